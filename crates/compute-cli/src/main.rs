@@ -1,0 +1,3 @@
+//! The `compute` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Ordered compute dispatch, buffers and readback on a host's wgpu device.

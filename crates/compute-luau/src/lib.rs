@@ -1,0 +1,1 @@
+//! The Luau surface of compute, and a sandbox to run it in.

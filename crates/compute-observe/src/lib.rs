@@ -1,0 +1,1 @@
+//! The inventory of a compute runtime's GPU resources, as plain data.

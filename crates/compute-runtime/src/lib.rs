@@ -1,0 +1,1 @@
+//! Compute shader assets and the references that dispatch them.

@@ -1,0 +1,190 @@
+//! What a `bindings.yaml` declares, with every default filled in.
+
+/// A parsed `bindings.yaml`.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Schema {
+    /// The bindings in file order, which is the order a dispatch fills them in.
+    pub bindings: Vec<Binding>,
+    /// The scalar uniforms. Each takes four bytes, in this order.
+    pub params: Vec<Param>,
+}
+
+/// A place in a text file. Both numbers count from 1, columns in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    /// The line.
+    pub line: u32,
+    /// The column.
+    pub column: u32,
+}
+
+/// One entry of `bindings:`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Binding {
+    /// The name the shader knows it by.
+    pub name: String,
+    /// What is bound there.
+    pub kind: BindingKind,
+    /// Where the name stands.
+    pub position: Position,
+    /// Where the `element` value stands, if the entry has one.
+    pub element_position: Option<Position>,
+}
+
+/// The `kind` of a binding, with that kind's keys. It holds no positions, so
+/// equal declarations compare equal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BindingKind {
+    /// A storage buffer.
+    Buffer(BufferBinding),
+    /// A sampled volume.
+    Texture3d,
+    /// A sampled 2D texture of this class.
+    Texture2d(SampleClass),
+    /// A sampled depth texture.
+    TextureDepth,
+    /// A storage volume.
+    Storage3d(StorageTexture),
+    /// A 2D storage texture.
+    Storage2d(StorageTexture),
+    /// A sampler.
+    Sampler,
+    /// The environment cube array.
+    TextureCubeArray,
+    /// A mesh's vertices.
+    Vertices(BufferAccess),
+    /// The scene, to trace rays through.
+    AccelerationStructure,
+}
+
+/// The keys of a `buffer` binding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BufferBinding {
+    /// Whether the shader may write it.
+    pub access: BufferAccess,
+    /// The type of one element.
+    pub element: Element,
+    /// False when the binding is one element instead of an array of them.
+    pub array: bool,
+    /// The `stride` of a vec3 element, where the entry decides it outright.
+    pub stride: Option<Vec3Stride>,
+}
+
+/// What a shader may do with a storage buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BufferAccess {
+    /// `read`.
+    Read,
+    /// `read_write`.
+    ReadWrite,
+}
+
+/// The `element` of a buffer binding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Element {
+    /// A scalar.
+    Scalar(Scalar),
+    /// A vector of two to four lanes, in either spelling (`vec3<f32>`, `vec3f`).
+    Vector(u8, Scalar),
+    /// Any other WGSL type: a struct or alias of the shader, a matrix, an atomic, a sized array.
+    Other(String),
+}
+
+/// A scalar type that a buffer can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Scalar {
+    /// `f32`.
+    F32,
+    /// `i32`.
+    I32,
+    /// `u32`.
+    U32,
+    /// `f16`, on devices that have it.
+    F16,
+}
+
+/// The distance between two vec3 elements of a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Vec3Stride {
+    /// 12 bytes: a flat array of scalars, reached through the accessors.
+    Flat,
+    /// 16 bytes: WGSL's own `array<vec3<T>>`.
+    Padded,
+}
+
+/// The `sample` class of a 2D texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SampleClass {
+    /// `float`.
+    Float,
+    /// `uint`.
+    Uint,
+    /// `sint`.
+    Sint,
+}
+
+/// The keys of a `storage2d` or `storage3d` binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StorageTexture {
+    /// The texel format.
+    pub format: TextureFormat,
+    /// What the shader may do with it.
+    pub access: TextureAccess,
+}
+
+/// A texture `format` tag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TextureFormat {
+    /// `r8`: one normalized byte. Not for storage.
+    R8,
+    /// `r16f`: one half float. Not for storage.
+    R16f,
+    /// `r32f`: one float.
+    R32f,
+    /// `rgba8`: four normalized bytes.
+    Rgba8,
+    /// `rgba16f`: four half floats.
+    Rgba16f,
+    /// `rgba32f`: four floats.
+    Rgba32f,
+}
+
+/// What a shader may do with a storage texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TextureAccess {
+    /// `write`.
+    Write,
+    /// `read`.
+    Read,
+    /// `read_write`, for `r32f` alone.
+    ReadWrite,
+}
+
+/// One entry of `params:`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Param {
+    /// The shader reads it as `params.<name>`.
+    pub name: String,
+    /// Its type, and its value until one is set.
+    pub default: ParamValue,
+    /// Where the name stands.
+    pub position: Position,
+}
+
+/// A value of one of the param types.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ParamValue {
+    /// `float`, an `f32`.
+    Float(f32),
+    /// `int`, an `i32`.
+    Int(i32),
+}

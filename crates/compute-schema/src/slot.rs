@@ -1,0 +1,65 @@
+//! The flat list of bindings that both the WGSL declarations and the bind group layout are made from.
+
+use crate::{BufferBinding, SampleClass, StorageTexture};
+
+/// One `@binding` of group 0. Its index in the lowered list is its binding number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Slot {
+    /// The WGSL variable.
+    pub name: String,
+    /// What is bound there.
+    pub kind: SlotKind,
+    /// Who fills it.
+    pub filled_by: FilledBy,
+    /// The index of the `bindings:` entry it comes from. The params uniform has none.
+    pub declared_by: Option<usize>,
+}
+
+/// The kinds of resource a bind group can hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SlotKind {
+    /// A storage buffer.
+    Storage(BufferBinding),
+    /// A uniform buffer holding the WGSL type of this name.
+    Uniform(String),
+    /// `texture_2d` of this class.
+    Texture2d(SampleClass),
+    /// `texture_3d<f32>`.
+    Texture3d,
+    /// `texture_depth_2d`.
+    TextureDepth,
+    /// `texture_cube_array<f32>`.
+    TextureCubeArray,
+    /// `texture_storage_2d`.
+    Storage2d(StorageTexture),
+    /// `texture_storage_3d`.
+    Storage3d(StorageTexture),
+    /// `sampler`.
+    Sampler,
+    /// `acceleration_structure`, on the hardware ray backend.
+    AccelerationStructure,
+}
+
+/// Where the resource in a slot comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FilledBy {
+    /// The dispatch names it.
+    Caller,
+    /// The dispatch's params.
+    Params,
+    /// The mesh of a `vertices` binding: its vertices or their layout.
+    Mesh,
+    /// The scene behind an `acceleration_structure` binding.
+    Scene,
+}
+
+/// How rays are traced, which decides what an `acceleration_structure` lowers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RayBackend {
+    /// Ray queries, and three storage buffers.
+    Hardware,
+    /// A hierarchy traversed in WGSL, and five storage buffers.
+    Software,
+}
