@@ -1,0 +1,158 @@
+//! The set of live resources, and the questions it answers.
+
+use std::collections::BTreeMap;
+
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+use crate::{AbsentReason, Diagnosis, Owner, Resource};
+
+/// What the rows of an inventory add up to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Totals {
+    /// The number of resources.
+    pub count: u64,
+    /// Their bytes.
+    pub bytes: u64,
+}
+
+/// The live resources of one runtime.
+///
+/// Until [`mark_published`](Self::mark_published) it keeps the rows it is given
+/// but shows none: every query answers as if it were empty.
+#[derive(Clone, Debug, Default)]
+pub struct Inventory {
+    published: bool,
+    /// In owner order, so one shader's rows, and one name's serials, are each a range.
+    rows: BTreeMap<Owner, Resource>,
+    bytes: u64,
+}
+
+impl Inventory {
+    /// Adds a row, replacing any with the same key. O(log n).
+    pub fn insert(&mut self, resource: Resource) {
+        self.bytes += resource.bytes;
+        if let Some(old) = self.rows.insert(Owner::parse(&resource.key), resource) {
+            self.bytes -= old.bytes;
+        }
+    }
+
+    /// Takes out the row filed under `key`. O(log n).
+    pub fn remove(&mut self, key: &str) -> Option<Resource> {
+        let resource = self.rows.remove(&Owner::parse(key))?;
+        self.bytes -= resource.bytes;
+        Some(resource)
+    }
+
+    /// Makes the rows visible, from now on.
+    pub fn mark_published(&mut self) {
+        self.published = true;
+    }
+
+    /// False while the inventory cannot answer, which differs from holding nothing.
+    pub fn is_published(&self) -> bool {
+        self.published
+    }
+
+    /// Every row: bare keys first, then by shader, name and serial.
+    pub fn resources(&self) -> impl ExactSizeIterator<Item = &Resource> {
+        self.visible().values()
+    }
+
+    /// The rows of the shader with this guid, by name and serial.
+    pub fn owned_by<'a>(&'a self, guid: &str) -> impl Iterator<Item = &'a Resource> + use<'a> {
+        let first = Owner {
+            shader: Some(guid.to_owned()),
+            name: String::new(),
+            serial: None,
+        };
+        self.visible()
+            .range(&first..)
+            .take_while(move |(owner, _)| owner.shader == first.shader)
+            .map(|(_, resource)| resource)
+    }
+
+    /// The row filed under exactly this key.
+    pub fn get(&self, key: &str) -> Option<&Resource> {
+        self.visible().get(&Owner::parse(key))
+    }
+
+    /// The count and bytes of all rows. O(1).
+    pub fn totals(&self) -> Totals {
+        if !self.published {
+            return Totals::default();
+        }
+        Totals {
+            count: self.rows.len() as u64,
+            bytes: self.bytes,
+        }
+    }
+
+    /// Says whether `key` names a resource and, if not, which part fails to match. O(log n).
+    pub fn diagnose(&self, key: &str) -> Diagnosis {
+        let owner = Owner::parse(key);
+        let resource = self.visible().get(&owner).cloned();
+        let current = self.newest(&owner).map(|newest| newest.key.clone());
+        let reason = match &owner.shader {
+            _ if !self.published => AbsentReason::NotPublished,
+            _ if resource.is_some() => AbsentReason::Resident,
+            None => AbsentReason::Unowned,
+            Some(_) if current.is_some() => AbsentReason::Replaced,
+            Some(guid) if self.owned_by(guid).next().is_some() => AbsentReason::NameUnused,
+            Some(_) => AbsentReason::OwnerAbsent,
+        };
+        Diagnosis {
+            key: key.into(),
+            exists: resource.is_some(),
+            reason,
+            resource,
+            current,
+        }
+    }
+
+    /// The JSON text served at `/zero/runtime/compute`, or at `resources` or `totals` under it.
+    /// Any other path gives `None`.
+    pub fn document(&self, path: &str) -> Option<String> {
+        let json = match path.strip_prefix("/zero/runtime/compute")? {
+            "" => serde_json::to_string(self),
+            "/resources" => serde_json::to_string(&Rows(self)),
+            "/totals" => serde_json::to_string(&self.totals()),
+            _ => return None,
+        };
+        Some(json.expect("rows hold only strings, numbers and lists"))
+    }
+
+    fn visible(&self) -> &BTreeMap<Owner, Resource> {
+        static EMPTY: BTreeMap<Owner, Resource> = BTreeMap::new();
+        if self.published { &self.rows } else { &EMPTY }
+    }
+
+    /// The row with the highest serial among those of `owner`'s shader and name.
+    fn newest(&self, owner: &Owner) -> Option<&Resource> {
+        owner.shader.as_ref()?;
+        let with_serial = |serial| Owner {
+            serial,
+            ..owner.clone()
+        };
+        let serials = with_serial(None)..=with_serial(Some(u64::MAX));
+        let (_, newest) = self.visible().range(serials).next_back()?;
+        Some(newest)
+    }
+}
+
+struct Rows<'a>(&'a Inventory);
+
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.resources())
+    }
+}
+
+impl Serialize for Inventory {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut document = serializer.serialize_struct("Inventory", 3)?;
+        document.serialize_field("published", &self.published)?;
+        document.serialize_field("resources", &Rows(self))?;
+        document.serialize_field("totals", &self.totals())?;
+        document.end()
+    }
+}
