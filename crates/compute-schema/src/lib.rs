@@ -1,7 +1,34 @@
 //! Parses a compute shader's `bindings.yaml` and lowers it to binding slots.
+//!
+//! ```
+//! use compute_schema::{RayBackend, Schema};
+//!
+//! let schema = Schema::parse("bindings: [{ name: data }]\nparams: [{ name: scale }]")?;
+//! let slots = schema.lower(RayBackend::Software)?;
+//! assert_eq!([&slots[0].name, &slots[1].name], ["data", "params"]);
+//!
+//! let errors = Schema::parse("bindings: [{ name: data, acess: read }]").unwrap_err();
+//! assert_eq!(errors.to_string(), "1:26: unknown key `acess`; did you mean `access`?");
+//! # Ok::<(), compute_schema::SchemaErrors>(())
+//! ```
 
+mod error;
+mod limits;
+mod lower;
 mod model;
+mod parse;
+mod query;
+mod serialize;
 mod slot;
+mod spelling;
+mod suggest;
+mod yaml;
 
+pub use error::{
+    DefaultProblem, ElementProblem, Hint, NameProblem, SchemaError, SchemaErrorKind, SchemaErrors,
+};
+pub use limits::Limits;
+pub use lower::STORAGE_BUDGET;
 pub use model::*;
 pub use slot::*;
+pub use suggest::nearest;

@@ -1,0 +1,182 @@
+//! Every way a `bindings.yaml` can be wrong, with its message.
+
+use super::wording::{list, over_budget, storage_formats};
+use crate::{
+    DefaultProblem, ElementProblem, Hint, NameProblem, Position, RayBackend, TextureFormat,
+};
+
+/// What is wrong.
+///
+/// Text taken from the file is already cut short and has its control characters escaped.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SchemaErrorKind {
+    /// The text is longer than [`Limits::max_bytes`](crate::Limits::max_bytes).
+    #[error("the file is {bytes} bytes long, and the limit is {limit}")]
+    TooLarge {
+        /// Its length.
+        bytes: usize,
+        /// The limit.
+        limit: usize,
+    },
+    /// A list is longer than its limit.
+    #[error("`{key}` has {count} entries, and the limit is {limit}")]
+    TooMany {
+        /// The list's key.
+        key: &'static str,
+        /// Its length.
+        count: usize,
+        /// The limit.
+        limit: usize,
+    },
+    /// Lists and mappings nest deeper than this.
+    #[error("lists and mappings nest too deep here; the limit is {0} levels")]
+    TooDeep(usize),
+    /// Aliases repeat more bytes than this.
+    #[error("YAML aliases repeat too much text; the limit is {0} bytes")]
+    AliasesTooLarge(usize),
+    /// The text is not YAML, or uses a part of YAML that has no meaning here.
+    #[error("invalid YAML: {0}")]
+    Yaml(String),
+    /// The file is empty, or its `bindings` list is left out.
+    #[error("no `bindings` list; for a shader that binds nothing, write `bindings: []`")]
+    NoBindings,
+    /// A value has the wrong shape, such as a list where a word belongs.
+    #[error("{subject} must be {expected}, but is {found}")]
+    WrongType {
+        /// What the value is for.
+        subject: String,
+        /// What belongs there.
+        expected: String,
+        /// What stands there.
+        found: String,
+    },
+    /// A key is given twice in one mapping.
+    #[error("`{key}` is given twice; the first is at {first}")]
+    DuplicateKey {
+        /// The key.
+        key: String,
+        /// Its first use.
+        first: Position,
+    },
+    /// A key means nothing here.
+    #[error("unknown key `{key}`; {hint}")]
+    UnknownKey {
+        /// The key.
+        key: String,
+        /// What to write instead.
+        hint: Hint,
+    },
+    /// A key belongs to other kinds of binding.
+    #[error("`{key}` is a key of kind {}, but this binding's kind is `{kind}`", list(.owners, "or"))]
+    ForeignKey {
+        /// The key.
+        key: &'static str,
+        /// The binding's kind.
+        kind: &'static str,
+        /// The kinds that take the key.
+        owners: Vec<&'static str>,
+    },
+    /// A value is none of those its key takes.
+    #[error("unknown {key} `{value}`; {hint}")]
+    UnknownValue {
+        /// The key.
+        key: &'static str,
+        /// The value.
+        value: String,
+        /// What to write instead.
+        hint: Hint,
+    },
+    /// A `binding` or a `param` has no name.
+    #[error("this {0} needs a `name`")]
+    MissingName(&'static str),
+    /// A name cannot be used.
+    #[error("`{name}` cannot be a name: {problem}")]
+    BadName {
+        /// The name.
+        name: String,
+        /// Why not.
+        problem: NameProblem,
+    },
+    /// Two bindings, or two params, have one name.
+    #[error("the name `{name}` is taken already, at {first}")]
+    DuplicateName {
+        /// The name.
+        name: String,
+        /// Its first use.
+        first: Position,
+    },
+    /// A binding has the name of another's accessor.
+    #[error("`{name}` is also an accessor generated for `{owner}` at {other}; rename one of them")]
+    AccessorCollision {
+        /// The name.
+        name: String,
+        /// The binding with the accessor.
+        owner: String,
+        /// Where that binding's name stands.
+        other: Position,
+    },
+    /// A binding has a name that an `element` uses for a type or a constant.
+    #[error("`{name}` is also used by the `element` at {other}; give the binding another name")]
+    ElementCollision {
+        /// The name.
+        name: String,
+        /// Where that element stands.
+        other: Position,
+    },
+    /// An `element` cannot be used.
+    #[error("`{element}` cannot be an element: {problem}")]
+    BadElement {
+        /// The element.
+        element: String,
+        /// Why not.
+        problem: ElementProblem,
+    },
+    /// `stride` is on a binding of this WGSL type, which has no choice of stride.
+    #[error("`stride` is for arrays of a 32-bit `vec3`, but this binding is `{0}`")]
+    MisplacedStride(String),
+    /// A storage texture has no `format`.
+    #[error("a storage texture needs a `format`: {}", storage_formats())]
+    MissingFormat,
+    /// A storage texture has a format that can only be sampled.
+    #[error("a storage texture cannot be `{format}`; use {}", storage_formats(), format = .0)]
+    NotStorageFormat(TextureFormat),
+    /// A storage texture is `read_write` in a format that does not allow it.
+    #[error(
+        "`read_write` works on `r32f` alone, not on `{0}`; declare this binding `write`, \
+         and read through a second one: a sampled texture, or storage with `access: read`"
+    )]
+    ReadWriteFormat(TextureFormat),
+    /// A kind that a shader may have once is declared again.
+    #[error("a shader has at most one `{kind}` binding; the first is at {first}")]
+    SecondOfKind {
+        /// The kind.
+        kind: &'static str,
+        /// Where the first one's name stands.
+        first: Position,
+    },
+    /// A param's `default` does not fit its type.
+    #[error("`{value}` cannot be the default: {problem}")]
+    BadDefault {
+        /// The value.
+        value: String,
+        /// Why not.
+        problem: DefaultProblem,
+    },
+    /// There are more storage buffers than [`STORAGE_BUDGET`](crate::STORAGE_BUDGET).
+    #[error("{}", over_budget(.declared, .ray_tables, .rays))]
+    OverBudget {
+        /// The storage buffers that the file declares.
+        declared: Vec<String>,
+        /// The ones that its `acceleration_structure` brings along.
+        ray_tables: Vec<String>,
+        /// The backend they were counted for.
+        rays: RayBackend,
+    },
+    /// The list of errors is cut off here.
+    #[error("further errors, from here on, are not shown: {count} more")]
+    MoreErrors {
+        /// How many are left out.
+        count: usize,
+    },
+}

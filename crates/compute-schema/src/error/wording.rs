@@ -1,0 +1,56 @@
+//! The pieces that messages are put together from.
+
+use crate::{RayBackend, STORAGE_BUDGET, TextureFormat};
+
+const LONGEST_EXCERPT: usize = 64;
+
+/// The author's text made fit for a message: cut short, and with what is not printable escaped.
+pub(crate) fn excerpt(text: &str) -> String {
+    let mut shown = String::new();
+    for (index, c) in text.chars().enumerate() {
+        if index == LONGEST_EXCERPT {
+            shown.push('…');
+            break;
+        } else if c.is_ascii_graphic() || unicode_ident::is_xid_continue(c) {
+            shown.push(c);
+        } else {
+            shown.extend(c.escape_debug());
+        }
+    }
+    shown
+}
+
+/// "`a`, `b` or `c`", with the given word before the last.
+pub(crate) fn list(words: &[impl AsRef<str>], conjunction: &str) -> String {
+    let quoted: Vec<String> = words
+        .iter()
+        .map(|word| format!("`{}`", word.as_ref()))
+        .collect();
+    match quoted.as_slice() {
+        [rest @ .., last] if !rest.is_empty() => {
+            format!("{} {conjunction} {last}", rest.join(", "))
+        }
+        _ => quoted.concat(),
+    }
+}
+
+pub(super) fn storage_formats() -> String {
+    let formats = TextureFormat::ALL.iter().filter(|f| f.supports_storage());
+    list(&formats.map(|f| f.tag()).collect::<Vec<_>>(), "or")
+}
+
+pub(super) fn over_budget(declared: &[String], ray_tables: &[String], rays: &RayBackend) -> String {
+    let mut spenders = list(declared, "and");
+    if !ray_tables.is_empty() {
+        let tables = list(ray_tables, "and");
+        spenders += &format!(", plus {tables} for the `acceleration_structure` with {rays} rays");
+        if *rays == RayBackend::Hardware {
+            spenders += " (software rays take two more)";
+        }
+    }
+    format!(
+        "{} storage buffers, and a shader may have {STORAGE_BUDGET}: {spenders}; \
+         pack some into one buffer, or split the shader",
+        declared.len() + ray_tables.len()
+    )
+}

@@ -1,0 +1,220 @@
+//! One entry of `bindings:`.
+
+use super::fields::{Field, Fields};
+use super::{Errors, element, names};
+use crate::error::excerpt;
+use crate::yaml::Node;
+use crate::{
+    Binding, BindingKind, BufferAccess, BufferBinding, Element, SampleClass, Scalar,
+    SchemaErrorKind, StorageTexture, TextureAccess, TextureFormat, Vec3Stride,
+};
+
+/// A value of `kind`: the keys it takes, and how to read them.
+#[derive(Clone, Copy)]
+struct Kind {
+    tag: &'static str,
+    keys: &'static [&'static str],
+    read: fn(&Fields<'_>, &mut Errors) -> BindingKind,
+}
+
+const COMMON_KEYS: &[&str] = &["name", "kind"];
+
+const BUFFER: Kind = Kind {
+    tag: "buffer",
+    keys: &["access", "element", "array", "stride"],
+    read: |fields, errors| BindingKind::Buffer(buffer(fields, errors)),
+};
+
+const KINDS: &[Kind] = &[
+    BUFFER,
+    Kind {
+        tag: "texture2d",
+        keys: &["sample"],
+        read: |fields, errors| BindingKind::Texture2d(sample_class(fields, errors)),
+    },
+    Kind {
+        tag: "texture3d",
+        keys: &[],
+        read: |_, _| BindingKind::Texture3d,
+    },
+    Kind {
+        tag: "texture_depth",
+        keys: &[],
+        read: |_, _| BindingKind::TextureDepth,
+    },
+    Kind {
+        tag: "textureCubeArray",
+        keys: &[],
+        read: |_, _| BindingKind::TextureCubeArray,
+    },
+    Kind {
+        tag: "storage2d",
+        keys: &["format", "access"],
+        read: |fields, errors| BindingKind::Storage2d(storage_texture(fields, errors)),
+    },
+    Kind {
+        tag: "storage3d",
+        keys: &["format", "access"],
+        read: |fields, errors| BindingKind::Storage3d(storage_texture(fields, errors)),
+    },
+    Kind {
+        tag: "sampler",
+        keys: &[],
+        read: |_, _| BindingKind::Sampler,
+    },
+    Kind {
+        tag: "vertices",
+        keys: &["access"],
+        read: |fields, errors| BindingKind::Vertices(buffer_access(fields, errors)),
+    },
+    Kind {
+        tag: "acceleration_structure",
+        keys: &[],
+        read: |_, _| BindingKind::AccelerationStructure,
+    },
+];
+
+/// Stands in for a kind that is unknown. It spends no budget and has no accessors, so no further
+/// error follows from it.
+const STAND_IN: BindingKind = BindingKind::Sampler;
+
+pub(super) fn read(node: &Node, errors: &mut Errors) -> Option<Binding> {
+    let every_key = keys_of(KINDS);
+    let expected = "a mapping such as `{ name: data }`";
+    let fields = Fields::read(node, "a binding", expected, &every_key, errors)?;
+    let (name, position) = names::read(&fields, "binding", names::check_binding, errors);
+    let kind = match fields.get("kind") {
+        Some(field) => field.choice(KINDS, |kind| kind.tag, errors),
+        None => (!fields.mentions("kind")).then_some(BUFFER),
+    };
+    match kind {
+        Some(kind) => refuse_other_keys(&fields, kind, errors),
+        None => fields.refuse_unknown(&every_key, errors),
+    }
+    Some(Binding {
+        name,
+        kind: kind.map_or(STAND_IN, |kind| (kind.read)(&fields, errors)),
+        position,
+        element_position: fields.get("element").map(Field::position),
+    })
+}
+
+fn keys_of(kinds: &[Kind]) -> Vec<&'static str> {
+    let mut keys = COMMON_KEYS.to_vec();
+    for key in kinds.iter().flat_map(|kind| kind.keys) {
+        if !keys.contains(key) {
+            keys.push(key);
+        }
+    }
+    keys
+}
+
+fn refuse_other_keys(fields: &Fields<'_>, kind: Kind, errors: &mut Errors) {
+    let allowed = keys_of(&[kind]);
+    fields.refuse_unknown(&allowed, errors);
+    for (key, position) in fields.known_keys() {
+        if !allowed.contains(&key) {
+            let owners = KINDS.iter().filter(|owner| owner.keys.contains(&key));
+            let error = SchemaErrorKind::ForeignKey {
+                key,
+                kind: kind.tag,
+                owners: owners.map(|owner| owner.tag).collect(),
+            };
+            errors.push(error.at(position));
+        }
+    }
+}
+
+fn buffer(fields: &Fields<'_>, errors: &mut Errors) -> BufferBinding {
+    let array = fields
+        .get("array")
+        .and_then(|field| field.boolean(errors))
+        .unwrap_or(true);
+    let element = match fields.get("element") {
+        Some(field) => element::read(field, array, errors),
+        None => (!fields.mentions("element")).then_some(Element::Scalar(Scalar::F32)),
+    };
+    let stride = fields.get("stride").and_then(|field| {
+        if let Some(element) = &element {
+            refuse_misplaced_stride(field, element, array, errors);
+        }
+        stride(field, errors)
+    });
+    BufferBinding {
+        access: buffer_access(fields, errors),
+        element: element.unwrap_or(Element::Other(String::new())),
+        array,
+        stride,
+    }
+}
+
+fn stride(field: Field<'_>, errors: &mut Errors) -> Option<Vec3Stride> {
+    match field.value.plain() {
+        Some("12") => Some(Vec3Stride::Flat),
+        Some("16") => Some(Vec3Stride::Padded),
+        _ => {
+            errors.push(field.wrong_type("`12` or `16`"));
+            None
+        }
+    }
+}
+
+fn refuse_misplaced_stride(field: Field<'_>, element: &Element, array: bool, errors: &mut Errors) {
+    let declared = match element {
+        Element::Vector(3, scalar) if array && scalar.size() == 4 => return,
+        _ if array => format!("array<{element}>"),
+        _ => element.to_string(),
+    };
+    errors.push(SchemaErrorKind::MisplacedStride(excerpt(&declared)).at(field.key_position));
+}
+
+fn buffer_access(fields: &Fields<'_>, errors: &mut Errors) -> BufferAccess {
+    use BufferAccess::{Read, ReadWrite};
+    fields
+        .get("access")
+        .and_then(|field| field.choice(&[Read, ReadWrite], BufferAccess::tag, errors))
+        .unwrap_or(ReadWrite)
+}
+
+fn sample_class(fields: &Fields<'_>, errors: &mut Errors) -> SampleClass {
+    use SampleClass::{Float, Sint, Uint};
+    fields
+        .get("sample")
+        .and_then(|field| field.choice(&[Float, Uint, Sint], SampleClass::tag, errors))
+        .unwrap_or(Float)
+}
+
+fn storage_texture(fields: &Fields<'_>, errors: &mut Errors) -> StorageTexture {
+    use TextureAccess::{Read, ReadWrite, Write};
+    let format = storage_format(fields, errors);
+    let access = fields.get("access").and_then(|field| {
+        let access = field.choice(&[Write, Read, ReadWrite], TextureAccess::tag, errors)?;
+        if let Some(format) = format
+            && access == ReadWrite
+            && format != TextureFormat::R32f
+        {
+            errors.push(SchemaErrorKind::ReadWriteFormat(format).at(field.position()));
+        }
+        Some(access)
+    });
+    StorageTexture {
+        format: format.unwrap_or(TextureFormat::R32f),
+        access: access.unwrap_or(Write),
+    }
+}
+
+fn storage_format(fields: &Fields<'_>, errors: &mut Errors) -> Option<TextureFormat> {
+    if !fields.mentions("format") {
+        errors.push(SchemaErrorKind::MissingFormat.at(fields.position));
+    }
+    let field = fields.get("format")?;
+    if let Some(format) = field.value.text().and_then(TextureFormat::from_tag)
+        && !format.supports_storage()
+    {
+        errors.push(SchemaErrorKind::NotStorageFormat(format).at(field.position()));
+        return Some(format);
+    }
+    let mut formats = TextureFormat::ALL.to_vec();
+    formats.retain(|format| format.supports_storage());
+    field.choice(&formats, TextureFormat::tag, errors)
+}

@@ -1,0 +1,217 @@
+//! How the model's values are written, in `bindings.yaml` (`tag`) and in WGSL (`wgsl`, `Display`).
+
+use std::fmt;
+
+use crate::{
+    BindingKind, BufferAccess, Element, ParamValue, Position, RayBackend, SampleClass, Scalar,
+    TextureAccess, TextureFormat, Vec3Stride,
+};
+
+impl BindingKind {
+    /// The value of `kind`.
+    pub fn tag(&self) -> &'static str {
+        match self {
+            Self::Buffer(_) => "buffer",
+            Self::Texture3d => "texture3d",
+            Self::Texture2d(_) => "texture2d",
+            Self::TextureDepth => "texture_depth",
+            Self::Storage3d(_) => "storage3d",
+            Self::Storage2d(_) => "storage2d",
+            Self::Sampler => "sampler",
+            Self::TextureCubeArray => "textureCubeArray",
+            Self::Vertices(_) => "vertices",
+            Self::AccelerationStructure => "acceleration_structure",
+        }
+    }
+}
+
+impl BufferAccess {
+    /// The value of `access`, which is also the WGSL access mode.
+    pub fn tag(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::ReadWrite => "read_write",
+        }
+    }
+}
+
+impl TextureAccess {
+    /// The value of `access`, which is also the WGSL access mode.
+    pub fn tag(self) -> &'static str {
+        match self {
+            Self::Write => "write",
+            Self::Read => "read",
+            Self::ReadWrite => "read_write",
+        }
+    }
+}
+
+impl Scalar {
+    /// The WGSL type.
+    pub fn wgsl(self) -> &'static str {
+        match self {
+            Self::F32 => "f32",
+            Self::I32 => "i32",
+            Self::U32 => "u32",
+            Self::F16 => "f16",
+        }
+    }
+
+    /// Its size in bytes.
+    pub fn size(self) -> u32 {
+        match self {
+            Self::F32 | Self::I32 | Self::U32 => 4,
+            Self::F16 => 2,
+        }
+    }
+}
+
+impl Vec3Stride {
+    /// The distance in bytes, which is the value of `stride`.
+    pub fn bytes(self) -> u32 {
+        match self {
+            Self::Flat => 12,
+            Self::Padded => 16,
+        }
+    }
+}
+
+impl SampleClass {
+    /// The value of `sample`.
+    pub fn tag(self) -> &'static str {
+        match self {
+            Self::Float => "float",
+            Self::Uint => "uint",
+            Self::Sint => "sint",
+        }
+    }
+
+    /// The `T` of `texture_2d<T>`.
+    pub fn scalar(self) -> Scalar {
+        match self {
+            Self::Float => Scalar::F32,
+            Self::Uint => Scalar::U32,
+            Self::Sint => Scalar::I32,
+        }
+    }
+}
+
+impl TextureFormat {
+    /// Every format.
+    pub const ALL: &[Self] = &[
+        Self::R8,
+        Self::R16f,
+        Self::R32f,
+        Self::Rgba8,
+        Self::Rgba16f,
+        Self::Rgba32f,
+    ];
+
+    /// The value of `format`.
+    pub fn tag(self) -> &'static str {
+        match self {
+            Self::R8 => "r8",
+            Self::R16f => "r16f",
+            Self::R32f => "r32f",
+            Self::Rgba8 => "rgba8",
+            Self::Rgba16f => "rgba16f",
+            Self::Rgba32f => "rgba32f",
+        }
+    }
+
+    /// The format with this tag.
+    pub fn from_tag(tag: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|format| format.tag() == tag)
+    }
+
+    /// The WGSL texel format.
+    pub fn wgsl(self) -> &'static str {
+        match self {
+            Self::R8 => "r8unorm",
+            Self::R16f => "r16float",
+            Self::R32f => "r32float",
+            Self::Rgba8 => "rgba8unorm",
+            Self::Rgba16f => "rgba16float",
+            Self::Rgba32f => "rgba32float",
+        }
+    }
+
+    /// Whether a storage texture may have this format.
+    pub fn supports_storage(self) -> bool {
+        !matches!(self, Self::R8 | Self::R16f)
+    }
+}
+
+impl ParamValue {
+    /// The value of `type`.
+    pub fn type_tag(self) -> &'static str {
+        match self {
+            Self::Float(_) => "float",
+            Self::Int(_) => "int",
+        }
+    }
+
+    /// The type of its member in the params struct.
+    pub fn scalar(self) -> Scalar {
+        match self {
+            Self::Float(_) => Scalar::F32,
+            Self::Int(_) => Scalar::I32,
+        }
+    }
+
+    /// The word that holds it in the params uniform.
+    pub fn to_bits(self) -> u32 {
+        match self {
+            Self::Float(value) => value.to_bits(),
+            Self::Int(value) => value.cast_unsigned(),
+        }
+    }
+}
+
+impl RayBackend {
+    /// `hardware` or `software`.
+    pub fn tag(self) -> &'static str {
+        match self {
+            Self::Hardware => "hardware",
+            Self::Software => "software",
+        }
+    }
+}
+
+macro_rules! display_by {
+    ($($type:ty => $method:ident),* $(,)?) => {$(
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.$method().fmt(f)
+            }
+        }
+    )*};
+}
+
+display_by! {
+    BufferAccess => tag,
+    RayBackend => tag,
+    SampleClass => tag,
+    Scalar => wgsl,
+    TextureAccess => tag,
+    TextureFormat => tag,
+    Vec3Stride => bytes,
+}
+
+/// The WGSL type.
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Scalar(scalar) => scalar.fmt(f),
+            Self::Vector(lanes, scalar) => write!(f, "vec{lanes}<{scalar}>"),
+            Self::Other(text) => f.write_str(text),
+        }
+    }
+}
+
+/// `line:column`.
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.line, self.column)
+    }
+}
