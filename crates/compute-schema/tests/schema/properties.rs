@@ -1,0 +1,87 @@
+//! Whatever the text, parsing ends in a usable schema or in errors that point into it.
+
+use compute_schema::{Position, RayBackend, Schema};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::fixtures;
+
+const PIECES: &[&str] = &[
+    "bindings", "params", "name", "kind", "element", "default", "vertices", "vec3", "1", "é", "位",
+    ":", ": ", "- ", "? ", ",", "[", "]", "{", "}", "<", ">", "\"", "'", "\\", "#", " #", "&a ",
+    "*a", "!", "|", "%", "---", "...", " ", "  ", "\t", "\n", "\r", "\r\n", "\u{1b}", "\u{85}",
+    "\u{2028}", "\u{feff}",
+];
+
+fn config() -> Config {
+    Config {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// On a character, or just past the end of a line.
+fn lies_within(text: &str, position: Position) -> bool {
+    let text = text.replace("\r\n", "\n");
+    let line = text.split(['\n', '\r']).nth(position.line as usize - 1);
+    line.is_some_and(|line| (1..=line.chars().count() + 1).contains(&(position.column as usize)))
+}
+
+fn check(text: &str) {
+    match Schema::parse(text) {
+        Ok(schema) => {
+            let slots = schema.lower(RayBackend::Hardware).unwrap();
+            for (binding, slot) in schema.bindings.iter().zip(&slots) {
+                assert_eq!(binding.name, slot.name);
+                assert!(lies_within(text, binding.position));
+            }
+            let json = serde_json::to_string(&schema).unwrap();
+            assert!(crate::parse(&json).same_bindings(&schema));
+        }
+        Err(errors) => {
+            assert!(!errors.is_empty());
+            assert!(errors.is_sorted_by_key(|error| error.position));
+            for error in errors {
+                assert!(lies_within(text, error.position), "{error:?}");
+                assert!(!error.to_string().contains(char::is_control), "{error:?}");
+            }
+        }
+    }
+}
+
+/// A fixture in which a few runs of characters are replaced by pieces of YAML.
+fn mutated_fixture() -> impl Strategy<Value = String> {
+    let texts: Vec<String> = fixtures::all().into_iter().map(|(_, text)| text).collect();
+    let edits = prop::collection::vec((any::<Index>(), 0..6usize, select(PIECES)), 1..4);
+    (select(texts), edits).prop_map(|(text, edits)| {
+        let mut characters: Vec<char> = text.chars().collect();
+        for (start, removed, piece) in edits {
+            let start = start.index(characters.len() + 1);
+            let end = characters.len().min(start + removed);
+            characters.splice(start..end, piece.chars());
+        }
+        characters.into_iter().collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn any_characters(characters in prop::collection::vec(any::<char>(), 0..40)) {
+        check(&String::from_iter(characters));
+    }
+
+    #[test]
+    fn any_pieces_of_yaml(pieces in prop::collection::vec(select(PIECES), 0..24)) {
+        check(&pieces.concat());
+    }
+
+    #[test]
+    fn any_edit_of_a_fixture(text in mutated_fixture()) {
+        check(&text);
+    }
+}
