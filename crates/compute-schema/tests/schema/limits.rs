@@ -135,7 +135,7 @@ fn a_flood_of_errors_is_cut_off_and_counted() {
 }
 
 #[test]
-fn a_nul_does_not_silently_end_the_file() {
+fn a_nul_is_refused_where_it_stands() {
     let error = only_error("bindings:\r\n- name: a\r\n\0- name: b");
     assert_eq!(error.position, Position { line: 3, column: 1 });
     assert!(error.to_string().contains("NUL"), "{error}");

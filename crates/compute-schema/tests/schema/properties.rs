@@ -67,6 +67,11 @@ fn mutated_fixture() -> impl Strategy<Value = String> {
     })
 }
 
+#[test]
+fn a_directive_with_wide_characters_keeps_its_column_within_the_line() {
+    check("%位置 \u{feff}\nbindings: []");
+}
+
 proptest! {
     #![proptest_config(config())]
 

@@ -3,10 +3,13 @@
 //! The tree is built without recursion, and its depth and the text that aliases repeat are
 //! bounded, so walking or dropping it is safe and linear in the input.
 
+mod syntax;
+
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError};
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
+use syntax::{end_of, invalid, position};
 
 use crate::error::excerpt;
 use crate::{Position, SchemaError, SchemaErrorKind};
@@ -73,7 +76,7 @@ impl Node {
 /// Reads the one document in `text`. A file without one gives an empty node.
 pub(crate) fn read(text: &str, max_repeated_bytes: usize) -> Result<Node, SchemaError> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    // The library takes a NUL for the end of the text, and would drop what follows.
+    // NULs are what UTF-16 looks like when it is read as UTF-8.
     if let Some((before, _)) = text.split_once('\0') {
         return Err(invalid("a NUL character; save the file as UTF-8").at(end_of(before)));
     }
@@ -86,9 +89,14 @@ pub(crate) fn read(text: &str, max_repeated_bytes: usize) -> Result<Node, Schema
     };
     // The library puts the end of the text on a line of its own, which may not exist.
     let end = end_of(text.trim_end());
+    let mut read_so_far = Marker::default();
     for event in Parser::new_from_str(text) {
-        let (event, span) =
-            event.map_err(|error| syntax(&error).at(position(error.marker()).min(end)))?;
+        let (event, span) = event.map_err(|error| {
+            let opened = tree.open.last().map_or(START, |open| open.position);
+            let (kind, at) = syntax::explain(&error, text, &read_so_far, opened);
+            kind.at(at.min(end))
+        })?;
+        read_so_far = span.end;
         let at = position(&span.start).min(end);
         tree.take(event, at).map_err(|kind| kind.at(at))?;
     }
@@ -209,37 +217,5 @@ impl TreeBuilder {
             }
             None => self.root = Some(node),
         }
-    }
-}
-
-fn invalid(reason: &str) -> SchemaErrorKind {
-    SchemaErrorKind::Yaml(reason.into())
-}
-
-fn syntax(error: &ScanError) -> SchemaErrorKind {
-    // The scanner reads ahead, so it can meet its own, higher limit before we see any nesting.
-    if error.info() == "recursion limit exceeded" {
-        return SchemaErrorKind::TooDeep(MAX_DEPTH);
-    }
-    // Some reasons quote a character of the file.
-    let words: Vec<String> = error.info().split(' ').map(excerpt).collect();
-    invalid(&words.join(" "))
-}
-
-fn position(marker: &Marker) -> Position {
-    saturating_position(marker.line(), marker.col() + 1)
-}
-
-/// The position just past `text`. As in YAML, LF, CRLF and a lone CR each end a line.
-fn end_of(text: &str) -> Position {
-    let breaks = text.matches(['\n', '\r']).count() - text.matches("\r\n").count();
-    let last_line = text.rsplit(['\n', '\r']).next().unwrap_or_default();
-    saturating_position(breaks + 1, last_line.chars().count() + 1)
-}
-
-fn saturating_position(line: usize, column: usize) -> Position {
-    Position {
-        line: line.try_into().unwrap_or(u32::MAX),
-        column: column.try_into().unwrap_or(u32::MAX),
     }
 }
