@@ -1,0 +1,101 @@
+//! `cargo xtask lint` and `cargo xtask fmt`.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use crate::repo::Repo;
+use crate::{luau, process};
+
+/// Which languages a command works on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Languages {
+    Both,
+    Rust,
+    Luau,
+}
+
+impl Languages {
+    pub(crate) fn parse(args: &[OsString]) -> Option<Self> {
+        match args {
+            [] => Some(Self::Both),
+            [only] if only == "rust" => Some(Self::Rust),
+            [only] if only == "luau" => Some(Self::Luau),
+            _ => None,
+        }
+    }
+
+    fn include(self, language: Self) -> bool {
+        self == Self::Both || self == language
+    }
+}
+
+type Check = fn(&Repo) -> Result<()>;
+
+const CHECKS: [(Languages, &str, Check); 6] = [
+    (Languages::Rust, "rustfmt", |repo| {
+        rustfmt(repo, &["--check"])
+    }),
+    (Languages::Rust, "clippy", clippy),
+    (Languages::Rust, "rustdoc", rustdoc),
+    (Languages::Luau, "stylua", |repo| {
+        luau::stylua(repo, &["--check"])
+    }),
+    (Languages::Luau, "selene", luau::selene),
+    (Languages::Luau, "Luau types", luau::type_check),
+];
+
+/// Runs every check, so that one run shows all there is to mend.
+pub(crate) fn check(repo: &Repo, languages: Languages) -> Result<()> {
+    let mut failed = Vec::new();
+    for (language, name, check) in CHECKS {
+        if languages.include(language) {
+            eprintln!("xtask: checking {name}");
+            if let Err(error) = check(repo) {
+                eprintln!("xtask: {error:#}");
+                failed.push(name);
+            }
+        }
+    }
+    anyhow::ensure!(failed.is_empty(), "failed checks: {}", failed.join(", "));
+    eprintln!("xtask: all checks passed");
+    Ok(())
+}
+
+pub(crate) fn format(repo: &Repo, languages: Languages) -> Result<()> {
+    if languages.include(Languages::Rust) {
+        rustfmt(repo, &[])?;
+    }
+    if languages.include(Languages::Luau) {
+        luau::stylua(repo, &[])?;
+    }
+    Ok(())
+}
+
+fn rustfmt(repo: &Repo, args: &[&str]) -> Result<()> {
+    let workspace = |manifest| {
+        let mut command = repo.cargo("fmt");
+        process::run(
+            command
+                .args(["--all", "--manifest-path", manifest])
+                .args(args),
+        )
+    };
+    workspace("Cargo.toml").and(workspace(luau::CHECKER_MANIFEST))
+}
+
+fn clippy(repo: &Repo) -> Result<()> {
+    process::run(
+        repo.cargo("clippy")
+            .args(["--workspace", "--locked", "--all-targets", "--keep-going"])
+            .args(["--", "--deny", "warnings"]),
+    )
+}
+
+fn rustdoc(repo: &Repo) -> Result<()> {
+    process::run(
+        repo.cargo("doc")
+            .args(["--workspace", "--locked", "--no-deps", "--keep-going"])
+            .env("RUSTDOCFLAGS", "--deny warnings"),
+    )
+}

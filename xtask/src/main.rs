@@ -1,0 +1,67 @@
+//! `cargo xtask`: builds, tests and lints the repository, and installs whatever that needs.
+
+mod driver;
+mod install;
+mod lint;
+mod luau;
+mod process;
+mod repo;
+mod snapshots;
+mod tasks;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::lint::Languages;
+use crate::process::Failed;
+use crate::repo::Repo;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  demo [ARGS]                 Run the N-body demo; ARGS go to `compute run`
+  test [ARGS]                 Run every test; ARGS go to `cargo test`
+  bench [ARGS]                Run the benchmarks; --json prints JSON
+  env                         Print the exports that give `compute` a driver, if it needs any
+  snapshots [--check] [ARGS]  Rewrite the snapshots and list the changes, or only check them
+  lint [rust|luau]            Check formatting, lints, documentation and types
+  fmt [rust|luau]             Format the code
+
+On a machine with no GPU adapter, the first five install lavapipe, Mesa's software driver.";
+
+fn main() -> ExitCode {
+    let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+    run(&args).unwrap_or_else(|error| {
+        eprintln!("xtask: error: {error:#}");
+        ExitCode::from(error.downcast_ref().map_or(1, Failed::exit_code))
+    })
+}
+
+fn run(args: &[OsString]) -> Result<ExitCode> {
+    let Some((command, args)) = args.split_first() else {
+        eprintln!("{USAGE}");
+        return Ok(ExitCode::from(2));
+    };
+    let repo = Repo::find()?;
+    match (command.to_str(), Languages::parse(args)) {
+        (Some("demo"), _) => tasks::demo(&repo, args)?,
+        (Some("test"), _) => tasks::test(&repo, args)?,
+        (Some("bench"), _) => tasks::bench(&repo, args)?,
+        (Some("env"), _) if args.is_empty() => tasks::env(&repo)?,
+        (Some("snapshots"), _) => snapshots::run(&repo, args)?,
+        (Some("lint"), Some(languages)) => lint::check(&repo, languages)?,
+        (Some("fmt"), Some(languages)) => lint::format(&repo, languages)?,
+        (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
+        (Some("env" | "lint" | "fmt"), _) => {
+            eprintln!("xtask: error: {command:?} does not take {args:?}\n\n{USAGE}");
+            return Ok(ExitCode::from(2));
+        }
+        _ => {
+            eprintln!("xtask: error: no command is called {command:?}\n\n{USAGE}");
+            return Ok(ExitCode::from(2));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

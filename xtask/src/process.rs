@@ -1,0 +1,79 @@
+//! Running other programs.
+
+use std::env;
+use std::ffi::OsString;
+use std::fmt;
+use std::io;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+
+use anyhow::{Context, Result};
+
+/// A program ran and did not succeed. xtask ends with that program's exit code.
+#[derive(Debug)]
+pub(crate) struct Failed {
+    program: OsString,
+    status: ExitStatus,
+}
+
+impl Failed {
+    pub(crate) fn exit_code(&self) -> u8 {
+        let code = self.status.code().and_then(|code| u8::try_from(code).ok());
+        code.unwrap_or(1)
+    }
+}
+
+impl fmt::Display for Failed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = Path::new(&self.program).file_name().unwrap_or_default();
+        write!(f, "{} failed ({})", name.display(), self.status)
+    }
+}
+
+impl std::error::Error for Failed {}
+
+/// Runs a command to its end. Any exit code but 0 is a [`Failed`].
+pub(crate) fn run(command: &mut Command) -> Result<()> {
+    let program = command.get_program().to_owned();
+    let status = command
+        .status()
+        .with_context(|| format!("cannot start {}", program.display()))?;
+    anyhow::ensure!(status.success(), Failed { program, status });
+    Ok(())
+}
+
+/// Like [`run`], for set-up: stdout stays free for what `env` and `bench --json` print.
+pub(crate) fn run_aside(command: &mut Command) -> Result<()> {
+    run(command.stdout(io::stderr()))
+}
+
+/// Whether a program of this name is on `PATH`.
+pub(crate) fn exists(program: &str) -> bool {
+    let file = executable_name(program);
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).any(|folder| folder.join(&file).is_file())
+}
+
+/// The file name that a program has on this system.
+pub(crate) fn executable_name(program: &str) -> String {
+    format!("{program}{}", env::consts::EXE_SUFFIX)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_carries_the_programs_exit_code() {
+        let error = run(Command::new("sh").args(["-c", "exit 3"])).unwrap_err();
+        assert_eq!(error.downcast_ref().map(Failed::exit_code), Some(3));
+    }
+
+    #[test]
+    fn a_missing_program_is_named() {
+        assert!(exists("sh"));
+        assert!(!exists("no-such-program"));
+        let error = run(&mut Command::new("no-such-program")).unwrap_err();
+        assert_eq!(error.to_string(), "cannot start no-such-program");
+    }
+}
