@@ -1,1 +1,4 @@
 //! The Luau surface of compute, and a sandbox to run it in.
+
+#[cfg(feature = "sandbox")]
+pub mod sandbox;

@@ -1,0 +1,4 @@
+//! The Luau surface and its sandbox, tested by running scripts.
+
+#[cfg(feature = "sandbox")]
+mod sandbox;
