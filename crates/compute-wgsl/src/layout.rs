@@ -1,5 +1,7 @@
 //! Where the numbers of a WGSL type lie in a buffer.
 
+use std::sync::Arc;
+
 use compute_schema::Scalar;
 
 /// The memory layout of a type. Atomics appear as their scalar.
@@ -23,7 +25,7 @@ pub enum Shape {
     /// Evenly spaced elements. A matrix is an array of its columns.
     Array {
         /// One element.
-        element: std::sync::Arc<TypeLayout>,
+        element: Arc<TypeLayout>,
         /// How many, or `None` when the buffer's size decides.
         count: Option<u32>,
         /// The bytes from one element to the next.
@@ -43,7 +45,7 @@ pub struct Field {
     /// Its distance from the struct's start, in bytes.
     pub offset: u32,
     /// Its type.
-    pub layout: std::sync::Arc<TypeLayout>,
+    pub layout: Arc<TypeLayout>,
 }
 
 /// What the shader expects of the buffer in one slot.
@@ -51,9 +53,85 @@ pub struct Field {
 #[non_exhaustive]
 pub struct BufferLayout {
     /// One element; the whole binding under `array: false`. For a flat vec3 it is the vec3.
-    pub element: std::sync::Arc<TypeLayout>,
+    pub element: Arc<TypeLayout>,
     /// The bytes from one element to the next: 12 for a flat vec3.
     pub stride: u32,
     /// The smallest buffer that can be bound.
     pub min_size: u64,
+}
+
+impl TypeLayout {
+    /// A scalar.
+    pub fn scalar(scalar: Scalar) -> Self {
+        Self {
+            name: scalar.to_string(),
+            size: scalar.size(),
+            shape: Shape::Scalar(scalar),
+        }
+    }
+
+    /// A vector of two to four lanes. Its size has no padding: 12 for a `vec3<f32>`.
+    pub fn vector(lanes: u8, scalar: Scalar) -> Self {
+        Self {
+            name: format!("vec{lanes}<{scalar}>"),
+            size: u32::from(lanes) * scalar.size(),
+            shape: Shape::Vector(lanes, scalar),
+        }
+    }
+
+    /// A matrix of `f32`. A column of three rows is padded to four.
+    pub fn matrix(columns: u8, rows: u8) -> Self {
+        Self::matrix_of(columns, rows, Scalar::F32)
+    }
+
+    pub(crate) fn matrix_of(columns: u8, rows: u8, scalar: Scalar) -> Self {
+        let stride = u32::from(rows).next_power_of_two() * scalar.size();
+        Self {
+            name: format!("mat{columns}x{rows}<{scalar}>"),
+            size: u32::from(columns) * stride,
+            shape: Shape::Array {
+                element: Arc::new(Self::vector(rows, scalar)),
+                count: Some(columns.into()),
+                stride,
+            },
+        }
+    }
+
+    /// Whether both hold the same numbers at the same offsets under the same
+    /// field names, all the way down. The names of the types do not count.
+    pub fn same_memory(&self, other: &Self) -> bool {
+        if std::ptr::eq(self, other) {
+            return true;
+        }
+        self.size == other.size
+            && match (&self.shape, &other.shape) {
+                (
+                    Shape::Array {
+                        element,
+                        count,
+                        stride,
+                    },
+                    Shape::Array {
+                        element: other_element,
+                        count: other_count,
+                        stride: other_stride,
+                    },
+                ) => {
+                    count == other_count
+                        && stride == other_stride
+                        && element.same_memory(other_element)
+                }
+                (Shape::Struct(ours), Shape::Struct(theirs)) => {
+                    ours.len() == theirs.len()
+                        && ours.iter().zip(theirs).all(|(ours, theirs)| {
+                            ours.name == theirs.name
+                                && ours.offset == theirs.offset
+                                && ours.layout.same_memory(&theirs.layout)
+                        })
+                }
+                // An opaque type is a built-in one, and only its name tells `i64` from `f64`.
+                (Shape::Opaque, Shape::Opaque) => self.name == other.name,
+                (ours, theirs) => ours == theirs,
+            }
+    }
 }

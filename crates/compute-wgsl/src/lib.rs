@@ -1,5 +1,47 @@
 //! Generates and validates the WGSL of a compute shader, with errors in the author's own files.
+//!
+//! A shader goes through [`Body::expand`], [`Shader::new`], [`Shader::generate`] and
+//! [`Generated::validate`]. Only the last of these runs naga.
+//!
+//! ```
+//! use compute_wgsl::{Profile, Shader};
+//!
+//! let shader = Shader::from_text(
+//!     "bindings: [{ name: data }]",
+//!     "@compute @workgroup_size(64) fn main() { data_set(0u, dat[1]); }",
+//! )?;
+//! let errors = shader.compile(&Profile::portable()).unwrap_err();
+//! assert_eq!((&*errors[0].file, errors[0].line, errors[0].column), ("shader.wgsl", 1, 55));
+//! assert_eq!(errors[0].notes, ["did you mean `data`?"]);
+//! # Ok::<(), compute_wgsl::Diagnostics>(())
+//! ```
 
+mod body;
+mod compile;
+mod diagnostic;
+mod explain;
+mod generate;
+mod guard;
+mod include;
+mod interface;
 mod layout;
+mod limits;
+mod map;
+mod parse;
+mod profile;
+mod reflect;
+mod shader;
+mod source;
+mod syntax;
 
-pub use layout::*;
+pub use body::Body;
+pub use compile::Compiled;
+pub use diagnostic::{Diagnostic, Diagnostics, Excerpt};
+pub use generate::Generated;
+pub use include::{IncludeError, IncludeResolver, NoIncludes};
+pub use layout::{BufferLayout, Field, Shape, TypeLayout};
+pub use limits::{COMPILE_STACK_BYTES, Limits};
+pub use naga;
+pub use profile::Profile;
+pub use shader::{Shader, StructError};
+pub use source::{SourceFile, parse_schema};

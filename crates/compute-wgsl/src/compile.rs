@@ -1,0 +1,83 @@
+//! From complete WGSL to a module that wgpu will accept.
+
+use std::borrow::Cow;
+
+use compute_schema::Slot;
+use naga::back::pipeline_constants::process_overrides;
+use naga::valid::{ValidationFlags, Validator};
+use naga::{Module, ShaderStage};
+
+use crate::explain::{self, Context, Subject};
+use crate::guard::memory;
+use crate::interface::{self, ENTRY_POINT};
+use crate::parse::{on_compile_stack, parse};
+use crate::syntax::Syntax;
+use crate::{BufferLayout, Diagnostics, Generated, Profile, reflect};
+
+/// A shader that is valid for one profile, and what a pipeline needs to know of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The module. It has one entry point, and every `override` in it holds its default.
+    pub module: Module,
+    /// The bindings of group 0, by number.
+    pub slots: Vec<Slot>,
+    /// One for each slot: `Some` for storage and uniform buffers.
+    pub buffers: Vec<Option<BufferLayout>>,
+    /// The name of the entry point.
+    pub entry_point: String,
+    /// Its `@workgroup_size`.
+    pub workgroup_size: [u32; 3],
+}
+
+pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compiled, Diagnostics> {
+    on_compile_stack(generated.shader.body(), || {
+        let syntax = &Syntax::new(&generated.source);
+        let context = Context {
+            generated,
+            syntax,
+            profile,
+        };
+        let mut errors = interface::check_slots(&context);
+        errors.extend(interface::check_names(&context));
+        Diagnostics::check(errors)?;
+
+        let mut module = parse(&context)?;
+        module
+            .entry_points
+            .retain(|entry| entry.stage == ShaderStage::Compute && entry.name == ENTRY_POINT);
+        let subject = Subject {
+            context,
+            module: &module,
+        };
+        interface::check_entry_point(&subject)?;
+        Diagnostics::check(interface::check_globals(&subject))?;
+        memory::check_variables(&subject)?;
+        let info = Validator::new(ValidationFlags::all(), profile.capabilities)
+            .validate(&module)
+            .map_err(|error| explain::validation_error(&subject, &error))?;
+        // Resolving overrides drops the globals that `main` does not use.
+        let buffers = reflect::buffers(generated, &module);
+
+        let (resolved, info) = process_overrides(&module, &info, None, &Default::default())
+            .map_err(|error| explain::override_error(&subject, &error))?;
+        let subject = Subject {
+            context,
+            module: &resolved,
+        };
+        Diagnostics::check(interface::check_workgroup(&subject, &info))?;
+        memory::check_invocation(&subject, &info)?;
+
+        let module = match resolved {
+            Cow::Owned(resolved) => resolved,
+            Cow::Borrowed(_) => module,
+        };
+        Ok(Compiled {
+            workgroup_size: module.entry_points[0].workgroup_size,
+            module,
+            slots: generated.slots().to_vec(),
+            buffers,
+            entry_point: ENTRY_POINT.to_owned(),
+        })
+    })
+}

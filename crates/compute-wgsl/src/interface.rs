@@ -1,0 +1,266 @@
+//! Our rules for how a body meets its bindings and its device, which naga does not know.
+
+use std::collections::HashSet;
+
+use compute_schema::{BindingKind, SlotKind, Vec3Stride};
+use naga::AddressSpace;
+use naga::valid::ModuleInfo;
+
+use crate::Diagnostic;
+use crate::diagnostic::{MAX_REPORTED, abridge};
+use crate::explain::{Context, Subject};
+use crate::syntax::{DeclarationKind, Meaning, Syntax};
+
+pub(crate) const ENTRY_POINT: &str = "main";
+
+/// The counts of textures, samplers and slots, each refused at the first binding too many.
+pub(crate) fn check_slots(context: &Context<'_>) -> Vec<Diagnostic> {
+    use SlotKind::*;
+    let (shader, profile) = (&context.generated.shader, context.profile);
+    let check = |what: &str, limit: u32, counts: fn(&SlotKind) -> bool| {
+        let slots: Vec<_> = context
+            .generated
+            .slots()
+            .iter()
+            .filter(|slot| counts(&slot.kind))
+            .collect();
+        let first_over = slots.get(limit as usize)?;
+        let message = format!(
+            "the shader has {} {what}, but {} allows {limit}",
+            slots.len(),
+            profile.name()
+        );
+        Some(match first_over.declared_by {
+            Some(index) => Diagnostic::new(
+                shader.schema_file(),
+                shader.schema().bindings[index].position,
+                message,
+            ),
+            None => Diagnostic::whole_file(shader.schema_file(), message),
+        })
+    };
+    let errors = [
+        check("sampled textures", profile.max_sampled_textures, |kind| {
+            matches!(
+                kind,
+                Texture2d(_) | Texture3d | TextureDepth | TextureCubeArray
+            )
+        }),
+        check("storage textures", profile.max_storage_textures, |kind| {
+            matches!(kind, Storage2d(_) | Storage3d(_))
+        }),
+        check("samplers", profile.max_samplers, |kind| {
+            matches!(kind, Sampler)
+        }),
+        check(
+            "bindings, its own uniforms and tables counted",
+            profile.max_bindings,
+            |_| true,
+        ),
+    ];
+    errors.into_iter().flatten().collect()
+}
+
+/// The body may not redeclare a generated name, hide a built-in from generated
+/// code, or take a flat array of scalars for one of vec3.
+pub(crate) fn check_names(context: &Context<'_>) -> Vec<Diagnostic> {
+    let syntax = context.syntax;
+    let redeclared = syntax
+        .declarations
+        .iter()
+        .filter_map(|declaration| redeclaration(syntax, declaration.name?));
+    let mut reported = HashSet::new();
+    let misused = syntax
+        .meanings
+        .iter()
+        .enumerate()
+        .filter_map(|(token, meaning)| {
+            let &Meaning::Global(used) = meaning else {
+                return None;
+            };
+            if reported.contains(&used) {
+                return None;
+            }
+            let name = syntax.declarations[used].anchor();
+            let is_generated =
+                |token: usize| syntax.source.is_generated(syntax.tokens[token].start);
+            let error = match (is_generated(token), is_generated(name)) {
+                (true, false) => Some(hidden_built_in(syntax, name, token)),
+                (false, true) => direct_use_of_flat(context, token),
+                _ => None,
+            };
+            error.filter(|_| reported.insert(used))
+        });
+    redeclared.chain(misused).take(MAX_REPORTED).collect()
+}
+
+fn redeclaration(syntax: &Syntax<'_>, name: usize) -> Option<Diagnostic> {
+    let first = syntax.declaration(syntax.text_at(name))?.anchor();
+    (first != name && syntax.source.is_generated(syntax.tokens[first].start)).then(|| {
+        let message = format!(
+            "{} is already declared by the code generated for the bindings",
+            syntax.quote(name)
+        );
+        let note = format!(
+            "it comes from {}; rename or remove one of the two",
+            syntax.error_at(first, "").place()
+        );
+        syntax.error_at(name, message).with_note(note)
+    })
+}
+
+fn hidden_built_in(syntax: &Syntax<'_>, name: usize, used_at: usize) -> Diagnostic {
+    let message = format!(
+        "this declaration hides WGSL's own {}, which generated code needs",
+        syntax.quote(name)
+    );
+    let note = format!(
+        "it is needed for {}; choose another name",
+        syntax.error_at(used_at, "").place()
+    );
+    syntax.error_at(name, message).with_note(note)
+}
+
+fn direct_use_of_flat(context: &Context<'_>, token: usize) -> Option<Diagnostic> {
+    let binding = context.generated.binding(context.syntax.text_at(token))?;
+    let BindingKind::Buffer(buffer) = &binding.kind else {
+        return None;
+    };
+    (buffer.stride == Some(Vec3Stride::Flat)).then(|| {
+        let message = format!(
+            "`{}` has `stride: 12`, so it can only be reached through its accessors: WGSL's own vec3 arrays are padded",
+            binding.name
+        );
+        let note = format!(
+            "use `{}`, or change the stride to 16 ({})",
+            binding.accessor_names().join("`, `"),
+            context.place_of(binding)
+        );
+        context.syntax.error_at(token, message).with_note(note)
+    })
+}
+
+/// The module, from which other entry points have been dropped, must have one left.
+pub(crate) fn check_entry_point(subject: &Subject<'_>) -> Result<(), Diagnostic> {
+    if !subject.module.entry_points.is_empty() {
+        return Ok(());
+    }
+    let syntax = subject.syntax;
+    let attribute = |name: &str| {
+        syntax
+            .tokens
+            .windows(2)
+            .position(|pair| pair[0].text == "@" && pair[1].text == name)
+    };
+    let error = if let Some(main) = syntax.declaration(ENTRY_POINT) {
+        syntax.error_at(main.anchor(), "`main` is not a `@compute` function")
+    } else if let Some(other) =
+        attribute("compute").and_then(|token| syntax.declaration_around(token))
+    {
+        let message = format!(
+            "the entry point must be called `main`, not {}",
+            syntax.quote(other.anchor())
+        );
+        return Err(syntax.error_at(other.anchor(), message));
+    } else if syntax
+        .tokens
+        .iter()
+        .any(|token| syntax.source.is_copied(token.start))
+    {
+        Diagnostic::whole_file(syntax.source.main(), "the shader has no entry point")
+    } else {
+        Diagnostic::whole_file(syntax.source.main(), "the shader is empty")
+    };
+    Err(error
+        .with_note("a compute shader starts at `@compute @workgroup_size(64) fn main() { ... }`"))
+}
+
+/// A variable that the pipeline would have to supply must be one of the slots.
+pub(crate) fn check_globals(subject: &Subject<'_>) -> Vec<Diagnostic> {
+    let globals = &subject.module.global_variables;
+    let errors = globals.iter().filter_map(|(handle, global)| {
+        let name = global.name.as_deref().unwrap_or_default();
+        let is_own = matches!(global.space, AddressSpace::Private | AddressSpace::WorkGroup);
+        if is_own || subject.generated.slots().iter().any(|slot| slot.name == name) {
+            return None;
+        }
+        let message = format!(
+            "`{}` must be a `var<private>` or a `var<workgroup>`: no other module-scope variable can be declared by hand",
+            abridge(name, 80)
+        );
+        let error = subject.error(globals.get_span(handle), message);
+        Some(error.with_note("list buffers, textures and samplers under `bindings:` in bindings.yaml, and uniform numbers under `params:`"))
+    });
+    errors.take(MAX_REPORTED).collect()
+}
+
+/// The workgroup's size and memory, in a module whose overrides are resolved.
+pub(crate) fn check_workgroup(subject: &Subject<'_>, info: &ModuleInfo) -> Vec<Diagnostic> {
+    let (module, profile) = (subject.module, subject.profile);
+    let size = module.entry_points[0].workgroup_size;
+    let mut errors = Vec::from_iter(check_workgroup_size(subject, size));
+
+    let mut used = 0;
+    let mut first_over = None;
+    for (handle, global) in module.global_variables.iter() {
+        if global.space == AddressSpace::WorkGroup && !info.get_entry_point(0)[handle].is_empty() {
+            let size = module.types[global.ty].inner.try_size(module.to_ctx());
+            used += u64::from(size.unwrap_or(u32::MAX)).next_multiple_of(16);
+            if used > profile.max_workgroup_bytes.into() {
+                first_over.get_or_insert(handle);
+            }
+        }
+    }
+    errors.extend(first_over.map(|handle| {
+        let message = format!(
+            "the shader uses {used} bytes of workgroup memory, but {} allows {}",
+            profile.name(),
+            profile.max_workgroup_bytes
+        );
+        subject.error(module.global_variables.get_span(handle), message)
+    }));
+    errors
+}
+
+pub(crate) fn check_workgroup_size(context: &Context<'_>, size: [u32; 3]) -> Option<Diagnostic> {
+    let profile = context.profile;
+    let [x, y, z] = size;
+    let invocations: u128 = size.into_iter().map(u128::from).product();
+    let too_wide = (0..3).find(|&axis| size[axis] > profile.max_workgroup_size[axis]);
+    let message = if invocations == 0 {
+        format!("the workgroup size is {x} x {y} x {z}, but each must be at least 1")
+    } else if invocations > profile.max_workgroup_invocations.into() {
+        format!(
+            "a workgroup of {x} x {y} x {z} has {invocations} invocations, but {} allows {}",
+            profile.name(),
+            profile.max_workgroup_invocations
+        )
+    } else {
+        let axis = too_wide?;
+        format!(
+            "the workgroup size along {} is {}, but {} allows {}",
+            ["x", "y", "z"][axis],
+            size[axis],
+            profile.name(),
+            profile.max_workgroup_size[axis]
+        )
+    };
+    Some(workgroup_size_error(context.syntax, message))
+}
+
+/// An error at the `@workgroup_size` of `main`.
+pub(crate) fn workgroup_size_error(syntax: &Syntax<'_>, message: impl Into<String>) -> Diagnostic {
+    let main = syntax
+        .declaration(ENTRY_POINT)
+        .filter(|main| main.kind == DeclarationKind::Function);
+    match main.and_then(|main| {
+        main.tokens
+            .clone()
+            .find(|&token| syntax.text_at(token) == "workgroup_size")
+    }) {
+        Some(name) => syntax
+            .source
+            .diagnostic(syntax.span(name - 1..name + 1), message),
+        None => Diagnostic::whole_file(syntax.source.main(), message),
+    }
+}

@@ -1,0 +1,65 @@
+//! What a shader may cost the compiler, whatever the device.
+
+/// A stack on which any shader within the default [`Limits`] gets through naga's
+/// front end, its validator and its back ends, in a debug build too. It is
+/// address space: only the pages that a compile touches become memory.
+pub const COMPILE_STACK_BYTES: usize = 256 << 20;
+
+/// Bounds that keep a shader from exhausting the stack or memory of naga or a driver.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Bytes of WGSL, includes counted.
+    pub max_bytes: usize,
+    /// Files between `shader.wgsl` and its deepest include, that one counted.
+    pub max_include_depth: usize,
+    /// Brackets and prefix operators open at once. naga stops at 127 braces and 200 in all.
+    pub max_nesting: usize,
+    /// Operators, indices and members applied one after another in an expression.
+    pub max_expression_depth: usize,
+    /// `else if` branches that lead to one statement.
+    pub max_else_if_chain: usize,
+    /// Module-scope declarations that each need the next.
+    pub max_dependency_depth: usize,
+    /// Arrays and structs inside one another.
+    pub max_type_depth: usize,
+    /// Numbers in constant arrays and structs, counted at every use, as naga copies them.
+    pub max_constant_values: u64,
+    /// Bytes of one value, and of all `function` and `private` variables of an invocation.
+    pub max_invocation_bytes: u32,
+    /// Expressions and statements once every call is inlined, as drivers do.
+    pub max_inlined_operations: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_bytes: 4 << 20,
+            max_include_depth: 32,
+            max_nesting: 127,
+            max_expression_depth: 4096,
+            max_else_if_chain: 512,
+            max_dependency_depth: 1024,
+            max_type_depth: 64,
+            max_constant_values: 1 << 22,
+            max_invocation_bytes: 256 << 10,
+            max_inlined_operations: 1 << 21,
+        }
+    }
+}
+
+impl Limits {
+    /// [`COMPILE_STACK_BYTES`], scaled up as far as any depth here exceeds its default.
+    pub fn stack_bytes(&self) -> usize {
+        let default = Self::default();
+        let factors = [
+            self.max_expression_depth
+                .div_ceil(default.max_expression_depth),
+            self.max_else_if_chain.div_ceil(default.max_else_if_chain),
+            self.max_dependency_depth
+                .div_ceil(default.max_dependency_depth),
+            self.max_type_depth.div_ceil(default.max_type_depth),
+        ];
+        COMPILE_STACK_BYTES.saturating_mul(factors.into_iter().fold(1, usize::max))
+    }
+}

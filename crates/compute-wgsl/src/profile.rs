@@ -1,0 +1,56 @@
+//! What the device that will run a shader can do.
+
+use compute_schema::RayBackend;
+use naga::valid::Capabilities;
+
+/// The features and limits that a shader is compiled for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The optional parts of WGSL that it has.
+    pub capabilities: Capabilities,
+    /// How it traces rays.
+    pub rays: RayBackend,
+    /// The largest `@workgroup_size` along each axis.
+    pub max_workgroup_size: [u32; 3],
+    /// The largest product of the three.
+    pub max_workgroup_invocations: u32,
+    /// Bytes of `var<workgroup>`.
+    pub max_workgroup_bytes: u32,
+    /// Sampled textures in one shader.
+    pub max_sampled_textures: u32,
+    /// Storage textures in one shader.
+    pub max_storage_textures: u32,
+    /// Samplers in one shader.
+    pub max_samplers: u32,
+    /// Slots of every kind in one shader.
+    pub max_bindings: u32,
+}
+
+impl Profile {
+    /// What WebGPU guarantees: its default limits, no optional feature, software rays.
+    pub fn portable() -> Self {
+        Self {
+            capabilities: Capabilities::CUBE_ARRAY_TEXTURES
+                | Capabilities::MULTISAMPLED_SHADING
+                | Capabilities::LINEAR_INTERPOLATION,
+            rays: RayBackend::Software,
+            max_workgroup_size: [256, 256, 64],
+            max_workgroup_invocations: 256,
+            max_workgroup_bytes: 16_384,
+            max_sampled_textures: 16,
+            max_storage_textures: 4,
+            max_samplers: 16,
+            max_bindings: 1000,
+        }
+    }
+
+    /// What a message calls it.
+    pub(crate) fn name(&self) -> &'static str {
+        if *self == Self::portable() {
+            "the portable profile"
+        } else {
+            "this device"
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! A schema and a body together.
+
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
+
+use compute_schema::{BindingKind, Element, Schema, Vec3Stride, nearest};
+
+use crate::diagnostic::{abridge, escape};
+use crate::reflect::{self, Structs};
+use crate::syntax::{Meaning, Syntax};
+use crate::{
+    Body, Compiled, Diagnostics, Generated, Limits, NoIncludes, Profile, SourceFile, TypeLayout,
+    parse_schema,
+};
+
+/// One version of a shader's files, not yet compiled for any device. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Shader(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    schema: Arc<Schema>,
+    schema_file: SourceFile,
+    body: Body,
+    /// Whether the body names each binding's variable.
+    used_directly: OnceLock<Vec<bool>>,
+    structs: OnceLock<Result<Structs, Diagnostics>>,
+}
+
+/// Why [`Shader::struct_layout`] has no answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum StructError {
+    /// The shader declares no struct of that name.
+    #[error("the shader has no struct `{}`; {}", escape(abridge(name, 80).chars()), alternatives(nearest, known))]
+    Unknown {
+        /// The name that was asked for.
+        name: String,
+        /// The known name most like it.
+        nearest: Option<String>,
+        /// Every struct that the body declares, in order.
+        known: Vec<String>,
+    },
+    /// The shader's types do not parse.
+    #[error(transparent)]
+    Parse(Diagnostics),
+}
+
+fn alternatives(nearest: &Option<String>, known: &[String]) -> String {
+    match nearest {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None if known.is_empty() => "it declares none".to_owned(),
+        None => format!("it declares `{}`", abridge(&known.join("`, `"), 400)),
+    }
+}
+
+impl Shader {
+    /// Joins the parts. `schema_file` is what `schema` was parsed from.
+    pub fn new(schema: Arc<Schema>, schema_file: SourceFile, body: Body) -> Self {
+        Self(Arc::new(Inner {
+            schema,
+            schema_file,
+            body,
+            used_directly: OnceLock::new(),
+            structs: OnceLock::new(),
+        }))
+    }
+
+    /// A shader without includes, under the default limits, from the text of its
+    /// `bindings.yaml` and `shader.wgsl`. The errors of both come together.
+    pub fn from_text(bindings_yaml: &str, wgsl: &str) -> Result<Self, Diagnostics> {
+        let schema_file = SourceFile::new("bindings.yaml", bindings_yaml);
+        let schema = parse_schema(&schema_file, &compute_schema::Limits::default());
+        let body = Body::expand(
+            SourceFile::new("shader.wgsl", wgsl),
+            &NoIncludes,
+            &Limits::default(),
+        );
+        match (schema, body) {
+            (Ok(schema), body) => Ok(Self::new(Arc::new(schema), schema_file, body?)),
+            (Err(mut errors), body) => {
+                errors.extend(body.err().into_iter().flatten());
+                Err(errors)
+            }
+        }
+    }
+
+    /// The parsed `bindings.yaml`.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.0.schema
+    }
+
+    /// The text of `bindings.yaml`.
+    pub fn schema_file(&self) -> &SourceFile {
+        &self.0.schema_file
+    }
+
+    /// The author's WGSL.
+    pub fn body(&self) -> &Body {
+        &self.0.body
+    }
+
+    /// The stride of the binding at this place in `bindings:`, if it is an array of vec3.
+    ///
+    /// The binding's own `stride` decides. Without one it is padded if the body names the
+    /// variable itself (`pos[i]`, `&pos`), and flat if it only calls the accessors.
+    pub fn vec3_stride(&self, binding_index: usize) -> Option<Vec3Stride> {
+        let BindingKind::Buffer(buffer) = &self.schema().bindings.get(binding_index)?.kind else {
+            return None;
+        };
+        if !buffer.array || !matches!(buffer.element, Element::Vector(3, _)) {
+            return None;
+        }
+        buffer.stride.or_else(|| {
+            let used_directly = self.0.used_directly.get_or_init(|| self.find_direct_uses());
+            Some(if used_directly[binding_index] {
+                Vec3Stride::Padded
+            } else {
+                Vec3Stride::Flat
+            })
+        })
+    }
+
+    fn find_direct_uses(&self) -> Vec<bool> {
+        let syntax = Syntax::new(self.body().code());
+        let undeclared: HashSet<&str> = std::iter::zip(&syntax.tokens, &syntax.meanings)
+            .filter(|(_, meaning)| **meaning == Meaning::Free)
+            .map(|(token, _)| token.text)
+            .collect();
+        self.schema()
+            .bindings
+            .iter()
+            .map(|binding| undeclared.contains(&*binding.name))
+            .collect()
+    }
+
+    /// The layout of a struct that the body or an include declares.
+    ///
+    /// The first call parses the shader's types and constants. Its functions are
+    /// left out, so a mistake in one does not stand in the way.
+    pub fn struct_layout(&self, name: &str) -> Result<Arc<TypeLayout>, StructError> {
+        let structs = self.0.structs.get_or_init(|| reflect::structs(self));
+        let structs = structs
+            .as_ref()
+            .map_err(|errors| StructError::Parse(errors.clone()))?;
+        let names = || structs.iter().map(|layout| layout.name.as_str());
+        structs
+            .iter()
+            .find(|layout| layout.name == name)
+            .cloned()
+            .ok_or_else(|| StructError::Unknown {
+                name: name.to_owned(),
+                nearest: nearest(name, names()).map(str::to_owned),
+                known: names().map(str::to_owned).collect(),
+            })
+    }
+
+    /// Writes the complete WGSL. It fails only if the bindings do not fit the profile's ray backend.
+    pub fn generate(&self, profile: &Profile) -> Result<Generated, Diagnostics> {
+        let slots = self.schema().lower(profile.rays);
+        let slots =
+            slots.map_err(|errors| Diagnostics::from_schema(self.schema_file(), &errors))?;
+        Ok(Generated::new(self, slots))
+    }
+
+    /// [`generate`](Self::generate), then [`Generated::validate`].
+    pub fn compile(&self, profile: &Profile) -> Result<Compiled, Diagnostics> {
+        self.generate(profile)?.validate(profile)
+    }
+}

@@ -1,0 +1,56 @@
+//! The files an author writes.
+
+use std::sync::Arc;
+
+use compute_schema::Position;
+
+/// One of the author's files, or any other text that errors should point into.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    /// What diagnostics print. Two files with one path are the same file.
+    pub path: Arc<str>,
+    /// The contents.
+    pub text: Arc<str>,
+}
+
+impl SourceFile {
+    /// Drops a byte order mark and turns CRLF and CR into LF, so that the way a
+    /// file was saved changes neither the program nor a position.
+    pub fn new(path: impl Into<Arc<str>>, text: impl AsRef<str>) -> Self {
+        let text = text.as_ref().trim_start_matches('\u{feff}');
+        let text = if text.contains('\r') {
+            text.replace("\r\n", "\n").replace('\r', "\n").into()
+        } else {
+            text.into()
+        };
+        Self {
+            path: path.into(),
+            text,
+        }
+    }
+
+    /// The line and column of a byte offset.
+    pub(crate) fn position(&self, offset: usize) -> Position {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        Position {
+            line: before.bytes().filter(|&byte| byte == b'\n').count() as u32 + 1,
+            column: before[line_start..].chars().count() as u32 + 1,
+        }
+    }
+
+    /// A line, counted from 1. Empty past the end of the file.
+    pub(crate) fn line(&self, line: u32) -> &str {
+        let skipped = line.saturating_sub(1) as usize;
+        self.text.split('\n').nth(skipped).unwrap_or_default()
+    }
+}
+
+/// Parses a `bindings.yaml`, with every error as a diagnostic in that file.
+pub fn parse_schema(
+    file: &SourceFile,
+    limits: &compute_schema::Limits,
+) -> Result<compute_schema::Schema, crate::Diagnostics> {
+    compute_schema::Schema::parse_with(&file.text, limits)
+        .map_err(|errors| crate::Diagnostics::from_schema(file, &errors))
+}
