@@ -1,1 +1,3 @@
 //! Compute shader assets and the references that dispatch them.
+
+pub mod assets;

@@ -1,0 +1,2 @@
+bindings:
+  - { name: data, access: read_write, element: f32 }

@@ -1,0 +1,176 @@
+//! Validates a library's shaders with no GPU.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::sync::Arc;
+
+use compute_wgsl::{Diagnostic, Profile};
+use serde::Serialize;
+
+use super::folder::{BODY, FILES, METADATA, README, file_in, identity_at, sidecar_of};
+use super::library::{Entry, duplicate_identity};
+use super::load::{about_file, exists, load, read_required};
+use super::{AssetStore, Library, ResolveError, StoreError, StoreProblem, sidecar};
+
+const MAX_README_BYTES: usize = 1 << 20;
+
+/// What [`check`] found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Every shader that was checked, by identity.
+    pub shaders: Vec<CheckedShader>,
+    /// What fails the check. An error in an include that many shaders share is here once.
+    pub errors: Vec<Diagnostic>,
+    /// What does not.
+    pub warnings: Vec<Warning>,
+}
+
+/// The verdict on one shader folder.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct CheckedShader {
+    /// Its identity.
+    pub identity: Arc<str>,
+    /// Its store path.
+    pub folder: Arc<str>,
+    /// Whether it has no errors.
+    pub ok: bool,
+}
+
+/// Something to tidy in a file or folder as a whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Warning {
+    /// Its store path.
+    pub path: Arc<str>,
+    /// What is amiss.
+    pub message: String,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: warning: {}", self.path, self.message)
+    }
+}
+
+/// Checks every shader of the library's store.
+///
+/// Each has to compile for the portable profile, have a README, have sidecars and metadata that
+/// parse, and share neither its identity nor its guid. A missing sidecar is a warning.
+pub fn check(library: &Library) -> Report {
+    let mut report = Report::default();
+    for error in &library.unsearched {
+        report.add_unsearched(error);
+    }
+
+    let entries = || library.by_identity.values().flatten();
+    let guids: Vec<_> = entries().map(|entry| library.guid_of(entry)).collect();
+    let mut holders = BTreeMap::<&str, Vec<&Entry>>::new();
+    for (entry, guid) in entries().zip(&guids) {
+        if let Ok(guid) = guid {
+            holders.entry(guid).or_default().push(entry);
+        }
+    }
+
+    let store = &**library.store();
+    for (entry, guid) in entries().zip(&guids).filter(|(entry, _)| !entry.builtin) {
+        let mut errors = compile_errors(library, entry);
+        errors.extend(document_errors(store, &entry.folder));
+        errors.extend(identity_clash(entry, &library.by_identity[&entry.identity]));
+        errors.extend(match guid {
+            Ok(guid) => guid_clash(entry, guid, &holders[&**guid]),
+            Err(error) => Some(error.clone()),
+        });
+        report.shaders.push(CheckedShader {
+            identity: entry.identity.clone(),
+            folder: entry.folder.clone(),
+            ok: errors.is_empty(),
+        });
+        report.errors.extend(errors);
+        report
+            .warnings
+            .extend(missing_sidecars(store, &entry.folder));
+    }
+
+    let mut seen = HashSet::new();
+    report.errors.retain(|error| seen.insert(error.to_string()));
+    report
+}
+
+impl Report {
+    /// A place that may hide shaders fails the check, unless it was never part of the roots.
+    fn add_unsearched(&mut self, StoreError { path, problem }: &StoreError) {
+        let message = format!("not checked: {problem}");
+        if matches!(problem, StoreProblem::OutsideRoots { .. }) && identity_at(path).is_none() {
+            let path = path.as_str().into();
+            self.warnings.push(Warning { path, message });
+        } else {
+            self.errors.push(about_file(path, message));
+        }
+    }
+}
+
+fn compile_errors(library: &Library, entry: &Entry) -> Vec<Diagnostic> {
+    let loaded = load(&**library.store(), &entry.folder, &library.limits);
+    let compiled = loaded
+        .shader
+        .and_then(|shader| shader.compile(&Profile::portable()));
+    compiled.err().into_iter().flatten().collect()
+}
+
+/// The errors of the files that a compile does not read.
+fn document_errors(store: &dyn AssetStore, folder: &str) -> Vec<Diagnostic> {
+    let readme = match read_required(store, folder, README, MAX_README_BYTES) {
+        Ok(file) if file.text.trim().is_empty() => Some(Diagnostic::whole_file(
+            &file,
+            format!("{README} is empty; say in a paragraph what the shader does"),
+        )),
+        other => other.err(),
+    };
+    let metadata = sidecar::check_metadata(store, &file_in(folder, METADATA)).err();
+    // The body's sidecar was read for the shader's guid.
+    let sidecars = (FILES.into_iter().filter(|name| *name != BODY))
+        .filter_map(|name| sidecar::read_guid(store, &sidecar_of(&file_in(folder, name))).err());
+    readme.into_iter().chain(metadata).chain(sidecars).collect()
+}
+
+fn identity_clash(entry: &Entry, namesakes: &[Entry]) -> Option<Diagnostic> {
+    (namesakes.len() > 1).then(|| {
+        let message = duplicate_identity(namesakes).to_string();
+        about_file(&file_in(&entry.folder, BODY), message)
+    })
+}
+
+fn guid_clash(entry: &Entry, guid: &Arc<str>, holders: &[&Entry]) -> Option<Diagnostic> {
+    // Folders with one identity derive one guid, and are reported for the identity.
+    let clashes = holders
+        .iter()
+        .any(|holder| holder.identity != entry.identity);
+    clashes.then(|| {
+        let error = ResolveError::DuplicateGuid {
+            guid: guid.clone(),
+            folders: holders.iter().map(|holder| holder.folder.clone()).collect(),
+        };
+        about_file(
+            &sidecar_of(&file_in(&entry.folder, BODY)),
+            error.to_string(),
+        )
+    })
+}
+
+fn missing_sidecars(store: &dyn AssetStore, folder: &Arc<str>) -> Option<Warning> {
+    let missing: Vec<String> = FILES
+        .into_iter()
+        .filter(|name| exists(store, folder, name))
+        .map(sidecar_of)
+        .filter(|name| !exists(store, folder, name))
+        .collect();
+    (!missing.is_empty()).then(|| Warning {
+        path: folder.clone(),
+        message: format!(
+            "no {}; `compute check --fix` writes sidecars",
+            missing.join(", ")
+        ),
+    })
+}

@@ -1,0 +1,2 @@
+# Any YAML that you want to keep with this shader.
+tags: []

@@ -1,0 +1,10 @@
+//! Tests of the asset layer and the runtime.
+
+mod assets_check;
+#[cfg(feature = "files")]
+mod assets_create;
+#[cfg(feature = "files")]
+mod assets_files;
+mod assets_library;
+mod assets_support;
+mod assets_text;
