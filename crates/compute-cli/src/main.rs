@@ -1,3 +1,56 @@
 //! The `compute` command.
 
-fn main() {}
+mod asset_paths;
+mod commands;
+mod failure;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{check, new, wgsl};
+use crate::failure::Failure;
+
+/// Runs, checks and creates GPU compute shaders.
+#[derive(Parser)]
+#[command(name = "compute", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Validate every shader under the paths, with no GPU
+    Check(check::Args),
+    /// Print a shader's complete WGSL for the portable profile, with no GPU
+    Wgsl(wgsl::Args),
+    /// Create a working NAME.computeShader folder
+    New(new::Args),
+}
+
+fn main() -> ExitCode {
+    terminal::start_logging();
+    match execute() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn execute() -> Result<(), Failure> {
+    // clap's own printing would echo a wrong argument's control codes.
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() => {
+            terminal::tell(error.to_string().trim_end());
+            return Err(Failure::already_told(failure::WRONG_CALL));
+        }
+        Err(help) => return terminal::print(help.to_string().trim_end()),
+    };
+    match cli.command {
+        Command::Check(args) => check::execute(&args),
+        Command::Wgsl(args) => wgsl::execute(&args),
+        Command::New(args) => new::execute(&args),
+    }
+}

@@ -1,0 +1,118 @@
+//! Everything the command writes to stdout and stderr goes through here.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+use std::io::{self, IsTerminal, Write};
+
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::registry::LookupSpan;
+
+use crate::failure::{FAILED, Failure};
+
+const LOG_VARIABLE: &str = "COMPUTE_LOG";
+/// A target matches by prefix, so `compute` covers all our crates and `wgpu` all of theirs.
+const DEFAULT_LOG: &str = "warn,compute=info,wgpu=error,naga=error";
+
+/// Users' text with whatever could steer a terminal spelled out, as in `\u001b`.
+///
+/// Newlines and tabs stay. The spelling is JSON's, so JSON text keeps its meaning.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| {
+        let reorders_text = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        (c.is_control() && c != '\n' && c != '\t') || reorders_text
+    };
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if steers(c) {
+            safe.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            safe.push(c);
+        }
+    }
+    Cow::Owned(safe)
+}
+
+/// Writes a line to stdout.
+pub(crate) fn print(line: impl Display) -> Result<(), Failure> {
+    write_stdout(&printable(&format!("{line}\n")))
+}
+
+/// Writes a file's contents to stdout: exactly as they are, unless a terminal is reading.
+pub(crate) fn print_document(text: &str) -> Result<(), Failure> {
+    if io::stdout().is_terminal() {
+        return write_stdout(&printable(text));
+    }
+    write_stdout(text)
+}
+
+/// Writes a line to stderr.
+pub(crate) fn tell(line: impl Display) {
+    // There is nowhere to report that stderr is gone.
+    let _ = io::stderr().write_all(printable(&format!("{line}\n")).as_bytes());
+}
+
+fn write_stdout(text: &str) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
+        // A reader that has seen enough, like `head`, does not change the command's result.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
+            FAILED,
+            format_args!("cannot write to stdout: {error}"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Sends logs to stderr, one plain line each, filtered by `COMPUTE_LOG` if it is set.
+pub(crate) fn start_logging() {
+    let wanted = std::env::var(LOG_VARIABLE)
+        .ok()
+        .filter(|wanted| !wanted.is_empty());
+    let filter =
+        EnvFilter::try_new(wanted.as_deref().unwrap_or(DEFAULT_LOG)).unwrap_or_else(|error| {
+            tell(format_args!("warning: {LOG_VARIABLE} is ignored: {error}"));
+            EnvFilter::new(DEFAULT_LOG)
+        });
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(io::stderr)
+        // These are printed with `eprintln!`, which panics on a closed stderr.
+        .log_internal_errors(false)
+        .event_format(PlainLine)
+        .init();
+}
+
+struct PlainLine;
+
+impl<S, N> FormatEvent<S, N> for PlainLine
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+{
+    fn format_event(
+        &self,
+        context: &FmtContext<'_, S, N>,
+        mut line: Writer<'_>,
+        event: &Event<'_>,
+    ) -> fmt::Result {
+        let label = match *event.metadata().level() {
+            Level::ERROR => "error: ",
+            Level::WARN => "warning: ",
+            Level::INFO => "",
+            Level::DEBUG => "debug: ",
+            Level::TRACE => "trace: ",
+        };
+        let mut message = String::new();
+        context.format_fields(Writer::new(&mut message), event)?;
+        writeln!(line, "{label}{}", printable(&message))
+    }
+}

@@ -1,0 +1,7 @@
+//! Tests that run the `compute` binary as a user does.
+
+mod check;
+mod new;
+mod support;
+mod terminal;
+mod wgsl;

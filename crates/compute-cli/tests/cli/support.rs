@@ -1,0 +1,105 @@
+//! A temporary folder to run the `compute` binary in.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+pub(crate) const BINDINGS: &str = "bindings:\n  - { name: data }\n";
+pub(crate) const BODY: &str = "@compute @workgroup_size(1)\nfn main() { data[0] = 1.0; }\n";
+
+/// The binary beside the test executable or one folder up, so that the two can be copied together.
+fn binary() -> PathBuf {
+    let name = format!("compute{}", env::consts::EXE_SUFFIX);
+    let tests = env::current_exe().unwrap();
+    (tests.ancestors().skip(1).take(2))
+        .map(|folder| folder.join(&name))
+        .find(|path| path.is_file())
+        .expect("the compute binary should be beside the test executable, or one folder up")
+}
+
+pub(crate) struct Project(tempfile::TempDir);
+
+impl Project {
+    pub(crate) fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub(crate) fn path(&self, relative: &str) -> PathBuf {
+        self.0.path().join(relative)
+    }
+
+    pub(crate) fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    /// Writes a shader with one buffer, `data`, and no sidecars.
+    pub(crate) fn shader(&self, folder: &str, body: &str) {
+        self.write(&format!("{folder}/bindings.yaml"), BINDINGS);
+        self.write(&format!("{folder}/shader.wgsl"), body);
+        self.write(&format!("{folder}/README.md"), "A shader under test.");
+    }
+
+    /// `compute ARGS`, set to run in the project's folder.
+    pub(crate) fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(binary());
+        command
+            .args(args)
+            .current_dir(self.path(""))
+            .env_remove("COMPUTE_LOG");
+        command
+    }
+
+    pub(crate) fn compute(&self, args: &[&str]) -> Outcome {
+        Outcome::of(&mut self.command(args))
+    }
+
+    pub(crate) fn compute_in(&self, folder: &str, args: &[&str]) -> Outcome {
+        Outcome::of(self.command(args).current_dir(self.path(folder)))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    pub(crate) code: Option<i32>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Outcome {
+    pub(crate) fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self:#?}");
+        self
+    }
+
+    /// Asserts that stdout holds `part`.
+    #[track_caller]
+    pub(crate) fn prints(self, part: &str) -> Self {
+        assert!(
+            self.stdout.contains(part),
+            "expected {part:?} on stdout: {self:#?}"
+        );
+        self
+    }
+
+    /// Asserts that stderr holds `part`.
+    #[track_caller]
+    pub(crate) fn tells(self, part: &str) -> Self {
+        assert!(
+            self.stderr.contains(part),
+            "expected {part:?} on stderr: {self:#?}"
+        );
+        self
+    }
+}
