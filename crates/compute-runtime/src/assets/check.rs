@@ -78,10 +78,14 @@ pub fn check(library: &Library) -> Report {
         let mut errors = compile_errors(library, entry);
         errors.extend(document_errors(store, &entry.folder));
         errors.extend(identity_clash(entry, &library.by_identity[&entry.identity]));
-        errors.extend(match guid {
-            Ok(guid) => guid_clash(entry, guid, &holders[&**guid]),
-            Err(error) => Some(error.clone()),
-        });
+        match guid {
+            Ok(guid) => {
+                let holders = &holders[&**guid];
+                errors.extend(guid_clash(entry, guid, holders));
+                report.warnings.extend(copy_of_builtin(entry, holders));
+            }
+            Err(error) => errors.push(error.clone()),
+        }
         report.shaders.push(CheckedShader {
             identity: entry.identity.clone(),
             folder: entry.folder.clone(),
@@ -146,7 +150,7 @@ fn guid_clash(entry: &Entry, guid: &Arc<str>, holders: &[&Entry]) -> Option<Diag
     // Folders with one identity derive one guid, and are reported for the identity.
     let clashes = holders
         .iter()
-        .any(|holder| holder.identity != entry.identity);
+        .any(|holder| !holder.builtin && holder.identity != entry.identity);
     clashes.then(|| {
         let error = ResolveError::DuplicateGuid {
             guid: guid.clone(),
@@ -156,6 +160,18 @@ fn guid_clash(entry: &Entry, guid: &Arc<str>, holders: &[&Entry]) -> Option<Diag
             &sidecar_of(&file_in(&entry.folder, BODY)),
             error.to_string(),
         )
+    })
+}
+
+/// Only a warning, since the built-in shader's own source folder is such a copy.
+fn copy_of_builtin(entry: &Entry, holders: &[&Entry]) -> Option<Warning> {
+    let builtin = holders.iter().find(|holder| holder.builtin)?;
+    Some(Warning {
+        path: entry.folder.clone(),
+        message: format!(
+            "it has the guid of `{}`, so one runtime cannot use both",
+            builtin.identity
+        ),
     })
 }
 

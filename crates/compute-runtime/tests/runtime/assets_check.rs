@@ -131,6 +131,20 @@ fn shared_identities_and_guids_fail_every_holder() {
     );
 }
 
+#[test]
+fn a_copy_of_a_built_in_shader_only_warns() {
+    let store = memory_store(&["a.computeShader"]);
+    let sidecar =
+        include_str!("../../builtin/shaders/compute_double.computeShader/shader.wgsl.meta");
+    store.insert("a.computeShader/shader.wgsl.meta", sidecar);
+    let report = report_on(&store);
+    assert_eq!(report.errors, []);
+    assert_contains(
+        &report.warnings[0].message,
+        "@builtin::shaders.compute_double",
+    );
+}
+
 #[cfg(all(unix, feature = "files"))]
 #[test]
 fn a_link_out_of_the_roots_fails_only_when_it_is_a_shader() {
