@@ -1,1 +1,42 @@
 //! Ordered compute dispatch, buffers and readback on a host's wgpu device.
+//!
+//! [`connect`] gives two halves that may live on different threads. The [`Client`] and its handles
+//! take calls and only append plain commands. The [`Renderer`] turns them into command buffers once
+//! a frame, and publishes what became of them. [`Headless`] drives both where there is no host.
+
+mod client;
+mod command;
+mod device;
+mod element;
+mod failure;
+mod headless;
+mod limits;
+mod notice;
+mod published;
+mod render;
+mod status;
+
+pub use client::{
+    Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Program, ProgramState,
+    ReadData, Readback, ReadbackError, ReadbackState, Workgroups,
+};
+pub use compute_observe::Usage;
+pub use device::{DeviceError, DeviceOptions, open_device, optional_features, profile_of};
+pub use element::{ElementError, ElementType};
+pub use failure::{CompileError, DispatchFailure};
+pub use headless::Headless;
+pub use limits::Limits;
+pub use notice::{Notice, NoticeKind};
+pub use render::{RenderStats, Renderer};
+pub use status::{StatusRecord, StatusTotals};
+pub use wgpu;
+
+/// Joins a call side to a render side on `device`.
+///
+/// The device's error handlers are left alone, and nothing is ever submitted to its queue.
+pub fn connect(device: &wgpu::Device, limits: Limits) -> (Client, Renderer) {
+    let (client_link, render_link) = command::link();
+    let board = std::sync::Arc::new(published::Board::default());
+    let client = Client::new(client_link, board.clone(), device.limits(), limits.clone());
+    (client, Renderer::new(device, render_link, board, limits))
+}

@@ -1,0 +1,350 @@
+//! Buffer handles.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+
+use compute_observe::Usage;
+
+use super::recorder::Recorder;
+use super::{CallError, Readback, Shared, partial_word};
+use crate::ElementType;
+use crate::command::{BufferSpec, Command, Place, ResourceId};
+
+/// What kind of buffer to make.
+#[derive(Clone, Debug)]
+pub struct BufferDesc {
+    element: ElementType,
+    len: u64,
+    usage: Usage,
+}
+
+impl BufferDesc {
+    /// A storage buffer of `len` elements.
+    pub fn new(element: ElementType, len: u64) -> Self {
+        Self {
+            element,
+            len,
+            usage: Usage::STORAGE,
+        }
+    }
+
+    /// A storage buffer of `size` bytes, rounded up to whole `f32` elements.
+    pub fn bytes(size: u64) -> Self {
+        Self::new(ElementType::f32(), size.div_ceil(4))
+    }
+
+    /// Adds any of `READBACK`, `VERTEX`, `INDEX` and `INDIRECT`.
+    pub fn usage(mut self, usage: Usage) -> Self {
+        self.usage |= usage & (Usage::READBACK | Usage::VERTEX | Usage::INDEX | Usage::INDIRECT);
+        self
+    }
+
+    /// Lets the buffer be read back.
+    pub fn readback(self) -> Self {
+        self.usage(Usage::READBACK)
+    }
+}
+
+/// The elements that [`Buffer::copy_from`] copies.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CopyRange {
+    /// The first element of the source.
+    pub from: u64,
+    /// The first element of the destination.
+    pub to: u64,
+    /// How many. `None` is the rest of the source.
+    pub len: Option<u64>,
+}
+
+/// A GPU buffer. Only [`destroy`](Self::destroy) frees it: its key can still name it when every
+/// handle is gone.
+#[derive(Clone)]
+pub struct Buffer(Arc<Inner>);
+
+struct Inner {
+    id: ResourceId,
+    spec: Arc<BufferSpec>,
+    /// Changed only under the recorder's lock, so it agrees with the order of the commands.
+    alive: AtomicBool,
+    /// Weak because the recorder holds every live buffer.
+    shared: Weak<Shared>,
+}
+
+impl Buffer {
+    pub(super) fn create(
+        shared: &Arc<Shared>,
+        owner: Option<&str>,
+        name: &str,
+        desc: BufferDesc,
+    ) -> Result<Self, CallError> {
+        let BufferDesc {
+            element,
+            len,
+            usage,
+        } = desc;
+        let bytes = u128::from(len) * u128::from(element.stride());
+        let limit = shared.device_limits.max_buffer_size;
+        if bytes > limit.into() {
+            return Err(CallError::BufferTooLarge {
+                element: element.name().into(),
+                len,
+                bytes,
+                limit,
+            });
+        }
+        let mut recorder = shared.recorder.lock();
+        recorder.make_room(0)?;
+        let key = recorder.names.next_key(owner, name)?;
+        let spec = Arc::new(BufferSpec {
+            key,
+            element,
+            bytes: bytes as u64,
+            usage,
+            listed: true,
+        });
+        let buffer = Self(Arc::new(Inner {
+            id: recorder.create_buffer(spec.clone()),
+            spec,
+            alive: AtomicBool::new(true),
+            shared: Arc::downgrade(shared),
+        }));
+        recorder.names.insert(buffer.clone());
+        Ok(buffer)
+    }
+
+    /// The key that the inventory, status records and failures name it by.
+    pub fn key(&self) -> &Arc<str> {
+        &self.0.spec.key
+    }
+
+    /// The type of its elements.
+    pub fn element(&self) -> &ElementType {
+        &self.0.spec.element
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> u64 {
+        self.bytes() / self.stride()
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.bytes() == 0
+    }
+
+    /// Its size, padding included.
+    pub fn bytes(&self) -> u64 {
+        self.0.spec.bytes
+    }
+
+    /// What it may be used for.
+    pub fn usage(&self) -> Usage {
+        self.0.spec.usage
+    }
+
+    /// False from the call to [`destroy`](Self::destroy) on.
+    #[inline]
+    pub fn is_alive(&self) -> bool {
+        self.0.alive.load(Ordering::Relaxed)
+    }
+
+    /// Writes whole elements from element `offset` on, given as a flat list of their numbers.
+    pub fn write<N: Copy + Into<f64>>(&self, numbers: &[N], offset: u64) -> Result<(), CallError> {
+        let count = self.element().elements_in(numbers.len())? as u64;
+        self.check_range("elements", self.stride(), offset, count)?;
+        self.queue_write(self.element().encode(numbers)?, offset * self.stride())
+    }
+
+    /// Writes raw words from word `offset` on.
+    pub fn write_u32(&self, words: &[u32], offset: u64) -> Result<(), CallError> {
+        self.check_range("words", 4, offset, words.len() as u64)?;
+        self.queue_write(bytemuck::cast_slice(words).to_vec(), offset * 4)
+    }
+
+    /// Writes raw bytes from byte `offset` on. Neither end need be aligned.
+    pub fn write_bytes(&self, bytes: impl Into<Vec<u8>>, offset: u64) -> Result<(), CallError> {
+        let bytes = bytes.into();
+        self.check_range("bytes", 1, offset, bytes.len() as u64)?;
+        self.queue_write(bytes, offset)
+    }
+
+    /// Sets every byte to zero.
+    pub fn clear(&self) -> Result<(), CallError> {
+        self.record(0, |recorder| {
+            recorder.push(Command::Clear(self.id()));
+            Ok(())
+        })
+    }
+
+    /// Copies elements of the same size from `source`, on the GPU. A buffer may copy from itself,
+    /// and the ranges may overlap.
+    pub fn copy_from(&self, source: &Buffer, range: CopyRange) -> Result<(), CallError> {
+        source.check_runtime(self.0.shared.as_ptr())?;
+        if source.stride() != self.stride() {
+            return Err(CallError::CopyStride {
+                from: source.key().clone(),
+                from_stride: source.element().stride(),
+                to: self.key().clone(),
+                to_stride: self.element().stride(),
+            });
+        }
+        let (from, size) = source.span(range.from, range.len)?;
+        let (to, _) = self.span(range.to, Some(size / self.stride()))?;
+        self.record(0, |recorder| {
+            source.check_alive()?;
+            if source == self {
+                // A GPU copy cannot have one buffer on both sides.
+                let between = Place {
+                    buffer: recorder.create_scratch(self.key(), size),
+                    offset: 0,
+                };
+                recorder.push(Command::Copy {
+                    from,
+                    to: between,
+                    size,
+                });
+                recorder.push(Command::Copy {
+                    from: between,
+                    to,
+                    size,
+                });
+                recorder.push(Command::Destroy(between.buffer));
+            } else {
+                recorder.push(Command::Copy { from, to, size });
+            }
+            Ok(())
+        })
+    }
+
+    /// Starts reading the whole buffer, as the calls before this one leave it.
+    pub fn read(&self) -> Result<Readback, CallError> {
+        self.read_range(0, None)
+    }
+
+    /// Starts reading `len` elements, or the rest, from element `offset` on.
+    pub fn read_range(&self, offset: u64, len: Option<u64>) -> Result<Readback, CallError> {
+        let (from, size) = self.span(offset, len)?;
+        if !self.usage().contains(Usage::READBACK) {
+            return Err(CallError::NotReadable {
+                key: self.key().clone(),
+            });
+        }
+        self.record(size, |recorder| {
+            let (readback, reply) = Readback::new(self.element().clone(), size);
+            recorder.push(Command::Read { from, size, reply });
+            Ok(readback)
+        })
+    }
+
+    /// Frees the buffer once the calls before this one are done with it. Destroying twice is harmless.
+    pub fn destroy(&self) {
+        let Some(shared) = self.0.shared.upgrade() else {
+            return self.0.alive.store(false, Ordering::Relaxed);
+        };
+        let mut recorder = shared.recorder.lock();
+        if self.0.alive.swap(false, Ordering::Relaxed) {
+            recorder.names.remove(self.key());
+            recorder.push(Command::Destroy(self.id()));
+            partial_word::forget(&mut recorder, self.id());
+        }
+    }
+
+    #[inline]
+    pub(super) fn id(&self) -> ResourceId {
+        self.0.id
+    }
+
+    #[inline]
+    pub(super) fn check_runtime(&self, runtime: *const Shared) -> Result<(), CallError> {
+        if self.0.shared.as_ptr() == runtime {
+            return Ok(());
+        }
+        Err(CallError::Foreign {
+            key: self.key().clone(),
+        })
+    }
+
+    fn stride(&self) -> u64 {
+        self.element().stride().into()
+    }
+
+    fn check_alive(&self) -> Result<(), CallError> {
+        if self.is_alive() {
+            return Ok(());
+        }
+        Err(CallError::Destroyed {
+            key: self.key().clone(),
+        })
+    }
+
+    pub(super) fn check_range(
+        &self,
+        unit: &'static str,
+        unit_bytes: u64,
+        offset: u64,
+        count: u64,
+    ) -> Result<(), CallError> {
+        let available = self.bytes() / unit_bytes;
+        if offset
+            .checked_add(count)
+            .is_some_and(|end| end <= available)
+        {
+            return Ok(());
+        }
+        Err(CallError::OutOfRange {
+            key: self.key().clone(),
+            unit,
+            offset,
+            count,
+            available,
+        })
+    }
+
+    /// The start and the byte size of a range of elements.
+    fn span(&self, offset: u64, len: Option<u64>) -> Result<(Place, u64), CallError> {
+        self.check_alive()?;
+        let len = len.unwrap_or(self.len().saturating_sub(offset));
+        self.check_range("elements", self.stride(), offset, len)?;
+        Ok((
+            Place {
+                buffer: self.id(),
+                offset: offset * self.stride(),
+            },
+            len * self.stride(),
+        ))
+    }
+
+    fn queue_write(&self, bytes: Vec<u8>, offset: u64) -> Result<(), CallError> {
+        self.record(bytes.len() as u64, |recorder| {
+            partial_word::write(recorder, self, bytes, offset);
+            Ok(())
+        })
+    }
+
+    fn record<T>(
+        &self,
+        payload_bytes: u64,
+        append: impl FnOnce(&mut Recorder) -> Result<T, CallError>,
+    ) -> Result<T, CallError> {
+        let shared = self.0.shared.upgrade().ok_or(CallError::Closed)?;
+        let mut recorder = shared.recorder.lock();
+        self.check_alive()?;
+        recorder.make_room(payload_bytes)?;
+        append(&mut recorder)
+    }
+}
+
+impl PartialEq for Buffer {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Buffer {}
+
+impl fmt::Debug for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Buffer({})", self.key())
+    }
+}

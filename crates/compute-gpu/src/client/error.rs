@@ -1,0 +1,64 @@
+//! Why a call was refused.
+
+use std::sync::Arc;
+
+use crate::ElementError;
+
+/// A call that is wrong by itself. It has had no effect.
+///
+/// What depends on the shader or the bound resources is a [`DispatchFailure`](crate::DispatchFailure) instead.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum CallError {
+    #[error(transparent)]
+    Element(#[from] ElementError),
+    #[error("{name:?} cannot name a resource: {reason}")]
+    BadName { name: String, reason: &'static str },
+    #[error(
+        "{len} `{element}` elements take {bytes} bytes, and the device's largest buffer \
+         has {limit} (max_buffer_size)"
+    )]
+    BufferTooLarge {
+        element: String,
+        len: u64,
+        bytes: u128,
+        limit: u64,
+    },
+    #[error("'{key}' was destroyed")]
+    Destroyed { key: Arc<str> },
+    #[error("out of range: offset {offset} and length {count} in '{key}', which has {available} {unit}")]
+    OutOfRange {
+        key: Arc<str>,
+        unit: &'static str,
+        offset: u64,
+        count: u64,
+        available: u64,
+    },
+    #[error(
+        "'{key}' was made without \"readback\" usage, so it cannot be read; add usage = {{ \"readback\" }} where it is created"
+    )]
+    NotReadable { key: Arc<str> },
+    #[error(
+        "cannot copy from '{from}', whose elements take {from_stride} bytes, \
+         to '{to}', whose elements take {to_stride}"
+    )]
+    CopyStride {
+        from: Arc<str>,
+        from_stride: u32,
+        to: Arc<str>,
+        to_stride: u32,
+    },
+    #[error("'{key}' belongs to another runtime")]
+    Foreign { key: Arc<str> },
+    #[error("the shader has no param `{name}`; {declared}")]
+    UnknownParam { name: String, declared: String },
+    #[error("param `{name}` is an int, and {value} is not a whole number that fits one")]
+    ParamNotInt { name: String, value: f64 },
+    #[error(
+        "{limit} {unit} are already queued, which is the limit; wait for a frame before queueing more"
+    )]
+    QueueFull { limit: u64, unit: &'static str },
+    #[error("the runtime has shut down")]
+    Closed,
+}

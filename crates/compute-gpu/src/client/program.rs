@@ -1,0 +1,224 @@
+//! Program handles.
+
+use std::fmt;
+use std::sync::Arc;
+
+use compute_schema::Schema;
+use compute_wgsl::{Diagnostics, Shader};
+
+use super::params::StandingParams;
+use super::{Buffer, BufferDesc, CallError, Client, Dispatch, Shared, dispatch};
+use crate::command::{Command, CompileCommand, Generation, ProgramId};
+use crate::status::StatusBoard;
+use crate::{CompileError, StatusRecord, StatusTotals};
+
+/// Where a program's compile stands.
+#[derive(Clone, Debug)]
+pub enum ProgramState {
+    /// No compile was asked for.
+    Absent,
+    /// The latest compile has not ended. Dispatches wait for it.
+    Pending,
+    /// The latest compile is on the device.
+    Ready,
+    /// The latest compile gave no program. An earlier good one, if any, goes on running.
+    Failed(Arc<CompileError>),
+}
+
+impl ProgramState {
+    /// `"absent"`, `"pending"`, `"ready"` or `"failed"`.
+    pub fn as_str(&self) -> &'static str {
+        match self {
+            Self::Absent => "absent",
+            Self::Pending => "pending",
+            Self::Ready => "ready",
+            Self::Failed(_) => "failed",
+        }
+    }
+}
+
+/// A shader on the device, through all its recompiles.
+#[derive(Clone)]
+pub struct Program {
+    shared: Arc<Shared>,
+    id: ProgramId,
+    identity: Arc<str>,
+    owner: Arc<str>,
+}
+
+/// What calls need to know of a program.
+pub(super) struct ProgramCalls {
+    pub(super) id: ProgramId,
+    identity: Arc<str>,
+    pub(super) owner: Arc<str>,
+    pub(super) generation: Generation,
+    pub(super) params: StandingParams,
+}
+
+impl ProgramCalls {
+    pub(super) fn new(id: ProgramId, identity: &str, owner: &str) -> Self {
+        let params = StandingParams::default();
+        Self {
+            id,
+            identity: identity.into(),
+            owner: owner.into(),
+            generation: 0,
+            params,
+        }
+    }
+
+    pub(super) fn next_compile(
+        &mut self,
+        schema: Option<Arc<Schema>>,
+        source: Result<Shader, Diagnostics>,
+    ) -> Command {
+        if let Some(schema) = source
+            .as_ref()
+            .map(|shader| shader.schema().clone())
+            .ok()
+            .or(schema)
+        {
+            self.params.adopt(schema);
+        }
+        self.generation += 1;
+        Command::Compile(Box::new(CompileCommand {
+            program: self.id,
+            generation: self.generation,
+            schema: self.params.schema.clone(),
+            source,
+        }))
+    }
+
+    pub(super) fn creation(&self) -> Command {
+        Command::CreateProgram {
+            program: self.id,
+            identity: self.identity.clone(),
+            owner: self.owner.clone(),
+        }
+    }
+}
+
+impl Program {
+    pub(super) fn new(client: &Client, identity: &str, owner: &str) -> Self {
+        let mut recorder = client.shared.recorder.lock();
+        let calls = ProgramCalls::new(ProgramId(recorder.next_id()), identity, owner);
+        let program = Self {
+            shared: client.shared.clone(),
+            id: calls.id,
+            identity: calls.identity.clone(),
+            owner: calls.owner.clone(),
+        };
+        recorder.push(calls.creation());
+        recorder.programs.insert(calls.id, calls);
+        program
+    }
+
+    /// The name in its status records and notices.
+    pub fn identity(&self) -> &Arc<str> {
+        &self.identity
+    }
+
+    /// The first part of its resources' keys.
+    pub fn owner(&self) -> &Arc<str> {
+        &self.owner
+    }
+
+    /// Asks for `shader` to be compiled, off the frame's thread. Of several requests in flight only
+    /// the newest lands.
+    pub fn compile(&self, shader: Shader) {
+        self.request(None, Ok(shader));
+    }
+
+    /// Records a compile that failed before it had a shader to build, such as on a missing include.
+    /// `schema` is the `bindings.yaml`, if that much parsed.
+    pub fn fail_compile(&self, errors: Diagnostics, schema: Option<Arc<Schema>>) {
+        self.request(schema, Err(errors));
+    }
+
+    fn request(&self, schema: Option<Arc<Schema>>, source: Result<Shader, Diagnostics>) {
+        let mut recorder = self.shared.recorder.lock();
+        let command = recorder.program_mut(self.id).next_compile(schema, source);
+        recorder.push(command);
+    }
+
+    /// Gives the program its params without compiling it, so that they can be set first.
+    /// Does nothing once a compile has been asked for.
+    pub fn declare(&self, schema: Arc<Schema>) {
+        let mut recorder = self.shared.recorder.lock();
+        let calls = recorder.program_mut(self.id);
+        if calls.generation == 0 {
+            calls.params.adopt(schema);
+        }
+    }
+
+    /// Where its latest compile stands.
+    pub fn state(&self) -> ProgramState {
+        let requested = self.shared.recorder.lock().program_mut(self.id).generation;
+        match self.shared.board.latest.lock().compiles.get(&self.id) {
+            _ if requested == 0 => ProgramState::Absent,
+            Some(outcome) if outcome.generation >= requested => outcome
+                .error
+                .clone()
+                .map_or(ProgramState::Ready, ProgramState::Failed),
+            _ => ProgramState::Pending,
+        }
+    }
+
+    /// Sets the value that later dispatches read.
+    pub fn set_param(&self, name: &str, value: impl Into<f64>) -> Result<(), CallError> {
+        self.shared
+            .recorder
+            .lock()
+            .program_mut(self.id)
+            .params
+            .set(name, value.into())
+    }
+
+    /// Queues a dispatch. `Ok` means queued: [`status`](Self::status) says whether it ran.
+    #[inline]
+    pub fn dispatch(&self, call: &Dispatch) -> Result<(), CallError> {
+        let mut recorder = self.shared.recorder.lock();
+        recorder.make_room(0)?;
+        let command = dispatch::capture(call, &recorder, self.id, Arc::as_ptr(&self.shared))?;
+        recorder.push(Command::Dispatch(command));
+        Ok(())
+    }
+
+    /// A buffer of zeros under the key `<owner>::<name>#<serial>`.
+    pub fn create_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
+        Buffer::create(&self.shared, Some(&self.owner), name, desc)
+    }
+
+    /// The buffer last made under `name`, unless it was destroyed.
+    pub fn buffer(&self, name: &str) -> Option<Buffer> {
+        let names = &self.shared.recorder.lock().names;
+        names.by_key(names.last_key(&self.owner, name)?).cloned()
+    }
+
+    /// One record for each target, as of the latest frame, in the order of their first dispatches.
+    pub fn status(&self) -> Vec<StatusRecord> {
+        self.read_status(|board| board.records(|_| true))
+    }
+
+    /// The sum of all its records, past and present.
+    pub fn totals(&self) -> StatusTotals {
+        self.read_status(StatusBoard::totals)
+    }
+
+    fn read_status<T: Default>(&self, read: impl FnOnce(&StatusBoard) -> T) -> T {
+        self.shared
+            .board
+            .latest
+            .lock()
+            .status
+            .get(&self.identity)
+            .map(read)
+            .unwrap_or_default()
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Program({})", self.identity)
+    }
+}

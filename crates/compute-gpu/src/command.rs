@@ -1,0 +1,169 @@
+//! The plain data that crosses from the call side to the render side.
+
+use std::sync::Arc;
+
+use compute_observe::Usage;
+use compute_schema::Schema;
+use compute_wgsl::{Diagnostics, Shader};
+use crossbeam_channel::{Receiver, Sender};
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use crate::ElementType;
+use crate::client::ReadbackSender;
+
+/// Names a resource. Never reused, so a late command cannot reach a newer resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ResourceId(pub(crate) u64);
+
+/// Names a program. Never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct ProgramId(pub(crate) u64);
+
+/// Counts a program's compile requests, from 1.
+pub(crate) type Generation = u64;
+
+pub(crate) type ResourceIds = SmallVec<[ResourceId; 4]>;
+
+/// The bits of each param, in the order of the schema they were captured under.
+pub(crate) type ParamWords = SmallVec<[u32; 4]>;
+
+pub(crate) enum Command {
+    CreateBuffer(ResourceId, Arc<BufferSpec>),
+    Destroy(ResourceId),
+    Write {
+        to: Place,
+        bytes: Vec<u8>,
+    },
+    Clear(ResourceId),
+    Copy {
+        from: Place,
+        to: Place,
+        size: u64,
+    },
+    Read {
+        from: Place,
+        size: u64,
+        reply: ReadbackSender,
+    },
+    CreateProgram {
+        program: ProgramId,
+        identity: Arc<str>,
+        owner: Arc<str>,
+    },
+    Compile(Box<CompileCommand>),
+    Dispatch(DispatchCommand),
+}
+
+impl Command {
+    /// Calls `visit` with every resource whose order of use this command is part of.
+    pub(crate) fn for_each_resource(&self, mut visit: impl FnMut(ResourceId)) {
+        match self {
+            Self::CreateBuffer(..) | Self::CreateProgram { .. } | Self::Compile(_) => {}
+            Self::Destroy(id) | Self::Clear(id) => visit(*id),
+            Self::Write { to: place, .. } | Self::Read { from: place, .. } => visit(place.buffer),
+            Self::Copy { from, to, .. } => {
+                visit(from.buffer);
+                visit(to.buffer);
+            }
+            Self::Dispatch(dispatch) => {
+                dispatch.resources.iter().copied().for_each(&mut visit);
+                if let Grid::Indirect(place) = dispatch.grid {
+                    visit(place.buffer);
+                }
+            }
+        }
+    }
+
+    /// What it counts for against the limit on queued bytes.
+    pub(crate) fn payload_bytes(&self) -> u64 {
+        match self {
+            Self::Write { bytes, .. } => bytes.len() as u64,
+            Self::Read { size, .. } => *size,
+            _ => 0,
+        }
+    }
+}
+
+/// A byte offset in a buffer, a multiple of four.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) buffer: ResourceId,
+    pub(crate) offset: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct BufferSpec {
+    pub(crate) key: Arc<str>,
+    pub(crate) element: ElementType,
+    pub(crate) bytes: u64,
+    pub(crate) usage: Usage,
+    /// False for our own scratch buffers, which count as pool memory instead.
+    pub(crate) listed: bool,
+}
+
+pub(crate) struct CompileCommand {
+    pub(crate) program: ProgramId,
+    pub(crate) generation: Generation,
+    /// The schema that the calls after this one are made under.
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) source: Result<Shader, Diagnostics>,
+}
+
+pub(crate) struct DispatchCommand {
+    pub(crate) program: ProgramId,
+    /// The latest compile asked for at the call.
+    pub(crate) generation: Generation,
+    pub(crate) resources: ResourceIds,
+    pub(crate) grid: Grid,
+    pub(crate) params: ParamWords,
+    /// Whether the call brought params of its own.
+    pub(crate) overrides_params: bool,
+    pub(crate) irregular: Option<Box<Irregular>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Grid {
+    Direct([u32; 3]),
+    Indirect(Place),
+}
+
+/// What a call named that the call side could not resolve. The render side judges it, in order.
+#[derive(Default)]
+pub(crate) struct Irregular {
+    /// The target's name, when a bound resource is absent and its id cannot give it.
+    pub(crate) target: Option<Arc<str>>,
+    pub(crate) absent: Option<Absent>,
+    pub(crate) unplaced_params: Vec<(SmolStr, f64)>,
+}
+
+pub(crate) struct Absent {
+    /// Its place in the call's list, or `None` for the indirect buffer.
+    pub(crate) position: Option<usize>,
+    pub(crate) key: Arc<str>,
+    pub(crate) destroyed: bool,
+}
+
+pub(crate) type Batch = Vec<Command>;
+
+/// One side's end of the channels. Emptied batches travel back, so a steady frame allocates none.
+pub(crate) struct Link {
+    pub(crate) send: Sender<Batch>,
+    pub(crate) receive: Receiver<Batch>,
+}
+
+/// The call side's link and the render side's.
+pub(crate) fn link() -> (Link, Link) {
+    let (send_full, receive_full) = crossbeam_channel::unbounded();
+    let (send_empty, receive_empty) = crossbeam_channel::bounded(2);
+    (
+        Link {
+            send: send_full,
+            receive: receive_empty,
+        },
+        Link {
+            send: send_empty,
+            receive: receive_full,
+        },
+    )
+}

@@ -1,0 +1,114 @@
+//! What to ask an adapter for, and what a device lets shaders do.
+
+use std::sync::Arc;
+
+use compute_wgsl::Profile;
+
+/// How [`open_device`] chooses.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct DeviceOptions {
+    /// Ask for WebGPU's guaranteed limits and no optional feature, whatever the adapter has.
+    pub portable: bool,
+}
+
+impl DeviceOptions {
+    /// The options with [`portable`](Self::portable) set as given.
+    pub fn portable(portable: bool) -> Self {
+        Self { portable }
+    }
+}
+
+/// Why there is no device to run on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DeviceError {
+    /// No driver offers a GPU.
+    #[error("no GPU adapter was found")]
+    NoAdapter(#[source] wgpu::RequestAdapterError),
+    /// The adapter would not open.
+    #[error("the adapter '{adapter}' cannot be used: {source}")]
+    Refused {
+        /// The adapter's name.
+        adapter: String,
+        /// wgpu's reason.
+        source: wgpu::RequestDeviceError,
+    },
+}
+
+/// The features that are put to use where a device has them. None is required.
+pub fn optional_features() -> wgpu::Features {
+    use wgpu::Features as F;
+    F::SUBGROUP
+        | F::SUBGROUP_BARRIER
+        | F::SHADER_F16
+        | F::SHADER_F64
+        | F::SHADER_INT64
+        | F::SHADER_FLOAT32_ATOMIC
+}
+
+/// Opens the machine's fastest adapter, for a program that has no device of its own.
+/// wgpu's `WGPU_BACKEND` and `WGPU_POWER_PREF` variables are honoured.
+pub fn open_device(options: DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue), DeviceError> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    // Without this a debug build would switch on whatever validation layers are installed.
+    descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+    let instance = wgpu::Instance::new(descriptor.with_env());
+    let adapter = pollster::block_on(instance.request_adapter(&wgpu::RequestAdapterOptions {
+        power_preference:
+            wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
+        ..Default::default()
+    }))
+    .map_err(DeviceError::NoAdapter)?;
+
+    let mut descriptor = wgpu::DeviceDescriptor {
+        label: Some("compute"),
+        ..Default::default()
+    };
+    if !options.portable {
+        descriptor.required_features = adapter.features() & optional_features();
+        descriptor.required_limits = adapter.limits();
+    }
+    pollster::block_on(adapter.request_device(&descriptor)).map_err(|source| DeviceError::Refused {
+        adapter: adapter.get_info().name,
+        source,
+    })
+}
+
+/// What shaders may use on `device`.
+pub fn profile_of(device: &wgpu::Device) -> Profile {
+    let limits = device.limits();
+    let mut profile = Profile::portable();
+    profile.capabilities |= wgpu_naga_bridge::features_to_naga_capabilities(
+        device.features(),
+        wgpu::DownlevelFlags::empty(),
+    );
+    profile.max_workgroup_size = [
+        limits.max_compute_workgroup_size_x,
+        limits.max_compute_workgroup_size_y,
+        limits.max_compute_workgroup_size_z,
+    ];
+    profile.max_workgroup_invocations = limits.max_compute_invocations_per_workgroup;
+    profile.max_workgroup_bytes = limits.max_compute_workgroup_storage_size;
+    profile.max_sampled_textures = limits.max_sampled_textures_per_shader_stage;
+    profile.max_storage_textures = limits.max_storage_textures_per_shader_stage;
+    profile.max_samplers = limits.max_samplers_per_shader_stage;
+    profile.max_bindings = limits.max_bindings_per_bind_group;
+    profile
+}
+
+/// Runs `work` and returns the first error it caused, which the host's handler then never sees.
+pub(crate) fn catch<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T, Arc<str>> {
+    use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+    let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
+    let value = work();
+    // Innermost first: running out of memory is the cause of the invalid objects that follow it.
+    let errors = scopes
+        .into_iter()
+        .rev()
+        .map(|scope| pollster::block_on(scope.pop()));
+    match errors.fold(None, Option::or) {
+        None => Ok(value),
+        Some(error) => Err(crate::failure::describe_device_error(&error)),
+    }
+}

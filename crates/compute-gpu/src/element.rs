@@ -1,0 +1,287 @@
+//! The type of a buffer's elements, and conversion between plain numbers and its bytes.
+
+use std::sync::Arc;
+
+use compute_schema::{Scalar, Vec3Stride};
+use compute_wgsl::{Shape, TypeLayout};
+
+/// What one element of a buffer is, and how far apart elements lie.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ElementType {
+    name: Arc<str>,
+    layout: Arc<TypeLayout>,
+    stride: u32,
+    numbers: u32,
+}
+
+/// Why a type cannot be a buffer's element, or a value cannot be stored in it.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum ElementError {
+    #[error(
+        "`{name}` ends in a runtime-sized array, so it has no size of its own; \
+         make the buffer with `size` in bytes instead"
+    )]
+    Unsized { name: String },
+    #[error(
+        "`{name}` holds a `{member}`, which has no plain number form; \
+         make the buffer with `size` in bytes instead"
+    )]
+    Opaque { name: String, member: String },
+    #[error("`{name}` takes {size} bytes, and an element must take a multiple of 4; pad it")]
+    Unaligned { name: String, size: u32 },
+    #[error("`stride` is for vec3 elements, and the type is `{name}`")]
+    StrideWithoutVec3 { name: String },
+    #[error("{given} numbers do not make whole `{name}` elements of {each} numbers each")]
+    PartialElement {
+        name: String,
+        given: usize,
+        each: u32,
+    },
+    #[error(
+        "{value} does not fit a {scalar}, which holds whole numbers from {min} to {max} (in the element at offset {element} of the values)"
+    )]
+    OutOfRange {
+        value: f64,
+        scalar: Scalar,
+        min: i64,
+        max: i64,
+        element: usize,
+    },
+}
+
+impl ElementType {
+    /// The names [`ElementType::named`] knows, beside WGSL's own spellings of vectors.
+    pub const NAMES: [&str; 8] = ["f32", "u32", "i32", "vec2", "vec3", "vec4", "quat", "mat4"];
+
+    /// `f32`.
+    pub fn f32() -> Self {
+        Self::plain("f32", TypeLayout::scalar(Scalar::F32), 1)
+    }
+
+    /// `u32`.
+    pub fn u32() -> Self {
+        Self::plain("u32", TypeLayout::scalar(Scalar::U32), 1)
+    }
+
+    /// `i32`.
+    pub fn i32() -> Self {
+        Self::plain("i32", TypeLayout::scalar(Scalar::I32), 1)
+    }
+
+    /// One of [`ElementType::NAMES`], or a vector as WGSL spells it (`vec3<u32>`, `vec2i`).
+    /// A vec3 is flat, 12 bytes.
+    pub fn named(name: &str) -> Option<Self> {
+        let vector = |lanes: u8, scalar| {
+            Self::plain(name, TypeLayout::vector(lanes, scalar), u32::from(lanes))
+        };
+        Some(match name {
+            "f32" => Self::f32(),
+            "u32" => Self::u32(),
+            "i32" => Self::i32(),
+            "quat" => vector(4, Scalar::F32),
+            "mat4" | "mat4x4f" | "mat4x4<f32>" => Self::plain(name, TypeLayout::matrix(4, 4), 16),
+            _ => {
+                let (lanes, suffix) = name.strip_prefix("vec")?.split_at_checked(1)?;
+                let lanes = lanes.parse().ok().filter(|lanes| (2..=4).contains(lanes))?;
+                match suffix {
+                    "" | "f" | "<f32>" => vector(lanes, Scalar::F32),
+                    "u" | "<u32>" => vector(lanes, Scalar::U32),
+                    "i" | "<i32>" => vector(lanes, Scalar::I32),
+                    _ => return None,
+                }
+            }
+        })
+    }
+
+    /// A struct of a shader, laid out as the shader sees it.
+    pub fn of_struct(layout: Arc<TypeLayout>) -> Result<Self, ElementError> {
+        let name = layout.name.clone();
+        if !layout.size.is_multiple_of(4) {
+            let size = layout.size;
+            return Err(ElementError::Unaligned { name, size });
+        }
+        Ok(Self {
+            numbers: count_numbers(&layout, &name)?,
+            name: name.into(),
+            stride: layout.size,
+            layout,
+        })
+    }
+
+    fn plain(name: &str, layout: impl Into<Arc<TypeLayout>>, numbers: u32) -> Self {
+        Self {
+            name: name.into(),
+            layout: layout.into(),
+            stride: numbers * 4,
+            numbers,
+        }
+    }
+
+    /// The same vec3 type at this stride.
+    pub fn with_stride(mut self, stride: Vec3Stride) -> Result<Self, ElementError> {
+        if !self.is_vec3() {
+            let name = self.name.to_string();
+            return Err(ElementError::StrideWithoutVec3 { name });
+        }
+        self.stride = stride.bytes();
+        Ok(self)
+    }
+
+    /// The name it was asked for by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where its numbers lie.
+    pub fn layout(&self) -> &Arc<TypeLayout> {
+        &self.layout
+    }
+
+    /// The bytes from one element to the next.
+    pub fn stride(&self) -> u32 {
+        self.stride
+    }
+
+    /// How many numbers one element holds, padding not counted.
+    pub fn numbers(&self) -> u32 {
+        self.numbers
+    }
+
+    /// Whether it is a three-lane vector, which has a choice of stride.
+    pub fn is_vec3(&self) -> bool {
+        matches!(self.layout.shape, Shape::Vector(3, _))
+    }
+
+    /// The number of whole elements in a flat list of this many numbers.
+    pub(crate) fn elements_in(&self, given: usize) -> Result<usize, ElementError> {
+        if !given.is_multiple_of(self.numbers as usize) {
+            let (name, each) = (self.name.to_string(), self.numbers);
+            return Err(ElementError::PartialElement { name, given, each });
+        }
+        Ok(given / self.numbers as usize)
+    }
+
+    /// Lays out a flat list of numbers as elements, with zeros for padding.
+    pub fn encode<N: Copy + Into<f64>>(&self, numbers: &[N]) -> Result<Vec<u8>, ElementError> {
+        let mut bytes = vec![0; self.elements_in(numbers.len())? * self.stride as usize];
+        let lanes = self.lanes();
+        let elements = bytes.chunks_exact_mut(self.stride as usize);
+        for (index, (element, values)) in
+            elements.zip(numbers.chunks_exact(lanes.len())).enumerate()
+        {
+            for (&(offset, scalar), &value) in lanes.iter().zip(values) {
+                store(&mut element[offset as usize..], scalar, value.into(), index)?;
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// The numbers of the whole elements in `bytes`, without padding.
+    pub fn decode(&self, bytes: &[u8]) -> Vec<f64> {
+        let lanes = self.lanes();
+        let elements = bytes.chunks_exact(self.stride as usize);
+        let mut numbers = Vec::with_capacity(elements.len() * lanes.len());
+        for element in elements {
+            let load =
+                |&(offset, scalar): &(u32, Scalar)| load(&element[offset as usize..], scalar);
+            numbers.extend(lanes.iter().map(load));
+        }
+        numbers
+    }
+
+    fn lanes(&self) -> Lanes {
+        let mut lanes = Lanes::new();
+        push_lanes(&self.layout, 0, &mut lanes);
+        lanes
+    }
+}
+
+/// The offset and type of each number of an element.
+type Lanes = smallvec::SmallVec<[(u32, Scalar); 16]>;
+
+fn push_lanes(layout: &TypeLayout, base: u32, lanes: &mut Lanes) {
+    match &layout.shape {
+        Shape::Scalar(scalar) => lanes.push((base, *scalar)),
+        Shape::Vector(count, scalar) => {
+            lanes.extend((0..u32::from(*count)).map(|lane| (base + lane * scalar.size(), *scalar)));
+        }
+        Shape::Array {
+            element,
+            count,
+            stride,
+        } => {
+            for index in 0..count.unwrap_or(0) {
+                push_lanes(element, base + index * stride, lanes);
+            }
+        }
+        Shape::Struct(fields) => {
+            for field in fields {
+                push_lanes(&field.layout, base + field.offset, lanes);
+            }
+        }
+        Shape::Opaque => {}
+    }
+}
+
+/// Cannot overflow: each number takes at least two of the type's bytes, which a `u32` counts.
+fn count_numbers(layout: &TypeLayout, outer: &str) -> Result<u32, ElementError> {
+    match &layout.shape {
+        Shape::Scalar(_) => Ok(1),
+        Shape::Vector(lanes, _) => Ok(u32::from(*lanes)),
+        Shape::Array {
+            element,
+            count: Some(count),
+            ..
+        } => Ok(count * count_numbers(element, outer)?),
+        Shape::Array { .. } => Err(ElementError::Unsized { name: outer.into() }),
+        Shape::Struct(fields) => fields
+            .iter()
+            .map(|field| count_numbers(&field.layout, outer))
+            .sum(),
+        Shape::Opaque => Err(ElementError::Opaque {
+            name: outer.into(),
+            member: layout.name.clone(),
+        }),
+    }
+}
+
+#[inline]
+fn store(to: &mut [u8], scalar: Scalar, value: f64, element: usize) -> Result<(), ElementError> {
+    let whole = |min: i64, max: i64| {
+        let truncated = value as i64;
+        if truncated as f64 == value && (min..=max).contains(&truncated) {
+            return Ok(truncated as u32);
+        }
+        Err(ElementError::OutOfRange {
+            value,
+            scalar,
+            min,
+            max,
+            element,
+        })
+    };
+    let word = match scalar {
+        Scalar::U32 => whole(0, u32::MAX.into())?,
+        Scalar::I32 => whole(i32::MIN.into(), i32::MAX.into())?,
+        Scalar::F16 => {
+            to[..2].copy_from_slice(&half::f16::from_f64(value).to_le_bytes());
+            return Ok(());
+        }
+        _ => (value as f32).to_bits(),
+    };
+    to[..4].copy_from_slice(&word.to_le_bytes());
+    Ok(())
+}
+
+#[inline]
+fn load(from: &[u8], scalar: Scalar) -> f64 {
+    let word = || [from[0], from[1], from[2], from[3]];
+    match scalar {
+        Scalar::U32 => u32::from_le_bytes(word()).into(),
+        Scalar::I32 => i32::from_le_bytes(word()).into(),
+        Scalar::F16 => half::f16::from_le_bytes([from[0], from[1]]).into(),
+        _ => f32::from_le_bytes(word()).into(),
+    }
+}

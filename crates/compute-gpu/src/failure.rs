@@ -1,0 +1,139 @@
+//! Why a program did not compile, and why a dispatch did not run.
+
+use std::sync::Arc;
+
+use compute_wgsl::Diagnostics;
+
+/// Why a compile produced no program.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CompileError {
+    /// The author's files are at fault.
+    #[error("{0}")]
+    Source(Diagnostics),
+    /// The shader is valid, and the device would not build it.
+    #[error("the device refused the program: {0}")]
+    Device(Arc<str>),
+}
+
+/// Why one dispatch did not run. A slot is named by its binding, a resource by its key.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum DispatchFailure {
+    #[error("the shader has no program, because its compile failed: {0}")]
+    CompileFailed(Arc<CompileError>),
+    #[error("the shader has no program, because no compile was asked for")]
+    NeverCompiled,
+    #[error(
+        "the shader's bindings changed between the call and the compile it waited for: \
+         they were ({before}) and are now ({after})"
+    )]
+    BindingsChanged { before: String, after: String },
+    #[error("the shader's bindings take {expected} ({slots}), and the dispatch gave {given}")]
+    WrongCount {
+        expected: usize,
+        slots: String,
+        given: usize,
+    },
+    #[error("slot `{slot}` is of kind `{kind}`, which only {filled_by} can fill")]
+    WrongCall {
+        slot: String,
+        kind: &'static str,
+        filled_by: &'static str,
+    },
+    #[error("{place} names '{key}', which was destroyed")]
+    Destroyed { place: String, key: Arc<str> },
+    #[error("{place} names '{key}', and no live resource has that key or name")]
+    Unknown { place: String, key: Arc<str> },
+    #[error("{place} names '{key}', which the device could not allocate: {reason}")]
+    Unallocated {
+        place: String,
+        key: Arc<str>,
+        reason: Arc<str>,
+    },
+    #[error(
+        "slot `{slot}` was given '{key}', which is empty; a GPU cannot bind zero bytes, \
+         so skip the dispatch when there is no data"
+    )]
+    Empty { slot: String, key: Arc<str> },
+    #[error(
+        "slot `{slot}` needs at least {needed} bytes for one `{element}`, and '{key}' has {bytes}"
+    )]
+    TooSmall {
+        slot: String,
+        key: Arc<str>,
+        element: String,
+        needed: u64,
+        bytes: u64,
+    },
+    #[error(
+        "slot `{slot}` was given '{key}' of {bytes} bytes, and the device binds at most {limit} \
+         (max_storage_buffer_binding_size)"
+    )]
+    TooLarge {
+        slot: String,
+        key: Arc<str>,
+        bytes: u64,
+        limit: u64,
+    },
+    #[error(
+        "slot `{slot}` reads `{element}` elements {slot_stride} bytes apart, and '{key}' holds \
+         `{holds}` elements {buffer_stride} bytes apart; {fix}"
+    )]
+    StrideMismatch {
+        slot: String,
+        key: Arc<str>,
+        element: String,
+        slot_stride: u32,
+        holds: String,
+        buffer_stride: u32,
+        fix: String,
+    },
+    #[error(
+        "slot `{slot}` reads {expected}, and '{key}' was made for {holds}; make the buffer again from this shader's struct"
+    )]
+    StructMismatch {
+        slot: String,
+        key: Arc<str>,
+        expected: String,
+        holds: String,
+    },
+    #[error(
+        "'{key}' fills both {first} and {second}; a buffer that a dispatch may write \
+         can be used only once in it"
+    )]
+    Aliased {
+        key: Arc<str>,
+        first: String,
+        second: String,
+    },
+    #[error(
+        "workgroups {counts:?} has a zero, so nothing would run; \
+         pass a count computed from data through math.max(1, ...)"
+    )]
+    ZeroWorkgroups { counts: [u32; 3] },
+    #[error(
+        "workgroups {counts:?} is past the device's limit of {limit} in one dimension \
+         (max_compute_workgroups_per_dimension); use a larger workgroup or a second dimension"
+    )]
+    TooManyWorkgroups { counts: [u32; 3], limit: u32 },
+    #[error("the workgroup counts come from '{key}', which was made without \"indirect\" usage")]
+    NotIndirect { key: Arc<str> },
+    #[error("the shader has no param `{name}`; {declared}")]
+    UnknownParam { name: String, declared: String },
+    #[error("param `{name}` is an int, and {value} is not a whole number that fits one")]
+    ParamNotInt { name: String, value: f64 },
+    #[error("the device refused the work: {0}")]
+    Device(Arc<str>),
+}
+
+/// wgpu's message with its causes, on one line.
+pub(crate) fn describe_device_error(error: &wgpu::Error) -> Arc<str> {
+    error
+        .to_string()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .into()
+}

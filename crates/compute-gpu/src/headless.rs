@@ -1,0 +1,151 @@
+//! Frames for a program that has no render loop of its own.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::{
+    Client, DeviceError, DeviceOptions, Limits, ReadData, Readback, ReadbackError, Renderer,
+};
+
+/// A frame does not end until the one this many before it has left the GPU.
+const FRAMES_IN_FLIGHT: u64 = 2;
+
+/// How long a frame with nothing else to do sleeps for a compile: one frame at 60 Hz.
+const COMPILE_NAP: Duration = Duration::from_millis(16);
+
+/// Owns the submit: each [`frame`](Self::frame) flushes, records, submits and polls.
+pub struct Headless {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    client: Client,
+    renderer: Renderer,
+    frame: u64,
+    in_flight: VecDeque<(u64, wgpu::SubmissionIndex)>,
+    finished_frame: Arc<AtomicU64>,
+    /// Sleeping in the driver doubles a short round trip, so a wait polls for this long first.
+    spin: Duration,
+}
+
+impl Headless {
+    /// Opens the machine's GPU with the default limits.
+    pub fn open(options: DeviceOptions) -> Result<Self, DeviceError> {
+        let (device, queue) = crate::open_device(options)?;
+        Ok(Self::new(&device, &queue, Limits::default()))
+    }
+
+    /// Runs on `device` and its queue.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> Self {
+        let (client, renderer) = crate::connect(device, limits);
+        // A software adapter needs the core that polling would take.
+        let software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            client,
+            renderer,
+            frame: 0,
+            in_flight: VecDeque::new(),
+            finished_frame: Arc::default(),
+            spin: Duration::from_micros(if software { 0 } else { 1000 }),
+        }
+    }
+
+    /// The call side.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// The render side.
+    pub fn renderer(&self) -> &Renderer {
+        &self.renderer
+    }
+
+    /// The device it runs on.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// Runs one frame, as fast as the GPU takes them.
+    pub fn frame(&mut self) {
+        self.frame += 1;
+        self.client.flush();
+        let commands = self.renderer.record();
+        if commands.is_empty() && self.in_flight.is_empty() {
+            return self.renderer.wait_for_compile(COMPILE_NAP);
+        }
+        if !commands.is_empty() {
+            self.submit(commands);
+        }
+        self.poll(wgpu::PollType::Poll);
+        self.wait_for_frame(self.frame.saturating_sub(FRAMES_IN_FLIGHT));
+        self.renderer.collect();
+    }
+
+    /// Whether every call so far has been carried out, compiles and readbacks included.
+    pub fn is_drained(&self) -> bool {
+        self.in_flight.is_empty() && self.renderer.is_idle() && self.client.queued_calls() == 0
+    }
+
+    /// Runs frames, at least one, until [`is_drained`](Self::is_drained).
+    pub fn drain(&mut self) {
+        self.frame();
+        while !self.is_drained() {
+            self.frame();
+        }
+    }
+
+    /// Runs frames until `readback` has arrived, and takes its data.
+    pub fn wait(&mut self, readback: &Readback) -> Result<ReadData, ReadbackError> {
+        loop {
+            if let Some(data) = readback.take()? {
+                return Ok(data);
+            }
+            self.frame();
+        }
+    }
+
+    fn submit(&mut self, commands: Vec<wgpu::CommandBuffer>) {
+        let Some(index) = self.queue.submit(commands) else {
+            return;
+        };
+        let (frame, finished) = (self.frame, self.finished_frame.clone());
+        self.queue.on_submitted_work_done(move || {
+            finished.fetch_max(frame, Ordering::Release);
+        });
+        self.in_flight.push_back((frame, index));
+    }
+
+    fn wait_for_frame(&mut self, frame: u64) {
+        let mut started = None;
+        while let Some((_, index)) = self
+            .in_flight
+            .front()
+            .filter(|(oldest, _)| *oldest <= frame)
+        {
+            if started.get_or_insert_with(Instant::now).elapsed() < self.spin {
+                self.poll(wgpu::PollType::Poll);
+            } else {
+                let submission_index = Some(index.clone());
+                self.in_flight.pop_front();
+                self.poll(wgpu::PollType::Wait {
+                    submission_index,
+                    timeout: None,
+                });
+            }
+        }
+    }
+
+    fn poll(&mut self, how: wgpu::PollType) {
+        if let Err(error) = self.device.poll(how) {
+            tracing::error!("[compute] polling the device failed: {error}");
+        }
+        let finished = self.finished_frame.load(Ordering::Acquire);
+        while self
+            .in_flight
+            .pop_front_if(|(frame, _)| *frame <= finished)
+            .is_some()
+        {}
+    }
+}

@@ -1,0 +1,32 @@
+//! The bounds on what content can make a runtime hold.
+
+/// Bounds on queued work and on bookkeeping. Device limits come from the device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Calls that are queued or held behind a compile. A call past it is refused.
+    pub queued_calls: u64,
+    /// Bytes of writes and reads that are queued or held. One call may exceed it if it is alone.
+    pub queued_bytes: u64,
+    /// Status records kept for one shader.
+    pub status_records: usize,
+    /// Frames from its last dispatch until a target whose resources are gone is retired.
+    pub retire_after_frames: u64,
+    /// Notices kept until the host takes them, and distinct reasons remembered for one shader.
+    pub notices: usize,
+    /// Bytes of idle staging memory kept for reuse, in each direction.
+    pub staging_pool_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            queued_calls: 1 << 20,
+            queued_bytes: 2 << 30,
+            status_records: 1024,
+            retire_after_frames: 120,
+            notices: 256,
+            staging_pool_bytes: 256 << 20,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Problems that report themselves: each is logged and kept for the host, once.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+
+/// Something that went wrong after the call that caused it had returned.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Notice {
+    /// What failed.
+    pub kind: NoticeKind,
+    /// The shader's identity, or the key of the resource that could not be made.
+    pub subject: Arc<str>,
+    /// Why.
+    pub reason: String,
+}
+
+/// What a [`Notice`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NoticeKind {
+    /// A compile produced no program.
+    Compile,
+    /// A dispatch did not run.
+    Dispatch,
+    /// The device could not make a resource, or refused a frame's work.
+    Device,
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            subject, reason, ..
+        } = self;
+        match self.kind {
+            NoticeKind::Compile => write!(f, "[compute] Compile of '{subject}' failed: {reason}"),
+            NoticeKind::Dispatch => write!(f, "[compute] dispatch '{subject}' failed: {reason}"),
+            NoticeKind::Device => write!(f, "[compute] the device refused '{subject}': {reason}"),
+        }
+    }
+}
+
+/// Lets each reason through once for each subject.
+pub(crate) struct Notices {
+    limit: usize,
+    seen: FxHashMap<Arc<str>, FxHashSet<u64>>,
+    fresh: Vec<Notice>,
+}
+
+impl Notices {
+    pub(crate) fn new(limit: usize) -> Self {
+        Self {
+            limit,
+            seen: FxHashMap::default(),
+            fresh: Vec::new(),
+        }
+    }
+
+    pub(crate) fn post(&mut self, kind: NoticeKind, subject: &Arc<str>, reason: &dyn fmt::Display) {
+        let reason = reason.to_string();
+        // One device fault hits any number of resources, so those notices share a subject.
+        let group = if kind == NoticeKind::Device {
+            "".into()
+        } else {
+            subject.clone()
+        };
+        let seen = self.seen.entry(group).or_default();
+        if seen.len() < self.limit && seen.insert(fingerprint(kind, &reason)) {
+            let notice = Notice {
+                kind,
+                subject: subject.clone(),
+                reason,
+            };
+            tracing::warn!("{notice}");
+            self.fresh.push(notice);
+        }
+    }
+
+    /// After a new compile the old reasons are news again.
+    pub(crate) fn forget(&mut self, subject: &str) {
+        self.seen.remove(subject);
+    }
+
+    pub(crate) fn move_into(&mut self, kept: &mut VecDeque<Notice>) {
+        kept.extend(self.fresh.drain(..));
+        let excess = kept.len().saturating_sub(self.limit);
+        kept.drain(..excess);
+    }
+}
+
+/// Hashes a reason without its free-standing numbers: a serial or a count that changes on every
+/// frame does not make the reason a new one.
+fn fingerprint(kind: NoticeKind, reason: &str) -> u64 {
+    let mut hasher = FxHasher::default();
+    kind.hash(&mut hasher);
+    reason
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.bytes().all(|byte| byte.is_ascii_digit()))
+        .for_each(|word| word.hash(&mut hasher));
+    hasher.finish()
+}

@@ -1,0 +1,40 @@
+//! What the render side tells the call side, once a frame.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use compute_observe::{GpuMemory, Inventory};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::command::{Generation, ProgramId};
+use crate::status::StatusBoard;
+use crate::{CompileError, Notice};
+
+#[derive(Default)]
+pub(crate) struct Board {
+    pub(crate) latest: Mutex<Published>,
+    /// Commands executed so far, and their payloads. Every call reads these, so they take no lock.
+    pub(crate) executed_calls: AtomicU64,
+    pub(crate) executed_bytes: AtomicU64,
+}
+
+#[derive(Default)]
+pub(crate) struct Published {
+    pub(crate) frame: u64,
+    /// Copied on write, so that a reader's snapshot stays as it was.
+    pub(crate) inventory: Arc<Inventory>,
+    pub(crate) memory: GpuMemory,
+    pub(crate) compiles: FxHashMap<ProgramId, CompileOutcome>,
+    /// By shader identity.
+    pub(crate) status: BTreeMap<Arc<str>, StatusBoard>,
+    pub(crate) notices: VecDeque<Notice>,
+}
+
+/// How a program's most recent finished compile ended.
+#[derive(Clone)]
+pub(crate) struct CompileOutcome {
+    pub(crate) generation: Generation,
+    pub(crate) error: Option<Arc<CompileError>>,
+}

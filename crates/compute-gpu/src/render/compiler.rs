@@ -1,0 +1,212 @@
+//! Worker threads that turn shaders into pipelines.
+
+use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use compute_schema::{Schema, Slot};
+use compute_wgsl::{BufferLayout, Profile, Shader};
+use crossbeam_channel::{Receiver, Sender};
+
+use crate::CompileError;
+use crate::command::{Generation, ProgramId};
+
+const MAX_WORKERS: usize = 4;
+
+pub(super) struct Job {
+    pub(super) program: ProgramId,
+    pub(super) identity: Arc<str>,
+    pub(super) generation: Generation,
+    /// The program's newest request. A job that it has passed is skipped.
+    pub(super) newest: Arc<AtomicU64>,
+    pub(super) shader: Shader,
+}
+
+pub(super) struct CompileResult {
+    pub(super) program: ProgramId,
+    pub(super) generation: Generation,
+    pub(super) outcome: Result<Built, CompileError>,
+}
+
+/// A pipeline, with what is needed to check a dispatch against it.
+pub(super) struct Built {
+    pub(super) schema: Arc<Schema>,
+    pub(super) slots: Vec<Slot>,
+    pub(super) buffers: Vec<Option<BufferLayout>>,
+    pub(super) layout: wgpu::BindGroupLayout,
+    pub(super) pipeline: wgpu::ComputePipeline,
+    pub(super) params_uniform: Option<wgpu::Buffer>,
+}
+
+pub(super) struct Compiler {
+    worker: Worker,
+    /// `None` once shutdown has closed the channel.
+    jobs: Option<Sender<Job>>,
+    results: Receiver<CompileResult>,
+    threads: Vec<JoinHandle<()>>,
+    max_threads: usize,
+    started: u64,
+}
+
+#[derive(Clone)]
+struct Worker {
+    device: wgpu::Device,
+    profile: Arc<Profile>,
+    jobs: Receiver<Job>,
+    results: Sender<CompileResult>,
+    unfinished: Arc<AtomicU64>,
+    closing: Arc<AtomicBool>,
+}
+
+impl Compiler {
+    pub(super) fn new(device: &wgpu::Device) -> Self {
+        let (send_job, jobs) = crossbeam_channel::unbounded();
+        let (results, receive_result) = crossbeam_channel::unbounded();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self {
+            worker: Worker {
+                device: device.clone(),
+                profile: Arc::new(crate::profile_of(device)),
+                jobs,
+                results,
+                unfinished: Arc::default(),
+                closing: Arc::default(),
+            },
+            jobs: Some(send_job),
+            results: receive_result,
+            threads: Vec::new(),
+            // Two at least, so that one slow shader does not hold up all the others.
+            max_threads: (cores / 2).clamp(2, MAX_WORKERS),
+            started: 0,
+        }
+    }
+
+    pub(super) fn start(&mut self, job: Job) -> Result<(), CompileError> {
+        let busy = self.worker.unfinished.load(Ordering::Relaxed) as usize;
+        if busy >= self.threads.len() && self.threads.len() < self.max_threads {
+            let worker = self.worker.clone();
+            let thread = std::thread::Builder::new()
+                .name("compute-compiler".into())
+                .stack_size(compute_wgsl::COMPILE_STACK_BYTES)
+                .spawn(move || worker.run());
+            match thread {
+                Ok(thread) => self.threads.push(thread),
+                Err(error) if self.threads.is_empty() => {
+                    return Err(CompileError::Device(
+                        format!("no thread to compile on: {error}").into(),
+                    ));
+                }
+                Err(_) => {}
+            }
+        }
+        self.started += 1;
+        self.worker.unfinished.fetch_add(1, Ordering::Relaxed);
+        if let Some(jobs) = &self.jobs {
+            // Cannot fail: `self.worker` keeps a receiver.
+            let _ = jobs.send(job);
+        }
+        Ok(())
+    }
+
+    pub(super) fn started(&self) -> u64 {
+        self.started
+    }
+
+    pub(super) fn has_results(&self) -> bool {
+        !self.results.is_empty()
+    }
+
+    pub(super) fn take_result(&self) -> Option<CompileResult> {
+        self.results.try_recv().ok()
+    }
+
+    pub(super) fn wait(&self, timeout: Duration) {
+        let mut select = crossbeam_channel::Select::new();
+        select.recv(&self.results);
+        let _ = select.ready_timeout(timeout);
+    }
+}
+
+impl Drop for Compiler {
+    /// Waits for the compiles under way: a process that exits beneath a driver's compiler can crash.
+    fn drop(&mut self) {
+        self.worker.closing.store(true, Ordering::Relaxed);
+        self.jobs = None;
+        for thread in self.threads.drain(..) {
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Worker {
+    fn run(self) {
+        for job in &self.jobs {
+            let wanted = job.newest.load(Ordering::Relaxed) == job.generation;
+            let outcome = (wanted && !self.closing.load(Ordering::Relaxed)).then(|| {
+                catch_unwind(AssertUnwindSafe(|| self.build(&job)))
+                    .unwrap_or_else(|_| Err(CompileError::Device("its compiler crashed".into())))
+            });
+            self.unfinished.fetch_sub(1, Ordering::Relaxed);
+            if let Some(outcome) = outcome {
+                let Job {
+                    program,
+                    generation,
+                    ..
+                } = job;
+                let _ = self.results.send(CompileResult {
+                    program,
+                    generation,
+                    outcome,
+                });
+            }
+        }
+    }
+
+    fn build(&self, job: &Job) -> Result<Built, CompileError> {
+        let compiled = job
+            .shader
+            .compile(&self.profile)
+            .map_err(CompileError::Source)?;
+        let (device, label) = (&self.device, Some(&*job.identity));
+        let schema = job.shader.schema().clone();
+        crate::device::catch(device, || {
+            let entries = super::layout::entries(&compiled.slots, &compiled.buffers);
+            let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                label,
+                entries: &entries,
+            });
+            let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                label,
+                bind_group_layouts: &[Some(&layout)],
+                immediate_size: 0,
+            });
+            let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+                label,
+                source: wgpu::ShaderSource::Naga(Cow::Owned(compiled.module)),
+            });
+            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: Some(&pipeline_layout),
+                module: &module,
+                entry_point: Some(&compiled.entry_point),
+                compilation_options: Default::default(),
+                cache: None,
+            });
+            let params_uniform = (!schema.params.is_empty()).then(|| {
+                super::params::create_uniform(device, &job.identity, schema.params_size().into())
+            });
+            Built {
+                schema,
+                slots: compiled.slots,
+                buffers: compiled.buffers,
+                layout,
+                pipeline,
+                params_uniform,
+            }
+        })
+        .map_err(CompileError::Device)
+    }
+}

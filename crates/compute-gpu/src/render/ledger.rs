@@ -1,0 +1,151 @@
+//! Gathers a frame's outcomes, and publishes them in one step.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use compute_observe::Resource;
+use rustc_hash::FxHashSet;
+
+use crate::command::ProgramId;
+use crate::notice::Notices;
+use crate::published::{CompileOutcome, Published};
+use crate::status::Tally;
+use crate::{DispatchFailure, Limits};
+
+pub(super) struct Ledger {
+    /// The frame being recorded, counted from 1.
+    pub(super) frame: u64,
+    pub(super) notices: Notices,
+    /// Set when the frame's work was recorded and then refused as a whole.
+    pub(super) revoked: Option<Arc<DispatchFailure>>,
+    listings: Vec<Listing>,
+    compiles: Vec<(ProgramId, CompileOutcome)>,
+    reports: Vec<Report>,
+    retiring: BinaryHeap<Reverse<Retiring>>,
+    status_records: usize,
+    retire_after_frames: u64,
+}
+
+/// A target whose resources are gone: the frame of its last dispatch, its shader and its name.
+type Retiring = (u64, Arc<str>, Arc<str>);
+
+enum Listing {
+    Add(Resource),
+    Remove(Arc<str>),
+}
+
+struct Report {
+    shader: Arc<str>,
+    target: Arc<str>,
+    tally: Tally,
+    gone: bool,
+}
+
+impl Ledger {
+    pub(super) fn new(limits: &Limits) -> Self {
+        Self {
+            frame: 0,
+            notices: Notices::new(limits.notices),
+            revoked: None,
+            listings: Vec::new(),
+            compiles: Vec::new(),
+            reports: Vec::new(),
+            retiring: BinaryHeap::new(),
+            status_records: limits.status_records,
+            retire_after_frames: limits.retire_after_frames,
+        }
+    }
+
+    pub(super) fn list(&mut self, resource: Resource) {
+        self.listings.push(Listing::Add(resource));
+    }
+
+    pub(super) fn unlist(&mut self, key: Arc<str>) {
+        self.listings.push(Listing::Remove(key));
+    }
+
+    pub(super) fn compiled(&mut self, program: ProgramId, outcome: CompileOutcome) {
+        self.compiles.push((program, outcome));
+    }
+
+    /// Notes a target's dispatches, and whether any of its resources is `gone`.
+    pub(super) fn report(&mut self, shader: Arc<str>, target: Arc<str>, tally: Tally, gone: bool) {
+        self.reports.push(Report {
+            shader,
+            target,
+            tally,
+            gone,
+        });
+    }
+
+    /// Costs time in proportion to what changed, never to what is held.
+    pub(super) fn publish(&mut self, published: &mut Published) {
+        published.frame = self.frame;
+        self.publish_inventory(published);
+        published.compiles.extend(self.compiles.drain(..));
+        self.publish_status(published);
+        self.notices.move_into(&mut published.notices);
+    }
+
+    fn publish_inventory(&mut self, published: &mut Published) {
+        if self.listings.is_empty() && published.inventory.is_published() {
+            return;
+        }
+        let inventory = Arc::make_mut(&mut published.inventory);
+        inventory.mark_published();
+        for listing in self.listings.drain(..) {
+            match listing {
+                Listing::Add(resource) => inventory.insert(resource),
+                Listing::Remove(key) => drop(inventory.remove(&key)),
+            }
+        }
+    }
+
+    fn publish_status(&mut self, published: &mut Published) {
+        let revoked = self.revoked.take();
+        let mut shaders = FxHashSet::default();
+        for Report {
+            shader,
+            target,
+            mut tally,
+            gone,
+        } in self.reports.drain(..)
+        {
+            if let Some(failure) = &revoked {
+                tally.revoke(failure);
+            }
+            let board = published.status.entry(shader.clone()).or_default();
+            if let Some(last_frame) = board.update(&shader, &target, tally, gone, self.frame) {
+                self.retiring
+                    .push(Reverse((last_frame, shader.clone(), target)));
+            }
+            if board.len() > self.status_records {
+                shaders.insert(shader);
+            }
+        }
+        for shader in shaders {
+            published
+                .status
+                .entry(shader)
+                .or_default()
+                .trim(self.status_records);
+        }
+        let Some(due) = self.frame.checked_sub(self.retire_after_frames) else {
+            return;
+        };
+        while self
+            .retiring
+            .peek()
+            .is_some_and(|Reverse((last_frame, ..))| *last_frame <= due)
+        {
+            if let Some(Reverse((_, shader, target))) = self.retiring.pop() {
+                published
+                    .status
+                    .entry(shader)
+                    .or_default()
+                    .retire(&target, due);
+            }
+        }
+    }
+}

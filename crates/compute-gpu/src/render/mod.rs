@@ -1,0 +1,178 @@
+//! The render side: commands in, command buffers out, once a frame.
+
+mod compiler;
+mod dispatch;
+mod execute;
+mod held;
+mod layout;
+mod ledger;
+mod params;
+mod programs;
+mod recording;
+mod resources;
+mod staging;
+mod targets;
+mod validate;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::command::{Command, Link};
+use crate::published::Board;
+use crate::{DispatchFailure, Limits, NoticeKind};
+use compiler::Compiler;
+use execute::Executor;
+use held::Held;
+
+/// Records the calls of a [`Client`](crate::Client). It never builds a pipeline, waits or submits.
+pub struct Renderer {
+    device: wgpu::Device,
+    link: Link,
+    board: Arc<Board>,
+    compiler: Compiler,
+    held: Held,
+    executor: Executor,
+}
+
+/// Counts of what the render side has made and holds, for benchmarks and leak checks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RenderStats {
+    /// GPU buffers made so far, staging and pools included.
+    pub buffers_created: u64,
+    /// Bind groups made so far.
+    pub bind_groups_created: u64,
+    /// Compute passes recorded so far.
+    pub passes: u64,
+    /// Compiles handed to a worker so far.
+    pub compiles: u64,
+    /// Sets of resources whose checks and bind groups are cached now.
+    pub cached_targets: usize,
+    /// Commands waiting behind a compile now.
+    pub held_commands: usize,
+}
+
+impl Renderer {
+    pub(crate) fn new(
+        device: &wgpu::Device,
+        link: Link,
+        board: Arc<Board>,
+        limits: Limits,
+    ) -> Self {
+        Self {
+            device: device.clone(),
+            link,
+            board,
+            compiler: Compiler::new(device),
+            held: Held::default(),
+            executor: Executor::new(device, &limits),
+        }
+    }
+
+    /// Records everything flushed since the last frame, and publishes the frame's outcome.
+    ///
+    /// Submit the result before the next call, and poll the device as usual: readbacks map by
+    /// themselves. The command buffers are always valid, and hold only this runtime's work.
+    #[must_use = "nothing runs until the command buffers are submitted"]
+    pub fn record(&mut self) -> Vec<wgpu::CommandBuffer> {
+        self.collect();
+        self.executor.begin_frame();
+        let mut commands = Vec::new();
+        if self.compiler.has_results() || !self.link.receive.is_empty() {
+            let device = self.device.clone();
+            // Every command is checked before it is recorded. This net is for what a check cannot know.
+            match crate::device::catch(&device, || self.execute_frame()).flatten() {
+                Ok(recorded) => commands.extend(recorded),
+                Err(reason) => self.refuse_frame(reason),
+            }
+        }
+        self.executor.publish(&self.board);
+        commands
+    }
+
+    /// Completes the readbacks that polling the device has brought in. [`record`](Self::record) does
+    /// this too; calling it right after a poll lets scripts see them a frame sooner.
+    pub fn collect(&mut self) {
+        self.executor.recording.collect();
+    }
+
+    /// Whether nothing is compiling, held or on its way back from the GPU.
+    pub fn is_idle(&self) -> bool {
+        !self.executor.programs.any_pending()
+            && self.held.is_empty()
+            && self.link.receive.is_empty()
+            && !self.executor.recording.has_reads_in_flight()
+    }
+
+    /// Sleeps until a compile ends, for at most `timeout`, if one is under way. For a host with
+    /// nothing to draw.
+    pub fn wait_for_compile(&mut self, timeout: Duration) {
+        if self.executor.programs.any_pending() {
+            self.compiler.wait(timeout);
+        }
+    }
+
+    /// What it has made and holds.
+    pub fn stats(&self) -> RenderStats {
+        RenderStats {
+            compiles: self.compiler.started(),
+            held_commands: self.held.len(),
+            ..self.executor.stats()
+        }
+    }
+
+    fn execute_frame(&mut self) -> Result<Option<wgpu::CommandBuffer>, Arc<str>> {
+        let mut any_ended = false;
+        while let Some(result) = self.compiler.take_result() {
+            any_ended |= self.executor.end_compile(result);
+        }
+        if any_ended {
+            self.retry_held();
+        }
+        // Only what was flushed before now: a busy caller on another thread cannot prolong the frame.
+        for _ in 0..self.link.receive.len() {
+            let Ok(mut batch) = self.link.receive.try_recv() else {
+                break;
+            };
+            for command in batch.drain(..) {
+                self.admit(command);
+            }
+            // A full return channel only means that the call side has spares enough.
+            let _ = self.link.send.try_send(batch);
+        }
+        self.executor.recording.finish()
+    }
+
+    #[inline]
+    fn admit(&mut self, command: Command) {
+        if let Command::Compile(request) = command {
+            if self.executor.begin_compile(*request, &mut self.compiler) {
+                self.retry_held();
+            }
+        } else if self.held.must_wait(&command, &self.executor.programs) {
+            let schema = self.executor.programs.schema_at_call(&command);
+            self.held.push(command, schema);
+        } else {
+            self.executor.execute(command, None);
+        }
+    }
+
+    fn retry_held(&mut self) {
+        for (command, schema) in self.held.take() {
+            if self.held.must_wait(&command, &self.executor.programs) {
+                self.held.push(command, schema);
+            } else {
+                self.executor.execute(command, schema.as_deref());
+            }
+        }
+    }
+
+    fn refuse_frame(&mut self, reason: Arc<str>) {
+        let ledger = &mut self.executor.ledger;
+        ledger
+            .notices
+            .post(NoticeKind::Device, &"a frame's work".into(), &reason);
+        ledger.revoked = Some(Arc::new(DispatchFailure::Device(reason)));
+        self.executor.programs.forget_uploads();
+    }
+}

@@ -1,0 +1,338 @@
+//! Lays a frame's checked work out in as few compute passes as call order allows.
+//!
+//! A copy cannot be recorded inside a pass, and a pass costs as much as dozens of dispatches. So
+//! work is gathered in stages: early transfers, one pass, late transfers. A transfer is early unless
+//! the stage has already used one of its buffers, and the stage ends only when a dispatch needs a
+//! buffer of a late one.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use super::params::{Arena, OwnUniform, ParamsPlace};
+use super::staging::{MAX_PIECE_BYTES, Staging};
+use crate::client::ReadbackSender;
+use crate::command::ParamWords;
+use crate::{Limits, ReadbackError};
+
+/// The stages in which a resource was last used.
+#[derive(Default)]
+pub(super) struct Marks {
+    in_pass: Cell<u64>,
+    in_late_transfer: Cell<u64>,
+}
+
+/// One end of a transfer.
+#[derive(Clone, Copy)]
+pub(super) struct End<'a> {
+    pub(super) buffer: &'a wgpu::Buffer,
+    pub(super) marks: &'a Marks,
+    pub(super) offset: u64,
+}
+
+/// A bind group, and its place in the pass that last used it.
+pub(super) struct Setup {
+    bind_group: wgpu::BindGroup,
+    stage: u64,
+    index: u32,
+}
+
+impl Setup {
+    pub(super) fn new(bind_group: wgpu::BindGroup) -> Self {
+        Self {
+            bind_group,
+            stage: 0,
+            index: 0,
+        }
+    }
+}
+
+pub(super) enum Counts {
+    Direct([u32; 3]),
+    Indirect(Box<(wgpu::Buffer, u64)>),
+}
+
+enum Transfer {
+    Copy {
+        from: (wgpu::Buffer, u64),
+        to: (wgpu::Buffer, u64),
+        size: u64,
+    },
+    Clear(wgpu::Buffer),
+}
+
+struct Launch {
+    setup: u32,
+    params_offset: Option<u32>,
+    counts: Counts,
+}
+
+pub(super) struct Recording {
+    device: wgpu::Device,
+    encoder: Option<wgpu::CommandEncoder>,
+    /// Counts up for ever, so that old marks never need clearing.
+    stage: u64,
+    early: Vec<Transfer>,
+    late: Vec<Transfer>,
+    setups: Vec<(wgpu::ComputePipeline, wgpu::BindGroup)>,
+    launches: Vec<Launch>,
+    pub(super) arena: Arena,
+    uploads: Staging,
+    downloads: Staging,
+    /// Set when params could not be staged, which would leave the frame's dispatches on old values.
+    spoiled: Option<Arc<str>>,
+    pub(super) passes: u64,
+}
+
+impl Recording {
+    pub(super) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
+        Self {
+            device: device.clone(),
+            encoder: None,
+            stage: 1,
+            early: Vec::new(),
+            late: Vec::new(),
+            setups: Vec::new(),
+            launches: Vec::new(),
+            arena: Arena::new(device),
+            uploads: Staging::new(device, wgpu::MapMode::Write, limits.staging_pool_bytes),
+            downloads: Staging::new(device, wgpu::MapMode::Read, limits.staging_pool_bytes),
+            spoiled: None,
+            passes: 0,
+        }
+    }
+
+    pub(super) fn write(&mut self, to: End<'_>, bytes: &[u8]) -> Result<(), Arc<str>> {
+        let mut offset = to.offset;
+        for piece in bytes.chunks(MAX_PIECE_BYTES as usize) {
+            let (from, size) = (self.uploads.upload(piece)?, piece.len() as u64);
+            self.transfer(
+                &[to.marks],
+                Transfer::Copy {
+                    from,
+                    to: (to.buffer.clone(), offset),
+                    size,
+                },
+            );
+            offset += size;
+        }
+        Ok(())
+    }
+
+    pub(super) fn read(&mut self, from: End<'_>, size: u64, reply: &ReadbackSender) {
+        if size == 0 {
+            reply.deliver(0, &[]);
+        }
+        for offset in (0..size).step_by(MAX_PIECE_BYTES as usize) {
+            let size = (size - offset).min(MAX_PIECE_BYTES);
+            let to = match self.downloads.download(size, reply, offset) {
+                Ok(to) => to,
+                Err(reason) => return reply.fail(ReadbackError::Device(reason)),
+            };
+            let source = (from.buffer.clone(), from.offset + offset);
+            self.transfer(
+                &[from.marks],
+                Transfer::Copy {
+                    from: source,
+                    to,
+                    size,
+                },
+            );
+        }
+    }
+
+    pub(super) fn copy(&mut self, from: End<'_>, to: End<'_>, size: u64) {
+        let place = |end: End<'_>| (end.buffer.clone(), end.offset);
+        self.transfer(
+            &[from.marks, to.marks],
+            Transfer::Copy {
+                from: place(from),
+                to: place(to),
+                size,
+            },
+        );
+    }
+
+    pub(super) fn clear(&mut self, whole: End<'_>) {
+        self.transfer(&[whole.marks], Transfer::Clear(whole.buffer.clone()));
+    }
+
+    fn transfer(&mut self, touches: &[&Marks], transfer: Transfer) {
+        let used =
+            |marks: &&Marks| marks.in_pass.get().max(marks.in_late_transfer.get()) == self.stage;
+        if touches.iter().any(used) {
+            touches
+                .iter()
+                .for_each(|marks| marks.in_late_transfer.set(self.stage));
+            self.late.push(transfer);
+        } else {
+            self.early.push(transfer);
+        }
+    }
+
+    /// Starts a new stage if a dispatch over these resources would overtake a transfer.
+    #[inline]
+    pub(super) fn prepare_for<'a>(&mut self, mut touches: impl Iterator<Item = &'a Marks>) {
+        if !self.late.is_empty() && touches.any(|marks| marks.in_late_transfer.get() == self.stage)
+        {
+            self.end_stage();
+        }
+    }
+
+    /// Finds a dispatch's params a uniform. Standing values go in the program's own, unless this
+    /// pass already reads other values from it.
+    #[inline]
+    pub(super) fn place_params(
+        &mut self,
+        words: &ParamWords,
+        standing: bool,
+        own: &mut OwnUniform,
+        own_buffer: &wgpu::Buffer,
+    ) -> Result<ParamsPlace, Arc<str>> {
+        if own.words != *words {
+            if !standing || own.bound_in == self.stage {
+                return self
+                    .arena
+                    .push(&self.device, words, own_buffer.size() as usize);
+            }
+            let bytes: &[u8] = bytemuck::cast_slice(words);
+            let from = self.uploads.upload(bytes)?;
+            self.early.push(Transfer::Copy {
+                from,
+                to: (own_buffer.clone(), 0),
+                size: bytes.len() as u64,
+            });
+            own.words.clone_from(words);
+        }
+        own.bound_in = self.stage;
+        Ok(ParamsPlace::default())
+    }
+
+    /// Adds a dispatch to the pass. `bound` are the resources of the bind group.
+    #[inline]
+    pub(super) fn launch<'a>(
+        &mut self,
+        pipeline: &wgpu::ComputePipeline,
+        setup: &mut Setup,
+        bound: impl Iterator<Item = &'a Marks>,
+        params_offset: Option<u32>,
+        counts: Counts,
+    ) {
+        if setup.stage != self.stage {
+            (setup.stage, setup.index) = (self.stage, self.setups.len() as u32);
+            self.setups
+                .push((pipeline.clone(), setup.bind_group.clone()));
+            bound.for_each(|marks| marks.in_pass.set(self.stage));
+        }
+        self.launches.push(Launch {
+            setup: setup.index,
+            params_offset,
+            counts,
+        });
+    }
+
+    /// Counts that the pass reads from a buffer.
+    pub(super) fn indirect(&self, from: End<'_>) -> Counts {
+        from.marks.in_pass.set(self.stage);
+        Counts::Indirect(Box::new((from.buffer.clone(), from.offset)))
+    }
+
+    fn end_stage(&mut self) {
+        for (block, bytes) in self.arena.filled() {
+            match self.uploads.upload(bytes) {
+                Ok(from) => self.early.push(Transfer::Copy {
+                    from,
+                    to: (block.clone(), 0),
+                    size: bytes.len() as u64,
+                }),
+                Err(reason) => self.spoiled = Some(reason),
+            }
+        }
+        self.arena.clear();
+        if !self.early.is_empty() || !self.launches.is_empty() {
+            let descriptor = wgpu::CommandEncoderDescriptor {
+                label: Some("compute"),
+            };
+            let encoder = self
+                .encoder
+                .get_or_insert_with(|| self.device.create_command_encoder(&descriptor));
+            self.early
+                .drain(..)
+                .for_each(|transfer| transfer.encode(encoder));
+            if !self.launches.is_empty() {
+                encode_pass(encoder, &self.setups, &self.launches);
+                self.passes += 1;
+            }
+        }
+        self.setups.clear();
+        self.launches.clear();
+        std::mem::swap(&mut self.early, &mut self.late);
+        self.stage += 1;
+    }
+
+    /// The frame's command buffer, if it has any work.
+    pub(super) fn finish(&mut self) -> Result<Option<wgpu::CommandBuffer>, Arc<str>> {
+        // The second stage holds only the late transfers of the first.
+        self.end_stage();
+        self.end_stage();
+        let commands = self.encoder.take().map(wgpu::CommandEncoder::finish);
+        if let Some(commands) = &commands {
+            self.uploads.close(commands);
+            self.downloads.close(commands);
+        }
+        self.spoiled.take().map_or(Ok(commands), Err)
+    }
+
+    pub(super) fn begin_frame(&mut self, frame: u64) {
+        self.uploads.begin_frame(frame);
+        self.downloads.begin_frame(frame);
+    }
+
+    pub(super) fn collect(&mut self) {
+        self.uploads.collect();
+        self.downloads.collect();
+    }
+
+    pub(super) fn has_reads_in_flight(&self) -> bool {
+        self.downloads.in_flight > 0
+    }
+
+    pub(super) fn staging_bytes(&self) -> u64 {
+        self.uploads.bytes + self.downloads.bytes
+    }
+
+    pub(super) fn buffers_created(&self) -> u64 {
+        self.uploads.created + self.downloads.created + self.arena.block_count()
+    }
+}
+
+impl Transfer {
+    fn encode(self, encoder: &mut wgpu::CommandEncoder) {
+        match self {
+            Self::Copy { from, to, size } => {
+                encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, size)
+            }
+            Self::Clear(buffer) => encoder.clear_buffer(&buffer, 0, None),
+        }
+    }
+}
+
+fn encode_pass(
+    encoder: &mut wgpu::CommandEncoder,
+    setups: &[(wgpu::ComputePipeline, wgpu::BindGroup)],
+    launches: &[Launch],
+) {
+    let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+    let mut bound = None;
+    for launch in launches {
+        let (pipeline, bind_group) = &setups[launch.setup as usize];
+        if bound != Some(pipeline) {
+            pass.set_pipeline(pipeline);
+            bound = Some(pipeline);
+        }
+        pass.set_bind_group(0, bind_group, launch.params_offset.as_slice());
+        match &launch.counts {
+            &Counts::Direct([x, y, z]) => pass.dispatch_workgroups(x, y, z),
+            Counts::Indirect(place) => pass.dispatch_workgroups_indirect(&place.0, place.1),
+        }
+    }
+}

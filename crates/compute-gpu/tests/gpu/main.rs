@@ -1,0 +1,10 @@
+//! Real shaders on a real adapter. Without one these tests fail; `cargo xtask test` provides one.
+
+mod buffers;
+mod failures;
+mod host;
+mod model;
+mod ordering;
+mod params;
+mod rig;
+mod status;
