@@ -170,7 +170,7 @@ impl Expander<'_> {
             return;
         }
         let blank = &text[..text.len() - text.trim_ascii_start().len()];
-        let skipped = blank.rfind('\n').map_or(0, |at| at + 1);
+        let skipped = blank.rfind('\n').map_or(blank.len(), |at| at + 1);
         if self.heading.as_ref() != Some(&file.path) {
             self.parts
                 .code

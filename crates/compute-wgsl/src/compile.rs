@@ -52,6 +52,7 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
         };
         interface::check_entry_point(&subject)?;
         Diagnostics::check(interface::check_globals(&subject))?;
+        Diagnostics::check(interface::check_atomics(&subject))?;
         memory::check_variables(&subject)?;
         let info = Validator::new(ValidationFlags::all(), profile.capabilities)
             .validate(&module)

@@ -154,10 +154,8 @@ impl std::error::Error for Diagnostic {}
 pub(crate) fn escape(chars: impl Iterator<Item = char>) -> String {
     let mut shown = String::new();
     for c in chars {
-        let steers_layout = matches!(
-            c,
-            '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}'
-        );
+        let steers_layout = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         match c {
             '\t' => shown.push_str("    "),
             _ if c.is_control() || steers_layout => shown.extend(c.escape_default()),

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use compute_schema::{BindingKind, SlotKind, Vec3Stride};
-use naga::AddressSpace;
 use naga::valid::ModuleInfo;
+use naga::{AddressSpace, StorageAccess, TypeInner};
 
 use crate::Diagnostic;
 use crate::diagnostic::{MAX_REPORTED, abridge};
 use crate::explain::{Context, Subject};
+use crate::reflect::contains;
 use crate::syntax::{DeclarationKind, Meaning, Syntax};
 
 pub(crate) const ENTRY_POINT: &str = "main";
@@ -128,7 +129,8 @@ fn direct_use_of_flat(context: &Context<'_>, token: usize) -> Option<Diagnostic>
     };
     (buffer.stride == Some(Vec3Stride::Flat)).then(|| {
         let message = format!(
-            "`{}` has `stride: 12`, so it can only be reached through its accessors: WGSL's own vec3 arrays are padded",
+            "`{}` has `stride: 12`, so it can only be reached through its accessors: WGSL's own \
+             vec3 arrays are padded",
             binding.name
         );
         let note = format!(
@@ -180,18 +182,52 @@ pub(crate) fn check_globals(subject: &Subject<'_>) -> Vec<Diagnostic> {
     let globals = &subject.module.global_variables;
     let errors = globals.iter().filter_map(|(handle, global)| {
         let name = global.name.as_deref().unwrap_or_default();
-        let is_own = matches!(global.space, AddressSpace::Private | AddressSpace::WorkGroup);
-        if is_own || subject.generated.slots().iter().any(|slot| slot.name == name) {
+        let is_own = matches!(
+            global.space,
+            AddressSpace::Private | AddressSpace::WorkGroup
+        );
+        if is_own
+            || subject
+                .generated
+                .slots()
+                .iter()
+                .any(|slot| slot.name == name)
+        {
             return None;
         }
         let message = format!(
-            "`{}` must be a `var<private>` or a `var<workgroup>`: no other module-scope variable can be declared by hand",
+            "`{}` must be a `var<private>` or a `var<workgroup>`: no other module-scope \
+             variable can be declared by hand",
             abridge(name, 80)
         );
         let error = subject.error(globals.get_span(handle), message);
-        Some(error.with_note("list buffers, textures and samplers under `bindings:` in bindings.yaml, and uniform numbers under `params:`"))
+        Some(error.with_note(
+            "list buffers, textures and samplers under `bindings:` in bindings.yaml, \
+             and uniform numbers under `params:`",
+        ))
     });
     errors.take(MAX_REPORTED).collect()
+}
+
+/// WGSL allows no atomics in a read-only buffer. naga lets them through, and back ends differ.
+pub(crate) fn check_atomics(subject: &Subject<'_>) -> Vec<Diagnostic> {
+    let module = subject.module;
+    let read_only = AddressSpace::Storage {
+        access: StorageAccess::LOAD,
+    };
+    let is_atomic = |ty| matches!(module.types[ty].inner, TypeInner::Atomic(_));
+    let errors = (module.global_variables.iter())
+        .filter(|(_, global)| global.space == read_only && contains(module, global.ty, &is_atomic))
+        .map(|(handle, global)| {
+            let name = global.name.as_deref().unwrap_or_default();
+            let message = format!("`{name}` holds atomics, which cannot be in a read-only buffer");
+            let fix =
+                "change its `access` to `read_write`, or read the same bytes as plain integers";
+            subject
+                .error(module.global_variables.get_span(handle), message)
+                .with_note(fix)
+        });
+    errors.collect()
 }
 
 /// The workgroup's size and memory, in a module whose overrides are resolved.

@@ -23,6 +23,10 @@ pub struct Limits {
     pub max_dependency_depth: usize,
     /// Arrays and structs inside one another.
     pub max_type_depth: usize,
+    /// `fn` and `var` declarations, local and generated ones too. naga keeps a table of each by each.
+    pub max_declarations: usize,
+    /// Bytes of one identifier, which back ends repeat.
+    pub max_name_bytes: usize,
     /// Numbers in constant arrays and structs, counted at every use, as naga copies them.
     pub max_constant_values: u64,
     /// Bytes of one value, and of all `function` and `private` variables of an invocation.
@@ -41,6 +45,8 @@ impl Default for Limits {
             max_else_if_chain: 512,
             max_dependency_depth: 1024,
             max_type_depth: 64,
+            max_declarations: 16_384,
+            max_name_bytes: 1024,
             max_constant_values: 1 << 22,
             max_invocation_bytes: 256 << 10,
             max_inlined_operations: 1 << 21,
@@ -59,6 +65,7 @@ impl Limits {
             self.max_dependency_depth
                 .div_ceil(default.max_dependency_depth),
             self.max_type_depth.div_ceil(default.max_type_depth),
+            self.max_declarations.div_ceil(default.max_declarations),
         ];
         COMPILE_STACK_BYTES.saturating_mul(factors.into_iter().fold(1, usize::max))
     }

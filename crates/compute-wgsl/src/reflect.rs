@@ -185,3 +185,21 @@ fn plain(scalar: naga::Scalar) -> Option<Scalar> {
         _ => None,
     }
 }
+
+/// Whether a type, or one that it is made of, passes the test.
+pub(crate) fn contains(
+    module: &Module,
+    ty: Handle<Type>,
+    test: &dyn Fn(Handle<Type>) -> bool,
+) -> bool {
+    test(ty)
+        || match &module.types[ty].inner {
+            TypeInner::Array { base, .. } | TypeInner::Pointer { base, .. } => {
+                contains(module, *base, test)
+            }
+            TypeInner::Struct { members, .. } => members
+                .iter()
+                .any(|member| contains(module, member.ty, test)),
+            _ => false,
+        }
+}

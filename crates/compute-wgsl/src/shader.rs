@@ -32,7 +32,11 @@ struct Inner {
 #[non_exhaustive]
 pub enum StructError {
     /// The shader declares no struct of that name.
-    #[error("the shader has no struct `{}`; {}", escape(abridge(name, 80).chars()), alternatives(nearest, known))]
+    #[error(
+        "the shader has no struct `{}`; {}",
+        escape(abridge(name, 80).chars()),
+        alternatives(nearest, known)
+    )]
     Unknown {
         /// The name that was asked for.
         name: String,

@@ -1,27 +1,18 @@
-//! Words each link of a validation error's chain, naming what its handles stand for.
+//! Words each link of a validation error's chain.
 
 use std::error::Error;
 
-use naga::common::wgsl::{TryToWgsl, TypeContext};
-use naga::front::Typifier;
-use naga::proc::{ResolveContext, TypeResolution};
+use naga::common::wgsl::{ToWgsl, TryToWgsl};
 use naga::valid::{
-    CallError, Capabilities, ComposeError, EntryPointError, ExpressionError, FunctionError,
-    GlobalVariableError, LocalVariableError, SubgroupError, TypeError, TypeFlags, VaryingError,
-    WidthError,
+    CallError, Capabilities, ComposeError, ConstExpressionError, Disalignment, EntryPointError,
+    ExpressionError, FunctionError, GlobalVariableError, LiteralError, LocalVariableError,
+    SubgroupError, TypeError, TypeFlags, VaryingError, WidthError,
 };
-use naga::{
-    AddressSpace, BinaryOperator, Expression, Function, Handle, ImageClass, Type, TypeInner,
-};
+use naga::{AddressSpace, BinaryOperator, ImageClass};
 
-use super::{Subject, replace_handles, restyle};
+use super::handles::Wording;
+use super::restyle;
 use crate::diagnostic::abridge;
-
-pub(super) struct Wording<'a> {
-    pub(super) subject: &'a Subject<'a>,
-    /// The function that expression handles belong to.
-    pub(super) function: Option<&'a Function>,
-}
 
 impl Wording<'_> {
     /// One link, or nothing if it only says that the next link applies.
@@ -54,6 +45,14 @@ impl Wording<'_> {
                 "a local variable cannot have the type {}",
                 self.type_name(*ty)
             ))
+        } else if let Some(Disalignment::NonHostShareable) = error.downcast_ref() {
+            Some("a buffer can hold only numbers: use `u32` in place of `bool`".to_owned())
+        } else if let Some(
+            ConstExpressionError::Width(error)
+            | ConstExpressionError::Literal(LiteralError::Width(error)),
+        ) = error.downcast_ref()
+        {
+            Some(self.width(error))
         } else if let Some(SubgroupError::UnsupportedOperation(_)) = error.downcast_ref() {
             Some(self.capability(Capabilities::SUBGROUP))
         } else {
@@ -64,12 +63,14 @@ impl Wording<'_> {
     fn entry_point(&self, error: &EntryPointError) -> Option<String> {
         Some(match error {
             EntryPointError::Function(error) => return self.statement(error),
-            EntryPointError::Result(error) => self.input(error),
+            EntryPointError::Result(_) | EntryPointError::UnexpectedComputeShaderEntryResult => {
+                "`main` cannot return a value".to_owned()
+            }
             EntryPointError::Argument(index, _) => format!("in parameter {} of `main`", index + 1),
             EntryPointError::UnsupportedCapability(needed) => self.capability(*needed),
             EntryPointError::ForbiddenStageOperations => {
-                "`main` reaches something that only a fragment shader can do, such as `textureSample` \
-                 (use `textureSampleLevel`), a derivative or `discard`"
+                "`main` reaches something that only a fragment shader can do, such as \
+                 `textureSample` (use `textureSampleLevel`), a derivative or `discard`"
                     .to_owned()
             }
             _ => self.with_operands(error),
@@ -178,6 +179,7 @@ impl Wording<'_> {
     fn expression(&self, error: &ExpressionError) -> String {
         match error {
             ExpressionError::MissingCapabilities(needed) => self.capability(*needed),
+            ExpressionError::Literal(LiteralError::Width(error)) => self.width(error),
             ExpressionError::InvalidBinaryOperandTypes {
                 op,
                 lhs_expr,
@@ -245,7 +247,6 @@ impl Wording<'_> {
                 )
             }
             ExpressionError::InvalidImageCoordinateType(dimension, coordinate) => {
-                use naga::common::wgsl::ToWgsl;
                 format!(
                     "{} cannot be the coordinates of a {} texture here",
                     self.operand(*coordinate),
@@ -298,7 +299,8 @@ impl Wording<'_> {
                 let reason = if missing.intersects(TypeFlags::HOST_SHAREABLE | TypeFlags::DATA) {
                     "it must be made of numbers, with no `bool`, pointer or texture"
                 } else {
-                    "it must have a fixed size, and hold atomics only in `workgroup` or writable `storage` memory"
+                    "it must have a fixed size, and hold atomics only in `workgroup` or \
+                     writable `storage` memory"
                 };
                 format!("this type cannot be kept here: {reason}")
             }
@@ -309,9 +311,7 @@ impl Wording<'_> {
     fn ty(&self, error: &TypeError) -> String {
         match error {
             TypeError::MissingCapability(needed) => self.capability(*needed),
-            TypeError::WidthError(WidthError::MissingCapability { name, .. }) => {
-                self.subject.lacks(&format!("`{name}`"))
-            }
+            TypeError::WidthError(error) => self.width(error),
             TypeError::InvalidArrayBaseType(base) => {
                 format!(
                     "{} cannot be the element of an array, which must be data of a fixed size",
@@ -322,117 +322,22 @@ impl Wording<'_> {
         }
     }
 
+    fn width(&self, error: &WidthError) -> String {
+        match error {
+            WidthError::MissingCapability { name, .. } => self.subject.lacks(&format!("`{name}`")),
+            _ => restyle(&error.to_string()),
+        }
+    }
+
     fn capability(&self, needed: Capabilities) -> String {
         let names = needed.iter_names().map(|(name, _)| match name {
             "SUBGROUP" => "subgroups".to_owned(),
+            "SUBGROUP_BARRIER" => "subgroup barriers".to_owned(),
             "SHADER_FLOAT16" => "`f16`".to_owned(),
             "FLOAT64" => "`f64`".to_owned(),
             other => format!("the feature `{other}`"),
         });
         self.subject.lacks(&names.collect::<Vec<_>>().join(" and "))
-    }
-
-    /// naga's own sentence, where its handles are expressions.
-    fn with_operands(&self, error: &dyn Error) -> String {
-        let expressions = self.function.map(|function| &function.expressions);
-        let name = |index| {
-            expressions?
-                .iter()
-                .nth(index)
-                .map(|(handle, _)| self.operand(handle))
-        };
-        replace_handles(&restyle(&error.to_string()), |index| {
-            name(index).unwrap_or_else(|| "here".to_owned())
-        })
-    }
-
-    /// naga's own sentence, where its handles are types.
-    fn with_types(&self, error: &dyn Error) -> String {
-        let name = |index| {
-            self.subject
-                .module
-                .types
-                .iter()
-                .nth(index)
-                .map(|(handle, _)| self.type_name(handle))
-        };
-        replace_handles(&restyle(&error.to_string()), |index| {
-            name(index).unwrap_or_else(|| "here".to_owned())
-        })
-    }
-
-    /// An expression as the author wrote it, with its type.
-    fn operand(&self, handle: Handle<Expression>) -> String {
-        let Some(function) = self.function else {
-            return "this value".to_owned();
-        };
-        let named = function
-            .named_expressions
-            .get(&handle)
-            .map(|name| abridge(name, 48));
-        let text = named.or_else(|| {
-            Some(
-                self.subject
-                    .snippet(function.expressions.get_span(handle).to_range()?),
-            )
-        });
-        match (text, self.type_of(function, handle)) {
-            (Some(text), Some(ty)) => format!("`{text}` ({ty})"),
-            (Some(one), None) | (None, Some(one)) => format!("`{one}`"),
-            (None, None) => "this value".to_owned(),
-        }
-    }
-
-    fn type_of(&self, function: &Function, handle: Handle<Expression>) -> Option<String> {
-        let module = self.subject.module;
-        let mut typifier = Typifier::new();
-        let context =
-            ResolveContext::with_locals(module, &function.local_variables, &function.arguments);
-        typifier
-            .grow(handle, &function.expressions, &context)
-            .ok()?;
-        // What naga holds as a pointer, the author mostly wrote as a plain variable.
-        let resolved: &TypeResolution = &typifier[handle];
-        let pointee = resolved.inner_with(&module.types).pointer_base_type();
-        Some(abridge(
-            &module
-                .to_ctx()
-                .type_resolution_to_string(pointee.as_ref().unwrap_or(resolved)),
-            80,
-        ))
-    }
-
-    pub(super) fn type_name(&self, ty: Handle<Type>) -> String {
-        format!(
-            "`{}`",
-            abridge(&self.subject.module.to_ctx().type_to_string(ty), 80)
-        )
-    }
-
-    fn inner_name(&self, inner: &TypeInner) -> String {
-        match self
-            .subject
-            .module
-            .types
-            .iter()
-            .find(|(_, ty)| ty.inner == *inner)
-        {
-            Some((handle, _)) => self.type_name(handle),
-            None => {
-                let resolution = TypeResolution::Value(inner.clone());
-                format!(
-                    "`{}`",
-                    abridge(
-                        &self
-                            .subject
-                            .module
-                            .to_ctx()
-                            .type_resolution_to_string(&resolution),
-                        80
-                    )
-                )
-            }
-        }
     }
 }
 

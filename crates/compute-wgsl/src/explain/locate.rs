@@ -1,18 +1,21 @@
-//! Finds the statement behind an error that naga reports with no place.
+//! Finds the statement behind an error that naga reports with no place, or a poor one.
 //!
-//! naga stops at its first error, so parsing ever shorter parts of the text
-//! narrows it down by bisection: first to a declaration, then to a statement.
+//! naga stops at its first error, so trying it on ever shorter parts of the
+//! shader narrows that error down by bisection.
 
 use std::ops::Range;
 
 use naga::front::wgsl::ParseError;
+use naga::valid::{ValidationError, ValidationFlags, Validator};
+use naga::{Block, Function, Module, Span, Statement};
 
-use super::Context;
+use super::{Context, Subject};
 use crate::parse::front_end;
 use crate::syntax::{Declaration, DeclarationKind, DependencyOrder, Syntax};
 
-/// Stops naga with another error when it gets this far.
-const TRIPWIRE: &str = " const_assert false; ";
+/// Stops naga with another error when it gets this far. naga notices that a type is too
+/// large only when it meets the next array, so the array here brings that error forward.
+const TRIPWIRE: &str = " const_assert array<bool, 1>()[0]; ";
 
 /// The tokens of the statement or declaration at which `error` arises.
 pub(super) fn locate(context: &Context<'_>, error: &ParseError) -> Option<Range<usize>> {
@@ -36,7 +39,8 @@ pub(super) fn locate(context: &Context<'_>, error: &ParseError) -> Option<Range<
         reordered.push('\n');
         ends.push(reordered.len());
     }
-    let culprit = ends.partition_point(|&end| !fails_alike(&reordered[..end]));
+    let culprit =
+        ends.partition_point(|&end| !fails_alike(&[&reordered[..end], TRIPWIRE].concat()));
     let declaration = &syntax.declarations[*sorted.get(culprit)?];
 
     let before = &reordered[..culprit.checked_sub(1).map_or(0, |previous| ends[previous])];
@@ -48,7 +52,7 @@ pub(super) fn locate(context: &Context<'_>, error: &ParseError) -> Option<Range<
     });
     let start = reached
         .checked_sub(1)
-        .map_or(declaration.anchor(), |last| starts[last]);
+        .map_or(declaration.tokens.start, |last| starts[last]);
     Some(
         start
             ..starts
@@ -76,4 +80,78 @@ fn statement_starts(syntax: &Syntax<'_>, declaration: &Declaration) -> Vec<usize
             && !matches!(syntax.text_at(token), "}" | "else" | "case" | "default")
     });
     starts.collect()
+}
+
+/// The statement that the validator refuses. Its own spans are those of the
+/// operands, and for a `let` or a parameter that is where it was declared.
+pub(super) fn invalid_statement(
+    subject: &Subject<'_>,
+    function: &Function,
+    error: &ValidationError,
+) -> Option<Span> {
+    let mut spans = Vec::new();
+    truncate(&function.body, usize::MAX, &mut spans);
+    let mut module = subject.module.clone();
+    let expected = format!("{error:?}");
+    let counts: Vec<usize> = (1..=spans.len()).collect();
+    let culprit = counts.partition_point(|&count| {
+        *body_at_fault(&mut module, error) = truncate(&function.body, count, &mut Vec::new());
+        let outcome =
+            Validator::new(ValidationFlags::all(), subject.profile.capabilities).validate(&module);
+        !outcome.is_err_and(|other| format!("{:?}", other.as_inner()) == expected)
+    });
+    spans.get(culprit).copied().filter(Span::is_defined)
+}
+
+fn body_at_fault<'m>(module: &'m mut Module, error: &ValidationError) -> &'m mut Block {
+    match *error {
+        ValidationError::Function { handle, .. } => &mut module.functions[handle].body,
+        _ => &mut module.entry_points[0].function.body,
+    }
+}
+
+/// Copies statements in the order of the text until `kept` holds the spans of `count` of them.
+fn truncate(block: &Block, count: usize, kept: &mut Vec<Span>) -> Block {
+    let mut copy = Block::new();
+    for (statement, &span) in block.span_iter() {
+        if kept.len() >= count {
+            break;
+        }
+        kept.push(span);
+        let mut inner = |block| truncate(block, count, kept);
+        let statement = match statement {
+            Statement::Block(block) => Statement::Block(inner(block)),
+            Statement::If {
+                condition,
+                accept,
+                reject,
+            } => Statement::If {
+                condition: *condition,
+                accept: inner(accept),
+                reject: inner(reject),
+            },
+            Statement::Loop {
+                body,
+                continuing,
+                break_if,
+            } => Statement::Loop {
+                body: inner(body),
+                continuing: inner(continuing),
+                break_if: *break_if,
+            },
+            Statement::Switch { selector, cases } => {
+                let cases = cases.iter().map(|case| naga::SwitchCase {
+                    body: inner(&case.body),
+                    ..*case
+                });
+                Statement::Switch {
+                    selector: *selector,
+                    cases: cases.collect(),
+                }
+            }
+            other => other.clone(),
+        };
+        copy.push(statement, span);
+    }
+    copy
 }

@@ -1,6 +1,7 @@
 //! Turns naga's errors into ones that an author can act on.
 
 mod causes;
+mod handles;
 mod locate;
 mod names;
 mod parse;

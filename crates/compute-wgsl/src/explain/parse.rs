@@ -8,6 +8,7 @@ use super::locate::locate;
 use super::{Context, names, replace_handles, restyle};
 use crate::Diagnostic;
 use crate::guard::zero_values;
+use crate::syntax::Meaning;
 
 /// A cycle gets a label for each of its steps, and there may be a thousand.
 const MOST_NOTES: usize = 12;
@@ -29,9 +30,26 @@ pub(crate) fn parse_error(context: &Context<'_>, error: &ParseError) -> Diagnost
         return diagnostic;
     }
 
-    let mut diagnostic = source.diagnostic(span, restyle(error.message()));
-    // Alone, a label only repeats the message.
-    if !labels.is_empty() && !label.is_empty() && label != error.message() {
+    let mut diagnostic = source.diagnostic(span.clone(), restyle(error.message()));
+    if let Some(token) = later_use(context, error, span.start) {
+        let note = format!(
+            "{} gets its type at {}",
+            context.syntax.quote(token),
+            diagnostic.place()
+        );
+        return add_notes(
+            context
+                .syntax
+                .error_at(token, diagnostic.message)
+                .with_note(note),
+            error,
+        );
+    }
+    // Alone, most labels only repeat the message.
+    let gives_advice = ["needs to", "must be paired", "atomic variables"]
+        .iter()
+        .any(|start| label.starts_with(start));
+    if (gives_advice || !labels.is_empty()) && !label.is_empty() && label != error.message() {
         diagnostic.notes.push(restyle(label));
     }
     for (span, label) in labels
@@ -49,6 +67,18 @@ pub(crate) fn parse_error(context: &Context<'_>, error: &ParseError) -> Diagnost
     add_notes(diagnostic, error)
 }
 
+/// naga blames a `let` or a parameter where it is declared. This finds the use that is at fault.
+fn later_use(context: &Context<'_>, error: &ParseError, offset: usize) -> Option<usize> {
+    let syntax = context.syntax;
+    let blamed = syntax.token_from(offset);
+    let local = (syntax.declaration_around(blamed)?.tokens.start..=blamed)
+        .rev()
+        .take_while(|&token| !matches!(syntax.text_at(token), ";" | "{" | "}"))
+        .find(|&token| syntax.meanings[token] == Meaning::Local(token))?;
+    let mut statement = locate(context, error).filter(|statement| statement.start > blamed)?;
+    statement.find(|&token| syntax.meanings[token] == Meaning::Local(local))
+}
+
 fn reworded(context: &Context<'_>, message: &str, span: Range<usize>) -> Option<Diagnostic> {
     let syntax = context.syntax;
     let token = syntax.token_from(span.start);
@@ -61,6 +91,11 @@ fn reworded(context: &Context<'_>, message: &str, span: Range<usize>) -> Option<
         Some(at_span(
             context.lacks(&format!("the {} extension", syntax.quote(token))),
         ))
+    } else if message.starts_with("invalid type for constructor component") {
+        Some(at_span(format!(
+            "`{}` has the wrong type for this constructor",
+            context.snippet(span.clone())
+        )))
     } else if message.starts_with("array constructor exceeds") {
         let fix = "write a longer table as an array of shorter arrays, or keep it in a buffer";
         Some(at_span(restyle(message)).with_note(fix))
@@ -128,6 +163,8 @@ fn placeless(context: &Context<'_>, error: &ParseError) -> Diagnostic {
 fn placeless_message(message: &str) -> String {
     if message.starts_with("Invalid access") || message.starts_with("Invalid sub-access") {
         "this indexes something that is not an array, a vector or a matrix".to_owned()
+    } else if message.starts_with("Invalid image") {
+        "a texture function here is given something that is not a texture".to_owned()
     } else if message.starts_with("Incompatible operands") {
         "an operator here is not defined for the types of its operands".to_owned()
     } else if let Some((index, _)) = message.split_once(" for expression ") {
@@ -138,25 +175,39 @@ fn placeless_message(message: &str) -> String {
 }
 
 fn add_notes(mut diagnostic: Diagnostic, error: &ParseError) -> Diagnostic {
+    let is_everyday = |ty: &&str| {
+        !["{Abstract", "16", "64"]
+            .iter()
+            .any(|rare| ty.contains(rare))
+    };
     let allowed: Vec<&str> = error
         .notes()
         .filter_map(|note| note.strip_prefix("allowed type: "))
         .collect();
-    let notes = error
-        .notes()
-        .filter(|note| !note.starts_with("allowed type: ") && !note.contains("Naga maintainers"));
-    diagnostic
-        .notes
-        .extend(notes.map(|note| restyle(&without_dump(note))));
-    if !allowed.is_empty() {
-        diagnostic.notes.push(restyle(&allowed.join(", ")));
+    if allowed.is_empty() {
+        let notes = error
+            .notes()
+            .filter(|note| !note.contains("Naga maintainers"));
+        diagnostic
+            .notes
+            .extend(notes.map(|note| restyle(without_dump(note))));
+    } else {
+        // naga spreads one sentence over a note for each type.
+        let mut listed: Vec<&str> = allowed.iter().copied().filter(is_everyday).collect();
+        if listed.is_empty() {
+            listed = allowed;
+        }
+        listed.sort_unstable();
+        listed.dedup();
+        diagnostic
+            .notes
+            .push(format!("the argument may be {}", listed.join(", ")));
     }
     diagnostic
 }
 
 /// The constant evaluator describes an operand by printing its IR.
-fn without_dump(note: &str) -> String {
+fn without_dump(note: &str) -> &str {
     note.split_once(": Cannot cast scalar")
         .map_or(note, |(sentence, _)| sentence)
-        .to_owned()
 }

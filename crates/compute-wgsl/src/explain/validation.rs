@@ -2,17 +2,19 @@
 
 use std::error::Error;
 
-use compute_schema::{BindingKind, BufferAccess};
+use compute_schema::BindingKind;
 use naga::back::pipeline_constants::PipelineConstantError;
 use naga::valid::{EntryPointError, FunctionError, GlobalUse, ValidationError};
 use naga::{Expression, Function, GlobalVariable, Handle, Module, Span, Type, TypeInner, WithSpan};
 
-use super::causes::Wording;
+use super::handles::Wording;
+use super::locate::invalid_statement;
 use super::names::change_access;
 use super::{Subject, restyle};
 use crate::Diagnostic;
 use crate::diagnostic::abridge;
 use crate::interface::{check_workgroup_size, workgroup_size_error};
+use crate::reflect::contains;
 use crate::syntax::{DeclarationKind, Meaning};
 
 pub(crate) fn validation_error(
@@ -38,7 +40,7 @@ pub(crate) fn validation_error(
     let message = causes
         .pop()
         .unwrap_or_else(|| "this is not valid WGSL".to_owned());
-    let mut diagnostic = subject.error(place(subject, error), message);
+    let mut diagnostic = subject.error(place(subject, error, function), message);
     diagnostic.notes.extend(causes.into_iter().rev());
     diagnostic
 }
@@ -60,7 +62,10 @@ pub(crate) fn override_error(subject: &Subject<'_>, error: &PipelineConstantErro
                 span,
                 "this `override` has no default, and nothing else can give it a value",
             );
-            error.with_note("give it one, or declare it under `params:` in bindings.yaml to set it from a script")
+            error.with_note(
+                "give it one, or declare it under `params:` in bindings.yaml \
+                 to set it from a script",
+            )
         }
         PipelineConstantError::NegativeWorkgroupSize => {
             workgroup_size_error(syntax, "an `override` makes the workgroup size less than 1")
@@ -136,7 +141,11 @@ fn heading(wording: &Wording<'_>, error: &ValidationError) -> Option<String> {
 }
 
 /// The most exact of an error's spans that the author wrote.
-fn place(subject: &Subject<'_>, error: &WithSpan<ValidationError>) -> Span {
+fn place(
+    subject: &Subject<'_>,
+    error: &WithSpan<ValidationError>,
+    function: Option<&Function>,
+) -> Span {
     let spans = || {
         error
             .spans()
@@ -148,6 +157,15 @@ fn place(subject: &Subject<'_>, error: &WithSpan<ValidationError>) -> Span {
             .is_some_and(|range| subject.syntax.source.is_copied(range.start))
     };
     let innermost = spans().filter(is_authors).last().or_else(|| spans().last());
+    if let Some(function) = function
+        && is_about_a_statement(error.as_inner())
+        && let Some(statement) = invalid_statement(subject, function, error.as_inner())
+    {
+        let start = |span: Span| span.to_range().map(|range| range.start);
+        return innermost
+            .filter(|&operand| start(operand) >= start(statement))
+            .unwrap_or(statement);
+    }
     let fallback = || match error.as_inner() {
         ValidationError::Type { handle, .. } => first_use(subject, *handle),
         ValidationError::Layouter(error) => first_use(subject, error.ty),
@@ -155,9 +173,40 @@ fn place(subject: &Subject<'_>, error: &WithSpan<ValidationError>) -> Span {
             source: EntryPointError::ForbiddenStageOperations,
             ..
         } => fragment_operation(subject),
+        ValidationError::EntryPoint {
+            source: EntryPointError::Argument(index, _),
+            ..
+        } => {
+            let expressions = &function?.expressions;
+            expressions
+                .fetch_if(|expression| *expression == Expression::FunctionArgument(*index))
+                .map(|handle| expressions.get_span(handle))
+        }
         _ => None,
     };
     innermost.or_else(fallback).unwrap_or_default()
+}
+
+fn is_about_a_statement(error: &ValidationError) -> bool {
+    use FunctionError::*;
+    let (ValidationError::Function { source, .. }
+    | ValidationError::EntryPoint {
+        source: EntryPointError::Function(source),
+        ..
+    }) = error
+    else {
+        return false;
+    };
+    !matches!(
+        source,
+        Expression { .. }
+            | LocalVariable { .. }
+            | InvalidArgumentType { .. }
+            | InvalidArgumentPointerSpace { .. }
+            | NonConstructibleReturnType
+            | PipelineInputRegularFunction { .. }
+            | PipelineOutputRegularFunction
+    )
 }
 
 /// Where a type without a name, and so without a span, was written.
@@ -197,20 +246,6 @@ fn first_use(subject: &Subject<'_>, ty: Handle<Type>) -> Option<Span> {
         .chain(in_constant)
         .chain(in_function)
         .find(Span::is_defined)
-}
-
-/// Whether a type, or one that it is made of, passes the test.
-fn contains(module: &Module, ty: Handle<Type>, test: &dyn Fn(Handle<Type>) -> bool) -> bool {
-    test(ty)
-        || match &module.types[ty].inner {
-            TypeInner::Array { base, .. } | TypeInner::Pointer { base, .. } => {
-                contains(module, *base, test)
-            }
-            TypeInner::Struct { members, .. } => members
-                .iter()
-                .any(|member| contains(module, member.ty, test)),
-            _ => false,
-        }
 }
 
 fn fragment_operation(subject: &Subject<'_>) -> Option<Span> {
@@ -269,7 +304,7 @@ fn about_interface(
                 texture_use(subject, *global, writes),
             ))
         }
-        V::GlobalVariable { handle, name, .. } => atomics_in_read_only(subject, *handle, name),
+
         _ => None,
     }
 }
@@ -277,7 +312,8 @@ fn about_interface(
 fn is_writable(module: &Module, global: Handle<GlobalVariable>) -> bool {
     matches!(
         module.types[module.global_variables[global].ty].inner,
-        TypeInner::Image { class: naga::ImageClass::Storage { access, .. }, .. } if access.contains(naga::StorageAccess::STORE)
+        TypeInner::Image { class: naga::ImageClass::Storage { access, .. }, .. }
+            if access.contains(naga::StorageAccess::STORE)
     )
 }
 
@@ -335,25 +371,4 @@ fn forbidden_use(
             format!("cannot {verb} `{name}`, which is {only}-only"),
         )
         .with_note(fix)
-}
-
-fn atomics_in_read_only(
-    subject: &Subject<'_>,
-    global: Handle<GlobalVariable>,
-    name: &str,
-) -> Option<Diagnostic> {
-    let module = subject.module;
-    let BindingKind::Buffer(buffer) = &subject.generated.binding(name)?.kind else {
-        return None;
-    };
-    let is_atomic = |ty: Handle<Type>| matches!(module.types[ty].inner, TypeInner::Atomic(_));
-    (buffer.access == BufferAccess::Read
-        && contains(module, module.global_variables[global].ty, &is_atomic))
-    .then(|| {
-        let message = format!("`{name}` holds atomics, which cannot be in a read-only buffer");
-        let fix = "change its `access` to `read_write`, or read the same bytes as plain integers";
-        subject
-            .error(module.global_variables.get_span(global), message)
-            .with_note(fix)
-    })
 }

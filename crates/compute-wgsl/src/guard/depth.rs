@@ -108,7 +108,8 @@ pub(super) fn check(syntax: &Syntax<'_>, limits: &Limits) -> Result<(), Diagnost
             let limit = limits.max_nesting;
             return refuse(
                 format!(
-                    "brackets and prefix operators nest deeper than the limit of {limit} (`max_nesting`)"
+                    "brackets and prefix operators nest deeper than the limit of {limit} \
+                     (`max_nesting`)"
                 ),
                 "move the inner part into a `let` or a function",
             );
@@ -117,7 +118,8 @@ pub(super) fn check(syntax: &Syntax<'_>, limits: &Limits) -> Result<(), Diagnost
             let limit = limits.max_expression_depth;
             return refuse(
                 format!(
-                    "this expression chains more operations than the limit of {limit} (`max_expression_depth`)"
+                    "this expression chains more operations than the limit of {limit} \
+                     (`max_expression_depth`)"
                 ),
                 "split it into several `let` statements, or use a loop",
             );

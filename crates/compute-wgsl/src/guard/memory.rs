@@ -80,7 +80,8 @@ fn oversized(what: &str, ty: &TypeInner, module: &Module, limits: &Limits) -> Op
         None => "more than 2 GiB".to_owned(),
     };
     Some(format!(
-        "{what} takes {size} in each invocation, past the limit of {limit} bytes (`max_invocation_bytes`)"
+        "{what} takes {size} in each invocation, past the limit of {limit} bytes \
+         (`max_invocation_bytes`)"
     ))
 }
 
@@ -124,12 +125,14 @@ impl Cost {
         self.operations = self.operations.saturating_add(more.operations);
         let message = if self.bytes > limits.max_invocation_bytes.into() {
             format!(
-                "with this, the variables of an invocation take {} bytes, past the limit of {} (`max_invocation_bytes`)",
+                "with this, the variables of an invocation take {} bytes, past the limit of {} \
+                 (`max_invocation_bytes`)",
                 self.bytes, limits.max_invocation_bytes
             )
         } else if self.operations > limits.max_inlined_operations {
             format!(
-                "with this, the function grows to {} operations, past the limit of {} (`max_inlined_operations`)",
+                "with this, the function grows to {} operations, past the limit of {} \
+                 (`max_inlined_operations`)",
                 self.operations, limits.max_inlined_operations
             )
         } else {

@@ -6,7 +6,7 @@ mod extent;
 pub(crate) mod memory;
 pub(crate) mod zero_values;
 
-use crate::syntax::{DependencyOrder, Syntax};
+use crate::syntax::{DependencyOrder, Kind, Syntax};
 use crate::{Diagnostic, Limits};
 
 /// The checks that need only tokens.
@@ -15,9 +15,38 @@ pub(crate) fn check_text(
     order: &DependencyOrder,
     limits: &Limits,
 ) -> Result<(), Diagnostic> {
+    check_counts(syntax, limits)?;
     depth::check(syntax, limits)?;
     check_dependencies(syntax, order, limits)?;
     extent::check(syntax, order, limits)
+}
+
+/// Counting each `var` also bounds pointers to pointers, which take one a level.
+fn check_counts(syntax: &Syntax<'_>, limits: &Limits) -> Result<(), Diagnostic> {
+    let words = || {
+        syntax
+            .tokens
+            .iter()
+            .enumerate()
+            .filter(|(_, token)| token.kind == Kind::Word)
+    };
+    let limit = limits.max_name_bytes;
+    if let Some((index, _)) = words().find(|(_, word)| word.text.len() > limit) {
+        let message =
+            format!("this name is longer than the limit of {limit} bytes (`max_name_bytes`)");
+        return Err(syntax.error_at(index, message));
+    }
+    let limit = limits.max_declarations;
+    if let Some((index, _)) = words()
+        .filter(|(_, word)| matches!(word.text, "fn" | "var"))
+        .nth(limit)
+    {
+        let message = format!(
+            "the shader has more functions and variables than the limit of {limit} (`max_declarations`)"
+        );
+        return Err(syntax.error_at(index, message));
+    }
+    Ok(())
 }
 
 /// naga sorts declarations by recursion.
@@ -42,7 +71,8 @@ fn check_dependencies(
     {
         let name = syntax.declarations[index].anchor();
         let message = format!(
-            "{} depends on a chain of declarations longer than the limit of {limit} (`max_dependency_depth`)",
+            "{} depends on a chain of declarations longer than the limit of {limit} \
+             (`max_dependency_depth`)",
             syntax.quote(name)
         );
         return Err(syntax.error_at(name, message));

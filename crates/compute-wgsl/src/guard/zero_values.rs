@@ -3,7 +3,8 @@
 //!
 //! Only naga can evaluate `N`. So it first gets a trial text in which `T()` reads
 //! `array<array<T, K>, 1>()[0][0]`. That is the same value and spells out nothing, and
-//! `K` is chosen so that naga refuses the type exactly when `T` is past our limit.
+//! `K` is chosen so that naga finds the type too large when `T` is past our limit. The few
+//! bytes that rounding lets through are refused later, with all other values.
 
 use std::ops::Range;
 

@@ -1,0 +1,12 @@
+//! Tests of `compute-wgsl` through its public API.
+
+mod diagnostics;
+mod fixtures;
+mod includes;
+mod known_faults;
+mod layouts;
+mod limits;
+mod mutations;
+mod profiles;
+mod strides;
+mod support;
