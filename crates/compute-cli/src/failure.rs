@@ -9,6 +9,8 @@ use crate::terminal;
 pub(crate) const FAILED: u8 = 1;
 /// The arguments make no sense, or name something that is not there.
 pub(crate) const WRONG_CALL: u8 = 2;
+/// The machine has no GPU that can be used.
+pub(crate) const NO_ADAPTER: u8 = 3;
 
 #[derive(Debug)]
 pub(crate) struct Failure {

@@ -1,15 +1,17 @@
 //! The `compute` command.
 
+mod adapter;
 mod asset_paths;
 mod commands;
 mod failure;
 mod terminal;
+mod watchdog;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, new, wgsl};
+use crate::commands::{check, info, new, run, wgsl};
 use crate::failure::Failure;
 
 /// Runs, checks and creates GPU compute shaders.
@@ -22,12 +24,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a Luau script on the GPU, with no window
+    Run(run::Args),
     /// Validate every shader under the paths, with no GPU
     Check(check::Args),
     /// Print a shader's complete WGSL for the portable profile, with no GPU
     Wgsl(wgsl::Args),
     /// Create a working NAME.computeShader folder
     New(new::Args),
+    /// Describe the GPU adapter, and the optional paths that it enables
+    Info(info::Args),
 }
 
 fn main() -> ExitCode {
@@ -49,6 +55,8 @@ fn execute() -> Result<(), Failure> {
         Err(help) => return terminal::print(help.to_string().trim_end()),
     };
     match cli.command {
+        Command::Run(args) => run::execute(&args),
+        Command::Info(args) => info::execute(&args),
         Command::Check(args) => check::execute(&args),
         Command::Wgsl(args) => wgsl::execute(&args),
         Command::New(args) => new::execute(&args),

@@ -149,6 +149,11 @@ impl ElementType {
         self.numbers
     }
 
+    /// How many numbers one part of an element holds.
+    pub fn numbers_in(part: &TypeLayout) -> u32 {
+        count_numbers(part, &part.name).unwrap_or(0)
+    }
+
     /// Whether it is a three-lane vector, which has a choice of stride.
     pub fn is_vec3(&self) -> bool {
         matches!(self.layout.shape, Shape::Vector(3, _))

@@ -1,3 +1,17 @@
 //! Compute shader assets and the references that dispatch them.
+//!
+//! A [`Runtime`] joins an [`AssetStore`](assets::AssetStore) to the call side of `compute-gpu`, and
+//! resolves names to [`ShaderRef`]s.
 
 pub mod assets;
+mod buffer_options;
+mod error;
+mod headless;
+mod runtime;
+mod shader_ref;
+
+pub use buffer_options::BufferOptions;
+pub use error::RuntimeError;
+pub use headless::HeadlessRuntime;
+pub use runtime::Runtime;
+pub use shader_ref::ShaderRef;

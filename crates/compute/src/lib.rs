@@ -1,6 +1,36 @@
 //! GPU compute for game engines: shader folders in, ordered dispatches out.
+//!
+//! ```
+//! use compute::{BufferOptions, Builder, DeviceOptions, Dispatch};
+//!
+//! let mut host = Builder::new().headless(DeviceOptions::default())?;
+//! let double = host.runtime().resolve("@builtin::shaders.compute_double")?;
+//!
+//! let data = double.create_buffer("data", BufferOptions::new("f32", 3).readback())?;
+//! data.write(&[1.0, 2.0, 3.0], 0)?;
+//! double.dispatch(&Dispatch::new(1).bind(&data))?;
+//! assert_eq!(host.wait(&data.read()?)?.numbers(), [2.0, 4.0, 6.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! An engine calls [`Builder::build`] with its own device instead, and submits what
+//! [`Renderer::record`] returns.
 
+mod builder;
+
+pub use compute_gpu as gpu;
+#[cfg(feature = "luau")]
+pub use compute_luau as luau;
 pub use compute_observe as observe;
 pub use compute_runtime as runtime;
 pub use compute_schema as schema;
 pub use compute_wgsl as wgsl;
+
+pub use builder::Builder;
+pub use compute_gpu::{
+    Buffer, DeviceOptions, Dispatch, ProgramState, Readback, Renderer, Usage, Workgroups, wgpu,
+};
+#[cfg(feature = "files")]
+pub use compute_runtime::assets::FileStore;
+pub use compute_runtime::assets::{AssetStore, MemoryStore};
+pub use compute_runtime::{BufferOptions, HeadlessRuntime, Runtime, ShaderRef};

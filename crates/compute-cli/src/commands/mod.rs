@@ -1,5 +1,7 @@
 //! One module for each subcommand.
 
 pub(crate) mod check;
+pub(crate) mod info;
 pub(crate) mod new;
+pub(crate) mod run;
 pub(crate) mod wgsl;

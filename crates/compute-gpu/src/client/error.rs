@@ -27,7 +27,9 @@ pub enum CallError {
     },
     #[error("'{key}' was destroyed")]
     Destroyed { key: Arc<str> },
-    #[error("out of range: offset {offset} and length {count} in '{key}', which has {available} {unit}")]
+    #[error(
+        "out of range: offset {offset} and length {count} in '{key}', which has {available} {unit}"
+    )]
     OutOfRange {
         key: Arc<str>,
         unit: &'static str,

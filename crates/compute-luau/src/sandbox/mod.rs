@@ -178,6 +178,11 @@ impl Sandbox {
         self.parked().iter().map(Location::to_string).collect()
     }
 
+    /// The report for an error that the host met while setting the state up.
+    pub(crate) fn explain(&self, error: mlua::Error) -> ScriptError {
+        explain(&self.reporter, error)
+    }
+
     fn parked(&self) -> Vec<Location> {
         self.reporter
             .with_headroom(&self.lua, || self.scheduler.waiting_at())

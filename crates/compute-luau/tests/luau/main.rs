@@ -2,3 +2,5 @@
 
 #[cfg(feature = "sandbox")]
 mod sandbox;
+#[cfg(feature = "sandbox")]
+mod surface;

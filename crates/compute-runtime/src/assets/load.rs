@@ -30,6 +30,14 @@ pub struct Loaded {
     pub shader: Result<Shader, Diagnostics>,
 }
 
+impl Loaded {
+    /// Whether both are whole shaders made from the same files with the same text.
+    pub(crate) fn has_same_text(&self, other: &Self) -> bool {
+        matches!((&self.shader, &other.shader), (Ok(a), Ok(b))
+            if a.schema_file() == b.schema_file() && a.body().files() == b.body().files())
+    }
+}
+
 pub(super) fn load(store: &dyn AssetStore, folder: &str, limits: &Limits) -> Loaded {
     let schema = read_required(store, folder, BINDINGS, limits.schema.max_bytes)
         .map_err(Diagnostics::from)

@@ -8,3 +8,4 @@ mod assets_files;
 mod assets_library;
 mod assets_support;
 mod assets_text;
+mod shaders;

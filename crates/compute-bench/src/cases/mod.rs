@@ -1,0 +1,18 @@
+//! The measured cases, in groups that share a baseline.
+
+mod dispatch;
+mod round_trip;
+mod scaling;
+
+use anyhow::Result;
+
+use crate::Bench;
+use crate::report::Row;
+
+type Group = fn(&Bench) -> Result<Vec<Row>>;
+
+pub(crate) const GROUPS: &[(&str, Group)] = &[
+    ("dispatch", dispatch::measure),
+    ("round trip", round_trip::measure),
+    ("scaling", scaling::measure),
+];

@@ -1,0 +1,154 @@
+//! An engine's view of compute: the benchmark owns the submit, so it can stop the clock there.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use compute::luau::sandbox::{FileModules, Options, Sandbox};
+use compute::luau::{Surface, TaskWait};
+use compute::{
+    Buffer, BufferOptions, Builder, Dispatch, MemoryStore, Renderer, Runtime, ShaderRef, wgpu,
+};
+
+use crate::Bench;
+
+/// One workgroup's worth of `f32`.
+pub(crate) const BUFFER_BYTES: u64 = 256;
+
+pub(crate) fn store() -> Arc<MemoryStore> {
+    let store = MemoryStore::new();
+    let shaders = [
+        ("bump", "", include_str!("shaders/bump.wgsl")),
+        (
+            "bump_by",
+            "params: [{ name: amount, default: 1 }]",
+            include_str!("shaders/bump_by.wgsl"),
+        ),
+    ];
+    for (name, params, body) in shaders {
+        store.insert(
+            &format!("{name}.computeShader/bindings.yaml"),
+            format!("bindings: [{{ name: data }}]\n{params}"),
+        );
+        store.insert(&format!("{name}.computeShader/shader.wgsl"), body);
+    }
+    Arc::new(store)
+}
+
+pub(crate) fn no_modules() -> FileModules {
+    FileModules::new(Vec::new(), |_| {
+        Err("the benchmark's scripts require nothing".into())
+    })
+}
+
+pub(crate) struct Host<'a> {
+    bench: &'a Bench,
+    pub(crate) runtime: Runtime,
+    pub(crate) renderer: Renderer,
+    pub(crate) shader: ShaderRef,
+    pub(crate) buffers: Vec<Buffer>,
+}
+
+impl<'a> Host<'a> {
+    /// With `shader` compiled, and owning buffers named `b0`, `b1` and so on.
+    pub(crate) fn new(bench: &'a Bench, shader: &str, buffers: usize) -> Result<Self> {
+        let (runtime, renderer) = Builder::new().store(store()).build(&bench.device);
+        let shader = runtime.resolve(shader)?;
+        shader.compile();
+        let mut host = Self {
+            bench,
+            runtime,
+            renderer,
+            shader,
+            buffers: Vec::new(),
+        };
+        host.add_buffers(buffers)?;
+        host.drain()?;
+        Ok(host)
+    }
+
+    pub(crate) fn add_buffers(&mut self, count: usize) -> Result<()> {
+        for index in self.buffers.len()..self.buffers.len() + count {
+            let options = BufferOptions::bytes(BUFFER_BYTES).readback();
+            self.buffers
+                .push(self.shader.create_buffer(&format!("b{index}"), options)?);
+        }
+        Ok(())
+    }
+
+    /// A sandbox whose script has run up to its first yield.
+    pub(crate) fn script(&self, source: &str, args: &[String]) -> Result<Sandbox> {
+        let mut sandbox = Sandbox::new(no_modules(), Options::default())?;
+        Surface::new(sandbox.lua(), &self.runtime, &TaskWait)
+            .and_then(|surface| surface.install(&sandbox.lua().globals()))
+            .map_err(|error| anyhow::anyhow!("{error}"))?;
+        sandbox.start("bench.luau", source, args)?;
+        Ok(sandbox)
+    }
+
+    /// Makes `count` calls that take the first `over` buffers in turn, and submits the frame.
+    pub(crate) fn dispatch_frame(&mut self, count: usize, over: usize) -> Result<()> {
+        for buffer in self.buffers[..over].iter().cycle().take(count) {
+            self.shader.dispatch(&Dispatch::new(1).bind(buffer))?;
+        }
+        self.submit();
+        Ok(())
+    }
+
+    pub(crate) fn submit(&mut self) {
+        self.runtime.end_frame();
+        let commands = self.renderer.record();
+        if !commands.is_empty() {
+            self.bench.queue.submit(commands);
+        }
+    }
+
+    pub(crate) fn drain(&mut self) -> Result<()> {
+        loop {
+            self.submit();
+            self.bench.wait_for_gpu()?;
+            self.renderer.collect();
+            if self.renderer.is_idle() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Checks that every element of the first `over` buffers has come to `expected`.
+    pub(crate) fn check(&mut self, over: usize, expected: usize) -> Result<()> {
+        let reads = self.buffers[..over]
+            .iter()
+            .map(Buffer::read)
+            .collect::<Result<Vec<_>, _>>()?;
+        self.drain()?;
+        for read in reads {
+            let values = read.take()?.map(|data| data.to_vec::<f32>());
+            ensure!(
+                values == Some(vec![expected as f32; 64]),
+                "expected {expected}, and read {values:?}"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Bench {
+    pub(crate) fn wait_for_gpu(&self) -> Result<()> {
+        self.device.poll(wgpu::PollType::wait_indefinitely())?;
+        Ok(())
+    }
+
+    /// The CPU time of `frame`. The GPU finishes its work afterwards, off the clock.
+    pub(crate) fn time_frame(
+        &self,
+        frame: impl FnOnce() -> Result<()>,
+    ) -> Result<std::time::Duration> {
+        let took = crate::timing::timed(frame)?;
+        self.wait_for_gpu()?;
+        Ok(took)
+    }
+
+    /// How many times each contender of [`medians`](crate::timing::medians) runs.
+    pub(crate) fn runs(&self) -> usize {
+        (self.rounds + crate::timing::WARM_UP_ROUNDS) as usize
+    }
+}

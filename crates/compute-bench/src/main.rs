@@ -1,0 +1,71 @@
+//! Measures compute beside hand-written wgpu, on one device in one run. Every timed result is checked.
+
+mod by_hand;
+mod cases;
+mod host;
+mod report;
+mod timing;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+use compute::{DeviceOptions, wgpu};
+
+use report::{Peers, Report};
+
+#[derive(Parser)]
+#[command(about)]
+struct Args {
+    /// Print JSON instead of a table
+    #[arg(long)]
+    json: bool,
+    /// Run only the groups whose names contain this text
+    #[arg(long, value_name = "TEXT", default_value = "")]
+    only: String,
+    /// Timed rounds of each case; the median is reported
+    #[arg(long, default_value_t = 41, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// JSON lines of {"peer", "case", "us"}, measured on this machine, to compare with
+    #[arg(long, value_name = "FILE")]
+    peers: Option<PathBuf>,
+}
+
+/// What every case is given.
+struct Bench {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    rounds: u32,
+    peers: Peers,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let peers = args
+        .peers
+        .as_deref()
+        .map(Peers::read)
+        .transpose()?
+        .unwrap_or_default();
+    let (device, queue) = compute::gpu::open_device(DeviceOptions::default())?;
+    let mut report = Report::new(&device.adapter_info());
+    let bench = Bench {
+        device,
+        queue,
+        rounds: args.rounds,
+        peers,
+    };
+    for (name, group) in cases::GROUPS
+        .iter()
+        .filter(|(name, _)| name.contains(&args.only))
+    {
+        eprintln!("measuring {name}");
+        report.rows.extend(group(&bench)?);
+    }
+    if args.json {
+        println!("{}", serde_json::to_string_pretty(&report)?);
+    } else {
+        print!("{report}");
+    }
+    Ok(())
+}

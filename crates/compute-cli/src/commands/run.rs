@@ -1,0 +1,143 @@
+//! `compute run`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use compute::luau::Runner;
+use compute::luau::sandbox::{FileModules, ModuleSource, Options};
+use compute::runtime::assets::decode_text;
+use compute::{Builder, FileStore, Runtime};
+
+use crate::adapter::{self, AdapterArgs};
+use crate::failure::{FAILED, Failure, WRONG_CALL};
+use crate::{terminal, watchdog};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The Luau file to run
+    script: PathBuf,
+    /// A folder to search for assets, at any depth; may be repeated [default: the script's folder]
+    #[arg(long, value_name = "DIR")]
+    assets: Vec<PathBuf>,
+    /// Run at least this many frames
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    frames: u64,
+    #[command(flatten)]
+    adapter: AdapterArgs,
+    /// Fail if the run takes longer than this
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Fail if a dispatch is still failing at the end
+    #[arg(long)]
+    deny_failures: bool,
+    /// Passed to the script, as `...`
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<String>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("expected a number of seconds above 0")
+}
+
+pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
+    let script = Script::find(&args.script)?;
+    let roots = if args.assets.is_empty() {
+        std::slice::from_ref(&script.folder)
+    } else {
+        &args.assets
+    };
+    let store = FileStore::open(roots).map_err(|error| Failure::new(WRONG_CALL, error))?;
+    let mut module_roots = vec![script.folder.clone(), script.real_folder];
+    module_roots.extend_from_slice(&args.assets);
+    let modules = FileModules::new(module_roots, |bytes| {
+        decode_text(bytes).map_err(|error| format!("line {}: {error}", error.line()))
+    });
+    let source = modules.read(&script.path).map_err(failed)?;
+
+    let host = Builder::new()
+        .store(Arc::new(store))
+        .headless(args.adapter.options())
+        .map_err(adapter::unusable)?;
+    let options =
+        Options::default().print(|line| drop(terminal::print_document(&format!("{line}\n"))));
+    let mut runner = Runner::new(host, modules, options).map_err(failed)?;
+    if let Some(timeout) = args.timeout {
+        watchdog::start(timeout, runner.sandbox().interrupter())?;
+    }
+
+    let ran = runner
+        .start(&script.path, &source, &args.arguments)
+        .and_then(|()| runner.finish(args.frames));
+    if let Err(error) = ran {
+        // Said before the runner is dropped, which waits for the GPU.
+        terminal::tell(format_args!("error: {error}"));
+        return Err(Failure::already_told(FAILED));
+    }
+    if args.deny_failures {
+        deny_failures(runner.host().runtime())
+    } else {
+        Ok(())
+    }
+}
+
+struct Script {
+    path: String,
+    folder: PathBuf,
+    /// Differs from `folder` when the script is a link.
+    real_folder: PathBuf,
+}
+
+impl Script {
+    fn find(path: &Path) -> Result<Self, Failure> {
+        let wrong = |problem: &dyn std::fmt::Display| {
+            Failure::new(WRONG_CALL, format_args!("{}: {problem}", path.display()))
+        };
+        let real = path.canonicalize().map_err(|error| wrong(&error))?;
+        if !real.is_file() {
+            return Err(wrong(&"this is not a file; name the Luau script to run"));
+        }
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
+        let text = path
+            .to_str()
+            .ok_or_else(|| wrong(&"the path is not valid UTF-8; rename it"))?;
+        Ok(Self {
+            path: text.into(),
+            folder: folder.into(),
+            real_folder: real.with_file_name(""),
+        })
+    }
+}
+
+fn deny_failures(runtime: &Runtime) -> Result<(), Failure> {
+    let failing = runtime.client().failing();
+    for record in &failing {
+        let reason = record
+            .last_error
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        terminal::tell(format_args!(
+            "error: '{}' over [{}] is still failing: {reason}",
+            record.shader, record.target
+        ));
+    }
+    if failing.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::already_told(FAILED))
+    }
+}
+
+fn failed(error: impl std::fmt::Display) -> Failure {
+    Failure::new(FAILED, error)
+}

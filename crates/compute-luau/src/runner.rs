@@ -1,0 +1,91 @@
+//! Runs a script to its end, headless.
+
+use std::time::{Duration, Instant};
+
+use compute_runtime::HeadlessRuntime;
+
+use crate::sandbox::{ModuleSource, Options, Sandbox, ScriptError, Wake};
+use crate::{Surface, TaskWait};
+
+/// The longest frame while every task sleeps and the GPU has nothing to do.
+const IDLE_FRAME: Duration = Duration::from_millis(16);
+
+/// A sandbox with the compute surface installed, and the frames that drive both.
+pub struct Runner {
+    sandbox: Sandbox,
+    host: HeadlessRuntime,
+    frames: u64,
+}
+
+impl Runner {
+    /// Scripts will use `host`'s runtime, and can require what `modules` serves.
+    pub fn new(
+        host: HeadlessRuntime,
+        modules: impl ModuleSource + 'static,
+        options: Options,
+    ) -> Result<Self, ScriptError> {
+        let sandbox = Sandbox::new(modules, options)?;
+        let install = || {
+            let surface = Surface::new(sandbox.lua(), host.runtime(), &TaskWait)?;
+            surface.install(&sandbox.lua().globals())?;
+            surface
+                .builtin_modules()
+                .try_for_each(|(name, module)| sandbox.register_builtin(name, module))
+        };
+        install().map_err(|error| sandbox.explain(error))?;
+        Ok(Self {
+            sandbox,
+            host,
+            frames: 0,
+        })
+    }
+
+    /// The sandbox, for adding globals before the script starts or interrupting it later.
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
+    /// The runtime and its device.
+    pub fn host(&self) -> &HeadlessRuntime {
+        &self.host
+    }
+
+    /// Runs the script up to its first yield, and then the rest of the first frame.
+    pub fn start(&mut self, path: &str, source: &str, args: &[String]) -> Result<(), ScriptError> {
+        self.sandbox.start(path, source, args)?;
+        self.end_frame();
+        Ok(())
+    }
+
+    /// Runs one more frame: the tasks that are due, then the GPU's work.
+    pub fn frame(&mut self) -> Result<(), ScriptError> {
+        self.sandbox.step()?;
+        self.end_frame();
+        Ok(())
+    }
+
+    /// Runs frames until every task has ended, queued work has drained, and there have been at least
+    /// `min_frames` in all.
+    pub fn finish(&mut self, min_frames: u64) -> Result<(), ScriptError> {
+        loop {
+            if self.frames >= min_frames {
+                match self.sandbox.wake() {
+                    Wake::Never if self.host.gpu().is_drained() => return Ok(()),
+                    Wake::At(time) if self.host.gpu().is_drained() => {
+                        std::thread::sleep(
+                            time.saturating_duration_since(Instant::now())
+                                .min(IDLE_FRAME),
+                        );
+                    }
+                    _ => {}
+                }
+            }
+            self.frame()?;
+        }
+    }
+
+    fn end_frame(&mut self) {
+        self.host.frame();
+        self.frames += 1;
+    }
+}

@@ -1,0 +1,221 @@
+//! Reading arguments strictly: nothing is coerced or ignored, and each refusal says what was wanted.
+
+use std::fmt::Display;
+
+use compute_schema::nearest;
+use mlua::{BorrowedStr, Error, Lua, LuaSerdeExt, Result, Table, Value};
+
+/// The largest whole number that a Luau number holds exactly.
+const MAX_WHOLE: u64 = 1 << 53;
+
+pub(super) fn refuse(message: impl Display) -> Error {
+    Error::runtime(message)
+}
+
+/// Begins each error of `work` with the name of the call that it came from.
+#[inline]
+pub(super) fn within<T>(call: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    work().map_err(|error| match error {
+        Error::RuntimeError(message) => refuse(format_args!("{call}: {message}")),
+        other => other,
+    })
+}
+
+#[cold]
+pub(super) fn wrong(what: impl Display, wanted: impl Display, got: &Value) -> Error {
+    refuse(format_args!(
+        "{what} must be {wanted}, not {}",
+        describe(got)
+    ))
+}
+
+pub(super) fn describe(value: &Value) -> String {
+    match value {
+        Value::Nil => "nil".into(),
+        Value::Boolean(flag) => flag.to_string(),
+        Value::Integer(number) => number.to_string(),
+        Value::Number(number) => format!("{number:?}"),
+        Value::String(text) => format!("the string {:?}", clipped(&text.as_bytes())),
+        Value::UserData(data) => match data.type_name() {
+            Ok(name) => format!("a {}", name.display()),
+            Err(_) => "a userdata".into(),
+        },
+        other => format!("a {}", other.type_name()),
+    }
+}
+
+fn clipped(bytes: &[u8]) -> String {
+    const SHOWN: usize = 80;
+    let ellipsis = if bytes.len() > SHOWN { "..." } else { "" };
+    format!(
+        "{}{ellipsis}",
+        String::from_utf8_lossy(&bytes[..bytes.len().min(SHOWN)])
+    )
+}
+
+#[inline]
+pub(super) fn as_number(value: &Value) -> Option<f64> {
+    match *value {
+        Value::Integer(number) => Some(number as f64),
+        Value::Number(number) => Some(number),
+        _ => None,
+    }
+}
+
+#[inline]
+pub(super) fn number(what: impl Display, value: &Value) -> Result<f64> {
+    as_number(value).ok_or_else(|| wrong(what, "a number", value))
+}
+
+#[inline]
+pub(super) fn word(what: impl Display, value: &Value) -> Result<u32> {
+    let word = as_number(value)
+        .and_then(|number| (f64::from(number as u32) == number).then_some(number as u32));
+    word.ok_or_else(|| wrong(what, "a whole number from 0 to 4294967295", value))
+}
+
+/// A length or an offset.
+pub(super) fn whole(what: impl Display, value: &Value) -> Result<u64> {
+    let whole = as_number(value)
+        .filter(|&number| number as u64 as f64 == number)
+        .map(|number| number as u64);
+    whole
+        .filter(|&whole| whole <= MAX_WHOLE)
+        .ok_or_else(|| wrong(what, "a whole number from 0 to 2^53", value))
+}
+
+pub(super) fn optional_whole(what: impl Display, value: &Value) -> Result<Option<u64>> {
+    (!value.is_nil()).then(|| whole(what, value)).transpose()
+}
+
+pub(super) fn flag(what: impl Display, value: &Value) -> Result<bool> {
+    value
+        .as_boolean()
+        .ok_or_else(|| wrong(what, "true or false", value))
+}
+
+#[inline]
+pub(super) fn text(what: impl Display, value: &Value) -> Result<BorrowedStr> {
+    match value {
+        Value::String(text) => text.to_str().map_err(|_| wrong(what, "UTF-8 text", value)),
+        _ => Err(wrong(what, "a string", value)),
+    }
+}
+
+#[inline]
+pub(super) fn table<'a>(what: impl Display, wanted: &str, value: &'a Value) -> Result<&'a Table> {
+    value.as_table().ok_or_else(|| wrong(what, wanted, value))
+}
+
+/// The entry of `choices` that `value` names.
+pub(super) fn choice<T: Copy>(
+    what: impl Display,
+    value: &Value,
+    choices: &[(&str, T)],
+) -> Result<T> {
+    let name = text(&what, value)?;
+    let found = choices
+        .iter()
+        .find(|(known, _)| *known == &*name)
+        .map(|(_, choice)| *choice);
+    found.ok_or_else(|| {
+        unknown(
+            what,
+            name.as_bytes(),
+            choices.iter().map(|(known, _)| *known),
+        )
+    })
+}
+
+#[cold]
+pub(super) fn unknown<'a>(
+    what: impl Display,
+    name: &[u8],
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Error {
+    let name = clipped(name);
+    let list = known.clone().collect::<Vec<_>>().join(", ");
+    match nearest(&name, known) {
+        Some(near) => refuse(format_args!(
+            "unknown {what} `{name}`; did you mean `{near}`? Known: {list}"
+        )),
+        None => refuse(format_args!("unknown {what} `{name}`. Known: {list}")),
+    }
+}
+
+/// The values of an option table, in the order of `keys`, with nil for those left out.
+#[inline]
+pub(super) fn options<const N: usize>(
+    what: &str,
+    value: &Value,
+    keys: [&str; N],
+) -> Result<[Value; N]> {
+    let wanted = || format!("a table with the keys {}", keys.join(", "));
+    let Value::Table(table) = value else {
+        return Err(wrong(what, wanted(), value));
+    };
+    let mut values = [const { Value::Nil }; N];
+    table.for_each(|key: Value, value: Value| {
+        let Value::String(key) = key else {
+            return Err(refuse(format_args!(
+                "{what} must be {}, and has the key {}",
+                wanted(),
+                describe(&key)
+            )));
+        };
+        let key = key.as_bytes();
+        let index = keys.iter().position(|known| known.as_bytes() == &*key);
+        values[index.ok_or_else(|| unknown("option", &key, keys.into_iter()))?] = value;
+        Ok(())
+    })?;
+    Ok(values)
+}
+
+/// Visits a list's items with their indices, from 1. A gap or a named key is refused, since either
+/// would silently drop something.
+#[inline]
+pub(super) fn items(
+    what: impl Display,
+    list: &Table,
+    mut visit: impl FnMut(usize, Value) -> Result<()>,
+) -> Result<()> {
+    let (mut next, mut out_of_order) = (1, 0);
+    list.for_each(|key: Value, item: Value| {
+        if out_of_order == 0 && as_number(&key) == Some(next as f64) {
+            next += 1;
+            return visit(next - 1, item);
+        }
+        out_of_order += 1;
+        Ok(())
+    })?;
+    for index in next..next + out_of_order {
+        match list.raw_get(index)? {
+            Value::Nil => {
+                return Err(refuse(format_args!(
+                    "{what} must be a list, but it has nothing at index {index} and has other keys"
+                )));
+            }
+            item => visit(index, item)?,
+        }
+    }
+    Ok(())
+}
+
+/// Plain data as plain tables, with nil for what is absent.
+pub(super) fn to_luau(lua: &Lua, data: &impl serde::Serialize) -> Result<Value> {
+    let options = mlua::serde::SerializeOptions::new()
+        .set_array_metatable(false)
+        .serialize_none_to_null(false);
+    lua.to_value_with(data, options)
+}
+
+/// A state, followed by a second value only if there is a reason, so that `print` shows no stray nil.
+pub(super) fn with_reason(
+    lua: &Lua,
+    (state, reason): (&str, Option<String>),
+) -> Result<mlua::MultiValue> {
+    match reason {
+        Some(reason) => lua.pack_multi((state, reason)),
+        None => lua.pack_multi(state),
+    }
+}

@@ -1,0 +1,166 @@
+//! Buffer handles, and the options that make one.
+
+use compute_gpu::{Buffer, CopyRange, Usage};
+use compute_runtime::BufferOptions;
+use compute_schema::Vec3Stride;
+use mlua::{MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
+
+use super::args::{self, refuse, within};
+use super::{readback, values};
+
+pub(super) struct ComputeBuffer(pub(super) Buffer);
+
+const USAGES: [(&str, Usage); 5] = [
+    ("readback", Usage::READBACK),
+    ("vertex", Usage::VERTEX),
+    ("index", Usage::INDEX),
+    ("indirect", Usage::INDIRECT),
+    ("storage", Usage::STORAGE),
+];
+
+/// The options of `ref:createBuffer`.
+pub(super) fn read_options(options: &Value) -> Result<BufferOptions> {
+    describe(args::options(
+        "the options",
+        options,
+        ["type", "len", "size", "usage", "readback", "stride"],
+    )?)
+}
+
+/// The options of `substrate.createBuffer`, and the name among them.
+pub(super) fn read_named_options(options: &Value) -> Result<(String, BufferOptions)> {
+    let keys = [
+        "name", "kind", "type", "len", "size", "usage", "readback", "stride",
+    ];
+    let [name, kind, rest @ ..] = args::options("the argument", options, keys)?;
+    if !kind.is_nil() {
+        args::choice("`kind`", &kind, &[("gpu", ())])?;
+    }
+    Ok((args::text("`name`", &name)?.to_owned(), describe(rest)?))
+}
+
+fn describe([element, len, size, usage, readback, stride]: [Value; 6]) -> Result<BufferOptions> {
+    let mut options = match (element.is_nil() && len.is_nil(), size.is_nil()) {
+        (false, true) => BufferOptions::new(
+            &*args::text("`type`", &element)?,
+            args::whole("`len`", &len)?,
+        ),
+        (true, false) => BufferOptions::bytes(args::whole("`size`", &size)?),
+        _ => return Err(refuse("give either `type` and `len`, or `size` in bytes")),
+    };
+    let mut usages = Usage::empty();
+    if !usage.is_nil() {
+        args::items(
+            "`usage`",
+            args::table("`usage`", "a list such as { \"readback\" }", &usage)?,
+            |_, name| {
+                usages |= args::choice("usage", &name, &USAGES)?;
+                Ok(())
+            },
+        )?;
+    }
+    if !readback.is_nil() && args::flag("`readback`", &readback)? {
+        usages |= Usage::READBACK;
+    }
+    match args::as_number(&stride) {
+        Some(12.0) => options = options.stride(Vec3Stride::Flat),
+        Some(16.0) => options = options.stride(Vec3Stride::Padded),
+        _ if stride.is_nil() => {}
+        _ => return Err(args::wrong("`stride`", "12 or 16", &stride)),
+    }
+    Ok(options.usage(usages))
+}
+
+fn offset(value: &Value) -> Result<u64> {
+    Ok(args::optional_whole("the offset", value)?.unwrap_or(0))
+}
+
+impl ComputeBuffer {
+    fn write(&self, values: &Value, at: &Value) -> Result<()> {
+        let numbers = values::flatten(self.0.element(), values, self.0.len())?;
+        self.0.write(&numbers, offset(at)?).map_err(refuse)
+    }
+
+    fn write_u32(&self, values: &Value, at: &Value) -> Result<()> {
+        let list = args::table("the words", "a list of whole numbers", values)?;
+        let mut words = Vec::with_capacity(list.raw_len());
+        args::items("the words", list, |index, word| {
+            words.push(args::word(format_args!("`words[{index}]`"), &word)?);
+            Ok(())
+        })?;
+        self.0.write_u32(&words, offset(at)?).map_err(refuse)
+    }
+
+    fn write_bytes(&self, data: &Value, at: &Value) -> Result<()> {
+        self.0
+            .write_bytes(values::bytes(data)?, offset(at)?)
+            .map_err(refuse)
+    }
+
+    fn copy_from(&self, source: &Value, options: &Value) -> Result<()> {
+        let Some(source) = source
+            .as_userdata()
+            .and_then(|data| data.borrow::<Self>().ok())
+        else {
+            return Err(args::wrong("the source", "a buffer", source));
+        };
+        let mut range = CopyRange::default();
+        if !options.is_nil() {
+            let [from, to, len] = args::options("the options", options, ["from", "to", "len"])?;
+            range.from = args::optional_whole("`from`", &from)?.unwrap_or(0);
+            range.to = args::optional_whole("`to`", &to)?.unwrap_or(0);
+            range.len = args::optional_whole("`len`", &len)?;
+        }
+        self.0.copy_from(&source.0, range).map_err(refuse)
+    }
+}
+
+impl UserData for ComputeBuffer {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_field_method_get("key", |lua, this| lua.create_string(&**this.0.key()));
+        fields.add_field_method_get("type", |lua, this| {
+            lua.create_string(this.0.element().name())
+        });
+        fields.add_field_method_get("len", |_, this| Ok(this.0.len()));
+        fields.add_field_method_get("bytes", |_, this| Ok(this.0.bytes()));
+        fields.add_field_method_get("stride", |_, this| Ok(this.0.element().stride()));
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
+            Ok(format!("ComputeBuffer({})", this.0.key()))
+        });
+        methods.add_meta_function(
+            MetaMethod::Eq,
+            |_, (a, b): (mlua::AnyUserData, mlua::AnyUserData)| {
+                Ok(matches!((a.borrow::<Self>(), b.borrow::<Self>()), (Ok(a), Ok(b)) if a.0 == b.0))
+            },
+        );
+        type Change = fn(&ComputeBuffer, &Value, &Value) -> Result<()>;
+        let changes: [(&str, Change); 5] = [
+            ("write", Self::write),
+            ("writeU32", Self::write_u32),
+            ("writeBytes", Self::write_bytes),
+            ("copyFrom", Self::copy_from),
+            ("clear", |this, _, _| this.0.clear().map_err(refuse)),
+        ];
+        for (name, change) in changes {
+            methods.add_method(name, move |_, this, (first, second): (Value, Value)| {
+                within(name, || change(this, &first, &second)).map(|()| true)
+            });
+        }
+        methods.add_method("read", |lua, this, (at, len): (Value, Value)| {
+            within("read", || {
+                let read = this
+                    .0
+                    .read_range(offset(&at)?, args::optional_whole("the length", &len)?);
+                readback::value_of(lua, read.map_err(refuse)?)
+            })
+        });
+        methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));
+        methods.add_method("destroy", |_, this, ()| {
+            this.0.destroy();
+            Ok(true)
+        });
+    }
+}

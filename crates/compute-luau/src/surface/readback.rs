@@ -1,0 +1,106 @@
+//! Readback handles.
+
+use std::cell::RefCell;
+
+use compute_gpu::{ReadData, ReadbackState};
+use mlua::{
+    AnyUserData, Function, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, UserDataRef,
+    Value,
+};
+
+use super::args::{self, refuse, within};
+use super::values;
+
+pub(super) struct Readback {
+    read: compute_gpu::Readback,
+    /// Data that was taken and could not be converted, kept so that another drain can have it.
+    kept: RefCell<Option<ReadData>>,
+}
+
+type Drain = fn(&Lua, &ReadData) -> Result<Value>;
+
+/// Each drain as a method, and as a function of `compute`.
+pub(super) const DRAINS: [(&str, &str, Drain); 3] = [
+    ("result", "getReadbackResult", |lua, data| {
+        values::to_list(lua, data).map(Value::Table)
+    }),
+    ("resultU32", "getReadbackResultU32", |lua, data| {
+        values::to_words(lua, data).map(Value::Table)
+    }),
+    ("resultBytes", "getReadbackResultBytes", |lua, data| {
+        lua.create_buffer(data.bytes()).map(Value::Buffer)
+    }),
+];
+
+pub(super) fn value_of(lua: &Lua, read: compute_gpu::Readback) -> Result<AnyUserData> {
+    lua.create_any_userdata(Readback {
+        read,
+        kept: RefCell::default(),
+    })
+}
+
+pub(super) fn from_value(value: &Value) -> Result<UserDataRef<Readback>> {
+    let readback = value.as_userdata().and_then(|data| data.borrow().ok());
+    readback.ok_or_else(|| args::wrong("the argument", "a readback", value))
+}
+
+impl Readback {
+    fn current(&self) -> ReadbackState {
+        if self.kept.borrow().is_some() {
+            ReadbackState::Ready
+        } else {
+            self.read.state()
+        }
+    }
+
+    pub(super) fn is_ready(&self) -> bool {
+        self.current() == ReadbackState::Ready
+    }
+
+    /// The state's name, and the reason for a failure.
+    pub(super) fn state(&self) -> (&'static str, Option<String>) {
+        match self.current() {
+            ReadbackState::Pending => ("pending", None),
+            ReadbackState::Ready => ("ready", None),
+            ReadbackState::Failed(reason) => ("failed", Some(reason.to_string())),
+            ReadbackState::Drained => ("drained", None),
+        }
+    }
+
+    pub(super) fn drain(&self, lua: &Lua, convert: Drain) -> Result<Value> {
+        let Some(data) = self.kept.take().or_else(|| self.read.take().ok()?) else {
+            return Ok(Value::Nil);
+        };
+        convert(lua, &data).inspect_err(|_| drop(self.kept.replace(Some(data))))
+    }
+}
+
+pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
+    let has_arrived = lua.create_function(|_, readback: Value| {
+        within("wait", || match from_value(&readback)?.current() {
+            ReadbackState::Failed(reason) => {
+                Err(refuse(format_args!("the readback failed: {reason}")))
+            }
+            state => Ok(state != ReadbackState::Pending),
+        })
+    })?;
+    let wait: Function = lua
+        .load(include_str!("wait.luau"))
+        .set_name("=compute.wait")
+        .call((next_frame, has_arrived))?;
+    lua.register_userdata_type::<Readback>(|registry| {
+        registry.add_field("wait", wait);
+        registry.add_method("ready", |_, this, ()| Ok(this.is_ready()));
+        registry.add_method("state", |lua, this, ()| {
+            args::with_reason(lua, this.state())
+        });
+        registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
+            Ok(format!("Readback({})", this.state().0))
+        });
+        for (name, _, convert) in DRAINS {
+            registry.add_method(name, move |lua, this, ()| {
+                within(name, || this.drain(lua, convert))
+            });
+        }
+    })
+}

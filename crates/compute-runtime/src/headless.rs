@@ -1,0 +1,50 @@
+//! A runtime together with the frames that drive it.
+
+use std::sync::Arc;
+
+use compute_gpu::{Headless, ReadData, Readback, ReadbackError};
+
+use crate::Runtime;
+use crate::assets::{AssetStore, Limits};
+
+/// A [`Runtime`] for a program with no render loop: it submits its own frames.
+pub struct HeadlessRuntime {
+    runtime: Runtime,
+    gpu: Headless,
+}
+
+impl HeadlessRuntime {
+    /// Runs the shaders of `store` on `gpu`.
+    pub fn new(gpu: Headless, store: Arc<dyn AssetStore>, limits: Limits) -> Self {
+        Self {
+            runtime: Runtime::new(gpu.client().clone(), store, limits),
+            gpu,
+        }
+    }
+
+    /// The runtime.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
+    /// The device and its frames.
+    pub fn gpu(&self) -> &Headless {
+        &self.gpu
+    }
+
+    /// Runs one frame, as fast as the GPU takes them.
+    pub fn frame(&mut self) {
+        self.runtime.end_frame();
+        self.gpu.frame();
+    }
+
+    /// Finishes all the work queued so far, compiles and readbacks included.
+    pub fn drain(&mut self) {
+        self.gpu.drain();
+    }
+
+    /// Finishes the work that `readback` depends on, and takes its data.
+    pub fn wait(&mut self, readback: &Readback) -> Result<ReadData, ReadbackError> {
+        self.gpu.wait(readback)
+    }
+}

@@ -1,0 +1,68 @@
+//! Puts the crates together.
+
+use std::sync::Arc;
+
+use compute_gpu::{DeviceError, DeviceOptions, Headless, Renderer, wgpu};
+use compute_runtime::assets::{self, AssetStore, MemoryStore};
+use compute_runtime::{HeadlessRuntime, Runtime};
+
+/// Chooses a runtime's assets and limits.
+#[derive(Clone)]
+#[must_use]
+pub struct Builder {
+    store: Arc<dyn AssetStore>,
+    asset_limits: assets::Limits,
+    gpu_limits: compute_gpu::Limits,
+}
+
+impl Builder {
+    /// The default limits, and no shaders but the built-in ones.
+    pub fn new() -> Self {
+        Self {
+            store: Arc::new(MemoryStore::new()),
+            asset_limits: assets::Limits::default(),
+            gpu_limits: compute_gpu::Limits::default(),
+        }
+    }
+
+    /// Where shader folders are found.
+    pub fn store(mut self, store: Arc<dyn AssetStore>) -> Self {
+        self.store = store;
+        self
+    }
+
+    /// How large a shader's files may be.
+    pub fn asset_limits(mut self, limits: assets::Limits) -> Self {
+        self.asset_limits = limits;
+        self
+    }
+
+    /// How much work may be queued, and how much is kept.
+    pub fn gpu_limits(mut self, limits: compute_gpu::Limits) -> Self {
+        self.gpu_limits = limits;
+        self
+    }
+
+    /// A runtime on the host's device. Once a frame, call [`Runtime::end_frame`] where the calls
+    /// are made, and submit [`Renderer::record`] where the rendering is.
+    pub fn build(self, device: &wgpu::Device) -> (Runtime, Renderer) {
+        let (client, renderer) = compute_gpu::connect(device, self.gpu_limits);
+        (
+            Runtime::new(client, self.store, self.asset_limits),
+            renderer,
+        )
+    }
+
+    /// A runtime that opens the machine's GPU and runs its own frames.
+    pub fn headless(self, options: DeviceOptions) -> Result<HeadlessRuntime, DeviceError> {
+        let (device, queue) = compute_gpu::open_device(options)?;
+        let gpu = Headless::new(&device, &queue, self.gpu_limits);
+        Ok(HeadlessRuntime::new(gpu, self.store, self.asset_limits))
+    }
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
