@@ -40,7 +40,7 @@ pub enum ElementError {
         each: u32,
     },
     #[error(
-        "{value} does not fit a {scalar}, which holds whole numbers from {min} to {max} (in the element at offset {element} of the values)"
+        "{value} does not fit `{scalar}`, which holds whole numbers from {min} to {max} (in the element at offset {element} of the values)"
     )]
     OutOfRange {
         value: f64,

@@ -3,16 +3,19 @@
 /// Nobody mistypes a word longer than this, and comparing costs the square of the length.
 const LONGEST_WORD: usize = 256;
 const MOST_EDITS: usize = 3;
+const SHORTEST_STEM: usize = 3;
 
 /// The known word that `word` is most likely a misspelling of, or `None` when nothing is near.
 ///
 /// Case is ignored, and swapping two neighbours counts as one edit. Near means about one edit
-/// for every three characters, and three at most. Of equally near words the first wins.
+/// for every three characters, and three at most. Failing that, a known word that `word`
+/// spells out further will do, as `len` for `length`. Of equally near words the first wins.
 ///
 /// ```
 /// use compute_schema::nearest;
 ///
 /// assert_eq!(nearest("acess", ["array", "access"]), Some("access"));
+/// assert_eq!(nearest("length", ["type", "len"]), Some("len"));
 /// assert_eq!(nearest("colour", ["array", "access"]), None);
 /// ```
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -28,11 +31,12 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
             } else {
                 (longer / 3).clamp(1, MOST_EDITS)
             };
-            if length.abs_diff(word_length) > allowed {
-                return None;
-            }
-            let edits = strsim::osa_distance(&word, &folded);
-            (edits <= allowed).then_some((edits, candidate))
+            let extends = length >= SHORTEST_STEM && word.starts_with(&folded);
+            let edits = (length.abs_diff(word_length) <= allowed)
+                .then(|| strsim::osa_distance(&word, &folded))
+                .filter(|&edits| edits <= allowed);
+            let edits = edits.or(extends.then(|| MOST_EDITS + word_length - length))?;
+            Some((edits, candidate))
         })
         .min_by_key(|&(edits, _)| edits)
         .map(|(_, candidate)| candidate)

@@ -103,3 +103,18 @@ impl Outcome {
         self
     }
 }
+
+/// A path under `fixtures/worlds`, which is looked for from the working folder up.
+pub(crate) fn world(path: &str) -> String {
+    let here = env::current_dir().unwrap();
+    let worlds = here
+        .ancestors()
+        .map(|folder| folder.join("fixtures/worlds"))
+        .find(|path| path.is_dir());
+    worlds
+        .expect("run the tests inside the repository")
+        .join(path)
+        .to_str()
+        .unwrap()
+        .to_owned()
+}

@@ -34,7 +34,7 @@ pub(super) fn read_named_options(options: &Value) -> Result<(String, BufferOptio
     ];
     let [name, kind, rest @ ..] = args::options("the argument", options, keys)?;
     if !kind.is_nil() {
-        args::choice("`kind`", &kind, &[("gpu", ())])?;
+        args::choice("kind", &kind, &[("gpu", ())])?;
     }
     Ok((args::text("`name`", &name)?.to_owned(), describe(rest)?))
 }

@@ -96,6 +96,9 @@ impl Numbers {
             self.list.extend(lanes(vector));
             return Ok(());
         }
+        if !item.is_table() && !item.is_vector() {
+            return Err(args::wrong(path, "a number, a vector or a table", item));
+        }
         if !(self.list.len() - start).is_multiple_of(count(layout)) {
             return Err(refuse(format_args!(
                 "{path} begins in the middle of a `{}`",

@@ -1,1 +1,148 @@
+//! The script surface on a real adapter. Each script in `scripts/surface` asserts for itself.
 
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use compute_gpu::{DeviceOptions, Headless};
+use compute_luau::mlua::{self, Lua};
+use compute_luau::sandbox::{FileModules, Options};
+use compute_luau::{Runner, Surface, Yielder};
+use compute_runtime::HeadlessRuntime;
+use compute_runtime::assets::{FileStore, Limits};
+
+fn scripts() -> PathBuf {
+    let here = std::env::current_dir().unwrap();
+    let root = here
+        .ancestors()
+        .find(|folder| folder.join("fixtures").is_dir())
+        .unwrap();
+    root.join("crates/compute-luau/tests/luau/scripts/surface")
+}
+
+fn host() -> HeadlessRuntime {
+    // Portable, so that the limits in messages are the same everywhere.
+    let gpu = Headless::open(DeviceOptions::portable(true))
+        .expect("GPU tests need an adapter; run `cargo xtask test`");
+    HeadlessRuntime::new(
+        gpu,
+        Arc::new(FileStore::open([scripts()]).unwrap()),
+        Limits::default(),
+    )
+}
+
+/// Runs the script to its last line, and gives what it printed.
+fn run(name: &str) -> String {
+    let printed = Rc::new(RefCell::new(String::new()));
+    let sink = printed.clone();
+    let options = Options::default().print(move |line| *sink.borrow_mut() += &format!("{line}\n"));
+    let modules = FileModules::new(vec![scripts()], |bytes| {
+        Ok(String::from_utf8_lossy(bytes).into())
+    });
+    let mut runner = Runner::new(host(), modules, options).unwrap();
+    let path = scripts().join(name).with_extension("luau");
+    let source = std::fs::read_to_string(&path).unwrap() + "\nprint('end')";
+    let ran = runner
+        .start(path.to_str().unwrap(), &source, &[])
+        .and_then(|()| runner.finish(0));
+    ran.unwrap_or_else(|error| panic!("{error}"));
+    let printed = printed
+        .take()
+        .replace(&format!("{}/", scripts().display()), "");
+    printed
+        .strip_suffix("end\n")
+        .expect("the script stopped early")
+        .to_owned()
+}
+
+macro_rules! scripts {
+    ($($name:ident),*) => {$(
+        #[test]
+        fn $name() {
+            run(stringify!($name));
+        }
+    )*};
+}
+
+scripts!(buffers, dispatch, observe, readbacks, structs);
+
+#[test]
+fn refusals_name_the_cause_and_the_authors_line() {
+    insta::assert_snapshot!(run("refusals"));
+}
+
+#[test]
+fn no_argument_panics_a_function() {
+    let calls: u32 = run("any_argument").trim().parse().unwrap();
+    assert!(calls > 10_000, "{calls}");
+}
+
+#[test]
+fn the_surface_needs_no_sandbox_and_keeps_the_hosts_own_functions() {
+    struct Yield;
+    impl Yielder for Yield {
+        fn next_frame(&self, lua: &Lua) -> mlua::Result<mlua::Function> {
+            lua.load("coroutine.yield").eval()
+        }
+    }
+    let (mut host, lua) = (host(), Lua::new());
+    lua.load("asset = { resolve = function() return hostShader end }; renderer = { own = true }")
+        .exec()
+        .unwrap();
+    let surface = Surface::new(&lua, host.runtime(), &Yield).unwrap();
+    surface.install(&lua.globals()).unwrap();
+    let double = host
+        .runtime()
+        .resolve("@builtin::shaders.compute_double")
+        .unwrap();
+    lua.globals()
+        .set("hostShader", surface.shader(&lua, double).unwrap())
+        .unwrap();
+
+    let source = r#"
+        assert(renderer.own and renderer.gpuMemory)
+        local double = asset.resolve("whatever the host understands")
+        local data = double:createBuffer("data", { size = 4, readback = true })
+        data:write({ 21 })
+        double:dispatch({ buffers = { data }, workgroups = 1 })
+        answer = data:read():wait():result()[1]"#;
+    let script = lua
+        .create_thread(lua.load(source).into_function().unwrap())
+        .unwrap();
+    while script.is_resumable() {
+        script.resume::<()>(()).unwrap();
+        host.frame();
+    }
+    assert_eq!(lua.globals().get::<f64>("answer").unwrap(), 42.0);
+}
+
+#[test]
+fn the_type_definitions_declare_every_function_of_every_module() {
+    let (host, lua) = (host(), Lua::new());
+    lua.load("task = { wait = print }").exec().unwrap();
+    let definitions = include_str!("../../types/compute.d.luau");
+    for (name, module) in Surface::new(&lua, host.runtime(), &compute_luau::TaskWait)
+        .unwrap()
+        .modules()
+    {
+        let (_, block) = definitions
+            .split_once(&format!("declare {name}: {{\n"))
+            .expect(name);
+        let lines = block
+            .lines()
+            .take_while(|line| *line != "}")
+            .filter_map(|line| line.strip_prefix('\t'));
+        let members = lines.filter(|line| line.starts_with(char::is_alphabetic));
+        let mut declared: Vec<_> = members
+            .map(|line| line.split(':').next().unwrap().to_owned())
+            .collect();
+        let mut present: Vec<String> = module
+            .pairs::<String, mlua::Value>()
+            .map(|pair| pair.unwrap().0)
+            .collect();
+        declared.sort();
+        present.sort();
+        assert_eq!(declared, present, "{name}");
+    }
+}

@@ -1,0 +1,52 @@
+--!strict
+-- Calls everything with every pair of awkward values. A call may raise; nothing may panic.
+local shader = asset.resolve("rigs", "computeShader")
+local data = shader:createBuffer("data", { type = "vec3", len = 3, usage = { "readback", "indirect" } })
+local rigs = shader:createBuffer("rigs", { type = "Rig", len = 1, readback = true })
+local read = data:read()
+
+local cyclic = {}
+cyclic[1], cyclic.bones, cyclic.buffers = cyclic, cyclic, cyclic
+local values: { any } = { 0, 1, -1, 0.5, 0 / 0, math.huge, 2 ^ 32, 2 ^ 53, 2 ^ 64, "", "rigs", "\255\0", true, print }
+for _, value in { vector.one, buffer.create(3), shader, data, rigs, read, {}, cyclic, newproxy() } do
+	table.insert(values, value)
+end
+for _, value in table.clone(values) do
+	table.insert(values, { value, value, value })
+	table.insert(values, { buffers = { rigs, value }, workgroups = { indirect = data, offset = value } })
+	table.insert(values, { buffers = { rigs, data }, workgroups = value, params = { x = value } })
+	table.insert(values, { type = "vec3", len = value })
+	table.insert(values, { from = value, len = value })
+	table.insert(values, { root = value, bones = { value, value } })
+end
+
+local calls = 0
+local function try(call: any, ...: any)
+	calls += 1
+	pcall(call, ...)
+end
+
+for _, first in values do
+	for _, module in { compute, asset, substrate, renderer, vfs } do
+		for _, call in module do
+			try(call, first)
+		end
+	end
+	try(read.result, first)
+	try(shader.dispatch, shader, first)
+	try(shader.createBuffer, shader, "made", first)
+	try(data.copyFrom, data, data, first)
+	for index = 1, 12 do
+		local second = values[index]
+		try(shader.setParam, shader, first, second)
+		for _, method in { "write", "writeU32", "writeBytes", "read", "copyFrom" } do
+			try(data[method], data, first, second)
+			try(rigs[method], rigs, first, second)
+		end
+	end
+	task.wait()
+end
+
+data:write({ 1, 2, 3 })
+assert(data:read(0, 1):wait():result()[3] == 3, "the runtime still works")
+print(calls)

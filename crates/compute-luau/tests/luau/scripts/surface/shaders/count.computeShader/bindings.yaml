@@ -1,0 +1,2 @@
+bindings:
+  - { name: counts, element: atomic<u32> }

@@ -1,0 +1,2 @@
+bindings:
+  - { name: data, acess: read }

@@ -1,0 +1,3 @@
+bindings:
+  - { name: rigs, element: Rig }
+  - { name: tips, element: vec3<f32> }
