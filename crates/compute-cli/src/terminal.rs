@@ -51,6 +51,11 @@ pub(crate) fn print_document(text: &str) -> Result<(), Failure> {
     write_stdout(text)
 }
 
+/// Writes what a script printed, as it is: its colours and progress bars are its own.
+pub(crate) fn print_script_line(line: &str) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{line}")
+}
+
 /// Writes a line to stderr.
 pub(crate) fn tell(line: impl Display) {
     // There is nowhere to report that stderr is gone.

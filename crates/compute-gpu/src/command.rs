@@ -30,7 +30,11 @@ pub(crate) type ParamWords = SmallVec<[u32; 4]>;
 
 pub(crate) enum Command {
     CreateBuffer(ResourceId, Arc<BufferSpec>),
-    Destroy(ResourceId),
+    Destroy {
+        id: ResourceId,
+        /// Its size, if it was made in the same batch: its memory is not free again until that has run.
+        short_lived_bytes: u64,
+    },
     Write {
         to: Place,
         bytes: Vec<u8>,
@@ -60,7 +64,7 @@ impl Command {
     pub(crate) fn for_each_resource(&self, mut visit: impl FnMut(ResourceId)) {
         match self {
             Self::CreateBuffer(..) | Self::CreateProgram { .. } | Self::Compile(_) => {}
-            Self::Destroy(id) | Self::Clear(id) => visit(*id),
+            Self::Destroy { id, .. } | Self::Clear(id) => visit(*id),
             Self::Write { to: place, .. } | Self::Read { from: place, .. } => visit(place.buffer),
             Self::Copy { from, to, .. } => {
                 visit(from.buffer);
@@ -79,7 +83,11 @@ impl Command {
     pub(crate) fn payload_bytes(&self) -> u64 {
         match self {
             Self::Write { bytes, .. } => bytes.len() as u64,
-            Self::Read { size, .. } => *size,
+            Self::Read { size, .. }
+            | Self::Destroy {
+                short_lived_bytes: size,
+                ..
+            } => *size,
             _ => 0,
         }
     }

@@ -46,7 +46,7 @@ pub enum DispatchFailure {
     Destroyed { place: String, key: Arc<str> },
     #[error("{place} names '{key}', and no live resource has that key or name")]
     Unknown { place: String, key: Arc<str> },
-    #[error("{place} names '{key}', which the device could not allocate: {reason}")]
+    #[error("{place} names '{key}', for which the device has no memory: {reason}")]
     Unallocated {
         place: String,
         key: Arc<str>,

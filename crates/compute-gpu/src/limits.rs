@@ -6,8 +6,11 @@
 pub struct Limits {
     /// Calls that are queued or held behind a compile. A call past it is refused.
     pub queued_calls: u64,
-    /// Bytes of writes and reads that are queued or held. One call may exceed it if it is alone.
+    /// Bytes of writes and reads that are queued or held, and of buffers made and destroyed within a
+    /// frame, which all exist at once. One call may exceed it if it is alone.
     pub queued_bytes: u64,
+    /// Bytes of readbacks that are neither drained nor dropped. One read may exceed it if it is alone.
+    pub undrained_bytes: u64,
     /// Status records kept for one shader.
     pub status_records: usize,
     /// Frames from its last dispatch until a target whose resources are gone is retired.
@@ -23,6 +26,7 @@ impl Default for Limits {
         Self {
             queued_calls: 1 << 20,
             queued_bytes: 2 << 30,
+            undrained_bytes: 2 << 30,
             status_records: 1024,
             retire_after_frames: 120,
             notices: 256,

@@ -61,15 +61,20 @@ impl Notices {
     }
 
     pub(crate) fn post(&mut self, kind: NoticeKind, subject: &Arc<str>, reason: &dyn fmt::Display) {
-        let reason = reason.to_string();
-        // One device fault hits any number of resources, so those notices share a subject.
+        let mut reason = reason.to_string();
+        if kind == NoticeKind::Dispatch {
+            // Further lines are a compile's excerpt, which that compile's own notice has shown.
+            reason.truncate(reason.find('\n').unwrap_or(reason.len()));
+        }
+        // Resources come and go without end, so their notices share one bounded set.
         let group = if kind == NoticeKind::Device {
             "".into()
         } else {
             subject.clone()
         };
         let seen = self.seen.entry(group).or_default();
-        if seen.len() < self.limit && seen.insert(fingerprint(kind, &reason)) {
+        if seen.len() < self.limit && seen.insert(fingerprint(kind, &format!("{subject} {reason}")))
+        {
             let notice = Notice {
                 kind,
                 subject: subject.clone(),

@@ -1,11 +1,13 @@
 //! `compute run`.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 use compute::luau::Runner;
-use compute::luau::sandbox::{FileModules, ModuleSource, Options};
+use compute::luau::sandbox::{FileModules, Interrupter, ModuleSource, Options};
 use compute::runtime::assets::decode_text;
 use compute::{Builder, FileStore, Runtime};
 
@@ -65,11 +67,20 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         .store(Arc::new(store))
         .headless(args.adapter.options())
         .map_err(adapter::unusable)?;
-    let options =
-        Options::default().print(|line| drop(terminal::print_document(&format!("{line}\n"))));
-    let mut runner = Runner::new(host, modules, options).map_err(failed)?;
+    let interrupter = Rc::new(OnceCell::<Interrupter>::new());
+    let script_to_stop = interrupter.clone();
+    let print = move |line: &str| {
+        // Otherwise a script that prints for ever would outlive a reader like `head`.
+        if let (Err(error), Some(script)) =
+            (terminal::print_script_line(line), script_to_stop.get())
+        {
+            script.interrupt(format!("cannot write to stdout: {error}"));
+        }
+    };
+    let mut runner = Runner::new(host, modules, Options::default().print(print)).map_err(failed)?;
+    let interrupter = interrupter.get_or_init(|| runner.sandbox().interrupter());
     if let Some(timeout) = args.timeout {
-        watchdog::start(timeout, runner.sandbox().interrupter())?;
+        watchdog::start(timeout, interrupter.clone())?;
     }
 
     let ran = runner

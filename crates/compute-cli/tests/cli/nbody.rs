@@ -124,9 +124,8 @@ fn the_demos_own_size_follows_the_cpu() {
 
 #[test]
 fn every_world_passes_check() {
-    let outcome = Project::new().compute(&["check", &world("")]).exits(0);
-    assert!(
-        !outcome.stdout.contains("warning") && !outcome.stderr.contains("warning"),
-        "{outcome:#?}"
-    );
+    Project::new()
+        .compute(&["check", &world("")])
+        .exits(0)
+        .prints("0 errors, 0 warnings");
 }

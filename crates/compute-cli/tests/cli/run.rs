@@ -289,3 +289,14 @@ fn without_an_adapter_the_exit_code_is_3_and_the_message_says_how_to_get_one() {
         );
     }
 }
+
+#[test]
+fn a_script_that_prints_for_ever_ends_when_its_reader_does() {
+    let project = Project::new();
+    project.write("main.luau", "while true do print('again') end");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    Outcome::of(project.command(&["run", "main.luau"]).stdout(writer))
+        .exits(1)
+        .tells("cannot write to stdout");
+}

@@ -94,7 +94,8 @@ impl Buffer {
             });
         }
         let mut recorder = shared.recorder.lock();
-        recorder.make_room(0)?;
+        // It adds nothing to the queue yet, but must not be made while short-lived ones have filled it.
+        recorder.make_room(1)?;
         let key = recorder.names.next_key(owner, name)?;
         let spec = Arc::new(BufferSpec {
             key,
@@ -191,7 +192,7 @@ impl Buffer {
         }
         let (from, size) = source.span(range.from, range.len)?;
         let (to, _) = self.span(range.to, Some(size / self.stride()))?;
-        self.record(0, |recorder| {
+        self.record(if source == self { size } else { 0 }, |recorder| {
             source.check_alive()?;
             if source == self {
                 // A GPU copy cannot have one buffer on both sides.
@@ -209,7 +210,7 @@ impl Buffer {
                     to,
                     size,
                 });
-                recorder.push(Command::Destroy(between.buffer));
+                recorder.destroy(between.buffer, size);
             } else {
                 recorder.push(Command::Copy { from, to, size });
             }
@@ -231,7 +232,7 @@ impl Buffer {
             });
         }
         self.record(size, |recorder| {
-            let (readback, reply) = Readback::new(self.element().clone(), size);
+            let (readback, reply) = recorder.start_readback(self.element().clone(), size)?;
             recorder.push(Command::Read { from, size, reply });
             Ok(readback)
         })
@@ -245,7 +246,7 @@ impl Buffer {
         let mut recorder = shared.recorder.lock();
         if self.0.alive.swap(false, Ordering::Relaxed) {
             recorder.names.remove(self.key());
-            recorder.push(Command::Destroy(self.id()));
+            recorder.destroy(self.id(), self.bytes());
             partial_word::forget(&mut recorder, self.id());
         }
     }
@@ -278,7 +279,7 @@ impl Buffer {
         })
     }
 
-    pub(super) fn check_range(
+    fn check_range(
         &self,
         unit: &'static str,
         unit_bytes: u64,

@@ -131,10 +131,6 @@ pub(super) fn capture(
         match finder.find(bind, Some(position))? {
             Ok(buffer) => resources.push(buffer.id()),
             Err(absent) => {
-                // Its own destroy may still be held, and this dispatch comes after that.
-                if let Bind::Buffer(buffer) = bind {
-                    resources.push(buffer.id());
-                }
                 let irregular = irregular.get_or_insert_default();
                 irregular.absent.get_or_insert(absent);
                 irregular
@@ -144,12 +140,23 @@ pub(super) fn capture(
         }
     }
 
+    if irregular.is_some() {
+        // It will not run, so it must not hold up the resources that are there.
+        resources.clear();
+    }
+
     let grid = match &call.workgroups {
         Workgroups::Direct(counts) => Grid::Direct(*counts),
         Workgroups::Indirect { buffer, offset } => match finder.find(buffer, None)? {
             Ok(buffer) => {
                 let offset = offset.saturating_mul(buffer.element().stride().into());
-                buffer.check_range("words", 4, offset / 4, 3)?;
+                if offset.saturating_add(12) > buffer.bytes() {
+                    return Err(CallError::CountsOutOfRange {
+                        key: buffer.key().clone(),
+                        offset,
+                        bytes: buffer.bytes(),
+                    });
+                }
                 Grid::Indirect(Place {
                     buffer: buffer.id(),
                     offset,
@@ -222,7 +229,7 @@ impl<'a> Finder<'a> {
             Bind::Named(name) => match (names.by_key(name), names.last_key(self.owner, name)) {
                 (Some(buffer), _) => Ok(buffer),
                 (None, Some(key)) => names.by_key(key).ok_or_else(|| absent(key.clone(), true)),
-                (None, None) => Err(absent(name.as_str().into(), false)),
+                (None, None) => Err(absent(name.as_str().into(), names.was_given(name))),
             },
         })
     }

@@ -61,6 +61,18 @@ pub enum CallError {
         "{limit} {unit} are already queued, which is the limit; wait for a frame before queueing more"
     )]
     QueueFull { limit: u64, unit: &'static str },
+    #[error(
+        "readbacks that nobody has drained already hold {held} bytes, and the limit is {limit}"
+    )]
+    Undrained { held: u64, limit: u64 },
+    #[error(
+        "`workgroups.indirect` needs three words from byte {offset} of '{key}', which has {bytes} bytes"
+    )]
+    CountsOutOfRange {
+        key: Arc<str>,
+        offset: u64,
+        bytes: u64,
+    },
     #[error("the runtime has shut down")]
     Closed,
 }

@@ -11,6 +11,7 @@ mod readback;
 mod recorder;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use compute_observe::{GpuMemory, Inventory};
 use parking_lot::Mutex;
@@ -82,6 +83,15 @@ impl Client {
     /// The calls that the render side has not carried out yet, held ones included.
     pub fn queued_calls(&self) -> u64 {
         self.shared.recorder.lock().queued_calls()
+    }
+
+    /// The bytes of the readbacks that are neither drained nor dropped.
+    pub fn undrained_bytes(&self) -> u64 {
+        self.shared
+            .recorder
+            .lock()
+            .undrained_bytes
+            .load(Ordering::Relaxed)
     }
 
     /// The number of frames the render side has recorded.

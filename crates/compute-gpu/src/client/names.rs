@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use compute_observe::Owner;
 use rustc_hash::FxHashMap;
 
 use super::{Buffer, CallError};
@@ -55,6 +56,25 @@ impl Names {
 
     pub(super) fn by_key(&self, key: &str) -> Option<&Buffer> {
         self.live.get(key)
+    }
+
+    /// Whether `key` has ever named a resource.
+    pub(super) fn was_given(&self, key: &str) -> bool {
+        let Owner {
+            shader,
+            name,
+            serial,
+            ..
+        } = Owner::parse(key);
+        let line = self
+            .lines
+            .get(shader.as_deref().unwrap_or_default())
+            .and_then(|lines| lines.get(&*name));
+        line.is_some_and(|line| {
+            serial.map_or(shader.is_none(), |serial| {
+                (1..=line.serial).contains(&serial)
+            })
+        })
     }
 
     /// The key of what `owner` last made under `name`, alive or not.

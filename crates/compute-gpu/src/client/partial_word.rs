@@ -13,6 +13,7 @@ use super::recorder::Recorder;
 use crate::command::{Command, DispatchCommand, Grid, ParamWords, Place, ProgramId, ResourceId};
 
 const IDENTITY: &str = "@builtin::internal.merge_word";
+const SCRATCH_BYTES: u64 = 12;
 
 #[derive(Default)]
 pub(super) struct PartialWords {
@@ -49,7 +50,7 @@ pub(super) fn write(recorder: &mut Recorder, buffer: &Buffer, mut bytes: Vec<u8>
 /// Frees the scratch of a destroyed buffer.
 pub(super) fn forget(recorder: &mut Recorder, buffer: ResourceId) {
     if let Some(scratch) = recorder.partial_words.scratch.remove(&buffer) {
-        recorder.push(Command::Destroy(scratch));
+        recorder.destroy(scratch, SCRATCH_BYTES);
     }
 }
 
@@ -114,7 +115,7 @@ fn scratch_of(recorder: &mut Recorder, buffer: &Buffer) -> ResourceId {
     if let Some(&scratch) = recorder.partial_words.scratch.get(&buffer.id()) {
         return scratch;
     }
-    let scratch = recorder.create_scratch(buffer.key(), 12);
+    let scratch = recorder.create_scratch(buffer.key(), SCRATCH_BYTES);
     recorder.partial_words.scratch.insert(buffer.id(), scratch);
     scratch
 }

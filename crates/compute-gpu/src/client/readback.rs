@@ -1,6 +1,7 @@
 //! Data on its way back from the GPU.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
@@ -14,6 +15,17 @@ struct Inner {
     element: ElementType,
     size: usize,
     progress: Mutex<Progress>,
+    /// The runtime's total, which includes `size` until this is drained or dropped.
+    undrained: Arc<AtomicU64>,
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        if !matches!(self.progress.get_mut(), Progress::Drained) {
+            self.undrained
+                .fetch_sub(self.size as u64, Ordering::Relaxed);
+        }
+    }
 }
 
 enum Progress {
@@ -45,7 +57,7 @@ pub enum ReadbackState {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant")]
 pub enum ReadbackError {
-    #[error("the device could not allocate '{key}': {reason}")]
+    #[error("the device has no memory for '{key}': {reason}")]
     Unallocated { key: Arc<str>, reason: Arc<str> },
     #[error("the device failed during the read: {0}")]
     Device(Arc<str>),
@@ -63,7 +75,12 @@ pub struct ReadData {
 }
 
 impl Readback {
-    pub(super) fn new(element: ElementType, size: u64) -> (Self, ReadbackSender) {
+    pub(super) fn new(
+        element: ElementType,
+        size: u64,
+        undrained: Arc<AtomicU64>,
+    ) -> (Self, ReadbackSender) {
+        undrained.fetch_add(size, Ordering::Relaxed);
         let size = size as usize;
         let progress = Mutex::new(Progress::Arriving {
             bytes: Vec::new(),
@@ -73,11 +90,15 @@ impl Readback {
             element,
             size,
             progress,
+            undrained,
         });
-        (
-            Self(inner.clone()),
-            ReadbackSender(Arc::new(Promise(inner))),
-        )
+        let sender = ReadbackSender(Arc::new(Promise(Arc::downgrade(&inner))));
+        (Self(inner), sender)
+    }
+
+    /// How many bytes were asked for.
+    pub fn size(&self) -> u64 {
+        self.0.size as u64
     }
 
     /// Where it stands.
@@ -105,6 +126,9 @@ impl Readback {
             Progress::Ready(bytes) => std::mem::take(bytes),
         };
         *progress = Progress::Drained;
+        self.0
+            .undrained
+            .fetch_sub(self.0.size as u64, Ordering::Relaxed);
         Ok(Some(ReadData {
             element: self.0.element.clone(),
             bytes,
@@ -139,11 +163,13 @@ impl ReadData {
 #[derive(Clone)]
 pub(crate) struct ReadbackSender(Arc<Promise>);
 
-struct Promise(Arc<Inner>);
+struct Promise(Weak<Inner>);
 
 impl ReadbackSender {
     pub(crate) fn deliver(&self, offset: usize, piece: &[u8]) {
-        let inner = &self.0.0;
+        let Some(inner) = self.0.0.upgrade() else {
+            return;
+        };
         let mut progress = inner.progress.lock();
         let Progress::Arriving { bytes, missing } = &mut *progress else {
             return;
@@ -168,7 +194,10 @@ impl ReadbackSender {
 
 impl Promise {
     fn fail(&self, error: ReadbackError) {
-        let mut progress = self.0.progress.lock();
+        let Some(inner) = self.0.upgrade() else {
+            return;
+        };
+        let mut progress = inner.progress.lock();
         if matches!(*progress, Progress::Arriving { .. }) {
             *progress = Progress::Failed(error);
         }

@@ -1,17 +1,17 @@
 //! The call side's state, behind the one lock that puts calls in order.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::CallError;
 use super::names::Names;
 use super::partial_word::PartialWords;
 use super::program::ProgramCalls;
-use crate::Limits;
+use super::{CallError, Readback, ReadbackSender};
 use crate::command::{Batch, BufferSpec, Command, Link, ProgramId, ResourceId};
 use crate::published::Board;
+use crate::{ElementType, Limits};
 
 pub(super) struct Recorder {
     link: Link,
@@ -20,7 +20,9 @@ pub(super) struct Recorder {
     batch: Batch,
     issued_calls: u64,
     issued_bytes: u64,
+    pub(super) undrained_bytes: Arc<AtomicU64>,
     last_id: u64,
+    last_flushed_id: u64,
     /// The render side is gone, so nothing queued would ever run.
     closed: bool,
     pub(super) names: Names,
@@ -37,7 +39,9 @@ impl Recorder {
             batch: Batch::new(),
             issued_calls: 0,
             issued_bytes: 0,
+            undrained_bytes: Arc::default(),
             last_id: 0,
+            last_flushed_id: 0,
             closed: false,
             names: Names::default(),
             programs: FxHashMap::default(),
@@ -84,7 +88,7 @@ impl Recorder {
                 let limit = self.limits.queued_bytes;
                 return Err(CallError::QueueFull {
                     limit,
-                    unit: "bytes of writes and reads",
+                    unit: "bytes of writes, reads and short-lived buffers",
                 });
             }
         }
@@ -98,6 +102,33 @@ impl Recorder {
         self.batch.push(command);
     }
 
+    pub(super) fn start_readback(
+        &self,
+        element: ElementType,
+        size: u64,
+    ) -> Result<(Readback, ReadbackSender), CallError> {
+        let (held, limit) = (
+            self.undrained_bytes.load(Ordering::Relaxed),
+            self.limits.undrained_bytes,
+        );
+        if held > 0 && held.saturating_add(size) > limit {
+            return Err(CallError::Undrained { held, limit });
+        }
+        Ok(Readback::new(element, size, self.undrained_bytes.clone()))
+    }
+
+    pub(super) fn destroy(&mut self, id: ResourceId, bytes: u64) {
+        let short_lived_bytes = if id.0 > self.last_flushed_id {
+            bytes
+        } else {
+            0
+        };
+        self.push(Command::Destroy {
+            id,
+            short_lived_bytes,
+        });
+    }
+
     pub(super) fn create_buffer(&mut self, spec: Arc<BufferSpec>) -> ResourceId {
         let id = ResourceId(self.next_id());
         self.push(Command::CreateBuffer(id, spec));
@@ -108,7 +139,7 @@ impl Recorder {
     pub(super) fn create_scratch(&mut self, serves: &str, bytes: u64) -> ResourceId {
         self.create_buffer(Arc::new(BufferSpec {
             key: format!("scratch of {serves}").into(),
-            element: crate::ElementType::u32(),
+            element: ElementType::u32(),
             bytes,
             usage: crate::Usage::STORAGE,
             listed: false,
@@ -116,6 +147,7 @@ impl Recorder {
     }
 
     pub(super) fn flush(&mut self) {
+        self.last_flushed_id = self.last_id;
         if !self.batch.is_empty() {
             let spare = self.link.receive.try_recv().unwrap_or_default();
             let batch = std::mem::replace(&mut self.batch, spare);

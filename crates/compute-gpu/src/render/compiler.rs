@@ -20,8 +20,8 @@ pub(super) struct Job {
     pub(super) program: ProgramId,
     pub(super) identity: Arc<str>,
     pub(super) generation: Generation,
-    /// The program's newest request. A job that it has passed is skipped.
-    pub(super) newest: Arc<AtomicU64>,
+    /// The generation that the program is waiting for. Any other is skipped.
+    pub(super) awaited: Arc<AtomicU64>,
     pub(super) shader: Shader,
 }
 
@@ -144,7 +144,7 @@ impl Drop for Compiler {
 impl Worker {
     fn run(self) {
         for job in &self.jobs {
-            let wanted = job.newest.load(Ordering::Relaxed) == job.generation;
+            let wanted = job.awaited.load(Ordering::Relaxed) == job.generation;
             let outcome = (wanted && !self.closing.load(Ordering::Relaxed)).then(|| {
                 catch_unwind(AssertUnwindSafe(|| self.build(&job)))
                     .unwrap_or_else(|_| Err(CompileError::Device("its compiler crashed".into())))

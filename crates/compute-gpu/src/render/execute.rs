@@ -53,36 +53,25 @@ impl Executor {
         self.recording.begin_frame(self.ledger.frame);
     }
 
-    /// Starts a compile. Says whether it has already ended, as one with unreadable files does.
+    /// Starts a compile, and says whether it has already ended.
     pub(super) fn begin_compile(
         &mut self,
         request: CompileCommand,
         compiler: &mut Compiler,
     ) -> bool {
         self.executed_calls += 1;
-        let (program, generation) = (request.program, request.generation);
-        match self
-            .programs
-            .begin(request)
-            .and_then(|job| compiler.start(job))
-        {
-            Ok(()) => false,
-            Err(error) => self.end_compile(CompileResult {
-                program,
-                generation,
-                outcome: Err(error),
-            }),
-        }
+        self.programs.begin(request, compiler, &mut self.ledger)
     }
 
-    /// Says whether the result was the one its program was waiting for.
-    pub(super) fn end_compile(&mut self, result: CompileResult) -> bool {
+    /// Says whether the result ended its program's wait.
+    pub(super) fn end_compile(&mut self, result: CompileResult, compiler: &mut Compiler) -> bool {
         let (program, replaces) = (result.program, result.outcome.is_ok());
-        let landed = self.programs.end(result, &mut self.ledger);
-        if landed && replaces {
-            self.targets.reset(self.programs.get_mut(program));
+        let ended = self.programs.end(result, compiler, &mut self.ledger);
+        if ended && replaces {
+            self.targets
+                .reset(self.programs.get_mut(program).targets.values());
         }
-        landed
+        ended
     }
 
     /// `held_under` is the schema at the call, for a dispatch that had to wait.
@@ -111,7 +100,7 @@ impl Executor {
                 owner,
             } => self.programs.create(program, identity, owner),
             Command::CreateBuffer(id, spec) => resources.create(&self.device, id, spec, ledger),
-            Command::Destroy(id) => {
+            Command::Destroy { id, .. } => {
                 let mut users = Vec::from_iter(resources.destroy(id, ledger));
                 users.sort_unstable();
                 for target in users {
@@ -123,11 +112,8 @@ impl Executor {
                 if let Ok(end) = resources.end(to)
                     && let Err(reason) = recording.write(end, &bytes)
                 {
-                    ledger.notices.post(
-                        NoticeKind::Device,
-                        &resources.get(to.buffer).spec.key,
-                        &reason,
-                    );
+                    self.targets
+                        .reset(resources.lose(to.buffer, reason, ledger));
                 }
             }
             Command::Clear(buffer) => {
@@ -135,11 +121,15 @@ impl Executor {
                     recording.clear(whole);
                 }
             }
-            Command::Copy { from, to, size } => {
-                if let (Ok(from), Ok(to)) = (resources.end(from), resources.end(to)) {
-                    recording.copy(from, to, size);
+            Command::Copy { from, to, size } => match (resources.end(from), resources.end(to)) {
+                (Ok(from), Ok(to)) => recording.copy(from, to, size),
+                (Err((key, reason)), Ok(_)) => {
+                    let reason = format!("it was to be copied from '{key}': {reason}").into();
+                    self.targets
+                        .reset(resources.lose(to.buffer, reason, ledger));
                 }
-            }
+                (_, Err(_)) => {}
+            },
             Command::Read { from, size, reply } => match resources.end(from) {
                 Ok(from) => recording.read(from, size, &reply),
                 Err((key, reason)) => reply.fail(ReadbackError::Unallocated { key, reason }),

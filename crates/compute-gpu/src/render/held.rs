@@ -6,7 +6,7 @@ use compute_schema::Schema;
 use rustc_hash::FxHashSet;
 
 use super::programs::Programs;
-use crate::command::{Command, ResourceId};
+use crate::command::{Command, ProgramId, ResourceId};
 
 /// A command, and for a dispatch the schema it was called under.
 type Entry = (Command, Option<Arc<Schema>>);
@@ -16,13 +16,20 @@ pub(super) struct Held {
     entries: Vec<Entry>,
     /// Everything the entries touch. A later command on any of these queues up behind them.
     resources: FxHashSet<ResourceId>,
+    /// The programs of the dispatches among them.
+    programs: FxHashSet<ProgramId>,
 }
 
 impl Held {
     #[inline]
     pub(super) fn must_wait(&self, command: &Command, programs: &Programs) -> bool {
-        let mut waits =
-            matches!(command, Command::Dispatch(dispatch) if programs.is_pending(dispatch.program));
+        let mut waits = false;
+        if let Command::Dispatch(dispatch) = command {
+            // One that names something absent has no resource to queue behind, and its failure must
+            // still come after the earlier outcomes of its target.
+            waits = programs.is_pending(dispatch.program)
+                || dispatch.irregular.is_some() && self.programs.contains(&dispatch.program);
+        }
         if !self.resources.is_empty() {
             command.for_each_resource(|id| waits |= self.resources.contains(&id));
         }
@@ -33,6 +40,9 @@ impl Held {
         command.for_each_resource(|id| {
             self.resources.insert(id);
         });
+        if let Command::Dispatch(dispatch) = &command {
+            self.programs.insert(dispatch.program);
+        }
         self.entries.push((command, schema));
     }
 

@@ -124,7 +124,7 @@ impl Renderer {
     fn execute_frame(&mut self) -> Result<Option<wgpu::CommandBuffer>, Arc<str>> {
         let mut any_ended = false;
         while let Some(result) = self.compiler.take_result() {
-            any_ended |= self.executor.end_compile(result);
+            any_ended |= self.executor.end_compile(result, &mut self.compiler);
         }
         if any_ended {
             self.retry_held();

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use compute_observe::{Resource, ResourceKind, Usage};
 use compute_schema::Schema;
+use compute_wgsl::Shader;
 use rustc_hash::FxHashMap;
 
-use super::compiler::{Built, CompileResult, Job};
+use super::compiler::{Built, CompileResult, Compiler, Job};
 use super::ledger::Ledger;
 use super::params::OwnUniform;
 use crate::command::{Command, CompileCommand, Generation, ProgramId, ResourceIds};
@@ -23,8 +24,13 @@ pub(super) struct Programs {
 pub(super) struct ProgramEntry {
     pub(super) identity: Arc<str>,
     owner: Arc<str>,
-    /// The newest compile asked for, shared with the workers.
-    newest: Arc<AtomicU64>,
+    /// The newest compile asked for.
+    requested: Generation,
+    /// The compile whose result is wanted, shared with the workers.
+    awaited: Arc<AtomicU64>,
+    /// With nothing resident, the first source asked for. If an edit overtakes it and fails, it is
+    /// built after all, so that the dispatches made on it are not lost.
+    first_source: Option<(Generation, Shader)>,
     pending: bool,
     /// The schema that calls are being made under.
     pub(super) schema: Arc<Schema>,
@@ -47,7 +53,9 @@ impl Programs {
         let entry = ProgramEntry {
             identity,
             owner,
-            newest: Arc::default(),
+            requested: 0,
+            awaited: Arc::default(),
+            first_source: None,
             pending: false,
             schema: Arc::default(),
             resident: None,
@@ -81,8 +89,14 @@ impl Programs {
         }
     }
 
-    /// Makes the program pending. Gives the job to run, unless the request has already failed.
-    pub(super) fn begin(&mut self, request: CompileCommand) -> Result<Job, CompileError> {
+    /// Makes the program pending, and says whether the compile has already ended, as one with
+    /// unreadable files does.
+    pub(super) fn begin(
+        &mut self,
+        request: CompileCommand,
+        compiler: &mut Compiler,
+        ledger: &mut Ledger,
+    ) -> bool {
         let CompileCommand {
             program,
             generation,
@@ -90,40 +104,89 @@ impl Programs {
             source,
         } = request;
         let entry = self.get_mut(program);
-        entry.newest.store(generation, Ordering::Relaxed);
-        entry.schema = schema;
-        let (identity, newest) = (entry.identity.clone(), entry.newest.clone());
+        (entry.requested, entry.schema) = (generation, schema);
+        if let (Ok(shader), None, None) = (&source, &entry.resident, &entry.first_source) {
+            entry.first_source = Some((generation, shader.clone()));
+        }
         self.pending += usize::from(!std::mem::replace(&mut entry.pending, true));
-        let shader = source.map_err(CompileError::Source)?;
-        Ok(Job {
+        self.start(
             program,
-            identity,
             generation,
-            newest,
-            shader,
-        })
+            source.map_err(CompileError::Source),
+            compiler,
+            ledger,
+        )
     }
 
-    /// Lands a result, unless a newer compile was asked for since. Says whether it did.
-    pub(super) fn end(&mut self, result: CompileResult, ledger: &mut Ledger) -> bool {
+    fn start(
+        &mut self,
+        program: ProgramId,
+        generation: Generation,
+        source: Result<Shader, CompileError>,
+        compiler: &mut Compiler,
+        ledger: &mut Ledger,
+    ) -> bool {
+        let entry = self.get_mut(program);
+        entry.awaited.store(generation, Ordering::Relaxed);
+        let (identity, awaited) = (entry.identity.clone(), entry.awaited.clone());
+        match source.and_then(|shader| {
+            compiler.start(Job {
+                program,
+                identity,
+                generation,
+                awaited,
+                shader,
+            })
+        }) {
+            Ok(()) => false,
+            Err(error) => self.end(
+                CompileResult {
+                    program,
+                    generation,
+                    outcome: Err(error),
+                },
+                compiler,
+                ledger,
+            ),
+        }
+    }
+
+    /// Takes a result, and says whether it ended its program's wait.
+    pub(super) fn end(
+        &mut self,
+        result: CompileResult,
+        compiler: &mut Compiler,
+        ledger: &mut Ledger,
+    ) -> bool {
         let CompileResult {
             program,
             generation,
             outcome,
         } = result;
         let entry = self.get_mut(program);
-        if generation != entry.newest.load(Ordering::Relaxed) {
+        if !entry.pending || generation != entry.awaited.load(Ordering::Relaxed) {
             return false;
         }
-        entry.pending = false;
+        let overtaken = entry
+            .first_source
+            .take()
+            .filter(|(first, _)| *first != generation);
         match outcome {
             Ok(built) => entry.replace_resident(generation, built, ledger),
-            Err(error) => entry.fail(error, ledger),
+            Err(error) if generation == entry.requested => {
+                entry.fail(error, ledger);
+                if let Some((first, shader)) = overtaken {
+                    return self.start(program, first, Ok(shader), compiler, ledger);
+                }
+            }
+            // The overtaken source was no good either, and the newer error stands.
+            Err(_) => {}
         }
+        entry.pending = false;
         ledger.compiled(
             program,
             CompileOutcome {
-                generation,
+                generation: entry.requested,
                 error: entry.error.clone(),
             },
         );
@@ -170,13 +233,15 @@ impl ProgramEntry {
         {
             ledger.unlist(key);
         }
-        ledger.notices.forget(&self.identity);
+        if generation == self.requested {
+            ledger.notices.forget(&self.identity);
+            self.error = None;
+        }
         self.resident = Some(Resident {
             generation,
             built,
             uniform: OwnUniform::default(),
         });
-        self.error = None;
     }
 
     fn fail(&mut self, error: CompileError, ledger: &mut Ledger) {

@@ -75,12 +75,33 @@ impl Resources {
     /// Lets go of the buffer, and gives the targets that bound it. wgpu frees the memory once the
     /// GPU is done; destroying it outright would void the commands already recorded on it.
     pub(super) fn destroy(&mut self, id: ResourceId, ledger: &mut Ledger) -> FxHashSet<usize> {
-        let Some(BufferEntry {
-            spec, gpu, users, ..
-        }) = self.buffers.remove(&id)
-        else {
-            return FxHashSet::default();
-        };
+        self.unlist(id, ledger);
+        self.buffers
+            .remove(&id)
+            .map(|entry| entry.users)
+            .unwrap_or_default()
+    }
+
+    /// Gives up a buffer that a write could not reach, so that nothing goes on to use its old
+    /// contents as if they were the new. Gives the targets that bind it.
+    pub(super) fn lose(
+        &mut self,
+        id: ResourceId,
+        reason: Arc<str>,
+        ledger: &mut Ledger,
+    ) -> &FxHashSet<usize> {
+        self.unlist(id, ledger);
+        if let Some(entry) = self.buffers.get_mut(&id) {
+            ledger
+                .notices
+                .post(NoticeKind::Device, &entry.spec.key, &reason);
+            entry.gpu = Err(reason);
+        }
+        &self.get(id).users
+    }
+
+    fn unlist(&mut self, id: ResourceId, ledger: &mut Ledger) {
+        let BufferEntry { spec, gpu, .. } = &self.buffers[&id];
         if !spec.listed && gpu.is_ok() {
             self.scratch_bytes -= spec.bytes;
         }
@@ -89,7 +110,6 @@ impl Resources {
             self.listed.remove(&spec.key);
             ledger.unlist(spec.key.clone());
         }
-        users
     }
 
     /// The call side lets no command name a buffer after its destroy, so the buffer is there.

@@ -94,9 +94,9 @@ impl Targets {
         index
     }
 
-    /// Forgets what was checked against, and bound for, a program that has been replaced.
-    pub(super) fn reset(&mut self, program: &ProgramEntry) {
-        for &index in program.targets.values() {
+    /// Forgets what was checked and bound, for when the program or a resource is not what it was.
+    pub(super) fn reset<'a>(&mut self, indices: impl IntoIterator<Item = &'a usize>) {
+        for &index in indices {
             let target = &mut self.entries[index];
             target.verdict = None;
             target.setups.clear();

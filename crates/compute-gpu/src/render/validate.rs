@@ -131,18 +131,19 @@ fn element(slot: &str, layout: &BufferLayout, spec: &BufferSpec) -> Result<(), D
                 holds: describe_struct(held),
             })
         }
-        (&Shape::Vector(wanted_lanes, _), &Shape::Vector(held_lanes, _))
-            if (wanted_lanes == 3 || held_lanes == 3) && layout.stride != spec.element.stride() =>
+        (Shape::Scalar(_), _) | (_, Shape::Scalar(_)) => Ok(()),
+        (Shape::Vector(3, _), _) | (_, Shape::Vector(3, _))
+            if layout.stride != spec.element.stride() =>
         {
             let (slot_stride, buffer_stride) = (layout.stride, spec.element.stride());
-            let fix = if wanted_lanes == held_lanes {
-                format!(
+            let fix = match (&wanted.shape, spec.element.is_vec3()) {
+                (Shape::Vector(3, _), true) => format!(
                     "make the buffer with `stride = {slot_stride}`, or declare `stride: {buffer_stride}` on the binding"
-                )
-            } else if wanted_lanes == 3 {
-                format!("make the buffer with `type = \"vec3\", stride = {slot_stride}`")
-            } else {
-                format!("make the buffer with `type = \"vec{wanted_lanes}\"`")
+                ),
+                (Shape::Vector(3, _), false) => {
+                    format!("make the buffer with `type = \"vec3\", stride = {slot_stride}`")
+                }
+                _ => format!("make the buffer with `type = \"{}\"`", wanted.name),
             };
             Err(DispatchFailure::StrideMismatch {
                 slot: slot.into(),

@@ -300,13 +300,13 @@ fn a_full_queue_refuses_calls_until_a_frame_has_run() {
     (limits.queued_calls, limits.queued_bytes) = (10, 100);
     let mut rig = Rig::with(DeviceOptions::default(), limits);
     let data = rig.buffer("data", "u32", 64);
+    let spare = rig.buffer("spare", "u32", 1);
     data.write(&[7; 64], 0)
         .expect("one call may exceed the bytes");
     assert!(matches!(
         data.write(&[1], 0),
         Err(CallError::QueueFull { limit: 100, .. })
     ));
-    let spare = rig.buffer("spare", "u32", 1);
     (0..7).for_each(|_| spare.clear().unwrap());
     assert!(matches!(
         spare.clear(),
@@ -315,4 +315,33 @@ fn a_full_queue_refuses_calls_until_a_frame_has_run() {
     spare.destroy();
     rig.gpu.frame();
     assert_eq!(rig.read::<u32>(&data), [7; 64]);
+}
+
+#[test]
+fn memory_that_no_live_buffer_accounts_for_is_bounded_too() {
+    let mut limits = Limits::default();
+    (limits.queued_bytes, limits.undrained_bytes) = (1000, 1000);
+    let mut rig = Rig::with(DeviceOptions::default(), limits);
+    let client = rig.gpu.client().clone();
+    let make = || client.create_buffer("data", BufferDesc::bytes(400).readback());
+    let kept: Vec<_> = (0..10).map(|_| make().unwrap()).collect();
+    (0..3).for_each(|_| make().unwrap().destroy());
+    assert!(matches!(make(), Err(CallError::QueueFull { .. })));
+    rig.gpu.frame();
+    kept[1..].iter().for_each(|older| older.destroy());
+    make().expect("buffers from earlier frames do not count");
+
+    let (first, second) = (kept[0].read().unwrap(), kept[0].read().unwrap());
+    rig.gpu.drain();
+    assert!(matches!(
+        kept[0].read(),
+        Err(CallError::Undrained {
+            held: 800,
+            limit: 1000
+        })
+    ));
+    first.take().unwrap();
+    assert_eq!(client.undrained_bytes(), 400);
+    drop((first, second));
+    assert_eq!(client.undrained_bytes(), 0);
 }

@@ -76,6 +76,17 @@ fn each_bad_dispatch_names_its_cause_and_its_neighbours_still_run() {
             over(&rig.buffer("wide", "vec4", 4)),
         ),
         (
+            "flat in struct",
+            with_struct("at: vec3f, mass: f32", true),
+            over(&rig.buffer("points", "vec3", 4)),
+        ),
+        (
+            "struct in flat",
+            plain("{ name: p, element: vec3f }"),
+            over(&swapped),
+        ),
+        ("unknown name", adder(1), Dispatch::new(1).bind("typo")),
+        (
             "read and written",
             plain("{ name: src, access: read }, { name: dst }"),
             over(&data).bind(&data),

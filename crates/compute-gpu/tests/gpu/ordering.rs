@@ -246,3 +246,47 @@ fn writes_and_reads_around_independent_dispatches_share_one_pass() {
     }
     assert_eq!(rig.gpu.renderer().stats().passes - passes, 1);
 }
+
+#[test]
+fn a_broken_edit_that_overtakes_the_first_compile_loses_no_dispatch() {
+    let mut rig = Rig::new();
+    let data = rig.words("data", &[0]);
+    let unreadable = compute_wgsl::Shader::from_text("", "").unwrap_err();
+    for (round, edit) in (1..).zip([Ok(broken()), Err(unreadable)]) {
+        let add = rig.pending(&format!("add{round}"), adder(1));
+        add.dispatch(&over(&data)).unwrap();
+        match edit {
+            Ok(shader) => add.compile(shader),
+            Err(errors) => add.fail_compile(errors, None),
+        }
+        assert_eq!(rig.read::<u32>(&data), [round]);
+        assert_eq!(
+            (add.state().as_str(), only_record(&add).stale),
+            ("failed", true)
+        );
+    }
+
+    let never = rig.pending("never", kernel(ONE_BUFFER, "older;"));
+    never.dispatch(&over(&data)).unwrap();
+    never.compile(broken());
+    rig.gpu.drain();
+    assert!(last_error(&only_record(&never)).contains("nonsense"));
+}
+
+#[test]
+fn a_failure_by_key_does_not_overtake_the_held_dispatches_before_it() {
+    let mut rig = Rig::new();
+    let warm = rig.ready("warm", adder(1));
+    let data = warm.create_buffer("data", BufferDesc::bytes(4)).unwrap();
+    rig.pending("cold", adder(1))
+        .dispatch(&over(&data))
+        .unwrap();
+    warm.dispatch(&over(&data)).unwrap();
+    data.destroy();
+    warm.dispatch(&Dispatch::new(1).bind(&**data.key()))
+        .unwrap();
+    rig.gpu.drain();
+    let record = only_record(&warm);
+    assert_eq!((record.ok, record.dispatches), (false, 2));
+    assert!(last_error(&record).contains("was destroyed"), "{record:?}");
+}

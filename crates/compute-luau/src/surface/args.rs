@@ -68,10 +68,15 @@ pub(super) fn number(what: impl Display, value: &Value) -> Result<f64> {
 }
 
 #[inline]
+pub(super) fn as_word(number: f64) -> Option<u32> {
+    (f64::from(number as u32) == number).then_some(number as u32)
+}
+
+#[inline]
 pub(super) fn word(what: impl Display, value: &Value) -> Result<u32> {
-    let word = as_number(value)
-        .and_then(|number| (f64::from(number as u32) == number).then_some(number as u32));
-    word.ok_or_else(|| wrong(what, "a whole number from 0 to 4294967295", value))
+    as_number(value)
+        .and_then(as_word)
+        .ok_or_else(|| wrong(what, "a whole number from 0 to 4294967295", value))
 }
 
 /// A length or an offset.

@@ -3,7 +3,9 @@
 use compute_gpu::{Buffer, CopyRange, Usage};
 use compute_runtime::BufferOptions;
 use compute_schema::Vec3Stride;
-use mlua::{MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
+use mlua::{
+    AnyUserData, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods, Value,
+};
 
 use super::args::{self, refuse, within};
 use super::{readback, values};
@@ -17,6 +19,28 @@ const USAGES: [(&str, Usage); 5] = [
     ("indirect", Usage::INDIRECT),
     ("storage", Usage::STORAGE),
 ];
+
+/// The registry's name for a table, weak in its values, of the handles that scripts hold, by key.
+const HANDLES: &str = "compute.buffers";
+
+pub(super) fn register(lua: &Lua) -> Result<()> {
+    let handles = lua.create_table()?;
+    handles.set_metatable(Some(lua.create_table_from([("__mode", "v")])?))?;
+    lua.set_named_registry_value(HANDLES, handles)
+}
+
+/// One value for each buffer, so that handles compare equal and work as table keys.
+pub(super) fn value_of(lua: &Lua, buffer: Buffer) -> Result<AnyUserData> {
+    let (handles, key): (Table, _) = (lua.named_registry_value(HANDLES)?, buffer.key().clone());
+    if let Some(known) = handles.raw_get::<Option<AnyUserData>>(&*key)?
+        && known.borrow::<ComputeBuffer>()?.0 == buffer
+    {
+        return Ok(known);
+    }
+    let value = lua.create_userdata(ComputeBuffer(buffer))?;
+    handles.raw_set(&*key, &value)?;
+    Ok(value)
+}
 
 /// The options of `ref:createBuffer`.
 pub(super) fn read_options(options: &Value) -> Result<BufferOptions> {
@@ -97,6 +121,15 @@ impl ComputeBuffer {
             .map_err(refuse)
     }
 
+    fn clear(&self, first: &Value, second: &Value) -> Result<()> {
+        if !first.is_nil() || !second.is_nil() {
+            return Err(refuse(
+                "takes no arguments, and zeroes the whole buffer; for a part, write zeros",
+            ));
+        }
+        self.0.clear().map_err(refuse)
+    }
+
     fn copy_from(&self, source: &Value, options: &Value) -> Result<()> {
         let Some(source) = source
             .as_userdata()
@@ -130,19 +163,13 @@ impl UserData for ComputeBuffer {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputeBuffer({})", this.0.key()))
         });
-        methods.add_meta_function(
-            MetaMethod::Eq,
-            |_, (a, b): (mlua::AnyUserData, mlua::AnyUserData)| {
-                Ok(matches!((a.borrow::<Self>(), b.borrow::<Self>()), (Ok(a), Ok(b)) if a.0 == b.0))
-            },
-        );
         type Change = fn(&ComputeBuffer, &Value, &Value) -> Result<()>;
         let changes: [(&str, Change); 5] = [
             ("write", Self::write),
             ("writeU32", Self::write_u32),
             ("writeBytes", Self::write_bytes),
             ("copyFrom", Self::copy_from),
-            ("clear", |this, _, _| this.0.clear().map_err(refuse)),
+            ("clear", Self::clear),
         ];
         for (name, change) in changes {
             methods.add_method(name, move |_, this, (first, second): (Value, Value)| {
@@ -151,10 +178,8 @@ impl UserData for ComputeBuffer {
         }
         methods.add_method("read", |lua, this, (at, len): (Value, Value)| {
             within("read", || {
-                let read = this
-                    .0
-                    .read_range(offset(&at)?, args::optional_whole("the length", &len)?);
-                readback::value_of(lua, read.map_err(refuse)?)
+                let (at, len) = (offset(&at)?, args::optional_whole("the length", &len)?);
+                readback::start(lua, || this.0.read_range(at, len))
             })
         });
         methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));

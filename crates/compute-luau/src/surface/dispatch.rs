@@ -1,4 +1,4 @@
-//! The options of a dispatch. Scripts make thousands of these calls a frame, so nothing here allocates.
+//! The options of a dispatch.
 
 use std::fmt::Display;
 
@@ -8,7 +8,6 @@ use mlua::{Result, Table, Value};
 use super::args;
 use super::buffer::ComputeBuffer;
 
-#[inline]
 pub(super) fn read(options: &Value) -> Result<Dispatch> {
     let [buffers, counts, params] =
         args::options("the argument", options, ["buffers", "workgroups", "params"])?;
@@ -38,7 +37,6 @@ pub(super) fn read(options: &Value) -> Result<Dispatch> {
     Ok(call)
 }
 
-#[inline]
 fn bind(what: impl Display, value: &Value) -> Result<Bind> {
     match value {
         Value::UserData(data) if let Ok(buffer) = data.borrow::<ComputeBuffer>() => {
@@ -49,7 +47,6 @@ fn bind(what: impl Display, value: &Value) -> Result<Bind> {
     }
 }
 
-#[inline]
 fn workgroups(value: &Value) -> Result<Workgroups> {
     match value {
         Value::Integer(_) | Value::Number(_) => Ok(args::word("`workgroups`", value)?.into()),
@@ -63,7 +60,6 @@ fn workgroups(value: &Value) -> Result<Workgroups> {
     }
 }
 
-#[inline]
 fn direct(list: &Table) -> Result<Workgroups> {
     let mut counts = [1; 3];
     args::items("`workgroups`", list, |index, count| {

@@ -3,6 +3,7 @@
 mod args;
 mod buffer;
 mod dispatch;
+mod dispatch_argument;
 mod modules;
 mod readback;
 mod shader;
@@ -39,6 +40,7 @@ impl Surface {
     /// Builds the modules, and touches no global.
     pub fn new(lua: &Lua, runtime: &Runtime, yielder: &dyn Yielder) -> Result<Self> {
         readback::register(lua, yielder.next_frame(lua)?)?;
+        buffer::register(lua)?;
         let shaders = shader::Shaders::new(lua)?;
         let compute = modules::compute(lua, runtime)?;
         let modules = vec![

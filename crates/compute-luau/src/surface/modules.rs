@@ -117,12 +117,9 @@ pub(super) fn asset(lua: &Lua, runtime: &Runtime, shaders: &Shaders) -> Result<T
 
 pub(super) fn substrate(lua: &Lua, runtime: &Runtime) -> Result<Table> {
     let module = Module::new(lua, runtime, "substrate")?;
-    module.add("createBuffer", |_, runtime, options: Value| {
+    module.add("createBuffer", |lua, runtime, options: Value| {
         let (name, options) = buffer::read_named_options(&options)?;
-        runtime
-            .create_buffer(&name, options)
-            .map(ComputeBuffer)
-            .map_err(refuse)
+        buffer::value_of(lua, runtime.create_buffer(&name, options).map_err(refuse)?)
     })?;
     Ok(module.table)
 }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use compute_gpu::{ReadData, ReadbackState};
+use compute_gpu::{CallError, ReadData, ReadbackState};
 use mlua::{
     AnyUserData, Function, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, UserDataRef,
     Value,
@@ -32,7 +32,37 @@ pub(super) const DRAINS: [(&str, &str, Drain); 3] = [
     }),
 ];
 
-pub(super) fn value_of(lua: &Lua, read: compute_gpu::Readback) -> Result<AnyUserData> {
+/// Bytes read since the last full collection that we asked for.
+struct ReadSinceCollection(u64);
+
+/// Unless the heap is larger, and so dearer to collect, a collection is due after this many bytes.
+const COLLECT_AFTER_BYTES: u64 = 32 << 20;
+
+/// Starts a read. Its data lives outside the Luau heap, so the collector has to be told of it, or
+/// readbacks that a script has dropped would pile up.
+pub(super) fn start(
+    lua: &Lua,
+    read: impl Fn() -> std::result::Result<compute_gpu::Readback, CallError>,
+) -> Result<AnyUserData> {
+    let mut started = read();
+    if matches!(started, Err(CallError::Undrained { .. })) {
+        lua.gc_collect()?;
+        started = read();
+    }
+    let read = started.map_err(refuse)?;
+    let is_due = lua
+        .app_data_mut::<ReadSinceCollection>()
+        .is_some_and(|mut since| {
+            since.0 += read.size();
+            let is_due = since.0 > COLLECT_AFTER_BYTES.max(lua.used_memory() as u64);
+            if is_due {
+                since.0 = 0;
+            }
+            is_due
+        });
+    if is_due {
+        lua.gc_collect()?;
+    }
     lua.create_any_userdata(Readback {
         read,
         kept: RefCell::default(),
@@ -76,6 +106,7 @@ impl Readback {
 }
 
 pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
+    lua.set_app_data(ReadSinceCollection(0));
     let has_arrived = lua.create_function(|_, readback: Value| {
         within("wait", || match from_value(&readback)?.current() {
             ReadbackState::Failed(reason) => {

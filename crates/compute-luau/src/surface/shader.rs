@@ -2,12 +2,13 @@
 
 use compute_runtime::ShaderRef;
 use mlua::{
-    AnyUserData, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods, Value,
+    AnyUserData, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods,
+    UserDataRegistry, Value,
 };
 
 use super::args::{self, refuse, within};
-use super::buffer::{self, ComputeBuffer};
-use super::dispatch;
+use super::buffer;
+use super::dispatch_argument::DispatchArgument;
 
 pub(super) struct ComputeShader(pub(super) ShaderRef);
 
@@ -47,6 +48,13 @@ pub(super) fn name_of(value: &Value) -> Result<String> {
 }
 
 impl UserData for ComputeShader {
+    fn register(registry: &mut UserDataRegistry<Self>) {
+        Self::add_fields(registry);
+        Self::add_methods(registry);
+        // Method calls then skip the Luau function that looks up fields.
+        registry.enable_namecall();
+    }
+
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
         fields.add_field_method_get("guid", |lua, this| lua.create_string(&**this.0.guid()));
         fields.add_field_method_get("identity", |lua, this| {
@@ -58,10 +66,8 @@ impl UserData for ComputeShader {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputeShader({})", this.0.identity()))
         });
-        methods.add_method("dispatch", |_, this, options: Value| {
-            within("dispatch", || {
-                this.0.dispatch(&dispatch::read(&options)?).map_err(refuse)
-            })?;
+        methods.add_method("dispatch", |_, this, DispatchArgument(call)| {
+            within("dispatch", || this.0.dispatch(&call?).map_err(refuse))?;
             Ok(true)
         });
         methods.add_method("compile", |_, this, ()| {
@@ -82,23 +88,23 @@ impl UserData for ComputeShader {
         });
         methods.add_method(
             "createBuffer",
-            |_, this, (name, options): (Value, Value)| {
+            |lua, this, (name, options): (Value, Value)| {
                 within("createBuffer", || {
                     let name = args::text("the name", &name)?;
-                    this.0
-                        .create_buffer(&name, buffer::read_options(&options)?)
-                        .map(ComputeBuffer)
-                        .map_err(refuse)
+                    buffer::value_of(
+                        lua,
+                        this.0
+                            .create_buffer(&name, buffer::read_options(&options)?)
+                            .map_err(refuse)?,
+                    )
                 })
             },
         );
-        methods.add_method("buffer", |_, this, name: Value| {
-            within("buffer", || {
-                Ok(this
-                    .0
-                    .buffer(&args::text("the name", &name)?)
-                    .map(ComputeBuffer))
-            })
+        methods.add_method("buffer", |lua, this, name: Value| {
+            let found = within("buffer", || {
+                Ok(this.0.buffer(&args::text("the name", &name)?))
+            })?;
+            found.map(|found| buffer::value_of(lua, found)).transpose()
         });
         methods.add_method("getBindings", |lua, this, ()| {
             within("getBindings", || {

@@ -146,3 +146,17 @@ fn the_type_definitions_declare_every_function_of_every_module() {
         assert_eq!(declared, present, "{name}");
     }
 }
+
+#[test]
+fn readbacks_that_a_script_drops_do_not_pile_up() {
+    let modules = FileModules::new(Vec::new(), |_| Err(String::new()));
+    let mut runner = Runner::new(host(), modules, Options::default()).unwrap();
+    let source =
+        "local data = substrate.createBuffer({ name = 'data', size = 2 ^ 20, readback = true })
+                  while true do data:read() task.wait() end";
+    runner.start("main.luau", source, &[]).unwrap();
+    for _ in 0..100 {
+        runner.frame().unwrap();
+        assert!(runner.host().runtime().client().undrained_bytes() < 40 << 20);
+    }
+}

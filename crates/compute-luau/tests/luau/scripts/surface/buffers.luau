@@ -46,7 +46,7 @@ source:clear()
 expect({ contents(source), contents(copy) }, { { 0, 0, 0, 0 }, { 1, 3, 3, 4 } })
 
 expect({ source.key, copy.key }, { `{affine.guid}::f32#1`, `{affine.guid}::f32#2` })
-assert(affine:buffer("f32") == copy and affine:buffer("f32") ~= source and affine:buffer("never") == nil, "buffer")
+assert(rawequal(affine:buffer("f32"), copy) and affine:buffer("f32") ~= source and affine:buffer("never") == nil, "buffer")
 copy:destroy()
 copy:destroy()
 expect({ copy:alive(), source:alive(), affine:buffer("f32") }, { false, true })
