@@ -9,6 +9,15 @@ use compute::wgpu::{self, BufferUsages};
 use crate::Bench;
 use crate::host::BUFFER_BYTES;
 
+pub(crate) fn buffer(bench: &Bench, usage: BufferUsages) -> wgpu::Buffer {
+    bench.device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: BUFFER_BYTES,
+        usage,
+        mapped_at_creation: false,
+    })
+}
+
 pub(crate) struct ByHand<'a> {
     bench: &'a Bench,
     pipeline: wgpu::ComputePipeline,
@@ -36,17 +45,9 @@ impl<'a> ByHand<'a> {
             compilation_options: Default::default(),
             cache: None,
         });
-        let buffer = |usage| {
-            device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size: BUFFER_BYTES,
-                usage,
-                mapped_at_creation: false,
-            })
-        };
         let layout = pipeline.get_bind_group_layout(0);
         let bound = |_| {
-            let data = buffer(BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+            let data = buffer(bench, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
             let entries = &[wgpu::BindGroupEntry {
                 binding: 0,
                 resource: data.as_entire_binding(),
@@ -63,7 +64,7 @@ impl<'a> ByHand<'a> {
             bench,
             buffers,
             pipeline,
-            staging: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
+            staging: buffer(bench, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
         }
     }
 

@@ -1,11 +1,12 @@
 //! How a frame's CPU time grows with ten times the dispatches, or the live buffers.
 
 use anyhow::Result;
+use compute::wgpu::BufferUsages;
 
-use crate::Bench;
 use crate::host::Host;
 use crate::report::Row;
 use crate::timing::{medians, timed};
+use crate::{Bench, by_hand};
 
 const FEW: usize = 1_000;
 const MANY: usize = 10 * FEW;
@@ -56,11 +57,22 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     );
     drop(hosts);
 
-    let lifetimes = medians(
+    // The driver's own cost of freeing buffers can grow faster than their number, so wgpu is the peer.
+    let mut by_hand = || {
+        timed(|| {
+            drop(Vec::from_iter(
+                (0..MANY).map(|_| by_hand::buffer(bench, BufferUsages::STORAGE)),
+            ));
+            Ok(())
+        })
+    };
+    let [ours, baseline] = medians(
         bench.rounds.min(9),
-        [&mut || lifetime(bench, FEW), &mut || lifetime(bench, MANY)],
+        [&mut || lifetime(bench, MANY), &mut by_hand],
     )?;
-    rows.push(tenfold("making and destroying 10,000 buffers", lifetimes));
+    rows.push(
+        Row::new("making and destroying 10,000 buffers", ours, "us").beside("by hand", baseline),
+    );
     Ok(rows)
 }
 

@@ -1,11 +1,12 @@
 //! Between Luau values and the flat numbers of a buffer's elements.
 
+use std::ffi::c_int;
 use std::fmt;
 
 use compute_gpu::{ElementType, ReadData};
 use compute_schema::Scalar;
 use compute_wgsl::{Field, Shape, TypeLayout};
-use mlua::{Lua, Result, Table, Value, Vector};
+use mlua::{Lua, Result, Table, Value, Vector, ffi};
 
 use super::args::{self, refuse};
 
@@ -216,16 +217,31 @@ pub(super) fn to_list(lua: &Lua, data: &ReadData) -> Result<Table> {
     let element = data.element();
     let len = data.bytes().len() / element.stride() as usize;
     check_list(len * element.numbers() as usize)?;
-    let mut numbers = data.numbers().into_iter();
+    let numbers = data.numbers();
     match element.layout().shape {
-        Shape::Struct(_) => list_of(lua, element.layout(), len, &mut numbers),
-        _ => lua.create_sequence_from(numbers),
+        Shape::Struct(_) => list_of(lua, element.layout(), len, &mut numbers.as_slice()),
+        _ => number_list(lua, &numbers),
     }
 }
 
 pub(super) fn to_words(lua: &Lua, data: &ReadData) -> Result<Table> {
     check_list(data.bytes().len() / 4)?;
-    lua.create_sequence_from(data.to_vec::<u32>())
+    number_list(lua, &data.to_vec::<u32>())
+}
+
+/// mlua's own way makes a protected call for each item, which costs more than a GPU round trip.
+fn number_list<N: Copy + Into<f64>>(lua: &Lua, numbers: &[N]) -> Result<Table> {
+    // SAFETY: `exec_raw` protects the closure and gives it three stack slots, of which it uses two.
+    // It owns nothing that an error could leak, and `check_list` keeps the length within a `c_int`.
+    unsafe {
+        lua.exec_raw((), |state| {
+            ffi::lua_createtable(state, numbers.len() as c_int, 0);
+            for (index, &number) in (1..).zip(numbers) {
+                ffi::lua_pushnumber(state, number.into());
+                ffi::lua_rawseti(state, -2, index);
+            }
+        })
+    }
 }
 
 fn check_list(numbers: usize) -> Result<()> {
@@ -238,12 +254,7 @@ fn check_list(numbers: usize) -> Result<()> {
     Ok(())
 }
 
-fn list_of(
-    lua: &Lua,
-    layout: &TypeLayout,
-    len: usize,
-    numbers: &mut std::vec::IntoIter<f64>,
-) -> Result<Table> {
+fn list_of(lua: &Lua, layout: &TypeLayout, len: usize, numbers: &mut &[f64]) -> Result<Table> {
     let list = lua.create_table_with_capacity(len, 0)?;
     for _ in 0..len {
         list.raw_push(value_of(lua, layout, numbers)?)?;
@@ -251,12 +262,8 @@ fn list_of(
     Ok(list)
 }
 
-fn value_of(
-    lua: &Lua,
-    layout: &TypeLayout,
-    numbers: &mut std::vec::IntoIter<f64>,
-) -> Result<Value> {
-    let mut next = || numbers.next().unwrap_or_default();
+fn value_of(lua: &Lua, layout: &TypeLayout, numbers: &mut &[f64]) -> Result<Value> {
+    let mut next = || numbers.split_off_first().copied().unwrap_or_default();
     Ok(match &layout.shape {
         Shape::Scalar(_) => Value::Number(next()),
         Shape::Vector(3, Scalar::F32) => {
@@ -277,6 +284,9 @@ fn value_of(
             Value::Table(record)
         }
         // Other vectors and matrices are flat lists, as whole buffers of them are.
-        _ => Value::Table(lua.create_sequence_from(numbers.take(count(layout)))?),
+        _ => Value::Table(number_list(
+            lua,
+            numbers.split_off(..count(layout)).unwrap_or_default(),
+        )?),
     })
 }
