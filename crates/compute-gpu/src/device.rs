@@ -1,6 +1,8 @@
 //! What to ask an adapter for, and what a device lets shaders do.
 
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
 
 use compute_wgsl::Profile;
 
@@ -103,12 +105,21 @@ pub(crate) fn catch<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Resul
     let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
     let value = work();
     // Innermost first: running out of memory is the cause of the invalid objects that follow it.
-    let errors = scopes
-        .into_iter()
-        .rev()
-        .map(|scope| pollster::block_on(scope.pop()));
+    let errors = scopes.into_iter().rev().map(|scope| resolve(scope.pop()));
     match errors.fold(None, Option::or) {
         None => Ok(value),
         Some(error) => Err(crate::failure::describe_device_error(&error)),
+    }
+}
+
+/// A native device's futures are born ready, and this is on every frame's path, so it allocates nothing.
+fn resolve<T>(future: impl Future<Output = T>) -> T {
+    let mut future = pin!(future);
+    match future
+        .as_mut()
+        .poll(&mut Context::from_waker(Waker::noop()))
+    {
+        Poll::Ready(value) => value,
+        Poll::Pending => pollster::block_on(future),
     }
 }

@@ -185,6 +185,14 @@ impl ElementType {
 
     /// The numbers of the whole elements in `bytes`, without padding.
     pub fn decode(&self, bytes: &[u8]) -> Vec<f64> {
+        if self.layout.shape == Shape::Scalar(Scalar::F32) {
+            return bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&word| f32::from_le_bytes(word).into())
+                .collect();
+        }
         let lanes = self.lanes();
         let elements = bytes.chunks_exact(self.stride as usize);
         let mut numbers = Vec::with_capacity(elements.len() * lanes.len());

@@ -33,7 +33,7 @@ declare extern type ComputeBuffer with
 	stride: number
 
 	--- Takes flat numbers, vectors, or a table for each struct. `offset` counts elements.
-	function write(self, values: { any } | { [string]: any } | vector, offset: number?): boolean
+	function write(self, values: {} | vector, offset: number?): boolean
 	--- `offset` counts 4-byte words.
 	function writeU32(self, words: { number }, offset: number?): boolean
 	--- `offset` counts bytes.

@@ -4,7 +4,8 @@ use compute_gpu::{Buffer, CopyRange, Usage};
 use compute_runtime::BufferOptions;
 use compute_schema::Vec3Stride;
 use mlua::{
-    AnyUserData, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods, Value,
+    AnyUserData, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods,
+    UserDataRegistry, Value,
 };
 
 use super::args::{self, refuse, within};
@@ -149,6 +150,10 @@ impl ComputeBuffer {
 }
 
 impl UserData for ComputeBuffer {
+    fn register(registry: &mut UserDataRegistry<Self>) {
+        super::register_handle(registry);
+    }
+
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
         fields.add_field_method_get("key", |lua, this| lua.create_string(&**this.0.key()));
         fields.add_field_method_get("type", |lua, this| {

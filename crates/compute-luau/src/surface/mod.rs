@@ -10,7 +10,7 @@ mod shader;
 mod values;
 
 use compute_runtime::{Runtime, ShaderRef};
-use mlua::{AnyUserData, Function, Lua, Result, Table, Value};
+use mlua::{AnyUserData, Function, Lua, Result, Table, UserData, UserDataRegistry, Value};
 
 /// How a script waits, in the host's scheduler.
 pub trait Yielder {
@@ -91,4 +91,11 @@ impl Surface {
     pub fn shader(&self, lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
         self.shaders.value_of(lua, shader)
     }
+}
+
+/// Registers a type with fields, such that its method calls skip the Luau function that looks fields up.
+fn register_handle<T: UserData>(registry: &mut UserDataRegistry<T>) {
+    T::add_fields(registry);
+    T::add_methods(registry);
+    registry.enable_namecall();
 }

@@ -49,10 +49,7 @@ pub(super) fn name_of(value: &Value) -> Result<String> {
 
 impl UserData for ComputeShader {
     fn register(registry: &mut UserDataRegistry<Self>) {
-        Self::add_fields(registry);
-        Self::add_methods(registry);
-        // Method calls then skip the Luau function that looks up fields.
-        registry.enable_namecall();
+        super::register_handle(registry);
     }
 
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {

@@ -24,7 +24,7 @@ expect({ padded.bytes, contents(padded) }, { 32, { 1, 2, 3, 4, 5, 6 } })
 local signed, unsigned, pairs2, quats = make("i32", 2), make("u32", 2), make("vec2", 1), make("quat", 1)
 signed:write({ -2147483648, 2147483647 })
 unsigned:write({ 4294967295, 16777217 })
-pairs2:write({ vector.create(5, 6) })
+pairs2:write({ vector.create(5, 6, 0) })
 quats:write({ { vector.create(1, 2, 3), 4 } })
 expect(contents(signed), { -2147483648, 2147483647 })
 expect(contents(unsigned), { 4294967295, 16777217 })
@@ -46,7 +46,10 @@ source:clear()
 expect({ contents(source), contents(copy) }, { { 0, 0, 0, 0 }, { 1, 3, 3, 4 } })
 
 expect({ source.key, copy.key }, { `{affine.guid}::f32#1`, `{affine.guid}::f32#2` })
-assert(rawequal(affine:buffer("f32"), copy) and affine:buffer("f32") ~= source and affine:buffer("never") == nil, "buffer")
+assert(
+	rawequal(affine:buffer("f32"), copy) and affine:buffer("f32") ~= source and affine:buffer("never") == nil,
+	"buffer"
+)
 copy:destroy()
 copy:destroy()
 expect({ copy:alive(), source:alive(), affine:buffer("f32") }, { false, true })

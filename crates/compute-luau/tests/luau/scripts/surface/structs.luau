@@ -15,7 +15,7 @@ local first = {
 	bones = { { id = 1, uv = { 1, 2 } }, { id = 2, uv = { 3, 4 } } },
 }
 rigs:write({ first })
-rigs:write({ root = { 1, 2, 3 }, turn = { { 2, 0 }, { 0, 2 } }, bones = { {}, { uv = vector.create(5, 6) } } }, 1)
+rigs:write({ root = { 1, 2, 3 }, turn = { { 2, 0 }, { 0, 2 } }, bones = { {}, { uv = vector.create(5, 6, 0) } } }, 1)
 shader:dispatch({ buffers = { rigs, tips }, workgroups = 2 })
 
 expect(tips:read():wait():result(), { 96, 203, 301, 11, 14, 3 })
