@@ -70,7 +70,11 @@ impl Runner {
         loop {
             if self.frames >= min_frames {
                 match self.sandbox.wake() {
-                    Wake::Never if self.host.gpu().is_drained() => return Ok(()),
+                    Wake::Never => {
+                        // Jobs stop here, or there would always be more work to drain.
+                        self.host.drain();
+                        return Ok(());
+                    }
                     Wake::At(time) if self.host.gpu().is_drained() => {
                         std::thread::sleep(
                             time.saturating_duration_since(Instant::now())

@@ -7,11 +7,13 @@ pub mod assets;
 mod buffer_options;
 mod error;
 mod headless;
+mod jobs;
 mod runtime;
 mod shader_ref;
 
 pub use buffer_options::BufferOptions;
 pub use error::RuntimeError;
 pub use headless::HeadlessRuntime;
+pub use jobs::{Job, Phase};
 pub use runtime::Runtime;
 pub use shader_ref::ShaderRef;

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 
 use crate::assets::{AssetStore, Library, Limits, ResolveError};
+use crate::jobs::Jobs;
 use crate::{BufferOptions, RuntimeError, ShaderRef};
 
 /// Resolves shaders and takes calls, from any thread. Clones share everything.
@@ -17,6 +18,7 @@ pub struct Runtime(Arc<Inner>);
 struct Inner {
     client: Client,
     library: Arc<Library>,
+    jobs: Jobs,
     /// By identity, in the order they were first resolved.
     resolved: Mutex<IndexMap<Arc<str>, ShaderRef>>,
 }
@@ -28,6 +30,7 @@ impl Runtime {
         Self(Arc::new(Inner {
             client,
             library,
+            jobs: Jobs::default(),
             resolved: Mutex::default(),
         }))
     }
@@ -84,9 +87,14 @@ impl Runtime {
         Ok(inventory.owned_by(&guid).cloned().collect())
     }
 
-    /// Ends the call side's frame: hands its calls to the render side.
+    /// Ends the call side's frame: queues the jobs, and hands its calls to the render side.
     pub fn end_frame(&self) {
+        self.jobs().queue();
         self.client().flush();
+    }
+
+    pub(crate) fn jobs(&self) -> &Jobs {
+        &self.0.jobs
     }
 
     fn already_resolved(&self, name: &str) -> Option<ShaderRef> {

@@ -108,6 +108,10 @@ impl ShaderRef {
         self.0.program.status()
     }
 
+    pub(crate) fn program(&self) -> &Program {
+        &self.0.program
+    }
+
     pub(crate) fn shader(&self) -> Result<Shader, Diagnostics> {
         self.with_files(|loaded| loaded.shader.clone())
     }

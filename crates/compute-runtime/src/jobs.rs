@@ -1,0 +1,88 @@
+//! Dispatches that repeat on every frame.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+
+use compute_gpu::Dispatch;
+use parking_lot::Mutex;
+
+use crate::{Runtime, ShaderRef};
+
+/// When in a frame a job runs. All phases come after the frame's scripts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    /// First.
+    Early,
+    /// Between the two.
+    #[default]
+    Main,
+    /// Last.
+    Late,
+}
+
+/// A registered job. It runs until it is cancelled, whether or not this handle is kept.
+#[derive(Clone, Debug)]
+pub struct Job {
+    place: (Phase, u64),
+    schedule: Weak<Mutex<Schedule>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Jobs(Arc<Mutex<Schedule>>);
+
+#[derive(Default)]
+struct Schedule {
+    /// By phase, and then in the order added.
+    entries: BTreeMap<(Phase, u64), Entry>,
+    added: u64,
+}
+
+struct Entry {
+    shader: ShaderRef,
+    call: Dispatch,
+    was_refused: bool,
+}
+
+impl Runtime {
+    /// Queues `call` once a frame. Names in it are looked up anew each time.
+    pub fn register_job(&self, phase: Phase, shader: &ShaderRef, call: Dispatch) -> Job {
+        let mut schedule = self.jobs().0.lock();
+        schedule.added += 1;
+        let place = (phase, schedule.added);
+        let entry = Entry {
+            shader: shader.clone(),
+            call,
+            was_refused: false,
+        };
+        schedule.entries.insert(place, entry);
+        Job {
+            place,
+            schedule: Arc::downgrade(&self.jobs().0),
+        }
+    }
+}
+
+impl Job {
+    /// Stops it, from this frame on. Cancelling twice is harmless.
+    pub fn cancel(&self) {
+        if let Some(schedule) = self.schedule.upgrade() {
+            schedule.lock().entries.remove(&self.place);
+        }
+    }
+}
+
+impl Jobs {
+    pub(crate) fn queue(&self) {
+        for entry in self.0.lock().entries.values_mut() {
+            let queued = entry.shader.dispatch(&entry.call);
+            // There is no caller to raise to, and it would be the same on every frame.
+            if let (Err(error), false) = (&queued, entry.was_refused) {
+                tracing::warn!(
+                    "[compute] a job of '{}' cannot be queued: {error}",
+                    entry.shader.identity()
+                );
+            }
+            entry.was_refused = queued.is_err();
+        }
+    }
+}
