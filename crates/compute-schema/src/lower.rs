@@ -76,6 +76,7 @@ impl Schema {
 fn own_slot(index: usize, binding: &Binding, rays: RayBackend) -> Slot {
     let (kind, filled_by) = match &binding.kind {
         BindingKind::Buffer(buffer) => (SlotKind::Storage(buffer.clone()), FilledBy::Caller),
+        BindingKind::Uniform(element) => (SlotKind::Uniform(element.to_string()), FilledBy::Caller),
         BindingKind::Texture3d => (SlotKind::Texture3d, FilledBy::Caller),
         BindingKind::Texture2d(class) => (SlotKind::Texture2d(*class), FilledBy::Caller),
         BindingKind::TextureDepth => (SlotKind::TextureDepth, FilledBy::Caller),

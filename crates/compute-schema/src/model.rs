@@ -40,6 +40,8 @@ pub struct Binding {
 pub enum BindingKind {
     /// A storage buffer.
     Buffer(BufferBinding),
+    /// A uniform buffer of this type. Only complete WGSL has one; `bindings.yaml` has `params`.
+    Uniform(Element),
     /// A sampled volume.
     Texture3d,
     /// A sampled 2D texture of this class.

@@ -27,6 +27,9 @@ impl Serialize for Binding {
                     map.serialize_entry("stride", &stride.bytes())?;
                 }
             }
+            BindingKind::Uniform(element) => {
+                map.serialize_entry("element", &element.to_string())?;
+            }
             BindingKind::Texture2d(class) => map.serialize_entry("sample", class.tag())?,
             BindingKind::Storage2d(texture) | BindingKind::Storage3d(texture) => {
                 map.serialize_entry("format", texture.format.tag())?;

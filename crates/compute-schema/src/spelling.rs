@@ -12,6 +12,7 @@ impl BindingKind {
     pub fn tag(&self) -> &'static str {
         match self {
             Self::Buffer(_) => "buffer",
+            Self::Uniform(_) => "uniform",
             Self::Texture3d => "texture3d",
             Self::Texture2d(_) => "texture2d",
             Self::TextureDepth => "texture_depth",

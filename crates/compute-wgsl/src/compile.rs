@@ -24,6 +24,8 @@ pub struct Compiled {
     pub slots: Vec<Slot>,
     /// One for each slot: `Some` for storage and uniform buffers.
     pub buffers: Vec<Option<BufferLayout>>,
+    /// Each (texture slot, sampler slot) pair that the entry point samples with, sorted.
+    pub sampling: Vec<(usize, usize)>,
     /// The name of the entry point.
     pub entry_point: String,
     /// Its `@workgroup_size`.
@@ -68,6 +70,7 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
         };
         Diagnostics::check(interface::check_workgroup(&subject, &info))?;
         memory::check_invocation(&subject, &info)?;
+        let sampling = reflect::sampling(&resolved, &info);
 
         let module = match resolved {
             Cow::Owned(resolved) => resolved,
@@ -78,6 +81,7 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
             module,
             slots: generated.slots().to_vec(),
             buffers,
+            sampling,
             entry_point: ENTRY_POINT.to_owned(),
         })
     })

@@ -23,6 +23,10 @@ pub struct Profile {
     pub max_storage_textures: u32,
     /// Samplers in one shader.
     pub max_samplers: u32,
+    /// Uniform buffers in one shader.
+    pub max_uniform_buffers: u32,
+    /// Bytes of one uniform buffer binding.
+    pub max_uniform_bytes: u64,
     /// Slots of every kind in one shader.
     pub max_bindings: u32,
 }
@@ -41,6 +45,8 @@ impl Profile {
             max_sampled_textures: 16,
             max_storage_textures: 4,
             max_samplers: 16,
+            max_uniform_buffers: 12,
+            max_uniform_bytes: 65_536,
             max_bindings: 1000,
         }
     }

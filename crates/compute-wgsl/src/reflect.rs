@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use compute_schema::{Element, RayBackend, Scalar, SlotKind};
 use naga::common::wgsl::TypeContext;
-use naga::valid::Capabilities;
+use naga::valid::{Capabilities, ModuleInfo};
 use naga::{ArraySize, Handle, Module, Type, TypeInner};
 
 use crate::explain::Context;
@@ -106,6 +106,18 @@ pub(crate) fn buffers(generated: &Generated, module: &Module) -> Vec<Option<Buff
         });
     }
     buffers
+}
+
+/// The slots of each texture and sampler that the entry point uses together.
+pub(crate) fn sampling(module: &Module, info: &ModuleInfo) -> Vec<(usize, usize)> {
+    let slot = |global: Handle<naga::GlobalVariable>| {
+        Some(module.global_variables[global].binding?.binding as usize)
+    };
+    let mut pairs: Vec<_> = (info.get_entry_point(0).sampling_set.iter())
+        .filter_map(|pair| Some((slot(pair.image)?, slot(pair.sampler)?)))
+        .collect();
+    pairs.sort_unstable();
+    pairs
 }
 
 /// Converts each of a module's types once.
