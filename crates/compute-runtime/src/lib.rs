@@ -7,7 +7,10 @@ pub mod assets;
 mod buffer_options;
 mod error;
 mod headless;
+#[cfg(feature = "images")]
+pub mod images;
 mod jobs;
+mod output;
 mod runtime;
 mod shader_ref;
 
@@ -15,5 +18,8 @@ pub use buffer_options::BufferOptions;
 pub use error::RuntimeError;
 pub use headless::HeadlessRuntime;
 pub use jobs::{Job, Phase};
+#[cfg(feature = "files")]
+pub use output::OutputFolder;
+pub use output::OutputStore;
 pub use runtime::Runtime;
 pub use shader_ref::ShaderRef;

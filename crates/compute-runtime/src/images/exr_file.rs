@@ -1,0 +1,184 @@
+//! Reading and writing OpenEXR, a block at a time, so that only the texels are ever held whole.
+
+use std::collections::HashSet;
+use std::io::Cursor;
+
+use compute_schema::TextureFormat;
+use exr::block::reader::ChunksReader;
+use exr::block::writer::ChunksWriter;
+use exr::block::{self, UncompressedBlock};
+use exr::compression::Compression;
+use exr::error::Error;
+use exr::math::Vec2;
+use exr::meta::BlockDescription;
+use exr::meta::attribute::{ChannelDescription, LineOrder, SampleType};
+use exr::meta::header::Header;
+use half::f16;
+
+use super::texels::{Layout, Sample, check_sides, checked_bytes, zeros};
+use super::{Image, ImageError, ImageFormat};
+
+/// For each of red, green, blue and alpha, the channel of the file that fills it.
+type Sources = [Option<usize>; 4];
+
+pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
+    let reader = block::read(Cursor::new(bytes), false).map_err(explain)?;
+    let header = reader.headers().first().cloned();
+    let header = header.ok_or_else(|| ImageError::damaged(ImageFormat::Exr, "it has no parts"))?;
+    let Vec2(width, height) = header.layer_size;
+    check_sides(width as u64, height as u64, max_side)?;
+    let channels = &header.channels.list;
+    let sources = sources(channels)?;
+    let is_half = |&channel: &usize| channels[channel].sample_type == SampleType::F16;
+    let format = match sources.iter().flatten().all(is_half) {
+        true => TextureFormat::Rgba16f,
+        false => TextureFormat::Rgba32f,
+    };
+    let layout = Layout::of(format)?;
+    let count = width as u64 * height as u64;
+    // Channels that are not read are still decompressed.
+    checked_bytes(count, header.channels.bytes_per_pixel)?;
+    let mut texels = zeros(checked_bytes(count, layout.bytes())?)?;
+
+    let mut chunks = reader.all_chunks(false).map_err(explain)?;
+    let mut corners = HashSet::new();
+    let mut filled = 0;
+    while let Some(chunk) = chunks.next() {
+        let chunk = chunk.map_err(explain)?;
+        if chunk.layer_index != 0 {
+            continue;
+        }
+        let block = UncompressedBlock::decompress_chunk(chunk, chunks.meta_data(), false)
+            .map_err(explain)?;
+        if block.index.level == Vec2(0, 0) && corners.insert(block.index.pixel_position) {
+            filled += block.index.pixel_size.area() as u64;
+            place(&block, &header, sources, layout, &mut texels);
+        }
+    }
+    if filled != count {
+        let reason = "some of its pixels are missing";
+        return Err(ImageError::damaged(ImageFormat::Exr, reason));
+    }
+    if sources[3].is_none() {
+        for texel in texels.chunks_exact_mut(layout.bytes()) {
+            match layout.sample {
+                Sample::Half => texel[6..].copy_from_slice(&f16::ONE.to_le_bytes()),
+                _ => texel[12..].copy_from_slice(&1f32.to_le_bytes()),
+            }
+        }
+    }
+    Ok(Image {
+        width: width as u32,
+        height: height as u32,
+        format,
+        texels,
+    })
+}
+
+fn sources(channels: &[ChannelDescription]) -> Result<Sources, ImageError> {
+    let names: Vec<_> = channels.iter().map(|one| one.name.to_string()).collect();
+    let find = |name: &str| names.iter().position(|one| one.eq_ignore_ascii_case(name));
+    if names.len() == 1 {
+        return Ok([Some(0), Some(0), Some(0), None]);
+    }
+    match ["R", "G", "B", "Y"].map(find) {
+        [None, None, None, None] => Err(ImageError::unsupported(format_args!(
+            "it needs R, G, B or Y among its channels, and has {}",
+            names[..names.len().min(12)].join(", ")
+        ))),
+        [None, None, None, _] if find("RY").or(find("BY")).is_some() => Err(
+            ImageError::unsupported("it holds luminance and chroma; save it as RGB"),
+        ),
+        [None, None, None, grey] => Ok([grey, grey, grey, find("A")]),
+        [red, green, blue, _] => Ok([red, green, blue, find("A")]),
+    }
+}
+
+/// Copies a block's rows, which hold one channel each, into the texels.
+fn place(
+    block: &UncompressedBlock,
+    header: &Header,
+    sources: Sources,
+    layout: Layout,
+    texels: &mut [u8],
+) {
+    for line in block.lines(&header.channels) {
+        let Vec2(x, y) = line.location.position;
+        let row = &mut texels[(y * header.layer_size.width() + x) * layout.bytes()..];
+        let kind = header.channels.list[line.location.channel].sample_type;
+        for lane in (0..4).filter(|&lane| sources[lane] == Some(line.location.channel)) {
+            let samples = line.value.chunks_exact(kind.bytes_per_sample());
+            for (from, texel) in samples.zip(row.chunks_exact_mut(layout.bytes())) {
+                let to = &mut texel[lane * layout.sample.bytes()..][..layout.sample.bytes()];
+                match (kind, layout.sample) {
+                    (SampleType::F16, Sample::Half) | (SampleType::F32, _) => {
+                        to.copy_from_slice(from);
+                    }
+                    (SampleType::F16, _) => {
+                        to.copy_from_slice(&Sample::Half.value(from).to_le_bytes());
+                    }
+                    (SampleType::U32, _) => {
+                        let whole: u32 = bytemuck::pod_read_unaligned(from);
+                        to.copy_from_slice(&(whole as f32).to_le_bytes());
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn encode(image: &Image, layout: Layout) -> Result<Vec<u8>, Error> {
+    // A file lists its channels in alphabetical order.
+    let lanes: &[(&str, usize)] = match layout.channels {
+        1 => &[("Y", 0)],
+        _ => &[("A", 3), ("B", 2), ("G", 1), ("R", 0)],
+    };
+    let kind = match layout.sample {
+        Sample::Half => SampleType::F16,
+        Sample::Byte | Sample::Float => SampleType::F32,
+    };
+    let channels = lanes
+        .iter()
+        .map(|&(name, _)| ChannelDescription::named(name, kind));
+    let width = image.width as usize;
+    let size = Vec2(width, image.height as usize);
+    let mut header = Header::new("image".into(), size, channels.collect()).with_encoding(
+        Compression::ZIP16,
+        BlockDescription::ScanLines,
+        LineOrder::Increasing,
+    );
+    header.own_attributes.layer_name = None;
+
+    let mut file = Cursor::new(Vec::new());
+    block::write(&mut file, vec![header].into(), true, |meta, writer| {
+        let mut blocks = meta.collect_ordered_blocks(|index| {
+            UncompressedBlock::from_lines(&meta.headers[0].channels, index, |line| {
+                let Vec2(x, y) = line.location.position;
+                let lane = lanes[line.location.channel].1;
+                let start = (y * width + x) * layout.bytes() + lane * layout.sample.bytes();
+                let samples = image.texels[start..].chunks(layout.bytes());
+                for (to, from) in line.value.chunks_mut(kind.bytes_per_sample()).zip(samples) {
+                    match layout.sample {
+                        Sample::Byte => to.copy_from_slice(&Sample::Byte.value(from).to_le_bytes()),
+                        exact => to.copy_from_slice(&from[..exact.bytes()]),
+                    }
+                }
+            })
+        });
+        let mut compressor = writer.sequential_blocks_compressor(&meta);
+        blocks.try_for_each(|(index, block)| compressor.compress_block(index, block))
+    })?;
+    Ok(file.into_inner())
+}
+
+fn explain(error: Error) -> ImageError {
+    let format = ImageFormat::Exr;
+    match error {
+        // This is how the library words the end of the file.
+        Error::Invalid(reason) if reason.contains("missing bytes") => {
+            ImageError::Truncated { format }
+        }
+        Error::NotSupported(reason) => ImageError::unsupported(reason),
+        other => ImageError::damaged(format, other),
+    }
+}
