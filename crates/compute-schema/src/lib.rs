@@ -18,6 +18,7 @@ mod lower;
 mod model;
 mod parse;
 mod query;
+mod reflected;
 mod serialize;
 mod slot;
 mod spelling;

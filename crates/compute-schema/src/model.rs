@@ -1,6 +1,6 @@
 //! What a `bindings.yaml` declares, with every default filled in.
 
-/// A parsed `bindings.yaml`.
+/// A parsed `bindings.yaml`, or the resources that complete WGSL declares.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Schema {

@@ -22,6 +22,13 @@ struct Parts {
     limits: Limits,
 }
 
+/// Who writes the `@group` and `@binding` lines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Bindings {
+    Generated,
+    HandWritten,
+}
+
 impl Body {
     /// Reads `main` and everything it includes, in one lexical pass. The
     /// `limits` stay with the body and apply to each compile of it.
@@ -30,11 +37,21 @@ impl Body {
         resolver: &dyn IncludeResolver,
         limits: &Limits,
     ) -> Result<Self, Diagnostics> {
+        Self::expand_with(main, resolver, limits, Bindings::Generated)
+    }
+
+    pub(crate) fn expand_with(
+        main: SourceFile,
+        resolver: &dyn IncludeResolver,
+        limits: &Limits,
+        bindings: Bindings,
+    ) -> Result<Self, Diagnostics> {
         if main.text.len() > limits.max_bytes {
             return Err(Diagnostic::whole_file(&main, too_long(main.text.len(), limits)).into());
         }
         let mut expander = Expander {
             resolver,
+            bindings,
             parts: Parts {
                 files: vec![main.clone()],
                 directives: MappedText::new(&main),
@@ -89,6 +106,7 @@ fn too_long(bytes: usize, limits: &Limits) -> String {
 
 struct Expander<'a> {
     resolver: &'a dyn IncludeResolver,
+    bindings: Bindings,
     parts: Parts,
     seen: HashSet<Arc<str>>,
     /// The files being read, outermost first.
@@ -139,7 +157,7 @@ impl Expander<'_> {
                     }
                     continue;
                 }
-                "group" | "binding" if !binding_refused => {
+                "group" | "binding" if self.bindings == Bindings::Generated && !binding_refused => {
                     if let Some(at) = previous.filter(|previous| previous.text == "@") {
                         self.errors.push(hand_written_binding(file, at, token));
                         binding_refused = true;

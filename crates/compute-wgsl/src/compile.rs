@@ -9,16 +9,16 @@ use naga::{Module, ShaderStage};
 
 use crate::explain::{self, Context, Subject};
 use crate::guard::memory;
-use crate::interface::{self, ENTRY_POINT};
 use crate::parse::{on_compile_stack, parse};
 use crate::syntax::Syntax;
-use crate::{BufferLayout, Diagnostics, Generated, Profile, reflect};
+use crate::{BufferLayout, Diagnostics, Generated, Profile, complete, interface, reflect};
 
 /// A shader that is valid for one profile, and what a pipeline needs to know of it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Compiled {
-    /// The module. It has one entry point, and every `override` in it holds its default.
+    /// The module. It has one entry point, and every `override` in it holds its default. Each
+    /// resource is in group 0 at its slot's index, whatever numbers the author gave it.
     pub module: Module,
     /// The bindings of group 0, by number.
     pub slots: Vec<Slot>,
@@ -33,8 +33,10 @@ pub struct Compiled {
 }
 
 pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compiled, Diagnostics> {
-    on_compile_stack(generated.shader.body(), || {
-        let syntax = &Syntax::new(&generated.source);
+    let shader = &generated.shader;
+    on_compile_stack(shader.body(), || {
+        let selected = shader.selection().map(|selection| &selection.source);
+        let syntax = &Syntax::new(selected.unwrap_or(&generated.source));
         let context = Context {
             generated,
             syntax,
@@ -45,9 +47,12 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
         Diagnostics::check(errors)?;
 
         let mut module = parse(&context)?;
-        module
-            .entry_points
-            .retain(|entry| entry.stage == ShaderStage::Compute && entry.name == ENTRY_POINT);
+        module.entry_points.retain(|entry| {
+            entry.stage == ShaderStage::Compute && entry.name == shader.entry_point()
+        });
+        if shader.is_complete() {
+            complete::renumber(&mut module, generated.slots());
+        }
         let subject = Subject {
             context,
             module: &module,
@@ -59,8 +64,9 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
         let info = Validator::new(ValidationFlags::all(), profile.capabilities)
             .validate(&module)
             .map_err(|error| explain::validation_error(&subject, &error))?;
-        // Resolving overrides drops the globals that `main` does not use.
+        // Resolving overrides drops the globals that the entry point does not use.
         let buffers = reflect::buffers(generated, &module);
+        Diagnostics::check(interface::check_uniform_sizes(&context, &buffers))?;
 
         let (resolved, info) = process_overrides(&module, &info, None, &Default::default())
             .map_err(|error| explain::override_error(&subject, &error))?;
@@ -82,7 +88,7 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
             slots: generated.slots().to_vec(),
             buffers,
             sampling,
-            entry_point: ENTRY_POINT.to_owned(),
+            entry_point: shader.entry_point().to_owned(),
         })
     })
 }

@@ -2,22 +2,22 @@
 
 use std::collections::HashSet;
 
-use compute_schema::{BindingKind, SlotKind, Vec3Stride};
+use compute_schema::{BindingKind, Slot, SlotKind, Vec3Stride};
 use naga::valid::ModuleInfo;
 use naga::{AddressSpace, StorageAccess, TypeInner};
 
-use crate::Diagnostic;
 use crate::diagnostic::{MAX_REPORTED, abridge};
 use crate::explain::{Context, Subject};
 use crate::reflect::contains;
 use crate::syntax::{DeclarationKind, Meaning, Syntax};
+use crate::{BufferLayout, Diagnostic};
 
 pub(crate) const ENTRY_POINT: &str = "main";
 
-/// The counts of textures, samplers and slots, each refused at the first binding too many.
+/// The counts of textures, samplers, uniforms and slots, each refused at the first binding too many.
 pub(crate) fn check_slots(context: &Context<'_>) -> Vec<Diagnostic> {
     use SlotKind::*;
-    let (shader, profile) = (&context.generated.shader, context.profile);
+    let profile = context.profile;
     let check = |what: &str, limit: u32, counts: fn(&SlotKind) -> bool| {
         let slots: Vec<_> = context
             .generated
@@ -31,14 +31,7 @@ pub(crate) fn check_slots(context: &Context<'_>) -> Vec<Diagnostic> {
             slots.len(),
             profile.name()
         );
-        Some(match first_over.declared_by {
-            Some(index) => Diagnostic::new(
-                shader.schema_file(),
-                shader.schema().bindings[index].position,
-                message,
-            ),
-            None => Diagnostic::whole_file(shader.schema_file(), message),
-        })
+        Some(slot_error(context, first_over, message))
     };
     let errors = [
         check("sampled textures", profile.max_sampled_textures, |kind| {
@@ -53,6 +46,9 @@ pub(crate) fn check_slots(context: &Context<'_>) -> Vec<Diagnostic> {
         check("samplers", profile.max_samplers, |kind| {
             matches!(kind, Sampler)
         }),
+        check("uniform buffers", profile.max_uniform_buffers, |kind| {
+            matches!(kind, Uniform(_))
+        }),
         check(
             "bindings, its own uniforms and tables counted",
             profile.max_bindings,
@@ -60,6 +56,36 @@ pub(crate) fn check_slots(context: &Context<'_>) -> Vec<Diagnostic> {
         ),
     ];
     errors.into_iter().flatten().collect()
+}
+
+/// Each uniform must fit in one binding.
+pub(crate) fn check_uniform_sizes(
+    context: &Context<'_>,
+    buffers: &[Option<BufferLayout>],
+) -> Vec<Diagnostic> {
+    let profile = context.profile;
+    let errors = std::iter::zip(context.generated.slots(), buffers).filter_map(|(slot, layout)| {
+        let size = layout.as_ref()?.min_size;
+        (matches!(slot.kind, SlotKind::Uniform(_)) && size > profile.max_uniform_bytes).then(|| {
+            let message = format!(
+                "the uniform `{}` takes {size} bytes, but {} allows {}",
+                abridge(&slot.name, 80),
+                profile.name(),
+                profile.max_uniform_bytes
+            );
+            slot_error(context, slot, message)
+                .with_note("keep data of this size in a storage buffer")
+        })
+    });
+    errors.collect()
+}
+
+fn slot_error(context: &Context<'_>, slot: &Slot, message: String) -> Diagnostic {
+    let shader = &context.generated.shader;
+    match slot.declared_by {
+        Some(index) => context.error_at_binding(&shader.schema().bindings[index], message),
+        None => Diagnostic::whole_file(shader.schema_file(), message),
+    }
 }
 
 /// The body may not redeclare a generated name, hide a built-in from generated
@@ -281,13 +307,17 @@ pub(crate) fn check_workgroup_size(context: &Context<'_>, size: [u32; 3]) -> Opt
             profile.max_workgroup_size[axis]
         )
     };
-    Some(workgroup_size_error(context.syntax, message))
+    Some(workgroup_size_error(context, message))
 }
 
-/// An error at the `@workgroup_size` of `main`.
-pub(crate) fn workgroup_size_error(syntax: &Syntax<'_>, message: impl Into<String>) -> Diagnostic {
+/// An error at the `@workgroup_size` of the entry point.
+pub(crate) fn workgroup_size_error(
+    context: &Context<'_>,
+    message: impl Into<String>,
+) -> Diagnostic {
+    let syntax = context.syntax;
     let main = syntax
-        .declaration(ENTRY_POINT)
+        .declaration(context.entry_point())
         .filter(|main| main.kind == DeclarationKind::Function);
     match main.and_then(|main| {
         main.tokens

@@ -1,7 +1,8 @@
 //! Generates and validates the WGSL of a compute shader, with errors in the author's own files.
 //!
 //! A shader goes through [`Body::expand`], [`Shader::new`], [`Shader::generate`] and
-//! [`Generated::validate`]. Only the last of these runs naga.
+//! [`Generated::validate`]. Only the last of these runs naga. [`Shader::from_complete`] takes
+//! WGSL that declares its own bindings.
 //!
 //! ```
 //! use compute_wgsl::{Profile, Shader};
@@ -18,6 +19,7 @@
 
 mod body;
 mod compile;
+mod complete;
 mod diagnostic;
 mod explain;
 mod generate;
@@ -36,6 +38,7 @@ mod syntax;
 
 pub use body::Body;
 pub use compile::Compiled;
+pub use complete::is_compute_domain;
 pub use diagnostic::{Diagnostic, Diagnostics, Excerpt};
 pub use generate::Generated;
 pub use include::{IncludeError, IncludeResolver, NoIncludes};

@@ -188,7 +188,7 @@ impl<'a> Layouts<'a> {
     }
 }
 
-fn plain(scalar: naga::Scalar) -> Option<Scalar> {
+pub(crate) fn plain(scalar: naga::Scalar) -> Option<Scalar> {
     match scalar {
         naga::Scalar::F32 => Some(Scalar::F32),
         naga::Scalar::I32 => Some(Scalar::I32),

@@ -5,12 +5,16 @@ use std::sync::{Arc, OnceLock};
 
 use compute_schema::{BindingKind, Element, Schema, Vec3Stride, nearest};
 
+use crate::body::Bindings;
+use crate::complete::{self, Selection};
 use crate::diagnostic::{abridge, escape};
+use crate::interface::ENTRY_POINT;
+use crate::map::MappedText;
 use crate::reflect::{self, Structs};
 use crate::syntax::{Meaning, Syntax};
 use crate::{
-    Body, Compiled, Diagnostics, Generated, Limits, NoIncludes, Profile, SourceFile, TypeLayout,
-    parse_schema,
+    Body, Compiled, Diagnostics, Generated, IncludeResolver, Limits, NoIncludes, Profile,
+    SourceFile, TypeLayout, parse_schema,
 };
 
 /// One version of a shader's files, not yet compiled for any device. Cheap to clone.
@@ -22,6 +26,8 @@ struct Inner {
     schema: Arc<Schema>,
     schema_file: SourceFile,
     body: Body,
+    /// Present if the body declares its own bindings.
+    selection: Option<Selection>,
     /// Whether the body names each binding's variable.
     used_directly: OnceLock<Vec<bool>>,
     structs: OnceLock<Result<Structs, Diagnostics>>,
@@ -61,10 +67,40 @@ fn alternatives(nearest: &Option<String>, known: &[String]) -> String {
 impl Shader {
     /// Joins the parts. `schema_file` is what `schema` was parsed from.
     pub fn new(schema: Arc<Schema>, schema_file: SourceFile, body: Body) -> Self {
+        Self::join(schema, schema_file, body, None)
+    }
+
+    /// A shader from complete WGSL, with its own `@group` and `@binding` lines. It is parsed here,
+    /// and its resources become the schema's bindings, ordered by group and binding number.
+    ///
+    /// The entry point is the named one, else `main`, else the only compute entry point.
+    pub fn from_complete(
+        main: SourceFile,
+        entry_point: Option<&str>,
+        resolver: &dyn IncludeResolver,
+        limits: &Limits,
+    ) -> Result<Self, Diagnostics> {
+        let body = Body::expand_with(main.clone(), resolver, limits, Bindings::HandWritten)?;
+        let nothing = Selection {
+            entry_point: entry_point.unwrap_or(ENTRY_POINT).to_owned(),
+            source: MappedText::new(&main),
+        };
+        let unreflected = Self::join(Arc::default(), main.clone(), body.clone(), Some(nothing));
+        let (schema, selection) = complete::reflect(&unreflected, entry_point)?;
+        Ok(Self::join(Arc::new(schema), main, body, Some(selection)))
+    }
+
+    fn join(
+        schema: Arc<Schema>,
+        schema_file: SourceFile,
+        body: Body,
+        selection: Option<Selection>,
+    ) -> Self {
         Self(Arc::new(Inner {
             schema,
             schema_file,
             body,
+            selection,
             used_directly: OnceLock::new(),
             structs: OnceLock::new(),
         }))
@@ -89,12 +125,12 @@ impl Shader {
         }
     }
 
-    /// The parsed `bindings.yaml`.
+    /// The parsed `bindings.yaml`, or the bindings that complete WGSL declares.
     pub fn schema(&self) -> &Arc<Schema> {
         &self.0.schema
     }
 
-    /// The text of `bindings.yaml`.
+    /// The text of `bindings.yaml`, or the main file of complete WGSL.
     pub fn schema_file(&self) -> &SourceFile {
         &self.0.schema_file
     }
@@ -104,16 +140,35 @@ impl Shader {
         &self.0.body
     }
 
+    /// The name of the function that a dispatch runs.
+    pub fn entry_point(&self) -> &str {
+        self.selection()
+            .map_or(ENTRY_POINT, |selection| &selection.entry_point)
+    }
+
+    /// Whether it comes from [`from_complete`](Self::from_complete).
+    pub fn is_complete(&self) -> bool {
+        self.selection().is_some()
+    }
+
+    pub(crate) fn selection(&self) -> Option<&Selection> {
+        self.0.selection.as_ref()
+    }
+
     /// The stride of the binding at this place in `bindings:`, if it is an array of vec3.
     ///
     /// The binding's own `stride` decides. Without one it is padded if the body names the
-    /// variable itself (`pos[i]`, `&pos`), and flat if it only calls the accessors.
+    /// variable itself (`pos[i]`, `&pos`), and flat if it only calls the accessors. Complete WGSL
+    /// has no accessors, so there it is always padded.
     pub fn vec3_stride(&self, binding_index: usize) -> Option<Vec3Stride> {
         let BindingKind::Buffer(buffer) = &self.schema().bindings.get(binding_index)?.kind else {
             return None;
         };
         if !buffer.array || !matches!(buffer.element, Element::Vector(3, _)) {
             return None;
+        }
+        if self.is_complete() {
+            return Some(Vec3Stride::Padded);
         }
         buffer.stride.or_else(|| {
             let used_directly = self.0.used_directly.get_or_init(|| self.find_direct_uses());

@@ -80,6 +80,7 @@ pub(crate) fn read(text: &str, max_repeated_bytes: usize) -> Result<Node, Schema
     if let Some((before, _)) = text.split_once('\0') {
         return Err(invalid("a NUL character; save the file as UTF-8").at(end_of(before)));
     }
+    syntax::refuse_false_spaces(text)?;
     let mut tree = TreeBuilder {
         open: Vec::new(),
         anchors: HashMap::new(),

@@ -6,13 +6,10 @@ use saphyr_parser::{Marker, Parser, ScanError};
 
 use super::MAX_DEPTH;
 use crate::error::excerpt;
-use crate::{Position, SchemaErrorKind};
+use crate::{Position, SchemaError, SchemaErrorKind};
 
 /// The common slips, by a part of the library's wording. The first match counts.
 const SLIPS: &[(&str, &str)] = &[
-    ("tabs disallowed", "indent with spaces, not tabs"),
-    ("found a tab", "indent with spaces, not tabs"),
-    ("tab cannot be used", "indent with spaces, not tabs"),
     ("indentation in quoted scalar", "this quote is not closed"),
     (
         "quoted scalar, found unexpected",
@@ -36,6 +33,34 @@ const SLIPS: &[(&str, &str)] = &[
     ),
 ];
 
+/// The library's ways to say that a line is indented with a tab.
+const TAB_ERRORS: &[&str] = &["tabs disallowed", "found a tab", "tab cannot be used"];
+
+/// Text pasted from a web page has spaces that YAML takes for letters. The errors that follow
+/// from one describe a line that looks right, so it is refused first. Comments may have them.
+pub(super) fn refuse_false_spaces(text: &str) -> Result<(), SchemaError> {
+    for line in lines(text) {
+        let mut previous = ' ';
+        for (offset, c) in text[line.clone()].char_indices() {
+            let name = match c {
+                '#' if matches!(previous, ' ' | '\t') => break,
+                '\u{a0}' | '\u{2007}' | '\u{202f}' => "a no-break space",
+                '\u{1680}' | '\u{2000}'..='\u{200a}' | '\u{205f}' | '\u{3000}' => {
+                    "a typographic space"
+                }
+                _ => {
+                    previous = c;
+                    continue;
+                }
+            };
+            let code = u32::from(c);
+            let reason = format!("this is {name} (U+{code:04X}); replace each with a plain space");
+            return Err(invalid(&reason).at(end_of(&text[..line.start + offset])));
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn invalid(reason: &str) -> SchemaErrorKind {
     SchemaErrorKind::Yaml(reason.into())
 }
@@ -53,6 +78,9 @@ pub(super) fn explain(
     let reason = if info == "recursion limit exceeded" {
         // The scanner reads ahead, so it can meet its own, higher limit before we see any nesting.
         return (SchemaErrorKind::TooDeep(MAX_DEPTH), at);
+    } else if TAB_ERRORS.iter().any(|theirs| info.contains(theirs)) {
+        let tab = indenting_tab(text, at).unwrap_or(at);
+        return (invalid("indent with spaces, not tabs"), tab);
     } else if lacks_colon(error) {
         let key = key_without_colon(text, read_so_far).unwrap_or(at);
         return (
@@ -70,6 +98,18 @@ pub(super) fn explain(
         info.split(' ').map(excerpt).collect::<Vec<_>>().join(" ")
     };
     (SchemaErrorKind::Yaml(reason), at)
+}
+
+/// The library stops past the tab, or at the start of the value that runs on into its line.
+fn indenting_tab(text: &str, stopped: Position) -> Option<Position> {
+    let tab = lines(text)
+        .skip((stopped.line as usize).saturating_sub(1))
+        .find_map(|line| {
+            let content = text[line.clone()].trim_start_matches([' ', '-']);
+            let is_indent = content.starts_with('\t') && !content.trim_ascii().is_empty();
+            is_indent.then(|| line.end - content.len())
+        })?;
+    Some(end_of(&text[..tab]))
 }
 
 /// Where the key without a colon starts.

@@ -16,7 +16,6 @@ pub(crate) use parse::parse_error;
 pub(crate) use validation::{override_error, validation_error};
 
 use crate::diagnostic::abridge;
-use crate::interface::ENTRY_POINT;
 use crate::syntax::Syntax;
 use crate::{Diagnostic, Generated, Limits, Profile};
 
@@ -37,22 +36,45 @@ impl Context<'_> {
         self.generated.shader.body().limits()
     }
 
-    /// An error at a span of naga's, or at `main` if the span is undefined.
+    pub(crate) fn entry_point(&self) -> &str {
+        self.generated.shader.entry_point()
+    }
+
+    /// Whether the shader declares its own bindings, so that no advice may speak of `bindings.yaml`.
+    fn is_complete(&self) -> bool {
+        self.generated.shader.is_complete()
+    }
+
+    /// An error at a span of naga's, or at the entry point if the span is undefined.
     pub(crate) fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
-        match (span.to_range(), self.syntax.declaration(ENTRY_POINT)) {
+        match (span.to_range(), self.syntax.declaration(self.entry_point())) {
             (Some(range), _) => self.syntax.source.diagnostic(range, message),
             (None, Some(main)) => self.syntax.error_at(main.anchor(), message),
             (None, None) => Diagnostic::whole_file(self.syntax.source.main(), message),
         }
     }
 
-    /// Where a binding stands in `bindings.yaml`.
+    /// An error at a binding's name, in `bindings.yaml` or in whichever WGSL file declares it.
+    pub(crate) fn error_at_binding(
+        &self,
+        binding: &Binding,
+        message: impl Into<String>,
+    ) -> Diagnostic {
+        match self.syntax.declaration(&binding.name) {
+            Some(declaration) if self.is_complete() => {
+                self.syntax.error_at(declaration.anchor(), message)
+            }
+            _ => Diagnostic::new(
+                self.generated.shader.schema_file(),
+                binding.position,
+                message,
+            ),
+        }
+    }
+
+    /// Where a binding is declared.
     pub(crate) fn place_of(&self, binding: &Binding) -> String {
-        format!(
-            "{}:{}",
-            self.generated.shader.schema_file().path,
-            binding.position
-        )
+        self.error_at_binding(binding, "").place()
     }
 
     /// A stretch of the text on one short line.

@@ -104,7 +104,7 @@ fn suggest(context: &Context<'_>, token: usize) -> Option<String> {
             .iter()
             .map(|param| param.name.as_str())
     };
-    if name == "params" {
+    if name == "params" && !context.is_complete() {
         return Some("bindings.yaml declares no `params:`".to_owned());
     }
     let locals = (syntax.declaration_around(token)?.tokens.start..token)

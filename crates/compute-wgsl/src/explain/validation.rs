@@ -62,21 +62,24 @@ pub(crate) fn override_error(subject: &Subject<'_>, error: &PipelineConstantErro
                 span,
                 "this `override` has no default, and nothing else can give it a value",
             );
-            error.with_note(
+            error.with_note(if subject.is_complete() {
+                "give it one, or read the value from a uniform buffer"
+            } else {
                 "give it one, or declare it under `params:` in bindings.yaml \
-                 to set it from a script",
-            )
+                 to set it from a script"
+            })
         }
-        PipelineConstantError::NegativeWorkgroupSize => {
-            workgroup_size_error(syntax, "an `override` makes the workgroup size less than 1")
-        }
+        PipelineConstantError::NegativeWorkgroupSize => workgroup_size_error(
+            subject,
+            "an `override` makes the workgroup size less than 1",
+        ),
         PipelineConstantError::ValidationError(error) if is_workgroup_size(error.as_inner()) => {
             let limit = subject.profile.max_workgroup_invocations;
             let message = format!(
                 "an `override` makes the workgroup larger than the {limit} invocations that {} allows",
                 subject.profile.name()
             );
-            workgroup_size_error(syntax, message)
+            workgroup_size_error(subject, message)
         }
         _ => {
             // The handles in this error belong to a module that naga has not given back.
@@ -350,11 +353,11 @@ fn forbidden_use(
         .unwrap_or_default();
     let is_texture =
         |kind: &BindingKind| matches!(kind, BindingKind::Storage2d(_) | BindingKind::Storage3d(_));
-    let fix = match subject.generated.binding(name) {
-        None => {
+    let fix = match subject.generated.binding(name).map(|binding| &binding.kind) {
+        None | Some(BindingKind::Uniform(_)) => {
             "it is filled from outside the shader; copy it into a `var` to change it".to_owned()
         }
-        Some(binding) if is_texture(&binding.kind) => format!(
+        Some(kind) if is_texture(kind) => format!(
             "{}; to do both, use `read_write` (r32f only) or a second binding",
             change_access(subject, name, if writes { "write" } else { "read" })
         ),

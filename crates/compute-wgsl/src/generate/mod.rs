@@ -21,7 +21,9 @@ impl Generated {
         let body = shader.body();
         let mut source = MappedText::new(body.code().main());
         source.append(body.directives());
-        declarations::write(&mut source, shader, &slots);
+        if !shader.is_complete() {
+            declarations::write(&mut source, shader, &slots);
+        }
         source.append(body.code());
         Self {
             shader: shader.clone(),

@@ -92,6 +92,25 @@ impl<'a> Syntax<'a> {
         self.declarations.get(index)
     }
 
+    /// For each declaration, whether it has one of these names or is used by one that does,
+    /// however indirectly.
+    pub(crate) fn reached_from<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Vec<bool> {
+        let mut reached = vec![false; self.declarations.len()];
+        let mut pending: Vec<usize> = (names.into_iter())
+            .filter_map(|name| self.globals.get(name).copied())
+            .collect();
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut reached[index], true) {
+                for meaning in &self.meanings[self.declarations[index].tokens.clone()] {
+                    if let Meaning::Global(used) = *meaning {
+                        pending.push(used);
+                    }
+                }
+            }
+        }
+        reached
+    }
+
     /// The names of the structs that the author declares, in order.
     pub(crate) fn authors_structs(&self) -> impl Iterator<Item = &'a str> {
         self.declarations
