@@ -2,7 +2,8 @@
 
 use compute_schema::{
     BindingKind, BufferAccess, BufferBinding, DefaultProblem, Element, ParamValue, Position,
-    SampleClass, Scalar, SchemaErrorKind, StorageTexture, TextureAccess, TextureFormat, Vec3Stride,
+    SampleClass, Scalar, Schema, SchemaErrorKind, StorageTexture, TextureAccess, TextureFormat,
+    Vec3Stride,
 };
 
 use crate::{only_error, parse};
@@ -230,4 +231,37 @@ fn same_bindings_compares_declarations_alone() {
         "bindings: [{ name: a, element: vec3f }, { name: b, access: read }]"
     ));
     assert!(!same("bindings: [{ name: a, element: vec3f }]"));
+}
+
+#[test]
+fn a_false_space_or_an_indenting_tab_is_named_where_it_stands() {
+    for (text, place, cause) in [
+        (
+            "bindings: [{ name: a, kind:\u{a0}buffer }]",
+            "1:28",
+            "no-break space (U+00A0)",
+        ),
+        (
+            "bindings:\n  - kind:\u{a0}buffer\n    name: a",
+            "2:10",
+            "no-break space",
+        ),
+        ("bindings:\n\u{a0}\u{a0}- name: a", "2:1", "no-break space"),
+        ("bindings: []\u{202f}# none", "1:13", "U+202F"),
+        ("bindings:\u{3000}[]", "1:10", "U+3000"),
+        ("bindings:\n\t\t- name: a", "2:1", "not tabs"),
+        ("bindings:\n  - name: a\n\tkind: buffer", "3:1", "not tabs"),
+        (
+            "bindings:\n  - name: a\n  \tkind: buffer",
+            "3:3",
+            "not tabs",
+        ),
+    ] {
+        let message = Schema::parse(text).unwrap_err().to_string();
+        assert!(
+            message.starts_with(&format!("{place}: ")) && message.contains(cause),
+            "{text:?}: {message}"
+        );
+    }
+    Schema::parse("bindings: [] # so\u{a0}far").unwrap();
 }

@@ -61,17 +61,21 @@ impl Wording<'_> {
     }
 
     fn entry_point(&self, error: &EntryPointError) -> Option<String> {
+        let name = abridge(self.subject.entry_point(), 80);
         Some(match error {
             EntryPointError::Function(error) => return self.statement(error),
             EntryPointError::Result(_) | EntryPointError::UnexpectedComputeShaderEntryResult => {
-                "`main` cannot return a value".to_owned()
+                format!("`{name}` cannot return a value")
             }
-            EntryPointError::Argument(index, _) => format!("in parameter {} of `main`", index + 1),
+            EntryPointError::Argument(index, _) => {
+                format!("in parameter {} of `{name}`", index + 1)
+            }
             EntryPointError::UnsupportedCapability(needed) => self.capability(*needed),
             EntryPointError::ForbiddenStageOperations => {
-                "`main` reaches something that only a fragment shader can do, such as \
+                format!(
+                    "`{name}` reaches something that only a fragment shader can do, such as \
                  `textureSample` (use `textureSampleLevel`), a derivative or `discard`"
-                    .to_owned()
+                )
             }
             _ => self.with_operands(error),
         })
@@ -100,7 +104,10 @@ impl Wording<'_> {
                 )
             }
             VaryingError::MissingBinding => {
-                "each parameter of `main` needs a `@builtin(...)` attribute".to_owned()
+                format!(
+                    "each parameter of `{}` needs a `@builtin(...)` attribute",
+                    abridge(self.subject.entry_point(), 80)
+                )
             }
             _ => self.with_types(error),
         }

@@ -65,7 +65,7 @@ fn missing_accessor(context: &Context<'_>, token: usize) -> Option<Diagnostic> {
     let binding = context
         .generated
         .binding(name)
-        .filter(|_| matches!(suffix, "get" | "set" | "len"))?;
+        .filter(|_| !context.is_complete() && matches!(suffix, "get" | "set" | "len"))?;
     let (reason, fix) = match &binding.kind {
         BindingKind::Buffer(buffer) if buffer.has_accessors() => {
             ("is read-only", change_access(context, name, "read_write"))

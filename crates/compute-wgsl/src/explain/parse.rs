@@ -8,7 +8,7 @@ use super::locate::locate;
 use super::{Context, names, replace_handles, restyle};
 use crate::Diagnostic;
 use crate::guard::zero_values;
-use crate::syntax::Meaning;
+use crate::syntax::{DeclarationKind, Meaning, Syntax};
 
 /// A cycle gets a label for each of its steps, and there may be a thousand.
 const MOST_NOTES: usize = 12;
@@ -145,6 +145,12 @@ fn unexpected_token(context: &Context<'_>, expected: &str, token: usize) -> Diag
 /// Errors of type resolution and of size come with no span.
 fn placeless(context: &Context<'_>, error: &ParseError) -> Diagnostic {
     let syntax = context.syntax;
+    if error
+        .notes()
+        .any(|note| note.contains("attribute but no var"))
+    {
+        return stray_binding(syntax);
+    }
     let message = placeless_message(error.message());
     let Some(statement) = locate(context, error) else {
         return add_notes(Diagnostic::whole_file(syntax.source.main(), message), error);
@@ -158,6 +164,19 @@ fn placeless(context: &Context<'_>, error: &ParseError) -> Diagnostic {
         syntax.source.diagnostic(syntax.span(statement), message),
         error,
     )
+}
+
+/// naga takes a `@group` and `@binding` before anything but a variable for a fault of its own.
+fn stray_binding(syntax: &Syntax<'_>) -> Diagnostic {
+    let message = "`@group` and `@binding` must be followed by a `var`";
+    let group = (syntax.declarations.iter())
+        .filter(|declaration| declaration.kind != DeclarationKind::Var)
+        .flat_map(|declaration| declaration.tokens.clone())
+        .find(|&token| [token, token + 1].map(|at| syntax.text_at(at)) == ["@", "group"]);
+    match group {
+        Some(at) => syntax.source.diagnostic(syntax.span(at..at + 2), message),
+        None => Diagnostic::whole_file(syntax.source.main(), message),
+    }
 }
 
 fn placeless_message(message: &str) -> String {

@@ -4,7 +4,7 @@ use compute_wgsl::{Limits, Profile};
 
 use crate::support::{fixtures, repository, translate};
 
-fn snapshot(name: String, text: &str) {
+pub(crate) fn snapshot(name: String, text: &str) {
     insta::with_settings!({
         snapshot_path => repository().join("crates/compute-wgsl/tests/wgsl/snapshots"),
         prepend_module_to_snapshot => false,

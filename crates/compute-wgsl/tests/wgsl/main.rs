@@ -1,5 +1,6 @@
 //! Tests of `compute-wgsl` through its public API.
 
+mod complete;
 mod diagnostics;
 mod fixtures;
 mod includes;

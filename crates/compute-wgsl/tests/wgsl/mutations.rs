@@ -1,11 +1,11 @@
 //! Damaged copies of the fixtures: each compiles or gets a readable error in an author's file.
 
-use compute_wgsl::{Diagnostic, Limits, StructError};
+use compute_wgsl::{Diagnostic, Limits, Profile, StructError};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use crate::support::{Folder, fixtures, translate};
+use crate::support::{Folder, complete_fixtures, fixtures, translate};
 
 const INSERTS: &str = "( ) [ ] { } < > ; , . : = + - * & ! @ # \" /* */ // \n \0 é \u{2028} \
     \u{1b} 0 1u -1 1.5 1e99 4294967295u true let var const fn struct alias override return if \
@@ -79,12 +79,8 @@ fn check(folder: &Folder, error: &Diagnostic) -> Result<(), TestCaseError> {
     Ok(())
 }
 
-#[test]
-fn a_damaged_shader_compiles_or_is_explained() {
-    let seeds: Vec<Folder> = fixtures("valid")
-        .into_values()
-        .chain(fixtures("invalid").into_values())
-        .collect();
+/// Checks the errors that `errors_of` finds in damaged copies of the seeds.
+fn damage(seeds: &[Folder], errors_of: impl Fn(&Folder) -> Vec<Diagnostic>) {
     let edits = prop::collection::vec((0..9u8, any::<Index>(), any::<Index>()), 1..3);
     let config = Config {
         cases: 1500,
@@ -96,7 +92,7 @@ fn a_damaged_shader_compiles_or_is_explained() {
     let outcome = runner.run(
         &(any::<Index>(), any::<Index>(), edits),
         |(seed, file, edits)| {
-            let mut folder = seed.get(&seeds).clone();
+            let mut folder = seed.get(seeds).clone();
             let mut files: Vec<_> = folder
                 .0
                 .iter_mut()
@@ -107,16 +103,47 @@ fn a_damaged_shader_compiles_or_is_explained() {
             *text = edits
                 .into_iter()
                 .fold(text.clone(), |text, edit| mutate(&text, edit));
-
-            let compiled = folder.compile().inspect(translate);
-            let mut errors: Vec<Diagnostic> = compiled.err().into_iter().flatten().collect();
-            if let Ok(shader) = folder.shader(&Limits::default())
-                && let Err(StructError::Parse(more)) = shader.struct_layout("Body")
-            {
-                errors.extend(more);
-            }
-            errors.iter().try_for_each(|error| check(&folder, error))
+            errors_of(&folder)
+                .iter()
+                .try_for_each(|error| check(&folder, error))
         },
     );
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+#[test]
+fn a_damaged_shader_compiles_or_is_explained() {
+    let seeds: Vec<Folder> = fixtures("valid")
+        .into_values()
+        .chain(fixtures("invalid").into_values())
+        .collect();
+    damage(&seeds, |folder| {
+        let compiled = folder.compile().inspect(translate);
+        let mut errors: Vec<Diagnostic> = compiled.err().into_iter().flatten().collect();
+        if let Ok(shader) = folder.shader(&Limits::default())
+            && let Err(StructError::Parse(more)) = shader.struct_layout("Body")
+        {
+            errors.extend(more);
+        }
+        errors
+    });
+}
+
+#[test]
+fn damaged_complete_wgsl_compiles_or_is_explained() {
+    let seeds: Vec<Folder> = complete_fixtures("webgpu")
+        .into_values()
+        .chain(complete_fixtures("webgpu/invalid").into_values())
+        .collect();
+    damage(&seeds, |folder| {
+        let compiled = folder
+            .complete(None)
+            .and_then(|shader| shader.compile(&Profile::portable()));
+        compiled
+            .inspect(translate)
+            .err()
+            .into_iter()
+            .flatten()
+            .collect()
+    });
 }

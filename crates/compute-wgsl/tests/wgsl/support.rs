@@ -53,6 +53,16 @@ impl Folder {
         Ok(Shader::new(Arc::new(schema), schema_file, body))
     }
 
+    /// Its `shader.wgsl` as complete WGSL.
+    pub(crate) fn complete(&self, entry_point: Option<&str>) -> Result<Shader, Diagnostics> {
+        Shader::from_complete(
+            self.file("shader.wgsl"),
+            entry_point,
+            self,
+            &Limits::default(),
+        )
+    }
+
     pub(crate) fn compile(&self) -> Result<Compiled, Diagnostics> {
         self.shader(&Limits::default())?
             .compile(&Profile::portable())
@@ -92,6 +102,21 @@ pub(crate) fn fixtures(group: &str) -> BTreeMap<String, Folder> {
         .map(|entry| {
             let (path, mut folder) = (entry.unwrap().path(), Folder::default());
             folder.read(&path, "");
+            (path.file_stem().unwrap().display().to_string(), folder)
+        })
+        .collect();
+    assert!(!found.is_empty());
+    found
+}
+
+/// The files in `fixtures/<folder>`, each as a `shader.wgsl`, by name.
+pub(crate) fn complete_fixtures(folder: &str) -> BTreeMap<String, Folder> {
+    let entries = std::fs::read_dir(repository().join("fixtures").join(folder)).unwrap();
+    let found: BTreeMap<_, _> = entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file())
+        .map(|path| {
+            let folder = Folder::new(&std::fs::read_to_string(&path).unwrap());
             (path.file_stem().unwrap().display().to_string(), folder)
         })
         .collect();
