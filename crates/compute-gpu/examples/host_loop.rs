@@ -11,7 +11,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (device, queue) = compute_gpu::open_device(DeviceOptions::default())?;
-    let (client, mut renderer) = compute_gpu::connect(&device, Limits::default());
+    let (client, mut renderer) = compute_gpu::connect(&device, &queue, Limits::default());
 
     let scale = client.create_program("scale", "example");
     scale.compile(Shader::from_text(BINDINGS, BODY)?);

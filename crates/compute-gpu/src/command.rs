@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use compute_observe::Usage;
+use compute_observe::ResourceKind;
 use compute_schema::Schema;
 use compute_wgsl::{Diagnostics, Shader};
 use crossbeam_channel::{Receiver, Sender};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::ElementType;
 use crate::client::ReadbackSender;
+use crate::spec::Spec;
 
 /// Names a resource. Never reused, so a late command cannot reach a newer resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +29,7 @@ pub(crate) type ResourceIds = SmallVec<[ResourceId; 4]>;
 pub(crate) type ParamWords = SmallVec<[u32; 4]>;
 
 pub(crate) enum Command {
-    CreateBuffer(ResourceId, Arc<BufferSpec>),
+    Create(ResourceId, Arc<Spec>),
     Destroy {
         id: ResourceId,
         /// Its size, if it was made in the same batch: its memory is not free again until that has run.
@@ -50,6 +50,25 @@ pub(crate) enum Command {
         size: u64,
         reply: ReadbackSender,
     },
+    WriteTexture {
+        to: ResourceId,
+        bytes: Vec<u8>,
+    },
+    ReadTexture {
+        from: ResourceId,
+        size: u64,
+        reply: ReadbackSender,
+    },
+    CopyToTexture {
+        from: ResourceId,
+        row_stride: u64,
+        to: ResourceId,
+    },
+    /// Frees the program of this generation or an earlier one.
+    Release {
+        program: ProgramId,
+        generation: Generation,
+    },
     CreateProgram {
         program: ProgramId,
         identity: Arc<str>,
@@ -63,8 +82,15 @@ impl Command {
     /// Calls `visit` with every resource whose order of use this command is part of.
     pub(crate) fn for_each_resource(&self, mut visit: impl FnMut(ResourceId)) {
         match self {
-            Self::CreateBuffer(..) | Self::CreateProgram { .. } | Self::Compile(_) => {}
-            Self::Destroy { id, .. } | Self::Clear(id) => visit(*id),
+            Self::Create(..)
+            | Self::Release { .. }
+            | Self::CreateProgram { .. }
+            | Self::Compile(_) => {}
+            Self::Destroy { id, .. }
+            | Self::Clear(id)
+            | Self::WriteTexture { to: id, .. }
+            | Self::ReadTexture { from: id, .. } => visit(*id),
+            Self::CopyToTexture { from, to, .. } => [*from, *to].into_iter().for_each(visit),
             Self::Write { to: place, .. } | Self::Read { from: place, .. } => visit(place.buffer),
             Self::Copy { from, to, .. } => {
                 visit(from.buffer);
@@ -82,8 +108,9 @@ impl Command {
     /// What it counts for against the limit on queued bytes.
     pub(crate) fn payload_bytes(&self) -> u64 {
         match self {
-            Self::Write { bytes, .. } => bytes.len() as u64,
+            Self::Write { bytes, .. } | Self::WriteTexture { bytes, .. } => bytes.len() as u64,
             Self::Read { size, .. }
+            | Self::ReadTexture { size, .. }
             | Self::Destroy {
                 short_lived_bytes: size,
                 ..
@@ -98,16 +125,6 @@ impl Command {
 pub(crate) struct Place {
     pub(crate) buffer: ResourceId,
     pub(crate) offset: u64,
-}
-
-#[derive(Debug)]
-pub(crate) struct BufferSpec {
-    pub(crate) key: Arc<str>,
-    pub(crate) element: ElementType,
-    pub(crate) bytes: u64,
-    pub(crate) usage: Usage,
-    /// False for our own scratch buffers, which count as pool memory instead.
-    pub(crate) listed: bool,
 }
 
 pub(crate) struct CompileCommand {
@@ -127,6 +144,8 @@ pub(crate) struct DispatchCommand {
     pub(crate) params: ParamWords,
     /// Whether the call brought params of its own.
     pub(crate) overrides_params: bool,
+    /// The job that makes this dispatch on every frame, if one does.
+    pub(crate) job: Option<u32>,
     pub(crate) irregular: Option<Box<Irregular>>,
 }
 
@@ -141,15 +160,24 @@ pub(crate) enum Grid {
 pub(crate) struct Irregular {
     /// The target's name, when a bound resource is absent and its id cannot give it.
     pub(crate) target: Option<Arc<str>>,
-    pub(crate) absent: Option<Absent>,
+    pub(crate) fault: Option<Fault>,
     pub(crate) unplaced_params: Vec<(SmolStr, f64)>,
 }
 
-pub(crate) struct Absent {
+/// The first resource of a call that cannot be bound, whatever the program.
+pub(crate) struct Fault {
     /// Its place in the call's list, or `None` for the indirect buffer.
     pub(crate) position: Option<usize>,
     pub(crate) key: Arc<str>,
-    pub(crate) destroyed: bool,
+    pub(crate) problem: Problem,
+}
+
+pub(crate) enum Problem {
+    Destroyed,
+    Unknown,
+    /// What the caller said that it is, and a description of what it is.
+    NotAsClaimed(ResourceKind, String),
+    WritesPreviousSide,
 }
 
 pub(crate) type Batch = Vec<Command>;

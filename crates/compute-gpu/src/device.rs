@@ -47,6 +47,9 @@ pub fn optional_features() -> wgpu::Features {
         | F::SHADER_F64
         | F::SHADER_INT64
         | F::SHADER_FLOAT32_ATOMIC
+        | F::FLOAT32_FILTERABLE
+        | F::TIMESTAMP_QUERY
+        | F::TIMESTAMP_QUERY_INSIDE_PASSES
 }
 
 /// Opens the machine's fastest adapter, for a program that has no device of its own.
@@ -95,6 +98,8 @@ pub fn profile_of(device: &wgpu::Device) -> Profile {
     profile.max_sampled_textures = limits.max_sampled_textures_per_shader_stage;
     profile.max_storage_textures = limits.max_storage_textures_per_shader_stage;
     profile.max_samplers = limits.max_samplers_per_shader_stage;
+    profile.max_uniform_buffers = limits.max_uniform_buffers_per_shader_stage;
+    profile.max_uniform_bytes = limits.max_uniform_buffer_binding_size;
     profile.max_bindings = limits.max_bindings_per_bind_group;
     profile
 }

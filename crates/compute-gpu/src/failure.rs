@@ -23,13 +23,53 @@ pub enum CompileError {
 pub enum DispatchFailure {
     #[error("the shader has no program, because its compile failed: {0}")]
     CompileFailed(Arc<CompileError>),
-    #[error("the shader has no program, because no compile was asked for")]
+    #[error("the shader has no program, because none was compiled or it was released")]
     NeverCompiled,
     #[error(
         "the shader's bindings changed between the call and the compile it waited for: \
          they were ({before}) and are now ({after})"
     )]
     BindingsChanged { before: String, after: String },
+    #[error("slot `{slot}` takes {wanted}, and '{key}' is {given}")]
+    WrongKind {
+        slot: String,
+        wanted: String,
+        key: Arc<str>,
+        given: String,
+    },
+    #[error("{place} was given '{key}' as a {claimed}, and it is {actual}")]
+    NotAsClaimed {
+        place: String,
+        key: Arc<str>,
+        claimed: &'static str,
+        actual: String,
+    },
+    #[error(
+        "{place} writes, and was given the previous side of '{key}'; only its current side can be written"
+    )]
+    WritesPreviousSide { place: String, key: Arc<str> },
+    #[error("slot `{slot}` is a storage texture, and '{key}' was made without `storage = true`")]
+    NotStorage { slot: String, key: Arc<str> },
+    #[error(
+        "slot `{slot}` samples the class `{wanted}`, and '{key}' is {format}, whose class is `float`"
+    )]
+    SampleClass {
+        slot: String,
+        wanted: &'static str,
+        key: Arc<str>,
+        format: &'static str,
+    },
+    #[error(
+        "slot `{slot}` was given '{key}', a linear sampler, and samples {texture}, which {why}; use `filter = \"nearest\"`"
+    )]
+    CannotFilter {
+        slot: String,
+        key: Arc<str>,
+        texture: String,
+        why: &'static str,
+    },
+    #[error("{place} names the scene's depth, and nothing renders a scene")]
+    NoScene { place: String },
     #[error("the shader's bindings take {expected} ({slots}), and the dispatch gave {given}")]
     WrongCount {
         expected: usize,
@@ -100,8 +140,8 @@ pub enum DispatchFailure {
         holds: String,
     },
     #[error(
-        "'{key}' fills both {first} and {second}; a buffer that a dispatch may write \
-         can be used only once in it"
+        "'{key}' fills both {first} and {second}; a dispatch can write a resource \
+         through one slot only, and cannot also read a buffer that it writes"
     )]
     Aliased {
         key: Arc<str>,

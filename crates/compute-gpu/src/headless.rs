@@ -37,7 +37,7 @@ impl Headless {
 
     /// Runs on `device` and its queue.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> Self {
-        let (client, renderer) = crate::connect(device, limits);
+        let (client, renderer) = crate::connect(device, queue, limits);
         // A software adapter needs the core that polling would take.
         let software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
         Self {
@@ -67,15 +67,20 @@ impl Headless {
         &self.device
     }
 
-    /// Runs one frame, as fast as the GPU takes them.
+    /// Runs one frame, as fast as the GPU takes them. It does not end while a job awaits its first compile.
     pub fn frame(&mut self) {
         self.frame += 1;
         self.client.flush();
         let commands = self.renderer.record();
-        if commands.is_empty() && self.in_flight.is_empty() {
+        let is_idle = commands.is_empty() && self.in_flight.is_empty();
+        self.submit(commands);
+        if is_idle && !self.renderer.holds_a_new_job() {
             return self.renderer.wait_for_compile(COMPILE_NAP);
         }
-        if !commands.is_empty() {
+        // So that a job's steps are exactly the frames.
+        while self.renderer.holds_a_new_job() {
+            self.renderer.wait_for_compile(COMPILE_NAP);
+            let commands = self.renderer.record_more();
             self.submit(commands);
         }
         self.poll(wgpu::PollType::Poll);
@@ -107,7 +112,10 @@ impl Headless {
     }
 
     fn submit(&mut self, commands: Vec<wgpu::CommandBuffer>) {
-        let Some(index) = self.queue.submit(commands) else {
+        let Some(index) = (!commands.is_empty())
+            .then(|| self.queue.submit(commands))
+            .flatten()
+        else {
             return;
         };
         let (frame, finished) = (self.frame, self.finished_frame.clone());

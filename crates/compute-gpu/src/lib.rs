@@ -1,4 +1,4 @@
-//! Ordered compute dispatch, buffers and readback on a host's wgpu device.
+//! Ordered compute dispatch, buffers, textures and readback on a host's wgpu device.
 //!
 //! [`connect`] gives two halves that may live on different threads. The [`Client`] and its handles
 //! take calls and only append plain commands. The [`Renderer`] turns them into command buffers once
@@ -14,11 +14,15 @@ mod limits;
 mod notice;
 mod published;
 mod render;
+mod spec;
 mod status;
+mod texel;
+mod timing;
 
 pub use client::{
-    Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Program, ProgramState,
-    ReadData, Readback, ReadbackError, ReadbackState, Workgroups,
+    Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Filter, Program,
+    ProgramState, ReadData, Readback, ReadbackError, ReadbackState, Role, Sampler, SamplerDesc,
+    Texture, TextureDesc, Workgroups, Wrap,
 };
 pub use compute_observe::Usage;
 pub use device::{DeviceError, DeviceOptions, open_device, optional_features, profile_of};
@@ -29,14 +33,19 @@ pub use limits::Limits;
 pub use notice::{Notice, NoticeKind};
 pub use render::{RenderStats, Renderer};
 pub use status::{StatusRecord, StatusTotals};
+pub use texel::channels;
+pub use timing::{GpuTiming, Profiling};
 pub use wgpu;
 
 /// Joins a call side to a render side on `device`.
 ///
-/// The device's error handlers are left alone, and nothing is ever submitted to its queue.
-pub fn connect(device: &wgpu::Device, limits: Limits) -> (Client, Renderer) {
+/// The device's error handlers are left alone, and nothing is ever submitted to `queue`.
+pub fn connect(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> (Client, Renderer) {
     let (client_link, render_link) = command::link();
     let board = std::sync::Arc::new(published::Board::default());
     let client = Client::new(client_link, board.clone(), device.limits(), limits.clone());
-    (client, Renderer::new(device, render_link, board, limits))
+    (
+        client,
+        Renderer::new(device, queue, render_link, board, limits),
+    )
 }

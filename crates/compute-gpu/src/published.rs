@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::command::{Generation, ProgramId};
 use crate::status::StatusBoard;
-use crate::{CompileError, Notice};
+use crate::{CompileError, GpuTiming, Notice, Profiling};
 
 #[derive(Default)]
 pub(crate) struct Board {
@@ -30,6 +30,9 @@ pub(crate) struct Published {
     /// By shader identity.
     pub(crate) status: BTreeMap<Arc<str>, StatusBoard>,
     pub(crate) notices: VecDeque<Notice>,
+    pub(crate) timings: Vec<GpuTiming>,
+    /// The one thing here that the call side sets.
+    pub(crate) profiling: Profiling,
 }
 
 /// How a program's most recent finished compile ended.

@@ -24,7 +24,7 @@ fn game(runtime: &Runtime) -> Result<Vec<f64>, Error> {
 
 fn main() -> Result<(), Error> {
     let (device, queue) = compute::gpu::open_device(DeviceOptions::default())?;
-    let (runtime, mut renderer) = Builder::new().build(&device);
+    let (runtime, mut renderer) = Builder::new().build(&device, &queue);
 
     let game = std::thread::spawn(move || game(&runtime));
     while !game.is_finished() {

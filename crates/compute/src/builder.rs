@@ -45,8 +45,8 @@ impl Builder {
 
     /// A runtime on the host's device. Once a frame, call [`Runtime::end_frame`] where the calls
     /// are made, and submit [`Renderer::record`] where the rendering is.
-    pub fn build(self, device: &wgpu::Device) -> (Runtime, Renderer) {
-        let (client, renderer) = compute_gpu::connect(device, self.gpu_limits);
+    pub fn build(self, device: &wgpu::Device, queue: &wgpu::Queue) -> (Runtime, Renderer) {
+        let (client, renderer) = compute_gpu::connect(device, queue, self.gpu_limits);
         (
             Runtime::new(client, self.store, self.asset_limits),
             renderer,

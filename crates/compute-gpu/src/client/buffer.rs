@@ -1,15 +1,15 @@
 //! Buffer handles.
 
-use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
-use compute_observe::Usage;
+use compute_observe::{ResourceKind, Usage};
 
-use super::recorder::Recorder;
-use super::{CallError, Readback, Shared, partial_word};
+use super::handle::{Handle, handle_basics};
+use super::readback::Contents;
+use super::{CallError, Readback, Shared, unaligned};
 use crate::ElementType;
-use crate::command::{BufferSpec, Command, Place, ResourceId};
+use crate::command::{Command, Place};
+use crate::spec::{Form, Listing, Spec};
 
 /// What kind of buffer to make.
 #[derive(Clone, Debug)]
@@ -57,19 +57,11 @@ pub struct CopyRange {
     pub len: Option<u64>,
 }
 
-/// A GPU buffer. Only [`destroy`](Self::destroy) frees it: its key can still name it when every
-/// handle is gone.
+/// A GPU buffer. It starts as zeros.
 #[derive(Clone)]
-pub struct Buffer(Arc<Inner>);
+pub struct Buffer(pub(super) Arc<Handle>);
 
-struct Inner {
-    id: ResourceId,
-    spec: Arc<BufferSpec>,
-    /// Changed only under the recorder's lock, so it agrees with the order of the commands.
-    alive: AtomicBool,
-    /// Weak because the recorder holds every live buffer.
-    shared: Weak<Shared>,
-}
+handle_basics!(Buffer);
 
 impl Buffer {
     pub(super) fn create(
@@ -93,35 +85,28 @@ impl Buffer {
                 limit,
             });
         }
-        let mut recorder = shared.recorder.lock();
-        // It adds nothing to the queue yet, but must not be made while short-lived ones have filled it.
-        recorder.make_room(1)?;
-        let key = recorder.names.next_key(owner, name)?;
-        let spec = Arc::new(BufferSpec {
+        let (kind, form, usage) = (
+            ResourceKind::Buffer,
+            Form::Buffer(element),
+            usage | Usage::COPY_SRC | Usage::COPY_DST,
+        );
+        let spec = |key| Spec {
             key,
-            element,
+            kind,
+            form,
             bytes: bytes as u64,
             usage,
-            listed: true,
-        });
-        let buffer = Self(Arc::new(Inner {
-            id: recorder.create_buffer(spec.clone()),
-            spec,
-            alive: AtomicBool::new(true),
-            shared: Arc::downgrade(shared),
-        }));
-        recorder.names.insert(buffer.clone());
-        Ok(buffer)
-    }
-
-    /// The key that the inventory, status records and failures name it by.
-    pub fn key(&self) -> &Arc<str> {
-        &self.0.spec.key
+            listing: Listing::Row,
+        };
+        Handle::create(shared, owner, name, spec).map(Self)
     }
 
     /// The type of its elements.
     pub fn element(&self) -> &ElementType {
-        &self.0.spec.element
+        match &self.0.spec.form {
+            Form::Buffer(element) => element,
+            _ => unreachable!("a buffer's handle is made only for a buffer"),
+        }
     }
 
     /// The number of elements.
@@ -142,12 +127,6 @@ impl Buffer {
     /// What it may be used for.
     pub fn usage(&self) -> Usage {
         self.0.spec.usage
-    }
-
-    /// False from the call to [`destroy`](Self::destroy) on.
-    #[inline]
-    pub fn is_alive(&self) -> bool {
-        self.0.alive.load(Ordering::Relaxed)
     }
 
     /// Writes whole elements from element `offset` on, given as a flat list of their numbers.
@@ -172,8 +151,8 @@ impl Buffer {
 
     /// Sets every byte to zero.
     pub fn clear(&self) -> Result<(), CallError> {
-        self.record(0, |recorder| {
-            recorder.push(Command::Clear(self.id()));
+        self.0.record(0, |recorder| {
+            recorder.push(Command::Clear(self.0.id));
             Ok(())
         })
     }
@@ -181,7 +160,7 @@ impl Buffer {
     /// Copies elements of the same size from `source`, on the GPU. A buffer may copy from itself,
     /// and the ranges may overlap.
     pub fn copy_from(&self, source: &Buffer, range: CopyRange) -> Result<(), CallError> {
-        source.check_runtime(self.0.shared.as_ptr())?;
+        source.0.check_runtime(self.0.runtime())?;
         if source.stride() != self.stride() {
             return Err(CallError::CopyStride {
                 from: source.key().clone(),
@@ -192,30 +171,31 @@ impl Buffer {
         }
         let (from, size) = source.span(range.from, range.len)?;
         let (to, _) = self.span(range.to, Some(size / self.stride()))?;
-        self.record(if source == self { size } else { 0 }, |recorder| {
-            source.check_alive()?;
-            if source == self {
-                // A GPU copy cannot have one buffer on both sides.
-                let between = Place {
-                    buffer: recorder.create_scratch(self.key(), size),
-                    offset: 0,
-                };
-                recorder.push(Command::Copy {
-                    from,
-                    to: between,
-                    size,
-                });
-                recorder.push(Command::Copy {
-                    from: between,
-                    to,
-                    size,
-                });
-                recorder.destroy(between.buffer, size);
-            } else {
-                recorder.push(Command::Copy { from, to, size });
-            }
-            Ok(())
-        })
+        self.0
+            .record(if source == self { size } else { 0 }, |recorder| {
+                source.0.check_alive()?;
+                if source == self {
+                    // A GPU copy cannot have one buffer on both sides.
+                    let between = Place {
+                        buffer: recorder.create_scratch(self.key(), size),
+                        offset: 0,
+                    };
+                    recorder.push(Command::Copy {
+                        from,
+                        to: between,
+                        size,
+                    });
+                    recorder.push(Command::Copy {
+                        from: between,
+                        to,
+                        size,
+                    });
+                    recorder.destroy(between.buffer, size);
+                } else {
+                    recorder.push(Command::Copy { from, to, size });
+                }
+                Ok(())
+            })
     }
 
     /// Starts reading the whole buffer, as the calls before this one leave it.
@@ -231,52 +211,16 @@ impl Buffer {
                 key: self.key().clone(),
             });
         }
-        self.record(size, |recorder| {
-            let (readback, reply) = recorder.start_readback(self.element().clone(), size)?;
+        self.0.record(size, |recorder| {
+            let (readback, reply) =
+                recorder.start_readback(Contents::Elements(self.element().clone()), size)?;
             recorder.push(Command::Read { from, size, reply });
             Ok(readback)
         })
     }
 
-    /// Frees the buffer once the calls before this one are done with it. Destroying twice is harmless.
-    pub fn destroy(&self) {
-        let Some(shared) = self.0.shared.upgrade() else {
-            return self.0.alive.store(false, Ordering::Relaxed);
-        };
-        let mut recorder = shared.recorder.lock();
-        if self.0.alive.swap(false, Ordering::Relaxed) {
-            recorder.names.remove(self.key());
-            recorder.destroy(self.id(), self.bytes());
-            partial_word::forget(&mut recorder, self.id());
-        }
-    }
-
-    #[inline]
-    pub(super) fn id(&self) -> ResourceId {
-        self.0.id
-    }
-
-    #[inline]
-    pub(super) fn check_runtime(&self, runtime: *const Shared) -> Result<(), CallError> {
-        if self.0.shared.as_ptr() == runtime {
-            return Ok(());
-        }
-        Err(CallError::Foreign {
-            key: self.key().clone(),
-        })
-    }
-
     fn stride(&self) -> u64 {
         self.element().stride().into()
-    }
-
-    fn check_alive(&self) -> Result<(), CallError> {
-        if self.is_alive() {
-            return Ok(());
-        }
-        Err(CallError::Destroyed {
-            key: self.key().clone(),
-        })
     }
 
     fn check_range(
@@ -304,12 +248,12 @@ impl Buffer {
 
     /// The start and the byte size of a range of elements.
     fn span(&self, offset: u64, len: Option<u64>) -> Result<(Place, u64), CallError> {
-        self.check_alive()?;
+        self.0.check_alive()?;
         let len = len.unwrap_or(self.len().saturating_sub(offset));
         self.check_range("elements", self.stride(), offset, len)?;
         Ok((
             Place {
-                buffer: self.id(),
+                buffer: self.0.id,
                 offset: offset * self.stride(),
             },
             len * self.stride(),
@@ -317,35 +261,9 @@ impl Buffer {
     }
 
     fn queue_write(&self, bytes: Vec<u8>, offset: u64) -> Result<(), CallError> {
-        self.record(bytes.len() as u64, |recorder| {
-            partial_word::write(recorder, self, bytes, offset);
+        self.0.record(bytes.len() as u64, |recorder| {
+            unaligned::write(recorder, &self.0, bytes, offset);
             Ok(())
         })
-    }
-
-    fn record<T>(
-        &self,
-        payload_bytes: u64,
-        append: impl FnOnce(&mut Recorder) -> Result<T, CallError>,
-    ) -> Result<T, CallError> {
-        let shared = self.0.shared.upgrade().ok_or(CallError::Closed)?;
-        let mut recorder = shared.recorder.lock();
-        self.check_alive()?;
-        recorder.make_room(payload_bytes)?;
-        append(&mut recorder)
-    }
-}
-
-impl PartialEq for Buffer {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl Eq for Buffer {}
-
-impl fmt::Debug for Buffer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Buffer({})", self.key())
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use compute_schema::TextureFormat;
+
 use crate::ElementError;
 
 /// A call that is wrong by itself. It has had no effect.
@@ -25,6 +27,29 @@ pub enum CallError {
         bytes: u128,
         limit: u64,
     },
+    #[error("a texture's {side} must be from 1 to {limit} ({name}), not {size}")]
+    TextureSize {
+        side: &'static str,
+        size: u32,
+        limit: u32,
+        name: &'static str,
+    },
+    #[error(
+        "the texture would take {bytes} bytes, and the limit is that of a buffer, {limit} (max_buffer_size)"
+    )]
+    TextureTooLarge { bytes: u64, limit: u64 },
+    #[error("a storage texture cannot be `{format}`; use `r32f`, `rgba8`, `rgba16f` or `rgba32f`")]
+    NotStorageFormat { format: TextureFormat },
+    #[error("a {size} texture of {format} takes {needed} {unit}, not {given}")]
+    TextureData {
+        size: String,
+        format: TextureFormat,
+        unit: &'static str,
+        needed: u64,
+        given: u64,
+    },
+    #[error("'{key}' is not a history pair, so it has no sides to swap")]
+    NotHistory { key: Arc<str> },
     #[error("'{key}' was destroyed")]
     Destroyed { key: Arc<str> },
     #[error(

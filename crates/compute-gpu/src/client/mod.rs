@@ -1,32 +1,40 @@
 //! The call side. A call checks its own arguments, appends a command and returns.
 
+mod bind;
 mod buffer;
+mod capture;
 mod dispatch;
 mod error;
+mod handle;
 mod names;
 mod params;
-mod partial_word;
 mod program;
 mod readback;
 mod recorder;
+mod sampler;
+mod texture;
+mod unaligned;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use compute_observe::{GpuMemory, Inventory};
+use compute_observe::{GpuMemory, Inventory, ResourceKind};
 use parking_lot::Mutex;
 
+pub use bind::{Bind, Role};
 pub use buffer::{Buffer, BufferDesc, CopyRange};
-pub use dispatch::{Bind, Dispatch, Workgroups};
+pub use dispatch::{Dispatch, Workgroups};
 pub use error::CallError;
 pub(crate) use params::{declared_params, param_bits, param_number};
 pub use program::{Program, ProgramState};
-pub(crate) use readback::ReadbackSender;
+pub(crate) use readback::{Contents, ReadbackSender};
 pub use readback::{ReadData, Readback, ReadbackError, ReadbackState};
+pub use sampler::{Filter, Sampler, SamplerDesc, Wrap};
+pub use texture::{Texture, TextureDesc};
 
 use crate::command::Link;
 use crate::published::Board;
-use crate::{Limits, Notice, StatusRecord};
+use crate::{GpuTiming, Limits, Notice, Profiling, StatusRecord};
 use recorder::Recorder;
 
 /// Takes calls from any thread. Clones share one queue, and calls take effect in call order.
@@ -72,10 +80,24 @@ impl Client {
 
     /// The live buffer with exactly this key.
     pub fn buffer(&self, key: &str) -> Option<Buffer> {
-        self.shared.recorder.lock().names.by_key(key).cloned()
+        let found = self.shared.recorder.lock().names.by_key(key).cloned();
+        found
+            .filter(|handle| handle.spec.kind == ResourceKind::Buffer)
+            .map(Buffer)
     }
 
-    /// Hands the calls made so far to the render side. Call it once a frame, after the scripts.
+    /// A texture of zeros that no shader owns, keyed as [`create_buffer`](Self::create_buffer) keys a buffer.
+    pub fn create_texture(&self, name: &str, desc: TextureDesc) -> Result<Texture, CallError> {
+        Texture::create(&self.shared, None, name, desc)
+    }
+
+    /// The limits of the device it runs on.
+    pub fn device_limits(&self) -> &wgpu::Limits {
+        &self.shared.device_limits
+    }
+
+    /// Ends the call side's frame: hands its calls to the render side, and swaps the history pairs
+    /// that they write. Call it once a frame, after the scripts.
     pub fn flush(&self) {
         self.shared.recorder.lock().flush();
     }
@@ -117,6 +139,21 @@ impl Client {
             .values()
             .flat_map(|board| board.records(|record| !record.ok))
             .collect()
+    }
+
+    /// What each shader took on the GPU, in the latest frame with dispatches whose timings have
+    /// arrived. Empty on a device without timestamp queries.
+    pub fn gpu_frame(&self) -> Vec<GpuTiming> {
+        let mut latest = self.shared.board.latest.lock();
+        if latest.profiling == Profiling::Sampled {
+            latest.profiling = Profiling::EveryFrame;
+        }
+        latest.timings.clone()
+    }
+
+    /// Chooses which frames are timed, from the next one on.
+    pub fn set_profiling(&self, profiling: Profiling) {
+        self.shared.board.latest.lock().profiling = profiling;
     }
 
     /// The notices posted since the last call. Each has also been logged through `tracing`.

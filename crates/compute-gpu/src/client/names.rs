@@ -1,17 +1,18 @@
-//! Keys: how they are given out, and how a key or a bare name finds its buffer.
+//! Keys: how they are given out, and how a key or a bare name finds its resource.
 
 use std::sync::Arc;
 
-use compute_observe::Owner;
+use compute_observe::{Owner, ResourceKind};
 use rustc_hash::FxHashMap;
 
-use super::{Buffer, CallError};
+use super::CallError;
+use super::handle::Handle;
 
 const MAX_NAME_BYTES: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Names {
-    live: FxHashMap<Arc<str>, Buffer>,
+    live: FxHashMap<Arc<str>, Arc<Handle>>,
     /// By owner (empty for none), then by name.
     lines: FxHashMap<Box<str>, FxHashMap<Box<str>, Line>>,
 }
@@ -20,7 +21,8 @@ pub(super) struct Names {
 #[derive(Default)]
 struct Line {
     serial: u64,
-    last_key: Option<Arc<str>>,
+    /// The last one of each kind.
+    last_keys: Vec<(ResourceKind, Arc<str>)>,
 }
 
 impl Names {
@@ -31,30 +33,28 @@ impl Names {
         name: &str,
     ) -> Result<Arc<str>, CallError> {
         check_name(owner, name)?;
-        let by_name = self
-            .lines
-            .entry(owner.unwrap_or_default().into())
-            .or_default();
-        let line = by_name.entry(name.into()).or_default();
+        let line = self.line_mut(owner, name);
         line.serial += 1;
-        let key: Arc<str> = match owner {
-            Some(owner) => compute_observe::owned_key(owner, name, line.serial).into(),
-            None if self.live.contains_key(name) => format!("{name}#{}", line.serial).into(),
+        let serial = line.serial;
+        Ok(match owner {
+            Some(owner) => compute_observe::owned_key(owner, name, serial).into(),
+            None if self.live.contains_key(name) => format!("{name}#{serial}").into(),
             None => name.into(),
-        };
-        line.last_key = Some(key.clone());
-        Ok(key)
+        })
     }
 
-    pub(super) fn insert(&mut self, buffer: Buffer) {
-        self.live.insert(buffer.key().clone(), buffer);
+    pub(super) fn insert(&mut self, owner: Option<&str>, name: &str, handle: Arc<Handle>) {
+        let last_keys = &mut self.line_mut(owner, name).last_keys;
+        last_keys.retain(|(kind, _)| *kind != handle.spec.kind);
+        last_keys.push((handle.spec.kind, handle.spec.key.clone()));
+        self.live.insert(handle.spec.key.clone(), handle);
     }
 
     pub(super) fn remove(&mut self, key: &str) {
         self.live.remove(key);
     }
 
-    pub(super) fn by_key(&self, key: &str) -> Option<&Buffer> {
+    pub(super) fn by_key(&self, key: &str) -> Option<&Arc<Handle>> {
         self.live.get(key)
     }
 
@@ -66,10 +66,7 @@ impl Names {
             serial,
             ..
         } = Owner::parse(key);
-        let line = self
-            .lines
-            .get(shader.as_deref().unwrap_or_default())
-            .and_then(|lines| lines.get(&*name));
+        let line = self.line(shader.as_deref().unwrap_or_default(), &name);
         line.is_some_and(|line| {
             serial.map_or(shader.is_none(), |serial| {
                 (1..=line.serial).contains(&serial)
@@ -77,9 +74,35 @@ impl Names {
         })
     }
 
-    /// The key of what `owner` last made under `name`, alive or not.
-    pub(super) fn last_key(&self, owner: &str, name: &str) -> Option<&Arc<str>> {
-        self.lines.get(owner)?.get(name)?.last_key.as_ref()
+    /// The key of what `owner` last made under `name`, alive or not: of this kind if there was one,
+    /// or else of any, so that a failure can say what it is.
+    pub(super) fn last_key(
+        &self,
+        owner: &str,
+        name: &str,
+        kind: Option<ResourceKind>,
+    ) -> Option<&Arc<str>> {
+        let last_keys = &self.line(owner, name)?.last_keys;
+        let of_kind = last_keys.iter().find(|(made, _)| Some(*made) == kind);
+        of_kind.or(last_keys.last()).map(|(_, key)| key)
+    }
+
+    /// The resource of this kind that `owner` last made under `name`, if it is alive.
+    pub(super) fn last(&self, owner: &str, name: &str, kind: ResourceKind) -> Option<&Arc<Handle>> {
+        self.by_key(self.last_key(owner, name, Some(kind))?)
+            .filter(|handle| handle.spec.kind == kind)
+    }
+
+    fn line(&self, owner: &str, name: &str) -> Option<&Line> {
+        self.lines.get(owner)?.get(name)
+    }
+
+    fn line_mut(&mut self, owner: Option<&str>, name: &str) -> &mut Line {
+        self.lines
+            .entry(owner.unwrap_or_default().into())
+            .or_default()
+            .entry(name.into())
+            .or_default()
     }
 }
 

@@ -3,11 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use compute_schema::Schema;
+use compute_observe::ResourceKind;
+use compute_schema::{Schema, TextureFormat};
 use compute_wgsl::{Diagnostics, Shader};
 
+use super::capture::capture;
 use super::params::StandingParams;
-use super::{Buffer, BufferDesc, CallError, Client, Dispatch, Shared, dispatch};
+use super::{
+    Buffer, BufferDesc, CallError, Client, Dispatch, Sampler, SamplerDesc, Shared, Texture,
+    TextureDesc,
+};
 use crate::command::{Command, CompileCommand, Generation, ProgramId};
 use crate::status::StatusBoard;
 use crate::{CompileError, StatusRecord, StatusTotals};
@@ -15,7 +20,7 @@ use crate::{CompileError, StatusRecord, StatusTotals};
 /// Where a program's compile stands.
 #[derive(Clone, Debug)]
 pub enum ProgramState {
-    /// No compile was asked for.
+    /// No compile was asked for, or none since a release.
     Absent,
     /// The latest compile has not ended. Dispatches wait for it.
     Pending,
@@ -52,6 +57,8 @@ pub(super) struct ProgramCalls {
     identity: Arc<str>,
     pub(super) owner: Arc<str>,
     pub(super) generation: Generation,
+    /// The generation at the last release. It is absent while that is the latest.
+    released: Generation,
     pub(super) params: StandingParams,
 }
 
@@ -63,6 +70,7 @@ impl ProgramCalls {
             identity: identity.into(),
             owner: owner.into(),
             generation: 0,
+            released: 0,
             params,
         }
     }
@@ -142,20 +150,38 @@ impl Program {
     }
 
     /// Gives the program its params without compiling it, so that they can be set first.
-    /// Does nothing once a compile has been asked for.
+    /// Does nothing unless it is absent.
     pub fn declare(&self, schema: Arc<Schema>) {
         let mut recorder = self.shared.recorder.lock();
         let calls = recorder.program_mut(self.id);
-        if calls.generation == 0 {
+        if calls.generation == calls.released {
             calls.params.adopt(schema);
+        }
+    }
+
+    /// Frees the program once the dispatches before this call have run, and makes it absent. Its
+    /// resources, params and status records stay.
+    pub fn release(&self) {
+        let mut recorder = self.shared.recorder.lock();
+        let calls = recorder.program_mut(self.id);
+        let generation = calls.generation;
+        if std::mem::replace(&mut calls.released, generation) != generation {
+            recorder.push(Command::Release {
+                program: self.id,
+                generation,
+            });
         }
     }
 
     /// Where its latest compile stands.
     pub fn state(&self) -> ProgramState {
-        let requested = self.shared.recorder.lock().program_mut(self.id).generation;
+        let &ProgramCalls {
+            generation: requested,
+            released,
+            ..
+        } = self.shared.recorder.lock().program(self.id);
         match self.shared.board.latest.lock().compiles.get(&self.id) {
-            _ if requested == 0 => ProgramState::Absent,
+            _ if requested == released => ProgramState::Absent,
             Some(outcome) if outcome.generation >= requested => outcome
                 .error
                 .clone()
@@ -179,7 +205,7 @@ impl Program {
     pub fn dispatch(&self, call: &Dispatch) -> Result<(), CallError> {
         let mut recorder = self.shared.recorder.lock();
         recorder.make_room(0)?;
-        let command = dispatch::capture(call, &recorder, self.id, Arc::as_ptr(&self.shared))?;
+        let command = capture(call, &mut recorder, self.id, Arc::as_ptr(&self.shared))?;
         recorder.push(Command::Dispatch(command));
         Ok(())
     }
@@ -191,8 +217,41 @@ impl Program {
 
     /// The buffer last made under `name`, unless it was destroyed.
     pub fn buffer(&self, name: &str) -> Option<Buffer> {
-        let names = &self.shared.recorder.lock().names;
-        names.by_key(names.last_key(&self.owner, name)?).cloned()
+        self.shared
+            .recorder
+            .lock()
+            .names
+            .last(&self.owner, name, ResourceKind::Buffer)
+            .cloned()
+            .map(Buffer)
+    }
+
+    /// A texture of zeros, keyed as its buffers are.
+    pub fn create_texture(&self, name: &str, desc: TextureDesc) -> Result<Texture, CallError> {
+        Texture::create(&self.shared, Some(&self.owner), name, desc)
+    }
+
+    /// A sampler, keyed as its buffers are.
+    pub fn create_sampler(&self, name: &str, desc: SamplerDesc) -> Result<Sampler, CallError> {
+        Sampler::create(&self.shared, &self.owner, name, desc)
+    }
+
+    /// Copies a buffer of tight rows of texels into a 2D texture, on the GPU. The texture last made
+    /// under `name` is used again if it has this size and format.
+    pub fn copy_buffer_to_texture(
+        &self,
+        name: &str,
+        source: &Buffer,
+        [width, height]: [u32; 2],
+        format: TextureFormat,
+    ) -> Result<Texture, CallError> {
+        Texture::from_buffer(
+            &self.shared,
+            &self.owner,
+            name,
+            source,
+            TextureDesc::image(width, height, format),
+        )
     }
 
     /// One record for each target, as of the latest frame, in the order of their first dispatches.

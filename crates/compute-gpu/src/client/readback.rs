@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
+use compute_schema::TextureFormat;
 use parking_lot::Mutex;
 
 use crate::ElementType;
@@ -12,7 +13,7 @@ use crate::ElementType;
 pub struct Readback(Arc<Inner>);
 
 struct Inner {
-    element: ElementType,
+    contents: Contents,
     size: usize,
     progress: Mutex<Progress>,
     /// The runtime's total, which includes `size` until this is drained or dropped.
@@ -26,6 +27,13 @@ impl Drop for Inner {
                 .fetch_sub(self.size as u64, Ordering::Relaxed);
         }
     }
+}
+
+/// What the bytes of a read are.
+#[derive(Clone, Debug)]
+pub(crate) enum Contents {
+    Elements(ElementType),
+    Texels(TextureFormat),
 }
 
 enum Progress {
@@ -70,13 +78,13 @@ pub enum ReadbackError {
 /// What a [`Readback`] brought.
 #[derive(Clone, Debug)]
 pub struct ReadData {
-    element: ElementType,
+    contents: Contents,
     bytes: Vec<u8>,
 }
 
 impl Readback {
-    pub(super) fn new(
-        element: ElementType,
+    pub(crate) fn new(
+        contents: Contents,
         size: u64,
         undrained: Arc<AtomicU64>,
     ) -> (Self, ReadbackSender) {
@@ -87,7 +95,7 @@ impl Readback {
             missing: size,
         });
         let inner = Arc::new(Inner {
-            element,
+            contents,
             size,
             progress,
             undrained,
@@ -130,16 +138,24 @@ impl Readback {
             .undrained
             .fetch_sub(self.0.size as u64, Ordering::Relaxed);
         Ok(Some(ReadData {
-            element: self.0.element.clone(),
+            contents: self.0.contents.clone(),
             bytes,
         }))
     }
 }
 
 impl ReadData {
-    /// The type of the elements that were read.
-    pub fn element(&self) -> &ElementType {
-        &self.element
+    /// The type of the elements, if a buffer was read.
+    pub fn element(&self) -> Option<&ElementType> {
+        match &self.contents {
+            Contents::Elements(element) => Some(element),
+            Contents::Texels(_) => None,
+        }
+    }
+
+    /// Takes the bytes.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
     }
 
     /// The bytes as the GPU holds them, padding included.
@@ -147,9 +163,25 @@ impl ReadData {
         &self.bytes
     }
 
-    /// Every number of every element, without padding.
+    /// The length of [`numbers`](Self::numbers).
+    pub fn number_count(&self) -> usize {
+        match &self.contents {
+            Contents::Elements(element) => {
+                self.bytes.len() / element.stride() as usize * element.numbers() as usize
+            }
+            Contents::Texels(format) => {
+                self.bytes.len() / crate::texel::channel_bytes(*format) as usize
+            }
+        }
+    }
+
+    /// Every number of every element, without padding; or every channel of every texel, with 8-bit
+    /// ones from 0 to 1.
     pub fn numbers(&self) -> Vec<f64> {
-        self.element.decode(&self.bytes)
+        match &self.contents {
+            Contents::Elements(element) => element.decode(&self.bytes),
+            Contents::Texels(format) => crate::texel::decode(*format, &self.bytes),
+        }
     }
 
     /// The bytes seen as `T`s. A last, partial `T` is filled with zeros.

@@ -5,12 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashMap;
 
+use super::handle::Handle;
 use super::names::Names;
-use super::partial_word::PartialWords;
 use super::program::ProgramCalls;
+use super::readback::Contents;
+use super::unaligned::Helpers;
 use super::{CallError, Readback, ReadbackSender};
-use crate::command::{Batch, BufferSpec, Command, Link, ProgramId, ResourceId};
+use crate::command::{Batch, Command, Link, ProgramId, ResourceId};
 use crate::published::Board;
+use crate::spec::{Form, Listing, Spec};
 use crate::{ElementType, Limits};
 
 pub(super) struct Recorder {
@@ -27,7 +30,11 @@ pub(super) struct Recorder {
     closed: bool,
     pub(super) names: Names,
     pub(super) programs: FxHashMap<ProgramId, ProgramCalls>,
-    pub(super) partial_words: PartialWords,
+    pub(super) helpers: Helpers,
+    /// Each resource has its own scratch, with its size, or work held on one would hold up all the others.
+    scratch: FxHashMap<ResourceId, (ResourceId, u64)>,
+    /// The history pairs whose current side this frame has bound for writing.
+    written_histories: Vec<Arc<Handle>>,
 }
 
 impl Recorder {
@@ -45,7 +52,9 @@ impl Recorder {
             closed: false,
             names: Names::default(),
             programs: FxHashMap::default(),
-            partial_words: PartialWords::default(),
+            helpers: Helpers::default(),
+            scratch: FxHashMap::default(),
+            written_histories: Vec::new(),
         }
     }
 
@@ -104,7 +113,7 @@ impl Recorder {
 
     pub(super) fn start_readback(
         &self,
-        element: ElementType,
+        contents: Contents,
         size: u64,
     ) -> Result<(Readback, ReadbackSender), CallError> {
         let (held, limit) = (
@@ -114,7 +123,13 @@ impl Recorder {
         if held > 0 && held.saturating_add(size) > limit {
             return Err(CallError::Undrained { held, limit });
         }
-        Ok(Readback::new(element, size, self.undrained_bytes.clone()))
+        Ok(Readback::new(contents, size, self.undrained_bytes.clone()))
+    }
+
+    pub(super) fn create(&mut self, spec: Arc<Spec>) -> ResourceId {
+        let id = ResourceId(self.next_id());
+        self.push(Command::Create(id, spec));
+        id
     }
 
     pub(super) fn destroy(&mut self, id: ResourceId, bytes: u64) {
@@ -127,27 +142,51 @@ impl Recorder {
             id,
             short_lived_bytes,
         });
-    }
-
-    pub(super) fn create_buffer(&mut self, spec: Arc<BufferSpec>) -> ResourceId {
-        let id = ResourceId(self.next_id());
-        self.push(Command::CreateBuffer(id, spec));
-        id
+        if let Some((scratch, bytes)) = self.scratch.remove(&id) {
+            self.destroy(scratch, bytes);
+        }
     }
 
     /// A buffer for our own use that the inventory does not list.
     pub(super) fn create_scratch(&mut self, serves: &str, bytes: u64) -> ResourceId {
-        self.create_buffer(Arc::new(BufferSpec {
+        self.create(Arc::new(Spec {
             key: format!("scratch of {serves}").into(),
-            element: ElementType::u32(),
+            kind: compute_observe::ResourceKind::Buffer,
+            form: Form::Buffer(ElementType::u32()),
             bytes,
             usage: crate::Usage::STORAGE,
-            listed: false,
+            listing: Listing::Pool,
         }))
+    }
+
+    /// A scratch buffer that lives as long as `resource`. Every call for one resource asks for one size.
+    pub(super) fn scratch_of(&mut self, resource: &Handle, bytes: u64) -> ResourceId {
+        if let Some(&(scratch, _)) = self.scratch.get(&resource.id) {
+            return scratch;
+        }
+        let scratch = self.create_scratch(&resource.spec.key, bytes);
+        self.scratch.insert(resource.id, (scratch, bytes));
+        scratch
+    }
+
+    pub(super) fn note_history_write(&mut self, pair: Arc<Handle>) {
+        if pair
+            .history
+            .as_ref()
+            .is_some_and(|history| history.mark_written())
+        {
+            self.written_histories.push(pair);
+        }
     }
 
     pub(super) fn flush(&mut self) {
         self.last_flushed_id = self.last_id;
+        for pair in self.written_histories.drain(..) {
+            // One that was swapped by hand since is left as it is.
+            if let Some(history) = pair.history.as_ref().filter(|history| history.is_written()) {
+                history.swap();
+            }
+        }
         if !self.batch.is_empty() {
             let spare = self.link.receive.try_recv().unwrap_or_default();
             let batch = std::mem::replace(&mut self.batch, spare);

@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use compute_schema::{Schema, Slot};
+use compute_schema::Slot;
 use compute_wgsl::{BufferLayout, Profile, Shader};
 use crossbeam_channel::{Receiver, Sender};
 
+use super::filtering::Unfiltered;
 use crate::CompileError;
 use crate::command::{Generation, ProgramId};
 
@@ -20,25 +21,41 @@ pub(super) struct Job {
     pub(super) program: ProgramId,
     pub(super) identity: Arc<str>,
     pub(super) generation: Generation,
-    /// The generation that the program is waiting for. Any other is skipped.
-    pub(super) awaited: Arc<AtomicU64>,
     pub(super) shader: Shader,
+    pub(super) purpose: Purpose,
+}
+
+pub(super) enum Purpose {
+    /// A new program, skipped unless this generation is still the one awaited.
+    Program(Arc<AtomicU64>),
+    /// One more pipeline for a resident program.
+    Pipeline(Unfiltered),
 }
 
 pub(super) struct CompileResult {
     pub(super) program: ProgramId,
     pub(super) generation: Generation,
+    /// Empty for a new program.
+    pub(super) unfiltered: Unfiltered,
     pub(super) outcome: Result<Built, CompileError>,
 }
 
 /// A pipeline, with what is needed to check a dispatch against it.
 pub(super) struct Built {
-    pub(super) schema: Arc<Schema>,
+    pub(super) shader: Shader,
     pub(super) slots: Vec<Slot>,
     pub(super) buffers: Vec<Option<BufferLayout>>,
+    /// The (texture, sampler) pairs of slots that it samples with.
+    pub(super) sampling: Vec<(usize, usize)>,
+    pub(super) filters_float32: bool,
+    pub(super) pipeline: Pipeline,
+    pub(super) params_uniform: Option<wgpu::Buffer>,
+}
+
+#[derive(Clone)]
+pub(super) struct Pipeline {
     pub(super) layout: wgpu::BindGroupLayout,
     pub(super) pipeline: wgpu::ComputePipeline,
-    pub(super) params_uniform: Option<wgpu::Buffer>,
 }
 
 pub(super) struct Compiler {
@@ -123,7 +140,11 @@ impl Compiler {
         self.results.try_recv().ok()
     }
 
+    /// Sleeps until there is a result, if one is to come.
     pub(super) fn wait(&self, timeout: Duration) {
+        if self.worker.unfinished.load(Ordering::Relaxed) == 0 {
+            return;
+        }
         let mut select = crossbeam_channel::Select::new();
         select.recv(&self.results);
         let _ = select.ready_timeout(timeout);
@@ -144,9 +165,15 @@ impl Drop for Compiler {
 impl Worker {
     fn run(self) {
         for job in &self.jobs {
-            let wanted = job.awaited.load(Ordering::Relaxed) == job.generation;
+            let (wanted, unfiltered) = match &job.purpose {
+                Purpose::Program(awaited) => (
+                    awaited.load(Ordering::Relaxed) == job.generation,
+                    Unfiltered::new(),
+                ),
+                Purpose::Pipeline(unfiltered) => (true, unfiltered.clone()),
+            };
             let outcome = (wanted && !self.closing.load(Ordering::Relaxed)).then(|| {
-                catch_unwind(AssertUnwindSafe(|| self.build(&job)))
+                catch_unwind(AssertUnwindSafe(|| self.build(&job, &unfiltered)))
                     .unwrap_or_else(|_| Err(CompileError::Device("its compiler crashed".into())))
             });
             self.unfinished.fetch_sub(1, Ordering::Relaxed);
@@ -159,21 +186,22 @@ impl Worker {
                 let _ = self.results.send(CompileResult {
                     program,
                     generation,
+                    unfiltered,
                     outcome,
                 });
             }
         }
     }
 
-    fn build(&self, job: &Job) -> Result<Built, CompileError> {
+    fn build(&self, job: &Job, unfiltered: &[usize]) -> Result<Built, CompileError> {
         let compiled = job
             .shader
             .compile(&self.profile)
             .map_err(CompileError::Source)?;
         let (device, label) = (&self.device, Some(&*job.identity));
-        let schema = job.shader.schema().clone();
+        let schema = job.shader.schema();
         crate::device::catch(device, || {
-            let entries = super::layout::entries(&compiled.slots, &compiled.buffers);
+            let entries = super::layout::entries(&compiled, unfiltered);
             let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
                 label,
                 entries: &entries,
@@ -199,11 +227,14 @@ impl Worker {
                 super::params::create_uniform(device, &job.identity, schema.params_size().into())
             });
             Built {
-                schema,
+                shader: job.shader.clone(),
                 slots: compiled.slots,
                 buffers: compiled.buffers,
-                layout,
-                pipeline,
+                sampling: compiled.sampling,
+                filters_float32: device
+                    .features()
+                    .contains(wgpu::Features::FLOAT32_FILTERABLE),
+                pipeline: Pipeline { layout, pipeline },
                 params_uniform,
             }
         })

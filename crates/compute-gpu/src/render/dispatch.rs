@@ -3,27 +3,33 @@
 use std::sync::Arc;
 
 use compute_observe::Usage;
-use compute_schema::{FilledBy, Schema};
+use compute_schema::Schema;
 
 use super::compiler::Built;
+use super::ledger::Ledger;
 use super::params::{self, ParamsPlace};
+use super::pass::Counts;
+use super::plan::Plan;
 use super::programs::{ProgramEntry, Resident};
-use super::recording::{Counts, End, Recording, Setup};
+use super::recording::{End, Recording};
 use super::resources::Resources;
+use super::shadows::Shadows;
 use super::targets::Target;
-use super::validate;
-use crate::DispatchFailure;
-use crate::command::{Absent, DispatchCommand, Grid, Place, ResourceId};
+use super::{filtering, validate};
+use crate::command::{DispatchCommand, Fault, Grid, Place, Problem, ResourceId, ResourceIds};
+use crate::{Bind, DispatchFailure};
 
 pub(super) struct Dispatcher<'a> {
     pub(super) device: &'a wgpu::Device,
     pub(super) limits: &'a wgpu::Limits,
-    pub(super) resources: &'a Resources,
+    pub(super) resources: &'a mut Resources,
+    pub(super) shadows: &'a mut Shadows,
+    pub(super) ledger: &'a mut Ledger,
     pub(super) recording: &'a mut Recording,
     pub(super) bind_groups_created: &'a mut u64,
 }
 
-impl<'a> Dispatcher<'a> {
+impl Dispatcher<'_> {
     #[inline]
     pub(super) fn launch(
         &mut self,
@@ -38,131 +44,123 @@ impl<'a> Dispatcher<'a> {
         if command.generation != resident.generation || command.irregular.is_some() {
             reconcile(command, held_under.unwrap_or(&program.schema), resident)?;
         }
-        let (built, resources) = (&resident.built, self.resources);
-        let check = || {
-            validate::bindings(built, &target.resources, resources, self.limits).map_err(Arc::new)
-        };
-        target.verdict.get_or_insert_with(check).clone()?;
+        let plan = target
+            .plan
+            .get_or_insert_with(|| self.plan(resident, &target.resources).map_err(Arc::new));
+        let plan = plan.as_mut().map_err(|failure| failure.clone())?;
+        let (built, resources, recording) =
+            (&resident.built, &*self.resources, &mut *self.recording);
 
-        let marks = |&id| &resources.get(id).marks;
-        let counts = match command.grid {
+        let (direct, indirect) = match command.grid {
             Grid::Direct(counts) => {
-                validate::counts(counts, self.limits)?;
-                self.recording
-                    .prepare_for(target.resources.iter().map(marks));
-                Counts::Direct(counts)
+                validate::counts(counts, self.limits).map(|()| (counts, None))?
             }
-            Grid::Indirect(place) => {
-                let from = self.indirect_source(place, built, &target.resources)?;
-                self.recording
-                    .prepare_for(target.resources.iter().map(marks).chain([from.marks]));
-                self.recording.indirect(from)
-            }
+            Grid::Indirect(place) => (
+                [0; 3],
+                Some(indirect_source(resources, place, built, &target.resources)?),
+            ),
         };
+        for &(original, copy) in &plan.copies {
+            let [from, to] = [original, copy].map(|id| {
+                resources
+                    .texture_end(id)
+                    .map_err(|(_, reason)| DispatchFailure::Device(reason))
+            });
+            recording.copy_texture(from?, to?);
+        }
+        let marks = |&id| &resources.get(id).marks;
+        recording.prepare_for(
+            plan.bound
+                .iter()
+                .map(marks)
+                .chain(indirect.map(|from| from.marks)),
+        );
+        let counts = indirect.map_or(Counts::Direct(direct), |from| recording.indirect(from));
 
         let place = match &built.params_uniform {
-            Some(uniform) => Some(
-                self.recording
-                    .place_params(
-                        &command.params,
-                        !command.overrides_params,
-                        &mut resident.uniform,
-                        uniform,
-                    )
-                    .map_err(DispatchFailure::Device)?,
-            ),
+            Some(own) => {
+                let place = recording.place_params(
+                    &command.params,
+                    !command.overrides_params,
+                    &mut resident.uniform,
+                    own,
+                );
+                Some(place.map_err(DispatchFailure::Device)?)
+            }
             None => None,
         };
         let ParamsPlace { source, .. } = place.unwrap_or_default();
-        if target.setups.len() <= source {
-            target.setups.resize_with(source + 1, || None);
+        if plan.setups.get(source).is_none_or(Option::is_none) {
+            let uniform = source
+                .checked_sub(1)
+                .map(|block| recording.arena.block(block))
+                .or(built.params_uniform.as_ref());
+            let setup = plan.bind(self.device, &program.identity, built, resources, uniform)?;
+            *self.bind_groups_created += 1;
+            plan.setups
+                .resize_with(plan.setups.len().max(source + 1), || None);
+            plan.setups[source] = Some(setup);
         }
-        let setup = match &mut target.setups[source] {
-            Some(setup) => setup,
-            empty => empty.insert(self.bind(built, &target.resources, source)?),
-        };
-        let offset = place.map(|place| place.offset);
-        self.recording.launch(
-            &built.pipeline,
-            setup,
-            target.resources.iter().map(marks),
-            offset,
-            counts,
-        );
+        if let Some(setup) = &mut plan.setups[source] {
+            recording.launch(
+                setup,
+                plan.bound.iter().map(marks),
+                place.map(|place| place.offset),
+                counts,
+            );
+        }
         Ok(())
     }
 
-    fn indirect_source(
-        &self,
-        place: Place,
-        built: &Built,
-        bound: &[ResourceId],
-    ) -> Result<End<'a>, DispatchFailure> {
-        let spec = &self.resources.get(place.buffer).spec;
-        if !spec.usage.contains(Usage::INDIRECT) {
-            return Err(DispatchFailure::NotIndirect {
-                key: spec.key.clone(),
-            });
-        }
-        let writes_it = |&(slot, &id): &_| id == place.buffer && validate::is_writable(slot);
-        if let Some((slot, _)) = built.slots.iter().zip(bound).find(writes_it) {
-            let (first, second) = (validate::describe_slot(slot), COUNTS.into());
-            return Err(DispatchFailure::Aliased {
-                key: spec.key.clone(),
-                first,
-                second,
-            });
-        }
-        let unallocated = |(key, reason)| DispatchFailure::Unallocated {
+    #[cold]
+    fn plan(&mut self, resident: &Resident, bound: &ResourceIds) -> Result<Plan, DispatchFailure> {
+        let built = &resident.built;
+        validate::bindings(built, bound, self.resources, self.limits)?;
+        let pipeline = resident
+            .pipeline(&filtering::unfiltered(built, bound, self.resources))
+            .map_err(DispatchFailure::Device)?;
+        let lend = |resources: &mut Resources, place, original| {
+            self.shadows
+                .lend(place, original, self.device, resources, self.ledger)
+        };
+        Ok(Plan::new(
+            pipeline,
+            &built.slots,
+            bound,
+            self.resources,
+            lend,
+        ))
+    }
+}
+
+fn indirect_source<'a>(
+    resources: &'a Resources,
+    place: Place,
+    built: &Built,
+    bound: &[ResourceId],
+) -> Result<End<'a>, DispatchFailure> {
+    let spec = &resources.get(place.buffer).spec;
+    if !spec.usage.contains(Usage::INDIRECT) {
+        return Err(DispatchFailure::NotIndirect {
+            key: spec.key.clone(),
+        });
+    }
+    let writes_it = |&(slot, &id): &_| id == place.buffer && validate::is_writable(slot);
+    if let Some((slot, _)) = built.slots.iter().zip(bound).find(writes_it) {
+        let (first, second) = (validate::describe_slot(slot), COUNTS.into());
+        return Err(DispatchFailure::Aliased {
+            key: spec.key.clone(),
+            first,
+            second,
+        });
+    }
+    resources
+        .end(place)
+        .map_err(|(key, reason)| DispatchFailure::Unallocated {
             place: COUNTS.into(),
             key,
             reason,
-        };
-        self.resources.end(place).map_err(unallocated)
-    }
-
-    #[cold]
-    fn bind(
-        &mut self,
-        built: &Built,
-        bound: &[ResourceId],
-        params_source: usize,
-    ) -> Result<Setup, DispatchFailure> {
-        let mut bound = bound
-            .iter()
-            .filter_map(|&id| self.resources.get(id).gpu.as_ref().ok());
-        let mut resource = |filled_by| match (filled_by, &built.params_uniform) {
-            (FilledBy::Params, Some(own)) => {
-                Some(wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                    buffer: params_source
-                        .checked_sub(1)
-                        .map_or(own, |block| self.recording.arena.block(block)),
-                    offset: 0,
-                    size: wgpu::BufferSize::new(own.size()),
-                }))
-            }
-            _ => bound.next().map(wgpu::Buffer::as_entire_binding),
-        };
-        let entries: Vec<_> = (0..)
-            .zip(&built.slots)
-            .filter_map(|(binding, slot)| {
-                Some(wgpu::BindGroupEntry {
-                    binding,
-                    resource: resource(slot.filled_by)?,
-                })
-            })
-            .collect();
-        let descriptor = wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &built.layout,
-            entries: &entries,
-        };
-        *self.bind_groups_created += 1;
-        crate::device::catch(self.device, || {
-            Setup::new(self.device.create_bind_group(&descriptor))
         })
-        .map_err(DispatchFailure::Device)
-    }
 }
 
 const COUNTS: &str = "`workgroups.indirect`";
@@ -174,7 +172,7 @@ fn reconcile(
     at_call: &Schema,
     resident: &Resident,
 ) -> Result<(), DispatchFailure> {
-    let schema = &resident.built.schema;
+    let schema = resident.built.shader.schema();
     if resident.generation > command.generation && !at_call.same_bindings(schema) {
         let (before, after) = (
             validate::describe_bindings(at_call),
@@ -189,8 +187,8 @@ fn reconcile(
     let Some(irregular) = &command.irregular else {
         return Ok(());
     };
-    match &irregular.absent {
-        Some(absent) => Err(absence(absent, schema)),
+    match &irregular.fault {
+        Some(fault) => Err(explain(fault, schema)),
         None => params::place_by_name(&mut command.params, schema, &irregular.unplaced_params),
     }
 }
@@ -200,29 +198,39 @@ pub(super) fn explain_absence(
     command: &DispatchCommand,
     program: &ProgramEntry,
 ) -> DispatchFailure {
-    let absent = command
+    let fault = command
         .irregular
         .as_ref()
-        .and_then(|irregular| irregular.absent.as_ref());
-    match (&program.resident, absent) {
-        (Some(resident), Some(absent)) => absence(absent, &resident.built.schema),
+        .and_then(|irregular| irregular.fault.as_ref());
+    match (&program.resident, fault) {
+        (Some(resident), Some(fault)) => explain(fault, resident.built.shader.schema()),
         _ => program.absence(),
     }
 }
 
-fn absence(absent: &Absent, schema: &Schema) -> DispatchFailure {
-    let place = match absent
+fn explain(fault: &Fault, schema: &Schema) -> DispatchFailure {
+    let place = match fault
         .position
         .map(|index| (index, schema.bindings.get(index)))
     {
+        Some((_, Some(binding))) if matches!(fault.problem, Problem::NotAsClaimed(..)) => {
+            format!("slot `{}` ({})", binding.name, binding.kind.tag())
+        }
         Some((_, Some(binding))) => format!("slot `{}`", binding.name),
         Some((index, None)) => format!("entry {}", index + 1),
         None => COUNTS.into(),
     };
-    let key = absent.key.clone();
-    if absent.destroyed {
-        DispatchFailure::Destroyed { place, key }
-    } else {
-        DispatchFailure::Unknown { place, key }
+    let key = fault.key.clone();
+    match &fault.problem {
+        Problem::Destroyed => DispatchFailure::Destroyed { place, key },
+        Problem::Unknown if &*key == Bind::SCENE_DEPTH => DispatchFailure::NoScene { place },
+        Problem::Unknown => DispatchFailure::Unknown { place, key },
+        Problem::NotAsClaimed(claimed, actual) => DispatchFailure::NotAsClaimed {
+            place,
+            key,
+            claimed: claimed.as_str(),
+            actual: actual.clone(),
+        },
+        Problem::WritesPreviousSide => DispatchFailure::WritesPreviousSide { place, key },
     }
 }

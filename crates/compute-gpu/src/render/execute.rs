@@ -12,10 +12,12 @@ use super::dispatch::Dispatcher;
 use super::ledger::Ledger;
 use super::programs::Programs;
 use super::recording::Recording;
-use super::resources::Resources;
+use super::resources::{Resources, Unallocated};
+use super::shadows::Shadows;
 use super::targets::Targets;
-use crate::command::{Command, CompileCommand, DispatchCommand, Place};
+use crate::command::{Command, CompileCommand, DispatchCommand, Place, ResourceId};
 use crate::published::Board;
+use crate::spec::Form;
 use crate::status::Tally;
 use crate::{Limits, NoticeKind, ReadbackError};
 
@@ -24,7 +26,9 @@ pub(super) struct Executor {
     device_limits: wgpu::Limits,
     pub(super) programs: Programs,
     resources: Resources,
+    shadows: Shadows,
     targets: Targets,
+    filters_float32: bool,
     pub(super) recording: Recording,
     pub(super) ledger: Ledger,
     executed_calls: u64,
@@ -33,14 +37,18 @@ pub(super) struct Executor {
 }
 
 impl Executor {
-    pub(super) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
+    pub(super) fn new(device: &wgpu::Device, queue: &wgpu::Queue, limits: &Limits) -> Self {
         Self {
             device: device.clone(),
             device_limits: device.limits(),
             programs: Programs::default(),
             resources: Resources::default(),
             targets: Targets::default(),
-            recording: Recording::new(device, limits),
+            shadows: Shadows::default(),
+            filters_float32: device
+                .features()
+                .contains(wgpu::Features::FLOAT32_FILTERABLE),
+            recording: Recording::new(device, queue, limits),
             ledger: Ledger::new(limits),
             executed_calls: 0,
             executed_bytes: 0,
@@ -63,15 +71,35 @@ impl Executor {
         self.programs.begin(request, compiler, &mut self.ledger)
     }
 
-    /// Says whether the result ended its program's wait.
+    /// Says whether the result ended a wait.
     pub(super) fn end_compile(&mut self, result: CompileResult, compiler: &mut Compiler) -> bool {
-        let (program, replaces) = (result.program, result.outcome.is_ok());
+        let (program, replaces) = (
+            result.program,
+            result.outcome.is_ok() && result.unfiltered.is_empty(),
+        );
         let ended = self.programs.end(result, compiler, &mut self.ledger);
         if ended && replaces {
             self.targets
                 .reset(self.programs.get_mut(program).targets.values());
         }
         ended
+    }
+
+    /// Says whether a dispatch has the pipeline that its textures call for, and asks for it if not.
+    #[inline]
+    pub(super) fn is_ready_for(&mut self, command: &Command, compiler: &mut Compiler) -> bool {
+        match command {
+            Command::Dispatch(dispatch) if !self.filters_float32 => {
+                self.programs
+                    .has_pipeline_for(dispatch, &self.resources, compiler)
+            }
+            _ => true,
+        }
+    }
+
+    /// Counts a dispatch that was dropped without an outcome.
+    pub(super) fn skip(&mut self) {
+        self.executed_calls += 1;
     }
 
     /// `held_under` is the schema at the call, for a dispatch that had to wait.
@@ -87,19 +115,23 @@ impl Executor {
     fn execute_other(&mut self, command: Command) {
         self.executed_bytes += command.payload_bytes();
         let Self {
-            resources,
-            recording,
-            ledger,
-            ..
+            resources, ledger, ..
         } = self;
-        // A buffer that the device would not make has posted its notice; transfers on it do nothing.
         match command {
             Command::CreateProgram {
                 program,
                 identity,
                 owner,
             } => self.programs.create(program, identity, owner),
-            Command::CreateBuffer(id, spec) => resources.create(&self.device, id, spec, ledger),
+            Command::Release {
+                program,
+                generation,
+            } => {
+                self.programs.release(program, generation, ledger);
+                self.targets
+                    .reset(self.programs.get_mut(program).targets.values());
+            }
+            Command::Create(id, spec) => resources.create(&self.device, id, spec, ledger),
             Command::Destroy { id, .. } => {
                 let mut users = Vec::from_iter(resources.destroy(id, ledger));
                 users.sort_unstable();
@@ -107,37 +139,76 @@ impl Executor {
                     self.targets
                         .retire(target, &mut self.programs, resources, ledger);
                 }
+                self.shadows.forget(id, resources, ledger);
             }
-            Command::Write { to, bytes } => {
-                if let Ok(end) = resources.end(to)
-                    && let Err(reason) = recording.write(end, &bytes)
-                {
+            transfer => {
+                if let Err((lost, reason)) = self.transfer(transfer) {
                     self.targets
-                        .reset(resources.lose(to.buffer, reason, ledger));
+                        .reset(self.resources.lose(lost, reason, &mut self.ledger));
                 }
-            }
-            Command::Clear(buffer) => {
-                if let Ok(whole) = resources.end(Place { buffer, offset: 0 }) {
-                    recording.clear(whole);
-                }
-            }
-            Command::Copy { from, to, size } => match (resources.end(from), resources.end(to)) {
-                (Ok(from), Ok(to)) => recording.copy(from, to, size),
-                (Err((key, reason)), Ok(_)) => {
-                    let reason = format!("it was to be copied from '{key}': {reason}").into();
-                    self.targets
-                        .reset(resources.lose(to.buffer, reason, ledger));
-                }
-                (_, Err(_)) => {}
-            },
-            Command::Read { from, size, reply } => match resources.end(from) {
-                Ok(from) => recording.read(from, size, &reply),
-                Err((key, reason)) => reply.fail(ReadbackError::Unallocated { key, reason }),
-            },
-            Command::Compile(_) | Command::Dispatch(_) => {
-                unreachable!("these have their own paths")
             }
         }
+    }
+
+    /// Fails with the resource that did not get what was meant for it.
+    fn transfer(&mut self, command: Command) -> Result<(), (ResourceId, Arc<str>)> {
+        let Self {
+            resources,
+            recording,
+            ..
+        } = self;
+        let missing = |lost| {
+            move |(key, reason): Unallocated| {
+                (lost, format!("'{key}' has no memory: {reason}").into())
+            }
+        };
+        let unreadable = |(key, reason)| ReadbackError::Unallocated { key, reason };
+        let whole = |buffer| resources.end(Place { buffer, offset: 0 });
+        match command {
+            Command::Write { to, bytes } => {
+                recording
+                    .write(resources.end(to).map_err(missing(to.buffer))?, &bytes)
+                    .map_err(|reason| (to.buffer, reason))?;
+            }
+            Command::WriteTexture { to, bytes } => {
+                recording
+                    .write_texture(resources.texture_end(to).map_err(missing(to))?, &bytes)
+                    .map_err(|reason| (to, reason))?;
+            }
+            Command::Clear(id) if matches!(resources.get(id).spec.form, Form::Texture(_)) => {
+                recording
+                    .clear_texture(resources.texture_end(id).map_err(missing(id))?)
+                    .map_err(|reason| (id, reason))?;
+            }
+            Command::Clear(id) => recording.clear(whole(id).map_err(missing(id))?),
+            Command::Copy { from, to, size } => {
+                let [from, to] =
+                    [from, to].map(|end| resources.end(end).map_err(missing(to.buffer)));
+                recording.copy(from?, to?, size);
+            }
+            Command::CopyToTexture {
+                from,
+                row_stride,
+                to,
+            } => {
+                let from = whole(from).map_err(missing(to))?;
+                recording.copy_to_texture(
+                    from,
+                    row_stride,
+                    resources.texture_end(to).map_err(missing(to))?,
+                );
+            }
+            Command::Read { from, size, reply } => match resources.end(from) {
+                Ok(from) => recording.read(from, size, &reply),
+                Err(unallocated) => reply.fail(unreadable(unallocated)),
+            },
+            Command::ReadTexture { from, reply, .. } => match resources.texture_end(from) {
+                Ok(from) => recording.read_texture(from, &reply),
+                Err(unallocated) => reply.fail(unreadable(unallocated)),
+            },
+            _ => unreachable!("the other commands have their own paths"),
+        }
+        Ok(())
     }
 
     #[inline]
@@ -170,7 +241,9 @@ impl Executor {
         let mut dispatcher = Dispatcher {
             device: &self.device,
             limits: &self.device_limits,
-            resources: &self.resources,
+            resources: &mut self.resources,
+            shadows: &mut self.shadows,
+            ledger: &mut self.ledger,
             recording: &mut self.recording,
             bind_groups_created: &mut self.bind_groups_created,
         };
@@ -193,7 +266,7 @@ impl Executor {
         self.ledger.publish(&mut published);
         published.memory = compute_observe::GpuMemory::new(
             published.inventory.totals().bytes,
-            self.recording.arena.gpu_bytes() + self.resources.scratch_bytes,
+            self.recording.pool_bytes() + self.resources.pool_bytes,
             self.recording.staging_bytes(),
         );
         self.targets

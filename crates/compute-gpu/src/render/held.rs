@@ -18,32 +18,46 @@ pub(super) struct Held {
     resources: FxHashSet<ResourceId>,
     /// The programs of the dispatches among them.
     programs: FxHashSet<ProgramId>,
+    /// The jobs that have a dispatch among them.
+    jobs: FxHashSet<u32>,
 }
 
 impl Held {
     #[inline]
     pub(super) fn must_wait(&self, command: &Command, programs: &Programs) -> bool {
-        let mut waits = false;
-        if let Command::Dispatch(dispatch) = command {
+        let mut waits = match command {
             // One that names something absent has no resource to queue behind, and its failure must
             // still come after the earlier outcomes of its target.
-            waits = programs.is_pending(dispatch.program)
-                || dispatch.irregular.is_some() && self.programs.contains(&dispatch.program);
-        }
+            Command::Dispatch(dispatch) => {
+                programs.holds(dispatch)
+                    || dispatch.irregular.is_some() && self.programs.contains(&dispatch.program)
+            }
+            Command::Release { program, .. } => self.programs.contains(program),
+            _ => false,
+        };
         if !self.resources.is_empty() {
             command.for_each_resource(|id| waits |= self.resources.contains(&id));
         }
         waits
     }
 
-    pub(super) fn push(&mut self, command: Command, schema: Option<Arc<Schema>>) {
+    /// Says whether the command was kept: a job has at most one dispatch waiting.
+    pub(super) fn push(&mut self, command: Command, schema: Option<Arc<Schema>>) -> bool {
+        if let Command::Dispatch(dispatch) = &command {
+            if dispatch.job.is_some_and(|job| !self.jobs.insert(job)) {
+                return false;
+            }
+            self.programs.insert(dispatch.program);
+        }
         command.for_each_resource(|id| {
             self.resources.insert(id);
         });
-        if let Command::Dispatch(dispatch) = &command {
-            self.programs.insert(dispatch.program);
-        }
         self.entries.push((command, schema));
+        true
+    }
+
+    pub(super) fn has_jobs(&self) -> bool {
+        !self.jobs.is_empty()
     }
 
     /// Empties the queue, for its entries to be judged again in order.

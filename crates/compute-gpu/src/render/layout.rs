@@ -1,40 +1,53 @@
 //! The bind group layout, from the same slots as the WGSL declarations.
 
 use compute_schema::{
-    BufferAccess, FilledBy, SampleClass, Slot, SlotKind, StorageTexture, TextureAccess,
-    TextureFormat,
+    BufferAccess, FilledBy, SampleClass, SlotKind, StorageTexture, TextureAccess,
 };
-use compute_wgsl::BufferLayout;
-use wgpu::{BindingType, TextureSampleType, TextureViewDimension};
+use compute_wgsl::Compiled;
+use wgpu::{BindingType, SamplerBindingType, TextureSampleType, TextureViewDimension};
+
+use super::filtering::is_never_filtered;
 
 pub(super) fn entries(
-    slots: &[Slot],
-    buffers: &[Option<BufferLayout>],
+    compiled: &Compiled,
+    unfiltered: &[usize],
 ) -> Vec<wgpu::BindGroupLayoutEntry> {
-    let entry = |(binding, (slot, buffer))| wgpu::BindGroupLayoutEntry {
-        binding,
+    let entry = |index| wgpu::BindGroupLayoutEntry {
+        binding: index as u32,
         visibility: wgpu::ShaderStages::COMPUTE,
-        ty: binding_type(slot, buffer),
+        ty: binding_type(compiled, index, unfiltered),
         count: None,
     };
-    (0..).zip(slots.iter().zip(buffers)).map(entry).collect()
+    (0..compiled.slots.len()).map(entry).collect()
 }
 
-fn binding_type(slot: &Slot, layout: &Option<BufferLayout>) -> BindingType {
+fn binding_type(compiled: &Compiled, index: usize, unfiltered: &[usize]) -> BindingType {
+    let slot = &compiled.slots[index];
     let buffer = |ty| BindingType::Buffer {
         ty,
         has_dynamic_offset: slot.filled_by == FilledBy::Params,
         // Stated here, wgpu checks it once for each bind group instead of on every dispatch.
-        min_binding_size: layout
+        min_binding_size: compiled.buffers[index]
             .as_ref()
             .and_then(|layout| wgpu::BufferSize::new(layout.min_size)),
+    };
+    let filters = |sampler: usize| {
+        let samples_unfilterable = |&(texture, with): &(usize, usize)| {
+            with == sampler && is_never_filtered(&compiled.slots[texture])
+        };
+        !unfiltered.contains(&sampler) && !compiled.sampling.iter().any(samples_unfilterable)
     };
     let sampled = |sample_type, view_dimension| BindingType::Texture {
         sample_type,
         view_dimension,
         multisampled: false,
     };
-    let float = TextureSampleType::Float { filterable: true };
+    // A slot that is only loaded from then takes every float format, on every device.
+    let filterable = compiled
+        .sampling
+        .iter()
+        .any(|&(texture, sampler)| texture == index && filters(sampler));
+    let float = TextureSampleType::Float { filterable };
     match &slot.kind {
         SlotKind::Storage(binding) => buffer(wgpu::BufferBindingType::Storage {
             read_only: binding.access == BufferAccess::Read,
@@ -52,7 +65,8 @@ fn binding_type(slot: &Slot, layout: &Option<BufferLayout>) -> BindingType {
         SlotKind::TextureCubeArray => sampled(float, TextureViewDimension::CubeArray),
         SlotKind::Storage2d(texture) => storage_texture(texture, TextureViewDimension::D2),
         SlotKind::Storage3d(texture) => storage_texture(texture, TextureViewDimension::D3),
-        SlotKind::Sampler => BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+        SlotKind::Sampler if filters(index) => BindingType::Sampler(SamplerBindingType::Filtering),
+        SlotKind::Sampler => BindingType::Sampler(SamplerBindingType::NonFiltering),
         SlotKind::AccelerationStructure => BindingType::AccelerationStructure {
             vertex_return: false,
         },
@@ -66,18 +80,7 @@ fn storage_texture(texture: &StorageTexture, view_dimension: TextureViewDimensio
             TextureAccess::Read => wgpu::StorageTextureAccess::ReadOnly,
             TextureAccess::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
         },
-        format: texture_format(texture.format),
+        format: crate::texel::wgpu_format(texture.format),
         view_dimension,
-    }
-}
-
-fn texture_format(format: TextureFormat) -> wgpu::TextureFormat {
-    match format {
-        TextureFormat::R8 => wgpu::TextureFormat::R8Unorm,
-        TextureFormat::R16f => wgpu::TextureFormat::R16Float,
-        TextureFormat::R32f => wgpu::TextureFormat::R32Float,
-        TextureFormat::Rgba8 => wgpu::TextureFormat::Rgba8Unorm,
-        TextureFormat::Rgba16f => wgpu::TextureFormat::Rgba16Float,
-        _ => wgpu::TextureFormat::Rgba32Float,
     }
 }

@@ -3,19 +3,29 @@
 mod compiler;
 mod dispatch;
 mod execute;
+mod filtering;
 mod held;
 mod layout;
 mod ledger;
 mod params;
+mod pass;
+mod plan;
+mod profiler;
 mod programs;
 mod recording;
 mod resources;
+mod shadows;
 mod staging;
 mod targets;
+mod texture_transfers;
+mod transfer;
 mod validate;
+mod validate_textures;
 
 use std::sync::Arc;
 use std::time::Duration;
+
+use compute_schema::Schema;
 
 use crate::command::{Command, Link};
 use crate::published::Board;
@@ -38,7 +48,7 @@ pub struct Renderer {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RenderStats {
-    /// GPU buffers made so far, staging and pools included.
+    /// GPU buffers, textures and samplers made so far, staging and pools included.
     pub buffers_created: u64,
     /// Bind groups made so far.
     pub bind_groups_created: u64,
@@ -55,6 +65,7 @@ pub struct RenderStats {
 impl Renderer {
     pub(crate) fn new(
         device: &wgpu::Device,
+        queue: &wgpu::Queue,
         link: Link,
         board: Arc<Board>,
         limits: Limits,
@@ -65,7 +76,7 @@ impl Renderer {
             board,
             compiler: Compiler::new(device),
             held: Held::default(),
-            executor: Executor::new(device, &limits),
+            executor: Executor::new(device, queue, &limits),
         }
     }
 
@@ -77,8 +88,14 @@ impl Renderer {
     pub fn record(&mut self) -> Vec<wgpu::CommandBuffer> {
         self.collect();
         self.executor.begin_frame();
+        self.record_more()
+    }
+
+    /// Records what has become possible since, as part of the same frame.
+    pub(crate) fn record_more(&mut self) -> Vec<wgpu::CommandBuffer> {
         let mut commands = Vec::new();
         if self.compiler.has_results() || !self.link.receive.is_empty() {
+            self.executor.recording.profiler.profiling = self.board.latest.lock().profiling;
             let device = self.device.clone();
             // Every command is checked before it is recorded. This net is for what a check cannot know.
             match crate::device::catch(&device, || self.execute_frame()).flatten() {
@@ -94,6 +111,14 @@ impl Renderer {
     /// this too; calling it right after a poll lets scripts see them a frame sooner.
     pub fn collect(&mut self) {
         self.executor.recording.collect();
+        if let Some(timings) = self.executor.recording.profiler.collect() {
+            self.board.latest.lock().timings = timings;
+        }
+    }
+
+    /// Whether a job is held while some program waits for its first pipeline.
+    pub(crate) fn holds_a_new_job(&self) -> bool {
+        self.held.has_jobs() && self.executor.programs.any_starting()
     }
 
     /// Whether nothing is compiling, held or on its way back from the GPU.
@@ -107,9 +132,7 @@ impl Renderer {
     /// Sleeps until a compile ends, for at most `timeout`, if one is under way. For a host with
     /// nothing to draw.
     pub fn wait_for_compile(&mut self, timeout: Duration) {
-        if self.executor.programs.any_pending() {
-            self.compiler.wait(timeout);
-        }
+        self.compiler.wait(timeout);
     }
 
     /// What it has made and holds.
@@ -149,21 +172,28 @@ impl Renderer {
             if self.executor.begin_compile(*request, &mut self.compiler) {
                 self.retry_held();
             }
-        } else if self.held.must_wait(&command, &self.executor.programs) {
-            let schema = self.executor.programs.schema_at_call(&command);
-            self.held.push(command, schema);
         } else {
-            self.executor.execute(command, None);
+            self.execute_or_hold(command, None);
+        }
+    }
+
+    /// `held_under` is the schema at the call, for a dispatch that has already had to wait.
+    #[inline]
+    fn execute_or_hold(&mut self, command: Command, held_under: Option<Arc<Schema>>) {
+        if !self.held.must_wait(&command, &self.executor.programs)
+            && self.executor.is_ready_for(&command, &mut self.compiler)
+        {
+            return self.executor.execute(command, held_under.as_deref());
+        }
+        let schema = held_under.or_else(|| self.executor.programs.schema_at_call(&command));
+        if !self.held.push(command, schema) {
+            self.executor.skip();
         }
     }
 
     fn retry_held(&mut self) {
         for (command, schema) in self.held.take() {
-            if self.held.must_wait(&command, &self.executor.programs) {
-                self.held.push(command, schema);
-            } else {
-                self.executor.execute(command, schema.as_deref());
-            }
+            self.execute_or_hold(command, schema);
         }
     }
 

@@ -8,10 +8,14 @@ use compute_schema::Schema;
 use compute_wgsl::Shader;
 use rustc_hash::FxHashMap;
 
-use super::compiler::{Built, CompileResult, Compiler, Job};
+use super::compiler::{Built, CompileResult, Compiler, Job, Pipeline, Purpose};
+use super::filtering::{self, Unfiltered};
 use super::ledger::Ledger;
 use super::params::OwnUniform;
-use crate::command::{Command, CompileCommand, Generation, ProgramId, ResourceIds};
+use super::resources::Resources;
+use crate::command::{
+    Command, CompileCommand, DispatchCommand, Generation, ProgramId, ResourceIds,
+};
 use crate::published::CompileOutcome;
 use crate::{CompileError, DispatchFailure, NoticeKind};
 
@@ -46,6 +50,19 @@ pub(super) struct Resident {
     pub(super) generation: Generation,
     pub(super) built: Built,
     pub(super) uniform: OwnUniform,
+    /// Its other pipelines. `None` while one is being built.
+    unfiltered: FxHashMap<Unfiltered, Option<Result<Pipeline, Arc<str>>>>,
+}
+
+impl Resident {
+    /// The pipeline for these samplers, which [`Programs::has_pipeline_for`] has seen to.
+    pub(super) fn pipeline(&self, unfiltered: &Unfiltered) -> Result<Pipeline, Arc<str>> {
+        self.unfiltered
+            .get(unfiltered)
+            .cloned()
+            .flatten()
+            .unwrap_or_else(|| Ok(self.built.pipeline.clone()))
+    }
 }
 
 impl Programs {
@@ -76,9 +93,74 @@ impl Programs {
         self.pending > 0
     }
 
+    /// Whether the dispatch must wait for a compile. A job does not, if there is a program to run.
     #[inline]
-    pub(super) fn is_pending(&self, id: ProgramId) -> bool {
-        self.any_pending() && self.entries[&id].pending
+    pub(super) fn holds(&self, dispatch: &DispatchCommand) -> bool {
+        self.any_pending() && {
+            let entry = &self.entries[&dispatch.program];
+            entry.pending && (dispatch.job.is_none() || entry.resident.is_none())
+        }
+    }
+
+    /// Whether some program is waiting for a pipeline that it has never had.
+    pub(super) fn any_starting(&self) -> bool {
+        self.entries.values().any(|entry| match &entry.resident {
+            Some(resident) => resident.unfiltered.values().any(Option::is_none),
+            None => entry.pending,
+        })
+    }
+
+    /// Says whether the pipeline that the dispatch's textures call for is there, and asks for it if not.
+    pub(super) fn has_pipeline_for(
+        &mut self,
+        dispatch: &DispatchCommand,
+        resources: &Resources,
+        compiler: &mut Compiler,
+    ) -> bool {
+        let entry = self.get_mut(dispatch.program);
+        let Some(resident) = &mut entry.resident else {
+            return true;
+        };
+        let unfiltered = filtering::unfiltered(&resident.built, &dispatch.resources, resources);
+        let start = |unfiltered: &Unfiltered| {
+            let job = Job {
+                program: dispatch.program,
+                identity: entry.identity.clone(),
+                generation: resident.generation,
+                shader: resident.built.shader.clone(),
+                purpose: Purpose::Pipeline(unfiltered.clone()),
+            };
+            compiler
+                .start(job)
+                .err()
+                .map(|error| Err(error.to_string().into()))
+        };
+        unfiltered.is_empty()
+            || resident
+                .unfiltered
+                .entry(unfiltered)
+                .or_insert_with_key(start)
+                .is_some()
+    }
+
+    /// Frees what was compiled up to `generation`.
+    pub(super) fn release(&mut self, id: ProgramId, generation: Generation, ledger: &mut Ledger) {
+        let entry = self.get_mut(id);
+        entry
+            .first_source
+            .take_if(|(first, _)| *first <= generation);
+        if entry
+            .resident
+            .as_ref()
+            .is_some_and(|resident| resident.generation <= generation)
+        {
+            entry.drop_resident(ledger);
+        }
+        if entry.requested == generation {
+            entry.error = None;
+            entry.awaited.store(0, Ordering::Relaxed);
+            self.pending -= usize::from(std::mem::take(&mut entry.pending));
+        }
     }
 
     /// For a dispatch that has just arrived, the schema it was called under.
@@ -128,14 +210,17 @@ impl Programs {
     ) -> bool {
         let entry = self.get_mut(program);
         entry.awaited.store(generation, Ordering::Relaxed);
-        let (identity, awaited) = (entry.identity.clone(), entry.awaited.clone());
+        let (identity, purpose) = (
+            entry.identity.clone(),
+            Purpose::Program(entry.awaited.clone()),
+        );
         match source.and_then(|shader| {
             compiler.start(Job {
                 program,
                 identity,
                 generation,
-                awaited,
                 shader,
+                purpose,
             })
         }) {
             Ok(()) => false,
@@ -143,6 +228,7 @@ impl Programs {
                 CompileResult {
                     program,
                     generation,
+                    unfiltered: Unfiltered::new(),
                     outcome: Err(error),
                 },
                 compiler,
@@ -151,7 +237,7 @@ impl Programs {
         }
     }
 
-    /// Takes a result, and says whether it ended its program's wait.
+    /// Takes a result, and says whether it ended a wait.
     pub(super) fn end(
         &mut self,
         result: CompileResult,
@@ -161,9 +247,23 @@ impl Programs {
         let CompileResult {
             program,
             generation,
+            unfiltered,
             outcome,
         } = result;
         let entry = self.get_mut(program);
+        if !unfiltered.is_empty() {
+            if let Some(resident) = entry
+                .resident
+                .as_mut()
+                .filter(|resident| resident.generation == generation)
+            {
+                let pipeline = outcome
+                    .map(|built| built.pipeline)
+                    .map_err(|error| error.to_string().into());
+                resident.unfiltered.insert(unfiltered, Some(pipeline));
+            }
+            return true;
+        }
         if !entry.pending || generation != entry.awaited.load(Ordering::Relaxed) {
             return false;
         }
@@ -215,10 +315,23 @@ impl ProgramEntry {
         )
     }
 
+    fn drop_resident(&mut self, ledger: &mut Ledger) {
+        if self
+            .resident
+            .take()
+            .is_some_and(|old| old.built.params_uniform.is_some())
+        {
+            ledger.unlist(compute_observe::params_key(&self.owner).into());
+        }
+    }
+
     fn replace_resident(&mut self, generation: Generation, built: Built, ledger: &mut Ledger) {
-        let key: Arc<str> = compute_observe::params_key(&self.owner).into();
+        self.drop_resident(ledger);
         if let Some(uniform) = &built.params_uniform {
-            let usage = Usage::UNIFORM | Usage::COPY_DST;
+            let (key, usage) = (
+                compute_observe::params_key(&self.owner).into(),
+                Usage::UNIFORM | Usage::COPY_DST,
+            );
             ledger.list(Resource::new(
                 key,
                 ResourceKind::Buffer,
@@ -226,12 +339,6 @@ impl ProgramEntry {
                 usage,
                 ledger.frame,
             ));
-        } else if self
-            .resident
-            .as_ref()
-            .is_some_and(|old| old.built.params_uniform.is_some())
-        {
-            ledger.unlist(key);
         }
         if generation == self.requested {
             ledger.notices.forget(&self.identity);
@@ -241,6 +348,7 @@ impl ProgramEntry {
             generation,
             built,
             uniform: OwnUniform::default(),
+            unfiltered: FxHashMap::default(),
         });
     }
 

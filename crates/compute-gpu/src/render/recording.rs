@@ -2,14 +2,18 @@
 //!
 //! A copy cannot be recorded inside a pass, and a pass costs as much as dozens of dispatches. So
 //! work is gathered in stages: early transfers, one pass, late transfers. A transfer is early unless
-//! the stage has already used one of its buffers, and the stage ends only when a dispatch needs a
-//! buffer of a late one.
+//! the stage has already used one of its resources, and the stage ends only when a dispatch needs a
+//! resource of a late one.
 
 use std::cell::Cell;
 use std::sync::Arc;
 
 use super::params::{Arena, OwnUniform, ParamsPlace};
-use super::staging::{MAX_PIECE_BYTES, Staging};
+use super::pass::{Counts, Pass, Setup};
+use super::profiler::Profiler;
+use super::staging::{MAX_PIECE_BYTES, Rows, Staging};
+use super::texture_transfers::ZERO_BYTES;
+use super::transfer::Transfer;
 use crate::client::ReadbackSender;
 use crate::command::ParamWords;
 use crate::{Limits, ReadbackError};
@@ -29,70 +33,35 @@ pub(super) struct End<'a> {
     pub(super) offset: u64,
 }
 
-/// A bind group, and its place in the pass that last used it.
-pub(super) struct Setup {
-    bind_group: wgpu::BindGroup,
-    stage: u64,
-    index: u32,
-}
-
-impl Setup {
-    pub(super) fn new(bind_group: wgpu::BindGroup) -> Self {
-        Self {
-            bind_group,
-            stage: 0,
-            index: 0,
-        }
-    }
-}
-
-pub(super) enum Counts {
-    Direct([u32; 3]),
-    Indirect(Box<(wgpu::Buffer, u64)>),
-}
-
-enum Transfer {
-    Copy {
-        from: (wgpu::Buffer, u64),
-        to: (wgpu::Buffer, u64),
-        size: u64,
-    },
-    Clear(wgpu::Buffer),
-}
-
-struct Launch {
-    setup: u32,
-    params_offset: Option<u32>,
-    counts: Counts,
-}
-
 pub(super) struct Recording {
-    device: wgpu::Device,
+    pub(super) device: wgpu::Device,
     encoder: Option<wgpu::CommandEncoder>,
     /// Counts up for ever, so that old marks never need clearing.
     stage: u64,
     early: Vec<Transfer>,
     late: Vec<Transfer>,
-    setups: Vec<(wgpu::ComputePipeline, wgpu::BindGroup)>,
-    launches: Vec<Launch>,
+    pass: Pass,
     pub(super) arena: Arena,
-    uploads: Staging,
-    downloads: Staging,
+    pub(super) uploads: Staging,
+    pub(super) downloads: Staging,
+    pub(super) zeros: Option<wgpu::Buffer>,
+    pub(super) profiler: Profiler,
     /// Set when params could not be staged, which would leave the frame's dispatches on old values.
     spoiled: Option<Arc<str>>,
     pub(super) passes: u64,
 }
 
 impl Recording {
-    pub(super) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
+    pub(super) fn new(device: &wgpu::Device, queue: &wgpu::Queue, limits: &Limits) -> Self {
         Self {
             device: device.clone(),
             encoder: None,
             stage: 1,
             early: Vec::new(),
             late: Vec::new(),
-            setups: Vec::new(),
-            launches: Vec::new(),
+            pass: Pass::default(),
+            zeros: None,
+            profiler: Profiler::new(device, queue),
             arena: Arena::new(device),
             uploads: Staging::new(device, wgpu::MapMode::Write, limits.staging_pool_bytes),
             downloads: Staging::new(device, wgpu::MapMode::Read, limits.staging_pool_bytes),
@@ -124,7 +93,7 @@ impl Recording {
         }
         for offset in (0..size).step_by(MAX_PIECE_BYTES as usize) {
             let size = (size - offset).min(MAX_PIECE_BYTES);
-            let to = match self.downloads.download(size, reply, offset) {
+            let to = match self.downloads.download(Rows::one(size), reply, offset) {
                 Ok(to) => to,
                 Err(reason) => return reply.fail(ReadbackError::Device(reason)),
             };
@@ -156,7 +125,7 @@ impl Recording {
         self.transfer(&[whole.marks], Transfer::Clear(whole.buffer.clone()));
     }
 
-    fn transfer(&mut self, touches: &[&Marks], transfer: Transfer) {
+    pub(super) fn transfer(&mut self, touches: &[&Marks], transfer: Transfer) {
         let used =
             |marks: &&Marks| marks.in_pass.get().max(marks.in_late_transfer.get()) == self.stage;
         if touches.iter().any(used) {
@@ -211,23 +180,14 @@ impl Recording {
     #[inline]
     pub(super) fn launch<'a>(
         &mut self,
-        pipeline: &wgpu::ComputePipeline,
         setup: &mut Setup,
         bound: impl Iterator<Item = &'a Marks>,
         params_offset: Option<u32>,
         counts: Counts,
     ) {
-        if setup.stage != self.stage {
-            (setup.stage, setup.index) = (self.stage, self.setups.len() as u32);
-            self.setups
-                .push((pipeline.clone(), setup.bind_group.clone()));
+        if self.pass.push(self.stage, setup, params_offset, counts) {
             bound.for_each(|marks| marks.in_pass.set(self.stage));
         }
-        self.launches.push(Launch {
-            setup: setup.index,
-            params_offset,
-            counts,
-        });
     }
 
     /// Counts that the pass reads from a buffer.
@@ -248,7 +208,7 @@ impl Recording {
             }
         }
         self.arena.clear();
-        if !self.early.is_empty() || !self.launches.is_empty() {
+        if !self.early.is_empty() || !self.pass.is_empty() {
             let descriptor = wgpu::CommandEncoderDescriptor {
                 label: Some("compute"),
             };
@@ -258,13 +218,10 @@ impl Recording {
             self.early
                 .drain(..)
                 .for_each(|transfer| transfer.encode(encoder));
-            if !self.launches.is_empty() {
-                encode_pass(encoder, &self.setups, &self.launches);
-                self.passes += 1;
+            if !self.pass.is_empty() {
+                self.passes += self.pass.encode(encoder, &mut self.profiler);
             }
         }
-        self.setups.clear();
-        self.launches.clear();
         std::mem::swap(&mut self.early, &mut self.late);
         self.stage += 1;
     }
@@ -274,7 +231,10 @@ impl Recording {
         // The second stage holds only the late transfers of the first.
         self.end_stage();
         self.end_stage();
-        let commands = self.encoder.take().map(wgpu::CommandEncoder::finish);
+        let commands = self.encoder.take().map(|mut encoder| {
+            self.profiler.finish(&mut encoder, &mut self.downloads);
+            encoder.finish()
+        });
         if let Some(commands) = &commands {
             self.uploads.close(commands);
             self.downloads.close(commands);
@@ -301,38 +261,16 @@ impl Recording {
     }
 
     pub(super) fn buffers_created(&self) -> u64 {
-        self.uploads.created + self.downloads.created + self.arena.block_count()
+        self.uploads.created
+            + self.downloads.created
+            + self.arena.block_count()
+            + self.profiler.set_count()
+            + u64::from(self.zeros.is_some())
     }
-}
 
-impl Transfer {
-    fn encode(self, encoder: &mut wgpu::CommandEncoder) {
-        match self {
-            Self::Copy { from, to, size } => {
-                encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, size)
-            }
-            Self::Clear(buffer) => encoder.clear_buffer(&buffer, 0, None),
-        }
-    }
-}
-
-fn encode_pass(
-    encoder: &mut wgpu::CommandEncoder,
-    setups: &[(wgpu::ComputePipeline, wgpu::BindGroup)],
-    launches: &[Launch],
-) {
-    let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-    let mut bound = None;
-    for launch in launches {
-        let (pipeline, bind_group) = &setups[launch.setup as usize];
-        if bound != Some(pipeline) {
-            pass.set_pipeline(pipeline);
-            bound = Some(pipeline);
-        }
-        pass.set_bind_group(0, bind_group, launch.params_offset.as_slice());
-        match &launch.counts {
-            &Counts::Direct([x, y, z]) => pass.dispatch_workgroups(x, y, z),
-            Counts::Indirect(place) => pass.dispatch_workgroups_indirect(&place.0, place.1),
-        }
+    pub(super) fn pool_bytes(&self) -> u64 {
+        self.arena.gpu_bytes()
+            + self.profiler.gpu_bytes()
+            + u64::from(self.zeros.is_some()) * ZERO_BYTES
     }
 }

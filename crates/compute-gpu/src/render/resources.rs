@@ -2,68 +2,73 @@
 
 use std::sync::Arc;
 
-use compute_observe::{Resource, ResourceKind, Usage};
+use compute_observe::Usage;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ledger::Ledger;
 use super::recording::{End, Marks};
-use crate::NoticeKind;
-use crate::command::{BufferSpec, Place, ResourceId};
+use crate::command::{Place, ResourceId};
+use crate::spec::{Form, Listing, Spec};
+use crate::texel::{self, TextureShape};
+use crate::{Filter, NoticeKind, SamplerDesc, Wrap};
 
 #[derive(Default)]
 pub(super) struct Resources {
-    buffers: FxHashMap<ResourceId, BufferEntry>,
+    entries: FxHashMap<ResourceId, Entry>,
     /// Which resource each key of the inventory stands for.
     listed: FxHashMap<Arc<str>, ResourceId>,
     pub(super) created: u64,
-    pub(super) scratch_bytes: u64,
+    pub(super) pool_bytes: u64,
 }
 
-pub(super) struct BufferEntry {
-    pub(super) spec: Arc<BufferSpec>,
-    /// The buffer, or why the device would not make it.
-    pub(super) gpu: Result<wgpu::Buffer, Arc<str>>,
+pub(super) struct Entry {
+    pub(super) spec: Arc<Spec>,
+    /// The object, or why the device would not make it.
+    pub(super) gpu: Result<Object, Arc<str>>,
     pub(super) marks: Marks,
     /// The cached targets that bind it.
     pub(super) users: FxHashSet<usize>,
 }
+
+pub(super) enum Object {
+    Buffer(wgpu::Buffer),
+    Texture(wgpu::Texture, wgpu::TextureView),
+    Sampler(wgpu::Sampler),
+}
+
+/// A texture as one end of a transfer.
+#[derive(Clone, Copy)]
+pub(super) struct TextureEnd<'a> {
+    pub(super) texture: &'a wgpu::Texture,
+    pub(super) shape: TextureShape,
+    pub(super) marks: &'a Marks,
+}
+
+/// A resource's key, and why there is nothing behind it.
+pub(super) type Unallocated = (Arc<str>, Arc<str>);
 
 impl Resources {
     pub(super) fn create(
         &mut self,
         device: &wgpu::Device,
         id: ResourceId,
-        spec: Arc<BufferSpec>,
+        spec: Arc<Spec>,
         ledger: &mut Ledger,
     ) {
-        let descriptor = wgpu::BufferDescriptor {
-            label: Some(&spec.key),
-            size: spec.bytes,
-            usage: buffer_usages(spec.usage),
-            mapped_at_creation: false,
-        };
-        let gpu = crate::device::catch(device, || device.create_buffer(&descriptor));
+        let gpu = crate::device::catch(device, || Object::new(device, &spec));
         self.created += 1;
-        match &gpu {
-            Ok(_) if spec.listed => {
-                let usage = spec.usage | Usage::COPY_SRC | Usage::COPY_DST;
-                ledger.list(Resource::new(
-                    spec.key.clone(),
-                    ResourceKind::Buffer,
-                    spec.bytes,
-                    usage,
-                    ledger.frame,
-                ));
+        match (&gpu, spec.listing) {
+            (Ok(_), Listing::Row) => {
+                ledger.list(spec.row(ledger.frame));
+                self.listed.insert(spec.key.clone(), id);
             }
-            Ok(_) => self.scratch_bytes += spec.bytes,
-            Err(reason) => ledger.notices.post(NoticeKind::Device, &spec.key, reason),
+            (Ok(_), Listing::Pool) => self.pool_bytes += spec.bytes,
+            (Ok(_), Listing::SecondSide) => {}
+            (Err(reason), _) => ledger.notices.post(NoticeKind::Device, &spec.key, reason),
         }
-        if spec.listed {
-            self.listed.insert(spec.key.clone(), id);
-        }
-        self.buffers.insert(
+        self.entries.insert(
             id,
-            BufferEntry {
+            Entry {
                 spec,
                 gpu,
                 marks: Marks::default(),
@@ -72,17 +77,17 @@ impl Resources {
         );
     }
 
-    /// Lets go of the buffer, and gives the targets that bound it. wgpu frees the memory once the
+    /// Lets go of the resource, and gives the targets that bound it. wgpu frees the memory once the
     /// GPU is done; destroying it outright would void the commands already recorded on it.
     pub(super) fn destroy(&mut self, id: ResourceId, ledger: &mut Ledger) -> FxHashSet<usize> {
         self.unlist(id, ledger);
-        self.buffers
+        self.entries
             .remove(&id)
             .map(|entry| entry.users)
             .unwrap_or_default()
     }
 
-    /// Gives up a buffer that a write could not reach, so that nothing goes on to use its old
+    /// Gives up a resource that a write could not reach, so that nothing goes on to use its old
     /// contents as if they were the new. Gives the targets that bind it.
     pub(super) fn lose(
         &mut self,
@@ -91,7 +96,7 @@ impl Resources {
         ledger: &mut Ledger,
     ) -> &FxHashSet<usize> {
         self.unlist(id, ledger);
-        if let Some(entry) = self.buffers.get_mut(&id) {
+        if let Some(entry) = self.entries.get_mut(&id).filter(|entry| entry.gpu.is_ok()) {
             ledger
                 .notices
                 .post(NoticeKind::Device, &entry.spec.key, &reason);
@@ -101,56 +106,147 @@ impl Resources {
     }
 
     fn unlist(&mut self, id: ResourceId, ledger: &mut Ledger) {
-        let BufferEntry { spec, gpu, .. } = &self.buffers[&id];
-        if !spec.listed && gpu.is_ok() {
-            self.scratch_bytes -= spec.bytes;
+        let Entry { spec, gpu, .. } = &self.entries[&id];
+        if spec.listing == Listing::Pool && gpu.is_ok() {
+            self.pool_bytes -= spec.bytes;
         }
-        // A bare key may have passed to a new buffer while this destroy was held.
+        // A bare key may have passed to a new resource while this destroy was held.
         if self.listed.get(&spec.key) == Some(&id) {
             self.listed.remove(&spec.key);
             ledger.unlist(spec.key.clone());
         }
     }
 
-    /// The call side lets no command name a buffer after its destroy, so the buffer is there.
+    /// The call side lets no command name a resource after its destroy, so it is there.
     #[inline]
-    pub(super) fn get(&self, id: ResourceId) -> &BufferEntry {
-        &self.buffers[&id]
+    pub(super) fn get(&self, id: ResourceId) -> &Entry {
+        &self.entries[&id]
     }
 
-    /// `place` as one end of a transfer, or its buffer's key and why the device would not make it.
-    pub(super) fn end(&self, place: Place) -> Result<End<'_>, (Arc<str>, Arc<str>)> {
-        let BufferEntry {
-            spec, gpu, marks, ..
-        } = self.get(place.buffer);
-        match gpu {
-            Ok(buffer) => Ok(End {
+    pub(super) fn end(&self, place: Place) -> Result<End<'_>, Unallocated> {
+        let entry = self.get(place.buffer);
+        match entry.object()? {
+            Object::Buffer(buffer) => Ok(End {
                 buffer,
-                marks,
+                marks: &entry.marks,
                 offset: place.offset,
             }),
-            Err(reason) => Err((spec.key.clone(), reason.clone())),
+            _ => unreachable!("only a buffer's handle makes such a command"),
+        }
+    }
+
+    pub(super) fn texture_end(&self, id: ResourceId) -> Result<TextureEnd<'_>, Unallocated> {
+        let entry = self.get(id);
+        match (entry.object()?, &entry.spec.form) {
+            (Object::Texture(texture, _), &Form::Texture(shape)) => Ok(TextureEnd {
+                texture,
+                shape,
+                marks: &entry.marks,
+            }),
+            _ => unreachable!("only a texture's handle makes such a command"),
         }
     }
 
     pub(super) fn stop_using(&mut self, id: ResourceId, target: usize) {
-        if let Some(entry) = self.buffers.get_mut(&id) {
+        if let Some(entry) = self.entries.get_mut(&id) {
             entry.users.remove(&target);
         }
     }
 
     pub(super) fn start_using(&mut self, id: ResourceId, target: usize) {
-        if let Some(entry) = self.buffers.get_mut(&id) {
+        if let Some(entry) = self.entries.get_mut(&id) {
             entry.users.insert(target);
+        }
+    }
+}
+
+impl Entry {
+    pub(super) fn object(&self) -> Result<&Object, Unallocated> {
+        self.gpu
+            .as_ref()
+            .map_err(|reason| (self.spec.key.clone(), reason.clone()))
+    }
+}
+
+impl Object {
+    fn new(device: &wgpu::Device, spec: &Spec) -> Self {
+        let label = Some(&*spec.key);
+        match spec.form {
+            Form::Buffer(_) => Self::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
+                label,
+                size: spec.bytes,
+                usage: buffer_usages(spec.usage),
+                mapped_at_creation: false,
+            })),
+            Form::Texture(shape) => {
+                let texture = device.create_texture(&texture_descriptor(label, shape, spec.usage));
+                let view = texture.create_view(&wgpu::TextureViewDescriptor::default());
+                Self::Texture(texture, view)
+            }
+            Form::Sampler(desc) => {
+                Self::Sampler(device.create_sampler(&sampler_descriptor(label, desc)))
+            }
         }
     }
 }
 
 fn buffer_usages(usage: Usage) -> wgpu::BufferUsages {
     use wgpu::BufferUsages as Gpu;
-    let mut usages = Gpu::STORAGE | Gpu::COPY_SRC | Gpu::COPY_DST;
+    // Any buffer may fill a uniform binding of a shader that declares its own.
+    let mut usages = Gpu::STORAGE | Gpu::UNIFORM | Gpu::COPY_SRC | Gpu::COPY_DST;
     usages.set(Gpu::VERTEX, usage.contains(Usage::VERTEX));
     usages.set(Gpu::INDEX, usage.contains(Usage::INDEX));
     usages.set(Gpu::INDIRECT, usage.contains(Usage::INDIRECT));
     usages
+}
+
+fn texture_descriptor(
+    label: Option<&str>,
+    shape: TextureShape,
+    usage: Usage,
+) -> wgpu::TextureDescriptor<'_> {
+    use wgpu::TextureUsages as Gpu;
+    let mut usages = Gpu::TEXTURE_BINDING | Gpu::COPY_SRC | Gpu::COPY_DST;
+    usages.set(Gpu::STORAGE_BINDING, usage.contains(Usage::STORAGE));
+    let [width, height, depth_or_array_layers] = shape.extent;
+    wgpu::TextureDescriptor {
+        label,
+        size: wgpu::Extent3d {
+            width,
+            height,
+            depth_or_array_layers,
+        },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: if shape.is_volume {
+            wgpu::TextureDimension::D3
+        } else {
+            wgpu::TextureDimension::D2
+        },
+        format: texel::wgpu_format(shape.format),
+        usage: usages,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    }
+}
+
+fn sampler_descriptor(label: Option<&str>, desc: SamplerDesc) -> wgpu::SamplerDescriptor<'_> {
+    let filter = match desc.filter {
+        Filter::Linear => wgpu::FilterMode::Linear,
+        Filter::Nearest => wgpu::FilterMode::Nearest,
+    };
+    let wrap = match desc.wrap {
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        Wrap::Repeat => wgpu::AddressMode::Repeat,
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+    };
+    wgpu::SamplerDescriptor {
+        label,
+        address_mode_u: wrap,
+        address_mode_v: wrap,
+        address_mode_w: wrap,
+        mag_filter: filter,
+        min_filter: filter,
+        ..Default::default()
+    }
 }

@@ -1,14 +1,19 @@
 //! Pooled mappable buffers, for bytes on their way to and from the GPU.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender};
 
+use super::transfer::BufferPlace;
 use crate::ReadbackError;
 use crate::client::ReadbackSender;
 
 /// Small transfers of one frame share a chunk of this size.
 const MIN_CHUNK_BYTES: u64 = 256 << 10;
+
+/// Enough for a mapping, and for the largest texel.
+const ALIGNMENT: u64 = 16;
 
 /// Larger transfers go in pieces, which keeps the pool's sizes few and its chunks reusable.
 pub(super) const MAX_PIECE_BYTES: u64 = 16 << 20;
@@ -44,9 +49,38 @@ struct Chunk {
 /// A part of a read: where it lies in its chunk, and in the readback.
 struct Piece {
     at: u64,
-    size: u64,
+    rows: Rows,
     offset: u64,
     reply: ReadbackSender,
+}
+
+/// Bytes that are adjacent for the caller, and lie in rows `padded` apart in staging.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    pub(super) count: u64,
+    pub(super) tight: u64,
+    pub(super) padded: u64,
+}
+
+impl Rows {
+    pub(super) fn one(bytes: u64) -> Self {
+        Self {
+            count: 1,
+            tight: bytes,
+            padded: bytes,
+        }
+    }
+
+    /// Each stretch that is adjacent on both sides: where it starts for the caller, and where it lies in staging.
+    fn stretches(self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let rows = if self.tight == self.padded {
+            Self::one(self.count * self.tight)
+        } else {
+            self
+        };
+        let (tight, padded) = (rows.tight as usize, rows.padded as usize);
+        (0..rows.count as usize).map(move |row| (row * tight, row * padded..row * padded + tight))
+    }
 }
 
 type Returned = (Chunk, Result<(), ReadbackError>);
@@ -92,27 +126,40 @@ impl Staging {
     }
 
     /// Copies `bytes` into staging, and gives the buffer and offset to copy them on from.
-    pub(super) fn upload(&mut self, bytes: &[u8]) -> Result<(wgpu::Buffer, u64), Arc<str>> {
-        let (chunk, at) = self.reserve(bytes.len() as u64)?;
-        let view = chunk
+    pub(super) fn upload(&mut self, bytes: &[u8]) -> Result<BufferPlace, Arc<str>> {
+        self.upload_rows(bytes, Rows::one(bytes.len() as u64))
+    }
+
+    /// The same for the rows that `bytes` begins with.
+    pub(super) fn upload_rows(
+        &mut self,
+        bytes: &[u8],
+        rows: Rows,
+    ) -> Result<BufferPlace, Arc<str>> {
+        let size = rows.count * rows.padded;
+        let (chunk, at) = self.reserve(size)?;
+        let mut view = chunk
             .buffer
-            .get_mapped_range_mut(at..at + bytes.len() as u64);
-        view.map_err(|error| error.to_string())?
-            .copy_from_slice(bytes);
+            .get_mapped_range_mut(at..at + size)
+            .map_err(|error| error.to_string())?;
+        for (start, staged) in rows.stretches() {
+            let stretch = &bytes[start..][..staged.len()];
+            view.slice(staged).copy_from_slice(stretch);
+        }
         Ok((chunk.buffer.clone(), at))
     }
 
-    /// Gives a place to copy `size` bytes to. They reach `reply`, at `offset`, when the GPU is done.
+    /// Gives a place to copy `rows` to. They reach `reply`, at `offset`, when the GPU is done.
     pub(super) fn download(
         &mut self,
-        size: u64,
+        rows: Rows,
         reply: &ReadbackSender,
         offset: u64,
-    ) -> Result<(wgpu::Buffer, u64), Arc<str>> {
-        let (chunk, at) = self.reserve(size)?;
+    ) -> Result<BufferPlace, Arc<str>> {
+        let (chunk, at) = self.reserve(rows.count * rows.padded)?;
         chunk.reads.push(Piece {
             at,
-            size,
+            rows,
             offset,
             reply: reply.clone(),
         });
@@ -120,7 +167,7 @@ impl Staging {
     }
 
     fn reserve(&mut self, size: u64) -> Result<(&mut Chunk, u64), Arc<str>> {
-        let size = size.next_multiple_of(wgpu::MAP_ALIGNMENT);
+        let size = size.next_multiple_of(ALIGNMENT);
         if self
             .open
             .last()
@@ -234,10 +281,12 @@ impl Chunk {
             .get_mapped_range(..self.used)
             .map_err(device_error)?;
         for piece in self.reads.drain(..) {
-            piece.reply.deliver(
-                piece.offset as usize,
-                &view[piece.at as usize..][..piece.size as usize],
-            );
+            for (start, staged) in piece.rows.stretches() {
+                piece.reply.deliver(
+                    piece.offset as usize + start,
+                    &view[piece.at as usize..][staged],
+                );
+            }
         }
         drop(view);
         self.buffer.unmap();

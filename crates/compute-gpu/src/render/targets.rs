@@ -4,11 +4,10 @@
 use std::sync::Arc;
 
 use slab::Slab;
-use smallvec::SmallVec;
 
 use super::ledger::Ledger;
+use super::plan::Plan;
 use super::programs::{ProgramEntry, Programs};
-use super::recording::Setup;
 use super::resources::Resources;
 use crate::DispatchFailure;
 use crate::command::{ProgramId, ResourceIds};
@@ -36,10 +35,8 @@ pub(super) struct Target {
     pub(super) resources: ResourceIds,
     last_frame: u64,
     pub(super) tally: Tally,
-    /// Whether the resources fit the resident program. `None` until checked against it.
-    pub(super) verdict: Option<Result<(), Arc<DispatchFailure>>>,
-    /// By the source of the params uniform.
-    pub(super) setups: SmallVec<[Option<Setup>; 2]>,
+    /// How to bind the resources, or why they do not fit. `None` until checked against the resident program.
+    pub(super) plan: Option<Result<Plan, Arc<DispatchFailure>>>,
 }
 
 impl Targets {
@@ -58,7 +55,7 @@ impl Targets {
             None => self.insert(id, program, bound, resources),
         };
         let target = &mut self.entries[index];
-        if target.last_frame != frame {
+        if target.tally.dispatches == 0 {
             target.last_frame = frame;
             self.touched.push(index);
         }
@@ -84,8 +81,7 @@ impl Targets {
             resources: bound.clone(),
             last_frame: 0,
             tally: Tally::default(),
-            verdict: None,
-            setups: SmallVec::new(),
+            plan: None,
         });
         bound
             .iter()
@@ -97,9 +93,7 @@ impl Targets {
     /// Forgets what was checked and bound, for when the program or a resource is not what it was.
     pub(super) fn reset<'a>(&mut self, indices: impl IntoIterator<Item = &'a usize>) {
         for &index in indices {
-            let target = &mut self.entries[index];
-            target.verdict = None;
-            target.setups.clear();
+            self.entries[index].plan = None;
         }
     }
 

@@ -1,13 +1,15 @@
 //! Whether a dispatch's resources fit a program. Everything wgpu would refuse is refused here
 //! first, along with what it would accept and the shader would then misread.
 
-use compute_schema::{BindingKind, BufferAccess, Schema, Slot, SlotKind};
+use compute_schema::{BindingKind, BufferAccess, Schema, Slot, SlotKind, TextureAccess};
 use compute_wgsl::{BufferLayout, Shape, TypeLayout};
 
 use super::compiler::Built;
-use super::resources::{BufferEntry, Resources};
-use crate::DispatchFailure;
-use crate::command::{BufferSpec, ResourceId};
+use super::resources::Resources;
+use super::validate_textures as textures;
+use crate::command::ResourceId;
+use crate::spec::{Form, Spec};
+use crate::{DispatchFailure, ElementType};
 
 #[inline]
 pub(super) fn counts(counts: [u32; 3], limits: &wgpu::Limits) -> Result<(), DispatchFailure> {
@@ -27,15 +29,14 @@ pub(super) fn bindings(
     resources: &Resources,
     limits: &wgpu::Limits,
 ) -> Result<(), DispatchFailure> {
-    let declared = &built.schema.bindings;
+    let declared = &built.shader.schema().bindings;
     for binding in declared {
         let filled_by = match binding.kind {
-            BindingKind::Buffer(_) => continue,
             BindingKind::Vertices(_) => "dispatchOnVertices",
             BindingKind::TextureDepth
             | BindingKind::TextureCubeArray
             | BindingKind::AccelerationStructure => "a render pass",
-            _ => "dispatchEx",
+            _ => continue,
         };
         return Err(DispatchFailure::WrongCall {
             slot: binding.name.clone(),
@@ -61,11 +62,33 @@ pub(super) fn bindings(
     }
     for (index, (slot, &id)) in built.slots.iter().zip(bound).enumerate() {
         let entry = resources.get(id);
-        if let Some(layout) = &built.buffers[index] {
-            buffer(&slot.name, layout, entry, limits)?;
+        let (spec, place) = (&entry.spec, || format!("slot `{}`", slot.name));
+        entry
+            .object()
+            .map_err(|(key, reason)| DispatchFailure::Unallocated {
+                place: place(),
+                key,
+                reason,
+            })?;
+        match (&built.buffers[index], &spec.form) {
+            (Some(layout), Form::Buffer(holds)) => buffer(slot, layout, spec, holds, limits)?,
+            _ if textures::fits(slot, spec)? => {}
+            _ => {
+                let (wanted, given) = (textures::wanted(slot), spec.describe());
+                return Err(DispatchFailure::WrongKind {
+                    slot: slot.name.clone(),
+                    wanted,
+                    key: spec.key.clone(),
+                    given,
+                });
+            }
         }
-        let clashes =
-            |&(earlier, &other): &_| other == id && (is_writable(earlier) || is_writable(slot));
+        // A slot that only reads a texture which another writes is given a copy.
+        let most_writers = usize::from(built.buffers[index].is_none());
+        let clashes = |&(earlier, &other): &_| {
+            other == id
+                && usize::from(is_writable(earlier)) + usize::from(is_writable(slot)) > most_writers
+        };
         if let Some((earlier, _)) = built.slots[..index].iter().zip(bound).find(clashes) {
             let (first, second) = (describe_slot(earlier), describe_slot(slot));
             return Err(DispatchFailure::Aliased {
@@ -75,29 +98,23 @@ pub(super) fn bindings(
             });
         }
     }
-    Ok(())
+    textures::filtering(built, bound, resources)
 }
 
 fn buffer(
-    slot: &str,
+    slot: &Slot,
     layout: &BufferLayout,
-    entry: &BufferEntry,
+    spec: &Spec,
+    holds: &ElementType,
     limits: &wgpu::Limits,
 ) -> Result<(), DispatchFailure> {
-    let spec = &entry.spec;
-    let (slot, key, bytes) = (slot.to_owned(), spec.key.clone(), spec.bytes);
+    let is_bound_whole = matches!(slot.kind, SlotKind::Storage(_));
+    let (slot, key, bytes) = (slot.name.clone(), spec.key.clone(), spec.bytes);
     let limit = limits.max_storage_buffer_binding_size;
-    if let Err(reason) = &entry.gpu {
-        return Err(DispatchFailure::Unallocated {
-            place: format!("slot `{slot}`"),
-            key,
-            reason: reason.clone(),
-        });
-    }
     if bytes == 0 {
         return Err(DispatchFailure::Empty { slot, key });
     }
-    element(&slot, layout, spec)?;
+    element(&slot, layout, spec, holds)?;
     if bytes < layout.min_size {
         let element = layout.element.name.clone();
         return Err(DispatchFailure::TooSmall {
@@ -108,7 +125,7 @@ fn buffer(
             bytes,
         });
     }
-    if bytes > limit {
+    if is_bound_whole && bytes > limit {
         return Err(DispatchFailure::TooLarge {
             slot,
             key,
@@ -120,8 +137,13 @@ fn buffer(
 }
 
 /// Scalars on either side are a raw view of the words, which is always allowed.
-fn element(slot: &str, layout: &BufferLayout, spec: &BufferSpec) -> Result<(), DispatchFailure> {
-    let (wanted, held) = (&*layout.element, &**spec.element.layout());
+fn element(
+    slot: &str,
+    layout: &BufferLayout,
+    spec: &Spec,
+    holds: &ElementType,
+) -> Result<(), DispatchFailure> {
+    let (wanted, held) = (&*layout.element, &**holds.layout());
     match (&wanted.shape, &held.shape) {
         (Shape::Struct(_), Shape::Struct(_)) if !wanted.same_memory(held) => {
             Err(DispatchFailure::StructMismatch {
@@ -132,11 +154,9 @@ fn element(slot: &str, layout: &BufferLayout, spec: &BufferSpec) -> Result<(), D
             })
         }
         (Shape::Scalar(_), _) | (_, Shape::Scalar(_)) => Ok(()),
-        (Shape::Vector(3, _), _) | (_, Shape::Vector(3, _))
-            if layout.stride != spec.element.stride() =>
-        {
-            let (slot_stride, buffer_stride) = (layout.stride, spec.element.stride());
-            let fix = match (&wanted.shape, spec.element.is_vec3()) {
+        (Shape::Vector(3, _), _) | (_, Shape::Vector(3, _)) if layout.stride != holds.stride() => {
+            let (slot_stride, buffer_stride) = (layout.stride, holds.stride());
+            let fix = match (&wanted.shape, holds.is_vec3()) {
                 (Shape::Vector(3, _), true) => format!(
                     "make the buffer with `stride = {slot_stride}`, or declare `stride: {buffer_stride}` on the binding"
                 ),
@@ -160,19 +180,21 @@ fn element(slot: &str, layout: &BufferLayout, spec: &BufferSpec) -> Result<(), D
 }
 
 pub(super) fn is_writable(slot: &Slot) -> bool {
-    matches!(&slot.kind, SlotKind::Storage(buffer) if buffer.access == BufferAccess::ReadWrite)
+    access(slot) != TextureAccess::Read
+}
+
+fn access(slot: &Slot) -> TextureAccess {
+    match &slot.kind {
+        SlotKind::Storage(buffer) if buffer.access == BufferAccess::ReadWrite => {
+            TextureAccess::ReadWrite
+        }
+        SlotKind::Storage2d(texture) | SlotKind::Storage3d(texture) => texture.access,
+        _ => TextureAccess::Read,
+    }
 }
 
 pub(super) fn describe_slot(slot: &Slot) -> String {
-    format!(
-        "slot `{}` ({})",
-        slot.name,
-        if is_writable(slot) {
-            "read_write"
-        } else {
-            "read"
-        }
-    )
+    format!("slot `{}` ({})", slot.name, access(slot).tag())
 }
 
 pub(super) fn describe_bindings(schema: &Schema) -> String {

@@ -19,7 +19,7 @@ fn counter(client: &Client, name: &str) -> compute_gpu::Buffer {
 #[test]
 fn calls_on_other_threads_keep_their_order_while_frames_run() {
     let (device, queue) = device(DeviceOptions::default());
-    let (client, renderer) = compute_gpu::connect(&device, Limits::default());
+    let (client, renderer) = compute_gpu::connect(&device, &queue, Limits::default());
     let call = |amount: u32| {
         let name = format!("add{amount}");
         let (add, data) = (client.create_program(&name, &name), counter(&client, &name));
@@ -115,8 +115,8 @@ fn two_runtimes_share_a_device_and_nothing_else() {
 
 #[test]
 fn an_idle_frame_records_nothing() {
-    let (device, _queue) = device(DeviceOptions::default());
-    let (client, mut renderer) = compute_gpu::connect(&device, Limits::default());
+    let (device, queue) = device(DeviceOptions::default());
+    let (client, mut renderer) = compute_gpu::connect(&device, &queue, Limits::default());
     counter(&client, "data");
     client.flush();
     assert!(renderer.record().is_empty());
@@ -125,8 +125,8 @@ fn an_idle_frame_records_nothing() {
 
 #[test]
 fn a_read_that_can_never_arrive_fails_instead_of_staying_pending() {
-    let (device, _queue) = device(DeviceOptions::default());
-    let (client, mut renderer) = compute_gpu::connect(&device, Limits::default());
+    let (device, queue) = device(DeviceOptions::default());
+    let (client, mut renderer) = compute_gpu::connect(&device, &queue, Limits::default());
     let data = counter(&client, "data");
     let unsubmitted = data.read().unwrap();
     client.flush();

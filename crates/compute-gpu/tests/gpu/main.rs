@@ -1,6 +1,7 @@
 //! Real shaders on a real adapter. Without one these tests fail; `cargo xtask test` provides one.
 
 mod buffers;
+mod complete;
 mod failures;
 mod host;
 mod model;

@@ -214,13 +214,11 @@ fn count(layout: &TypeLayout) -> usize {
 
 /// Flat numbers, or a table for each struct.
 pub(super) fn to_list(lua: &Lua, data: &ReadData) -> Result<Table> {
-    let element = data.element();
-    let len = data.bytes().len() / element.stride() as usize;
-    check_list(len * element.numbers() as usize)?;
+    check_list(data.number_count())?;
     let numbers = data.numbers();
-    match element.layout().shape {
-        Shape::Struct(_) => list_of(lua, element.layout(), len, &mut numbers.as_slice()),
-        _ => number_list(lua, &numbers),
+    match data.element().filter(|element| matches!(element.layout().shape, Shape::Struct(_))) {
+        Some(element) => list_of(lua, element.layout(), numbers.len() / element.numbers() as usize, &mut numbers.as_slice()),
+        None => number_list(lua, &numbers),
     }
 }
 

@@ -1,0 +1,231 @@
+//! Turns a dispatch call into a command. Names, history sides and params are settled here, so that
+//! nothing done after the call can change it.
+
+use std::sync::Arc;
+
+use compute_observe::ResourceKind;
+use compute_schema::{BindingKind, Schema, TextureAccess};
+
+use super::bind::Source;
+use super::handle::Handle;
+use super::names::Names;
+use super::recorder::Recorder;
+use super::{Bind, CallError, Dispatch, Role, Shared, Workgroups, param_bits};
+use crate::command::{
+    DispatchCommand, Fault, Grid, Irregular, Place, Problem, ProgramId, ResourceIds,
+};
+use crate::spec::Form;
+
+pub(super) fn capture(
+    call: &Dispatch,
+    recorder: &mut Recorder,
+    program: ProgramId,
+    runtime: *const Shared,
+) -> Result<DispatchCommand, CallError> {
+    let calls = recorder.program(program);
+    let schema = &calls.params.schema;
+    let finder = Finder {
+        names: &recorder.names,
+        owner: &calls.owner,
+        runtime,
+    };
+    let mut irregular: Option<Box<Irregular>> = None;
+    let mut note = |position, (key, problem)| {
+        irregular
+            .get_or_insert_default()
+            .fault
+            .get_or_insert(Fault {
+                position,
+                key,
+                problem,
+            });
+    };
+
+    let (mut resources, mut histories) = (ResourceIds::new(), Vec::new());
+    for (position, bind) in call.binds.iter().enumerate() {
+        let handle = match finder.find(bind, expected_kind(schema, position))? {
+            Ok(handle) => handle,
+            Err(absent) => {
+                note(Some(position), absent);
+                continue;
+            }
+        };
+        let previous = bind.role == Some(Role::HistoryPrevious);
+        resources.push(handle.side(previous));
+        if let Some(claimed) = bind
+            .role
+            .map(Role::kind)
+            .filter(|&claimed| claimed != handle.spec.kind)
+        {
+            note(
+                Some(position),
+                (
+                    handle.spec.key.clone(),
+                    Problem::NotAsClaimed(claimed, handle.spec.describe()),
+                ),
+            );
+        } else if handle.history.is_some() && writes(schema, position) {
+            if previous {
+                note(
+                    Some(position),
+                    (handle.spec.key.clone(), Problem::WritesPreviousSide),
+                );
+            } else {
+                histories.push(handle.clone());
+            }
+        }
+    }
+
+    let grid = match &call.workgroups {
+        Workgroups::Direct(counts) => Grid::Direct(*counts),
+        Workgroups::Indirect { buffer, offset } => {
+            match finder.find(buffer, || Some(ResourceKind::Buffer))? {
+                Ok(buffer) => Grid::Indirect(counts_place(buffer, *offset)?),
+                Err(absent) => {
+                    note(None, absent);
+                    Grid::Direct([0; 3])
+                }
+            }
+        }
+    };
+
+    if resources.len() < call.binds.len() {
+        irregular.get_or_insert_default().target = Some(finder.target_name(&call.binds, schema));
+        // It will not run, so it must not hold up the resources that are there.
+        resources.clear();
+    }
+
+    let mut params = calls.params.words.clone();
+    for (name, value) in &call.params {
+        let placed = schema.param_index(name).and_then(|index| {
+            param_bits(schema.params[index].default, *value).map(|bits| (index, bits))
+        });
+        match placed {
+            Some((index, bits)) => params[index] = bits,
+            None => irregular
+                .get_or_insert_default()
+                .unplaced_params
+                .push((name.clone(), *value)),
+        }
+    }
+
+    let generation = calls.generation;
+    if irregular
+        .as_ref()
+        .is_none_or(|irregular| irregular.fault.is_none())
+    {
+        histories
+            .into_iter()
+            .for_each(|pair| recorder.note_history_write(pair));
+    }
+    let overrides_params = !call.params.is_empty();
+    Ok(DispatchCommand {
+        program,
+        generation,
+        resources,
+        grid,
+        params,
+        overrides_params,
+        job: call.job,
+        irregular,
+    })
+}
+
+/// Which of the resources made under one name a bare name means, where the caller does not say.
+fn expected_kind(schema: &Schema, position: usize) -> impl FnOnce() -> Option<ResourceKind> {
+    move || match schema.bindings.get(position)?.kind {
+        BindingKind::Sampler => Some(ResourceKind::Sampler),
+        BindingKind::Texture3d | BindingKind::Storage3d(_) => Some(ResourceKind::Texture3d),
+        BindingKind::Texture2d(_) => Some(ResourceKind::Texture2d),
+        BindingKind::Storage2d(_) => Some(ResourceKind::Storage2d),
+        _ => Some(ResourceKind::Buffer),
+    }
+}
+
+fn writes(schema: &Schema, position: usize) -> bool {
+    let kind = schema.bindings.get(position).map(|binding| &binding.kind);
+    matches!(kind, Some(BindingKind::Storage2d(texture)) if texture.access != TextureAccess::Read)
+}
+
+fn counts_place(buffer: &Handle, element: u64) -> Result<Place, CallError> {
+    let spec = &buffer.spec;
+    // Anything but a buffer lacks the usage, which the render side reports.
+    let Form::Buffer(elements) = &spec.form else {
+        return Ok(Place {
+            buffer: buffer.id,
+            offset: 0,
+        });
+    };
+    let offset = element.saturating_mul(elements.stride().into());
+    if offset.saturating_add(12) > spec.bytes {
+        return Err(CallError::CountsOutOfRange {
+            key: spec.key.clone(),
+            offset,
+            bytes: spec.bytes,
+        });
+    }
+    Ok(Place {
+        buffer: buffer.id,
+        offset,
+    })
+}
+
+struct Finder<'a> {
+    names: &'a Names,
+    owner: &'a str,
+    runtime: *const Shared,
+}
+
+/// A live resource, or the key that was meant and what became of it.
+type Found<'a> = Result<&'a Arc<Handle>, (Arc<str>, Problem)>;
+
+impl<'a> Finder<'a> {
+    #[inline]
+    fn find(
+        &self,
+        bind: &'a Bind,
+        expected: impl FnOnce() -> Option<ResourceKind>,
+    ) -> Result<Found<'a>, CallError> {
+        Ok(match &bind.source {
+            Source::Handle(handle) => {
+                handle.check_runtime(self.runtime)?;
+                if handle.is_alive() {
+                    Ok(handle)
+                } else {
+                    Err((handle.spec.key.clone(), Problem::Destroyed))
+                }
+            }
+            Source::Named(name) => {
+                self.find_name(name, bind.role.map(Role::kind).or_else(expected))
+            }
+        })
+    }
+
+    fn find_name(&self, name: &str, kind: Option<ResourceKind>) -> Found<'a> {
+        if let Some(handle) = self.names.by_key(name) {
+            return Ok(handle);
+        }
+        match self.names.last_key(self.owner, name, kind) {
+            Some(key) => self
+                .names
+                .by_key(key)
+                .ok_or_else(|| (key.clone(), Problem::Destroyed)),
+            None if self.names.was_given(name) => Err((name.into(), Problem::Destroyed)),
+            None => Err((name.into(), Problem::Unknown)),
+        }
+    }
+
+    fn target_name(&self, binds: &'a [Bind], schema: &Schema) -> Arc<str> {
+        let key = |(position, bind)| match self.find(bind, expected_kind(schema, position)).ok()? {
+            Ok(handle) => Some(handle.spec.key.clone()),
+            Err((key, _)) => Some(key),
+        };
+        binds
+            .iter()
+            .enumerate()
+            .filter_map(key)
+            .collect::<Vec<_>>()
+            .join(",")
+            .into()
+    }
+}

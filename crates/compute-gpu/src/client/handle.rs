@@ -1,0 +1,204 @@
+//! What the handles of all kinds of resource share.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+
+use super::recorder::Recorder;
+use super::{CallError, Shared};
+use crate::command::ResourceId;
+use crate::spec::{Form, Listing, Spec};
+
+pub(super) struct Handle {
+    pub(super) id: ResourceId,
+    pub(super) spec: Arc<Spec>,
+    pub(super) history: Option<History>,
+    /// Changed only under the recorder's lock, so it agrees with the order of the commands.
+    alive: AtomicBool,
+    /// Weak because the recorder holds every live handle.
+    shared: Weak<Shared>,
+}
+
+/// The state of a history pair. Like `alive`, it changes only under the recorder's lock.
+pub(super) struct History {
+    second: ResourceId,
+    swapped: AtomicBool,
+    /// Whether the current side has been bound for writing since the last swap.
+    written: AtomicBool,
+}
+
+impl Handle {
+    /// Files a new resource under the next key for `name`. `spec` is given that key.
+    pub(super) fn create(
+        shared: &Arc<Shared>,
+        owner: Option<&str>,
+        name: &str,
+        spec: impl FnOnce(Arc<str>) -> Spec,
+    ) -> Result<Arc<Self>, CallError> {
+        let mut recorder = shared.recorder.lock();
+        // It adds nothing to the queue yet, but must not be made while short-lived ones have filled it.
+        recorder.make_room(1)?;
+        let spec = Arc::new(spec(recorder.names.next_key(owner, name)?));
+        let id = recorder.create(spec.clone());
+        let history = match spec.form {
+            Form::Texture(shape) if spec.kind == compute_observe::ResourceKind::History => {
+                let side = Spec {
+                    key: spec.key.clone(),
+                    form: Form::Texture(shape),
+                    listing: Listing::SecondSide,
+                    ..*spec
+                };
+                Some(History {
+                    second: recorder.create(Arc::new(side)),
+                    swapped: false.into(),
+                    written: false.into(),
+                })
+            }
+            _ => None,
+        };
+        let handle = Arc::new(Self {
+            id,
+            spec,
+            history,
+            alive: true.into(),
+            shared: Arc::downgrade(shared),
+        });
+        recorder.names.insert(owner, name, handle.clone());
+        Ok(handle)
+    }
+
+    #[inline]
+    pub(super) fn is_alive(&self) -> bool {
+        self.alive.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn check_alive(&self) -> Result<(), CallError> {
+        if self.is_alive() {
+            Ok(())
+        } else {
+            Err(CallError::Destroyed {
+                key: self.spec.key.clone(),
+            })
+        }
+    }
+
+    pub(super) fn runtime(&self) -> *const Shared {
+        self.shared.as_ptr()
+    }
+
+    #[inline]
+    pub(super) fn check_runtime(&self, runtime: *const Shared) -> Result<(), CallError> {
+        if self.runtime() == runtime {
+            Ok(())
+        } else {
+            Err(CallError::Foreign {
+                key: self.spec.key.clone(),
+            })
+        }
+    }
+
+    /// Lets `append` queue commands on a live resource, if there is room for their payload.
+    pub(super) fn record<T>(
+        &self,
+        payload_bytes: u64,
+        append: impl FnOnce(&mut Recorder) -> Result<T, CallError>,
+    ) -> Result<T, CallError> {
+        let shared = self.shared.upgrade().ok_or(CallError::Closed)?;
+        let mut recorder = shared.recorder.lock();
+        self.check_alive()?;
+        recorder.make_room(payload_bytes)?;
+        append(&mut recorder)
+    }
+
+    pub(super) fn destroy(&self) {
+        let Some(shared) = self.shared.upgrade() else {
+            return self.alive.store(false, Ordering::Relaxed);
+        };
+        let mut recorder = shared.recorder.lock();
+        if self.alive.swap(false, Ordering::Relaxed) {
+            recorder.names.remove(&self.spec.key);
+            self.ids()
+                .for_each(|id| recorder.destroy(id, self.spec.bytes));
+        }
+    }
+
+    /// Its one GPU object, or a history pair's two.
+    pub(super) fn ids(&self) -> impl Iterator<Item = ResourceId> {
+        std::iter::once(self.id).chain(self.history.as_ref().map(|history| history.second))
+    }
+
+    /// A history pair's current or previous side. Anything else has only the one.
+    #[inline]
+    pub(super) fn side(&self, previous: bool) -> ResourceId {
+        match &self.history {
+            Some(history) if history.swapped.load(Ordering::Relaxed) != previous => history.second,
+            _ => self.id,
+        }
+    }
+
+    /// The side that was last written.
+    pub(super) fn latest_side(&self) -> ResourceId {
+        self.side(!self.history.as_ref().is_some_and(History::is_written))
+    }
+}
+
+impl History {
+    pub(super) fn is_written(&self) -> bool {
+        self.written.load(Ordering::Relaxed)
+    }
+
+    /// Says whether this is the first time since the last swap.
+    pub(super) fn mark_written(&self) -> bool {
+        !self.written.swap(true, Ordering::Relaxed)
+    }
+
+    pub(super) fn swap(&self) {
+        self.swapped.fetch_not(Ordering::Relaxed);
+        self.written.store(false, Ordering::Relaxed);
+    }
+}
+
+/// The methods and traits that every public handle has.
+macro_rules! handle_basics {
+    ($name:ident) => {
+        impl $name {
+            /// The key that the inventory, status records and failures name it by.
+            pub fn key(&self) -> &std::sync::Arc<str> {
+                &self.0.spec.key
+            }
+
+            /// False from the call to [`destroy`](Self::destroy) on.
+            pub fn is_alive(&self) -> bool {
+                self.0.is_alive()
+            }
+
+            /// Frees it once the calls before this one are done with it. Nothing else does, since its
+            /// key can still name it when every handle is gone. Destroying twice is harmless.
+            pub fn destroy(&self) {
+                self.0.destroy();
+            }
+        }
+
+        impl PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                std::sync::Arc::ptr_eq(&self.0, &other.0)
+            }
+        }
+
+        impl Eq for $name {}
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(f, "{}({})", stringify!($name), self.key())
+            }
+        }
+
+        impl From<&$name> for super::Bind {
+            #[inline]
+            fn from(resource: &$name) -> Self {
+                Self::handle(resource.0.clone())
+            }
+        }
+    };
+}
+
+pub(super) use handle_basics;

@@ -1,0 +1,161 @@
+//! Transfers that a GPU's copy commands cannot do, because they are not aligned.
+//!
+//! Each is done by a small shader of our own. It is spelled in ordinary commands, which keeps it in
+//! call order with no special case.
+
+use compute_wgsl::Shader;
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+use super::handle::Handle;
+use super::program::ProgramCalls;
+use super::recorder::Recorder;
+use crate::command::{Command, DispatchCommand, Grid, ParamWords, Place, ProgramId, ResourceIds};
+use crate::texel::TextureShape;
+
+#[derive(Default)]
+pub(super) struct Helpers(FxHashMap<&'static str, ProgramId>);
+
+struct Helper {
+    identity: &'static str,
+    bindings: &'static str,
+    body: &'static str,
+}
+
+const MERGE_WORD: Helper = Helper {
+    identity: "@builtin::internal.merge_word",
+    bindings: "bindings: [{ name: words, element: u32 }]",
+    body: include_str!("merge_word.wgsl"),
+};
+
+const PAD_ROWS: Helper = Helper {
+    identity: "@builtin::internal.pad_rows",
+    bindings: "bindings: [{ name: tight, element: u32, access: read }, { name: padded, element: u32 }]\n\
+               params: [{ name: row_bytes, type: int }, { name: padded_words, type: int }]",
+    body: include_str!("pad_rows.wgsl"),
+};
+
+/// Up to this many rows, a copy for each is cheaper than a pass.
+const FEW_ROWS: u64 = 16;
+
+/// Queues a write of any alignment.
+pub(super) fn write(recorder: &mut Recorder, buffer: &Handle, mut bytes: Vec<u8>, offset: u64) {
+    let head = ((offset.next_multiple_of(4) - offset) as usize).min(bytes.len());
+    let tail = (bytes.len() - head) % 4;
+    if head > 0 {
+        merge(recorder, buffer, &bytes[..head], offset);
+        bytes.drain(..head);
+    }
+    let offset = offset + head as u64;
+    let whole = bytes.len() - tail;
+    if tail > 0 {
+        merge(recorder, buffer, &bytes[whole..], offset + whole as u64);
+        bytes.truncate(whole);
+    }
+    if whole > 0 {
+        recorder.push(Command::Write {
+            to: Place {
+                buffer: buffer.id,
+                offset,
+            },
+            bytes,
+        });
+    }
+}
+
+/// Queues a write of one to three bytes that lie in one word.
+fn merge(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8], offset: u64) {
+    let start = (offset % 4) as usize;
+    let mut mask_and_bytes = vec![0; 8];
+    mask_and_bytes[start..][..bytes.len()].fill(0xff);
+    mask_and_bytes[4 + start..][..bytes.len()].copy_from_slice(bytes);
+
+    let scratch = recorder.scratch_of(buffer, 12);
+    let word = Place {
+        buffer: buffer.id,
+        offset: offset - start as u64,
+    };
+    let copy = Place {
+        buffer: scratch,
+        offset: 0,
+    };
+    recorder.push(Command::Copy {
+        from: word,
+        to: copy,
+        size: 4,
+    });
+    recorder.push(Command::Write {
+        to: Place { offset: 4, ..copy },
+        bytes: mask_and_bytes,
+    });
+    MERGE_WORD.dispatch(recorder, smallvec![scratch], [1; 3], ParamWords::new());
+    recorder.push(Command::Copy {
+        from: copy,
+        to: word,
+        size: 4,
+    });
+}
+
+/// Queues a copy of tight rows into a 2D texture.
+pub(super) fn copy_to_texture(
+    recorder: &mut Recorder,
+    source: &Handle,
+    texture: &Handle,
+    shape: TextureShape,
+    can_bind: impl Fn(u64) -> bool,
+) {
+    let (tight, padded, rows) = (shape.row_bytes(), shape.padded_row_bytes(), shape.rows());
+    let (mut from, mut row_stride) = (source.id, tight);
+    if tight != padded && rows > FEW_ROWS && can_bind(padded * rows) && rows <= u16::MAX.into() {
+        (from, row_stride) = (recorder.scratch_of(texture, padded * rows), padded);
+        let (words, params) = (
+            padded as u32 / 4,
+            smallvec![tight as u32, padded as u32 / 4],
+        );
+        PAD_ROWS.dispatch(
+            recorder,
+            smallvec![source.id, from],
+            [words / 64, rows as u32, 1],
+            params,
+        );
+    }
+    recorder.push(Command::CopyToTexture {
+        from,
+        row_stride,
+        to: texture.id,
+    });
+}
+
+impl Helper {
+    fn dispatch(
+        &self,
+        recorder: &mut Recorder,
+        resources: ResourceIds,
+        counts: [u32; 3],
+        params: ParamWords,
+    ) {
+        let program = self.program(recorder);
+        recorder.push(Command::Dispatch(DispatchCommand {
+            program,
+            generation: 1,
+            resources,
+            grid: Grid::Direct(counts),
+            params,
+            overrides_params: true,
+            job: None,
+            irregular: None,
+        }));
+    }
+
+    fn program(&self, recorder: &mut Recorder) -> ProgramId {
+        if let Some(&id) = recorder.helpers.0.get(self.identity) {
+            return id;
+        }
+        let id = ProgramId(recorder.next_id());
+        let mut calls = ProgramCalls::new(id, self.identity, self.identity);
+        recorder.push(calls.creation());
+        recorder.push(calls.next_compile(None, Shader::from_text(self.bindings, self.body)));
+        recorder.helpers.0.insert(self.identity, id);
+        id
+    }
+}

@@ -1,0 +1,164 @@
+//! The dispatches of one stage, and their encoding as a compute pass.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::profiler::{Profiler, Stamping};
+
+/// A pipeline and a bind group, and their place in the pass that last used them.
+pub(super) struct Setup {
+    bound: Bound,
+    stage: u64,
+    index: u32,
+}
+
+#[derive(Clone)]
+struct Bound {
+    shader: Arc<str>,
+    pipeline: wgpu::ComputePipeline,
+    bind_group: wgpu::BindGroup,
+}
+
+impl Setup {
+    pub(super) fn new(
+        shader: Arc<str>,
+        pipeline: wgpu::ComputePipeline,
+        bind_group: wgpu::BindGroup,
+    ) -> Self {
+        Self {
+            bound: Bound {
+                shader,
+                pipeline,
+                bind_group,
+            },
+            stage: 0,
+            index: 0,
+        }
+    }
+}
+
+pub(super) enum Counts {
+    Direct([u32; 3]),
+    Indirect(Box<(wgpu::Buffer, u64)>),
+}
+
+struct Launch {
+    setup: u32,
+    params_offset: Option<u32>,
+    counts: Counts,
+}
+
+#[derive(Default)]
+pub(super) struct Pass {
+    setups: Vec<Bound>,
+    launches: Vec<Launch>,
+    /// Where in `launches` each unbroken run of one shader starts.
+    runs: Vec<usize>,
+}
+
+impl Pass {
+    /// Says whether this is the first use of `setup` in the stage.
+    #[inline]
+    pub(super) fn push(
+        &mut self,
+        stage: u64,
+        setup: &mut Setup,
+        params_offset: Option<u32>,
+        counts: Counts,
+    ) -> bool {
+        let is_new = setup.stage != stage;
+        if is_new {
+            (setup.stage, setup.index) = (stage, self.setups.len() as u32);
+            self.setups.push(setup.bound.clone());
+        }
+        if self
+            .runs
+            .last()
+            .is_none_or(|&start| !Arc::ptr_eq(self.shader_at(start), &setup.bound.shader))
+        {
+            self.runs.push(self.launches.len());
+        }
+        self.launches.push(Launch {
+            setup: setup.index,
+            params_offset,
+            counts,
+        });
+        is_new
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.launches.is_empty()
+    }
+
+    /// Encodes and forgets the dispatches. Gives the number of passes that took.
+    pub(super) fn encode(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        profiler: &mut Profiler,
+    ) -> u64 {
+        let untimed = wgpu::ComputePassDescriptor::default();
+        let ends = self
+            .runs
+            .iter()
+            .skip(1)
+            .copied()
+            .chain([self.launches.len()]);
+        let runs = self.runs.iter().zip(ends).map(|(&start, end)| start..end);
+        let mut passes = 1;
+        match profiler.reserve(self.runs.len()) {
+            None => self.encode_run(
+                &mut encoder.begin_compute_pass(&untimed),
+                0..self.launches.len(),
+            ),
+            Some(Stamping::InsidePasses) => {
+                let mut pass = encoder.begin_compute_pass(&untimed);
+                profiler.stamp(&mut pass);
+                for run in runs {
+                    self.encode_run(&mut pass, run.clone());
+                    profiler.stamp(&mut pass);
+                    profiler.end_span(self.shader_at(run.start), run.len());
+                }
+            }
+            Some(Stamping::AroundPasses) => {
+                passes = self.runs.len() as u64;
+                for run in runs {
+                    let timed = wgpu::ComputePassDescriptor {
+                        label: None,
+                        timestamp_writes: Some(profiler.stamps_around()),
+                    };
+                    self.encode_run(&mut encoder.begin_compute_pass(&timed), run.clone());
+                    profiler.end_span(self.shader_at(run.start), run.len());
+                }
+            }
+        }
+        self.setups.clear();
+        self.launches.clear();
+        self.runs.clear();
+        passes
+    }
+
+    #[inline]
+    fn shader_at(&self, launch: usize) -> &Arc<str> {
+        &self.setups[self.launches[launch].setup as usize].shader
+    }
+
+    fn encode_run(&self, pass: &mut wgpu::ComputePass<'_>, run: Range<usize>) {
+        let mut current = None;
+        for launch in &self.launches[run] {
+            let Bound {
+                pipeline,
+                bind_group,
+                ..
+            } = &self.setups[launch.setup as usize];
+            if current != Some(pipeline) {
+                pass.set_pipeline(pipeline);
+                current = Some(pipeline);
+            }
+            pass.set_bind_group(0, bind_group, launch.params_offset.as_slice());
+            match &launch.counts {
+                &Counts::Direct([x, y, z]) => pass.dispatch_workgroups(x, y, z),
+                Counts::Indirect(place) => pass.dispatch_workgroups_indirect(&place.0, place.1),
+            }
+        }
+    }
+}

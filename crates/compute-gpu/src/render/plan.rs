@@ -1,0 +1,135 @@
+//! How a checked set of resources is bound to a program.
+
+use std::sync::Arc;
+
+use compute_schema::{FilledBy, Slot, SlotKind};
+use smallvec::SmallVec;
+
+use super::compiler::{Built, Pipeline};
+use super::pass::Setup;
+use super::resources::{Object, Resources};
+use super::validate::is_writable;
+use crate::DispatchFailure;
+use crate::command::{ResourceId, ResourceIds};
+use crate::spec::Form;
+use crate::texel::TextureShape;
+
+pub(super) struct Plan {
+    pipeline: Pipeline,
+    /// What the bind groups hold: the call's resources, or copies of them.
+    pub(super) bound: ResourceIds,
+    /// The textures to copy just before each dispatch, and where to.
+    pub(super) copies: Vec<(ResourceId, ResourceId)>,
+    /// By the source of the params uniform.
+    pub(super) setups: SmallVec<[Option<Setup>; 2]>,
+}
+
+/// One dispatch can use a texture in only one of these ways. The last one that it asks for gets the
+/// texture itself.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Use {
+    Sampled,
+    StorageRead,
+    Written,
+}
+
+fn use_of(slot: &Slot) -> Use {
+    match slot.kind {
+        _ if is_writable(slot) => Use::Written,
+        SlotKind::Storage2d(_) | SlotKind::Storage3d(_) => Use::StorageRead,
+        _ => Use::Sampled,
+    }
+}
+
+impl Plan {
+    /// `lend` gives the copy for a texture: the how-manieth of its shape in this dispatch.
+    pub(super) fn new(
+        pipeline: Pipeline,
+        slots: &[Slot],
+        called_with: &ResourceIds,
+        resources: &mut Resources,
+        mut lend: impl FnMut(&mut Resources, (TextureShape, usize), ResourceId) -> ResourceId,
+    ) -> Self {
+        let mut plan = Self {
+            pipeline,
+            bound: called_with.clone(),
+            copies: Vec::new(),
+            setups: SmallVec::new(),
+        };
+        let uses = || called_with.iter().copied().zip(slots.iter().map(use_of));
+        let mut shapes = Vec::new();
+        for (index, (id, this_use)) in uses().enumerate() {
+            let Form::Texture(shape) = resources.get(id).spec.form else {
+                continue;
+            };
+            if let Some(twin) = uses()
+                .take(index)
+                .position(|earlier| earlier == (id, this_use))
+            {
+                plan.bound[index] = plan.bound[twin];
+            } else if uses().any(|(other, other_use)| other == id && other_use > this_use) {
+                let before = shapes.iter().filter(|&&earlier| earlier == shape).count();
+                shapes.push(shape);
+                plan.bound[index] = lend(resources, (shape, before), id);
+                plan.copies.push((id, plan.bound[index]));
+            }
+        }
+        plan
+    }
+
+    #[cold]
+    pub(super) fn bind(
+        &self,
+        device: &wgpu::Device,
+        shader: &Arc<str>,
+        built: &Built,
+        resources: &Resources,
+        params: Option<&wgpu::Buffer>,
+    ) -> Result<Setup, DispatchFailure> {
+        let mut entries = Vec::with_capacity(built.slots.len());
+        for (index, slot) in built.slots.iter().enumerate() {
+            // A uniform is bound only as far as its type goes, so a buffer of any size can fill it.
+            let is_uniform = matches!(slot.kind, SlotKind::Uniform(_));
+            let size = built.buffers[index]
+                .as_ref()
+                .filter(|_| is_uniform)
+                .and_then(|layout| wgpu::BufferSize::new(layout.min_size));
+            let part = |buffer| {
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                    buffer,
+                    offset: 0,
+                    size,
+                })
+            };
+            let resource = match (slot.filled_by, params) {
+                (FilledBy::Params, Some(uniform)) => part(uniform),
+                _ => match resources
+                    .get(self.bound[index])
+                    .gpu
+                    .as_ref()
+                    .map_err(|reason| DispatchFailure::Device(reason.clone()))?
+                {
+                    Object::Buffer(buffer) => part(buffer),
+                    Object::Texture(_, view) => wgpu::BindingResource::TextureView(view),
+                    Object::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+                },
+            };
+            entries.push(wgpu::BindGroupEntry {
+                binding: index as u32,
+                resource,
+            });
+        }
+        let descriptor = wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &self.pipeline.layout,
+            entries: &entries,
+        };
+        let bind_group = crate::device::catch(device, || device.create_bind_group(&descriptor))
+            .map_err(DispatchFailure::Device)?;
+        Ok(Setup::new(
+            shader.clone(),
+            self.pipeline.pipeline.clone(),
+            bind_group,
+        ))
+    }
+}

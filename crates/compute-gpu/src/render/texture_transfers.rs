@@ -1,0 +1,124 @@
+//! Texels to and from textures. Callers see tight rows, and the GPU copies padded ones.
+
+use std::sync::Arc;
+
+use super::recording::{End, Recording};
+use super::resources::TextureEnd;
+use super::staging::{MAX_PIECE_BYTES, Rows};
+use super::transfer::{BufferPlace, Region, TextureCopy, Transfer};
+use crate::ReadbackError;
+use crate::client::ReadbackSender;
+
+/// The size of the buffer that textures are cleared from, since `clear_texture` is not portable.
+pub(super) const ZERO_BYTES: u64 = 1 << 20;
+
+impl Recording {
+    pub(super) fn write_texture(
+        &mut self,
+        to: TextureEnd<'_>,
+        bytes: &[u8],
+    ) -> Result<(), Arc<str>> {
+        for (region, rows) in to.pieces(MAX_PIECE_BYTES) {
+            let from = self
+                .uploads
+                .upload_rows(&bytes[(region.first_row * rows.tight) as usize..], rows)?;
+            self.transfer(
+                &[to.marks],
+                Transfer::ToTexture(to.copy(from, rows.padded, region)),
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_texture(&mut self, from: TextureEnd<'_>, reply: &ReadbackSender) {
+        for (region, rows) in from.pieces(MAX_PIECE_BYTES) {
+            match self
+                .downloads
+                .download(rows, reply, region.first_row * rows.tight)
+            {
+                Ok(to) => self.transfer(
+                    &[from.marks],
+                    Transfer::FromTexture(from.copy(to, rows.padded, region)),
+                ),
+                Err(reason) => return reply.fail(ReadbackError::Device(reason)),
+            }
+        }
+    }
+
+    pub(super) fn clear_texture(&mut self, whole: TextureEnd<'_>) -> Result<(), Arc<str>> {
+        let zeros = match &self.zeros {
+            Some(zeros) => zeros.clone(),
+            None => {
+                let usage = wgpu::BufferUsages::COPY_SRC;
+                let descriptor = wgpu::BufferDescriptor {
+                    label: Some("compute zeros"),
+                    size: ZERO_BYTES,
+                    usage,
+                    mapped_at_creation: false,
+                };
+                self.zeros
+                    .insert(crate::device::catch(&self.device, || {
+                        self.device.create_buffer(&descriptor)
+                    })?)
+                    .clone()
+            }
+        };
+        for (region, rows) in whole.pieces(ZERO_BYTES) {
+            self.transfer(
+                &[whole.marks],
+                Transfer::ToTexture(whole.copy((zeros.clone(), 0), rows.padded, region)),
+            );
+        }
+        Ok(())
+    }
+
+    /// Rows that are not aligned go one at a time.
+    pub(super) fn copy_to_texture(&mut self, from: End<'_>, row_stride: u64, to: TextureEnd<'_>) {
+        let max_rows = if row_stride == to.shape.padded_row_bytes() {
+            u64::MAX
+        } else {
+            1
+        };
+        for region in Region::cover(to.shape, max_rows) {
+            let source = (from.buffer.clone(), region.first_row * row_stride);
+            self.transfer(
+                &[from.marks, to.marks],
+                Transfer::ToTexture(to.copy(source, row_stride, region)),
+            );
+        }
+    }
+
+    pub(super) fn copy_texture(&mut self, from: TextureEnd<'_>, to: TextureEnd<'_>) {
+        let copy = Transfer::BetweenTextures {
+            from: from.texture.clone(),
+            to: to.texture.clone(),
+        };
+        self.transfer(&[from.marks, to.marks], copy);
+    }
+}
+
+impl TextureEnd<'_> {
+    /// The texture in regions of at most `max_bytes` once padded.
+    fn pieces(&self, max_bytes: u64) -> impl Iterator<Item = (Region, Rows)> + use<> {
+        let (tight, padded) = (self.shape.row_bytes(), self.shape.padded_row_bytes());
+        Region::cover(self.shape, max_bytes / padded).map(move |region| {
+            (
+                region,
+                Rows {
+                    count: region.rows(),
+                    tight,
+                    padded,
+                },
+            )
+        })
+    }
+
+    fn copy(&self, buffer: BufferPlace, row_stride: u64, region: Region) -> Box<TextureCopy> {
+        Box::new(TextureCopy {
+            buffer,
+            row_stride,
+            texture: self.texture.clone(),
+            region,
+        })
+    }
+}
