@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io::Cursor;
 
 use compute_schema::TextureFormat;
+use exr::block::chunk::CompressedBlock;
 use exr::block::reader::ChunksReader;
 use exr::block::writer::ChunksWriter;
 use exr::block::{self, UncompressedBlock};
@@ -47,6 +48,9 @@ pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
         let chunk = chunk.map_err(explain)?;
         if chunk.layer_index != 0 {
             continue;
+        }
+        if let Compression::DWAA(_) | Compression::DWAB(_) = header.compression {
+            check_dwa_sizes(&chunk.compressed_block, &header).map_err(explain)?;
         }
         let block = UncompressedBlock::decompress_chunk(chunk, chunks.meta_data(), false)
             .map_err(explain)?;
@@ -92,6 +96,26 @@ fn sources(channels: &[ChannelDescription]) -> Result<Sources, ImageError> {
         [None, None, None, grey] => Ok([grey, grey, grey, find("A")]),
         [red, green, blue, _] => Ok([red, green, blue, find("A")]),
     }
+}
+
+/// A DWA block states the sizes of its sections, and the library allocates them unchecked.
+fn check_dwa_sizes(block: &CompressedBlock, header: &Header) -> Result<(), Error> {
+    let data = match block {
+        CompressedBlock::ScanLine(rows) => &rows.compressed_pixels_le,
+        CompressedBlock::Tile(tile) => &tile.compressed_pixels_le,
+        _ => return Ok(()),
+    };
+    let place = header.get_block_data_indices(block)?;
+    let size = header.get_absolute_block_pixel_coordinates(place)?.size;
+    let pixel_bytes = header.channels.bytes_per_pixel;
+    let is_stored_raw = data.len() == size.area() * pixel_bytes;
+    // No section is twice the block padded to whole 8x8 squares, give or take a code table.
+    let padded = (size.width() as u64 + 7) * (size.height() as u64 + 7) * pixel_bytes as u64;
+    let mut sizes = data.as_chunks::<8>().0.iter().take(10);
+    if is_stored_raw || sizes.all(|size| u64::from_le_bytes(*size) <= 2 * padded + (1 << 16)) {
+        return Ok(());
+    }
+    Err(Error::Invalid("DWA section size".into()))
 }
 
 /// Copies a block's rows, which hold one channel each, into the texels.
