@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use compute_gpu::{CallError, ElementError};
-use compute_wgsl::Diagnostics;
+use compute_wgsl::{Diagnostic, Diagnostics};
 
-use crate::assets::ResolveError;
+use crate::assets::{ResolveError, StoreError};
 
 /// A refused call. It has had no effect.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -26,10 +26,40 @@ pub enum RuntimeError {
     },
     #[error("a blank name stands for no shader")]
     BlankOwner,
+    #[error(transparent)]
+    Store(Arc<StoreError>),
+    #[error("{0}")]
+    Source(Diagnostic),
+    #[error("{path}: {reason}")]
+    Image { path: Arc<str>, reason: String },
+    #[error("'{0}' is built in, and cannot be written")]
+    Builtin(Arc<str>),
+    #[error("'{0}' has no source any more: its files have gone, or it was destroyed")]
+    Gone(Arc<str>),
+    #[error("there is no document at {0:?}; try /zero/runtime/compute")]
+    NoDocument(String),
+    #[error("{path:?} is no path: that takes 1 to {limit} bytes, with no control characters")]
+    BadPath { path: String, limit: usize },
+    #[error("a shader's name is 1 to {limit} bytes, not blank, with no control characters")]
+    BadShaderName { limit: usize },
+    #[error(
+        "`{0}` already names a shader asset; register under another name, or set that asset's source"
+    )]
+    NameTaken(Arc<str>),
+    #[error(
+        "shaders have been registered under {limit} names, which is the limit (`max_registered_shaders`)"
+    )]
+    TooManyShaders { limit: usize },
 }
 
 impl From<ElementError> for RuntimeError {
     fn from(error: ElementError) -> Self {
         Self::Call(error.into())
+    }
+}
+
+impl From<StoreError> for RuntimeError {
+    fn from(error: StoreError) -> Self {
+        Self::Store(Arc::new(error))
     }
 }

@@ -1,20 +1,26 @@
 //! Compute shader assets and the references that dispatch them.
 //!
 //! A [`Runtime`] joins an [`AssetStore`](assets::AssetStore) to the call side of `compute-gpu`, and
-//! resolves names to [`ShaderRef`]s.
+//! resolves names to [`ShaderRef`]s and [`TextureRef`]s, which follow their files as they are edited.
 
 pub mod assets;
 mod buffer_options;
+mod catalog;
+mod discovery;
 mod error;
 mod headless;
 #[cfg(feature = "images")]
 pub mod images;
 mod jobs;
 mod output;
+mod registered;
 mod runtime;
 mod shader_ref;
+mod texture_ref;
+mod vfs;
 
 pub use buffer_options::BufferOptions;
+pub use discovery::{AssetType, Inspection};
 pub use error::RuntimeError;
 pub use headless::HeadlessRuntime;
 pub use jobs::{Job, Phase};
@@ -23,3 +29,4 @@ pub use output::OutputFolder;
 pub use output::OutputStore;
 pub use runtime::Runtime;
 pub use shader_ref::ShaderRef;
+pub use texture_ref::TextureRef;

@@ -4,58 +4,58 @@ use std::sync::Arc;
 
 use compute_gpu::{Buffer, Client, ProgramState};
 use compute_observe::Resource;
-use indexmap::IndexMap;
 use parking_lot::Mutex;
 
-use crate::assets::{AssetStore, Library, Limits, ResolveError};
+use crate::assets::{AssetStore, Limits, ResolveError};
+use crate::catalog::Catalog;
 use crate::jobs::Jobs;
-use crate::{BufferOptions, RuntimeError, ShaderRef};
+use crate::{BufferOptions, OutputStore, RuntimeError, ShaderRef};
 
-/// Resolves shaders and takes calls, from any thread. Clones share everything.
+/// Resolves assets and takes calls, from any thread. Clones share everything.
 #[derive(Clone)]
 pub struct Runtime(Arc<Inner>);
 
 struct Inner {
-    client: Client,
-    library: Arc<Library>,
+    catalog: Arc<Catalog>,
     jobs: Jobs,
-    /// By identity, in the order they were first resolved.
-    resolved: Mutex<IndexMap<Arc<str>, ShaderRef>>,
+    output: Mutex<Option<Arc<dyn OutputStore>>>,
 }
 
 impl Runtime {
-    /// Lists the store's shaders. None is read or compiled until it is used.
+    /// Lists the store's assets. None is read or compiled until it is used or edited.
     pub fn new(client: Client, store: Arc<dyn AssetStore>, limits: Limits) -> Self {
-        let library = Arc::new(Library::new(store, limits));
         Self(Arc::new(Inner {
-            client,
-            library,
+            catalog: Catalog::new(client, store, limits),
             jobs: Jobs::default(),
-            resolved: Mutex::default(),
+            output: Mutex::default(),
         }))
     }
 
     /// The GPU's call side, which answers for the inventory, memory, failures and notices.
     pub fn client(&self) -> &Client {
-        &self.0.client
+        &self.0.catalog.client
     }
 
-    /// The shader with this identity or guid. Every call for one shader gives the same reference.
+    /// Says where saved pictures go. Until it is called, saving is refused.
+    pub fn set_output(&self, output: Arc<dyn OutputStore>) {
+        *self.0.output.lock() = Some(output);
+    }
+
+    /// The shader asset with this identity or guid, which becomes a
+    /// [dependency](Self::dependencies). Every call for one shader gives the same reference.
     pub fn resolve(&self, name: &str) -> Result<ShaderRef, ResolveError> {
-        let mut resolved = self.0.resolved.lock();
-        if let Some(shader) = resolved.get(name) {
-            return Ok(shader.clone());
-        }
-        let asset = self.0.library.find(name)?;
-        let entry = resolved.entry(asset.identity.clone());
-        Ok(entry
-            .or_insert_with(|| ShaderRef::new(self.client(), self.0.library.clone(), asset))
-            .clone())
+        self.catalog().asset(name, true)
+    }
+
+    /// Like [`resolve`](Self::resolve), but records no dependency. It also finds registered
+    /// shaders, and those whose files have gone since they were first used.
+    pub fn shader(&self, name: &str) -> Result<ShaderRef, ResolveError> {
+        self.catalog().shader(name)
     }
 
     /// The state of the shader with this identity or guid. One that is unknown is absent.
     pub fn program_state(&self, name: &str) -> ProgramState {
-        self.already_resolved(name)
+        self.existing(name)
             .map_or(ProgramState::Absent, |shader| shader.state())
     }
 
@@ -79,16 +79,18 @@ impl Runtime {
         let inventory = self.client().inventory();
         let is_guid =
             || uuid::Uuid::try_parse(shader).is_ok() || inventory.owned_by(shader).next().is_some();
-        let guid = match self.already_resolved(shader) {
+        let guid = match self.existing(shader) {
             Some(resolved) => resolved.guid().clone(),
             None if is_guid() => shader.into(),
-            None => self.0.library.find(shader)?.guid,
+            None => self.catalog().library.find(shader)?.guid,
         };
         Ok(inventory.owned_by(&guid).cloned().collect())
     }
 
-    /// Ends the call side's frame: queues the jobs, and hands its calls to the render side.
+    /// Ends the call side's frame: reloads what was edited, queues the jobs, and hands the frame's
+    /// calls to the render side.
     pub fn end_frame(&self) {
+        self.catalog().take_up_changes();
         self.jobs().queue();
         self.client().flush();
     }
@@ -97,11 +99,15 @@ impl Runtime {
         &self.0.jobs
     }
 
-    fn already_resolved(&self, name: &str) -> Option<ShaderRef> {
-        let resolved = self.0.resolved.lock();
-        resolved
-            .get(name)
-            .or_else(|| resolved.values().find(|shader| **shader.guid() == *name))
-            .cloned()
+    pub(crate) fn output(&self) -> Option<Arc<dyn OutputStore>> {
+        self.0.output.lock().clone()
+    }
+
+    pub(crate) fn catalog(&self) -> &Arc<Catalog> {
+        &self.0.catalog
+    }
+
+    fn existing(&self, name: &str) -> Option<ShaderRef> {
+        self.catalog().known.lock().existing(name)
     }
 }

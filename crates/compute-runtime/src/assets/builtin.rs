@@ -42,3 +42,8 @@ pub(super) fn store() -> MemoryStore {
 fn folder(name: &str) -> String {
     format!("@builtin/shaders/{name}{SUFFIX}")
 }
+
+/// Whether a script that writes this path means a built-in asset.
+pub(crate) fn is_named_by(path: &str) -> bool {
+    path.starts_with("@builtin/") || path.starts_with("@builtin::")
+}

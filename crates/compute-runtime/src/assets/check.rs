@@ -7,12 +7,14 @@ use std::sync::Arc;
 use compute_wgsl::{Diagnostic, Profile};
 use serde::Serialize;
 
-use super::folder::{BODY, FILES, METADATA, README, file_in, identity_at, sidecar_of};
-use super::library::{Entry, duplicate_identity};
+use super::documents::MAX_README_BYTES;
+use super::folder::{
+    BODY, FILES, Kind, METADATA, README, file_in, identity_at, last_part, sidecar_of,
+};
+use super::index::Entry;
+use super::library::duplicate_identity;
 use super::load::{about_file, exists, load, read_required};
 use super::{AssetStore, Library, ResolveError, StoreError, StoreProblem, sidecar};
-
-const MAX_README_BYTES: usize = 1 << 20;
 
 /// What [`check`] found.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +28,7 @@ pub struct Report {
     pub warnings: Vec<Warning>,
 }
 
-/// The verdict on one shader folder.
+/// The verdict on one shader folder or `.shader` file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct CheckedShader {
@@ -58,13 +60,17 @@ impl fmt::Display for Warning {
 ///
 /// Each has to compile for the portable profile, have a README, have sidecars and metadata that
 /// parse, and share neither its identity nor its guid. A missing sidecar is a warning.
+/// A `.shader` file needs no README, and is skipped unless it is marked for compute.
 pub fn check(library: &Library) -> Report {
     let mut report = Report::default();
-    for error in &library.unsearched {
+    let index = library.index.read();
+    for error in &index.unsearched {
         report.add_unsearched(error);
     }
 
-    let entries = || library.by_identity.values().flatten();
+    let is_compute =
+        |entry: &&Arc<Entry>| entry.kind == Kind::Folder || library.refusal(entry).is_none();
+    let entries = || index.shaders.values().flatten().filter(is_compute);
     let guids: Vec<_> = entries().map(|entry| library.guid_of(entry)).collect();
     let mut holders = BTreeMap::<&str, Vec<&Entry>>::new();
     for (entry, guid) in entries().zip(&guids) {
@@ -76,8 +82,21 @@ pub fn check(library: &Library) -> Report {
     let store = &**library.store();
     for (entry, guid) in entries().zip(&guids).filter(|(entry, _)| !entry.builtin) {
         let mut errors = compile_errors(library, entry);
-        errors.extend(document_errors(store, &entry.folder));
-        errors.extend(identity_clash(entry, &library.by_identity[&entry.identity]));
+        if entry.kind == Kind::Folder {
+            errors.extend(document_errors(store, &entry.path));
+        }
+        let contenders = library.contenders(&index.shaders[&entry.identity]);
+        if contenders.iter().any(|other| Arc::ptr_eq(other, entry)) {
+            errors.extend(identity_clash(entry, &contenders));
+        } else {
+            report.warnings.push(Warning {
+                path: entry.path.clone(),
+                message: format!(
+                    "it is never used, because {} has its identity",
+                    contenders[0].path
+                ),
+            });
+        }
         match guid {
             Ok(guid) => {
                 let holders = &holders[&**guid];
@@ -88,13 +107,11 @@ pub fn check(library: &Library) -> Report {
         }
         report.shaders.push(CheckedShader {
             identity: entry.identity.clone(),
-            folder: entry.folder.clone(),
+            folder: entry.path.clone(),
             ok: errors.is_empty(),
         });
         report.errors.extend(errors);
-        report
-            .warnings
-            .extend(missing_sidecars(store, &entry.folder));
+        report.warnings.extend(missing_sidecars(store, entry));
     }
 
     let mut seen = HashSet::new();
@@ -116,7 +133,13 @@ impl Report {
 }
 
 fn compile_errors(library: &Library, entry: &Entry) -> Vec<Diagnostic> {
-    let loaded = load(&**library.store(), &entry.folder, &library.limits);
+    let loaded = load(
+        &**library.store(),
+        entry.kind,
+        &entry.path,
+        &library.limits,
+        None,
+    );
     let compiled = loaded
         .shader
         .and_then(|shader| shader.compile(&Profile::portable()));
@@ -125,24 +148,24 @@ fn compile_errors(library: &Library, entry: &Entry) -> Vec<Diagnostic> {
 
 /// The errors of the files that a compile does not read.
 fn document_errors(store: &dyn AssetStore, folder: &str) -> Vec<Diagnostic> {
-    let readme = match read_required(store, folder, README, MAX_README_BYTES) {
+    let readme = match read_required(store, &file_in(folder, README), MAX_README_BYTES) {
         Ok(file) if file.text.trim().is_empty() => Some(Diagnostic::whole_file(
             &file,
             format!("{README} is empty; say in a paragraph what the shader does"),
         )),
         other => other.err(),
     };
-    let metadata = sidecar::check_metadata(store, &file_in(folder, METADATA)).err();
+    let metadata = sidecar::read_metadata(store, &file_in(folder, METADATA)).err();
     // The body's sidecar was read for the shader's guid.
     let sidecars = (FILES.into_iter().filter(|name| *name != BODY))
         .filter_map(|name| sidecar::read_guid(store, &sidecar_of(&file_in(folder, name))).err());
     readme.into_iter().chain(metadata).chain(sidecars).collect()
 }
 
-fn identity_clash(entry: &Entry, namesakes: &[Entry]) -> Option<Diagnostic> {
+fn identity_clash(entry: &Entry, namesakes: &[&Arc<Entry>]) -> Option<Diagnostic> {
     (namesakes.len() > 1).then(|| {
         let message = duplicate_identity(namesakes).to_string();
-        about_file(&file_in(&entry.folder, BODY), message)
+        about_file(&entry.kind.main_file(&entry.path), message)
     })
 }
 
@@ -154,10 +177,10 @@ fn guid_clash(entry: &Entry, guid: &Arc<str>, holders: &[&Entry]) -> Option<Diag
     clashes.then(|| {
         let error = ResolveError::DuplicateGuid {
             guid: guid.clone(),
-            folders: holders.iter().map(|holder| holder.folder.clone()).collect(),
+            folders: holders.iter().map(|holder| holder.path.clone()).collect(),
         };
         about_file(
-            &sidecar_of(&file_in(&entry.folder, BODY)),
+            &sidecar_of(&entry.kind.main_file(&entry.path)),
             error.to_string(),
         )
     })
@@ -167,7 +190,7 @@ fn guid_clash(entry: &Entry, guid: &Arc<str>, holders: &[&Entry]) -> Option<Diag
 fn copy_of_builtin(entry: &Entry, holders: &[&Entry]) -> Option<Warning> {
     let builtin = holders.iter().find(|holder| holder.builtin)?;
     Some(Warning {
-        path: entry.folder.clone(),
+        path: entry.path.clone(),
         message: format!(
             "it has the guid of `{}`, so one runtime cannot use both",
             builtin.identity
@@ -175,15 +198,17 @@ fn copy_of_builtin(entry: &Entry, holders: &[&Entry]) -> Option<Warning> {
     })
 }
 
-fn missing_sidecars(store: &dyn AssetStore, folder: &Arc<str>) -> Option<Warning> {
-    let missing: Vec<String> = FILES
-        .into_iter()
-        .filter(|name| exists(store, folder, name))
-        .map(sidecar_of)
-        .filter(|name| !exists(store, folder, name))
+fn missing_sidecars(store: &dyn AssetStore, entry: &Entry) -> Option<Warning> {
+    let files = match entry.kind {
+        Kind::Folder => FILES.map(|name| file_in(&entry.path, name)).into(),
+        _ => vec![entry.path.to_string()],
+    };
+    let missing: Vec<String> = (files.iter())
+        .filter(|file| exists(store, file) && !exists(store, &sidecar_of(file)))
+        .map(|file| sidecar_of(last_part(file)))
         .collect();
     (!missing.is_empty()).then(|| Warning {
-        path: folder.clone(),
+        path: entry.path.clone(),
         message: format!(
             "no {}; `compute check --fix` writes sidecars",
             missing.join(", ")

@@ -1,29 +1,104 @@
-//! The names inside a shader folder, and the identity its own name gives it.
+//! Store paths: the names inside a shader folder, and what an asset's own name says of it.
 
 use unicode_normalization::UnicodeNormalization;
 
 /// What a shader folder's name ends with.
 pub(super) const SUFFIX: &str = ".computeShader";
 
-pub(super) const BODY: &str = "shader.wgsl";
-pub(super) const BINDINGS: &str = "bindings.yaml";
+pub(crate) const BODY: &str = "shader.wgsl";
+pub(crate) const BINDINGS: &str = "bindings.yaml";
 pub(super) const README: &str = "README.md";
 pub(super) const METADATA: &str = ".metadata";
 
 /// The files that carry a sidecar.
 pub(super) const FILES: [&str; 4] = [BODY, BINDINGS, README, METADATA];
 
+/// What an asset is, going by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    /// A `.computeShader` folder.
+    Folder,
+    /// A `.shader` file.
+    File,
+    /// A `.png` or `.exr` file.
+    Texture,
+}
+
+impl Kind {
+    /// The file whose sidecar holds the guid of the asset at `path`.
+    pub(super) fn main_file(self, path: &str) -> String {
+        match self {
+            Self::Folder => file_in(path, BODY),
+            Self::File | Self::Texture => path.to_owned(),
+        }
+    }
+}
+
 /// The identity of the shader in a folder called `name`, or `None` for any other folder.
 ///
 /// Identities are in Unicode's composed form, whichever form the file system keeps.
 pub fn identity_of(name: &str) -> Option<String> {
-    let (stem, suffix) = name.split_at_checked(name.len().checked_sub(SUFFIX.len())?)?;
-    (suffix.eq_ignore_ascii_case(SUFFIX) && !stem.is_empty()).then(|| composed(stem))
+    stem(name, SUFFIX)
+}
+
+/// The identity of the shader in a file called `name`, or `None` unless it is a `.shader` file.
+pub fn identity_of_file(name: &str) -> Option<String> {
+    stem(name, ".shader")
+}
+
+fn stem(name: &str, suffix: &str) -> Option<String> {
+    let (stem, end) = name.split_at_checked(name.len().checked_sub(suffix.len())?)?;
+    (end.eq_ignore_ascii_case(suffix) && !stem.is_empty()).then(|| composed(stem))
 }
 
 /// The identity of the shader in the folder at this store path.
 pub(super) fn identity_at(folder: &str) -> Option<String> {
-    identity_of(folder.rsplit('/').next()?)
+    identity_of(last_part(folder))
+}
+
+/// The kind and the identity of the asset at this store path, if it is named as one.
+pub(crate) fn classify(path: &str) -> Option<(Kind, String)> {
+    let name = last_part(path);
+    let texture = || stem(name, ".png").or_else(|| stem(name, ".exr"));
+    (identity_of(name).map(|identity| (Kind::Folder, identity)))
+        .or_else(|| Some((Kind::File, identity_of_file(name)?)))
+        .or_else(|| Some((Kind::Texture, texture()?)))
+}
+
+/// Whether a file at this path is an asset. Editors and archivers make hidden namesakes.
+pub(super) fn is_asset_file(path: &str) -> bool {
+    !last_part(path).starts_with('.')
+        && matches!(classify(path), Some((Kind::File | Kind::Texture, _)))
+}
+
+pub(super) fn last_part(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The folders above `path`, outermost first, and then `path`.
+pub(super) fn lineage(path: &str) -> impl Iterator<Item = &str> {
+    let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    folders.chain([path])
+}
+
+/// Whether `path` is `place` or lies in it.
+pub(super) fn is_under(path: &str, place: &str) -> bool {
+    (path.strip_prefix(place)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Removes `.`, `..` and empty parts. `None` if the path climbs above its start.
+pub(super) fn tidy(path: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => {
+                parts.pop()?;
+            }
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
 }
 
 pub(super) fn composed(name: &str) -> String {

@@ -1,137 +1,92 @@
-//! The index of a store's shaders, by identity and by guid.
+//! A store's shaders, by identity and by guid.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once};
 
 use compute_wgsl::Diagnostic;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
-use super::folder::{README, composed, identity_at, identity_of};
-use super::{AssetStore, Limits, Loaded, MemoryStore, StoreError, builtin, load};
+use super::changes::Batch;
+use super::folder::{BINDINGS, BODY, FILES, Kind, README, classify, composed, file_in, sidecar_of};
+use super::index::{Entry, Index};
+use super::resolve_error::with_nearest;
+use super::{
+    AssetStore, Limits, Loaded, MemoryStore, ResolveError, StoreError, StoreProblem, builtin, load,
+    sidecar,
+};
 
-/// A shader folder that a [`Library`] found.
+/// A `.computeShader` folder or a `.shader` file that a [`Library`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ShaderAsset {
-    /// The folder's name without `.computeShader`.
+    /// Its name without `.computeShader` or `.shader`.
     pub identity: Arc<str>,
     /// What its resources are filed under.
     pub guid: Arc<str>,
-    /// The folder's store path.
+    /// The store path of the folder, or of the `.shader` file.
     pub folder: Arc<str>,
-    builtin: bool,
+    pub(super) kind: Kind,
+    pub(crate) builtin: bool,
 }
 
-/// Why a name does not lead to one shader.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ResolveError {
-    /// No shader has that identity or guid.
-    #[error("no compute shader is called `{name}`; {}", suggest(.nearest))]
-    Unknown {
-        /// The name as given.
-        name: String,
-        /// The identities most like it, nearest first.
-        nearest: Vec<Arc<str>>,
-    },
-    /// Several folders have that identity.
-    #[error("the identity `{identity}` belongs to {}; rename all but one", list(.folders))]
-    DuplicateIdentity {
-        /// The identity.
-        identity: Arc<str>,
-        /// The folders.
-        folders: Vec<Arc<str>>,
-    },
-    /// Several folders have one guid, as after copying a folder.
-    #[error(
-        "the guid `{guid}` belongs to {}; delete the copy's .meta files, and `compute check --fix` writes new ones",
-        list(.folders)
-    )]
-    DuplicateGuid {
-        /// The guid.
-        guid: Arc<str>,
-        /// The folders.
-        folders: Vec<Arc<str>>,
-    },
-    /// The shader's sidecar cannot be read.
-    #[error("{0}")]
-    Sidecar(Diagnostic),
-}
+impl ShaderAsset {
+    /// The store path of its WGSL.
+    pub(crate) fn main_file(&self) -> String {
+        self.kind.main_file(&self.folder)
+    }
 
-/// Every folder's error repeats the list, so a long one is cut short.
-fn list(folders: &[Arc<str>]) -> String {
-    const SHOWN: usize = 8;
-    match folders.split_at_checked(SHOWN) {
-        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
-        _ => folders.join(" and "),
+    /// The file that holds its guid.
+    pub(crate) fn sidecar(&self) -> String {
+        sidecar_of(&self.main_file())
+    }
+
+    /// The files without which it cannot compile.
+    fn required_files(&self) -> Vec<String> {
+        match self.kind {
+            Kind::Folder => [BODY, BINDINGS]
+                .map(|name| file_in(&self.folder, name))
+                .into(),
+            _ => vec![self.folder.to_string()],
+        }
+    }
+
+    /// Every file that may belong to it, sidecars too.
+    pub(crate) fn own_files(&self) -> Vec<String> {
+        let files = match self.kind {
+            Kind::Folder => FILES.map(|name| file_in(&self.folder, name)).into(),
+            _ => vec![self.folder.to_string()],
+        };
+        files
+            .into_iter()
+            .flat_map(|file| [sidecar_of(&file), file])
+            .collect()
     }
 }
 
-fn suggest(nearest: &[Arc<str>]) -> String {
-    match nearest {
-        [one] => format!("the nearest is `{one}`"),
-        several => format!("the nearest are `{}`", several.join("`, `")),
-    }
-}
-
-/// A folder whose files have not been read.
-#[derive(Clone)]
-pub(super) struct Entry {
-    pub(super) identity: Arc<str>,
-    pub(super) folder: Arc<str>,
-    pub(super) builtin: bool,
-}
-
-/// The shaders of one store, and the built-in ones.
+/// The assets of one store, and the built-in shaders.
 ///
-/// It knows the folders that were there when it was made. Their files are read on each
-/// [`load`](Self::load).
+/// It knows the assets that were there when it was made; a [`Runtime`](crate::Runtime) keeps its
+/// own up to date. Their files are read on each [`load`](Self::load).
 pub struct Library {
     store: Arc<dyn AssetStore>,
     builtins: MemoryStore,
-    pub(super) limits: Limits,
-    pub(super) by_identity: BTreeMap<Arc<str>, Vec<Entry>>,
-    pub(super) unsearched: Vec<StoreError>,
-    /// Built at the first name that is no identity, because it reads every sidecar.
-    by_guid: OnceLock<HashMap<Arc<str>, Vec<Entry>>>,
-    /// The folder of each guid handed out. Two shaders with one guid would share their keys.
-    claimed: Mutex<HashMap<Arc<str>, Arc<str>>>,
+    pub(crate) limits: Limits,
+    pub(super) index: RwLock<Index>,
+    first_miss: Once,
+    /// The holder of each guid handed out. Two shaders with one guid would share their keys.
+    claimed: Mutex<HashMap<Arc<str>, Arc<Entry>>>,
 }
 
 impl Library {
-    /// Lists the store's shader folders, without reading a file.
+    /// Lists the store's assets, without reading a file.
     pub fn new(store: Arc<dyn AssetStore>, limits: Limits) -> Self {
-        let mut by_identity = BTreeMap::<Arc<str>, Vec<Entry>>::new();
-        let mut add = |identity: String, folder: String, builtin| {
-            let entry = Entry {
-                identity: identity.into(),
-                folder: folder.into(),
-                builtin,
-            };
-            by_identity
-                .entry(entry.identity.clone())
-                .or_default()
-                .push(entry);
-        };
-        for (identity, folder) in builtin::shaders() {
-            add(identity, folder, true);
-        }
-        let mut unsearched = Vec::new();
-        for found in store.shader_folders() {
-            match found.map(|folder| (identity_at(&folder), folder)) {
-                Ok((Some(identity), folder)) => add(identity, folder, false),
-                Ok((None, folder)) => tracing::warn!("{folder} is not a .computeShader folder"),
-                Err(error) => unsearched.push(error),
-            }
-        }
         Self {
+            index: RwLock::new(Index::of(&*store)),
             store,
             builtins: builtin::store(),
             limits,
-            by_identity,
-            unsearched,
-            by_guid: OnceLock::new(),
+            first_miss: Once::new(),
             claimed: Mutex::default(),
         }
     }
@@ -141,57 +96,123 @@ impl Library {
         &self.store
     }
 
-    /// The identity of every shader, built-in ones included, in order.
-    pub fn identities(&self) -> impl Iterator<Item = &Arc<str>> {
-        self.by_identity.keys()
+    /// The identity of every compute shader, built-in ones included, in order.
+    pub fn identities(&self) -> Vec<Arc<str>> {
+        let index = self.index.read();
+        (index.shaders.iter())
+            .filter(|(_, namesakes)| !self.contenders(namesakes).is_empty())
+            .map(|(identity, _)| identity.clone())
+            .collect()
     }
 
-    /// The shader with this identity, folder name or guid.
+    /// The shader with this identity, folder name, file name or guid.
     pub fn find(&self, name: &str) -> Result<ShaderAsset, ResolveError> {
-        let entries = self
-            .by_identity
-            .get(composed(name).as_str())
-            .or_else(|| self.by_identity.get(identity_of(name)?.as_str()));
-        let entries = match entries {
-            Some(entries) => entries,
-            None => self.entries_for_guid(name)?,
-        };
-        let [entry] = entries.as_slice() else {
-            return Err(duplicate_identity(entries));
-        };
-
-        let guid = self.guid_of(entry).map_err(ResolveError::Sidecar)?;
+        let entry = self.entry_for(name)?;
+        let asset = self.asset_of(&entry).map_err(ResolveError::Sidecar)?;
         let mut claimed = self.claimed.lock();
-        let first = claimed
-            .entry(guid.clone())
-            .or_insert_with(|| entry.folder.clone());
-        if *first != entry.folder {
-            let folders = vec![first.clone(), entry.folder.clone()];
-            return Err(ResolveError::DuplicateGuid { guid, folders });
+        let still_holds = |first: &&Arc<Entry>| {
+            first.path != entry.path
+                && (first.builtin || self.is_shader_at(&first.path))
+                && self.guid_of(first).is_ok_and(|guid| guid == asset.guid)
+        };
+        if let Some(first) = claimed.get(&asset.guid).filter(still_holds) {
+            return Err(ResolveError::DuplicateGuid {
+                guid: asset.guid,
+                folders: vec![first.path.clone(), entry.path.clone()],
+            });
         }
-        Ok(ShaderAsset {
-            identity: entry.identity.clone(),
-            guid,
-            folder: entry.folder.clone(),
-            builtin: entry.builtin,
-        })
+        claimed.insert(asset.guid.clone(), entry);
+        Ok(asset)
     }
 
     /// Reads a shader's files as they are now, and expands its includes. It does not compile.
     pub fn load(&self, asset: &ShaderAsset) -> Loaded {
+        self.warn_without_readme(asset);
+        self.reload(asset, None)
+    }
+
+    /// Like `load`, and keeps the schema of `earlier` if its text is the same.
+    pub(crate) fn reload(&self, asset: &ShaderAsset, earlier: Option<&Loaded>) -> Loaded {
         let store = self.store_for(asset.builtin);
-        if !load::exists(store, &asset.folder, README) {
+        load::load(store, asset.kind, &asset.folder, &self.limits, earlier)
+    }
+
+    pub(crate) fn warn_without_readme(&self, asset: &ShaderAsset) {
+        let store = self.store_for(asset.builtin);
+        if asset.kind == Kind::Folder && !load::exists(store, &file_in(&asset.folder, README)) {
             tracing::warn!("{} has no {README}", asset.folder);
         }
-        load::load(store, &asset.folder, &self.limits)
     }
 
-    pub(super) fn guid_of(&self, entry: &Entry) -> Result<Arc<str>, Diagnostic> {
-        self.store_for(entry.builtin)
-            .shader_guid(&entry.folder, &entry.identity)
+    /// Whether every file that it needs is there, which is not so while it is being created.
+    pub(crate) fn is_whole(&self, asset: &ShaderAsset) -> bool {
+        let store = self.store_for(asset.builtin);
+        (asset.required_files().iter()).all(|file| load::exists(store, file))
     }
 
-    fn store_for(&self, builtin: bool) -> &dyn AssetStore {
+    pub(crate) fn has_file(&self, path: &str) -> bool {
+        load::exists(&*self.store, path)
+    }
+
+    /// Writes a file that is within the limit on size.
+    pub(crate) fn write(&self, path: &str, contents: &[u8]) -> Result<(), StoreError> {
+        let (bytes, limit) = (contents.len() as u64, self.limits.max_file_bytes);
+        if bytes > limit {
+            return Err(StoreError::new(
+                path,
+                StoreProblem::TooLarge { bytes, limit },
+            ));
+        }
+        self.store.write(path, contents)
+    }
+
+    /// Takes up changes, and returns the identities that no shader had before.
+    pub(crate) fn refresh(&self, batch: &Batch) -> Vec<Arc<str>> {
+        self.index.write().refresh(&*self.store, batch)
+    }
+
+    /// Whether the identity leads to the shader at `path` and to no other. Reads no sidecar.
+    pub(crate) fn leads_to(&self, identity: &str, path: &str) -> bool {
+        let index = self.index.read();
+        (index.shaders.get(identity))
+            .is_some_and(|all| matches!(&self.contenders(all)[..], [only] if *only.path == *path))
+    }
+
+    /// Whether a compute shader is at `path`, and is not hidden by a folder of its identity.
+    pub(crate) fn is_shader_at(&self, path: &str) -> bool {
+        let index = self.index.read();
+        (index.at(path))
+            .and_then(|entry| index.shaders.get(&entry.identity))
+            .is_some_and(|all| {
+                self.contenders(all)
+                    .iter()
+                    .any(|entry| *entry.path == *path)
+            })
+    }
+
+    /// Whether any compute shader has this identity.
+    pub(crate) fn has_shader(&self, identity: &str) -> bool {
+        let index = self.index.read();
+        (index.shaders.get(composed(identity).as_str()))
+            .is_some_and(|namesakes| !self.contenders(namesakes).is_empty())
+    }
+
+    /// The shaders whose guid is `guid`.
+    pub(crate) fn holders_of(&self, guid: &str) -> Vec<ShaderAsset> {
+        let entries = self.entries_with_guid(guid);
+        entries
+            .iter()
+            .filter_map(|entry| self.asset_of(entry).ok())
+            .collect()
+    }
+
+    /// The guid that the asset's files give it now.
+    pub(crate) fn current_guid(&self, asset: &ShaderAsset) -> Option<Arc<str>> {
+        let entry = self.index.read().at(&asset.folder)?.clone();
+        self.guid_of(&entry).ok()
+    }
+
+    pub(crate) fn store_for(&self, builtin: bool) -> &dyn AssetStore {
         if builtin {
             &self.builtins
         } else {
@@ -199,51 +220,104 @@ impl Library {
         }
     }
 
-    /// Every folder that has the identity of the one with this guid.
-    fn entries_for_guid(&self, guid: &str) -> Result<&Vec<Entry>, ResolveError> {
-        let by_guid = self.by_guid.get_or_init(|| {
-            // The first miss is when it starts to matter what the search could not see.
-            for error in &self.unsearched {
+    pub(super) fn guid_of(&self, entry: &Entry) -> Result<Arc<str>, Diagnostic> {
+        let store = self.store_for(entry.builtin);
+        match entry.kind {
+            Kind::Folder => store.shader_guid(&entry.path, &entry.identity),
+            Kind::File => sidecar::file_guid(store, &entry.path, &entry.identity),
+            Kind::Texture => {
+                let seed = format!("texture/{}", self.relative(entry));
+                sidecar::file_guid(store, &entry.path, &seed)
+            }
+        }
+    }
+
+    pub(super) fn has_guid(&self, entry: &Entry, guid: &str) -> bool {
+        entry
+            .guid
+            .get_or_init(|| self.guid_of(entry).ok())
+            .as_deref()
+            == Some(guid)
+    }
+
+    /// The namesakes that count: the folders or, with none, the `.shader` files marked for compute.
+    pub(super) fn contenders<'a>(&self, namesakes: &'a [Arc<Entry>]) -> Vec<&'a Arc<Entry>> {
+        let has_folder = namesakes.iter().any(|entry| entry.kind == Kind::Folder);
+        (namesakes.iter())
+            .filter(|entry| {
+                entry.kind == Kind::Folder || (!has_folder && self.refusal(entry).is_none())
+            })
+            .collect()
+    }
+
+    /// Why a `.shader` file is no compute shader.
+    pub(super) fn refusal<'a>(&self, entry: &'a Entry) -> Option<&'a str> {
+        let read = || load::read_marked(&*self.store, &entry.path, &self.limits).err();
+        entry
+            .refusal
+            .get_or_init(|| read().map(|error| error.message))
+            .as_deref()
+    }
+
+    fn asset_of(&self, entry: &Entry) -> Result<ShaderAsset, Diagnostic> {
+        Ok(ShaderAsset {
+            identity: entry.identity.clone(),
+            guid: self.guid_of(entry)?,
+            folder: entry.path.clone(),
+            kind: entry.kind,
+            builtin: entry.builtin,
+        })
+    }
+
+    fn entry_for(&self, name: &str) -> Result<Arc<Entry>, ResolveError> {
+        let named = |identity: &str| self.index.read().shaders.get(identity).cloned();
+        let by_file_name = || match classify(name) {
+            Some((Kind::Folder | Kind::File, identity)) if !name.contains('/') => named(&identity),
+            _ => None,
+        };
+        let namesakes = match named(&composed(name)).or_else(by_file_name) {
+            Some(namesakes) => namesakes,
+            None => named(&self.identity_for_guid(name)?).ok_or_else(|| self.unknown(name))?,
+        };
+        match self.contenders(&namesakes)[..] {
+            [] => Err(ResolveError::NotCompute {
+                file: namesakes[0].path.clone(),
+                reason: self.refusal(&namesakes[0]).unwrap_or_default().to_owned(),
+            }),
+            [only] => Ok(only.clone()),
+            ref several => Err(duplicate_identity(several)),
+        }
+    }
+
+    fn entries_with_guid(&self, guid: &str) -> Vec<Arc<Entry>> {
+        let index = self.index.read();
+        (index.shaders.values())
+            .flat_map(|namesakes| self.contenders(namesakes))
+            .filter(|entry| self.has_guid(entry, guid))
+            .cloned()
+            .collect()
+    }
+
+    fn identity_for_guid(&self, guid: &str) -> Result<Arc<str>, ResolveError> {
+        // The first miss is when it starts to matter what the search could not see.
+        self.first_miss.call_once(|| {
+            for error in &self.index.read().unsearched {
                 tracing::warn!("not searched for shaders: {error}");
             }
-            let mut by_guid = HashMap::<_, Vec<_>>::new();
-            for entry in self.by_identity.values().flatten() {
-                if let Ok(guid) = self.guid_of(entry) {
-                    by_guid.entry(guid).or_default().push(entry.clone());
-                }
-            }
-            by_guid
         });
-        let entries = by_guid.get(guid).ok_or_else(|| self.unknown(guid))?;
-        let identity = &entries[0].identity;
+        let entries = self.entries_with_guid(guid);
+        let identity = &entries.first().ok_or_else(|| self.unknown(guid))?.identity;
         if entries.iter().any(|entry| entry.identity != *identity) {
             return Err(ResolveError::DuplicateGuid {
                 guid: guid.into(),
-                folders: folders_of(entries),
+                folders: entries.iter().map(|entry| entry.path.clone()).collect(),
             });
         }
-        Ok(&self.by_identity[identity])
+        Ok(identity.clone())
     }
 
     fn unknown(&self, name: &str) -> ResolveError {
-        const SUGGESTIONS: usize = 3;
-        // Comparing costs the product of the lengths, and no folder's name is longer.
-        let name: String = name.chars().take(255).collect();
-        // A path to the folder is a likely mistake, and its last part is the best guess.
-        let last = name
-            .rsplit(['/', '\\'])
-            .find(|part| !part.is_empty())
-            .unwrap_or("");
-        let wanted = identity_of(last)
-            .unwrap_or_else(|| composed(last))
-            .to_lowercase();
-        let mut nearest: Vec<_> = self.identities().cloned().collect();
-        nearest.sort_by_cached_key(|identity| {
-            let short = identity.strip_prefix(builtin::PREFIX).unwrap_or(identity);
-            let distance = |known: &str| strsim::osa_distance(&wanted, &known.to_lowercase());
-            distance(identity).min(distance(short))
-        });
-        nearest.truncate(SUGGESTIONS);
+        let (name, nearest) = with_nearest(name, self.identities());
         ResolveError::Unknown { name, nearest }
     }
 }
@@ -252,18 +326,14 @@ impl fmt::Debug for Library {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("Library")
-            .field("identities", &self.by_identity.keys())
+            .field("shaders", &self.index.read().shaders.keys())
             .finish_non_exhaustive()
     }
 }
 
-pub(super) fn duplicate_identity(entries: &[Entry]) -> ResolveError {
+pub(super) fn duplicate_identity(entries: &[&Arc<Entry>]) -> ResolveError {
     ResolveError::DuplicateIdentity {
         identity: entries[0].identity.clone(),
-        folders: folders_of(entries),
+        folders: entries.iter().map(|entry| entry.path.clone()).collect(),
     }
-}
-
-fn folders_of(entries: &[Entry]) -> Vec<Arc<str>> {
-    entries.iter().map(|entry| entry.folder.clone()).collect()
 }

@@ -1,98 +1,197 @@
-//! Reads a shader folder into a schema and a shader that is ready to compile.
+//! Reads a shader's files into a schema and a shader that is ready to compile.
 
 use std::sync::Arc;
 
 use compute_schema::Schema;
-use compute_wgsl::{
-    Body, Diagnostic, Diagnostics, IncludeError, IncludeResolver, Shader, SourceFile, parse_schema,
-};
+use compute_wgsl::{Body, Diagnostic, Diagnostics, Shader, SourceFile, parse_schema};
 
-use super::folder::{BINDINGS, BODY, file_in};
+use super::folder::{BINDINGS, BODY, Kind, file_in, identity_at};
+use super::inputs::{Inputs, Reader};
 use super::{AssetStore, StoreError, StoreProblem, decode_text};
 
-/// How large and how deep a shader's files may be.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// How large and how deep assets may be.
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
     /// For `bindings.yaml`.
     pub schema: compute_schema::Limits,
     /// For `shader.wgsl` and its includes.
     pub wgsl: compute_wgsl::Limits,
+    /// The bytes of an image file, or of a file that a script reads or writes.
+    pub max_file_bytes: u64,
+    /// The different names that shaders may be registered under.
+    pub max_registered_shaders: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            schema: compute_schema::Limits::default(),
+            wgsl: compute_wgsl::Limits::default(),
+            max_file_bytes: 512 << 20,
+            max_registered_shaders: 16_384,
+        }
+    }
 }
 
 /// A shader's files, read and parsed.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Loaded {
-    /// `bindings.yaml`, whatever the state of the body.
+    /// `bindings.yaml`, whatever the state of the body. For complete WGSL, what it declares.
     pub schema: Result<Arc<Schema>, Diagnostics>,
     /// The whole shader, or the errors of both files.
     pub shader: Result<Shader, Diagnostics>,
+    pub(crate) inputs: Inputs,
+    /// The last `bindings.yaml` that parsed, and its text.
+    parsed: Option<(Arc<str>, Arc<Schema>)>,
 }
 
 impl Loaded {
-    /// Whether both are whole shaders made from the same files with the same text.
+    /// Complete WGSL that is in no file.
+    pub(crate) fn of_text(
+        store: &dyn AssetStore,
+        main: &SourceFile,
+        entry_point: Option<&str>,
+        limits: &Limits,
+    ) -> Self {
+        let reader = Reader::new(store, limits.wgsl.max_bytes, Some(&main.path));
+        load_complete(Ok(main.clone()), entry_point, reader, limits)
+    }
+
+    /// A shader with no files to read.
+    pub(crate) fn missing(path: &str, reason: &str, earlier: Option<&Self>) -> Self {
+        let errors = Diagnostics::from(about_file(path, reason));
+        Self {
+            schema: Err(errors.clone()),
+            shader: Err(errors),
+            inputs: Inputs::default(),
+            parsed: earlier.and_then(|earlier| earlier.parsed.clone()),
+        }
+    }
+
+    /// Whether both were made from the same files with the same text, to the same end.
     pub(crate) fn has_same_text(&self, other: &Self) -> bool {
-        matches!((&self.shader, &other.shader), (Ok(a), Ok(b))
-            if a.schema_file() == b.schema_file() && a.body().files() == b.body().files())
+        let same_end = match (&self.shader, &other.shader) {
+            (Ok(a), Ok(b)) => a.entry_point() == b.entry_point(),
+            (Err(a), Err(b)) => a == b,
+            _ => false,
+        };
+        same_end
+            && self.inputs.own == other.inputs.own
+            && self.inputs.includes == other.inputs.includes
+    }
+
+    /// Whether the shader's own files read the same in both, wherever they are.
+    pub(crate) fn has_same_own_text(&self, other: &Self) -> bool {
+        let theirs = other.inputs.own.iter().map(|file| &file.text);
+        self.inputs.own.iter().map(|file| &file.text).eq(theirs)
+    }
+
+    /// The store paths of the files that it includes.
+    pub(crate) fn includes(&self) -> impl Iterator<Item = &str> {
+        self.inputs.includes.iter().map(|file| &*file.path)
     }
 }
 
-pub(super) fn load(store: &dyn AssetStore, folder: &str, limits: &Limits) -> Loaded {
-    let schema = read_required(store, folder, BINDINGS, limits.schema.max_bytes)
-        .map_err(Diagnostics::from)
-        .and_then(|file| Ok((Arc::new(parse_schema(&file, &limits.schema)?), file)));
+pub(super) fn load(
+    store: &dyn AssetStore,
+    kind: Kind,
+    path: &str,
+    limits: &Limits,
+    earlier: Option<&Loaded>,
+) -> Loaded {
+    let reader = Reader::new(store, limits.wgsl.max_bytes, None);
+    if kind != Kind::Folder {
+        return load_complete(read_marked(store, path, limits), None, reader, limits);
+    }
+    let read = |name, max_bytes| {
+        let file = reader.own(read_required(store, &file_in(path, name), max_bytes));
+        file.map_err(Diagnostics::from)
+    };
 
-    let max_bytes = limits.wgsl.max_bytes;
-    let body = read_required(store, folder, BODY, max_bytes)
-        .map_err(Diagnostics::from)
-        .and_then(|main| Body::expand(main, &Includes { store, max_bytes }, &limits.wgsl));
+    let mut parsed = earlier.and_then(|earlier| earlier.parsed.clone());
+    let schema = read(BINDINGS, limits.schema.max_bytes).and_then(|file| {
+        let schema = match &parsed {
+            Some((text, schema)) if *text == file.text => schema.clone(),
+            _ => Arc::new(parse_schema(&file, &limits.schema)?),
+        };
+        parsed = Some((file.text.clone(), schema.clone()));
+        Ok((schema, file))
+    });
+    let body = read(BODY, limits.wgsl.max_bytes)
+        .and_then(|main| Body::expand(main, &reader, &limits.wgsl));
 
-    match schema {
-        Ok((schema, file)) => Loaded {
-            shader: body.map(|body| Shader::new(schema.clone(), file, body)),
-            schema: Ok(schema),
-        },
+    let shader = match &schema {
+        Ok((schema, file)) => body.map(|body| Shader::new(schema.clone(), file.clone(), body)),
         Err(errors) => {
             let mut both = errors.clone();
             both.extend(body.err().into_iter().flatten());
-            Loaded {
-                schema: Err(errors),
-                shader: Err(both),
-            }
+            Err(both)
         }
+    };
+    Loaded {
+        schema: schema.map(|(schema, _)| schema),
+        shader,
+        inputs: reader.finish(),
+        parsed,
     }
 }
 
-struct Includes<'a> {
-    store: &'a dyn AssetStore,
-    max_bytes: usize,
-}
-
-impl IncludeResolver for Includes<'_> {
-    fn resolve(&self, including: &str, path: &str) -> Result<SourceFile, IncludeError> {
-        // The store's own wording is kept, since it can name the roots that it tried.
-        let found = (self.store.resolve_include(including, path))
-            .map_err(|error| IncludeError::Unreadable(error.problem.to_string()))?;
-        read_optional(self.store, &found, self.max_bytes)
-            .map_err(|error| IncludeError::Unreadable(error.message))?
-            .ok_or(IncludeError::NotFound)
+fn load_complete(
+    main: Result<SourceFile, Diagnostic>,
+    entry_point: Option<&str>,
+    reader: Reader<'_>,
+    limits: &Limits,
+) -> Loaded {
+    let shader = (reader.own(main).map_err(Diagnostics::from))
+        .and_then(|main| Shader::from_complete(main, entry_point, &reader, &limits.wgsl));
+    Loaded {
+        schema: shader.clone().map(|shader| shader.schema().clone()),
+        shader,
+        inputs: reader.finish(),
+        parsed: None,
     }
 }
 
-/// The text of a file that every shader folder has.
+/// The text of a `.shader` file that is marked as a compute shader.
+pub(super) fn read_marked(
+    store: &dyn AssetStore,
+    path: &str,
+    limits: &Limits,
+) -> Result<SourceFile, Diagnostic> {
+    let file = read_required(store, path, limits.wgsl.max_bytes)?;
+    let domain = file.text.lines().find_map(|line| {
+        let comment = line.trim_start().strip_prefix("//")?;
+        let value = comment.trim_start().strip_prefix("@domain")?;
+        value
+            .trim_start()
+            .strip_prefix(':')?
+            .split_whitespace()
+            .next()
+    });
+    let reason = match domain {
+        Some("compute") => return Ok(file),
+        Some(other) => format!("its `// @domain:` is `{other:.40}`, not `compute`"),
+        None => "it has no `// @domain: compute` line".to_owned(),
+    };
+    Err(about_file(path, reason))
+}
+
+/// The text of a file that has to be there.
 pub(super) fn read_required(
     store: &dyn AssetStore,
-    folder: &str,
-    name: &str,
+    path: &str,
     max_bytes: usize,
 ) -> Result<SourceFile, Diagnostic> {
-    let path = file_in(folder, name);
-    read_optional(store, &path, max_bytes)?.ok_or_else(|| {
-        about_file(
-            &path,
-            format!("{name} is missing, and every shader folder needs one"),
-        )
+    read_optional(store, path, max_bytes)?.ok_or_else(|| {
+        let message = match path.rsplit_once('/') {
+            Some((folder, name)) if identity_at(folder).is_some() => {
+                format!("{name} is missing, and every shader folder needs one")
+            }
+            _ => "this file is missing".to_owned(),
+        };
+        about_file(path, message)
     })
 }
 
@@ -129,9 +228,9 @@ pub(super) fn read_optional<S: AssetStore + ?Sized>(
     Ok(Some(SourceFile::new(path, text)))
 }
 
-/// Whether the folder has anything of that name, found out without reading it.
-pub(super) fn exists(store: &dyn AssetStore, folder: &str, name: &str) -> bool {
-    !(store.read(&file_in(folder, name), 0)).is_err_and(|error| error.is_not_found())
+/// Whether anything is at the path, found out without reading it.
+pub(super) fn exists(store: &dyn AssetStore, path: &str) -> bool {
+    !store.read(path, 0).is_err_and(|error| error.is_not_found())
 }
 
 /// An error about a file or folder as a whole.

@@ -1,16 +1,31 @@
 //! A store with no disk behind it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 
-use super::folder::identity_at;
+use super::changes::Sinks;
+use super::folder::{identity_at, is_asset_file, is_under, lineage, tidy};
 use super::store::{AssetStore, StoreError, StoreProblem, include_spellings};
+use super::{Change, ChangeSink};
 
 /// Files held in memory under one root, for tests and for programs that embed their shaders.
+///
+/// A runtime takes up each [`insert`](Self::insert), [`remove`](Self::remove) and
+/// [`rename`](Self::rename) at the end of its frame.
 #[derive(Debug, Default)]
 pub struct MemoryStore {
-    files: RwLock<BTreeMap<String, Vec<u8>>>,
+    files: RwLock<BTreeMap<String, File>>,
+    writes: AtomicU64,
+    sinks: Sinks,
+}
+
+#[derive(Debug)]
+struct File {
+    bytes: Vec<u8>,
+    version: u64,
 }
 
 impl MemoryStore {
@@ -21,35 +36,108 @@ impl MemoryStore {
 
     /// Adds or replaces the file at `path`, such as `blur.computeShader/shader.wgsl`.
     pub fn insert(&self, path: &str, contents: impl Into<Vec<u8>>) {
-        let path = tidy(path).unwrap_or_else(|| path.to_owned());
-        self.files.write().insert(path, contents.into());
+        let path = tidy_if_possible(path);
+        let file = File {
+            bytes: contents.into(),
+            version: self.writes.fetch_add(1, Ordering::Relaxed) + 1,
+        };
+        self.files.write().insert(path.clone(), file);
+        self.sinks.report(&Change::Saved(path));
     }
+
+    /// Removes a file, or a folder with everything in it.
+    pub fn remove(&self, path: &str) {
+        let path = tidy_if_possible(path);
+        self.files.write().retain(|file, _| !is_under(file, &path));
+        self.sinks.report(&Change::Saved(path));
+    }
+
+    /// Moves a file, or a folder with everything in it.
+    pub fn rename(&self, from: &str, to: &str) {
+        let (from, to) = (tidy_if_possible(from), tidy_if_possible(to));
+        let mut files = self.files.write();
+        let moved: Vec<_> = files
+            .extract_if(.., |file, _| is_under(file, &from))
+            .collect();
+        for (path, file) in moved {
+            files.insert(format!("{to}{}", &path[from.len()..]), file);
+        }
+        drop(files);
+        self.sinks.report(&Change::Saved(to));
+        self.sinks.report(&Change::Saved(from));
+    }
+}
+
+fn tidy_if_possible(path: &str) -> String {
+    tidy(path).unwrap_or_else(|| path.to_owned())
+}
+
+/// The paths that begin with `prefix`.
+fn starting_with<'a>(
+    files: &'a BTreeMap<String, File>,
+    prefix: &'a str,
+) -> impl Iterator<Item = &'a str> {
+    let from_there = files.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+    from_there
+        .map(|(path, _)| path.as_str())
+        .take_while(move |path| path.starts_with(prefix))
 }
 
 impl AssetStore for MemoryStore {
     fn shader_folders(&self) -> Vec<Result<String, StoreError>> {
+        let mut found = self.assets(None);
+        found.retain(|found| found.as_ref().is_ok_and(|path| identity_at(path).is_some()));
+        found
+    }
+
+    fn assets(&self, place: Option<&str>) -> Vec<Result<String, StoreError>> {
         let files = self.files.read();
-        let folders: BTreeSet<&str> = files
-            .keys()
-            .flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]))
-            .filter(|folder| identity_at(folder).is_some())
+        let found: BTreeSet<&str> = starting_with(&files, place.unwrap_or_default())
+            .flat_map(|file| {
+                lineage(file).filter(move |&path| {
+                    if path == file {
+                        is_asset_file(path)
+                    } else {
+                        identity_at(path).is_some()
+                    }
+                })
+            })
+            .filter(|path| place.is_none_or(|place| is_under(path, place)))
             .collect();
-        folders
-            .into_iter()
-            .map(|folder| Ok(folder.to_owned()))
-            .collect()
+        found.into_iter().map(|path| Ok(path.to_owned())).collect()
     }
 
     fn read(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>, StoreError> {
         let problem = match self.files.read().get(path) {
-            Some(contents) if contents.len() as u64 <= max_bytes => return Ok(contents.clone()),
-            Some(contents) => StoreProblem::TooLarge {
-                bytes: contents.len() as u64,
+            Some(file) if file.bytes.len() as u64 <= max_bytes => return Ok(file.bytes.clone()),
+            Some(file) => StoreProblem::TooLarge {
+                bytes: file.bytes.len() as u64,
                 limit: max_bytes,
             },
             None => StoreProblem::NotFound,
         };
         Err(StoreError::new(path, problem))
+    }
+
+    fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        let files = self.files.read();
+        if starting_with(&files, &format!("{path}/")).next().is_some() {
+            return Err(StoreError::new(path, StoreProblem::NotAFile));
+        }
+        if let Some(file) = lineage(path).find(|&part| part != path && files.contains_key(part)) {
+            return Err(StoreError::new(file, StoreProblem::NotAFolder));
+        }
+        drop(files);
+        self.insert(path, bytes);
+        Ok(())
+    }
+
+    fn version(&self, path: &str) -> Result<u64, StoreError> {
+        Ok(self.files.read().get(path).map_or(0, |file| file.version))
+    }
+
+    fn subscribe(&self, sink: ChangeSink) {
+        self.sinks.add(sink);
     }
 
     fn resolve_include(&self, including: &str, path: &str) -> Result<String, StoreError> {
@@ -73,19 +161,4 @@ impl AssetStore for MemoryStore {
                 }
             })
     }
-}
-
-/// Removes `.`, `..` and empty parts. `None` if the path climbs above the root.
-fn tidy(path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => {
-                parts.pop()?;
-            }
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
 }

@@ -1,4 +1,4 @@
-//! Shader assets: finding `.computeShader` folders, reading them and checking them. No GPU.
+//! Assets: finding shaders and images, reading them, checking them and hearing of edits. No GPU.
 //!
 //! An [`AssetStore`] holds the files, and a [`Library`] turns names into shaders.
 //!
@@ -19,24 +19,35 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod builtin;
+pub(crate) mod builtin;
+pub(crate) mod changes;
 mod check;
+mod documents;
 #[cfg(feature = "files")]
 mod files;
-mod folder;
+pub(crate) mod folder;
+mod index;
+pub(crate) mod inputs;
 mod library;
 mod load;
 mod memory;
+mod resolve_error;
 mod sidecar;
 mod store;
 mod text;
+mod textures;
 
+pub use changes::{Change, ChangeSink};
 pub use check::{CheckedShader, Report, Warning, check};
 #[cfg(feature = "files")]
-pub use files::{FileStore, ScaffoldError, scaffold, write_missing_sidecars};
-pub use folder::identity_of;
-pub use library::{Library, ResolveError, ShaderAsset};
+pub use files::{FileStore, PACK_MANIFEST, ScaffoldError, scaffold, write_missing_sidecars};
+pub use folder::{identity_of, identity_of_file};
+pub use library::{Library, ShaderAsset};
 pub use load::{Limits, Loaded};
 pub use memory::MemoryStore;
+pub use resolve_error::ResolveError;
+pub(crate) use sidecar::derived_guid;
 pub use store::{AssetStore, StoreError, StoreProblem};
+pub(crate) use text::plain_utf8;
 pub use text::{TextError, decode_text};
+pub(crate) use textures::TextureAsset;

@@ -19,7 +19,7 @@ const MAX_BYTES: usize = 64 << 10;
 const MAX_NESTING: usize = 128;
 const MAX_GUID_LEN: usize = 128;
 
-pub(super) fn derived_guid(identity: &str) -> Uuid {
+pub(crate) fn derived_guid(identity: &str) -> Uuid {
     Uuid::new_v5(&NAMESPACE, identity.as_bytes())
 }
 
@@ -34,8 +34,17 @@ pub(super) fn shader_guid<S: AssetStore + ?Sized>(
     folder: &str,
     identity: &str,
 ) -> Result<Arc<str>, Diagnostic> {
-    let pinned = read_guid(store, &sidecar_of(&file_in(folder, BODY)))?;
-    Ok(pinned.unwrap_or_else(|| derived_guid(identity).to_string().into()))
+    file_guid(store, &file_in(folder, BODY), identity)
+}
+
+/// The guid in the sidecar of `file` or, with none, the one derived from `seed`.
+pub(super) fn file_guid<S: AssetStore + ?Sized>(
+    store: &S,
+    file: &str,
+    seed: &str,
+) -> Result<Arc<str>, Diagnostic> {
+    let pinned = read_guid(store, &sidecar_of(file))?;
+    Ok(pinned.unwrap_or_else(|| derived_guid(seed).to_string().into()))
 }
 
 /// The guid in the sidecar at `path`, or `None` if there is no such file.
@@ -53,9 +62,32 @@ pub(super) fn read_guid<S: AssetStore + ?Sized>(
     }
 }
 
-/// Checks that the file at `path` is YAML, if it exists.
-pub(super) fn check_metadata(store: &dyn AssetStore, path: &str) -> Result<(), Diagnostic> {
-    read_yaml::<serde_yaml::Value, _>(store, path).map(drop)
+/// The YAML at `path`, unless the file is missing or empty.
+pub(super) fn read_metadata(
+    store: &dyn AssetStore,
+    path: &str,
+) -> Result<Option<serde_json::Value>, Diagnostic> {
+    let yaml = read_yaml::<serde_yaml::Value, _>(store, path)?;
+    Ok(yaml.filter(|yaml| !yaml.is_null()).map(as_json))
+}
+
+/// Tags are dropped, and keys become text. The parser has bounded the depth.
+fn as_json(yaml: serde_yaml::Value) -> serde_json::Value {
+    use serde_json::Value as Json;
+    use serde_yaml::Value as Yaml;
+
+    let key_text = |key| match as_json(key) {
+        Json::String(text) => text,
+        other => other.to_string(),
+    };
+    match yaml {
+        Yaml::Sequence(items) => items.into_iter().map(as_json).collect(),
+        Yaml::Mapping(pairs) => (pairs.into_iter())
+            .map(|(key, value)| (key_text(key), as_json(value)))
+            .collect(),
+        Yaml::Tagged(tagged) => as_json(tagged.value),
+        scalar => serde_json::to_value(scalar).unwrap_or_default(),
+    }
 }
 
 fn read_yaml<T: DeserializeOwned, S: AssetStore + ?Sized>(

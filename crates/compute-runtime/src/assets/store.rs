@@ -1,13 +1,16 @@
 //! The trait between the asset layer and whatever holds the files.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::sync::Arc;
 
 use compute_wgsl::Diagnostic;
 
-use super::sidecar;
+use super::folder::{is_under, tidy};
+use super::{ChangeSink, sidecar};
 
-/// Where shader folders live. An engine implements this over its own storage.
+/// Where assets live. An engine implements this over its own storage. The required methods are
+/// enough to run shader folders; the provided ones add images, writing and live editing.
 ///
 /// Files are named by store paths: strings with `/` between their parts, which diagnostics
 /// print as they are. The files of a folder are at `{folder}/{name}`.
@@ -32,9 +35,64 @@ pub trait AssetStore: Send + Sync {
     fn shader_guid(&self, folder: &str, identity: &str) -> Result<Arc<str>, Diagnostic> {
         sidecar::shader_guid(self, folder, identity)
     }
+
+    /// Like [`shader_folders`](Self::shader_folders), with `.shader`, `.png` and `.exr` files too.
+    ///
+    /// Given a `place`, only what is at or under that store path. It is asked so after each change,
+    /// and should then not search anywhere else.
+    fn assets(&self, place: Option<&str>) -> Vec<Result<String, StoreError>> {
+        let mut found = self.shader_folders();
+        found.retain(|found| {
+            let path = found.as_ref().unwrap_or_else(|error| &error.path);
+            place.is_none_or(|place| is_under(path, place))
+        });
+        found
+    }
+
+    /// The store path that a script means by a path from an asset root. Nothing need be there yet.
+    /// A path that leaves the roots is refused.
+    fn locate(&self, relative: &str) -> Result<String, StoreError> {
+        within_root(relative, || vec![".".to_owned()])
+    }
+
+    /// The path of a file from its asset root: the reverse of [`locate`](Self::locate).
+    fn relative(&self, path: &str) -> String {
+        path.to_owned()
+    }
+
+    /// In a store with links, the path under which changes to this file are reported.
+    fn canonical(&self, path: &str) -> String {
+        path.to_owned()
+    }
+
+    /// Makes `bytes` the file at `path`, and the folders on the way. A write that fails or is
+    /// interrupted leaves the old file whole.
+    fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        let _ = bytes;
+        Err(StoreError::new(path, StoreProblem::ReadOnly))
+    }
+
+    /// A number below 2^53 that changes when the file is written, or 0 if there is no file.
+    /// Unless the store knows better, it is a hash of the contents.
+    fn version(&self, path: &str) -> Result<u64, StoreError> {
+        match self.read(path, u64::MAX) {
+            Ok(bytes) => {
+                let mut hasher = DefaultHasher::new();
+                bytes.hash(&mut hasher);
+                Ok((hasher.finish() >> 11).max(1))
+            }
+            Err(error) if error.is_not_found() => Ok(0),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Called once by each runtime. A store that hears of edits keeps `sink` and reports them there.
+    fn subscribe(&self, sink: ChangeSink) {
+        drop(sink);
+    }
 }
 
-/// Why a store could not give a file or search a folder.
+/// Why a store could not read or write a file, or search a folder.
 #[derive(Debug, thiserror::Error)]
 #[error("{path}: {problem}")]
 #[non_exhaustive]
@@ -82,6 +140,12 @@ pub enum StoreProblem {
     /// An include is an absolute path.
     #[error("the path is absolute; write it relative to the including file or to an asset root")]
     Absolute,
+    /// A script's path is absolute.
+    #[error("the path is absolute; write it relative to an asset root")]
+    NotRelative,
+    /// The file, or the whole store, may not be written.
+    #[error("it is read-only")]
+    ReadOnly,
     /// The file is longer than its reader allows.
     #[error("the file is {bytes} bytes, over the limit of {limit}")]
     TooLarge {
@@ -119,9 +183,7 @@ pub(super) fn include_spellings(path: &str) -> Result<Vec<String>, StoreError> {
     use unicode_normalization::UnicodeNormalization;
 
     let written = path.replace('\\', "/");
-    let has_drive =
-        matches!(written.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
-    if written.starts_with('/') || has_drive {
+    if is_absolute(&written) {
         return Err(StoreError::new(path, StoreProblem::Absolute));
     }
     let mut spellings = vec![
@@ -131,4 +193,24 @@ pub(super) fn include_spellings(path: &str) -> Result<Vec<String>, StoreError> {
     ];
     spellings.dedup();
     Ok(spellings)
+}
+
+/// A script's path to a file, without `.` and `..`, if it stays under its root.
+pub(super) fn within_root(
+    path: &str,
+    roots: impl FnOnce() -> Vec<String>,
+) -> Result<String, StoreError> {
+    let written = path.replace('\\', "/");
+    let problem = match tidy(&written) {
+        _ if is_absolute(&written) => StoreProblem::NotRelative,
+        None => StoreProblem::OutsideRoots { roots: roots() },
+        Some(tidied) if tidied.is_empty() || written.ends_with('/') => StoreProblem::NotAFile,
+        Some(tidied) => return Ok(tidied),
+    };
+    Err(StoreError::new(path, problem))
+}
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with('/')
+        || matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }

@@ -50,6 +50,34 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, TextError> {
     Ok(normalize(&text))
 }
 
+/// Text with a byte-order mark, or in UTF-16, as UTF-8 with its own line ends. Anything else is
+/// returned as it is. Small 16-bit numbers look like unmarked UTF-16, so that needs a text file's name.
+pub(crate) fn plain_utf8(path: &str, bytes: Vec<u8>) -> Vec<u8> {
+    const TEXT: [&str; 12] = [
+        "wgsl", "shader", "yaml", "yml", "meta", "metadata", "md", "txt", "json", "csv", "luau",
+        "lua",
+    ];
+    let extension = path.rsplit('.').next().unwrap_or_default();
+    let text = match &bytes[..] {
+        [0xEF, 0xBB, 0xBF, rest @ ..] => utf8(rest).ok(),
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes).ok(),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes).ok(),
+        _ if TEXT
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(extension)) =>
+        {
+            utf16_byte_order(&bytes).and_then(|unit| utf16(&bytes, unit).ok())
+        }
+        _ => None,
+    };
+    text.filter(|text| !text.contains(is_binary))
+        .map_or(bytes, String::into_bytes)
+}
+
+fn is_binary(c: char) -> bool {
+    c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\x0C' | DOS_END_OF_FILE | '\x1B')
+}
+
 fn unmarked(bytes: &[u8]) -> Result<String, TextError> {
     let guess = if let Some(unit) = utf16_byte_order(bytes) {
         utf16(bytes, unit)?
@@ -59,9 +87,7 @@ fn unmarked(bytes: &[u8]) -> Result<String, TextError> {
         windows_1252(bytes)
     };
     // Nearly any bytes decode under a guessed encoding, so only control codes reveal a binary file.
-    refuse(&guess, |c| {
-        c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\x0C' | DOS_END_OF_FILE | '\x1B')
-    })?;
+    refuse(&guess, is_binary)?;
     Ok(guess)
 }
 

@@ -1,4 +1,4 @@
-//! Writes the sidecars that a shader folder lacks.
+//! Writes the sidecars that shaders lack.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -8,46 +8,52 @@ use std::path::Path;
 use uuid::Uuid;
 
 use super::FileStore;
-use crate::assets::folder::{BODY, FILES, file_in, identity_at, sidecar_of};
-use crate::assets::{AssetStore, StoreError, sidecar};
+use crate::assets::folder::{BODY, FILES, Kind, classify, file_in, last_part, sidecar_of};
+use crate::assets::{AssetStore, Limits, StoreError, load, sidecar};
 
 /// Gives a `.meta` file to each file of the store's shaders that has none, and returns the
 /// path or the error of each. It never overwrites.
 ///
 /// A shader keeps the guid that was derived from its identity, so its resource keys stay the
-/// same. Folders that share an identity are left alone, since they would share that guid too.
+/// same. Shaders that share an identity are left alone, since they would share that guid too.
 pub fn write_missing_sidecars(store: &FileStore) -> Vec<Result<String, StoreError>> {
-    let shaders: Vec<(String, String)> = store
-        .shader_folders()
-        .into_iter()
-        .flatten()
-        .filter_map(|folder| Some((identity_at(&folder)?, folder)))
+    let is_compute = |kind: Kind, path: &str| match kind {
+        Kind::Folder => true,
+        Kind::File => load::read_marked(store, path, &Limits::default()).is_ok(),
+        Kind::Texture => false,
+    };
+    let shaders: Vec<((Kind, String), String)> = (store.assets(None).into_iter().flatten())
+        .filter_map(|path| Some((classify(&path)?, path)))
+        .filter(|((kind, _), path)| is_compute(*kind, path))
         .collect();
-    let mut uses = HashMap::<&str, usize>::new();
-    for (identity, _) in &shaders {
-        *uses.entry(identity).or_default() += 1;
+    let mut uses = HashMap::<&(Kind, String), usize>::new();
+    for (name, _) in &shaders {
+        *uses.entry(name).or_default() += 1;
     }
 
     let mut outcomes = Vec::new();
-    for (identity, folder) in shaders
-        .iter()
-        .filter(|(identity, _)| uses[&**identity] == 1)
-    {
-        let real = match store.roots.real_path(folder) {
-            Ok(real) => real,
-            Err(error) => {
-                outcomes.push(Err(error));
-                continue;
-            }
+    for ((kind, identity), path) in shaders.iter().filter(|(name, _)| uses[name] == 1) {
+        let files = match kind {
+            Kind::Folder => FILES.map(|name| file_in(path, name)).into(),
+            _ => vec![path.clone()],
         };
-        for file in FILES.into_iter().filter(|file| real.join(file).is_file()) {
-            let guid = match file {
-                BODY => sidecar::derived_guid(identity),
-                _ => Uuid::new_v4(),
+        for file in files {
+            let (folder, name) = file.rsplit_once('/').unwrap_or((".", &file));
+            let folder = match store.roots.real_path(folder) {
+                Ok(real) if real.join(name).is_file() => real,
+                Ok(_) => continue,
+                Err(error) => {
+                    outcomes.push(Err(error));
+                    break;
+                }
             };
-            let name = sidecar_of(file);
-            let path = file_in(folder, &name);
-            match create(&real.join(name), &sidecar::text(guid)) {
+            let guid = if name == BODY || *kind == Kind::File {
+                sidecar::derived_guid(identity)
+            } else {
+                Uuid::new_v4()
+            };
+            let path = sidecar_of(&file);
+            match create(&folder.join(last_part(&path)), &sidecar::text(guid)) {
                 Ok(()) => outcomes.push(Ok(path)),
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 Err(error) => outcomes.push(Err(StoreError::new(path, error))),

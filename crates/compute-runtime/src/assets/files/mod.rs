@@ -1,11 +1,16 @@
-//! Assets on disk: reading them, and the two commands that create files.
+//! Assets on disk: reading, writing and watching them, and the two commands that create files.
 
 mod fix;
 mod roots;
 mod scaffold;
 mod search;
 mod store;
+mod versions;
+#[cfg(feature = "watch")]
+mod watch;
+mod write;
 
 pub use fix::write_missing_sidecars;
 pub use scaffold::{ScaffoldError, scaffold};
+pub use search::PACK_MANIFEST;
 pub use store::FileStore;

@@ -94,18 +94,58 @@ impl Roots {
 
     /// The real path of the store path, which has to exist inside the roots.
     pub(super) fn real_path(&self, path: &str) -> Result<PathBuf, StoreError> {
-        // The name of a root that is not Unicode was spelled with losses, so it is looked up.
-        let located = self
-            .roots
-            .iter()
-            .filter(|root| root.shown.to_str().is_none())
-            .find_map(|root| {
-                let rest = Path::new(path).strip_prefix(spell(&root.shown)).ok()?;
-                Some(root.real.join(rest))
-            })
-            .unwrap_or_else(|| self.working_folder.join(path));
-        self.follow(&located)
+        self.follow(&self.named_path(path))
             .map_err(|problem| StoreError::new(path, problem))
+    }
+
+    /// Where the store path is on disk, with the links under its root left as they are.
+    pub(super) fn named_path(&self, path: &str) -> PathBuf {
+        self.split(path).map_or_else(
+            || self.working_folder.join(path),
+            |(root, rest)| root.components().chain(rest.components()).collect(),
+        )
+    }
+
+    /// The real path of the store path's root, and the way from there.
+    pub(super) fn split<'a>(&self, path: &'a str) -> Option<(&Path, &'a Path)> {
+        self.roots.iter().find_map(|root| {
+            // The name of a root that is not Unicode was spelled with losses.
+            let shown = root.shown.to_string_lossy();
+            let rest = Path::new(path).strip_prefix(&*shown).ok()?;
+            let descends = rest
+                .components()
+                .all(|part| matches!(part, Component::Normal(_)));
+            descends.then_some((root.real.as_path(), rest))
+        })
+    }
+
+    /// The real path that a file written at `path` would have, which has to be inside the roots.
+    /// A link that leads nowhere is followed too, since writing would create its far end.
+    pub(super) fn destination(&self, path: &Path) -> Result<PathBuf, StoreProblem> {
+        const MAX_LINKS: usize = 40;
+        let mut path = path.to_owned();
+        'links: for _ in 0..MAX_LINKS {
+            let mut real = PathBuf::new();
+            let mut parts = path.components();
+            while let Some(part) = parts.next() {
+                if part == Component::ParentDir {
+                    real.pop();
+                    continue;
+                }
+                real.push(part);
+                if let Ok(target) = fs::read_link(&real) {
+                    real.pop();
+                    path = real.join(target).components().chain(parts).collect();
+                    continue 'links;
+                }
+            }
+            return if self.contain(&real) {
+                Ok(real)
+            } else {
+                Err(self.outside())
+            };
+        }
+        Err(io::Error::other("its links go round in a loop").into())
     }
 
     /// Follows the links of `path`, which has to end inside the roots.

@@ -1,4 +1,4 @@
-//! Finds the shader folders under some folders on disk.
+//! Finds the assets under some folders on disk.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
@@ -6,19 +6,47 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::roots::Roots;
-use crate::assets::folder::identity_of;
+use crate::assets::folder::{identity_of, is_asset_file};
 use crate::assets::{StoreError, StoreProblem};
 
-/// Lists the shader folders under `starts`, each a real folder or a link inside the roots.
-pub(super) fn shader_folders(roots: &Roots, starts: &[PathBuf]) -> Vec<Result<String, StoreError>> {
-    let (links, folders) = starts.iter().cloned().partition(|start| start.is_symlink());
+/// The file that marks a folder as a pack. A pack holds copies of assets, so it is searched only
+/// when it is itself a root.
+pub const PACK_MANIFEST: &str = "compute-pack.json";
+
+/// Where to start so as to find what a search from `start` finds at or under `place`.
+pub(super) fn narrow(start: &Path, place: &Path) -> Option<PathBuf> {
+    if start.starts_with(place) {
+        return Some(start.to_owned());
+    }
+    let mut path = start.to_owned();
+    for name in place.strip_prefix(start).ok()? {
+        // What lies behind a link is listed under its own path.
+        if path != start && path.is_symlink() {
+            return None;
+        }
+        path.push(name);
+        if is_skipped(name) || path.join(PACK_MANIFEST).is_file() {
+            return None;
+        }
+    }
+    Some(path)
+}
+
+/// Lists the assets at or under `starts`, each a real path or a link inside the roots.
+pub(super) fn assets(roots: &Roots, starts: &[PathBuf]) -> Vec<Result<String, StoreError>> {
     let mut search = Search {
         roots,
-        folders,
-        links,
+        starts,
+        folders: BTreeSet::new(),
+        links: BTreeSet::new(),
         seen: HashSet::new(),
         found: Vec::new(),
     };
+    for start in starts {
+        if let Ok(metadata) = fs::symlink_metadata(start) {
+            search.queue(start.clone(), metadata.file_type());
+        }
+    }
     // Links go last, so that a folder reached both ways is listed under its own path.
     loop {
         if let Some(folder) = search.folders.pop_first() {
@@ -33,6 +61,7 @@ pub(super) fn shader_folders(roots: &Roots, starts: &[PathBuf]) -> Vec<Result<St
 
 struct Search<'a> {
     roots: &'a Roots,
+    starts: &'a [PathBuf],
     folders: BTreeSet<PathBuf>,
     links: BTreeSet<PathBuf>,
     /// Real paths, which is what ends link loops and merges overlapping roots.
@@ -43,6 +72,10 @@ struct Search<'a> {
 impl Search<'_> {
     /// Searches the folder at `real`, which was reached as `named`.
     fn visit(&mut self, named: &Path, real: &Path) {
+        let is_start = || self.starts.iter().any(|start| start == named);
+        if real.join(PACK_MANIFEST).is_file() && !is_start() {
+            return;
+        }
         let first_visit = self.seen.insert(real.to_owned());
         // A link can give a folder an identity that its own name does not.
         let renames = named.file_name() != real.file_name();
@@ -59,17 +92,23 @@ impl Search<'_> {
     fn queue_children(&mut self, folder: &Path) -> std::io::Result<()> {
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
-            if is_skipped(&entry.file_name()) {
-                continue;
-            }
-            let kind = entry.file_type()?;
-            if kind.is_dir() {
-                self.folders.insert(entry.path());
-            } else if kind.is_symlink() {
-                self.links.insert(entry.path());
+            if !is_skipped(&entry.file_name()) {
+                self.queue(entry.path(), entry.file_type()?);
             }
         }
         Ok(())
+    }
+
+    fn queue(&mut self, path: PathBuf, kind: fs::FileType) {
+        let is_asset = || is_asset_file(&path.file_name().unwrap_or_default().to_string_lossy());
+        if kind.is_dir() {
+            self.folders.insert(path);
+        } else if is_asset() && path.is_file() {
+            // A link out of the roots is listed too, so that using it can say what is wrong.
+            self.found.extend(self.roots.store_path(&path).ok().map(Ok));
+        } else if kind.is_symlink() {
+            self.links.insert(path);
+        }
     }
 
     fn follow(&mut self, link: &Path) {

@@ -3,26 +3,36 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::roots::{Roots, real_folder, spell};
-use super::search;
-use crate::assets::store::include_spellings;
-use crate::assets::{AssetStore, StoreError, StoreProblem};
+use super::versions::Versions;
+use super::{search, write};
+use crate::assets::changes::Sinks;
+use crate::assets::folder::identity_at;
+use crate::assets::store::{include_spellings, within_root};
+use crate::assets::{AssetStore, Change, ChangeSink, StoreError, StoreProblem};
 
-/// Assets in folders on disk. It reads nothing outside its roots, through `..` or a link.
+/// Assets in folders on disk. It reads and writes nothing outside its roots, through `..` or a link.
 ///
 /// A store path is its root as it was typed, then the rest: `world/blur.computeShader`.
 #[derive(Clone, Debug)]
 pub struct FileStore {
     pub(super) roots: Roots,
     searched: Vec<PathBuf>,
+    versions: Arc<Mutex<Versions>>,
+    sinks: Arc<Sinks>,
+    #[cfg(feature = "watch")]
+    watch: Option<Arc<super::watch::Watch>>,
 }
 
 impl FileStore {
     /// A store over these folders, which may overlap or repeat. Each has to exist.
     ///
-    /// They are searched recursively, except for hidden folders and those called `target`,
-    /// `node_modules` or `__MACOSX`.
+    /// They are searched recursively, except for hidden folders, packs, and folders called
+    /// `target`, `node_modules` or `__MACOSX`.
     pub fn open(roots: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, StoreError> {
         let mut opened = Roots::new();
         let searched = roots
@@ -32,10 +42,29 @@ impl FileStore {
         Ok(Self {
             roots: opened,
             searched,
+            versions: Arc::default(),
+            sinks: Arc::default(),
+            #[cfg(feature = "watch")]
+            watch: None,
         })
     }
 
-    /// Lists only the shaders at or under these folders. Includes still come from any root.
+    /// Watches the roots for as long as the store lives, so that runtimes reload what is edited.
+    #[cfg(feature = "watch")]
+    pub fn watch(mut self) -> Result<Self, StoreError> {
+        if self.watch.is_none() {
+            let watch = super::watch::Watch::start(self.roots.clone(), self.sinks.clone())?;
+            self.watch = Some(Arc::new(watch));
+        }
+        Ok(self)
+    }
+
+    /// Where a store path is on disk: an absolute path, with the links under its root unfollowed.
+    pub fn disk_path(&self, path: &str) -> PathBuf {
+        self.roots.named_path(path)
+    }
+
+    /// Lists only the assets at or under these folders or files. Includes still come from any root.
     pub fn only_under(
         mut self,
         folders: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -43,7 +72,10 @@ impl FileStore {
         self.searched.clear();
         for folder in folders {
             let folder = folder.as_ref();
-            let mut start = real_folder(folder)?;
+            let mut start = match (folder.parent(), folder.file_name()) {
+                (Some(parent), Some(name)) if folder.is_file() => real_folder(parent)?.join(name),
+                _ => real_folder(folder)?,
+            };
             // A link keeps its own name, which may be the shader's identity.
             if let (Some(parent), Some(name)) = (folder.parent(), folder.file_name()) {
                 let unfollowed = real_folder(parent)?.join(name);
@@ -85,7 +117,69 @@ impl FileStore {
 
 impl AssetStore for FileStore {
     fn shader_folders(&self) -> Vec<Result<String, StoreError>> {
-        search::shader_folders(&self.roots, &self.searched)
+        let mut found = self.assets(None);
+        found.retain(|found| !found.as_ref().is_ok_and(|path| identity_at(path).is_none()));
+        found
+    }
+
+    fn assets(&self, place: Option<&str>) -> Vec<Result<String, StoreError>> {
+        let Some(place) = place.map(|place| self.roots.named_path(place)) else {
+            return search::assets(&self.roots, &self.searched);
+        };
+        let starts = (self.searched.iter()).filter_map(|start| search::narrow(start, &place));
+        search::assets(&self.roots, &starts.collect::<Vec<_>>())
+    }
+
+    /// Under the first root that has the file, or else its folder, or else under the first root.
+    fn locate(&self, relative: &str) -> Result<String, StoreError> {
+        let tidied = within_root(relative, || self.roots.names())?;
+        let candidates = || self.roots.real_paths().map(|root| root.join(&tidied));
+        let chosen = (candidates().find(|path| fs::symlink_metadata(path).is_ok()))
+            .or_else(|| candidates().find(|path| path.parent().is_some_and(Path::is_dir)))
+            .or_else(|| candidates().next())
+            .ok_or_else(|| StoreError::new(relative, self.roots.outside()))?;
+        (self.roots.destination(&chosen)).map_err(|problem| StoreError::new(relative, problem))?;
+        self.roots.store_path(&chosen)
+    }
+
+    fn relative(&self, path: &str) -> String {
+        (self.roots.split(path)).map_or_else(|| path.to_owned(), |(_, rest)| spell(rest))
+    }
+
+    fn canonical(&self, path: &str) -> String {
+        (self.roots.real_path(path))
+            .and_then(|real| self.roots.store_path(&real))
+            .unwrap_or_else(|_| path.to_owned())
+    }
+
+    fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        let failed = |problem| StoreError::new(path, problem);
+        let real = self
+            .roots
+            .destination(&self.roots.named_path(path))
+            .map_err(failed)?;
+        write::replace(&real, bytes).map_err(failed)?;
+        self.versions.lock().forget(&real);
+        // For the other runtimes that share this store.
+        self.sinks.report(&Change::Saved(self.canonical(path)));
+        Ok(())
+    }
+
+    fn version(&self, path: &str) -> Result<u64, StoreError> {
+        let version = self.roots.real_path(path).and_then(|real| {
+            if !real.is_file() {
+                return Err(StoreError::new(path, StoreProblem::NotAFile));
+            }
+            (self.versions.lock().of(&real)).map_err(|error| StoreError::new(path, error))
+        });
+        match version {
+            Err(error) if error.is_not_found() => Ok(0),
+            other => other,
+        }
+    }
+
+    fn subscribe(&self, sink: ChangeSink) {
+        self.sinks.add(sink);
     }
 
     fn read(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>, StoreError> {
@@ -122,7 +216,7 @@ impl AssetStore for FileStore {
     }
 }
 
-fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, StoreProblem> {
+pub(super) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, StoreProblem> {
     let within_limit = |bytes: u64| {
         if bytes > limit {
             return Err(StoreProblem::TooLarge { bytes, limit });

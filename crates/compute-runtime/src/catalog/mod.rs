@@ -1,0 +1,209 @@
+//! Every reference that a runtime has made, and the names that lead to them.
+
+mod reload;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::Instant;
+
+use compute_gpu::Client;
+use indexmap::IndexSet;
+use parking_lot::Mutex;
+
+use crate::assets::changes::Inbox;
+use crate::assets::{AssetStore, Library, Limits, ResolveError, ShaderAsset};
+use crate::shader_ref::Origin;
+use crate::{ShaderRef, TextureRef};
+
+pub(crate) struct Catalog {
+    pub(crate) client: Client,
+    pub(crate) library: Arc<Library>,
+    inbox: Arc<Inbox>,
+    /// Taken before any reference's own lock.
+    pub(crate) known: Mutex<Known>,
+}
+
+#[derive(Default)]
+pub(crate) struct Known {
+    /// The shaders that are or were assets, oldest first.
+    shaders: Vec<Held>,
+    /// A renamed shader keeps its old name here until another takes it.
+    by_identity: HashMap<Arc<str>, (usize, ShaderRef)>,
+    by_guid: HashMap<Arc<str>, usize>,
+    /// Destroyed ones too, so that registering a name again makes no second program.
+    pub(crate) registered: HashMap<Arc<str>, ShaderRef>,
+    pub(crate) textures: HashMap<Arc<str>, TextureRef>,
+    pub(crate) dependencies: IndexSet<Arc<str>>,
+    /// Each file that a script has read before it wrote it, if it did.
+    pub(crate) files_read: BTreeSet<String>,
+    pub(crate) files_written: BTreeSet<String>,
+}
+
+struct Held {
+    shader: ShaderRef,
+    /// Until a caller has had it, its guid can still change.
+    is_handed_out: bool,
+    is_dependency: bool,
+}
+
+impl Catalog {
+    pub(crate) fn new(client: Client, store: Arc<dyn AssetStore>, limits: Limits) -> Arc<Self> {
+        // Before the search, so that nothing falls between the two.
+        let inbox = Arc::new(Inbox::default());
+        store.subscribe(inbox.sink());
+        Arc::new(Self {
+            client,
+            library: Arc::new(Library::new(store, limits)),
+            inbox,
+            known: Mutex::default(),
+        })
+    }
+
+    /// Reloads what the store has reported, once the burst is over.
+    #[inline]
+    pub(crate) fn take_up_changes(self: &Arc<Self>) {
+        if self.inbox.has_changes()
+            && let Some(batch) = self.inbox.take(Instant::now())
+        {
+            self.reload(&batch, reload::Writer::Outside);
+        }
+    }
+
+    /// The shader that `name` leads to among today's assets.
+    pub(crate) fn asset(
+        self: &Arc<Self>,
+        name: &str,
+        as_dependency: bool,
+    ) -> Result<ShaderRef, ResolveError> {
+        let attempt = || {
+            let mut known = self.known.lock();
+            let (place, shader) = self.find(&mut known, name)?;
+            let held = &mut known.shaders[place];
+            held.is_handed_out = true;
+            if as_dependency {
+                if !std::mem::replace(&mut held.is_dependency, true)
+                    && let Some(asset) = shader.asset()
+                {
+                    self.library.warn_without_readme(&asset);
+                }
+                known.dependencies.insert(shader.identity().clone());
+            }
+            Ok(shader)
+        };
+        attempt().or_else(|error| {
+            if !self.inbox.has_changes() {
+                return Err(error);
+            }
+            self.take_up_changes();
+            attempt()
+        })
+    }
+
+    /// A registered shader, one that was in use under this name, or else an asset.
+    pub(crate) fn shader(self: &Arc<Self>, name: &str) -> Result<ShaderRef, ResolveError> {
+        let mut known = self.known.lock();
+        if let Some(shader) = known.registered(name) {
+            return Ok(shader);
+        }
+        if let Some((place, shader)) = known.held(name) {
+            known.shaders[place].is_handed_out = true;
+            return Ok(shader);
+        }
+        drop(known);
+        self.asset(name, false)
+    }
+
+    fn find(
+        self: &Arc<Self>,
+        known: &mut Known,
+        name: &str,
+    ) -> Result<(usize, ShaderRef), ResolveError> {
+        if let Some((place, shader)) = known.held(name)
+            && let Some(asset) = shader.asset()
+            && (asset.identity == *shader.identity() || *asset.guid == *name)
+            && self.library.leads_to(&asset.identity, &asset.folder)
+        {
+            return Ok((place, shader));
+        }
+        let asset = self.library.find(name)?;
+        let is_there =
+            |shader: &ShaderRef| shader.asset().is_some_and(|at| at.folder == asset.folder);
+        if let Some(found) = (known.by_identity.get(&asset.identity)).filter(|(_, it)| is_there(it))
+        {
+            return Ok(found.clone());
+        }
+        match known.by_guid.get(&asset.guid).copied() {
+            None => Ok(self.hold(known, asset)),
+            Some(place) => match known.shaders[place].shader.asset() {
+                Some(first) => Err(ResolveError::DuplicateGuid {
+                    guid: asset.guid,
+                    folders: vec![first.folder.clone(), asset.folder],
+                }),
+                None => {
+                    let shader = known.settle(place, asset);
+                    shader.refresh(false);
+                    Ok((place, shader))
+                }
+            },
+        }
+    }
+
+    fn hold(self: &Arc<Self>, known: &mut Known, asset: ShaderAsset) -> (usize, ShaderRef) {
+        let (identity, guid) = (asset.identity.clone(), asset.guid.clone());
+        let shader = ShaderRef::new(self, &identity, &guid, Origin::Asset(Arc::new(asset)));
+        let place = known.shaders.len();
+        known.shaders.push(Held {
+            shader: shader.clone(),
+            is_handed_out: false,
+            is_dependency: false,
+        });
+        known.by_guid.insert(guid, place);
+        known.by_identity.insert(identity, (place, shader.clone()));
+        (place, shader)
+    }
+}
+
+impl Known {
+    /// The shader that has a reference already under this name or guid.
+    pub(crate) fn existing(&self, name: &str) -> Option<ShaderRef> {
+        self.registered(name).or_else(|| Some(self.held(name)?.1))
+    }
+
+    /// The shaders that were resolved, and those registered.
+    pub(crate) fn shaders_in_use(&self) -> impl Iterator<Item = &ShaderRef> {
+        let resolved = self.shaders.iter().filter(|held| held.is_dependency);
+        resolved
+            .map(|held| &held.shader)
+            .chain(self.registered.values())
+    }
+
+    fn registered(&self, name: &str) -> Option<ShaderRef> {
+        let by_guid = || {
+            uuid::Uuid::try_parse(name).ok()?;
+            self.registered
+                .values()
+                .find(|shader| **shader.guid() == *name)
+        };
+        let shader = self.registered.get(name).or_else(by_guid)?;
+        shader.is_registered().then(|| shader.clone())
+    }
+
+    fn held(&self, name: &str) -> Option<(usize, ShaderRef)> {
+        let by_guid = || {
+            let place = *self.by_guid.get(name)?;
+            Some((place, self.shaders[place].shader.clone()))
+        };
+        self.by_identity.get(name).cloned().or_else(by_guid)
+    }
+
+    /// Makes `asset` the files of a shader that had others. The shader keeps its guid.
+    fn settle(&mut self, place: usize, mut asset: ShaderAsset) -> ShaderRef {
+        let held = &mut self.shaders[place];
+        asset.guid = held.shader.guid().clone();
+        held.shader = held.shader.moved_to(asset);
+        let entry = (place, held.shader.clone());
+        self.by_identity
+            .insert(held.shader.identity().clone(), entry);
+        held.shader.clone()
+    }
+}

@@ -1,0 +1,149 @@
+//! The reference through which a shader does everything.
+
+mod text;
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+
+use compute_gpu::{Buffer, CallError, Dispatch, Program, ProgramState, StatusRecord};
+use compute_schema::Schema;
+use compute_wgsl::{Diagnostics, Shader};
+use parking_lot::Mutex;
+
+use crate::assets::Library;
+use crate::catalog::Catalog;
+use crate::{BufferOptions, RuntimeError};
+pub(crate) use text::Origin;
+use text::Text;
+
+/// A shader asset, or a registered shader. Cheap to clone, and usable from any thread.
+#[derive(Clone)]
+pub struct ShaderRef {
+    identity: Arc<str>,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    program: Program,
+    library: Arc<Library>,
+    catalog: Weak<Catalog>,
+    /// Held across a compile request, so that requests keep the order of reads.
+    text: Mutex<Text>,
+    /// Spares a dispatch the lock above.
+    compile_requested: AtomicBool,
+}
+
+impl ShaderRef {
+    pub(crate) fn new(
+        catalog: &Arc<Catalog>,
+        identity: &Arc<str>,
+        guid: &str,
+        origin: Origin,
+    ) -> Self {
+        Self {
+            identity: identity.clone(),
+            shared: Arc::new(Shared {
+                program: catalog.client.create_program(identity, guid),
+                library: catalog.library.clone(),
+                catalog: Arc::downgrade(catalog),
+                text: Mutex::new(Text::new(origin)),
+                compile_requested: AtomicBool::new(false),
+            }),
+        }
+    }
+
+    /// The asset's name without `.computeShader`, as it was when this reference was given out.
+    pub fn identity(&self) -> &Arc<str> {
+        &self.identity
+    }
+
+    /// The first part of its resources' keys. It never changes.
+    pub fn guid(&self) -> &Arc<str> {
+        self.shared.program.owner()
+    }
+
+    /// Where its latest compile stands.
+    pub fn state(&self) -> ProgramState {
+        self.shared.program.state()
+    }
+
+    /// Queues a dispatch, and the first compile if there has been none. `Ok` means queued:
+    /// [`status`](Self::status) says whether it ran.
+    #[inline]
+    pub fn dispatch(&self, call: &Dispatch) -> Result<(), CallError> {
+        if !self.is_in_use() {
+            self.compile_on_first_use();
+        }
+        self.shared.program.dispatch(call)
+    }
+
+    /// Frees its program, and makes its state absent until it is next used. Its buffers, textures
+    /// and params stay.
+    pub fn release(&self) {
+        let _order = self.shared.text.lock();
+        self.shared
+            .compile_requested
+            .store(false, Ordering::Release);
+        self.shared.program.release();
+    }
+
+    /// Sets the value that later dispatches read.
+    pub fn set_param(&self, name: &str, value: impl Into<f64>) -> Result<(), CallError> {
+        self.with_files(|_| ());
+        self.shared.program.set_param(name, value)
+    }
+
+    /// A buffer that this shader owns. Any shader can bind it.
+    pub fn create_buffer(
+        &self,
+        name: &str,
+        options: BufferOptions,
+    ) -> Result<Buffer, RuntimeError> {
+        let desc = options.settle(name, Some(self))?;
+        Ok(self.program().create_buffer(name, desc)?)
+    }
+
+    /// The buffer it last made under `name`, unless that was destroyed.
+    pub fn buffer(&self, name: &str) -> Option<Buffer> {
+        self.shared.program.buffer(name)
+    }
+
+    /// Its parsed `bindings.yaml`: the same one until that file's text changes.
+    pub fn bindings(&self) -> Result<Arc<Schema>, Diagnostics> {
+        self.with_files(|loaded| loaded.schema.clone())
+    }
+
+    /// What became of its dispatches, one record for each target.
+    pub fn status(&self) -> Vec<StatusRecord> {
+        self.shared.program.status()
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        &self.shared.program
+    }
+
+    pub(crate) fn shader(&self) -> Result<Shader, Diagnostics> {
+        self.with_files(|loaded| loaded.shader.clone())
+    }
+
+    /// Whether a compile has been asked for since it was made or released.
+    #[inline]
+    pub(crate) fn is_in_use(&self) -> bool {
+        self.shared.compile_requested.load(Ordering::Acquire)
+    }
+}
+
+impl PartialEq for ShaderRef {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared)
+    }
+}
+
+impl Eq for ShaderRef {}
+
+impl fmt::Debug for ShaderRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ShaderRef({})", self.identity())
+    }
+}

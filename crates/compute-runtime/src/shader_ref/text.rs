@@ -1,0 +1,250 @@
+//! Where a shader's text comes from, when it is read, and when it is compiled.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use compute_gpu::ProgramState;
+use compute_wgsl::SourceFile;
+
+use super::ShaderRef;
+use crate::RuntimeError;
+use crate::assets::inputs::Suspects;
+use crate::assets::{Library, Loaded, ShaderAsset};
+
+const VANISHED: &str = "the shader is no longer here: it was deleted, moved out of the asset roots, \
+                        renamed without its .meta file, or is no longer marked for compute";
+
+#[derive(Clone)]
+pub(crate) enum Origin {
+    Asset(Arc<ShaderAsset>),
+    /// An asset that was last seen at this store path.
+    Vanished(Arc<str>),
+    Registered {
+        main: SourceFile,
+        entry_point: Option<Arc<str>>,
+    },
+    /// Not registered at present.
+    Destroyed,
+}
+
+pub(super) struct Text {
+    origin: Origin,
+    /// The files as last read.
+    loaded: Option<Loaded>,
+}
+
+impl Text {
+    pub(super) fn new(origin: Origin) -> Self {
+        Self {
+            origin,
+            loaded: None,
+        }
+    }
+
+    fn read(&self, library: &Library, identity: &str) -> Loaded {
+        let earlier = self.loaded.as_ref();
+        match &self.origin {
+            Origin::Asset(asset) => library.reload(asset, earlier),
+            Origin::Vanished(path) => Loaded::missing(path, VANISHED, earlier),
+            Origin::Registered { main, entry_point } => Loaded::of_text(
+                &**library.store(),
+                main,
+                entry_point.as_deref(),
+                &library.limits,
+            ),
+            Origin::Destroyed => Loaded::missing(identity, "this shader was destroyed", None),
+        }
+    }
+}
+
+impl ShaderRef {
+    /// Reads its files again and compiles them, without waiting for a dispatch.
+    /// [`state`](Self::state) says how that went.
+    pub fn compile(&self) {
+        self.compile_afresh(&mut self.shared.text.lock());
+    }
+
+    /// Its WGSL as it is now, without its includes.
+    pub fn source(&self) -> Result<String, RuntimeError> {
+        match self.origin() {
+            Origin::Asset(asset) => self
+                .shared
+                .library
+                .source(&asset)
+                .map_err(RuntimeError::Source),
+            Origin::Registered { main, .. } => Ok(main.text.to_string()),
+            Origin::Vanished(_) | Origin::Destroyed => {
+                Err(RuntimeError::Gone(self.identity.clone()))
+            }
+        }
+    }
+
+    /// Replaces its WGSL, in its file if it has one, and asks for the compile before returning.
+    /// Text that does not compile is no error here: the state will say so.
+    pub fn set_source(&self, wgsl: &str) -> Result<(), RuntimeError> {
+        match self.origin() {
+            Origin::Asset(asset) if asset.builtin => {
+                return Err(RuntimeError::Builtin(self.identity.clone()));
+            }
+            Origin::Asset(asset) => {
+                let (path, bytes) = (asset.main_file(), wgsl.as_bytes());
+                match self.shared.catalog.upgrade() {
+                    Some(catalog) => catalog.write(&path, bytes)?,
+                    None => self.shared.library.write(&path, bytes)?,
+                }
+                // The same text again reloads nothing, and a caller will still wait for ready.
+                if !self.refresh(true) && !self.is_in_use() {
+                    self.compile();
+                }
+            }
+            Origin::Registered { entry_point, .. } => self.register(wgsl, entry_point.as_deref()),
+            Origin::Vanished(_) | Origin::Destroyed => {
+                return Err(RuntimeError::Gone(self.identity.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn register(&self, wgsl: &str, entry_point: Option<&str>) {
+        let mut text = self.shared.text.lock();
+        text.origin = Origin::Registered {
+            main: SourceFile::new(self.identity.clone(), wgsl),
+            entry_point: entry_point.map(Arc::from),
+        };
+        self.compile_afresh(&mut text);
+    }
+
+    pub(crate) fn unregister(&self) {
+        *self.shared.text.lock() = Text::new(Origin::Destroyed);
+        self.release();
+    }
+
+    pub(crate) fn is_registered(&self) -> bool {
+        matches!(self.shared.text.lock().origin, Origin::Registered { .. })
+    }
+
+    /// Its files, if it has any.
+    pub(crate) fn asset(&self) -> Option<Arc<ShaderAsset>> {
+        match &self.shared.text.lock().origin {
+            Origin::Asset(asset) => Some(asset.clone()),
+            _ => None,
+        }
+    }
+
+    /// The same shader under the identity of `asset`, whose files it now reads.
+    pub(crate) fn moved_to(&self, asset: ShaderAsset) -> Self {
+        let identity = asset.identity.clone();
+        self.shared.text.lock().origin = Origin::Asset(Arc::new(asset));
+        Self {
+            identity,
+            shared: self.shared.clone(),
+        }
+    }
+
+    pub(crate) fn vanish(&self) {
+        let origin = &mut self.shared.text.lock().origin;
+        if let Origin::Asset(asset) = origin {
+            *origin = Origin::Vanished(asset.folder.clone());
+        }
+    }
+
+    pub(crate) fn is_among(&self, suspects: &Suspects<'_>) -> bool {
+        let text = self.shared.text.lock();
+        (text.loaded.as_ref()).is_some_and(|loaded| suspects.concern(&loaded.inputs))
+    }
+
+    /// Reads its files again, and says whether that led to a compile. A shader that is not in use
+    /// compiles only if one of its own files `was_saved` with other text.
+    pub(crate) fn refresh(&self, was_saved: bool) -> bool {
+        let text = &mut *self.shared.text.lock();
+        if text.loaded.is_none() && !was_saved {
+            return false;
+        }
+        let library = &self.shared.library;
+        let fresh = text.read(library, &self.identity);
+        let earlier = text.loaded.as_ref();
+        let compiles = if self.is_in_use() {
+            !earlier.is_some_and(|earlier| earlier.has_same_text(&fresh))
+        } else {
+            was_saved
+                && !earlier.is_some_and(|earlier| earlier.has_same_own_text(&fresh))
+                && matches!(&text.origin, Origin::Asset(asset) if library.is_whole(asset))
+        };
+        if compiles {
+            self.request_compile(&fresh);
+        } else if !self.is_in_use() {
+            self.declare(&fresh);
+        }
+        if compiles || !self.is_in_use() {
+            text.loaded = Some(fresh);
+        } else if let Some(earlier) = &mut text.loaded {
+            // The text is the same, but a link on the way to it may lead elsewhere.
+            earlier.inputs = fresh.inputs;
+        }
+        compiles
+    }
+
+    /// Its files as they are now, and whether its state is about that very text.
+    pub(crate) fn peek(&self) -> (Loaded, bool) {
+        let text = self.shared.text.lock();
+        let fresh = text.read(&self.shared.library, &self.identity);
+        let is_same = text
+            .loaded
+            .as_ref()
+            .is_some_and(|loaded| loaded.has_same_text(&fresh));
+        (fresh, is_same && self.is_in_use())
+    }
+
+    /// Reads the files if nothing has yet.
+    pub(super) fn with_files<T>(&self, read: impl FnOnce(&Loaded) -> T) -> T {
+        let text = &mut *self.shared.text.lock();
+        if let Some(loaded) = &text.loaded {
+            return read(loaded);
+        }
+        let loaded = text.read(&self.shared.library, &self.identity);
+        self.declare(&loaded);
+        read(text.loaded.insert(loaded))
+    }
+
+    #[cold]
+    pub(super) fn compile_on_first_use(&self) {
+        self.with_files(|loaded| {
+            if !self.is_in_use() {
+                self.request_compile(loaded);
+            }
+        });
+    }
+
+    fn origin(&self) -> Origin {
+        self.shared.text.lock().origin.clone()
+    }
+
+    fn compile_afresh(&self, text: &mut Text) {
+        let fresh = text.read(&self.shared.library, &self.identity);
+        // Starting over on the same text would keep a caller who asks on every frame pending for ever.
+        let under_way = matches!(self.state(), ProgramState::Pending)
+            && text
+                .loaded
+                .as_ref()
+                .is_some_and(|old| old.has_same_text(&fresh));
+        if !under_way {
+            self.request_compile(text.loaded.insert(fresh));
+        }
+    }
+
+    fn declare(&self, loaded: &Loaded) {
+        if let Ok(schema) = &loaded.schema {
+            self.program().declare(schema.clone());
+        }
+    }
+
+    fn request_compile(&self, loaded: &Loaded) {
+        match &loaded.shader {
+            Ok(shader) => self.program().compile(shader.clone()),
+            Err(errors) => {
+                (self.program()).fail_compile(errors.clone(), loaded.schema.clone().ok())
+            }
+        }
+        self.shared.compile_requested.store(true, Ordering::Release);
+    }
+}
