@@ -44,6 +44,22 @@ impl BufferDesc {
     pub fn readback(self) -> Self {
         self.usage(Usage::READBACK)
     }
+
+    pub(super) fn checked_bytes(&self, limits: &wgpu::Limits) -> Result<u64, CallError> {
+        let (bytes, limit) = (
+            u128::from(self.len) * u128::from(self.element.stride()),
+            limits.max_buffer_size,
+        );
+        if bytes > limit.into() {
+            return Err(CallError::BufferTooLarge {
+                element: self.element.name().into(),
+                len: self.len,
+                bytes,
+                limit,
+            });
+        }
+        Ok(bytes as u64)
+    }
 }
 
 /// The elements that [`Buffer::copy_from`] copies.
@@ -70,21 +86,8 @@ impl Buffer {
         name: &str,
         desc: BufferDesc,
     ) -> Result<Self, CallError> {
-        let BufferDesc {
-            element,
-            len,
-            usage,
-        } = desc;
-        let bytes = u128::from(len) * u128::from(element.stride());
-        let limit = shared.device_limits.max_buffer_size;
-        if bytes > limit.into() {
-            return Err(CallError::BufferTooLarge {
-                element: element.name().into(),
-                len,
-                bytes,
-                limit,
-            });
-        }
+        let bytes = desc.checked_bytes(&shared.device_limits)?;
+        let BufferDesc { element, usage, .. } = desc;
         let (kind, form, usage) = (
             ResourceKind::Buffer,
             Form::Buffer(element),
@@ -94,7 +97,7 @@ impl Buffer {
             key,
             kind,
             form,
-            bytes: bytes as u64,
+            bytes,
             usage,
             listing: Listing::Row,
         };

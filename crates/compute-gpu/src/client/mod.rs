@@ -78,6 +78,16 @@ impl Client {
         Buffer::create(&self.shared, None, name, desc)
     }
 
+    /// Like [`create_buffer`](Self::create_buffer), but destroys the buffer whose key is `name` first.
+    pub fn replace_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
+        // A call that is going to be refused must not cost the old buffer.
+        desc.checked_bytes(self.device_limits())?;
+        names::check_name(None, name)?;
+        self.shared.recorder.lock().make_room(1)?;
+        self.buffer(name).inspect(Buffer::destroy);
+        self.create_buffer(name, desc)
+    }
+
     /// The live buffer with exactly this key.
     pub fn buffer(&self, key: &str) -> Option<Buffer> {
         let found = self.shared.recorder.lock().names.by_key(key).cloned();

@@ -106,7 +106,7 @@ impl Names {
     }
 }
 
-fn check_name(owner: Option<&str>, name: &str) -> Result<(), CallError> {
+pub(super) fn check_name(owner: Option<&str>, name: &str) -> Result<(), CallError> {
     let reason = if name.trim().is_empty() {
         "it is blank"
     } else if name.len() > MAX_NAME_BYTES {

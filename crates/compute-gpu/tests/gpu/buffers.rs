@@ -146,9 +146,14 @@ fn bytes_of_any_alignment_leave_their_neighbours_intact() {
     for (read, expected) in reads {
         assert_eq!(rig.gpu.wait(&read).unwrap().bytes(), expected);
     }
+    let pools = rig.gpu.client().gpu_memory().pools;
     buffer.destroy();
     rig.gpu.drain();
-    assert_eq!(rig.gpu.client().gpu_memory().pools, 0);
+    assert_eq!(
+        pools - rig.gpu.client().gpu_memory().pools,
+        12,
+        "its scratch goes with it"
+    );
 }
 
 #[test]

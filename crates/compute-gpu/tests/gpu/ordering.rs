@@ -290,3 +290,46 @@ fn a_failure_by_key_does_not_overtake_the_held_dispatches_before_it() {
     assert_eq!((record.ok, record.dispatches), (false, 2));
     assert!(last_error(&record).contains("was destroyed"), "{record:?}");
 }
+
+#[test]
+fn a_release_comes_after_the_dispatches_before_it_and_leaves_the_buffers() {
+    let mut rig = Rig::new();
+    let shader = |amount| {
+        let bindings =
+            "bindings: [{ name: data, element: u32 }]\nparams: [{ name: times, type: int }]";
+        kernel(
+            bindings,
+            &format!("data_set(i, data_get(i) + {amount}u * u32(params.times));"),
+        )
+    };
+    let add = rig.pending("add", shader(1));
+    let data = rig.words("data", &[0]);
+    add.set_param("times", 2).unwrap();
+    add.dispatch(&over(&data)).unwrap();
+    add.release();
+    assert_eq!(add.state().as_str(), "absent");
+    assert_eq!(rig.read::<u32>(&data), [2]);
+    assert_eq!(
+        (
+            add.state().as_str(),
+            rig.gpu.client().inventory().totals().count
+        ),
+        ("absent", 1)
+    );
+
+    add.compile(broken());
+    add.dispatch(&over(&data)).unwrap();
+    assert_eq!(
+        rig.read::<u32>(&data),
+        [2],
+        "a released program is no fallback"
+    );
+
+    add.compile(shader(100));
+    add.release();
+    rig.gpu.drain();
+    assert_eq!(rig.gpu.client().inventory().totals().count, 1);
+    add.compile(shader(10));
+    add.dispatch(&over(&data)).unwrap();
+    assert_eq!(rig.read::<u32>(&data), [22]);
+}
