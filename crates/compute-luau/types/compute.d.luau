@@ -1,5 +1,5 @@
 --!strict
--- The globals of compute: shaders, buffers, readbacks and what the GPU holds.
+-- The globals of compute: shaders, buffers, textures, readbacks, jobs, assets and what the GPU holds.
 
 export type ProgramState = "absent" | "pending" | "ready" | "failed"
 export type ReadbackState = "pending" | "ready" | "failed" | "drained"
@@ -14,7 +14,7 @@ declare extern type Readback with
 	function state(self): (ReadbackState, string?)
 	--- Yields until it has arrived. Raises if it failed.
 	function wait(self): Readback
-	--- Flat numbers in the buffer's type, or a table for each struct.
+	--- Flat numbers in the buffer's type, a table for each struct, or a texture's channels.
 	function result(self): { any }?
 	--- The raw words, padding included.
 	function resultU32(self): { number }?
@@ -74,6 +74,76 @@ export type DispatchOptions = {
 	params: { [string]: number }?,
 }
 
+--- Only `r32f`, `rgba8`, `rgba16f` and `rgba32f` can be storage textures.
+export type TextureFormat = "r8" | "r16f" | "r32f" | "rgba8" | "rgba16f" | "rgba32f"
+export type TextureOptions = { width: number, height: number, format: TextureFormat }
+export type VolumeOptions = { width: number, height: number, depth: number, format: TextureFormat, storage: boolean? }
+export type SamplerOptions = { filter: ("linear" | "nearest")?, wrap: ("clamp" | "repeat" | "mirror")? }
+
+--- A volume, an image, a storage target or a history pair. Data is always the whole texture: tight
+--- rows, top row first. Writing a pair sets both sides, and reading it gives the last one written.
+declare extern type ComputeTexture with
+	key: string
+	--- The asset's guid, which is also the key. Other textures have none.
+	guid: string
+	kind: "texture3d" | "texture2d" | "storage2d" | "history"
+	width: number
+	height: number
+	depth: number
+	format: TextureFormat
+	bytes: number
+
+	--- Every channel of every texel. 8-bit channels take 0 to 1.
+	function write(self, values: {}): boolean
+	function writeBytes(self, data: string | buffer): boolean
+	function clear(self): boolean
+	function read(self): Readback
+	--- Writes a `.png` or `.exr` file under the working folder, and yields until it is written.
+	function save(self, path: string): boolean
+	--- Exchanges a history pair's sides now, instead of at the end of the frame.
+	function swap(self): boolean
+	function alive(self): boolean
+	function destroy(self): boolean
+end
+
+declare extern type ComputeSampler with
+	key: string
+	function alive(self): boolean
+	function destroy(self): boolean
+end
+
+--- A resolved PNG or EXR file.
+declare extern type TextureAsset with
+	guid: string
+	identity: string
+	--- Makes it resident, under its guid.
+	function handle(self): ComputeTexture
+end
+
+export type ResourceKind =
+	| "buffer"
+	| "texture3d"
+	| "storage3d"
+	| "texture2d"
+	| "storage2d"
+	| "history_curr"
+	| "history_prev"
+	| "scene_depth"
+	| "sampler"
+	| "texture_3d"
+	| "texture_2d"
+	| "storage_2d"
+
+--- `kind` says what the resource is. `name` is its handle, its key or its name.
+export type ResourceEntry = { kind: ResourceKind, name: (ComputeBuffer | ComputeTexture | ComputeSampler | string)? }
+
+export type DispatchExOptions = {
+	--- One for each binding, in order.
+	resources: { ResourceEntry }?,
+	workgroups: Workgroups,
+	params: { [string]: number }?,
+}
+
 --- The dispatches of one shader over one set of resources.
 export type StatusRecord = {
 	shader: string,
@@ -108,12 +178,27 @@ declare extern type ComputeShader with
 
 	--- Queues a dispatch. True means queued; `status` says whether it ran.
 	function dispatch(self, options: DispatchOptions): boolean
+	--- The same, for a shader that binds textures or samplers too.
+	function dispatchEx(self, options: DispatchExOptions): boolean
 	--- Sets the value that later dispatches read.
 	function setParam(self, name: string, value: number): boolean
 	--- A buffer of zeros that this shader owns. Any shader can bind it.
 	function createBuffer(self, name: string, options: BufferOptions): ComputeBuffer
 	--- The buffer last made under `name`, unless it was destroyed.
 	function buffer(self, name: string): ComputeBuffer?
+	function createTexture3D(self, name: string, options: VolumeOptions): ComputeTexture
+	function createStorageTexture2D(self, name: string, options: TextureOptions): ComputeTexture
+	--- Two storage targets that swap after each frame that writes the current one.
+	function createTextureHistory(self, name: string, options: TextureOptions): ComputeTexture
+	--- Linear and clamped, unless the options say otherwise.
+	function createSampler(self, name: string, options: SamplerOptions?): ComputeSampler
+	--- `source` holds tight rows of texels. The same name, size and format fill the same texture.
+	function copyBufferToTexture(self, name: string, source: ComputeBuffer, options: TextureOptions): ComputeTexture
+	function getSource(self): string
+	--- Overwrites `shader.wgsl`, and compiles it.
+	function setSource(self, wgsl: string): boolean
+	--- Frees the program, which the next dispatch compiles again. Its resources live on.
+	function release(self): boolean
 	--- The parsed `bindings.yaml`, with its defaults filled in.
 	function getBindings(self): { bindings: { Binding }, params: { Param } }
 	--- Compiles now instead of on the first dispatch. `compute.programState` says how it went.
@@ -162,7 +247,7 @@ declare compute: {
 	--- The rows of one shader.
 	resources: (shader: ComputeShader | string) -> { Resource },
 	--- Whether a key names a live resource, and if not, why.
-	diagnose: (key: BufferName) -> Diagnosis,
+	diagnose: (key: BufferName | ComputeTexture | ComputeSampler) -> Diagnosis,
 	absentReasons: () -> { AbsentReason },
 
 	isReadbackReady: (readback: Readback) -> boolean,
@@ -170,11 +255,71 @@ declare compute: {
 	getReadbackResult: (readback: Readback) -> { any }?,
 	getReadbackResultU32: (readback: Readback) -> { number }?,
 	getReadbackResultBytes: (readback: Readback) -> buffer?,
+
+	-- Deprecated. Each warns once, and records no dependency.
+	registerShader: (name: string, wgsl: string, entryPoint: string?) -> boolean,
+	registerShaderEx: (name: string, wgsl: string, entryPoint: string?) -> boolean,
+	destroyShader: (name: string) -> boolean,
+	destroyShaderEx: (name: string) -> boolean,
+	compile: (shader: ComputeShader | string) -> boolean,
+	compileByName: (identity: string) -> boolean,
+	dispatch: (name: string, options: DispatchOptions) -> boolean,
+	dispatchEx: (name: string, options: DispatchExOptions) -> boolean,
+	dispatchOnVertices: (name: string, options: {}) -> boolean,
+	setParam: (name: string, param: string, value: number) -> boolean,
+	createBuffer: (name: string, options: { size: number, readback: boolean? }) -> ComputeBuffer,
+	destroyBuffer: (name: string) -> boolean,
+	readBuffer: (name: string, offset: number?, len: number?) -> Readback,
+	writeBuffer: (name: string, values: {}, offset: number?) -> boolean,
+	writeBufferU32: (name: string, words: { number }, offset: number?) -> boolean,
+	writeBufferBytes: (name: string, data: string | buffer, offset: number?) -> boolean,
+}
+
+export type Inspection = {
+	identity: string,
+	guid: string,
+	status: ProgramState,
+	source: string?,
+	errors: { string },
+	readme: string?,
+	metadata: any,
 }
 
 declare asset: {
-	--- Takes an identity or a guid. Raises for an unknown one, with the nearest.
-	resolve: (name: string, type: "computeShader"?) -> ComputeShader,
+	--- Takes an identity or a guid, and records the dependency. Raises for an unknown one, with the nearest.
+	resolve: ((name: string, type: "computeShader"?) -> ComputeShader) & ((name: string, type: "texture") -> TextureAsset),
+	--- The identities of every asset of a type.
+	list: (type: ("computeShader" | "texture")?) -> { string },
+	--- A shader's files and state. It compiles nothing.
+	inspect: (shader: ComputeShader | string) -> Inspection,
+	--- The identities resolved so far.
+	dependencies: () -> { string },
+}
+
+--- A dispatch that repeats on every frame.
+declare extern type Job with
+	function cancel(self): boolean
+end
+
+export type JobSpec = {
+	phase: ("early" | "main" | "late")?,
+	executor: {
+		kind: "compute",
+		shader: ComputeShader | string,
+		buffers: { BufferName }?,
+		resources: { ResourceEntry }?,
+		workgroups: Workgroups,
+		params: { [string]: number }?,
+	},
+}
+
+declare jobs: {
+	register: (spec: JobSpec) -> Job,
+}
+
+declare profiler: {
+	--- GPU time by shader, for the latest frame with dispatches whose timings have arrived.
+	gpuFrame: () -> { { name: string, ms: number, dispatches: number } },
 }
 
 declare substrate: {
@@ -197,6 +342,10 @@ declare renderer: {
 }
 
 declare vfs: {
-	--- The JSON text of `/zero/runtime/compute`, or of its `/resources` or `/totals`.
+	--- A file under an asset root; or the JSON of `/zero/runtime/compute`, its `/resources` or its `/totals`.
 	read: (path: string) -> string,
+	--- Replaces a file in one step, and reloads what uses it.
+	write: (path: string, contents: string | buffer) -> boolean,
+	--- Moves with each write, from any origin.
+	contentVersion: (path: string) -> number,
 }

@@ -50,7 +50,8 @@ impl Runtime {
         schedule.added += 1;
         let place = (phase, schedule.added);
         let entry = Entry {
-            shader: shader.clone(), call: call.for_job(schedule.added as u32),
+            shader: shader.clone(),
+            call: call.for_job(schedule.added as u32),
             was_refused: false,
         };
         schedule.entries.insert(place, entry);

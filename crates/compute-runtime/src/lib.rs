@@ -15,7 +15,10 @@ mod jobs;
 mod output;
 mod registered;
 mod runtime;
+#[cfg(feature = "images")]
+mod saving;
 mod shader_ref;
+mod textures;
 mod texture_ref;
 mod vfs;
 
@@ -28,5 +31,7 @@ pub use jobs::{Job, Phase};
 pub use output::OutputFolder;
 pub use output::OutputStore;
 pub use runtime::Runtime;
+#[cfg(feature = "images")]
+pub use saving::{SaveError, Saving};
 pub use shader_ref::ShaderRef;
 pub use texture_ref::TextureRef;

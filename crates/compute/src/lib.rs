@@ -28,9 +28,10 @@ pub use compute_wgsl as wgsl;
 
 pub use builder::Builder;
 pub use compute_gpu::{
-    Buffer, DeviceOptions, Dispatch, ProgramState, Readback, Renderer, Usage, Workgroups, wgpu,
+    Bind, Buffer, DeviceOptions, Dispatch, ProgramState, Readback, Renderer, Role, Sampler,
+    SamplerDesc, Texture, TextureDesc, Usage, Workgroups, wgpu,
 };
 #[cfg(feature = "files")]
 pub use compute_runtime::assets::FileStore;
 pub use compute_runtime::assets::{AssetStore, MemoryStore};
-pub use compute_runtime::{BufferOptions, HeadlessRuntime, Runtime, ShaderRef};
+pub use compute_runtime::{BufferOptions, HeadlessRuntime, Job, Phase, Runtime, ShaderRef};

@@ -151,13 +151,13 @@ pub(super) fn unknown<'a>(
 /// The values of an option table, in the order of `keys`, with nil for those left out.
 #[inline]
 pub(super) fn options<const N: usize>(
-    what: &str,
+    what: impl Display,
     value: &Value,
     keys: [&str; N],
 ) -> Result<[Value; N]> {
     let wanted = || format!("a table with the keys {}", keys.join(", "));
     let Value::Table(table) = value else {
-        return Err(wrong(what, wanted(), value));
+        return Err(wrong(&what, wanted(), value));
     };
     let mut values = [const { Value::Nil }; N];
     table.for_each(|key: Value, value: Value| {

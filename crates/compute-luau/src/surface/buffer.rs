@@ -4,13 +4,14 @@ use compute_gpu::{Buffer, CopyRange, Usage};
 use compute_runtime::BufferOptions;
 use compute_schema::Vec3Stride;
 use mlua::{
-    AnyUserData, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods,
+    AnyUserData, Lua, MetaMethod, Result, UserData, UserDataFields, UserDataMethods,
     UserDataRegistry, Value,
 };
 
 use super::args::{self, refuse, within};
-use super::{readback, values};
+use super::{handles, readback, values};
 
+#[derive(PartialEq)]
 pub(super) struct ComputeBuffer(pub(super) Buffer);
 
 const USAGES: [(&str, Usage); 5] = [
@@ -21,27 +22,17 @@ const USAGES: [(&str, Usage); 5] = [
     ("storage", Usage::STORAGE),
 ];
 
-/// The registry's name for a table, weak in its values, of the handles that scripts hold, by key.
-const HANDLES: &str = "compute.buffers";
-
-pub(super) fn register(lua: &Lua) -> Result<()> {
-    let handles = lua.create_table()?;
-    handles.set_metatable(Some(lua.create_table_from([("__mode", "v")])?))?;
-    lua.set_named_registry_value(HANDLES, handles)
-}
-
-/// One value for each buffer, so that handles compare equal and work as table keys.
 pub(super) fn value_of(lua: &Lua, buffer: Buffer) -> Result<AnyUserData> {
-    let (handles, key): (Table, _) = (lua.named_registry_value(HANDLES)?, buffer.key().clone());
-    if let Some(known) = handles.raw_get::<Option<AnyUserData>>(&*key)?
-        && known.borrow::<ComputeBuffer>()?.0 == buffer
-    {
-        return Ok(known);
-    }
-    let value = lua.create_userdata(ComputeBuffer(buffer))?;
-    handles.raw_set(&*key, &value)?;
-    Ok(value)
+    handles::value_of(
+        lua,
+        &buffer.key().clone(),
+        ComputeBuffer(buffer),
+        Lua::create_userdata,
+    )
 }
+
+/// A method that changes a buffer, given its two arguments.
+pub(super) type Change = fn(&ComputeBuffer, &Value, &Value) -> Result<()>;
 
 /// The options of `ref:createBuffer`.
 pub(super) fn read_options(options: &Value) -> Result<BufferOptions> {
@@ -101,12 +92,12 @@ fn offset(value: &Value) -> Result<u64> {
 }
 
 impl ComputeBuffer {
-    fn write(&self, values: &Value, at: &Value) -> Result<()> {
+    pub(super) fn write(&self, values: &Value, at: &Value) -> Result<()> {
         let numbers = values::flatten(self.0.element(), values, self.0.len())?;
         self.0.write(&numbers, offset(at)?).map_err(refuse)
     }
 
-    fn write_u32(&self, values: &Value, at: &Value) -> Result<()> {
+    pub(super) fn write_u32(&self, values: &Value, at: &Value) -> Result<()> {
         let list = args::table("the words", "a list of whole numbers", values)?;
         let mut words = Vec::with_capacity(list.raw_len());
         args::items("the words", list, |index, word| {
@@ -116,10 +107,15 @@ impl ComputeBuffer {
         self.0.write_u32(&words, offset(at)?).map_err(refuse)
     }
 
-    fn write_bytes(&self, data: &Value, at: &Value) -> Result<()> {
+    pub(super) fn write_bytes(&self, data: &Value, at: &Value) -> Result<()> {
         self.0
             .write_bytes(values::bytes(data)?, offset(at)?)
             .map_err(refuse)
+    }
+
+    pub(super) fn read(&self, lua: &Lua, at: &Value, len: &Value) -> Result<AnyUserData> {
+        let (at, len) = (offset(at)?, args::optional_whole("the length", len)?);
+        readback::start(lua, || self.0.read_range(at, len))
     }
 
     fn clear(&self, first: &Value, second: &Value) -> Result<()> {
@@ -132,10 +128,7 @@ impl ComputeBuffer {
     }
 
     fn copy_from(&self, source: &Value, options: &Value) -> Result<()> {
-        let Some(source) = source
-            .as_userdata()
-            .and_then(|data| data.borrow::<Self>().ok())
-        else {
+        let Some(source) = handles::borrow::<Self>(source) else {
             return Err(args::wrong("the source", "a buffer", source));
         };
         let mut range = CopyRange::default();
@@ -168,7 +161,6 @@ impl UserData for ComputeBuffer {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputeBuffer({})", this.0.key()))
         });
-        type Change = fn(&ComputeBuffer, &Value, &Value) -> Result<()>;
         let changes: [(&str, Change); 5] = [
             ("write", Self::write),
             ("writeU32", Self::write_u32),
@@ -182,10 +174,7 @@ impl UserData for ComputeBuffer {
             });
         }
         methods.add_method("read", |lua, this, (at, len): (Value, Value)| {
-            within("read", || {
-                let (at, len) = (offset(&at)?, args::optional_whole("the length", &len)?);
-                readback::start(lua, || this.0.read_range(at, len))
-            })
+            within("read", || this.read(lua, &at, &len))
         });
         methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));
         methods.add_method("destroy", |_, this, ()| {

@@ -1,16 +1,36 @@
 //! What scripts see. Each function checks the shape of its arguments, converts them and forwards.
 
 mod args;
+mod assets;
 mod buffer;
+mod deprecated;
 mod dispatch;
 mod dispatch_argument;
+mod handles;
+mod jobs;
+mod module;
 mod modules;
 mod readback;
 mod shader;
+mod texture;
 mod values;
 
 use compute_runtime::{Runtime, ShaderRef};
 use mlua::{AnyUserData, Function, Lua, Result, Table, UserData, UserDataRegistry, Value};
+
+use module::Module;
+
+type Fill = fn(&Module<'_>) -> Result<()>;
+
+const MODULES: [(&str, Fill); 7] = [
+    ("compute", modules::compute),
+    ("asset", assets::asset),
+    ("vfs", assets::vfs),
+    ("substrate", modules::substrate),
+    ("renderer", modules::renderer),
+    ("jobs", jobs::jobs),
+    ("profiler", modules::profiler),
+];
 
 /// How a script waits, in the host's scheduler.
 pub trait Yielder {
@@ -31,29 +51,26 @@ impl Yielder for TaskWait {
 /// The script modules of one runtime, in one Luau state.
 #[derive(Debug)]
 pub struct Surface {
-    compute: Table,
     modules: Vec<(&'static str, Table)>,
-    shaders: shader::Shaders,
 }
 
 impl Surface {
     /// Builds the modules, and touches no global.
     pub fn new(lua: &Lua, runtime: &Runtime, yielder: &dyn Yielder) -> Result<Self> {
+        handles::register(lua)?;
         readback::register(lua, yielder.next_frame(lua)?)?;
-        buffer::register(lua)?;
-        let shaders = shader::Shaders::new(lua)?;
-        let compute = modules::compute(lua, runtime)?;
-        let modules = vec![
-            ("compute", compute.clone()),
-            ("asset", modules::asset(lua, runtime, &shaders)?),
-            ("substrate", modules::substrate(lua, runtime)?),
-            ("renderer", modules::renderer(lua, runtime)?),
-            ("vfs", modules::vfs(lua, runtime)?),
-        ];
+        texture::register(lua, runtime, yielder.next_frame(lua)?)?;
+        let build = |(name, fill): (_, Fill)| {
+            let module = Module {
+                lua,
+                runtime,
+                name,
+                table: lua.create_table()?,
+            };
+            fill(&module).map(|()| (name, module.table))
+        };
         Ok(Self {
-            compute,
-            modules,
-            shaders,
+            modules: MODULES.into_iter().map(build).collect::<Result<_>>()?,
         })
     }
 
@@ -82,14 +99,13 @@ impl Surface {
 
     /// What `require("@builtin::modules.NAME")` should give, by `NAME`.
     pub fn builtin_modules(&self) -> impl Iterator<Item = (&'static str, &Table)> {
-        ["compute", "compute_observe"]
-            .into_iter()
-            .map(|name| (name, &self.compute))
+        let compute = self.modules().filter(|(name, _)| *name == "compute");
+        compute.flat_map(|(_, module)| [("compute", module), ("compute_observe", module)])
     }
 
     /// A shader as scripts hold it, for a host with an `asset.resolve` of its own.
     pub fn shader(&self, lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
-        self.shaders.value_of(lua, shader)
+        shader::value_of(lua, shader)
     }
 }
 

@@ -70,8 +70,7 @@ pub(super) fn start(
 }
 
 pub(super) fn from_value(value: &Value) -> Result<UserDataRef<Readback>> {
-    let readback = value.as_userdata().and_then(|data| data.borrow().ok());
-    readback.ok_or_else(|| args::wrong("the argument", "a readback", value))
+    super::handles::borrow(value).ok_or_else(|| args::wrong("the argument", "a readback", value))
 }
 
 impl Readback {

@@ -1,49 +1,135 @@
 //! The shader reference.
 
-use compute_runtime::ShaderRef;
+use compute_runtime::{Runtime, ShaderRef};
 use mlua::{
-    AnyUserData, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods,
+    AnyUserData, Lua, MetaMethod, Result, UserData, UserDataFields, UserDataMethods,
     UserDataRegistry, Value,
 };
 
 use super::args::{self, refuse, within};
-use super::buffer;
 use super::dispatch_argument::DispatchArgument;
+use super::{buffer, dispatch as options, handles, texture};
 
+#[derive(PartialEq)]
 pub(super) struct ComputeShader(pub(super) ShaderRef);
 
-/// One value for each shader, so that references compare equal and work as table keys.
-#[derive(Clone, Debug)]
-pub(super) struct Shaders(Table);
+/// A method, given its first three arguments.
+pub(super) type Method = fn(&Lua, &ShaderRef, &[Value; 3]) -> Result<Value>;
 
-impl Shaders {
-    pub(super) fn new(lua: &Lua) -> Result<Self> {
-        lua.create_table().map(Self)
-    }
+const DONE: Value = Value::Boolean(true);
 
-    pub(super) fn value_of(&self, lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
-        let identity = shader.identity().clone();
-        if let Some(known) = self.0.raw_get(&*identity)? {
-            return Ok(known);
-        }
-        let value = lua.create_userdata(ComputeShader(shader))?;
-        self.0.raw_set(&*identity, &value)?;
-        Ok(value)
-    }
+/// All but `dispatch`, which has a quicker way in.
+const METHODS: [(&str, Method); 16] = [
+    ("dispatchEx", dispatch_ex),
+    ("dispatchOnVertices", dispatch_on_vertices),
+    ("setParam", set_param),
+    ("compile", compile),
+    ("release", |_, shader, _| {
+        shader.release();
+        Ok(DONE)
+    }),
+    ("status", |lua, shader, _| {
+        args::to_luau(lua, &shader.status())
+    }),
+    ("getBindings", |lua, shader, _| {
+        args::to_luau(lua, &shader.bindings().map_err(refuse)?)
+    }),
+    ("getSource", |lua, shader, _| {
+        lua.pack(&*shader.source().map_err(refuse)?)
+    }),
+    ("setSource", |_, shader, [wgsl, ..]| {
+        shader
+            .set_source(&args::text("the WGSL", wgsl)?)
+            .map(|()| DONE)
+            .map_err(refuse)
+    }),
+    ("createBuffer", |lua, shader, [name, options, _]| {
+        let made = shader.create_buffer(
+            &args::text("the name", name)?,
+            buffer::read_options(options)?,
+        );
+        buffer::value_of(lua, made.map_err(refuse)?).map(Value::UserData)
+    }),
+    ("buffer", |lua, shader, [name, ..]| {
+        let found = shader.buffer(&args::text("the name", name)?);
+        lua.pack(
+            found
+                .map(|found| buffer::value_of(lua, found))
+                .transpose()?,
+        )
+    }),
+    ("createTexture3D", texture::create_volume),
+    ("createStorageTexture2D", texture::create_storage),
+    ("createTextureHistory", texture::create_history),
+    ("createSampler", texture::create_sampler),
+    ("copyBufferToTexture", texture::copy_from_buffer),
+];
+
+pub(super) fn dispatch(_: &Lua, shader: &ShaderRef, [call, ..]: &[Value; 3]) -> Result<Value> {
+    shader
+        .dispatch(&options::read(call)?)
+        .map(|()| DONE)
+        .map_err(refuse)
+}
+
+pub(super) fn dispatch_ex(_: &Lua, shader: &ShaderRef, [call, ..]: &[Value; 3]) -> Result<Value> {
+    shader
+        .dispatch(&options::read_ex(call)?)
+        .map(|()| DONE)
+        .map_err(refuse)
+}
+
+pub(super) fn dispatch_on_vertices(_: &Lua, _: &ShaderRef, _: &[Value; 3]) -> Result<Value> {
+    Err(refuse(
+        "this runtime has no meshes, so there is none for `model` to name",
+    ))
+}
+
+pub(super) fn set_param(
+    _: &Lua,
+    shader: &ShaderRef,
+    [name, value, _]: &[Value; 3],
+) -> Result<Value> {
+    let name = args::text("the name", name)?;
+    let value = args::number(format_args!("the value of `{name}`"), value)?;
+    shader
+        .set_param(&name, value)
+        .map(|()| DONE)
+        .map_err(refuse)
+}
+
+pub(super) fn compile(_: &Lua, shader: &ShaderRef, _: &[Value; 3]) -> Result<Value> {
+    shader.compile();
+    Ok(DONE)
+}
+
+pub(super) fn value_of(lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
+    handles::value_of(
+        lua,
+        &shader.identity().clone(),
+        ComputeShader(shader),
+        Lua::create_userdata,
+    )
 }
 
 /// What the runtime knows a shader by, given its reference, guid or identity.
 pub(super) fn name_of(value: &Value) -> Result<String> {
-    match value {
-        Value::UserData(data) if let Ok(shader) = data.borrow::<ComputeShader>() => {
-            Ok(shader.0.identity().to_string())
-        }
-        Value::String(_) => Ok(args::text("the shader", value)?.to_owned()),
-        _ => Err(args::wrong(
+    match handles::borrow::<ComputeShader>(value) {
+        Some(shader) => Ok(shader.0.guid().to_string()),
+        None if value.is_string() => Ok(args::text("the shader", value)?.to_owned()),
+        None => Err(args::wrong(
             "the shader",
             "a reference, a guid or an identity",
             value,
         )),
+    }
+}
+
+/// The shader that a reference, guid or identity stands for. A name records no dependency.
+pub(super) fn find(runtime: &Runtime, value: &Value) -> Result<ShaderRef> {
+    match handles::borrow::<ComputeShader>(value) {
+        Some(shader) => Ok(shader.0.clone()),
+        None => runtime.shader(&name_of(value)?).map_err(refuse),
     }
 }
 
@@ -53,9 +139,11 @@ impl UserData for ComputeShader {
     }
 
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
-        fields.add_field_method_get("guid", |lua, this| lua.create_string(&**this.0.guid()));
+        fields.add_field_method_get("guid", |lua, this| {
+            lua.create_string(this.0.guid().as_bytes())
+        });
         fields.add_field_method_get("identity", |lua, this| {
-            lua.create_string(&**this.0.identity())
+            lua.create_string(this.0.identity().as_bytes())
         });
     }
 
@@ -67,49 +155,10 @@ impl UserData for ComputeShader {
             within("dispatch", || this.0.dispatch(&call?).map_err(refuse))?;
             Ok(true)
         });
-        methods.add_method("compile", |_, this, ()| {
-            this.0.compile();
-            Ok(true)
-        });
-        methods.add_method("setParam", |_, this, (name, value): (Value, Value)| {
-            within("setParam", || {
-                let name = args::text("the name", &name)?;
-                this.0
-                    .set_param(
-                        &name,
-                        args::number(format_args!("the value of `{name}`"), &value)?,
-                    )
-                    .map_err(refuse)
-            })?;
-            Ok(true)
-        });
-        methods.add_method(
-            "createBuffer",
-            |lua, this, (name, options): (Value, Value)| {
-                within("createBuffer", || {
-                    let name = args::text("the name", &name)?;
-                    buffer::value_of(
-                        lua,
-                        this.0
-                            .create_buffer(&name, buffer::read_options(&options)?)
-                            .map_err(refuse)?,
-                    )
-                })
-            },
-        );
-        methods.add_method("buffer", |lua, this, name: Value| {
-            let found = within("buffer", || {
-                Ok(this.0.buffer(&args::text("the name", &name)?))
-            })?;
-            found.map(|found| buffer::value_of(lua, found)).transpose()
-        });
-        methods.add_method("getBindings", |lua, this, ()| {
-            within("getBindings", || {
-                args::to_luau(lua, &this.0.bindings().map_err(refuse)?)
-            })
-        });
-        methods.add_method("status", |lua, this, ()| {
-            args::to_luau(lua, &this.0.status())
-        });
+        for (name, method) in METHODS {
+            methods.add_method(name, move |lua, this, arguments: (Value, Value, Value)| {
+                within(name, || method(lua, &this.0, &arguments.into()))
+            });
+        }
     }
 }

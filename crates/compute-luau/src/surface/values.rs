@@ -89,9 +89,7 @@ impl Numbers {
         path: &Path<'_>,
     ) -> Result<()> {
         if self.list.len() as u64 > self.room {
-            return Err(refuse(format_args!(
-                "out of range: {path} is past the end of the buffer"
-            )));
+            return Err(refuse(format_args!("out of range: {path} is past the end")));
         }
         if let (Shape::Scalar(_), Value::Vector(vector)) = (&layout.shape, item) {
             self.list.extend(lanes(vector));
@@ -119,7 +117,7 @@ impl Numbers {
                 if named.raw_len() == 0 && !named.is_empty() =>
             {
                 let names = ["x", "y", "z", "w"];
-                let given = args::options(&path.to_string(), value, names)?;
+                let given = args::options(path, value, names)?;
                 let given_size = given
                     .iter()
                     .rposition(|lane| !lane.is_nil())
@@ -216,8 +214,16 @@ fn count(layout: &TypeLayout) -> usize {
 pub(super) fn to_list(lua: &Lua, data: &ReadData) -> Result<Table> {
     check_list(data.number_count())?;
     let numbers = data.numbers();
-    match data.element().filter(|element| matches!(element.layout().shape, Shape::Struct(_))) {
-        Some(element) => list_of(lua, element.layout(), numbers.len() / element.numbers() as usize, &mut numbers.as_slice()),
+    match data
+        .element()
+        .filter(|element| matches!(element.layout().shape, Shape::Struct(_)))
+    {
+        Some(element) => list_of(
+            lua,
+            element.layout(),
+            numbers.len() / element.numbers() as usize,
+            &mut numbers.as_slice(),
+        ),
         None => number_list(lua, &numbers),
     }
 }

@@ -1,7 +1,7 @@
 //! The script surface on a real adapter. Each script in `scripts/surface` asserts for itself.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -22,25 +22,33 @@ fn scripts() -> PathBuf {
 }
 
 fn host() -> HeadlessRuntime {
+    host_in(&scripts())
+}
+
+fn host_in(root: &Path) -> HeadlessRuntime {
     // Portable, so that the limits in messages are the same everywhere.
     let gpu = Headless::open(DeviceOptions::portable(true))
         .expect("GPU tests need an adapter; run `cargo xtask test`");
     HeadlessRuntime::new(
         gpu,
-        Arc::new(FileStore::open([scripts()]).unwrap()),
+        Arc::new(FileStore::open([root]).unwrap()),
         Limits::default(),
     )
 }
 
-/// Runs the script to its last line, and gives what it printed.
 fn run(name: &str) -> String {
+    run_on(host(), name)
+}
+
+/// Runs the script to its last line, and gives what it printed.
+fn run_on(host: HeadlessRuntime, name: &str) -> String {
     let printed = Rc::new(RefCell::new(String::new()));
     let sink = printed.clone();
     let options = Options::default().print(move |line| *sink.borrow_mut() += &format!("{line}\n"));
     let modules = FileModules::new(vec![scripts()], |bytes| {
         Ok(String::from_utf8_lossy(bytes).into())
     });
-    let mut runner = Runner::new(host(), modules, options).unwrap();
+    let mut runner = Runner::new(host, modules, options).unwrap();
     let path = scripts().join(name).with_extension("luau");
     let source = std::fs::read_to_string(&path).unwrap() + "\nprint('end')";
     let ran = runner
@@ -65,7 +73,18 @@ macro_rules! scripts {
     )*};
 }
 
-scripts!(buffers, dispatch, observe, readbacks, structs);
+scripts!(
+    buffers, deprecated, dispatch, jobs, observe, readbacks, structs, textures
+);
+
+#[test]
+fn a_script_makes_and_edits_assets_and_saves_pictures() {
+    let folder = tempfile::tempdir().unwrap();
+    let host = host_in(folder.path());
+    host.runtime()
+        .set_output(Arc::new(compute_runtime::OutputFolder::new(folder.path())));
+    run_on(host, "editing");
+}
 
 #[test]
 fn refusals_name_the_cause_and_the_authors_line() {

@@ -4,11 +4,12 @@ local shader = asset.resolve("rigs", "computeShader")
 local data = shader:createBuffer("data", { type = "vec3", len = 3, usage = { "readback", "indirect" } })
 local rigs = shader:createBuffer("rigs", { type = "Rig", len = 1, readback = true })
 local read = data:read()
+local pair = shader:createTextureHistory("pair", { width = 1, height = 1, format = "rgba8" })
 
 local cyclic = {}
 cyclic[1], cyclic.bones, cyclic.buffers = cyclic, cyclic, cyclic
 local values: { any } = { 0, 1, -1, 0.5, 0 / 0, math.huge, 2 ^ 32, 2 ^ 53, 2 ^ 64, "", "rigs", "\255\0", true, print }
-for _, value in { vector.one, buffer.create(3), shader, data, rigs, read, {}, cyclic, newproxy() } do
+for _, value in { vector.one, buffer.create(3), shader, data, rigs, read, pair, {}, cyclic, newproxy() } do
 	table.insert(values, value)
 end
 for _, value in table.clone(values) do
@@ -16,6 +17,8 @@ for _, value in table.clone(values) do
 	table.insert(values, { buffers = { rigs, value }, workgroups = { indirect = data, offset = value } })
 	table.insert(values, { buffers = { rigs, data }, workgroups = value, params = { x = value } })
 	table.insert(values, { type = "vec3", len = value })
+	table.insert(values, { width = value, height = 1, format = "r32f" })
+	table.insert(values, { resources = { { kind = "history_prev", name = value }, value }, workgroups = 1 })
 	table.insert(values, { from = value, len = value })
 	table.insert(values, { root = value, bones = { value, value } })
 end
@@ -27,7 +30,7 @@ local function try(call: any, ...: any)
 end
 
 for _, first in values do
-	for _, module in { compute, asset, substrate, renderer, vfs } do
+	for _, module in { compute, asset, substrate, renderer, jobs, profiler, { vfs.read, vfs.contentVersion } } do
 		for _, call in module do
 			try(call, first)
 		end
@@ -35,6 +38,12 @@ for _, first in values do
 	try(read.result, first)
 	try(shader.dispatch, shader, first)
 	try(shader.createBuffer, shader, "made", first)
+	try(shader.dispatchEx, shader, first)
+	try(shader.createTextureHistory, shader, "made", first)
+	try(shader.copyBufferToTexture, shader, "made", data, first)
+	try(pair.write, pair, first)
+	try(pair.writeBytes, pair, first)
+	try(pair.save, first, first)
 	try(data.copyFrom, data, data, first)
 	for index = 1, 12 do
 		local second = values[index]

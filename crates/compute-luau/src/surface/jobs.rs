@@ -1,0 +1,58 @@
+//! `jobs.register`.
+
+use compute_runtime::Phase;
+use mlua::{Result, UserData, UserDataMethods, Value};
+
+use super::args::{self, refuse};
+use super::module::Module;
+use super::{dispatch, shader};
+
+const PHASES: [(&str, Phase); 3] = [
+    ("early", Phase::Early),
+    ("main", Phase::Main),
+    ("late", Phase::Late),
+];
+
+pub(super) fn jobs(module: &Module<'_>) -> Result<()> {
+    module.add("register", |_, runtime, spec: Value| {
+        let [phase, executor] = args::options("the argument", &spec, ["phase", "executor"])?;
+        let phase = if phase.is_nil() {
+            Phase::default()
+        } else {
+            args::choice("phase", &phase, &PHASES)?
+        };
+        let keys = [
+            "kind",
+            "shader",
+            "buffers",
+            "resources",
+            "workgroups",
+            "params",
+        ];
+        let [kind, shader, buffers, resources, counts, params] =
+            args::options("`executor`", &executor, keys)?;
+        args::choice("executor kind", &kind, &[("compute", ())])?;
+        if !buffers.is_nil() && !resources.is_nil() {
+            return Err(refuse("a job takes `buffers` or `resources`, not both"));
+        }
+        let mut call = dispatch::start(&counts, &params)?;
+        dispatch::add_buffers(&mut call, &buffers)?;
+        dispatch::add_resources(&mut call, &resources)?;
+        Ok(Job(runtime.register_job(
+            phase,
+            &shader::find(runtime, &shader)?,
+            call,
+        )))
+    })
+}
+
+struct Job(compute_runtime::Job);
+
+impl UserData for Job {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_method("cancel", |_, this, ()| {
+            this.0.cancel();
+            Ok(true)
+        });
+    }
+}

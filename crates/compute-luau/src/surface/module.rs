@@ -1,0 +1,27 @@
+//! A global table under construction.
+
+use compute_runtime::Runtime;
+use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Result, Table};
+
+use super::args::within;
+
+/// A table being filled with functions that have the runtime at hand.
+pub(super) struct Module<'a> {
+    pub(super) lua: &'a Lua,
+    pub(super) runtime: &'a Runtime,
+    pub(super) name: &'static str,
+    pub(super) table: Table,
+}
+
+impl Module<'_> {
+    pub(super) fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        function: impl Fn(&Lua, &Runtime, A) -> Result<R> + 'static,
+    ) -> Result<()> {
+        let (runtime, call) = (self.runtime.clone(), format!("{}.{name}", self.name));
+        let function =
+            move |lua: &Lua, arguments| within(&call, || function(lua, &runtime, arguments));
+        self.table.set(name, self.lua.create_function(function)?)
+    }
+}

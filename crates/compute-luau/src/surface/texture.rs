@@ -1,0 +1,278 @@
+//! Texture and sampler handles, and the options that make them.
+
+use compute_gpu::{Filter, Sampler, SamplerDesc, Texture, TextureDesc, Wrap};
+use compute_runtime::{Runtime, ShaderRef};
+use compute_schema::TextureFormat;
+use mlua::{
+    AnyUserData, Function, Lua, MetaMethod, Result, UserData, UserDataFields, UserDataMethods,
+    UserDataRegistry, Value,
+};
+
+use super::args::{self, refuse, within};
+use super::buffer::ComputeBuffer;
+use super::{handles, readback, values};
+
+#[derive(PartialEq)]
+pub(super) struct ComputeTexture {
+    pub(super) texture: Texture,
+    /// An asset's texture is filed under the asset's guid.
+    is_asset: bool,
+}
+
+#[derive(PartialEq)]
+pub(super) struct ComputeSampler(pub(super) Sampler);
+
+pub(super) fn value_of_asset(lua: &Lua, texture: Texture) -> Result<AnyUserData> {
+    value_of(lua, texture, true)
+}
+
+fn value_of(lua: &Lua, texture: Texture, is_asset: bool) -> Result<AnyUserData> {
+    handles::value_of(
+        lua,
+        &texture.key().clone(),
+        ComputeTexture { texture, is_asset },
+        Lua::create_any_userdata,
+    )
+}
+
+fn format(value: &Value) -> Result<TextureFormat> {
+    let known: Vec<_> = TextureFormat::ALL
+        .iter()
+        .map(|&format| (format.tag(), format))
+        .collect();
+    args::choice("format", value, &known)
+}
+
+fn flat(options: &Value) -> Result<([u32; 2], TextureFormat)> {
+    let [width, height, tag] =
+        args::options("the options", options, ["width", "height", "format"])?;
+    Ok((
+        [
+            args::word("`width`", &width)?,
+            args::word("`height`", &height)?,
+        ],
+        format(&tag)?,
+    ))
+}
+
+fn create(lua: &Lua, shader: &ShaderRef, name: &str, desc: TextureDesc) -> Result<Value> {
+    value_of(
+        lua,
+        shader.create_texture(name, desc).map_err(refuse)?,
+        false,
+    )
+    .map(Value::UserData)
+}
+
+pub(super) fn create_volume(
+    lua: &Lua,
+    shader: &ShaderRef,
+    [name, options, _]: &[Value; 3],
+) -> Result<Value> {
+    let name = args::text("the name", name)?;
+    let [width, height, depth, tag, storage] = args::options(
+        "the options",
+        options,
+        ["width", "height", "depth", "format", "storage"],
+    )?;
+    let extent = [
+        args::word("`width`", &width)?,
+        args::word("`height`", &height)?,
+        args::word("`depth`", &depth)?,
+    ];
+    let storage = !storage.is_nil() && args::flag("`storage`", &storage)?;
+    create(
+        lua,
+        shader,
+        &name,
+        TextureDesc::volume(extent, format(&tag)?, storage),
+    )
+}
+
+pub(super) fn create_storage(
+    lua: &Lua,
+    shader: &ShaderRef,
+    [name, options, _]: &[Value; 3],
+) -> Result<Value> {
+    let (name, ([width, height], format)) = (args::text("the name", name)?, flat(options)?);
+    create(
+        lua,
+        shader,
+        &name,
+        TextureDesc::storage(width, height, format),
+    )
+}
+
+pub(super) fn create_history(
+    lua: &Lua,
+    shader: &ShaderRef,
+    [name, options, _]: &[Value; 3],
+) -> Result<Value> {
+    let (name, ([width, height], format)) = (args::text("the name", name)?, flat(options)?);
+    create(
+        lua,
+        shader,
+        &name,
+        TextureDesc::history(width, height, format),
+    )
+}
+
+pub(super) fn copy_from_buffer(
+    lua: &Lua,
+    shader: &ShaderRef,
+    [name, source, options]: &[Value; 3],
+) -> Result<Value> {
+    let name = args::text("the name", name)?;
+    let buffer = handles::borrow::<ComputeBuffer>(source)
+        .ok_or_else(|| args::wrong("the source", "a buffer", source))?;
+    let (size, format) = flat(options)?;
+    value_of(
+        lua,
+        shader
+            .copy_buffer_to_texture(&name, &buffer.0, size, format)
+            .map_err(refuse)?,
+        false,
+    )
+    .map(Value::UserData)
+}
+
+pub(super) fn create_sampler(
+    lua: &Lua,
+    shader: &ShaderRef,
+    [name, options, _]: &[Value; 3],
+) -> Result<Value> {
+    let name = args::text("the name", name)?;
+    let mut desc = SamplerDesc::default();
+    if !options.is_nil() {
+        let [filter, wrap] = args::options("the options", options, ["filter", "wrap"])?;
+        if !filter.is_nil() {
+            desc.filter = args::choice(
+                "filter",
+                &filter,
+                &[("linear", Filter::Linear), ("nearest", Filter::Nearest)],
+            )?;
+        }
+        if !wrap.is_nil() {
+            desc.wrap = args::choice(
+                "wrap",
+                &wrap,
+                &[
+                    ("clamp", Wrap::Clamp),
+                    ("repeat", Wrap::Repeat),
+                    ("mirror", Wrap::Mirror),
+                ],
+            )?;
+        }
+    }
+    lua.pack(ComputeSampler(
+        shader.create_sampler(&name, desc).map_err(refuse)?,
+    ))
+}
+
+/// A method that changes a texture, given its argument.
+type Change = fn(&Texture, &Value) -> Result<()>;
+
+const CHANGES: [(&str, usize, Change); 5] = [
+    ("write", 1, |texture, list| {
+        let name = if compute_gpu::channels(texture.format()) == 1 {
+            "f32"
+        } else {
+            "vec4"
+        };
+        let texel =
+            compute_gpu::ElementType::named(name).unwrap_or_else(compute_gpu::ElementType::f32);
+        let texels = texture.extent().map(u64::from).iter().product();
+        texture
+            .write(&values::flatten(&texel, list, texels)?)
+            .map_err(refuse)
+    }),
+    ("writeBytes", 1, |texture, data| {
+        texture.write_bytes(values::bytes(data)?).map_err(refuse)
+    }),
+    ("clear", 0, |texture, _| texture.clear().map_err(refuse)),
+    ("swap", 0, |texture, _| texture.swap().map_err(refuse)),
+    ("destroy", 0, |texture, _| {
+        texture.destroy();
+        Ok(())
+    }),
+];
+
+/// Nothing takes an offset or a region, and a caller who gives one must not get the whole instead.
+fn check_arity(arguments: &mlua::MultiValue, most: usize) -> Result<()> {
+    if arguments.iter().skip(most).all(Value::is_nil) {
+        return Ok(());
+    }
+    Err(refuse(
+        "has an argument too many; it always takes the whole texture",
+    ))
+}
+
+pub(super) fn register(lua: &Lua, runtime: &Runtime, next_frame: Function) -> Result<()> {
+    let runtime = runtime.clone();
+    let start_saving = lua.create_function(move |lua, (this, path): (Value, Value)| {
+        let mut saving = within("save", || {
+            let texture = handles::borrow::<ComputeTexture>(&this)
+                .ok_or_else(|| args::wrong("`self`", "a texture", &this))?;
+            runtime
+                .save_texture(&texture.texture, &args::text("the path", &path)?)
+                .map_err(refuse)
+        })?;
+        lua.create_function_mut(move |_, ()| within("save", || saving.poll().map_err(refuse)))
+    })?;
+    let save: Function = lua
+        .load(include_str!("save.luau"))
+        .set_name("=compute.save")
+        .call((next_frame, start_saving))?;
+    lua.register_userdata_type::<ComputeTexture>(|registry| {
+        registry.add_field("save", save);
+        add_fields(registry);
+        registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
+            Ok(format!("ComputeTexture({})", this.texture.key()))
+        });
+        registry.add_method("alive", |_, this, ()| Ok(this.texture.is_alive()));
+        registry.add_method("read", |lua, this, arguments| {
+            within("read", || {
+                check_arity(&arguments, 0)
+                    .and_then(|()| readback::start(lua, || this.texture.read()))
+            })
+        });
+        for (name, arity, change) in CHANGES {
+            registry.add_method(name, move |_, this, arguments: mlua::MultiValue| {
+                within(name, || {
+                    check_arity(&arguments, arity)?;
+                    change(&this.texture, arguments.front().unwrap_or(&Value::Nil)).map(|()| true)
+                })
+            });
+        }
+    })
+}
+
+fn add_fields(registry: &mut UserDataRegistry<ComputeTexture>) {
+    registry.add_field_method_get("key", |_, this| Ok(this.texture.key().to_string()));
+    registry.add_field_method_get("guid", |_, this| {
+        Ok(this.is_asset.then(|| this.texture.key().to_string()))
+    });
+    registry.add_field_method_get("kind", |_, this| Ok(this.texture.kind().as_str()));
+    registry.add_field_method_get("format", |_, this| Ok(this.texture.format().tag()));
+    registry.add_field_method_get("bytes", |_, this| Ok(this.texture.bytes()));
+    for (axis, name) in ["width", "height", "depth"].into_iter().enumerate() {
+        registry.add_field_method_get(name, move |_, this| Ok(this.texture.extent()[axis]));
+    }
+}
+
+impl UserData for ComputeSampler {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_field_method_get("key", |_, this| Ok(this.0.key().to_string()));
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
+            Ok(format!("ComputeSampler({})", this.0.key()))
+        });
+        methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));
+        methods.add_method("destroy", |_, this, ()| {
+            this.0.destroy();
+            Ok(true)
+        });
+    }
+}
