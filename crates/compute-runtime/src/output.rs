@@ -4,7 +4,7 @@ use crate::assets::StoreError;
 
 /// Takes the files that content saves. An engine implements this over its own storage.
 pub trait OutputStore: Send + Sync {
-    /// Whether `path` may be written, asked before any work is done for it. Changes nothing.
+    /// Whether `path` may be written, asked before any work is done for it. Writes no file.
     fn check(&self, path: &str) -> Result<(), StoreError>;
 
     /// Makes `bytes` the file at `path`. A write that fails leaves the old file whole.
@@ -16,12 +16,11 @@ pub use folder::OutputFolder;
 
 #[cfg(feature = "files")]
 mod folder {
-    use std::fs;
-    use std::io::{self, Write};
-    use std::path::{Component, Path, PathBuf};
+    use std::path::{Path, PathBuf};
+    use std::{fs, io};
 
     use super::OutputStore;
-    use crate::assets::{StoreError, StoreProblem};
+    use crate::assets::{AssetStore, FileStore, StoreError, StoreProblem};
 
     /// Saves files under one folder on disk, and makes the folders on the way.
     ///
@@ -32,7 +31,8 @@ mod folder {
     }
 
     impl OutputFolder {
-        /// Saves under `folder`. A relative one is taken from the working folder of this moment.
+        /// Saves under `folder`, which is made when first used. A relative one is taken from the
+        /// working folder of this moment.
         pub fn new(folder: impl AsRef<Path>) -> Self {
             let folder = Path::new(".").join(folder);
             Self {
@@ -40,57 +40,55 @@ mod folder {
             }
         }
 
-        fn locate(&self, path: &str) -> Result<PathBuf, StoreProblem> {
-            let folder = follow(&self.folder)?;
-            let file = follow(&folder.join(path))?;
-            if !file.starts_with(&folder) {
-                let reason = format!("it leads outside the output folder ({})", folder.display());
-                return Err(io::Error::new(io::ErrorKind::PermissionDenied, reason).into());
+        /// A store that is confined to the folder, and its name for the file at `path`.
+        fn locate(&self, path: &str) -> Result<(FileStore, String), StoreError> {
+            let failed = |error| StoreError::new(path, error);
+            fs::create_dir_all(&self.folder).map_err(failed)?;
+            let real = fs::canonicalize(&self.folder).map_err(failed)?;
+            let store = FileStore::open([&real])?;
+            let file = store.locate(below(&real, path).unwrap_or(path))?;
+            match fs::metadata(store.disk_path(&file)) {
+                Ok(old) if !old.is_file() => Err(StoreError::new(path, StoreProblem::NotAFile)),
+                Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failed(error)),
+                _ => Ok((store, file)),
             }
-            if file == folder || path.ends_with('/') || (file.exists() && !file.is_file()) {
-                return Err(StoreProblem::NotAFile);
+        }
+
+        /// The same error about `path` as it was written, and about this folder, not asset roots.
+        fn reword(&self, path: &str, error: StoreError) -> StoreError {
+            match error.problem {
+                StoreProblem::OutsideRoots { .. } | StoreProblem::NotRelative => {
+                    let folder = self.folder.display();
+                    let reason = format!("it leads outside the output folder ({folder})");
+                    StoreError::new(
+                        path,
+                        io::Error::new(io::ErrorKind::PermissionDenied, reason),
+                    )
+                }
+                problem => StoreError::new(path, problem),
             }
-            Ok(file)
         }
     }
 
     impl OutputStore for OutputFolder {
         fn check(&self, path: &str) -> Result<(), StoreError> {
             let located = self.locate(path).map(drop);
-            located.map_err(|problem| StoreError::new(path, problem))
+            located.map_err(|error| self.reword(path, error))
         }
 
         fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
             self.locate(path)
-                .and_then(|file| Ok(replace(&file, bytes)?))
-                .map_err(|problem| StoreError::new(path, problem))
+                .and_then(|(store, file)| store.write(&file, bytes))
+                .map_err(|error| self.reword(path, error))
         }
     }
 
-    /// An absolute path without its links and `..`, of which the end need not exist yet.
-    fn follow(path: &Path) -> io::Result<PathBuf> {
-        let mut real = PathBuf::new();
-        for part in path.components() {
-            if part == Component::ParentDir {
-                real.pop();
-                continue;
-            }
-            real.push(part);
-            match fs::symlink_metadata(&real) {
-                Ok(found) if found.is_symlink() => real = fs::canonicalize(&real)?,
-                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-                _ => {}
-            }
-        }
-        Ok(real)
-    }
-
-    fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
-        let draft = file.with_file_name(format!(".{}.tmp", uuid::Uuid::new_v4()));
-        fs::create_dir_all(file.parent().unwrap_or(file))?;
-        fs::File::create_new(&draft)
-            .and_then(|mut open| open.write_all(bytes).and_then(|()| open.sync_all()))
-            .and_then(|()| fs::rename(&draft, file))
-            .inspect_err(|_| drop(fs::remove_file(&draft)))
+    /// The rest of an absolute path that passes through `real_folder`, however it spells that.
+    fn below<'a>(real_folder: &Path, path: &'a str) -> Option<&'a str> {
+        let path = Path::new(path);
+        let mut starts = path.ancestors().filter(|start| start.is_absolute());
+        let start =
+            starts.find(|start| fs::canonicalize(start).is_ok_and(|real| real == real_folder))?;
+        path.strip_prefix(start).ok()?.to_str()
     }
 }

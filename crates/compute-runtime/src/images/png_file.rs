@@ -61,7 +61,7 @@ pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
 /// The size in the header chunk, which has to come first.
 fn stated_size(bytes: &[u8]) -> Option<(u32, u32)> {
     match bytes.get(12..24)?.as_chunks::<4>().0 {
-        [name, width, height] if name == b"IHDR" => {
+        [[b'I', b'H', b'D', b'R'], width, height] => {
             Some((u32::from_be_bytes(*width), u32::from_be_bytes(*height)))
         }
         _ => None,

@@ -69,7 +69,7 @@ fn paths_that_leave_the_folder_are_refused() {
 fn a_folder_is_not_written_over_nor_a_file_written_through() {
     let (_outer, store) = store();
     store.write("folder/a.png", b"old").unwrap();
-    for path in ["", ".", "folder"] {
+    for path in ["", ".", "folder", "new/"] {
         assert_refused(&store, path, "not a regular file");
     }
     assert_refused(&store, "folder/a.png/b.png", "");
@@ -86,10 +86,9 @@ fn links_are_followed_only_inside_the_folder() {
     link("up", "..");
     link("file.png", "../kept.png");
     link("dangling.png", "../new.png");
-    for path in ["up/new.png", "up/new/new.png", "file.png"] {
+    for path in ["up/new.png", "up/new/new.png", "file.png", "dangling.png"] {
         assert_refused(&store, path, "outside the output folder");
     }
-    assert_refused(&store, "dangling.png", "");
     assert_eq!(names(outer.path()).len(), 2);
     assert_eq!(fs::read(outer.path().join("kept.png")).unwrap(), b"old");
 
