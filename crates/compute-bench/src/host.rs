@@ -51,7 +51,9 @@ pub(crate) struct Host<'a> {
 impl<'a> Host<'a> {
     /// With `shader` compiled, and owning buffers named `b0`, `b1` and so on.
     pub(crate) fn new(bench: &'a Bench, shader: &str, buffers: usize) -> Result<Self> {
-        let (runtime, renderer) = Builder::new().store(store()).build(&bench.device, &bench.queue);
+        let (runtime, renderer) = Builder::new()
+            .store(store())
+            .build(&bench.device, &bench.queue);
         let shader = runtime.resolve(shader)?;
         shader.compile();
         let mut host = Self {

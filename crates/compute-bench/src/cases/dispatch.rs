@@ -2,6 +2,8 @@
 
 use anyhow::{Result, ensure};
 
+use compute::gpu::Profiling;
+
 use crate::Bench;
 use crate::by_hand::ByHand;
 use crate::host::Host;
@@ -14,6 +16,9 @@ const BUFFERS: usize = 100;
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let by_hand = ByHand::new(bench, BUFFERS);
     let mut rust = Host::new(bench, "bump", BUFFERS)?;
+    rust.runtime.client().set_profiling(Profiling::EveryFrame);
+    let mut untimed = Host::new(bench, "bump", BUFFERS)?;
+    untimed.runtime.client().set_profiling(Profiling::Off);
     let mut plain = Scripted::new(bench, "bump", "plain")?;
     let mut params = Scripted::new(bench, "bump_by", "params")?;
 
@@ -27,19 +32,25 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
                 })
             },
             &mut || bench.time_frame(|| rust.dispatch_frame(DISPATCHES, BUFFERS)),
+            &mut || bench.time_frame(|| untimed.dispatch_frame(DISPATCHES, BUFFERS)),
             &mut || bench.time_frame(|| plain.frame()),
             &mut || bench.time_frame(|| params.frame()),
         ],
     )?;
-    let [baseline, from_rust, from_luau, with_params] =
-        frames.map(|frame| frame / DISPATCHES as f64);
+    let [
+        baseline,
+        from_rust,
+        without_profiling,
+        from_luau,
+        with_params,
+    ] = frames.map(|frame| frame / DISPATCHES as f64);
 
     let expected = bench.runs() * DISPATCHES / BUFFERS;
     ensure!(
         by_hand.dispatch_and_read(0)? == [expected as f32; 64],
         "the baseline computed a wrong result"
     );
-    for host in [&mut rust, &mut plain.host, &mut params.host] {
+    for host in [&mut rust, &mut untimed, &mut plain.host, &mut params.host] {
         host.check(BUFFERS, expected)?;
     }
 
@@ -49,6 +60,17 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             .beside("by hand", baseline)
             .at_most(1.25),
     ];
+    if let [timing] = &rust.runtime.client().gpu_frame()[..] {
+        ensure!(
+            timing.dispatches == DISPATCHES as u64,
+            "the profiler counted {timing:?}"
+        );
+        rows.push(
+            row("Rust", from_rust)
+                .beside("with profiling off", without_profiling)
+                .at_most(1.1),
+        );
+    }
     for (case, micros) in [("Luau", from_luau), ("Luau, with params", with_params)] {
         rows.push(row(case, micros).beside("by hand", baseline).at_most(2.0));
         rows.extend(

@@ -1,6 +1,7 @@
 //! The measured cases, in groups that share a baseline.
 
 mod dispatch;
+mod reload;
 mod round_trip;
 mod scaling;
 
@@ -14,5 +15,6 @@ type Group = fn(&Bench) -> Result<Vec<Row>>;
 pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("dispatch", dispatch::measure),
     ("round trip", round_trip::measure),
+    ("reload", reload::measure),
     ("scaling", scaling::measure),
 ];

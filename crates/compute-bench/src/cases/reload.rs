@@ -1,0 +1,182 @@
+//! Live editing in a root of a thousand assets, through the real file watcher, at 60 frames a second.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+use std::{fs, thread};
+
+use anyhow::{Result, bail, ensure};
+use compute::gpu::Headless;
+use compute::{
+    BufferOptions, Dispatch, FileStore, HeadlessRuntime, Phase, ProgramState, ShaderRef,
+};
+
+use crate::Bench;
+use crate::report::Row;
+use crate::timing::medians;
+
+const ASSETS: usize = 1_000;
+/// The assets that the scene uses. Every other one of them includes the shared file.
+const IN_USE: usize = 10;
+const FRAME: Duration = Duration::from_micros(16_667);
+
+pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
+    let root = tempfile::tempdir()?;
+    write_assets(root.path())?;
+    let gpu = Headless::new(&bench.device, &bench.queue, Default::default());
+    let start = Instant::now();
+    let store = Arc::new(FileStore::open([root.path()])?.watch()?);
+    let mut live = Live {
+        host: HeadlessRuntime::new(gpu, store, Default::default()),
+        due: start,
+        frames: Vec::new(),
+    };
+    let opening = start.elapsed();
+    live.host.drain();
+    let mut rows = vec![
+        Row::new(
+            "opening and watching 1,000 assets",
+            opening.as_secs_f64() * 1e3,
+            "ms",
+        ),
+        Row::new(
+            "compiled by opening them",
+            live.compiles() as f64,
+            "shaders",
+        )
+        .at_most(0.0),
+    ];
+
+    let runtime = live.host.runtime().clone();
+    let used = (0..IN_USE)
+        .map(|index| runtime.resolve(&format!("asset{index}")))
+        .collect::<Result<Vec<_>, _>>()?;
+    used.iter().for_each(ShaderRef::compile);
+    live.host.drain();
+    let before = live.compiles();
+    fs::write(root.path().join("shared.wgsl"), "const SHARED = 2.0;")?;
+    live.run_until_recompiled(&used[0])?;
+    live.host.drain();
+    rows.push(
+        Row::new(
+            "compiled by an edit to an include with 5 users",
+            (live.compiles() - before) as f64,
+            "shaders",
+        )
+        .at_most(5.0),
+    );
+
+    let edited = &used[1];
+    let data = edited.create_buffer("data", BufferOptions::bytes(256).readback())?;
+    runtime.register_job(Phase::Main, edited, Dispatch::new(1).bind(&data));
+    // New to the driver's cache too, in this run and from one run to the next.
+    let mut version = SystemTime::UNIX_EPOCH.elapsed()?.as_millis() as u32 % (1 << 23);
+    live.frames.clear();
+    let mut slowest = Duration::ZERO;
+    let mut edit = || {
+        version += 1;
+        let text = long_shader(version);
+        // Saves fall at every point of a frame.
+        live.frame();
+        thread::sleep(FRAME * (version % 8) / 8);
+        let saved = Instant::now();
+        fs::write(root.path().join("asset1.computeShader/shader.wgsl"), text)?;
+        live.run_until_recompiled(edited)?;
+        let took = saved.elapsed();
+        let seen = live.host.wait(&data.read()?)?.to_vec::<f32>()[0];
+        ensure!(
+            seen == version as f32,
+            "the last dispatch was of version {seen}, not {version}"
+        );
+        slowest = slowest.max(took);
+        Ok(took)
+    };
+    let [median] = medians(bench.rounds, [&mut edit])?;
+    let longest_frame = live.frames.iter().max().copied().unwrap_or_default();
+    rows.extend([
+        Row::new(
+            "from saving 200 lines to their first dispatch",
+            median / 1e3,
+            "ms",
+        )
+        .at_most(100.0),
+        Row::new("the slowest such save", slowest.as_secs_f64() * 1e3, "ms"),
+        Row::new(
+            "the longest frame meanwhile",
+            longest_frame.as_secs_f64() * 1e3,
+            "ms",
+        ),
+    ]);
+    Ok(rows)
+}
+
+struct Live {
+    host: HeadlessRuntime,
+    due: Instant,
+    /// How long each frame's work took.
+    frames: Vec<Duration>,
+}
+
+impl Live {
+    fn frame(&mut self) {
+        self.due = (self.due + FRAME).max(Instant::now());
+        thread::sleep(self.due.saturating_duration_since(Instant::now()));
+        let start = Instant::now();
+        self.host.frame();
+        self.frames.push(start.elapsed());
+    }
+
+    /// Ends with the frame in which a new program of `shader` landed, and so ran that frame's jobs.
+    fn run_until_recompiled(&mut self, shader: &ShaderRef) -> Result<()> {
+        let before = self.compiles();
+        for _ in 0..600 {
+            self.frame();
+            match shader.state() {
+                ProgramState::Ready if self.compiles() > before => return Ok(()),
+                ProgramState::Failed(reason) => bail!("{reason}"),
+                _ => {}
+            }
+        }
+        bail!("the edit was never taken up")
+    }
+
+    fn compiles(&self) -> u64 {
+        self.host.gpu().renderer().stats().compiles
+    }
+}
+
+fn write_assets(root: &Path) -> Result<()> {
+    fs::write(root.join("shared.wgsl"), "const SHARED = 1.0;")?;
+    for index in 0..ASSETS {
+        let folder = root.join(format!("asset{index}.computeShader"));
+        let include = if index % 2 == 0 {
+            "#include \"shared.wgsl\"\n"
+        } else {
+            ""
+        };
+        fs::create_dir(&folder)?;
+        fs::write(folder.join("bindings.yaml"), "bindings: [{ name: data }]")?;
+        fs::write(
+            folder.join("shader.wgsl"),
+            [include, include_str!("../shaders/bump.wgsl")].concat(),
+        )?;
+        fs::write(folder.join("README.md"), "One of many.")?;
+    }
+    Ok(())
+}
+
+/// 200 lines, all of them live: a chain of octaves, each with a loop and a branch.
+fn long_shader(version: u32) -> String {
+    const OCTAVES: u32 = 19;
+    let mut text = "fn octave0(p: vec3<f32>) -> f32 { return p.x; }\n\n".to_owned();
+    for octave in 1..=OCTAVES {
+        let numbered = include_str!("../shaders/octave.wgsl.in")
+            .replace("THIS", &octave.to_string())
+            .replace("LAST", &(octave - 1).to_string());
+        text += &numbered.replace("SEED", &(version % 1000 + octave).to_string());
+    }
+    let main = include_str!("../shaders/octaves_main.wgsl.in");
+    text + &main
+        .replace("LAST", &OCTAVES.to_string())
+        .replace("VERSION", &version.to_string())
+}
