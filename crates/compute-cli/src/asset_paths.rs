@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use compute::runtime::assets::{FileStore, identity_of};
+use compute::runtime::assets::{FileStore, identity_of, identity_of_file};
 
 use crate::failure::{Failure, WRONG_CALL};
+use crate::pack::Manifest;
 
 /// How many folders above a shader are tried for the script that runs it.
 const SCRIPT_SEARCH_HEIGHT: usize = 4;
@@ -24,9 +25,9 @@ pub(crate) struct RootArgs {
 
 /// What a path names.
 pub(crate) struct Target {
-    /// The folder to search: the path itself, or the shader folder that it lies in.
+    /// What to search: the path itself, or the shader folder that it lies in.
     pub(crate) folder: PathBuf,
-    /// Set when that folder is a shader.
+    /// Set when that is a shader folder or a `.shader` file.
     pub(crate) identity: Option<String>,
 }
 
@@ -41,6 +42,13 @@ impl Target {
             }
             Err(error) => return Err(wrong(&error.to_string())),
         };
+        let file_identity = || identity_of_file(&path.file_name()?.to_string_lossy());
+        if let (false, Some(identity)) = (is_folder, file_identity()) {
+            return Ok(Self {
+                folder: path.to_owned(),
+                identity: Some(identity),
+            });
+        }
         let start = if is_folder {
             path.to_owned()
         } else {
@@ -56,14 +64,19 @@ impl Target {
                 folder: path.to_owned(),
                 identity: None,
             }),
-            None => Err(wrong("this file is not in a .computeShader folder")),
+            None => Err(wrong(
+                "this file is not in a .computeShader folder, and is no .shader file",
+            )),
         }
     }
 
     /// The roots that `compute run` would most likely have for it.
     fn default_roots(&self) -> Vec<PathBuf> {
         if self.identity.is_none() {
-            return vec![self.folder.clone()];
+            let pack = Manifest::read(&self.folder).ok().flatten();
+            let mut roots = pack.map_or_else(Vec::new, |pack| pack.roots_in(&self.folder));
+            roots.push(self.folder.clone());
+            return roots;
         }
         let parent = above(&self.folder);
         script_folder(&parent).into_iter().chain([parent]).collect()

@@ -4,6 +4,7 @@ mod adapter;
 mod asset_paths;
 mod commands;
 mod failure;
+mod pack;
 mod terminal;
 mod watchdog;
 

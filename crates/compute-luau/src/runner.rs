@@ -10,6 +10,9 @@ use crate::{Surface, TaskWait};
 /// The longest frame while every task sleeps and the GPU has nothing to do.
 const IDLE_FRAME: Duration = Duration::from_millis(16);
 
+/// A frame at 60 a second.
+const LIVE_FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
+
 /// A sandbox with the compute surface installed, and the frames that drive both.
 pub struct Runner {
     sandbox: Sandbox,
@@ -85,6 +88,20 @@ impl Runner {
                 }
             }
             self.frame()?;
+        }
+    }
+
+    /// Runs 60 frames a second, even after every task has ended, until a task fails or the sandbox
+    /// is interrupted. Returns that reason.
+    pub fn run_until_stopped(&mut self) -> ScriptError {
+        let mut due = Instant::now();
+        loop {
+            // A late frame is not made up for with a burst of quick ones.
+            due = (due + LIVE_FRAME).max(Instant::now());
+            std::thread::sleep(due.saturating_duration_since(Instant::now()));
+            if let Err(error) = self.frame() {
+                return error;
+            }
         }
     }
 

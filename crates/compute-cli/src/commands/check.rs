@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use compute::runtime::assets::{
-    AssetStore, FileStore, Library, Limits, Report, check, write_missing_sidecars,
+    AssetStore, FileStore, Library, Limits, Report, ResolveError, check, write_missing_sidecars,
 };
 use compute::wgsl::{Diagnostic, SourceFile};
 use serde_json::{Value, json};
@@ -15,7 +15,7 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Folders to search, .computeShader folders, or files in them
+    /// Folders to search, .computeShader folders, files in them, or .shader files
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Print one JSON object on stdout, for editors
@@ -36,12 +36,8 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
 
     let mut errors = Vec::new();
     for (path, target) in args.paths.iter().zip(&targets) {
-        if holds_no_shader(&store, target)? {
-            errors.push(error_about(
-                path,
-                "no .computeShader folder is under this path",
-            ));
-        }
+        let problem = why_no_shader(&store, target)?;
+        errors.extend(problem.map(|problem| error_about(path, &problem)));
     }
     let mut written = Vec::new();
     if args.fix {
@@ -70,13 +66,32 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     }
 }
 
-fn holds_no_shader(store: &FileStore, target: &Target) -> Result<bool, Failure> {
-    if target.identity.is_some() {
-        return Ok(false);
+fn why_no_shader(store: &FileStore, target: &Target) -> Result<Option<String>, Failure> {
+    if target.identity.is_some() && !target.folder.is_file() {
+        return Ok(None);
     }
     let narrowed = (store.clone().only_under([&target.folder]))
         .map_err(|error| Failure::new(WRONG_CALL, error))?;
-    Ok(!narrowed.shader_folders().iter().any(Result::is_ok))
+    if narrowed.shader_folders().iter().any(Result::is_ok) {
+        return Ok(None);
+    }
+    let library = Library::new(Arc::new(narrowed), Limits::default());
+    let is_builtin = |identity: &Arc<str>| identity.starts_with("@builtin::");
+    Ok(
+        match target
+            .identity
+            .as_ref()
+            .map(|identity| library.find(identity))
+        {
+            Some(Err(ResolveError::NotCompute { reason, .. })) => {
+                Some(format!("this is not a compute shader: {reason}"))
+            }
+            _ => (library.identities().iter().all(is_builtin)).then(|| {
+                "no .computeShader folder, and no .shader file for compute, is under this path"
+                    .into()
+            }),
+        },
+    )
 }
 
 fn error_about(path: &Path, message: &str) -> Diagnostic {

@@ -12,12 +12,14 @@ pub(crate) struct Args {
     adapter: AdapterArgs,
 }
 
-const OPTIONAL_PATHS: [(&str, Features); 5] = [
+const OPTIONAL_PATHS: [(&str, Features); 7] = [
     ("subgroups", Features::SUBGROUP),
     ("f16", Features::SHADER_F16),
     ("f64", Features::SHADER_F64),
     ("64-bit integers", Features::SHADER_INT64),
     ("float atomics", Features::SHADER_FLOAT32_ATOMIC),
+    ("timestamps", Features::TIMESTAMP_QUERY),
+    ("filtering of 32-bit floats", Features::FLOAT32_FILTERABLE),
 ];
 
 pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
@@ -77,5 +79,5 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     });
     rows.into_iter()
         .chain(paths)
-        .try_for_each(|(name, value)| terminal::print(format_args!("{name:<18}{value}")))
+        .try_for_each(|(name, value)| terminal::print(format_args!("{name:<16}  {value}")))
 }

@@ -8,11 +8,13 @@ use std::time::Duration;
 
 use compute::luau::Runner;
 use compute::luau::sandbox::{FileModules, Interrupter, ModuleSource, Options};
+use compute::runtime::OutputFolder;
 use compute::runtime::assets::decode_text;
 use compute::{Builder, FileStore, Runtime};
 
 use crate::adapter::{self, AdapterArgs};
 use crate::failure::{FAILED, Failure, WRONG_CALL};
+use crate::pack::{Destination, Manifest, Used};
 use crate::{terminal, watchdog};
 
 #[derive(clap::Args)]
@@ -25,6 +27,12 @@ pub(crate) struct Args {
     /// Run at least this many frames
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     frames: u64,
+    /// Reload assets when they are edited, and run at 60 frames a second until interrupted
+    #[arg(long, conflicts_with = "pack")]
+    watch: bool,
+    /// After a successful run, copy all that it used into a folder that runs by itself
+    #[arg(long, value_name = "DIR")]
+    pack: Option<PathBuf>,
     #[command(flatten)]
     adapter: AdapterArgs,
     /// Fail if the run takes longer than this
@@ -51,22 +59,29 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     let script = Script::find(&args.script)?;
     let roots = if args.assets.is_empty() {
-        std::slice::from_ref(&script.folder)
+        &script.roots
     } else {
         &args.assets
     };
-    let store = FileStore::open(roots).map_err(|error| Failure::new(WRONG_CALL, error))?;
-    let mut module_roots = vec![script.folder.clone(), script.real_folder];
-    module_roots.extend_from_slice(&args.assets);
+    let mut store = FileStore::open(roots).map_err(|error| Failure::new(WRONG_CALL, error))?;
+    if args.watch {
+        store = store.watch().map_err(failed)?;
+    }
+    let store = Arc::new(store);
+    let module_roots = [script.folders.as_slice(), roots].concat();
+    let pack = (args.pack.as_deref())
+        .map(|folder| Destination::check(folder, &module_roots))
+        .transpose()?;
     let modules = FileModules::new(module_roots, |bytes| {
         decode_text(bytes).map_err(|error| format!("line {}: {error}", error.line()))
     });
     let source = modules.read(&script.path).map_err(failed)?;
 
     let host = Builder::new()
-        .store(Arc::new(store))
+        .store(store.clone())
         .headless(args.adapter.options())
         .map_err(adapter::unusable)?;
+    host.runtime().set_output(Arc::new(OutputFolder::new(".")));
     let interrupter = Rc::new(OnceCell::<Interrupter>::new());
     let script_to_stop = interrupter.clone();
     let print = move |line: &str| {
@@ -85,24 +100,46 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
 
     let ran = runner
         .start(&script.path, &source, &args.arguments)
-        .and_then(|()| runner.finish(args.frames));
+        .and_then(|()| {
+            if args.watch {
+                Err(runner.run_until_stopped())
+            } else {
+                runner.finish(args.frames)
+            }
+        });
     if let Err(error) = ran {
         // Said before the runner is dropped, which waits for the GPU.
         terminal::tell(format_args!("error: {error}"));
         return Err(Failure::already_told(FAILED));
     }
+    let runtime = runner.host().runtime();
     if args.deny_failures {
-        deny_failures(runner.host().runtime())
-    } else {
-        Ok(())
+        deny_failures(runtime)?;
     }
+    let Some(pack) = pack else { return Ok(()) };
+    pack.write(&Used {
+        script: script.path.into(),
+        modules: runner
+            .sandbox()
+            .required()
+            .into_iter()
+            .map(PathBuf::from)
+            .collect(),
+        roots: roots.clone(),
+        assets: runtime
+            .files_used()
+            .iter()
+            .map(|file| store.disk_path(file))
+            .collect(),
+    })
 }
 
 struct Script {
     path: String,
-    folder: PathBuf,
-    /// Differs from `folder` when the script is a link.
-    real_folder: PathBuf,
+    /// Where its modules may be, beside the asset roots: its folder, and another if it is a link.
+    folders: [PathBuf; 2],
+    /// Its asset roots, unless others are given.
+    roots: Vec<PathBuf>,
 }
 
 impl Script {
@@ -118,14 +155,22 @@ impl Script {
             .parent()
             .filter(|folder| !folder.as_os_str().is_empty())
             .unwrap_or(Path::new("."));
-        let text = path
-            .to_str()
-            .ok_or_else(|| wrong(&"the path is not valid UTF-8; rename it"))?;
-        Ok(Self {
-            path: text.into(),
-            folder: folder.into(),
-            real_folder: real.with_file_name(""),
-        })
+        let mut script = Self {
+            path: (path.to_str())
+                .ok_or_else(|| wrong(&"the path is not valid UTF-8; rename it"))?
+                .into(),
+            folders: [folder.into(), real.with_file_name("")],
+            roots: vec![folder.into()],
+        };
+        if let Some(pack) =
+            Manifest::read(folder).map_err(|error| Failure::new(WRONG_CALL, error))?
+        {
+            script.roots = pack.roots_in(folder);
+            if path.ends_with(&pack.start) {
+                script.path = path.with_file_name(&pack.script).to_string_lossy().into();
+            }
+        }
+        Ok(script)
     }
 }
 

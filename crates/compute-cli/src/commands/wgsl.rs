@@ -12,7 +12,7 @@ use crate::terminal;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A .computeShader folder, or a file in one
+    /// A .computeShader folder, a file in one, or a .shader file
     folder: PathBuf,
     #[command(flatten)]
     roots: RootArgs,

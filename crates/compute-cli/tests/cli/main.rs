@@ -3,7 +3,13 @@
 mod check;
 mod nbody;
 mod new;
+mod pack;
 mod run;
 mod support;
 mod terminal;
+mod watch;
 mod wgsl;
+mod worlds_clouds;
+mod worlds_clouds_reference;
+mod worlds_filter;
+mod worlds_picture;

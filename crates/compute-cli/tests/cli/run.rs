@@ -246,7 +246,9 @@ fn portable_holds_a_shader_to_the_guaranteed_limits() {
         .compute(&["info", "--portable"])
         .exits(0)
         .prints("256 invocations")
-        .prints("subgroups         no");
+        .prints("subgroups         no")
+        .prints("timestamps        no")
+        .prints("filtering of 32-bit floats  no");
     project.compute(&["info"]).exits(0).prints("adapter");
 }
 

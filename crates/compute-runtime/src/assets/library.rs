@@ -190,6 +190,12 @@ impl Library {
             })
     }
 
+    /// Whether a `.shader` file is at `path` that is not marked for compute.
+    pub(crate) fn is_unmarked_at(&self, path: &str) -> bool {
+        (self.index.read().at(path))
+            .is_some_and(|entry| entry.kind == Kind::File && self.refusal(entry).is_some())
+    }
+
     /// Whether any compute shader has this identity.
     pub(crate) fn has_shader(&self, identity: &str) -> bool {
         let index = self.index.read();

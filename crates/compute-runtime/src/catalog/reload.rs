@@ -84,7 +84,7 @@ impl Catalog {
         for (place, held) in known.shaders.iter().enumerate() {
             match held.shader.asset() {
                 Some(asset) if self.is_in_place(&asset, batch) => {
-                    drop(taken.insert(asset.folder.clone()))
+                    taken.insert(asset.folder.clone());
                 }
                 before if known.by_guid.get(held.shader.guid()) == Some(&place) => {
                     unsettled.push((place, before));
@@ -127,6 +127,8 @@ impl Catalog {
                     known.settle(place, asset);
                 }
                 None if before.is_none() => continue,
+                // A `.shader` file that lost its mark fails with that reason, and can be written.
+                None if before.is_some_and(|asset| self.library.is_unmarked_at(&asset.folder)) => {}
                 None => shader.vanish(),
             }
             moved.insert(shader.guid().clone());

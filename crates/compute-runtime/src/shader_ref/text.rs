@@ -11,8 +11,8 @@ use crate::RuntimeError;
 use crate::assets::inputs::Suspects;
 use crate::assets::{Library, Loaded, ShaderAsset};
 
-const VANISHED: &str = "the shader is no longer here: it was deleted, moved out of the asset roots, \
-                        renamed without its .meta file, or is no longer marked for compute";
+const VANISHED: &str = "the shader is no longer here: it was deleted, moved out of the asset \
+                        roots, or renamed without its .meta file";
 
 #[derive(Clone)]
 pub(crate) enum Origin {

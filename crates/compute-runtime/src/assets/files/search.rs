@@ -43,8 +43,13 @@ pub(super) fn assets(roots: &Roots, starts: &[PathBuf]) -> Vec<Result<String, St
         found: Vec::new(),
     };
     for start in starts {
-        if let Ok(metadata) = fs::symlink_metadata(start) {
-            search.queue(start.clone(), metadata.file_type());
+        match fs::symlink_metadata(start) {
+            Ok(metadata) => search.queue(start.clone(), metadata.file_type()),
+            Err(error) if roots.real_paths().any(|root| root == start) => {
+                search.report(start, error.into());
+            }
+            // A place that changed may have changed by going.
+            Err(_) => {}
         }
     }
     // Links go last, so that a folder reached both ways is listed under its own path.

@@ -1,0 +1,124 @@
+//! `compute run --watch`, and edits that a script makes.
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Child, Stdio};
+
+use crate::support::{BODY, Project};
+
+/// Prints the shader's result whenever it changes.
+const MONITOR: &str = r#"
+local a = asset.resolve("a", "computeShader")
+local data = a:createBuffer("data", { size = 4, readback = true })
+local last
+while true do
+    a:dispatch({ buffers = { data }, workgroups = 1 })
+    local value = data:read():wait():result()[1]
+    if value ~= last then print(value) end
+    last = value
+end
+"#;
+
+/// A run that is ended when the test is. Its `--timeout` bounds every wait for a line.
+struct Watching(Child);
+
+impl Watching {
+    fn start(project: &Project) -> Self {
+        let mut command = project.command(&["run", "main.luau", "--watch", "--timeout", "60"]);
+        Self(
+            command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        )
+    }
+}
+
+impl Drop for Watching {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Reads up to the next line that holds `part`.
+fn lines_of(pipe: Option<impl Read>) -> impl FnMut(&str) -> String {
+    let mut lines = BufReader::new(pipe.unwrap()).lines().map(Result::unwrap);
+    move |part| {
+        lines
+            .find(|line| line.contains(part))
+            .unwrap_or_else(|| panic!("no {part:?}"))
+    }
+}
+
+#[test]
+fn a_running_script_sees_each_edit() {
+    let project = Project::new();
+    project.shader("a.computeShader", BODY);
+    project.write("main.luau", MONITOR);
+    let mut run = Watching::start(&project);
+    let (mut printed, mut told) = (lines_of(run.0.stdout.take()), lines_of(run.0.stderr.take()));
+    assert_eq!(printed(""), "1");
+
+    project.write("a.computeShader/shader.wgsl", BODY.replace("1.0", "2.0"));
+    assert_eq!(told("reload"), "[compute] reloading 'a'");
+    assert_eq!(printed(""), "2");
+
+    project.write("a.computeShader/shader.wgsl", BODY.replace("1.0", "oops"));
+    told("a.computeShader/shader.wgsl:2:");
+    project.write("a.computeShader/shader.wgsl", BODY.replace("1.0", "3.0"));
+    assert_eq!(printed(""), "3");
+}
+
+#[test]
+fn it_goes_on_after_the_tasks_have_ended_until_its_timeout() {
+    let project = Project::new();
+    project.write("main.luau", "print('done')");
+    let mut run = Watching::start(&project);
+    lines_of(run.0.stdout.take())("done");
+    project.shader("late.computeShader", BODY);
+    lines_of(run.0.stderr.take())("reloading 'late'");
+
+    let compute =
+        |flags: &[&str]| project.compute(&[&["run", "main.luau", "--watch"], flags].concat());
+    compute(&["--timeout", "0.3"]).exits(1).tells("timed out");
+    compute(&["--pack", "out"]).exits(2).tells("--pack");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_that_dies_in_the_middle_of_a_write_leaves_the_old_file_and_no_other() {
+    use std::os::unix::process::ExitStatusExt;
+
+    let project = Project::new();
+    project.shader("a.computeShader", BODY);
+    let script = r#"print("waiting")
+        while vfs.contentVersion("go") == 0 do end
+        print("writing")
+        asset.resolve("a"):setSource(string.rep(" ", 65536))"#;
+    project.write("main.luau", script);
+    let mut run = Watching::start(&project);
+    let mut printed = lines_of(run.0.stdout.take());
+    printed("waiting");
+
+    // The system ends the run at the first byte past this size.
+    for (resource, bytes) in [(libc::RLIMIT_FSIZE, 4096), (libc::RLIMIT_CORE, 0)] {
+        let limit = libc::rlimit {
+            rlim_cur: bytes,
+            rlim_max: bytes,
+        };
+        // SAFETY: `limit` outlives the call, and the old limit is not asked for.
+        let outcome =
+            unsafe { libc::prlimit(run.0.id() as _, resource, &limit, std::ptr::null_mut()) };
+        assert_eq!(outcome, 0);
+    }
+    project.write("go", "");
+    printed("writing");
+    assert_eq!(run.0.wait().unwrap().signal(), Some(libc::SIGXFSZ));
+    let folder = project.path("a.computeShader");
+    assert_eq!(
+        std::fs::read_to_string(folder.join("shader.wgsl")).unwrap(),
+        BODY
+    );
+    assert_eq!(std::fs::read_dir(folder).unwrap().count(), 3);
+}

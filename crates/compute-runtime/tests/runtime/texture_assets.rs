@@ -1,0 +1,135 @@
+//! PNG and EXR files as resident textures.
+
+use std::sync::Arc;
+
+use compute_gpu::Dispatch;
+use compute_runtime::AssetType;
+use compute_runtime::assets::MemoryStore;
+use compute_runtime::images::{Image, ImageFormat, encode};
+use compute_schema::TextureFormat;
+
+use crate::assets_support::assert_contains;
+use crate::live_support::{Live, Running, names};
+
+/// A row of texels whose every byte is `level`.
+fn png(width: u32, level: u8) -> Vec<u8> {
+    let image = Image {
+        width,
+        height: 1,
+        format: TextureFormat::Rgba8,
+        texels: vec![level; width as usize * 4],
+    };
+    encode(&image, ImageFormat::Png).unwrap()
+}
+
+#[test]
+fn a_texture_is_found_by_any_name_that_is_its_own() {
+    let store = Arc::new(MemoryStore::new());
+    for path in [
+        "art/Stone.PNG",
+        "sky.exr",
+        "sky.png",
+        "noise.png",
+        "a/noise.png",
+    ] {
+        store.insert(path, "");
+    }
+    store.insert("art/Stone.PNG.meta", "guid: stone-guid");
+    let runtime = Live::on(store).runtime;
+    let listed = names(runtime.list(AssetType::Texture));
+    assert_eq!(
+        listed,
+        ["Stone", "a/noise.png", "noise.png", "sky.exr", "sky.png"]
+    );
+    let guids = listed
+        .iter()
+        .map(|name| runtime.resolve_texture(name).unwrap().guid().clone());
+    assert_eq!(guids.collect::<std::collections::HashSet<_>>().len(), 5);
+
+    for name in [
+        "Stone",
+        "Stone.PNG",
+        "art/Stone",
+        "./art/Stone.PNG",
+        "stone-guid",
+    ] {
+        assert_eq!(
+            &**runtime.resolve_texture(name).unwrap().guid(),
+            "stone-guid",
+            "{name}"
+        );
+    }
+    let refusal = |name| runtime.resolve_texture(name).unwrap_err().to_string();
+    assert_contains(&refusal("sky"), "could be sky.exr or sky.png");
+    assert_contains(&refusal("stone"), "the nearest are `Stone`");
+    assert_contains(&refusal("../noise.png"), "no texture is called");
+}
+
+#[test]
+fn a_resident_texture_follows_its_file_under_one_key() {
+    let store = Arc::new(MemoryStore::new());
+    store.insert("t.png", png(1, 10));
+    store.insert(
+        "peek.computeShader/bindings.yaml",
+        "bindings: [{ name: data }, { name: image, kind: texture2d }]",
+    );
+    store.insert(
+        "peek.computeShader/shader.wgsl",
+        "@compute @workgroup_size(1) fn main() {
+            data[0] = round(textureLoad(image, vec2(0), 0).r * 255.0);
+            data[1] = f32(textureDimensions(image).x);
+        }",
+    );
+    let mut live = Live::on(store.clone());
+    let Running { shader, data } = live.start("peek");
+    let texture = live.runtime.resolve_texture("t").unwrap();
+    let mut seen = || {
+        live.settle();
+        shader
+            .dispatch(&Dispatch::new(1).bind(&data).bind(&**texture.guid()))
+            .unwrap();
+        live.host.wait(&data.read().unwrap()).unwrap().numbers()
+    };
+    let first = texture.handle().unwrap();
+    assert_eq!(texture.handle().unwrap().key(), texture.guid());
+    assert_eq!(seen(), [10.0, 1.0]);
+
+    store.insert("t.png", png(1, 20));
+    assert_eq!((seen(), first.is_alive()), (vec![20.0, 1.0], true));
+    store.insert("t.png", png(3, 30));
+    assert_eq!(seen(), [30.0, 3.0]);
+    store.insert("t.png", &png(3, 40)[..40]);
+    assert_eq!(seen(), [30.0, 3.0]);
+
+    texture.handle().unwrap().destroy();
+    assert_contains(&texture.handle().unwrap_err().to_string(), "t.png: ");
+    store.insert("t.png", png(2, 50));
+    texture.handle().unwrap();
+    assert_eq!(seen(), [50.0, 2.0]);
+
+    store.rename("t.png", "art/t.png");
+    store.insert("art/t.png", png(2, 60));
+    assert_eq!(seen(), [60.0, 2.0]);
+    assert_eq!(live.runtime.resolve_texture("t").unwrap(), texture);
+    assert_eq!(live.runtime.client().inventory().totals().bytes, 8 + 8);
+}
+
+#[cfg(feature = "files")]
+#[test]
+fn a_picture_saved_during_the_run_resolves_without_a_watcher() {
+    let disk = crate::assets_support::Disk::new();
+    let mut live = Live::on(disk.store(&[""]));
+    for level in [1, 2] {
+        disk.write("out/frame.png", png(1, level));
+        let texture = live
+            .runtime
+            .resolve_texture("frame")
+            .unwrap()
+            .handle()
+            .unwrap();
+        assert_eq!(
+            live.host.wait(&texture.read().unwrap()).unwrap().bytes(),
+            [level; 4]
+        );
+    }
+}

@@ -1,0 +1,177 @@
+//! Reading and writing files by their paths from an asset root.
+
+use std::fs;
+
+use compute_runtime::assets::Limits;
+
+use crate::assets_support::{Disk, assert_contains, utf16};
+use crate::live_support::Live;
+
+#[test]
+fn a_path_means_the_first_root_with_the_file_or_else_its_folder() {
+    let disk = Disk::new();
+    disk.write("one/both.txt", "one");
+    disk.write("two/both.txt", "two");
+    disk.write("two/sub/only.txt", "two");
+    let runtime = Live::on(disk.store(&["one", "two"])).runtime;
+    assert_eq!(runtime.read_file("./sub/../both.txt").unwrap(), b"one");
+    for path in ["both.txt", "sub/only.txt", "sub/new.txt", "made/up/new.txt"] {
+        runtime.write_file(path, b"new").unwrap();
+    }
+    assert_eq!(disk.list("one"), ["both.txt", "made"]);
+    assert_eq!(disk.list("two/sub"), ["new.txt", "only.txt"]);
+    assert_eq!(
+        [disk.read("one/made/up/new.txt"), disk.read("two/both.txt")],
+        ["new", "two"]
+    );
+}
+
+#[test]
+fn text_comes_back_as_utf8_and_all_else_as_it_is() {
+    let disk = Disk::new();
+    let text = "é\r\nline";
+    let numbers = utf16("ABCD", u16::to_le_bytes);
+    let false_mark = vec![0xFF, 0xFE, 1, 0, 2, 0];
+    let cases = [
+        ("plain.txt", text.into(), text.into()),
+        (
+            "marked",
+            format!("\u{FEFF}{text}").into_bytes(),
+            text.into(),
+        ),
+        (
+            "big",
+            utf16(&format!("\u{FEFF}{text}"), u16::to_be_bytes),
+            text.into(),
+        ),
+        ("unmarked.wgsl", utf16(text, u16::to_le_bytes), text.into()),
+        ("numbers.bin", numbers.clone(), numbers),
+        ("false_mark.bin", false_mark.clone(), false_mark),
+    ];
+    let runtime = Live::on(disk.store(&[""])).runtime;
+    for (name, saved, expected) in cases {
+        disk.write(name, saved);
+        assert_eq!(runtime.read_file(name).unwrap(), expected, "{name}");
+    }
+    let totals = runtime.read_file("/zero/runtime/compute/totals").unwrap();
+    assert_eq!(totals, br#"{"count":0,"bytes":0}"#);
+}
+
+#[test]
+fn a_version_rises_with_every_write_from_anywhere() {
+    let disk = Disk::new();
+    let runtime = Live::on(disk.store(&[""])).runtime;
+    let version = || runtime.content_version("sub/f.txt").unwrap();
+    let mut last = version();
+    assert_eq!(last, 0);
+    for round in 0..20 {
+        match round % 4 {
+            0 | 1 => runtime.write_file("sub/f.txt", b"00").unwrap(),
+            _ => disk.write("sub/f.txt", format!("{round:02}")),
+        }
+        assert!(version() > last, "round {round}");
+        last = version();
+        runtime.read_file("sub/f.txt").unwrap();
+        assert_eq!(version(), last);
+    }
+    fs::remove_file(disk.path("sub/f.txt")).unwrap();
+    assert_eq!(version(), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_path_leaves_the_roots() {
+    let disk = Disk::new();
+    disk.write("root/sub/f.txt", "inside");
+    disk.write("outside/f.txt", "outside");
+    disk.link("root/file", "outside/f.txt");
+    disk.link("root/folder", "outside");
+    disk.link("root/dangling", "outside/new.txt");
+    disk.link("root/loop", "root/loop");
+    let runtime = Live::on(disk.store(&["root"])).runtime;
+    let outside = "it leads outside the asset roots";
+    for (path, reason) in [
+        ("../outside/f.txt", outside),
+        ("sub\\..\\..\\outside\\new.txt", outside),
+        ("file", outside),
+        ("folder/f.txt", outside),
+        ("folder/made/new.txt", outside),
+        ("dangling", outside),
+        ("dangling/new.txt", outside),
+        (&disk.store_path("outside/f.txt"), "the path is absolute"),
+        ("loop", "loop"),
+        ("sub", "not a regular file"),
+        ("sub/..", "not a regular file"),
+        ("", "is no path"),
+        ("a\0b", "is no path"),
+    ] {
+        let errors = [
+            runtime.read_file(path).unwrap_err(),
+            runtime.write_file(path, b"lost").unwrap_err(),
+            runtime.content_version(path).unwrap_err(),
+        ];
+        errors
+            .iter()
+            .for_each(|error| assert_contains(&error.to_string(), reason));
+    }
+    assert_eq!(
+        (disk.list("outside"), disk.read("outside/f.txt")),
+        (vec!["f.txt".into()], "outside".into())
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_keeps_links_and_permissions_and_a_reader_keeps_the_old_file() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let disk = Disk::new();
+    disk.write("real.txt", "old");
+    disk.link("link.txt", "real.txt");
+    let set_mode =
+        |mode| fs::set_permissions(disk.path("real.txt"), PermissionsExt::from_mode(mode));
+    let mode = |name| fs::metadata(disk.path(name)).unwrap().permissions().mode() & 0o777;
+    let usual = mode("real.txt");
+    set_mode(0o750).unwrap();
+    let runtime = Live::on(disk.store(&[""])).runtime;
+    let reader = fs::File::open(disk.path("real.txt")).unwrap();
+
+    runtime.write_file("link.txt", b"new").unwrap();
+    runtime.write_file("made.txt", b"new").unwrap();
+    assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
+    assert!(disk.path("link.txt").is_symlink());
+    assert_eq!((mode("real.txt"), mode("made.txt")), (0o750, usual));
+
+    set_mode(0o444).unwrap();
+    assert_contains(
+        &runtime.write_file("real.txt", b"").unwrap_err().to_string(),
+        "read-only",
+    );
+    assert!(runtime.write_file("real.txt/under", b"").is_err());
+    assert_eq!(disk.read("real.txt"), "new");
+    assert_eq!(disk.list(""), ["link.txt", "made.txt", "real.txt"]);
+}
+
+#[test]
+fn built_in_shaders_and_large_files_are_refused() {
+    let disk = Disk::new();
+    let mut limits = Limits::default();
+    limits.max_file_bytes = 4;
+    let runtime = Live::with_limits(disk.store(&[""]), limits).runtime;
+    let double = runtime.resolve("@builtin::shaders.compute_double").unwrap();
+    assert_contains(&double.source().unwrap(), "fn main");
+    for (outcome, reason) in [
+        (double.set_source(""), "is built in"),
+        (
+            runtime.write_file("@builtin/shaders/x.wgsl", b""),
+            "is built in",
+        ),
+        (
+            runtime.write_file("f", b"12345"),
+            "5 bytes, over the limit of 4",
+        ),
+    ] {
+        assert_contains(&outcome.unwrap_err().to_string(), reason);
+    }
+    assert!(disk.list("").is_empty());
+}
