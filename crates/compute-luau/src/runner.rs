@@ -75,7 +75,9 @@ impl Runner {
                 match self.sandbox.wake() {
                     Wake::Never => {
                         // Jobs stop here, or there would always be more work to drain.
-                        self.host.drain();
+                        if !self.host.gpu().is_drained() {
+                            self.host.drain();
+                        }
                         return Ok(());
                     }
                     Wake::At(time) if self.host.gpu().is_drained() => {
