@@ -18,8 +18,8 @@ mod runtime;
 #[cfg(feature = "images")]
 mod saving;
 mod shader_ref;
-mod textures;
 mod texture_ref;
+mod textures;
 mod vfs;
 
 pub use buffer_options::BufferOptions;

@@ -9,18 +9,18 @@ mod assets_library;
 mod assets_support;
 mod assets_text;
 mod discovery;
-mod live_support;
-mod reload;
-#[cfg(feature = "watch")]
-mod reload_watch;
-#[cfg(feature = "images")]
-mod texture_assets;
-#[cfg(feature = "files")]
-mod vfs;
 #[cfg(feature = "images")]
 mod images_exr;
 #[cfg(feature = "images")]
 mod images_png;
+mod live_support;
 #[cfg(feature = "files")]
 mod output;
+mod reload;
+#[cfg(feature = "watch")]
+mod reload_watch;
 mod shaders;
+#[cfg(feature = "images")]
+mod texture_assets;
+#[cfg(feature = "files")]
+mod vfs;

@@ -24,7 +24,10 @@ expect({ compute.programState("affine") }, { "pending" })
 compute.compile(asset.inspect("affine").guid)
 compute.setParam("affine", "scale", 2)
 compute.dispatch("affine", { buffers = { "values" }, workgroups = 1 })
-compute.dispatchEx("affine", { resources = { { kind = "buffer", name = "values" } }, workgroups = 1, params = { shift = 1 } })
+compute.dispatchEx(
+	"affine",
+	{ resources = { { kind = "buffer", name = "values" } }, workgroups = 1, params = { shift = 1 } }
+)
 expect(contents("values"), { 5, 9, 13, 17 })
 
 -- Complete WGSL, whose resources bind in the order of their binding numbers.

@@ -42,7 +42,10 @@ expect({ inspection.status, inspection.source, #inspection.errors, inspection.gu
 expect({ inspection.readme, inspection.metadata }, { "Made by a script.", { tags = { "a", "b" } } })
 
 made:setSource(body("data[0] = params.by + params.more;"))
-vfs.write("made.computeShader/bindings.yaml", "{ bindings: [{ name: data }], params: [{ name: more, default: 5 }, { name: by }] }")
+vfs.write(
+	"made.computeShader/bindings.yaml",
+	"{ bindings: [{ name: data }], params: [{ name: more, default: 5 }, { name: by }] }"
+)
 expect({ step(), #made:getBindings().params }, { 7, 2 })
 
 made:release()

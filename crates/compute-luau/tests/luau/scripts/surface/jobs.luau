@@ -31,7 +31,12 @@ expect({ first:wait():result(), data:read():wait():result() }, { { 91234 }, { 91
 
 -- A name follows the newest buffer, and params that the job leaves out follow setParam.
 local job = jobs.register({
-	executor = { kind = "compute", shader = "affine", resources = { { kind = "buffer", name = "data" } }, workgroups = 1 },
+	executor = {
+		kind = "compute",
+		shader = "affine",
+		resources = { { kind = "buffer", name = "data" } },
+		workgroups = 1,
+	},
 })
 local newer = affine:createBuffer("data", { size = 4, readback = true })
 for digit = 1, 5 do

@@ -21,7 +21,10 @@ local image = gather:copyBufferToTexture("image", offsets, one("r32f"))
 assert(rawequal(gather:copyBufferToTexture("image", offsets, one("r32f")), image), "the texture is used again")
 volume:write({ 2, 4 })
 other:write({ { 9, 0, 0, 0 } })
-expect({ volume.kind, volume.width, volume.depth, volume.format, volume.bytes, volume.guid }, { "texture3d", 1, 2, "r16f", 4 })
+expect(
+	{ volume.kind, volume.width, volume.depth, volume.format, volume.bytes, volume.guid },
+	{ "texture3d", 1, 2, "r16f", 4 }
+)
 
 local function run(kinds: { string }, reads: any, writes: any, params: any?)
 	gather:dispatchEx({
