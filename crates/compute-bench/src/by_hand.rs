@@ -18,6 +18,27 @@ pub(crate) fn buffer(bench: &Bench, usage: BufferUsages) -> wgpu::Buffer {
     })
 }
 
+/// Compiles a body over one storage array, `data`.
+pub(crate) fn pipeline(bench: &Bench, body: &str) -> wgpu::ComputePipeline {
+    let declaration = "@group(0) @binding(0) var<storage, read_write> data: array<f32>;\n";
+    let source = wgpu::ShaderSource::Wgsl([declaration, body].concat().into());
+    bench
+        .device
+        .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: None,
+            module: &bench
+                .device
+                .create_shader_module(wgpu::ShaderModuleDescriptor {
+                    label: None,
+                    source,
+                }),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        })
+}
+
 pub(crate) struct ByHand<'a> {
     bench: &'a Bench,
     pipeline: wgpu::ComputePipeline,
@@ -28,23 +49,7 @@ pub(crate) struct ByHand<'a> {
 impl<'a> ByHand<'a> {
     pub(crate) fn new(bench: &'a Bench, buffers: usize) -> Self {
         let device = &bench.device;
-        let declaration = "@group(0) @binding(0) var<storage, read_write> data: array<f32>;\n";
-        let source = wgpu::ShaderSource::Wgsl(
-            [declaration, include_str!("shaders/bump.wgsl")]
-                .concat()
-                .into(),
-        );
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: None,
-            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor {
-                label: None,
-                source,
-            }),
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
+        let pipeline = pipeline(bench, include_str!("shaders/bump.wgsl"));
         let layout = pipeline.get_bind_group_layout(0);
         let bound = |_| {
             let data = buffer(bench, BufferUsages::STORAGE | BufferUsages::COPY_SRC);

@@ -99,6 +99,7 @@ impl Runtime {
         &self.0.jobs
     }
 
+    #[cfg(feature = "images")]
     pub(crate) fn output(&self) -> Option<Arc<dyn OutputStore>> {
         self.0.output.lock().clone()
     }

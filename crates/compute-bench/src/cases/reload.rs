@@ -1,5 +1,6 @@
 //! Live editing in a root of a thousand assets, through the real file watcher, at 60 frames a second.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -11,9 +12,9 @@ use compute::{
     BufferOptions, Dispatch, FileStore, HeadlessRuntime, Phase, ProgramState, ShaderRef,
 };
 
-use crate::Bench;
 use crate::report::Row;
-use crate::timing::medians;
+use crate::timing::{medians, timed};
+use crate::{Bench, by_hand};
 
 const ASSETS: usize = 1_000;
 /// The assets that the scene uses. Every other one of them includes the shared file.
@@ -29,7 +30,6 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let mut live = Live {
         host: HeadlessRuntime::new(gpu, store, Default::default()),
         due: start,
-        frames: Vec::new(),
     };
     let opening = start.elapsed();
     live.host.drain();
@@ -70,69 +70,73 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let data = edited.create_buffer("data", BufferOptions::bytes(256).readback())?;
     runtime.register_job(Phase::Main, edited, Dispatch::new(1).bind(&data));
     // New to the driver's cache too, in this run and from one run to the next.
-    let mut version = SystemTime::UNIX_EPOCH.elapsed()?.as_millis() as u32 % (1 << 23);
-    live.frames.clear();
-    let mut slowest = Duration::ZERO;
-    let mut edit = || {
-        version += 1;
-        let text = long_shader(version);
-        // Saves fall at every point of a frame.
-        live.frame();
-        thread::sleep(FRAME * (version % 8) / 8);
-        let saved = Instant::now();
-        fs::write(root.path().join("asset1.computeShader/shader.wgsl"), text)?;
-        live.run_until_recompiled(edited)?;
-        let took = saved.elapsed();
-        let seen = live.host.wait(&data.read()?)?.to_vec::<f32>()[0];
-        ensure!(
-            seen == version as f32,
-            "the last dispatch was of version {seen}, not {version}"
-        );
-        slowest = slowest.max(took);
-        Ok(took)
-    };
-    let [median] = medians(bench.rounds, [&mut edit])?;
-    let longest_frame = live.frames.iter().max().copied().unwrap_or_default();
-    rows.extend([
-        Row::new(
-            "from saving 200 lines to their first dispatch",
-            median / 1e3,
-            "ms",
-        )
-        .at_most(100.0),
-        Row::new("the slowest such save", slowest.as_secs_f64() * 1e3, "ms"),
-        Row::new(
-            "the longest frame meanwhile",
-            longest_frame.as_secs_f64() * 1e3,
-            "ms",
-        ),
-    ]);
+    let version = Cell::new(SystemTime::UNIX_EPOCH.elapsed()?.as_millis() as u32 % (1 << 23));
+    let next_version = || version.replace(version.get() + 1);
+    let shaders: [(_, fn(u32) -> String); 2] =
+        [("a path tracer", path_tracer), ("19 loops", octaves)];
+    let mut longest_frame = Duration::ZERO;
+    for (name, text_of) in shaders {
+        let mut edit = || {
+            let version = next_version();
+            let text = text_of(version);
+            // Saves fall at every point of a frame.
+            live.frame();
+            thread::sleep(FRAME * (version / 2 % 8) / 8);
+            let saved = Instant::now();
+            fs::write(root.path().join("asset1.computeShader/shader.wgsl"), text)?;
+            longest_frame = longest_frame.max(live.run_until_recompiled(edited)?);
+            let took = saved.elapsed();
+            let seen = live.host.wait(&data.read()?)?.to_vec::<f32>()[0];
+            ensure!(
+                seen == version as f32,
+                "the last dispatch was of version {seen}, not {version}"
+            );
+            Ok(took)
+        };
+        let mut compile_alone = || {
+            let text = text_of(next_version());
+            timed(|| {
+                by_hand::pipeline(bench, &text);
+                Ok(())
+            })
+        };
+        let [ours, alone] =
+            medians(bench.rounds, [&mut edit, &mut compile_alone])?.map(|micros| micros / 1e3);
+        let case = format!("from saving 200 lines ({name}) to their first dispatch");
+        rows.push(Row::new(case.clone(), ours, "ms").at_most(100.0));
+        rows.push(Row::new(case, ours, "ms").beside("to compile by hand", alone));
+    }
+    rows.push(Row::new(
+        "the longest frame during those compiles",
+        longest_frame.as_secs_f64() * 1e3,
+        "ms",
+    ));
     Ok(rows)
 }
 
 struct Live {
     host: HeadlessRuntime,
     due: Instant,
-    /// How long each frame's work took.
-    frames: Vec<Duration>,
 }
 
 impl Live {
-    fn frame(&mut self) {
+    /// Waits for the next frame, and gives the time that its work took.
+    fn frame(&mut self) -> Duration {
         self.due = (self.due + FRAME).max(Instant::now());
         thread::sleep(self.due.saturating_duration_since(Instant::now()));
         let start = Instant::now();
         self.host.frame();
-        self.frames.push(start.elapsed());
+        start.elapsed()
     }
 
     /// Ends with the frame in which a new program of `shader` landed, and so ran that frame's jobs.
-    fn run_until_recompiled(&mut self, shader: &ShaderRef) -> Result<()> {
-        let before = self.compiles();
+    /// Gives the longest frame's time.
+    fn run_until_recompiled(&mut self, shader: &ShaderRef) -> Result<Duration> {
+        let (before, mut longest) = (self.compiles(), Duration::ZERO);
         for _ in 0..600 {
-            self.frame();
+            longest = longest.max(self.frame());
             match shader.state() {
-                ProgramState::Ready if self.compiles() > before => return Ok(()),
+                ProgramState::Ready if self.compiles() > before => return Ok(longest),
                 ProgramState::Failed(reason) => bail!("{reason}"),
                 _ => {}
             }
@@ -165,8 +169,13 @@ fn write_assets(root: &Path) -> Result<()> {
     Ok(())
 }
 
-/// 200 lines, all of them live: a chain of octaves, each with a loop and a branch.
-fn long_shader(version: u32) -> String {
+fn path_tracer(version: u32) -> String {
+    include_str!("../shaders/path_tracer.wgsl")
+        .replace("VERSION = 0.0", &format!("VERSION = {version}.0"))
+}
+
+/// 200 lines that are hard on a driver's compiler: a chain of functions, each with a loop.
+fn octaves(version: u32) -> String {
     const OCTAVES: u32 = 19;
     let mut text = "fn octave0(p: vec3<f32>) -> f32 { return p.x; }\n\n".to_owned();
     for octave in 1..=OCTAVES {

@@ -14,7 +14,7 @@ const STAMPS_A_SET: usize = wgpu::QUERY_SET_MAX_QUERIES as usize;
 const SET_BYTES: u64 = STAMPS_A_SET as u64 * 8;
 
 /// Under [`Profiling::Sampled`]: the frames timed in a second, and how many may be saved up.
-const SAMPLES_A_SECOND: f64 = 1000.0;
+const SAMPLES_A_SECOND: f64 = 250.0;
 const SAMPLE_BURST: f64 = 256.0;
 
 #[derive(Clone, Copy)]

@@ -106,7 +106,7 @@ pub(super) fn compile(_: &Lua, shader: &ShaderRef, _: &[Value; 3]) -> Result<Val
 pub(super) fn value_of(lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
     handles::value_of(
         lua,
-        &shader.identity().clone(),
+        &format!("{} {}", shader.guid(), shader.identity()),
         ComputeShader(shader),
         Lua::create_userdata,
     )

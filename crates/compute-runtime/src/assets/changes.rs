@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 /// A save is a burst of events, and it is taken to be over after this much silence.
-const QUIET: Duration = Duration::from_millis(15);
+const QUIET: Duration = Duration::from_millis(8);
 /// The longest that a burst can put a reload off.
 const CEILING: Duration = Duration::from_millis(45);
 /// With more paths waiting than this, everything is looked at instead.
@@ -21,7 +21,7 @@ pub enum Change {
     /// It was written, created or removed, and is whole. The next frame takes it up.
     Saved(String),
     /// The same, but more may follow, as with the events of a file watcher. It is taken up after
-    /// 15 ms with no other change, or 45 ms at most.
+    /// 8 ms with no other change, or 45 ms at most.
     Saving(String),
     /// Only its times or permissions changed.
     Touched(String),
@@ -143,9 +143,9 @@ mod tests {
         let (inbox, start) = (Inbox::default(), Instant::now());
         let at = |ms| start + Duration::from_millis(ms);
         inbox.add(Change::Saving("a".into()), at(0));
-        inbox.add(Change::Saving("b".into()), at(10));
-        assert!(inbox.take(at(24)).is_none());
-        assert_eq!(inbox.take(at(25)).unwrap().written.len(), 2);
+        inbox.add(Change::Saving("b".into()), at(5));
+        assert!(inbox.take(at(12)).is_none());
+        assert_eq!(inbox.take(at(13)).unwrap().written.len(), 2);
         assert!(!inbox.has_changes() && inbox.take(at(99)).is_none());
 
         let taken_at = (100..200).find(|&ms| {
