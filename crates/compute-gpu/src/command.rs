@@ -16,6 +16,37 @@ use crate::spec::Spec;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ResourceId(pub(crate) u64);
 
+impl ResourceId {
+    const HISTORY: u64 = 1 << 63;
+    const PREVIOUS: u64 = 1 << 62;
+    /// Marks the ids that the render side gives out for itself.
+    pub(crate) const INTERNAL: u64 = 1 << 61;
+
+    /// The current side of the history pair with this number.
+    pub(crate) fn history(number: u64) -> Self {
+        Self(number | Self::HISTORY)
+    }
+
+    /// Where it stands in the order of creation.
+    pub(crate) fn number(self) -> u64 {
+        self.0 & !(Self::HISTORY | Self::PREVIOUS)
+    }
+
+    #[inline]
+    pub(crate) fn is_history(self) -> bool {
+        self.0 & Self::HISTORY != 0
+    }
+
+    pub(crate) fn other_side(self) -> Self {
+        Self(self.0 ^ Self::PREVIOUS)
+    }
+
+    /// The same for both sides of a pair, which keep call order as one resource.
+    pub(crate) fn whole(self) -> Self {
+        Self(self.0 & !Self::PREVIOUS)
+    }
+}
+
 /// Names a program. Never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct ProgramId(pub(crate) u64);
@@ -64,11 +95,13 @@ pub(crate) enum Command {
         row_stride: u64,
         to: ResourceId,
     },
-    /// Frees the program of this generation or an earlier one.
-    Release {
-        program: ProgramId,
-        generation: Generation,
+    Swap {
+        pair: ResourceId,
+        only_if_written: bool,
     },
+    Release(ProgramId),
+    /// The values of params that the latest schema has no place for, and an older program may.
+    SetLeftoverParams(ProgramId, Vec<(SmolStr, f64)>),
     CreateProgram {
         program: ProgramId,
         identity: Arc<str>,
@@ -83,11 +116,13 @@ impl Command {
     pub(crate) fn for_each_resource(&self, mut visit: impl FnMut(ResourceId)) {
         match self {
             Self::Create(..)
-            | Self::Release { .. }
+            | Self::Release(_)
+            | Self::SetLeftoverParams(..)
             | Self::CreateProgram { .. }
             | Self::Compile(_) => {}
             Self::Destroy { id, .. }
             | Self::Clear(id)
+            | Self::Swap { pair: id, .. }
             | Self::WriteTexture { to: id, .. }
             | Self::ReadTexture { from: id, .. } => visit(*id),
             Self::CopyToTexture { from, to, .. } => [*from, *to].into_iter().for_each(visit),
@@ -102,6 +137,16 @@ impl Command {
                     visit(place.buffer);
                 }
             }
+        }
+    }
+
+    /// The program that it compiles, dispatches or frees.
+    pub(crate) fn program(&self) -> Option<ProgramId> {
+        match self {
+            Self::Compile(request) => Some(request.program),
+            Self::Dispatch(dispatch) => Some(dispatch.program),
+            Self::Release(program) | Self::SetLeftoverParams(program, _) => Some(*program),
+            _ => None,
         }
     }
 
@@ -177,7 +222,6 @@ pub(crate) enum Problem {
     Unknown,
     /// What the caller said that it is, and a description of what it is.
     NotAsClaimed(ResourceKind, String),
-    WritesPreviousSide,
 }
 
 pub(crate) type Batch = Vec<Command>;

@@ -68,6 +68,10 @@ pub enum DispatchFailure {
         texture: String,
         why: &'static str,
     },
+    #[error(
+        "{place} names '{key}', and no live resource has that key or name; a texture asset has none until its `handle()` is called"
+    )]
+    NotResident { place: String, key: Arc<str> },
     #[error("{place} names the scene's depth, and nothing renders a scene")]
     NoScene { place: String },
     #[error("the shader's bindings take {expected} ({slots}), and the dispatch gave {given}")]

@@ -1,16 +1,16 @@
-//! Turns a dispatch call into a command. Names, history sides and params are settled here, so that
+//! Turns a dispatch call into a command. Names and params are settled here, so that
 //! nothing done after the call can change it.
 
 use std::sync::Arc;
 
 use compute_observe::ResourceKind;
-use compute_schema::{BindingKind, Schema, TextureAccess};
+use compute_schema::{BindingKind, Schema};
 
 use super::bind::Source;
 use super::handle::Handle;
 use super::names::Names;
 use super::recorder::Recorder;
-use super::{Bind, CallError, Dispatch, Role, Shared, Workgroups, param_bits};
+use super::{Bind, CallError, Dispatch, Role, Shared, Workgroups};
 use crate::command::{
     DispatchCommand, Fault, Grid, Irregular, Place, Problem, ProgramId, ResourceIds,
 };
@@ -41,7 +41,7 @@ pub(super) fn capture(
             });
     };
 
-    let (mut resources, mut histories) = (ResourceIds::new(), Vec::new());
+    let mut resources = ResourceIds::new();
     for (position, bind) in call.binds.iter().enumerate() {
         let handle = match finder.find(bind, expected_kind(schema, position))? {
             Ok(handle) => handle,
@@ -50,8 +50,12 @@ pub(super) fn capture(
                 continue;
             }
         };
-        let previous = bind.role == Some(Role::HistoryPrevious);
-        resources.push(handle.side(previous));
+        let is_previous = bind.role == Some(Role::HistoryPrevious) && handle.id.is_history();
+        resources.push(if is_previous {
+            handle.id.other_side()
+        } else {
+            handle.id
+        });
         if let Some(claimed) = bind
             .role
             .map(Role::kind)
@@ -64,15 +68,6 @@ pub(super) fn capture(
                     Problem::NotAsClaimed(claimed, handle.spec.describe()),
                 ),
             );
-        } else if handle.history.is_some() && writes(schema, position) {
-            if previous {
-                note(
-                    Some(position),
-                    (handle.spec.key.clone(), Problem::WritesPreviousSide),
-                );
-            } else {
-                histories.push(handle.clone());
-            }
         }
     }
 
@@ -97,10 +92,7 @@ pub(super) fn capture(
 
     let mut params = calls.params.words.clone();
     for (name, value) in &call.params {
-        let placed = schema.param_index(name).and_then(|index| {
-            param_bits(schema.params[index].default, *value).map(|bits| (index, bits))
-        });
-        match placed {
+        match super::params::place(schema, name, *value) {
             Some((index, bits)) => params[index] = bits,
             None => irregular
                 .get_or_insert_default()
@@ -110,14 +102,12 @@ pub(super) fn capture(
     }
 
     let generation = calls.generation;
-    if irregular
-        .as_ref()
-        .is_none_or(|irregular| irregular.fault.is_none())
-    {
-        histories
-            .into_iter()
-            .for_each(|pair| recorder.note_history_write(pair));
-    }
+    recorder.bound_histories.extend(
+        resources
+            .iter()
+            .filter(|id| id.is_history())
+            .map(|side| side.whole()),
+    );
     let overrides_params = !call.params.is_empty();
     Ok(DispatchCommand {
         program,
@@ -140,11 +130,6 @@ fn expected_kind(schema: &Schema, position: usize) -> impl FnOnce() -> Option<Re
         BindingKind::Storage2d(_) => Some(ResourceKind::Storage2d),
         _ => Some(ResourceKind::Buffer),
     }
-}
-
-fn writes(schema: &Schema, position: usize) -> bool {
-    let kind = schema.bindings.get(position).map(|binding| &binding.kind);
-    matches!(kind, Some(BindingKind::Storage2d(texture)) if texture.access != TextureAccess::Read)
 }
 
 fn counts_place(buffer: &Handle, element: u64) -> Result<Place, CallError> {

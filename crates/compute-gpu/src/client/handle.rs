@@ -5,25 +5,16 @@ use std::sync::{Arc, Weak};
 
 use super::recorder::Recorder;
 use super::{CallError, Shared};
-use crate::command::ResourceId;
+use crate::command::{Command, ResourceId};
 use crate::spec::{Form, Listing, Spec};
 
 pub(super) struct Handle {
     pub(super) id: ResourceId,
     pub(super) spec: Arc<Spec>,
-    pub(super) history: Option<History>,
     /// Changed only under the recorder's lock, so it agrees with the order of the commands.
     alive: AtomicBool,
     /// Weak because the recorder holds every live handle.
     shared: Weak<Shared>,
-}
-
-/// The state of a history pair. Like `alive`, it changes only under the recorder's lock.
-pub(super) struct History {
-    second: ResourceId,
-    swapped: AtomicBool,
-    /// Whether the current side has been bound for writing since the last swap.
-    written: AtomicBool,
 }
 
 impl Handle {
@@ -39,26 +30,18 @@ impl Handle {
         recorder.make_room(1)?;
         let spec = Arc::new(spec(recorder.names.next_key(owner, name)?));
         let id = recorder.create(spec.clone());
-        let history = match spec.form {
-            Form::Texture(shape) if spec.kind == compute_observe::ResourceKind::History => {
-                let side = Spec {
-                    key: spec.key.clone(),
-                    form: Form::Texture(shape),
-                    listing: Listing::SecondSide,
-                    ..*spec
-                };
-                Some(History {
-                    second: recorder.create(Arc::new(side)),
-                    swapped: false.into(),
-                    written: false.into(),
-                })
-            }
-            _ => None,
-        };
+        if let (true, Form::Texture(shape)) = (id.is_history(), &spec.form) {
+            let side = Spec {
+                key: spec.key.clone(),
+                form: Form::Texture(*shape),
+                listing: Listing::SecondSide,
+                ..*spec
+            };
+            recorder.push(Command::Create(id.other_side(), Arc::new(side)));
+        }
         let handle = Arc::new(Self {
             id,
             spec,
-            history,
             alive: true.into(),
             shared: Arc::downgrade(shared),
         });
@@ -123,37 +106,7 @@ impl Handle {
 
     /// Its one GPU object, or a history pair's two.
     pub(super) fn ids(&self) -> impl Iterator<Item = ResourceId> {
-        std::iter::once(self.id).chain(self.history.as_ref().map(|history| history.second))
-    }
-
-    /// A history pair's current or previous side. Anything else has only the one.
-    #[inline]
-    pub(super) fn side(&self, previous: bool) -> ResourceId {
-        match &self.history {
-            Some(history) if history.swapped.load(Ordering::Relaxed) != previous => history.second,
-            _ => self.id,
-        }
-    }
-
-    /// The side that was last written.
-    pub(super) fn latest_side(&self) -> ResourceId {
-        self.side(!self.history.as_ref().is_some_and(History::is_written))
-    }
-}
-
-impl History {
-    pub(super) fn is_written(&self) -> bool {
-        self.written.load(Ordering::Relaxed)
-    }
-
-    /// Says whether this is the first time since the last swap.
-    pub(super) fn mark_written(&self) -> bool {
-        !self.written.swap(true, Ordering::Relaxed)
-    }
-
-    pub(super) fn swap(&self) {
-        self.swapped.fetch_not(Ordering::Relaxed);
-        self.written.store(false, Ordering::Relaxed);
+        std::iter::once(self.id).chain(self.id.is_history().then(|| self.id.other_side()))
     }
 }
 

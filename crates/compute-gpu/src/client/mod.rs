@@ -31,6 +31,7 @@ pub(crate) use readback::{Contents, ReadbackSender};
 pub use readback::{ReadData, Readback, ReadbackError, ReadbackState};
 pub use sampler::{Filter, Sampler, SamplerDesc, Wrap};
 pub use texture::{Texture, TextureDesc};
+pub(crate) use unaligned::HELPER_PREFIX;
 
 use crate::command::Link;
 use crate::published::Board;
@@ -106,8 +107,8 @@ impl Client {
         &self.shared.device_limits
     }
 
-    /// Ends the call side's frame: hands its calls to the render side, and swaps the history pairs
-    /// that they write. Call it once a frame, after the scripts.
+    /// Ends the call side's frame: hands its calls to the render side. The history pairs that
+    /// they write swap after them. Call it once a frame, after the scripts.
     pub fn flush(&self) {
         self.shared.recorder.lock().flush();
     }

@@ -14,9 +14,18 @@ pub(super) struct StandingParams {
     /// The latest schema that parsed. Empty until one has.
     pub(super) schema: Arc<Schema>,
     has_schema: bool,
-    /// Every name some schema declared, with the value it was set to. Unset ones follow their default.
-    chosen: FxHashMap<SmolStr, Option<f64>>,
+    /// Every name that some schema declared.
+    known: FxHashMap<SmolStr, Known>,
     pub(super) words: ParamWords,
+    /// Whether the set values that have no place in `words` may have changed.
+    leftovers_changed: bool,
+}
+
+#[derive(Default)]
+struct Known {
+    /// Until it is set, a param follows its default.
+    value: Option<f64>,
+    was_ever_float: bool,
 }
 
 /// A broken `bindings.yaml` cannot say which names are real, so this many are taken on trust.
@@ -26,37 +35,66 @@ impl StandingParams {
     pub(super) fn adopt(&mut self, schema: Arc<Schema>) {
         self.words.clear();
         for param in &schema.params {
-            let chosen = *self.chosen.entry(param.name.as_str().into()).or_default();
-            let bits = chosen.and_then(|value| param_bits(param.default, value));
+            let known = self.known.entry(param.name.as_str().into()).or_default();
+            known.was_ever_float |= matches!(param.default, ParamValue::Float(_));
+            let bits = known
+                .value
+                .and_then(|value| param_bits(param.default, value));
             self.words.push(bits.unwrap_or(param.default.to_bits()));
         }
+        self.leftovers_changed |= self.known.values().any(|known| known.value.is_some());
         (self.schema, self.has_schema) = (schema, true);
     }
 
-    /// A name that an edit removed is still taken, so that the edit does not stop a running script.
+    /// What an earlier schema would have taken is still taken, so that an edit does not stop a
+    /// running script, and the last good program goes on getting its values.
     pub(super) fn set(&mut self, name: &str, value: f64) -> Result<(), CallError> {
-        if let Some(index) = self.schema.param_index(name) {
-            self.words[index] =
-                param_bits(self.schema.params[index].default, value).ok_or_else(|| {
-                    CallError::ParamNotInt {
-                        name: name.into(),
-                        value,
-                    }
-                })?;
+        if !self.has_schema && self.known.len() < NAMES_ON_TRUST {
+            self.known.entry(name.into()).or_default();
         }
-        if let Some(chosen) = self.chosen.get_mut(name) {
-            *chosen = Some(value);
-        } else if !self.has_schema && self.chosen.len() < NAMES_ON_TRUST {
-            self.chosen.insert(name.into(), Some(value));
-        } else {
+        let Some(known) = self.known.get_mut(name) else {
             let declared = declared_params(&self.schema, name);
             return Err(CallError::UnknownParam {
                 name: name.into(),
                 declared,
             });
+        };
+        let has_no_place = |value| place(&self.schema, name, value).is_none();
+        match place(&self.schema, name, value) {
+            Some((index, bits)) => self.words[index] = bits,
+            None if known.was_ever_float || self.schema.param_index(name).is_none() => {
+                self.leftovers_changed = true
+            }
+            None => {
+                return Err(CallError::ParamNotInt {
+                    name: name.into(),
+                    value,
+                });
+            }
         }
+        self.leftovers_changed |= known.value.replace(value).is_some_and(has_no_place);
         Ok(())
     }
+
+    /// The set values that the schema has no place for, if they may differ from the last answer.
+    pub(super) fn changed_leftovers(&mut self) -> Option<Vec<(SmolStr, f64)>> {
+        std::mem::take(&mut self.leftovers_changed).then(|| {
+            let values = self
+                .known
+                .iter()
+                .filter_map(|(name, known)| Some((name.clone(), known.value?)));
+            values
+                .filter(|(name, value)| place(&self.schema, name, *value).is_none())
+                .collect()
+        })
+    }
+}
+
+/// The index and the bits of a param's value, if `schema` has that param and the value fits it.
+#[inline]
+pub(super) fn place(schema: &Schema, name: &str, value: f64) -> Option<(usize, u32)> {
+    let index = schema.param_index(name)?;
+    Some((index, param_bits(schema.params[index].default, value)?))
 }
 
 /// `value` as a param of the same type as `like`, if it is one.

@@ -9,6 +9,7 @@ use compute_wgsl::{Diagnostics, Shader};
 
 use super::capture::capture;
 use super::params::StandingParams;
+use super::recorder::Recorder;
 use super::{
     Buffer, BufferDesc, CallError, Client, Dispatch, Sampler, SamplerDesc, Shared, Texture,
     TextureDesc,
@@ -147,6 +148,7 @@ impl Program {
         let mut recorder = self.shared.recorder.lock();
         let command = recorder.program_mut(self.id).next_compile(schema, source);
         recorder.push(command);
+        self.send_leftovers(&mut recorder);
     }
 
     /// Gives the program its params without compiling it, so that they can be set first.
@@ -166,10 +168,7 @@ impl Program {
         let calls = recorder.program_mut(self.id);
         let generation = calls.generation;
         if std::mem::replace(&mut calls.released, generation) != generation {
-            recorder.push(Command::Release {
-                program: self.id,
-                generation,
-            });
+            recorder.push(Command::Release(self.id));
         }
     }
 
@@ -192,12 +191,19 @@ impl Program {
 
     /// Sets the value that later dispatches read.
     pub fn set_param(&self, name: &str, value: impl Into<f64>) -> Result<(), CallError> {
-        self.shared
-            .recorder
-            .lock()
+        let mut recorder = self.shared.recorder.lock();
+        recorder
             .program_mut(self.id)
             .params
-            .set(name, value.into())
+            .set(name, value.into())?;
+        self.send_leftovers(&mut recorder);
+        Ok(())
+    }
+
+    fn send_leftovers(&self, recorder: &mut Recorder) {
+        if let Some(leftovers) = recorder.program_mut(self.id).params.changed_leftovers() {
+            recorder.push_or_replace_leftovers(self.id, leftovers);
+        }
     }
 
     /// Queues a dispatch. `Ok` means queued: [`status`](Self::status) says whether it ran.

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use compute_observe::ResourceKind;
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use super::handle::Handle;
 use super::names::Names;
@@ -33,8 +35,8 @@ pub(super) struct Recorder {
     pub(super) helpers: Helpers,
     /// Each resource has its own scratch, with its size, or work held on one would hold up all the others.
     scratch: FxHashMap<ResourceId, (ResourceId, u64)>,
-    /// The history pairs whose current side this frame has bound for writing.
-    written_histories: Vec<Arc<Handle>>,
+    /// The history pairs that this frame has bound, which may have to swap at its end.
+    pub(super) bound_histories: Vec<ResourceId>,
 }
 
 impl Recorder {
@@ -54,7 +56,7 @@ impl Recorder {
             programs: FxHashMap::default(),
             helpers: Helpers::default(),
             scratch: FxHashMap::default(),
-            written_histories: Vec::new(),
+            bound_histories: Vec::new(),
         }
     }
 
@@ -111,6 +113,18 @@ impl Recorder {
         self.batch.push(command);
     }
 
+    /// Nothing refuses these, so a run of them must not make the queue grow.
+    pub(super) fn push_or_replace_leftovers(
+        &mut self,
+        program: ProgramId,
+        values: Vec<(SmolStr, f64)>,
+    ) {
+        match self.batch.last_mut() {
+            Some(Command::SetLeftoverParams(last, old)) if *last == program => *old = values,
+            _ => self.push(Command::SetLeftoverParams(program, values)),
+        }
+    }
+
     pub(super) fn start_readback(
         &self,
         contents: Contents,
@@ -127,13 +141,18 @@ impl Recorder {
     }
 
     pub(super) fn create(&mut self, spec: Arc<Spec>) -> ResourceId {
-        let id = ResourceId(self.next_id());
+        let number = self.next_id();
+        let id = if spec.kind == ResourceKind::History {
+            ResourceId::history(number)
+        } else {
+            ResourceId(number)
+        };
         self.push(Command::Create(id, spec));
         id
     }
 
     pub(super) fn destroy(&mut self, id: ResourceId, bytes: u64) {
-        let short_lived_bytes = if id.0 > self.last_flushed_id {
+        let short_lived_bytes = if id.number() > self.last_flushed_id {
             bytes
         } else {
             0
@@ -142,6 +161,9 @@ impl Recorder {
             id,
             short_lived_bytes,
         });
+        if id.is_history() {
+            self.bound_histories.retain(|&pair| pair != id);
+        }
         if let Some((scratch, bytes)) = self.scratch.remove(&id) {
             self.destroy(scratch, bytes);
         }
@@ -151,7 +173,7 @@ impl Recorder {
     pub(super) fn create_scratch(&mut self, serves: &str, bytes: u64) -> ResourceId {
         self.create(Arc::new(Spec {
             key: format!("scratch of {serves}").into(),
-            kind: compute_observe::ResourceKind::Buffer,
+            kind: ResourceKind::Buffer,
             form: Form::Buffer(ElementType::u32()),
             bytes,
             usage: crate::Usage::STORAGE,
@@ -169,23 +191,16 @@ impl Recorder {
         scratch
     }
 
-    pub(super) fn note_history_write(&mut self, pair: Arc<Handle>) {
-        if pair
-            .history
-            .as_ref()
-            .is_some_and(|history| history.mark_written())
-        {
-            self.written_histories.push(pair);
-        }
-    }
-
     pub(super) fn flush(&mut self) {
         self.last_flushed_id = self.last_id;
-        for pair in self.written_histories.drain(..) {
-            // One that was swapped by hand since is left as it is.
-            if let Some(history) = pair.history.as_ref().filter(|history| history.is_written()) {
-                history.swap();
-            }
+        self.bound_histories
+            .sort_unstable_by_key(|pair| pair.number());
+        self.bound_histories.dedup();
+        while let Some(pair) = self.bound_histories.pop() {
+            self.push(Command::Swap {
+                pair,
+                only_if_written: true,
+            });
         }
         if !self.batch.is_empty() {
             let spare = self.link.receive.try_recv().unwrap_or_default();

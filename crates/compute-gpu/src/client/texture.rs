@@ -102,11 +102,11 @@ impl TextureDesc {
     /// Checks that `source` is exactly the tight rows of such a texture.
     fn check_source(&self, source: &Buffer) -> Result<(), CallError> {
         source.0.check_alive()?;
-        self.check_length(
-            "bytes",
-            source.bytes(),
-            self.shape.bytes().next_multiple_of(4),
-        )
+        // A buffer holds whole words.
+        if source.bytes() == self.shape.bytes().next_multiple_of(4) {
+            return Ok(());
+        }
+        self.check_length("bytes", source.bytes(), self.shape.bytes())
     }
 
     fn check_length(&self, unit: &'static str, given: u64, needed: u64) -> Result<(), CallError> {
@@ -252,7 +252,7 @@ impl Texture {
             let (readback, reply) =
                 recorder.start_readback(Contents::Texels(self.format()), size)?;
             recorder.push(Command::ReadTexture {
-                from: self.0.latest_side(),
+                from: self.0.id,
                 size,
                 reply,
             });
@@ -261,17 +261,18 @@ impl Texture {
     }
 
     /// Exchanges a history pair's sides now, for iterations within a frame. Otherwise it swaps at the
-    /// end of each frame in which its current side was bound for writing.
+    /// end of each frame in which a dispatch wrote its current side.
     pub fn swap(&self) -> Result<(), CallError> {
-        let history = self
-            .0
-            .history
-            .as_ref()
-            .ok_or_else(|| CallError::NotHistory {
+        if !self.0.id.is_history() {
+            return Err(CallError::NotHistory {
                 key: self.key().clone(),
-            })?;
-        self.0.record(0, |_| {
-            history.swap();
+            });
+        }
+        self.0.record(0, |recorder| {
+            recorder.push(Command::Swap {
+                pair: self.0.id,
+                only_if_written: false,
+            });
             Ok(())
         })
     }

@@ -22,6 +22,9 @@ struct Helper {
     body: &'static str,
 }
 
+/// How the identities of these shaders begin.
+pub(crate) const HELPER_PREFIX: &str = "@builtin::internal.";
+
 const MERGE_WORD: Helper = Helper {
     identity: "@builtin::internal.merge_word",
     bindings: "bindings: [{ name: words, element: u32 }]",

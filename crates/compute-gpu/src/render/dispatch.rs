@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use compute_observe::Usage;
-use compute_schema::Schema;
+use compute_schema::{BindingKind, Schema};
 
 use super::compiler::Built;
 use super::ledger::Ledger;
@@ -15,7 +15,7 @@ use super::recording::{End, Recording};
 use super::resources::Resources;
 use super::shadows::Shadows;
 use super::targets::Target;
-use super::{filtering, validate};
+use super::{filtering, histories, validate};
 use crate::command::{DispatchCommand, Fault, Grid, Place, Problem, ResourceId, ResourceIds};
 use crate::{Bind, DispatchFailure};
 
@@ -30,10 +30,12 @@ pub(super) struct Dispatcher<'a> {
 }
 
 impl Dispatcher<'_> {
+    /// `sides` are the resources as the call named them, if a history pair is among them.
     #[inline]
     pub(super) fn launch(
         &mut self,
         command: &mut DispatchCommand,
+        sides: Option<&[ResourceId]>,
         held_under: Option<&Schema>,
         program: &mut ProgramEntry,
         target: &mut Target,
@@ -42,7 +44,12 @@ impl Dispatcher<'_> {
             return Err(program.absence().into());
         };
         if command.generation != resident.generation || command.irregular.is_some() {
-            reconcile(command, held_under.unwrap_or(&program.schema), resident)?;
+            reconcile(
+                command,
+                held_under.unwrap_or(&program.schema),
+                resident,
+                &program.leftover_params,
+            )?;
         }
         let plan = target
             .plan
@@ -51,6 +58,15 @@ impl Dispatcher<'_> {
         let (built, resources, recording) =
             (&resident.built, &*self.resources, &mut *self.recording);
 
+        if let Some(index) =
+            sides.and_then(|sides| histories::written_previous_side(sides, &built.slots))
+        {
+            let (place, key) = (
+                format!("slot `{}`", built.slots[index].name),
+                resources.get(target.resources[index]).spec.key.clone(),
+            );
+            return Err(DispatchFailure::WritesPreviousSide { place, key }.into());
+        }
         let (direct, indirect) = match command.grid {
             Grid::Direct(counts) => {
                 validate::counts(counts, self.limits).map(|()| (counts, None))?
@@ -171,6 +187,7 @@ fn reconcile(
     command: &mut DispatchCommand,
     at_call: &Schema,
     resident: &Resident,
+    leftovers: &[(smol_str::SmolStr, f64)],
 ) -> Result<(), DispatchFailure> {
     let schema = resident.built.shader.schema();
     if resident.generation > command.generation && !at_call.same_bindings(schema) {
@@ -181,8 +198,7 @@ fn reconcile(
         return Err(DispatchFailure::BindingsChanged { before, after });
     }
     if command.generation != resident.generation {
-        command.params =
-            params::carry_over(&command.params, at_call, schema, &resident.uniform.words);
+        command.params = params::carry_over(&command.params, at_call, schema, leftovers);
     }
     let Some(irregular) = &command.irregular else {
         return Ok(());
@@ -220,10 +236,18 @@ fn explain(fault: &Fault, schema: &Schema) -> DispatchFailure {
         Some((index, None)) => format!("entry {}", index + 1),
         None => COUNTS.into(),
     };
-    let key = fault.key.clone();
+    let (key, binding) = (
+        fault.key.clone(),
+        fault.position.and_then(|index| schema.bindings.get(index)),
+    );
     match &fault.problem {
         Problem::Destroyed => DispatchFailure::Destroyed { place, key },
         Problem::Unknown if &*key == Bind::SCENE_DEPTH => DispatchFailure::NoScene { place },
+        Problem::Unknown
+            if binding.is_some_and(|binding| matches!(binding.kind, BindingKind::Texture2d(_))) =>
+        {
+            DispatchFailure::NotResident { place, key }
+        }
         Problem::Unknown => DispatchFailure::Unknown { place, key },
         Problem::NotAsClaimed(claimed, actual) => DispatchFailure::NotAsClaimed {
             place,
@@ -231,6 +255,5 @@ fn explain(fault: &Fault, schema: &Schema) -> DispatchFailure {
             claimed: claimed.as_str(),
             actual: actual.clone(),
         },
-        Problem::WritesPreviousSide => DispatchFailure::WritesPreviousSide { place, key },
     }
 }

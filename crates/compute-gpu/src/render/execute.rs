@@ -9,6 +9,7 @@ use compute_schema::Schema;
 use super::RenderStats;
 use super::compiler::{CompileResult, Compiler};
 use super::dispatch::Dispatcher;
+use super::histories::Histories;
 use super::ledger::Ledger;
 use super::programs::Programs;
 use super::recording::Recording;
@@ -26,6 +27,7 @@ pub(super) struct Executor {
     device_limits: wgpu::Limits,
     pub(super) programs: Programs,
     resources: Resources,
+    histories: Histories,
     shadows: Shadows,
     targets: Targets,
     filters_float32: bool,
@@ -44,6 +46,7 @@ impl Executor {
             programs: Programs::default(),
             resources: Resources::default(),
             targets: Targets::default(),
+            histories: Histories::default(),
             shadows: Shadows::default(),
             filters_float32: device
                 .features()
@@ -123,11 +126,15 @@ impl Executor {
                 identity,
                 owner,
             } => self.programs.create(program, identity, owner),
-            Command::Release {
-                program,
-                generation,
-            } => {
-                self.programs.release(program, generation, ledger);
+            Command::SetLeftoverParams(program, values) => {
+                self.programs.get_mut(program).leftover_params = values
+            }
+            Command::Swap {
+                pair,
+                only_if_written,
+            } => self.histories.swap(pair, only_if_written),
+            Command::Release(program) => {
+                self.programs.release(program, ledger);
                 self.targets
                     .reset(self.programs.get_mut(program).targets.values());
             }
@@ -140,6 +147,7 @@ impl Executor {
                         .retire(target, &mut self.programs, resources, ledger);
                 }
                 self.shadows.forget(id, resources, ledger);
+                self.histories.forget(id);
             }
             transfer => {
                 if let Err((lost, reason)) = self.transfer(transfer) {
@@ -202,10 +210,12 @@ impl Executor {
                 Ok(from) => recording.read(from, size, &reply),
                 Err(unallocated) => reply.fail(unreadable(unallocated)),
             },
-            Command::ReadTexture { from, reply, .. } => match resources.texture_end(from) {
-                Ok(from) => recording.read_texture(from, &reply),
-                Err(unallocated) => reply.fail(unreadable(unallocated)),
-            },
+            Command::ReadTexture { from, reply, .. } => {
+                match resources.texture_end(self.histories.latest(from)) {
+                    Ok(from) => recording.read_texture(from, &reply),
+                    Err(unallocated) => reply.fail(unreadable(unallocated)),
+                }
+            }
             _ => unreachable!("the other commands have their own paths"),
         }
         Ok(())
@@ -230,6 +240,14 @@ impl Executor {
                 .report(program.identity.clone(), name, tally, true);
         }
 
+        let sides = command.resources.iter().any(|id| id.is_history()).then(|| {
+            let textures = command
+                .resources
+                .iter()
+                .map(|&side| self.histories.resolve(side))
+                .collect();
+            std::mem::replace(&mut command.resources, textures)
+        });
         let frame = self.ledger.frame;
         let target = self.targets.touch(
             command.program,
@@ -247,8 +265,13 @@ impl Executor {
             recording: &mut self.recording,
             bind_groups_created: &mut self.bind_groups_created,
         };
-        match dispatcher.launch(&mut command, held_under, program, target) {
-            Ok(()) => target.tally.ran(program.error.is_some()),
+        match dispatcher.launch(&mut command, sides.as_deref(), held_under, program, target) {
+            Ok(()) => {
+                target.tally.ran(program.error.is_some());
+                if let (Some(sides), Some(resident)) = (&sides, &program.resident) {
+                    self.histories.note_writes(sides, &resident.built.slots);
+                }
+            }
             Err(failure) => {
                 if !target.tally.repeats(&failure) {
                     self.ledger

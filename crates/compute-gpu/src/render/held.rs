@@ -18,6 +18,8 @@ pub(super) struct Held {
     resources: FxHashSet<ResourceId>,
     /// The programs of the dispatches among them.
     programs: FxHashSet<ProgramId>,
+    /// The programs with a release among them. All their later commands wait, compiles too.
+    releasing: FxHashSet<ProgramId>,
     /// The jobs that have a dispatch among them.
     jobs: FxHashSet<u32>,
 }
@@ -32,13 +34,20 @@ impl Held {
                 programs.holds(dispatch)
                     || dispatch.irregular.is_some() && self.programs.contains(&dispatch.program)
             }
-            Command::Release { program, .. } => self.programs.contains(program),
+            Command::Release(program) => self.programs.contains(program),
             _ => false,
         };
-        if !self.resources.is_empty() {
-            command.for_each_resource(|id| waits |= self.resources.contains(&id));
+        if !self.entries.is_empty() {
+            waits |= self.is_behind_a_release(command);
+            command.for_each_resource(|id| waits |= self.resources.contains(&id.whole()));
         }
         waits
+    }
+
+    pub(super) fn is_behind_a_release(&self, command: &Command) -> bool {
+        command
+            .program()
+            .is_some_and(|program| self.releasing.contains(&program))
     }
 
     /// Says whether the command was kept: a job has at most one dispatch waiting.
@@ -49,8 +58,11 @@ impl Held {
             }
             self.programs.insert(dispatch.program);
         }
+        if let Command::Release(program) = command {
+            self.releasing.insert(program);
+        }
         command.for_each_resource(|id| {
-            self.resources.insert(id);
+            self.resources.insert(id.whole());
         });
         self.entries.push((command, schema));
         true

@@ -5,6 +5,7 @@ mod dispatch;
 mod execute;
 mod filtering;
 mod held;
+mod histories;
 mod layout;
 mod ledger;
 mod params;
@@ -158,7 +159,7 @@ impl Renderer {
                 break;
             };
             for command in batch.drain(..) {
-                self.admit(command);
+                self.admit(command, None);
             }
             // A full return channel only means that the call side has spares enough.
             let _ = self.link.send.try_send(batch);
@@ -166,34 +167,37 @@ impl Renderer {
         self.executor.recording.finish()
     }
 
+    /// `held_under` is the schema at the call, for a dispatch that has already had to wait.
     #[inline]
-    fn admit(&mut self, command: Command) {
-        if let Command::Compile(request) = command {
-            if self.executor.begin_compile(*request, &mut self.compiler) {
-                self.retry_held();
+    fn admit(&mut self, command: Command, held_under: Option<Arc<Schema>>) {
+        if self.held.must_wait(&command, &self.executor.programs)
+            || !self.executor.is_ready_for(&command, &mut self.compiler)
+        {
+            return self.hold(command, held_under);
+        }
+        match command {
+            Command::Compile(request) => {
+                if self.executor.begin_compile(*request, &mut self.compiler) {
+                    self.retry_held();
+                }
             }
-        } else {
-            self.execute_or_hold(command, None);
+            command => self.executor.execute(command, held_under.as_deref()),
         }
     }
 
-    /// `held_under` is the schema at the call, for a dispatch that has already had to wait.
-    #[inline]
-    fn execute_or_hold(&mut self, command: Command, held_under: Option<Arc<Schema>>) {
-        if !self.held.must_wait(&command, &self.executor.programs)
-            && self.executor.is_ready_for(&command, &mut self.compiler)
-        {
-            return self.executor.execute(command, held_under.as_deref());
+    fn hold(&mut self, command: Command, mut held_under: Option<Arc<Schema>>) {
+        // Behind a release, the compile that it was called under is held as well.
+        if held_under.is_none() && !self.held.is_behind_a_release(&command) {
+            held_under = self.executor.programs.schema_at_call(&command);
         }
-        let schema = held_under.or_else(|| self.executor.programs.schema_at_call(&command));
-        if !self.held.push(command, schema) {
+        if !self.held.push(command, held_under) {
             self.executor.skip();
         }
     }
 
     fn retry_held(&mut self) {
         for (command, schema) in self.held.take() {
-            self.execute_or_hold(command, schema);
+            self.admit(command, schema);
         }
     }
 

@@ -103,26 +103,32 @@ impl Arena {
     }
 }
 
-/// Carries params captured under one schema over to another, by name. One that the call knew
-/// nothing of keeps the value in `standing`, or else its default.
+/// Carries params captured under one schema over to another, by name. One that the call had no
+/// place for takes its value from `leftovers`, or else its default.
 pub(super) fn carry_over(
     words: &[u32],
     from: &Schema,
     to: &Schema,
-    standing: &[u32],
+    leftovers: &[(SmolStr, f64)],
 ) -> ParamWords {
-    let carried = |(index, param): (usize, &compute_schema::Param)| {
-        from.param_index(&param.name)
-            .and_then(|old| {
-                param_bits(
-                    param.default,
-                    param_number(from.params[old].default, words[old]),
-                )
-            })
-            .or(standing.get(index).copied())
+    let carried = |param: &compute_schema::Param| {
+        let old = from
+            .param_index(&param.name)
+            .map(|old| (from.params[old].default, words[old]));
+        let leftover = leftovers
+            .iter()
+            .find(|(name, _)| *name == param.name)
+            .map(|&(_, value)| value);
+        let value = match old {
+            Some((like, bits)) if like.scalar() == param.default.scalar() => return bits,
+            Some((like, bits)) => leftover.or(Some(param_number(like, bits))),
+            None => leftover,
+        };
+        value
+            .and_then(|value| param_bits(param.default, value))
             .unwrap_or(param.default.to_bits())
     };
-    to.params.iter().enumerate().map(carried).collect()
+    to.params.iter().map(carried).collect()
 }
 
 /// Sets the params that the call side could not place, or says why they have no place.

@@ -160,6 +160,10 @@ impl Profiler {
 
     /// Gives the time between the last two stamps to `shader`.
     pub(super) fn end_span(&mut self, shader: &Arc<str>, dispatches: usize) {
+        // Those are parts of transfers, and no asset that an author could look up.
+        if shader.starts_with(crate::client::HELPER_PREFIX) {
+            return;
+        }
         self.spans.push(Span {
             shader: shader.clone(),
             end: self.stamps - 1,
@@ -173,7 +177,7 @@ impl Profiler {
             std::mem::take(&mut self.stamps),
             std::mem::take(&mut self.spans),
         );
-        if self.times_this_frame.take() != Some(true) {
+        if self.times_this_frame.take() != Some(true) || spans.is_empty() {
             return;
         }
         let (readback, reply) = Readback::new(

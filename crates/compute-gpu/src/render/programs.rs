@@ -38,6 +38,8 @@ pub(super) struct ProgramEntry {
     pending: bool,
     /// The schema that calls are being made under.
     pub(super) schema: Arc<Schema>,
+    /// Values set for params that this schema has no place for.
+    pub(super) leftover_params: Vec<(smol_str::SmolStr, f64)>,
     /// The last good program.
     pub(super) resident: Option<Resident>,
     /// Why the newest compile failed, if it did.
@@ -50,6 +52,8 @@ pub(super) struct Resident {
     pub(super) generation: Generation,
     pub(super) built: Built,
     pub(super) uniform: OwnUniform,
+    /// Whether it took the place of no other.
+    is_first: bool,
     /// Its other pipelines. `None` while one is being built.
     unfiltered: FxHashMap<Unfiltered, Option<Result<Pipeline, Arc<str>>>>,
 }
@@ -75,6 +79,7 @@ impl Programs {
             first_source: None,
             pending: false,
             schema: Arc::default(),
+            leftover_params: Vec::new(),
             resident: None,
             error: None,
             targets: FxHashMap::default(),
@@ -102,10 +107,12 @@ impl Programs {
         }
     }
 
-    /// Whether some program is waiting for a pipeline that it has never had.
+    /// Whether some program has yet to be able to run.
     pub(super) fn any_starting(&self) -> bool {
         self.entries.values().any(|entry| match &entry.resident {
-            Some(resident) => resident.unfiltered.values().any(Option::is_none),
+            Some(resident) => {
+                resident.is_first && resident.unfiltered.values().any(Option::is_none)
+            }
             None => entry.pending,
         })
     }
@@ -143,24 +150,13 @@ impl Programs {
                 .is_some()
     }
 
-    /// Frees what was compiled up to `generation`.
-    pub(super) fn release(&mut self, id: ProgramId, generation: Generation, ledger: &mut Ledger) {
+    /// Frees the program, and gives up its compile.
+    pub(super) fn release(&mut self, id: ProgramId, ledger: &mut Ledger) {
         let entry = self.get_mut(id);
-        entry
-            .first_source
-            .take_if(|(first, _)| *first <= generation);
-        if entry
-            .resident
-            .as_ref()
-            .is_some_and(|resident| resident.generation <= generation)
-        {
-            entry.drop_resident(ledger);
-        }
-        if entry.requested == generation {
-            entry.error = None;
-            entry.awaited.store(0, Ordering::Relaxed);
-            self.pending -= usize::from(std::mem::take(&mut entry.pending));
-        }
+        entry.drop_resident(ledger);
+        (entry.first_source, entry.error) = (None, None);
+        entry.awaited.store(0, Ordering::Relaxed);
+        self.pending -= usize::from(std::mem::take(&mut entry.pending));
     }
 
     /// For a dispatch that has just arrived, the schema it was called under.
@@ -326,6 +322,7 @@ impl ProgramEntry {
     }
 
     fn replace_resident(&mut self, generation: Generation, built: Built, ledger: &mut Ledger) {
+        let is_first = self.resident.is_none();
         self.drop_resident(ledger);
         if let Some(uniform) = &built.params_uniform {
             let (key, usage) = (
@@ -348,6 +345,7 @@ impl ProgramEntry {
             generation,
             built,
             uniform: OwnUniform::default(),
+            is_first,
             unfiltered: FxHashMap::default(),
         });
     }

@@ -30,8 +30,7 @@ impl Shadows {
         ledger: &mut Ledger,
     ) -> ResourceId {
         let (id, originals) = self.pool.entry(place).or_insert_with(|| {
-            // The call side counts its ids up from the other end.
-            let id = ResourceId(u64::MAX - self.made);
+            let id = ResourceId(ResourceId::INTERNAL | self.made);
             self.made += 1;
             let like = &resources.get(original).spec;
             let spec = Spec {

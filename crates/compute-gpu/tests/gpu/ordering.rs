@@ -333,3 +333,19 @@ fn a_release_comes_after_the_dispatches_before_it_and_leaves_the_buffers() {
     add.dispatch(&over(&data)).unwrap();
     assert_eq!(rig.read::<u32>(&data), [22]);
 }
+
+#[test]
+fn a_compile_after_a_release_does_not_overtake_the_dispatches_before_it() {
+    let mut rig = Rig::new();
+    let program = rig.gpu.client().create_program("reused", "REUSED");
+    let data = rig.words("data", &[0]);
+    for (name, digit) in [("a", 1), ("b", 2), ("c", 3)] {
+        program.compile(kernel(
+            &format!("bindings: [{{ name: {name}, element: u32 }}]"),
+            &format!("{name}_set(i, {name}_get(i) * 10u + {digit}u);"),
+        ));
+        program.dispatch(&over(&data)).unwrap();
+        program.release();
+    }
+    assert_eq!(rig.read::<u32>(&data), [123]);
+}

@@ -155,3 +155,24 @@ fn set_param_refuses_what_the_shader_cannot_take() {
         .dispatch(&Dispatch::new(1).param("count", i32::MIN))
         .unwrap();
 }
+
+#[test]
+fn a_stale_program_follows_set_param_whatever_the_broken_edit_did_to_the_param() {
+    let mut rig = Rig::new();
+    for edited in ["{ name: renamed }", "{ name: old, type: int }"] {
+        let program = rig.ready(
+            "stale",
+            with_params("{ name: old, default: 1 }", "data[0] = params.old;"),
+        );
+        let data = rig.buffer("data", "f32", 1);
+        program.set_param("old", 1.5).unwrap();
+        program.compile(with_params(edited, "data[0] = params.old;"));
+        for value in [1.5, 2.5, 3.0] {
+            if value != 1.5 {
+                program.set_param("old", value).unwrap();
+            }
+            program.dispatch(&over(&data)).unwrap();
+            assert_eq!(rig.read::<f32>(&data), [value], "{edited}");
+        }
+    }
+}

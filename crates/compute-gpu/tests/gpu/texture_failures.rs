@@ -116,6 +116,7 @@ fn mistakes_that_involve_more_than_one_slot_are_named_too() {
             one().bind(Bind::from(&target).role(Role::HistoryPrevious)),
         ),
         (reader.into(), "", one().bind(&gone)),
+        (reader.into(), "", one().bind("a guid")),
         (reader.into(), "", one().bind(Bind::SCENE_DEPTH)),
         (
             reader.into(),

@@ -414,3 +414,67 @@ fn a_texture_in_a_writing_and_a_reading_slot_is_read_as_it_was_before_the_dispat
     rig.gpu.drain();
     assert_eq!(rig.gpu.client().gpu_memory().pools, pools);
 }
+
+#[test]
+fn a_history_pair_follows_what_was_really_written() {
+    let mut rig = Rig::new();
+    let count = |second: &str| {
+        let bindings = format!(
+            "bindings: [{{ name: before, kind: texture2d }}, {{ name: after, {second} }}, {{ name: runs, element: u32 }}]"
+        );
+        kernel(
+            &bindings,
+            "if i == 0u { textureStore(after, vec2(0), textureLoad(before, vec2(0), 0) + 1.0); runs[0]++; }",
+        )
+    };
+    let step = rig.ready("step", count("kind: storage2d, format: r32f"));
+    let pair = step
+        .create_texture("pair", TextureDesc::history(1, 1, R32f))
+        .unwrap();
+    let runs = rig.words("runs", &[0]);
+    let advance = |groups: u32| {
+        Dispatch::new(groups)
+            .bind(Bind::from(&pair).role(Role::HistoryPrevious))
+            .bind(&pair)
+            .bind(&runs)
+    };
+    let expect = |rig: &mut Rig, steps: u32| {
+        assert_eq!(
+            (numbers(rig, &pair), rig.read::<u32>(&runs)),
+            (vec![steps.into()], vec![steps])
+        )
+    };
+
+    for groups in [1, 1, 0, 1, 0] {
+        step.dispatch(&advance(groups)).unwrap();
+        rig.gpu.frame();
+    }
+    expect(&mut rig, 3);
+
+    // Of a job's four frames behind a compile, three are skipped.
+    rig.pending("other", adder(0))
+        .dispatch(&over(&runs))
+        .unwrap();
+    for _ in 0..4 {
+        step.dispatch(&advance(1).for_job(1)).unwrap();
+        rig.gpu.client().flush();
+    }
+    rig.gpu.drain();
+    step.dispatch(&advance(1)).unwrap();
+    expect(&mut rig, 5);
+
+    // The edit's bindings no longer write it, and the program that still runs does.
+    step.compile(count("kind: texture2d"));
+    for _ in 0..2 {
+        step.dispatch(&advance(1)).unwrap();
+        rig.gpu.frame();
+    }
+    expect(&mut rig, 7);
+
+    rig.pending("last", adder(0))
+        .dispatch(&over(&runs))
+        .unwrap();
+    step.dispatch(&advance(1)).unwrap();
+    pair.destroy();
+    assert_eq!(rig.read::<u32>(&runs), [8]);
+}
