@@ -71,17 +71,16 @@ impl Headless {
     pub fn frame(&mut self) {
         self.frame += 1;
         self.client.flush();
-        let commands = self.renderer.record();
-        let is_idle = commands.is_empty() && self.in_flight.is_empty();
-        self.submit(commands);
+        self.renderer.begin_frame();
+        self.record_and_submit();
+        let is_idle = self.in_flight.is_empty();
         if is_idle && !self.renderer.holds_a_new_job() {
             return self.renderer.wait_for_compile(COMPILE_NAP);
         }
         // So that a job's steps are exactly the frames.
         while self.renderer.holds_a_new_job() {
             self.renderer.wait_for_compile(COMPILE_NAP);
-            let commands = self.renderer.record_more();
-            self.submit(commands);
+            self.record_and_submit();
         }
         self.poll(wgpu::PollType::Poll);
         self.wait_for_frame(self.frame.saturating_sub(FRAMES_IN_FLIGHT));
@@ -111,11 +110,11 @@ impl Headless {
         }
     }
 
-    fn submit(&mut self, commands: Vec<wgpu::CommandBuffer>) {
-        let Some(index) = (!commands.is_empty())
-            .then(|| self.queue.submit(commands))
-            .flatten()
-        else {
+    fn record_and_submit(&mut self) {
+        let commands = self.renderer.encode();
+        let submission = (!commands.is_empty()).then(|| self.queue.submit(commands));
+        self.renderer.publish();
+        let Some(index) = submission.flatten() else {
             return;
         };
         let (frame, finished) = (self.frame, self.finished_frame.clone());

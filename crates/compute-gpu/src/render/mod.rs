@@ -87,13 +87,19 @@ impl Renderer {
     /// themselves. The command buffers are always valid, and hold only this runtime's work.
     #[must_use = "nothing runs until the command buffers are submitted"]
     pub fn record(&mut self) -> Vec<wgpu::CommandBuffer> {
-        self.collect();
-        self.executor.begin_frame();
-        self.record_more()
+        self.begin_frame();
+        let commands = self.encode();
+        self.publish();
+        commands
     }
 
-    /// Records what has become possible since, as part of the same frame.
-    pub(crate) fn record_more(&mut self) -> Vec<wgpu::CommandBuffer> {
+    pub(crate) fn begin_frame(&mut self) {
+        self.collect();
+        self.executor.begin_frame();
+    }
+
+    /// Records what has become possible. A frame may do this several times.
+    pub(crate) fn encode(&mut self) -> Vec<wgpu::CommandBuffer> {
         let mut commands = Vec::new();
         if self.compiler.has_results() || !self.link.receive.is_empty() {
             self.executor.recording.profiler.profiling = self.board.latest.lock().profiling;
@@ -104,8 +110,13 @@ impl Renderer {
                 Err(reason) => self.refuse_frame(reason),
             }
         }
-        self.executor.publish(&self.board);
         commands
+    }
+
+    /// What follows [`encode`](Self::encode), and need not delay the submit.
+    pub(crate) fn publish(&mut self) {
+        self.executor.publish(&self.board);
+        self.executor.recording.prepare_encoder();
     }
 
     /// Completes the readbacks that polling the device has brought in. [`record`](Self::record) does

@@ -36,6 +36,8 @@ pub(super) struct End<'a> {
 pub(super) struct Recording {
     pub(super) device: wgpu::Device,
     encoder: Option<wgpu::CommandEncoder>,
+    /// Made while the GPU is busy with one frame, so that the next starts sooner.
+    spare_encoder: Option<wgpu::CommandEncoder>,
     /// Counts up for ever, so that old marks never need clearing.
     stage: u64,
     early: Vec<Transfer>,
@@ -56,6 +58,7 @@ impl Recording {
         Self {
             device: device.clone(),
             encoder: None,
+            spare_encoder: None,
             stage: 1,
             early: Vec::new(),
             late: Vec::new(),
@@ -209,12 +212,12 @@ impl Recording {
         }
         self.arena.clear();
         if !self.early.is_empty() || !self.pass.is_empty() {
-            let descriptor = wgpu::CommandEncoderDescriptor {
-                label: Some("compute"),
+            let open = || {
+                self.spare_encoder
+                    .take()
+                    .unwrap_or_else(|| new_encoder(&self.device))
             };
-            let encoder = self
-                .encoder
-                .get_or_insert_with(|| self.device.create_command_encoder(&descriptor));
+            let encoder = self.encoder.get_or_insert_with(open);
             self.early
                 .drain(..)
                 .for_each(|transfer| transfer.encode(encoder));
@@ -240,6 +243,13 @@ impl Recording {
             self.downloads.close(commands);
         }
         self.spoiled.take().map_or(Ok(commands), Err)
+    }
+
+    pub(super) fn prepare_encoder(&mut self) {
+        if self.spare_encoder.is_none() {
+            self.spare_encoder =
+                crate::device::catch(&self.device, || new_encoder(&self.device)).ok();
+        }
     }
 
     pub(super) fn begin_frame(&mut self, frame: u64) {
@@ -273,4 +283,10 @@ impl Recording {
             + self.profiler.gpu_bytes()
             + u64::from(self.zeros.is_some()) * ZERO_BYTES
     }
+}
+
+fn new_encoder(device: &wgpu::Device) -> wgpu::CommandEncoder {
+    device.create_command_encoder(&wgpu::CommandEncoderDescriptor {
+        label: Some("compute"),
+    })
 }

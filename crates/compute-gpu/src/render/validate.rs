@@ -1,7 +1,7 @@
 //! Whether a dispatch's resources fit a program. Everything wgpu would refuse is refused here
 //! first, along with what it would accept and the shader would then misread.
 
-use compute_schema::{BindingKind, BufferAccess, Schema, Slot, SlotKind, TextureAccess};
+use compute_schema::{BindingKind, BufferAccess, FilledBy, Schema, Slot, SlotKind, TextureAccess};
 use compute_wgsl::{BufferLayout, Shape, TypeLayout};
 
 use super::compiler::Built;
@@ -44,18 +44,21 @@ pub(super) fn bindings(
             filled_by,
         });
     }
-    if bound.len() != declared.len() {
-        let names: Vec<_> = declared
-            .iter()
-            .map(|binding| format!("`{}`", binding.name))
-            .collect();
+    // The declared bindings, and after them the counters of those that append.
+    let filled = built
+        .slots
+        .iter()
+        .take_while(|slot| slot.filled_by == FilledBy::Caller);
+    let expected = filled.clone().count();
+    if bound.len() != expected {
+        let names: Vec<_> = filled.map(|slot| format!("`{}`", slot.name)).collect();
         let slots = if names.is_empty() {
             "none".into()
         } else {
             names.join(", ")
         };
         return Err(DispatchFailure::WrongCount {
-            expected: declared.len(),
+            expected,
             slots,
             given: bound.len(),
         });
