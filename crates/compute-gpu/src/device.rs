@@ -1,7 +1,7 @@
 //! What to ask an adapter for, and what a device lets shaders do.
 
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, Waker};
 
 use compute_wgsl::Profile;
@@ -59,6 +59,10 @@ pub fn open_device(options: DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue)
     // Without this a debug build would switch on whatever validation layers are installed.
     descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
     let instance = wgpu::Instance::new(descriptor.with_env());
+    // NVIDIA's driver no longer loads once it has been unloaded some thirty times, so the first
+    // instance is kept. Nothing ever reads it.
+    static KEEPS_DRIVER_LOADED: OnceLock<wgpu::Instance> = OnceLock::new();
+    KEEPS_DRIVER_LOADED.get_or_init(|| instance.clone());
     let adapter = pollster::block_on(instance.request_adapter(&wgpu::RequestAdapterOptions {
         power_preference:
             wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),

@@ -1,7 +1,5 @@
 //! What the tests share: a device, and short ways to make shaders and buffers.
 
-use std::sync::OnceLock;
-
 use compute_gpu::{
     Buffer, BufferDesc, DeviceOptions, Dispatch, ElementType, Headless, Limits, Program,
     StatusRecord, wgpu,
@@ -44,14 +42,7 @@ pub(crate) fn over(buffer: &Buffer) -> Dispatch {
 }
 
 pub(crate) fn device(options: DeviceOptions) -> (wgpu::Device, wgpu::Queue) {
-    // NVIDIA's driver stops loading after it has been unloaded some thirty times, so one device stays.
-    static KEPT: OnceLock<wgpu::Device> = OnceLock::new();
-    let open = || {
-        compute_gpu::open_device(options)
-            .expect("GPU tests need an adapter; run `cargo xtask test`")
-    };
-    KEPT.get_or_init(|| open().0);
-    open()
+    compute_gpu::open_device(options).expect("GPU tests need an adapter; run `cargo xtask test`")
 }
 
 pub(crate) fn only_record(program: &Program) -> StatusRecord {

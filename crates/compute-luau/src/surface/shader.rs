@@ -1,5 +1,6 @@
 //! The shader reference.
 
+use compute_gpu::TextureDesc;
 use compute_runtime::{Runtime, ShaderRef};
 use mlua::{
     AnyUserData, Lua, MetaMethod, Result, UserData, UserDataFields, UserDataMethods,
@@ -59,8 +60,12 @@ const METHODS: [(&str, Method); 16] = [
         )
     }),
     ("createTexture3D", texture::create_volume),
-    ("createStorageTexture2D", texture::create_storage),
-    ("createTextureHistory", texture::create_history),
+    ("createStorageTexture2D", |lua, shader, arguments| {
+        texture::create_flat(lua, shader, arguments, TextureDesc::storage)
+    }),
+    ("createTextureHistory", |lua, shader, arguments| {
+        texture::create_flat(lua, shader, arguments, TextureDesc::history)
+    }),
     ("createSampler", texture::create_sampler),
     ("copyBufferToTexture", texture::copy_from_buffer),
 ];

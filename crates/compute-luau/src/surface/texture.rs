@@ -89,32 +89,15 @@ pub(super) fn create_volume(
     )
 }
 
-pub(super) fn create_storage(
+/// Makes a 2D texture of the kind that `describe` gives.
+pub(super) fn create_flat(
     lua: &Lua,
     shader: &ShaderRef,
     [name, options, _]: &[Value; 3],
+    describe: fn(u32, u32, TextureFormat) -> TextureDesc,
 ) -> Result<Value> {
     let (name, ([width, height], format)) = (args::text("the name", name)?, flat(options)?);
-    create(
-        lua,
-        shader,
-        &name,
-        TextureDesc::storage(width, height, format),
-    )
-}
-
-pub(super) fn create_history(
-    lua: &Lua,
-    shader: &ShaderRef,
-    [name, options, _]: &[Value; 3],
-) -> Result<Value> {
-    let (name, ([width, height], format)) = (args::text("the name", name)?, flat(options)?);
-    create(
-        lua,
-        shader,
-        &name,
-        TextureDesc::history(width, height, format),
-    )
+    create(lua, shader, &name, describe(width, height, format))
 }
 
 pub(super) fn copy_from_buffer(
