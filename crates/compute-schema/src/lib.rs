@@ -13,6 +13,7 @@
 //! ```
 
 mod error;
+mod kernel;
 mod limits;
 mod lower;
 mod model;
@@ -20,16 +21,24 @@ mod parse;
 mod query;
 mod reflected;
 mod serialize;
+mod size;
 mod slot;
+mod specialize;
 mod spelling;
 mod suggest;
 mod yaml;
 
 pub use error::{
-    DefaultProblem, ElementProblem, Hint, NameProblem, SchemaError, SchemaErrorKind, SchemaErrors,
+    DefaultProblem, ElementProblem, Hint, Known, NameProblem, OptionProblem, OutputProblem,
+    SchemaError, SchemaErrorKind, SchemaErrors, SizeProblem,
 };
+pub use kernel::{Determinism, Output, Workgroup};
 pub use limits::Limits;
 pub use lower::STORAGE_BUDGET;
 pub use model::*;
+pub use size::{SizeError, SizeExpr, SizeFault, SizeInputs};
 pub use slot::*;
+pub use specialize::{
+    Choice, Number, Specialization, SpecializeError, Specializer, SpecializerKind,
+};
 pub use suggest::nearest;

@@ -10,6 +10,10 @@ pub struct Limits {
     pub max_bindings: usize,
     /// The entries of `params:`. 256 by default.
     pub max_params: usize,
+    /// The entries of `specialize:`. 64 by default.
+    pub max_specializers: usize,
+    /// The `options` of one `specialize` parameter. 256 by default.
+    pub max_options: usize,
 }
 
 impl Default for Limits {
@@ -18,6 +22,8 @@ impl Default for Limits {
             max_bytes: 1 << 20,
             max_bindings: 256,
             max_params: 256,
+            max_specializers: 64,
+            max_options: 256,
         }
     }
 }

@@ -15,8 +15,8 @@ pub(crate) const PARAMS_VARIABLE: &str = "params";
 impl Schema {
     /// The slots of group 0, by binding number.
     ///
-    /// Each declared binding keeps its list position. The slots that a kind brings along follow
-    /// all of those, and the params uniform is last.
+    /// Each declared binding keeps its list position. The counters of append outputs follow all
+    /// of those, then the slots that a kind brings along, and the params uniform is last.
     ///
     /// # Errors
     ///
@@ -40,6 +40,7 @@ impl Schema {
         let mut slots: Vec<Slot> = declared()
             .map(|(index, binding)| own_slot(index, binding, rays))
             .collect();
+        slots.extend(declared().filter_map(|(index, binding)| counter_slot(index, binding)));
         slots.extend(declared().flat_map(|(index, binding)| extra_slots(index, binding, rays)));
         if !self.params.is_empty() {
             slots.push(Slot {
@@ -47,6 +48,7 @@ impl Schema {
                 kind: SlotKind::Uniform("ZeroComputeParams".into()),
                 filled_by: FilledBy::Params,
                 declared_by: None,
+                is_counter: false,
             });
         }
         slots
@@ -76,6 +78,7 @@ impl Schema {
 fn own_slot(index: usize, binding: &Binding, rays: RayBackend) -> Slot {
     let (kind, filled_by) = match &binding.kind {
         BindingKind::Buffer(buffer) => (SlotKind::Storage(buffer.clone()), FilledBy::Caller),
+        BindingKind::Columns(access) => (words(*access), FilledBy::Caller),
         BindingKind::Uniform(element) => (SlotKind::Uniform(element.to_string()), FilledBy::Caller),
         BindingKind::Texture3d => (SlotKind::Texture3d, FilledBy::Caller),
         BindingKind::Texture2d(class) => (SlotKind::Texture2d(*class), FilledBy::Caller),
@@ -96,7 +99,20 @@ fn own_slot(index: usize, binding: &Binding, rays: RayBackend) -> Slot {
         kind,
         filled_by,
         declared_by: Some(index),
+        is_counter: false,
     }
+}
+
+fn counter_slot(index: usize, binding: &Binding) -> Option<Slot> {
+    let name = binding.counter_name()?;
+    let element = Element::Other("atomic<u32>".into());
+    Some(Slot {
+        name,
+        kind: SlotKind::Storage(BufferBinding::new(BufferAccess::ReadWrite, element, false)),
+        filled_by: FilledBy::Caller,
+        declared_by: Some(index),
+        is_counter: true,
+    })
 }
 
 fn extra_slots(index: usize, binding: &Binding, rays: RayBackend) -> Vec<Slot> {
@@ -106,6 +122,7 @@ fn extra_slots(index: usize, binding: &Binding, rays: RayBackend) -> Vec<Slot> {
             kind: SlotKind::Uniform("ZeroVertexLayout".into()),
             filled_by: FilledBy::Mesh,
             declared_by: Some(index),
+            is_counter: false,
         }],
         BindingKind::AccelerationStructure => {
             ["zeroRayInstances", "zeroRaySurfaces", "zeroRayMaterials"]
@@ -124,15 +141,15 @@ fn ray_table(index: usize, name: &str) -> Slot {
         kind: words(BufferAccess::Read),
         filled_by: FilledBy::Scene,
         declared_by: Some(index),
+        is_counter: false,
     }
 }
 
 /// An `array<u32>`.
 fn words(access: BufferAccess) -> SlotKind {
-    SlotKind::Storage(BufferBinding {
+    SlotKind::Storage(BufferBinding::new(
         access,
-        element: Element::Scalar(Scalar::U32),
-        array: true,
-        stride: None,
-    })
+        Element::Scalar(Scalar::U32),
+        true,
+    ))
 }

@@ -1,5 +1,7 @@
 //! What a `bindings.yaml` declares, with every default filled in.
 
+use crate::{Determinism, Output, Specializer, Workgroup};
+
 /// A parsed `bindings.yaml`, or the resources that complete WGSL declares.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -8,6 +10,13 @@ pub struct Schema {
     pub bindings: Vec<Binding>,
     /// The scalar uniforms. Each takes four bytes, in this order.
     pub params: Vec<Param>,
+    /// The workgroup size that the body must declare, if the file states one.
+    pub workgroup: Option<Workgroup>,
+    /// What the kernel promises about its results.
+    pub determinism: Determinism,
+    /// The compile-time parameters, in file order.
+    pub specialize: Vec<Specializer>,
+    pub(crate) states_determinism: bool,
 }
 
 /// A place in a text file. Both numbers count from 1, columns in characters.
@@ -31,6 +40,8 @@ pub struct Binding {
     pub position: Position,
     /// Where the `element` value stands, if the entry has one.
     pub element_position: Option<Position>,
+    /// Its size, if it has a `count` or a `capacity`.
+    pub output: Option<Output>,
 }
 
 /// The `kind` of a binding, with that kind's keys. It holds no positions, so
@@ -40,6 +51,8 @@ pub struct Binding {
 pub enum BindingKind {
     /// A storage buffer.
     Buffer(BufferBinding),
+    /// A table of columns in one storage buffer.
+    Columns(BufferAccess),
     /// A uniform buffer of this type. Only complete WGSL has one; `bindings.yaml` has `params`.
     Uniform(Element),
     /// A sampled volume.
@@ -74,6 +87,8 @@ pub struct BufferBinding {
     pub array: bool,
     /// The `stride` of a vec3 element, where the entry decides it outright.
     pub stride: Option<Vec3Stride>,
+    /// Whether [`Schema::specialized`] put the element here, in place of a type parameter.
+    pub is_specialized: bool,
 }
 
 /// What a shader may do with a storage buffer.
@@ -86,7 +101,7 @@ pub enum BufferAccess {
 }
 
 /// The `element` of a buffer binding.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Element {
     /// A scalar.

@@ -14,11 +14,14 @@ impl Schema {
     }
 
     /// Whether both declare the same bindings in the same order, so that a dispatch written for
-    /// one fits the other. Params, comments and layout of the text do not count.
+    /// one fits the other. Params, sizes, comments and layout of the text do not count.
     pub fn same_bindings(&self, other: &Self) -> bool {
         self.bindings.len() == other.bindings.len()
-            && std::iter::zip(&self.bindings, &other.bindings)
-                .all(|(ours, theirs)| ours.name == theirs.name && ours.kind == theirs.kind)
+            && std::iter::zip(&self.bindings, &other.bindings).all(|(ours, theirs)| {
+                ours.name == theirs.name
+                    && ours.kind == theirs.kind
+                    && ours.appends() == theirs.appends()
+            })
     }
 }
 
@@ -30,17 +33,40 @@ impl BufferBinding {
 }
 
 impl Binding {
-    /// The functions generated for it: `NAME_get`, `NAME_len` and, when writable, `NAME_set`.
+    /// Whether it is an output with `append: true`.
+    pub fn appends(&self) -> bool {
+        self.output.as_ref().is_some_and(|output| output.append)
+    }
+
+    /// `NAME_count`, the variable that holds the live count of an append output.
+    pub fn counter_name(&self) -> Option<String> {
+        self.appends().then(|| format!("{}_count", self.name))
+    }
+
+    /// The functions generated for it, such as `NAME_get`. `NAME_append` is among those of an
+    /// append output under either determinism. For an `element` that is a type parameter, ask
+    /// the [specialized](Schema::specialized) schema.
     pub fn accessor_names(&self) -> Vec<String> {
-        let suffixes: &[&str] = match &self.kind {
-            BindingKind::Buffer(buffer) if buffer.has_accessors() => match buffer.access {
-                BufferAccess::Read => &["get", "len"],
-                BufferAccess::ReadWrite => &["get", "len", "set"],
-            },
-            _ => &[],
+        self.accessor_names_if(
+            matches!(&self.kind, BindingKind::Buffer(buffer) if buffer.has_accessors()),
+        )
+    }
+
+    /// The same, given whether a buffer's element is one that gets accessors.
+    pub(crate) fn accessor_names_if(&self, has_accessors: bool) -> Vec<String> {
+        let (readers, writers, access) = match &self.kind {
+            BindingKind::Buffer(buffer) if has_accessors => ("get len", "set", buffer.access),
+            BindingKind::Columns(access) => (
+                "f32 i32 u32 vec2 vec3 vec4 len count",
+                "set_f32 set_i32 set_u32 set_vec2 set_vec3 set_vec4",
+                *access,
+            ),
+            _ => ("", "", BufferAccess::Read),
         };
-        suffixes
-            .iter()
+        std::iter::once(readers)
+            .chain((access == BufferAccess::ReadWrite).then_some(writers))
+            .chain(self.appends().then_some("store set_count append"))
+            .flat_map(str::split_whitespace)
             .map(|suffix| format!("{}_{suffix}", self.name))
             .collect()
     }

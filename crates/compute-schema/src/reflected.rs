@@ -11,10 +11,11 @@ impl Schema {
             kind,
             position,
             element_position: None,
+            output: None,
         });
         Self {
             bindings: bindings.collect(),
-            params: Vec::new(),
+            ..Self::default()
         }
     }
 }
@@ -27,6 +28,7 @@ impl BufferBinding {
             element,
             array,
             stride: None,
+            is_specialized: false,
         }
     }
 }

@@ -1,14 +1,28 @@
 //! A schema serializes in the shape of its own file, with the defaults filled in.
+//! The keys of a kernel appear only where the file has them.
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::{Binding, BindingKind, Param, ParamValue, Schema};
+use crate::{
+    Binding, BindingKind, Choice, Number, Param, ParamValue, Schema, Specializer, SpecializerKind,
+};
 
 impl Serialize for Schema {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(2))?;
+        let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("bindings", &self.bindings)?;
         map.serialize_entry("params", &self.params)?;
+        match self.workgroup.map(|workgroup| workgroup.size) {
+            Some([x, 1, 1]) => map.serialize_entry("workgroup", &x)?,
+            Some(size) => map.serialize_entry("workgroup", &size)?,
+            None => {}
+        }
+        if !self.specialize.is_empty() {
+            map.serialize_entry("specialize", &self.specialize)?;
+        }
+        if self.states_determinism {
+            map.serialize_entry("determinism", self.determinism.tag())?;
+        }
         map.end()
     }
 }
@@ -35,12 +49,25 @@ impl Serialize for Binding {
                 map.serialize_entry("format", texture.format.tag())?;
                 map.serialize_entry("access", texture.access.tag())?;
             }
-            BindingKind::Vertices(access) => map.serialize_entry("access", access.tag())?,
+            BindingKind::Columns(access) | BindingKind::Vertices(access) => {
+                map.serialize_entry("access", access.tag())?;
+            }
             BindingKind::Texture3d
             | BindingKind::TextureDepth
             | BindingKind::Sampler
             | BindingKind::TextureCubeArray
             | BindingKind::AccelerationStructure => {}
+        }
+        if let Some(output) = &self.output {
+            let key = if output.is_capacity {
+                "capacity"
+            } else {
+                "count"
+            };
+            map.serialize_entry(key, &output.size.to_string())?;
+            if output.append {
+                map.serialize_entry("append", &true)?;
+            }
         }
         map.end()
     }
@@ -64,6 +91,34 @@ impl Serialize for ParamValue {
                 serializer.serialize_f64(value.to_string().parse().unwrap_or(value.into()))
             }
             Self::Int(value) => serializer.serialize_i32(value),
+        }
+    }
+}
+
+impl Serialize for Specializer {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("name", &self.name)?;
+        if let SpecializerKind::Source { default, .. } = &self.kind {
+            map.serialize_entry("kind", "source")?;
+            map.serialize_entry("default", default)?;
+        } else {
+            map.serialize_entry("options", &self.choices())?;
+            if let Some(default) = self.default_option.and_then(|index| self.option(index)) {
+                map.serialize_entry("default", &default)?;
+            }
+        }
+        map.end()
+    }
+}
+
+impl Serialize for Choice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Number(Number::Int(value)) => serializer.serialize_i64(value),
+            Self::Number(Number::Float(value)) => serializer.serialize_f64(value),
+            Self::Boolean(value) => serializer.serialize_bool(value),
+            Self::Type(_) | Self::Name { .. } | Self::Source(_) => serializer.collect_str(self),
         }
     }
 }

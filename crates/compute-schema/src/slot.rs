@@ -14,6 +14,8 @@ pub struct Slot {
     pub filled_by: FilledBy,
     /// The index of the `bindings:` entry it comes from. The params uniform has none.
     pub declared_by: Option<usize>,
+    /// Whether it is the live counter of that entry, `NAME_count`, instead of its elements.
+    pub is_counter: bool,
 }
 
 /// The kinds of resource a bind group can hold.

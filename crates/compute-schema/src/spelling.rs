@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    BindingKind, BufferAccess, Element, ParamValue, Position, RayBackend, SampleClass, Scalar,
-    TextureAccess, TextureFormat, Vec3Stride,
+    BindingKind, BufferAccess, Determinism, Element, ParamValue, Position, RayBackend, SampleClass,
+    Scalar, TextureAccess, TextureFormat, Vec3Stride,
 };
 
 impl BindingKind {
@@ -12,6 +12,7 @@ impl BindingKind {
     pub fn tag(&self) -> &'static str {
         match self {
             Self::Buffer(_) => "buffer",
+            Self::Columns(_) => "columns",
             Self::Uniform(_) => "uniform",
             Self::Texture3d => "texture3d",
             Self::Texture2d(_) => "texture2d",
@@ -169,6 +170,16 @@ impl ParamValue {
     }
 }
 
+impl Determinism {
+    /// The value of `determinism`.
+    pub fn tag(self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::FloatOrder => "float_order",
+        }
+    }
+}
+
 impl RayBackend {
     /// `hardware` or `software`.
     pub fn tag(self) -> &'static str {
@@ -191,6 +202,7 @@ macro_rules! display_by {
 
 display_by! {
     BufferAccess => tag,
+    Determinism => tag,
     RayBackend => tag,
     SampleClass => tag,
     Scalar => wgsl,

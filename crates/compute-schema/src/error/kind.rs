@@ -1,8 +1,9 @@
 //! Every way a `bindings.yaml` can be wrong, with its message.
 
-use super::wording::{list, over_budget, storage_formats};
+use super::wording::{list, over_budget, size_cycle, storage_formats};
 use crate::{
-    DefaultProblem, ElementProblem, Hint, NameProblem, Position, RayBackend, TextureFormat,
+    DefaultProblem, ElementProblem, Hint, Known, NameProblem, OptionProblem, OutputProblem,
+    Position, RayBackend, SizeProblem, TextureFormat,
 };
 
 /// What is wrong.
@@ -87,7 +88,7 @@ pub enum SchemaErrorKind {
         /// What to write instead.
         hint: Hint,
     },
-    /// A `binding` or a `param` has no name.
+    /// A binding, a param or a `specialize` parameter has no name.
     #[error("this {0} needs a `name`")]
     MissingName(&'static str),
     /// A name cannot be used.
@@ -98,7 +99,7 @@ pub enum SchemaErrorKind {
         /// Why not.
         problem: NameProblem,
     },
-    /// Two bindings, or two params, have one name.
+    /// Two params have one name, or two among the bindings and `specialize` parameters do.
     #[error("the name `{name}` is taken already, at {first}")]
     DuplicateName {
         /// The name.
@@ -114,6 +115,38 @@ pub enum SchemaErrorKind {
         /// The binding with the accessor.
         owner: String,
         /// Where that binding's name stands.
+        other: Position,
+    },
+    /// A declared name is also that of a counter or of an option's constant.
+    #[error("`{name}` is also {role} generated for `{owner}` at {other}; rename one of them")]
+    GeneratedCollision {
+        /// The name.
+        name: String,
+        /// What is generated under it.
+        role: &'static str,
+        /// The entry it is generated for.
+        owner: String,
+        /// Where that entry's name stands.
+        other: Position,
+    },
+    /// Two entries generate one name.
+    #[error(
+        "`{name}` is generated both for this entry and for `{owner}` at {other}; rename one of them"
+    )]
+    GeneratedTwice {
+        /// The name.
+        name: String,
+        /// The other entry.
+        owner: String,
+        /// Where that entry's name stands.
+        other: Position,
+    },
+    /// A binding has a name that a type among the `options` uses.
+    #[error("`{name}` is also used by a type option at {other}; give the binding another name")]
+    OptionCollision {
+        /// The name.
+        name: String,
+        /// Where the name of that option's parameter stands.
         other: Position,
     },
     /// A binding has a name that an `element` uses for a type or a constant.
@@ -162,6 +195,58 @@ pub enum SchemaErrorKind {
         value: String,
         /// Why not.
         problem: DefaultProblem,
+    },
+    /// A binding cannot have this `count`, `capacity` or `append`.
+    #[error("`{key}` {problem}")]
+    BadOutput {
+        /// The key.
+        key: &'static str,
+        /// Why not.
+        problem: OutputProblem,
+    },
+    /// A `count` or a `capacity` cannot be used.
+    #[error("`{size}` cannot be a size: {problem}")]
+    BadSize {
+        /// The expression.
+        size: String,
+        /// Why not.
+        problem: SizeProblem,
+    },
+    /// The size of each of these outputs needs the next, and the last needs the first.
+    #[error("{}", size_cycle(.0))]
+    SizeCycle(Vec<String>),
+    /// A `specialize` parameter has nothing to choose from.
+    #[error("this parameter needs at least one entry in `options`, or `kind: source`")]
+    NoOptions,
+    /// An option cannot be used.
+    #[error("`{option}` cannot be an option: {problem}")]
+    BadOption {
+        /// The option.
+        option: String,
+        /// Why not.
+        problem: OptionProblem,
+    },
+    /// A parameter's `default` is none of its options.
+    #[error("the default `{value}` is not among the options; {known}")]
+    UnknownDefault {
+        /// The value.
+        value: String,
+        /// The options.
+        known: Known,
+    },
+    /// A source parameter has `options`.
+    #[error("a `source` parameter takes any text, so it has a `default` and no `options`")]
+    SourceWithOptions,
+    /// A source parameter has no `default`.
+    #[error("a `source` parameter needs a `default`: the text to compile when none is chosen")]
+    SourceWithoutDefault,
+    /// An `element` uses a parameter that cannot stand there.
+    #[error("this `element` needs a type, but the parameter `{name}` is {found}")]
+    NotATypeParameter {
+        /// The parameter.
+        name: String,
+        /// What it is.
+        found: &'static str,
     },
     /// There are more storage buffers than [`STORAGE_BUDGET`](crate::STORAGE_BUDGET).
     #[error("{}", over_budget(.declared, .ray_tables, .rays))]

@@ -1,11 +1,13 @@
 //! Errors with their positions, and the list of them that a refused file gives.
 
+mod kernel;
 mod kind;
 mod problem;
 mod wording;
 
 use std::fmt;
 
+pub use kernel::{Known, OptionProblem, OutputProblem, SizeProblem};
 pub use kind::SchemaErrorKind;
 pub use problem::{DefaultProblem, ElementProblem, Hint, NameProblem};
 pub(crate) use wording::{excerpt, list};

@@ -54,3 +54,13 @@ pub(super) fn over_budget(declared: &[String], ray_tables: &[String], rays: &Ray
         declared.len() + ray_tables.len()
     )
 }
+
+pub(super) fn size_cycle(names: &[String]) -> String {
+    let needed = names.iter().skip(1).chain(names.first());
+    let needed: Vec<String> = needed.map(|name| format!("`len({name})`")).collect();
+    format!(
+        "the size of `{}` depends on itself: it needs {}",
+        names.first().map_or("", String::as_str),
+        needed.join(", which needs ")
+    )
+}

@@ -21,12 +21,19 @@ const COMMON_KEYS: &[&str] = &["name", "kind"];
 
 const BUFFER: Kind = Kind {
     tag: "buffer",
-    keys: &["access", "element", "array", "stride"],
+    keys: &[
+        "access", "element", "array", "stride", "count", "capacity", "append",
+    ],
     read: |fields, errors| BindingKind::Buffer(buffer(fields, errors)),
 };
 
 const KINDS: &[Kind] = &[
     BUFFER,
+    Kind {
+        tag: "columns",
+        keys: &["access"],
+        read: |fields, errors| BindingKind::Columns(buffer_access(fields, errors)),
+    },
     Kind {
         tag: "texture2d",
         keys: &["sample"],
@@ -78,7 +85,8 @@ const KINDS: &[Kind] = &[
 /// error follows from it.
 const STAND_IN: BindingKind = BindingKind::Sampler;
 
-pub(super) fn read(node: &Node, errors: &mut Errors) -> Option<Binding> {
+/// The binding without its output, and the fields to read that from.
+pub(super) fn read<'a>(node: &'a Node, errors: &mut Errors) -> Option<(Binding, Fields<'a>)> {
     let every_key = keys_of(KINDS);
     let expected = "a mapping such as `{ name: data }`";
     let fields = Fields::read(node, "a binding", expected, &every_key, errors)?;
@@ -91,12 +99,14 @@ pub(super) fn read(node: &Node, errors: &mut Errors) -> Option<Binding> {
         Some(kind) => refuse_other_keys(&fields, kind, errors),
         None => fields.refuse_unknown(&every_key, errors),
     }
-    Some(Binding {
+    let binding = Binding {
         name,
         kind: kind.map_or(STAND_IN, |kind| (kind.read)(&fields, errors)),
         position,
         element_position: fields.get("element").map(Field::position),
-    })
+        output: None,
+    };
+    Some((binding, fields))
 }
 
 fn keys_of(kinds: &[Kind]) -> Vec<&'static str> {
@@ -145,6 +155,7 @@ fn buffer(fields: &Fields<'_>, errors: &mut Errors) -> BufferBinding {
         element: element.unwrap_or(Element::Other(String::new())),
         array,
         stride,
+        is_specialized: false,
     }
 }
 

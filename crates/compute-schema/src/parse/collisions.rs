@@ -1,13 +1,14 @@
 //! Mistakes that take two entries to make.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use unicode_ident::is_xid_continue;
-
-use super::{Errors, names};
+use super::{Errors, element, names};
 use crate::error::excerpt;
 use crate::lower::PARAMS_VARIABLE;
-use crate::{Binding, BindingKind, Element, NameProblem, Position, Schema, SchemaErrorKind};
+use crate::{
+    Binding, BindingKind, Element, NameProblem, OptionProblem, Position, Schema, SchemaErrorKind,
+    Specializer, SpecializerKind,
+};
 
 /// Where each name first stands.
 type Names<'a> = HashMap<&'a str, Position>;
@@ -16,8 +17,17 @@ pub(super) fn check(schema: &Schema, errors: &mut Errors) {
     // Params are members of a struct, so they cannot collide with bindings.
     let params = schema.params.iter();
     refuse_duplicates(params.map(|p| (p.name.as_str(), p.position)), errors);
-    let bindings = schema.bindings.iter();
-    let mut taken = refuse_duplicates(bindings.map(|b| (b.name.as_str(), b.position)), errors);
+    let bindings = schema
+        .bindings
+        .iter()
+        .map(|b| (b.name.as_str(), b.position));
+    let parameters = schema
+        .specialize
+        .iter()
+        .map(|s| (s.name.as_str(), s.position));
+    let mut declared: Vec<_> = bindings.chain(parameters).collect();
+    declared.sort_by_key(|&(_, position)| position);
+    let mut taken = refuse_duplicates(declared.into_iter(), errors);
     // A name that is refused in itself needs no second error.
     taken.retain(|name, _| names::check_binding(name).is_ok());
 
@@ -30,8 +40,13 @@ pub(super) fn check(schema: &Schema, errors: &mut Errors) {
         };
         errors.push(kind.at(position));
     }
+    refuse_generated_names(schema, &mut taken, errors);
+    // Types are meant to use the parameters.
+    for parameter in &schema.specialize {
+        taken.remove(parameter.name.as_str());
+    }
+    refuse_option_names(schema, &mut taken, errors);
     for binding in &schema.bindings {
-        refuse_accessor_names(binding, &mut taken, errors);
         refuse_element_names(binding, &mut taken, errors);
     }
     refuse_second_of_kind(&schema.bindings, errors);
@@ -53,29 +68,135 @@ fn refuse_duplicates<'a>(
     taken
 }
 
+/// A name that the engine declares on behalf of an entry.
+struct Generated<'a> {
+    name: String,
+    /// What it is, unless it is an accessor.
+    role: Option<&'static str>,
+    owner: &'a str,
+    position: Position,
+}
+
+/// Every name that any specialization generates.
+fn generated_names(schema: &Schema) -> Vec<Generated<'_>> {
+    let mut generated = Vec::new();
+    let mut add = |names: Vec<String>, role, owner, position| {
+        generated.extend(names.into_iter().map(|name| Generated {
+            name,
+            role,
+            owner,
+            position,
+        }));
+    };
+    for binding in &schema.bindings {
+        let accessors = binding.accessor_names_if(may_have_accessors(binding, schema));
+        add(accessors, None, binding.name.as_str(), binding.position);
+        let counter = Vec::from_iter(binding.counter_name());
+        add(
+            counter,
+            Some("the counter"),
+            &binding.name,
+            binding.position,
+        );
+    }
+    for parameter in &schema.specialize {
+        add(
+            parameter.constant_names(),
+            Some("a constant"),
+            &parameter.name,
+            parameter.position,
+        );
+    }
+    generated
+}
+
+fn may_have_accessors(binding: &Binding, schema: &Schema) -> bool {
+    let BindingKind::Buffer(buffer) = &binding.kind else {
+        return false;
+    };
+    let Element::Other(name) = &buffer.element else {
+        return buffer.has_accessors();
+    };
+    let parameters = schema
+        .specialize
+        .iter()
+        .filter(|parameter| parameter.name == *name);
+    buffer.array
+        && parameters
+            .flat_map(types)
+            .any(|option| !matches!(option, Element::Other(_)))
+}
+
+fn types(parameter: &Specializer) -> &[Element] {
+    match &parameter.kind {
+        SpecializerKind::Types(types) => types,
+        _ => &[],
+    }
+}
+
 /// A refused name leaves `taken`, so that it is reported once.
-fn refuse_accessor_names(binding: &Binding, taken: &mut Names<'_>, errors: &mut Errors) {
-    for accessor in binding.accessor_names() {
-        if let Some(position) = taken.remove(accessor.as_str()) {
-            let kind = SchemaErrorKind::AccessorCollision {
-                name: excerpt(&accessor),
-                owner: excerpt(&binding.name),
-                other: binding.position,
+fn refuse_generated_names(schema: &Schema, taken: &mut Names<'_>, errors: &mut Errors) {
+    let generated = generated_names(schema);
+    let mut seen: HashMap<&str, &Generated<'_>> = HashMap::new();
+    let mut clashing = HashSet::new();
+    for entry in &generated {
+        let name = excerpt(&entry.name);
+        if let Some(position) = taken.remove(entry.name.as_str()) {
+            let (owner, other) = (excerpt(entry.owner), entry.position);
+            let kind = match entry.role {
+                Some(role) => SchemaErrorKind::GeneratedCollision {
+                    name,
+                    role,
+                    owner,
+                    other,
+                },
+                None => SchemaErrorKind::AccessorCollision { name, owner, other },
             };
             errors.push(kind.at(position));
+        } else if let Some(first) = seen.get(entry.name.as_str())
+            // Entries of one name have their error already.
+            && first.owner != entry.owner
+            && clashing.insert((first.position, entry.position))
+        {
+            let (owner, other) = (excerpt(first.owner), first.position);
+            errors.push(SchemaErrorKind::GeneratedTwice { name, owner, other }.at(entry.position));
         }
+        seen.entry(&entry.name).or_insert(entry);
     }
 }
 
 fn refuse_element_names(binding: &Binding, taken: &mut Names<'_>, errors: &mut Errors) {
     if let BindingKind::Buffer(buffer) = &binding.kind
-        && let Element::Other(text) = &buffer.element
         && let Some(other) = binding.element_position
     {
-        for word in text.split(|c| !is_xid_continue(c)) {
+        for word in element::words(&buffer.element) {
             if let Some(position) = taken.remove(word) {
                 let name = excerpt(word);
                 errors.push(SchemaErrorKind::ElementCollision { name, other }.at(position));
+            }
+        }
+    }
+}
+
+/// A type option may use a numeric parameter, as in `array<f32, N>`, and no other declared name.
+fn refuse_option_names(schema: &Schema, taken: &mut Names<'_>, errors: &mut Errors) {
+    let parameters = schema.specialize.iter();
+    let not_numbers: HashSet<&str> = parameters
+        .filter(|parameter| !matches!(parameter.kind, SpecializerKind::Numbers(_)))
+        .map(|parameter| parameter.name.as_str())
+        .collect();
+    for parameter in &schema.specialize {
+        let other = parameter.position;
+        for option in types(parameter) {
+            for word in element::words(option) {
+                if let Some(position) = taken.remove(word) {
+                    let name = excerpt(word);
+                    errors.push(SchemaErrorKind::OptionCollision { name, other }.at(position));
+                } else if not_numbers.contains(word) {
+                    let option = excerpt(&option.to_string());
+                    let problem = OptionProblem::UsesParameter(excerpt(word));
+                    errors.push(SchemaErrorKind::BadOption { option, problem }.at(other));
+                }
             }
         }
     }

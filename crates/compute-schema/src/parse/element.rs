@@ -41,18 +41,58 @@ pub(super) fn read(field: Field<'_>, in_array: bool, errors: &mut Errors) -> Opt
         .ok()
 }
 
-fn parse(text: &str, in_array: bool) -> Result<Element, ElementProblem> {
+/// A type that a buffer can hold.
+pub(super) fn parse(text: &str, in_array: bool) -> Result<Element, ElementProblem> {
+    let parsed = parse_whole(text)?;
+    let element = parsed.classify();
+    if words(&element).any(|word| word == "bool") {
+        Err(ElementProblem::Bool)
+    } else if in_array && parsed.name == "array" && parsed.arguments.len() == 1 {
+        Err(ElementProblem::ArrayOfArrays)
+    } else {
+        Ok(element)
+    }
+}
+
+/// Any type, whether or not a buffer can hold it.
+pub(crate) fn parse_type(text: &str) -> Result<Element, ElementProblem> {
+    parse_whole(text).map(|parsed| parsed.classify())
+}
+
+/// The names and numbers that a type other than a scalar or a vector is written with.
+pub(super) fn words(element: &Element) -> impl Iterator<Item = &str> {
+    let text = match element {
+        Element::Other(text) => text,
+        _ => "",
+    };
+    text.split(|c| !is_xid_continue(c))
+        .filter(|word| !word.is_empty())
+}
+
+/// Whether it is spelt as one of WGSL's own types. A bare `array` or `vec3` is none.
+pub(super) fn is_predeclared(text: &str) -> bool {
+    let name = TypeParser { rest: text }.word();
+    match completion(name) {
+        Some(_) => text.contains('<'),
+        None => {
+            matches!(
+                name,
+                "bool" | "f16" | "f32" | "f64" | "i32" | "i64" | "u32" | "u64"
+            ) || names::is_vector_or_matrix(name)
+        }
+    }
+}
+
+fn parse_whole(text: &str) -> Result<Type<'_>, ElementProblem> {
     if text.chars().nth(MAX_CHARACTERS).is_some() {
         return Err(TOO_COMPLEX);
     }
     let mut parser = TypeParser { rest: text };
     let parsed = parser.parse_type(0)?;
-    if !parser.rest.trim().is_empty() {
-        Err(ElementProblem::Syntax)
-    } else if in_array && parsed.name == "array" && parsed.arguments.len() == 1 {
-        Err(ElementProblem::ArrayOfArrays)
+    if parser.rest.trim().is_empty() {
+        Ok(parsed)
     } else {
-        Ok(parsed.classify())
+        Err(ElementProblem::Syntax)
     }
 }
 
@@ -95,9 +135,6 @@ impl<'a> TypeParser<'a> {
     fn parse_type(&mut self, depth: usize) -> Result<Type<'a>, ElementProblem> {
         let name = self.word();
         names::check_identifier(name).map_err(|_| ElementProblem::Syntax)?;
-        if name == "bool" {
-            return Err(ElementProblem::Bool);
-        }
         let arguments = if self.eat('<') {
             self.arguments(depth + 1)?
         } else if let Some(example) = completion(name) {

@@ -148,10 +148,17 @@ impl<'a> Fields<'a> {
 }
 
 impl Entry<'_> {
-    /// In `{ element: array<f32, 4> }` YAML reads `4>` as a key. The element's error explains that.
+    /// In `{ element: array<f32, 4> }` YAML reads `4>` as a key. The element's error explains that,
+    /// as a size's does for `{ count: min(n, 4) }`.
     fn is_cut_at_a_comma(&self) -> bool {
-        let unclosed = |text: &str| text.contains('<') && !text.ends_with('>');
-        self.meaning == Meaning::Exact("element") && self.value.plain().is_some_and(unclosed)
+        let text = self.value.plain().unwrap_or_default();
+        match self.meaning {
+            Meaning::Exact("element") => text.contains('<') && !text.ends_with('>'),
+            Meaning::Exact("count" | "capacity") => {
+                text.matches('(').count() > text.matches(')').count()
+            }
+            _ => false,
+        }
     }
 }
 
@@ -214,14 +221,20 @@ impl<'a> Field<'a> {
     }
 
     pub(super) fn boolean(self, errors: &mut Errors) -> Option<bool> {
-        match self.value.plain() {
-            Some("true" | "True" | "TRUE") => Some(true),
-            Some("false" | "False" | "FALSE") => Some(false),
-            _ => {
-                errors.push(self.wrong_type("`true` or `false`"));
-                None
-            }
+        let value = self.value.plain().and_then(parse_boolean);
+        if value.is_none() {
+            errors.push(self.wrong_type("`true` or `false`"));
         }
+        value
+    }
+}
+
+/// A boolean in any of YAML 1.2's spellings.
+pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
+    match text {
+        "true" | "True" | "TRUE" => Some(true),
+        "false" | "False" | "FALSE" => Some(false),
+        _ => None,
     }
 }
 

@@ -8,16 +8,29 @@ mod collisions;
 mod element;
 mod fields;
 mod names;
+mod options;
+mod output;
 mod param;
+mod specializer;
+mod workgroup;
 
+pub(crate) use element::parse_type;
+pub(crate) use fields::parse_boolean;
 use fields::{Field, Fields};
+pub(crate) use param::parse_number;
 
 use crate::yaml::{self, Node, Value};
-use crate::{Limits, Schema, SchemaError, SchemaErrorKind, SchemaErrors};
+use crate::{Determinism, Limits, Schema, SchemaError, SchemaErrorKind, SchemaErrors};
 
 type Errors = Vec<SchemaError>;
 
-const FILE_KEYS: &[&str] = &["bindings", "params"];
+const FILE_KEYS: &[&str] = &[
+    "bindings",
+    "params",
+    "workgroup",
+    "specialize",
+    "determinism",
+];
 
 impl Schema {
     /// Parses the text of a `bindings.yaml`, within the default [`Limits`].
@@ -47,14 +60,14 @@ impl Schema {
             return Err(SchemaErrorKind::NoBindings.at(yaml::START).into());
         }
         let mut errors = Errors::new();
-        let schema = read_file(&root, limits, &mut errors).unwrap_or_default();
+        let schema = read_file(&root, text, limits, &mut errors).unwrap_or_default();
         collisions::check(&schema, &mut errors);
         errors.extend(schema.over_budget_everywhere());
         SchemaErrors::check(errors).map(|()| schema)
     }
 }
 
-fn read_file(root: &Node, limits: &Limits, errors: &mut Errors) -> Option<Schema> {
+fn read_file(root: &Node, source: &str, limits: &Limits, errors: &mut Errors) -> Option<Schema> {
     let expected = "a mapping that starts with `bindings:`";
     let fields = Fields::read(root, "the file", expected, FILE_KEYS, errors)?;
     fields.refuse_unknown(FILE_KEYS, errors);
@@ -67,16 +80,33 @@ fn read_file(root: &Node, limits: &Limits, errors: &mut Errors) -> Option<Schema
         }
         _ => {}
     }
-    Some(Schema {
-        bindings: entries(fields.get("bindings"), limits.max_bindings, errors)
+    let (bindings, binding_fields): (Vec<_>, Vec<_>) =
+        entries(fields.get("bindings"), limits.max_bindings, errors)
             .iter()
             .filter_map(|entry| binding::read(entry, errors))
+            .unzip();
+    let determinism = fields.get("determinism").and_then(|field| {
+        let both = [Determinism::Exact, Determinism::FloatOrder];
+        field.choice(&both, Determinism::tag, errors)
+    });
+    let mut schema = Schema {
+        specialize: entries(fields.get("specialize"), limits.max_specializers, errors)
+            .iter()
+            .filter_map(|entry| specializer::read(entry, &bindings, source, limits, errors))
             .collect(),
+        bindings,
         params: entries(fields.get("params"), limits.max_params, errors)
             .iter()
             .filter_map(|entry| param::read(entry, errors))
             .collect(),
-    })
+        workgroup: fields
+            .get("workgroup")
+            .and_then(|field| workgroup::read(field, errors)),
+        determinism: determinism.unwrap_or_default(),
+        states_determinism: determinism.is_some(),
+    };
+    output::read_all(&mut schema, &binding_fields, source, errors);
+    Some(schema)
 }
 
 /// The entries of a list, as far as its limit.

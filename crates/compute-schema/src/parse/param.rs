@@ -34,7 +34,7 @@ pub(super) fn read(node: &Node, errors: &mut Errors) -> Option<Param> {
 
 fn default(field: Field<'_>, zero: ParamValue, errors: &mut Errors) -> Option<ParamValue> {
     let text = field.value.plain().unwrap_or_default();
-    let Some(number) = number(text) else {
+    let Some(number) = parse_number(text) else {
         errors.push(field.wrong_type("a number"));
         return None;
     };
@@ -51,7 +51,7 @@ fn default(field: Field<'_>, zero: ParamValue, errors: &mut Errors) -> Option<Pa
 }
 
 /// A number in any of YAML 1.2's spellings.
-fn number(text: &str) -> Option<f64> {
+pub(crate) fn parse_number(text: &str) -> Option<f64> {
     for (prefix, radix) in [("0x", 16), ("0o", 8)] {
         if let Some(digits) = text.strip_prefix(prefix).filter(|rest| !rest.is_empty()) {
             return digits.chars().try_fold(0.0, |sum, digit| {

@@ -1,0 +1,82 @@
+//! The arithmetic that `count` and `capacity` are written in.
+
+mod evaluate;
+mod parse;
+
+use std::fmt;
+
+pub use evaluate::{SizeError, SizeFault, SizeInputs};
+
+/// A size in elements, such as `ceil_div(len(src), 4) + 1`. It displays as it was written.
+///
+/// Bindings and params are named by their place in the lists of the schema it belongs to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SizeExpr {
+    text: String,
+    /// In postfix order, so that neither evaluating nor dropping it recurses.
+    steps: Vec<Step>,
+    /// Each input once, in order of first use, with the spelling that messages give it.
+    inputs: Vec<(Input, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Step {
+    Number(u64),
+    Input(Input),
+    Apply(Operator),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Input {
+    N,
+    Len(usize),
+    Param(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    CeilDiv,
+    Min,
+    Max,
+}
+
+impl SizeExpr {
+    /// Whether it mentions `n`.
+    pub fn uses_n(&self) -> bool {
+        self.inputs.iter().any(|(input, _)| *input == Input::N)
+    }
+
+    /// The index of each binding whose `len` it takes, once each.
+    pub fn bindings(&self) -> impl Iterator<Item = usize> {
+        self.inputs.iter().filter_map(|(input, _)| match input {
+            Input::Len(index) => Some(*index),
+            _ => None,
+        })
+    }
+
+    /// The index of each param it mentions, once each.
+    pub fn params(&self) -> impl Iterator<Item = usize> {
+        self.inputs.iter().filter_map(|(input, _)| match input {
+            Input::Param(index) => Some(*index),
+            _ => None,
+        })
+    }
+
+    /// The index of the binding, if the whole expression is `len(NAME)`.
+    pub fn as_len(&self) -> Option<usize> {
+        match self.steps[..] {
+            [Step::Input(Input::Len(index))] => Some(index),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for SizeExpr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
