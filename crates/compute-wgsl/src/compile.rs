@@ -11,6 +11,7 @@ use crate::explain::{self, Context, Subject};
 use crate::guard::memory;
 use crate::parse::{on_compile_stack, parse};
 use crate::syntax::Syntax;
+use crate::usage::{self, ShaderUsage};
 use crate::{BufferLayout, Diagnostics, Generated, Profile, complete, interface, reflect};
 
 /// A shader that is valid for one profile, and what a pipeline needs to know of it.
@@ -30,6 +31,8 @@ pub struct Compiled {
     pub entry_point: String,
     /// Its `@workgroup_size`.
     pub workgroup_size: [u32; 3],
+    /// The bindings, params, functions and structs that it really touches.
+    pub usage: ShaderUsage,
 }
 
 pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compiled, Diagnostics> {
@@ -77,6 +80,7 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
         Diagnostics::check(interface::check_workgroup(&subject, &info))?;
         memory::check_invocation(&subject, &info)?;
         let sampling = reflect::sampling(&resolved, &info);
+        let usage = usage::analyze(&context, &resolved, &info);
 
         let module = match resolved {
             Cow::Owned(resolved) => resolved,
@@ -88,6 +92,7 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
             slots: generated.slots().to_vec(),
             buffers,
             sampling,
+            usage,
             entry_point: shader.entry_point().to_owned(),
         })
     })

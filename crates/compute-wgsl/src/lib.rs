@@ -35,6 +35,7 @@ mod reflect;
 mod shader;
 mod source;
 mod syntax;
+mod usage;
 
 pub use body::Body;
 pub use compile::Compiled;
@@ -48,3 +49,4 @@ pub use naga;
 pub use profile::Profile;
 pub use shader::{Shader, StructError};
 pub use source::{SourceFile, parse_schema};
+pub use usage::{BindingUsage, ShaderUsage};

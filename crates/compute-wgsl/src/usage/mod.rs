@@ -1,0 +1,145 @@
+//! What a shader really touches, once the code that its constants rule out is set aside.
+//!
+//! Every doubt is settled towards "used": a caller leaves out inputs on the strength of this.
+
+mod calls;
+mod expressions;
+mod statements;
+mod value;
+
+use std::collections::HashSet;
+
+use compute_schema::FilledBy;
+use indexmap::IndexMap;
+use naga::valid::ModuleInfo;
+use naga::{Handle, Module, Type, TypeInner};
+use serde::Serialize;
+
+use crate::explain::Context;
+use calls::{Calls, Part, Touch};
+
+/// What the entry point can reach, through calls and includes, in code that constants leave live.
+///
+/// It may call something used that no input would ever lead to, but never the reverse.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ShaderUsage {
+    /// Each declared binding, in order. The slots that one brings along count towards it.
+    pub bindings: IndexMap<String, BindingUsage>,
+    /// Whether each param is read, in order.
+    pub params: IndexMap<String, bool>,
+    /// The author's functions that can run, the entry point among them, sorted.
+    pub functions: Vec<String>,
+    /// The author's structs that this code handles, and those inside them, sorted.
+    pub structs: Vec<String>,
+}
+
+/// What a shader does with one binding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct BindingUsage {
+    /// It is read, written, or asked for its size.
+    pub used: bool,
+    /// Its contents are read, or it is a sampler that is sampled with.
+    pub read: bool,
+    /// Its contents are written.
+    pub written: bool,
+}
+
+impl BindingUsage {
+    const MEASURED: Self = Self::used(false, false);
+    const READ: Self = Self::used(true, false);
+    const WRITTEN: Self = Self::used(false, true);
+    const FULL: Self = Self::used(true, true);
+
+    const fn used(read: bool, written: bool) -> Self {
+        Self {
+            used: true,
+            read,
+            written,
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.used |= other.used;
+        self.read |= other.read;
+        self.written |= other.written;
+    }
+}
+
+/// The usage of a valid module that has one entry point and no overrides left.
+pub(crate) fn analyze(context: &Context<'_>, module: &Module, info: &ModuleInfo) -> ShaderUsage {
+    let schema = context.generated.shader.schema();
+    let mut usage = ShaderUsage {
+        bindings: (schema.bindings.iter())
+            .map(|binding| (binding.name.clone(), BindingUsage::default()))
+            .collect(),
+        params: (schema.params.iter())
+            .map(|param| (param.name.clone(), false))
+            .collect(),
+        ..ShaderUsage::default()
+    };
+    let mut functions = Vec::new();
+    let mut types = Vec::new();
+    for summary in Calls::reachable(module, info) {
+        functions.extend(summary.name);
+        types.extend(summary.types);
+        for touch in summary.touches {
+            usage.record(context, module, touch);
+        }
+    }
+    usage.functions = authors_own(context, functions);
+    usage.structs = authors_own(context, structs_within(module, types));
+    usage
+}
+
+impl ShaderUsage {
+    fn record(&mut self, context: &Context<'_>, module: &Module, touch: Touch) {
+        let binding = module.global_variables[touch.global].binding.as_ref();
+        let slots = context.generated.slots();
+        let Some(slot) = binding.and_then(|binding| slots.get(binding.binding as usize)) else {
+            return;
+        };
+        if let Some(index) = slot.declared_by {
+            self.bindings[index].add(touch.how);
+        } else if slot.filled_by == FilledBy::Params {
+            match touch.part {
+                Part::Whole => self.params.values_mut().for_each(|used| *used = true),
+                Part::Member(member) => self.params[member as usize] = true,
+                Part::Undecided => {}
+            }
+        }
+    }
+}
+
+fn structs_within(module: &Module, mut pending: Vec<Handle<Type>>) -> Vec<&str> {
+    let mut seen = HashSet::new();
+    let mut names = Vec::new();
+    while let Some(handle) = pending.pop() {
+        if !seen.insert(handle) {
+            continue;
+        }
+        let ty = &module.types[handle];
+        match &ty.inner {
+            TypeInner::Struct { members, .. } => {
+                names.extend(ty.name.as_deref());
+                pending.extend(members.iter().map(|member| member.ty));
+            }
+            TypeInner::Array { base, .. } | TypeInner::Pointer { base, .. } => pending.push(*base),
+            _ => {}
+        }
+    }
+    names
+}
+
+fn authors_own(context: &Context<'_>, mut names: Vec<&str>) -> Vec<String> {
+    let syntax = context.syntax;
+    names.sort_unstable();
+    names.dedup();
+    names.retain(|name| {
+        (syntax.declaration(name))
+            .and_then(|declaration| declaration.name)
+            .is_some_and(|token| syntax.source.is_copied(syntax.tokens[token].start))
+    });
+    names.into_iter().map(str::to_owned).collect()
+}
