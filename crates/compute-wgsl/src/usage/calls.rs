@@ -64,8 +64,10 @@ pub(super) struct Walk<'a, 'c> {
     pub(super) function: &'a Function,
     pub(super) info: &'a FunctionInfo,
     pub(super) arguments: &'c [Value],
-    /// For each expression that has been evaluated. For the variable of a `&&` or `||`, its contents.
+    /// For each expression that has been evaluated.
     pub(super) values: Vec<Value>,
+    /// For each local variable. Only those that hold the result of `&&` or `||` are ever known.
+    pub(super) locals: Vec<Value>,
     pub(super) summary: Summary<'a>,
     /// Whether it has met something that it cannot see through.
     pub(super) is_opaque: bool,
@@ -133,6 +135,7 @@ impl<'a> Calls<'a> {
             info,
             arguments,
             values: vec![Value::Unknown; function.expressions.len()],
+            locals: vec![Value::Unknown; function.local_variables.len()],
             summary: Summary {
                 name: function.name.as_deref(),
                 arguments: vec![BindingUsage::default(); function.arguments.len()],

@@ -19,7 +19,6 @@ impl Walk<'_, '_> {
             Expression::FunctionArgument(index) => {
                 (self.arguments.get(index as usize).copied()).unwrap_or(Value::Unknown)
             }
-            Expression::LocalVariable(_) => Value::Unknown,
             _ => self.values[handle.index()],
         }
     }
@@ -121,7 +120,10 @@ impl Walk<'_, '_> {
         }
         self.touch(pointer, BindingUsage::READ);
         match self.function.expressions[pointer] {
-            Expression::LocalVariable(_) => self.values[pointer.index()],
+            // naga allows `&(a && b)`, and whatever else uses that pointer may store through it.
+            Expression::LocalVariable(local) if self.info[pointer].ref_count == 1 => {
+                self.locals[local.index()]
+            }
             _ => Value::Unknown,
         }
     }

@@ -112,10 +112,9 @@ impl Walk<'_, '_> {
             && pointer == same
             && let Expression::LocalVariable(local) = self.function.expressions[pointer]
             && self.function.local_variables[local].name.is_none()
-            // Those two stores and the load, so nothing else can change it.
-            && self.info[pointer].ref_count == 3
+            && self.info[pointer].ref_count == 2
         {
-            self.values[pointer.index()] =
+            self.locals[local.index()] =
                 condition.select(self.value(accepted), self.value(rejected));
         }
     }
