@@ -119,6 +119,12 @@ pub enum OptionProblem {
         /// Its own kind.
         found: &'static str,
     },
+    /// Some options are WGSL's own types and others are not, and no `element` settles it.
+    #[error(
+        "the list mixes WGSL's types with other names; a struct's name counts as a type \
+         only when an `element` uses the parameter"
+    )]
+    TypesAndNames,
     /// An earlier option, spelt this way, has the same value.
     #[error("it repeats `{0}`")]
     Repeated(String),

@@ -54,9 +54,25 @@ pub(super) fn parse(text: &str, in_array: bool) -> Result<Element, ElementProble
     }
 }
 
-/// Any type, whether or not a buffer can hold it.
+/// Any type, whether or not a buffer can hold it, in its long spelling.
 pub(crate) fn parse_type(text: &str) -> Result<Element, ElementProblem> {
-    parse_whole(text).map(|parsed| parsed.classify())
+    parse_whole(text).map(|parsed| spelt_out(parsed.classify()))
+}
+
+/// The type with each short name in it, such as `mat2x2f`, written the long way.
+pub(super) fn spelt_out(element: Element) -> Element {
+    let Element::Other(text) = element else {
+        return element;
+    };
+    let pieces = text.split_inclusive(|c| !is_xid_continue(c)).map(|piece| {
+        let word = piece.trim_end_matches(|c| !is_xid_continue(c));
+        let long = SCALARS.iter().find_map(|(scalar, letter)| {
+            let shape = word.strip_suffix(letter)?;
+            names::is_vector_or_matrix(word).then(|| format!("{shape}<{scalar}>"))
+        });
+        long.map_or_else(|| piece.into(), |long| long + &piece[word.len()..])
+    });
+    Element::Other(pieces.collect())
 }
 
 /// The names and numbers that a type other than a scalar or a vector is written with.

@@ -96,7 +96,9 @@ pub(super) fn read(
     let class = Class::of(options.first()?.text, usage);
     options.retain(|option| {
         let own = Class::of(option.text, usage);
-        if own != class {
+        if let (Class::Type, Class::Name) | (Class::Name, Class::Type) = (class, own) {
+            errors.push(option.refuse(OptionProblem::TypesAndNames));
+        } else if own != class {
             let (first, found) = (class.noun(), own.noun());
             errors.push(option.refuse(OptionProblem::Mixed { first, found }));
         }
@@ -105,7 +107,7 @@ pub(super) fn read(
     let kind = match class {
         Class::Type => SpecializerKind::Types(values(&options, errors, |text| {
             match usage.anywhere {
-                Some(_) => element::parse(text, usage.in_array),
+                Some(_) => element::parse(text, usage.in_array).map(element::spelt_out),
                 None => element::parse_type(text),
             }
             .map_err(OptionProblem::Type)

@@ -3,11 +3,13 @@
 //! The tree is built without recursion, and its depth and the text that aliases repeat are
 //! bounded, so walking or dropping it is safe and linear in the input.
 
+mod locate;
 mod syntax;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
+pub(crate) use locate::locate;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
 use syntax::{end_of, invalid, position};
 
@@ -105,30 +107,6 @@ pub(crate) fn read(text: &str, max_repeated_bytes: usize) -> Result<Node, Schema
         position: START,
         value: Value::Empty,
     }))
-}
-
-/// Where the byte at `offset` of a node's text stands in `source`. If the text up to there is not
-/// written as it reads, as after an escape or a line break, this is where the node starts.
-pub(crate) fn locate(source: &str, node: &Node, offset: usize) -> Position {
-    let Position { line, column } = node.position;
-    let exact = || {
-        let before = node.text()?.get(..offset)?;
-        let source = source.strip_prefix('\u{feff}').unwrap_or(source);
-        let mut lines = source.lines().flat_map(|line| line.split('\r'));
-        let written = lines.nth(line.checked_sub(1)? as usize)?;
-        let (start, first) = written
-            .char_indices()
-            .nth(column.checked_sub(1)? as usize)?;
-        let quote = usize::from(matches!(first, '"' | '\''));
-        let skipped = u32::try_from(quote + before.chars().count()).ok()?;
-        written[start + quote..]
-            .starts_with(before)
-            .then_some(column + skipped)
-    };
-    Position {
-        line,
-        column: exact().unwrap_or(column),
-    }
 }
 
 /// What a node would come to with its aliases written out.

@@ -51,8 +51,12 @@ fn show_schema(schema: &Schema) -> String {
     let json = serde_json::to_value(schema).unwrap();
     let mut shown = String::new();
     for (key, entries) in json.as_object().unwrap() {
+        let Some(entries) = entries.as_array() else {
+            writeln!(shown, "{key}: {entries}").unwrap();
+            continue;
+        };
         writeln!(shown, "{key}:").unwrap();
-        for entry in entries.as_array().unwrap() {
+        for entry in entries {
             writeln!(shown, "  {entry}").unwrap();
         }
     }

@@ -1,10 +1,13 @@
 //! Tests of `compute-schema`, through its public API.
 
 mod fixtures;
+mod kernel;
 mod limits;
 mod lowering;
 mod names;
 mod properties;
+mod sizes;
+mod specialize;
 mod suggestions;
 mod values;
 

@@ -8,13 +8,62 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::fixtures;
 
 const PIECES: &[&str] = &[
-    "bindings", "params", "name", "kind", "element", "default", "vertices", "vec3", "1", "é", "位",
-    ":", ": ", "- ", "? ", ",", "[", "]", "{", "}", "<", ">", "\"", "'", "\\", "#", " #", "&a ",
-    "*a", "!", "|", "%", "---", "...", " ", "  ", "\t", "\n", "\r", "\r\n", "\u{1b}", "\u{85}",
-    "\u{2028}", "\u{feff}",
+    "bindings",
+    "params",
+    "name",
+    "kind",
+    "element",
+    "default",
+    "vertices",
+    "vec3",
+    "1",
+    "é",
+    "位",
+    ":",
+    ": ",
+    "- ",
+    "? ",
+    ",",
+    "[",
+    "]",
+    "{",
+    "}",
+    "<",
+    ">",
+    "\"",
+    "'",
+    "\\",
+    "#",
+    " #",
+    "&a ",
+    "*a",
+    "!",
+    "|",
+    "%",
+    "---",
+    "...",
+    " ",
+    "  ",
+    "\t",
+    "\n",
+    "\r",
+    "\r\n",
+    "\u{1b}",
+    "\u{85}",
+    "\u{2028}",
+    "\u{feff}",
+    "specialize",
+    "options",
+    "count",
+    "append",
+    "source",
+    "len(",
+    "|\n",
+    ")",
+    "T",
 ];
 
-fn config() -> Config {
+pub(crate) fn config() -> Config {
     Config {
         cases: 2000,
         rng_seed: RngSeed::Fixed(1),
@@ -30,7 +79,7 @@ fn lies_within(text: &str, position: Position) -> bool {
     line.is_some_and(|line| (1..=line.chars().count() + 1).contains(&(position.column as usize)))
 }
 
-fn check(text: &str) {
+pub(crate) fn check(text: &str) {
     match Schema::parse(text) {
         Ok(schema) => {
             let slots = schema.lower(RayBackend::Hardware).unwrap();
@@ -39,7 +88,15 @@ fn check(text: &str) {
                 assert!(lies_within(text, binding.position));
             }
             let json = serde_json::to_string(&schema).unwrap();
-            assert!(crate::parse(&json).same_bindings(&schema));
+            let again = crate::parse(&json);
+            assert!(again.same_bindings(&schema));
+            assert_eq!(
+                again.default_specialization(),
+                schema.default_specialization()
+            );
+            let outputs = schema.bindings.iter().filter(|b| b.output.is_some());
+            assert_eq!(schema.output_order().len(), outputs.count());
+            check_options(&schema);
         }
         Err(errors) => {
             assert!(!errors.is_empty());
@@ -51,6 +108,50 @@ fn check(text: &str) {
         }
     }
 }
+
+/// Each option is chosen by the text it displays as, and still lowers.
+fn check_options(schema: &Schema) {
+    for parameter in &schema.specialize {
+        assert!(!parameter.choices().is_empty());
+        for choice in parameter.choices() {
+            let (name, text) = (parameter.name.as_str(), choice.to_string());
+            let chosen = schema.specialization([(name, text.as_str())]).unwrap();
+            assert_eq!(chosen.get(name), Some(&choice));
+            assert!(!chosen.to_string().contains(char::is_control));
+            schema
+                .specialized(&chosen)
+                .lower(RayBackend::Hardware)
+                .unwrap();
+        }
+    }
+}
+
+const OPTIONS: &[&str] = &[
+    "f32",
+    "vec3f",
+    "vec3<f32>",
+    "vec3",
+    "bool",
+    "'array<f32, 2>'",
+    "array<u32>",
+    "T",
+    "a",
+    "len",
+    "位",
+    "0",
+    "-0.0",
+    "4",
+    "0x1E",
+    "1e30",
+    "1e-320",
+    ".nan",
+    "inf",
+    "true",
+    "~",
+    "''",
+    "[]",
+    "\"\\e\"",
+];
 
 /// A fixture in which a few runs of characters are replaced by pieces of YAML.
 fn mutated_fixture() -> impl Strategy<Value = String> {
@@ -83,6 +184,18 @@ proptest! {
     #[test]
     fn any_pieces_of_yaml(pieces in prop::collection::vec(select(PIECES), 0..24)) {
         check(&pieces.concat());
+    }
+
+    #[test]
+    fn any_options(
+        element in select(&["f32", "T", "atomic<T>"][..]),
+        options in prop::collection::vec(select(OPTIONS), 0..3),
+    ) {
+        let options = options.join(", ");
+        check(&format!(
+            "bindings: [{{ name: a, element: {element} }}]\n\
+             specialize: [{{ name: T, options: [{options}] }}]"
+        ));
     }
 
     #[test]
