@@ -183,6 +183,8 @@ fn conditions_on_constants_lets_and_overrides_are_decided() {
             ("ON", Some(true)),
             ("TWO > 2u", Some(false)),
             ("!on", Some(false)),
+            ("two <= 2u && two >= 2u", Some(true)),
+            ("two < 2u || two > 2u", Some(false)),
             ("two * 3u - 1u == 5u", Some(true)),
             ("((two << 2u) | 1u) % 4u != 1u", Some(false)),
             ("-i32(two) < 0", Some(true)),
@@ -232,6 +234,8 @@ fn short_circuits_skip_their_right_side_and_decide_branches() {
             ("i > 0u || on", Some(true)),
             ("(on && off) || (on && !off)", Some(true)),
             ("on && i > 0u", None),
+            ("i > 0u && on", None),
+            ("i > 0u || off", None),
             ("off || i > 0u", None),
         ],
     );
@@ -333,7 +337,7 @@ fn constants_pass_into_and_out_of_functions() {
             ("v = relay(i);", "a:r b:r"),
             ("if enabled() { v = c[0]; }", ""),
             ("if either(1u) { v = c[0]; }", ""),
-            ("if either(i) { v = c[0]; }", "c:r"),
+            ("if either(i) { v = a[0]; } else { v = b[0]; }", "a:r b:r"),
         ],
     );
 }
