@@ -97,7 +97,7 @@ impl Body {
     }
 }
 
-fn too_long(bytes: usize, limits: &Limits) -> String {
+pub(crate) fn too_long(bytes: usize, limits: &Limits) -> String {
     format!(
         "the shader has {bytes} bytes of WGSL, past the limit of {} (`max_bytes`)",
         limits.max_bytes
@@ -159,7 +159,9 @@ impl Expander<'_> {
                 }
                 "group" | "binding" if self.bindings == Bindings::Generated && !binding_refused => {
                     if let Some(at) = previous.filter(|previous| previous.text == "@") {
-                        self.errors.push(hand_written_binding(file, at, token));
+                        let span = at.start..token.end();
+                        let error = |message: &str| Diagnostic::spanning(file, span, message);
+                        self.errors.push(hand_written_binding(token.text, error));
                         binding_refused = true;
                     }
                 }
@@ -168,9 +170,8 @@ impl Expander<'_> {
                 "}" => self.braces = self.braces.saturating_sub(1),
                 _ if token.kind == Kind::OpenComment => {
                     let opener = token.start..token.start + 2;
-                    let error = Diagnostic::spanning(file, opener, "this comment is never closed");
-                    self.errors
-                        .push(error.with_note("block comments nest: each `/*` needs its own `*/`"));
+                    let error = |message: &str| Diagnostic::spanning(file, opener, message);
+                    self.errors.push(unclosed_comment(error));
                 }
                 _ => {}
             }
@@ -340,12 +341,19 @@ fn malformed_directive(file: &SourceFile, keyword: Token<'_>) -> Diagnostic {
     )
 }
 
-fn hand_written_binding(file: &SourceFile, at: Token<'_>, name: Token<'_>) -> Diagnostic {
+pub(crate) fn unclosed_comment(error: impl FnOnce(&str) -> Diagnostic) -> Diagnostic {
+    error("this comment is never closed")
+        .with_note("block comments nest: each `/*` needs its own `*/`")
+}
+
+pub(crate) fn hand_written_binding(
+    attribute: &str,
+    error: impl FnOnce(&str) -> Diagnostic,
+) -> Diagnostic {
     let message = format!(
-        "`@{}` cannot be written by hand: bindings are generated from bindings.yaml",
-        name.text
+        "`@{attribute}` cannot be written by hand: bindings are generated from bindings.yaml"
     );
-    Diagnostic::spanning(file, at.start..name.end(), message).with_note(
+    error(&message).with_note(
         "delete this declaration and list the variable under `bindings:` in bindings.yaml",
     )
 }

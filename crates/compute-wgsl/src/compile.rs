@@ -27,7 +27,7 @@ pub struct Compiled {
     pub buffers: Vec<Option<BufferLayout>>,
     /// Each (texture slot, sampler slot) pair that the entry point samples with, sorted.
     pub sampling: Vec<(usize, usize)>,
-    /// The name of the entry point.
+    /// The name of the entry point. It is a generated one if the shader uses `zero_n`.
     pub entry_point: String,
     /// Its `@workgroup_size`.
     pub workgroup_size: [u32; 3],
@@ -51,7 +51,7 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
 
         let mut module = parse(&context)?;
         module.entry_points.retain(|entry| {
-            entry.stage == ShaderStage::Compute && entry.name == shader.entry_point()
+            entry.stage == ShaderStage::Compute && entry.name == generated.entry_point()
         });
         if shader.is_complete() {
             complete::renumber(&mut module, generated.slots());
@@ -93,7 +93,7 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
             buffers,
             sampling,
             usage,
-            entry_point: shader.entry_point().to_owned(),
+            entry_point: generated.entry_point().to_owned(),
         })
     })
 }

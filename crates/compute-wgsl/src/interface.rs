@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use compute_schema::{BindingKind, Slot, SlotKind, Vec3Stride};
+use compute_schema::{BindingKind, Element, Slot, SlotKind, Vec3Stride};
 use naga::valid::ModuleInfo;
 use naga::{AddressSpace, StorageAccess, TypeInner};
 
 use crate::diagnostic::{MAX_REPORTED, abridge};
 use crate::explain::{Context, Subject};
 use crate::reflect::contains;
-use crate::syntax::{DeclarationKind, Meaning, Syntax};
+use crate::syntax::{DeclarationKind, Kind, Meaning, Syntax};
 use crate::{BufferLayout, Diagnostic};
 
 pub(crate) const ENTRY_POINT: &str = "main";
@@ -113,6 +113,9 @@ pub(crate) fn check_names(context: &Context<'_>) -> Vec<Diagnostic> {
                 |token: usize| syntax.source.is_generated(syntax.tokens[token].start);
             let error = match (is_generated(token), is_generated(name)) {
                 (true, false) => Some(hidden_built_in(syntax, name, token)),
+                (true, true) if is_built_in_call(syntax, token) => {
+                    Some(hidden_built_in(syntax, name, token))
+                }
                 (false, true) => direct_use_of_flat(context, token),
                 _ => None,
             };
@@ -136,6 +139,13 @@ fn redeclaration(syntax: &Syntax<'_>, name: usize) -> Option<Diagnostic> {
     })
 }
 
+/// Generated code calls and instantiates only its own functions and WGSL's.
+fn is_built_in_call(syntax: &Syntax<'_>, token: usize) -> bool {
+    let next = syntax.tokens.get(token + 1).map(|next| next.kind);
+    matches!(next, Some(Kind::Open(b'(' | b'<')))
+        && naga::keywords::wgsl::BUILTIN_IDENTIFIERS.contains(&syntax.text_at(token))
+}
+
 fn hidden_built_in(syntax: &Syntax<'_>, name: usize, used_at: usize) -> Diagnostic {
     let message = format!(
         "this declaration hides WGSL's own {}, which generated code needs",
@@ -153,14 +163,23 @@ fn direct_use_of_flat(context: &Context<'_>, token: usize) -> Option<Diagnostic>
     let BindingKind::Buffer(buffer) = &binding.kind else {
         return None;
     };
-    (buffer.stride == Some(Vec3Stride::Flat)).then(|| {
+    let is_vec3_array = buffer.array && matches!(buffer.element, Element::Vector(3, _));
+    let (cause, fix) = match buffer.stride {
+        Some(Vec3Stride::Flat) => ("has `stride: 12`", "change the stride to 16"),
+        None if buffer.is_specialized => (
+            "holds flat vec3 from a type parameter",
+            "write the vec3 itself as its `element`",
+        ),
+        _ => return None,
+    };
+    is_vec3_array.then(|| {
         let message = format!(
-            "`{}` has `stride: 12`, so it can only be reached through its accessors: WGSL's own \
+            "`{}` {cause}, so it can only be reached through its accessors: WGSL's own \
              vec3 arrays are padded",
             binding.name
         );
         let note = format!(
-            "use `{}`, or change the stride to 16 ({})",
+            "use `{}`, or {fix} ({})",
             binding.accessor_names().join("`, `"),
             context.place_of(binding)
         );
@@ -261,6 +280,7 @@ pub(crate) fn check_workgroup(subject: &Subject<'_>, info: &ModuleInfo) -> Vec<D
     let (module, profile) = (subject.module, subject.profile);
     let size = module.entry_points[0].workgroup_size;
     let mut errors = Vec::from_iter(check_workgroup_size(subject, size));
+    errors.extend(check_stated_workgroup(subject, size));
 
     let mut used = 0;
     let mut first_over = None;
@@ -282,6 +302,26 @@ pub(crate) fn check_workgroup(subject: &Subject<'_>, info: &ModuleInfo) -> Vec<D
         subject.error(module.global_variables.get_span(handle), message)
     }));
     errors
+}
+
+/// The `workgroup` of `bindings.yaml` must be the body's.
+fn check_stated_workgroup(context: &Context<'_>, size: [u32; 3]) -> Option<Diagnostic> {
+    let shader = &context.generated.shader;
+    let stated = (shader.schema().workgroup).filter(|stated| stated.size != size)?;
+    let show = |size: [u32; 3]| match size {
+        [x, 1, 1] => x.to_string(),
+        [x, y, z] => format!("{x} x {y} x {z}"),
+    };
+    let message = format!(
+        "`workgroup` is {}, but the shader's `@workgroup_size` is {}",
+        show(stated.size),
+        show(size)
+    );
+    let note = format!(
+        "make it equal to the size at {}, or leave it out",
+        workgroup_size_error(context, "").place()
+    );
+    Some(Diagnostic::new(shader.schema_file(), stated.position, message).with_note(note))
 }
 
 pub(crate) fn check_workgroup_size(context: &Context<'_>, size: [u32; 3]) -> Option<Diagnostic> {

@@ -34,8 +34,11 @@ mod profile;
 mod reflect;
 mod shader;
 mod source;
+mod substitute;
 mod syntax;
+mod table;
 mod usage;
+mod variants;
 
 pub use body::Body;
 pub use compile::Compiled;
@@ -49,4 +52,5 @@ pub use naga;
 pub use profile::Profile;
 pub use shader::{Shader, StructError};
 pub use source::{SourceFile, parse_schema};
+pub use table::{ColumnLayout, TableError, TableLayout};
 pub use usage::{BindingUsage, ShaderUsage};

@@ -1,6 +1,7 @@
 //! Text that remembers where each part of it came from.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use compute_schema::Position;
 
@@ -23,6 +24,32 @@ struct Segment {
     start: usize,
     file: SourceFile,
     origin: Origin,
+    /// Present in the text of a source parameter.
+    stands_for: Option<Arc<Use>>,
+}
+
+/// A byte of one of the author's files. Finding its line takes a pass over the file, so that waits.
+#[derive(Clone, Debug)]
+pub(crate) struct Anchor {
+    file: SourceFile,
+    origin: Origin,
+}
+
+impl Anchor {
+    pub(crate) fn place(&self) -> (SourceFile, Position) {
+        let position = match &self.origin {
+            Origin::Copied(span) => self.file.position(span.start),
+            Origin::Quoted(position) | Origin::Generated(position) => *position,
+        };
+        (self.file.clone(), position)
+    }
+}
+
+/// One place where the body names a source parameter.
+#[derive(Debug)]
+struct Use {
+    name: Arc<str>,
+    anchor: Anchor,
 }
 
 /// WGSL and its source map. Every offset maps to a place in one of the author's files.
@@ -56,6 +83,7 @@ impl MappedText {
             start: self.text.len(),
             file: file.clone(),
             origin,
+            stands_for: None,
         });
         self.text.push_str(text);
     }
@@ -81,6 +109,7 @@ impl MappedText {
                 start: self.text.len() + (start - span.start),
                 file: segment.file.clone(),
                 origin: segment.narrowed(start..span.end),
+                stands_for: segment.stands_for.clone(),
             });
         }
         self.text.push_str(&other.text[span]);
@@ -90,14 +119,56 @@ impl MappedText {
         self.push_slice(other, 0..other.text.len());
     }
 
+    /// Adds our own spelling of a word in another text. Errors in it point at that word.
+    pub(crate) fn push_renamed(&mut self, text: &str, other: &Self, word: Range<usize>) {
+        let start = self.text.len();
+        self.push_slice(other, word);
+        self.text.truncate(start);
+        self.segments.truncate(
+            self.segments
+                .partition_point(|segment| segment.start <= start),
+        );
+        self.text.push_str(text);
+    }
+
+    /// Adds the text of the source parameter `name`, which the body names at `anchor`.
+    pub(crate) fn push_substitute(&mut self, text: &Self, name: &Arc<str>, anchor: Anchor) {
+        let (first, name) = (self.segments.len(), name.clone());
+        let used = Arc::new(Use { name, anchor });
+        self.append(text);
+        for segment in &mut self.segments[first..] {
+            segment.stands_for = Some(used.clone());
+        }
+    }
+
+    /// What the author wrote to bring about this byte.
+    pub(crate) fn anchor(&self, offset: usize) -> Anchor {
+        match self.segment_index(offset) {
+            Some(index) => Anchor {
+                file: self.segments[index].file.clone(),
+                origin: self.segments[index].narrowed(offset..offset),
+            },
+            None => Anchor {
+                file: self.main.clone(),
+                origin: Origin::Copied(0..0),
+            },
+        }
+    }
+
+    /// Whether this byte is in the text of a source parameter.
+    pub(crate) fn is_substituted(&self, offset: usize) -> bool {
+        self.segment_index(offset)
+            .is_some_and(|index| self.segments[index].stands_for.is_some())
+    }
+
     pub(crate) fn origin(&self, offset: usize) -> Option<&Origin> {
         self.segment_index(offset)
             .map(|index| &self.segments[index].origin)
     }
 
-    /// Whether the author wrote this very byte in a WGSL file.
+    /// Whether the author wrote this very byte, in a WGSL file or as source text.
     pub(crate) fn is_copied(&self, offset: usize) -> bool {
-        matches!(self.origin(offset), Some(Origin::Copied(_)))
+        matches!(self.origin(offset), Some(Origin::Copied(_))) || self.is_substituted(offset)
     }
 
     pub(crate) fn is_generated(&self, offset: usize) -> bool {
@@ -110,12 +181,22 @@ impl MappedText {
             return Diagnostic::whole_file(&self.main, message);
         };
         let segment = &self.segments[index];
-        match segment.narrowed(span) {
+        let mut diagnostic = match segment.narrowed(span) {
             Origin::Copied(span) => Diagnostic::spanning(&segment.file, span, message),
             Origin::Quoted(position) | Origin::Generated(position) => {
                 Diagnostic::new(&segment.file, position, message)
             }
-        }
+        };
+        diagnostic
+            .notes
+            .extend(segment.stands_for.iter().map(|used| {
+                let (file, Position { line, column }) = used.anchor.place();
+                format!(
+                    "in the text of `{}`, used at {}:{line}:{column}",
+                    used.name, file.path
+                )
+            }));
+        diagnostic
     }
 
     fn segment_index(&self, offset: usize) -> Option<usize> {

@@ -28,10 +28,10 @@ pub(crate) fn structs(shader: &Shader) -> Result<Structs, Diagnostics> {
         let generated = &Generated::new(
             shader,
             shader
-                .schema()
+                .specialized_schema()
                 .lower(RayBackend::Hardware)
                 .unwrap_or_default(),
-        );
+        )?;
         let types = without_functions_and_variables(&Syntax::new(&generated.source));
         let syntax = &Syntax::new(&types);
         let module = parse(&Context {

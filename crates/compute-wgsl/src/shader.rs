@@ -1,9 +1,10 @@
 //! A schema and a body together.
 
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use compute_schema::{BindingKind, Element, Schema, Vec3Stride, nearest};
+use compute_schema::{
+    BindingKind, Choice, Element, Schema, Specialization, Specializer, Vec3Stride, nearest,
+};
 
 use crate::body::Bindings;
 use crate::complete::{self, Selection};
@@ -11,10 +12,11 @@ use crate::diagnostic::{abridge, escape};
 use crate::interface::ENTRY_POINT;
 use crate::map::MappedText;
 use crate::reflect::{self, Structs};
-use crate::syntax::{Meaning, Syntax};
+use crate::substitute::substitute;
+use crate::syntax::Syntax;
 use crate::{
-    Body, Compiled, Diagnostics, Generated, IncludeResolver, Limits, NoIncludes, Profile,
-    SourceFile, TypeLayout, parse_schema,
+    Body, Compiled, Diagnostic, Diagnostics, Generated, IncludeResolver, Limits, NoIncludes,
+    Profile, SourceFile, TypeLayout, parse_schema,
 };
 
 /// One version of a shader's files, not yet compiled for any device. Cheap to clone.
@@ -24,10 +26,15 @@ pub struct Shader(Arc<Inner>);
 #[derive(Debug)]
 struct Inner {
     schema: Arc<Schema>,
+    specialization: Specialization,
+    /// The schema with its type parameters replaced.
+    specialized: Arc<Schema>,
     schema_file: SourceFile,
     body: Body,
     /// Present if the body declares its own bindings.
     selection: Option<Selection>,
+    /// The body's code with source text in place, if the schema has any.
+    substituted: OnceLock<Result<Option<MappedText>, Diagnostic>>,
     /// Whether the body names each binding's variable.
     used_directly: OnceLock<Vec<bool>>,
     structs: OnceLock<Result<Structs, Diagnostics>>,
@@ -96,8 +103,27 @@ impl Shader {
         body: Body,
         selection: Option<Selection>,
     ) -> Self {
+        let defaults = schema.default_specialization();
+        Self::with(schema, defaults, schema_file, body, selection)
+    }
+
+    fn with(
+        schema: Arc<Schema>,
+        specialization: Specialization,
+        schema_file: SourceFile,
+        body: Body,
+        selection: Option<Selection>,
+    ) -> Self {
+        let specialized = if specialization.is_empty() {
+            schema.clone()
+        } else {
+            Arc::new(schema.specialized(&specialization))
+        };
         Self(Arc::new(Inner {
             schema,
+            specialization,
+            specialized,
+            substituted: OnceLock::new(),
             schema_file,
             body,
             selection,
@@ -130,6 +156,48 @@ impl Shader {
         &self.0.schema
     }
 
+    /// The same files under other choices, which come from this shader's [`schema`](Self::schema).
+    /// Nothing is read or compiled here. Until this is called, each parameter has its default.
+    #[must_use]
+    pub fn specialize(&self, specialization: &Specialization) -> Self {
+        if specialization == self.specialization() || self.schema().specialize.is_empty() {
+            return self.clone();
+        }
+        let (schema, file) = (self.schema().clone(), self.schema_file().clone());
+        Self::with(
+            schema,
+            specialization.clone(),
+            file,
+            self.body().clone(),
+            None,
+        )
+    }
+
+    /// The value of each `specialize` parameter.
+    pub fn specialization(&self) -> &Specialization {
+        &self.0.specialization
+    }
+
+    /// The [`schema`](Self::schema) with the chosen type in each `element` that is a type parameter.
+    pub fn specialized_schema(&self) -> &Arc<Schema> {
+        &self.0.specialized
+    }
+
+    /// Each parameter that has a value, with that value.
+    pub(crate) fn choices(&self) -> impl Iterator<Item = (&Specializer, &Choice)> {
+        let chosen = |parameter: &Specializer| self.specialization().get(&parameter.name);
+        (self.schema().specialize.iter())
+            .filter_map(move |parameter| Some((parameter, chosen(parameter)?)))
+    }
+
+    /// The body's code, with the text of each source parameter in place.
+    pub(crate) fn code(&self) -> Result<&MappedText, Diagnostic> {
+        match self.0.substituted.get_or_init(|| substitute(self)) {
+            Ok(code) => Ok(code.as_ref().unwrap_or(self.body().code())),
+            Err(error) => Err(error.clone()),
+        }
+    }
+
     /// The text of `bindings.yaml`, or the main file of complete WGSL.
     pub fn schema_file(&self) -> &SourceFile {
         &self.0.schema_file
@@ -140,7 +208,8 @@ impl Shader {
         &self.0.body
     }
 
-    /// The name of the function that a dispatch runs.
+    /// The name of the author's function that a dispatch runs. A pipeline starts at
+    /// [`Compiled::entry_point`], which may be a generated one that calls it.
     pub fn entry_point(&self) -> &str {
         self.selection()
             .map_or(ENTRY_POINT, |selection| &selection.entry_point)
@@ -158,10 +227,12 @@ impl Shader {
     /// The stride of the binding at this place in `bindings:`, if it is an array of vec3.
     ///
     /// The binding's own `stride` decides. Without one it is padded if the body names the
-    /// variable itself (`pos[i]`, `&pos`), and flat if it only calls the accessors. Complete WGSL
-    /// has no accessors, so there it is always padded.
+    /// variable itself (`pos[i]`, `&pos`), and flat if it only calls the accessors or the element
+    /// is a type parameter. Complete WGSL has no accessors, so there it is always padded.
     pub fn vec3_stride(&self, binding_index: usize) -> Option<Vec3Stride> {
-        let BindingKind::Buffer(buffer) = &self.schema().bindings.get(binding_index)?.kind else {
+        let BindingKind::Buffer(buffer) =
+            &self.specialized_schema().bindings.get(binding_index)?.kind
+        else {
             return None;
         };
         if !buffer.array || !matches!(buffer.element, Element::Vector(3, _)) {
@@ -170,7 +241,8 @@ impl Shader {
         if self.is_complete() {
             return Some(Vec3Stride::Padded);
         }
-        buffer.stride.or_else(|| {
+        let of_parameter = buffer.is_specialized.then_some(Vec3Stride::Flat);
+        buffer.stride.or(of_parameter).or_else(|| {
             let used_directly = self.0.used_directly.get_or_init(|| self.find_direct_uses());
             Some(if used_directly[binding_index] {
                 Vec3Stride::Padded
@@ -181,11 +253,8 @@ impl Shader {
     }
 
     fn find_direct_uses(&self) -> Vec<bool> {
-        let syntax = Syntax::new(self.body().code());
-        let undeclared: HashSet<&str> = std::iter::zip(&syntax.tokens, &syntax.meanings)
-            .filter(|(_, meaning)| **meaning == Meaning::Free)
-            .map(|(token, _)| token.text)
-            .collect();
+        let syntax = Syntax::new(self.code().unwrap_or(self.body().code()));
+        let undeclared = syntax.undeclared();
         self.schema()
             .bindings
             .iter()
@@ -214,12 +283,13 @@ impl Shader {
             })
     }
 
-    /// Writes the complete WGSL. It fails only if the bindings do not fit the profile's ray backend.
+    /// Writes the complete WGSL. It fails only if the bindings do not fit the profile's ray
+    /// backend, or the text of a source parameter is refused.
     pub fn generate(&self, profile: &Profile) -> Result<Generated, Diagnostics> {
-        let slots = self.schema().lower(profile.rays);
+        let slots = self.specialized_schema().lower(profile.rays);
         let slots =
             slots.map_err(|errors| Diagnostics::from_schema(self.schema_file(), &errors))?;
-        Ok(Generated::new(self, slots))
+        Ok(Generated::new(self, slots)?)
     }
 
     /// [`generate`](Self::generate), then [`Generated::validate`].

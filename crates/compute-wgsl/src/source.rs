@@ -39,6 +39,16 @@ impl SourceFile {
         }
     }
 
+    /// The byte offset of a line and column, or the end of the file.
+    pub(crate) fn offset(&self, position: Position) -> usize {
+        let lines = self.text.split_inclusive('\n');
+        let skipped = lines.take(position.line.saturating_sub(1) as usize);
+        let start: usize = skipped.map(str::len).sum();
+        let columns = self.text[start..].chars();
+        let skipped = columns.take(position.column.saturating_sub(1) as usize);
+        start + skipped.map(char::len_utf8).sum::<usize>()
+    }
+
     /// A line, counted from 1. Empty past the end of the file.
     pub(crate) fn line(&self, line: u32) -> &str {
         let skipped = line.saturating_sub(1) as usize;

@@ -14,6 +14,9 @@ use crate::terminal;
 pub(crate) struct Args {
     /// A .computeShader folder, a file in one, or a .shader file
     folder: PathBuf,
+    /// Choose an option or give the text of a `specialize` parameter. Repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = choice)]
+    specialize: Vec<(String, String)>,
     #[command(flatten)]
     roots: RootArgs,
 }
@@ -33,10 +36,19 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
 
     let profile = Profile::portable();
     let shader = library.load(&asset).shader.map_err(report)?;
+    let choices = (args.specialize.iter()).map(|(name, value)| (name.as_str(), value.as_str()));
+    let specialization = (shader.schema().specialization(choices))
+        .map_err(|error| Failure::new(WRONG_CALL, error))?;
+    let shader = shader.specialize(&specialization);
     let generated = shader.generate(&profile).map_err(report)?;
     // Printed before it is validated: the text is most wanted when it does not compile.
     terminal::print_document(generated.text())?;
     generated.validate(&profile).map(drop).map_err(report)
+}
+
+fn choice(argument: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = argument.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
 }
 
 fn report(diagnostics: Diagnostics) -> Failure {

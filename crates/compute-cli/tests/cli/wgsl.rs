@@ -133,3 +133,46 @@ fn a_path_that_is_no_shader_is_a_wrong_call() {
         .exits(2)
         .tells("gone: no such file");
 }
+
+fn specialized_project() -> Project {
+    let project = Project::new();
+    let body = "@compute @workgroup_size(1)\nfn main() { data_set(0u, sqrt(BODY)); }\n";
+    project.shader("a.computeShader", body);
+    project.write(
+        "a.computeShader/bindings.yaml",
+        "bindings: [{ name: data, element: T }]\n\
+         specialize:\n\
+         - { name: T, options: [f32, vec3<f32>, i32] }\n\
+         - { name: BODY, kind: source, default: data_get(0u) }\n",
+    );
+    project
+}
+
+#[test]
+fn it_prints_the_variant_that_is_asked_for() {
+    let project = specialized_project();
+    let wgsl = |choices: &[&str]| {
+        let mut args = vec!["wgsl", "a.computeShader"];
+        args.extend(choices.iter().flat_map(|choice| ["--specialize", choice]));
+        project.compute(&args)
+    };
+    wgsl(&[]).exits(0).prints("alias T = f32;");
+    wgsl(&["T=vec3f", "BODY=T(f32(1 == 2))"])
+        .exits(0)
+        .prints("alias T = vec3<f32>;")
+        .prints("sqrt(T(f32(1 == 2)))");
+    wgsl(&["BODY=1.0 + oops"])
+        .exits(1)
+        .tells("<BODY>:1:7: error");
+    wgsl(&["T=bool"]).exits(2).tells("not an option of `T`");
+    wgsl(&["U=f32"])
+        .exits(2)
+        .tells("unknown `specialize` parameter `U`");
+    wgsl(&["T"]).exits(2).tells("NAME=VALUE");
+}
+
+#[test]
+fn check_finds_an_error_in_an_option_that_is_not_the_default() {
+    let outcome = specialized_project().compute(&["check", "--json", "."]);
+    outcome.exits(1).prints("with T = i32");
+}

@@ -1,5 +1,6 @@
 //! Real shaders on a real adapter. Without one these tests fail; `cargo xtask test` provides one.
 
+mod abi_text;
 mod buffers;
 mod complete;
 mod failures;
@@ -13,3 +14,4 @@ mod status;
 mod texture_failures;
 mod textures;
 mod timings;
+mod usage;

@@ -58,8 +58,9 @@ impl fmt::Display for Warning {
 
 /// Checks every shader of the library's store.
 ///
-/// Each has to compile for the portable profile, have a README, have sidecars and metadata that
-/// parse, and share neither its identity nor its guid. A missing sidecar is a warning.
+/// Each has to compile for the portable profile under each of its options, have a README, have
+/// sidecars and metadata that parse, and share neither its identity nor its guid. A missing
+/// sidecar is a warning.
 /// A `.shader` file needs no README, and is skipped unless it is marked for compute.
 pub fn check(library: &Library) -> Report {
     let mut report = Report::default();
@@ -142,7 +143,7 @@ fn compile_errors(library: &Library, entry: &Entry) -> Vec<Diagnostic> {
     );
     let compiled = loaded
         .shader
-        .and_then(|shader| shader.compile(&Profile::portable()));
+        .and_then(|shader| shader.check_variants(&Profile::portable()));
     compiled.err().into_iter().flatten().collect()
 }
 

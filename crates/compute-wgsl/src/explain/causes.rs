@@ -61,12 +61,14 @@ impl Wording<'_> {
     }
 
     fn entry_point(&self, error: &EntryPointError) -> Option<String> {
-        let name = abridge(self.subject.entry_point(), 80);
+        let name = abridge(self.subject.generated.shader.entry_point(), 80);
         Some(match error {
             EntryPointError::Function(error) => return self.statement(error),
             EntryPointError::Result(_) | EntryPointError::UnexpectedComputeShaderEntryResult => {
                 format!("`{name}` cannot return a value")
             }
+            // A wrapper has a parameter for each struct member, so its numbers are not the author's.
+            EntryPointError::Argument(..) if self.subject.generated.is_wrapped() => return None,
             EntryPointError::Argument(index, _) => {
                 format!("in parameter {} of `{name}`", index + 1)
             }
@@ -106,7 +108,7 @@ impl Wording<'_> {
             VaryingError::MissingBinding => {
                 format!(
                     "each parameter of `{}` needs a `@builtin(...)` attribute",
-                    abridge(self.subject.entry_point(), 80)
+                    abridge(self.subject.generated.shader.entry_point(), 80)
                 )
             }
             _ => self.with_types(error),

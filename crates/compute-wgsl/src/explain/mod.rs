@@ -37,7 +37,7 @@ impl Context<'_> {
     }
 
     pub(crate) fn entry_point(&self) -> &str {
-        self.generated.shader.entry_point()
+        self.generated.entry_point()
     }
 
     /// Whether the shader declares its own bindings, so that no advice may speak of `bindings.yaml`.

@@ -1,17 +1,24 @@
 //! What to say about a name that nothing declares.
 
-use compute_schema::{BindingKind, nearest};
+use compute_schema::{BindingKind, BufferAccess, nearest};
 
 use super::Context;
 use crate::Diagnostic;
 use crate::diagnostic::abridge;
 use crate::map::Origin;
-use crate::syntax::Meaning;
+use crate::syntax::{DeclarationKind, Meaning};
 
 pub(super) fn unknown_identifier(context: &Context<'_>, token: usize) -> Diagnostic {
     let syntax = context.syntax;
     let (name, quoted) = (syntax.text_at(token), syntax.quote(token));
-    if let Some(Origin::Quoted(_)) = syntax.source.origin(syntax.tokens[token].start) {
+    let start = syntax.tokens[token].start;
+    if let Some(Origin::Quoted(_)) = syntax.source.origin(start)
+        && !syntax.source.is_substituted(start)
+    {
+        let key = match syntax.declaration_around(token) {
+            Some(around) if around.kind == DeclarationKind::Alias => "an option of this parameter",
+            _ => "`element`",
+        };
         let known = syntax
             .authors_structs()
             .chain(naga::keywords::wgsl::BUILTIN_IDENTIFIERS.iter().copied());
@@ -22,11 +29,13 @@ pub(super) fn unknown_identifier(context: &Context<'_>, token: usize) -> Diagnos
         return syntax
             .error_at(
                 token,
-                format!("`element` names {quoted}, which is not declared"),
+                format!("{key} names {quoted}, which is not declared"),
             )
             .with_note(note);
     }
-    if let Some(error) = missing_accessor(context, token) {
+    if let Some(error) =
+        missing_kernel_function(context, token).or_else(|| missing_accessor(context, token))
+    {
         return error;
     }
     let mut error = syntax.error_at(token, format!("unknown identifier {quoted}"));
@@ -60,6 +69,44 @@ pub(super) fn unknown_param(context: &Context<'_>, token: usize) -> Option<Diagn
     )
 }
 
+/// A function of append outputs or of writable columns, on a binding that has not got it.
+fn missing_kernel_function(context: &Context<'_>, token: usize) -> Option<Diagnostic> {
+    let called = context.syntax.text_at(token);
+    let schema = context.generated.shader.schema();
+    let mut bindings = schema.bindings.iter().filter(|_| !context.is_complete());
+    let (reason, fix) = bindings.find_map(|binding| {
+        let name = &binding.name;
+        let suffix = called.strip_prefix(name)?.strip_prefix('_')?;
+        Some(match (&binding.kind, suffix) {
+            (BindingKind::Buffer(_), "append") if binding.appends() => (
+                "the order of appends differs from run to run, and `determinism` is `exact`"
+                    .to_owned(),
+                format!(
+                    "compute each element's rank and call `{name}_store(rank, v)` and \
+                     `{name}_set_count(n)`, or write `determinism: float_order` in bindings.yaml"
+                ),
+            ),
+            (BindingKind::Buffer(_), "append" | "store" | "set_count") => (
+                format!("`{name}` is not an append output"),
+                format!(
+                    "give it a `capacity` and `append: true` at {}",
+                    context.place_of(binding)
+                ),
+            ),
+            (BindingKind::Columns(BufferAccess::Read), _) if suffix.starts_with("set_") => (
+                format!("`{name}` is read-only"),
+                change_access(context, name, "read_write"),
+            ),
+            _ => return None,
+        })
+    })?;
+    let message = format!(
+        "there is no {}, because {reason}",
+        context.syntax.quote(token)
+    );
+    Some(context.syntax.error_at(token, message).with_note(fix))
+}
+
 fn missing_accessor(context: &Context<'_>, token: usize) -> Option<Diagnostic> {
     let (name, suffix) = context.syntax.text_at(token).rsplit_once('_')?;
     let binding = context
@@ -70,6 +117,10 @@ fn missing_accessor(context: &Context<'_>, token: usize) -> Option<Diagnostic> {
         BindingKind::Buffer(buffer) if buffer.has_accessors() => {
             ("is read-only", change_access(context, name, "read_write"))
         }
+        BindingKind::Columns(_) => (
+            "is a table of columns",
+            format!("use `{}`", binding.accessor_names().join("`, `")),
+        ),
         BindingKind::Buffer(buffer) if buffer.array => (
             "is not an array of scalars or vectors",
             format!("write `{name}[i]` and `arrayLength(&{name})`"),

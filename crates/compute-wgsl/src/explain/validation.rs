@@ -131,8 +131,9 @@ fn heading(wording: &Wording<'_>, error: &ValidationError) -> Option<String> {
             named("binding", name)
         }
         ValidationError::GlobalVariable { name, .. } => named("variable", name),
-        ValidationError::Function { name, .. } | ValidationError::EntryPoint { name, .. } => {
-            named("function", name)
+        ValidationError::Function { name, .. } => named("function", name),
+        ValidationError::EntryPoint { .. } => {
+            named("function", wording.subject.generated.shader.entry_point())
         }
         ValidationError::ConstExpression { .. } => Some("in a constant expression".to_owned()),
         ValidationError::Layouter(error) => Some(format!(

@@ -1,12 +1,27 @@
-//! `NAME_get`, `NAME_len` and `NAME_set`.
+//! The functions that come with a binding, as templates, and how a template is filled.
 
-use compute_schema::{BufferAccess, BufferBinding};
+use std::collections::HashSet;
 
-/// The accessors of an array of scalars or vectors.
+use compute_schema::{BufferAccess, BufferBinding, Determinism};
+
+use crate::table::with_header_reads;
+
+/// The parameters and locals of the templates, each with the name it takes if a binding has its own.
+const LOCALS: [(&str, &str); 7] = [
+    ("at", "word"),
+    ("c", "column"),
+    ("i", "index"),
+    ("lane", "part"),
+    ("n", "count"),
+    ("slot", "place"),
+    ("v", "value"),
+];
+
+/// `NAME_get`, `NAME_len` and `NAME_set`, of an array of scalars or vectors.
 ///
 /// A setter compares the element's index with the length before it multiplies, so no
 /// index can wrap into range. Backends differ on what an unchecked store would do.
-pub(super) fn accessors(name: &str, buffer: &BufferBinding, flat: bool) -> String {
+pub(super) fn of_array(buffer: &BufferBinding, flat: bool) -> String {
     let (read, write) = if flat {
         (
             include_str!("flat_vec3_read.wgsl"),
@@ -18,16 +33,59 @@ pub(super) fn accessors(name: &str, buffer: &BufferBinding, flat: bool) -> Strin
             include_str!("accessors_write.wgsl"),
         )
     };
-    let write = if buffer.access == BufferAccess::ReadWrite {
-        write
-    } else {
-        ""
-    };
-    // An accessor names no binding but its own, so that is the only one a parameter could hide.
-    format!("{read}{write}")
-        .replace("\r\n", "\n")
-        .replace("$i", if name == "i" { "index" } else { "i" })
-        .replace("$v", if name == "v" { "value" } else { "v" })
-        .replace("$element", &buffer.element.to_string())
-        .replace("$name", name)
+    by_access(buffer.access, read, write)
+}
+
+pub(super) fn of_columns(access: BufferAccess) -> String {
+    with_header_reads(&by_access(
+        access,
+        include_str!("columns_read.wgsl"),
+        include_str!("columns_write.wgsl"),
+    ))
+}
+
+/// `NAME_store`, `NAME_set_count` and `NAME_append`.
+///
+/// An element that holds atomics cannot be passed to a function, and only naga can tell which do.
+/// So for the author's own types, the functions that take one are written only if they are called.
+pub(super) fn of_append(
+    name: &str,
+    buffer: &BufferBinding,
+    determinism: Determinism,
+    mentioned: &HashSet<&str>,
+) -> String {
+    let wanted =
+        |suffix| buffer.has_accessors() || mentioned.contains(&*format!("{name}_{suffix}"));
+    let appends = determinism == Determinism::FloatOrder && wanted("append");
+    let mut template = String::new();
+    if buffer.has_accessors() {
+        template.push_str(include_str!("append_store.wgsl"));
+    } else if appends || wanted("store") {
+        template.push_str(include_str!("append_store_other.wgsl"));
+    }
+    template.push_str(include_str!("append_count.wgsl"));
+    if appends {
+        template.push_str(include_str!("append_unordered.wgsl"));
+    }
+    template
+}
+
+fn by_access(access: BufferAccess, read: &str, write: &str) -> String {
+    match access {
+        BufferAccess::Read => read.to_owned(),
+        BufferAccess::ReadWrite => format!("{read}{write}"),
+    }
+}
+
+/// Fills in everything but `$element`.
+pub(super) fn fill(template: &str, name: &str) -> String {
+    // `$name` goes first, as `$n` is the start of it. No name has a `$`.
+    let text = template.replace("\r\n", "\n").replace("$name", name);
+    // An accessor names no binding but its own, so that is the only one a local could hide.
+    LOCALS.into_iter().fold(text, |text, (local, other)| {
+        text.replace(
+            &format!("${local}"),
+            if name == local { other } else { local },
+        )
+    })
 }

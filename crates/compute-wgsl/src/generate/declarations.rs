@@ -1,17 +1,25 @@
 //! The code that the slots stand for.
 
+use std::collections::HashSet;
+
 use compute_schema::{
-    BufferBinding, Element, FilledBy, Position, Scalar, Slot, SlotKind, StorageTexture,
+    BindingKind, BufferBinding, Choice, Element, FilledBy, Position, Scalar, Slot, SlotKind,
+    StorageTexture,
 };
 
-use super::accessors::accessors;
-use super::is_flat;
+use super::{accessors, is_flat, parameters};
 use crate::Shader;
 use crate::diagnostic::escape;
 use crate::map::{MappedText, Origin};
 
-pub(super) fn write(out: &mut MappedText, shader: &Shader, slots: &[Slot]) {
-    if slots.is_empty() {
+/// `mentioned` holds the names that the body leaves undeclared, if it has an append output.
+pub(super) fn write(
+    out: &mut MappedText,
+    shader: &Shader,
+    slots: &[Slot],
+    mentioned: &HashSet<&str>,
+) {
+    if slots.is_empty() && shader.schema().specialize.is_empty() {
         return;
     }
     let mut writer = Writer { out, shader };
@@ -21,12 +29,15 @@ pub(super) fn write(out: &mut MappedText, shader: &Shader, slots: &[Slot]) {
         escape(shader.schema_file().path.chars())
     );
     writer.out.push_glue(&heading);
+    parameters::write(writer.out, shader);
     slots.iter().for_each(|slot| writer.uniform_struct(slot));
     writer.out.push_glue("\n");
     for (number, slot) in slots.iter().enumerate() {
         writer.variable(number, slot);
     }
-    slots.iter().for_each(|slot| writer.accessors(slot));
+    slots
+        .iter()
+        .for_each(|slot| writer.accessors(slot, mentioned));
 }
 
 struct Writer<'a> {
@@ -38,12 +49,18 @@ impl Writer<'_> {
     /// The `enable` directives that the slots need and the author has not written.
     fn extensions(&mut self, slots: &[Slot]) {
         for extension in ["f16", "wgpu_ray_query"] {
-            if let Some(slot) = slots
-                .iter()
-                .find(|slot| needed_extension(slot) == Some(extension))
+            let of_slots = (slots.iter())
+                .filter(|slot| needed_extension(slot) == Some(extension))
+                .map(|slot| self.type_position(slot));
+            let of_parameters = self.shader.choices().filter_map(|(parameter, choice)| {
+                matches!(choice, Choice::Type(element) if extension_of(element) == Some(extension))
+                    .then_some(parameter.position)
+            });
+            let first = of_slots.chain(of_parameters).next();
+            if let Some(position) = first
                 && !self.shader.body().enables(extension)
             {
-                self.push(&format!("enable {extension};\n"), self.type_position(slot));
+                self.push(&format!("enable {extension};\n"), position);
             }
         }
     }
@@ -114,24 +131,55 @@ impl Writer<'_> {
             Element::Vector(_, scalar) if is_flat(self.shader, slot) => {
                 self.push(scalar.wgsl(), position)
             }
-            Element::Other(text) => {
-                self.out
-                    .push(text, self.shader.schema_file(), Origin::Quoted(position))
-            }
-            element => self.push(&element.to_string(), position),
+            element if slot.is_counter => self.push(&element.to_string(), position),
+            element => self.element(element, position),
         }
         self.push(close, position);
     }
 
-    fn accessors(&mut self, slot: &Slot) {
-        if let SlotKind::Storage(buffer) = &slot.kind
-            && slot.filled_by == FilledBy::Caller
-            && buffer.has_accessors()
-        {
-            self.push(
-                &accessors(&slot.name, buffer, is_flat(self.shader, slot)),
-                self.name_position(slot),
-            );
+    /// A type of another kind may name the author's own, which generated text may not.
+    fn element(&mut self, element: &Element, position: Position) {
+        let origin = match element {
+            Element::Other(_) => Origin::Quoted(position),
+            _ => Origin::Generated(position),
+        };
+        self.out
+            .push(&element.to_string(), self.shader.schema_file(), origin);
+    }
+
+    fn accessors(&mut self, slot: &Slot, mentioned: &HashSet<&str>) {
+        let schema = self.shader.specialized_schema();
+        let Some(index) = slot.declared_by.filter(|_| !slot.is_counter) else {
+            return;
+        };
+        let (binding, position) = (&schema.bindings[index], self.name_position(slot));
+        match &binding.kind {
+            BindingKind::Columns(access) => {
+                self.push(
+                    &accessors::fill(&accessors::of_columns(*access), &slot.name),
+                    position,
+                );
+            }
+            BindingKind::Buffer(buffer) => {
+                let mut template = String::new();
+                if buffer.has_accessors() {
+                    template += &accessors::of_array(buffer, is_flat(self.shader, slot));
+                }
+                if binding.appends() {
+                    template +=
+                        &accessors::of_append(&slot.name, buffer, schema.determinism, mentioned);
+                }
+                for (index, part) in accessors::fill(&template, &slot.name)
+                    .split("$element")
+                    .enumerate()
+                {
+                    if index > 0 {
+                        self.element(&buffer.element, position);
+                    }
+                    self.push(part, position);
+                }
+            }
+            _ => {}
         }
     }
 
@@ -161,11 +209,15 @@ impl Writer<'_> {
 fn needed_extension(slot: &Slot) -> Option<&'static str> {
     match &slot.kind {
         SlotKind::AccelerationStructure => Some("wgpu_ray_query"),
-        SlotKind::Storage(buffer) => match &buffer.element {
-            Element::Scalar(Scalar::F16) | Element::Vector(_, Scalar::F16) => Some("f16"),
-            Element::Other(text) if text.contains("<f16") => Some("f16"),
-            _ => None,
-        },
+        SlotKind::Storage(buffer) => extension_of(&buffer.element),
+        _ => None,
+    }
+}
+
+fn extension_of(element: &Element) -> Option<&'static str> {
+    match element {
+        Element::Scalar(Scalar::F16) | Element::Vector(_, Scalar::F16) => Some("f16"),
+        Element::Other(text) if text.contains("<f16") => Some("f16"),
         _ => None,
     }
 }

@@ -2,11 +2,14 @@
 
 mod accessors;
 mod declarations;
+mod parameters;
+mod wrapper;
 
 use compute_schema::{Binding, Slot, Vec3Stride};
 
 use crate::map::MappedText;
-use crate::{Compiled, Diagnostics, Profile, Shader};
+use crate::syntax::Syntax;
+use crate::{Compiled, Diagnostic, Diagnostics, Profile, Shader};
 
 /// A shader's complete WGSL, with the slots it declares and its source map.
 #[derive(Clone, Debug)]
@@ -14,22 +17,47 @@ pub struct Generated {
     pub(crate) shader: Shader,
     pub(crate) source: MappedText,
     slots: Vec<Slot>,
+    /// The generated entry point that calls the author's, if there is one.
+    wrapper: Option<&'static str>,
 }
 
 impl Generated {
-    pub(crate) fn new(shader: &Shader, slots: Vec<Slot>) -> Self {
-        let body = shader.body();
-        let mut source = MappedText::new(body.code().main());
-        source.append(body.directives());
+    pub(crate) fn new(shader: &Shader, slots: Vec<Slot>) -> Result<Self, Diagnostic> {
+        let code = shader.code()?;
+        let mut source = MappedText::new(code.main());
+        source.append(shader.body().directives());
+        // Most shaders need no pass over their names.
+        let asks_for_code = !shader.is_complete()
+            && (code.text().contains(wrapper::ZERO_N) || slots.iter().any(|slot| slot.is_counter));
+        let syntax = asks_for_code.then(|| Syntax::new(code));
+        let mentioned = syntax.as_ref().map(Syntax::undeclared).unwrap_or_default();
         if !shader.is_complete() {
-            declarations::write(&mut source, shader, &slots);
+            declarations::write(&mut source, shader, &slots, &mentioned);
         }
-        source.append(body.code());
-        Self {
+        let wrapper = match &syntax {
+            Some(syntax) if mentioned.contains(wrapper::ZERO_N) => {
+                wrapper::write(&mut source, syntax)
+            }
+            _ => {
+                source.append(code);
+                None
+            }
+        };
+        Ok(Self {
             shader: shader.clone(),
             source,
             slots,
-        }
+            wrapper,
+        })
+    }
+
+    /// The name of the text's entry point: the author's, or the generated one that calls it.
+    pub fn entry_point(&self) -> &str {
+        self.wrapper.unwrap_or(self.shader.entry_point())
+    }
+
+    pub(crate) fn is_wrapped(&self) -> bool {
+        self.wrapper.is_some()
     }
 
     /// The complete WGSL.
@@ -51,7 +79,7 @@ impl Generated {
     /// The entry of `bindings:` with this name.
     pub(crate) fn binding(&self, name: &str) -> Option<&Binding> {
         self.shader
-            .schema()
+            .specialized_schema()
             .bindings
             .iter()
             .find(|binding| binding.name == name)
@@ -60,5 +88,6 @@ impl Generated {
 
 /// Whether a slot holds vec3 elements as an array of scalars.
 pub(crate) fn is_flat(shader: &Shader, slot: &Slot) -> bool {
-    slot.declared_by.and_then(|index| shader.vec3_stride(index)) == Some(Vec3Stride::Flat)
+    !slot.is_counter
+        && slot.declared_by.and_then(|index| shader.vec3_stride(index)) == Some(Vec3Stride::Flat)
 }

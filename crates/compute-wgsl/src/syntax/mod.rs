@@ -6,7 +6,7 @@ mod lexer;
 mod order;
 mod scopes;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 pub(crate) use declarations::{Declaration, DeclarationKind};
@@ -109,6 +109,14 @@ impl<'a> Syntax<'a> {
             }
         }
         reached
+    }
+
+    /// The words that the text uses and does not declare.
+    pub(crate) fn undeclared(&self) -> HashSet<&'a str> {
+        std::iter::zip(&self.tokens, &self.meanings)
+            .filter(|(_, meaning)| **meaning == Meaning::Free)
+            .map(|(token, _)| token.text)
+            .collect()
     }
 
     /// The names of the structs that the author declares, in order.

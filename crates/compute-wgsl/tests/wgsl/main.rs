@@ -1,5 +1,6 @@
 //! Tests of `compute-wgsl` through its public API.
 
+mod abi;
 mod complete;
 mod diagnostics;
 mod fixtures;
@@ -11,3 +12,4 @@ mod mutations;
 mod profiles;
 mod strides;
 mod support;
+mod usage;

@@ -1,0 +1,4 @@
+
+fn $name_store($slot: u32, $v: $element) {
+    $name_set($slot, $v);
+}

@@ -1,0 +1,303 @@
+//! `zero_n()`, and the entry point that sets it and then calls the author's `main`.
+//!
+//! The entry point takes each input of `main` as a parameter of its own, struct members too, and
+//! hands them on one by one. What `zero_n()` is, and what `main` sees for each built-in, are
+//! both decided here, whatever the author's signature.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use compute_schema::Position;
+
+use crate::SourceFile;
+use crate::interface::ENTRY_POINT;
+use crate::map::{MappedText, Origin};
+use crate::syntax::{Declaration, DeclarationKind, Kind, Meaning, Syntax};
+
+/// The function whose use calls for the wrapper.
+pub(super) const ZERO_N: &str = "zero_n";
+
+const WRAPPER: &str = "zero_entry";
+
+/// More aliases in a row than this are taken for a cycle.
+const MOST_ALIASES: usize = 64;
+
+/// A run of token indices.
+type Tokens = Range<usize>;
+
+/// Writes `zero_n`, the wrapper and the author's code, and returns the wrapper's name.
+///
+/// A `main` that could be no entry point is left as it is, to get the usual error.
+pub(super) fn write(out: &mut MappedText, syntax: &Syntax<'_>) -> Option<&'static str> {
+    let mention = (0..syntax.tokens.len())
+        .find(|&token| syntax.meanings[token] == Meaning::Free && syntax.text_at(token) == ZERO_N);
+    let (file, position) = syntax
+        .source
+        .anchor(mention.map_or(0, |token| syntax.tokens[token].start))
+        .place();
+    let mut writer = Writer {
+        out,
+        syntax,
+        file,
+        position,
+    };
+    writer
+        .out
+        .push_glue("\n// ---- generated for zero_n ----\n");
+    writer.push(&include_str!("zero_n.wgsl").replace("\r\n", "\n"));
+    let Some(main) = Main::read(syntax) else {
+        writer.out.append(syntax.source);
+        return None;
+    };
+    (writer.file, writer.position) = syntax.source.anchor(syntax.tokens[main.name].start).place();
+    writer.entry_point(&main);
+    writer.code_without(main.moved_attributes());
+    Some(WRAPPER)
+}
+
+/// The author's entry point.
+struct Main {
+    name: usize,
+    /// Its `@compute` and `@workgroup_size`.
+    stage: Vec<Tokens>,
+    /// The arguments of its `@workgroup_size`.
+    size: Vec<Tokens>,
+    parameters: Vec<Input>,
+}
+
+/// A parameter or a struct member.
+struct Input {
+    attributes: Vec<Tokens>,
+    name: usize,
+    ty: Tokens,
+}
+
+impl Main {
+    fn read(syntax: &Syntax<'_>) -> Option<Self> {
+        let main = syntax.declaration(ENTRY_POINT)?;
+        let name = main.name?;
+        let mut stage = attributes(syntax, main.tokens.start)?;
+        stage.retain(|found| matches!(name_of(syntax, found), "compute" | "workgroup_size"));
+        let find = |name| stage.iter().find(|found| name_of(syntax, found) == name);
+        find("compute")?;
+        let (size, _) = list(syntax, find("workgroup_size")?.start + 2, "(")?;
+        let (parameters, end) = list(syntax, name + 1, "(")?;
+        let is_kernel = main.kind == DeclarationKind::Function
+            && (1..=3).contains(&size.len())
+            && syntax.text_at(end) != "->";
+        is_kernel.then_some(Self {
+            name,
+            parameters: inputs(syntax, parameters)?,
+            stage,
+            size,
+        })
+    }
+
+    /// The attributes that only an entry point may have, in the order of the text.
+    fn moved_attributes(&self) -> impl Iterator<Item = &Tokens> {
+        let of_parameters = self.parameters.iter().flat_map(|input| &input.attributes);
+        self.stage.iter().chain(of_parameters)
+    }
+}
+
+fn name_of<'a>(syntax: &Syntax<'a>, attribute: &Tokens) -> &'a str {
+    syntax.text_at(attribute.start + 1)
+}
+
+/// The items of the list that opens at this token, and the token after its end.
+fn list(syntax: &Syntax<'_>, open: usize, bracket: &str) -> Option<(Vec<Tokens>, usize)> {
+    if syntax.text_at(open) != bracket {
+        return None;
+    }
+    let (mut items, mut start, mut depth) = (Vec::new(), open + 1, 0usize);
+    for (index, token) in syntax.tokens.iter().enumerate().skip(open + 1) {
+        match token.kind {
+            Kind::Open(_) => depth += 1,
+            Kind::Close(_) if depth > 0 => depth -= 1,
+            Kind::Close(_) => {
+                items.extend((start < index).then_some(start..index));
+                return Some((items, index + 1));
+            }
+            _ if depth == 0 && token.text == "," => {
+                items.push((start < index).then_some(start..index)?);
+                start = index + 1;
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The attributes that stand in a row from this token on.
+fn attributes(syntax: &Syntax<'_>, mut at: usize) -> Option<Vec<Tokens>> {
+    let mut found = Vec::new();
+    while syntax.text_at(at) == "@" {
+        let end = match syntax.tokens.get(at + 2)?.text {
+            "(" => list(syntax, at + 2, "(")?.1,
+            _ => at + 2,
+        };
+        found.push(at..end);
+        at = end;
+    }
+    Some(found)
+}
+
+fn inputs(syntax: &Syntax<'_>, items: Vec<Tokens>) -> Option<Vec<Input>> {
+    let input = |item: Tokens| {
+        let attributes = attributes(syntax, item.start)?;
+        let name = attributes.last().map_or(item.start, |last| last.end);
+        let ty = name + 2..item.end;
+        (syntax.text_at(name + 1) == ":" && !ty.is_empty()).then_some(Input {
+            attributes,
+            name,
+            ty,
+        })
+    };
+    items.into_iter().map(input).collect()
+}
+
+/// The struct that a type names, through any aliases.
+fn struct_named<'s>(syntax: &'s Syntax<'_>, mut token: usize) -> Option<&'s Declaration> {
+    for _ in 0..MOST_ALIASES {
+        let declaration = syntax.declaration(syntax.text_at(token))?;
+        match declaration.kind {
+            DeclarationKind::Struct => return Some(declaration),
+            DeclarationKind::Alias => token = declaration.name? + 2,
+            _ => break,
+        }
+    }
+    None
+}
+
+struct Writer<'a> {
+    out: &'a mut MappedText,
+    syntax: &'a Syntax<'a>,
+    /// What the generated text maps to.
+    file: SourceFile,
+    position: Position,
+}
+
+impl Writer<'_> {
+    fn entry_point(&mut self, main: &Main) {
+        self.push("\n");
+        for attribute in &main.stage {
+            self.copy(attribute);
+            self.push("\n");
+        }
+        self.push(&format!("fn {WRAPPER}(\n"));
+        let mut declared = Parameters::default();
+        let arguments: Vec<_> = (main.parameters.iter())
+            .map(|parameter| self.parameters_for(parameter, &mut declared))
+            .collect();
+        let groups = declared.num_workgroups.unwrap_or_else(|| {
+            self.push("    @builtin(num_workgroups) zero_groups: vec3<u32>,\n");
+            "zero_groups".to_owned()
+        });
+
+        self.push(&format!(
+            ") {{\n    zero_size = zero_invocations({groups}, vec3<u32>("
+        ));
+        for axis in 0..3 {
+            self.push(if axis == 0 { "" } else { ", " });
+            if let Some(size) = main.size.get(axis) {
+                self.push("u32(");
+                self.copy(size);
+                self.push(")");
+            } else {
+                self.push("1u");
+            }
+        }
+        self.push("));\n    ");
+
+        self.copy(&(main.name..main.name + 1));
+        self.push("(");
+        for (index, argument) in arguments.iter().enumerate() {
+            self.push(if index == 0 { "" } else { ", " });
+            match argument {
+                Argument::Value(name) => self.push(name),
+                Argument::Struct(ty, members) => {
+                    self.copy(ty);
+                    self.push(&format!("({})", members.join(", ")));
+                }
+            }
+        }
+        self.push(");\n}\n");
+    }
+
+    /// Declares the wrapper's parameters for one of `main`'s.
+    fn parameters_for(&mut self, input: &Input, declared: &mut Parameters) -> Argument {
+        let syntax = self.syntax;
+        // A struct that is taken twice is an error, and must not multiply the text first.
+        let members = struct_named(syntax, input.ty.start)
+            .filter(|found| input.attributes.is_empty() && declared.structs.insert(found.anchor()))
+            .and_then(|found| inputs(syntax, list(syntax, found.name? + 1, "{")?.0));
+        match members {
+            Some(members) => {
+                let names = members
+                    .iter()
+                    .map(|one| self.parameter(one, true, declared));
+                Argument::Struct(input.ty.clone(), names.collect())
+            }
+            None => Argument::Value(self.parameter(input, false, declared)),
+        }
+    }
+
+    fn parameter(&mut self, input: &Input, is_member: bool, declared: &mut Parameters) -> String {
+        let name = format!("zero_in{}", declared.count);
+        declared.count += 1;
+        self.push("    ");
+        for attribute in &input.attributes {
+            let kind = name_of(self.syntax, attribute);
+            if is_member && matches!(kind, "size" | "align") {
+                continue;
+            }
+            if kind == "builtin" && self.syntax.text_at(attribute.start + 3) == "num_workgroups" {
+                declared.num_workgroups = Some(name.clone());
+            }
+            self.copy(attribute);
+            self.push(" ");
+        }
+        let written = self.syntax.tokens[input.name].span();
+        self.out.push_renamed(&name, self.syntax.source, written);
+        self.push(": ");
+        self.copy(&input.ty);
+        self.push(",\n");
+        name
+    }
+
+    /// The author's code, less these runs of tokens and the space after each.
+    fn code_without<'t>(&mut self, omitted: impl Iterator<Item = &'t Tokens>) {
+        let (code, mut copied_to) = (self.syntax.source, 0);
+        for tokens in omitted {
+            let span = self.syntax.span(tokens.clone());
+            self.out.push_slice(code, copied_to..span.start);
+            copied_to = code.text().len() - code.text()[span.end..].trim_ascii_start().len();
+        }
+        self.out.push_slice(code, copied_to..code.text().len());
+    }
+
+    fn push(&mut self, text: &str) {
+        self.out
+            .push(text, &self.file, Origin::Generated(self.position));
+    }
+
+    fn copy(&mut self, tokens: &Tokens) {
+        self.out
+            .push_slice(self.syntax.source, self.syntax.span(tokens.clone()));
+    }
+}
+
+/// What the wrapper has declared so far.
+#[derive(Default)]
+struct Parameters {
+    count: usize,
+    /// The parameter that holds this built-in, which may be declared only once.
+    num_workgroups: Option<String>,
+    structs: HashSet<usize>,
+}
+
+/// What `main` is given for one parameter.
+enum Argument {
+    Value(String),
+    Struct(Tokens, Vec<String>),
+}
