@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use compute_observe::{GpuMemory, Inventory};
+use compute_wgsl::ShaderUsage;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -40,4 +41,6 @@ pub(crate) struct Published {
 pub(crate) struct CompileOutcome {
     pub(crate) generation: Generation,
     pub(crate) error: Option<Arc<CompileError>>,
+    /// Of the program that was resident afterwards.
+    pub(crate) usage: Option<Arc<ShaderUsage>>,
 }

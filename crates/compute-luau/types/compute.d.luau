@@ -171,6 +171,14 @@ export type Binding = {
 
 export type Param = { name: string, type: "float" | "int", default: number }
 
+--- What a compiled program really touches. Whatever is in doubt counts as used.
+export type ShaderUsage = {
+	bindings: { [string]: { used: boolean, read: boolean, written: boolean } },
+	params: { [string]: boolean },
+	functions: { string },
+	structs: { string },
+}
+
 --- A resolved `.computeShader` folder.
 declare extern type ComputeShader with
 	guid: string
@@ -203,6 +211,8 @@ declare extern type ComputeShader with
 	function getBindings(self): { bindings: { Binding }, params: { Param } }
 	--- Compiles now instead of on the first dispatch. `compute.programState` says how it went.
 	function compile(self): boolean
+	--- Yields until it is compiled. Raises if there is no program.
+	function usage(self): ShaderUsage
 	--- One record for each target, as of the latest frame.
 	function status(self): { StatusRecord }
 end

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use compute_observe::ResourceKind;
 use compute_schema::{Schema, TextureFormat};
-use compute_wgsl::{Diagnostics, Shader};
+use compute_wgsl::{Diagnostics, Shader, ShaderUsage};
 
 use super::capture::capture;
 use super::params::StandingParams;
@@ -15,6 +15,7 @@ use super::{
     TextureDesc,
 };
 use crate::command::{Command, CompileCommand, Generation, ProgramId};
+use crate::published::CompileOutcome;
 use crate::status::StatusBoard;
 use crate::{CompileError, StatusRecord, StatusTotals};
 
@@ -174,18 +175,31 @@ impl Program {
 
     /// Where its latest compile stands.
     pub fn state(&self) -> ProgramState {
+        match self.latest_compile() {
+            Ok(outcome) => outcome
+                .error
+                .map_or(ProgramState::Ready, ProgramState::Failed),
+            Err(unfinished) => unfinished,
+        }
+    }
+
+    /// What the program that a dispatch would run on really uses, which after a failed edit is the
+    /// last good one. The error is the state, for as long as there is no such program to answer for.
+    pub fn usage(&self) -> Result<Arc<ShaderUsage>, ProgramState> {
+        let CompileOutcome { usage, error, .. } = self.latest_compile()?;
+        usage.ok_or_else(|| error.map_or(ProgramState::Absent, ProgramState::Failed))
+    }
+
+    fn latest_compile(&self) -> Result<CompileOutcome, ProgramState> {
         let &ProgramCalls {
-            generation: requested,
+            generation,
             released,
             ..
         } = self.shared.recorder.lock().program(self.id);
         match self.shared.board.latest.lock().compiles.get(&self.id) {
-            _ if requested == released => ProgramState::Absent,
-            Some(outcome) if outcome.generation >= requested => outcome
-                .error
-                .clone()
-                .map_or(ProgramState::Ready, ProgramState::Failed),
-            _ => ProgramState::Pending,
+            _ if generation == released => Err(ProgramState::Absent),
+            Some(outcome) if outcome.generation >= generation => Ok(outcome.clone()),
+            _ => Err(ProgramState::Pending),
         }
     }
 

@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use compute_schema::Slot;
-use compute_wgsl::{BufferLayout, Profile, Shader};
+use compute_wgsl::{BufferLayout, Profile, Shader, ShaderUsage};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::filtering::Unfiltered;
@@ -47,6 +47,7 @@ pub(super) struct Built {
     pub(super) buffers: Vec<Option<BufferLayout>>,
     /// The (texture, sampler) pairs of slots that it samples with.
     pub(super) sampling: Vec<(usize, usize)>,
+    pub(super) usage: Arc<ShaderUsage>,
     pub(super) filters_float32: bool,
     pub(super) pipeline: Pipeline,
     pub(super) params_uniform: Option<wgpu::Buffer>,
@@ -231,6 +232,7 @@ impl Worker {
                 slots: compiled.slots,
                 buffers: compiled.buffers,
                 sampling: compiled.sampling,
+                usage: Arc::new(compiled.usage),
                 filters_float32: device
                     .features()
                     .contains(wgpu::Features::FLOAT32_FILTERABLE),

@@ -284,6 +284,10 @@ impl Programs {
             CompileOutcome {
                 generation: entry.requested,
                 error: entry.error.clone(),
+                usage: entry
+                    .resident
+                    .as_ref()
+                    .map(|resident| resident.built.usage.clone()),
             },
         );
         self.pending -= 1;

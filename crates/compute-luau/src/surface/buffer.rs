@@ -144,7 +144,10 @@ impl ComputeBuffer {
 
 impl UserData for ComputeBuffer {
     fn register(registry: &mut UserDataRegistry<Self>) {
-        super::register_handle(registry);
+        Self::add_fields(registry);
+        Self::add_methods(registry);
+        // Method calls then skip the Luau function that looks fields up.
+        registry.enable_namecall();
     }
 
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {

@@ -14,9 +14,10 @@ mod readback;
 mod shader;
 mod texture;
 mod values;
+mod yielding;
 
 use compute_runtime::{Runtime, ShaderRef};
-use mlua::{AnyUserData, Function, Lua, Result, Table, UserData, UserDataRegistry, Value};
+use mlua::{AnyUserData, Function, Lua, Result, Table, Value};
 
 use module::Module;
 
@@ -59,6 +60,7 @@ impl Surface {
     pub fn new(lua: &Lua, runtime: &Runtime, yielder: &dyn Yielder) -> Result<Self> {
         handles::register(lua)?;
         readback::register(lua, yielder.next_frame(lua)?)?;
+        shader::register(lua, yielder.next_frame(lua)?)?;
         texture::register(lua, runtime, yielder.next_frame(lua)?)?;
         let build = |(name, fill): (_, Fill)| {
             let module = Module {
@@ -107,11 +109,4 @@ impl Surface {
     pub fn shader(&self, lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
         shader::value_of(lua, shader)
     }
-}
-
-/// Registers a type with fields, such that its method calls skip the Luau function that looks fields up.
-fn register_handle<T: UserData>(registry: &mut UserDataRegistry<T>) {
-    T::add_fields(registry);
-    T::add_methods(registry);
-    registry.enable_namecall();
 }

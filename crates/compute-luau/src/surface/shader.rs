@@ -3,13 +3,12 @@
 use compute_gpu::TextureDesc;
 use compute_runtime::{Runtime, ShaderRef};
 use mlua::{
-    AnyUserData, Lua, MetaMethod, Result, UserData, UserDataFields, UserDataMethods,
-    UserDataRegistry, Value,
+    AnyUserData, Function, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, Value,
 };
 
 use super::args::{self, refuse, within};
 use super::dispatch_argument::DispatchArgument;
-use super::{buffer, dispatch as options, handles, texture};
+use super::{buffer, dispatch as options, handles, texture, yielding};
 
 #[derive(PartialEq)]
 pub(super) struct ComputeShader(pub(super) ShaderRef);
@@ -113,7 +112,7 @@ pub(super) fn value_of(lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
         lua,
         &format!("{} {}", shader.guid(), shader.identity()),
         ComputeShader(shader),
-        Lua::create_userdata,
+        Lua::create_any_userdata,
     )
 }
 
@@ -138,32 +137,39 @@ pub(super) fn find(runtime: &Runtime, value: &Value) -> Result<ShaderRef> {
     }
 }
 
-impl UserData for ComputeShader {
-    fn register(registry: &mut UserDataRegistry<Self>) {
-        super::register_handle(registry);
-    }
-
-    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
-        fields.add_field_method_get("guid", |lua, this| {
+pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
+    let usage = yielding::function(lua, "usage", next_frame, |this: Value| {
+        let shader = handles::borrow::<ComputeShader>(&this)
+            .ok_or_else(|| args::wrong("`self`", "a shader", &this))?
+            .0
+            .clone();
+        Ok(move |lua: &Lua| {
+            shader
+                .usage()
+                .map_err(refuse)?
+                .map(|usage| args::to_luau(lua, &usage))
+                .transpose()
+        })
+    })?;
+    lua.register_userdata_type::<ComputeShader>(|registry| {
+        registry.add_field("usage", usage);
+        registry.add_field_method_get("guid", |lua, this| {
             lua.create_string(this.0.guid().as_bytes())
         });
-        fields.add_field_method_get("identity", |lua, this| {
+        registry.add_field_method_get("identity", |lua, this| {
             lua.create_string(this.0.identity().as_bytes())
         });
-    }
-
-    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
+        registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputeShader({})", this.0.identity()))
         });
-        methods.add_method("dispatch", |_, this, DispatchArgument(call)| {
+        registry.add_method("dispatch", |_, this, DispatchArgument(call)| {
             within("dispatch", || this.0.dispatch(&call?).map_err(refuse))?;
             Ok(true)
         });
         for (name, method) in METHODS {
-            methods.add_method(name, move |lua, this, arguments: (Value, Value, Value)| {
+            registry.add_method(name, move |lua, this, arguments: (Value, Value, Value)| {
                 within(name, || method(lua, &this.0, &arguments.into()))
             });
         }
-    }
+    })
 }

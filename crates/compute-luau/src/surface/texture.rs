@@ -10,7 +10,7 @@ use mlua::{
 
 use super::args::{self, refuse, within};
 use super::buffer::ComputeBuffer;
-use super::{handles, readback, values};
+use super::{handles, readback, values, yielding};
 
 #[derive(PartialEq)]
 pub(super) struct ComputeTexture {
@@ -192,20 +192,19 @@ fn check_arity(arguments: &mlua::MultiValue, most: usize) -> Result<()> {
 
 pub(super) fn register(lua: &Lua, runtime: &Runtime, next_frame: Function) -> Result<()> {
     let runtime = runtime.clone();
-    let start_saving = lua.create_function(move |lua, (this, path): (Value, Value)| {
-        let mut saving = within("save", || {
+    let save = yielding::function(
+        lua,
+        "save",
+        next_frame,
+        move |(this, path): (Value, Value)| {
             let texture = handles::borrow::<ComputeTexture>(&this)
                 .ok_or_else(|| args::wrong("`self`", "a texture", &this))?;
-            runtime
+            let mut saving = runtime
                 .save_texture(&texture.texture, &args::text("the path", &path)?)
-                .map_err(refuse)
-        })?;
-        lua.create_function_mut(move |_, ()| within("save", || saving.poll().map_err(refuse)))
-    })?;
-    let save: Function = lua
-        .load(include_str!("save.luau"))
-        .set_name("=compute.save")
-        .call((next_frame, start_saving))?;
+                .map_err(refuse)?;
+            Ok(move |_: &Lua| Ok(saving.poll().map_err(refuse)?.then_some(true)))
+        },
+    )?;
     lua.register_userdata_type::<ComputeTexture>(|registry| {
         registry.add_field("save", save);
         add_fields(registry);

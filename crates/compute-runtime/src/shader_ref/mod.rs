@@ -119,6 +119,22 @@ impl ShaderRef {
         self.shared.program.status()
     }
 
+    /// What its compiled program really uses. It asks for the first compile if there has been none,
+    /// and gives `None` until the latest has ended. After a failed edit it answers for the last
+    /// good program, and fails if there is none.
+    pub fn usage(
+        &self,
+    ) -> Result<Option<Arc<compute_wgsl::ShaderUsage>>, Arc<compute_gpu::CompileError>> {
+        if !self.is_in_use() {
+            self.compile_on_first_use();
+        }
+        match self.shared.program.usage() {
+            Ok(usage) => Ok(Some(usage)),
+            Err(ProgramState::Failed(reason)) => Err(reason),
+            Err(_) => Ok(None),
+        }
+    }
+
     pub(crate) fn program(&self) -> &Program {
         &self.shared.program
     }

@@ -66,6 +66,8 @@ for name, place in { broken = "shader.wgsl:3:15", misspelt = "bindings.yaml:2:19
 	expect(a:read():wait():result(), { 13 })
 	local state, reason = compute.programState(shader)
 	assert(state == "failed" and string.find(reason, place, 1, true), reason)
+	local answered, why = pcall(shader.usage, shader)
+	assert(not answered and string.find(why, place, 1, true), why)
 	assert(string.find(shader:status()[1].lastError, place, 1, true), "the dispatch gives the compile's reason")
 end
 expect({ compute.programState("no such shader") }, { "absent" })

@@ -35,7 +35,17 @@ for digit = 1, 9 do
 end
 expect({ step(), made:getSource() }, { 922, body("data[0] += 900.0;") })
 
+expect(made:usage().params, { by = false })
+made:setSource(body("if false { data[0] = 1.0; } _ = params.by * f32(data_len());"))
+expect(
+	{ made:usage().bindings, made:usage().params },
+	{ { data = { used = true, read = false, written = false } }, { by = true } }
+)
+made:setSource(body("data[0] += 900.0;"))
+expect(made:usage().bindings.data, { used = true, read = true, written = true })
+
 made:setSource("")
+expect(made:usage().bindings.data.written, true)
 expect({ step(), made:status()[1].stale, (compute.programState(made)) }, { 1822, true, "failed" })
 local inspection = asset.inspect("made")
 expect({ inspection.status, inspection.source, #inspection.errors, inspection.guid }, { "failed", "", 1, made.guid })

@@ -1,0 +1,26 @@
+//! Methods that wait for frames.
+
+use mlua::{FromLuaMulti, Function, IntoLua, Lua, Result};
+
+use super::args::within;
+
+/// A function that calls `start`, and then polls what that gave once a frame until it answers.
+pub(super) fn function<A, P, R>(
+    lua: &Lua,
+    name: &'static str,
+    next_frame: Function,
+    start: impl Fn(A) -> Result<P> + 'static,
+) -> Result<Function>
+where
+    A: FromLuaMulti,
+    P: FnMut(&Lua) -> Result<Option<R>> + 'static,
+    R: IntoLua,
+{
+    let start = lua.create_function(move |lua, arguments| {
+        let mut poll = within(name, || start(arguments))?;
+        lua.create_function_mut(move |lua, ()| within(name, || poll(lua)))
+    })?;
+    lua.load(include_str!("poll.luau"))
+        .set_name(format!("=compute.{name}"))
+        .call((next_frame, start))
+}
