@@ -12,6 +12,19 @@ pub const STORAGE_BUDGET: usize = 8;
 /// The WGSL variable that holds the params.
 pub(crate) const PARAMS_VARIABLE: &str = "params";
 
+impl Slot {
+    /// A `u32` uniform that the caller fills, and that belongs to no declared binding.
+    pub fn uniform_word(name: String) -> Self {
+        Self {
+            name,
+            kind: SlotKind::Uniform("u32".into()),
+            filled_by: FilledBy::Caller,
+            declared_by: None,
+            is_counter: false,
+        }
+    }
+}
+
 impl Schema {
     /// The slots of group 0, by binding number.
     ///

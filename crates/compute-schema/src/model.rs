@@ -196,6 +196,17 @@ pub struct Param {
     pub position: Position,
 }
 
+impl Param {
+    /// A param that the engine adds. It counts as standing at the start of the file.
+    pub fn generated(name: &str, default: ParamValue) -> Self {
+        Self {
+            name: name.into(),
+            default,
+            position: Position { line: 1, column: 1 },
+        }
+    }
+}
+
 /// A value of one of the param types.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]

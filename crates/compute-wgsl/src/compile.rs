@@ -27,7 +27,7 @@ pub struct Compiled {
     pub buffers: Vec<Option<BufferLayout>>,
     /// Each (texture slot, sampler slot) pair that the entry point samples with, sorted.
     pub sampling: Vec<(usize, usize)>,
-    /// The name of the entry point. It is a generated one if the shader uses `zero_n`.
+    /// The name of the entry point. It is a generated one if the shader uses `zero_n` or is for a run.
     pub entry_point: String,
     /// Its `@workgroup_size`.
     pub workgroup_size: [u32; 3],

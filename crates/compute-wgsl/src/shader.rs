@@ -3,7 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use compute_schema::{
-    BindingKind, Choice, Element, Schema, Specialization, Specializer, Vec3Stride, nearest,
+    BindingKind, Choice, Element, Param, ParamValue, Schema, Specialization, Specializer,
+    Vec3Stride, nearest,
 };
 
 use crate::body::Bindings;
@@ -16,7 +17,7 @@ use crate::substitute::substitute;
 use crate::syntax::Syntax;
 use crate::{
     Body, Compiled, Diagnostic, Diagnostics, Generated, IncludeResolver, Limits, NoIncludes,
-    Profile, SourceFile, TypeLayout, parse_schema,
+    Profile, RUN_COUNT_PARAM, SourceFile, TypeLayout, parse_schema,
 };
 
 /// One version of a shader's files, not yet compiled for any device. Cheap to clone.
@@ -33,6 +34,7 @@ struct Inner {
     body: Body,
     /// Present if the body declares its own bindings.
     selection: Option<Selection>,
+    is_for_run: bool,
     /// The body's code with source text in place, if the schema has any.
     substituted: OnceLock<Result<Option<MappedText>, Diagnostic>>,
     /// Whether the body names each binding's variable.
@@ -104,7 +106,7 @@ impl Shader {
         selection: Option<Selection>,
     ) -> Self {
         let defaults = schema.default_specialization();
-        Self::with(schema, defaults, schema_file, body, selection)
+        Self::with(schema, defaults, schema_file, body, selection, false)
     }
 
     fn with(
@@ -113,6 +115,7 @@ impl Shader {
         schema_file: SourceFile,
         body: Body,
         selection: Option<Selection>,
+        is_for_run: bool,
     ) -> Self {
         let specialized = if specialization.is_empty() {
             schema.clone()
@@ -127,6 +130,7 @@ impl Shader {
             schema_file,
             body,
             selection,
+            is_for_run,
             used_directly: OnceLock::new(),
             structs: OnceLock::new(),
         }))
@@ -170,7 +174,36 @@ impl Shader {
             file,
             self.body().clone(),
             None,
+            self.is_for_run(),
         )
+    }
+
+    /// The same shader in run mode, where `main` sees one row of workgroups that covers `zero_n()`,
+    /// whatever the (x, y, 1) grid. Nothing is compiled here. Complete WGSL stays as it is.
+    ///
+    /// The schema gains the param [`RUN_COUNT_PARAM`]. After the append counters come `u32`
+    /// uniforms that the caller fills: an upper bound on `NAME_len()` for each of the
+    /// [`live_bindings`](Self::live_bindings), then one on `zero_n()`.
+    #[must_use]
+    pub fn for_run(&self) -> Self {
+        if self.is_for_run() || self.is_complete() {
+            return self.clone();
+        }
+        let mut schema = Schema::clone(self.schema());
+        let count = Param::generated(RUN_COUNT_PARAM, ParamValue::Int(0));
+        schema.params.push(count);
+        Self::with(
+            Arc::new(schema),
+            self.specialization().clone(),
+            self.schema_file().clone(),
+            self.body().clone(),
+            None,
+            true,
+        )
+    }
+
+    pub(crate) fn is_for_run(&self) -> bool {
+        self.0.is_for_run
     }
 
     /// The value of each `specialize` parameter.
@@ -287,8 +320,11 @@ impl Shader {
     /// backend, or the text of a source parameter is refused.
     pub fn generate(&self, profile: &Profile) -> Result<Generated, Diagnostics> {
         let slots = self.specialized_schema().lower(profile.rays);
-        let slots =
+        let mut slots =
             slots.map_err(|errors| Diagnostics::from_schema(self.schema_file(), &errors))?;
+        if self.is_for_run() {
+            self.add_run_slots(&mut slots);
+        }
         Ok(Generated::new(self, slots)?)
     }
 

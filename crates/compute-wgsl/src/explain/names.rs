@@ -47,7 +47,7 @@ pub(super) fn unknown_identifier(context: &Context<'_>, token: usize) -> Diagnos
 pub(super) fn unknown_param(context: &Context<'_>, token: usize) -> Option<Diagnostic> {
     let syntax = context.syntax;
     let variable = token.checked_sub(2)?;
-    let params = &context.generated.shader.schema().params;
+    let params = context.generated.shader.authors_params();
     if params.is_empty()
         || syntax.text_at(variable) != "params"
         || !matches!(syntax.meanings[variable], Meaning::Global(_))
@@ -150,8 +150,7 @@ fn suggest(context: &Context<'_>, token: usize) -> Option<String> {
         context
             .generated
             .shader
-            .schema()
-            .params
+            .authors_params()
             .iter()
             .map(|param| param.name.as_str())
     };

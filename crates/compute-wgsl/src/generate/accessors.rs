@@ -21,7 +21,9 @@ const LOCALS: [(&str, &str); 7] = [
 ///
 /// A setter compares the element's index with the length before it multiplies, so no
 /// index can wrap into range. Backends differ on what an unchecked store would do.
-pub(super) fn of_array(buffer: &BufferBinding, flat: bool) -> String {
+///
+/// `live` names a uniform that bounds `NAME_len`, but not the setter.
+pub(super) fn of_array(buffer: &BufferBinding, flat: bool, live: Option<&str>) -> String {
     let (read, write) = if flat {
         (
             include_str!("flat_vec3_read.wgsl"),
@@ -33,7 +35,20 @@ pub(super) fn of_array(buffer: &BufferBinding, flat: bool) -> String {
             include_str!("accessors_write.wgsl"),
         )
     };
-    by_access(buffer.access, read, write)
+    let rest = by_access(buffer.access, read, write);
+    let length = if flat {
+        "arrayLength(&$name) / 3u"
+    } else {
+        "arrayLength(&$name)"
+    };
+    let (len, rest) = match live {
+        Some(live) => (
+            include_str!("run_len.wgsl").replace("$LIVE", live),
+            rest.replace("$name_len()", length),
+        ),
+        None => (include_str!("accessors_len.wgsl").to_owned(), rest),
+    };
+    len.replace("$LENGTH", length) + &rest
 }
 
 pub(super) fn of_columns(access: BufferAccess) -> String {

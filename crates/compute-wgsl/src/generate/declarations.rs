@@ -11,6 +11,7 @@ use super::{accessors, is_flat, parameters};
 use crate::Shader;
 use crate::diagnostic::escape;
 use crate::map::{MappedText, Origin};
+use crate::run::live_uniform;
 
 /// `mentioned` holds the names that the body leaves undeclared, if it has an append output.
 pub(super) fn write(
@@ -163,7 +164,10 @@ impl Writer<'_> {
             BindingKind::Buffer(buffer) => {
                 let mut template = String::new();
                 if buffer.has_accessors() {
-                    template += &accessors::of_array(buffer, is_flat(self.shader, slot));
+                    let is_live = self.shader.is_for_run() && self.shader.has_live_count(index);
+                    let live = is_live.then(|| live_uniform(index));
+                    template +=
+                        &accessors::of_array(buffer, is_flat(self.shader, slot), live.as_deref());
                 }
                 if binding.appends() {
                     template +=

@@ -1,8 +1,4 @@
 
-fn $name_len() -> u32 {
-    return arrayLength(&$name) / 3u;
-}
-
 fn $name_get($i: u32) -> $element {
     return $element($name[$i * 3u], $name[$i * 3u + 1u], $name[$i * 3u + 2u]);
 }

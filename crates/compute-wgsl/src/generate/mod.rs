@@ -28,15 +28,17 @@ impl Generated {
         source.append(shader.body().directives());
         // Most shaders need no pass over their names.
         let asks_for_code = !shader.is_complete()
-            && (code.text().contains(wrapper::ZERO_N) || slots.iter().any(|slot| slot.is_counter));
+            && (shader.is_for_run()
+                || code.text().contains(wrapper::ZERO_N)
+                || slots.iter().any(|slot| slot.is_counter));
         let syntax = asks_for_code.then(|| Syntax::new(code));
         let mentioned = syntax.as_ref().map(Syntax::undeclared).unwrap_or_default();
         if !shader.is_complete() {
             declarations::write(&mut source, shader, &slots, &mentioned);
         }
         let wrapper = match &syntax {
-            Some(syntax) if mentioned.contains(wrapper::ZERO_N) => {
-                wrapper::write(&mut source, syntax)
+            Some(syntax) if shader.is_for_run() || mentioned.contains(wrapper::ZERO_N) => {
+                wrapper::write(&mut source, syntax, shader)
             }
             _ => {
                 source.append(code);

@@ -4,15 +4,15 @@
 //! hands them on one by one. What `zero_n()` is, and what `main` sees for each built-in, are
 //! both decided here, whatever the author's signature.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use compute_schema::Position;
 
-use crate::SourceFile;
 use crate::interface::ENTRY_POINT;
 use crate::map::{MappedText, Origin};
 use crate::syntax::{Declaration, DeclarationKind, Kind, Meaning, Syntax};
+use crate::{Shader, SourceFile};
 
 /// The function whose use calls for the wrapper.
 pub(super) const ZERO_N: &str = "zero_n";
@@ -28,7 +28,11 @@ type Tokens = Range<usize>;
 /// Writes `zero_n`, the wrapper and the author's code, and returns the wrapper's name.
 ///
 /// A `main` that could be no entry point is left as it is, to get the usual error.
-pub(super) fn write(out: &mut MappedText, syntax: &Syntax<'_>) -> Option<&'static str> {
+pub(super) fn write(
+    out: &mut MappedText,
+    syntax: &Syntax<'_>,
+    shader: &Shader,
+) -> Option<&'static str> {
     let mention = (0..syntax.tokens.len())
         .find(|&token| syntax.meanings[token] == Meaning::Free && syntax.text_at(token) == ZERO_N);
     let (file, position) = syntax
@@ -40,11 +44,17 @@ pub(super) fn write(out: &mut MappedText, syntax: &Syntax<'_>) -> Option<&'stati
         syntax,
         file,
         position,
+        is_for_run: shader.is_for_run(),
     };
     writer
         .out
         .push_glue("\n// ---- generated for zero_n ----\n");
-    writer.push(&include_str!("zero_n.wgsl").replace("\r\n", "\n"));
+    let zero_n = if shader.is_for_run() {
+        include_str!("run_n.wgsl").replace("$params", shader.run_params_variable())
+    } else {
+        include_str!("zero_n.wgsl").to_owned()
+    };
+    writer.push(&zero_n.replace("\r\n", "\n"));
     let Some(main) = Main::read(syntax) else {
         writer.out.append(syntax.source);
         return None;
@@ -175,6 +185,7 @@ struct Writer<'a> {
     /// What the generated text maps to.
     file: SourceFile,
     position: Position,
+    is_for_run: bool,
 }
 
 impl Writer<'_> {
@@ -189,26 +200,13 @@ impl Writer<'_> {
         let arguments: Vec<_> = (main.parameters.iter())
             .map(|parameter| self.parameters_for(parameter, &mut declared))
             .collect();
-        let groups = declared.num_workgroups.unwrap_or_else(|| {
-            self.push("    @builtin(num_workgroups) zero_groups: vec3<u32>,\n");
-            "zero_groups".to_owned()
-        });
-
-        self.push(&format!(
-            ") {{\n    zero_size = zero_invocations({groups}, vec3<u32>("
-        ));
-        for axis in 0..3 {
-            self.push(if axis == 0 { "" } else { ", " });
-            if let Some(size) = main.size.get(axis) {
-                self.push("u32(");
-                self.copy(size);
-                self.push(")");
-            } else {
-                self.push("1u");
-            }
+        if self.is_for_run {
+            self.find_place_in_row(main, &mut declared);
+        } else {
+            self.count_invocations(main, &mut declared);
         }
-        self.push("));\n    ");
 
+        self.push("    ");
         self.copy(&(main.name..main.name + 1));
         self.push("(");
         for (index, argument) in arguments.iter().enumerate() {
@@ -222,6 +220,55 @@ impl Writer<'_> {
             }
         }
         self.push(");\n}\n");
+    }
+
+    /// Ends the signature, and sets `zero_n()` for a plain dispatch.
+    fn count_invocations(&mut self, main: &Main, declared: &mut Parameters) {
+        let groups = self.builtin("num_workgroups", "zero_groups", declared);
+        self.push(&format!(
+            ") {{\n    zero_size = zero_invocations({groups}, vec3<u32>("
+        ));
+        for axis in 0..3 {
+            self.push(if axis == 0 { "" } else { ", " });
+            if let Some(size) = main.size.get(axis) {
+                self.push("u32(");
+                self.copy(size);
+                self.push(")");
+            } else {
+                self.push("1u");
+            }
+        }
+        self.push("));\n");
+    }
+
+    /// Ends the signature, drops the workgroups past `zero_n()`, and numbers the rest in one row.
+    fn find_place_in_row(&mut self, main: &Main, declared: &mut Parameters) {
+        let groups = self.builtin("num_workgroups", "zero_groups", declared);
+        let group = self.builtin("workgroup_id", "zero_place", declared);
+        let local = (declared.builtins.contains_key("global_invocation_id"))
+            .then(|| self.builtin("local_invocation_id", "zero_local", declared));
+        self.push(") {\n    let zero_width = u32(");
+        self.copy(&main.size[0]);
+        self.push(");\n");
+        self.push(
+            &include_str!("run_group.wgsl")
+                .replace("\r\n", "\n")
+                .replace("$workgroup_id", &group)
+                .replace("$num_workgroups", &groups),
+        );
+        if let Some(local) = local {
+            self.push(&format!(
+                "    let zero_id = vec3<u32>(zero_group * zero_width + {local}.x, {local}.yz);\n"
+            ));
+        }
+    }
+
+    /// The parameter that holds a built-in vector. It is declared as `name` if `main` has none.
+    fn builtin(&mut self, builtin: &str, name: &str, declared: &mut Parameters) -> String {
+        declared.builtins.remove(builtin).unwrap_or_else(|| {
+            self.push(&format!("    @builtin({builtin}) {name}: vec3<u32>,\n"));
+            name.to_owned()
+        })
     }
 
     /// Declares the wrapper's parameters for one of `main`'s.
@@ -242,17 +289,20 @@ impl Writer<'_> {
         }
     }
 
+    /// Declares one parameter, and returns what `main` is given for it.
     fn parameter(&mut self, input: &Input, is_member: bool, declared: &mut Parameters) -> String {
         let name = format!("zero_in{}", declared.count);
         declared.count += 1;
+        let mut builtin = "";
         self.push("    ");
         for attribute in &input.attributes {
             let kind = name_of(self.syntax, attribute);
             if is_member && matches!(kind, "size" | "align") {
                 continue;
             }
-            if kind == "builtin" && self.syntax.text_at(attribute.start + 3) == "num_workgroups" {
-                declared.num_workgroups = Some(name.clone());
+            if kind == "builtin" {
+                builtin = self.syntax.text_at(attribute.start + 3);
+                declared.builtins.insert(builtin.to_owned(), name.clone());
             }
             self.copy(attribute);
             self.push(" ");
@@ -262,7 +312,12 @@ impl Writer<'_> {
         self.push(": ");
         self.copy(&input.ty);
         self.push(",\n");
-        name
+        match (self.is_for_run, builtin) {
+            (true, "global_invocation_id") => "zero_id".to_owned(),
+            (true, "workgroup_id") => "vec3<u32>(zero_group, 0u, 0u)".to_owned(),
+            (true, "num_workgroups") => "vec3<u32>(zero_row, 1u, 1u)".to_owned(),
+            _ => name,
+        }
     }
 
     /// The author's code, less these runs of tokens and the space after each.
@@ -291,8 +346,8 @@ impl Writer<'_> {
 #[derive(Default)]
 struct Parameters {
     count: usize,
-    /// The parameter that holds this built-in, which may be declared only once.
-    num_workgroups: Option<String>,
+    /// The parameter that holds each built-in, which may be declared only once.
+    builtins: HashMap<String, String>,
     structs: HashSet<usize>,
 }
 

@@ -74,7 +74,7 @@ pub(crate) fn analyze(context: &Context<'_>, module: &Module, info: &ModuleInfo)
         bindings: (schema.bindings.iter())
             .map(|binding| (binding.name.clone(), BindingUsage::default()))
             .collect(),
-        params: (schema.params.iter())
+        params: (context.generated.shader.authors_params().iter())
             .map(|param| (param.name.clone(), false))
             .collect(),
         ..ShaderUsage::default()
@@ -105,7 +105,12 @@ impl ShaderUsage {
         } else if slot.filled_by == FilledBy::Params {
             match touch.part {
                 Part::Whole => self.params.values_mut().for_each(|used| *used = true),
-                Part::Member(member) => self.params[member as usize] = true,
+                Part::Member(member) => {
+                    // The count of a run is a member past the author's.
+                    if let Some((_, used)) = self.params.get_index_mut(member as usize) {
+                        *used = true;
+                    }
+                }
                 Part::Undecided => {}
             }
         }

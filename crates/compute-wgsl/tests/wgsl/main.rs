@@ -10,6 +10,7 @@ mod layouts;
 mod limits;
 mod mutations;
 mod profiles;
+mod run;
 mod strides;
 mod support;
 mod usage;

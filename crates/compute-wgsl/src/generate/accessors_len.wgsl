@@ -1,0 +1,4 @@
+
+fn $name_len() -> u32 {
+    return $LENGTH;
+}

@@ -1,0 +1,7 @@
+
+fn $name_len() -> u32 {
+    if $LIVE < $LENGTH {
+        return $LIVE;
+    }
+    return $LENGTH;
+}

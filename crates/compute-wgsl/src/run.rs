@@ -1,0 +1,59 @@
+//! What run mode adds to a shader's params and slots.
+
+use compute_schema::{BindingKind, FilledBy, Param, Slot};
+
+use crate::Shader;
+
+/// The last param of a shader [for a run](Shader::for_run): an int that holds the bits of `n`.
+pub const RUN_COUNT_PARAM: &str = "zero_count";
+
+/// The uniform that cuts `zero_n()` short.
+const LIVE_N: &str = "zero_live_n";
+
+/// The uniform that cuts `NAME_len()` short.
+pub(crate) fn live_uniform(binding_index: usize) -> String {
+    format!("zero_live_{binding_index}")
+}
+
+impl Shader {
+    /// The bindings whose `NAME_len()` follows a live count in run mode, by place in `bindings:`.
+    /// They are the arrays that have accessors and do not append.
+    pub fn live_bindings(&self) -> Vec<usize> {
+        (0..self.schema().bindings.len())
+            .filter(|&index| self.has_live_count(index))
+            .collect()
+    }
+
+    pub(crate) fn has_live_count(&self, binding_index: usize) -> bool {
+        let binding = &self.specialized_schema().bindings[binding_index];
+        matches!(&binding.kind, BindingKind::Buffer(buffer) if buffer.has_accessors())
+            && !binding.appends()
+            && !self.is_complete()
+    }
+
+    /// The params that `bindings.yaml` declares.
+    pub(crate) fn authors_params(&self) -> &[Param] {
+        let params = &self.schema().params;
+        &params[..params.len() - usize::from(self.is_for_run())]
+    }
+
+    /// An author who declares no params does not come to have a `params` in run mode.
+    pub(crate) fn run_params_variable(&self) -> &'static str {
+        match self.authors_params() {
+            [] => "zero_params",
+            _ => "params",
+        }
+    }
+
+    pub(crate) fn add_run_slots(&self, slots: &mut Vec<Slot>) {
+        for slot in slots.iter_mut() {
+            if slot.filled_by == FilledBy::Params {
+                slot.name = self.run_params_variable().into();
+            }
+        }
+        let counters = slots.iter().filter(|slot| slot.is_counter).count();
+        let at = self.schema().bindings.len() + counters;
+        let names = self.live_bindings().into_iter().map(live_uniform);
+        slots.splice(at..at, names.chain([LIVE_N.into()]).map(Slot::uniform_word));
+    }
+}
