@@ -5,8 +5,8 @@ use super::{Errors, element, names};
 use crate::error::excerpt;
 use crate::yaml::Node;
 use crate::{
-    Binding, BindingKind, BufferAccess, BufferBinding, Element, SampleClass, Scalar,
-    SchemaErrorKind, StorageTexture, TextureAccess, TextureFormat, Vec3Stride,
+    Binding, BindingKind, BufferAccess, BufferBinding, Element, SampleClass, Scalar, Schema,
+    SchemaErrorKind, SpecializerKind, StorageTexture, TextureAccess, TextureFormat, Vec3Stride,
 };
 
 /// A value of `kind`: the keys it takes, and how to read them.
@@ -145,7 +145,10 @@ fn buffer(fields: &Fields<'_>, errors: &mut Errors) -> BufferBinding {
         None => (!fields.mentions("element")).then_some(Element::Scalar(Scalar::F32)),
     };
     let stride = fields.get("stride").and_then(|field| {
-        if let Some(element) = &element {
+        // A name may turn out to be a type parameter, so `check_strides` decides on it.
+        if let Some(element) = &element
+            && !matches!(element, Element::Other(_))
+        {
             refuse_misplaced_stride(field, element, array, errors);
         }
         stride(field, errors)
@@ -166,6 +169,32 @@ fn stride(field: Field<'_>, errors: &mut Errors) -> Option<Vec3Stride> {
         _ => {
             errors.push(field.wrong_type("`12` or `16`"));
             None
+        }
+    }
+}
+
+/// Of named types, only a type parameter whose vec3 options are all 32-bit takes a `stride`.
+pub(super) fn check_strides(schema: &Schema, fields: &[Fields<'_>], errors: &mut Errors) {
+    for (binding, fields) in std::iter::zip(&schema.bindings, fields) {
+        if let BindingKind::Buffer(buffer) = &binding.kind
+            && let Element::Other(name) = &buffer.element
+            && !name.is_empty()
+            && let Some(field) = fields.get("stride")
+        {
+            let parameter = schema.specialize.iter().find(|found| found.name == *name);
+            let options = match parameter.map(|parameter| &parameter.kind) {
+                Some(SpecializerKind::Types(options)) => options.as_slice(),
+                _ => &[],
+            };
+            let narrowest_vec3 = options
+                .iter()
+                .filter_map(|option| match option {
+                    Element::Vector(3, scalar) => Some((scalar.size(), option)),
+                    _ => None,
+                })
+                .min_by_key(|(size, _)| *size);
+            let element = narrowest_vec3.map_or(&buffer.element, |(_, option)| option);
+            refuse_misplaced_stride(field, element, buffer.array, errors);
         }
     }
 }

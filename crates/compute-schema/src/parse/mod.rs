@@ -105,6 +105,7 @@ fn read_file(root: &Node, source: &str, limits: &Limits, errors: &mut Errors) ->
         determinism: determinism.unwrap_or_default(),
         states_determinism: determinism.is_some(),
     };
+    binding::check_strides(&schema, &binding_fields, errors);
     output::read_all(&mut schema, &binding_fields, source, errors);
     Some(schema)
 }

@@ -80,6 +80,9 @@ impl Schema {
             {
                 buffer.element = element.clone();
                 buffer.is_specialized = true;
+                buffer.stride = buffer
+                    .stride
+                    .filter(|_| matches!(element, Element::Vector(3, _)));
             }
         }
         schema

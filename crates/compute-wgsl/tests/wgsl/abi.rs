@@ -255,3 +255,31 @@ fn a_table_must_be_addressable() {
     };
     assert_eq!(TableLayout::new([(1, 4), (1, 5)]), Err(lanes));
 }
+
+#[test]
+fn a_stride_on_a_type_parameter_applies_to_its_vec3_options() {
+    let shader = |element: &str, options: &str| {
+        let yaml = format!(
+            "bindings: [{{ name: a, element: {element}, stride: 16 }}]\n\
+            specialize: [{{ name: T, options: [{options}] }}]"
+        );
+        Shader::from_text(&yaml, &program("", "a[0] = a_get(1u);"))
+    };
+    for (ty, stride) in [("f32", 4), ("vec3<f32>", 16)] {
+        let variant = specialized(&shader("T", "f32, vec3<f32>").unwrap(), &[("T", ty)]);
+        let compiled = variant.compile(&Profile::portable()).unwrap();
+        assert_eq!(compiled.buffers[0].as_ref().unwrap().stride, stride);
+    }
+    for (element, options) in [
+        ("T", "f32, u32"),
+        ("T", "vec3<f32>, vec3<f16>"),
+        ("Point", "f32, vec3<f32>"),
+    ] {
+        assert_error(
+            shader(element, options),
+            "bindings.yaml",
+            1,
+            &["`stride` is for arrays"],
+        );
+    }
+}
