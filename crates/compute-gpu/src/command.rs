@@ -105,7 +105,9 @@ pub(crate) enum Command {
     CreateProgram {
         program: ProgramId,
         identity: Arc<str>,
-        owner: Arc<str>,
+        params_key: Arc<str>,
+        /// The one name that all its targets have in status records, if they share one.
+        target: Option<Arc<str>>,
     },
     Compile(Box<CompileCommand>),
     Dispatch(DispatchCommand),
@@ -198,6 +200,11 @@ pub(crate) struct DispatchCommand {
 pub(crate) enum Grid {
     Direct([u32; 3]),
     Indirect(Place),
+    /// Whole workgroups that cover `n`. Bit i of `outputs` marks resource i as one that the run fills.
+    Run {
+        n: u32,
+        outputs: u32,
+    },
 }
 
 /// What a call named that the call side could not resolve. The render side judges it, in order.

@@ -72,6 +72,11 @@ pub enum DispatchFailure {
         "{place} names '{key}', and no live resource has that key or name; a texture asset has none until its `handle()` is called"
     )]
     NotResident { place: String, key: Arc<str> },
+    #[error("its input '{key}' comes from a run that failed: {cause}")]
+    SpoiledInput {
+        key: Arc<str>,
+        cause: Arc<DispatchFailure>,
+    },
     #[error("{place} names the scene's depth, and nothing renders a scene")]
     NoScene { place: String },
     #[error("the shader's bindings take {expected} ({slots}), and the dispatch gave {given}")]

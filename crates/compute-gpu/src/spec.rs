@@ -30,6 +30,8 @@ pub(crate) enum Form {
 pub(crate) enum Listing {
     /// As a row of the inventory.
     Row,
+    /// As a row too, and once it is destroyed its memory is kept for another of its size.
+    RecycledRow,
     /// In the row of the history pair's other side.
     SecondSide,
     /// As pool memory, being our own.

@@ -24,6 +24,11 @@ pub enum RuntimeError {
         shader: Arc<str>,
         errors: Diagnostics,
     },
+    #[error("'{shader}' has errors:\n{errors}")]
+    BrokenKernel {
+        shader: Arc<str>,
+        errors: Diagnostics,
+    },
     #[error("a blank name stands for no shader")]
     BlankOwner,
     #[error(transparent)]

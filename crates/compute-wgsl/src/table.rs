@@ -84,6 +84,11 @@ impl TableLayout {
         self.words
     }
 
+    /// The word of the header that holds a column's length.
+    pub fn len_word(column: usize) -> u64 {
+        u64::from(PREAMBLE_WORDS) + (column * HEADER_FIELDS.len()) as u64 + 1
+    }
+
     /// The words that the table starts with. The first column's data follows them.
     pub fn header(&self) -> Vec<u32> {
         let fields = |column: &ColumnLayout| [column.offset, column.len, column.lanes];

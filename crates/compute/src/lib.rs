@@ -18,6 +18,7 @@
 
 mod builder;
 
+pub use compute_abi as abi;
 pub use compute_gpu as gpu;
 #[cfg(feature = "luau")]
 pub use compute_luau as luau;

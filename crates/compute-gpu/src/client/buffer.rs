@@ -17,6 +17,7 @@ pub struct BufferDesc {
     element: ElementType,
     len: u64,
     usage: Usage,
+    listing: Listing,
 }
 
 impl BufferDesc {
@@ -26,6 +27,7 @@ impl BufferDesc {
             element,
             len,
             usage: Usage::STORAGE,
+            listing: Listing::Row,
         }
     }
 
@@ -38,6 +40,15 @@ impl BufferDesc {
     pub fn usage(mut self, usage: Usage) -> Self {
         self.usage |= usage & (Usage::READBACK | Usage::VERTEX | Usage::INDEX | Usage::INDIRECT);
         self
+    }
+
+    /// For buffers that come and go on every frame: a destroyed one's memory is kept for a while,
+    /// and the next of the same size and usage takes it.
+    pub fn recycled(self) -> Self {
+        Self {
+            listing: Listing::RecycledRow,
+            ..self
+        }
     }
 
     /// Lets the buffer be read back.
@@ -87,7 +98,12 @@ impl Buffer {
         desc: BufferDesc,
     ) -> Result<Self, CallError> {
         let bytes = desc.checked_bytes(&shared.device_limits)?;
-        let BufferDesc { element, usage, .. } = desc;
+        let BufferDesc {
+            element,
+            usage,
+            listing,
+            ..
+        } = desc;
         let (kind, form, usage) = (
             ResourceKind::Buffer,
             Form::Buffer(element),
@@ -99,7 +115,7 @@ impl Buffer {
             form,
             bytes,
             usage,
-            listing: Listing::Row,
+            listing,
         };
         Handle::create(shared, owner, name, spec).map(Self)
     }
@@ -174,31 +190,54 @@ impl Buffer {
         }
         let (from, size) = source.span(range.from, range.len)?;
         let (to, _) = self.span(range.to, Some(size / self.stride()))?;
-        self.0
-            .record(if source == self { size } else { 0 }, |recorder| {
-                source.0.check_alive()?;
-                if source == self {
-                    // A GPU copy cannot have one buffer on both sides.
-                    let between = Place {
-                        buffer: recorder.create_scratch(self.key(), size),
-                        offset: 0,
-                    };
-                    recorder.push(Command::Copy {
-                        from,
-                        to: between,
-                        size,
-                    });
-                    recorder.push(Command::Copy {
-                        from: between,
-                        to,
-                        size,
-                    });
-                    recorder.destroy(between.buffer, size);
-                } else {
-                    recorder.push(Command::Copy { from, to, size });
-                }
-                Ok(())
-            })
+        self.queue_copy(to, source, from, size)
+    }
+
+    /// Copies raw words from another buffer of any type, on the GPU.
+    pub fn copy_words(
+        &self,
+        to: u64,
+        source: &Buffer,
+        from: u64,
+        count: u64,
+    ) -> Result<(), CallError> {
+        source.0.check_runtime(self.0.runtime())?;
+        source.check_range("words", 4, from, count)?;
+        self.check_range("words", 4, to, count)?;
+        let place = |buffer: &Buffer, word| Place {
+            buffer: buffer.0.id,
+            offset: word * 4,
+        };
+        self.queue_copy(place(self, to), source, place(source, from), count * 4)
+    }
+
+    /// The one-word buffer that says how many elements were wanted, if this is an append output or
+    /// is counted by one. No more than [`len`](Self::len) of them are live.
+    pub fn live_count(&self) -> Option<Buffer> {
+        self.0.live_count.lock().clone().map(Self)
+    }
+
+    /// Gives it a counter, or takes it away. The buffer owns its counter, so an earlier one is destroyed.
+    pub fn set_live_count(&self, counter: Option<&Buffer>) {
+        let new = counter.map(|counter| counter.0.clone());
+        let old = std::mem::replace(&mut *self.0.live_count.lock(), new).map(Self);
+        old.filter(|old| Some(old) != counter)
+            .inspect(Self::destroy);
+    }
+
+    /// Stores the number of its live elements in a word of `to`, such as a draw's instance count.
+    pub fn write_live_count(&self, to: &Buffer, word: u64) -> Result<(), CallError> {
+        self.0.check_alive()?;
+        let counter = self.live_count().ok_or_else(|| CallError::NotCounted {
+            key: self.key().clone(),
+        })?;
+        counter.0.check_runtime(to.0.runtime())?;
+        to.check_range("words", 4, word, 1)?;
+        to.0.record(0, |recorder| {
+            counter.0.check_alive()?;
+            unaligned::clamp_count(recorder, &counter.0, self.len(), &to.0, word as u32);
+            Ok(())
+        })
     }
 
     /// Starts reading the whole buffer, as the calls before this one leave it.
@@ -261,6 +300,40 @@ impl Buffer {
             },
             len * self.stride(),
         ))
+    }
+
+    fn queue_copy(
+        &self,
+        to: Place,
+        source: &Buffer,
+        from: Place,
+        size: u64,
+    ) -> Result<(), CallError> {
+        self.0
+            .record(if source == self { size } else { 0 }, |recorder| {
+                source.0.check_alive()?;
+                if source == self {
+                    // A GPU copy cannot have one buffer on both sides.
+                    let between = Place {
+                        buffer: recorder.create_scratch(self.key(), size),
+                        offset: 0,
+                    };
+                    recorder.push(Command::Copy {
+                        from,
+                        to: between,
+                        size,
+                    });
+                    recorder.push(Command::Copy {
+                        from: between,
+                        to,
+                        size,
+                    });
+                    recorder.destroy(between.buffer, size);
+                } else {
+                    recorder.push(Command::Copy { from, to, size });
+                }
+                Ok(())
+            })
     }
 
     fn queue_write(&self, bytes: Vec<u8>, offset: u64) -> Result<(), CallError> {

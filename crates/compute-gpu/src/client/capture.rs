@@ -72,6 +72,7 @@ pub(super) fn capture(
     }
 
     let grid = match &call.workgroups {
+        &Workgroups::Run { n, outputs } => Grid::Run { n, outputs },
         Workgroups::Direct(counts) => Grid::Direct(*counts),
         Workgroups::Indirect { buffer, offset } => {
             match finder.find(buffer, || Some(ResourceKind::Buffer))? {

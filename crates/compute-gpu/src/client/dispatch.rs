@@ -18,6 +18,15 @@ pub enum Workgroups {
         /// The element at which the three words start.
         offset: u64,
     },
+    /// As many as cover `n` invocations, for a shader in run mode. With `n` of 0 nothing runs, and
+    /// that is no failure.
+    Run {
+        /// The number of invocations.
+        n: u32,
+        /// Bit i marks the resource at position i as an output. If the run fails, reading its
+        /// outputs fails, and so does every run that takes them as inputs.
+        outputs: u32,
+    },
 }
 
 impl From<u32> for Workgroups {

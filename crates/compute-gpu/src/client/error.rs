@@ -50,6 +50,8 @@ pub enum CallError {
     },
     #[error("'{key}' is not a history pair, so it has no sides to swap")]
     NotHistory { key: Arc<str> },
+    #[error("'{key}' has no live count; only an append output, or one counted by it, does")]
+    NotCounted { key: Arc<str> },
     #[error("'{key}' was destroyed")]
     Destroyed { key: Arc<str> },
     #[error(

@@ -11,6 +11,8 @@ use crate::spec::{Form, Listing, Spec};
 pub(super) struct Handle {
     pub(super) id: ResourceId,
     pub(super) spec: Arc<Spec>,
+    /// The counter that says how much of a buffer is live. It is destroyed with the buffer.
+    pub(super) live_count: parking_lot::Mutex<Option<Arc<Handle>>>,
     /// Changed only under the recorder's lock, so it agrees with the order of the commands.
     alive: AtomicBool,
     /// Weak because the recorder holds every live handle.
@@ -42,6 +44,7 @@ impl Handle {
         let handle = Arc::new(Self {
             id,
             spec,
+            live_count: None.into(),
             alive: true.into(),
             shared: Arc::downgrade(shared),
         });
@@ -93,6 +96,8 @@ impl Handle {
     }
 
     pub(super) fn destroy(&self) {
+        let counter = self.live_count.lock().take();
+        counter.inspect(|counter| counter.destroy());
         let Some(shared) = self.shared.upgrade() else {
             return self.alive.store(false, Ordering::Relaxed);
         };

@@ -70,7 +70,7 @@ impl Client {
     /// A program with nothing compiled yet. Status and notices name it by `identity`, and the keys
     /// of its resources begin with `owner`.
     pub fn create_program(&self, identity: &str, owner: &str) -> Program {
-        Program::new(self, identity, owner)
+        Program::new(self, identity, owner, None)
     }
 
     /// A buffer of zeros that no shader owns. Its key is `name`, or `name#2`, `name#3` and so on

@@ -76,6 +76,12 @@ impl StandingParams {
         Ok(())
     }
 
+    pub(super) fn for_each_set(&self, mut visit: impl FnMut(&str, f64)) {
+        for (name, known) in &self.known {
+            known.value.inspect(|&value| visit(name, value));
+        }
+    }
+
     /// The set values that the schema has no place for, if they may differ from the last answer.
     pub(super) fn changed_leftovers(&mut self) -> Option<Vec<(SmolStr, f64)>> {
         std::mem::take(&mut self.leftovers_changed).then(|| {

@@ -99,17 +99,23 @@ impl ProgramCalls {
         }))
     }
 
-    pub(super) fn creation(&self) -> Command {
+    /// A variant has a name, and a params uniform of its own.
+    pub(super) fn creation(&self, variant: Option<&str>) -> Command {
+        let mut params_key = compute_observe::params_key(&self.owner);
+        if variant.is_some() {
+            params_key += &format!("#{}", self.id.0);
+        }
         Command::CreateProgram {
             program: self.id,
             identity: self.identity.clone(),
-            owner: self.owner.clone(),
+            params_key: params_key.into(),
+            target: variant.map(Arc::from),
         }
     }
 }
 
 impl Program {
-    pub(super) fn new(client: &Client, identity: &str, owner: &str) -> Self {
+    pub(super) fn new(client: &Client, identity: &str, owner: &str, variant: Option<&str>) -> Self {
         let mut recorder = client.shared.recorder.lock();
         let calls = ProgramCalls::new(ProgramId(recorder.next_id()), identity, owner);
         let program = Self {
@@ -118,9 +124,32 @@ impl Program {
             identity: calls.identity.clone(),
             owner: calls.owner.clone(),
         };
-        recorder.push(calls.creation());
+        recorder.push(calls.creation(variant));
         recorder.programs.insert(calls.id, calls);
         program
+    }
+
+    /// Another program of the same shader, with nothing compiled yet. It shares this one's status,
+    /// in which all its dispatches have the one target `name`.
+    pub fn create_variant(&self, name: &str) -> Self {
+        Self::new(
+            &Client {
+                shared: self.shared.clone(),
+            },
+            &self.identity,
+            &self.owner,
+            Some(name),
+        )
+    }
+
+    /// Calls `visit` with each param that has been set, and its value. `visit` must make no calls.
+    pub fn for_each_set_param(&self, visit: impl FnMut(&str, f64)) {
+        self.shared
+            .recorder
+            .lock()
+            .program(self.id)
+            .params
+            .for_each_set(visit);
     }
 
     /// The name in its status records and notices.

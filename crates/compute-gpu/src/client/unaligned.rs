@@ -1,4 +1,4 @@
-//! Transfers that a GPU's copy commands cannot do, because they are not aligned.
+//! Transfers that a GPU's copy commands cannot do, because they are not aligned or must clamp.
 //!
 //! Each is done by a small shader of our own. It is spelled in ordinary commands, which keeps it in
 //! call order with no special case.
@@ -36,6 +36,13 @@ const PAD_ROWS: Helper = Helper {
     bindings: "bindings: [{ name: tight, element: u32, access: read }, { name: padded, element: u32 }]\n\
                params: [{ name: row_bytes, type: int }, { name: padded_words, type: int }]",
     body: include_str!("pad_rows.wgsl"),
+};
+
+const CLAMP_COUNT: Helper = Helper {
+    identity: "@builtin::internal.clamp_count",
+    bindings: "bindings: [{ name: counter, element: u32, access: read }, { name: words, element: u32 }]\n\
+               params: [{ name: word, type: int }, { name: capacity, type: int }]",
+    body: include_str!("clamp_count.wgsl"),
 };
 
 /// Up to this many rows, a copy for each is cheaper than a pass.
@@ -129,6 +136,18 @@ pub(super) fn copy_to_texture(
     });
 }
 
+/// Queues a store of the smaller of `counter` and `capacity` in a word of `to`.
+pub(super) fn clamp_count(
+    recorder: &mut Recorder,
+    counter: &Handle,
+    capacity: u64,
+    to: &Handle,
+    word: u32,
+) {
+    let params = smallvec![word, u32::try_from(capacity).unwrap_or(u32::MAX)];
+    CLAMP_COUNT.dispatch(recorder, smallvec![counter.id, to.id], [1; 3], params);
+}
+
 impl Helper {
     fn dispatch(
         &self,
@@ -156,7 +175,7 @@ impl Helper {
         }
         let id = ProgramId(recorder.next_id());
         let mut calls = ProgramCalls::new(id, self.identity, self.identity);
-        recorder.push(calls.creation());
+        recorder.push(calls.creation(None));
         recorder.push(calls.next_compile(None, Shader::from_text(self.bindings, self.body)));
         recorder.helpers.0.insert(self.identity, id);
         id

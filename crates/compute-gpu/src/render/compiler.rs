@@ -48,6 +48,7 @@ pub(super) struct Built {
     /// The (texture, sampler) pairs of slots that it samples with.
     pub(super) sampling: Vec<(usize, usize)>,
     pub(super) usage: Arc<ShaderUsage>,
+    pub(super) workgroup_size: [u32; 3],
     pub(super) filters_float32: bool,
     pub(super) pipeline: Pipeline,
     pub(super) params_uniform: Option<wgpu::Buffer>,
@@ -232,6 +233,7 @@ impl Worker {
                 slots: compiled.slots,
                 buffers: compiled.buffers,
                 sampling: compiled.sampling,
+                workgroup_size: compiled.workgroup_size,
                 usage: Arc::new(compiled.usage),
                 filters_float32: device
                     .features()

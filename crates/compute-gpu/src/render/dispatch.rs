@@ -51,6 +51,9 @@ impl Dispatcher<'_> {
                 &program.leftover_params,
             )?;
         }
+        if matches!(command.grid, Grid::Run { n: 0, .. }) {
+            return Ok(());
+        }
         let plan = target
             .plan
             .get_or_insert_with(|| self.plan(resident, &target.resources).map_err(Arc::new));
@@ -69,6 +72,14 @@ impl Dispatcher<'_> {
         }
         let (direct, indirect) = match command.grid {
             Grid::Direct(counts) => {
+                validate::counts(counts, self.limits).map(|()| (counts, None))?
+            }
+            Grid::Run { n, .. } => {
+                let counts = super::runs::grid(
+                    n,
+                    built.workgroup_size[0],
+                    self.limits.max_compute_workgroups_per_dimension,
+                );
                 validate::counts(counts, self.limits).map(|()| (counts, None))?
             }
             Grid::Indirect(place) => (

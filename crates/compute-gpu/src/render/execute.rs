@@ -14,9 +14,10 @@ use super::ledger::Ledger;
 use super::programs::Programs;
 use super::recording::Recording;
 use super::resources::{Resources, Unallocated};
+use super::runs::Spoiled;
 use super::shadows::Shadows;
 use super::targets::Targets;
-use crate::command::{Command, CompileCommand, DispatchCommand, Place, ResourceId};
+use crate::command::{Command, CompileCommand, DispatchCommand, Grid, Place, ResourceId};
 use crate::published::Board;
 use crate::spec::Form;
 use crate::status::Tally;
@@ -28,6 +29,7 @@ pub(super) struct Executor {
     pub(super) programs: Programs,
     resources: Resources,
     histories: Histories,
+    spoiled: Spoiled,
     shadows: Shadows,
     targets: Targets,
     filters_float32: bool,
@@ -47,6 +49,7 @@ impl Executor {
             resources: Resources::default(),
             targets: Targets::default(),
             histories: Histories::default(),
+            spoiled: Spoiled::default(),
             shadows: Shadows::default(),
             filters_float32: device
                 .features()
@@ -62,6 +65,7 @@ impl Executor {
     pub(super) fn begin_frame(&mut self) {
         self.ledger.frame += 1;
         self.recording.begin_frame(self.ledger.frame);
+        self.resources.spares.begin_frame(self.ledger.frame);
     }
 
     /// Starts a compile, and says whether it has already ended.
@@ -124,8 +128,9 @@ impl Executor {
             Command::CreateProgram {
                 program,
                 identity,
-                owner,
-            } => self.programs.create(program, identity, owner),
+                params_key,
+                target,
+            } => self.programs.create(program, identity, params_key, target),
             Command::SetLeftoverParams(program, values) => {
                 self.programs.get_mut(program).leftover_params = values
             }
@@ -138,7 +143,11 @@ impl Executor {
                 self.targets
                     .reset(self.programs.get_mut(program).targets.values());
             }
-            Command::Create(id, spec) => resources.create(&self.device, id, spec, ledger),
+            Command::Create(id, spec) => {
+                if resources.create(&self.device, id, spec, ledger) {
+                    self.execute_other(Command::Clear(id));
+                }
+            }
             Command::Destroy { id, .. } => {
                 let mut users = Vec::from_iter(resources.destroy(id, ledger));
                 users.sort_unstable();
@@ -148,6 +157,7 @@ impl Executor {
                 }
                 self.shadows.forget(id, resources, ledger);
                 self.histories.forget(id);
+                self.spoiled.set(id, None);
             }
             transfer => {
                 if let Err((lost, reason)) = self.transfer(transfer) {
@@ -160,6 +170,23 @@ impl Executor {
 
     /// Fails with the resource that did not get what was meant for it.
     fn transfer(&mut self, command: Command) -> Result<(), (ResourceId, Arc<str>)> {
+        match &command {
+            Command::Clear(buffer)
+            | Command::Write {
+                to: Place { buffer, .. },
+                ..
+            } => self.spoiled.set(*buffer, None),
+            Command::Copy { from, to, .. } => self
+                .spoiled
+                .set(to.buffer, self.spoiled.reason(from.buffer).cloned()),
+            Command::Read { from, reply, .. }
+                if let Some(failure) = self.spoiled.reason(from.buffer) =>
+            {
+                reply.fail(ReadbackError::Spoiled(failure.to_string().into()));
+                return Ok(());
+            }
+            _ => {}
+        }
         let Self {
             resources,
             recording,
@@ -256,6 +283,15 @@ impl Executor {
             &mut self.resources,
             frame,
         );
+        let outputs = if let Grid::Run { outputs, .. } = command.grid {
+            Some(outputs)
+        } else {
+            None
+        };
+        let inputs = outputs.map_or(Ok(()), |outputs| {
+            self.spoiled
+                .check_inputs(&command.resources, outputs, &self.resources)
+        });
         let mut dispatcher = Dispatcher {
             device: &self.device,
             limits: &self.device_limits,
@@ -265,7 +301,14 @@ impl Executor {
             recording: &mut self.recording,
             bind_groups_created: &mut self.bind_groups_created,
         };
-        match dispatcher.launch(&mut command, sides.as_deref(), held_under, program, target) {
+        let outcome = inputs.and_then(|()| {
+            dispatcher.launch(&mut command, sides.as_deref(), held_under, program, target)
+        });
+        if let Some(outputs) = outputs {
+            self.spoiled
+                .note_outcome(&command.resources, outputs, outcome.as_ref().err());
+        }
+        match outcome {
             Ok(()) => {
                 target.tally.ran(program.error.is_some());
                 if let (Some(sides), Some(resident)) = (&sides, &program.resident) {
@@ -289,7 +332,7 @@ impl Executor {
         self.ledger.publish(&mut published);
         published.memory = compute_observe::GpuMemory::new(
             published.inventory.totals().bytes,
-            self.recording.pool_bytes() + self.resources.pool_bytes,
+            self.recording.pool_bytes() + self.resources.pool_bytes + self.resources.spares.bytes,
             self.recording.staging_bytes(),
         );
         self.targets

@@ -27,7 +27,9 @@ pub(super) struct Programs {
 
 pub(super) struct ProgramEntry {
     pub(super) identity: Arc<str>,
-    owner: Arc<str>,
+    params_key: Arc<str>,
+    /// The name of all its targets, for a variant.
+    pub(super) target: Option<Arc<str>>,
     /// The newest compile asked for.
     requested: Generation,
     /// The compile whose result is wanted, shared with the workers.
@@ -70,10 +72,17 @@ impl Resident {
 }
 
 impl Programs {
-    pub(super) fn create(&mut self, id: ProgramId, identity: Arc<str>, owner: Arc<str>) {
+    pub(super) fn create(
+        &mut self,
+        id: ProgramId,
+        identity: Arc<str>,
+        params_key: Arc<str>,
+        target: Option<Arc<str>>,
+    ) {
         let entry = ProgramEntry {
             identity,
-            owner,
+            params_key,
+            target,
             requested: 0,
             awaited: Arc::default(),
             first_source: None,
@@ -321,7 +330,7 @@ impl ProgramEntry {
             .take()
             .is_some_and(|old| old.built.params_uniform.is_some())
         {
-            ledger.unlist(compute_observe::params_key(&self.owner).into());
+            ledger.unlist(self.params_key.clone());
         }
     }
 
@@ -329,10 +338,7 @@ impl ProgramEntry {
         let is_first = self.resident.is_none();
         self.drop_resident(ledger);
         if let Some(uniform) = &built.params_uniform {
-            let (key, usage) = (
-                compute_observe::params_key(&self.owner).into(),
-                Usage::UNIFORM | Usage::COPY_DST,
-            );
+            let (key, usage) = (self.params_key.clone(), Usage::UNIFORM | Usage::COPY_DST);
             ledger.list(Resource::new(
                 key,
                 ResourceKind::Buffer,

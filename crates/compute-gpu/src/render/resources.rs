@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ledger::Ledger;
 use super::recording::{End, Marks};
+use super::spares::Spares;
 use crate::command::{Place, ResourceId};
 use crate::spec::{Form, Listing, Spec};
 use crate::texel::{self, TextureShape};
@@ -17,6 +18,7 @@ pub(super) struct Resources {
     entries: FxHashMap<ResourceId, Entry>,
     /// Which resource each key of the inventory stands for.
     listed: FxHashMap<Arc<str>, ResourceId>,
+    pub(super) spares: Spares,
     pub(super) created: u64,
     pub(super) pool_bytes: u64,
 }
@@ -48,17 +50,28 @@ pub(super) struct TextureEnd<'a> {
 pub(super) type Unallocated = (Arc<str>, Arc<str>);
 
 impl Resources {
+    /// Says whether it took a spare, whose old contents are then still to be cleared.
     pub(super) fn create(
         &mut self,
         device: &wgpu::Device,
         id: ResourceId,
         spec: Arc<Spec>,
         ledger: &mut Ledger,
-    ) {
-        let gpu = crate::device::catch(device, || Object::new(device, &spec));
-        self.created += 1;
+    ) -> bool {
+        let spare = (spec.listing == Listing::RecycledRow)
+            .then(|| self.spares.take(spec.bytes, spec.usage))
+            .flatten();
+        let is_spare = spare.is_some();
+        let (gpu, marks) = match spare {
+            Some((buffer, marks)) => (Ok(Object::Buffer(buffer)), marks),
+            None => (
+                crate::device::catch(device, || Object::new(device, &spec)),
+                Marks::default(),
+            ),
+        };
+        self.created += u64::from(!is_spare);
         match (&gpu, spec.listing) {
-            (Ok(_), Listing::Row) => {
+            (Ok(_), Listing::Row | Listing::RecycledRow) => {
                 ledger.list(spec.row(ledger.frame));
                 self.listed.insert(spec.key.clone(), id);
             }
@@ -71,20 +84,30 @@ impl Resources {
             Entry {
                 spec,
                 gpu,
-                marks: Marks::default(),
+                marks,
                 users: FxHashSet::default(),
             },
         );
+        is_spare
     }
 
     /// Lets go of the resource, and gives the targets that bound it. wgpu frees the memory once the
     /// GPU is done; destroying it outright would void the commands already recorded on it.
     pub(super) fn destroy(&mut self, id: ResourceId, ledger: &mut Ledger) -> FxHashSet<usize> {
         self.unlist(id, ledger);
-        self.entries
-            .remove(&id)
-            .map(|entry| entry.users)
-            .unwrap_or_default()
+        let Some(Entry {
+            spec,
+            gpu,
+            marks,
+            users,
+        }) = self.entries.remove(&id)
+        else {
+            return FxHashSet::default();
+        };
+        if let (Listing::RecycledRow, Ok(Object::Buffer(buffer))) = (spec.listing, gpu) {
+            self.spares.keep(buffer, spec.usage, marks, ledger.frame);
+        }
+        users
     }
 
     /// Gives up a resource that a write could not reach, so that nothing goes on to use its old

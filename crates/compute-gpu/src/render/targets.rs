@@ -77,7 +77,10 @@ impl Targets {
         let index = self.entries.insert(Target {
             program: id,
             shader: program.identity.clone(),
-            name: keys.join(",").into(),
+            name: program
+                .target
+                .clone()
+                .unwrap_or_else(|| keys.join(",").into()),
             resources: bound.clone(),
             last_frame: 0,
             tally: Tally::default(),

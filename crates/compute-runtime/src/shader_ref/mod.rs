@@ -6,12 +6,13 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
+use compute_abi::Kernel;
 use compute_gpu::{Buffer, CallError, Dispatch, Program, ProgramState, StatusRecord};
 use compute_schema::Schema;
 use compute_wgsl::{Diagnostics, Shader};
 use parking_lot::Mutex;
 
-use crate::assets::Library;
+use crate::assets::{Library, Loaded};
 use crate::catalog::Catalog;
 use crate::{BufferOptions, RuntimeError};
 pub(crate) use text::Origin;
@@ -30,6 +31,8 @@ struct Shared {
     catalog: Weak<Catalog>,
     /// Held across a compile request, so that requests keep the order of reads.
     text: Mutex<Text>,
+    /// The kernel last given out, and the files that it was made from.
+    kernel: Mutex<Option<(Kernel, Loaded)>>,
     /// Spares a dispatch the lock above.
     compile_requested: AtomicBool,
 }
@@ -48,6 +51,7 @@ impl ShaderRef {
                 library: catalog.library.clone(),
                 catalog: Arc::downgrade(catalog),
                 text: Mutex::new(Text::new(origin)),
+                kernel: Mutex::default(),
                 compile_requested: AtomicBool::new(false),
             }),
         }
@@ -86,6 +90,29 @@ impl ShaderRef {
             .compile_requested
             .store(false, Ordering::Release);
         self.shared.program.release();
+    }
+
+    /// Its text as a kernel to specialize and run. It is the same one, with the variants that it has
+    /// compiled, until a file or an include changes.
+    pub fn kernel(&self) -> Result<Kernel, RuntimeError> {
+        self.with_files(|loaded| {
+            let mut last = self.shared.kernel.lock();
+            if let Some((kernel, _)) = last
+                .as_ref()
+                .filter(|(_, made_from)| made_from.has_same_text(loaded))
+            {
+                return Ok(kernel.clone());
+            }
+            let broken = |errors| RuntimeError::BrokenKernel {
+                shader: self.identity.clone(),
+                errors,
+            };
+            let kernel = Kernel::new(
+                self.shared.program.clone(),
+                loaded.shader.clone().map_err(broken)?,
+            );
+            Ok(last.insert((kernel, loaded.clone())).0.clone())
+        })
     }
 
     /// Sets the value that later dispatches read.

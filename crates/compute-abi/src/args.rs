@@ -1,0 +1,60 @@
+//! The arguments of a run.
+
+use compute_gpu::Buffer;
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+/// What to run a variant over. One can be kept and run again and again.
+#[derive(Clone, Debug, Default)]
+pub struct RunArgs {
+    pub(crate) n: u64,
+    /// The buffer whose live count cuts `n` short.
+    pub(crate) over: Option<Buffer>,
+    pub(crate) inputs: SmallVec<[(SmolStr, Buffer); 3]>,
+    pub(crate) outputs: SmallVec<[(SmolStr, Buffer); 2]>,
+    pub(crate) params: Vec<(SmolStr, f64)>,
+    pub(crate) keep: Vec<SmolStr>,
+}
+
+impl RunArgs {
+    /// A run of `n` invocations.
+    pub fn new(n: u64) -> Self {
+        Self {
+            n,
+            ..Self::default()
+        }
+    }
+
+    /// A run with an invocation for each live element of `live`, however many the GPU finds there.
+    /// In the sizes of outputs, `n` is then its capacity.
+    pub fn over(live: &Buffer) -> Self {
+        Self {
+            over: Some(live.clone()),
+            ..Self::new(live.len())
+        }
+    }
+
+    /// Fills a binding that has no size of its own.
+    pub fn input(&mut self, name: &str, buffer: &Buffer) -> &mut Self {
+        self.inputs.push((name.into(), buffer.clone()));
+        self
+    }
+
+    /// Reuses `buffer` for an output, at its own capacity.
+    pub fn output(&mut self, name: &str, buffer: &Buffer) -> &mut Self {
+        self.outputs.push((name.into(), buffer.clone()));
+        self
+    }
+
+    /// Gives a param a value for this run alone.
+    pub fn param(&mut self, name: &str, value: f64) -> &mut Self {
+        self.params.push((name.into(), value));
+        self
+    }
+
+    /// Lets a reused append output go on from its count, instead of from zero.
+    pub fn keep(&mut self, name: &str) -> &mut Self {
+        self.keep.push(name.into());
+        self
+    }
+}

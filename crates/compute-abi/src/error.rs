@@ -1,0 +1,86 @@
+//! Why a call of the kernel ABI was refused.
+
+use std::sync::Arc;
+
+use compute_gpu::{CallError, CompileError, ElementError, ReadbackError};
+use compute_schema::{SizeError, SpecializeError};
+use compute_wgsl::{Diagnostics, StructError, TableError};
+
+/// A refused call. It has had no effect.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum AbiError {
+    #[error(transparent)]
+    Call(#[from] CallError),
+    #[error(transparent)]
+    Element(#[from] ElementError),
+    #[error(transparent)]
+    Read(#[from] ReadbackError),
+    #[error(transparent)]
+    Specialize(#[from] SpecializeError),
+    #[error(transparent)]
+    Source(#[from] Diagnostics),
+    #[error(transparent)]
+    Struct(#[from] StructError),
+    #[error(transparent)]
+    Table(#[from] TableError),
+    #[error("the variant did not compile: {0}")]
+    Compile(Arc<CompileError>),
+    #[error("a program has at most {limit} variants; pass what varies as a param instead")]
+    TooManyVariants { limit: usize },
+    #[error(
+        "an input was left out, and whether it is used is not known until the variant has compiled"
+    )]
+    UsagePending,
+    #[error("the shader has no {role} `{name}`; {known}")]
+    UnknownName {
+        role: &'static str,
+        name: String,
+        known: String,
+    },
+    #[error("the input `{name}` is missing, and the variant uses it")]
+    MissingInput { name: String },
+    #[error(
+        "`{name}` holds `{wanted}`, and '{key}' holds `{given}`; make the buffer with that type, or specialize for this one"
+    )]
+    WrongType {
+        name: String,
+        wanted: String,
+        key: Arc<str>,
+        given: String,
+    },
+    #[error("`{name}` is of kind `{kind}`, and a run binds only buffers and columns")]
+    NotABuffer { name: String, kind: &'static str },
+    #[error("n is {n}, and a run has at most 4294967295 invocations")]
+    TooManyInvocations { n: u64 },
+    #[error("the output `{name}` has no size: {source}")]
+    Size {
+        name: String,
+        source: Box<SizeError>,
+    },
+    #[error(
+        "the output `{name}` cannot be made: {source}; lower n, or change its size in bindings.yaml"
+    )]
+    Output { name: String, source: CallError },
+    #[error("`keep` needs `{name}` to be an append output that is reused through `outputs`")]
+    NothingToKeep { name: String },
+    #[error(
+        "a column holds scalars or flat vectors, and column {column} holds `{element}` of {stride} bytes"
+    )]
+    ColumnType {
+        column: usize,
+        element: String,
+        stride: u32,
+    },
+    #[error("there is no column {column}: the table has {count}, counted from 0")]
+    NoColumn { column: usize, count: usize },
+    #[error("column {column} holds {len} `{element}`, and was given {given_len} `{given}`")]
+    ColumnShape {
+        column: usize,
+        len: u64,
+        element: String,
+        given_len: u64,
+        given: String,
+    },
+}

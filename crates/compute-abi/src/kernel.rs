@@ -1,0 +1,75 @@
+//! One version of a shader's text, and the variants made from it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use compute_gpu::Program;
+use compute_schema::{Schema, Specialization};
+use compute_wgsl::Shader;
+use parking_lot::Mutex;
+
+use crate::{AbiError, Variant};
+
+const MAX_VARIANTS: usize = 1024;
+
+/// A shader's text, as it was when this was made, and its variants. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Kernel(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    program: Program,
+    shader: Shader,
+    variants: Mutex<HashMap<Specialization, Variant>>,
+}
+
+impl Kernel {
+    /// Its runs report through `program`'s status, read the params set on it, and make their outputs
+    /// in its name. `program` itself need not be compiled.
+    pub fn new(program: Program, shader: Shader) -> Self {
+        program.declare(shader.schema().clone());
+        Self(Arc::new(Inner {
+            program,
+            shader,
+            variants: Mutex::default(),
+        }))
+    }
+
+    /// The text that it was made from.
+    pub fn shader(&self) -> &Shader {
+        &self.0.shader
+    }
+
+    /// Its `bindings.yaml`.
+    pub fn schema(&self) -> &Arc<Schema> {
+        self.0.shader.schema()
+    }
+
+    /// The variant for these `specialize` choices, the rest at their defaults. The first call for a
+    /// variant starts its compile.
+    pub fn variant<'a>(
+        &self,
+        choices: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Variant, AbiError> {
+        let specialization = self.schema().specialization(choices)?;
+        let mut variants = self.0.variants.lock();
+        if let Some(known) = variants.get(&specialization) {
+            return Ok(known.clone());
+        }
+        if variants.len() >= MAX_VARIANTS {
+            return Err(AbiError::TooManyVariants {
+                limit: MAX_VARIANTS,
+            });
+        }
+        let variant = Variant::new(&self.0.program, &self.0.shader, &specialization)?;
+        Ok(variants.entry(specialization).or_insert(variant).clone())
+    }
+}
+
+impl PartialEq for Kernel {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Kernel {}

@@ -1,0 +1,73 @@
+//! Reads that respect a live count.
+
+use compute_gpu::{Buffer, ElementType, Readback};
+
+use crate::AbiError;
+
+/// A read of how much of a buffer is live.
+pub struct CountRead {
+    capacity: u64,
+    counter: Option<Readback>,
+    wanted: u64,
+}
+
+impl CountRead {
+    /// All of a buffer with no live count is live.
+    pub fn start(buffer: &Buffer) -> Result<Self, AbiError> {
+        if !buffer.is_alive() {
+            return Err(compute_gpu::CallError::Destroyed {
+                key: buffer.key().clone(),
+            }
+            .into());
+        }
+        let counter = buffer
+            .live_count()
+            .map(|counter| counter.read())
+            .transpose()?;
+        Ok(Self {
+            capacity: buffer.len(),
+            counter,
+            wanted: buffer.len(),
+        })
+    }
+
+    /// The stored count and the wanted count, once they have arrived.
+    pub fn poll(&mut self) -> Result<Option<(u64, u64)>, AbiError> {
+        if let Some(counter) = &self.counter {
+            let Some(data) = counter.take()? else {
+                return Ok(None);
+            };
+            (self.wanted, self.counter) = (data.to_vec::<u32>()[0].into(), None);
+        }
+        Ok(Some((self.wanted.min(self.capacity), self.wanted)))
+    }
+}
+
+/// A read of a buffer's live elements.
+pub struct LiveRead {
+    count: CountRead,
+    elements: Readback,
+}
+
+impl LiveRead {
+    /// Reads the buffer as the calls before this one leave it.
+    pub fn start(buffer: &Buffer) -> Result<Self, AbiError> {
+        Ok(Self {
+            elements: buffer.read()?,
+            count: CountRead::start(buffer)?,
+        })
+    }
+
+    /// Their numbers, once they have arrived.
+    pub fn poll(&mut self) -> Result<Option<Vec<f64>>, AbiError> {
+        let Some((stored, _)) = self.count.poll()? else {
+            return Ok(None);
+        };
+        Ok(self.elements.take()?.map(|data| {
+            let live = |element: &ElementType| {
+                element.decode(&data.bytes()[..stored as usize * element.stride() as usize])
+            };
+            data.element().map(live).unwrap_or_default()
+        }))
+    }
+}

@@ -1,0 +1,296 @@
+//! A run: its inputs checked, its outputs sized and made, and one dispatch queued.
+
+use compute_gpu::{Buffer, BufferDesc, CallError, CopyRange, Dispatch, ElementType, Workgroups};
+use compute_schema::{Output, ParamValue, SizeInputs};
+use compute_wgsl::RUN_COUNT_PARAM;
+use smallvec::{SmallVec, smallvec};
+
+use crate::variant::Inner;
+use crate::{AbiError, RunArgs, Variant};
+
+/// The outputs of a run, which later runs can take at once.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    outputs: Vec<(String, Buffer)>,
+    allocated: Vec<Buffer>,
+}
+
+impl Run {
+    /// Each output's name and buffer, in the order of `bindings.yaml`.
+    pub fn outputs(&self) -> &[(String, Buffer)] {
+        &self.outputs
+    }
+
+    /// The output of this name.
+    pub fn output(&self, name: &str) -> Option<&Buffer> {
+        self.outputs
+            .iter()
+            .find(|(output, _)| output == name)
+            .map(|(_, buffer)| buffer)
+    }
+
+    /// Frees the outputs that the run made. Reused ones stay.
+    pub fn destroy(&self) {
+        self.allocated.iter().for_each(Buffer::destroy);
+    }
+}
+
+impl Variant {
+    /// Queues a run. If it then fails, the shader's status says why, its outputs cannot be read, and
+    /// runs that take them fail too.
+    pub fn run(&self, args: &RunArgs) -> Result<Run, AbiError> {
+        let mut planner = Planner::new(self, args)?;
+        let mut run = Run::default();
+        match planner
+            .make_outputs(&mut run)
+            .and_then(|()| planner.queue())
+        {
+            Ok(()) => Ok(run),
+            Err(error) => {
+                run.destroy();
+                Err(error)
+            }
+        }
+    }
+}
+
+struct Planner<'a> {
+    variant: &'a Inner,
+    args: &'a RunArgs,
+    n: u32,
+    /// By binding. Outputs are `None` until they are made.
+    bound: SmallVec<[Option<Buffer>; 4]>,
+    /// By param: the values that were set on the shader or given to the run.
+    values: SmallVec<[Option<f64>; 4]>,
+}
+
+impl<'a> Planner<'a> {
+    /// Does every check that needs nothing made.
+    fn new(handle: &'a Variant, args: &'a RunArgs) -> Result<Self, AbiError> {
+        let variant = &*handle.0;
+        let schema = &variant.schema;
+        let n = u32::try_from(args.n).map_err(|_| AbiError::TooManyInvocations { n: args.n })?;
+        args.over.iter().try_for_each(check_alive)?;
+
+        let mut bound: SmallVec<[_; 4]> = smallvec![None; schema.bindings.len()];
+        for (given, is_output) in [(&args.inputs[..], false), (&args.outputs[..], true)] {
+            for (name, buffer) in given {
+                let index = variant.index_of(name, is_output)?;
+                check_alive(buffer)?;
+                variant.check_type(index, buffer)?;
+                bound[index] = Some(buffer.clone());
+            }
+        }
+        for name in &args.keep {
+            let index = variant.index_of(name, true)?;
+            if !schema.bindings[index].appends() || bound[index].is_none() {
+                return Err(AbiError::NothingToKeep {
+                    name: name.to_string(),
+                });
+            }
+        }
+        for (index, binding) in schema.bindings.iter().enumerate() {
+            if bound[index].is_none() && binding.output.is_none() {
+                if handle.needs_binding(index)?.ok_or(AbiError::UsagePending)? {
+                    return Err(AbiError::MissingInput {
+                        name: binding.name.clone(),
+                    });
+                }
+                bound[index] = Some(variant.stand_in(index)?);
+            }
+        }
+
+        let mut values: SmallVec<[_; 4]> = smallvec![None; schema.params.len()];
+        let mut set = |name: &str, value| {
+            if let Some(index) = schema.param_index(name) {
+                values[index] = Some(value);
+            }
+        };
+        // The run's own count is always among the params.
+        if schema.params.len() > 1 {
+            variant.owner.for_each_set_param(&mut set);
+            args.params
+                .iter()
+                .for_each(|(name, value)| set(name, *value));
+        }
+        Ok(Self {
+            variant,
+            args,
+            n,
+            bound,
+            values,
+        })
+    }
+
+    fn make_outputs(&mut self, run: &mut Run) -> Result<(), AbiError> {
+        let bindings = &self.variant.schema.bindings;
+        for &index in &self.variant.output_order {
+            let (Some(output), None) = (&bindings[index].output, &self.bound[index]) else {
+                continue;
+            };
+            let name = &bindings[index].name;
+            let len = output
+                .size
+                .evaluate(self)
+                .map_err(|source| AbiError::Size {
+                    name: name.clone(),
+                    source: source.into(),
+                })?;
+            let desc = BufferDesc::new(self.variant.element(index)?.clone(), len)
+                .readback()
+                .recycled();
+            let made = self
+                .variant
+                .owner
+                .create_buffer(name, desc)
+                .map_err(|source| AbiError::Output {
+                    name: name.clone(),
+                    source,
+                })?;
+            run.allocated.push(self.bound[index].insert(made).clone());
+        }
+        // Only now, when no size can refuse the run any more, is a reused output's count touched.
+        for &index in &self.variant.output_order {
+            if let (Some(output), Some(buffer)) = (&bindings[index].output, &self.bound[index]) {
+                self.start_count(&bindings[index].name, output, buffer)?;
+            }
+        }
+        let outputs = bindings
+            .iter()
+            .zip(&self.bound)
+            .filter(|(binding, _)| binding.output.is_some());
+        run.outputs.extend(
+            outputs.filter_map(|(binding, buffer)| Some((binding.name.clone(), buffer.clone()?))),
+        );
+        Ok(())
+    }
+
+    /// Starts an append output's count, and passes one on to an output that is counted by it.
+    fn start_count(&self, name: &str, output: &Output, buffer: &Buffer) -> Result<(), AbiError> {
+        let counted_by = match output.size.as_len() {
+            _ if output.append || output.is_capacity => None,
+            Some(index) => self.bound[index].as_ref(),
+            None => self
+                .args
+                .over
+                .as_ref()
+                .filter(|_| output.size.to_string().trim() == "n"),
+        };
+        let source = counted_by.and_then(|source| Some((source, source.live_count()?)));
+        if source.is_none() && !output.append {
+            buffer.set_live_count(None);
+            return Ok(());
+        }
+        let (counter, is_new) = match buffer.live_count().filter(Buffer::is_alive) {
+            Some(counter) => (counter, false),
+            None => {
+                let desc = BufferDesc::new(ElementType::u32(), 1).readback().recycled();
+                (
+                    self.variant
+                        .owner
+                        .create_buffer(&format!("{name}_count"), desc)?,
+                    true,
+                )
+            }
+        };
+        buffer.set_live_count(Some(&counter));
+        match source {
+            // A wanted count past the source's capacity must not make more of a larger output live.
+            Some((source, _)) if buffer.len() > source.len() => {
+                source.write_live_count(&counter, 0)?
+            }
+            Some((_, wanted)) => counter.copy_from(&wanted, CopyRange::default())?,
+            None if is_new || self.args.keep.iter().any(|kept| kept == name) => {}
+            None => counter.clear()?,
+        }
+        Ok(())
+    }
+
+    fn queue(&self) -> Result<(), AbiError> {
+        let Inner {
+            schema,
+            program,
+            live_bindings,
+            all_live,
+            ..
+        } = self.variant;
+        let bound = || schema.bindings.iter().zip(self.bound.iter().flatten());
+        let (mut call, mut outputs, mut position) = (Dispatch::new(0), 0, 0);
+        let mut push = |buffer: &Buffer, is_output: bool| {
+            call.push_bind(buffer);
+            outputs |= u32::from(is_output).checked_shl(position).unwrap_or(0);
+            position += 1;
+        };
+        bound().for_each(|(binding, buffer)| push(buffer, binding.output.is_some()));
+        for counter in bound()
+            .filter(|(binding, _)| binding.appends())
+            .filter_map(|(_, buffer)| buffer.live_count())
+        {
+            push(&counter, true);
+        }
+        for counted in live_bindings
+            .iter()
+            .map(|&index| self.bound[index].as_ref())
+            .chain([self.args.over.as_ref()])
+        {
+            push(
+                counted
+                    .and_then(Buffer::live_count)
+                    .as_ref()
+                    .unwrap_or(all_live),
+                false,
+            );
+        }
+
+        call.set_workgroups(Workgroups::Run { n: self.n, outputs });
+        for (param, value) in schema.params.iter().zip(&self.values) {
+            value.inspect(|&value| call.push_param(&param.name, value));
+        }
+        // These fail the run, as they would a dispatch.
+        for (name, value) in self
+            .args
+            .params
+            .iter()
+            .filter(|(name, _)| schema.param_index(name).is_none())
+        {
+            call.push_param(name, *value);
+        }
+        call.push_param(RUN_COUNT_PARAM, self.n as i32);
+        Ok(program.dispatch(&call)?)
+    }
+}
+
+impl SizeInputs for Planner<'_> {
+    fn n(&self) -> u64 {
+        self.n.into()
+    }
+
+    fn len_of(&self, binding: usize) -> u64 {
+        self.bound[binding].as_ref().map_or(0, Buffer::len)
+    }
+
+    fn param(&self, param: usize) -> i32 {
+        match (
+            self.values[param],
+            self.variant.schema.params[param].default,
+        ) {
+            (Some(value), _) => value as i32,
+            (None, ParamValue::Int(default)) => default,
+            (None, _) => 0,
+        }
+    }
+}
+
+fn check_alive(buffer: &Buffer) -> Result<(), CallError> {
+    let counter = buffer.live_count();
+    match [buffer]
+        .into_iter()
+        .chain(&counter)
+        .find(|buffer| !buffer.is_alive())
+    {
+        Some(gone) => Err(CallError::Destroyed {
+            key: gone.key().clone(),
+        }),
+        None => Ok(()),
+    }
+}

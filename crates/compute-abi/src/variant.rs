@@ -1,0 +1,272 @@
+//! One specialization of a kernel.
+
+use std::sync::{Arc, OnceLock};
+
+use compute_gpu::{Buffer, BufferDesc, ElementType, Program, ProgramState};
+use compute_schema::{BindingKind, Element, Schema, Specialization, Vec3Stride, nearest};
+use compute_wgsl::{Profile, Shader, ShaderUsage};
+
+use crate::AbiError;
+
+/// The least that stands in for an input which was left out.
+const STAND_IN_BYTES: u64 = 256;
+
+/// A kernel under one choice of its `specialize` parameters. It stays usable after the shader's
+/// files have changed, and its program is freed with its last clone.
+#[derive(Clone, Debug)]
+pub struct Variant(pub(crate) Arc<Inner>);
+
+#[derive(Debug)]
+pub(crate) struct Inner {
+    name: String,
+    pub(crate) owner: Program,
+    pub(crate) program: Program,
+    shader: Shader,
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) output_order: Vec<usize>,
+    pub(crate) live_bindings: Vec<usize>,
+    /// The live count of whatever has none. Shared between variants, it would make them wait for
+    /// each other's compiles.
+    pub(crate) all_live: Buffer,
+    /// By binding.
+    elements: Vec<OnceLock<Result<ElementType, AbiError>>>,
+    stand_ins: Vec<OnceLock<Buffer>>,
+}
+
+impl Variant {
+    pub(crate) fn new(
+        owner: &Program,
+        shader: &Shader,
+        specialization: &Specialization,
+    ) -> Result<Self, AbiError> {
+        let is_bindable =
+            |kind: &BindingKind| matches!(kind, BindingKind::Buffer(_) | BindingKind::Columns(_));
+        if let Some(other) = shader
+            .schema()
+            .bindings
+            .iter()
+            .find(|binding| !is_bindable(&binding.kind))
+        {
+            return Err(AbiError::NotABuffer {
+                name: other.name.clone(),
+                kind: other.kind.tag(),
+            });
+        }
+        let all_live = owner.create_buffer("__live", BufferDesc::new(ElementType::u32(), 1))?;
+        all_live
+            .write_u32(&[u32::MAX], 0)
+            .inspect_err(|_| all_live.destroy())?;
+
+        let name = if specialization.is_empty() {
+            "variant()".into()
+        } else {
+            format!("variant({specialization})")
+        };
+        let shader = shader.specialize(specialization).for_run();
+        let (program, schema) = (
+            owner.create_variant(&name),
+            shader.specialized_schema().clone(),
+        );
+        program.compile(shader.clone());
+        Ok(Self(Arc::new(Inner {
+            name,
+            owner: owner.clone(),
+            program,
+            output_order: schema.output_order(),
+            live_bindings: shader.live_bindings(),
+            all_live,
+            elements: schema.bindings.iter().map(|_| OnceLock::new()).collect(),
+            stand_ins: schema.bindings.iter().map(|_| OnceLock::new()).collect(),
+            shader,
+            schema,
+        })))
+    }
+
+    /// The target of its runs in the shader's status.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Its complete WGSL.
+    pub fn wgsl(&self) -> Result<String, AbiError> {
+        Ok(self
+            .0
+            .shader
+            .generate(&Profile::portable())?
+            .text()
+            .to_owned())
+    }
+
+    /// Where its compile stands.
+    pub fn state(&self) -> ProgramState {
+        self.0.program.state()
+    }
+
+    /// What its compiled program really uses, or `None` while it compiles. A binding or param that
+    /// an output's size mentions is used.
+    pub fn usage(&self) -> Result<Option<Arc<ShaderUsage>>, AbiError> {
+        let Some(mut usage) = self.compiled_usage()? else {
+            return Ok(None);
+        };
+        for output in self
+            .0
+            .schema
+            .bindings
+            .iter()
+            .filter_map(|binding| binding.output.as_ref())
+        {
+            let usage = Arc::make_mut(&mut usage);
+            output
+                .size
+                .bindings()
+                .for_each(|index| usage.bindings[index].used = true);
+            output
+                .size
+                .params()
+                .for_each(|index| usage.params[index] = true);
+        }
+        Ok(Some(usage))
+    }
+
+    /// Whether a run must be given this input, or `None` while that is not known.
+    pub fn needs(&self, input: &str) -> Result<Option<bool>, AbiError> {
+        self.needs_binding(self.0.index_of(input, false)?)
+    }
+
+    pub(crate) fn needs_binding(&self, index: usize) -> Result<Option<bool>, AbiError> {
+        let mut outputs = self
+            .0
+            .schema
+            .bindings
+            .iter()
+            .filter_map(|binding| binding.output.as_ref());
+        if outputs.any(|output| output.size.bindings().any(|mentioned| mentioned == index)) {
+            return Ok(Some(true));
+        }
+        Ok(self
+            .compiled_usage()?
+            .map(|usage| usage.bindings[index].used))
+    }
+
+    fn compiled_usage(&self) -> Result<Option<Arc<ShaderUsage>>, AbiError> {
+        match self.0.program.usage() {
+            Ok(usage) => Ok(Some(usage)),
+            Err(ProgramState::Failed(reason)) => Err(AbiError::Compile(reason)),
+            Err(_) => Ok(None),
+        }
+    }
+}
+
+impl Inner {
+    /// The binding of this name among the outputs, or among the inputs.
+    pub(crate) fn index_of(&self, name: &str, is_output: bool) -> Result<usize, AbiError> {
+        let of_role = || {
+            self.schema
+                .bindings
+                .iter()
+                .enumerate()
+                .filter(|(_, binding)| binding.output.is_some() == is_output)
+        };
+        of_role()
+            .find(|(_, binding)| binding.name == name)
+            .map(|(index, _)| index)
+            .ok_or_else(|| {
+                let role = if is_output { "output" } else { "input" };
+                let names: Vec<_> = of_role()
+                    .map(|(_, binding)| binding.name.as_str())
+                    .collect();
+                let known = match nearest(name, names.iter().copied()) {
+                    Some(near) => format!("did you mean `{near}`?"),
+                    None if names.is_empty() => "it has none".into(),
+                    None => format!("its {role}s are `{}`", names.join("`, `")),
+                };
+                AbiError::UnknownName {
+                    role,
+                    name: name.chars().take(80).collect(),
+                    known,
+                }
+            })
+    }
+
+    /// The type of the buffers that are made for a binding.
+    pub(crate) fn element(&self, index: usize) -> Result<&ElementType, AbiError> {
+        let find = || {
+            let BindingKind::Buffer(buffer) = &self.schema.bindings[index].kind else {
+                return Ok(ElementType::u32());
+            };
+            let name = buffer.element.to_string();
+            let inner = name
+                .strip_prefix("atomic<")
+                .and_then(|rest| rest.strip_suffix('>'))
+                .unwrap_or(&name);
+            match ElementType::named(inner) {
+                Some(plain) if plain.is_vec3() => Ok(plain
+                    .with_stride(self.shader.vec3_stride(index).unwrap_or(Vec3Stride::Flat))?),
+                Some(plain) => Ok(plain),
+                None => Ok(ElementType::of_struct(self.shader.struct_layout(&name)?)?),
+            }
+        };
+        self.elements[index]
+            .get_or_init(find)
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+
+    /// Refuses a buffer of other scalars or lanes. Structs and strides are checked with the dispatch.
+    pub(crate) fn check_type(&self, index: usize, buffer: &Buffer) -> Result<(), AbiError> {
+        let binding = &self.schema.bindings[index];
+        let is_plain = !matches!(&binding.kind, BindingKind::Buffer(buffer) if matches!(buffer.element, Element::Other(_)));
+        match is_plain.then(|| self.element(index).ok()).flatten() {
+            Some(wanted) if wanted.layout().shape != buffer.element().layout().shape => {
+                Err(AbiError::WrongType {
+                    name: binding.name.clone(),
+                    wanted: if let BindingKind::Columns(_) = binding.kind {
+                        "a table of columns".into()
+                    } else {
+                        wanted.name().into()
+                    },
+                    key: buffer.key().clone(),
+                    given: buffer.element().name().into(),
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// What is bound in place of an input that the variant does not use.
+    pub(crate) fn stand_in(&self, index: usize) -> Result<Buffer, AbiError> {
+        if let Some(known) = self.stand_ins[index].get() {
+            return Ok(known.clone());
+        }
+        let bytes = self.element(index).map_or(64 * STAND_IN_BYTES, |element| {
+            STAND_IN_BYTES.max(element.stride().into())
+        });
+        let made = self
+            .owner
+            .create_buffer("__unused", BufferDesc::bytes(bytes))?;
+        let kept = self.stand_ins[index].get_or_init(|| made.clone());
+        if *kept != made {
+            made.destroy();
+        }
+        Ok(kept.clone())
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        self.program.release();
+        self.stand_ins
+            .iter()
+            .filter_map(OnceLock::get)
+            .chain([&self.all_live])
+            .for_each(Buffer::destroy);
+    }
+}
+
+impl PartialEq for Variant {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Variant {}
