@@ -51,8 +51,18 @@ pub(crate) struct Host<'a> {
 impl<'a> Host<'a> {
     /// With `shader` compiled, and owning buffers named `b0`, `b1` and so on.
     pub(crate) fn new(bench: &'a Bench, shader: &str, buffers: usize) -> Result<Self> {
+        Self::over(bench, store(), shader, buffers)
+    }
+
+    /// The same, with the shaders of `store`.
+    pub(crate) fn over(
+        bench: &'a Bench,
+        store: Arc<MemoryStore>,
+        shader: &str,
+        buffers: usize,
+    ) -> Result<Self> {
         let (runtime, renderer) = Builder::new()
-            .store(store())
+            .store(store)
             .build(&bench.device, &bench.queue);
         let shader = runtime.resolve(shader)?;
         shader.compile();

@@ -1,5 +1,6 @@
 //! The measured cases, in groups that share a baseline.
 
+mod abi;
 mod dispatch;
 mod reload;
 mod round_trip;
@@ -17,4 +18,5 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("round trip", round_trip::measure),
     ("reload", reload::measure),
     ("scaling", scaling::measure),
+    ("kernel abi", abi::measure),
 ];
