@@ -72,8 +72,10 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     // New to the driver's cache too, in this run and from one run to the next.
     let version = Cell::new(SystemTime::UNIX_EPOCH.elapsed()?.as_millis() as u32 % (1 << 23));
     let next_version = || version.replace(version.get() + 1);
-    let shaders: [(_, fn(u32) -> String); 2] =
-        [("a path tracer", path_tracer), ("19 loops", octaves)];
+    let shaders = [
+        ("a path tracer", path_tracer as fn(u32) -> String),
+        ("19 loops", octaves),
+    ];
     let mut longest_frame = Duration::ZERO;
     for (name, text_of) in shaders {
         let mut edit = || {
