@@ -12,4 +12,5 @@ mod wgsl;
 mod worlds_clouds;
 mod worlds_clouds_reference;
 mod worlds_filter;
+mod worlds_particles;
 mod worlds_picture;
