@@ -179,6 +179,69 @@ export type ShaderUsage = {
 	structs: { string },
 }
 
+--- What a run wrote. An append output has a `counter`, and so does one that is counted by it.
+export type RunOutput = { buffer: ComputeBuffer, counter: ComputeBuffer? }
+
+--- Columns in one buffer, for a `columns` binding. They count from 0, as in WGSL.
+declare extern type ColumnTable with
+	function update(self, column: number, data: {} | ComputeBuffer): boolean
+	--- A readable copy, which the caller destroys.
+	function column(self, column: number): ComputeBuffer
+	function destroy(self): boolean
+end
+
+--- A function is called only if the variant needs the input, and may yield.
+export type RunInput = ComputeBuffer | RunOutput | ColumnTable | (() -> ComputeBuffer | RunOutput | ColumnTable)
+
+export type RunOptions = {
+	--- How many items, or an append output, whose count stays on the GPU.
+	n: number | ComputeBuffer | RunOutput,
+	--- One that the variant does not use may be left out.
+	inputs: { [string]: RunInput }?,
+	params: { [string]: number }?,
+	--- Buffers to write, each at its own capacity. The run allocates the other outputs.
+	outputs: { [string]: ComputeBuffer | RunOutput }?,
+	--- Reused append outputs that go on from their count, instead of from zero.
+	keep: { [string]: boolean }?,
+}
+
+declare extern type ComputeRun with
+	outputs: { [string]: RunOutput }
+	--- Frees what the run allocated.
+	function destroy(self): boolean
+end
+
+--- A program under one choice of its `specialize` parameters.
+declare extern type ComputeVariant with
+	name: string
+	--- The complete text that is compiled.
+	function wgsl(self): string
+	--- Yields until it is compiled. Raises if it does not compile.
+	function usage(self): ShaderUsage
+	--- Queues a run. If an input is a function or is left out, it yields until usage is known.
+	function run(self, options: RunOptions): ComputeRun
+end
+
+--- A shader's files and includes as they were at one time.
+declare extern type ComputeProgram with
+	function variant(self, options: { specialize: { [string]: string | number | boolean }? }?): ComputeVariant
+end
+
+--- `type` and `values`, or `buffer`; the same by position; or a buffer by itself.
+export type Column = { type: string?, values: {}?, buffer: (ComputeBuffer | RunOutput)? } | { any } | ComputeBuffer
+
+--- For `require("@builtin::modules.compute_abi") :: ComputeAbi`.
+export type ComputeAbi = {
+	--- Yields, and gives flat numbers. An append output is cut to its live count.
+	read: (source: ComputeBuffer | RunOutput) -> { number },
+	--- Yields, and gives how many elements are stored and how many were wanted.
+	count: (output: ComputeBuffer | RunOutput) -> (number, number),
+	--- Copies the stored count to a 4-byte word of `target`, on the GPU.
+	writeCount: (output: ComputeBuffer | RunOutput, target: ComputeBuffer | RunOutput, word: number) -> boolean,
+	--- Copies columns into a new table.
+	table: (columns: { Column }) -> ColumnTable,
+}
+
 --- A resolved `.computeShader` folder.
 declare extern type ComputeShader with
 	guid: string
@@ -211,6 +274,8 @@ declare extern type ComputeShader with
 	function getBindings(self): { bindings: { Binding }, params: { Param } }
 	--- Compiles now instead of on the first dispatch. `compute.programState` says how it went.
 	function compile(self): boolean
+	--- The same value until one of the shader's files or includes changes.
+	function program(self): ComputeProgram
 	--- Yields until it is compiled. Raises if there is no program.
 	function usage(self): ShaderUsage
 	--- One record for each target, as of the latest frame.

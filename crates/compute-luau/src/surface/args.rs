@@ -79,13 +79,15 @@ pub(super) fn word(what: impl Display, value: &Value) -> Result<u32> {
         .ok_or_else(|| wrong(what, "a whole number from 0 to 4294967295", value))
 }
 
+#[inline]
+pub(super) fn as_whole(number: f64) -> Option<u64> {
+    Some(number as u64).filter(|&whole| whole as f64 == number && whole <= MAX_WHOLE)
+}
+
 /// A length or an offset.
 pub(super) fn whole(what: impl Display, value: &Value) -> Result<u64> {
-    let whole = as_number(value)
-        .filter(|&number| number as u64 as f64 == number)
-        .map(|number| number as u64);
-    whole
-        .filter(|&whole| whole <= MAX_WHOLE)
+    as_number(value)
+        .and_then(as_whole)
         .ok_or_else(|| wrong(what, "a whole number from 0 to 2^53", value))
 }
 
@@ -174,6 +176,26 @@ pub(super) fn options<const N: usize>(
         Ok(())
     })?;
     Ok(values)
+}
+
+/// Visits a table of names and `wanted`, which may be left out.
+pub(super) fn named(
+    what: &str,
+    wanted: &str,
+    value: &Value,
+    mut visit: impl FnMut(&str, &Value) -> Result<()>,
+) -> Result<()> {
+    match value {
+        Value::Nil => Ok(()),
+        Value::Table(table) => table.for_each(|name: Value, value: Value| {
+            visit(&text(format_args!("a key of `{what}`"), &name)?, &value)
+        }),
+        _ => Err(wrong(
+            format_args!("`{what}`"),
+            format_args!("a table of names and {wanted}"),
+            value,
+        )),
+    }
 }
 
 /// Visits a list's items with their indices, from 1. A gap or a named key is refused, since either

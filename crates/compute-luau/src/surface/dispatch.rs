@@ -44,18 +44,10 @@ pub(super) fn read_ex(options: &Value) -> Result<Dispatch> {
 /// A dispatch with nothing bound yet.
 pub(super) fn start(counts: &Value, params: &Value) -> Result<Dispatch> {
     let mut call = Dispatch::new(workgroups(counts)?);
-    if !params.is_nil() {
-        args::table("`params`", "a table of names and numbers", params)?.for_each(
-            |name: Value, value: Value| {
-                let name = args::text("a key of `params`", &name)?;
-                call.push_param(
-                    &name,
-                    args::number(format_args!("`params.{name}`"), &value)?,
-                );
-                Ok(())
-            },
-        )?;
-    }
+    args::named("params", "numbers", params, |name, value| {
+        call.push_param(name, args::number(format_args!("`params.{name}`"), value)?);
+        Ok(())
+    })?;
     Ok(call)
 }
 

@@ -1,8 +1,10 @@
 //! What scripts see. Each function checks the shape of its arguments, converts them and forwards.
 
+mod abi;
 mod args;
 mod assets;
 mod buffer;
+mod columns;
 mod deprecated;
 mod dispatch;
 mod dispatch_argument;
@@ -10,8 +12,13 @@ mod handles;
 mod jobs;
 mod module;
 mod modules;
+mod output;
+mod program;
 mod readback;
+mod run;
+mod run_argument;
 mod shader;
+mod stack;
 mod texture;
 mod values;
 mod yielding;
@@ -53,6 +60,8 @@ impl Yielder for TaskWait {
 #[derive(Debug)]
 pub struct Surface {
     modules: Vec<(&'static str, Table)>,
+    /// Only required, and no global.
+    abi: Table,
 }
 
 impl Surface {
@@ -61,6 +70,7 @@ impl Surface {
         handles::register(lua)?;
         readback::register(lua, yielder.next_frame(lua)?)?;
         shader::register(lua, yielder.next_frame(lua)?)?;
+        program::register(lua, yielder.next_frame(lua)?)?;
         texture::register(lua, runtime, yielder.next_frame(lua)?)?;
         let build = |(name, fill): (_, Fill)| {
             let module = Module {
@@ -73,6 +83,7 @@ impl Surface {
         };
         Ok(Self {
             modules: MODULES.into_iter().map(build).collect::<Result<_>>()?,
+            abi: abi::module(lua, runtime, yielder.next_frame(lua)?)?,
         })
     }
 
@@ -102,7 +113,9 @@ impl Surface {
     /// What `require("@builtin::modules.NAME")` should give, by `NAME`.
     pub fn builtin_modules(&self) -> impl Iterator<Item = (&'static str, &Table)> {
         let compute = self.modules().filter(|(name, _)| *name == "compute");
-        compute.flat_map(|(_, module)| [("compute", module), ("compute_observe", module)])
+        compute
+            .flat_map(|(_, module)| [("compute", module), ("compute_observe", module)])
+            .chain([(abi::NAME, &self.abi)])
     }
 
     /// A shader as scripts hold it, for a host with an `asset.resolve` of its own.

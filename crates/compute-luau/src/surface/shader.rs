@@ -8,7 +8,7 @@ use mlua::{
 
 use super::args::{self, refuse, within};
 use super::dispatch_argument::DispatchArgument;
-use super::{buffer, dispatch as options, handles, texture, yielding};
+use super::{buffer, dispatch as options, handles, program, texture, yielding};
 
 #[derive(PartialEq)]
 pub(super) struct ComputeShader(pub(super) ShaderRef);
@@ -19,11 +19,14 @@ pub(super) type Method = fn(&Lua, &ShaderRef, &[Value; 3]) -> Result<Value>;
 const DONE: Value = Value::Boolean(true);
 
 /// All but `dispatch`, which has a quicker way in.
-const METHODS: [(&str, Method); 16] = [
+const METHODS: [(&str, Method); 17] = [
     ("dispatchEx", dispatch_ex),
     ("dispatchOnVertices", dispatch_on_vertices),
     ("setParam", set_param),
     ("compile", compile),
+    ("program", |lua, shader, _| {
+        program::value_of(lua, shader).map(Value::UserData)
+    }),
     ("release", |_, shader, _| {
         shader.release();
         Ok(DONE)

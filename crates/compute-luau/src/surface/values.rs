@@ -228,6 +228,11 @@ pub(super) fn to_list(lua: &Lua, data: &ReadData) -> Result<Table> {
     }
 }
 
+pub(super) fn to_numbers(lua: &Lua, numbers: &[f64]) -> Result<Table> {
+    check_list(numbers.len())?;
+    number_list(lua, numbers)
+}
+
 pub(super) fn to_words(lua: &Lua, data: &ReadData) -> Result<Table> {
     check_list(data.bytes().len() / 4)?;
     number_list(lua, &data.to_vec::<u32>())

@@ -1,6 +1,6 @@
 //! Methods that wait for frames.
 
-use mlua::{FromLuaMulti, Function, IntoLua, Lua, Result};
+use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result};
 
 use super::args::within;
 
@@ -14,11 +14,14 @@ pub(super) fn function<A, P, R>(
 where
     A: FromLuaMulti,
     P: FnMut(&Lua) -> Result<Option<R>> + 'static,
-    R: IntoLua,
+    R: IntoLuaMulti,
 {
     let start = lua.create_function(move |lua, arguments| {
         let mut poll = within(name, || start(arguments))?;
-        lua.create_function_mut(move |lua, ()| within(name, || poll(lua)))
+        lua.create_function_mut(move |lua, ()| match within(name, || poll(lua))? {
+            Some(answer) => answer.into_lua_multi(lua),
+            None => Ok(MultiValue::new()),
+        })
     })?;
     lua.load(include_str!("poll.luau"))
         .set_name(format!("=compute.{name}"))

@@ -74,7 +74,17 @@ macro_rules! scripts {
 }
 
 scripts!(
-    buffers, deprecated, dispatch, jobs, observe, readbacks, structs, textures
+    buffers,
+    deprecated,
+    dispatch,
+    jobs,
+    lazy_inputs,
+    observe,
+    readbacks,
+    runs,
+    structs,
+    tables,
+    textures
 );
 
 #[test]
@@ -89,6 +99,17 @@ fn a_script_makes_and_edits_assets_and_saves_pictures() {
 #[test]
 fn refusals_name_the_cause_and_the_authors_line() {
     insta::assert_snapshot!(run("refusals"));
+}
+
+#[test]
+fn a_program_keeps_its_identity_until_an_include_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    run_on(host_in(folder.path()), "programs");
+}
+
+#[test]
+fn refusals_of_variants_runs_and_tables_say_what_to_change() {
+    insta::assert_snapshot!(run("run_refusals"));
 }
 
 #[test]

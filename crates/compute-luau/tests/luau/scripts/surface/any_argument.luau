@@ -5,6 +5,10 @@ local data = shader:createBuffer("data", { type = "vec3", len = 3, usage = { "re
 local rigs = shader:createBuffer("rigs", { type = "Rig", len = 1, readback = true })
 local read = data:read()
 local pair = shader:createTextureHistory("pair", { width = 1, height = 1, format = "rgba8" })
+local abi: any = require("@builtin::modules.compute_abi")
+local program = asset.resolve("above", "computeShader"):program()
+local floats = shader:createBuffer("floats", { type = "f32", len = 1 })
+local variant, cols = program:variant(), abi.table({ floats })
 
 local cyclic = {}
 cyclic[1], cyclic.bones, cyclic.buffers = cyclic, cyclic, cyclic
@@ -36,6 +40,16 @@ for _, first in values do
 		end
 	end
 	try(read.result, first)
+	try(program.variant, program, { specialize = first })
+	try(variant.run, variant, first)
+	try(variant.run, variant, { n = 1, inputs = { src = first } })
+	try(variant.run, variant, { n = 1, inputs = { src = floats }, outputs = { hits = first }, keep = { hits = true } })
+	try(abi.count, first)
+	try(abi.writeCount, floats, data, first)
+	try(abi.table, { first })
+	try(abi.table, { { "vec3", first } })
+	try(cols.update, cols, 0, first)
+	try(cols.column, cols, first)
 	try(shader.dispatch, shader, first)
 	try(shader.createBuffer, shader, "made", first)
 	try(shader.dispatchEx, shader, first)

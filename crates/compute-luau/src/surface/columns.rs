@@ -1,0 +1,126 @@
+//! Column tables.
+
+use compute_abi::{Column, Table};
+use compute_gpu::{Client, ElementType};
+use mlua::{MetaMethod, Result, UserData, UserDataMethods, Value};
+
+use super::args::{self, refuse, within};
+use super::{buffer, output, values};
+
+pub(super) struct ColumnTable(pub(super) Table);
+
+pub(super) fn create(client: &Client, columns: &Value) -> Result<ColumnTable> {
+    let list = args::table("the argument", "a list of columns", columns)?;
+    let mut columns = Vec::new();
+    args::items("the argument", list, |index, column| {
+        columns.push(within(&format!("columns[{index}]"), || {
+            read_column(&column)
+        })?);
+        Ok(())
+    })?;
+    Table::new(client, &columns)
+        .map(ColumnTable)
+        .map_err(refuse)
+}
+
+/// `{ type, values | buffer }`, with keys or by position. A buffer may also stand alone.
+fn read_column(column: &Value) -> Result<Column> {
+    let (element, data) = match column {
+        Value::Table(pair) if pair.raw_len() > 0 => {
+            let mut items = Vec::new();
+            args::items("a column without keys", pair, |_, item| {
+                items.push(item);
+                Ok(())
+            })?;
+            <[Value; 2]>::try_from(items)
+                .map_err(|_| {
+                    refuse("a column without keys is a type, and then values or a buffer")
+                })?
+                .into()
+        }
+        Value::Table(keyed) if !keyed.contains_key("counter")? => {
+            match args::options("a column", column, ["type", "values", "buffer"])? {
+                [element, list @ Value::Table(_), Value::Nil] => (element, list),
+                [_, other, Value::Nil] if !other.is_nil() => {
+                    return Err(args::wrong("`values`", "a list", &other));
+                }
+                [element, Value::Nil, source] if !source.is_nil() => {
+                    output::buffer("`buffer`", &source)?;
+                    (element, source)
+                }
+                _ => return Err(refuse("give either `values` or `buffer`")),
+            }
+        }
+        _ if output::find("a column", column)?.is_some() => (Value::Nil, column.clone()),
+        _ => {
+            return Err(args::wrong(
+                "a column",
+                "{ type, values } or a buffer",
+                column,
+            ));
+        }
+    };
+    let Some(source) = output::find("the buffer", &data)? else {
+        return read_values(element_named(&element)?, &data);
+    };
+    if !element.is_nil() {
+        let (wanted, held) = (element_named(&element)?, source.element());
+        if wanted.layout().shape != held.layout().shape {
+            return Err(refuse(format_args!(
+                "the type is `{}`, and the buffer holds `{}`",
+                wanted.name(),
+                held.name()
+            )));
+        }
+    }
+    Ok(Column::Buffer(source))
+}
+
+fn element_named(name: &Value) -> Result<ElementType> {
+    let name = args::text("`type`", name)?;
+    ElementType::named(&name)
+        .ok_or_else(|| args::unknown("type", name.as_bytes(), ElementType::NAMES.into_iter()))
+}
+
+fn read_values(element: ElementType, list: &Value) -> Result<Column> {
+    if !list.is_table() {
+        return Err(args::wrong("the data", "a list or a buffer", list));
+    }
+    let numbers = values::flatten(&element, list, u64::MAX)?;
+    Ok(Column::Values(element, numbers))
+}
+
+fn index(column: &Value) -> Result<usize> {
+    args::word("the column", column).map(|index| index as usize)
+}
+
+impl ColumnTable {
+    fn update(&self, column: &Value, data: &Value) -> Result<()> {
+        let index = index(column)?;
+        let column = match output::find("the buffer", data)? {
+            Some(source) => Column::Buffer(source),
+            None => read_values(self.0.element(index).map_err(refuse)?.clone(), data)?,
+        };
+        self.0.update(index, &column).map_err(refuse)
+    }
+}
+
+impl UserData for ColumnTable {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
+            Ok(format!("ColumnTable({})", this.0.buffer().key()))
+        });
+        methods.add_method("update", |_, this, (column, data): (Value, Value)| {
+            within("update", || this.update(&column, &data)).map(|()| true)
+        });
+        methods.add_method("column", |lua, this, column: Value| {
+            within("column", || {
+                buffer::value_of(lua, this.0.column(index(&column)?).map_err(refuse)?)
+            })
+        });
+        methods.add_method("destroy", |_, this, ()| {
+            this.0.destroy();
+            Ok(true)
+        });
+    }
+}

@@ -1,0 +1,124 @@
+//! Programs and their variants.
+
+use compute_abi::{Kernel, Variant};
+use compute_runtime::ShaderRef;
+use mlua::{
+    AnyUserData, Function, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, UserDataRef,
+    Value,
+};
+
+use super::args::{self, refuse, within};
+use super::{handles, run, yielding};
+
+#[derive(PartialEq)]
+struct ComputeProgram {
+    kernel: Kernel,
+    identity: String,
+}
+
+#[derive(PartialEq)]
+pub(super) struct ComputeVariant {
+    pub(super) variant: Variant,
+    pub(super) kernel: Kernel,
+}
+
+pub(super) fn value_of(lua: &Lua, shader: &ShaderRef) -> Result<AnyUserData> {
+    let program = ComputeProgram {
+        kernel: shader.kernel().map_err(refuse)?,
+        identity: shader.identity().to_string(),
+    };
+    let key = format!("{} {}", shader.guid(), shader.identity());
+    handles::value_of(lua, &key, program, Lua::create_any_userdata)
+}
+
+pub(super) fn variant_of(this: &Value) -> Result<UserDataRef<ComputeVariant>> {
+    handles::borrow(this).ok_or_else(|| args::wrong("`self`", "a variant", this))
+}
+
+/// Each choice as the text that `bindings.yaml` would have for it, sorted by name.
+fn choices(options: &Value) -> Result<Vec<(String, String)>> {
+    let mut choices = Vec::new();
+    if options.is_nil() {
+        return Ok(choices);
+    }
+    let [specialize] = args::options("the argument", options, ["specialize"])?;
+    args::named("specialize", "choices", &specialize, |name, value| {
+        let what = format_args!("`specialize.{name}`");
+        let choice = match (value, args::as_number(value)) {
+            (Value::String(_), _) => args::text(what, value)?.to_owned(),
+            (Value::Boolean(flag), _) => flag.to_string(),
+            (_, Some(number)) if number.is_finite() => spelling(number),
+            _ => {
+                return Err(args::wrong(
+                    what,
+                    "a string, a finite number or a boolean",
+                    value,
+                ));
+            }
+        };
+        choices.push((name.to_owned(), choice));
+        Ok(())
+    })?;
+    choices.sort();
+    Ok(choices)
+}
+
+/// Luau has one kind of number, so one that fits an `i32` or a `u32` is spelled as an integer.
+fn spelling(number: f64) -> String {
+    if (f64::from(i32::MIN)..=f64::from(u32::MAX)).contains(&number) {
+        number.to_string()
+    } else {
+        format!("{number:?}")
+    }
+}
+
+fn variant(lua: &Lua, this: &Value, options: &Value) -> Result<AnyUserData> {
+    let kernel = handles::borrow::<ComputeProgram>(this)
+        .ok_or_else(|| args::wrong("`self`", "a program", this))?
+        .kernel
+        .clone();
+    let choices = choices(options)?;
+    let choices = choices.iter().map(|(name, choice)| (&**name, &**choice));
+    let variant = kernel.variant(choices).map_err(refuse)?;
+    let key = format!("{:?} {}", this.to_pointer(), variant.name());
+    handles::value_of(
+        lua,
+        &key,
+        ComputeVariant { variant, kernel },
+        |lua, variant| {
+            let value = lua.create_any_userdata(variant)?;
+            // The key has the program's address in it, so the program must last as long as the variant.
+            value.set_user_value(this).map(|()| value)
+        },
+    )
+}
+
+pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
+    lua.register_userdata_type::<ComputeProgram>(|registry| {
+        registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
+            Ok(format!("ComputeProgram({})", this.identity))
+        });
+        registry.add_function("variant", |lua, (this, options): (Value, Value)| {
+            within("variant", || variant(lua, &this, &options))
+        });
+    })?;
+    let run = run::function(lua, next_frame.clone())?;
+    let usage = yielding::function(lua, "usage", next_frame, |this: Value| {
+        let variant = variant_of(&this)?.variant.clone();
+        Ok(move |lua: &Lua| {
+            let usage = variant.usage().map_err(refuse)?;
+            usage.map(|usage| args::to_luau(lua, &usage)).transpose()
+        })
+    })?;
+    lua.register_userdata_type::<ComputeVariant>(|registry| {
+        registry.add_field("run", run);
+        registry.add_field("usage", usage);
+        registry.add_field_method_get("name", |lua, this| lua.create_string(this.variant.name()));
+        registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
+            Ok(format!("ComputeVariant({})", this.variant.name()))
+        });
+        registry.add_method("wgsl", |_, this, ()| {
+            within("wgsl", || this.variant.wgsl().map_err(refuse))
+        });
+    })
+}

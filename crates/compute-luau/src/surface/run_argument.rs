@@ -1,0 +1,148 @@
+//! The options of a run.
+
+use std::ffi::c_int;
+
+use compute_abi::RunArgs;
+use compute_gpu::Buffer;
+use mlua::state::RawLua;
+use mlua::{FromLua, Lua, Result, Value};
+
+use super::buffer::ComputeBuffer;
+use super::columns::ColumnTable;
+use super::stack::{self, Slot};
+use super::{args, handles, output};
+
+pub(super) struct RunOptions {
+    pub(super) args: RunArgs,
+    /// The inputs that are functions, and so not in `args`.
+    pub(super) lazy: Vec<String>,
+}
+
+/// The error is kept for the method to raise under its own name.
+pub(super) struct RunArgument(pub(super) Result<RunOptions>);
+
+impl FromLua for RunArgument {
+    fn from_lua(value: Value, _: &Lua) -> Result<Self> {
+        Ok(Self(read(&value)))
+    }
+
+    #[inline]
+    unsafe fn from_stack(index: c_int, lua: &RawLua) -> Result<Self> {
+        // SAFETY: mlua calls this with a valid index into the running thread's stack.
+        Ok(Self(unsafe {
+            match stack::read(index, lua, read_quickly) {
+                Some(args) => Ok(RunOptions {
+                    args,
+                    lazy: Vec::new(),
+                }),
+                None => read(&Value::from_stack(index, lua)?),
+            }
+        }))
+    }
+}
+
+/// The buffer behind a handle, an output or a column table, or `None` if `value` is none of them.
+pub(super) fn find_input(name: &str, value: &Value) -> Result<Option<Buffer>> {
+    match handles::borrow::<ColumnTable>(value) {
+        Some(table) => Ok(Some(table.0.buffer().clone())),
+        None => output::find(format_args!("`inputs.{name}`"), value),
+    }
+}
+
+/// Defines what is accepted.
+fn read(options: &Value) -> Result<RunOptions> {
+    let keys = ["n", "inputs", "params", "outputs", "keep"];
+    let [n, inputs, params, outputs, keep] = args::options("the argument", options, keys)?;
+    let mut run = match output::find("`n`", &n)? {
+        Some(live) => RunArgs::over(&live),
+        None if args::as_number(&n).is_some() => RunArgs::new(args::whole("`n`", &n)?),
+        None => return Err(args::wrong("`n`", "a count or an append output", &n)),
+    };
+    let mut lazy = Vec::new();
+    args::named("inputs", "buffers", &inputs, |name, value| {
+        if let Some(buffer) = find_input(name, value)? {
+            run.input(name, &buffer);
+        } else if value.is_function() {
+            lazy.push(name.to_owned());
+        } else {
+            let wanted = "a buffer, a run's output, a column table or a function";
+            return Err(args::wrong(format_args!("`inputs.{name}`"), wanted, value));
+        }
+        Ok(())
+    })?;
+    args::named("params", "numbers", &params, |name, value| {
+        run.param(name, args::number(format_args!("`params.{name}`"), value)?);
+        Ok(())
+    })?;
+    args::named("outputs", "buffers", &outputs, |name, value| {
+        run.output(
+            name,
+            &output::buffer(format_args!("`outputs.{name}`"), value)?,
+        );
+        Ok(())
+    })?;
+    args::named("keep", "booleans", &keep, |name, value| {
+        if args::flag(format_args!("`keep.{name}`"), value)? {
+            run.keep(name);
+        }
+        Ok(())
+    })?;
+    Ok(RunOptions { args: run, lazy })
+}
+
+/// Reads the usual shapes, and leaves anything unusual or wrong to [`read`].
+#[inline]
+fn read_quickly(options: &Slot<'_>) -> Option<RunArgs> {
+    let mut run = options.field(b"n", |n| match n.number() {
+        Some(count) => args::as_whole(count).map(RunArgs::new),
+        None => with_buffer(n, RunArgs::over),
+    })?;
+    options.entries(|key, value| match key.bytes()? {
+        b"n" => Some(()),
+        b"inputs" => value.entries(|name, input| {
+            let name = name.text()?;
+            let mut add = |buffer: &Buffer| _ = run.input(name, buffer);
+            with_buffer(input, &mut add).or_else(|| {
+                input
+                    .borrow::<ColumnTable>()
+                    .map(|table| add(table.0.buffer()))
+            })
+        }),
+        b"outputs" => value.entries(|name, output| {
+            let name = name.text()?;
+            with_buffer(output, |buffer| _ = run.output(name, buffer))
+        }),
+        b"params" => value.entries(|name, value| {
+            run.param(name.text()?, value.number()?);
+            Some(())
+        }),
+        b"keep" => value.entries(|name, keep| {
+            let name = name.text()?;
+            if keep.flag()? {
+                run.keep(name);
+            }
+            Some(())
+        }),
+        _ => None,
+    })?;
+    Some(run)
+}
+
+#[inline]
+fn with_buffer<T>(value: &Slot<'_>, take: impl FnOnce(&Buffer) -> T) -> Option<T> {
+    if !value.is_frozen_table() {
+        return value
+            .borrow::<ComputeBuffer>()
+            .map(|buffer| take(&buffer.0));
+    }
+    let mut found = None;
+    value.entries(|key, item| {
+        match key.bytes()? {
+            b"buffer" => found = item.borrow::<ComputeBuffer>(),
+            b"counter" => {}
+            _ => return None,
+        }
+        Some(())
+    })?;
+    found.map(|buffer| take(&buffer.0))
+}

@@ -1,0 +1,2 @@
+bindings:
+  - { name: cols, kind: columns }
