@@ -4,6 +4,7 @@ use compute_gpu::{Buffer, BufferDesc, CallError, CopyRange, Dispatch, ElementTyp
 use compute_schema::{Output, ParamValue, SizeInputs};
 use compute_wgsl::RUN_COUNT_PARAM;
 use smallvec::{SmallVec, smallvec};
+use smol_str::SmolStr;
 
 use crate::variant::Inner;
 use crate::{AbiError, RunArgs, Variant};
@@ -11,13 +12,13 @@ use crate::{AbiError, RunArgs, Variant};
 /// The outputs of a run, which later runs can take at once.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
-    outputs: Vec<(String, Buffer)>,
+    outputs: SmallVec<[(SmolStr, Buffer); 2]>,
     allocated: Vec<Buffer>,
 }
 
 impl Run {
     /// Each output's name and buffer, in the order of `bindings.yaml`.
-    pub fn outputs(&self) -> &[(String, Buffer)] {
+    pub fn outputs(&self) -> &[(SmolStr, Buffer)] {
         &self.outputs
     }
 
@@ -160,7 +161,9 @@ impl<'a> Planner<'a> {
             .zip(&self.bound)
             .filter(|(binding, _)| binding.output.is_some());
         run.outputs.extend(
-            outputs.filter_map(|(binding, buffer)| Some((binding.name.clone(), buffer.clone()?))),
+            outputs.filter_map(|(binding, buffer)| {
+                Some((binding.name.as_str().into(), buffer.clone()?))
+            }),
         );
         Ok(())
     }

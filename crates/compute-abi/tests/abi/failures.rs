@@ -1,0 +1,77 @@
+//! Runs that are refused at the call, and runs that fail later.
+
+use compute_abi::RunArgs;
+use compute_gpu::{BufferDesc, ElementType};
+
+use crate::rig::{Rig, SRC, out};
+
+#[test]
+fn a_refused_run_names_its_cause() {
+    let mut rig = Rig::new();
+    let (multiples, src, gone) = (
+        rig.multiples("n"),
+        rig.words("src", &[1]),
+        rig.words("gone", &[1]),
+    );
+    let floats = rig
+        .gpu
+        .client()
+        .create_buffer("floats", BufferDesc::new(ElementType::f32(), 1))
+        .unwrap();
+    gone.destroy();
+    rig.gpu.drain();
+    let refused: [&RunArgs; 8] = [
+        &RunArgs::new(1),
+        &RunArgs::new(1).input("srd", &src).clone(),
+        &RunArgs::new(1).input("src", &floats).clone(),
+        &RunArgs::new(1).input("src", &gone).clone(),
+        &RunArgs::new(1)
+            .input("src", &src)
+            .output("src", &src)
+            .clone(),
+        &RunArgs::new(1).input("src", &src).keep("kept").clone(),
+        &RunArgs::new(1 << 31).input("src", &src).clone(),
+        &RunArgs::new(1 << 32).input("src", &src).clone(),
+    ];
+    let messages = refused.map(|args| multiples.run(args).unwrap_err().to_string());
+    insta::assert_snapshot!(messages.join("\n"));
+}
+
+#[test]
+fn a_failed_run_spoils_what_follows_until_its_output_is_made_again() {
+    let mut rig = Rig::new();
+    let (program, kernel) = rig.kernel(
+        "map",
+        &format!("specialize: [{{ name: BODY, kind: source, default: v }}]\nbindings: [{SRC}, {{ name: dst, element: u32, count: n }}]"),
+        "let v = src_get(i); dst_set(i, BODY);",
+    );
+    let (src, tripler) = (rig.words("src", &[1, 2]), rig.tripler());
+    let broken = kernel.variant([("BODY", "v * gian")]).unwrap();
+    let first = broken.run(RunArgs::new(2).input("src", &src)).unwrap();
+    let second = tripler
+        .run(RunArgs::new(2).input("src", out(&first)))
+        .unwrap();
+    for run in [&first, &second] {
+        let error = rig.try_read(out(run)).unwrap_err().to_string();
+        assert!(error.contains("gian"), "{error}");
+    }
+    assert!(
+        program
+            .status()
+            .iter()
+            .any(|record| !record.ok && *record.target == *broken.name())
+    );
+
+    let mended = kernel.variant([("BODY", "v + 1u")]).unwrap();
+    mended
+        .run(
+            RunArgs::new(2)
+                .input("src", &src)
+                .output("dst", out(&first)),
+        )
+        .unwrap();
+    let third = tripler
+        .run(RunArgs::new(2).input("src", out(&first)))
+        .unwrap();
+    assert_eq!(rig.read(out(&third)), [6, 9]);
+}
