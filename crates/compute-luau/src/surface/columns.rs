@@ -27,16 +27,12 @@ pub(super) fn create(client: &Client, columns: &Value) -> Result<ColumnTable> {
 fn read_column(column: &Value) -> Result<Column> {
     let (element, data) = match column {
         Value::Table(pair) if pair.raw_len() > 0 => {
-            let mut items = Vec::new();
-            args::items("a column without keys", pair, |_, item| {
-                items.push(item);
-                Ok(())
-            })?;
-            <[Value; 2]>::try_from(items)
-                .map_err(|_| {
-                    refuse("a column without keys is a type, and then values or a buffer")
-                })?
-                .into()
+            if pair.raw_len() != 2 || pair.pairs::<Value, Value>().count() != 2 {
+                return Err(refuse(
+                    "write a column as { type = T, values = list }, { buffer = b } or { T, list or buffer }",
+                ));
+            }
+            (pair.raw_get(1)?, pair.raw_get(2)?)
         }
         Value::Table(keyed) if !keyed.contains_key("counter")? => {
             match args::options("a column", column, ["type", "values", "buffer"])? {
