@@ -4,9 +4,8 @@ use std::cell::RefCell;
 
 use compute_abi::RunArgs;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::rig::{Rig, SRC, out};
+use crate::rig::{Rig, SRC, holds, out};
 
 #[test]
 fn an_overflow_stores_what_fits_and_reports_what_was_wanted() {
@@ -71,17 +70,11 @@ fn any_chain_of_filters_and_maps_matches_the_cpu() {
     let rig = Rig::new();
     let (multiples, tripler) = (rig.multiples("len(src)"), rig.tripler());
     let rig = RefCell::new(rig);
-    let config = Config {
-        cases: 48,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..Config::default()
-    };
     let chains = (
         prop::collection::vec(0..5000u32, 1..400),
         prop::collection::vec(prop::option::of(1..6u32), 1..6),
     );
-    let outcome = TestRunner::new(config).run(&chains, |(mut expected, steps)| {
+    holds(48, &chains, |(mut expected, steps)| {
         let mut rig = rig.borrow_mut();
         let first = rig.words("src", &expected);
         let (mut live, mut runs) = (first.clone(), Vec::new());
@@ -104,5 +97,4 @@ fn any_chain_of_filters_and_maps_matches_the_cpu() {
         first.destroy();
         Ok(())
     });
-    outcome.unwrap();
 }

@@ -2,6 +2,7 @@
 
 mod chains;
 mod failures;
+mod random;
 mod rig;
 mod runs;
 mod tables;

@@ -3,6 +3,8 @@
 use compute_abi::{AbiError, CountRead, Kernel, LiveRead, Run, Variant};
 use compute_gpu::{Buffer, BufferDesc, DeviceOptions, ElementType, Headless, Program};
 use compute_wgsl::Shader;
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 
 pub(crate) struct Rig {
     pub(crate) gpu: Headless,
@@ -12,6 +14,21 @@ pub(crate) const SRC: &str = "{ name: src, access: read, element: u32 }";
 
 pub(crate) fn out(run: &Run) -> &Buffer {
     &run.outputs()[0].1
+}
+
+/// Checks `property` on the same `cases` values every time.
+pub(crate) fn holds<S: Strategy>(
+    cases: u32,
+    values: &S,
+    property: impl Fn(S::Value) -> TestCaseResult,
+) {
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    TestRunner::new(config).run(values, property).unwrap();
 }
 
 impl Rig {
