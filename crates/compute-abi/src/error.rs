@@ -66,7 +66,7 @@ pub enum AbiError {
     #[error("`keep` needs `{name}` to be an append output that is reused through `outputs`")]
     NothingToKeep { name: String },
     #[error(
-        "a column holds scalars or flat vectors, and column {column} holds `{element}` of {stride} bytes"
+        "a column holds scalars or flat vectors, and column {column} holds `{element}` of {stride} bytes; a vec3 buffer needs a stride of 12"
     )]
     ColumnType {
         column: usize,

@@ -101,6 +101,13 @@ impl<'a> Planner<'a> {
             }
         }
 
+        if args.params.iter().any(|(name, _)| name == RUN_COUNT_PARAM) {
+            return Err(AbiError::UnknownName {
+                role: "param",
+                name: RUN_COUNT_PARAM.into(),
+                known: "give the count as `n`".into(),
+            });
+        }
         let mut values: SmallVec<[_; 4]> = smallvec![None; schema.params.len()];
         let mut set = |name: &str, value| {
             if let Some(index) = schema.param_index(name) {

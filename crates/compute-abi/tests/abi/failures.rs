@@ -20,7 +20,11 @@ fn a_refused_run_names_its_cause() {
         .unwrap();
     gone.destroy();
     rig.gpu.drain();
-    let refused: [&RunArgs; 8] = [
+    let refused: [&RunArgs; 9] = [
+        &RunArgs::new(1)
+            .input("src", &src)
+            .param("zero_count", 1.0)
+            .clone(),
         &RunArgs::new(1),
         &RunArgs::new(1).input("srd", &src).clone(),
         &RunArgs::new(1).input("src", &floats).clone(),
@@ -74,4 +78,19 @@ fn a_failed_run_spoils_what_follows_until_its_output_is_made_again() {
         .run(RunArgs::new(2).input("src", out(&first)))
         .unwrap();
     assert_eq!(rig.read(out(&third)), [6, 9]);
+}
+
+#[test]
+fn an_unknown_param_fails_the_run_and_lists_only_the_authors() {
+    let mut rig = Rig::new();
+    let src = rig.words("src", &[1]);
+    let run = rig
+        .multiples("n")
+        .run(RunArgs::new(1).input("src", &src).param("gain", 1.0))
+        .unwrap();
+    let error = rig.try_read(out(&run)).unwrap_err().to_string();
+    assert!(
+        error.ends_with("no param `gain`; it declares `divisor`"),
+        "{error}"
+    );
 }

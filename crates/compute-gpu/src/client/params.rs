@@ -122,7 +122,13 @@ pub(crate) fn param_number(like: ParamValue, bits: u32) -> f64 {
 
 /// What to tell someone who asked for a param that `schema` lacks.
 pub(crate) fn declared_params(schema: &Schema, asked: &str) -> String {
-    let names = || schema.params.iter().map(|param| param.name.as_str());
+    let names = || {
+        schema
+            .params
+            .iter()
+            .map(|param| param.name.as_str())
+            .filter(|&name| name != compute_wgsl::RUN_COUNT_PARAM)
+    };
     let list = names()
         .map(|name| format!("`{name}`"))
         .collect::<Vec<_>>()
