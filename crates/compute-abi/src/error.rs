@@ -63,6 +63,10 @@ pub enum AbiError {
         "the output `{name}` cannot be made: {source}; lower n, or change its size in bindings.yaml"
     )]
     Output { name: String, source: CallError },
+    #[error(
+        "'{key}' cannot be the output `{name}` of a run that also takes it as an input or as `n`; use a second buffer"
+    )]
+    OutputIsInput { name: String, key: Arc<str> },
     #[error("`keep` needs `{name}` to be an append output that is reused through `outputs`")]
     NothingToKeep { name: String },
     #[error(

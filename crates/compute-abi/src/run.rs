@@ -1,7 +1,9 @@
 //! A run: its inputs checked, its outputs sized and made, and one dispatch queued.
 
+use std::borrow::Cow;
+
 use compute_gpu::{Buffer, BufferDesc, CallError, CopyRange, Dispatch, ElementType, Workgroups};
-use compute_schema::{Output, ParamValue, SizeInputs};
+use compute_schema::{Binding, Output, ParamValue, SizeInputs};
 use compute_wgsl::RUN_COUNT_PARAM;
 use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
@@ -44,7 +46,9 @@ impl Variant {
         let mut run = Run::default();
         match planner
             .make_outputs(&mut run)
+            .and_then(|()| planner.start_counts(false))
             .and_then(|()| planner.queue())
+            .and_then(|()| planner.start_counts(true))
         {
             Ok(()) => Ok(run),
             Err(error) => {
@@ -60,7 +64,7 @@ struct Planner<'a> {
     args: &'a RunArgs,
     n: u32,
     /// By binding. Outputs are `None` until they are made.
-    bound: SmallVec<[Option<Buffer>; 4]>,
+    bound: SmallVec<[Option<Cow<'a, Buffer>>; 4]>,
     /// By param: the values that were set on the shader or given to the run.
     values: SmallVec<[Option<f64>; 4]>,
 }
@@ -79,7 +83,16 @@ impl<'a> Planner<'a> {
                 let index = variant.index_of(name, is_output)?;
                 check_alive(buffer)?;
                 variant.check_type(index, buffer)?;
-                bound[index] = Some(buffer.clone());
+                let resets_n =
+                    || schema.bindings[index].appends() && args.over.as_ref() == Some(buffer);
+                if is_output && (args.inputs.iter().any(|(_, input)| input == buffer) || resets_n())
+                {
+                    return Err(AbiError::OutputIsInput {
+                        name: name.to_string(),
+                        key: buffer.key().clone(),
+                    });
+                }
+                bound[index] = Some(Cow::Borrowed(buffer));
             }
         }
         for name in &args.keep {
@@ -97,7 +110,7 @@ impl<'a> Planner<'a> {
                         name: binding.name.clone(),
                     });
                 }
-                bound[index] = Some(variant.stand_in(index)?);
+                bound[index] = Some(Cow::Owned(variant.stand_in(index)?));
             }
         }
 
@@ -155,23 +168,41 @@ impl<'a> Planner<'a> {
                     name: name.clone(),
                     source,
                 })?;
-            run.allocated.push(self.bound[index].insert(made).clone());
-        }
-        // Only now, when no size can refuse the run any more, is a reused output's count touched.
-        for &index in &self.variant.output_order {
-            if let (Some(output), Some(buffer)) = (&bindings[index].output, &self.bound[index]) {
-                self.start_count(&bindings[index].name, output, buffer)?;
-            }
+            run.allocated.push(made.clone());
+            self.bound[index] = Some(Cow::Owned(made));
         }
         let outputs = bindings
             .iter()
             .zip(&self.bound)
             .filter(|(binding, _)| binding.output.is_some());
-        run.outputs.extend(
-            outputs.filter_map(|(binding, buffer)| {
-                Some((binding.name.as_str().into(), buffer.clone()?))
-            }),
-        );
+        run.outputs.extend(outputs.filter_map(|(binding, buffer)| {
+            Some((binding.name.as_str().into(), buffer.as_deref()?.clone()))
+        }));
+        Ok(())
+    }
+
+    /// Whether this run's own appends count an output, whose count is then known only after it.
+    fn follows_own_append(&self, index: usize) -> bool {
+        let bindings = &self.variant.schema.bindings;
+        let counted = bindings[index]
+            .output
+            .as_ref()
+            .filter(|output| !output.append && !output.is_capacity);
+        counted
+            .and_then(|output| output.size.as_len())
+            .is_some_and(|source| bindings[source].appends() || self.follows_own_append(source))
+    }
+
+    /// Comes after `make_outputs`, so that a refused size leaves a reused output's count alone.
+    fn start_counts(&self, after_dispatch: bool) -> Result<(), AbiError> {
+        for &index in &self.variant.output_order {
+            let binding = &self.variant.schema.bindings[index];
+            if let (Some(output), Some(buffer)) = (&binding.output, &self.bound[index])
+                && self.follows_own_append(index) == after_dispatch
+            {
+                self.start_count(&binding.name, output, buffer)?;
+            }
+        }
         Ok(())
     }
 
@@ -179,15 +210,14 @@ impl<'a> Planner<'a> {
     fn start_count(&self, name: &str, output: &Output, buffer: &Buffer) -> Result<(), AbiError> {
         let counted_by = match output.size.as_len() {
             _ if output.append || output.is_capacity => None,
-            Some(index) => self.bound[index].as_ref(),
-            None => self
-                .args
-                .over
-                .as_ref()
-                .filter(|_| output.size.to_string().trim() == "n"),
+            Some(index) => self.bound[index].as_deref(),
+            None => self.args.over.as_ref().filter(|_| output.size.is_n()),
         };
-        let source = counted_by.and_then(|source| Some((source, source.live_count()?)));
-        if source.is_none() && !output.append {
+        // A run of nothing leaves nothing live.
+        let source = counted_by
+            .filter(|_| self.n > 0)
+            .and_then(|source| Some((source, source.live_count()?)));
+        if source.is_none() && !output.append && (self.n > 0 || buffer.is_empty()) {
             buffer.set_live_count(None);
             return Ok(());
         }
@@ -209,6 +239,7 @@ impl<'a> Planner<'a> {
             Some((source, _)) if buffer.len() > source.len() => {
                 source.write_live_count(&counter, 0)?
             }
+            Some((_, wanted)) if wanted == counter => {}
             Some((_, wanted)) => counter.copy_from(&wanted, CopyRange::default())?,
             None if is_new || self.args.keep.iter().any(|kept| kept == name) => {}
             None => counter.clear()?,
@@ -225,34 +256,55 @@ impl<'a> Planner<'a> {
             ..
         } = self.variant;
         let bound = || schema.bindings.iter().zip(self.bound.iter().flatten());
-        let (mut call, mut outputs, mut position) = (Dispatch::new(0), 0, 0);
-        let mut push = |buffer: &Buffer, is_output: bool| {
+        let (mut call, mut outputs, mut continued, mut position) = (Dispatch::new(0), 0, 0, 0);
+        // `output` is the binding that the buffer is an output for.
+        let mut push = |buffer: &Buffer, output: Option<&Binding>| {
             call.push_bind(buffer);
-            outputs |= u32::from(is_output).checked_shl(position).unwrap_or(0);
+            if let (Some(output), Some(bit)) = (output, 1u32.checked_shl(position)) {
+                outputs |= bit;
+                if self.args.keep.iter().any(|kept| *kept == output.name) {
+                    continued |= bit;
+                }
+            }
             position += 1;
         };
-        bound().for_each(|(binding, buffer)| push(buffer, binding.output.is_some()));
-        for counter in bound()
-            .filter(|(binding, _)| binding.appends())
-            .filter_map(|(_, buffer)| buffer.live_count())
-        {
-            push(&counter, true);
+        for (index, (binding, buffer)) in bound().enumerate() {
+            let output = binding.output.as_ref().map(|_| binding);
+            // A GPU cannot bind zero bytes.
+            if self.n > 0 && buffer.is_empty() && output.is_none() {
+                push(&self.variant.stand_in(index)?, None);
+            } else {
+                push(buffer, output);
+            }
         }
-        for counted in live_bindings
-            .iter()
-            .map(|&index| self.bound[index].as_ref())
-            .chain([self.args.over.as_ref()])
-        {
-            push(
-                counted
-                    .and_then(Buffer::live_count)
-                    .as_ref()
-                    .unwrap_or(all_live),
-                false,
-            );
+        for (binding, buffer) in bound().filter(|(binding, _)| binding.appends()) {
+            buffer
+                .live_count()
+                .inspect(|counter| push(counter, Some(binding)));
+        }
+        let counted = live_bindings.iter().map(|&index| {
+            self.bound[index]
+                .as_deref()
+                .filter(|_| !self.follows_own_append(index))
+        });
+        for counted in counted.chain([self.args.over.as_ref()]) {
+            match counted {
+                Some(empty) if empty.is_empty() => push(&self.variant.none_live()?, None),
+                _ => push(
+                    counted
+                        .and_then(Buffer::live_count)
+                        .as_ref()
+                        .unwrap_or(all_live),
+                    None,
+                ),
+            }
         }
 
-        call.set_workgroups(Workgroups::Run { n: self.n, outputs });
+        call.set_workgroups(Workgroups::Run {
+            n: self.n,
+            outputs,
+            continued,
+        });
         for (param, value) in schema.params.iter().zip(&self.values) {
             value.inspect(|&value| call.push_param(&param.name, value));
         }
@@ -276,7 +328,7 @@ impl SizeInputs for Planner<'_> {
     }
 
     fn len_of(&self, binding: usize) -> u64 {
-        self.bound[binding].as_ref().map_or(0, Buffer::len)
+        self.bound[binding].as_deref().map_or(0, Buffer::len)
     }
 
     fn param(&self, param: usize) -> i32 {

@@ -31,6 +31,7 @@ pub(crate) struct Inner {
     /// By binding.
     elements: Vec<OnceLock<Result<ElementType, AbiError>>>,
     stand_ins: Vec<OnceLock<Buffer>>,
+    none_live: OnceLock<Buffer>,
 }
 
 impl Variant {
@@ -75,6 +76,7 @@ impl Variant {
             output_order: schema.output_order(),
             live_bindings: shader.live_bindings(),
             all_live,
+            none_live: OnceLock::new(),
             elements: schema.bindings.iter().map(|_| OnceLock::new()).collect(),
             stand_ins: schema.bindings.iter().map(|_| OnceLock::new()).collect(),
             shader,
@@ -233,18 +235,25 @@ impl Inner {
         }
     }
 
-    /// What is bound in place of an input that the variant does not use.
+    /// What is bound in place of an input that is empty, or that the variant does not use.
     pub(crate) fn stand_in(&self, index: usize) -> Result<Buffer, AbiError> {
-        if let Some(known) = self.stand_ins[index].get() {
-            return Ok(known.clone());
-        }
         let bytes = self.element(index).map_or(64 * STAND_IN_BYTES, |element| {
             STAND_IN_BYTES.max(element.stride().into())
         });
-        let made = self
-            .owner
-            .create_buffer("__unused", BufferDesc::bytes(bytes))?;
-        let kept = self.stand_ins[index].get_or_init(|| made.clone());
+        self.zeros(&self.stand_ins[index], "__unused", bytes)
+    }
+
+    /// The live count of an empty input.
+    pub(crate) fn none_live(&self) -> Result<Buffer, AbiError> {
+        self.zeros(&self.none_live, "__none_live", 4)
+    }
+
+    fn zeros(&self, cell: &OnceLock<Buffer>, name: &str, bytes: u64) -> Result<Buffer, AbiError> {
+        if let Some(known) = cell.get() {
+            return Ok(known.clone());
+        }
+        let made = self.owner.create_buffer(name, BufferDesc::bytes(bytes))?;
+        let kept = cell.get_or_init(|| made.clone());
         if *kept != made {
             made.destroy();
         }
@@ -257,6 +266,7 @@ impl Drop for Inner {
         self.program.release();
         self.stand_ins
             .iter()
+            .chain([&self.none_live])
             .filter_map(OnceLock::get)
             .chain([&self.all_live])
             .for_each(Buffer::destroy);

@@ -204,6 +204,7 @@ pub(crate) enum Grid {
     Run {
         n: u32,
         outputs: u32,
+        continued: u32,
     },
 }
 

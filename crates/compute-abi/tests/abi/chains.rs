@@ -98,3 +98,44 @@ fn any_chain_of_filters_and_maps_matches_the_cpu() {
         Ok(())
     });
 }
+
+#[test]
+fn an_output_counted_by_the_same_runs_appends_gets_their_count() {
+    let mut rig = Rig::new();
+    let pair = rig.variant("pair",
+"determinism: float_order\nbindings: [{ name: twice, element: u32, count: len(kept) }, { name: kept, element: u32, capacity: n, append: true }]",
+"if i > 1u && i < zero_n() { let slot = kept_append(i); if slot < twice_len() { twice_set(slot, 2u * i); } }");
+    let twice = rig.words("twice", &[0; 5]);
+    for (n, expected) in [(4, &[4, 6][..]), (5, &[4, 6, 8])] {
+        pair.run(RunArgs::new(n).output("twice", &twice)).unwrap();
+        assert_eq!(rig.sorted(&twice), expected);
+    }
+}
+
+#[test]
+fn a_run_of_nothing_gives_empty_outputs_that_later_runs_can_take() {
+    let mut rig = Rig::new();
+    let (src, reused, tripler) = (
+        rig.words("src", &[1, 2]),
+        rig.words("reused", &[7, 7]),
+        rig.tripler(),
+    );
+    let sized = tripler.run(RunArgs::new(0).input("src", &src)).unwrap();
+    tripler
+        .run(RunArgs::new(0).input("src", &src).output("dst", &reused))
+        .unwrap();
+    let without_storage = rig
+        .multiples("n")
+        .run(RunArgs::new(0).input("src", &src))
+        .unwrap();
+    let length = rig.variant(
+        "length",
+        &format!("bindings: [{SRC}, {{ name: dst, element: u32, count: 1 }}]"),
+        "if i == 0u { dst[0] = 100u + src_len(); }",
+    );
+    for empty in [out(&sized), &reused, out(&without_storage)] {
+        assert_eq!(rig.read(empty).len(), 0);
+        let run = length.run(RunArgs::new(1).input("src", empty)).unwrap();
+        assert_eq!(rig.read(out(&run)), [100]);
+    }
+}

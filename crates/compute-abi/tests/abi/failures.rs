@@ -1,6 +1,6 @@
 //! Runs that are refused at the call, and runs that fail later.
 
-use compute_abi::RunArgs;
+use compute_abi::{Column, RunArgs, Table};
 use compute_gpu::{BufferDesc, ElementType};
 
 use crate::rig::{Rig, SRC, out};
@@ -20,7 +20,11 @@ fn a_refused_run_names_its_cause() {
         .unwrap();
     gone.destroy();
     rig.gpu.drain();
-    let refused: [&RunArgs; 9] = [
+    let refused: [&RunArgs; 10] = [
+        &RunArgs::new(1)
+            .input("src", &src)
+            .output("kept", &src)
+            .clone(),
         &RunArgs::new(1)
             .input("src", &src)
             .param("zero_count", 1.0)
@@ -93,4 +97,41 @@ fn an_unknown_param_fails_the_run_and_lists_only_the_authors() {
         error.ends_with("no param `gain`; it declares `divisor`"),
         "{error}"
     );
+}
+
+#[test]
+fn a_failure_outlives_keep_partial_writes_and_copies() {
+    let mut rig = Rig::new();
+    let (multiples, src, kept) = (
+        rig.multiples("n"),
+        rig.words("src", &[1]),
+        rig.words("kept", &[0; 2]),
+    );
+    let args = RunArgs::new(1)
+        .input("src", &src)
+        .output("kept", &kept)
+        .keep("kept")
+        .clone();
+    multiples.run(args.clone().param("gain", 1.0)).unwrap();
+    multiples.run(&args).unwrap();
+    assert!(rig.try_read(&kept).is_err());
+    let arguments = rig.words("arguments", &[0; 2]);
+    kept.write_live_count(&arguments, 0).unwrap();
+    assert!(rig.try_read(&arguments).is_err());
+
+    let failed = rig
+        .tripler()
+        .run(RunArgs::new(1).input("src", &src).param("gain", 1.0))
+        .unwrap();
+    let table = Table::new(
+        rig.gpu.client(),
+        &[Column::Buffer(out(&failed).clone()), Column::Buffer(src)],
+    )
+    .unwrap();
+    assert!(rig.try_read(table.buffer()).is_err());
+
+    arguments.write(&[3u32], 0).unwrap();
+    assert!(rig.try_read(&arguments).is_err());
+    arguments.write(&[4u32, 5], 0).unwrap();
+    assert_eq!(rig.read(&arguments), [4, 5]);
 }

@@ -68,7 +68,7 @@ fn any_element_type_and_size_maps_as_on_the_cpu() {
 
             let mut expected =
                 Vec::from_iter(values.iter().take(n * lanes).map(|value| value * 2.0));
-            expected.resize(size_of(n, len) * lanes, 0.0);
+            expected.resize(if n == 0 { 0 } else { size_of(n, len) * lanes }, 0.0);
             prop_assert_eq!(rig.try_read(out(&run)).unwrap(), expected);
             run.destroy();
             src.destroy();

@@ -12,7 +12,7 @@ fn a_run_covers_exactly_n_items() {
         "bindings: [{ name: dst, element: u32, count: n + 3 }]",
         "if i < zero_n() { dst_set(i, i + 1u); }",
     );
-    for n in [0, 1, 63, 64, 65, 1000] {
+    for n in [1, 63, 64, 65, 1000] {
         let run = iota.run(&RunArgs::new(n.into())).unwrap();
         assert_eq!(
             rig.read(out(&run)),

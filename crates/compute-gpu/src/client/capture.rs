@@ -72,7 +72,15 @@ pub(super) fn capture(
     }
 
     let grid = match &call.workgroups {
-        &Workgroups::Run { n, outputs } => Grid::Run { n, outputs },
+        &Workgroups::Run {
+            n,
+            outputs,
+            continued,
+        } => Grid::Run {
+            n,
+            outputs,
+            continued,
+        },
         Workgroups::Direct(counts) => Grid::Direct(*counts),
         Workgroups::Indirect { buffer, offset } => {
             match finder.find(buffer, || Some(ResourceKind::Buffer))? {

@@ -26,6 +26,8 @@ pub enum Workgroups {
         /// Bit i marks the resource at position i as an output. If the run fails, reading its
         /// outputs fails, and so does every run that takes them as inputs.
         outputs: u32,
+        /// Those of `outputs` that build on their earlier contents, and so are inputs too.
+        continued: u32,
     },
 }
 

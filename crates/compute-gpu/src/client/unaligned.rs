@@ -98,7 +98,12 @@ fn merge(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8], offset: u64) {
         to: Place { offset: 4, ..copy },
         bytes: mask_and_bytes,
     });
-    MERGE_WORD.dispatch(recorder, smallvec![scratch], [1; 3], ParamWords::new());
+    MERGE_WORD.dispatch(
+        recorder,
+        smallvec![scratch],
+        Grid::Direct([1; 3]),
+        ParamWords::new(),
+    );
     recorder.push(Command::Copy {
         from: copy,
         to: word,
@@ -125,7 +130,7 @@ pub(super) fn copy_to_texture(
         PAD_ROWS.dispatch(
             recorder,
             smallvec![source.id, from],
-            [words / 64, rows as u32, 1],
+            Grid::Direct([words / 64, rows as u32, 1]),
             params,
         );
     }
@@ -145,7 +150,13 @@ pub(super) fn clamp_count(
     word: u32,
 ) {
     let params = smallvec![word, u32::try_from(capacity).unwrap_or(u32::MAX)];
-    CLAMP_COUNT.dispatch(recorder, smallvec![counter.id, to.id], [1; 3], params);
+    // As a run, it passes on the failure of the run that should have made the count.
+    let grid = Grid::Run {
+        n: 1,
+        outputs: 0b10,
+        continued: 0b10,
+    };
+    CLAMP_COUNT.dispatch(recorder, smallvec![counter.id, to.id], grid, params);
 }
 
 impl Helper {
@@ -153,7 +164,7 @@ impl Helper {
         &self,
         recorder: &mut Recorder,
         resources: ResourceIds,
-        counts: [u32; 3],
+        grid: Grid,
         params: ParamWords,
     ) {
         let program = self.program(recorder);
@@ -161,7 +172,7 @@ impl Helper {
             program,
             generation: 1,
             resources,
-            grid: Grid::Direct(counts),
+            grid,
             params,
             overrides_params: true,
             job: None,

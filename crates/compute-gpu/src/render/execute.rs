@@ -171,14 +171,15 @@ impl Executor {
     /// Fails with the resource that did not get what was meant for it.
     fn transfer(&mut self, command: Command) -> Result<(), (ResourceId, Arc<str>)> {
         match &command {
-            Command::Clear(buffer)
-            | Command::Write {
-                to: Place { buffer, .. },
-                ..
-            } => self.spoiled.set(*buffer, None),
-            Command::Copy { from, to, .. } => self
-                .spoiled
-                .set(to.buffer, self.spoiled.reason(from.buffer).cloned()),
+            Command::Clear(buffer) => self.spoiled.set(*buffer, None),
+            Command::Write { to, bytes } => {
+                self.spoiled
+                    .overwrite(to.buffer, bytes.len() as u64, &self.resources)
+            }
+            Command::Copy { from, to, size } => match self.spoiled.reason(from.buffer).cloned() {
+                Some(reason) => self.spoiled.set(to.buffer, Some(reason)),
+                None => self.spoiled.overwrite(to.buffer, *size, &self.resources),
+            },
             Command::Read { from, reply, .. }
                 if let Some(failure) = self.spoiled.reason(from.buffer) =>
             {
@@ -283,14 +284,17 @@ impl Executor {
             &mut self.resources,
             frame,
         );
-        let outputs = if let Grid::Run { outputs, .. } = command.grid {
-            Some(outputs)
+        let outputs = if let Grid::Run {
+            outputs, continued, ..
+        } = command.grid
+        {
+            Some((outputs, continued))
         } else {
             None
         };
-        let inputs = outputs.map_or(Ok(()), |outputs| {
+        let inputs = outputs.map_or(Ok(()), |(outputs, continued)| {
             self.spoiled
-                .check_inputs(&command.resources, outputs, &self.resources)
+                .check_inputs(&command.resources, outputs & !continued, &self.resources)
         });
         let mut dispatcher = Dispatcher {
             device: &self.device,
@@ -304,7 +308,7 @@ impl Executor {
         let outcome = inputs.and_then(|()| {
             dispatcher.launch(&mut command, sides.as_deref(), held_under, program, target)
         });
-        if let Some(outputs) = outputs {
+        if let Some((outputs, _)) = outputs {
             self.spoiled
                 .note_outcome(&command.resources, outputs, outcome.as_ref().err());
         }

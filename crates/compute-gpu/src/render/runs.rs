@@ -32,6 +32,13 @@ impl Spoiled {
         }
     }
 
+    /// Good bytes mend a buffer only if they cover all of it.
+    pub(super) fn overwrite(&mut self, id: ResourceId, bytes: u64, resources: &Resources) {
+        if self.reason(id).is_some() && bytes >= resources.get(id).spec.bytes {
+            self.set(id, None);
+        }
+    }
+
     /// Fails if an input is spoiled. Bit i of `outputs` says that `bound[i]` is no input.
     pub(super) fn check_inputs(
         &self,

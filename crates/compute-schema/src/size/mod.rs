@@ -66,6 +66,11 @@ impl SizeExpr {
         })
     }
 
+    /// Whether the whole expression is `n`.
+    pub fn is_n(&self) -> bool {
+        matches!(self.steps[..], [Step::Input(Input::N)])
+    }
+
     /// The index of the binding, if the whole expression is `len(NAME)`.
     pub fn as_len(&self) -> Option<usize> {
         match self.steps[..] {
