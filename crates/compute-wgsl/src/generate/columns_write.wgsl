@@ -1,6 +1,6 @@
 
 fn $name_set_u32($c: u32, $i: u32, $lane: u32, $v: u32) {
-    if ($c < $name[0]) & ($i < $name[2u + 3u * $c]) & ($lane < $LANES) {
+    if ($c < $name_count()) & ($i < $LEN) & ($lane < $LANES) {
         $name[$OFFSET + $i * $LANES + $lane] = $v;
     }
 }
@@ -14,7 +14,7 @@ fn $name_set_f32($c: u32, $i: u32, $lane: u32, $v: f32) {
 }
 
 fn $name_set_vec2($c: u32, $i: u32, $v: vec2<f32>) {
-    if ($c < $name[0]) & ($i < $name[2u + 3u * $c]) & ($LANES >= 2u) {
+    if ($c < $name_count()) & ($i < $LEN) & ($LANES >= 2u) {
         let $at = $OFFSET + $i * $LANES;
         $name[$at] = bitcast<u32>($v.x);
         $name[$at + 1u] = bitcast<u32>($v.y);
@@ -22,7 +22,7 @@ fn $name_set_vec2($c: u32, $i: u32, $v: vec2<f32>) {
 }
 
 fn $name_set_vec3($c: u32, $i: u32, $v: vec3<f32>) {
-    if ($c < $name[0]) & ($i < $name[2u + 3u * $c]) & ($LANES >= 3u) {
+    if ($c < $name_count()) & ($i < $LEN) & ($LANES >= 3u) {
         let $at = $OFFSET + $i * $LANES;
         $name[$at] = bitcast<u32>($v.x);
         $name[$at + 1u] = bitcast<u32>($v.y);
@@ -31,7 +31,7 @@ fn $name_set_vec3($c: u32, $i: u32, $v: vec3<f32>) {
 }
 
 fn $name_set_vec4($c: u32, $i: u32, $v: vec4<f32>) {
-    if ($c < $name[0]) & ($i < $name[2u + 3u * $c]) & ($LANES >= 4u) {
+    if ($c < $name_count()) & ($i < $LEN) & ($LANES >= 4u) {
         let $at = $OFFSET + $i * $LANES;
         $name[$at] = bitcast<u32>($v.x);
         $name[$at + 1u] = bitcast<u32>($v.y);
