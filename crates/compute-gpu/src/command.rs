@@ -54,7 +54,7 @@ pub(crate) struct ProgramId(pub(crate) u64);
 /// Counts a program's compile requests, from 1.
 pub(crate) type Generation = u64;
 
-pub(crate) type ResourceIds = SmallVec<[ResourceId; 4]>;
+pub(crate) type ResourceIds = SmallVec<[ResourceId; 6]>;
 
 /// The bits of each param, in the order of the schema they were captured under.
 pub(crate) type ParamWords = SmallVec<[u32; 4]>;

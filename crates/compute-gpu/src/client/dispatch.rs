@@ -46,7 +46,7 @@ impl From<[u32; 3]> for Workgroups {
 /// The arguments of a dispatch. One can be kept and dispatched again and again.
 #[derive(Clone, Debug)]
 pub struct Dispatch {
-    pub(super) binds: SmallVec<[Bind; 4]>,
+    pub(super) binds: SmallVec<[Bind; 6]>,
     pub(super) workgroups: Workgroups,
     pub(super) params: SmallVec<[(SmolStr, f64); 2]>,
     pub(super) job: Option<u32>,

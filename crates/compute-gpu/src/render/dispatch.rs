@@ -106,12 +106,11 @@ impl Dispatcher<'_> {
 
         let place = match &built.params_uniform {
             Some(own) => {
-                let place = recording.place_params(
-                    &command.params,
-                    !command.overrides_params,
-                    &mut resident.uniform,
-                    own,
-                );
+                // A variant's uniform serves its runs alone, and they mostly repeat their values.
+                let standing =
+                    !command.overrides_params || matches!(command.grid, Grid::Run { .. });
+                let place =
+                    recording.place_params(&command.params, standing, &mut resident.uniform, own);
                 Some(place.map_err(DispatchFailure::Device)?)
             }
             None => None,
