@@ -4,10 +4,7 @@ fn $name_count() -> u32 {
 }
 
 fn $name_len($c: u32) -> u32 {
-    if $c < $name_count() {
-        return $LEN;
-    }
-    return 0u;
+    return select(0u, $LEN, $c < $name_count());
 }
 
 fn $name_u32($c: u32, $i: u32, $lane: u32) -> u32 {
