@@ -67,6 +67,10 @@ pub enum AbiError {
         "'{key}' cannot be the output `{name}` of a run that also takes it as an input or as `n`; use a second buffer"
     )]
     OutputIsInput { name: String, key: Arc<str> },
+    #[error(
+        "the param `{name}` sizes an output, and {value} is not a whole number that fits an int"
+    )]
+    SizeParam { name: String, value: f64 },
     #[error("`keep` needs `{name}` to be an append output that is reused through `outputs`")]
     NothingToKeep { name: String },
     #[error(

@@ -150,6 +150,10 @@ impl<'a> Planner<'a> {
                 continue;
             };
             let name = &bindings[index].name;
+            output
+                .size
+                .params()
+                .try_for_each(|param| self.check_whole(param))?;
             let len = output
                 .size
                 .evaluate(self)
@@ -179,6 +183,17 @@ impl<'a> Planner<'a> {
             Some((binding.name.as_str().into(), buffer.as_deref()?.clone()))
         }));
         Ok(())
+    }
+
+    /// A size is worked out before the dispatch checks its params.
+    fn check_whole(&self, param: usize) -> Result<(), AbiError> {
+        match self.values[param] {
+            Some(value) if f64::from(value as i32) != value => Err(AbiError::SizeParam {
+                name: self.variant.schema.params[param].name.clone(),
+                value,
+            }),
+            _ => Ok(()),
+        }
     }
 
     /// Whether this run's own appends count an output, whose count is then known only after it.

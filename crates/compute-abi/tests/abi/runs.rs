@@ -67,6 +67,13 @@ fn a_runs_params_last_for_that_run_and_size_its_outputs() {
     assert_eq!(rig.read(out(&by_default)), [7, 7]);
     assert_eq!(rig.read(out(&given)), [1, 1, 1]);
     assert_eq!(rig.read(out(&standing)), [9, 9]);
+    for size in [1.5, 2f64.powi(40), f64::NAN] {
+        let refused = fill.run(RunArgs::new(8).param("size", size));
+        assert!(
+            matches!(refused, Err(AbiError::SizeParam { .. })),
+            "{refused:?}"
+        );
+    }
 }
 
 #[test]
