@@ -256,7 +256,7 @@ impl<'a> Planner<'a> {
             }
             Some((_, wanted)) if wanted == counter => {}
             Some((_, wanted)) => counter.copy_from(&wanted, CopyRange::default())?,
-            None if is_new || self.args.keep.iter().any(|kept| kept == name) => {}
+            None if is_new || self.args.keeps(name) => {}
             None => counter.clear()?,
         }
         Ok(())
@@ -277,7 +277,7 @@ impl<'a> Planner<'a> {
             call.push_bind(buffer);
             if let (Some(output), Some(bit)) = (output, 1u32.checked_shl(position)) {
                 outputs |= bit;
-                if self.args.keep.iter().any(|kept| *kept == output.name) {
+                if self.args.keeps(&output.name) {
                     continued |= bit;
                 }
             }

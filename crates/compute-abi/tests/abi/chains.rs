@@ -139,3 +139,19 @@ fn a_run_of_nothing_gives_empty_outputs_that_later_runs_can_take() {
         assert_eq!(rig.read(out(&run)), [100]);
     }
 }
+
+#[test]
+fn an_output_counted_by_n_follows_a_live_n_however_it_is_spelled() {
+    let mut rig = Rig::new();
+    let src = rig.words("src", &[2, 3, 4]);
+    let evens = rig
+        .multiples("n")
+        .run(RunArgs::new(3).input("src", &src).param("divisor", 2.0))
+        .unwrap();
+    for count in ["n", "(n)"] {
+        let bindings = format!("bindings: [{{ name: dst, element: u32, count: '{count}' }}]");
+        let iota = rig.variant("iota", &bindings, "if i < zero_n() { dst_set(i, i + 1u); }");
+        let run = iota.run(&RunArgs::over(out(&evens))).unwrap();
+        assert_eq!(rig.read(out(&run)), [1, 2], "count: {count}");
+    }
+}
