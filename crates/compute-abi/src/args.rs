@@ -34,13 +34,28 @@ impl RunArgs {
         }
     }
 
+    /// Makes it a run of `n` invocations.
+    #[inline]
+    pub fn set_n(&mut self, n: u64) -> &mut Self {
+        (self.n, self.over) = (n, None);
+        self
+    }
+
+    /// Makes it a run [`over`](Self::over) the live elements of `live`.
+    pub fn set_over(&mut self, live: &Buffer) -> &mut Self {
+        (self.n, self.over) = (live.len(), Some(live.clone()));
+        self
+    }
+
     /// Fills a binding that has no size of its own.
+    #[inline]
     pub fn input(&mut self, name: &str, buffer: &Buffer) -> &mut Self {
         self.inputs.push((name.into(), buffer.clone()));
         self
     }
 
     /// Reuses `buffer` for an output, at its own capacity.
+    #[inline]
     pub fn output(&mut self, name: &str, buffer: &Buffer) -> &mut Self {
         self.outputs.push((name.into(), buffer.clone()));
         self

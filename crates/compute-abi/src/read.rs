@@ -20,10 +20,11 @@ impl CountRead {
             }
             .into());
         }
-        let counter = buffer
-            .live_count()
-            .map(|counter| counter.read())
-            .transpose()?;
+        let counter = match buffer.live_count() {
+            Some(counter) => Some(counter.read()?),
+            // A read of nothing still fails if the run that made the buffer did.
+            None => buffer.read_range(0, Some(0)).ok(),
+        };
         Ok(Self {
             capacity: buffer.len(),
             counter,
@@ -37,7 +38,8 @@ impl CountRead {
             let Some(data) = counter.take()? else {
                 return Ok(None);
             };
-            (self.wanted, self.counter) = (data.to_vec::<u32>()[0].into(), None);
+            let wanted = data.to_vec::<u32>().pop();
+            (self.wanted, self.counter) = (wanted.map_or(self.capacity, u64::from), None);
         }
         Ok(Some((self.wanted.min(self.capacity), self.wanted)))
     }

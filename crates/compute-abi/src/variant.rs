@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use compute_gpu::{Buffer, BufferDesc, ElementType, Program, ProgramState};
-use compute_schema::{BindingKind, Element, Schema, Specialization, Vec3Stride, nearest};
+use compute_schema::{BindingKind, Element, Schema, SizeExpr, Specialization, Vec3Stride, nearest};
 use compute_wgsl::{Profile, Shader, ShaderUsage};
+use smol_str::SmolStr;
 
 use crate::AbiError;
 
@@ -23,8 +24,12 @@ pub(crate) struct Inner {
     pub(crate) program: Program,
     shader: Shader,
     pub(crate) schema: Arc<Schema>,
+    /// By binding.
+    pub(crate) names: Vec<SmolStr>,
     pub(crate) output_order: Vec<usize>,
     pub(crate) live_bindings: Vec<usize>,
+    /// By binding: whether the run's own appends count it, so that its count is known only afterwards.
+    pub(crate) follows_own_append: Vec<bool>,
     /// The live count of whatever has none. Shared between variants, it would make them wait for
     /// each other's compiles.
     pub(crate) all_live: Buffer,
@@ -73,8 +78,14 @@ impl Variant {
             name,
             owner: owner.clone(),
             program,
+            names: (schema.bindings.iter())
+                .map(|binding| binding.name.as_str().into())
+                .collect(),
             output_order: schema.output_order(),
             live_bindings: shader.live_bindings(),
+            follows_own_append: (0..schema.bindings.len())
+                .map(|index| follows_own_append(&schema, index))
+                .collect(),
             all_live,
             none_live: OnceLock::new(),
             elements: schema.bindings.iter().map(|_| OnceLock::new()).collect(),
@@ -110,22 +121,11 @@ impl Variant {
         let Some(mut usage) = self.compiled_usage()? else {
             return Ok(None);
         };
-        for output in self
-            .0
-            .schema
-            .bindings
-            .iter()
-            .filter_map(|binding| binding.output.as_ref())
-        {
+        for size in self.0.output_sizes() {
             let usage = Arc::make_mut(&mut usage);
-            output
-                .size
-                .bindings()
+            size.bindings()
                 .for_each(|index| usage.bindings[index].used = true);
-            output
-                .size
-                .params()
-                .for_each(|index| usage.params[index] = true);
+            size.params().for_each(|index| usage.params[index] = true);
         }
         Ok(Some(usage))
     }
@@ -136,13 +136,8 @@ impl Variant {
     }
 
     pub(crate) fn needs_binding(&self, index: usize) -> Result<Option<bool>, AbiError> {
-        let mut outputs = self
-            .0
-            .schema
-            .bindings
-            .iter()
-            .filter_map(|binding| binding.output.as_ref());
-        if outputs.any(|output| output.size.bindings().any(|mentioned| mentioned == index)) {
+        let mut mentioned = self.0.output_sizes().flat_map(SizeExpr::bindings);
+        if mentioned.any(|binding| binding == index) {
             return Ok(Some(true));
         }
         Ok(self
@@ -159,7 +154,21 @@ impl Variant {
     }
 }
 
+fn follows_own_append(schema: &Schema, index: usize) -> bool {
+    (schema.bindings[index].output.as_ref())
+        .filter(|output| !output.append && !output.is_capacity)
+        .and_then(|output| output.size.as_len())
+        .is_some_and(|source| {
+            schema.bindings[source].appends() || follows_own_append(schema, source)
+        })
+}
+
 impl Inner {
+    fn output_sizes(&self) -> impl Iterator<Item = &SizeExpr> {
+        let outputs = self.schema.bindings.iter();
+        outputs.filter_map(|binding| Some(&binding.output.as_ref()?.size))
+    }
+
     /// The binding of this name among the outputs, or among the inputs.
     pub(crate) fn index_of(&self, name: &str, is_output: bool) -> Result<usize, AbiError> {
         let of_role = || {
@@ -235,7 +244,7 @@ impl Inner {
         }
     }
 
-    /// What is bound in place of an input that is empty, or that the variant does not use.
+    /// What is bound in place of an empty buffer, or of an input that the variant does not use.
     pub(crate) fn stand_in(&self, index: usize) -> Result<Buffer, AbiError> {
         let bytes = self.element(index).map_or(64 * STAND_IN_BYTES, |element| {
             STAND_IN_BYTES.max(element.stride().into())

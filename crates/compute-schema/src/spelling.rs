@@ -161,6 +161,17 @@ impl ParamValue {
         }
     }
 
+    /// `number` as a value of the same type, unless that is an int and it does not fit one.
+    #[inline]
+    pub fn with_number(self, number: f64) -> Option<Self> {
+        match self {
+            Self::Float(_) => Some(Self::Float(number as f32)),
+            Self::Int(_) => {
+                (f64::from(number as i32) == number).then_some(Self::Int(number as i32))
+            }
+        }
+    }
+
     /// The word that holds it in the params uniform.
     pub fn to_bits(self) -> u32 {
         match self {

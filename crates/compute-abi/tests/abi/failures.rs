@@ -1,6 +1,6 @@
 //! Runs that are refused at the call, and runs that fail later.
 
-use compute_abi::{Column, RunArgs, Table};
+use compute_abi::{Column, CountRead, RunArgs, Table};
 use compute_gpu::{BufferDesc, ElementType};
 
 use crate::rig::{Rig, SRC, out};
@@ -134,4 +134,28 @@ fn a_failure_outlives_keep_partial_writes_and_copies() {
     assert!(rig.try_read(&arguments).is_err());
     arguments.write(&[4u32, 5], 0).unwrap();
     assert_eq!(rig.read(&arguments), [4, 5]);
+}
+
+#[test]
+fn counting_the_output_of_a_failed_run_fails() {
+    let mut rig = Rig::new();
+    let src = rig.words("src", &[1]);
+    let failed = rig
+        .tripler()
+        .run(RunArgs::new(1).input("src", &src).param("gain", 1.0))
+        .unwrap();
+    let mut count = CountRead::start(out(&failed)).unwrap();
+    rig.gpu.drain();
+    assert!(count.poll().unwrap_err().to_string().contains("`gain`"));
+}
+
+#[test]
+fn an_output_with_no_room_drops_what_is_stored_and_still_counts_it() {
+    let mut rig = Rig::new();
+    let (src, empty) = (rig.words("src", &[1, 2, 3]), rig.words("empty", &[]));
+    let kept = (rig.multiples("0").run(RunArgs::new(3).input("src", &src))).unwrap();
+    assert_eq!(rig.count(out(&kept)), (0, 3));
+    let tripled = (rig.tripler().run(RunArgs::new(3).input("src", &empty))).unwrap();
+    assert!(rig.read(out(&tripled)).is_empty());
+    assert_eq!(rig.gpu.client().failing().len(), 0);
 }

@@ -128,3 +128,20 @@ fn an_output_starts_as_zeros_even_in_the_memory_of_a_destroyed_one() {
         assert!(!out(&run).is_alive());
     }
 }
+
+#[test]
+fn the_profiler_counts_runs_under_their_shader() {
+    let mut rig = Rig {
+        gpu: compute_gpu::Headless::open(Default::default()).unwrap(),
+    };
+    let (tripler, src) = (rig.tripler(), rig.words("src", &[1, 2]));
+    rig.gpu.drain();
+    assert!(rig.gpu.client().gpu_frame().is_empty());
+    for _ in 0..3 {
+        tripler.run(RunArgs::new(2).input("src", &src)).unwrap();
+    }
+    rig.gpu.drain();
+    let timings = rig.gpu.client().gpu_frame();
+    let rows = Vec::from_iter(timings.iter().map(|row| (&*row.name, row.dispatches)));
+    assert_eq!(rows, [("compute.tripler", 3)]);
+}

@@ -213,14 +213,15 @@ impl Buffer {
 
     /// The one-word buffer that says how many elements were wanted, if this is an append output or
     /// is counted by one. No more than [`len`](Self::len) of them are live.
+    #[inline]
     pub fn live_count(&self) -> Option<Buffer> {
-        self.0.live_count.lock().clone().map(Self)
+        self.0.live_count().map(Self)
     }
 
     /// Gives it a counter, or takes it away. The buffer owns its counter, so an earlier one is destroyed.
     pub fn set_live_count(&self, counter: Option<&Buffer>) {
         let new = counter.map(|counter| counter.0.clone());
-        let old = std::mem::replace(&mut *self.0.live_count.lock(), new).map(Self);
+        let old = self.0.replace_live_count(new).map(Self);
         old.filter(|old| Some(old) != counter)
             .inspect(Self::destroy);
     }

@@ -100,6 +100,11 @@ pub(super) fn capture(
     }
 
     let mut params = calls.params.words.clone();
+    if let (Grid::Run { n, .. }, Some(last)) = (grid, schema.params.last())
+        && last.name == compute_wgsl::RUN_COUNT_PARAM
+    {
+        params[schema.params.len() - 1] = n;
+    }
     for (name, value) in &call.params {
         match super::params::place(schema, name, *value) {
             Some((index, bits)) => params[index] = bits,

@@ -21,7 +21,7 @@ pub enum Workgroups {
     /// As many as cover `n` invocations, for a shader in run mode. With `n` of 0 nothing runs, and
     /// that is no failure.
     Run {
-        /// The number of invocations.
+        /// The number of invocations, which the shader reads as `zero_n()`.
         n: u32,
         /// Bit i marks the resource at position i as an output. If the run fails, reading its
         /// outputs fails, and so does every run that takes them as inputs.

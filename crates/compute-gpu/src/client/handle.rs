@@ -12,7 +12,9 @@ pub(super) struct Handle {
     pub(super) id: ResourceId,
     pub(super) spec: Arc<Spec>,
     /// The counter that says how much of a buffer is live. It is destroyed with the buffer.
-    pub(super) live_count: parking_lot::Mutex<Option<Arc<Handle>>>,
+    live_count: parking_lot::Mutex<Option<Arc<Handle>>>,
+    /// Spares the buffers that never had a counter its lock, which a run would take several times.
+    was_ever_counted: AtomicBool,
     /// Changed only under the recorder's lock, so it agrees with the order of the commands.
     alive: AtomicBool,
     /// Weak because the recorder holds every live handle.
@@ -45,6 +47,7 @@ impl Handle {
             id,
             spec,
             live_count: None.into(),
+            was_ever_counted: false.into(),
             alive: true.into(),
             shared: Arc::downgrade(shared),
         });
@@ -55,6 +58,22 @@ impl Handle {
     #[inline]
     pub(super) fn is_alive(&self) -> bool {
         self.alive.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn live_count(&self) -> Option<Arc<Handle>> {
+        let may_have_one = self.was_ever_counted.load(Ordering::Acquire);
+        may_have_one.then(|| self.live_count.lock().clone())?
+    }
+
+    /// Gives the counter that it had.
+    #[inline]
+    pub(super) fn replace_live_count(&self, counter: Option<Arc<Handle>>) -> Option<Arc<Handle>> {
+        if counter.is_some() {
+            self.was_ever_counted.store(true, Ordering::Release);
+        }
+        let may_have_one = self.was_ever_counted.load(Ordering::Acquire);
+        may_have_one.then(|| std::mem::replace(&mut *self.live_count.lock(), counter))?
     }
 
     pub(super) fn check_alive(&self) -> Result<(), CallError> {
@@ -96,7 +115,7 @@ impl Handle {
     }
 
     pub(super) fn destroy(&self) {
-        let counter = self.live_count.lock().take();
+        let counter = self.replace_live_count(None);
         counter.inspect(|counter| counter.destroy());
         let Some(shared) = self.shared.upgrade() else {
             return self.alive.store(false, Ordering::Relaxed);

@@ -106,10 +106,7 @@ pub(super) fn place(schema: &Schema, name: &str, value: f64) -> Option<(usize, u
 /// `value` as a param of the same type as `like`, if it is one.
 #[inline]
 pub(crate) fn param_bits(like: ParamValue, value: f64) -> Option<u32> {
-    match like {
-        ParamValue::Int(_) => (f64::from(value as i32) == value).then_some(value as i32 as u32),
-        _ => Some((value as f32).to_bits()),
-    }
+    like.with_number(value).map(ParamValue::to_bits)
 }
 
 /// The inverse of [`param_bits`].

@@ -13,37 +13,34 @@ use super::{output, yielding};
 
 struct ComputeRun(Run);
 
+/// The run, or else nothing and the inputs that are functions, of which there may be none.
 #[inline]
 fn attempt(
     this: &ComputeVariant,
-    RunOptions { args, mut lazy }: RunOptions,
-) -> Result<Either<ComputeRun, Vec<String>>> {
+    RunOptions { args, lazy }: &mut RunOptions,
+) -> Result<(Option<ComputeRun>, Option<Vec<String>>)> {
     if !lazy.is_empty() {
         // An unknown name comes first, so that it is refused before any function is called.
         let bindings = &this.kernel.schema().bindings;
         lazy.sort_by_key(|name| bindings.iter().position(|binding| binding.name == **name));
-        return Ok(Either::Right(lazy));
+        return Ok((None, Some(std::mem::take(lazy))));
     }
-    match this.variant.run(&args) {
-        Ok(run) => Ok(Either::Left(ComputeRun(run))),
-        Err(AbiError::UsagePending) => Ok(Either::Right(lazy)),
+    match this.variant.run(args) {
+        Ok(run) => Ok((Some(ComputeRun(run)), None)),
+        Err(AbiError::UsagePending) => Ok((None, Some(Vec::new()))),
         Err(error) => Err(refuse(error)),
     }
 }
 
 pub(super) fn function(lua: &Lua, next_frame: Function) -> Result<Function> {
     type This = Either<UserDataRef<ComputeVariant>, Value>;
-    // Gives the run, or else nil and the inputs that are functions, of which there may be none.
-    let try_run = lua.create_function(|_, (this, RunArgument(options)): (This, RunArgument)| {
+    let try_run = lua.create_function(|_, (this, mut options): (This, RunArgument)| {
         within("run", || {
             let this = match this {
                 Either::Left(variant) => variant,
                 Either::Right(other) => program::variant_of(&other)?,
             };
-            Ok(match attempt(&this, options?)? {
-                Either::Left(run) => (Some(run), None),
-                Either::Right(lazy) => (None, Some(lazy)),
-            })
+            attempt(&this, options.0.as_mut().map_err(|error| error.clone())?)
         })
     })?;
     let needs = yielding::function(

@@ -28,13 +28,11 @@ impl FromLua for RunArgument {
 
     #[inline]
     unsafe fn from_stack(index: c_int, lua: &RawLua) -> Result<Self> {
+        let (mut args, lazy) = (RunArgs::default(), Vec::new());
         // SAFETY: mlua calls this with a valid index into the running thread's stack.
         Ok(Self(unsafe {
-            match stack::read(index, lua, read_quickly) {
-                Some(args) => Ok(RunOptions {
-                    args,
-                    lazy: Vec::new(),
-                }),
+            match stack::read(index, lua, |options| read_quickly(options, &mut args)) {
+                Some(()) => Ok(RunOptions { args, lazy }),
                 None => read(&Value::from_stack(index, lua)?),
             }
         }))
@@ -55,7 +53,7 @@ fn read(options: &Value) -> Result<RunOptions> {
     let [n, inputs, params, outputs, keep] = args::options("the argument", options, keys)?;
     let mut run = match output::find("`n`", &n)? {
         Some(live) => RunArgs::over(&live),
-        None if args::as_number(&n).is_some() => RunArgs::new(args::whole("`n`", &n)?),
+        None if args::as_number(&n).is_some() => RunArgs::new(args::word("`n`", &n)?.into()),
         None => return Err(args::wrong("`n`", "a count or an append output", &n)),
     };
     let mut lazy = Vec::new();
@@ -92,13 +90,14 @@ fn read(options: &Value) -> Result<RunOptions> {
 
 /// Reads the usual shapes, and leaves anything unusual or wrong to [`read`].
 #[inline]
-fn read_quickly(options: &Slot<'_>) -> Option<RunArgs> {
-    let mut run = options.field(b"n", |n| match n.number() {
-        Some(count) => args::as_whole(count).map(RunArgs::new),
-        None => with_buffer(n, RunArgs::over),
-    })?;
+fn read_quickly(options: &Slot<'_>, run: &mut RunArgs) -> Option<()> {
+    let mut has_n = false;
     options.entries(|key, value| match key.bytes()? {
-        b"n" => Some(()),
+        b"n" => {
+            has_n = true;
+            let count = value.word().map(|count| _ = run.set_n(count.into()));
+            count.or_else(|| with_buffer(value, |live| _ = run.set_over(live)))
+        }
         b"inputs" => value.entries(|name, input| {
             let name = name.text()?;
             let mut add = |buffer: &Buffer| _ = run.input(name, buffer);
@@ -125,7 +124,7 @@ fn read_quickly(options: &Slot<'_>) -> Option<RunArgs> {
         }),
         _ => None,
     })?;
-    Some(run)
+    has_n.then_some(())
 }
 
 #[inline]

@@ -118,19 +118,6 @@ impl Slot<'_> {
         Some(())
     }
 
-    /// What `read` makes of a table's value for `name`.
-    #[inline]
-    pub(super) fn field<T>(&self, name: &[u8], read: impl Fn(&Self) -> Option<T>) -> Option<T> {
-        let mut found = None;
-        self.entries(|key, value| {
-            if key.bytes()? == name {
-                found = Some(read(value)?);
-            }
-            Some(())
-        })?;
-        found
-    }
-
     /// Visits a list whose keys come in order, counting from 0, and gives its length.
     #[inline]
     pub(super) fn items(&self, mut visit: impl FnMut(usize, &Self) -> Option<()>) -> Option<usize> {

@@ -12,7 +12,7 @@ use crate::Bench;
 use crate::report::Row;
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
-    let mut rows = vec![runs::cached(bench)?];
+    let mut rows = Vec::from(runs::cached(bench)?);
     rows.extend(generated::measure(bench)?);
     rows.push(runs::allocations(bench)?);
     Ok(rows)

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use anyhow::{Context, Result, ensure};
 use compute::abi::{RunArgs, Variant};
+use compute::luau::sandbox::Sandbox;
 use compute::{Buffer, Dispatch};
 
 use crate::Bench;
@@ -31,7 +32,7 @@ fn accumulator(bench: &Bench, buffers: usize) -> Result<(Host<'_>, Variant)> {
 }
 
 /// CPU time from call to submit, with reused outputs.
-pub(super) fn cached(bench: &Bench) -> Result<Row> {
+pub(super) fn cached(bench: &Bench) -> Result<[Row; 2]> {
     let (host, variant) = accumulator(bench, 2 * OUTPUTS)?;
     let (shader, buffers) = (host.shader.clone(), host.buffers.clone());
     let (outputs, inputs) = buffers.split_at(OUTPUTS);
@@ -58,17 +59,36 @@ pub(super) fn cached(bench: &Bench) -> Result<Row> {
         shader.dispatch(&Dispatch::new(1).bind(src).bind(dst))?;
         Ok(())
     };
+    let script = |mode: &str| {
+        let arguments = [mode.into(), RUNS.to_string()];
+        (host.borrow()).script(include_str!("../../scripts/run.luau"), &arguments)
+    };
+    let (mut runs, mut dispatches) = (script("run")?, script("dispatch")?);
+    let step = |script: &mut Sandbox| {
+        bench.time_frame(|| {
+            script.step()?;
+            host.borrow_mut().submit();
+            Ok(())
+        })
+    };
     let frames = medians(
         bench.rounds,
-        [&mut || frame(&run), &mut || frame(&dispatch)],
+        [
+            &mut || frame(&run),
+            &mut || frame(&dispatch),
+            &mut || step(&mut runs),
+            &mut || step(&mut dispatches),
+        ],
     )?;
     host.into_inner()
         .check(OUTPUTS, frames.len() * bench.runs() * RUNS / OUTPUTS)?;
 
-    let [run, dispatch] = frames.map(|frame| frame / RUNS as f64);
-    Ok(Row::new("cached run with reused outputs", run, "us")
-        .beside("plain dispatch", dispatch)
-        .at_most(1.5))
+    let micros = frames.map(|frame| frame / RUNS as f64);
+    Ok([("Rust", 0), ("Luau", 2)].map(|(from, at)| {
+        Row::new(format!("cached run from {from}"), micros[at], "us")
+            .beside("plain dispatch", micros[at + 1])
+            .at_most(1.5)
+    }))
 }
 
 /// GPU buffers, over frames that each allocate an output, read it and destroy it.

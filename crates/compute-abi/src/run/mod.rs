@@ -1,0 +1,60 @@
+//! A run: its inputs checked, its outputs sized and made, and one dispatch queued.
+
+mod counts;
+mod planner;
+mod queue;
+
+use compute_gpu::Buffer;
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use crate::{AbiError, RunArgs, Variant};
+use planner::Planner;
+
+/// The outputs of a run, which later runs can take at once.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    outputs: SmallVec<[(SmolStr, Buffer); 2]>,
+    allocated: Vec<Buffer>,
+}
+
+impl Run {
+    /// Each output's name and buffer, in the order of `bindings.yaml`.
+    pub fn outputs(&self) -> &[(SmolStr, Buffer)] {
+        &self.outputs
+    }
+
+    /// The output of this name.
+    pub fn output(&self, name: &str) -> Option<&Buffer> {
+        self.outputs
+            .iter()
+            .find(|(output, _)| output == name)
+            .map(|(_, buffer)| buffer)
+    }
+
+    /// Frees the outputs that the run made. Reused ones stay.
+    pub fn destroy(&self) {
+        self.allocated.iter().for_each(Buffer::destroy);
+    }
+}
+
+impl Variant {
+    /// Queues a run. If it then fails, the shader's status says why, its outputs cannot be read, and
+    /// runs that take them fail too.
+    pub fn run(&self, args: &RunArgs) -> Result<Run, AbiError> {
+        let mut planner = Planner::new(self, args)?;
+        let mut run = Run::default();
+        match planner
+            .make_outputs(&mut run)
+            .and_then(|()| planner.start_counts(false))
+            .and_then(|()| planner.queue())
+            .and_then(|()| planner.start_counts(true))
+        {
+            Ok(()) => Ok(run),
+            Err(error) => {
+                run.destroy();
+                Err(error)
+            }
+        }
+    }
+}

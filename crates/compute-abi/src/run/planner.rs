@@ -1,0 +1,186 @@
+//! Checks a run's arguments, and makes its outputs.
+
+use std::borrow::Cow;
+
+use compute_gpu::{Buffer, BufferDesc, CallError};
+use compute_schema::{ParamValue, SizeInputs};
+use compute_wgsl::RUN_COUNT_PARAM;
+use smallvec::{SmallVec, smallvec};
+
+use super::Run;
+use crate::variant::Inner;
+use crate::{AbiError, RunArgs, Variant};
+
+pub(super) struct Planner<'a> {
+    pub(super) variant: &'a Inner,
+    pub(super) args: &'a RunArgs,
+    pub(super) n: u32,
+    /// By binding. Outputs are `None` until they are made.
+    pub(super) bound: SmallVec<[Option<Cow<'a, Buffer>>; 4]>,
+    /// By param: the values that were set on the shader or given to the run.
+    pub(super) values: SmallVec<[Option<f64>; 4]>,
+}
+
+impl<'a> Planner<'a> {
+    /// Does every check that needs nothing made.
+    pub(super) fn new(handle: &'a Variant, args: &'a RunArgs) -> Result<Self, AbiError> {
+        let variant = &*handle.0;
+        let schema = &variant.schema;
+        let n = u32::try_from(args.n).map_err(|_| AbiError::TooManyInvocations { n: args.n })?;
+        args.over.iter().try_for_each(check_alive)?;
+
+        let mut bound: SmallVec<[_; 4]> = smallvec![None; schema.bindings.len()];
+        for (given, is_output) in [(&args.inputs[..], false), (&args.outputs[..], true)] {
+            for (name, buffer) in given {
+                let index = variant.index_of(name, is_output)?;
+                check_alive(buffer)?;
+                variant.check_type(index, buffer)?;
+                let resets_n =
+                    || schema.bindings[index].appends() && args.over.as_ref() == Some(buffer);
+                if is_output && (args.inputs.iter().any(|(_, input)| input == buffer) || resets_n())
+                {
+                    return Err(AbiError::OutputIsInput {
+                        name: name.to_string(),
+                        key: buffer.key().clone(),
+                    });
+                }
+                bound[index] = Some(Cow::Borrowed(buffer));
+            }
+        }
+        for name in &args.keep {
+            let index = variant.index_of(name, true)?;
+            if !schema.bindings[index].appends() || bound[index].is_none() {
+                return Err(AbiError::NothingToKeep {
+                    name: name.to_string(),
+                });
+            }
+        }
+        for (index, binding) in schema.bindings.iter().enumerate() {
+            if bound[index].is_none() && binding.output.is_none() {
+                if handle.needs_binding(index)?.ok_or(AbiError::UsagePending)? {
+                    return Err(AbiError::MissingInput {
+                        name: binding.name.clone(),
+                    });
+                }
+                bound[index] = Some(Cow::Owned(variant.stand_in(index)?));
+            }
+        }
+
+        if args.params.iter().any(|(name, _)| name == RUN_COUNT_PARAM) {
+            return Err(AbiError::UnknownName {
+                role: "param",
+                name: RUN_COUNT_PARAM.into(),
+                known: "give the count as `n`".into(),
+            });
+        }
+        let mut values: SmallVec<[_; 4]> = smallvec![None; schema.params.len()];
+        let mut set = |name: &str, value| {
+            if let Some(index) = schema.param_index(name) {
+                values[index] = Some(value);
+            }
+        };
+        // The run's own count is always among the params.
+        if schema.params.len() > 1 {
+            variant.owner.for_each_set_param(&mut set);
+            args.params
+                .iter()
+                .for_each(|(name, value)| set(name, *value));
+        }
+        Ok(Self {
+            variant,
+            args,
+            n,
+            bound,
+            values,
+        })
+    }
+
+    pub(super) fn make_outputs(&mut self, run: &mut Run) -> Result<(), AbiError> {
+        let bindings = &self.variant.schema.bindings;
+        for &index in &self.variant.output_order {
+            let (Some(output), None) = (&bindings[index].output, &self.bound[index]) else {
+                continue;
+            };
+            let name = &bindings[index].name;
+            output
+                .size
+                .params()
+                .try_for_each(|param| self.check_whole(param))?;
+            let len = output
+                .size
+                .evaluate(self)
+                .map_err(|source| AbiError::Size {
+                    name: name.clone(),
+                    source: source.into(),
+                })?;
+            let desc = BufferDesc::new(self.variant.element(index)?.clone(), len)
+                .readback()
+                .recycled();
+            let made = self
+                .variant
+                .owner
+                .create_buffer(name, desc)
+                .map_err(|source| AbiError::Output {
+                    name: name.clone(),
+                    source,
+                })?;
+            run.allocated.push(made.clone());
+            self.bound[index] = Some(Cow::Owned(made));
+        }
+        for (index, buffer) in self.bound.iter().enumerate() {
+            if let (Some(_), Some(buffer)) = (&bindings[index].output, buffer.as_deref()) {
+                let name = self.variant.names[index].clone();
+                run.outputs.push((name, buffer.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    /// A size is worked out before the dispatch checks its params.
+    fn check_whole(&self, param: usize) -> Result<(), AbiError> {
+        match self.values[param] {
+            Some(value) if ParamValue::Int(0).with_number(value).is_none() => {
+                Err(AbiError::SizeParam {
+                    name: self.variant.schema.params[param].name.clone(),
+                    value,
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl SizeInputs for Planner<'_> {
+    fn n(&self) -> u64 {
+        self.n.into()
+    }
+
+    fn len_of(&self, binding: usize) -> u64 {
+        self.bound[binding].as_deref().map_or(0, Buffer::len)
+    }
+
+    fn param(&self, param: usize) -> i32 {
+        match (
+            self.values[param],
+            self.variant.schema.params[param].default,
+        ) {
+            (Some(value), _) => value as i32,
+            (None, ParamValue::Int(default)) => default,
+            (None, _) => 0,
+        }
+    }
+}
+
+fn check_alive(buffer: &Buffer) -> Result<(), CallError> {
+    let counter = buffer.live_count();
+    match [buffer]
+        .into_iter()
+        .chain(&counter)
+        .find(|buffer| !buffer.is_alive())
+    {
+        Some(gone) => Err(CallError::Destroyed {
+            key: gone.key().clone(),
+        }),
+        None => Ok(()),
+    }
+}
