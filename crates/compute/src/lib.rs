@@ -24,6 +24,7 @@ pub use compute_gpu as gpu;
 pub use compute_luau as luau;
 pub use compute_observe as observe;
 pub use compute_runtime as runtime;
+pub use compute_scene as scene;
 pub use compute_schema as schema;
 pub use compute_wgsl as wgsl;
 

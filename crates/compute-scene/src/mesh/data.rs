@@ -1,0 +1,183 @@
+//! A mesh as plain lists, and what can be wrong with them.
+
+use glam::{DVec3, Vec3};
+
+use super::VertexLayout;
+
+/// Triangles, and their vertices' attributes. An attribute has one item for each position.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MeshData {
+    /// Where the vertices are.
+    pub positions: Vec<[f32; 3]>,
+    /// Three for each triangle, from 0. Without them, each three vertices in a row are one.
+    pub indices: Option<Vec<u32>>,
+    /// Without them, those of [`computed_normals`](Self::computed_normals).
+    pub normals: Option<Vec<[f32; 3]>>,
+    /// The handedness is in `w`. Without them, each is some direction across its normal.
+    pub tangents: Option<Vec<[f32; 4]>>,
+    /// Without them, zeros.
+    pub uvs: Option<Vec<[f32; 2]>>,
+    /// Without them, opaque white.
+    pub colors: Option<Vec<[f32; 4]>>,
+    /// The node of a model that each vertex came from. Without them, zeros.
+    pub node_indices: Option<Vec<u32>>,
+    /// How to store them.
+    pub layout: VertexLayout,
+}
+
+/// Why lists make no mesh. Vertices, triangles and indices count from 0.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum MeshError {
+    #[error("a mesh needs at least one triangle")]
+    Empty,
+    #[error("there are {count} {what}, and triangles take three each")]
+    PartTriangle { what: &'static str, count: usize },
+    #[error("`{attribute}` has values for {given} vertices, and `positions` for {vertices}")]
+    UnequalLengths {
+        attribute: &'static str,
+        given: usize,
+        vertices: usize,
+    },
+    #[error(
+        "triangle {triangle} has the index {index}, and there are {vertices} vertices, counted from 0"
+    )]
+    IndexOutOfRange {
+        triangle: usize,
+        index: u32,
+        vertices: usize,
+    },
+    #[error("`{attribute}` of vertex {vertex} holds {value}, which is not a finite number")]
+    NotFinite {
+        attribute: &'static str,
+        vertex: usize,
+        value: f32,
+    },
+    #[error(
+        "`{attribute}` of vertex {vertex} holds {value}, and the packed layout stores {least} to 1; use the full layout"
+    )]
+    CannotPack {
+        attribute: &'static str,
+        vertex: usize,
+        value: f32,
+        least: f32,
+    },
+}
+
+/// Rounding in whatever made a unit vector is no reason to refuse it.
+const PACKING_SLACK: f32 = 1e-3;
+
+impl MeshData {
+    /// Positions alone.
+    pub fn new(positions: Vec<[f32; 3]>) -> Self {
+        Self {
+            positions,
+            ..Self::default()
+        }
+    }
+
+    /// The vertices of each triangle.
+    pub fn triangles(&self) -> impl ExactSizeIterator<Item = [u32; 3]> {
+        let corners = self.indices.as_ref().map_or(self.positions.len(), Vec::len);
+        let vertex = |corner: usize| {
+            self.indices
+                .as_ref()
+                .map_or(corner as u32, |all| all[corner])
+        };
+        (0..corners / 3).map(move |triangle| [0, 1, 2].map(|corner| vertex(3 * triangle + corner)))
+    }
+
+    /// Finds the first thing that is wrong. Triangles with no area are allowed.
+    pub fn check(&self) -> Result<(), MeshError> {
+        let vertices = self.positions.len();
+        let (what, count) = match &self.indices {
+            Some(indices) => ("indices", indices.len()),
+            None => ("vertices and no indices", vertices),
+        };
+        if count == 0 {
+            return Err(MeshError::Empty);
+        }
+        if count % 3 != 0 {
+            return Err(MeshError::PartTriangle { what, count });
+        }
+        let mut indices = self.indices.iter().flatten().copied().enumerate();
+        if let Some((corner, index)) = indices.find(|&(_, index)| index as usize >= vertices) {
+            return Err(MeshError::IndexOutOfRange {
+                triangle: corner / 3,
+                index,
+                vertices,
+            });
+        }
+        self.check_numbers("positions", Some(&self.positions), None)?;
+        self.check_numbers("normals", self.normals.as_deref(), Some(-1.0))?;
+        self.check_numbers("tangents", self.tangents.as_deref(), Some(-1.0))?;
+        self.check_numbers("uvs", self.uvs.as_deref(), Some(0.0))?;
+        self.check_numbers("colors", self.colors.as_deref(), Some(0.0))?;
+        (self.node_indices.as_ref())
+            .map_or(Ok(()), |all| self.check_length("node_indices", all.len()))
+    }
+
+    /// For each vertex, the mean of its counter-clockwise triangles' normals, weighted by their
+    /// areas. One that has none points up.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of range, which [`check`](Self::check) finds.
+    pub fn computed_normals(&self) -> Vec<[f32; 3]> {
+        let mut sums = vec![DVec3::ZERO; self.positions.len()];
+        for corners in self.triangles() {
+            let [a, b, c] = corners.map(|at| Vec3::from(self.positions[at as usize]).as_dvec3());
+            for at in corners {
+                sums[at as usize] += (b - a).cross(c - a);
+            }
+        }
+        let unit = |sum: DVec3| sum.normalize_or(DVec3::Y).as_vec3().to_array();
+        sums.into_iter().map(unit).collect()
+    }
+
+    fn check_length(&self, attribute: &'static str, given: usize) -> Result<(), MeshError> {
+        let vertices = self.positions.len();
+        (given == vertices)
+            .then_some(())
+            .ok_or(MeshError::UnequalLengths {
+                attribute,
+                given,
+                vertices,
+            })
+    }
+
+    /// `least` is the smallest value that the packed layout has for this attribute, if it packs it.
+    fn check_numbers<const N: usize>(
+        &self,
+        attribute: &'static str,
+        items: Option<&[[f32; N]]>,
+        least: Option<f32>,
+    ) -> Result<(), MeshError> {
+        let Some(items) = items else { return Ok(()) };
+        self.check_length(attribute, items.len())?;
+        let least = least.filter(|_| self.layout == VertexLayout::Packed);
+        for (at, &value) in items.as_flattened().iter().enumerate() {
+            let vertex = at / N;
+            if !value.is_finite() {
+                return Err(MeshError::NotFinite {
+                    attribute,
+                    vertex,
+                    value,
+                });
+            }
+            if let Some(least) = least
+                && !(least - PACKING_SLACK..=1.0 + PACKING_SLACK).contains(&value)
+            {
+                return Err(MeshError::CannotPack {
+                    attribute,
+                    vertex,
+                    value,
+                    least,
+                });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,7 @@
+//! Meshes.
+
+mod data;
+mod layout;
+
+pub use data::{MeshData, MeshError};
+pub use layout::VertexLayout;
