@@ -1,9 +1,10 @@
 //! The plain data that crosses from the call side to the render side.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use compute_observe::ResourceKind;
-use compute_schema::Schema;
+use compute_schema::{Binding, BindingKind, Schema, Supplied};
 use compute_wgsl::{Diagnostics, Shader};
 use crossbeam_channel::{Receiver, Sender};
 use smallvec::SmallVec;
@@ -11,6 +12,7 @@ use smol_str::SmolStr;
 
 use crate::client::ReadbackSender;
 use crate::spec::Spec;
+use crate::{DispatchFailure, Object};
 
 /// Names a resource. Never reused, so a late command cannot reach a newer resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,7 +62,8 @@ pub(crate) type ResourceIds = SmallVec<[ResourceId; 6]>;
 pub(crate) type ParamWords = SmallVec<[u32; 4]>;
 
 pub(crate) enum Command {
-    Create(ResourceId, Arc<Spec>),
+    /// With the object, if it is a host's.
+    Create(ResourceId, Arc<Spec>, Option<Box<Object>>),
     Destroy {
         id: ResourceId,
         /// Its size, if it was made in the same batch: its memory is not free again until that has run.
@@ -99,6 +102,7 @@ pub(crate) enum Command {
         pair: ResourceId,
         only_if_written: bool,
     },
+    Encode(Box<HostWork>),
     Release(ProgramId),
     /// The values of params that the latest schema has no place for, and an older program may.
     SetLeftoverParams(ProgramId, Vec<(SmolStr, f64)>),
@@ -133,6 +137,7 @@ impl Command {
                 visit(from.buffer);
                 visit(to.buffer);
             }
+            Self::Encode(work) => work.resources.iter().copied().for_each(visit),
             Self::Dispatch(dispatch) => {
                 dispatch.resources.iter().copied().for_each(&mut visit);
                 if let Grid::Indirect(place) = dispatch.grid {
@@ -167,6 +172,13 @@ impl Command {
     }
 }
 
+pub(crate) struct HostWork {
+    pub(crate) resources: Vec<ResourceId>,
+    pub(crate) work: Encoding,
+}
+
+pub(crate) type Encoding = Box<dyn FnOnce(&mut wgpu::CommandEncoder, &[Object]) + Send>;
+
 /// A byte offset in a buffer, a multiple of four.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
@@ -196,6 +208,13 @@ pub(crate) struct DispatchCommand {
     pub(crate) irregular: Option<Box<Irregular>>,
 }
 
+impl DispatchCommand {
+    #[inline]
+    pub(crate) fn placing(&self) -> Option<&Arc<Placing>> {
+        self.irregular.as_ref()?.placing.as_ref()
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Grid {
     Direct([u32; 3]),
@@ -214,12 +233,58 @@ pub(crate) struct Irregular {
     /// The target's name, when a bound resource is absent and its id cannot give it.
     pub(crate) target: Option<Arc<str>>,
     pub(crate) fault: Option<Fault>,
+    pub(crate) placing: Option<Arc<Placing>>,
     pub(crate) unplaced_params: Vec<(SmolStr, f64)>,
+}
+
+/// How a call's resources find their slots, when they are not simply in order. Only the render side
+/// knows which program will run, so it places them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Placing {
+    /// The target's name in status records.
+    pub(crate) target: Option<Arc<str>>,
+    /// By place in the call's list, as far as any has a slot of its own.
+    pub(crate) slots: Vec<Option<SlotName>>,
+    pub(crate) is_pass: bool,
+    /// Set when a dispatch that can write its `vertices` binding has run.
+    pub(crate) wrote_vertices: Option<Arc<AtomicBool>>,
+    /// Why it must fail, whatever the program.
+    pub(crate) refusal: Option<DispatchFailure>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum SlotName {
+    Authors(SmolStr),
+    Supplied(Supplied),
+}
+
+impl Placing {
+    pub(crate) fn slot_at(&self, position: usize) -> Option<&SlotName> {
+        self.slots.get(position)?.as_ref()
+    }
+
+    /// The binding that the call's resource at `position` is for, if `schema` has it.
+    pub(crate) fn binding_at(&self, position: usize, schema: &Schema) -> Option<usize> {
+        let mut bindings = schema.bindings.iter();
+        let is_mesh = |binding: &Binding| matches!(binding.kind, BindingKind::Vertices(_));
+        match self.slot_at(position) {
+            Some(SlotName::Authors(name)) => bindings.position(|binding| binding.name == *name),
+            Some(SlotName::Supplied(Supplied::Vertices | Supplied::VertexLayout)) => {
+                bindings.position(is_mesh)
+            }
+            Some(_) => bindings.position(|it| it.kind == BindingKind::AccelerationStructure),
+            None => {
+                let before = (0..position).filter(|&at| self.slot_at(at).is_none());
+                let mut others = bindings.enumerate().filter(|(_, it)| !is_mesh(it));
+                others.nth(before.count()).map(|(index, _)| index)
+            }
+        }
+    }
 }
 
 /// The first resource of a call that cannot be bound, whatever the program.
 pub(crate) struct Fault {
-    /// Its place in the call's list, or `None` for the indirect buffer.
+    /// The binding that it was for, or `None` for the indirect buffer.
     pub(crate) position: Option<usize>,
     pub(crate) key: Arc<str>,
     pub(crate) problem: Problem,

@@ -4,7 +4,10 @@ use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, Waker};
 
+use compute_schema::RayBackend;
 use compute_wgsl::Profile;
+
+const RAY_QUERY: wgpu::Features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
 
 /// How [`open_device`] chooses.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,12 +15,25 @@ use compute_wgsl::Profile;
 pub struct DeviceOptions {
     /// Ask for WebGPU's guaranteed limits and no optional feature, whatever the adapter has.
     pub portable: bool,
+    /// Trace rays in WGSL even if the adapter has ray queries.
+    pub software_rays: bool,
 }
 
 impl DeviceOptions {
     /// The options with [`portable`](Self::portable) set as given.
     pub fn portable(portable: bool) -> Self {
-        Self { portable }
+        Self {
+            portable,
+            ..Self::default()
+        }
+    }
+
+    /// The same, with [`software_rays`](Self::software_rays) set as given.
+    pub fn software_rays(self, software_rays: bool) -> Self {
+        Self {
+            software_rays,
+            ..self
+        }
     }
 }
 
@@ -77,6 +93,13 @@ pub fn open_device(options: DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue)
     if !options.portable {
         descriptor.required_features = adapter.features() & optional_features();
         descriptor.required_limits = adapter.limits();
+        if !options.software_rays && adapter.features().contains(RAY_QUERY) {
+            descriptor.required_features |= RAY_QUERY;
+            // SAFETY: this accepts that wgpu may not catch every misuse of ray queries. Generated code
+            // refuses the rays that have no defined result, as naga's own checks do for an author's,
+            // and structures are built only from finite triangles and invertible transforms.
+            descriptor.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
+        }
     }
     pollster::block_on(adapter.request_device(&descriptor)).map_err(|source| DeviceError::Refused {
         adapter: adapter.get_info().name,
@@ -92,6 +115,15 @@ pub fn profile_of(device: &wgpu::Device) -> Profile {
         device.features(),
         wgpu::DownlevelFlags::empty(),
     );
+    let ray_limits = [
+        limits.max_blas_geometry_count,
+        limits.max_blas_primitive_count,
+        limits.max_tlas_instance_count,
+        limits.max_acceleration_structures_per_shader_stage,
+    ];
+    if device.features().contains(RAY_QUERY) && !ray_limits.contains(&0) {
+        profile.rays = RayBackend::Hardware;
+    }
     profile.max_workgroup_size = [
         limits.max_compute_workgroup_size_x,
         limits.max_compute_workgroup_size_y,

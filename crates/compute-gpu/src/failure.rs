@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use compute_wgsl::Diagnostics;
 
+use crate::spec::{Form, Spec};
+
 /// Why a compile produced no program.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -51,13 +53,15 @@ pub enum DispatchFailure {
     #[error("slot `{slot}` is a storage texture, and '{key}' was made without `storage = true`")]
     NotStorage { slot: String, key: Arc<str> },
     #[error(
-        "slot `{slot}` samples the class `{wanted}`, and '{key}' is {format}, whose class is `float`"
+        "slot `{slot}` samples the class `{wanted}`, and '{key}' is {format}, whose class is `{given}`; declare it with {fix}"
     )]
     SampleClass {
         slot: String,
         wanted: &'static str,
         key: Arc<str>,
         format: &'static str,
+        given: &'static str,
+        fix: String,
     },
     #[error(
         "slot `{slot}` was given '{key}', a linear sampler, and samples {texture}, which {why}; use `filter = \"nearest\"`"
@@ -77,8 +81,24 @@ pub enum DispatchFailure {
         key: Arc<str>,
         cause: Arc<DispatchFailure>,
     },
-    #[error("{place} names the scene's depth, and nothing renders a scene")]
-    NoScene { place: String },
+    #[error("{place} names '{key}', and nothing feeds that channel; {fix}")]
+    NoChannel {
+        place: String,
+        key: Arc<str>,
+        fix: &'static str,
+    },
+    #[error(
+        "slot `{slot}` traces the scene, and ray tracing is off; call renderer.setRaytrace(true)"
+    )]
+    RaysOff { slot: String },
+    #[error("the dispatch was given a mesh, and no binding of the shader is of kind `vertices`")]
+    NoVerticesBinding,
+    #[error("the shader has no binding `{name}` for a resource; {known}")]
+    UnknownBinding { name: String, known: String },
+    #[error("nothing is bound to slot `{slot}`")]
+    Unbound { slot: String },
+    #[error("{0}")]
+    Scene(Arc<str>),
     #[error("the shader's bindings take {expected} ({slots}), and the dispatch gave {given}")]
     WrongCount {
         expected: usize,
@@ -175,6 +195,28 @@ pub enum DispatchFailure {
     ParamNotInt { name: String, value: f64 },
     #[error("the device refused the work: {0}")]
     Device(Arc<str>),
+}
+
+impl DispatchFailure {
+    /// `texture` is of another class than `wanted`.
+    pub(crate) fn sample_class(slot: &str, wanted: &'static str, texture: &Spec) -> Self {
+        let (format, given) = match &texture.form {
+            Form::Imported(imported) => (imported.format_tag(), imported.class()),
+            Form::Texture(shape) => (shape.format.tag(), "float"),
+            _ => unreachable!("only a texture has a class"),
+        };
+        Self::SampleClass {
+            slot: slot.into(),
+            wanted,
+            key: texture.key.clone(),
+            format,
+            given,
+            fix: match given {
+                "depth" => "`kind: texture_depth`".into(),
+                _ => format!("`kind: texture2d, sample: {given}`"),
+            },
+        }
+    }
 }
 
 /// wgpu's message with its causes, on one line.

@@ -12,6 +12,7 @@ mod failure;
 mod headless;
 mod limits;
 mod notice;
+mod object;
 mod published;
 mod render;
 mod spec;
@@ -20,7 +21,7 @@ mod texel;
 mod timing;
 
 pub use client::{
-    Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Filter, Program,
+    Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Filter, Imported, Program,
     ProgramState, ReadData, Readback, ReadbackError, ReadbackState, Role, Sampler, SamplerDesc,
     Texture, TextureDesc, Workgroups, Wrap,
 };
@@ -31,6 +32,7 @@ pub use failure::{CompileError, DispatchFailure};
 pub use headless::Headless;
 pub use limits::Limits;
 pub use notice::{Notice, NoticeKind};
+pub use object::Object;
 pub use render::{RenderStats, Renderer};
 pub use status::{StatusRecord, StatusTotals};
 pub use texel::channels;
@@ -43,7 +45,7 @@ pub use wgpu;
 pub fn connect(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> (Client, Renderer) {
     let (client_link, render_link) = command::link();
     let board = std::sync::Arc::new(published::Board::default());
-    let client = Client::new(client_link, board.clone(), device.limits(), limits.clone());
+    let client = Client::new(client_link, board.clone(), device, limits.clone());
     (
         client,
         Renderer::new(device, queue, render_link, board, limits),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use compute_observe::{GpuMemory, Inventory};
+use compute_schema::Schema;
 use compute_wgsl::ShaderUsage;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -43,4 +44,5 @@ pub(crate) struct CompileOutcome {
     pub(crate) error: Option<Arc<CompileError>>,
     /// Of the program that was resident afterwards.
     pub(crate) usage: Option<Arc<ShaderUsage>>,
+    pub(crate) schema: Option<Arc<Schema>>,
 }

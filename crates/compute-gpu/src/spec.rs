@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use compute_observe::{Resource, ResourceKind, Usage};
+use compute_schema::TextureFormat;
 
-use crate::texel::TextureShape;
+use crate::texel::{self, TextureShape};
 use crate::{ElementType, Filter, SamplerDesc};
 
 #[derive(Debug)]
@@ -23,6 +24,84 @@ pub(crate) enum Form {
     Buffer(ElementType),
     Texture(TextureShape),
     Sampler(SamplerDesc),
+    Imported(ImportedTexture),
+    AccelerationStructure,
+}
+
+/// A host's texture, which may have any format and is only sampled.
+#[derive(Debug)]
+pub(crate) struct ImportedTexture {
+    extent: [u32; 3],
+    format: wgpu::TextureFormat,
+    sample_type: wgpu::TextureSampleType,
+    pub(crate) is_cube_array: bool,
+}
+
+impl ImportedTexture {
+    /// Gives the view that shaders get too, or else why they can get none.
+    pub(crate) fn of(
+        texture: &wgpu::Texture,
+        features: wgpu::Features,
+    ) -> Result<(Self, wgpu::TextureViewDescriptor<'static>), &'static str> {
+        let (size, format) = (texture.size(), texture.format());
+        let extent = [size.width, size.height, size.depth_or_array_layers];
+        let is_cube_array = extent[2] % 6 == 0 && size.width == size.height;
+        if !texture
+            .usage()
+            .contains(wgpu::TextureUsages::TEXTURE_BINDING)
+        {
+            return Err("a texture needs TEXTURE_BINDING usage");
+        }
+        if texture.dimension() != wgpu::TextureDimension::D2
+            || texture.sample_count() > 1
+            || extent[2] > 1 && !is_cube_array
+        {
+            return Err("it is neither one 2D image of one sample nor an array of cubes");
+        }
+        let aspect = if format.has_depth_aspect() {
+            wgpu::TextureAspect::DepthOnly
+        } else {
+            wgpu::TextureAspect::All
+        };
+        let sample_type = (format.sample_type(Some(aspect), Some(features)))
+            .ok_or("shaders cannot sample its format")?;
+        let view = wgpu::TextureViewDescriptor {
+            dimension: is_cube_array.then_some(wgpu::TextureViewDimension::CubeArray),
+            aspect,
+            ..Default::default()
+        };
+        let imported = Self {
+            extent,
+            format,
+            sample_type,
+            is_cube_array,
+        };
+        Ok((imported, view))
+    }
+
+    /// Its class, as `sample` in `bindings.yaml` would name it, or `depth`.
+    pub(crate) fn class(&self) -> &'static str {
+        match self.sample_type {
+            wgpu::TextureSampleType::Float { .. } => "float",
+            wgpu::TextureSampleType::Depth => "depth",
+            wgpu::TextureSampleType::Sint => "sint",
+            wgpu::TextureSampleType::Uint => "uint",
+        }
+    }
+
+    pub(crate) fn is_filterable(&self) -> bool {
+        self.sample_type == wgpu::TextureSampleType::Float { filterable: true }
+    }
+
+    pub(crate) fn format_tag(&self) -> &'static str {
+        let is_it = |format: &&TextureFormat| texel::wgpu_format(**format) == self.format;
+        match (TextureFormat::ALL.iter().find(is_it), self.format) {
+            (Some(ours), _) => ours.tag(),
+            (_, wgpu::TextureFormat::Rgba8Uint) => "rgba8uint",
+            (_, wgpu::TextureFormat::Depth32Float) => "depth32f",
+            _ => "a format of the host's",
+        }
+    }
 }
 
 /// How a resource's memory is accounted for.
@@ -52,16 +131,21 @@ impl Spec {
             self.usage,
             frame,
         );
-        if let Form::Texture(shape) = self.form {
-            (row.extent, row.format) = (Some(shape.extent), Some(shape.format.tag()));
-        }
+        (row.extent, row.format) = match &self.form {
+            Form::Texture(shape) => (Some(shape.extent), Some(shape.format.tag())),
+            Form::Imported(texture) => (Some(texture.extent), Some(texture.format_tag())),
+            _ => (None, None),
+        };
         row
     }
 
     /// For messages, such as "a storage2d of rgba8".
     pub(crate) fn describe(&self) -> String {
-        match self.form {
+        match &self.form {
             Form::Buffer(_) => "a buffer".into(),
+            Form::Imported(texture) if texture.is_cube_array => "an array of cubes".into(),
+            Form::Imported(texture) => format!("a texture2d of {}", texture.format_tag()),
+            Form::AccelerationStructure => "an acceleration structure".into(),
             Form::Texture(shape) => format!("a {} of {}", self.kind.as_str(), shape.format.tag()),
             Form::Sampler(desc) if desc.filter == Filter::Linear => "a linear sampler".into(),
             Form::Sampler(_) => "a nearest sampler".into(),

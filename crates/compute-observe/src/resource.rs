@@ -22,6 +22,8 @@ pub enum ResourceKind {
     History,
     /// A sampler.
     Sampler,
+    /// What hardware rays are traced through. The inventory has no rows of this kind.
+    AccelerationStructure,
 }
 
 impl ResourceKind {
@@ -34,6 +36,7 @@ impl ResourceKind {
             Self::Storage2d => "storage2d",
             Self::History => "history",
             Self::Sampler => "sampler",
+            Self::AccelerationStructure => "acceleration_structure",
         }
     }
 }
@@ -66,6 +69,8 @@ bitflags::bitflags! {
         const COPY_SRC = 1 << 7;
         /// Copied to.
         const COPY_DST = 1 << 8;
+        /// Holds triangles that a device builds acceleration structures from.
+        const RAY_INPUT = 1 << 9;
     }
 }
 

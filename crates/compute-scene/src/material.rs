@@ -1,5 +1,10 @@
 //! What a surface is made of.
 
+use rustc_hash::FxHashMap;
+
+use crate::SceneError;
+use crate::slots::Slots;
+
 /// What `zeroMaterial` gives a shader.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -23,5 +28,74 @@ impl Default for Material {
             metallic: 0.0,
             roughness: 1.0,
         }
+    }
+}
+
+/// A material as `zeroRayMaterials` holds it.
+pub(crate) type MaterialRows = [u32; 12];
+
+impl Material {
+    pub(crate) fn rows(&self) -> Result<MaterialRows, SceneError> {
+        let fields: [(_, &[f32]); 4] = [
+            ("base_color", &self.base_color),
+            ("emissive", &self.emissive),
+            ("metallic", &[self.metallic]),
+            ("roughness", &[self.roughness]),
+        ];
+        let mut rows = MaterialRows::default();
+        let numbers = (fields.iter())
+            .flat_map(|(name, numbers)| numbers.iter().map(|number| (*name, number)));
+        for (word, (name, number)) in rows.iter_mut().zip(numbers) {
+            if !number.is_finite() {
+                return Err(SceneError::Material(name));
+            }
+            *word = number.to_bits();
+        }
+        Ok(rows)
+    }
+}
+
+/// The materials in use. Equal ones share an index.
+#[derive(Default)]
+pub(crate) struct Materials {
+    /// With the number of objects that have it.
+    entries: Slots<(MaterialRows, u32)>,
+    indices: FxHashMap<MaterialRows, u32>,
+    /// Counts the changes to the table.
+    pub(crate) version: u64,
+}
+
+impl Materials {
+    pub(crate) fn acquire(&mut self, rows: MaterialRows) -> u32 {
+        let index = *self.indices.entry(rows).or_insert_with(|| {
+            self.version += 1;
+            self.entries.insert((rows, 0))
+        });
+        if let Some((_, users)) = self.entries.get_mut(index) {
+            *users += 1;
+        }
+        index
+    }
+
+    pub(crate) fn release(&mut self, index: u32) {
+        let Some((rows, users)) = self.entries.get_mut(index) else {
+            return;
+        };
+        *users -= 1;
+        if *users == 0 {
+            self.indices.remove(rows);
+            self.entries.remove(index);
+            self.version += 1;
+        }
+    }
+
+    pub(crate) fn table(&self) -> Vec<MaterialRows> {
+        let rows = |index| {
+            self.entries
+                .get(index)
+                .map(|(rows, _)| *rows)
+                .unwrap_or_default()
+        };
+        (0..self.entries.end()).map(rows).collect()
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::excerpt;
 use crate::{
     Binding, BindingKind, BufferAccess, BufferBinding, Element, FilledBy, RayBackend, Scalar,
-    Schema, SchemaError, SchemaErrorKind, SchemaErrors, Slot, SlotKind,
+    Schema, SchemaError, SchemaErrorKind, SchemaErrors, Slot, SlotKind, Supplied,
 };
 
 /// The storage buffers a shader may bind, on every device. It is what WebGPU guarantees.
@@ -21,6 +21,7 @@ impl Slot {
             filled_by: FilledBy::Caller,
             declared_by: None,
             is_counter: false,
+            supplied: None,
         }
     }
 }
@@ -62,6 +63,7 @@ impl Schema {
                 filled_by: FilledBy::Params,
                 declared_by: None,
                 is_counter: false,
+                supplied: None,
             });
         }
         slots
@@ -104,7 +106,9 @@ fn own_slot(index: usize, binding: &Binding, rays: RayBackend) -> Slot {
         BindingKind::AccelerationStructure => match rays {
             RayBackend::Hardware => (SlotKind::AccelerationStructure, FilledBy::Scene),
             // The hierarchy stands in for it, so declared bindings have one number on both backends.
-            RayBackend::Software => return ray_table(index, "zeroRayNodes"),
+            RayBackend::Software => {
+                return ray_table(index, ("zeroRayNodes", Supplied::RayHierarchy));
+            }
         },
     };
     Slot {
@@ -113,6 +117,11 @@ fn own_slot(index: usize, binding: &Binding, rays: RayBackend) -> Slot {
         filled_by,
         declared_by: Some(index),
         is_counter: false,
+        supplied: match filled_by {
+            FilledBy::Mesh => Some(Supplied::Vertices),
+            FilledBy::Scene => Some(Supplied::RayHierarchy),
+            _ => None,
+        },
     }
 }
 
@@ -125,6 +134,7 @@ fn counter_slot(index: usize, binding: &Binding) -> Option<Slot> {
         filled_by: FilledBy::Caller,
         declared_by: Some(index),
         is_counter: true,
+        supplied: None,
     })
 }
 
@@ -136,25 +146,33 @@ fn extra_slots(index: usize, binding: &Binding, rays: RayBackend) -> Vec<Slot> {
             filled_by: FilledBy::Mesh,
             declared_by: Some(index),
             is_counter: false,
+            supplied: Some(Supplied::VertexLayout),
         }],
         BindingKind::AccelerationStructure => {
-            ["zeroRayInstances", "zeroRaySurfaces", "zeroRayMaterials"]
-                .into_iter()
-                .chain((rays == RayBackend::Software).then_some("zeroRayTriangles"))
-                .map(|name| ray_table(index, name))
-                .collect()
+            let triangles = ("zeroRayTriangles", Supplied::RayTriangles);
+            [
+                ("zeroRayInstances", Supplied::RayInstances),
+                ("zeroRaySurfaces", Supplied::RaySurfaces),
+                ("zeroRayMaterials", Supplied::RayMaterials),
+            ]
+            .into_iter()
+            .chain((rays == RayBackend::Software).then_some(triangles))
+            .map(|table| ray_table(index, table))
+            .collect()
         }
         _ => Vec::new(),
     }
 }
 
-fn ray_table(index: usize, name: &str) -> Slot {
+fn ray_table(index: usize, (name, supplied): (&str, Supplied)) -> Slot {
+    let rows = BufferBinding::new(BufferAccess::Read, Element::Vector(4, Scalar::U32), true);
     Slot {
         name: name.into(),
-        kind: words(BufferAccess::Read),
+        kind: SlotKind::Storage(rows),
         filled_by: FilledBy::Scene,
         declared_by: Some(index),
         is_counter: false,
+        supplied: Some(supplied),
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Slot {
     pub declared_by: Option<usize>,
     /// Whether it is the live counter of that entry, `NAME_count`, instead of its elements.
     pub is_counter: bool,
+    /// What of the mesh or the scene goes there, if one of them fills it.
+    pub supplied: Option<Supplied>,
 }
 
 /// The kinds of resource a bind group can hold.
@@ -55,6 +57,26 @@ pub enum FilledBy {
     Mesh,
     /// The scene behind an `acceleration_structure` binding.
     Scene,
+}
+
+/// A resource that a mesh or a scene brings to a dispatch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Supplied {
+    /// The mesh's vertices.
+    Vertices,
+    /// The uniform that says how they lie.
+    VertexLayout,
+    /// The acceleration structure or, with software rays, the nodes of the trees.
+    RayHierarchy,
+    /// Each object's transform, mesh and material.
+    RayInstances,
+    /// Each triangle's normals and uvs.
+    RaySurfaces,
+    /// The materials.
+    RayMaterials,
+    /// Each triangle's corners, for software rays.
+    RayTriangles,
 }
 
 /// How rays are traced, which decides what an `acceleration_structure` lowers to.

@@ -46,6 +46,7 @@ pub use compile::Compiled;
 pub use complete::is_compute_domain;
 pub use diagnostic::{Diagnostic, Diagnostics, Excerpt};
 pub use generate::Generated;
+pub use generate::scene::{MESH_TREE_DEPTH, OBJECT_TREE_DEPTH};
 pub use include::{IncludeError, IncludeResolver, NoIncludes};
 pub use layout::{BufferLayout, Field, Shape, TypeLayout};
 pub use limits::{COMPILE_STACK_BYTES, Limits};

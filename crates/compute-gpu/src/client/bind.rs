@@ -58,6 +58,21 @@ impl Role {
 impl Bind {
     /// The key of the scene's depth. A dispatch over it fails while nothing renders a scene.
     pub const SCENE_DEPTH: &str = "@scene.depth";
+    /// The key of the scene's material indices.
+    pub const SCENE_MATERIAL: &str = "@scene.material";
+    /// The key of the scene's environment.
+    pub const SCENE_ENVIRONMENT: &str = "@scene.environment";
+    /// The key of the scene's camera.
+    pub const SCENE_CAMERA: &str = "@scene.camera";
+
+    /// Its key, if it names one of the frame's channels.
+    #[inline]
+    pub(super) fn channel(&self) -> Option<&str> {
+        match &self.source {
+            Source::Named(key) if key.starts_with("@scene.") => Some(key),
+            _ => None,
+        }
+    }
 
     #[inline]
     pub(super) fn handle(handle: Arc<Handle>) -> Self {

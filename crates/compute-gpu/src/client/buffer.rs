@@ -36,9 +36,10 @@ impl BufferDesc {
         Self::new(ElementType::f32(), size.div_ceil(4))
     }
 
-    /// Adds any of `READBACK`, `VERTEX`, `INDEX` and `INDIRECT`.
+    /// Adds any of `READBACK`, `VERTEX`, `INDEX`, `INDIRECT` and, on a device with ray queries, `RAY_INPUT`.
     pub fn usage(mut self, usage: Usage) -> Self {
-        self.usage |= usage & (Usage::READBACK | Usage::VERTEX | Usage::INDEX | Usage::INDIRECT);
+        self.usage |= usage
+            & (Usage::READBACK | Usage::VERTEX | Usage::INDEX | Usage::INDIRECT | Usage::RAY_INPUT);
         self
     }
 

@@ -4,13 +4,14 @@
 use std::sync::Arc;
 
 use compute_observe::ResourceKind;
-use compute_schema::{BindingKind, Schema};
+use compute_schema::{Binding, BindingKind, Schema};
 
 use super::bind::Source;
 use super::handle::Handle;
 use super::names::Names;
 use super::recorder::Recorder;
 use super::{Bind, CallError, Dispatch, Role, Shared, Workgroups};
+use crate::DispatchFailure;
 use crate::command::{
     DispatchCommand, Fault, Grid, Irregular, Place, Problem, ProgramId, ResourceIds,
 };
@@ -42,7 +43,13 @@ pub(super) fn capture(
     };
 
     let mut resources = ResourceIds::new();
+    let mut refusal = None;
     for (position, bind) in call.binds.iter().enumerate() {
+        let position = match &call.placing {
+            Some(placing) => (placing.binding_at(position, schema))
+                .unwrap_or(position.max(schema.bindings.len())),
+            None => position,
+        };
         let handle = match finder.find(bind, expected_kind(schema, position))? {
             Ok(handle) => handle,
             Err(absent) => {
@@ -50,6 +57,9 @@ pub(super) fn capture(
                 continue;
             }
         };
+        if bind.role.is_none() && call.placing.as_ref().is_some_and(|it| it.is_pass) {
+            refusal = refusal.or_else(|| depth_as_colour(handle, schema.bindings.get(position)?));
+        }
         let is_previous = bind.role == Some(Role::HistoryPrevious) && handle.id.is_history();
         resources.push(if is_previous {
             handle.id.other_side()
@@ -93,10 +103,21 @@ pub(super) fn capture(
         }
     };
 
-    if resources.len() < call.binds.len() {
-        irregular.get_or_insert_default().target = Some(finder.target_name(&call.binds, schema));
+    let mut placing = call.placing.clone();
+    if let (Some(placing), Some(refusal)) = (&mut placing, refusal) {
+        Arc::make_mut(placing).refusal.get_or_insert(refusal);
+    }
+    if resources.len() < call.binds.len() || placing.as_ref().is_some_and(|it| it.refusal.is_some())
+    {
+        let given = placing.as_ref().and_then(|placing| placing.target.clone());
+        irregular.get_or_insert_default().target =
+            given.or_else(|| Some(finder.target_name(&call.binds, schema)));
         // It will not run, so it must not hold up the resources that are there.
         resources.clear();
+    }
+
+    if placing.is_some() {
+        irregular.get_or_insert_default().placing = placing;
     }
 
     let mut params = calls.params.words.clone();
@@ -133,6 +154,21 @@ pub(super) fn capture(
         job: call.job,
         irregular,
     })
+}
+
+/// A pass takes depth through `texture_depth`. Only an entry that says it is a texture2d reads it as one.
+#[cold]
+fn depth_as_colour(handle: &Handle, binding: &Binding) -> Option<DispatchFailure> {
+    match (&handle.spec.form, &binding.kind) {
+        (Form::Imported(texture), BindingKind::Texture2d(class)) if texture.class() == "depth" => {
+            Some(DispatchFailure::sample_class(
+                &binding.name,
+                class.tag(),
+                &handle.spec,
+            ))
+        }
+        _ => None,
+    }
 }
 
 /// Which of the resources made under one name a bare name means, where the caller does not say.

@@ -1,9 +1,15 @@
 //! The arguments of a dispatch.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use compute_schema::Supplied;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::Bind;
+use crate::DispatchFailure;
+use crate::command::{Placing, SlotName};
 
 /// How many workgroups to run.
 #[derive(Clone, Debug)]
@@ -50,6 +56,8 @@ pub struct Dispatch {
     pub(super) workgroups: Workgroups,
     pub(super) params: SmallVec<[(SmolStr, f64); 2]>,
     pub(super) job: Option<u32>,
+    pub(super) placing: Option<Arc<Placing>>,
+    names_a_channel: bool,
 }
 
 impl Dispatch {
@@ -61,6 +69,8 @@ impl Dispatch {
             workgroups: workgroups.into(),
             params: SmallVec::new(),
             job: None,
+            placing: None,
+            names_a_channel: false,
         }
     }
 
@@ -92,7 +102,9 @@ impl Dispatch {
     /// [`bind`](Self::bind), in place.
     #[inline]
     pub fn push_bind(&mut self, resource: impl Into<Bind>) {
-        self.binds.push(resource.into());
+        let bind = resource.into();
+        self.names_a_channel |= bind.channel().is_some();
+        self.binds.push(bind);
     }
 
     /// [`param`](Self::param), in place.
@@ -105,5 +117,59 @@ impl Dispatch {
     #[inline]
     pub fn set_workgroups(&mut self, workgroups: impl Into<Workgroups>) {
         self.workgroups = workgroups.into();
+    }
+}
+
+/// What a scene and its passes add to a dispatch.
+impl Dispatch {
+    /// Makes it a pass, which alone can fill the bindings that take the frame's channels and the
+    /// scene's rays. `target` names it in the shader's status.
+    pub fn make_pass(&mut self, target: Arc<str>) {
+        self.set_target(target);
+        self.placing().is_pass = true;
+    }
+
+    /// Names its target in the shader's status, instead of by its resources' keys.
+    pub fn set_target(&mut self, target: Arc<str>) {
+        self.placing().target = Some(target);
+    }
+
+    /// Fills the binding of this name. Those that are filled in order pass over it.
+    pub fn push_named(&mut self, binding: &str, resource: impl Into<Bind>) {
+        self.push_placed(SlotName::Authors(binding.into()), resource.into());
+    }
+
+    /// Fills a slot that comes with a `vertices` or an `acceleration_structure` binding.
+    pub fn push_supplied(&mut self, slot: Supplied, resource: impl Into<Bind>) {
+        self.push_placed(SlotName::Supplied(slot), resource.into());
+    }
+
+    /// Has `flag` set if it runs and can write its `vertices` binding.
+    pub fn watch_vertices(&mut self, flag: Arc<AtomicBool>) {
+        self.placing().wrote_vertices = Some(flag);
+    }
+
+    /// Makes it fail for this reason, in its turn, and be reported as any other failure is.
+    pub fn refuse(&mut self, reason: impl Into<Arc<str>>) {
+        let refusal = DispatchFailure::Scene(reason.into());
+        self.placing().refusal.get_or_insert(refusal);
+    }
+
+    /// The keys of the frame's channels that it binds.
+    #[inline]
+    pub fn channels(&self) -> Option<impl Iterator<Item = &str>> {
+        (self.names_a_channel).then(|| self.binds.iter().filter_map(Bind::channel))
+    }
+
+    fn push_placed(&mut self, slot: SlotName, resource: Bind) {
+        let position = self.binds.len();
+        let slots = &mut self.placing().slots;
+        slots.resize(position, None);
+        slots.push(Some(slot));
+        self.push_bind(resource);
+    }
+
+    fn placing(&mut self) -> &mut Placing {
+        Arc::make_mut(self.placing.get_or_insert_default())
     }
 }

@@ -13,6 +13,10 @@ use crate::ElementError;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant")]
 pub enum CallError {
+    #[error("'{name}' cannot be imported: {reason}")]
+    CannotImport { name: String, reason: &'static str },
+    #[error("the device refused: {0}")]
+    Device(Arc<str>),
     #[error(transparent)]
     Element(#[from] ElementError),
     #[error("{name:?} cannot name a resource: {reason}")]

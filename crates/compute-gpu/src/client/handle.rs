@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 
 use super::recorder::Recorder;
 use super::{CallError, Shared};
+use crate::Object;
 use crate::command::{Command, ResourceId};
 use crate::spec::{Form, Listing, Spec};
 
@@ -29,11 +30,31 @@ impl Handle {
         name: &str,
         spec: impl FnOnce(Arc<str>) -> Spec,
     ) -> Result<Arc<Self>, CallError> {
+        Self::file(shared, owner, name, spec, None)
+    }
+
+    /// Files a host's object in the same way.
+    pub(super) fn import(
+        shared: &Arc<Shared>,
+        name: &str,
+        spec: impl FnOnce(Arc<str>) -> Spec,
+        object: Object,
+    ) -> Result<Arc<Self>, CallError> {
+        Self::file(shared, None, name, spec, Some(object))
+    }
+
+    fn file(
+        shared: &Arc<Shared>,
+        owner: Option<&str>,
+        name: &str,
+        spec: impl FnOnce(Arc<str>) -> Spec,
+        imported: Option<Object>,
+    ) -> Result<Arc<Self>, CallError> {
         let mut recorder = shared.recorder.lock();
         // It adds nothing to the queue yet, but must not be made while short-lived ones have filled it.
         recorder.make_room(1)?;
         let spec = Arc::new(spec(recorder.names.next_key(owner, name)?));
-        let id = recorder.create(spec.clone());
+        let id = recorder.create(spec.clone(), imported);
         if let (true, Form::Texture(shape)) = (id.is_history(), &spec.form) {
             let side = Spec {
                 key: spec.key.clone(),
@@ -41,7 +62,7 @@ impl Handle {
                 listing: Listing::SecondSide,
                 ..*spec
             };
-            recorder.push(Command::Create(id.other_side(), Arc::new(side)));
+            recorder.push(Command::Create(id.other_side(), Arc::new(side), None));
         }
         let handle = Arc::new(Self {
             id,

@@ -6,6 +6,7 @@ mod capture;
 mod dispatch;
 mod error;
 mod handle;
+mod host;
 mod names;
 mod params;
 mod program;
@@ -25,6 +26,7 @@ pub use bind::{Bind, Role};
 pub use buffer::{Buffer, BufferDesc, CopyRange};
 pub use dispatch::{Dispatch, Workgroups};
 pub use error::CallError;
+pub use host::Imported;
 pub(crate) use params::{declared_params, param_bits, param_number};
 pub use program::{Program, ProgramState};
 pub(crate) use readback::{Contents, ReadbackSender};
@@ -47,6 +49,7 @@ pub struct Client {
 struct Shared {
     recorder: Mutex<Recorder>,
     board: Arc<Board>,
+    device: wgpu::Device,
     device_limits: wgpu::Limits,
 }
 
@@ -54,7 +57,7 @@ impl Client {
     pub(crate) fn new(
         link: Link,
         board: Arc<Board>,
-        device_limits: wgpu::Limits,
+        device: &wgpu::Device,
         limits: Limits,
     ) -> Self {
         let recorder = Mutex::new(Recorder::new(link, board.clone(), limits));
@@ -62,7 +65,8 @@ impl Client {
             shared: Arc::new(Shared {
                 recorder,
                 board,
-                device_limits,
+                device: device.clone(),
+                device_limits: device.limits(),
             }),
         }
     }
@@ -77,6 +81,16 @@ impl Client {
     /// while an earlier buffer holds that key.
     pub fn create_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
         Buffer::create(&self.shared, None, name, desc)
+    }
+
+    /// A buffer of zeros under the key `<owner>::<name>#<serial>`, for an owner that is no shader.
+    pub fn create_owned_buffer(
+        &self,
+        owner: &str,
+        name: &str,
+        desc: BufferDesc,
+    ) -> Result<Buffer, CallError> {
+        Buffer::create(&self.shared, Some(owner), name, desc)
     }
 
     /// Like [`create_buffer`](Self::create_buffer), but destroys the buffer whose key is `name` first.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use compute_observe::ResourceKind;
-use compute_schema::{Schema, TextureFormat};
+use compute_schema::{Binding, Schema, TextureFormat};
 use compute_wgsl::{Diagnostics, Shader, ShaderUsage};
 
 use super::capture::capture;
@@ -217,6 +217,31 @@ impl Program {
     pub fn usage(&self) -> Result<Arc<ShaderUsage>, ProgramState> {
         let CompileOutcome { usage, error, .. } = self.latest_compile()?;
         usage.ok_or_else(|| error.map_or(ProgramState::Absent, ProgramState::Failed))
+    }
+
+    /// Whether a dispatch might find such a binding: in the latest `bindings.yaml`, or in the last
+    /// good program, which runs until that one has compiled.
+    pub fn may_have(&self, is_it: impl Fn(&Binding) -> bool) -> bool {
+        let has_it = |schema: &Schema| schema.bindings.iter().any(&is_it);
+        let latest = self
+            .shared
+            .recorder
+            .lock()
+            .program(self.id)
+            .params
+            .schema
+            .clone();
+        let resident = || {
+            self.shared
+                .board
+                .latest
+                .lock()
+                .compiles
+                .get(&self.id)?
+                .schema
+                .clone()
+        };
+        has_it(&latest) || resident().is_some_and(|schema| has_it(&schema))
     }
 
     fn latest_compile(&self) -> Result<CompileOutcome, ProgramState> {

@@ -16,7 +16,7 @@ use super::{CallError, Readback, ReadbackSender};
 use crate::command::{Batch, Command, Link, ProgramId, ResourceId};
 use crate::published::Board;
 use crate::spec::{Form, Listing, Spec};
-use crate::{ElementType, Limits};
+use crate::{ElementType, Limits, Object};
 
 pub(super) struct Recorder {
     link: Link,
@@ -140,14 +140,14 @@ impl Recorder {
         Ok(Readback::new(contents, size, self.undrained_bytes.clone()))
     }
 
-    pub(super) fn create(&mut self, spec: Arc<Spec>) -> ResourceId {
+    pub(super) fn create(&mut self, spec: Arc<Spec>, imported: Option<Object>) -> ResourceId {
         let number = self.next_id();
         let id = if spec.kind == ResourceKind::History {
             ResourceId::history(number)
         } else {
             ResourceId(number)
         };
-        self.push(Command::Create(id, spec));
+        self.push(Command::Create(id, spec, imported.map(Box::new)));
         id
     }
 
@@ -171,14 +171,17 @@ impl Recorder {
 
     /// A buffer for our own use that the inventory does not list.
     pub(super) fn create_scratch(&mut self, serves: &str, bytes: u64) -> ResourceId {
-        self.create(Arc::new(Spec {
-            key: format!("scratch of {serves}").into(),
-            kind: ResourceKind::Buffer,
-            form: Form::Buffer(ElementType::u32()),
-            bytes,
-            usage: crate::Usage::STORAGE,
-            listing: Listing::Pool,
-        }))
+        self.create(
+            Arc::new(Spec {
+                key: format!("scratch of {serves}").into(),
+                kind: ResourceKind::Buffer,
+                form: Form::Buffer(ElementType::u32()),
+                bytes,
+                usage: crate::Usage::STORAGE,
+                listing: Listing::Pool,
+            }),
+            None,
+        )
     }
 
     /// A scratch buffer that lives as long as `resource`. Every call for one resource asks for one size.

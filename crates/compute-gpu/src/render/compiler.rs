@@ -12,8 +12,8 @@ use compute_wgsl::{BufferLayout, Profile, Shader, ShaderUsage};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::filtering::Unfiltered;
-use crate::CompileError;
 use crate::command::{Generation, ProgramId};
+use crate::{CompileError, DispatchFailure};
 
 const MAX_WORKERS: usize = 4;
 
@@ -49,6 +49,8 @@ pub(super) struct Built {
     pub(super) sampling: Vec<(usize, usize)>,
     pub(super) usage: Arc<ShaderUsage>,
     pub(super) workgroup_size: [u32; 3],
+    /// Why a plain dispatch cannot run it, if it takes a mesh or a pass.
+    pub(super) not_plain: Option<Arc<DispatchFailure>>,
     pub(super) filters_float32: bool,
     pub(super) pipeline: Pipeline,
     pub(super) params_uniform: Option<wgpu::Buffer>,
@@ -235,6 +237,7 @@ impl Worker {
                 sampling: compiled.sampling,
                 workgroup_size: compiled.workgroup_size,
                 usage: Arc::new(compiled.usage),
+                not_plain: super::placing::wrong_call(schema, false, false).map(Arc::new),
                 filters_float32: device
                     .features()
                     .contains(wgpu::Features::FLOAT32_FILTERABLE),

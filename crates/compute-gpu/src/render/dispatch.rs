@@ -51,6 +51,11 @@ impl Dispatcher<'_> {
                 &program.leftover_params,
             )?;
         }
+        if let Some(failure) = &resident.built.not_plain
+            && command.placing().is_none()
+        {
+            return Err(failure.clone());
+        }
         if matches!(command.grid, Grid::Run { n: 0, .. }) {
             return Ok(());
         }
@@ -219,17 +224,46 @@ fn reconcile(
     }
 }
 
-/// The failure of a dispatch that binds something which is not there.
-pub(super) fn explain_absence(
-    command: &DispatchCommand,
+/// Puts an irregular call's resources in the order of the slots. It fails, with the target's name,
+/// if there is no such list to check.
+#[cold]
+pub(super) fn settle(
+    command: &mut DispatchCommand,
     program: &ProgramEntry,
-) -> DispatchFailure {
+    resources: &Resources,
+) -> Result<(), (Arc<str>, DispatchFailure)> {
+    if let Some(name) = command.irregular.as_mut().and_then(|it| it.target.take()) {
+        return Err((name, explain_absence(command, program)));
+    }
+    let Some(placing) = command.placing() else {
+        return Ok(());
+    };
+    let arranged = match &program.resident {
+        Some(resident) => resident.built.arrange(placing, &command.resources),
+        None => Err(program.absence()),
+    };
+    let name = || {
+        placing
+            .target
+            .clone()
+            .unwrap_or_else(|| resources.keys(&command.resources))
+    };
+    command.resources = arranged.map_err(|failure| (name(), failure))?;
+    Ok(())
+}
+
+/// The failure of a dispatch that binds something which is not there.
+fn explain_absence(command: &DispatchCommand, program: &ProgramEntry) -> DispatchFailure {
     let fault = command
         .irregular
         .as_ref()
         .and_then(|irregular| irregular.fault.as_ref());
-    match (&program.resident, fault) {
-        (Some(resident), Some(fault)) => explain(fault, resident.built.shader.schema()),
+    let refusal = command
+        .placing()
+        .and_then(|placing| placing.refusal.clone());
+    match (&program.resident, refusal, fault) {
+        (Some(_), Some(refusal), _) => refusal,
+        (Some(resident), _, Some(fault)) => explain(fault, resident.built.shader.schema()),
         _ => program.absence(),
     }
 }
@@ -251,8 +285,10 @@ fn explain(fault: &Fault, schema: &Schema) -> DispatchFailure {
         fault.position.and_then(|index| schema.bindings.get(index)),
     );
     match &fault.problem {
+        Problem::Unknown | Problem::Destroyed if let Some(fix) = how_to_feed(&key) => {
+            DispatchFailure::NoChannel { place, key, fix }
+        }
         Problem::Destroyed => DispatchFailure::Destroyed { place, key },
-        Problem::Unknown if &*key == Bind::SCENE_DEPTH => DispatchFailure::NoScene { place },
         Problem::Unknown
             if binding.is_some_and(|binding| matches!(binding.kind, BindingKind::Texture2d(_))) =>
         {
@@ -265,5 +301,16 @@ fn explain(fault: &Fault, schema: &Schema) -> DispatchFailure {
             claimed: claimed.as_str(),
             actual: actual.clone(),
         },
+    }
+}
+
+fn how_to_feed(channel: &str) -> Option<&'static str> {
+    match channel {
+        Bind::SCENE_DEPTH | Bind::SCENE_MATERIAL => {
+            Some("it takes a camera, from renderer.setCamera, and a host that draws the scene")
+        }
+        Bind::SCENE_CAMERA => Some("call renderer.setCamera"),
+        Bind::SCENE_ENVIRONMENT => Some("call renderer.setEnvironment"),
+        _ => None,
     }
 }

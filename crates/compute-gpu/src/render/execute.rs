@@ -17,6 +17,7 @@ use super::resources::{Resources, Unallocated};
 use super::runs::Spoiled;
 use super::shadows::Shadows;
 use super::targets::Targets;
+use super::transfer::Transfer;
 use crate::command::{Command, CompileCommand, DispatchCommand, Grid, Place, ResourceId};
 use crate::published::Board;
 use crate::spec::Form;
@@ -96,7 +97,9 @@ impl Executor {
     #[inline]
     pub(super) fn is_ready_for(&mut self, command: &Command, compiler: &mut Compiler) -> bool {
         match command {
-            Command::Dispatch(dispatch) if !self.filters_float32 => {
+            Command::Dispatch(dispatch)
+                if !self.filters_float32 || self.resources.has_seen_unfilterable =>
+            {
                 self.programs
                     .has_pipeline_for(dispatch, &self.resources, compiler)
             }
@@ -138,13 +141,25 @@ impl Executor {
                 pair,
                 only_if_written,
             } => self.histories.swap(pair, only_if_written),
+            Command::Encode(host) => {
+                let entries = || {
+                    host.resources
+                        .iter()
+                        .map(|&id| resources.get(self.histories.resolve(id)))
+                };
+                if let Ok(objects) = entries().map(|entry| entry.object().cloned()).collect() {
+                    let marks = Vec::from_iter(entries().map(|entry| &entry.marks));
+                    self.recording
+                        .transfer(&marks, Transfer::Host(host.work, objects));
+                }
+            }
             Command::Release(program) => {
                 self.programs.release(program, ledger);
                 self.targets
                     .reset(self.programs.get_mut(program).targets.values());
             }
-            Command::Create(id, spec) => {
-                if resources.create(&self.device, id, spec, ledger) {
+            Command::Create(id, spec, imported) => {
+                if resources.create(&self.device, id, spec, imported.map(|it| *it), ledger) {
                     self.execute_other(Command::Clear(id));
                 }
             }
@@ -252,12 +267,12 @@ impl Executor {
     #[inline]
     fn dispatch(&mut self, mut command: DispatchCommand, held_under: Option<&Schema>) {
         let program = self.programs.get_mut(command.program);
-        let absent_target = command
-            .irregular
-            .as_mut()
-            .and_then(|irregular| irregular.target.take());
-        if let Some(name) = absent_target {
-            let failure = Arc::new(super::dispatch::explain_absence(&command, program));
+        let placing = command.placing().cloned();
+        if command.irregular.is_some()
+            && let Err((name, failure)) =
+                super::dispatch::settle(&mut command, program, &self.resources)
+        {
+            let failure = Arc::new(failure);
             self.ledger
                 .notices
                 .post(NoticeKind::Dispatch, &program.identity, &failure);
@@ -280,7 +295,10 @@ impl Executor {
         let target = self.targets.touch(
             command.program,
             program,
-            &command.resources,
+            (
+                &command.resources,
+                placing.as_ref().and_then(|it| it.target.as_ref()),
+            ),
             &mut self.resources,
             frame,
         );
@@ -317,6 +335,9 @@ impl Executor {
                 target.tally.ran(program.error.is_some());
                 if let (Some(sides), Some(resident)) = (&sides, &program.resident) {
                     self.histories.note_writes(sides, &resident.built.slots);
+                }
+                if let (Some(placing), Some(resident)) = (&placing, &program.resident) {
+                    super::placing::note_writes(placing, &resident.built.slots);
                 }
             }
             Err(failure) => {

@@ -29,16 +29,14 @@ pub(super) fn unfilterable_pairs<'a>(
     bound: &'a [ResourceId],
     resources: &'a Resources,
 ) -> impl Iterator<Item = (usize, usize)> + 'a {
-    let is_float32 = |&id| matches!(resources.get(id).spec.form, Form::Texture(shape) if texel::is_float32(shape.format));
-    let pairs = if built.filters_float32 {
-        &[]
-    } else {
-        &built.sampling[..]
+    let cannot_filter = |&id| match &resources.get(id).spec.form {
+        Form::Texture(shape) => !built.filters_float32 && texel::is_float32(shape.format),
+        Form::Imported(texture) => !texture.is_filterable(),
+        _ => false,
     };
-    pairs
-        .iter()
-        .copied()
-        .filter(move |&(texture, _)| bound.get(texture).is_some_and(is_float32))
+    built.sampling.iter().copied().filter(move |&(texture, _)| {
+        !is_never_filtered(&built.slots[texture]) && bound.get(texture).is_some_and(cannot_filter)
+    })
 }
 
 pub(super) fn unfiltered(built: &Built, bound: &[ResourceId], resources: &Resources) -> Unfiltered {

@@ -32,7 +32,8 @@ impl Held {
             // still come after the earlier outcomes of its target.
             Command::Dispatch(dispatch) => {
                 programs.holds(dispatch)
-                    || dispatch.irregular.is_some() && self.programs.contains(&dispatch.program)
+                    || (dispatch.irregular.as_ref()).is_some_and(|it| it.target.is_some())
+                        && self.programs.contains(&dispatch.program)
             }
             Command::Release(program) => self.programs.contains(program),
             _ => false,

@@ -10,6 +10,7 @@ mod layout;
 mod ledger;
 mod params;
 mod pass;
+mod placing;
 mod plan;
 mod profiler;
 mod programs;

@@ -7,12 +7,12 @@ use smallvec::SmallVec;
 
 use super::compiler::{Built, Pipeline};
 use super::pass::Setup;
-use super::resources::{Object, Resources};
+use super::resources::Resources;
 use super::validate::is_writable;
-use crate::DispatchFailure;
 use crate::command::{ResourceId, ResourceIds};
 use crate::spec::Form;
 use crate::texel::TextureShape;
+use crate::{DispatchFailure, Object};
 
 pub(super) struct Plan {
     pipeline: Pipeline,
@@ -112,6 +112,7 @@ impl Plan {
                     Object::Buffer(buffer) => part(buffer),
                     Object::Texture(_, view) => wgpu::BindingResource::TextureView(view),
                     Object::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+                    Object::AccelerationStructure(tlas) => tlas.as_binding(),
                 },
             };
             entries.push(wgpu::BindGroupEntry {

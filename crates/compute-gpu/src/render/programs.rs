@@ -137,7 +137,14 @@ impl Programs {
         let Some(resident) = &mut entry.resident else {
             return true;
         };
-        let unfiltered = filtering::unfiltered(&resident.built, &dispatch.resources, resources);
+        let arranged = (dispatch.placing()).map(|placing| {
+            resident
+                .built
+                .arrange(placing, &dispatch.resources)
+                .unwrap_or_default()
+        });
+        let bound = arranged.as_ref().unwrap_or(&dispatch.resources);
+        let unfiltered = filtering::unfiltered(&resident.built, bound, resources);
         let start = |unfiltered: &Unfiltered| {
             let job = Job {
                 program: dispatch.program,
@@ -288,15 +295,14 @@ impl Programs {
             Err(_) => {}
         }
         entry.pending = false;
+        let built = entry.resident.as_ref().map(|resident| &resident.built);
         ledger.compiled(
             program,
             CompileOutcome {
                 generation: entry.requested,
                 error: entry.error.clone(),
-                usage: entry
-                    .resident
-                    .as_ref()
-                    .map(|resident| resident.built.usage.clone()),
+                usage: built.map(|built| built.usage.clone()),
+                schema: built.map(|built| built.shader.schema().clone()),
             },
         );
         self.pending -= 1;

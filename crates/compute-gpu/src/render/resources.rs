@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use compute_observe::Usage;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ledger::Ledger;
@@ -10,8 +9,8 @@ use super::recording::{End, Marks};
 use super::spares::Spares;
 use crate::command::{Place, ResourceId};
 use crate::spec::{Form, Listing, Spec};
-use crate::texel::{self, TextureShape};
-use crate::{Filter, NoticeKind, SamplerDesc, Wrap};
+use crate::texel::TextureShape;
+use crate::{NoticeKind, Object};
 
 #[derive(Default)]
 pub(super) struct Resources {
@@ -21,6 +20,8 @@ pub(super) struct Resources {
     pub(super) spares: Spares,
     pub(super) created: u64,
     pub(super) pool_bytes: u64,
+    /// Whether a host has imported a texture that no device filters.
+    pub(super) has_seen_unfilterable: bool,
 }
 
 pub(super) struct Entry {
@@ -30,12 +31,6 @@ pub(super) struct Entry {
     pub(super) marks: Marks,
     /// The cached targets that bind it.
     pub(super) users: FxHashSet<usize>,
-}
-
-pub(super) enum Object {
-    Buffer(wgpu::Buffer),
-    Texture(wgpu::Texture, wgpu::TextureView),
-    Sampler(wgpu::Sampler),
 }
 
 /// A texture as one end of a transfer.
@@ -56,20 +51,24 @@ impl Resources {
         device: &wgpu::Device,
         id: ResourceId,
         spec: Arc<Spec>,
+        imported: Option<Object>,
         ledger: &mut Ledger,
     ) -> bool {
         let spare = (spec.listing == Listing::RecycledRow)
             .then(|| self.spares.take(spec.bytes, spec.usage))
             .flatten();
         let is_spare = spare.is_some();
-        let (gpu, marks) = match spare {
-            Some((buffer, marks)) => (Ok(Object::Buffer(buffer)), marks),
-            None => (
+        self.created += u64::from(!is_spare && imported.is_none());
+        self.has_seen_unfilterable |=
+            matches!(&spec.form, Form::Imported(texture) if !texture.is_filterable());
+        let (gpu, marks) = match (spare, imported) {
+            (Some((buffer, marks)), _) => (Ok(Object::Buffer(buffer)), marks),
+            (None, Some(object)) => (Ok(object), Marks::default()),
+            (None, None) => (
                 crate::device::catch(device, || Object::new(device, &spec)),
                 Marks::default(),
             ),
         };
-        self.created += u64::from(!is_spare);
         match (&gpu, spec.listing) {
             (Ok(_), Listing::Row | Listing::RecycledRow) => {
                 ledger.list(spec.row(ledger.frame));
@@ -146,6 +145,12 @@ impl Resources {
         &self.entries[&id]
     }
 
+    /// Their keys, joined by commas.
+    pub(super) fn keys(&self, ids: &[ResourceId]) -> Arc<str> {
+        let keys: Vec<&str> = ids.iter().map(|&id| &*self.get(id).spec.key).collect();
+        keys.join(",").into()
+    }
+
     pub(super) fn end(&self, place: Place) -> Result<End<'_>, Unallocated> {
         let entry = self.get(place.buffer);
         match entry.object()? {
@@ -188,88 +193,5 @@ impl Entry {
         self.gpu
             .as_ref()
             .map_err(|reason| (self.spec.key.clone(), reason.clone()))
-    }
-}
-
-impl Object {
-    fn new(device: &wgpu::Device, spec: &Spec) -> Self {
-        let label = Some(&*spec.key);
-        match spec.form {
-            Form::Buffer(_) => Self::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
-                label,
-                size: spec.bytes,
-                usage: buffer_usages(spec.usage),
-                mapped_at_creation: false,
-            })),
-            Form::Texture(shape) => {
-                let texture = device.create_texture(&texture_descriptor(label, shape, spec.usage));
-                let view = texture.create_view(&wgpu::TextureViewDescriptor::default());
-                Self::Texture(texture, view)
-            }
-            Form::Sampler(desc) => {
-                Self::Sampler(device.create_sampler(&sampler_descriptor(label, desc)))
-            }
-        }
-    }
-}
-
-fn buffer_usages(usage: Usage) -> wgpu::BufferUsages {
-    use wgpu::BufferUsages as Gpu;
-    // Any buffer may fill a uniform binding of a shader that declares its own.
-    let mut usages = Gpu::STORAGE | Gpu::UNIFORM | Gpu::COPY_SRC | Gpu::COPY_DST;
-    usages.set(Gpu::VERTEX, usage.contains(Usage::VERTEX));
-    usages.set(Gpu::INDEX, usage.contains(Usage::INDEX));
-    usages.set(Gpu::INDIRECT, usage.contains(Usage::INDIRECT));
-    usages
-}
-
-fn texture_descriptor(
-    label: Option<&str>,
-    shape: TextureShape,
-    usage: Usage,
-) -> wgpu::TextureDescriptor<'_> {
-    use wgpu::TextureUsages as Gpu;
-    let mut usages = Gpu::TEXTURE_BINDING | Gpu::COPY_SRC | Gpu::COPY_DST;
-    usages.set(Gpu::STORAGE_BINDING, usage.contains(Usage::STORAGE));
-    let [width, height, depth_or_array_layers] = shape.extent;
-    wgpu::TextureDescriptor {
-        label,
-        size: wgpu::Extent3d {
-            width,
-            height,
-            depth_or_array_layers,
-        },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: if shape.is_volume {
-            wgpu::TextureDimension::D3
-        } else {
-            wgpu::TextureDimension::D2
-        },
-        format: texel::wgpu_format(shape.format),
-        usage: usages,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    }
-}
-
-fn sampler_descriptor(label: Option<&str>, desc: SamplerDesc) -> wgpu::SamplerDescriptor<'_> {
-    let filter = match desc.filter {
-        Filter::Linear => wgpu::FilterMode::Linear,
-        Filter::Nearest => wgpu::FilterMode::Nearest,
-    };
-    let wrap = match desc.wrap {
-        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
-        Wrap::Repeat => wgpu::AddressMode::Repeat,
-        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-    };
-    wgpu::SamplerDescriptor {
-        label,
-        address_mode_u: wrap,
-        address_mode_v: wrap,
-        address_mode_w: wrap,
-        mag_filter: filter,
-        min_filter: filter,
-        ..Default::default()
     }
 }

@@ -39,7 +39,7 @@ impl Shadows {
                 listing: Listing::Pool,
                 ..**like
             };
-            resources.create(device, id, Arc::new(spec), ledger);
+            resources.create(device, id, Arc::new(spec), None, ledger);
             (id, FxHashSet::default())
         });
         originals.insert(original);

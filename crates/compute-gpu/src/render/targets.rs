@@ -1,8 +1,11 @@
 //! The cache that makes a repeated dispatch cheap: for each program and set of resources, the
 //! verdict of the checks, the bind groups, and this frame's outcome.
 
+use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use rustc_hash::FxBuildHasher;
 use slab::Slab;
 
 use super::ledger::Ledger;
@@ -10,7 +13,7 @@ use super::plan::Plan;
 use super::programs::{ProgramEntry, Programs};
 use super::resources::Resources;
 use crate::DispatchFailure;
-use crate::command::{ProgramId, ResourceIds};
+use crate::command::{ProgramId, ResourceId, ResourceIds};
 use crate::published::Published;
 use crate::status::Tally;
 
@@ -32,6 +35,8 @@ pub(super) struct Target {
     program: ProgramId,
     shader: Arc<str>,
     name: Arc<str>,
+    /// Whether its calls gave the name.
+    is_named: bool,
     pub(super) resources: ResourceIds,
     last_frame: u64,
     pub(super) tally: Tally,
@@ -39,20 +44,33 @@ pub(super) struct Target {
     pub(super) plan: Option<Result<Plan, Arc<DispatchFailure>>>,
 }
 
+/// Two passes over the same resources are two targets, so a name counts as one more resource.
+#[inline]
+fn key_of<'a>(bound: &'a ResourceIds, name: Option<&Arc<str>>) -> Cow<'a, ResourceIds> {
+    let mut key = Cow::Borrowed(bound);
+    if let Some(name) = name {
+        key.to_mut().push(ResourceId(
+            FxBuildHasher.hash_one(name) | ResourceId::INTERNAL,
+        ));
+    }
+    key
+}
+
 impl Targets {
-    /// The target for these resources, noted as dispatched in `frame`.
+    /// The target for these resources, and of this name if it has one, noted as dispatched in `frame`.
     #[inline]
     pub(super) fn touch(
         &mut self,
         id: ProgramId,
         program: &mut ProgramEntry,
-        bound: &ResourceIds,
+        (bound, name): (&ResourceIds, Option<&Arc<str>>),
         resources: &mut Resources,
         frame: u64,
     ) -> &mut Target {
-        let index = match program.targets.get(bound) {
+        let key = key_of(bound, name);
+        let index = match program.targets.get(&*key) {
             Some(&index) => index,
-            None => self.insert(id, program, bound, resources),
+            None => self.insert(id, program, (bound, name), resources),
         };
         let target = &mut self.entries[index];
         if target.tally.dispatches == 0 {
@@ -67,20 +85,15 @@ impl Targets {
         &mut self,
         id: ProgramId,
         program: &mut ProgramEntry,
-        bound: &ResourceIds,
+        (bound, name): (&ResourceIds, Option<&Arc<str>>),
         resources: &mut Resources,
     ) -> usize {
-        let keys: Vec<&str> = bound
-            .iter()
-            .map(|&id| &*resources.get(id).spec.key)
-            .collect();
         let index = self.entries.insert(Target {
             program: id,
             shader: program.identity.clone(),
-            name: program
-                .target
-                .clone()
-                .unwrap_or_else(|| keys.join(",").into()),
+            name: (name.or(program.target.as_ref()).cloned())
+                .unwrap_or_else(|| resources.keys(bound)),
+            is_named: name.is_some(),
             resources: bound.clone(),
             last_frame: 0,
             tally: Tally::default(),
@@ -89,7 +102,9 @@ impl Targets {
         bound
             .iter()
             .for_each(|&id| resources.start_using(id, index));
-        program.targets.insert(bound.clone(), index);
+        program
+            .targets
+            .insert(key_of(bound, name).into_owned(), index);
         index
     }
 
@@ -119,10 +134,10 @@ impl Targets {
         resources: &mut Resources,
     ) -> Target {
         let target = self.entries.remove(index);
-        programs
-            .get_mut(target.program)
-            .targets
-            .remove(&target.resources);
+        programs.get_mut(target.program).targets.remove(&*key_of(
+            &target.resources,
+            target.is_named.then_some(&target.name),
+        ));
         target
             .resources
             .iter()

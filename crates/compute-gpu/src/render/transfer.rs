@@ -1,5 +1,7 @@
 //! Copies, as they wait for their place in the command buffer.
 
+use crate::Object;
+use crate::command::Encoding;
 use crate::texel::TextureShape;
 
 pub(super) type BufferPlace = (wgpu::Buffer, u64);
@@ -11,6 +13,8 @@ pub(super) enum Transfer {
         size: u64,
     },
     Clear(wgpu::Buffer),
+    /// Like a copy, a host's own work cannot be inside the pass.
+    Host(Encoding, Vec<Object>),
     ToTexture(Box<TextureCopy>),
     FromTexture(Box<TextureCopy>),
     BetweenTextures {
@@ -66,6 +70,7 @@ impl Transfer {
             Self::Copy { from, to, size } => {
                 encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, size)
             }
+            Self::Host(work, objects) => work(encoder, &objects),
             Self::Clear(buffer) => encoder.clear_buffer(&buffer, 0, None),
             Self::ToTexture(copy) => {
                 encoder.copy_buffer_to_texture(copy.buffer_side(), copy.texture_side(), copy.size())

@@ -29,40 +29,8 @@ pub(super) fn bindings(
     resources: &Resources,
     limits: &wgpu::Limits,
 ) -> Result<(), DispatchFailure> {
-    let declared = &built.shader.schema().bindings;
-    for binding in declared {
-        let filled_by = match binding.kind {
-            BindingKind::Vertices(_) => "dispatchOnVertices",
-            BindingKind::TextureDepth
-            | BindingKind::TextureCubeArray
-            | BindingKind::AccelerationStructure => "a render pass",
-            _ => continue,
-        };
-        return Err(DispatchFailure::WrongCall {
-            slot: binding.name.clone(),
-            kind: binding.kind.tag(),
-            filled_by,
-        });
-    }
-    // The declared bindings, and after them the counters of those that append.
-    let filled = built
-        .slots
-        .iter()
-        .take_while(|slot| slot.filled_by == FilledBy::Caller);
-    let expected = filled.clone().count();
-    if bound.len() != expected {
-        let names: Vec<_> = filled.map(|slot| format!("`{}`", slot.name)).collect();
-        let slots = if names.is_empty() {
-            "none".into()
-        } else {
-            names.join(", ")
-        };
-        return Err(DispatchFailure::WrongCount {
-            expected,
-            slots,
-            given: bound.len(),
-        });
-    }
+    let filled = (built.slots.iter()).filter(|slot| slot.filled_by != FilledBy::Params);
+    super::placing::check_count(filled, bound.len())?;
     for (index, (slot, &id)) in built.slots.iter().zip(bound).enumerate() {
         let entry = resources.get(id);
         let (spec, place) = (&entry.spec, || format!("slot `{}`", slot.name));

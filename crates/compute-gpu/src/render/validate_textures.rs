@@ -7,7 +7,7 @@ use super::compiler::Built;
 use super::filtering::{is_never_filtered, unfilterable_pairs};
 use super::resources::Resources;
 use crate::command::ResourceId;
-use crate::spec::{Form, Spec};
+use crate::spec::{Form, ImportedTexture, Spec};
 use crate::{DispatchFailure, Filter};
 
 /// What a slot takes, for a message.
@@ -19,29 +19,30 @@ pub(super) fn wanted(slot: &Slot) -> String {
         SlotKind::Storage2d(texture) => format!("a storage2d or history of {}", texture.format),
         SlotKind::Storage3d(texture) => format!("a texture3d of {}", texture.format),
         SlotKind::Sampler => "a sampler".into(),
-        _ => "a resource of the scene".into(),
+        SlotKind::TextureDepth => "the scene's depth".into(),
+        SlotKind::TextureCubeArray => "an array of cubes, such as the scene's environment".into(),
+        SlotKind::AccelerationStructure => "an acceleration structure".into(),
     }
 }
 
 /// Says whether `spec` is the kind of thing that the slot takes, and fails if it is and still does not fit.
 pub(super) fn fits(slot: &Slot, spec: &Spec) -> Result<bool, DispatchFailure> {
-    let Form::Texture(shape) = spec.form else {
-        return Ok(matches!(
-            (&slot.kind, &spec.form),
-            (SlotKind::Sampler, Form::Sampler(_))
-        ));
+    let shape = match &spec.form {
+        Form::Texture(shape) => shape,
+        Form::Imported(texture) => return imported_fits(slot, texture, spec),
+        Form::Sampler(_) => return Ok(slot.kind == SlotKind::Sampler),
+        Form::AccelerationStructure => return Ok(slot.kind == SlotKind::AccelerationStructure),
+        Form::Buffer(_) => return Ok(false),
     };
     let (name, key) = (slot.name.clone(), spec.key.clone());
     let is_storage = spec.usage.contains(Usage::STORAGE);
     let has_format = |format: TextureFormat| format == shape.format;
     match (&slot.kind, shape.is_volume) {
         (SlotKind::Texture3d, true) | (SlotKind::Texture2d(SampleClass::Float), false) => Ok(true),
-        (SlotKind::Texture2d(class), false) => Err(DispatchFailure::SampleClass {
-            slot: name,
-            wanted: class.tag(),
-            key,
-            format: shape.format.tag(),
-        }),
+        (SlotKind::Texture2d(class), false) => {
+            Err(DispatchFailure::sample_class(&name, class.tag(), spec))
+        }
+        (SlotKind::TextureDepth, false) => Err(DispatchFailure::sample_class(&name, "depth", spec)),
         (SlotKind::Storage3d(texture), true) if has_format(texture.format) && !is_storage => {
             Err(DispatchFailure::NotStorage { slot: name, key })
         }
@@ -50,6 +51,25 @@ pub(super) fn fits(slot: &Slot, spec: &Spec) -> Result<bool, DispatchFailure> {
         }
         _ => Ok(false),
     }
+}
+
+fn imported_fits(
+    slot: &Slot,
+    texture: &ImportedTexture,
+    spec: &Spec,
+) -> Result<bool, DispatchFailure> {
+    let wanted = match (&slot.kind, texture.is_cube_array) {
+        (SlotKind::Texture2d(SampleClass::Float), false) if texture.class() == "depth" => {
+            return Ok(true);
+        }
+        (SlotKind::Texture2d(class), false) => class.tag(),
+        (SlotKind::TextureDepth, false) => "depth",
+        (SlotKind::TextureCubeArray, true) => "float",
+        _ => return Ok(false),
+    };
+    (texture.class() == wanted)
+        .then_some(true)
+        .ok_or_else(|| DispatchFailure::sample_class(&slot.name, wanted, spec))
 }
 
 /// Refuses a linear sampler on a texture that cannot be filtered.

@@ -1,7 +1,262 @@
-//! Meshes.
+//! Meshes on the GPU.
 
+mod bounds;
 mod data;
 mod layout;
 
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+
+use compute_gpu::{Buffer, BufferDesc, CallError, Client, Dispatch, ElementType, Usage};
+use compute_schema::Supplied;
+use parking_lot::Mutex;
+
+pub(crate) use bounds::Reductions;
+pub use bounds::{Bounds, BoundsSource};
 pub use data::{MeshData, MeshError};
 pub use layout::VertexLayout;
+
+use crate::scene::Shared;
+use crate::{Scene, SceneError};
+
+/// Triangles on the GPU. It lives until it is destroyed, since its guid can name it when every handle is gone.
+#[derive(Clone)]
+pub struct Mesh(pub(crate) Arc<Inner>);
+
+pub(crate) struct Inner {
+    guid: Arc<str>,
+    scene: Weak<Shared>,
+    layout: VertexLayout,
+    vertices: Buffer,
+    /// Whether the vertices are the host's to destroy.
+    is_adopted: bool,
+    indices: Buffer,
+    uniform: Buffer,
+    /// What its tree is built from, whenever rays first need one.
+    pub(crate) positions: Vec<[f32; 3]>,
+    pub(crate) triangles: Vec<[u32; 3]>,
+    is_alive: AtomicBool,
+    was_written: Arc<AtomicBool>,
+    bounds: Mutex<(Bounds, BoundsSource)>,
+}
+
+impl Scene {
+    /// Uploads a mesh. Without a `guid` it is given one.
+    pub fn create_mesh(&self, guid: Option<&str>, data: &MeshData) -> Result<Mesh, SceneError> {
+        self.add_mesh(guid, data, None)
+    }
+
+    /// A mesh whose vertices are already in a buffer, in `data.layout`, such as one from
+    /// [`Client::import_buffer`]. Of `data`, only the positions and the indices are used.
+    pub fn adopt_mesh(
+        &self,
+        guid: Option<&str>,
+        data: &MeshData,
+        vertices: &Buffer,
+    ) -> Result<Mesh, SceneError> {
+        self.add_mesh(guid, data, Some(vertices))
+    }
+
+    /// The live mesh with this guid.
+    pub fn mesh(&self, guid: &str) -> Result<Mesh, SceneError> {
+        let found = self
+            .state()
+            .meshes
+            .get(guid)
+            .map(|entry| entry.mesh.clone());
+        found.ok_or_else(|| {
+            SceneError::UnknownMesh(guid.chars().take(128).collect::<String>().into())
+        })
+    }
+
+    fn add_mesh(
+        &self,
+        guid: Option<&str>,
+        data: &MeshData,
+        adopted: Option<&Buffer>,
+    ) -> Result<Mesh, SceneError> {
+        data.check()?;
+        let (client, count) = (self.client(), data.positions.len());
+        let triangles = Vec::from_iter(data.triangles());
+        let needed = count as u64 * u64::from(data.layout.stride());
+        check_size(client, "the mesh's vertices", needed)?;
+        check_size(client, "the mesh's indices", 12 * triangles.len() as u64)?;
+        if let Some(buffer) = adopted.filter(|buffer| buffer.bytes() != needed) {
+            return Err(SceneError::VertexBytes {
+                key: buffer.key().clone(),
+                bytes: buffer.bytes(),
+                vertices: count,
+                needed,
+            });
+        }
+        let encoded = adopted.is_none().then(|| layout::encode(data));
+
+        let mut state = self.state();
+        let guid = state.free_guid(guid)?;
+        let mut made = Vec::new();
+        let mut upload = |name, bytes: Vec<u8>, usage| {
+            let desc = BufferDesc::new(ElementType::u32(), bytes.len() as u64 / 4);
+            let buffer = client.create_owned_buffer(&guid, name, desc.usage(usage))?;
+            made.push(buffer.clone());
+            buffer.write_bytes(bytes, 0).map(|()| buffer)
+        };
+        let upload_all = || -> Result<_, CallError> {
+            let uniform = data.layout.uniform(count as u32);
+            Ok([
+                match adopted {
+                    Some(buffer) => buffer.clone(),
+                    None => upload(
+                        "vertices",
+                        encoded.unwrap_or_default(),
+                        Usage::VERTEX | Usage::READBACK,
+                    )?,
+                },
+                upload(
+                    "indices",
+                    bytemuck::cast_slice(&triangles).to_vec(),
+                    Usage::INDEX | Usage::READBACK,
+                )?,
+                upload(
+                    "layout",
+                    bytemuck::bytes_of(&uniform).to_vec(),
+                    Usage::empty(),
+                )?,
+            ])
+        };
+        let [vertices, indices, uniform] =
+            upload_all().inspect_err(|_| made.iter().for_each(Buffer::destroy))?;
+        let bounds = Bounds::around(data.positions.iter().copied()).unwrap_or_default();
+        let mesh = Mesh(Arc::new(Inner {
+            guid,
+            scene: self.downgrade(),
+            layout: data.layout,
+            vertices,
+            is_adopted: adopted.is_some(),
+            indices,
+            uniform,
+            positions: data.positions.clone(),
+            triangles,
+            is_alive: true.into(),
+            was_written: Arc::default(),
+            bounds: Mutex::new((bounds, BoundsSource::Geometry)),
+        }));
+        state.insert_mesh(mesh.clone());
+        Ok(mesh)
+    }
+}
+
+pub(crate) fn check_size(
+    client: &Client,
+    what: &'static str,
+    bytes: u64,
+) -> Result<(), SceneError> {
+    let limit = largest_binding(client);
+    (bytes <= limit)
+        .then_some(())
+        .ok_or(SceneError::TooLarge { what, bytes, limit })
+}
+
+/// The shaders count rows and words in 32 bits, which any buffer below 4 GiB allows.
+pub(crate) fn largest_binding(client: &Client) -> u64 {
+    let limits = client.device_limits();
+    (limits
+        .max_storage_buffer_binding_size
+        .min(limits.max_buffer_size))
+    .min(u32::MAX.into())
+}
+
+impl Mesh {
+    /// What `dispatchOnVertices` and status records name it by.
+    pub fn guid(&self) -> &Arc<str> {
+        &self.0.guid
+    }
+
+    /// How its vertices are stored.
+    pub fn layout(&self) -> VertexLayout {
+        self.0.layout
+    }
+
+    /// The number of its vertices.
+    pub fn vertex_count(&self) -> u32 {
+        self.0.positions.len() as u32
+    }
+
+    /// The number of its triangles.
+    pub fn triangle_count(&self) -> u32 {
+        self.0.triangles.len() as u32
+    }
+
+    /// Its vertices, to draw from or to read. After writing them, call [`mark_written`](Self::mark_written).
+    pub fn vertices(&self) -> &Buffer {
+        &self.0.vertices
+    }
+
+    /// Three `u32` for each triangle.
+    pub fn indices(&self) -> &Buffer {
+        &self.0.indices
+    }
+
+    /// Its box in its own space, and where that comes from.
+    pub fn bounds(&self) -> (Bounds, BoundsSource) {
+        if let Some(scene) = Scene::upgrade(&self.0.scene) {
+            scene.state().collect_bounds(self);
+        }
+        self.known_bounds()
+    }
+
+    /// Says that its vertices were changed by other means than a `vertices` binding, so that its
+    /// bounds, rays and the frame's channels follow.
+    pub fn mark_written(&self) {
+        self.0.was_written.store(true, Ordering::Release);
+        if let Some(scene) = Scene::upgrade(&self.0.scene) {
+            scene.state().note_write(self);
+        }
+    }
+
+    /// False from the call to [`destroy`](Self::destroy) on.
+    pub fn is_alive(&self) -> bool {
+        self.0.is_alive.load(Ordering::Relaxed)
+    }
+
+    /// Frees it once earlier calls are done with it, and removes the objects that place it.
+    /// Destroying twice is harmless.
+    pub fn destroy(&self) {
+        if !self.0.is_alive.swap(false, Ordering::Relaxed) {
+            return;
+        }
+        if let Some(scene) = Scene::upgrade(&self.0.scene) {
+            scene.state().remove_mesh(self);
+        }
+        let own_vertices = Some(&self.0.vertices).filter(|_| !self.0.is_adopted);
+        (own_vertices
+            .into_iter()
+            .chain([&self.0.indices, &self.0.uniform]))
+        .for_each(Buffer::destroy);
+    }
+
+    pub(crate) fn known_bounds(&self) -> (Bounds, BoundsSource) {
+        *self.0.bounds.lock()
+    }
+
+    /// Fills a dispatch's `vertices` binding.
+    pub(crate) fn supply(&self, call: &mut Dispatch) {
+        call.push_supplied(Supplied::Vertices, &self.0.vertices);
+        call.push_supplied(Supplied::VertexLayout, &self.0.uniform);
+        call.watch_vertices(self.0.was_written.clone());
+    }
+}
+
+impl PartialEq for Mesh {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Mesh {}
+
+impl fmt::Debug for Mesh {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Mesh({})", self.guid())
+    }
+}

@@ -33,8 +33,9 @@ pub(super) fn unknown_identifier(context: &Context<'_>, token: usize) -> Diagnos
             )
             .with_note(note);
     }
-    if let Some(error) =
-        missing_kernel_function(context, token).or_else(|| missing_accessor(context, token))
+    if let Some(error) = missing_kernel_function(context, token)
+        .or_else(|| missing_accessor(context, token))
+        .or_else(|| missing_scene_name(context, token))
     {
         return error;
     }
@@ -100,6 +101,52 @@ fn missing_kernel_function(context: &Context<'_>, token: usize) -> Option<Diagno
             _ => return None,
         })
     })?;
+    let message = format!(
+        "there is no {}, because {reason}",
+        context.syntax.quote(token)
+    );
+    Some(context.syntax.error_at(token, message).with_note(fix))
+}
+
+/// What comes with a `vertices` or an `acceleration_structure` binding, in a shader that has not got it.
+fn missing_scene_name(context: &Context<'_>, token: usize) -> Option<Diagnostic> {
+    let name = context.syntax.text_at(token);
+    let bindings = &context.generated.shader.schema().bindings;
+    let of_kind = |tag| bindings.iter().find(|binding| binding.kind.tag() == tag);
+    let is_setter = name.starts_with("zeroSetVertex");
+    let of_rays = [
+        "zeroTrace",
+        "zeroHit",
+        "zeroMaterial",
+        "ZeroHit",
+        "ZeroSurface",
+        "ZeroMaterial",
+    ];
+    let tag = match of_kind("acceleration_structure") {
+        _ if context.is_complete() => return None,
+        _ if is_setter || name.starts_with("zeroVertex") => "vertices",
+        Some(scene) if scene.name == name => {
+            let message =
+                format!("`{name}` cannot be named, because software rays have no such variable");
+            let error = context.syntax.error_at(token, message);
+            return Some(
+                error.with_note("call `zeroTraceClosest` or `zeroTraceAny`, which need no handle"),
+            );
+        }
+        _ if of_rays.iter().any(|start| name.starts_with(start)) => "acceleration_structure",
+        _ => return None,
+    };
+    let (reason, fix) = match of_kind(tag) {
+        None => (
+            format!("no binding is of kind `{tag}`"),
+            format!("add `{{ name: NAME, kind: {tag} }}` to bindings.yaml"),
+        ),
+        Some(mesh) if is_setter && mesh.kind == BindingKind::Vertices(BufferAccess::Read) => (
+            format!("`{}` is read-only", mesh.name),
+            change_access(context, &mesh.name, "read_write"),
+        ),
+        Some(_) => return None,
+    };
     let message = format!(
         "there is no {}, because {reason}",
         context.syntax.quote(token)

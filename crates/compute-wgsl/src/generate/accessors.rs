@@ -85,7 +85,7 @@ pub(super) fn of_append(
     template
 }
 
-fn by_access(access: BufferAccess, read: &str, write: &str) -> String {
+pub(super) fn by_access(access: BufferAccess, read: &str, write: &str) -> String {
     match access {
         BufferAccess::Read => read.to_owned(),
         BufferAccess::ReadWrite => format!("{read}{write}"),

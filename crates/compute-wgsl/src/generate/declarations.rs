@@ -4,23 +4,33 @@ use std::collections::HashSet;
 
 use compute_schema::{
     BindingKind, BufferBinding, Choice, Element, FilledBy, Position, Scalar, Slot, SlotKind,
-    StorageTexture,
+    StorageTexture, Supplied,
 };
 
-use super::{accessors, is_flat, parameters};
+use super::{accessors, is_flat, parameters, scene};
 use crate::Shader;
 use crate::diagnostic::escape;
 use crate::map::{MappedText, Origin};
 use crate::run::live_uniform;
 
-/// `mentioned` holds the names that the body leaves undeclared, if it has an append output.
+const START: Position = Position { line: 1, column: 1 };
+
+/// `mentioned` holds the names that the body leaves undeclared, if any code depends on them.
 pub(super) fn write(
     out: &mut MappedText,
     shader: &Shader,
     slots: &[Slot],
     mentioned: &HashSet<&str>,
+    declares_camera: bool,
 ) {
-    if slots.is_empty() && shader.schema().specialize.is_empty() {
+    let holds_camera = |slot: &&Slot| match &slot.kind {
+        SlotKind::Storage(buffer) => buffer.element.to_string().contains(scene::CAMERA_NAME),
+        _ => false,
+    };
+    let camera_slot = slots.iter().find(holds_camera);
+    let needs_camera =
+        !declares_camera && (camera_slot.is_some() || mentioned.contains(scene::CAMERA_NAME));
+    if slots.is_empty() && shader.schema().specialize.is_empty() && !needs_camera {
         return;
     }
     let mut writer = Writer { out, shader };
@@ -31,6 +41,10 @@ pub(super) fn write(
     );
     writer.out.push_glue(&heading);
     parameters::write(writer.out, shader);
+    if needs_camera {
+        let position = camera_slot.map_or(START, |slot| writer.type_position(slot));
+        writer.push(&accessors::fill(scene::CAMERA, ""), position);
+    }
     slots.iter().for_each(|slot| writer.uniform_struct(slot));
     writer.out.push_glue("\n");
     for (number, slot) in slots.iter().enumerate() {
@@ -82,10 +96,7 @@ impl Writer<'_> {
                 }
                 self.out.push_glue("}\n");
             }
-            FilledBy::Mesh => self.push(
-                &include_str!("vertex_layout.wgsl").replace("\r\n", "\n"),
-                position,
-            ),
+            FilledBy::Mesh => self.push(&accessors::fill(scene::VERTEX_LAYOUT, ""), position),
             _ => {}
         }
     }
@@ -161,6 +172,16 @@ impl Writer<'_> {
                     position,
                 );
             }
+            BindingKind::Vertices(access) if slot.supplied == Some(Supplied::Vertices) => {
+                let template = scene::of_vertices(*access);
+                self.push(&accessors::fill(&template, &slot.name), position);
+            }
+            BindingKind::AccelerationStructure if slot.supplied == Some(Supplied::RayHierarchy) => {
+                self.push(
+                    &accessors::fill(&scene::of_rays(slot), &slot.name),
+                    position,
+                );
+            }
             BindingKind::Buffer(buffer) => {
                 let mut template = String::new();
                 if buffer.has_accessors() {
@@ -196,10 +217,7 @@ impl Writer<'_> {
         let schema = self.shader.schema();
         match slot.declared_by {
             Some(index) => schema.bindings[index].position,
-            None => schema
-                .params
-                .first()
-                .map_or(Position { line: 1, column: 1 }, |param| param.position),
+            None => schema.params.first().map_or(START, |param| param.position),
         }
     }
 

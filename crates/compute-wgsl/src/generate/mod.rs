@@ -3,6 +3,7 @@
 mod accessors;
 mod declarations;
 mod parameters;
+pub(crate) mod scene;
 mod wrapper;
 
 use compute_schema::{Binding, Slot, Vec3Stride};
@@ -30,11 +31,14 @@ impl Generated {
         let asks_for_code = !shader.is_complete()
             && (shader.is_for_run()
                 || code.text().contains(wrapper::ZERO_N)
+                || code.text().contains(scene::CAMERA_NAME)
                 || slots.iter().any(|slot| slot.is_counter));
         let syntax = asks_for_code.then(|| Syntax::new(code));
         let mentioned = syntax.as_ref().map(Syntax::undeclared).unwrap_or_default();
         if !shader.is_complete() {
-            declarations::write(&mut source, shader, &slots, &mentioned);
+            let declares_camera = (syntax.as_ref())
+                .is_some_and(|syntax| syntax.declaration(scene::CAMERA_NAME).is_some());
+            declarations::write(&mut source, shader, &slots, &mentioned, declares_camera);
         }
         let wrapper = match &syntax {
             Some(syntax) if shader.is_for_run() || mentioned.contains(wrapper::ZERO_N) => {

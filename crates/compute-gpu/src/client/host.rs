@@ -1,0 +1,154 @@
+//! A host's own GPU objects and GPU work, in call order with everything else.
+
+use std::sync::Arc;
+
+use compute_observe::{ResourceKind, Usage};
+
+use super::bind::Source;
+use super::handle::{Handle, handle_basics};
+use super::{Bind, Buffer, CallError, Client};
+use crate::command::{Command, HostWork};
+use crate::spec::{Form, ImportedTexture, Listing, Spec};
+use crate::{ElementType, Object};
+
+/// A host's texture or acceleration structure, which dispatches can read. Destroying it only lets go.
+#[derive(Clone)]
+pub struct Imported(Arc<Handle>);
+
+handle_basics!(Imported);
+
+impl Client {
+    /// The device that it runs on.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.shared.device
+    }
+
+    /// Gives what `make` makes, or the device's error, which the host's handler then never sees.
+    pub fn make<T>(&self, make: impl FnOnce(&wgpu::Device) -> T) -> Result<T, CallError> {
+        crate::device::catch(self.device(), || make(self.device())).map_err(CallError::Device)
+    }
+
+    /// Files a host's buffer under `name`. It needs `STORAGE`, `COPY_SRC` and `COPY_DST` usage.
+    pub fn import_buffer(
+        &self,
+        name: &str,
+        buffer: &wgpu::Buffer,
+        element: ElementType,
+    ) -> Result<Buffer, CallError> {
+        use wgpu::BufferUsages as Gpu;
+        let refuse = |reason| CallError::CannotImport {
+            name: name.into(),
+            reason,
+        };
+        if !buffer
+            .usage()
+            .contains(Gpu::STORAGE | Gpu::COPY_SRC | Gpu::COPY_DST)
+        {
+            return Err(refuse(
+                "a buffer needs STORAGE, COPY_SRC and COPY_DST usage",
+            ));
+        }
+        if !buffer.size().is_multiple_of(element.stride().into()) {
+            return Err(refuse("its size is not a whole number of elements"));
+        }
+        let mut usage = Usage::STORAGE | Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
+        usage.set(Usage::VERTEX, buffer.usage().contains(Gpu::VERTEX));
+        usage.set(Usage::INDEX, buffer.usage().contains(Gpu::INDEX));
+        usage.set(Usage::INDIRECT, buffer.usage().contains(Gpu::INDIRECT));
+        let spec = |key| Spec {
+            key,
+            kind: ResourceKind::Buffer,
+            form: Form::Buffer(element),
+            bytes: buffer.size(),
+            usage,
+            listing: Listing::Row,
+        };
+        Handle::import(&self.shared, name, spec, Object::Buffer(buffer.clone())).map(Buffer)
+    }
+
+    /// Files a host's 2D texture under `name`, for shaders to sample. One with a multiple of six
+    /// square layers is an array of cubes. Of depth and stencil, shaders see the depth.
+    pub fn import_texture(
+        &self,
+        name: &str,
+        texture: &wgpu::Texture,
+    ) -> Result<Imported, CallError> {
+        let (form, view) =
+            ImportedTexture::of(texture, self.device().features()).map_err(|reason| {
+                CallError::CannotImport {
+                    name: name.into(),
+                    reason,
+                }
+            })?;
+        let view = self.make(|_| texture.create_view(&view))?;
+        let spec = |key| Spec {
+            key,
+            kind: ResourceKind::Texture2d,
+            bytes: texture
+                .format()
+                .theoretical_memory_footprint(texture.size()),
+            form: Form::Imported(form),
+            usage: Usage::SAMPLED,
+            listing: Listing::Row,
+        };
+        Handle::import(
+            &self.shared,
+            name,
+            spec,
+            Object::Texture(texture.clone(), view),
+        )
+        .map(Imported)
+    }
+
+    /// Files an acceleration structure under `name`. It must be built before a dispatch binds it.
+    /// The inventory does not list it, since a device does not say how large one is.
+    pub fn import_acceleration_structure(
+        &self,
+        name: &str,
+        tlas: &wgpu::Tlas,
+    ) -> Result<Imported, CallError> {
+        let spec = |key| Spec {
+            key,
+            kind: ResourceKind::AccelerationStructure,
+            form: Form::AccelerationStructure,
+            bytes: 0,
+            usage: Usage::empty(),
+            listing: Listing::Pool,
+        };
+        let object = Object::AccelerationStructure(Box::new(tlas.clone()));
+        Handle::import(&self.shared, name, spec, object).map(Imported)
+    }
+
+    /// Queues work that the host records itself, such as a draw. It comes after the earlier calls
+    /// on `resources` and before the later ones, and is given their objects in the same order.
+    ///
+    /// It runs on the render side, and not at all if the device has no memory for a resource. If
+    /// what it records is invalid, the whole frame's work is refused.
+    pub fn encode(
+        &self,
+        resources: impl IntoIterator<Item = Bind>,
+        work: impl FnOnce(&mut wgpu::CommandEncoder, &[Object]) + Send + 'static,
+    ) -> Result<(), CallError> {
+        let binds = Vec::from_iter(resources);
+        let mut recorder = self.shared.recorder.lock();
+        recorder.make_room(0)?;
+        let id_of = |bind: &Bind| {
+            let handle = match &bind.source {
+                Source::Handle(handle) => handle,
+                Source::Named(key) => {
+                    (recorder.names.by_key(key)).ok_or_else(|| CallError::Destroyed {
+                        key: (**key).into(),
+                    })?
+                }
+            };
+            handle.check_runtime(Arc::as_ptr(&self.shared))?;
+            handle.check_alive().map(|()| handle.id)
+        };
+        let resources = binds.iter().map(id_of).collect::<Result<_, _>>()?;
+        recorder.push(Command::Encode(Box::new(HostWork {
+            resources,
+            work: Box::new(work),
+        })));
+        Ok(())
+    }
+}

@@ -1,0 +1,234 @@
+//! What passes read of the frame: its depth, materials, environment and camera.
+
+use compute_gpu::{
+    Bind, Buffer, BufferDesc, Dispatch, Imported, Object, Texture, TextureDesc, wgpu,
+};
+use compute_schema::TextureFormat;
+
+use crate::kernel::Kernel;
+use crate::{Camera, Scene, SceneError};
+
+const UNWRAP: Kernel = Kernel {
+    identity: "@builtin::scene.environment",
+    bindings: "bindings: [{ name: panorama, kind: texture2d }, { name: faces, kind: storage2d, format: rgba16f }]",
+    body: include_str!("environment.wgsl"),
+};
+
+/// Six faces of this side, one under another, fit in any device's largest texture.
+const MAX_FACE: u32 = 1024;
+
+/// A texture of the frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Channel {
+    /// `@scene.depth`: a depth format, 0 near and 1 far.
+    Depth,
+    /// `@scene.material`: `Rgba8Uint`, the material's index plus one, low byte first, and 0 for nothing.
+    Material,
+    /// `@scene.environment`: an array of cubes.
+    Environment,
+}
+
+impl Channel {
+    /// What a dispatch binds it by.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Depth => Bind::SCENE_DEPTH,
+            Self::Material => Bind::SCENE_MATERIAL,
+            Self::Environment => Bind::SCENE_ENVIRONMENT,
+        }
+    }
+
+    fn check(self, texture: &wgpu::Texture) -> Result<(), SceneError> {
+        let (format, layers) = (texture.format(), texture.depth_or_array_layers());
+        let (fits, rule) = match self {
+            Self::Depth => (
+                format.has_depth_aspect() && layers == 1,
+                "the depth channel is one image of a depth format",
+            ),
+            Self::Material => (
+                format == wgpu::TextureFormat::Rgba8Uint && layers == 1,
+                "the material channel is one image of Rgba8Uint",
+            ),
+            Self::Environment => (
+                layers % 6 == 0,
+                "the environment has six layers for each cube",
+            ),
+        };
+        fits.then_some(()).ok_or(SceneError::Channel(rule))
+    }
+}
+
+/// Draws a scene's depth and materials on demand, for a host that does not draw them on every frame anyway.
+pub trait Painter: Send {
+    /// Called just before a dispatch binds either channel, if the scene has changed since the last
+    /// time. It gives its textures to [`Scene::set_channel`] and draws through
+    /// [`Client::encode`](compute_gpu::Client::encode), so that it sees meshes as earlier calls left them.
+    fn paint(&mut self, scene: &Scene, camera: &Camera) -> Result<(), SceneError>;
+}
+
+#[derive(Default)]
+pub(crate) struct Painting {
+    painter: Option<Box<dyn Painter>>,
+    /// The scene's versions when it last painted.
+    painted: Option<(u64, u64)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Channels {
+    camera: Option<(Camera, Buffer)>,
+    /// In the order of [`Channel`], each with the host's texture.
+    textures: [Option<(Imported, wgpu::Texture)>; 3],
+}
+
+impl Scene {
+    /// Sets `@scene.camera`, and the view that a [`Painter`] draws.
+    pub fn set_camera(&self, camera: Camera) -> Result<(), SceneError> {
+        let numbers = camera.numbers(self.client().device_limits().max_texture_dimension_2d)?;
+        let mut state = self.state();
+        let buffer = match state
+            .channels
+            .camera
+            .as_ref()
+            .filter(|(_, buffer)| buffer.is_alive())
+        {
+            Some((_, buffer)) => buffer.clone(),
+            None => {
+                let desc = BufferDesc::bytes(4 * numbers.len() as u64).readback();
+                self.client().replace_buffer(Bind::SCENE_CAMERA, desc)?
+            }
+        };
+        buffer.write(&numbers, 0)?;
+        state.channels.camera = Some((camera, buffer));
+        state.view_version += 1;
+        Ok(())
+    }
+
+    /// The camera last set.
+    pub fn camera(&self) -> Option<Camera> {
+        self.state()
+            .channels
+            .camera
+            .as_ref()
+            .map(|(camera, _)| *camera)
+    }
+
+    /// Makes a host's texture a channel, for the dispatches after this call. Giving the same one again costs nothing.
+    pub fn set_channel(&self, channel: Channel, texture: &wgpu::Texture) -> Result<(), SceneError> {
+        channel.check(texture)?;
+        let held = &mut self.state().channels.textures[channel as usize];
+        if held
+            .as_ref()
+            .is_some_and(|(imported, known)| known == texture && imported.is_alive())
+        {
+            return Ok(());
+        }
+        // The key must be free for the new one to get it.
+        held.take().inspect(|(old, _)| old.destroy());
+        let imported = self.client().import_texture(channel.key(), texture)?;
+        if **imported.key() != *channel.key() {
+            imported.destroy();
+            return Err(SceneError::Channel(
+                "another resource has the channel's key as its name",
+            ));
+        }
+        *held = Some((imported, texture.clone()));
+        Ok(())
+    }
+
+    /// Lets go of a channel's texture. Dispatches that bind it fail until it is set again.
+    pub fn clear_channel(&self, channel: Channel) {
+        let held = self.state().channels.textures[channel as usize].take();
+        held.inspect(|(old, _)| old.destroy());
+        self.painting().painted = None;
+    }
+
+    /// Has `painter` draw the depth and the materials when they are needed.
+    pub fn set_painter(&self, painter: impl Painter + 'static) {
+        *self.painting() = Painting {
+            painter: Some(Box::new(painter)),
+            painted: None,
+        };
+    }
+
+    /// Makes the environment one cube, from an equirectangular picture as it is now. Its middle lies
+    /// along -z, +x is to the right of that, and its top row is +y.
+    pub fn set_environment(&self, panorama: &Texture) -> Result<(), SceneError> {
+        let [width, _, depth] = panorama.extent();
+        if depth > 1 || !panorama.is_alive() {
+            return Err(SceneError::Channel(
+                "the environment is made from a live 2D texture",
+            ));
+        }
+        let (client, side) = (self.client(), (width / 4).clamp(1, MAX_FACE));
+        let face = wgpu::Extent3d {
+            width: side,
+            height: side,
+            depth_or_array_layers: 1,
+        };
+        let cube = client.make(|device| {
+            device.create_texture(&wgpu::TextureDescriptor {
+                label: Some(Bind::SCENE_ENVIRONMENT),
+                size: wgpu::Extent3d {
+                    depth_or_array_layers: 6,
+                    ..face
+                },
+                mip_level_count: 1,
+                sample_count: 1,
+                dimension: wgpu::TextureDimension::D2,
+                format: wgpu::TextureFormat::Rgba16Float,
+                usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
+                view_formats: &[],
+                texture_binding_view_dimension: None,
+            })
+        })?;
+        let faces = client.create_texture(
+            "@scene.faces",
+            TextureDesc::storage(side, 6 * side, TextureFormat::Rgba16f),
+        )?;
+        let fill = || {
+            let call = Dispatch::new([side.div_ceil(8), side.div_ceil(8), 6])
+                .bind(panorama)
+                .bind(&faces);
+            self.state().kernels.dispatch(client, &UNWRAP, &call)?;
+            self.set_channel(Channel::Environment, &cube)?;
+            let ends = [Bind::from(&faces), Bind::SCENE_ENVIRONMENT.into()];
+            Ok(client.encode(ends, move |encoder, objects| {
+                copy_faces(encoder, objects, face)
+            })?)
+        };
+        let filled = fill();
+        faces.destroy();
+        filled
+    }
+
+    /// Brings the channels that `call` binds up to date. Every dispatch that may bind one comes after this.
+    pub fn prepare_channels(&self, call: &Dispatch) -> Result<(), SceneError> {
+        let is_painted = |key| [Bind::SCENE_DEPTH, Bind::SCENE_MATERIAL].contains(&key);
+        if !call.channels().is_some_and(|mut keys| keys.any(is_painted)) {
+            return Ok(());
+        }
+        let Painting { painter, painted } = &mut *self.painting();
+        let versions = {
+            let state = self.state();
+            Some((state.view_version, state.objects.version))
+        };
+        if let (Some(painter), Some(camera), true) = (painter, self.camera(), *painted != versions)
+        {
+            painter.paint(self, &camera)?;
+            *painted = versions;
+        }
+        Ok(())
+    }
+}
+
+fn copy_faces(encoder: &mut wgpu::CommandEncoder, objects: &[Object], face: wgpu::Extent3d) {
+    let [Object::Texture(faces, _), Object::Texture(cube, _)] = objects else {
+        return;
+    };
+    for layer in 0..6 {
+        let [mut from, mut to] = [faces, cube].map(wgpu::Texture::as_image_copy);
+        (from.origin.y, to.origin.z) = (layer * face.height, layer);
+        encoder.copy_texture_to_texture(from, to, face);
+    }
+}

@@ -1,0 +1,102 @@
+//! Dispatches that take a mesh, or the scene itself.
+
+use std::sync::Arc;
+
+use compute_gpu::{CallError, Dispatch, Program};
+use compute_schema::{Binding, BindingKind, BufferAccess};
+
+use crate::scene::State;
+use crate::{Mesh, Scene, SceneError};
+
+impl Scene {
+    /// Queues a dispatch with the mesh of this guid in its `vertices` binding. What `call` binds
+    /// fills the others. The guid is its target in the shader's status, which says if there is no such mesh.
+    pub fn dispatch_on_vertices(
+        &self,
+        program: &Program,
+        model: &str,
+        mut call: Dispatch,
+    ) -> Result<(), CallError> {
+        let mesh = self.mesh(model);
+        call.set_target(match &mesh {
+            Ok(mesh) => mesh.guid().clone(),
+            Err(_) => model.chars().take(128).collect::<String>().into(),
+        });
+        self.queue(program, call, Some(mesh))
+    }
+
+    /// Queues one frame of a pass, whose resources are given by [`Dispatch::push_named`]. Its
+    /// `acceleration_structure` binding sees the scene as it is now. `mesh` is the name of its
+    /// `vertices` binding and what goes there.
+    pub fn dispatch_pass(
+        &self,
+        program: &Program,
+        target: Arc<str>,
+        mut call: Dispatch,
+        mesh: Option<(&str, &Mesh)>,
+    ) -> Result<(), CallError> {
+        call.make_pass(target);
+        if program.may_have(|binding| binding.kind == BindingKind::AccelerationStructure) {
+            let State {
+                rays,
+                objects,
+                kernels,
+                stats,
+                ..
+            } = &mut *self.state();
+            let supplied = rays.as_mut().map(|rays| {
+                rays.update(self.client(), kernels, objects, stats)
+                    .map(|()| rays.supply(&mut call))
+            });
+            if let Some(Err(error)) = supplied {
+                call.refuse(format!("the scene cannot be traced: {error}"));
+            }
+        }
+        let mesh = mesh.map(|(name, mesh)| {
+            if !program
+                .may_have(|binding| binding.name == name && access_to_vertices(binding).is_some())
+            {
+                call.refuse(format!(
+                    "`{name}` was given a mesh, and is no binding of kind `vertices`"
+                ));
+            }
+            let is_here = self.state().holds(mesh);
+            is_here
+                .then(|| mesh.clone())
+                .ok_or_else(|| SceneError::MeshGone(mesh.guid().clone()))
+        });
+        self.queue(program, call, mesh)
+    }
+
+    fn queue(
+        &self,
+        program: &Program,
+        mut call: Dispatch,
+        mesh: Option<Result<Mesh, SceneError>>,
+    ) -> Result<(), CallError> {
+        match self.prepare_channels(&call).and_then(|()| mesh.transpose()) {
+            Ok(Some(mesh)) => {
+                mesh.supply(&mut call);
+                program.dispatch(&call)?;
+                if program.may_have(|binding| {
+                    access_to_vertices(binding) == Some(BufferAccess::ReadWrite)
+                }) {
+                    self.state().note_write(&mesh);
+                }
+                Ok(())
+            }
+            Ok(None) => program.dispatch(&call),
+            Err(error) => {
+                call.refuse(error.to_string());
+                program.dispatch(&call)
+            }
+        }
+    }
+}
+
+fn access_to_vertices(binding: &Binding) -> Option<BufferAccess> {
+    match binding.kind {
+        BindingKind::Vertices(access) => Some(access),
+        _ => None,
+    }
+}

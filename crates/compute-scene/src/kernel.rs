@@ -1,0 +1,47 @@
+//! The scene's own shaders.
+
+use compute_gpu::{CallError, Client, Dispatch, Program};
+use compute_wgsl::Shader;
+use rustc_hash::FxHashMap;
+
+/// The `@workgroup_size` of those that take one item an invocation.
+const WORKGROUP: u32 = 64;
+
+/// What any device allows in one dimension.
+const MAX_WORKGROUPS: u32 = 65_535;
+
+pub(crate) struct Kernel {
+    pub(crate) identity: &'static str,
+    pub(crate) bindings: &'static str,
+    pub(crate) body: &'static str,
+}
+
+/// The programs of the kernels that have been needed so far.
+#[derive(Default)]
+pub(crate) struct Kernels(FxHashMap<&'static str, Program>);
+
+impl Kernels {
+    pub(crate) fn dispatch(
+        &mut self,
+        client: &Client,
+        kernel: &Kernel,
+        call: &Dispatch,
+    ) -> Result<(), CallError> {
+        let program = self.0.entry(kernel.identity).or_insert_with(|| {
+            let program = client.create_program(kernel.identity, kernel.identity);
+            match Shader::from_text(kernel.bindings, kernel.body) {
+                Ok(shader) => program.compile(shader),
+                Err(errors) => program.fail_compile(errors, None),
+            }
+            program
+        });
+        program.dispatch(call)
+    }
+}
+
+/// A dispatch that covers `count` items, in rows of workgroups, and gives `count` as that param.
+pub(crate) fn over(count: u32) -> Dispatch {
+    let groups = count.div_ceil(WORKGROUP);
+    let rows = groups.div_ceil(MAX_WORKGROUPS);
+    Dispatch::new([groups.div_ceil(rows), rows, 1]).param("count", count)
+}

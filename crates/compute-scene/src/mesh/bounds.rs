@@ -1,0 +1,160 @@
+//! A mesh's box, and the reduction that finds it again after a shader has written the mesh.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering;
+
+use compute_gpu::{Buffer, BufferDesc, CallError, Client, Dispatch, ElementType, Readback};
+use glam::{Affine3A, Vec3A};
+
+use super::Mesh;
+use crate::kernel::{Kernel, Kernels};
+
+const REDUCE: Kernel = Kernel {
+    identity: "@builtin::scene.bounds",
+    bindings: "bindings: [{ name: mesh, kind: vertices, access: read }, { name: bounds, element: atomic<u32> }]",
+    body: include_str!("bounds.wgsl"),
+};
+
+/// Each takes a few hundred vertices, since every workgroup ends in atomics on the same six words.
+const VERTICES_PER_WORKGROUP: u32 = 512;
+const MAX_WORKGROUPS: u32 = 4096;
+
+/// More than a GPU is ever behind by, so only reductions held behind a compile reach it.
+const MAX_IN_FLIGHT: usize = 8;
+
+/// A box along the axes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Bounds {
+    /// The low corner.
+    pub min: [f32; 3],
+    /// The high corner.
+    pub max: [f32; 3],
+}
+
+/// What a mesh's bounds were taken from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BoundsSource {
+    /// The positions that it was made with.
+    Geometry,
+    /// What a shader wrote, as of a frame or two ago.
+    Compute,
+}
+
+impl BoundsSource {
+    /// The name that scripts see.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Geometry => "geometry",
+            Self::Compute => "compute",
+        }
+    }
+}
+
+impl Bounds {
+    /// The box around `points`, unless there are none.
+    pub(crate) fn around(points: impl IntoIterator<Item = [f32; 3]>) -> Option<Self> {
+        let corners = points
+            .into_iter()
+            .map(Vec3A::from)
+            .map(|point| (point, point));
+        let (min, max) =
+            corners.reduce(|(low, high), (point, _)| (low.min(point), high.max(point)))?;
+        Some(Self {
+            min: min.into(),
+            max: max.into(),
+        })
+    }
+
+    pub(crate) fn transformed(&self, by: &Affine3A) -> Self {
+        let [min, max] = [self.min, self.max].map(|corner| Vec3A::from(corner) * 0.5);
+        let (middle, reach) = (
+            by.transform_point3a(min + max),
+            by.matrix3.abs() * (max - min),
+        );
+        Self {
+            min: (middle - reach).into(),
+            max: (middle + reach).into(),
+        }
+    }
+
+    /// From the reduction's words, unless it found no finite position.
+    fn from_words(words: &[u32]) -> Option<Self> {
+        let float = |ordered: u32| {
+            f32::from_bits(if ordered >> 31 == 1 {
+                ordered ^ (1 << 31)
+            } else {
+                !ordered
+            })
+        };
+        let (&[low, high], _) = words.as_chunks::<3>() else {
+            return None;
+        };
+        (high != [0; 3]).then(|| Self {
+            min: low.map(|word| float(!word)),
+            max: high.map(float),
+        })
+    }
+}
+
+/// The reductions of one mesh.
+#[derive(Default)]
+pub(crate) struct Reductions {
+    /// Whether it may have been written since the last one.
+    pub(crate) is_due: bool,
+    result: Option<Buffer>,
+    in_flight: VecDeque<Readback>,
+}
+
+impl Reductions {
+    pub(crate) fn is_idle(&self) -> bool {
+        !self.is_due && self.in_flight.is_empty()
+    }
+
+    /// Gives the mesh the boxes that have arrived.
+    pub(crate) fn collect(&mut self, mesh: &Mesh) {
+        while let Some(arrived) = self
+            .in_flight
+            .front()
+            .and_then(|read| read.take().transpose())
+        {
+            self.in_flight.pop_front();
+            // A dispatch that failed has written nothing.
+            if let (Ok(data), true) = (arrived, mesh.0.was_written.load(Ordering::Acquire)) {
+                let found = Bounds::from_words(&data.to_vec());
+                *mesh.0.bounds.lock() = (found.unwrap_or_default(), BoundsSource::Compute);
+            }
+        }
+    }
+
+    pub(crate) fn start_if_due(
+        &mut self,
+        mesh: &Mesh,
+        client: &Client,
+        kernels: &mut Kernels,
+    ) -> Result<(), CallError> {
+        if !self.is_due || self.in_flight.len() >= MAX_IN_FLIGHT {
+            return Ok(());
+        }
+        let result = match &mut self.result {
+            Some(result) => result,
+            none => {
+                let desc = BufferDesc::new(ElementType::u32(), 6).readback();
+                none.insert(client.create_owned_buffer(mesh.guid(), "bounds", desc)?)
+            }
+        };
+        result.clear()?;
+        let groups = mesh.vertex_count().div_ceil(VERTICES_PER_WORKGROUP);
+        let mut call = Dispatch::new(groups.min(MAX_WORKGROUPS)).bind(&*result);
+        mesh.supply(&mut call);
+        call.set_target(mesh.guid().clone());
+        kernels.dispatch(client, &REDUCE, &call)?;
+        self.in_flight.push_back(result.read()?);
+        self.is_due = false;
+        Ok(())
+    }
+
+    pub(crate) fn destroy(&self) {
+        self.result.iter().for_each(Buffer::destroy);
+    }
+}

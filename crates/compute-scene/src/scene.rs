@@ -1,0 +1,193 @@
+//! The scene, and the state that all its handles share.
+
+use std::sync::{Arc, Weak};
+
+use compute_gpu::Client;
+use compute_schema::RayBackend;
+use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::channels::{Channels, Painting};
+use crate::kernel::Kernels;
+use crate::mesh::Reductions;
+use crate::object::Objects;
+use crate::rays::Rays;
+use crate::{Mesh, SceneError};
+
+/// Meshes, objects, a camera and channels, on one device. Clones share everything, and any thread can call.
+#[derive(Clone)]
+pub struct Scene(Arc<Shared>);
+
+pub(crate) struct Shared {
+    client: Client,
+    backend: RayBackend,
+    /// Taken before `state`, since a painter calls the scene.
+    painting: Mutex<Painting>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub(crate) meshes: FxHashMap<Arc<str>, MeshEntry>,
+    /// Those with a reduction due or in flight.
+    reducing: FxHashSet<Arc<str>>,
+    guids_given: u64,
+    pub(crate) objects: Objects,
+    pub(crate) channels: Channels,
+    /// `None` while ray tracing is off.
+    pub(crate) rays: Option<Rays>,
+    pub(crate) kernels: Kernels,
+    /// Counts the changes to the camera and to meshes' vertices.
+    pub(crate) view_version: u64,
+    pub(crate) stats: SceneStats,
+}
+
+pub(crate) struct MeshEntry {
+    pub(crate) mesh: Mesh,
+    reductions: Reductions,
+}
+
+/// Counts of the work that a scene has done for rays, for benchmarks and tests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SceneStats {
+    /// Times that a mesh was first made ready to trace.
+    pub mesh_builds: u64,
+    /// Times that a written mesh was brought up to date on the GPU.
+    pub mesh_refits: u64,
+}
+
+impl Scene {
+    /// An empty scene. It holds nothing on the GPU until it is used.
+    pub fn new(client: &Client) -> Self {
+        Self(Arc::new(Shared {
+            client: client.clone(),
+            backend: compute_gpu::profile_of(client.device()).rays,
+            painting: Mutex::default(),
+            state: Mutex::default(),
+        }))
+    }
+
+    /// The call side that it queues its work on.
+    pub fn client(&self) -> &Client {
+        &self.0.client
+    }
+
+    /// How its device traces rays.
+    pub fn ray_backend(&self) -> RayBackend {
+        self.0.backend
+    }
+
+    /// Whether passes can trace it. Turning that off frees all that rays hold.
+    pub fn set_raytrace(&self, is_on: bool) {
+        let rays = &mut self.state().rays;
+        if is_on {
+            rays.get_or_insert_with(|| Rays::new(self.0.backend));
+        } else {
+            *rays = None;
+        }
+    }
+
+    /// Queues the bounding of the meshes written in this frame. Call it once a frame, after the
+    /// last dispatch and before [`Client::flush`].
+    pub fn end_frame(&self) {
+        let State {
+            meshes,
+            reducing,
+            kernels,
+            ..
+        } = &mut *self.state();
+        reducing.retain(|guid| {
+            let Some(MeshEntry { mesh, reductions }) = meshes.get_mut(guid) else {
+                return false;
+            };
+            reductions.collect(mesh);
+            if let Err(error) = reductions.start_if_due(mesh, self.client(), kernels) {
+                tracing::warn!("[compute] the mesh '{guid}' keeps its old bounds: {error}");
+                reductions.is_due = false;
+            }
+            !reductions.is_idle()
+        });
+    }
+
+    /// What it has done so far.
+    pub fn stats(&self) -> SceneStats {
+        self.state().stats
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock()
+    }
+
+    pub(crate) fn painting(&self) -> MutexGuard<'_, Painting> {
+        self.0.painting.lock()
+    }
+
+    pub(crate) fn downgrade(&self) -> Weak<Shared> {
+        Arc::downgrade(&self.0)
+    }
+
+    pub(crate) fn upgrade(shared: &Weak<Shared>) -> Option<Self> {
+        shared.upgrade().map(Self)
+    }
+}
+
+impl State {
+    pub(crate) fn free_guid(&mut self, wanted: Option<&str>) -> Result<Arc<str>, SceneError> {
+        if let Some(guid) = wanted {
+            let is_free = !self.meshes.contains_key(guid);
+            return is_free
+                .then(|| guid.into())
+                .ok_or_else(|| SceneError::GuidTaken(guid.into()));
+        }
+        loop {
+            self.guids_given += 1;
+            let guid = format!("mesh-{}", self.guids_given);
+            if !self.meshes.contains_key(&*guid) {
+                return Ok(guid.into());
+            }
+        }
+    }
+
+    pub(crate) fn holds(&self, mesh: &Mesh) -> bool {
+        (self.meshes.get(mesh.guid())).is_some_and(|entry| entry.mesh == *mesh)
+    }
+
+    pub(crate) fn insert_mesh(&mut self, mesh: Mesh) {
+        let reductions = Reductions::default();
+        self.meshes
+            .insert(mesh.guid().clone(), MeshEntry { mesh, reductions });
+    }
+
+    pub(crate) fn remove_mesh(&mut self, mesh: &Mesh) {
+        if let Some(entry) = self.meshes.remove(mesh.guid()) {
+            entry.reductions.destroy();
+        }
+        self.objects.remove_all_of(mesh);
+        if let Some(rays) = &mut self.rays {
+            rays.forget(mesh);
+        }
+    }
+
+    pub(crate) fn note_write(&mut self, mesh: &Mesh) {
+        let Some(entry) = self
+            .meshes
+            .get_mut(mesh.guid())
+            .filter(|entry| entry.mesh == *mesh)
+        else {
+            return;
+        };
+        entry.reductions.is_due = true;
+        self.reducing.insert(mesh.guid().clone());
+        self.view_version += 1;
+        if let Some(rays) = &mut self.rays {
+            rays.note_write(mesh);
+        }
+    }
+
+    pub(crate) fn collect_bounds(&mut self, mesh: &Mesh) {
+        if let Some(MeshEntry { mesh, reductions }) = self.meshes.get_mut(mesh.guid()) {
+            reductions.collect(mesh);
+        }
+    }
+}

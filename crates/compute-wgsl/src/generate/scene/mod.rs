@@ -1,0 +1,41 @@
+//! The code that comes with a mesh, a scene's rays and its camera.
+//!
+//! A function that names the author's binding gives its own variables names that no binding can have.
+
+use compute_schema::{BufferAccess, Slot, SlotKind};
+
+use super::accessors::by_access;
+
+/// The most nodes from the root of a mesh's tree to a leaf, for which software rays have stack.
+pub const MESH_TREE_DEPTH: u32 = 20;
+
+/// The same for the tree over a scene's objects.
+pub const OBJECT_TREE_DEPTH: u32 = 11;
+
+/// A node leaves up to three children for later, and each of the two trees has a mark beneath it.
+const STACK: u32 = 3 * (MESH_TREE_DEPTH + OBJECT_TREE_DEPTH) + 2;
+
+pub(super) const VERTEX_LAYOUT: &str = include_str!("vertex_layout.wgsl");
+
+/// The struct that is declared for a shader which names it and has none of its own.
+pub(super) const CAMERA_NAME: &str = "ZeroCamera";
+pub(super) const CAMERA: &str = include_str!("camera.wgsl");
+
+pub(super) fn of_vertices(access: BufferAccess) -> String {
+    by_access(
+        access,
+        include_str!("vertices_read.wgsl"),
+        include_str!("vertices_write.wgsl"),
+    )
+}
+
+/// `hierarchy` is the slot that the `acceleration_structure` binding became.
+pub(super) fn of_rays(hierarchy: &Slot) -> String {
+    let trace = match hierarchy.kind {
+        SlotKind::AccelerationStructure => include_str!("rays_hardware.wgsl"),
+        _ => include_str!("rays_software.wgsl"),
+    };
+    [include_str!("rays.wgsl"), trace]
+        .concat()
+        .replace("$STACK", &STACK.to_string())
+}
