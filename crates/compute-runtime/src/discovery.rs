@@ -8,7 +8,9 @@ use compute_wgsl::naga::valid::Capabilities;
 use compute_wgsl::{Diagnostics, Profile};
 use serde::Serialize;
 
-use crate::assets::{ResolveError, TextureAsset};
+use crate::assets::folder::Media;
+use crate::assets::{MediaAsset, ResolveError};
+use crate::model_asset::decode_model;
 use crate::{Runtime, RuntimeError, ShaderRef};
 
 /// A kind of asset.
@@ -19,6 +21,8 @@ pub enum AssetType {
     ComputeShader,
     /// A PNG or EXR file.
     Texture,
+    /// A glTF file.
+    Mesh,
 }
 
 /// What [`Runtime::inspect`] says of an asset.
@@ -30,6 +34,7 @@ pub struct Inspection {
     /// Its guid.
     pub guid: Arc<str>,
     /// The word for its program's state. A texture is `ready` when resident, and else `absent`.
+    /// A model is `failed` if it has errors, `ready` once it has been read, and else `absent`.
     pub status: &'static str,
     /// Its WGSL, if that can be read.
     pub source: Option<String>,
@@ -47,12 +52,13 @@ impl Runtime {
         let library = &self.catalog().library;
         match asset_type {
             AssetType::ComputeShader => library.identities(),
-            AssetType::Texture => library.texture_identities(),
+            AssetType::Texture => library.media_identities(Media::Texture),
+            AssetType::Mesh => library.media_identities(Media::Model),
         }
     }
 
-    /// The identities that [`resolve`](Self::resolve) and [`resolve_texture`](Self::resolve_texture)
-    /// have given, in that order.
+    /// The identities that [`resolve`](Self::resolve), [`resolve_texture`](Self::resolve_texture)
+    /// and [`find_model`](Self::find_model) have given, in that order.
     pub fn dependencies(&self) -> Vec<Arc<str>> {
         self.catalog()
             .known
@@ -64,8 +70,8 @@ impl Runtime {
     }
 
     /// The store paths of the files that another machine would need to repeat this run: those of
-    /// the dependencies, what they and registered shaders include, and what
-    /// [`read_file`](Self::read_file) found there.
+    /// the dependencies, what they and registered shaders include, the buffers that models have
+    /// read, and what [`read_file`](Self::read_file) found there.
     pub fn files_used(&self) -> Vec<String> {
         let catalog = self.catalog();
         let known = catalog.known.lock();
@@ -83,25 +89,34 @@ impl Runtime {
                 .values()
                 .flat_map(|texture| texture.asset().own_files()),
         );
+        files.extend(known.models.values().flat_map(|model| model.files()));
         files
             .into_iter()
             .filter(|file| catalog.library.has_file(file))
             .collect()
     }
 
-    /// Reads and checks the files of a shader, or else names a texture. It builds no program and
-    /// records no dependency.
+    /// Reads and checks the files of a shader, or else names a texture, or else decodes a model. It
+    /// builds no program and records no dependency.
     pub fn inspect(&self, name: &str) -> Result<Inspection, RuntimeError> {
         match self.shader(name) {
             Ok(shader) => Ok(self.inspect_shader(&shader)),
             Err(error @ ResolveError::Unknown { .. }) => {
-                match self.catalog().library.find_texture(name) {
-                    Ok(texture) => Ok(self.inspect_texture(texture)),
-                    Err(ResolveError::UnknownTexture { .. }) => Err(error.into()),
-                    Err(about_texture) => Err(about_texture.into()),
-                }
+                Ok(self.inspect_media(name)?.ok_or(error)?)
             }
             Err(error) => Err(error.into()),
+        }
+    }
+
+    fn inspect_media(&self, name: &str) -> Result<Option<Inspection>, ResolveError> {
+        let library = &self.catalog().library;
+        match library.find_media(Media::Texture, name) {
+            Err(ResolveError::UnknownTexture { .. }) => {}
+            texture => return Ok(Some(self.inspect_texture(texture?))),
+        }
+        match library.find_media(Media::Model, name) {
+            Err(ResolveError::UnknownModel { .. }) => Ok(None),
+            model => Ok(Some(self.inspect_model(model?))),
         }
     }
 
@@ -145,16 +160,33 @@ impl Runtime {
         }
     }
 
-    fn inspect_texture(&self, asset: TextureAsset) -> Inspection {
+    fn inspect_texture(&self, asset: MediaAsset) -> Inspection {
         let known = self.catalog().known.lock();
         let is_resident =
             (known.textures.get(&asset.guid)).is_some_and(|texture| texture.is_resident());
-        Inspection {
+        let status = if is_resident { "ready" } else { "absent" };
+        Inspection::of_media(asset, status, Vec::new())
+    }
+
+    fn inspect_model(&self, asset: MediaAsset) -> Inspection {
+        if let Err(error) = decode_model(&self.catalog().library, &asset.path) {
+            return Inspection::of_media(asset, "failed", vec![error.to_string()]);
+        }
+        let known = self.catalog().known.lock();
+        let was_read = (known.models.get(&asset.guid)).is_some_and(|model| model.was_read);
+        let status = if was_read { "ready" } else { "absent" };
+        Inspection::of_media(asset, status, Vec::new())
+    }
+}
+
+impl Inspection {
+    fn of_media(asset: MediaAsset, status: &'static str, errors: Vec<String>) -> Self {
+        Self {
             identity: asset.identity,
             guid: asset.guid,
-            status: if is_resident { "ready" } else { "absent" },
+            status,
             source: None,
-            errors: Vec::new(),
+            errors,
             readme: None,
             metadata: None,
         }

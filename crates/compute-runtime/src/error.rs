@@ -6,6 +6,7 @@ use compute_gpu::{CallError, ElementError};
 use compute_wgsl::{Diagnostic, Diagnostics};
 
 use crate::assets::{ResolveError, StoreError};
+use crate::models::ModelError;
 
 /// A refused call. It has had no effect.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -37,6 +38,8 @@ pub enum RuntimeError {
     Source(Diagnostic),
     #[error("{path}: {reason}")]
     Image { path: Arc<str>, reason: String },
+    #[error(transparent)]
+    Model(#[from] ModelError),
     #[error("'{0}' is built in, and cannot be written")]
     Builtin(Arc<str>),
     #[error("'{0}' has no source any more: its files have gone, or it was destroyed")]

@@ -12,6 +12,8 @@ mod headless;
 #[cfg(feature = "images")]
 pub mod images;
 mod jobs;
+mod model_asset;
+pub mod models;
 mod output;
 mod registered;
 mod runtime;
@@ -27,6 +29,7 @@ pub use discovery::{AssetType, Inspection};
 pub use error::RuntimeError;
 pub use headless::HeadlessRuntime;
 pub use jobs::{Job, Phase};
+pub use model_asset::ModelAsset;
 #[cfg(feature = "files")]
 pub use output::OutputFolder;
 pub use output::OutputStore;

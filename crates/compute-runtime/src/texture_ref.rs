@@ -9,7 +9,8 @@ use compute_schema::TextureFormat;
 use parking_lot::Mutex;
 
 use crate::assets::changes::Batch;
-use crate::assets::{Library, ResolveError, TextureAsset};
+use crate::assets::folder::Media;
+use crate::assets::{Library, MediaAsset, ResolveError};
 use crate::{Runtime, RuntimeError};
 
 /// A resolved PNG or EXR asset. Cheap to clone, and usable from any thread.
@@ -25,7 +26,7 @@ struct Inner {
 }
 
 struct State {
-    asset: TextureAsset,
+    asset: MediaAsset,
     texture: Option<Texture>,
     /// The file's version and the hash of its bytes when it was last read, well or not.
     version: Option<u64>,
@@ -38,11 +39,7 @@ impl Runtime {
     pub fn resolve_texture(&self, name: &str) -> Result<TextureRef, ResolveError> {
         let catalog = self.catalog();
         let library = &catalog.library;
-        let asset = library.find_texture(name).or_else(|_| {
-            // A picture that this run has just saved is the likely one.
-            library.search_for_textures();
-            library.find_texture(name)
-        })?;
+        let asset = library.search_for_media(Media::Texture, name)?;
 
         let known = &mut *catalog.known.lock();
         let is_there = |texture: &&TextureRef| texture.asset().path == asset.path;
@@ -51,7 +48,7 @@ impl Runtime {
             (by_guid.filter(is_there)).or_else(|| known.textures.values().find(is_there));
         let texture = match (same_file, by_guid) {
             (Some(texture), _) => texture.clone(),
-            (None, Some(first)) if library.is_texture_at(&first.asset().path) => {
+            (None, Some(first)) if library.is_media_at(&first.asset().path) => {
                 return Err(ResolveError::DuplicateGuid {
                     folders: vec![first.asset().path, asset.path],
                     guid: asset.guid,
@@ -72,7 +69,7 @@ impl Runtime {
 }
 
 impl TextureRef {
-    fn new(client: &Client, library: &Arc<Library>, asset: TextureAsset) -> Self {
+    fn new(client: &Client, library: &Arc<Library>, asset: MediaAsset) -> Self {
         Self(Arc::new(Inner {
             identity: asset.identity.clone(),
             guid: asset.guid.clone(),
@@ -111,7 +108,7 @@ impl TextureRef {
         self.upload(state, &bytes)
     }
 
-    pub(crate) fn asset(&self) -> TextureAsset {
+    pub(crate) fn asset(&self) -> MediaAsset {
         self.0.state.lock().asset.clone()
     }
 
@@ -122,9 +119,12 @@ impl TextureRef {
     /// Takes up changes, and says whether its texels are new.
     pub(crate) fn follow(&self, batch: &Batch) -> bool {
         let (library, state) = (&self.0.library, &mut *self.0.state.lock());
-        if !library.is_texture_at(&state.asset.path) {
-            let namesake = || library.find_texture(self.identity());
-            if let Ok(moved) = library.find_texture(self.guid()).or_else(|_| namesake()) {
+        if !library.is_media_at(&state.asset.path) {
+            let namesake = || library.find_media(Media::Texture, self.identity());
+            if let Ok(moved) = library
+                .find_media(Media::Texture, self.guid())
+                .or_else(|_| namesake())
+            {
                 (state.asset, state.version) = (moved, None);
             }
         } else if batch.covers(&state.asset.path) {

@@ -20,8 +20,17 @@ pub(crate) enum Kind {
     Folder,
     /// A `.shader` file.
     File,
+    /// A file that is no shader.
+    Media(Media),
+}
+
+/// The assets that are data for shaders. Each sort has names of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Media {
     /// A `.png` or `.exr` file.
     Texture,
+    /// A `.gltf` or `.glb` file.
+    Model,
 }
 
 impl Kind {
@@ -29,8 +38,12 @@ impl Kind {
     pub(super) fn main_file(self, path: &str) -> String {
         match self {
             Self::Folder => file_in(path, BODY),
-            Self::File | Self::Texture => path.to_owned(),
+            Self::File | Self::Media(_) => path.to_owned(),
         }
+    }
+
+    pub(super) fn is_shader(self) -> bool {
+        !matches!(self, Self::Media(_))
     }
 }
 
@@ -60,15 +73,17 @@ pub(super) fn identity_at(folder: &str) -> Option<String> {
 pub(crate) fn classify(path: &str) -> Option<(Kind, String)> {
     let name = last_part(path);
     let texture = || stem(name, ".png").or_else(|| stem(name, ".exr"));
+    let model = || stem(name, ".gltf").or_else(|| stem(name, ".glb"));
     (identity_of(name).map(|identity| (Kind::Folder, identity)))
         .or_else(|| Some((Kind::File, identity_of_file(name)?)))
-        .or_else(|| Some((Kind::Texture, texture()?)))
+        .or_else(|| Some((Kind::Media(Media::Texture), texture()?)))
+        .or_else(|| Some((Kind::Media(Media::Model), model()?)))
 }
 
 /// Whether a file at this path is an asset. Editors and archivers make hidden namesakes.
 pub(super) fn is_asset_file(path: &str) -> bool {
     !last_part(path).starts_with('.')
-        && matches!(classify(path), Some((Kind::File | Kind::Texture, _)))
+        && matches!(classify(path), Some((Kind::File | Kind::Media(_), _)))
 }
 
 pub(super) fn last_part(path: &str) -> &str {

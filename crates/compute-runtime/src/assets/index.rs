@@ -5,14 +5,14 @@ use std::ops::Bound;
 use std::sync::{Arc, OnceLock};
 
 use super::changes::Batch;
-use super::folder::{Kind, classify, identity_at, is_under, lineage};
+use super::folder::{Kind, Media, classify, identity_at, is_under, lineage};
 use super::{AssetStore, StoreError, builtin};
 
 /// An asset whose files have not been read.
 #[derive(Debug)]
 pub(super) struct Entry {
     pub(super) kind: Kind,
-    /// For a texture, its file's stem.
+    /// For a texture or a model, its file's stem.
     pub(super) identity: Arc<str>,
     pub(super) path: Arc<str>,
     pub(super) builtin: bool,
@@ -28,7 +28,8 @@ type ByName = BTreeMap<Arc<str>, Vec<Arc<Entry>>>;
 pub(super) struct Index {
     by_path: BTreeMap<Arc<str>, Arc<Entry>>,
     pub(super) shaders: ByName,
-    pub(super) textures: ByName,
+    textures: ByName,
+    models: ByName,
     pub(super) unsearched: Vec<StoreError>,
 }
 
@@ -52,24 +53,32 @@ impl Index {
         };
         let known: BTreeSet<_> = (places.iter())
             .flat_map(|place| self.remove_under(*place))
-            .filter(|entry| entry.kind != Kind::Texture)
+            .filter(|entry| entry.kind.is_shader())
             .map(|entry| entry.identity.clone())
             .collect();
         let added = (places.iter()).flat_map(|place| self.add_all(store.assets(*place)));
         added
-            .filter(|entry| entry.kind != Kind::Texture && !known.contains(&entry.identity))
+            .filter(|entry| entry.kind.is_shader() && !known.contains(&entry.identity))
             .map(|entry| entry.identity.clone())
             .collect()
     }
 
-    /// Searches everywhere, for textures alone.
-    pub(super) fn refresh_textures(&mut self, store: &dyn AssetStore) {
+    /// Searches everywhere, for textures and models alone.
+    pub(super) fn refresh_media(&mut self, store: &dyn AssetStore) {
         self.textures.clear();
-        self.by_path.retain(|_, entry| entry.kind != Kind::Texture);
+        self.models.clear();
+        self.by_path.retain(|_, entry| entry.kind.is_shader());
         for path in store.assets(None).into_iter().flatten() {
-            if matches!(classify(&path), Some((Kind::Texture, _))) {
+            if matches!(classify(&path), Some((Kind::Media(_), _))) {
                 self.add(path);
             }
+        }
+    }
+
+    pub(super) fn media(&self, media: Media) -> &ByName {
+        match media {
+            Media::Texture => &self.textures,
+            Media::Model => &self.models,
         }
     }
 
@@ -127,7 +136,8 @@ impl Index {
 
     fn names(&mut self, kind: Kind) -> &mut ByName {
         match kind {
-            Kind::Texture => &mut self.textures,
+            Kind::Media(Media::Texture) => &mut self.textures,
+            Kind::Media(Media::Model) => &mut self.models,
             Kind::Folder | Kind::File => &mut self.shaders,
         }
     }

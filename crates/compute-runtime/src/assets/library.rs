@@ -8,7 +8,9 @@ use compute_wgsl::Diagnostic;
 use parking_lot::{Mutex, RwLock};
 
 use super::changes::Batch;
-use super::folder::{BINDINGS, BODY, FILES, Kind, README, classify, composed, file_in, sidecar_of};
+use super::folder::{
+    BINDINGS, BODY, FILES, Kind, Media, README, classify, composed, file_in, sidecar_of,
+};
 use super::index::{Entry, Index};
 use super::resolve_error::with_nearest;
 use super::{
@@ -231,8 +233,12 @@ impl Library {
         match entry.kind {
             Kind::Folder => store.shader_guid(&entry.path, &entry.identity),
             Kind::File => sidecar::file_guid(store, &entry.path, &entry.identity),
-            Kind::Texture => {
-                let seed = format!("texture/{}", self.relative(entry));
+            Kind::Media(media) => {
+                let sort = match media {
+                    Media::Texture => "texture",
+                    Media::Model => "model",
+                };
+                let seed = format!("{sort}/{}", self.relative(entry));
                 sidecar::file_guid(store, &entry.path, &seed)
             }
         }

@@ -8,6 +8,7 @@ use compute_wgsl::{Body, Diagnostic, Diagnostics, Shader, SourceFile, parse_sche
 use super::folder::{BINDINGS, BODY, Kind, file_in, identity_at};
 use super::inputs::{Inputs, Reader};
 use super::{AssetStore, StoreError, StoreProblem, decode_text};
+use crate::models::ModelLimits;
 
 /// How large and how deep assets may be.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,8 +18,11 @@ pub struct Limits {
     pub schema: compute_schema::Limits,
     /// For `shader.wgsl` and its includes.
     pub wgsl: compute_wgsl::Limits,
-    /// The bytes of an image file, or of a file that a script reads or writes.
+    /// The bytes of an image or model file, of all the buffer files of one model, or of a file
+    /// that a script reads or writes.
     pub max_file_bytes: u64,
+    /// For glTF files.
+    pub model: ModelLimits,
     /// The different names that shaders may be registered under.
     pub max_registered_shaders: usize,
 }
@@ -29,6 +33,7 @@ impl Default for Limits {
             schema: compute_schema::Limits::default(),
             wgsl: compute_wgsl::Limits::default(),
             max_file_bytes: 512 << 20,
+            model: ModelLimits::default(),
             max_registered_shaders: 16_384,
         }
     }

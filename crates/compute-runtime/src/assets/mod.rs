@@ -1,4 +1,4 @@
-//! Assets: finding shaders and images, reading them, checking them and hearing of edits. No GPU.
+//! Assets: finding shaders, images and models, reading them, checking them and hearing of edits. No GPU.
 //!
 //! An [`AssetStore`] holds the files, and a [`Library`] turns names into shaders.
 //!
@@ -30,12 +30,12 @@ mod index;
 pub(crate) mod inputs;
 mod library;
 mod load;
+mod media;
 mod memory;
 mod resolve_error;
 mod sidecar;
 mod store;
 mod text;
-mod textures;
 
 pub use changes::{Change, ChangeSink};
 pub use check::{CheckedShader, Report, Warning, check};
@@ -44,10 +44,10 @@ pub use files::{FileStore, PACK_MANIFEST, ScaffoldError, scaffold, write_missing
 pub use folder::{identity_of, identity_of_file};
 pub use library::{Library, ShaderAsset};
 pub use load::{Limits, Loaded};
+pub(crate) use media::MediaAsset;
 pub use memory::MemoryStore;
 pub use resolve_error::ResolveError;
 pub(crate) use sidecar::derived_guid;
 pub use store::{AssetStore, StoreError, StoreProblem};
 pub(crate) use text::plain_utf8;
 pub use text::{TextError, decode_text};
-pub(crate) use textures::TextureAsset;

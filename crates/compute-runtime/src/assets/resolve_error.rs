@@ -35,6 +35,22 @@ pub enum ResolveError {
         /// The files.
         files: Vec<Arc<str>>,
     },
+    /// No model has that name, path or guid.
+    #[error("no model is called `{name}`; {}", suggest(.nearest))]
+    UnknownModel {
+        /// The name as given.
+        name: String,
+        /// The identities most like it, nearest first.
+        nearest: Vec<Arc<str>>,
+    },
+    /// Several models answer to that name.
+    #[error("the model `{name}` could be {}; give its path from an asset root, or rename one", list(.files, " or "))]
+    AmbiguousModel {
+        /// The name as given.
+        name: String,
+        /// The files.
+        files: Vec<Arc<str>>,
+    },
     /// A `.shader` file has that identity, and is not for compute.
     #[error("{file} is not a compute shader: {reason}")]
     NotCompute {

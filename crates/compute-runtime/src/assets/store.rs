@@ -10,7 +10,7 @@ use super::folder::{is_under, tidy};
 use super::{ChangeSink, sidecar};
 
 /// Where assets live. An engine implements this over its own storage. The required methods are
-/// enough to run shader folders; the provided ones add images, writing and live editing.
+/// enough to run shader folders; the provided ones add images, models, writing and live editing.
 ///
 /// Files are named by store paths: strings with `/` between their parts, which diagnostics
 /// print as they are. The files of a folder are at `{folder}/{name}`.
@@ -36,7 +36,8 @@ pub trait AssetStore: Send + Sync {
         sidecar::shader_guid(self, folder, identity)
     }
 
-    /// Like [`shader_folders`](Self::shader_folders), with `.shader`, `.png` and `.exr` files too.
+    /// Like [`shader_folders`](Self::shader_folders), with `.shader`, `.png`, `.exr`, `.gltf` and
+    /// `.glb` files too.
     ///
     /// Given a `place`, only what is at or under that store path. It is asked so after each change,
     /// and should then not search anywhere else.

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use crate::assets::changes::Inbox;
 use crate::assets::{AssetStore, Library, Limits, ResolveError, ShaderAsset};
+use crate::model_asset::ModelUse;
 use crate::shader_ref::Origin;
 use crate::{ShaderRef, TextureRef};
 
@@ -33,6 +34,8 @@ pub(crate) struct Known {
     /// Destroyed ones too, so that registering a name again makes no second program.
     pub(crate) registered: HashMap<Arc<str>, ShaderRef>,
     pub(crate) textures: HashMap<Arc<str>, TextureRef>,
+    /// By guid.
+    pub(crate) models: HashMap<Arc<str>, ModelUse>,
     pub(crate) dependencies: IndexSet<Arc<str>>,
     /// Each file that a script has read before it wrote it, if it did.
     pub(crate) files_read: BTreeSet<String>,

@@ -20,7 +20,7 @@ pub fn write_missing_sidecars(store: &FileStore) -> Vec<Result<String, StoreErro
     let is_compute = |kind: Kind, path: &str| match kind {
         Kind::Folder => true,
         Kind::File => load::read_marked(store, path, &Limits::default()).is_ok(),
-        Kind::Texture => false,
+        Kind::Media(_) => false,
     };
     let shaders: Vec<((Kind, String), String)> = (store.assets(None).into_iter().flatten())
         .filter_map(|path| Some((classify(&path)?, path)))

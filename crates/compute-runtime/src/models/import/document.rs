@@ -1,0 +1,138 @@
+//! The lists of a glTF file's JSON that are used. Nothing in them is checked yet.
+
+use gltf::json;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::assets::decode_text;
+use crate::models::error::Within;
+use crate::models::limits::within;
+use crate::models::{ModelError, ModelLimits, ModelProblem, Place};
+
+/// The first two are read, and the others concern only textures.
+const ACCEPTED_EXTENSIONS: [&str; 7] = [
+    "KHR_mesh_quantization",
+    "KHR_materials_emissive_strength",
+    "KHR_texture_transform",
+    "KHR_texture_basisu",
+    "EXT_texture_webp",
+    "EXT_texture_avif",
+    "MSFT_texture_dds",
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Document {
+    pub(super) scene: Option<usize>,
+    pub(super) scenes: Vec<Scene>,
+    pub(super) nodes: Vec<json::Node>,
+    pub(super) meshes: Vec<json::Mesh>,
+    pub(super) materials: Vec<json::Material>,
+    pub(super) accessors: Vec<json::Accessor>,
+    pub(super) buffer_views: Vec<json::buffer::View>,
+    pub(super) buffers: Vec<json::Buffer>,
+}
+
+/// The crate's own type refuses an empty scene, which is valid.
+#[derive(Deserialize)]
+pub(super) struct Scene {
+    #[serde(default)]
+    pub(super) nodes: Vec<usize>,
+}
+
+/// Read first, because another version or an extension may be why the rest does not parse.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Preamble {
+    asset: Asset,
+    #[serde(default)]
+    extensions_required: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Asset {
+    version: String,
+}
+
+impl Document {
+    pub(super) fn parse(json: &[u8], limits: &ModelLimits) -> Result<Self, ModelError> {
+        let start = json.iter().find(|byte| byte.is_ascii_graphic());
+        if start != Some(&b'{') {
+            return Err(ModelProblem::NotGltf.into());
+        }
+        let items = json
+            .iter()
+            .filter(|byte| matches!(byte, b',' | b'{'))
+            .count();
+        within(
+            "the JSON",
+            items as u64,
+            "json_items",
+            limits.max_json_items,
+        )?;
+
+        let text = decode_text(json).map_err(ModelProblem::Text)?;
+        parse::<Preamble>(&text)?.check()?;
+        parse(&text)
+    }
+}
+
+impl Preamble {
+    fn check(self) -> Result<(), ModelProblem> {
+        const SHOWN: usize = 8;
+        if self.asset.version.split('.').next() != Some("2") {
+            return Err(ModelProblem::Version(abridged(&self.asset.version)));
+        }
+        let refused: Vec<_> = (self.extensions_required.iter())
+            .filter(|name| !ACCEPTED_EXTENSIONS.contains(&name.as_str()))
+            .take(SHOWN)
+            .map(|name| abridged(name))
+            .collect();
+        if !refused.is_empty() {
+            return Err(ModelProblem::RequiredExtensions(refused));
+        }
+        Ok(())
+    }
+}
+
+fn parse<T: DeserializeOwned>(text: &str) -> Result<T, ModelError> {
+    serde_json::from_str(text).or_else(|error| {
+        let (line, byte) = (error.line(), error.column());
+        let message = if error.is_eof() {
+            "the file is cut short: its JSON ends here".to_owned()
+        } else {
+            abridged(
+                error
+                    .to_string()
+                    .trim_end_matches(&format!(" at line {line} column {byte}")),
+            )
+        };
+        let on_line = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        let column = on_line
+            .char_indices()
+            .take_while(|(at, _)| *at < byte)
+            .count()
+            .max(1);
+        Err(ModelProblem::Json(message)).within(Place::Json { line, column })
+    })
+}
+
+/// The item that an index in the file stands for.
+pub(super) fn item<'a, T>(
+    list: &'a [T],
+    what: &'static str,
+    index: usize,
+) -> Result<&'a T, ModelProblem> {
+    let count = list.len();
+    list.get(index)
+        .ok_or(ModelProblem::NoSuch { what, index, count })
+}
+
+/// Text from the file, cut to a length that a message can show.
+pub(super) fn abridged(text: &str) -> String {
+    text.chars().take(200).collect()
+}
+
+pub(super) fn must_be(property: &'static str, expected: &'static str) -> ModelProblem {
+    ModelProblem::BadProperty { property, expected }
+}

@@ -1,0 +1,80 @@
+//! glTF files as plain meshes, transforms and materials. No GPU.
+
+mod error;
+#[cfg(feature = "models")]
+mod import;
+mod limits;
+mod merge;
+
+use std::sync::Arc;
+
+use compute_scene::{Material, MeshData};
+
+use crate::assets::{Limits, StoreError};
+
+pub use error::{ModelError, ModelProblem, Place};
+pub use limits::ModelLimits;
+
+/// The triangles of a glTF file's default scene.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Model {
+    /// One for each triangle primitive in use, however many nodes use it. Each passes
+    /// [`MeshData::check`], and has only the attributes that the file gives it.
+    pub parts: Vec<MeshData>,
+    /// One for each primitive of each node that is drawn, parents before children. Never empty.
+    pub nodes: Vec<ModelNode>,
+    file: Arc<str>,
+    limits: ModelLimits,
+}
+
+/// A part of a [`Model`], placed in the world.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ModelNode {
+    /// The glTF node, from 0. In a file with no nodes, the mesh.
+    pub index: u32,
+    /// Its name, or nothing.
+    pub name: String,
+    /// Which of [`Model::parts`] it draws.
+    pub part: usize,
+    /// From the part to the world, by column. It is finite and affine, and has an inverse.
+    pub transform: [f32; 16],
+    /// The factors of the primitive's material. Textures are not read, so a surface with an
+    /// emissive texture does not glow, and one with a metallic-roughness texture is no metal.
+    pub material: Material,
+}
+
+/// Gives the file at a relative path from the folder of a model.
+pub type ReadBuffer<'a> = dyn FnMut(&str) -> Result<Vec<u8>, StoreError> + 'a;
+
+/// Decodes the bytes of a `.gltf` or `.glb` file, which errors call `path`.
+///
+/// `read_buffer` is asked only for the buffers that hold triangles in use, and never for a URL.
+/// The path that it gets is the file's own, so it has to refuse one that leads too far.
+pub fn decode(
+    path: &str,
+    file: &[u8],
+    limits: &Limits,
+    read_buffer: &mut ReadBuffer<'_>,
+) -> Result<Model, ModelError> {
+    let (parts, nodes) = read(file, limits, read_buffer).map_err(|error| error.in_file(path))?;
+    Ok(Model {
+        parts,
+        nodes,
+        file: path.into(),
+        limits: limits.model,
+    })
+}
+
+#[cfg(feature = "models")]
+use import::read;
+
+#[cfg(not(feature = "models"))]
+fn read(
+    _file: &[u8],
+    _limits: &Limits,
+    _read_buffer: &mut ReadBuffer<'_>,
+) -> Result<(Vec<MeshData>, Vec<ModelNode>), ModelError> {
+    Err(ModelProblem::FeatureOff.into())
+}
