@@ -61,7 +61,7 @@ pub enum ModelProblem {
     Truncated { found: u64, expected: u64 },
     #[error("the file is glTF {0}; export it as glTF 2.0")]
     Version(String),
-    #[error("the file requires `{}`, which this importer does not support; export it without", .0.join("` and `"))]
+    #[error("the file requires `{}`, which this importer does not support; turn that off in the exporter", .0.join("` and `"))]
     RequiredExtensions(Vec<String>),
     #[error("{whole} has {count} {}, over the limit of {limit} (`max_{items}`)", .items.replace("json_", ""))]
     OverLimit {

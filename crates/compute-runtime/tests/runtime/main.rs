@@ -14,6 +14,16 @@ mod images_exr;
 #[cfg(feature = "images")]
 mod images_png;
 mod live_support;
+#[cfg(feature = "models")]
+mod models_assets;
+#[cfg(feature = "models")]
+mod models_data;
+#[cfg(feature = "models")]
+mod models_errors;
+#[cfg(feature = "models")]
+mod models_nodes;
+#[cfg(feature = "models")]
+mod models_support;
 #[cfg(feature = "files")]
 mod output;
 mod reload;

@@ -3,6 +3,7 @@
 use gltf::json;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::assets::decode_text;
 use crate::models::error::Within;
@@ -73,7 +74,24 @@ impl Document {
 
         let text = decode_text(json).map_err(ModelProblem::Text)?;
         parse::<Preamble>(&text)?.check()?;
-        parse(&text)
+        parse(&text).or_else(|error| Self::without_extras(&text).ok_or(error))
+    }
+
+    /// The crate's types take only an object for `extras`, where glTF allows any value.
+    fn without_extras(text: &str) -> Option<Self> {
+        let mut root: Value = serde_json::from_str(text).ok()?;
+        let mut pending = vec![&mut root];
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::Array(items) => pending.extend(items),
+                Value::Object(fields) => {
+                    fields.remove("extras");
+                    pending.extend(fields.values_mut());
+                }
+                _ => {}
+            }
+        }
+        serde_json::from_value(root).ok()
     }
 }
 
