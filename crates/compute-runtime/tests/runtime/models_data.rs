@@ -34,6 +34,18 @@ fn a_data_uri_is_read_however_the_text_was_saved() {
 }
 
 #[test]
+fn extras_may_be_anything_and_integers_may_have_a_point() {
+    let mut gltf = Gltf::of(&TRIANGLE);
+    gltf.primitive()["extras"] = "any value".into();
+    gltf.json["accessors"][0]["count"] = 3.0.into();
+    gltf.json["nodes"][0]["translation"] = json!([-1.0, 2.5, 3.0]);
+    assert_eq!(
+        gltf.model().merged().unwrap().positions[0],
+        [-1.0, 2.5, 3.0]
+    );
+}
+
+#[test]
 fn indices_of_each_width_are_read() {
     let cases: [(u32, &[u8]); 2] = [
         (U16, &[2, 1, 0, 0, 1, 0]),
@@ -152,7 +164,6 @@ fn what_is_not_drawn_need_not_be_there() {
     );
     gltf.push("scenes", json!({}));
     gltf.primitive()["targets"] = json!([{ "POSITION": 99 }]);
-    gltf.primitive()["extras"] = "any value".into();
     gltf.json["images"] = json!([{ "uri": "missing.png" }]);
     gltf.json["animations"] = json!([{ "channels": [{ "target": { "path": "pointer" } }] }]);
     gltf.json["extensionsUsed"] = json!(["KHR_animation_pointer"]);

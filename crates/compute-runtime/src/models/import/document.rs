@@ -74,11 +74,11 @@ impl Document {
 
         let text = decode_text(json).map_err(ModelProblem::Text)?;
         parse::<Preamble>(&text)?.check()?;
-        parse(&text).or_else(|error| Self::without_extras(&text).ok_or(error))
+        parse(&text).or_else(|error| Self::parse_leniently(&text).ok_or(error))
     }
 
-    /// The crate's types take only an object for `extras`, where glTF allows any value.
-    fn without_extras(text: &str) -> Option<Self> {
+    /// glTF allows any value as `extras`, and `1.0` as an integer. The crate's types do not.
+    fn parse_leniently(text: &str) -> Option<Self> {
         let mut root: Value = serde_json::from_str(text).ok()?;
         let mut pending = vec![&mut root];
         while let Some(value) = pending.pop() {
@@ -87,6 +87,12 @@ impl Document {
                 Value::Object(fields) => {
                     fields.remove("extras");
                     pending.extend(fields.values_mut());
+                }
+                Value::Number(number) if number.is_f64() => {
+                    let float = number.as_f64()?;
+                    if f64::from(float as u32) == float {
+                        *number = (float as u32).into();
+                    }
                 }
                 _ => {}
             }
