@@ -10,6 +10,8 @@ globals:
     any: true
   profiler:
     any: true
+  progress:
+    any: true
   renderer:
     any: true
   substrate:

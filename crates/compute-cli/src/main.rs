@@ -5,6 +5,8 @@ mod asset_paths;
 mod commands;
 mod failure;
 mod pack;
+mod progress;
+mod rasterizer;
 mod terminal;
 mod watchdog;
 

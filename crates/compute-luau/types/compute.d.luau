@@ -1,5 +1,5 @@
 --!strict
--- The globals of compute: shaders, buffers, textures, readbacks, jobs, assets and what the GPU holds.
+-- The globals of compute: shaders, buffers, textures, readbacks, jobs, scenes, assets and what the GPU holds.
 
 export type ProgramState = "absent" | "pending" | "ready" | "failed"
 export type ReadbackState = "pending" | "ready" | "failed" | "drained"
@@ -144,6 +144,34 @@ export type DispatchExOptions = {
 	params: { [string]: number }?,
 }
 
+--- Triangles on the GPU. Only `destroy` frees it.
+declare extern type Mesh with
+	guid: string
+	layout: "full" | "packed"
+	vertexCount: number
+	triangleCount: number
+	--- The raw words of its vertices, in its layout.
+	vertices: ComputeBuffer
+	indices: ComputeBuffer
+	--- The mesh itself, which is resident from the start.
+	function handle(self): Mesh
+	--- Says that `vertices` was changed as a plain buffer, so that bounds, rays and depth follow.
+	function markWritten(self): boolean
+	function alive(self): boolean
+	--- Removes its objects from the scene too.
+	function destroy(self): boolean
+end
+
+export type VertexDispatchOptions = {
+	--- The mesh for the `vertices` binding, or its guid.
+	model: Mesh | string,
+	--- One for each of the other bindings, in order. Give these or `resources`.
+	buffers: { BufferName }?,
+	resources: { ResourceEntry }?,
+	workgroups: Workgroups,
+	params: { [string]: number }?,
+}
+
 --- The dispatches of one shader over one set of resources.
 export type StatusRecord = {
 	shader: string,
@@ -251,6 +279,8 @@ declare extern type ComputeShader with
 	function dispatch(self, options: DispatchOptions): boolean
 	--- The same, for a shader that binds textures or samplers too.
 	function dispatchEx(self, options: DispatchExOptions): boolean
+	--- The same, for a shader with a `vertices` binding.
+	function dispatchOnVertices(self, options: VertexDispatchOptions): boolean
 	--- Sets the value that later dispatches read.
 	function setParam(self, name: string, value: number): boolean
 	--- A buffer of zeros that this shader owns. Any shader can bind it.
@@ -340,7 +370,7 @@ declare compute: {
 	compileByName: (identity: string) -> boolean,
 	dispatch: (name: string, options: DispatchOptions) -> boolean,
 	dispatchEx: (name: string, options: DispatchExOptions) -> boolean,
-	dispatchOnVertices: (name: string, options: {}) -> boolean,
+	dispatchOnVertices: (name: string, options: VertexDispatchOptions) -> boolean,
 	setParam: (name: string, param: string, value: number) -> boolean,
 	createBuffer: (name: string, options: { size: number, readback: boolean? }) -> ComputeBuffer,
 	destroyBuffer: (name: string) -> boolean,
@@ -362,9 +392,11 @@ export type Inspection = {
 
 declare asset: {
 	--- Takes an identity or a guid, and records the dependency. Raises for an unknown one, with the nearest.
-	resolve: ((name: string, type: "computeShader"?) -> ComputeShader) & ((name: string, type: "texture") -> TextureAsset),
+	resolve: ((name: string, type: "computeShader"?) -> ComputeShader)
+		& ((name: string, type: "texture") -> TextureAsset)
+		& ((name: string, type: "mesh") -> Mesh),
 	--- The identities of every asset of a type.
-	list: (type: ("computeShader" | "texture")?) -> { string },
+	list: (type: ("computeShader" | "texture" | "mesh")?) -> { string },
 	--- A shader's files and state. It compiles nothing.
 	inspect: (shader: ComputeShader | string) -> Inspection,
 	--- The identities resolved so far.
@@ -411,7 +443,108 @@ declare substrate: {
 	}) -> ComputeBuffer,
 }
 
+--- Three numbers, as a list or a vector.
+export type Point = { number } | vector
+
+--- Each list is flat, or has a vector or a list for each vertex. Indices count from 0.
+export type MeshOptions = {
+	positions: { any },
+	indices: { number }?,
+	normals: { any }?,
+	--- Four numbers each: the last is the handedness.
+	tangents: { any }?,
+	uvs: { any }?,
+	--- Four numbers each.
+	colors: { any }?,
+	layout: ("full" | "packed")?,
+}
+
+--- Each corner is a list of three numbers.
+export type Bounds = { min: { number }, max: { number } }
+
+--- White, matt and dark, unless it says otherwise. `base_color` may have an alpha.
+export type Material = { base_color: Point?, emissive: Point?, metallic: number?, roughness: number? }
+
+--- A mesh with a place and a material.
+declare extern type SceneObject with
+	--- What a hit on it gives as `instance`.
+	slot: number
+	mesh: Mesh
+	--- The name of the glTF node that it came from.
+	name: string?
+	--- The index that `zeroMaterial` takes. This and `transform` are nil once it is removed.
+	material: number?
+	transform: { number }?
+	--- 16 numbers, by column.
+	function setTransform(self, transform: { number }): boolean
+	function setMaterial(self, material: Material): boolean
+	function alive(self): boolean
+	function remove(self): boolean
+end
+
+export type CameraOptions = {
+	position: Point,
+	target: Point,
+	--- Vertical, in degrees.
+	fov: number,
+	width: number,
+	height: number,
+	up: Point?,
+	--- 0.1 and 1,000 unless they are given.
+	near: number?,
+	far: number?,
+}
+
+--- A string is a key, a name, or a channel: `@scene.depth`, `.material`, `.environment` or `.camera`.
+export type PassResource = ComputeBuffer | ComputeTexture | ComputeSampler | Mesh | ResourceEntry | string
+
+export type PassOptions = {
+	shader: ComputeShader | string,
+	--- By binding name. An `acceleration_structure` fills itself.
+	bind: { [string]: PassResource }?,
+	workgroups: Workgroups,
+	params: { [string]: number }?,
+	--- Runs on one frame only, and once more after each `set`.
+	once: boolean?,
+}
+
+--- A dispatch that runs on every frame, after the scripts and the jobs.
+declare extern type ComputePass with
+	--- What its shader's status calls it.
+	target: string
+	--- Changes the fields that are given. `bind` and `params` change name by name, and `false` takes one away.
+	function set(self, fields: {
+		shader: (ComputeShader | string)?,
+		bind: { [string]: PassResource | false }?,
+		workgroups: Workgroups?,
+		params: { [string]: number | false }?,
+		once: boolean?,
+	}): boolean
+	function remove(self): boolean
+end
+
 declare renderer: {
+	mesh: {
+		create: (options: MeshOptions) -> Mesh,
+		--- In the mesh's own space. After a shader has written it, as of a frame or two ago.
+		bounds: (mesh: Mesh | string) -> Bounds,
+		boundsSource: (mesh: Mesh | string) -> "geometry" | "compute",
+	},
+	scene: {
+		--- `transform` is 16 numbers, by column.
+		add: (options: { mesh: Mesh | string, transform: { number }?, material: Material? }) -> SceneObject,
+		--- Adds the nodes of a glTF file, with their materials.
+		load: (name: string, options: { transform: { number }? }?) -> { SceneObject },
+		--- Around every object, in the world. Nil if there are none.
+		bounds: () -> Bounds?,
+	},
+	setCamera: (options: CameraOptions) -> boolean,
+	--- Takes an equirectangular picture.
+	setEnvironment: (picture: (TextureAsset | ComputeTexture)?) -> boolean,
+	--- Lets passes trace the scene.
+	setRaytrace: (on: boolean) -> boolean,
+	raytraceCapability: () -> "hardware" | "software",
+	addPass: (options: PassOptions) -> ComputePass,
 	--- In bytes. `compute` is the inventory's total; the rest is what the runtime keeps for itself.
 	gpuMemory: () -> { compute: number, pools: number, staging: number, total: number },
 }

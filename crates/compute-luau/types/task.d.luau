@@ -46,3 +46,6 @@ declare task: {
 
 --- Like `print`, but to the host's log, with the calling file and line.
 declare function warn(...: any): ()
+
+--- Tells the host how far a long piece of work has come. The command draws a bar on stderr.
+declare function progress(done: number, total: number, label: string?): ()

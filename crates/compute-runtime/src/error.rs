@@ -16,6 +16,8 @@ pub enum RuntimeError {
     #[error(transparent)]
     Call(#[from] CallError),
     #[error(transparent)]
+    Scene(#[from] compute_scene::SceneError),
+    #[error(transparent)]
     Resolve(#[from] ResolveError),
     #[error("unknown buffer type `{name}`; {hint}")]
     UnknownType { name: String, hint: String },

@@ -1,9 +1,10 @@
 //! Dispatches that repeat on every frame.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
-use compute_gpu::Dispatch;
+use compute_gpu::{CallError, Dispatch};
 use parking_lot::Mutex;
 
 use crate::{Runtime, ShaderRef};
@@ -30,6 +31,35 @@ pub struct Job {
 #[derive(Default)]
 pub(crate) struct Jobs(Arc<Mutex<Schedule>>);
 
+/// Tells apart all that repeats, so that each has at most one dispatch waiting.
+#[derive(Default)]
+pub(crate) struct JobIds(AtomicU32);
+
+impl JobIds {
+    pub(crate) fn next(&self) -> u32 {
+        self.0.fetch_add(1, Ordering::Relaxed)
+    }
+}
+
+/// Logs that a repeating dispatch cannot be queued. There is no caller to raise to, and it would be
+/// the same on every frame.
+#[derive(Default)]
+pub(crate) struct Refusals {
+    was_refused: bool,
+}
+
+impl Refusals {
+    pub(crate) fn note(&mut self, what: &str, shader: &ShaderRef, queued: &Result<(), CallError>) {
+        if let (Err(error), false) = (queued, self.was_refused) {
+            tracing::warn!(
+                "[compute] a {what} of '{}' cannot be queued: {error}",
+                shader.identity()
+            );
+        }
+        self.was_refused = queued.is_err();
+    }
+}
+
 #[derive(Default)]
 struct Schedule {
     /// By phase, and then in the order added.
@@ -40,7 +70,7 @@ struct Schedule {
 struct Entry {
     shader: ShaderRef,
     call: Dispatch,
-    was_refused: bool,
+    refusals: Refusals,
 }
 
 impl Runtime {
@@ -51,8 +81,8 @@ impl Runtime {
         let place = (phase, schedule.added);
         let entry = Entry {
             shader: shader.clone(),
-            call: call.for_job(schedule.added as u32),
-            was_refused: false,
+            call: call.for_job(self.job_ids().next()),
+            refusals: Refusals::default(),
         };
         schedule.entries.insert(place, entry);
         Job {
@@ -75,14 +105,7 @@ impl Jobs {
     pub(crate) fn queue(&self) {
         for entry in self.0.lock().entries.values_mut() {
             let queued = entry.shader.dispatch(&entry.call);
-            // There is no caller to raise to, and it would be the same on every frame.
-            if let (Err(error), false) = (&queued, entry.was_refused) {
-                tracing::warn!(
-                    "[compute] a job of '{}' cannot be queued: {error}",
-                    entry.shader.identity()
-                );
-            }
-            entry.was_refused = queued.is_err();
+            entry.refusals.note("job", &entry.shader, &queued);
         }
     }
 }

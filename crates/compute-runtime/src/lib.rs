@@ -15,10 +15,12 @@ mod jobs;
 mod model_asset;
 pub mod models;
 mod output;
+mod passes;
 mod registered;
 mod runtime;
 #[cfg(feature = "images")]
 mod saving;
+mod scene_assets;
 mod shader_ref;
 mod texture_ref;
 mod textures;
@@ -33,8 +35,10 @@ pub use model_asset::ModelAsset;
 #[cfg(feature = "files")]
 pub use output::OutputFolder;
 pub use output::OutputStore;
+pub use passes::{Pass, PassDesc};
 pub use runtime::Runtime;
 #[cfg(feature = "images")]
 pub use saving::{SaveError, Saving};
+pub use scene_assets::Environment;
 pub use shader_ref::ShaderRef;
 pub use texture_ref::TextureRef;

@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use compute_gpu::{Buffer, Client, ProgramState};
 use compute_observe::Resource;
+use compute_scene::Scene;
 use parking_lot::Mutex;
 
 use crate::assets::{AssetStore, Limits, ResolveError};
 use crate::catalog::Catalog;
-use crate::jobs::Jobs;
+use crate::jobs::{JobIds, Jobs};
+use crate::passes::Passes;
+use crate::scene_assets::LoadedModels;
 use crate::{BufferOptions, OutputStore, RuntimeError, ShaderRef};
 
 /// Resolves assets and takes calls, from any thread. Clones share everything.
@@ -18,6 +21,9 @@ pub struct Runtime(Arc<Inner>);
 struct Inner {
     catalog: Arc<Catalog>,
     jobs: Jobs,
+    passes: Passes,
+    job_ids: JobIds,
+    models: LoadedModels,
     output: Mutex<Option<Arc<dyn OutputStore>>>,
 }
 
@@ -27,6 +33,9 @@ impl Runtime {
         Self(Arc::new(Inner {
             catalog: Catalog::new(client, store, limits),
             jobs: Jobs::default(),
+            passes: Passes::default(),
+            job_ids: JobIds::default(),
+            models: LoadedModels::default(),
             output: Mutex::default(),
         }))
     }
@@ -34,6 +43,11 @@ impl Runtime {
     /// The GPU's call side, which answers for the inventory, memory, failures and notices.
     pub fn client(&self) -> &Client {
         &self.0.catalog.client
+    }
+
+    /// Its meshes, objects, camera and channels.
+    pub fn scene(&self) -> &Scene {
+        &self.0.catalog.scene
     }
 
     /// Says where saved pictures go. Until it is called, saving is refused.
@@ -87,12 +101,26 @@ impl Runtime {
         Ok(inventory.owned_by(&guid).cloned().collect())
     }
 
-    /// Ends the call side's frame: reloads what was edited, queues the jobs, and hands the frame's
-    /// calls to the render side.
+    /// Ends the call side's frame: reloads what was edited, queues the jobs and then the passes, and
+    /// hands the frame's calls to the render side.
     pub fn end_frame(&self) {
         self.catalog().take_up_changes();
         self.jobs().queue();
+        self.passes().queue(self.scene(), self.job_ids());
+        self.scene().end_frame();
         self.client().flush();
+    }
+
+    pub(crate) fn passes(&self) -> &Passes {
+        &self.0.passes
+    }
+
+    pub(crate) fn job_ids(&self) -> &JobIds {
+        &self.0.job_ids
+    }
+
+    pub(crate) fn loaded_models(&self) -> &LoadedModels {
+        &self.0.models
     }
 
     pub(crate) fn jobs(&self) -> &Jobs {

@@ -202,8 +202,8 @@ impl Scene {
         filled
     }
 
-    /// Brings the channels that `call` binds up to date. Every dispatch that may bind one comes after this.
-    pub fn prepare_channels(&self, call: &Dispatch) -> Result<(), SceneError> {
+    /// Brings the channels that `call` binds up to date.
+    pub(crate) fn prepare_channels(&self, call: &Dispatch) -> Result<(), SceneError> {
         let is_painted = |key| [Bind::SCENE_DEPTH, Bind::SCENE_MATERIAL].contains(&key);
         if !call.channels().is_some_and(|mut keys| keys.any(is_painted)) {
             return Ok(());

@@ -9,6 +9,11 @@ use crate::scene::State;
 use crate::{Mesh, Scene, SceneError};
 
 impl Scene {
+    /// Queues a dispatch that may bind the frame's channels, which are brought up to date first.
+    pub fn dispatch(&self, program: &Program, call: Dispatch) -> Result<(), CallError> {
+        self.queue(program, call, None)
+    }
+
     /// Queues a dispatch with the mesh of this guid in its `vertices` binding. What `call` binds
     /// fills the others. The guid is its target in the shader's status, which says if there is no such mesh.
     pub fn dispatch_on_vertices(

@@ -87,3 +87,13 @@ pub enum RayBackend {
     /// A hierarchy traversed in WGSL, and five storage buffers.
     Software,
 }
+
+impl RayBackend {
+    /// The name that scripts see.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Hardware => "hardware",
+            Self::Software => "software",
+        }
+    }
+}

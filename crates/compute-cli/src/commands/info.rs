@@ -77,7 +77,9 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         };
         (name, answer)
     });
+    let rays = compute::gpu::profile_of(&device).rays.as_str();
     rows.into_iter()
         .chain(paths)
+        .chain([("rays", rays.into())])
         .try_for_each(|(name, value)| terminal::print(format_args!("{name:<16}  {value}")))
 }

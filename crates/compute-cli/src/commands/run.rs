@@ -1,6 +1,6 @@
 //! `compute run`.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -15,6 +15,8 @@ use compute::{Builder, FileStore, Runtime};
 use crate::adapter::{self, AdapterArgs};
 use crate::failure::{FAILED, Failure, WRONG_CALL};
 use crate::pack::{Destination, Manifest, Used};
+use crate::progress::Progress;
+use crate::rasterizer::Rasterizer;
 use crate::{terminal, watchdog};
 
 #[derive(clap::Args)]
@@ -82,6 +84,7 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         .headless(args.adapter.options())
         .map_err(adapter::unusable)?;
     host.runtime().set_output(Arc::new(OutputFolder::new(".")));
+    host.runtime().scene().set_painter(Rasterizer::default());
     let interrupter = Rc::new(OnceCell::<Interrupter>::new());
     let script_to_stop = interrupter.clone();
     let print = move |line: &str| {
@@ -92,7 +95,10 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
             script.interrupt(format!("cannot write to stdout: {error}"));
         }
     };
-    let mut runner = Runner::new(host, modules, Options::default().print(print)).map_err(failed)?;
+    let progress = RefCell::new(Progress::default());
+    let options = (Options::default().print(print))
+        .progress(move |share, label| progress.borrow_mut().show(share, label));
+    let mut runner = Runner::new(host, modules, options).map_err(failed)?;
     let interrupter = interrupter.get_or_init(|| runner.sandbox().interrupter());
     if let Some(timeout) = args.timeout {
         watchdog::start(timeout, interrupter.clone())?;

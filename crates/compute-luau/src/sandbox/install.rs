@@ -136,7 +136,11 @@ impl Host<'_> {
 
     fn add_options(&self, options: Options, epoch: Instant) -> Result<()> {
         let Options {
-            print, warn, clock, ..
+            print,
+            warn,
+            progress,
+            clock,
+            ..
         } = options;
         self.add("now", move |_, ()| {
             Ok(clock().saturating_duration_since(epoch).as_nanos() as u64 as f64)
@@ -145,6 +149,13 @@ impl Host<'_> {
             print(&String::from_utf8_lossy(&line));
             Ok(())
         })?;
+        self.add(
+            "progress",
+            move |_, (share, label): (f64, BorrowedBytes)| {
+                progress(share, &Printable(&describe::clipped(&label)).to_string());
+                Ok(())
+            },
+        )?;
         self.add("warn", move |lua, line: BorrowedBytes| {
             let at = frames::caller(lua).map(|at| format!("{at}: "));
             let text = describe::clipped(&line);

@@ -4,11 +4,14 @@ use std::fmt;
 use std::io::{self, Write as _};
 use std::time::Instant;
 
+type ProgressSink = dyn Fn(f64, &str);
+
 /// Settings for a [`Sandbox`](super::Sandbox), built from [`Options::default`].
 #[must_use]
 pub struct Options {
     pub(super) print: Box<dyn Fn(&str)>,
     pub(super) warn: Box<dyn Fn(&str)>,
+    pub(super) progress: Box<ProgressSink>,
     pub(super) clock: Box<dyn Fn() -> Instant>,
     pub(super) memory_limit: usize,
 }
@@ -24,6 +27,13 @@ impl Options {
     /// a `tracing` warning.
     pub fn warn(mut self, sink: impl Fn(&str) + 'static) -> Self {
         self.warn = Box::new(sink);
+        self
+    }
+
+    /// Receives each `progress` as the share that is done, from 0 to 1, and its label, with control
+    /// characters escaped. By default nothing does.
+    pub fn progress(mut self, sink: impl Fn(f64, &str) + 'static) -> Self {
+        self.progress = Box::new(sink);
         self
     }
 
@@ -50,6 +60,7 @@ impl Default for Options {
                 let _ = writeln!(io::stdout().lock(), "{line}");
             }),
             warn: Box::new(|line| tracing::warn!("{line}")),
+            progress: Box::new(|_, _| {}),
             clock: Box::new(Instant::now),
             memory_limit: 1 << 30,
         }

@@ -5,7 +5,7 @@ use mlua::{MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value}
 
 use super::args::{self, refuse, to_luau, within};
 use super::module::Module;
-use super::{handles, shader, texture, values};
+use super::{handles, mesh, shader, texture, values};
 
 fn asset_type(value: &Value) -> Result<AssetType> {
     if value.is_nil() {
@@ -17,6 +17,7 @@ fn asset_type(value: &Value) -> Result<AssetType> {
         &[
             ("computeShader", AssetType::ComputeShader),
             ("texture", AssetType::Texture),
+            ("mesh", AssetType::Mesh),
         ],
     )
 }
@@ -24,6 +25,9 @@ fn asset_type(value: &Value) -> Result<AssetType> {
 pub(super) fn asset(module: &Module<'_>) -> Result<()> {
     module.add("resolve", |lua, runtime, (name, kind): (Value, Value)| {
         let (kind, name) = (asset_type(&kind)?, args::text("the name", &name)?);
+        if kind == AssetType::Mesh {
+            return mesh::value_of(lua, runtime.resolve_mesh(&name).map_err(refuse)?);
+        }
         if kind != AssetType::Texture {
             return shader::value_of(lua, runtime.resolve(&name).map_err(refuse)?);
         }
@@ -72,7 +76,7 @@ pub(super) fn vfs(module: &Module<'_>) -> Result<()> {
     })
 }
 
-struct TextureAsset(TextureRef);
+pub(super) struct TextureAsset(pub(super) TextureRef);
 
 impl PartialEq for TextureAsset {
     fn eq(&self, other: &Self) -> bool {

@@ -6,7 +6,7 @@ use compute_gpu::{Bind, Dispatch, Role, Workgroups};
 use mlua::{Result, Table, Value};
 
 use super::buffer::ComputeBuffer;
-use super::{args, handles};
+use super::{args, handles, mesh};
 
 /// The kinds of a `resources` entry, the engine's own spellings last. `scene_depth` names no resource of ours.
 const KINDS: [(&str, Option<Role>); 12] = [
@@ -41,6 +41,23 @@ pub(super) fn read_ex(options: &Value) -> Result<Dispatch> {
     add_resources(&mut call, &resources).map(|()| call)
 }
 
+/// Gives the mesh's guid too.
+pub(super) fn read_on_vertices(options: &Value) -> Result<(String, Dispatch)> {
+    let keys = ["model", "buffers", "resources", "workgroups", "params"];
+    let [model, buffers, resources, counts, params] = args::options("the argument", options, keys)?;
+    let model = mesh::guid_of("`model`", &model)?;
+    let mut call = start(&counts, &params)?;
+    add_either(&mut call, &buffers, &resources).map(|()| (model, call))
+}
+
+pub(super) fn add_either(call: &mut Dispatch, buffers: &Value, resources: &Value) -> Result<()> {
+    if !buffers.is_nil() && !resources.is_nil() {
+        return Err(args::refuse("give `buffers` or `resources`, not both"));
+    }
+    add_buffers(call, buffers)?;
+    add_resources(call, resources)
+}
+
 /// A dispatch with nothing bound yet.
 pub(super) fn start(counts: &Value, params: &Value) -> Result<Dispatch> {
     let mut call = Dispatch::new(workgroups(counts)?);
@@ -51,7 +68,7 @@ pub(super) fn start(counts: &Value, params: &Value) -> Result<Dispatch> {
     Ok(call)
 }
 
-pub(super) fn add_buffers(call: &mut Dispatch, buffers: &Value) -> Result<()> {
+fn add_buffers(call: &mut Dispatch, buffers: &Value) -> Result<()> {
     if buffers.is_nil() {
         return Ok(());
     }
@@ -65,35 +82,33 @@ pub(super) fn add_buffers(call: &mut Dispatch, buffers: &Value) -> Result<()> {
     )
 }
 
-pub(super) fn add_resources(call: &mut Dispatch, resources: &Value) -> Result<()> {
+fn add_resources(call: &mut Dispatch, resources: &Value) -> Result<()> {
     if resources.is_nil() {
         return Ok(());
     }
     args::items(
         "`resources`",
         args::table("`resources`", "a list of { kind, name }", resources)?,
-        |index, entry| {
-            let [kind, name] = args::options(
-                format_args!("`resources[{index}]`"),
-                &entry,
-                ["kind", "name"],
-            )?;
-            let Some(role) =
-                args::choice(format_args!("kind of resources[{index}]"), &kind, &KINDS)?
-            else {
-                call.push_bind(Bind::SCENE_DEPTH);
-                return Ok(());
-            };
-            let what = format_args!("`resources[{index}].name`");
-            let bind = match handles::resource(&name) {
-                Some((bind, _)) => bind,
-                None if name.is_string() => (&*args::text(what, &name)?).into(),
-                None => return Err(args::wrong(what, "a resource's handle, key or name", &name)),
-            };
-            call.push_bind(bind.role(role));
+        |index, given| {
+            call.push_bind(entry(format_args!("resources[{index}]"), &given)?);
             Ok(())
         },
     )
+}
+
+/// A `{ kind, name }`.
+pub(super) fn entry(what: impl Display, given: &Value) -> Result<Bind> {
+    let [kind, name] = args::options(format_args!("`{what}`"), given, ["kind", "name"])?;
+    let Some(role) = args::choice(format_args!("kind of {what}"), &kind, &KINDS)? else {
+        return Ok(Bind::from(Bind::SCENE_DEPTH).role(Role::Texture2d));
+    };
+    let what = format_args!("`{what}.name`");
+    let bind = match handles::resource(&name) {
+        Some((bind, _)) => bind,
+        None if name.is_string() => (&*args::text(what, &name)?).into(),
+        None => return Err(args::wrong(what, "a resource's handle, key or name", &name)),
+    };
+    Ok(bind.role(role))
 }
 
 fn bind(what: impl Display, value: &Value) -> Result<Bind> {
@@ -109,7 +124,7 @@ fn bind(what: impl Display, value: &Value) -> Result<Bind> {
     }
 }
 
-fn workgroups(value: &Value) -> Result<Workgroups> {
+pub(super) fn workgroups(value: &Value) -> Result<Workgroups> {
     match value {
         Value::Integer(_) | Value::Number(_) => Ok(args::word("`workgroups`", value)?.into()),
         Value::Table(list) if list.raw_len() > 0 => direct(list),

@@ -3,7 +3,7 @@
 use compute_runtime::Phase;
 use mlua::{Result, UserData, UserDataMethods, Value};
 
-use super::args::{self, refuse};
+use super::args;
 use super::module::Module;
 use super::{dispatch, shader};
 
@@ -32,12 +32,8 @@ pub(super) fn jobs(module: &Module<'_>) -> Result<()> {
         let [kind, shader, buffers, resources, counts, params] =
             args::options("`executor`", &executor, keys)?;
         args::choice("executor kind", &kind, &[("compute", ())])?;
-        if !buffers.is_nil() && !resources.is_nil() {
-            return Err(refuse("a job takes `buffers` or `resources`, not both"));
-        }
         let mut call = dispatch::start(&counts, &params)?;
-        dispatch::add_buffers(&mut call, &buffers)?;
-        dispatch::add_resources(&mut call, &resources)?;
+        dispatch::add_either(&mut call, &buffers, &resources)?;
         Ok(Job(runtime.register_job(
             phase,
             &shader::find(runtime, &shader)?,

@@ -10,13 +10,17 @@ mod dispatch;
 mod dispatch_argument;
 mod handles;
 mod jobs;
+mod mesh;
 mod module;
 mod modules;
+mod numbers;
 mod output;
+mod pass;
 mod program;
 mod readback;
 mod run;
 mod run_argument;
+mod scene;
 mod shader;
 mod stack;
 mod texture;
@@ -90,19 +94,8 @@ impl Surface {
     /// Puts the modules in `globals`. Where the host has a table of the same name, only the
     /// functions that it lacks are added to it.
     pub fn install(&self, globals: &Table) -> Result<()> {
-        for (name, module) in self.modules() {
-            match globals.get::<Option<Table>>(name)? {
-                None => globals.set(name, module)?,
-                Some(own) => module.for_each(|key: Value, value: Value| {
-                    if own.contains_key(&key)? {
-                        Ok(())
-                    } else {
-                        own.set(key, value)
-                    }
-                })?,
-            }
-        }
-        Ok(())
+        self.modules()
+            .try_for_each(|(name, module)| add_missing(globals, name, module))
     }
 
     /// Each global's name and table, for a host that places them itself.
@@ -121,5 +114,18 @@ impl Surface {
     /// A shader as scripts hold it, for a host with an `asset.resolve` of its own.
     pub fn shader(&self, lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
         shader::value_of(lua, shader)
+    }
+}
+
+/// Puts `module` in `parent`, or else adds to the table that is there whatever that lacks.
+fn add_missing(parent: &Table, name: &str, module: &Table) -> Result<()> {
+    match parent.get(name)? {
+        Value::Nil => parent.set(name, module),
+        Value::Table(own) => module.for_each(|name: String, member: Value| match &member {
+            Value::Table(inner) => add_missing(&own, &name, inner),
+            _ if own.contains_key(&*name)? => Ok(()),
+            _ => own.set(name, member),
+        }),
+        _ => Ok(()),
     }
 }

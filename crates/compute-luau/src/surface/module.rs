@@ -9,11 +9,26 @@ use super::args::within;
 pub(super) struct Module<'a> {
     pub(super) lua: &'a Lua,
     pub(super) runtime: &'a Runtime,
-    pub(super) name: &'static str,
+    pub(super) name: &'a str,
     pub(super) table: Table,
 }
 
 impl Module<'_> {
+    /// Adds a table of functions.
+    pub(super) fn nest(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&Module<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let inner = Module {
+            name: &format!("{}.{name}", self.name),
+            table: self.lua.create_table()?,
+            ..*self
+        };
+        fill(&inner)?;
+        self.table.set(name, inner.table)
+    }
+
     pub(super) fn add<A: FromLuaMulti, R: IntoLuaMulti>(
         &self,
         name: &str,

@@ -6,7 +6,7 @@ use mlua::{Result, Value};
 
 use super::args::{self, refuse, to_luau};
 use super::module::Module;
-use super::{buffer, deprecated, handles, readback, shader};
+use super::{buffer, deprecated, handles, mesh, pass, readback, scene, shader};
 
 pub(super) fn compute(module: &Module<'_>) -> Result<()> {
     module.add("programState", |lua, runtime, shader: Value| {
@@ -71,7 +71,11 @@ pub(super) fn substrate(module: &Module<'_>) -> Result<()> {
 pub(super) fn renderer(module: &Module<'_>) -> Result<()> {
     module.add("gpuMemory", |lua, runtime, ()| {
         to_luau(lua, &runtime.client().gpu_memory())
-    })
+    })?;
+    module.nest("mesh", mesh::module)?;
+    module.nest("scene", scene::module)?;
+    scene::add_view(module)?;
+    pass::add_to(module)
 }
 
 pub(super) fn profiler(module: &Module<'_>) -> Result<()> {

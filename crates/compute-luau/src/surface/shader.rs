@@ -86,10 +86,16 @@ pub(super) fn dispatch_ex(_: &Lua, shader: &ShaderRef, [call, ..]: &[Value; 3]) 
         .map_err(refuse)
 }
 
-pub(super) fn dispatch_on_vertices(_: &Lua, _: &ShaderRef, _: &[Value; 3]) -> Result<Value> {
-    Err(refuse(
-        "this runtime has no meshes, so there is none for `model` to name",
-    ))
+pub(super) fn dispatch_on_vertices(
+    _: &Lua,
+    shader: &ShaderRef,
+    [call, ..]: &[Value; 3],
+) -> Result<Value> {
+    let (model, call) = options::read_on_vertices(call)?;
+    shader
+        .dispatch_on_vertices(&model, call)
+        .map(|()| DONE)
+        .map_err(refuse)
 }
 
 pub(super) fn set_param(

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use compute_gpu::Client;
+use compute_scene::Scene;
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 
@@ -18,6 +19,7 @@ use crate::{ShaderRef, TextureRef};
 
 pub(crate) struct Catalog {
     pub(crate) client: Client,
+    pub(crate) scene: Scene,
     pub(crate) library: Arc<Library>,
     inbox: Arc<Inbox>,
     /// Taken before any reference's own lock.
@@ -36,6 +38,8 @@ pub(crate) struct Known {
     pub(crate) textures: HashMap<Arc<str>, TextureRef>,
     /// By guid.
     pub(crate) models: HashMap<Arc<str>, ModelUse>,
+    /// The texture that the scene's environment follows.
+    pub(crate) environment: Option<TextureRef>,
     pub(crate) dependencies: IndexSet<Arc<str>>,
     /// Each file that a script has read before it wrote it, if it did.
     pub(crate) files_read: BTreeSet<String>,
@@ -55,6 +59,7 @@ impl Catalog {
         let inbox = Arc::new(Inbox::default());
         store.subscribe(inbox.sink());
         Arc::new(Self {
+            scene: Scene::new(&client),
             client,
             library: Arc::new(Library::new(store, limits)),
             inbox,

@@ -65,8 +65,16 @@ impl Catalog {
             }
         }
         for texture in known.textures.values() {
-            if texture.follow(batch) && writer == Writer::Outside {
+            if !texture.follow(batch) {
+                continue;
+            }
+            if writer == Writer::Outside {
                 tracing::info!("[compute] reloaded the texture '{}'", texture.identity());
+            }
+            if known.environment.as_ref() == Some(texture)
+                && let Err(error) = texture.fill_environment(&self.scene)
+            {
+                tracing::warn!("[compute] the environment stays as it was: {error}");
             }
         }
     }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 
 use compute_abi::Kernel;
 use compute_gpu::{Buffer, CallError, Dispatch, Program, ProgramState, StatusRecord};
+use compute_scene::Scene;
 use compute_schema::Schema;
 use compute_wgsl::{Diagnostics, Shader};
 use parking_lot::Mutex;
@@ -27,6 +28,7 @@ pub struct ShaderRef {
 
 struct Shared {
     program: Program,
+    scene: Scene,
     library: Arc<Library>,
     catalog: Weak<Catalog>,
     /// Held across a compile request, so that requests keep the order of reads.
@@ -48,6 +50,7 @@ impl ShaderRef {
             identity: identity.clone(),
             shared: Arc::new(Shared {
                 program: catalog.client.create_program(identity, guid),
+                scene: catalog.scene.clone(),
                 library: catalog.library.clone(),
                 catalog: Arc::downgrade(catalog),
                 text: Mutex::new(Text::new(origin)),
@@ -76,10 +79,21 @@ impl ShaderRef {
     /// [`status`](Self::status) says whether it ran.
     #[inline]
     pub fn dispatch(&self, call: &Dispatch) -> Result<(), CallError> {
-        if !self.is_in_use() {
-            self.compile_on_first_use();
+        if call.channels().is_some() {
+            return self
+                .shared
+                .scene
+                .dispatch(self.program_in_use(), call.clone());
         }
-        self.shared.program.dispatch(call)
+        self.program_in_use().dispatch(call)
+    }
+
+    /// The same, with the mesh whose guid is `model` in its `vertices` binding. What `call` binds
+    /// fills the other bindings.
+    pub fn dispatch_on_vertices(&self, model: &str, call: Dispatch) -> Result<(), CallError> {
+        self.shared
+            .scene
+            .dispatch_on_vertices(self.program_in_use(), model, call)
     }
 
     /// Frees its program, and makes its state absent until it is next used. Its buffers, textures
@@ -152,10 +166,7 @@ impl ShaderRef {
     pub fn usage(
         &self,
     ) -> Result<Option<Arc<compute_wgsl::ShaderUsage>>, Arc<compute_gpu::CompileError>> {
-        if !self.is_in_use() {
-            self.compile_on_first_use();
-        }
-        match self.shared.program.usage() {
+        match self.program_in_use().usage() {
             Ok(usage) => Ok(Some(usage)),
             Err(ProgramState::Failed(reason)) => Err(reason),
             Err(_) => Ok(None),
@@ -164,6 +175,15 @@ impl ShaderRef {
 
     pub(crate) fn program(&self) -> &Program {
         &self.shared.program
+    }
+
+    /// Its program, for which a compile has been asked.
+    #[inline]
+    pub(crate) fn program_in_use(&self) -> &Program {
+        if !self.is_in_use() {
+            self.compile_on_first_use();
+        }
+        self.program()
     }
 
     pub(crate) fn shader(&self) -> Result<Shader, Diagnostics> {

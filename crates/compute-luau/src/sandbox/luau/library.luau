@@ -8,6 +8,7 @@ type Host = {
 	reveal: (problem: any, thread: thread?) -> any,
 	print: (string) -> (),
 	warn: (string) -> (),
+	progress: (share: number, label: string) -> (),
 }
 
 type Scheduler = { unschedule: (thread) -> (), close: (thread) -> (boolean, any) }
@@ -54,6 +55,13 @@ end
 
 function globals.warn(...: any)
 	host.warn(joined(...))
+end
+
+function globals.progress(done: number, total: number, label: string?)
+	expect("progress", 1, "number", done)
+	expect("progress", 2, "number", total)
+	expect("progress", 3, "string", label or "")
+	host.progress(if done < total then math.clamp(done / total, 0, 1) else 1, label or "")
 end
 
 function globals.pcall(body: any, ...: any): (boolean, ...any)

@@ -1,0 +1,182 @@
+//! `renderer.addPass`.
+
+use std::collections::BTreeMap;
+
+use compute_gpu::{Bind, Dispatch, Workgroups};
+use compute_runtime::{Pass, PassDesc, Runtime, ShaderRef};
+use compute_scene::Mesh;
+use mlua::{MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
+
+use super::args::{self, refuse, within};
+use super::mesh::MeshRef;
+use super::module::Module;
+use super::{dispatch, handles, shader};
+
+const KEYS: [&str; 5] = ["shader", "bind", "workgroups", "params", "once"];
+
+const CHANNELS: [&str; 4] = [
+    Bind::SCENE_DEPTH,
+    Bind::SCENE_MATERIAL,
+    Bind::SCENE_ENVIRONMENT,
+    Bind::SCENE_CAMERA,
+];
+
+struct ComputePass {
+    runtime: Runtime,
+    pass: Pass,
+    fields: Fields,
+}
+
+/// Kept apart, so that `set` can change some of them.
+#[derive(Clone)]
+struct Fields {
+    shader: ShaderRef,
+    bind: BTreeMap<String, Bound>,
+    workgroups: Workgroups,
+    params: BTreeMap<String, f64>,
+    once: bool,
+}
+
+#[derive(Clone)]
+enum Bound {
+    Resource(Bind),
+    Mesh(Mesh),
+}
+
+pub(super) fn add_to(module: &Module<'_>) -> Result<()> {
+    module.add("addPass", |_, runtime, options: Value| {
+        let given = args::options("the argument", &options, KEYS)?;
+        let [shader, _, workgroups, ..] = &given;
+        let bare = Fields {
+            shader: shader::find(runtime, shader)?,
+            bind: BTreeMap::new(),
+            workgroups: dispatch::workgroups(workgroups)?,
+            params: BTreeMap::new(),
+            once: false,
+        };
+        let fields = bare.with(runtime, &given)?;
+        Ok(ComputePass {
+            runtime: runtime.clone(),
+            pass: runtime.add_pass(fields.desc()?),
+            fields,
+        })
+    })
+}
+
+impl Fields {
+    fn with(
+        mut self,
+        runtime: &Runtime,
+        [shader, bind, workgroups, params, once]: &[Value; 5],
+    ) -> Result<Self> {
+        if !shader.is_nil() {
+            self.shader = shader::find(runtime, shader)?;
+            // The names that were given for another shader may mean nothing to this one.
+            self.bind.retain(|_, _| bind.is_nil());
+            self.params.retain(|_, _| params.is_nil());
+        }
+        merge(&mut self.bind, ("bind", "resources"), bind, bound)?;
+        merge(
+            &mut self.params,
+            ("params", "numbers"),
+            params,
+            |name, value| args::number(format_args!("`params.{name}`"), value),
+        )?;
+        if !workgroups.is_nil() {
+            self.workgroups = dispatch::workgroups(workgroups)?;
+        }
+        if !once.is_nil() {
+            self.once = args::flag("`once`", once)?;
+        }
+        Ok(self)
+    }
+
+    fn desc(&self) -> Result<PassDesc> {
+        let mut desc = PassDesc::new(&self.shader, Dispatch::new(self.workgroups.clone()));
+        desc.once = self.once;
+        (self.params.iter()).for_each(|(name, value)| desc.call.push_param(name, *value));
+        for (name, bound) in &self.bind {
+            match bound {
+                Bound::Resource(bind) => desc.call.push_named(name, bind.clone()),
+                Bound::Mesh(mesh) => {
+                    if let Some((first, _)) = desc.mesh.replace((name.clone(), mesh.clone())) {
+                        return Err(refuse(format_args!(
+                            "a pass takes one mesh, and `{first}` and `{name}` each have one"
+                        )));
+                    }
+                }
+            }
+        }
+        Ok(desc)
+    }
+}
+
+/// Sets the names that `given` has, and takes away those that it has as `false`.
+fn merge<T>(
+    known: &mut BTreeMap<String, T>,
+    (what, wanted): (&str, &str),
+    given: &Value,
+    read: impl Fn(&str, &Value) -> Result<T>,
+) -> Result<()> {
+    args::named(what, wanted, given, |name, value| {
+        match value {
+            Value::Boolean(false) => known.remove(name),
+            _ => known.insert(name.to_owned(), read(name, value)?),
+        };
+        Ok(())
+    })
+}
+
+fn bound(name: &str, value: &Value) -> Result<Bound> {
+    if let Some(mesh) = handles::borrow::<MeshRef>(value) {
+        return Ok(Bound::Mesh(mesh.0.clone()));
+    }
+    let what = format!("bind.{name}");
+    let bind = match (handles::resource(value), value) {
+        (Some((bind, _)), _) => bind,
+        (None, Value::Table(_)) => dispatch::entry(&what, value)?,
+        (None, Value::String(_)) => {
+            let key = args::text(format_args!("`{what}`"), value)?;
+            if key.starts_with("@scene.") && !CHANNELS.contains(&&*key) {
+                return Err(args::unknown(
+                    "channel",
+                    key.as_bytes(),
+                    CHANNELS.into_iter(),
+                ));
+            }
+            (&*key).into()
+        }
+        _ => {
+            let wanted = "a handle, a key, a { kind, name } entry, a mesh or a channel such as \"@scene.depth\"";
+            return Err(args::wrong(format_args!("`{what}`"), wanted, value));
+        }
+    };
+    Ok(Bound::Resource(bind))
+}
+
+impl UserData for ComputePass {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_field_method_get("target", |_, this| Ok(this.pass.target().to_owned()));
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
+            Ok(format!("ComputePass({})", this.pass.target()))
+        });
+        methods.add_method_mut("set", |_, this, changes: Value| {
+            within("set", || {
+                let given = args::options("the argument", &changes, KEYS)?;
+                let fields = this.fields.clone().with(&this.runtime, &given)?;
+                if !this.pass.set(fields.desc()?) {
+                    return Err(refuse("the pass was removed"));
+                }
+                this.fields = fields;
+                Ok(true)
+            })
+        });
+        methods.add_method_mut("remove", |_, this, ()| {
+            this.pass.remove();
+            Ok(true)
+        });
+    }
+}
