@@ -1,8 +1,10 @@
 //! An engine's view of compute: the benchmark owns the submit, so it can stop the clock there.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use compute::gpu::GpuTiming;
 use compute::luau::sandbox::{FileModules, Options, Sandbox};
 use compute::luau::{Surface, TaskWait};
 use compute::{
@@ -28,6 +30,19 @@ pub(crate) fn store() -> Arc<MemoryStore> {
         store.insert(
             &format!("{name}.computeShader/bindings.yaml"),
             format!("bindings: [{{ name: data }}]\n{params}"),
+        );
+        store.insert(&format!("{name}.computeShader/shader.wgsl"), body);
+    }
+    Arc::new(store)
+}
+
+/// A store of shaders, each given as its name, its bindings and its body.
+pub(crate) fn store_of(shaders: &[(&str, &[&str], &str)]) -> Arc<MemoryStore> {
+    let store = MemoryStore::new();
+    for &(name, bindings, body) in shaders {
+        store.insert(
+            &format!("{name}.computeShader/bindings.yaml"),
+            format!("bindings: [{}]", bindings.join(", ")),
         );
         store.insert(&format!("{name}.computeShader/shader.wgsl"), body);
     }
@@ -125,6 +140,37 @@ impl<'a> Host<'a> {
         }
     }
 
+    /// Finishes the frame, and gives the GPU time of one of the `calls` dispatches of `shader` in it.
+    pub(crate) fn gpu_time(&mut self, shader: &str, calls: u32) -> Result<Duration> {
+        self.drain()?;
+        let timings = self.runtime.client().gpu_frame();
+        let is_it = |timing: &&GpuTiming| {
+            timing.name.strip_prefix("compute.") == Some(shader)
+                && timing.dispatches == u64::from(calls)
+        };
+        let timing = (timings.iter().find(is_it)).with_context(|| {
+            format!(
+                "for {shader}, the profiler counted {timings:?}; failing: {:?}",
+                self.runtime.client().failing()
+            )
+        })?;
+        Ok(Duration::from_secs_f64(timing.ms / 1e3) / calls)
+    }
+
+    pub(crate) fn read<T: bytemuck::Pod>(&mut self, buffer: &Buffer) -> Result<Vec<T>> {
+        let read = buffer.read()?;
+        self.drain()?;
+        Ok(read.take()?.context("a read never arrived")?.to_vec())
+    }
+
+    /// A readable buffer of these words.
+    pub(crate) fn upload<T: bytemuck::Pod>(&self, items: &[T]) -> Result<Buffer> {
+        let options = BufferOptions::bytes(size_of_val(items) as u64).readback();
+        let buffer = self.shader.create_buffer("data", options)?;
+        buffer.write_bytes(bytemuck::cast_slice(items), 0)?;
+        Ok(buffer)
+    }
+
     /// Checks that every element of the first `over` buffers has come to `expected`.
     pub(crate) fn check(&mut self, over: usize, expected: usize) -> Result<()> {
         let reads = self.buffers[..over]
@@ -144,16 +190,30 @@ impl<'a> Host<'a> {
 }
 
 impl Bench {
+    /// Such an adapter is given smaller cases.
+    pub(crate) fn is_on_a_cpu(&self) -> bool {
+        self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// Says so if it cannot.
+    pub(crate) fn can_time_the_gpu(&self) -> bool {
+        let can = self
+            .device
+            .features()
+            .contains(wgpu::Features::TIMESTAMP_QUERY);
+        if !can {
+            eprintln!("leaving out GPU times: the device has no timestamp queries");
+        }
+        can
+    }
+
     pub(crate) fn wait_for_gpu(&self) -> Result<()> {
         self.device.poll(wgpu::PollType::wait_indefinitely())?;
         Ok(())
     }
 
     /// The CPU time of `frame`. The GPU finishes its work afterwards, off the clock.
-    pub(crate) fn time_frame(
-        &self,
-        frame: impl FnOnce() -> Result<()>,
-    ) -> Result<std::time::Duration> {
+    pub(crate) fn time_frame(&self, frame: impl FnOnce() -> Result<()>) -> Result<Duration> {
         let took = crate::timing::timed(frame)?;
         self.wait_for_gpu()?;
         Ok(took)

@@ -29,6 +29,9 @@ struct Args {
     /// JSON lines of {"peer", "case", "us"}, measured on this machine, to compare with
     #[arg(long, value_name = "FILE")]
     peers: Option<PathBuf>,
+    /// A glTF file to trace, instead of a generated scene
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
 }
 
 /// What every case is given.
@@ -37,6 +40,7 @@ struct Bench {
     queue: wgpu::Queue,
     rounds: u32,
     peers: Peers,
+    model: Option<PathBuf>,
 }
 
 fn main() -> Result<()> {
@@ -47,13 +51,14 @@ fn main() -> Result<()> {
         .map(Peers::read)
         .transpose()?
         .unwrap_or_default();
-    let (device, queue) = compute::gpu::open_device(DeviceOptions::default())?;
+    let (device, queue) = compute::gpu::open_device(DeviceOptions::default().software_rays(true))?;
     let mut report = Report::new(&device.adapter_info());
     let bench = Bench {
         device,
         queue,
         rounds: args.rounds,
         peers,
+        model: args.model,
     };
     for (name, group) in cases::GROUPS
         .iter()

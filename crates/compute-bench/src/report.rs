@@ -19,8 +19,10 @@ pub(crate) struct Row {
     value: f64,
     unit: &'static str,
     baseline: Option<Baseline>,
-    /// The most that the ratio may be, or the value where there is no baseline.
+    /// The bound on the ratio, or on the value where there is no baseline.
     target: Option<f64>,
+    /// Whether that is the least it may be, and not the most.
+    is_least: bool,
     met: Option<bool>,
 }
 
@@ -39,6 +41,7 @@ impl Row {
             unit,
             baseline: None,
             target: None,
+            is_least: false,
             met: None,
         }
     }
@@ -53,12 +56,20 @@ impl Row {
     }
 
     pub(crate) fn at_most(mut self, target: f64) -> Self {
-        let judged = self
-            .baseline
-            .as_ref()
-            .map_or(self.value, |baseline| baseline.ratio);
-        (self.target, self.met) = (Some(target), Some(judged <= target));
+        (self.target, self.met) = (Some(target), Some(self.judged() <= target));
         self
+    }
+
+    pub(crate) fn at_least(mut self, target: f64) -> Self {
+        (self.target, self.met) = (Some(target), Some(self.judged() >= target));
+        Self {
+            is_least: true,
+            ..self
+        }
+    }
+
+    fn judged(&self) -> f64 {
+        (self.baseline.as_ref()).map_or(self.value, |baseline| baseline.ratio)
     }
 }
 
@@ -92,17 +103,21 @@ impl fmt::Display for Report {
                     .map(|it| format!("{:.2} {}", it.value, it.name))
                     .unwrap_or_default(),
                 baseline
-                    .map(|it| format!("{:.2}x", it.ratio))
+                    .map(|it| format!("{:.3}x", it.ratio))
                     .unwrap_or_default(),
                 match row.target.zip(row.met) {
                     Some((target, met)) => {
-                        format!("{target}{times} {}", if met { "met" } else { "MISSED" })
+                        let bound = if row.is_least { ">=" } else { "<=" };
+                        format!(
+                            "{bound} {target}{times} {}",
+                            if met { "met" } else { "MISSED" }
+                        )
                     }
                     None => String::new(),
                 },
             ]
         };
-        let header = ["case", "compute", "baseline", "ratio", "at most"].map(String::from);
+        let header = ["case", "compute", "baseline", "ratio", "target"].map(String::from);
         let table: Vec<_> = std::iter::once(header)
             .chain(self.rows.iter().map(cells))
             .collect();

@@ -5,6 +5,7 @@ mod dispatch;
 mod reload;
 mod round_trip;
 mod scaling;
+mod scene;
 
 use anyhow::Result;
 
@@ -19,4 +20,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("reload", reload::measure),
     ("scaling", scaling::measure),
     ("kernel abi", abi::measure),
+    ("scene rays", scene::rays::measure),
+    ("scene objects", scene::objects::measure),
+    ("scene vertices", scene::vertices::measure),
 ];

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use compute::abi::{Column, RunArgs, Table};
 use compute::gpu::Profiling;
-use compute::{Buffer, BufferOptions, Dispatch, wgpu};
+use compute::{Buffer, BufferOptions, Dispatch};
 
 use crate::Bench;
-use crate::host::Host;
+use crate::host::{Host, store_of};
 use crate::report::Row;
 use crate::timing::medians;
 
@@ -58,12 +58,7 @@ const SHADERS: &[(&str, &[&str], &str)] = &[
 ];
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
-    if !bench
-        .device
-        .features()
-        .contains(wgpu::Features::TIMESTAMP_QUERY)
-    {
-        eprintln!("leaving out GPU times: the device has no timestamp queries");
+    if !bench.can_time_the_gpu() {
         return Ok(Vec::new());
     }
     let rig = Rig::new(bench)?;
@@ -154,14 +149,15 @@ struct Rig<'a> {
 
 impl<'a> Rig<'a> {
     fn new(bench: &'a Bench) -> Result<Self> {
-        let host = Host::over(bench, super::store(SHADERS), "weigh_vec3", 0)?;
+        let host = Host::over(bench, store_of(SHADERS), "weigh_vec3", 0)?;
         host.runtime.client().set_profiling(Profiling::EveryFrame);
         Ok(Self {
             host: RefCell::new(host),
             rounds: bench.rounds,
-            elements: match bench.device.adapter_info().device_type {
-                wgpu::DeviceType::Cpu => ELEMENTS_ON_A_CPU,
-                _ => ELEMENTS,
+            elements: if bench.is_on_a_cpu() {
+                ELEMENTS_ON_A_CPU
+            } else {
+                ELEMENTS
             },
         })
     }
@@ -234,25 +230,11 @@ impl<'a> Rig<'a> {
     fn time(&self, call: &Call) -> Result<Duration> {
         let mut host = self.host.borrow_mut();
         (0..CALLS_PER_FRAME).try_for_each(|_| (call.queue)())?;
-        host.drain()?;
-        match &host.runtime.client().gpu_frame()[..] {
-            [timing]
-                if timing.name.contains(call.shader)
-                    && timing.dispatches == u64::from(CALLS_PER_FRAME) =>
-            {
-                Ok(Duration::from_secs_f64(timing.ms / 1e3) / CALLS_PER_FRAME)
-            }
-            timings => bail!("for {}, the profiler counted {timings:?}", call.shader),
-        }
+        host.gpu_time(call.shader, CALLS_PER_FRAME)
     }
 
     fn check(&self, case: &str, buffer: &Buffer, expected: impl Fn(u32) -> f32) -> Result<()> {
-        let read = buffer.read()?;
-        self.host.borrow_mut().drain()?;
-        let found = read
-            .take()?
-            .context("a read never arrived")?
-            .to_vec::<f32>();
+        let found = self.host.borrow_mut().read::<f32>(buffer)?;
         let numbers = self.elements * buffer.element().numbers();
         ensure!(
             found.into_iter().eq((0..numbers).map(expected)),

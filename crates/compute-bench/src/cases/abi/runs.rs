@@ -8,7 +8,7 @@ use compute::luau::sandbox::Sandbox;
 use compute::{Buffer, Dispatch};
 
 use crate::Bench;
-use crate::host::Host;
+use crate::host::{Host, store_of};
 use crate::report::Row;
 use crate::timing::medians;
 
@@ -24,7 +24,7 @@ fn accumulator(bench: &Bench, buffers: usize) -> Result<(Host<'_>, Variant)> {
         "{ name: dst, count: len(src) }",
     ];
     let body = include_str!("../../shaders/abi/accumulate.wgsl");
-    let store = super::store(&[("accumulate", &bindings, body)]);
+    let store = store_of(&[("accumulate", &bindings, body)]);
     let mut host = Host::over(bench, store, "accumulate", buffers)?;
     let variant = host.shader.kernel()?.variant([])?;
     host.drain()?;
