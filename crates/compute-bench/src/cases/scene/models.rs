@@ -6,12 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use compute::runtime::assets::Limits;
 use compute::runtime::assets::StoreError;
-use compute::runtime::models;
+use compute::runtime::models::{self, Model};
 use compute::scene::MeshData;
 use compute::scene::glam::Vec3;
 
-/// A glTF file as one mesh.
-pub(super) fn load(path: &Path) -> Result<MeshData> {
+pub(super) fn load(path: &Path) -> Result<Model> {
     let file = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut beside = |name: &str| {
         std::fs::read(path.with_file_name(name)).map_err(|error| StoreError::new(name, error))
@@ -21,8 +20,7 @@ pub(super) fn load(path: &Path) -> Result<MeshData> {
         &file,
         &Limits::default(),
         &mut beside,
-    )?
-    .merged()?)
+    )?)
 }
 
 /// A ribbed tube that winds round itself, of 64 triangles for each of its `rings`.
@@ -79,4 +77,22 @@ pub(super) fn tenfold(mesh: &MeshData) -> MeshData {
     }
     finer.indices = Some(indices);
     finer
+}
+
+/// Its triangles in order, as eight meshes.
+pub(super) fn eighths(mesh: &MeshData) -> Vec<MeshData> {
+    let corners = corners(mesh);
+    let part = |triangles: &[[Vec3; 3]]| {
+        MeshData::new(
+            triangles
+                .as_flattened()
+                .iter()
+                .map(Vec3::to_array)
+                .collect(),
+        )
+    };
+    corners
+        .chunks(corners.len().div_ceil(8))
+        .map(part)
+        .collect()
 }

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use compute::gpu::Profiling;
-use compute::scene::glam::{Mat4, Vec3, Vec4};
+use compute::runtime::models::Model;
+use compute::scene::glam::{DVec4, Mat4, Vec3, Vec4};
 use compute::scene::{Material, MeshData};
 use compute::{Buffer, Dispatch, PassDesc};
 
@@ -39,15 +40,25 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     } else {
         (PICTURE, 1500)
     };
-    let mesh = bench
-        .model
-        .as_deref()
-        .map_or_else(|| Ok(models::knot(rings)), models::load)?;
+    let model = bench.model.as_deref().map(models::load).transpose()?;
+    let mesh = model
+        .as_ref()
+        .map_or_else(|| Ok(models::knot(rings)), Model::merged)?;
     let corners = models::corners(&mesh);
-    let (ours, finer) = (
-        Tracer::of_scene(bench, &mesh)?,
-        Tracer::of_scene(bench, &models::tenfold(&mesh))?,
-    );
+    let whole = |mesh| Tracer::of_scene(bench, &[(mesh, Mat4::IDENTITY)]);
+    let tenfold = models::tenfold(&mesh);
+    let (ours, finer) = (whole(&mesh)?, whole(&tenfold)?);
+    let eighths = models::eighths(&mesh);
+    let parts = match &model {
+        Some(model) => Vec::from_iter(model.nodes.iter().map(|node| {
+            (
+                &model.parts[node.part],
+                Mat4::from_cols_array(&node.transform),
+            )
+        })),
+        None => Vec::from_iter(eighths.iter().map(|part| (part, Mat4::IDENTITY))),
+    };
+    let apart = Tracer::of_scene(bench, &parts)?;
     let plain = Tracer::plain(bench, &corners)?;
 
     let mut rows = vec![Row::new(
@@ -57,16 +68,27 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     )];
     let mut rays = primary(&corners, picture);
     for case in ["primary", "bounce"] {
-        let mut casts = [ours.cast(&rays)?, plain.cast(&rays)?, finer.cast(&rays)?];
+        let mut casts = [
+            ours.cast(&rays)?,
+            plain.cast(&rays)?,
+            finer.cast(&rays)?,
+            apart.cast(&rays)?,
+        ];
         let micros = medians(
             bench.rounds,
             casts.each_mut().map(|cast| &mut *cast.time as _),
         )?;
-        let [found, by_plain, by_finer] = casts.map(|cast| (cast.read)());
+        let [found, by_plain, by_finer, by_parts] = casts.map(|cast| (cast.read)());
         let found = found?;
-        check(&corners, &rays, &found, [&by_plain?, &by_finer?])?;
+        check(
+            &corners,
+            &rays,
+            &found,
+            [&by_plain?, &by_finer?, &by_parts?],
+        )?;
 
-        let [speed, plain_speed, _] = micros.map(|micros| rays.len() as f64 / micros / 1e3);
+        let [speed, plain_speed, _, parts_speed] =
+            micros.map(|micros| rays.len() as f64 / micros / 1e3);
         let hits = found
             .iter()
             .filter(|[_, triangle]| *triangle >= 0.0)
@@ -80,6 +102,12 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             Row::new(name, speed, "G/s")
                 .beside("plain binary tree", plain_speed)
                 .at_least(1.5),
+            Row::new(
+                format!("{case} rays, as {} objects", parts.len()),
+                parts_speed,
+                "G/s",
+            )
+            .beside("plain binary tree", plain_speed),
             Row::new(format!("{case} rays, 10x the triangles"), micros[2], "us")
                 .beside("1x", micros[0])
                 .at_most(2.0),
@@ -114,7 +142,7 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    fn of_scene(bench: &'a Bench, mesh: &MeshData) -> Result<Self> {
+    fn of_scene(bench: &'a Bench, objects: &[(&MeshData, Mat4)]) -> Result<Self> {
         let mut tracer = Self::new(
             bench,
             "{ name: scene, kind: acceleration_structure }",
@@ -122,11 +150,13 @@ impl<'a> Tracer<'a> {
         )?;
         let (scene, start) = (tracer.host.borrow().runtime.scene().clone(), Instant::now());
         scene.set_raytrace(true);
-        scene.add(
-            &scene.create_mesh(None, mesh)?,
-            Mat4::IDENTITY,
-            &Material::default(),
-        )?;
+        for (mesh, transform) in objects {
+            scene.add(
+                &scene.create_mesh(None, mesh)?,
+                *transform,
+                &Material::default(),
+            )?;
+        }
         (tracer.cast(&[[Vec4::ONE; 2]])?.time)()?;
         tracer.preparation = start.elapsed();
         Ok(tracer)
@@ -169,15 +199,23 @@ impl<'a> Tracer<'a> {
     }
 }
 
-/// From the front, so near that the model is as wide as the picture. They go by tiles of 8 by 8.
+/// From the front, at the middle of its surface, and so near that the picture is as wide as most
+/// of that surface: three standard deviations. They go by tiles of 8 by 8.
 fn primary(corners: &[[Vec3; 3]], [width, height]: [u32; 2]) -> Vec<Ray> {
-    let points = || corners.iter().flatten().copied();
-    let (low, high) = (
-        points().fold(Vec3::MAX, Vec3::min),
-        points().fold(Vec3::MIN, Vec3::max),
-    );
-    let (size, middle) = (high - low, low.midpoint(high));
-    let eye = middle + Vec3::Z * (size.z / 2.0 + size.x);
+    let mean = |of: &dyn Fn(Vec3) -> Vec3| {
+        let weighted = |&[a, b, c]: &[Vec3; 3]| {
+            of((a + b + c) / 3.0).extend(1.0).as_dvec4() * f64::from((b - a).cross(c - a).length())
+        };
+        corners
+            .iter()
+            .map(weighted)
+            .sum::<DVec4>()
+            .project()
+            .as_vec3()
+    };
+    let middle = mean(&|point| point);
+    let size = 3.0 * mean(&|point| (point - middle).powf(2.0)).powf(0.5);
+    let eye = middle + Vec3::Z * (size.z + size.x);
     let ray = |at: u32| {
         let (tile, within) = (at / 64, at % 64);
         let [x, y] = [
@@ -216,7 +254,7 @@ fn check(
     corners: &[[Vec3; 3]],
     rays: &[Ray],
     found: &[Found],
-    others: [&[Found]; 2],
+    others: [&[Found]; 3],
 ) -> Result<()> {
     let is_near = |a: f32, b: f32| (a - b).abs() <= 1e-3 * a.max(1e-2);
     for other in others {

@@ -12,8 +12,12 @@ pub const MESH_TREE_DEPTH: u32 = 20;
 /// The same for the tree over a scene's objects.
 pub const OBJECT_TREE_DEPTH: u32 = 11;
 
-/// A node leaves up to three children for later, and each of the two trees has a mark beneath it.
-const STACK: u32 = 3 * (MESH_TREE_DEPTH + OBJECT_TREE_DEPTH) + 2;
+/// Enough for nearly every ray.
+const SHALLOW_STACK: u32 = 32;
+
+/// Enough for any. A node leaves up to three children for later, each of the two trees has a mark
+/// beneath it, and a round begins only with room for four more.
+const DEEP_STACK: u32 = 3 * (MESH_TREE_DEPTH + OBJECT_TREE_DEPTH) + 2 + 4;
 
 pub(super) const VERTEX_LAYOUT: &str = include_str!("vertex_layout.wgsl");
 
@@ -31,11 +35,14 @@ pub(super) fn of_vertices(access: BufferAccess) -> String {
 
 /// `hierarchy` is the slot that the `acceleration_structure` binding became.
 pub(super) fn of_rays(hierarchy: &Slot) -> String {
-    let trace = match hierarchy.kind {
-        SlotKind::AccelerationStructure => include_str!("rays_hardware.wgsl"),
-        _ => include_str!("rays_software.wgsl"),
-    };
-    [include_str!("rays.wgsl"), trace]
-        .concat()
-        .replace("$STACK", &STACK.to_string())
+    let shared = include_str!("rays.wgsl");
+    if hierarchy.kind == SlotKind::AccelerationStructure {
+        return [shared, include_str!("rays_hardware.wgsl")].concat();
+    }
+    let [shallow, deep] =
+        [("shallow", SHALLOW_STACK), ("deep", DEEP_STACK)].map(|(kind, stack)| {
+            (include_str!("rays_walk.wgsl").replace("$KIND", kind))
+                .replace("$STACK", &stack.to_string())
+        });
+    [shared, include_str!("rays_software.wgsl"), &shallow, &deep].concat()
 }

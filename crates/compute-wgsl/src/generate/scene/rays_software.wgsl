@@ -1,6 +1,7 @@
 
 // A node is eight rows with a lane for each of its four children: the low and the high planes of
 // their boxes along x, y and z, and then links. A link is the first row of a node, or one of these.
+const zero_link_none = 0u;
 const zero_link_triangles = 0x80000000u;
 const zero_link_instance = 0xc0000000u;
 const zero_link_leave = 0xfffffffeu;
@@ -24,6 +25,13 @@ struct ZeroTriangleRay {
     shear: vec3<f32>,
 }
 
+// A ray in the space of one object.
+struct ZeroOwnRay {
+    instance: u32,
+    boxes: ZeroBoxRay,
+    triangles: ZeroTriangleRay,
+}
+
 fn zero_box_ray(origin: vec3<f32>, dir: vec3<f32>) -> ZeroBoxRay {
     let is_back = dir < vec3(0.0);
     let size = max(abs(dir), vec3(zero_largest(abs(dir)) * 1e-14));
@@ -43,6 +51,20 @@ fn zero_triangle_ray(origin: vec3<f32>, dir: vec3<f32>) -> ZeroTriangleRay {
     }
     ray.shear = vec3(ray.shear.xy, 1.0) / ray.shear.z;
     return ray;
+}
+
+fn zero_own_ray(link: u32, origin: vec3<f32>, dir: vec3<f32>) -> ZeroOwnRay {
+    let instance = link - zero_link_instance;
+    let rows = mat3x4(zero_instance_row(instance, 0u), zero_instance_row(instance, 1u), zero_instance_row(instance, 2u));
+    let own_origin = vec4(origin, 1.0) * rows;
+    let own_dir = vec4(dir, 0.0) * rows;
+    return ZeroOwnRay(instance, zero_box_ray(own_origin, own_dir), zero_triangle_ray(own_origin, own_dir));
+}
+
+// Indexing the vector would put it in memory.
+fn zero_link_of(links: vec4<u32>, key: i32) -> u32 {
+    let pair = select(links.xz, links.yw, (key & 1) != 0);
+    return select(pair.x, pair.y, (key & 2) != 0);
 }
 
 // Distances that are not negative sort as their bits do, and integers have the quicker `min` and `max`.
@@ -86,73 +108,11 @@ fn zero_triangle(triangle: u32, ray: ZeroTriangleRay) -> vec3<f32> {
     return vec3(dot(weights, z) * ray.shear.z, weights.yz);
 }
 
+// WGSL clears an array before use, and clearing the deepest stack costs a third of a typical ray.
 fn zero_trace(origin: vec3<f32>, dir: vec3<f32>, t_min: f32, t_max: f32, is_any: bool) -> ZeroHit {
-    // The trees are built no deeper than this holds.
-    var stack: array<u32, $STACK>;
-    stack[0] = zero_link_done;
-    var height = 1u;
-    var link = zeroRayNodes[0].x;
-    var boxes = zero_box_ray(origin, dir);
-    var triangles: ZeroTriangleRay;
-    var instance = 0u;
-    var best = vec3(t_max, 0.0, 0.0);
-    var found = vec2(zero_link_done);
-    loop {
-        while link < zero_link_triangles {
-            let node = link;
-            let keys = zero_children(node, boxes, t_min, best.x);
-            if keys.x == zero_missed {
-                height -= 1u;
-                link = stack[height];
-                continue;
-            }
-            link = zeroRayNodes[node + 6u][keys.x & 3];
-            if keys.y != zero_missed {
-                if keys.z != zero_missed {
-                    if keys.w != zero_missed {
-                        stack[height] = zeroRayNodes[node + 6u][keys.w & 3];
-                        height += 1u;
-                    }
-                    stack[height] = zeroRayNodes[node + 6u][keys.z & 3];
-                    height += 1u;
-                }
-                stack[height] = zeroRayNodes[node + 6u][keys.y & 3];
-                height += 1u;
-            }
-        }
-        if link < zero_link_instance {
-            let first = (link & 0x3fffffffu) >> 2u;
-            for (var triangle = first; triangle <= first + (link & 3u); triangle++) {
-                let met = zero_triangle(triangle, triangles);
-                if met.x > t_min && met.x < best.x {
-                    best = met;
-                    found = vec2(instance, triangle);
-                }
-            }
-            if is_any && found.x != zero_link_done {
-                break;
-            }
-        } else if link == zero_link_done {
-            break;
-        } else if link == zero_link_leave {
-            boxes = zero_box_ray(origin, dir);
-        } else {
-            instance = link & 0x3fffffffu;
-            let rows = mat3x4(zero_instance_row(instance, 0u), zero_instance_row(instance, 1u), zero_instance_row(instance, 2u));
-            let own_origin = vec4(origin, 1.0) * rows;
-            let own_dir = vec4(dir, 0.0) * rows;
-            boxes = zero_box_ray(own_origin, own_dir);
-            triangles = zero_triangle_ray(own_origin, own_dir);
-            stack[height] = zero_link_leave;
-            height += 1u;
-            link = zeroRayInstances[instance * 8u + 3u].x;
-            continue;
-        }
-        height -= 1u;
-        link = stack[height];
+    let hit = zero_walk_shallow(origin, dir, t_min, t_max, is_any);
+    if hit.t >= 0.0 {
+        return hit;
     }
-    if found.x == zero_link_done {
-        return ZeroHit();
-    }
-    return zero_hit(best.x, found.x, zeroRayTriangles[found.y * 3u].w, best.yz);
+    return zero_walk_deep(origin, dir, t_min, t_max, is_any);
 }
