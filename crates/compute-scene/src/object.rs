@@ -109,7 +109,8 @@ impl Scene {
 
     /// A box in the world around every object, unless there are none.
     pub fn bounds(&self) -> Option<Bounds> {
-        let state = self.state();
+        let mut state = self.state();
+        state.collect_all_bounds();
         let boxes = state.objects.slots.iter().map(|(_, entry)| entry.bounds());
         Bounds::around(boxes.flat_map(|bounds| [bounds.min, bounds.max]))
     }

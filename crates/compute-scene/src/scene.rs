@@ -185,6 +185,12 @@ impl State {
         }
     }
 
+    pub(crate) fn collect_all_bounds(&mut self) {
+        for MeshEntry { mesh, reductions } in self.meshes.values_mut() {
+            reductions.collect(mesh);
+        }
+    }
+
     pub(crate) fn collect_bounds(&mut self, mesh: &Mesh) {
         if let Some(MeshEntry { mesh, reductions }) = self.meshes.get_mut(mesh.guid()) {
             reductions.collect(mesh);

@@ -16,6 +16,8 @@ const NO_ADAPTER: i32 = 3;
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Probe {
     Adapter,
+    /// An adapter on which hardware rays cannot be tested.
+    WithoutRayQueries,
     NoAdapter,
     Crashed(String),
 }
@@ -23,7 +25,7 @@ pub(super) enum Probe {
 impl Probe {
     pub(super) fn into_result(self) -> Result<()> {
         match self {
-            Self::Adapter => Ok(()),
+            Self::Adapter | Self::WithoutRayQueries => Ok(()),
             Self::NoAdapter => bail!("`compute info` finds no adapter"),
             Self::Crashed(log) => bail!("`compute info` failed: {log}"),
         }
@@ -37,6 +39,8 @@ pub(super) trait Machine {
     fn run(&self, command: &mut Command) -> Result<()>;
     fn has(&self, program: &str) -> bool;
     fn is_root(&self) -> bool;
+    /// Whether this is a CI run, in which no test may skip.
+    fn is_ci(&self) -> bool;
     /// As in [`env::consts::OS`].
     fn os(&self) -> &str;
     /// The text of `/etc/os-release`, empty if there is none.
@@ -54,7 +58,14 @@ impl Machine for ThisMachine<'_> {
             .output()
             .with_context(|| format!("cannot start {}", self.compute.display()))?;
         Ok(match output.status.code() {
-            Some(0) => Probe::Adapter,
+            Some(0)
+                if String::from_utf8_lossy(&output.stdout)
+                    .lines()
+                    .any(says_hardware_rays) =>
+            {
+                Probe::Adapter
+            }
+            Some(0) => Probe::WithoutRayQueries,
             Some(NO_ADAPTER) => Probe::NoAdapter,
             _ => {
                 let log = String::from_utf8_lossy(&output.stderr);
@@ -76,6 +87,10 @@ impl Machine for ThisMachine<'_> {
         user.is_ok_and(|user| user.stdout.trim_ascii() == b"0")
     }
 
+    fn is_ci(&self) -> bool {
+        env::var_os("CI").is_some()
+    }
+
     fn os(&self) -> &str {
         env::consts::OS
     }
@@ -83,4 +98,8 @@ impl Machine for ThisMachine<'_> {
     fn os_release(&self) -> String {
         fs::read_to_string("/etc/os-release").unwrap_or_default()
     }
+}
+
+fn says_hardware_rays(line: &str) -> bool {
+    line.split_whitespace().eq(["rays", "hardware"])
 }

@@ -29,6 +29,10 @@ pub(crate) fn ensure(repo: &Repo, compute: &Path) -> Result<Exports> {
 fn ensure_on(machine: &impl Machine, tools: &Path) -> Result<Exports> {
     match machine.probe(&Exports::default())? {
         Probe::Adapter => return Ok(Exports::default()),
+        Probe::WithoutRayQueries if !machine.is_ci() => return Ok(Exports::default()),
+        Probe::WithoutRayQueries => {
+            eprintln!("xtask: CI needs ray queries, which this machine's adapter lacks")
+        }
         Probe::Crashed(log) => bail!("`compute info` failed while looking for an adapter: {log}"),
         Probe::NoAdapter => {}
     }
@@ -60,7 +64,7 @@ fn ensure_on(machine: &impl Machine, tools: &Path) -> Result<Exports> {
 
 fn through_conda(machine: &impl Machine, prefix: &Prefix) -> Result<Exports> {
     eprintln!(
-        "xtask: no GPU adapter; installing lavapipe, Mesa's software driver, from conda-forge into {}",
+        "xtask: no suitable adapter; installing lavapipe, Mesa's software driver, from conda-forge into {}",
         prefix.path().display()
     );
     prefix.install(|path| machine.run(&mut install::micromamba(path, &CONDA_PACKAGES)))?;
@@ -97,12 +101,12 @@ fn try_lavapipe(machine: &impl Machine, prefix: &Path) -> Result<Exports> {
         driver_manifest: Some(manifest(prefix)?),
         loader_folder: None,
     };
-    if machine.probe(&exports)? != Probe::Adapter {
+    if machine.probe(&exports)?.into_result().is_err() {
         // The system has no Vulkan loader, or one too old to know VK_DRIVER_FILES.
         exports.loader_folder = Some(expose_loader(prefix)?);
         machine.probe(&exports)?.into_result()?;
     }
-    eprintln!("xtask: no GPU adapter; using lavapipe, Mesa's software driver");
+    eprintln!("xtask: no suitable adapter; using lavapipe, Mesa's software driver");
     Ok(exports)
 }
 

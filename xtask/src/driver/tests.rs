@@ -11,6 +11,7 @@ use super::*;
 struct Fake {
     programs: &'static [&'static str],
     root: bool,
+    ci: bool,
     has_loader: bool,
     has_driver: Cell<bool>,
     /// Commands that hold this word fail, after doing their work.
@@ -39,7 +40,7 @@ impl Machine for Fake {
         Ok(match exports.driver_manifest {
             Some(_) if loader && self.conda_driver_crashes => Probe::Crashed("signal".into()),
             Some(_) if loader => Probe::Adapter,
-            None if self.has_driver.get() => Probe::Adapter,
+            None if self.has_driver.get() => Probe::WithoutRayQueries,
             _ => Probe::NoAdapter,
         })
     }
@@ -71,6 +72,10 @@ impl Machine for Fake {
         self.root
     }
 
+    fn is_ci(&self) -> bool {
+        self.ci
+    }
+
     fn os(&self) -> &str {
         "linux"
     }
@@ -94,6 +99,15 @@ fn a_machine_with_an_adapter_is_left_alone() {
     assert_eq!(exports, Exports::default());
     assert!(machine.commands.borrow().is_empty());
     assert_eq!(fs::read_dir(&tools).unwrap().count(), 0);
+}
+
+#[test]
+fn ci_passes_over_an_adapter_without_ray_queries() {
+    let (mut machine, tools) = (Fake::with(EVERYTHING), tools());
+    machine.ci = true;
+    machine.has_driver.set(true);
+    let exports = ensure_on(&machine, tools.path()).unwrap();
+    assert!(exports.driver_manifest.is_some() && machine.ran("mesa-lavapipe"));
 }
 
 #[test]

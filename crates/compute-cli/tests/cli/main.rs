@@ -4,6 +4,7 @@ mod check;
 mod nbody;
 mod new;
 mod pack;
+mod rasterizer;
 mod run;
 mod support;
 mod terminal;

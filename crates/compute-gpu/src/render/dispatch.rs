@@ -231,9 +231,9 @@ pub(super) fn settle(
     command: &mut DispatchCommand,
     program: &ProgramEntry,
     resources: &Resources,
-) -> Result<(), (Arc<str>, DispatchFailure)> {
+) -> Result<(), (Arc<str>, Arc<DispatchFailure>)> {
     if let Some(name) = command.irregular.as_mut().and_then(|it| it.target.take()) {
-        return Err((name, explain_absence(command, program)));
+        return Err((name, explain_absence(command, program).into()));
     }
     let Some(placing) = command.placing() else {
         return Ok(());
@@ -248,7 +248,7 @@ pub(super) fn settle(
             .clone()
             .unwrap_or_else(|| resources.keys(&command.resources))
     };
-    command.resources = arranged.map_err(|failure| (name(), failure))?;
+    command.resources = arranged.map_err(|failure| (name(), failure.into()))?;
     Ok(())
 }
 

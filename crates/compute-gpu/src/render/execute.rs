@@ -272,7 +272,6 @@ impl Executor {
             && let Err((name, failure)) =
                 super::dispatch::settle(&mut command, program, &self.resources)
         {
-            let failure = Arc::new(failure);
             self.ledger
                 .notices
                 .post(NoticeKind::Dispatch, &program.identity, &failure);

@@ -87,13 +87,38 @@ scripts!(
     textures
 );
 
-#[test]
-fn a_script_makes_and_edits_assets_and_saves_pictures() {
+/// For a script that writes its own assets and pictures.
+fn run_in_an_empty_folder(name: &str) {
     let folder = tempfile::tempdir().unwrap();
     let host = host_in(folder.path());
     host.runtime()
         .set_output(Arc::new(compute_runtime::OutputFolder::new(folder.path())));
-    run_on(host, "editing");
+    run_on(host, name);
+}
+
+#[test]
+fn a_script_makes_and_edits_assets_and_saves_pictures() {
+    run_in_an_empty_folder("editing");
+}
+
+#[test]
+fn meshes_are_made_written_and_bounded() {
+    run_in_an_empty_folder("meshes");
+}
+
+#[test]
+fn passes_run_in_order_after_jobs_and_bind_by_name() {
+    run_in_an_empty_folder("passes");
+}
+
+#[test]
+fn passes_see_models_objects_and_the_environment_as_they_change() {
+    run_in_an_empty_folder("scenes");
+}
+
+#[test]
+fn refusals_of_meshes_objects_and_passes_say_what_to_change() {
+    insta::assert_snapshot!(run("scene_refusals"));
 }
 
 #[test]
@@ -103,8 +128,7 @@ fn refusals_name_the_cause_and_the_authors_line() {
 
 #[test]
 fn a_program_keeps_its_identity_until_an_include_changes() {
-    let folder = tempfile::tempdir().unwrap();
-    run_on(host_in(folder.path()), "programs");
+    run_in_an_empty_folder("programs");
 }
 
 #[test]
@@ -127,7 +151,7 @@ fn the_surface_needs_no_sandbox_and_keeps_the_hosts_own_functions() {
         }
     }
     let (mut host, lua) = (host(), Lua::new());
-    lua.load("asset = { resolve = function() return hostShader end }; renderer = { own = true }")
+    lua.load("asset = { resolve = function() return hostShader end }; renderer = { own = true, mesh = { create = 1 } }")
         .exec()
         .unwrap();
     let surface = Surface::new(&lua, host.runtime(), &Yield).unwrap();
@@ -141,7 +165,7 @@ fn the_surface_needs_no_sandbox_and_keeps_the_hosts_own_functions() {
         .unwrap();
 
     let source = r#"
-        assert(renderer.own and renderer.gpuMemory)
+        assert(renderer.own and renderer.gpuMemory and renderer.mesh.create == 1 and renderer.mesh.bounds)
         local double = asset.resolve("whatever the host understands")
         local data = double:createBuffer("data", { size = 4, readback = true })
         data:write({ 21 })

@@ -44,9 +44,9 @@ fn declared_slots_come_first_then_what_they_bring_then_params() {
             "mesh: read_write u32, Mesh, Some(1)",
             "heights: read f32, Caller, Some(2)",
             "linear: Sampler, Caller, Some(3)",
-            "zeroRayInstances: read u32, Scene, Some(0)",
-            "zeroRaySurfaces: read u32, Scene, Some(0)",
-            "zeroRayMaterials: read u32, Scene, Some(0)",
+            "zeroRayInstances: read vec4<u32>, Scene, Some(0)",
+            "zeroRaySurfaces: read vec4<u32>, Scene, Some(0)",
+            "zeroRayMaterials: read vec4<u32>, Scene, Some(0)",
             "zeroVertexLayout: uniform ZeroVertexLayout, Mesh, Some(1)",
             "params: uniform ZeroComputeParams, Params, None",
         ]
@@ -58,14 +58,14 @@ fn software_rays_keep_the_declared_numbers() {
     assert_eq!(
         slots(MIXED, RayBackend::Software),
         [
-            "zeroRayNodes: read u32, Scene, Some(0)",
+            "zeroRayNodes: read vec4<u32>, Scene, Some(0)",
             "mesh: read_write u32, Mesh, Some(1)",
             "heights: read f32, Caller, Some(2)",
             "linear: Sampler, Caller, Some(3)",
-            "zeroRayInstances: read u32, Scene, Some(0)",
-            "zeroRaySurfaces: read u32, Scene, Some(0)",
-            "zeroRayMaterials: read u32, Scene, Some(0)",
-            "zeroRayTriangles: read u32, Scene, Some(0)",
+            "zeroRayInstances: read vec4<u32>, Scene, Some(0)",
+            "zeroRaySurfaces: read vec4<u32>, Scene, Some(0)",
+            "zeroRayMaterials: read vec4<u32>, Scene, Some(0)",
+            "zeroRayTriangles: read vec4<u32>, Scene, Some(0)",
             "zeroVertexLayout: uniform ZeroVertexLayout, Mesh, Some(1)",
             "params: uniform ZeroComputeParams, Params, None",
         ]

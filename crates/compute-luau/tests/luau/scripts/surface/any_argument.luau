@@ -10,10 +10,13 @@ local program = asset.resolve("above", "computeShader"):program()
 local floats = shader:createBuffer("floats", { type = "f32", len = 1 })
 local variant, cols = program:variant(), abi.table({ floats })
 
+local mesh = renderer.mesh.create({ positions = { 0, 0, 0, 1, 0, 0, 0, 1, 0 } })
+local object, pass = renderer.scene.add({ mesh = mesh }), renderer.addPass({ shader = shader, workgroups = 1 })
+
 local cyclic = {}
 cyclic[1], cyclic.bones, cyclic.buffers = cyclic, cyclic, cyclic
 local values: { any } = { 0, 1, -1, 0.5, 0 / 0, math.huge, 2 ^ 32, 2 ^ 53, 2 ^ 64, "", "rigs", "\255\0", true, print }
-for _, value in { vector.one, buffer.create(3), shader, data, rigs, read, pair, {}, cyclic, newproxy() } do
+for _, value in { vector.one, buffer.create(3), shader, data, rigs, read, pair, mesh, {}, cyclic, newproxy() } do
 	table.insert(values, value)
 end
 for _, value in table.clone(values) do
@@ -40,6 +43,16 @@ for _, first in values do
 		end
 	end
 	try(read.result, first)
+	try(renderer.mesh.create, { positions = first })
+	try(renderer.mesh.create, { positions = { first, first, first }, indices = first, uvs = first })
+	try(renderer.mesh.bounds, first)
+	try(renderer.scene.add, { mesh = mesh, material = { base_color = first } })
+	try(renderer.scene.load, first, first)
+	try(renderer.setCamera, { position = first, target = vector.zero, fov = 60, width = 1, height = 1 })
+	try(object.setTransform, object, first)
+	try(pass.set, pass, { bind = { rigs = first, other = data }, workgroups = 1 })
+	try(pass.set, pass, { workgroups = first })
+	try(shader.dispatchOnVertices, shader, { model = mesh, buffers = first, workgroups = 1 })
 	try(program.variant, program, { specialize = first })
 	try(variant.run, variant, first)
 	try(variant.run, variant, { n = 1, inputs = { src = first } })
@@ -70,6 +83,7 @@ for _, first in values do
 	task.wait()
 end
 
+pass:remove()
 data:write({ 1, 2, 3 })
 assert(data:read(0, 1):wait():result()[3] == 3, "the runtime still works")
 print(calls)

@@ -86,7 +86,10 @@ refused(affine.dispatchEx, affine, { resources = { { kind = "storage2d" } }, wor
 refused(affine.dispatchEx, affine, { resources = { target }, workgroups = 1 })
 refused(jobs.register, { phase = "lat", executor = {} })
 refused(jobs.register, { executor = { kind = "draw" } })
-refused(jobs.register, { executor = { kind = "compute", shader = affine, buffers = {}, resources = {} } })
+refused(
+	jobs.register,
+	{ executor = { kind = "compute", shader = affine, buffers = {}, resources = {}, workgroups = 1 } }
+)
 refused(jobs.register, { executor = { kind = "compute", workgroups = 1 } })
 refused(compute.dispatch, "afine", { workgroups = 1 })
 refused(compute.readBuffer, "nothing")

@@ -59,7 +59,10 @@ expect(compute.failing(), {})
 
 run({ "texture3d", "scene_depth", "storage2d", "storage3d" }, nil, target)
 task.wait()
-expect(compute.failing()[1].lastError, "slot `image` names the scene's depth, and nothing renders a scene")
+expect(
+	string.match(compute.failing()[1].lastError or "", "^[^;]*"),
+	"slot `image` names '@scene.depth', and nothing feeds that channel"
+)
 
 -- A texture of 3 by 2 keeps its 24 bytes.
 local small = gather:createStorageTexture2D("small", { width = 3, height = 2, format = "rgba8" })
