@@ -71,8 +71,7 @@ impl Tree {
         };
         let mut items = Vec::from_iter(boxes.map(item));
         let (mut nodes, mut levels) = (Vec::new(), Vec::new());
-        let mut level = Vec::new();
-        level.push(0..items.len());
+        let mut level = Vec::from_iter(std::iter::once(0..items.len()));
         while !level.is_empty() {
             let (start, end) = (nodes.len() as u32, (nodes.len() + level.len()) as u32);
             levels.push(start..end);

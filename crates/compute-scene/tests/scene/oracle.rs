@@ -201,7 +201,7 @@ pub(crate) fn grid(cells: u32, mut height: impl FnMut(f32, f32) -> f32) -> MeshD
 }
 
 fn turn(rng: &mut Rng) -> Quat {
-    let [x, y, z] = (point(rng) * 3.14).to_array();
+    let [x, y, z] = (point(rng) * std::f32::consts::PI).to_array();
     Quat::from_euler(EulerRot::XYZ, x, y, z)
 }
 
