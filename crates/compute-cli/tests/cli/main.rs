@@ -14,4 +14,7 @@ mod worlds_clouds;
 mod worlds_clouds_reference;
 mod worlds_filter;
 mod worlds_particles;
+mod worlds_path_tracer;
 mod worlds_picture;
+mod worlds_terrain;
+mod worlds_terrain_reference;
