@@ -87,10 +87,17 @@ impl Runtime {
 
     fn upload_parts(&self, asset: &ModelAsset) -> Result<Parts, RuntimeError> {
         let model = self.read_model(asset)?;
-        let meshes = model
-            .parts
-            .iter()
-            .map(|part| self.scene().create_mesh(None, part));
+        let room = self
+            .client()
+            .device_limits()
+            .max_storage_buffer_binding_size;
+        let meshes = model.parts.iter().map(|part| {
+            let flat_bytes = 3 * part.triangles().len() as u64 * u64::from(part.layout.stride());
+            // glTF asks for flat shading where a file gives no normals.
+            let flat = (part.normals.is_none() && flat_bytes <= room).then(|| part.unshared());
+            self.scene()
+                .create_mesh(None, flat.as_ref().unwrap_or(part))
+        });
         Ok(Parts {
             meshes: all_or_none(meshes, Mesh::destroy)?,
             nodes: model.nodes,

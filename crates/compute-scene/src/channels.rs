@@ -190,7 +190,10 @@ impl Scene {
             let call = Dispatch::new([side.div_ceil(8), side.div_ceil(8), 6])
                 .bind(panorama)
                 .bind(&faces);
-            self.state().kernels.dispatch(client, &UNWRAP, &call)?;
+            self.state()
+                .kernels
+                .program(client, &UNWRAP)
+                .dispatch(&call)?;
             self.set_channel(Channel::Environment, &cube)?;
             let ends = [Bind::from(&faces), Bind::SCENE_ENVIRONMENT.into()];
             Ok(client.encode(ends, move |encoder, objects| {

@@ -1,6 +1,6 @@
 //! The scene's own shaders.
 
-use compute_gpu::{CallError, Client, Dispatch, Program};
+use compute_gpu::{Client, Dispatch, Program};
 use compute_wgsl::Shader;
 use rustc_hash::FxHashMap;
 
@@ -21,21 +21,16 @@ pub(crate) struct Kernel {
 pub(crate) struct Kernels(FxHashMap<&'static str, Program>);
 
 impl Kernels {
-    pub(crate) fn dispatch(
-        &mut self,
-        client: &Client,
-        kernel: &Kernel,
-        call: &Dispatch,
-    ) -> Result<(), CallError> {
-        let program = self.0.entry(kernel.identity).or_insert_with(|| {
+    /// The first call for a kernel starts its compile.
+    pub(crate) fn program(&mut self, client: &Client, kernel: &Kernel) -> &Program {
+        self.0.entry(kernel.identity).or_insert_with(|| {
             let program = client.create_program(kernel.identity, kernel.identity);
             match Shader::from_text(kernel.bindings, kernel.body) {
                 Ok(shader) => program.compile(shader),
                 Err(errors) => program.fail_compile(errors, None),
             }
             program
-        });
-        program.dispatch(call)
+        })
     }
 }
 

@@ -29,6 +29,7 @@ mod output;
 mod reload;
 #[cfg(feature = "watch")]
 mod reload_watch;
+mod scene_assets;
 mod shaders;
 #[cfg(feature = "images")]
 mod texture_assets;

@@ -148,7 +148,7 @@ impl Reductions {
         let mut call = Dispatch::new(groups.min(MAX_WORKGROUPS)).bind(&*result);
         mesh.supply(&mut call);
         call.set_target(mesh.guid().clone());
-        kernels.dispatch(client, &REDUCE, &call)?;
+        kernels.program(client, &REDUCE).dispatch(&call)?;
         self.in_flight.push_back(result.read()?);
         self.is_due = false;
         Ok(())

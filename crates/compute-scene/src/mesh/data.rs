@@ -137,6 +137,30 @@ impl MeshData {
         sums.into_iter().map(unit).collect()
     }
 
+    /// The same triangles, each with vertices of its own, so that computed normals are flat.
+    ///
+    /// # Panics
+    ///
+    /// If [`check`](Self::check) would find an index out of range or a list too short.
+    pub fn unshared(&self) -> Self {
+        fn by_corner<T: Copy>(mesh: &MeshData, items: &[T]) -> Vec<T> {
+            mesh.triangles()
+                .flatten()
+                .map(|at| items[at as usize])
+                .collect()
+        }
+        Self {
+            positions: by_corner(self, &self.positions),
+            indices: None,
+            normals: self.normals.as_deref().map(|all| by_corner(self, all)),
+            tangents: self.tangents.as_deref().map(|all| by_corner(self, all)),
+            uvs: self.uvs.as_deref().map(|all| by_corner(self, all)),
+            colors: self.colors.as_deref().map(|all| by_corner(self, all)),
+            node_indices: self.node_indices.as_deref().map(|all| by_corner(self, all)),
+            layout: self.layout,
+        }
+    }
+
     fn check_length(&self, attribute: &'static str, given: usize) -> Result<(), MeshError> {
         let vertices = self.positions.len();
         (given == vertices)

@@ -187,7 +187,7 @@ impl Rays {
                 .param("is_software", order.is_some());
             mesh.supply(&mut call);
             call.set_target(guid.clone());
-            work.kernels.dispatch(client, &GATHER, &call)?;
+            work.kernels.program(client, &GATHER).dispatch(&call)?;
             self.backend.refit_mesh(work, mesh)?;
             self.stale.remove(&guid);
         }

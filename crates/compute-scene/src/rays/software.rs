@@ -194,7 +194,7 @@ impl Levels {
                 .bind(work.triangles)
                 .bind(work.instances)
                 .param("first", self.nodes.start + level.start);
-            work.kernels.dispatch(work.client, &REFIT, &call)?;
+            work.kernels.program(work.client, &REFIT).dispatch(&call)?;
         }
         Ok(())
     }

@@ -1,0 +1,53 @@
+//! Models as the scene's meshes and objects.
+
+use std::sync::Arc;
+
+use compute_gpu::{DeviceOptions, Headless};
+use compute_runtime::HeadlessRuntime;
+use compute_runtime::assets::{Limits, MemoryStore};
+use compute_scene::glam::{Mat4, Vec3};
+
+/// A floor and a wall that share an edge, with no normals.
+const CORNER: &str = r#"{ "asset": { "version": "2.0" }, "nodes": [{ "mesh": 0 }, { "mesh": 0, "scale": [1e30, 1, 1] }],
+    "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "indices": 1 }] }],
+    "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3" },
+                  { "bufferView": 0, "byteOffset": 48, "componentType": 5121, "count": 6, "type": "SCALAR" }],
+    "bufferViews": [{ "buffer": 0, "byteLength": 54 }], "buffers": [{ "uri": "corner.bin", "byteLength": 54 }] }"#;
+
+fn host() -> HeadlessRuntime {
+    let store = MemoryStore::new();
+    let positions =
+        [Vec3::ZERO, Vec3::X, Vec3::Z, Vec3::Y].map(|at| at.to_array().map(f32::to_le_bytes));
+    store.insert(
+        "corner.bin",
+        [positions.as_flattened().as_flattened(), &[0, 2, 1, 0, 1, 3]].concat(),
+    );
+    store.insert("corner.gltf", CORNER);
+    let gpu = Headless::open(DeviceOptions::portable(true)).unwrap();
+    HeadlessRuntime::new(gpu, Arc::new(store), Limits::default())
+}
+
+#[test]
+fn a_loaded_primitive_without_normals_is_flat() {
+    let mut host = host();
+    let nodes = host.runtime().load_scene("corner", Mat4::IDENTITY).unwrap();
+    let read = nodes[0].1.mesh().vertices().read().unwrap();
+    let words = host.wait(&read).unwrap().to_vec::<f32>();
+    let normals = Vec::from_iter(
+        words
+            .chunks(23)
+            .map(|vertex| Vec3::from_slice(&vertex[3..])),
+    );
+    assert_eq!(normals, [[Vec3::Y; 3], [Vec3::Z; 3]].concat());
+}
+
+#[test]
+fn a_load_that_cannot_place_one_node_places_none() {
+    let host = host();
+    let error = host
+        .runtime()
+        .load_scene("corner", Mat4::from_scale(Vec3::splat(1e9)))
+        .unwrap_err();
+    assert_eq!(error.to_string(), "the transform must hold finite numbers");
+    assert!(host.runtime().scene().objects().is_empty());
+}
