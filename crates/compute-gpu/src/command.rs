@@ -103,6 +103,8 @@ pub(crate) enum Command {
         only_if_written: bool,
     },
     Encode(Box<HostWork>),
+    /// The target of this name will not be dispatched again.
+    Retire(ProgramId, Arc<str>),
     Release(ProgramId),
     /// The values of params that the latest schema has no place for, and an older program may.
     SetLeftoverParams(ProgramId, Vec<(SmolStr, f64)>),
@@ -123,6 +125,7 @@ impl Command {
         match self {
             Self::Create(..)
             | Self::Release(_)
+            | Self::Retire(..)
             | Self::SetLeftoverParams(..)
             | Self::CreateProgram { .. }
             | Self::Compile(_) => {}
@@ -152,7 +155,9 @@ impl Command {
         match self {
             Self::Compile(request) => Some(request.program),
             Self::Dispatch(dispatch) => Some(dispatch.program),
-            Self::Release(program) | Self::SetLeftoverParams(program, _) => Some(*program),
+            Self::Release(program)
+            | Self::Retire(program, _)
+            | Self::SetLeftoverParams(program, _) => Some(*program),
             _ => None,
         }
     }
@@ -246,6 +251,8 @@ pub(crate) struct Placing {
     /// By place in the call's list, as far as any has a slot of its own.
     pub(crate) slots: Vec<Option<SlotName>>,
     pub(crate) is_pass: bool,
+    /// Whether it waits for a recompile although it is a job's.
+    pub(crate) waits_for_edits: bool,
     /// Set when a dispatch that can write its `vertices` binding has run.
     pub(crate) wrote_vertices: Option<Arc<AtomicBool>>,
     /// Why it must fail, whatever the program.

@@ -8,7 +8,7 @@ use compute_observe::{GpuMemory, Inventory};
 use compute_schema::Schema;
 use compute_wgsl::ShaderUsage;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::command::{Generation, ProgramId};
 use crate::status::StatusBoard;
@@ -32,6 +32,8 @@ pub(crate) struct Published {
     /// By shader identity.
     pub(crate) status: BTreeMap<Arc<str>, StatusBoard>,
     pub(crate) notices: VecDeque<Notice>,
+    /// The jobs that have a dispatch held.
+    pub(crate) waiting_jobs: FxHashSet<u32>,
     pub(crate) timings: Vec<GpuTiming>,
     /// The one thing here that the call side sets.
     pub(crate) profiling: Profiling,

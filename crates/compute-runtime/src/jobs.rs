@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
-use compute_gpu::{CallError, Dispatch};
+use compute_gpu::{CallError, Client, Dispatch};
 use parking_lot::Mutex;
 
 use crate::{Runtime, ShaderRef};
@@ -69,6 +69,7 @@ struct Schedule {
 
 struct Entry {
     shader: ShaderRef,
+    id: u32,
     call: Dispatch,
     refusals: Refusals,
 }
@@ -79,9 +80,11 @@ impl Runtime {
         let mut schedule = self.jobs().0.lock();
         schedule.added += 1;
         let place = (phase, schedule.added);
+        let id = self.job_ids().next();
         let entry = Entry {
+            id,
             shader: shader.clone(),
-            call: call.for_job(self.job_ids().next()),
+            call: call.for_job(id),
             refusals: Refusals::default(),
         };
         schedule.entries.insert(place, entry);
@@ -102,8 +105,12 @@ impl Job {
 }
 
 impl Jobs {
-    pub(crate) fn queue(&self) {
+    pub(crate) fn queue(&self, client: &Client) {
         for entry in self.0.lock().entries.values_mut() {
+            // Its dispatch would be dropped, but not the drawing of its channels.
+            if entry.call.channels().is_some() && client.is_job_waiting(entry.id) {
+                continue;
+            }
             let queued = entry.shader.dispatch(&entry.call);
             entry.refusals.note("job", &entry.shader, &queued);
         }

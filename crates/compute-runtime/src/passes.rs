@@ -95,19 +95,19 @@ impl Pass {
             return false;
         };
         let entries = &mut schedule.lock().entries;
-        let (job, refusals) = (entries.remove(&self.number))
-            .map(|old| (old.job.filter(|_| !desc.once), old.refusals))
-            .unwrap_or_default();
-        let target = self.target.clone();
-        entries.insert(
-            self.number,
-            Entry {
-                desc,
-                target,
-                job,
-                refusals,
-            },
-        );
+        let old = entries.remove(&self.number);
+        let mut entry = Entry {
+            desc,
+            target: self.target.clone(),
+            job: None,
+            refusals: Refusals::default(),
+        };
+        match old {
+            Some(old) if old.desc.shader != entry.desc.shader => old.retire(),
+            Some(old) if !entry.desc.once => (entry.job, entry.refusals) = (old.job, old.refusals),
+            _ => {}
+        }
+        entries.insert(self.number, entry);
         true
     }
 
@@ -115,31 +115,55 @@ impl Pass {
     pub fn remove(&mut self) {
         self.is_removed = true;
         if let Some(schedule) = self.schedule.upgrade() {
-            schedule.lock().entries.remove(&self.number);
+            schedule
+                .lock()
+                .entries
+                .remove(&self.number)
+                .inspect(Entry::retire);
         }
     }
 }
 
 impl Passes {
     pub(crate) fn queue(&self, scene: &Scene, ids: &JobIds) {
-        self.0.lock().entries.retain(
-            |_,
-             Entry {
-                 desc,
-                 target,
-                 job,
-                 refusals,
-             }| {
-                let call = desc
-                    .call
-                    .clone()
-                    .for_job(*job.get_or_insert_with(|| ids.next()));
-                let mesh = desc.mesh.as_ref().map(|(name, mesh)| (&**name, mesh));
-                let queued =
-                    scene.dispatch_pass(desc.shader.program_in_use(), target.clone(), call, mesh);
-                refusals.note("pass", &desc.shader, &queued);
-                !desc.once || queued.is_err()
-            },
+        self.0
+            .lock()
+            .entries
+            .retain(|_, entry| entry.queue(scene, ids));
+    }
+}
+
+impl Entry {
+    /// Says whether it is to run again.
+    fn queue(&mut self, scene: &Scene, ids: &JobIds) -> bool {
+        let (desc, job) = (&self.desc, *self.job.get_or_insert_with(|| ids.next()));
+        // Its dispatch would be dropped, but not the work that brings the scene up to date for it.
+        if scene.client().is_job_waiting(job) {
+            return true;
+        }
+        let mut call = desc.call.clone().for_job(job);
+        if desc.once {
+            call.wait_for_edits();
+        }
+        let mesh = desc.mesh.as_ref().map(|(name, mesh)| (&**name, mesh));
+        let queued = scene.dispatch_pass(
+            desc.shader.program_in_use(),
+            self.target.clone(),
+            call,
+            mesh,
         );
+        self.refusals.note("pass", &desc.shader, &queued);
+        let is_done = desc.once && queued.is_ok();
+        if is_done {
+            self.retire();
+        }
+        !is_done
+    }
+
+    fn retire(&self) {
+        self.desc
+            .shader
+            .program()
+            .retire_target(self.target.clone());
     }
 }

@@ -105,7 +105,7 @@ impl Runtime {
     /// hands the frame's calls to the render side.
     pub fn end_frame(&self) {
         self.catalog().take_up_changes();
-        self.jobs().queue();
+        self.jobs().queue(self.client());
         self.passes().queue(self.scene(), self.job_ids());
         self.scene().end_frame();
         self.client().flush();

@@ -1,6 +1,7 @@
 //! Puts assets in the scene: models as meshes and as objects, and a picture as the environment.
 
-use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use compute_gpu::Texture;
@@ -55,9 +56,26 @@ impl Runtime {
     ) -> Result<Vec<(String, Object)>, RuntimeError> {
         let asset = self.find_model(name)?;
         let mut loaded = self.loaded_models().0.lock();
-        let parts = match loaded.remove(&asset.guid) {
-            Some(whole) if whole.meshes.iter().all(Mesh::is_alive) => whole,
-            _ => self.upload_parts(&asset)?,
+        let parts = match loaded.entry(asset.guid.clone()) {
+            Entry::Occupied(whole) if whole.get().meshes.iter().all(Mesh::is_alive) => {
+                whole.into_mut()
+            }
+            Entry::Occupied(mut partial) => {
+                // Nothing else leads to the parts that no object places.
+                let old = partial.insert(self.upload_parts(&asset)?);
+                let placed = HashSet::<_>::from_iter(
+                    self.scene()
+                        .objects()
+                        .into_iter()
+                        .map(|it| it.mesh.guid().clone()),
+                );
+                (old.meshes
+                    .iter()
+                    .filter(|mesh| !placed.contains(mesh.guid())))
+                .for_each(Mesh::destroy);
+                partial.into_mut()
+            }
+            Entry::Vacant(new) => new.insert(self.upload_parts(&asset)?),
         };
         let place = |node: &ModelNode| {
             let transform = transform * Mat4::from_cols_array(&node.transform);
@@ -67,7 +85,6 @@ impl Runtime {
             Ok((node.name.clone(), object))
         };
         let objects = all_or_none(parts.nodes.iter().map(place), |(_, object)| object.remove());
-        loaded.insert(asset.guid, parts);
         Ok(objects?)
     }
 

@@ -3,6 +3,7 @@
 use compute_gpu::{
     Bind, Buffer, BufferDesc, Dispatch, Imported, Object, Texture, TextureDesc, wgpu,
 };
+use compute_observe::ResourceKind;
 use compute_schema::TextureFormat;
 
 use crate::kernel::Kernel;
@@ -154,8 +155,8 @@ impl Scene {
     /// Makes the environment one cube, from an equirectangular picture as it is now. Its middle lies
     /// along -z, +x is to the right of that, and its top row is +y.
     pub fn set_environment(&self, panorama: &Texture) -> Result<(), SceneError> {
-        let [width, _, depth] = panorama.extent();
-        if depth > 1 || !panorama.is_alive() {
+        let [width, ..] = panorama.extent();
+        if panorama.kind() == ResourceKind::Texture3d || !panorama.is_alive() {
             return Err(SceneError::Channel(
                 "the environment is made from a live 2D texture",
             ));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use compute_schema::{BindingKind, Element, Slot, SlotKind, Vec3Stride};
+use compute_schema::{BindingKind, Element, Slot, SlotKind, Supplied, Vec3Stride};
 use naga::valid::ModuleInfo;
 use naga::{AddressSpace, StorageAccess, TypeInner};
 
@@ -121,7 +121,36 @@ pub(crate) fn check_names(context: &Context<'_>) -> Vec<Diagnostic> {
             };
             error.filter(|_| reported.insert(used))
         });
-    redeclared.chain(misused).take(MAX_REPORTED).collect()
+    let mut errors: Vec<_> = redeclared.chain(misused).take(MAX_REPORTED).collect();
+    errors.extend(hidden_on_hardware(context));
+    errors
+}
+
+/// What hardware rays would refuse is refused with software rays too, so that one source serves both.
+fn hidden_on_hardware(context: &Context<'_>) -> Option<Diagnostic> {
+    let (syntax, slots) = (context.syntax, context.generated.slots());
+    slots
+        .iter()
+        .find(|slot| slot.supplied == Some(Supplied::RayTriangles))?;
+    let needed = [
+        "RayDesc",
+        "ray_query",
+        "rayQueryInitialize",
+        "rayQueryProceed",
+        "rayQueryGetCommittedIntersection",
+    ];
+    let name = needed
+        .into_iter()
+        .find_map(|name| syntax.declaration(name)?.name)?;
+    let message = format!(
+        "this declaration hides WGSL's own {}, which hardware rays need",
+        syntax.quote(name)
+    );
+    Some(
+        syntax
+            .error_at(name, message)
+            .with_note("choose another name"),
+    )
 }
 
 fn redeclaration(syntax: &Syntax<'_>, name: usize) -> Option<Diagnostic> {

@@ -1,6 +1,7 @@
 //! Buffer handles.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use compute_observe::{ResourceKind, Usage};
 
@@ -147,6 +148,17 @@ impl Buffer {
     /// What it may be used for.
     pub fn usage(&self) -> Usage {
         self.0.spec.usage
+    }
+
+    /// Marks it as part of something larger, such as a mesh, which alone may free it:
+    /// [`destroy`](Self::destroy) does nothing until this is undone.
+    pub fn set_held(&self, is_held: bool) {
+        self.0.is_held.store(is_held, Ordering::Relaxed);
+    }
+
+    /// Whether it is [part of something larger](Self::set_held).
+    pub fn is_held(&self) -> bool {
+        self.0.is_held.load(Ordering::Relaxed)
     }
 
     /// Writes whole elements from element `offset` on, given as a flat list of their numbers.

@@ -129,6 +129,11 @@ impl Dispatch {
         self.placing().is_pass = true;
     }
 
+    /// Has it wait for a recompile as a plain dispatch does, even if it is [a job's](Self::for_job).
+    pub fn wait_for_edits(&mut self) {
+        self.placing().waits_for_edits = true;
+    }
+
     /// Names its target in the shader's status, instead of by its resources' keys.
     pub fn set_target(&mut self, target: Arc<str>) {
         self.placing().target = Some(target);

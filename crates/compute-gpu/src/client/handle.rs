@@ -16,6 +16,8 @@ pub(super) struct Handle {
     live_count: parking_lot::Mutex<Option<Arc<Handle>>>,
     /// Spares the buffers that never had a counter its lock, which a run would take several times.
     was_ever_counted: AtomicBool,
+    /// While it is set, a destroy does nothing.
+    pub(super) is_held: AtomicBool,
     /// Changed only under the recorder's lock, so it agrees with the order of the commands.
     alive: AtomicBool,
     /// Weak because the recorder holds every live handle.
@@ -69,6 +71,7 @@ impl Handle {
             spec,
             live_count: None.into(),
             was_ever_counted: false.into(),
+            is_held: false.into(),
             alive: true.into(),
             shared: Arc::downgrade(shared),
         });
@@ -136,6 +139,9 @@ impl Handle {
     }
 
     pub(super) fn destroy(&self) {
+        if self.is_held.load(Ordering::Relaxed) {
+            return;
+        }
         let counter = self.replace_live_count(None);
         counter.inspect(|counter| counter.destroy());
         let Some(shared) = self.shared.upgrade() else {

@@ -132,6 +132,11 @@ impl Client {
         self.shared.recorder.lock().queued_calls()
     }
 
+    /// Whether, as of the latest frame, this [job](Dispatch::for_job) had a dispatch held behind a compile.
+    pub fn is_job_waiting(&self, id: u32) -> bool {
+        self.shared.board.latest.lock().waiting_jobs.contains(&id)
+    }
+
     /// The bytes of the readbacks that are neither drained nor dropped.
     pub fn undrained_bytes(&self) -> u64 {
         self.shared

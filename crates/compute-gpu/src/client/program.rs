@@ -202,6 +202,14 @@ impl Program {
         }
     }
 
+    /// Says that the [named target](Dispatch::set_target) is done with, so that its status record retires.
+    pub fn retire_target(&self, target: Arc<str>) {
+        self.shared
+            .recorder
+            .lock()
+            .push(Command::Retire(self.id, target));
+    }
+
     /// Where its latest compile stands.
     pub fn state(&self) -> ProgramState {
         match self.latest_compile() {

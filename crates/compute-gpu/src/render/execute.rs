@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use compute_schema::Schema;
+use rustc_hash::FxHashSet;
 
 use super::RenderStats;
 use super::compiler::{CompileResult, Compiler};
@@ -152,6 +153,10 @@ impl Executor {
                     self.recording
                         .transfer(&marks, Transfer::Host(host.work, objects));
                 }
+            }
+            Command::Retire(program, name) => {
+                self.targets
+                    .retire_named(program, name, &mut self.programs, resources, ledger)
             }
             Command::Release(program) => {
                 self.programs.release(program, ledger);
@@ -350,10 +355,11 @@ impl Executor {
         }
     }
 
-    pub(super) fn publish(&mut self, board: &Board) {
+    pub(super) fn publish(&mut self, board: &Board, waiting_jobs: &FxHashSet<u32>) {
         self.targets.report(&mut self.ledger);
         let mut published = board.latest.lock();
         self.ledger.publish(&mut published);
+        published.waiting_jobs.clone_from(waiting_jobs);
         published.memory = compute_observe::GpuMemory::new(
             published.inventory.totals().bytes,
             self.recording.pool_bytes() + self.resources.pool_bytes + self.resources.spares.bytes,

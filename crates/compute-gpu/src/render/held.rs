@@ -21,7 +21,7 @@ pub(super) struct Held {
     /// The programs with a release among them. All their later commands wait, compiles too.
     releasing: FxHashSet<ProgramId>,
     /// The jobs that have a dispatch among them.
-    jobs: FxHashSet<u32>,
+    pub(super) jobs: FxHashSet<u32>,
 }
 
 impl Held {
@@ -35,7 +35,9 @@ impl Held {
                     || (dispatch.irregular.as_ref()).is_some_and(|it| it.target.is_some())
                         && self.programs.contains(&dispatch.program)
             }
-            Command::Release(program) => self.programs.contains(program),
+            Command::Release(program) | Command::Retire(program, _) => {
+                self.programs.contains(program)
+            }
             _ => false,
         };
         if !self.entries.is_empty() {

@@ -118,7 +118,7 @@ impl Renderer {
 
     /// What follows [`encode`](Self::encode), and need not delay the submit.
     pub(crate) fn publish(&mut self) {
-        self.executor.publish(&self.board);
+        self.executor.publish(&self.board, &self.held.jobs);
         self.executor.recording.prepare_encoder();
     }
 

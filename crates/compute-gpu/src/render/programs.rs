@@ -112,7 +112,9 @@ impl Programs {
     pub(super) fn holds(&self, dispatch: &DispatchCommand) -> bool {
         self.any_pending() && {
             let entry = &self.entries[&dispatch.program];
-            entry.pending && (dispatch.job.is_none() || entry.resident.is_none())
+            let waits =
+                dispatch.job.is_none() || dispatch.placing().is_some_and(|it| it.waits_for_edits);
+            entry.pending && (waits || entry.resident.is_none())
         }
     }
 

@@ -127,6 +127,27 @@ impl Targets {
         ledger.report(target.shader, target.name, target.tally, true);
     }
 
+    /// Drops a program's targets of this name, whose record then retires as if its resources were gone.
+    pub(super) fn retire_named(
+        &mut self,
+        program: ProgramId,
+        name: Arc<str>,
+        programs: &mut Programs,
+        resources: &mut Resources,
+        ledger: &mut Ledger,
+    ) {
+        let entry = programs.get_mut(program);
+        let shader = entry.identity.clone();
+        let named = entry
+            .targets
+            .values()
+            .filter(|&&index| self.entries[index].name == name);
+        for index in Vec::from_iter(named.copied()) {
+            self.retire(index, programs, resources, ledger);
+        }
+        ledger.report(shader, name, Tally::default(), true);
+    }
+
     fn remove(
         &mut self,
         index: usize,

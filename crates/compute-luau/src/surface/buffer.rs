@@ -181,8 +181,18 @@ impl UserData for ComputeBuffer {
         });
         methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));
         methods.add_method("destroy", |_, this, ()| {
-            this.0.destroy();
-            Ok(true)
+            within("destroy", || destroy(&this.0))
         });
     }
+}
+
+pub(super) fn destroy(buffer: &Buffer) -> Result<bool> {
+    if buffer.is_held() {
+        return Err(refuse(format_args!(
+            "'{}' is part of a mesh; destroy the mesh",
+            buffer.key()
+        )));
+    }
+    buffer.destroy();
+    Ok(true)
 }

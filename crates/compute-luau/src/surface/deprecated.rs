@@ -97,7 +97,9 @@ pub(super) fn add_to(module: &Module<'_>) -> Result<()> {
             Ok(runtime
                 .client()
                 .buffer(&args::text("the name", &name)?)
-                .map(|buffer| buffer.destroy())
+                .as_ref()
+                .map(buffer::destroy)
+                .transpose()?
                 .is_some())
         },
     )?;

@@ -11,8 +11,13 @@ fn flat(what: &dyn Display, value: &Value, numbers: &mut Vec<f32>, may_nest: boo
     match value {
         Value::Vector(vector) => numbers.extend([vector.x(), vector.y(), vector.z()]),
         Value::Table(named) if named.raw_len() == 0 && !named.is_empty() => {
-            let names = ["x", "y", "z"];
-            for (name, lane) in names.into_iter().zip(args::options(what, value, names)?) {
+            let names = ["x", "y", "z", "w"];
+            let lanes = args::options(what, value, names)?;
+            let given = lanes
+                .iter()
+                .rposition(|lane| !lane.is_nil())
+                .map_or(0, |last| last + 1);
+            for (name, lane) in names.into_iter().zip(lanes).take(given) {
                 numbers.push(args::number(format_args!("`{name}` of {what}"), &lane)? as f32);
             }
         }

@@ -75,7 +75,12 @@ impl Fields {
             self.bind.retain(|_, _| bind.is_nil());
             self.params.retain(|_, _| params.is_nil());
         }
-        merge(&mut self.bind, ("bind", "resources"), bind, bound)?;
+        merge(
+            &mut self.bind,
+            ("bind", "resources"),
+            bind,
+            |name, value| bound(runtime, name, value),
+        )?;
         merge(
             &mut self.params,
             ("params", "numbers"),
@@ -127,7 +132,7 @@ fn merge<T>(
     })
 }
 
-fn bound(name: &str, value: &Value) -> Result<Bound> {
+fn bound(runtime: &Runtime, name: &str, value: &Value) -> Result<Bound> {
     if let Some(mesh) = handles::borrow::<MeshRef>(value) {
         return Ok(Bound::Mesh(mesh.0.clone()));
     }
@@ -143,6 +148,9 @@ fn bound(name: &str, value: &Value) -> Result<Bound> {
                     key.as_bytes(),
                     CHANNELS.into_iter(),
                 ));
+            }
+            if let Ok(mesh) = runtime.scene().mesh(&key) {
+                return Ok(Bound::Mesh(mesh));
             }
             (&*key).into()
         }

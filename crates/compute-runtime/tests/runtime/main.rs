@@ -26,6 +26,7 @@ mod models_nodes;
 mod models_support;
 #[cfg(feature = "files")]
 mod output;
+mod passes;
 mod reload;
 #[cfg(feature = "watch")]
 mod reload_watch;

@@ -8,8 +8,9 @@ use compute_runtime::assets::{Limits, MemoryStore};
 use compute_scene::glam::{Mat4, Vec3};
 
 /// A floor and a wall that share an edge, with no normals.
-const CORNER: &str = r#"{ "asset": { "version": "2.0" }, "nodes": [{ "mesh": 0 }, { "mesh": 0, "scale": [1e30, 1, 1] }],
-    "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "indices": 1 }] }],
+const CORNER: &str = r#"{ "asset": { "version": "2.0" }, "nodes": [{ "mesh": 0 }, { "mesh": 1, "scale": [1e30, 1, 1] }],
+    "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "indices": 1 }] },
+               { "primitives": [{ "attributes": { "POSITION": 0 }, "indices": 1 }] }],
     "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3" },
                   { "bufferView": 0, "byteOffset": 48, "componentType": 5121, "count": 6, "type": "SCALAR" }],
     "bufferViews": [{ "buffer": 0, "byteLength": 54 }], "buffers": [{ "uri": "corner.bin", "byteLength": 54 }] }"#;
@@ -50,4 +51,19 @@ fn a_load_that_cannot_place_one_node_places_none() {
         .unwrap_err();
     assert_eq!(error.to_string(), "the transform must hold finite numbers");
     assert!(host.runtime().scene().objects().is_empty());
+}
+
+#[test]
+fn reading_a_file_again_frees_the_parts_that_nothing_places() {
+    let host = host();
+    let load = || host.runtime().load_scene("corner", Mat4::IDENTITY).unwrap();
+    for is_placed in [true, false] {
+        let nodes = load();
+        nodes[0].1.mesh().destroy();
+        if !is_placed {
+            nodes[1].1.remove();
+        }
+        load().iter().for_each(|(_, object)| object.remove());
+        assert_eq!(nodes[1].1.mesh().is_alive(), is_placed);
+    }
 }

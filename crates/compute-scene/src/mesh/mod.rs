@@ -141,6 +141,9 @@ impl Scene {
             was_written: Arc::default(),
             bounds: Mutex::new((bounds, BoundsSource::Geometry)),
         }));
+        mesh.buffers()
+            .into_iter()
+            .for_each(|buffer| buffer.set_held(true));
         state.insert_mesh(mesh.clone());
         Ok(mesh)
     }
@@ -228,11 +231,15 @@ impl Mesh {
         if let Some(scene) = Scene::upgrade(&self.0.scene) {
             scene.state().remove_mesh(self);
         }
-        let own_vertices = Some(&self.0.vertices).filter(|_| !self.0.is_adopted);
-        (own_vertices
-            .into_iter()
-            .chain([&self.0.indices, &self.0.uniform]))
-        .for_each(Buffer::destroy);
+        let buffers = self.buffers();
+        buffers.iter().for_each(|buffer| buffer.set_held(false));
+        buffers[usize::from(self.0.is_adopted)..]
+            .iter()
+            .for_each(|buffer| buffer.destroy());
+    }
+
+    fn buffers(&self) -> [&Buffer; 3] {
+        [&self.0.vertices, &self.0.indices, &self.0.uniform]
     }
 
     pub(crate) fn known_bounds(&self) -> (Bounds, BoundsSource) {

@@ -93,11 +93,19 @@ fn a_ray_that_is_no_ray_misses() {
 
 #[test]
 fn triangles_with_no_area_are_never_hit() {
-    let (a, b, c) = ([0.3, 1.0, 0.7], [-0.5, 1.0, -0.5], [0.5, 1.0, 0.5]);
-    let floor = [[-9.0, 0.0, -9.0], [0.0, 0.0, 9.0], [9.0, 0.0, -9.0]];
-    let data = MeshData::new([[a, a, a], [a, a, b], [b, [0.0, 1.0, 0.0], c], floor].concat());
-    let rays = [a, b, c, [0.0, 1.0, 0.0], [0.1, 1.0, 0.6]]
-        .map(|at| Ray::new(Vec3::from(at) + Vec3::Y, Vec3::NEG_Y));
+    let (a, b, c) = ([0.0, 1.0, 0.0], [1.0, 3.0, 3.0], [3.0, 7.0, 9.0]);
+    let floor = [
+        [-900.0, 0.0, -900.0],
+        [0.0, 0.0, 900.0],
+        [900.0, 0.0, -900.0],
+    ];
+    let data = MeshData::new([[b, b, b], [a, a, b], [a, b, c], floor].concat());
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let rays = Vec::from_iter((0..500).map(|step| {
+        let at = Vec3::from(a).lerp(c.into(), (step % 49) as f32 / 48.0);
+        let from = oracle::point(rng).with_y(1.0) * (step % 5) as f32 + Vec3::Y;
+        Ray::new(at + from, -from)
+    }));
     on_both_backends(|rig| {
         rig.place(&data, Mat4::IDENTITY);
         assert!(
@@ -105,6 +113,19 @@ fn triangles_with_no_area_are_never_hit() {
                 .iter()
                 .all(|hit| hit.is_some_and(|hit| hit.primitive == 3))
         );
+    });
+}
+
+#[test]
+fn a_mesh_that_a_shader_sends_out_of_reach_hides_no_other() {
+    on_both_backends(|rig| {
+        let [near, far] = [(); 2].map(|()| rig.place(&oracle::grid(2, |_, _| 0.0), Mat4::IDENTITY));
+        rig.deform(
+            far.mesh(),
+            "zeroSetVertexPosition(i, zeroVertexPosition(i) - vec3(0.0, 3e38, 0.0));",
+        );
+        let found = rig.trace(&[Ray::new(Vec3::splat(0.3), Vec3::NEG_Y)]);
+        assert_eq!(found[0].map(|hit| hit.instance), Some(near.slot()));
     });
 }
 

@@ -15,7 +15,7 @@ local flat = renderer.mesh.create({ positions = { 0, 0, 0, 0, 0, 1, 1, 0, 0 } })
 local packed = renderer.mesh.create({
 	positions = { vector.zero, { 0, 0, 1 }, { x = 1, y = 0, z = 0 } },
 	indices = { 0, 1, 2 },
-	uvs = { vector.zero, { 1, 0 }, 0, 1 },
+	uvs = { vector.zero, { x = 1, y = 0 }, 0, 1 },
 	layout = "packed",
 })
 expect({ flat.layout, flat.vertexCount, flat.triangleCount, flat.vertices.bytes }, { "full", 3, 1, 276 })

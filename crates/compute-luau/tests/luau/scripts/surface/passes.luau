@@ -66,3 +66,15 @@ expect({ #compute.failing(), compute.failing()[1].target }, { 1, "pass 3" })
 last:set({ bind = { other = other } })
 witness:remove()
 expect({ spelt(frame()), compute.failing() }, { { 6 }, {} })
+
+-- One that runs once waits for an edit, as a dispatch does. Then its record retires, as a removed one's does.
+last:set({ params = { nonesuch = 1 } })
+frame()
+last:remove()
+append:setSource("@compute @workgroup_size(1) fn main() { log[0] = 77.0; }")
+single:set({})
+expect({ spelt(frame()), #compute.failing() }, { { 77 }, 1 })
+for _ = 1, 121 do
+	task.wait()
+end
+expect({ #append:status(), compute.failing() }, { 1, {} })

@@ -46,7 +46,7 @@ local raise = shaderOf(
 	"bindings: [{ name: mesh, kind: vertices }]",
 	"zeroSetVertexPosition(i, zeroVertexPosition(i) + vec3(0.0, 1.0, 0.0));"
 )
-local raising = renderer.addPass({ shader = raise, bind = { mesh = whole }, workgroups = 6, once = true })
+local raising = renderer.addPass({ shader = raise, bind = { mesh = whole.guid }, workgroups = 6, once = true })
 renderer.addPass({ shader = look, bind = { seen = seen }, workgroups = 3 })
 see()
 assert(string.find(look:status()[1].lastError or "", "setRaytrace(true)", 1, true))
