@@ -26,7 +26,7 @@ struct Args {
     /// Timed rounds of each case; the median is reported
     #[arg(long, default_value_t = 41, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
-    /// JSON lines of {"peer", "case", "us"}, measured on this machine, to compare with
+    /// JSON lines of {"peer", "case", "n"?, "us" or "ms"}, measured on this machine, to compare with
     #[arg(long, value_name = "FILE")]
     peers: Option<PathBuf>,
     /// A glTF file to trace, instead of a generated scene

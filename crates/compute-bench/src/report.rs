@@ -149,6 +149,9 @@ struct PeerTime {
     peer: String,
     case: String,
     us: Option<f64>,
+    ms: Option<f64>,
+    /// The number of elements, for a case that is measured at several.
+    n: Option<u64>,
 }
 
 impl Peers {
@@ -162,9 +165,12 @@ impl Peers {
     }
 
     pub(crate) fn micros(&self, peer: &str, case: &str) -> Option<f64> {
-        self.0
-            .iter()
-            .find(|time| time.peer == peer && time.case == case)?
-            .us
+        self.micros_at(peer, case, None)
+    }
+
+    pub(crate) fn micros_at(&self, peer: &str, case: &str, n: Option<u64>) -> Option<f64> {
+        let time =
+            (self.0.iter()).find(|time| time.peer == peer && time.case == case && time.n == n)?;
+        time.us.or(time.ms.map(|ms| ms * 1e3))
     }
 }

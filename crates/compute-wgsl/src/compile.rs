@@ -31,6 +31,8 @@ pub struct Compiled {
     pub entry_point: String,
     /// Its `@workgroup_size`.
     pub workgroup_size: [u32; 3],
+    /// Whether its workgroup memory must be zeroed before it starts.
+    pub needs_zeroing: bool,
     /// The bindings, params, functions and structs that it really touches.
     pub usage: ShaderUsage,
 }
@@ -93,6 +95,7 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
             buffers,
             sampling,
             usage,
+            needs_zeroing: !shader.fills_workgroup_memory(),
             entry_point: generated.entry_point().to_owned(),
         })
     })

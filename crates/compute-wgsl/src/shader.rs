@@ -34,12 +34,19 @@ struct Inner {
     body: Body,
     /// Present if the body declares its own bindings.
     selection: Option<Selection>,
-    is_for_run: bool,
+    mode: Mode,
     /// The body's code with source text in place, if the schema has any.
     substituted: OnceLock<Result<Option<MappedText>, Diagnostic>>,
     /// Whether the body names each binding's variable.
     used_directly: OnceLock<Vec<bool>>,
     structs: OnceLock<Result<Structs, Diagnostics>>,
+}
+
+/// How the same files are turned into a program.
+#[derive(Clone, Copy, Debug, Default)]
+struct Mode {
+    is_for_run: bool,
+    fills_workgroup_memory: bool,
 }
 
 /// Why [`Shader::struct_layout`] has no answer.
@@ -106,7 +113,14 @@ impl Shader {
         selection: Option<Selection>,
     ) -> Self {
         let defaults = schema.default_specialization();
-        Self::with(schema, defaults, schema_file, body, selection, false)
+        Self::with(
+            schema,
+            defaults,
+            schema_file,
+            body,
+            selection,
+            Mode::default(),
+        )
     }
 
     fn with(
@@ -115,7 +129,7 @@ impl Shader {
         schema_file: SourceFile,
         body: Body,
         selection: Option<Selection>,
-        is_for_run: bool,
+        mode: Mode,
     ) -> Self {
         let specialized = if specialization.is_empty() {
             schema.clone()
@@ -130,7 +144,7 @@ impl Shader {
             schema_file,
             body,
             selection,
-            is_for_run,
+            mode,
             used_directly: OnceLock::new(),
             structs: OnceLock::new(),
         }))
@@ -174,7 +188,7 @@ impl Shader {
             file,
             self.body().clone(),
             None,
-            self.is_for_run(),
+            self.0.mode,
         )
     }
 
@@ -198,12 +212,36 @@ impl Shader {
             self.schema_file().clone(),
             self.body().clone(),
             None,
-            true,
+            Mode {
+                is_for_run: true,
+                ..self.0.mode
+            },
         )
     }
 
     pub(crate) fn is_for_run(&self) -> bool {
-        self.0.is_for_run
+        self.0.mode.is_for_run
+    }
+
+    /// The same shader, which promises to write its workgroup memory before it reads it. That is
+    /// then not zeroed first, so this is not for content that the host does not trust.
+    #[must_use]
+    pub fn filling_workgroup_memory(&self) -> Self {
+        Self::with(
+            self.schema().clone(),
+            self.specialization().clone(),
+            self.schema_file().clone(),
+            self.body().clone(),
+            self.selection().cloned(),
+            Mode {
+                fills_workgroup_memory: true,
+                ..self.0.mode
+            },
+        )
+    }
+
+    pub(crate) fn fills_workgroup_memory(&self) -> bool {
+        self.0.mode.fills_workgroup_memory
     }
 
     /// The value of each `specialize` parameter.

@@ -224,7 +224,10 @@ impl Worker {
                 layout: Some(&pipeline_layout),
                 module: &module,
                 entry_point: Some(&compiled.entry_point),
-                compilation_options: Default::default(),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: compiled.needs_zeroing,
+                    ..Default::default()
+                },
                 cache: None,
             });
             let params_uniform = (!schema.params.is_empty()).then(|| {

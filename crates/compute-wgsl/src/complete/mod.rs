@@ -20,7 +20,7 @@ use crate::{Diagnostics, Generated, Profile, Shader};
 const RENDER_EXTENSIONS: &[&str] = &["clip_distances", "dual_source_blending", "primitive_index"];
 
 /// The part of a complete shader that is compiled.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Selection {
     pub(crate) entry_point: String,
     /// The directives, the entry point, the bindings, and all that those use.
