@@ -81,6 +81,12 @@ pub enum AbiError {
         element: String,
         stride: u32,
     },
+    #[error("{what}, '{key}', {problem}")]
+    Unfit {
+        what: &'static str,
+        key: Arc<str>,
+        problem: String,
+    },
     #[error("there is no column {column}: the table has {count}, counted from 0")]
     NoColumn { column: usize, count: usize },
     #[error("column {column} holds {len} `{element}`, and was given {given_len} `{given}`")]

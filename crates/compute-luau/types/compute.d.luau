@@ -270,6 +270,23 @@ export type ComputeAbi = {
 	table: (columns: { Column }) -> ColumnTable,
 }
 
+--- A buffer of `u32`, `i32` or `f32`. An append output is taken up to its live count.
+export type Numbers = ComputeBuffer | RunOutput
+export type Op = "add" | "min" | "max"
+
+--- For `require("@builtin::modules.compute_algorithms") :: ComputeAlgorithms`. Each call queues its
+--- work and returns. A result is the caller's to destroy, and `out` reuses one.
+export type ComputeAlgorithms = {
+	--- Gives one element.
+	reduce: (input: Numbers, options: { op: Op?, out: Numbers? }?) -> ComputeBuffer,
+	--- Gives each element combined with all before it.
+	scan: (input: Numbers, options: { op: Op?, exclusive: boolean?, out: Numbers? }?) -> ComputeBuffer,
+	--- Keeps, in order, the elements `v` at indices `i` that meet a WGSL condition, or whose flags are not zero.
+	compact: (input: Numbers, options: { where: string?, flags: Numbers?, out: Numbers? }) -> RunOutput,
+	--- Sorts in place. Equal keys keep their order.
+	sort: (keys: Numbers, options: { values: Numbers?, descending: boolean? }?) -> (),
+}
+
 --- A resolved `.computeShader` folder.
 declare extern type ComputeShader with
 	guid: string
@@ -347,6 +364,8 @@ declare compute: {
 	--- Every target whose most recent dispatch failed.
 	failing: () -> { StatusRecord },
 
+	--- `cpu` is true for a software adapter, on which a script may want to do less.
+	adapter: () -> { name: string, backend: string, cpu: boolean },
 	--- Every resource held, as of the latest frame.
 	observe: () -> Inventory,
 	--- The rows of one shader.

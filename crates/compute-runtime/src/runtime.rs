@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use compute_abi::{AlgorithmPath, Algorithms};
 use compute_gpu::{Buffer, Client, ProgramState};
 use compute_observe::Resource;
 use compute_scene::Scene;
@@ -20,6 +21,7 @@ pub struct Runtime(Arc<Inner>);
 
 struct Inner {
     catalog: Arc<Catalog>,
+    algorithms: Algorithms,
     jobs: Jobs,
     passes: Passes,
     job_ids: JobIds,
@@ -31,6 +33,7 @@ impl Runtime {
     /// Lists the store's assets. None is read or compiled until it is used or edited.
     pub fn new(client: Client, store: Arc<dyn AssetStore>, limits: Limits) -> Self {
         Self(Arc::new(Inner {
+            algorithms: Algorithms::new(&client, AlgorithmPath::default()),
             catalog: Catalog::new(client, store, limits),
             jobs: Jobs::default(),
             passes: Passes::default(),
@@ -43,6 +46,11 @@ impl Runtime {
     /// The GPU's call side, which answers for the inventory, memory, failures and notices.
     pub fn client(&self) -> &Client {
         &self.0.catalog.client
+    }
+
+    /// Reduce, scan, compact and sort.
+    pub fn algorithms(&self) -> &Algorithms {
+        &self.0.algorithms
     }
 
     /// Its meshes, objects, camera and channels.
@@ -108,6 +116,7 @@ impl Runtime {
         self.jobs().queue(self.client());
         self.passes().queue(self.scene(), self.job_ids());
         self.scene().end_frame();
+        self.algorithms().end_frame();
         self.client().flush();
     }
 

@@ -10,6 +10,7 @@ use smol_str::SmolStr;
 
 use crate::{AbiError, RunArgs, Variant};
 use planner::Planner;
+pub(crate) use planner::check_alive;
 
 /// The outputs of a run, which later runs can take at once.
 #[derive(Clone, Debug, Default)]

@@ -171,7 +171,7 @@ impl SizeInputs for Planner<'_> {
     }
 }
 
-fn check_alive(buffer: &Buffer) -> Result<(), CallError> {
+pub(crate) fn check_alive(buffer: &Buffer) -> Result<(), CallError> {
     let counter = buffer.live_count();
     match [buffer]
         .into_iter()

@@ -1,5 +1,8 @@
 //! Runs of real shaders on a real adapter, against results worked out on the CPU.
 
+mod algorithm_calls;
+mod algorithm_oracle;
+mod algorithms;
 mod chains;
 mod failures;
 mod random;

@@ -1,6 +1,7 @@
 //! The measured cases, in groups that share a baseline.
 
 mod abi;
+mod algorithms;
 mod dispatch;
 mod reload;
 mod round_trip;
@@ -20,6 +21,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("reload", reload::measure),
     ("scaling", scaling::measure),
     ("kernel abi", abi::measure),
+    ("algorithms", algorithms::measure),
     ("scene rays", scene::rays::measure),
     ("scene objects", scene::objects::measure),
     ("scene vertices", scene::vertices::measure),

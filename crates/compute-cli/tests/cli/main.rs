@@ -13,6 +13,7 @@ mod wgsl;
 mod worlds_clouds;
 mod worlds_clouds_reference;
 mod worlds_filter;
+mod worlds_neighbours;
 mod worlds_particles;
 mod worlds_path_tracer;
 mod worlds_picture;

@@ -91,8 +91,16 @@ pub(super) fn whole(what: impl Display, value: &Value) -> Result<u64> {
         .ok_or_else(|| wrong(what, "a whole number from 0 to 2^53", value))
 }
 
+/// What `read` makes of a value that may be left out.
+pub(super) fn optional<T>(
+    value: &Value,
+    read: impl FnOnce(&Value) -> Result<T>,
+) -> Result<Option<T>> {
+    (!value.is_nil()).then(|| read(value)).transpose()
+}
+
 pub(super) fn optional_whole(what: impl Display, value: &Value) -> Result<Option<u64>> {
-    (!value.is_nil()).then(|| whole(what, value)).transpose()
+    optional(value, |value| whole(what, value))
 }
 
 pub(super) fn flag(what: impl Display, value: &Value) -> Result<bool> {

@@ -1,6 +1,7 @@
 //! What scripts see. Each function checks the shape of its arguments, converts them and forwards.
 
 mod abi;
+mod algorithms;
 mod args;
 mod assets;
 mod buffer;
@@ -64,8 +65,9 @@ impl Yielder for TaskWait {
 #[derive(Debug)]
 pub struct Surface {
     modules: Vec<(&'static str, Table)>,
-    /// Only required, and no global.
+    /// These are only required, and no globals.
     abi: Table,
+    algorithms: Table,
 }
 
 impl Surface {
@@ -87,6 +89,7 @@ impl Surface {
         };
         Ok(Self {
             modules: MODULES.into_iter().map(build).collect::<Result<_>>()?,
+            algorithms: algorithms::module(lua, runtime)?,
             abi: abi::module(lua, runtime, yielder.next_frame(lua)?)?,
         })
     }
@@ -108,7 +111,7 @@ impl Surface {
         let compute = self.modules().filter(|(name, _)| *name == "compute");
         compute
             .flat_map(|(_, module)| [("compute", module), ("compute_observe", module)])
-            .chain([(abi::NAME, &self.abi)])
+            .chain([(abi::NAME, &self.abi), (algorithms::NAME, &self.algorithms)])
     }
 
     /// A shader as scripts hold it, for a host with an `asset.resolve` of its own.

@@ -1,6 +1,6 @@
 //! The functions of `compute`, `substrate`, `renderer` and `profiler`.
 
-use compute_gpu::ProgramState;
+use compute_gpu::{ProgramState, wgpu};
 use compute_observe::AbsentReason;
 use mlua::{Result, Value};
 
@@ -25,6 +25,16 @@ pub(super) fn compute(module: &Module<'_>) -> Result<()> {
         to_luau(lua, &runtime.client().failing())
     })?;
 
+    module.add("adapter", |lua, runtime, ()| {
+        let (info, adapter) = (
+            runtime.client().device().adapter_info(),
+            lua.create_table()?,
+        );
+        adapter.set("name", info.name)?;
+        adapter.set("backend", info.backend.to_str())?;
+        adapter.set("cpu", info.device_type == wgpu::DeviceType::Cpu)?;
+        Ok(adapter)
+    })?;
     module.add("observe", |lua, runtime, ()| {
         to_luau(lua, &runtime.client().inventory())
     })?;

@@ -5,7 +5,7 @@ use compute_scene::glam::{Mat4, Vec3};
 use compute_scene::{Camera, Material, Object};
 use mlua::{MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
 
-use super::args::{self, refuse, within};
+use super::args::{self, optional, refuse, within};
 use super::assets::TextureAsset;
 use super::module::Module;
 use super::texture::ComputeTexture;
@@ -90,10 +90,6 @@ pub(super) fn add_view(module: &Module<'_>) -> Result<()> {
     module.add("raytraceCapability", |_, runtime, ()| {
         Ok(runtime.scene().ray_backend().as_str())
     })
-}
-
-fn optional<T>(value: &Value, read: impl FnOnce(&Value) -> Result<T>) -> Result<Option<T>> {
-    (!value.is_nil()).then(|| read(value)).transpose()
 }
 
 fn transform(value: &Value) -> Result<Mat4> {

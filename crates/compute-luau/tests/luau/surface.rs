@@ -137,6 +137,11 @@ fn refusals_of_variants_runs_and_tables_say_what_to_change() {
 }
 
 #[test]
+fn algorithms_chain_and_their_refusals_say_what_to_change() {
+    insta::assert_snapshot!(run("algorithms"));
+}
+
+#[test]
 fn no_argument_panics_a_function() {
     let calls: u32 = run("any_argument").trim().parse().unwrap();
     assert!(calls > 10_000, "{calls}");

@@ -6,6 +6,7 @@ local rigs = shader:createBuffer("rigs", { type = "Rig", len = 1, readback = tru
 local read = data:read()
 local pair = shader:createTextureHistory("pair", { width = 1, height = 1, format = "rgba8" })
 local abi: any = require("@builtin::modules.compute_abi")
+local algorithms: any = require("@builtin::modules.compute_algorithms")
 local program = asset.resolve("above", "computeShader"):program()
 local floats = shader:createBuffer("floats", { type = "f32", len = 1 })
 local variant, cols = program:variant(), abi.table({ floats })
@@ -58,6 +59,12 @@ for _, first in values do
 	try(variant.run, variant, { n = 1, inputs = { src = first } })
 	try(variant.run, variant, { n = 1, inputs = { src = floats }, outputs = { hits = first }, keep = { hits = true } })
 	try(abi.count, first)
+	for _, algorithm in algorithms do
+		try(algorithm, first)
+		try(algorithm, floats, first)
+		try(algorithm, floats, { out = first })
+	end
+	try(algorithms.compact, floats, { where = first })
 	try(abi.writeCount, floats, data, first)
 	try(abi.table, { first })
 	try(abi.table, { { "vec3", first } })

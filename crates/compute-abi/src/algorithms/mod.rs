@@ -1,0 +1,344 @@
+//! Reduce, scan, compact and sort, over buffers of `u32`, `i32` or `f32`.
+
+mod queue;
+mod shape;
+mod steps;
+mod text;
+
+use std::sync::Arc;
+
+use compute_gpu::{Buffer, BufferDesc, CallError, Client, CopyRange, ElementType};
+use compute_schema::Scalar;
+use compute_wgsl::Shape as TypeShape;
+use parking_lot::Mutex;
+
+use crate::AbiError;
+use queue::{Extent, Kept, OWNER, Queue};
+pub use shape::AlgorithmPath;
+use shape::Shape;
+use text::{Carry, Keys, Step, Terms};
+
+/// Their kernels count elements in 31 bits, with room for a last tile.
+const MAX_LEN: u64 = 1 << 30;
+
+/// How elements are combined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Op {
+    /// Integers wrap. Floats give the same bits on every run on one device.
+    #[default]
+    Add,
+    /// Passes over NaNs, and takes -0 for less than 0.
+    Min,
+    /// The same.
+    Max,
+}
+
+/// The options of [`Algorithms::scan`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Scan<'a> {
+    /// How to combine.
+    pub op: Op,
+    /// Whether an element's result leaves that element out, so that the first is `op`'s identity.
+    pub exclusive: bool,
+    /// A buffer to write instead of a new one. It may be the input.
+    pub out: Option<&'a Buffer>,
+}
+
+/// Which elements [`Algorithms::compact`] keeps.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Keep<'a> {
+    /// Those for which this WGSL expression of the element `v` and its index `i` is true.
+    Where(&'a str),
+    /// Those whose flag is not zero.
+    Flags(&'a Buffer),
+}
+
+/// The options of [`Algorithms::sort`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sort<'a> {
+    /// One for each key, to be moved with it.
+    pub values: Option<&'a Buffer>,
+    /// Whether the largest comes first.
+    pub descending: bool,
+}
+
+/// Each call queues its work in call order and returns. An input with a live count is taken up to
+/// that count, which stays on the GPU. Clones share their programs and their scratch memory.
+#[derive(Clone)]
+pub struct Algorithms {
+    client: Client,
+    shape: Shape,
+    kept: Arc<Mutex<Kept>>,
+}
+
+impl Algorithms {
+    /// Nothing is compiled or allocated until it is needed.
+    pub fn new(client: &Client, path: AlgorithmPath) -> Self {
+        Self {
+            client: client.clone(),
+            shape: Shape::new(client.device(), path),
+            kept: Arc::default(),
+        }
+    }
+
+    /// The path that it takes on this device.
+    pub fn path(&self) -> AlgorithmPath {
+        match self.shape {
+            Shape { widths: None, .. } => AlgorithmPath::Portable,
+            Shape {
+                is_adversarial: true,
+                ..
+            } => AlgorithmPath::Adversarial,
+            _ => AlgorithmPath::Tuned,
+        }
+    }
+
+    /// The numbers of elements that its workgroups take, for a test to try the sizes around them.
+    pub fn tile_lens(&self) -> Vec<u64> {
+        let Shape {
+            reduce,
+            scan,
+            compact,
+            sort: [keys, pairs],
+            ..
+        } = self.shape;
+        let mut lens = Vec::from([reduce, scan, compact, keys, pairs].map(|tile| tile.len()));
+        lens.extend([keys, pairs].map(|tile| tile.len() * shape::GROUP_TILES));
+        lens.sort_unstable();
+        lens.dedup();
+        lens
+    }
+
+    /// Combines all elements into one, which is `op`'s identity if there are none. It goes in a new
+    /// buffer, or in the first element of `out`.
+    pub fn reduce(&self, input: &Buffer, op: Op, out: Option<&Buffer>) -> Result<Buffer, AbiError> {
+        let terms = Terms::Values(self.scalar_of("the input", input)?, op);
+        self.with_result("reduce", (input, &[input]), out, [1; 2], |queue, out| {
+            queue.reduce(&terms, input, out)?;
+            out.set_live_count(None);
+            Ok(())
+        })
+    }
+
+    /// Gives each element combined with all before it.
+    pub fn scan(&self, input: &Buffer, options: Scan<'_>) -> Result<Buffer, AbiError> {
+        let terms = Terms::Values(self.scalar_of("the input", input)?, options.op);
+        self.with_result(
+            "scan",
+            (input, &[]),
+            options.out,
+            [input.len(); 2],
+            |queue, out| {
+                let (mut src, extent) = (input.clone(), Extent::of(input));
+                if out == input {
+                    // A late tile is read again by those after it.
+                    src = queue.scratch("copy", input.len())?;
+                    src.copy_words(0, input, 0, input.len())?;
+                }
+                queue.scan(&terms, options.exclusive, (&src, &extent), out, 0)?;
+                match &extent.live {
+                    _ if out == input => {}
+                    None => out.set_live_count(None),
+                    // A wanted count past the input's capacity must not make more of a larger output live.
+                    Some(_) if out.len() > input.len() => {
+                        input.write_live_count(&self.counter_of(out)?, 0)?
+                    }
+                    Some(count) => self
+                        .counter_of(out)?
+                        .copy_from(count, CopyRange::default())?,
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// Gives the elements that are kept, in their order, as an append output. An `out` that is too
+    /// short takes the first of them, and its count says how many were wanted.
+    pub fn compact(
+        &self,
+        input: &Buffer,
+        keep: Keep<'_>,
+        out: Option<&Buffer>,
+    ) -> Result<Buffer, AbiError> {
+        let scalar = self.scalar_of("the input", input)?;
+        let (terms, reads) = match keep {
+            Keep::Where(condition) => (Terms::Where(scalar, condition.into()), vec![input]),
+            Keep::Flags(flags) => (
+                Terms::Flags(self.scalar_beside("`flags`", flags, input)?),
+                vec![input, flags],
+            ),
+        };
+        self.with_result(
+            "compact",
+            (input, &reads),
+            out,
+            [0, input.len()],
+            |queue, out| {
+                // A wrong condition is refused before `out` is given a count.
+                let carry = if queue.shape.widths.is_some() {
+                    Carry::LookBack
+                } else {
+                    Carry::Given
+                };
+                queue.program(Step::Compact(terms.clone(), carry))?;
+                queue.compact(&terms, &reads, out, &self.counter_of(out)?)
+            },
+        )
+    }
+
+    /// Sorts in place. Equal keys keep their order, also when descending. -0 is less than 0, and
+    /// every NaN is greater than infinity.
+    pub fn sort(&self, keys: &Buffer, options: Sort<'_>) -> Result<(), AbiError> {
+        let kind = Keys {
+            scalar: self.scalar_of("the keys", keys)?,
+            descending: options.descending,
+            has_values: options.values.is_some(),
+        };
+        if let Some(values) = options.values {
+            self.scalar_beside("`values`", values, keys)?;
+            check_apart("`values`", values, &[keys])?;
+        }
+        if keys.is_empty() {
+            return Ok(());
+        }
+        self.queue("sort", |queue| queue.sort(kind, keys, options.values))
+    }
+
+    /// Frees the scratch memory that has gone unused for 120 frames. Call it once a frame.
+    pub fn end_frame(&self) {
+        self.kept.lock().trim(&self.client);
+    }
+
+    /// The lock keeps one call's steps together, since all calls share the scratch.
+    fn queue<T>(&self, algorithm: &'static str, work: impl FnOnce(&mut Queue<'_>) -> T) -> T {
+        work(&mut Queue {
+            client: &self.client,
+            shape: &self.shape,
+            algorithm,
+            kept: &mut self.kept.lock(),
+        })
+    }
+
+    /// Has `fill` write `out`, of at least `least` elements, or a new buffer of `len`.
+    fn with_result(
+        &self,
+        algorithm: &'static str,
+        (input, apart_from): (&Buffer, &[&Buffer]),
+        out: Option<&Buffer>,
+        [least, len]: [u64; 2],
+        fill: impl FnOnce(&mut Queue<'_>, &Buffer) -> Result<(), AbiError>,
+    ) -> Result<Buffer, AbiError> {
+        let Some(out) = out else {
+            let desc = BufferDesc::new(input.element().clone(), len)
+                .readback()
+                .recycled();
+            let made = self.client.create_owned_buffer(OWNER, algorithm, desc)?;
+            self.queue(algorithm, |queue| fill(queue, &made))
+                .inspect_err(|_| made.destroy())?;
+            return Ok(made);
+        };
+        if self.scalar_of("`out`", out)? != self.scalar_of("the input", input)? {
+            return Err(unfit(
+                "`out`",
+                out,
+                format!(
+                    "holds `{}`, and the input `{}`",
+                    out.element().name(),
+                    input.element().name()
+                ),
+            ));
+        }
+        if out.len() < least {
+            return Err(unfit(
+                "`out`",
+                out,
+                format!("has {} elements, and the result {}", out.len(), least),
+            ));
+        }
+        check_apart("`out`", out, apart_from)?;
+        self.queue(algorithm, |queue| fill(queue, out))
+            .map(|()| out.clone())
+    }
+
+    fn scalar_of(&self, what: &'static str, buffer: &Buffer) -> Result<Scalar, AbiError> {
+        crate::run::check_alive(buffer)?;
+        let most = (self.client.device_limits().max_storage_buffer_binding_size / 4).min(MAX_LEN);
+        match buffer.element().layout().shape {
+            TypeShape::Scalar(scalar @ (Scalar::U32 | Scalar::I32 | Scalar::F32))
+                if buffer.len() <= most =>
+            {
+                Ok(scalar)
+            }
+            TypeShape::Scalar(Scalar::U32 | Scalar::I32 | Scalar::F32) => Err(unfit(
+                what,
+                buffer,
+                format!(
+                    "has {} elements, and this device takes {most} (max_storage_buffer_binding_size)",
+                    buffer.len()
+                ),
+            )),
+            _ => Err(unfit(
+                what,
+                buffer,
+                format!(
+                    "holds `{}`; make it of u32, i32 or f32",
+                    buffer.element().name()
+                ),
+            )),
+        }
+    }
+
+    /// The same, for a buffer that has an element for each of `input`'s.
+    fn scalar_beside(
+        &self,
+        what: &'static str,
+        buffer: &Buffer,
+        input: &Buffer,
+    ) -> Result<Scalar, AbiError> {
+        let scalar = self.scalar_of(what, buffer)?;
+        if buffer.len() != input.len() {
+            return Err(unfit(
+                what,
+                buffer,
+                format!(
+                    "has {} elements, and '{}' has {}",
+                    buffer.len(),
+                    input.key(),
+                    input.len()
+                ),
+            ));
+        }
+        Ok(scalar)
+    }
+
+    fn counter_of(&self, out: &Buffer) -> Result<Buffer, CallError> {
+        if let Some(counter) = out.live_count() {
+            return Ok(counter);
+        }
+        let desc = BufferDesc::new(ElementType::u32(), 1).readback().recycled();
+        let counter = self.client.create_owned_buffer(OWNER, "count", desc)?;
+        out.set_live_count(Some(&counter));
+        Ok(counter)
+    }
+}
+
+fn check_apart(what: &'static str, written: &Buffer, read: &[&Buffer]) -> Result<(), AbiError> {
+    if read.contains(&written) {
+        return Err(unfit(
+            what,
+            written,
+            "is also what it is made from; use a second buffer".into(),
+        ));
+    }
+    Ok(())
+}
+
+fn unfit(what: &'static str, buffer: &Buffer, problem: String) -> AbiError {
+    AbiError::Unfit {
+        what,
+        key: buffer.key().clone(),
+        problem,
+    }
+}

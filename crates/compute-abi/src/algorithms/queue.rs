@@ -1,0 +1,187 @@
+//! The programs and the scratch memory of the algorithms, and one call's use of them.
+
+use std::collections::HashMap;
+
+use compute_gpu::{Buffer, BufferDesc, Client, Dispatch, ElementType, Program, Workgroups};
+
+use super::shape::Shape;
+use super::text::Step;
+use crate::AbiError;
+
+/// The owner in the keys of results and scratch.
+pub(super) const OWNER: &str = "@algorithms";
+
+/// Scratch that has gone unused for this many frames is freed.
+const IDLE_FRAMES: u64 = 120;
+
+/// The programs kept for conditions. A script may write a new one on every frame.
+const MAX_CONDITIONS: usize = 128;
+
+#[derive(Default)]
+pub(super) struct Kept {
+    /// By algorithm and step, each with the number of the call that last used it.
+    programs: HashMap<(&'static str, Step), (Program, u64)>,
+    /// By name, each with the frame that last used it.
+    scratch: HashMap<String, (Buffer, u64)>,
+    /// The live count of whatever has none, which also stands in for an empty input.
+    all_live: Option<Buffer>,
+    calls: u64,
+}
+
+/// One call of an algorithm.
+pub(super) struct Queue<'a> {
+    pub(super) client: &'a Client,
+    pub(super) shape: &'a Shape,
+    pub(super) algorithm: &'static str,
+    pub(super) kept: &'a mut Kept,
+}
+
+/// The elements that a step works on: no more than `len`, and no more than the count on the GPU.
+#[derive(Clone)]
+pub(super) struct Extent {
+    pub(super) len: u64,
+    pub(super) live: Option<Buffer>,
+}
+
+impl Extent {
+    pub(super) fn of(buffer: &Buffer) -> Self {
+        Self {
+            len: buffer.len(),
+            live: buffer.live_count(),
+        }
+    }
+
+    pub(super) fn whole(len: u64) -> Self {
+        Self { len, live: None }
+    }
+}
+
+/// The arguments of one step, in the order of its bindings.
+pub(super) struct Launch<'a> {
+    pub(super) extent: &'a Extent,
+    pub(super) groups: u64,
+    pub(super) reads: &'a [&'a Buffer],
+    pub(super) writes: &'a [&'a Buffer],
+    pub(super) params: &'a [(&'a str, u64)],
+}
+
+impl Kept {
+    pub(super) fn trim(&mut self, client: &Client) {
+        if !self.scratch.is_empty() {
+            let frame = client.frame();
+            let idle = self
+                .scratch
+                .extract_if(|_, (_, used)| *used + IDLE_FRAMES < frame);
+            idle.for_each(|(_, (buffer, _))| buffer.destroy());
+        }
+    }
+
+    fn forget_oldest_condition(&mut self) {
+        let conditions = || {
+            self.programs
+                .iter()
+                .filter(|((_, step), _)| step.condition().is_some())
+        };
+        let oldest = conditions()
+            .min_by_key(|(_, (_, used))| *used)
+            .map(|(key, _)| key.clone());
+        if let Some(key) = oldest.filter(|_| conditions().count() >= MAX_CONDITIONS) {
+            self.programs
+                .remove(&key)
+                .inspect(|(program, _)| program.release());
+        }
+    }
+}
+
+impl Queue<'_> {
+    /// At least `len` words, holding whatever the last call left there.
+    pub(super) fn scratch(&mut self, name: &str, len: u64) -> Result<Buffer, AbiError> {
+        let buffer = match self.kept.scratch.remove(name) {
+            Some((roomy, _)) if roomy.is_alive() && roomy.len() >= len => roomy,
+            old => {
+                old.inspect(|(old, _)| old.destroy());
+                let desc = BufferDesc::new(ElementType::u32(), len.max(1));
+                self.client
+                    .create_owned_buffer(OWNER, &format!("scratch {name}"), desc)?
+            }
+        };
+        self.kept
+            .scratch
+            .insert(name.into(), (buffer.clone(), self.client.frame()));
+        Ok(buffer)
+    }
+
+    /// Queues a step as a run, so that the failure of whatever made its inputs passes to its outputs.
+    pub(super) fn launch(&mut self, step: Step, launch: &Launch<'_>) -> Result<(), AbiError> {
+        let all_live = self.all_live()?;
+        let mut call = Dispatch::new(0);
+        for buffer in [launch.extent.live.as_ref().unwrap_or(&all_live)]
+            .iter()
+            .chain(launch.reads)
+        {
+            // A GPU cannot bind zero bytes.
+            call.push_bind(if buffer.is_empty() {
+                &all_live
+            } else {
+                *buffer
+            });
+        }
+        for &buffer in launch.writes {
+            call.push_bind(&if buffer.is_empty() {
+                self.scratch("nothing", 1)?
+            } else {
+                buffer.clone()
+            });
+        }
+        for &(name, value) in [("len", launch.extent.len)].iter().chain(launch.params) {
+            call.push_param(name, value as i32);
+        }
+        call.set_workgroups(Workgroups::Run {
+            n: launch.groups as u32 * step.tile(self.shape).workgroup,
+            outputs: ((1 << launch.writes.len()) - 1) << (1 + launch.reads.len()),
+            continued: 0,
+        });
+        Ok(self.program(step)?.dispatch(&call)?)
+    }
+
+    /// The first call for a step starts its compile.
+    pub(super) fn program(&mut self, step: Step) -> Result<&Program, AbiError> {
+        let key = (self.algorithm, step);
+        if !self.kept.programs.contains_key(&key) {
+            let shader = key.1.shader(self.shape)?;
+            if key.1.condition().is_some() {
+                key.1
+                    .check_condition(&compute_gpu::profile_of(self.client.device()))?;
+                self.kept.forget_oldest_condition();
+            }
+            let family = self
+                .client
+                .create_program(&format!("@builtin::algorithms.{}", self.algorithm), OWNER);
+            let program = family.create_variant(key.1.name());
+            program.compile(shader);
+            self.kept.programs.insert(key.clone(), (program, 0));
+        }
+        self.kept.calls += 1;
+        let (program, used) = self
+            .kept
+            .programs
+            .get_mut(&key)
+            .expect("it was just put there");
+        *used = self.kept.calls;
+        Ok(program)
+    }
+
+    fn all_live(&mut self) -> Result<Buffer, AbiError> {
+        if let Some(known) = self.kept.all_live.as_ref().filter(|known| known.is_alive()) {
+            return Ok(known.clone());
+        }
+        let made = self.client.create_owned_buffer(
+            OWNER,
+            "__live",
+            BufferDesc::new(ElementType::u32(), 1),
+        )?;
+        made.write_u32(&[u32::MAX], 0)
+            .inspect_err(|_| made.destroy())?;
+        Ok(self.kept.all_live.insert(made).clone())
+    }
+}

@@ -1,0 +1,110 @@
+//! How the kernels are cut for a device.
+
+use compute_gpu::wgpu;
+
+/// Which kernels the [`Algorithms`](super::Algorithms) use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AlgorithmPath {
+    /// Those with subgroups, if the device has them.
+    #[default]
+    Tuned,
+    /// Those within WebGPU's guarantees.
+    Portable,
+    /// The tuned ones with their workgroups started last to first, and none waiting for another:
+    /// the worst order that a device may choose. It is slow, and is there for tests.
+    Adversarial,
+}
+
+/// The invocations of a workgroup, and the elements of each.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tile {
+    pub(super) workgroup: u32,
+    pub(super) items: u32,
+}
+
+impl Tile {
+    pub(super) fn len(self) -> u64 {
+        (self.workgroup * self.items).into()
+    }
+
+    /// How many cover `len` elements. An empty input has one too.
+    pub(super) fn count(self, len: u64) -> u64 {
+        len.div_ceil(self.len()).max(1)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shape {
+    /// The least and the most lanes of a subgroup, if they are used.
+    pub(super) widths: Option<[u32; 2]>,
+    pub(super) is_adversarial: bool,
+    pub(super) reduce: Tile,
+    pub(super) scan: Tile,
+    pub(super) compact: Tile,
+    /// Of keys alone, and of keys with values.
+    pub(super) sort: [Tile; 2],
+    /// The lanes that rank a sort's keys together by ballot, if they do.
+    pub(super) ballot_lanes: Option<u32>,
+}
+
+/// The tiles whose digits one workgroup counts. Their keys must be fewer than 2^16.
+pub(super) const GROUP_TILES: u64 = 8;
+
+const fn tile(workgroup: u32, items: u32) -> Tile {
+    Tile { workgroup, items }
+}
+
+impl Shape {
+    /// Within 256 invocations and 16 KiB.
+    const PORTABLE: Self = Self {
+        widths: None,
+        is_adversarial: false,
+        reduce: tile(256, 16),
+        scan: tile(256, 13),
+        compact: tile(256, 13),
+        sort: [tile(256, 15); 2],
+        ballot_lanes: None,
+    };
+
+    pub(super) fn new(device: &wgpu::Device, path: AlgorithmPath) -> Self {
+        let (info, limits) = (device.adapter_info(), device.limits());
+        let needed = wgpu::Features::SUBGROUP | wgpu::Features::SUBGROUP_BARRIER;
+        let widths = [info.subgroup_min_size, info.subgroup_max_size];
+        let is_fit = device.features().contains(needed)
+            && widths
+                .iter()
+                .all(|width| width.is_power_of_two() && (4..=128).contains(width))
+            && limits.max_compute_workgroup_storage_size >= 32 << 10;
+        if path == AlgorithmPath::Portable || !is_fit {
+            return Self::PORTABLE;
+        }
+        // Each team has a KiB of counts, which leaves room for 32 of them.
+        let lanes = widths[0].min(32);
+        let most_invocations = (32 * lanes)
+            .min(limits.max_compute_invocations_per_workgroup)
+            .min(limits.max_compute_workgroup_size_x);
+        Self {
+            widths: Some(widths),
+            is_adversarial: path == AlgorithmPath::Adversarial,
+            scan: tile(128, 23),
+            compact: tile(128, 23),
+            sort: match most_invocations {
+                512.. => [tile(256, 16), tile(512, 15)],
+                _ => [tile(256, 16), tile(256, 24)],
+            },
+            ballot_lanes: (most_invocations >= 256).then_some(lanes),
+            ..Self::PORTABLE
+        }
+    }
+
+    /// Without ballots, each lane has a bit in half of a word.
+    pub(super) fn team_lanes(&self) -> u32 {
+        self.ballot_lanes.unwrap_or(16)
+    }
+
+    /// How often a tile finds an earlier one late before it does that tile's work itself.
+    pub(super) fn patience(&self) -> u32 {
+        if self.is_adversarial { 1 } else { 64 }
+    }
+}

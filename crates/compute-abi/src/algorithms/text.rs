@@ -1,0 +1,323 @@
+//! Puts the shader of one step together from its parts.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use compute_schema::Scalar;
+use compute_wgsl::{Profile, Shader};
+
+use super::Op;
+use super::shape::{GROUP_TILES, Shape, Tile};
+use crate::AbiError;
+
+/// One dispatch of an algorithm. Equal ones share a program.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Step {
+    Clear,
+    /// Folds stretches of the input, in tiles of the size that `Tiling` has.
+    Reduce(Terms, Tiling),
+    Scan(Terms, Carry),
+    Compact(Terms, Carry),
+    CountDigits(Keys),
+    Scatter(Keys),
+}
+
+/// What is summed for each element.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Terms {
+    Values(Scalar, Op),
+    /// One for each flag of this type that is not zero.
+    Flags(Scalar),
+    /// One for each element that meets a condition.
+    Where(Scalar, Arc<str>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Tiling {
+    Reduce,
+    Scan,
+    Compact,
+}
+
+/// How a tile learns the sum of those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Carry {
+    Given,
+    LookBack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Keys {
+    pub(super) scalar: Scalar,
+    pub(super) descending: bool,
+    pub(super) has_values: bool,
+}
+
+const WHERE: &str = "specialize: [{ name: WHERE, kind: source, default: 'true' }]";
+
+macro_rules! part {
+    ($name:literal) => {
+        include_str!(concat!("wgsl/", $name, ".wgsl"))
+    };
+}
+
+/// A shader's text, and its bindings: those that it reads, and then those that it writes.
+#[derive(Default)]
+struct Parts {
+    code: Vec<&'static str>,
+    reads: Vec<&'static str>,
+    writes: Vec<&'static str>,
+    params: Vec<&'static str>,
+}
+
+impl Step {
+    pub(super) fn tile(&self, shape: &Shape) -> Tile {
+        match self {
+            Self::Clear => Tile {
+                workgroup: 256,
+                items: 1,
+            },
+            Self::Reduce(_, Tiling::Reduce) => shape.reduce,
+            Self::Reduce(_, Tiling::Scan) | Self::Scan(..) => shape.scan,
+            Self::Reduce(_, Tiling::Compact) | Self::Compact(..) => shape.compact,
+            Self::Scatter(keys) => shape.sort[usize::from(keys.has_values)],
+            Self::CountDigits(keys) => Tile {
+                workgroup: 256,
+                items: Self::Scatter(*keys).tile(shape).len() as u32 / 256,
+            },
+        }
+    }
+
+    pub(super) fn condition(&self) -> Option<&str> {
+        match self.terms()? {
+            Terms::Where(_, condition) => Some(condition),
+            _ => None,
+        }
+    }
+
+    /// Its target in status records.
+    pub(super) fn name(&self) -> &'static str {
+        match self {
+            Self::Clear => "clear",
+            Self::Reduce(..) => "reduce",
+            Self::Scan(..) => "scan",
+            Self::Compact(..) => "compact",
+            Self::CountDigits(_) => "count digits",
+            Self::Scatter(_) => "scatter",
+        }
+    }
+
+    pub(super) fn shader(&self, shape: &Shape) -> Result<Shader, AbiError> {
+        let Parts {
+            code,
+            reads,
+            writes,
+            params,
+        } = self.parts(shape);
+        let read = reads
+            .iter()
+            .map(|name| format!("{{ name: {name}, element: u32, access: read }}"));
+        let element = |name: &str| {
+            if name == "posts" {
+                "atomic<u32>"
+            } else {
+                "u32"
+            }
+        };
+        let written = writes
+            .iter()
+            .map(|name| format!("{{ name: {name}, element: {} }}", element(name)));
+        let params = params
+            .iter()
+            .map(|name| format!("{{ name: {name}, type: int }}"));
+        let bindings = format!(
+            "bindings: [{}]\nparams: [{}]\n{WHERE}",
+            Vec::from_iter(read.chain(written)).join(", "),
+            Vec::from_iter(params).join(", "),
+        );
+        let tile = self.tile(shape);
+        let teams = tile.workgroup / shape.team_lanes();
+        let code = code.join("\n");
+        let code = unrolled(
+            &unrolled(&unrolled(&code, "ITEMS", tile.items), "TEAMS", teams),
+            "8u",
+            8,
+        );
+        Ok(with_condition(
+            &bindings,
+            &(self.constants(shape) + &code),
+            self.condition(),
+        )?
+        .filling_workgroup_memory())
+    }
+
+    /// Compiles its condition alone, which is quick and leaves it nothing else to name.
+    pub(super) fn check_condition(&self, profile: &Profile) -> Result<(), AbiError> {
+        let Some(Terms::Where(scalar, text)) = self.terms() else {
+            return Ok(());
+        };
+        let body = format!(
+            "alias Element = {};\n{}{}",
+            scalar.wgsl(),
+            part!("condition"),
+            part!("condition_alone")
+        );
+        with_condition(&format!("bindings: []\n{WHERE}"), &body, Some(text))?.compile(profile)?;
+        Ok(())
+    }
+
+    fn terms(&self) -> Option<&Terms> {
+        match self {
+            Self::Reduce(terms, _) | Self::Scan(terms, _) | Self::Compact(terms, _) => Some(terms),
+            _ => None,
+        }
+    }
+
+    fn parts(&self, shape: &Shape) -> Parts {
+        let scan = if shape.widths.is_some() {
+            part!("scan_subgroups")
+        } else {
+            part!("scan_portable")
+        };
+        let mut parts = Parts {
+            code: vec![part!("common"), scan],
+            reads: vec!["live"],
+            params: vec!["len"],
+            ..Parts::default()
+        };
+        let mut add = |code: &[_], reads: &[_], writes: &[_], params: &[_]| {
+            parts.code.extend(code);
+            parts.reads.extend(reads);
+            parts.writes.extend(writes);
+            parts.params.extend(params);
+        };
+        match self.terms() {
+            Some(Terms::Values(..)) => {
+                add(&[part!("fold"), part!("terms_values")], &["src"], &[], &[])
+            }
+            Some(Terms::Where(..)) => add(
+                &[part!("fold"), part!("terms_where"), part!("condition")],
+                &["src"],
+                &[],
+                &[],
+            ),
+            Some(Terms::Flags(_)) => add(
+                &[part!("fold"), part!("terms_flags")],
+                &["src", "flags"],
+                &[],
+                &[],
+            ),
+            None => {}
+        }
+        match self {
+            Self::Clear => add(&[part!("clear")], &[], &["dst"], &[]),
+            Self::Reduce(..) => add(&[part!("reduce")], &[], &["dst"], &["groups", "tiles"]),
+            Self::Scan(..) => add(&[part!("scan")], &[], &["dst"], &["is_exclusive"]),
+            Self::Compact(..) => add(&[part!("compact")], &[], &["dst", "counter"], &["capacity"]),
+            Self::CountDigits(_) => {
+                add(
+                    &[part!("sort_digit"), part!("sort_count")],
+                    &["src"],
+                    &["tile_counts", "group_counts"],
+                    &["groups", "shift"],
+                );
+            }
+            Self::Scatter(keys) => {
+                let rank = if shape.ballot_lanes.is_some() {
+                    part!("rank_ballots")
+                } else {
+                    part!("rank_portable")
+                };
+                let code = [part!("sort_digit"), part!("sort_scatter"), rank];
+                add(
+                    &code,
+                    &["src", "tile_counts", "group_starts"],
+                    &["dst"],
+                    &["groups", "shift"],
+                );
+                match keys.has_values {
+                    true => add(
+                        &[part!("sort_values")],
+                        &["values"],
+                        &["sorted_values"],
+                        &[],
+                    ),
+                    false => add(&[part!("sort_no_values")], &[], &[], &[]),
+                }
+            }
+        }
+        if let Self::Scan(_, carry) | Self::Compact(_, carry) = self {
+            match carry {
+                Carry::Given => add(&[part!("carry_given")], &["carries"], &[], &[]),
+                Carry::LookBack => add(&[part!("carry_look_back")], &[], &["posts"], &[]),
+            }
+        }
+        parts
+    }
+
+    fn constants(&self, shape: &Shape) -> String {
+        let (scalar, op, is_reversed) = match (self, self.terms()) {
+            (Self::CountDigits(keys) | Self::Scatter(keys), _) => {
+                (keys.scalar, None, keys.descending)
+            }
+            (_, Some(&Terms::Values(scalar, op))) => (scalar, Some(op), op == Op::Min),
+            (_, Some(&(Terms::Flags(scalar) | Terms::Where(scalar, _)))) => (scalar, None, false),
+            (_, None) => (Scalar::U32, None, false),
+        };
+        let (tile, [least, most]) = (self.tile(shape), shape.widths.unwrap_or_default());
+        let mut text = format!("alias Element = {};\n", scalar.wgsl());
+        for (name, flag) in [
+            ("IS_FLOAT", scalar == Scalar::F32),
+            ("IS_SIGNED", scalar == Scalar::I32),
+            ("IS_EXTREME", matches!(op, Some(Op::Min | Op::Max))),
+            ("IS_REVERSED", is_reversed),
+            ("ADDS_FLOATS", (scalar, op) == (Scalar::F32, Some(Op::Add))),
+            ("RUNS_BACKWARDS", shape.is_adversarial),
+        ] {
+            let _ = writeln!(text, "const {name} = {flag};");
+        }
+        for (name, number) in [
+            ("WORKGROUP", tile.workgroup),
+            ("ITEMS", tile.items),
+            ("LANES", shape.team_lanes()),
+            ("LEAST_WIDTH", least),
+            ("MOST_WIDTH", most),
+            ("GROUP_TILES", GROUP_TILES as u32),
+            ("PATIENCE", shape.patience()),
+        ] {
+            let _ = writeln!(text, "const {name} = {number}u;");
+        }
+        text
+    }
+}
+
+fn with_condition(bindings: &str, body: &str, condition: Option<&str>) -> Result<Shader, AbiError> {
+    let shader = Shader::from_text(bindings, body)?;
+    let choices = shader
+        .schema()
+        .specialization(condition.map(|text| ("WHERE", text)))?;
+    Ok(shader.specialize(&choices))
+}
+
+/// Writes out each loop of `k` up to `bound`. A driver may leave one rolled, and the arrays that it
+/// indexes would then be in memory instead of in registers.
+fn unrolled(mut code: &str, bound: &str, count: u32) -> String {
+    let (head, mut text) = (
+        format!("for (var k = 0u; k < {bound}; k++) {{"),
+        String::new(),
+    );
+    while let Some((before, rest)) = code.split_once(&head) {
+        let mut depth = 1;
+        let closes = |c| {
+            depth += i32::from(c == '{') - i32::from(c == '}');
+            depth == 0
+        };
+        let (body, after) = rest.split_at(rest.find(closes).map_or(rest.len(), |end| end + 1));
+        text.push_str(before);
+        for k in 0..count {
+            let _ = write!(text, "{{ const k = {k}u;{body}");
+        }
+        code = after;
+    }
+    text + code
+}

@@ -1,0 +1,63 @@
+// Every element travels as its bits. The constants that are not declared here are written ahead of this text.
+
+const TILE = WORKGROUP * ITEMS;
+
+const INFINITY_RANK = 0xff000001u;
+
+// An integer that sorts as the element does. Every NaN comes after infinity, whatever its sign.
+fn rank_of(bits: u32) -> u32 {
+    if IS_FLOAT {
+        return (bits ^ (u32(i32(bits) >> 31u) | 0x80000000u)) - 0x007fffffu;
+    }
+    return bits ^ select(0u, 0x80000000u, IS_SIGNED);
+}
+
+fn of_rank(rank: u32) -> u32 {
+    if IS_FLOAT {
+        let ordered = rank + 0x007fffffu;
+        return ordered ^ (u32(i32(~ordered) >> 31u) | 0x80000000u);
+    }
+    return rank_of(rank);
+}
+
+// Terms are chosen so that zero is the identity of every operation, and `min` is `max` too.
+fn term_of(bits: u32) -> u32 {
+    if !IS_EXTREME {
+        return bits;
+    }
+    let last = select(0xffffffffu, INFINITY_RANK, IS_FLOAT);
+    let rank = rank_of(bits);
+    return select(0u, select(rank, last - rank, IS_REVERSED), rank <= last);
+}
+
+fn of_term(term: u32) -> u32 {
+    if !IS_EXTREME {
+        return term;
+    }
+    return of_rank(select(term, select(0xffffffffu, INFINITY_RANK, IS_FLOAT) - term, IS_REVERSED));
+}
+
+fn combine(a: u32, b: u32) -> u32 {
+    if IS_EXTREME {
+        return max(a, b);
+    }
+    if ADDS_FLOATS {
+        return bitcast<u32>(bitcast<f32>(a) + bitcast<f32>(b));
+    }
+    return a + b;
+}
+
+fn element_count() -> u32 {
+    return min(live[0], u32(params.len));
+}
+
+fn group_of(place: Place) -> u32 {
+    let group = place.group.x + place.group.y * place.groups.x;
+    return select(group, place.groups.x * place.groups.y - 1u - group, RUNS_BACKWARDS);
+}
+
+// What comes before an invocation in its workgroup, and the whole of it.
+struct Scanned {
+    before: u32,
+    total: u32,
+}

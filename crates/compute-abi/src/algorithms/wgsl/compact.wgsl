@@ -1,0 +1,61 @@
+// Memory is read and written in rows, and each invocation sifts a run. An odd `ITEMS` keeps the runs
+// in different banks.
+var<workgroup> staged: array<u32, TILE>;
+
+@compute @workgroup_size(WORKGROUP)
+fn main(place: Place) {
+    let tile = group_of(place);
+    let thread = thread_of(place);
+    let len = element_count();
+    let start = tile * TILE;
+    // The first tile stores the count of an empty input.
+    if start >= len && tile > 0u {
+        return;
+    }
+    var values: array<u32, ITEMS>;
+    for (var k = 0u; k < ITEMS; k++) {
+        values[k] = src[start + k * WORKGROUP + thread];
+    }
+    var kept = 0u;
+    if HAS_FLAGS {
+        for (var k = 0u; k < ITEMS; k++) {
+            staged[k * WORKGROUP + thread] = term_at(start + k * WORKGROUP + thread);
+        }
+        workgroupBarrier();
+        for (var k = 0u; k < ITEMS; k++) {
+            kept |= staged[thread * ITEMS + k] << k;
+        }
+        workgroupBarrier();
+    }
+    for (var k = 0u; k < ITEMS; k++) {
+        staged[k * WORKGROUP + thread] = values[k];
+    }
+    workgroupBarrier();
+    let run = start + thread * ITEMS;
+    for (var k = 0u; k < ITEMS; k++) {
+        values[k] = staged[thread * ITEMS + k];
+        kept |= u32(keeps_bits(values[k], run + k)) << k;
+    }
+    kept &= (1u << min(len - min(run, len), ITEMS)) - 1u;
+
+    let scanned = scan_group(place, countOneBits(kept));
+    var to = scanned.before;
+    for (var k = 0u; k < ITEMS; k++) {
+        if (kept & (1u << k)) != 0u {
+            staged[to] = values[k];
+            to++;
+        }
+    }
+    let carry = carry_into(place, tile, scanned.total);
+    workgroupBarrier();
+    let capacity = u32(params.capacity);
+    let stored = min(scanned.total, capacity - min(carry, capacity));
+    for (var k = 0u; k < ITEMS; k++) {
+        if k * WORKGROUP + thread < stored {
+            dst[carry + k * WORKGROUP + thread] = staged[k * WORKGROUP + thread];
+        }
+    }
+    if thread == 0u && start + TILE >= len {
+        counter[0] = carry + scanned.total;
+    }
+}

@@ -1,0 +1,34 @@
+// Counts the digits of a few tiles in a row. For each tile and digit it stores how many came in the
+// workgroup's earlier tiles and, above that, how many of the tile's keys have a smaller digit.
+// There is one invocation for each digit.
+var<workgroup> counts: array<atomic<u32>, 256>;
+
+@compute @workgroup_size(WORKGROUP)
+fn main(place: Place) {
+    let group = group_of(place);
+    if group >= u32(params.groups) {
+        return;
+    }
+    let thread = thread_of(place);
+    let len = element_count();
+    var earlier = 0u;
+    atomicStore(&counts[thread], 0u);
+    for (var tile = group * GROUP_TILES; tile < (group + 1u) * GROUP_TILES && tile * TILE < len; tile++) {
+        let first = tile * TILE + thread;
+        var keys: array<u32, ITEMS>;
+        for (var k = 0u; k < ITEMS; k++) {
+            keys[k] = src[first + k * WORKGROUP];
+        }
+        workgroupBarrier();
+        for (var k = 0u; k < ITEMS; k++) {
+            if first + k * WORKGROUP < len {
+                atomicAdd(&counts[digit_of(keys[k])], 1u);
+            }
+        }
+        workgroupBarrier();
+        let count = atomicExchange(&counts[thread], 0u);
+        tile_counts[tile * 256u + thread] = earlier | (scan_group(place, count).before << 16u);
+        earlier += count;
+    }
+    group_counts[thread * u32(params.groups) + group] = earlier;
+}

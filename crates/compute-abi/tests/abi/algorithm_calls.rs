@@ -1,0 +1,128 @@
+//! How the algorithms fit among other calls: live counts, reused results, failures and scratch.
+
+use compute_abi::{AlgorithmPath, Algorithms, Keep, Op, RunArgs, Scan, Sort};
+
+use crate::algorithm_oracle::{Bench, RANDOM, Type};
+use crate::rig::{Rig, out};
+
+#[test]
+fn only_the_live_elements_count_and_the_rest_are_left_alone() {
+    for mut bench in [AlgorithmPath::Tuned, AlgorithmPath::Portable].map(Bench::new) {
+        for wanted in [0, 1, 5000, 40_000, 90_000] {
+            let (bits, algorithms) = (bench.bits(40_000, RANDOM), bench.algorithms.clone());
+            let live = &bits[..wanted.min(40_000)];
+            let (input, roomy) = (
+                bench.buffer(Type::U32, &bits),
+                bench.buffer(Type::U32, &[0; 50_000]),
+            );
+            input.set_live_count(Some(&bench.buffer(Type::U32, &[wanted as u32])));
+
+            let greatest = Vec::from_iter(live.iter().scan(0, |most, &next| {
+                Some(*most = next.max(*most)).map(|()| *most)
+            }));
+            assert_eq!(
+                bench.read(&algorithms.reduce(&input, Op::Max, None).unwrap()),
+                [greatest.last().copied().unwrap_or(0)]
+            );
+            for out in [None, Some(&roomy)] {
+                assert!(
+                    bench.read(
+                        &algorithms
+                            .scan(
+                                &input,
+                                Scan {
+                                    op: Op::Max,
+                                    exclusive: false,
+                                    out
+                                }
+                            )
+                            .unwrap()
+                    ) == greatest
+                );
+            }
+            assert!(
+                bench.read(
+                    &algorithms
+                        .compact(&input, Keep::Where("true"), Some(&roomy))
+                        .unwrap()
+                ) == live
+            );
+
+            algorithms.sort(&input, Sort::default()).unwrap();
+            input.set_live_count(None);
+            let mut expected = bits.clone();
+            expected[..live.len()].sort_unstable();
+            assert!(bench.read(&input) == expected);
+        }
+    }
+}
+
+#[test]
+fn a_scan_can_replace_its_input_and_a_short_output_takes_what_fits() {
+    let mut rig = Rig::new();
+    let algorithms = Algorithms::new(rig.gpu.client(), AlgorithmPath::Tuned);
+    let (data, short) = (rig.words("data", &[1; 9000]), rig.words("short", &[0; 3]));
+    algorithms
+        .scan(
+            &data,
+            Scan {
+                out: Some(&data),
+                ..Scan::default()
+            },
+        )
+        .unwrap();
+    algorithms
+        .compact(&data, Keep::Where("v % 2000u == 0u"), Some(&short))
+        .unwrap();
+    assert!(rig.read(&data).into_iter().eq(1..=9000));
+    assert_eq!(
+        (rig.read(&short), rig.count(&short)),
+        (vec![2000, 4000, 6000], (3, 4))
+    );
+}
+
+#[test]
+fn the_failure_of_an_input_reaches_the_result_and_no_later_call() {
+    let mut rig = Rig::new();
+    let algorithms = Algorithms::new(rig.gpu.client(), AlgorithmPath::Tuned);
+    let src = rig.words("src", &[2; 9000]);
+    let failed = rig
+        .tripler()
+        .run(RunArgs::new(9000).input("src", &src).param("gain", 1.0))
+        .unwrap();
+    for (input, expected) in [(out(&failed), None), (&src, Some(18_000.0))] {
+        algorithms.sort(input, Sort::default()).unwrap();
+        let total = algorithms.reduce(input, Op::Add, None).unwrap();
+        assert_eq!(rig.try_read(&total).ok().map(|total| total[0]), expected);
+    }
+}
+
+#[test]
+fn scratch_is_listed_within_a_tenth_more_than_the_input_reused_and_freed_when_idle() {
+    for mut bench in [AlgorithmPath::Tuned, AlgorithmPath::Portable].map(Bench::new) {
+        let keys = bench.buffer(Type::U32, &[0; 400_000]);
+        let scratch = |bench: &Bench| -> u64 {
+            let inventory = bench.gpu.client().inventory();
+            let rows = inventory.owned_by("@algorithms");
+            rows.filter(|row| row.owner.name.starts_with("scratch"))
+                .map(|row| row.bytes)
+                .sum()
+        };
+        let made = [(); 3].map(|()| {
+            bench.algorithms.sort(&keys, Sort::default()).unwrap();
+            bench.gpu.drain();
+            bench.gpu.renderer().stats().bind_groups_created
+        });
+        assert_eq!(made[1], made[2]);
+        let held = scratch(&bench);
+        assert!(
+            (keys.bytes()..=keys.bytes() * 11 / 10).contains(&held),
+            "{held}"
+        );
+        for _ in 0..130 {
+            bench.algorithms.end_frame();
+            bench.gpu.frame();
+        }
+        assert_eq!(scratch(&bench), 0);
+    }
+}

@@ -1,0 +1,96 @@
+//! `@builtin::modules.compute_algorithms`.
+
+use compute_abi::{Keep, Op, Scan, Sort};
+use compute_gpu::Buffer;
+use compute_runtime::Runtime;
+use mlua::{Lua, Result, Table, Value};
+
+use super::args::{self, refuse};
+use super::module::Module;
+use super::{buffer, output};
+
+pub(super) const NAME: &str = "compute_algorithms";
+
+const OPS: [(&str, Op); 3] = [("add", Op::Add), ("min", Op::Min), ("max", Op::Max)];
+
+pub(super) fn module(lua: &Lua, runtime: &Runtime) -> Result<Table> {
+    let module = Module {
+        lua,
+        runtime,
+        name: NAME,
+        table: lua.create_table()?,
+    };
+    module.add("reduce", |lua, runtime, arguments| {
+        let (input, [op, out]) = read(arguments, ["op", "out"])?;
+        let result =
+            runtime
+                .algorithms()
+                .reduce(&input, op_of(&op)?, buffer_of("`out`", &out)?.as_ref());
+        buffer::value_of(lua, result.map_err(refuse)?)
+    })?;
+    module.add("scan", |lua, runtime, arguments| {
+        let (input, [op, exclusive, out]) = read(arguments, ["op", "exclusive", "out"])?;
+        let out = buffer_of("`out`", &out)?;
+        let options = Scan {
+            op: op_of(&op)?,
+            exclusive: is_set("`exclusive`", &exclusive)?,
+            out: out.as_ref(),
+        };
+        buffer::value_of(
+            lua,
+            runtime.algorithms().scan(&input, options).map_err(refuse)?,
+        )
+    })?;
+    module.add("compact", |lua, runtime, arguments| {
+        let (input, [condition, flags, out]) = read(arguments, ["where", "flags", "out"])?;
+        let condition = args::optional(&condition, |text| args::text("`where`", text))?;
+        let flags = buffer_of("`flags`", &flags)?;
+        let keep = match (&condition, &flags) {
+            (Some(condition), None) => Keep::Where(condition),
+            (None, Some(flags)) => Keep::Flags(flags),
+            _ => {
+                return Err(refuse(
+                    "give either `where`, such as \"v > 0.5\", or `flags`",
+                ));
+            }
+        };
+        let result = runtime
+            .algorithms()
+            .compact(&input, keep, buffer_of("`out`", &out)?.as_ref());
+        output::value_of(lua, &result.map_err(refuse)?)
+    })?;
+    module.add("sort", |_, runtime, arguments| {
+        let (keys, [values, descending]) = read(arguments, ["values", "descending"])?;
+        let values = buffer_of("`values`", &values)?;
+        let options = Sort {
+            values: values.as_ref(),
+            descending: is_set("`descending`", &descending)?,
+        };
+        runtime.algorithms().sort(&keys, options).map_err(refuse)
+    })?;
+    Ok(module.table)
+}
+
+/// The input, and the options, which may all be left out.
+fn read<const N: usize>(
+    (input, options): (Value, Value),
+    keys: [&str; N],
+) -> Result<(Buffer, [Value; N])> {
+    let input = output::buffer("the first argument", &input)?;
+    let options = args::optional(&options, |options| {
+        args::options("the options", options, keys)
+    })?;
+    Ok((input, options.unwrap_or([const { Value::Nil }; N])))
+}
+
+fn op_of(value: &Value) -> Result<Op> {
+    args::optional(value, |op| args::choice("op", op, &OPS)).map(Option::unwrap_or_default)
+}
+
+fn is_set(what: &str, value: &Value) -> Result<bool> {
+    args::optional(value, |flag| args::flag(what, flag)).map(Option::unwrap_or_default)
+}
+
+fn buffer_of(what: &str, value: &Value) -> Result<Option<Buffer>> {
+    args::optional(value, |buffer| output::buffer(what, buffer))
+}
