@@ -12,6 +12,7 @@ use smol_str::SmolStr;
 
 use crate::client::ReadbackSender;
 use crate::spec::Spec;
+use crate::staging::Upload;
 use crate::{DispatchFailure, Object};
 
 /// Names a resource. Never reused, so a late command cannot reach a newer resource.
@@ -71,7 +72,7 @@ pub(crate) enum Command {
     },
     Write {
         to: Place,
-        bytes: Vec<u8>,
+        bytes: Payload,
     },
     Clear(ResourceId),
     Copy {
@@ -165,7 +166,8 @@ impl Command {
     /// What it counts for against the limit on queued bytes.
     pub(crate) fn payload_bytes(&self) -> u64 {
         match self {
-            Self::Write { bytes, .. } | Self::WriteTexture { bytes, .. } => bytes.len() as u64,
+            Self::Write { bytes, .. } => bytes.size(),
+            Self::WriteTexture { bytes, .. } => bytes.len() as u64,
             Self::Read { size, .. }
             | Self::ReadTexture { size, .. }
             | Self::Destroy {
@@ -173,6 +175,21 @@ impl Command {
                 ..
             } => *size,
             _ => 0,
+        }
+    }
+}
+
+/// The whole words that a write brings.
+pub(crate) enum Payload {
+    Owned(Vec<u8>),
+    Staged(Upload),
+}
+
+impl Payload {
+    pub(crate) fn size(&self) -> u64 {
+        match self {
+            Self::Owned(bytes) => bytes.len() as u64,
+            Self::Staged(upload) => upload.size(),
         }
     }
 }

@@ -16,6 +16,7 @@ mod object;
 mod published;
 mod render;
 mod spec;
+mod staging;
 mod status;
 mod texel;
 mod timing;
@@ -45,9 +46,7 @@ pub use wgpu;
 pub fn connect(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> (Client, Renderer) {
     let (client_link, render_link) = command::link();
     let board = std::sync::Arc::new(published::Board::default());
-    let client = Client::new(client_link, board.clone(), device, limits.clone());
-    (
-        client,
-        Renderer::new(device, queue, render_link, board, limits),
-    )
+    let renderer = Renderer::new(device, queue, render_link, board.clone(), &limits);
+    let client = Client::new(client_link, board, renderer.upload_pool(), device, limits);
+    (client, renderer)
 }

@@ -18,8 +18,9 @@ declare extern type Readback with
 	function result(self): { any }?
 	--- The raw words, padding included.
 	function resultU32(self): { number }?
-	--- The raw bytes, padding included.
-	function resultBytes(self): buffer?
+	--- The raw bytes, padding included: in a new buffer, or in `into` from byte `offset` on.
+	--- Raises, and does not drain, if they do not fit.
+	function resultBytes(self, into: buffer?, offset: number?): buffer?
 end
 
 --- A GPU buffer. Offsets and lengths count from 0. Only `destroy` frees it.
@@ -378,7 +379,7 @@ declare compute: {
 	readbackState: (readback: Readback) -> (ReadbackState, string?),
 	getReadbackResult: (readback: Readback) -> { any }?,
 	getReadbackResultU32: (readback: Readback) -> { number }?,
-	getReadbackResultBytes: (readback: Readback) -> buffer?,
+	getReadbackResultBytes: (readback: Readback, into: buffer?, offset: number?) -> buffer?,
 
 	-- Deprecated. Each warns once, and records no dependency.
 	registerShader: (name: string, wgsl: string, entryPoint: string?) -> boolean,

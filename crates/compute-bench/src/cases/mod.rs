@@ -7,6 +7,7 @@ mod reload;
 mod round_trip;
 mod scaling;
 mod scene;
+mod transfers;
 
 use anyhow::Result;
 
@@ -18,6 +19,7 @@ type Group = fn(&Bench) -> Result<Vec<Row>>;
 pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("dispatch", dispatch::measure),
     ("round trip", round_trip::measure),
+    ("transfers", transfers::measure),
     ("reload", reload::measure),
     ("scaling", scaling::measure),
     ("kernel abi", abi::measure),

@@ -9,8 +9,9 @@ use super::handle::{Handle, handle_basics};
 use super::readback::Contents;
 use super::{CallError, Readback, Shared, unaligned};
 use crate::ElementType;
-use crate::command::{Command, Place};
+use crate::command::{Command, Payload, Place};
 use crate::spec::{Form, Listing, Spec};
+use crate::staging::{LARGE_BYTES, Upload};
 
 /// What kind of buffer to make.
 #[derive(Clone, Debug)]
@@ -171,13 +172,17 @@ impl Buffer {
     /// Writes raw words from word `offset` on.
     pub fn write_u32(&self, words: &[u32], offset: u64) -> Result<(), CallError> {
         self.check_range("words", 4, offset, words.len() as u64)?;
-        self.queue_write(bytemuck::cast_slice(words).to_vec(), offset * 4)
+        self.queue_write(bytemuck::cast_slice::<_, u8>(words), offset * 4)
     }
 
-    /// Writes raw bytes from byte `offset` on. Neither end need be aligned.
-    pub fn write_bytes(&self, bytes: impl Into<Vec<u8>>, offset: u64) -> Result<(), CallError> {
-        let bytes = bytes.into();
-        self.check_range("bytes", 1, offset, bytes.len() as u64)?;
+    /// Writes raw bytes from byte `offset` on. Neither end need be aligned. From 1 MiB on they are
+    /// copied once, during the call, to memory that the GPU reads, so a slice is as good as a `Vec`.
+    pub fn write_bytes(
+        &self,
+        bytes: impl AsRef<[u8]> + Into<Vec<u8>>,
+        offset: u64,
+    ) -> Result<(), CallError> {
+        self.check_range("bytes", 1, offset, bytes.as_ref().len() as u64)?;
         self.queue_write(bytes, offset)
     }
 
@@ -350,8 +355,28 @@ impl Buffer {
             })
     }
 
-    fn queue_write(&self, bytes: Vec<u8>, offset: u64) -> Result<(), CallError> {
-        self.0.record(bytes.len() as u64, |recorder| {
+    fn queue_write(
+        &self,
+        bytes: impl AsRef<[u8]> + Into<Vec<u8>>,
+        offset: u64,
+    ) -> Result<(), CallError> {
+        let size = bytes.as_ref().len() as u64;
+        if size >= LARGE_BYTES {
+            // A call that is going to be refused must take no staging. The copy runs unlocked.
+            let pool = self.0.record(size, |it| Ok(it.uploads.upgrade()))?;
+            let bytes = bytes.as_ref();
+            let words = &bytes[unaligned::whole_words(bytes.len(), offset)];
+            // Without staging it goes on as a small write, and the render side tries again and reports.
+            if let Some(upload) = pool.and_then(|pool| Upload::new(&pool, words)) {
+                return self.0.record(size, |recorder| {
+                    unaligned::write_ends(recorder, &self.0, bytes, offset);
+                    unaligned::write_words(recorder, &self.0, Payload::Staged(upload), offset);
+                    Ok(())
+                });
+            }
+        }
+        let bytes = bytes.into();
+        self.0.record(size, |recorder| {
             unaligned::write(recorder, &self.0, bytes, offset);
             Ok(())
         })

@@ -16,8 +16,8 @@ mod sampler;
 mod texture;
 mod unaligned;
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 
 use compute_observe::{GpuMemory, Inventory, ResourceKind};
 use parking_lot::Mutex;
@@ -37,6 +37,7 @@ pub(crate) use unaligned::HELPER_PREFIX;
 
 use crate::command::Link;
 use crate::published::Board;
+use crate::staging::Pool;
 use crate::{GpuTiming, Limits, Notice, Profiling, StatusRecord};
 use recorder::Recorder;
 
@@ -57,10 +58,11 @@ impl Client {
     pub(crate) fn new(
         link: Link,
         board: Arc<Board>,
+        uploads: Weak<Pool>,
         device: &wgpu::Device,
         limits: Limits,
     ) -> Self {
-        let recorder = Mutex::new(Recorder::new(link, board.clone(), limits));
+        let recorder = Mutex::new(Recorder::new(link, board.clone(), uploads, limits));
         Self {
             shared: Arc::new(Shared {
                 recorder,

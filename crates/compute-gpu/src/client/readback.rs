@@ -7,6 +7,7 @@ use compute_schema::TextureFormat;
 use parking_lot::Mutex;
 
 use crate::ElementType;
+use crate::staging::{Chunk, Download};
 
 /// A read that was asked for. It arrives a frame or two after the work before it has run.
 #[derive(Clone)]
@@ -39,12 +40,19 @@ pub(crate) enum Contents {
 enum Progress {
     /// Large reads arrive in pieces.
     Arriving {
-        bytes: Vec<u8>,
+        arrived: Arrived,
         missing: usize,
     },
-    Ready(Vec<u8>),
+    Ready(Arrived),
     Failed(ReadbackError),
     Drained,
+}
+
+/// All of a read comes one way: copied out of a shared chunk, or left in chunks of its own.
+#[derive(Default)]
+struct Arrived {
+    copied: Vec<u8>,
+    staged: Download,
 }
 
 /// Where a [`Readback`] stands.
@@ -60,7 +68,7 @@ pub enum ReadbackState {
     Drained,
 }
 
-/// Why a [`Readback`] has no data.
+/// Why a [`Readback`] gives no data.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant")]
@@ -75,6 +83,14 @@ pub enum ReadbackError {
     Abandoned,
     #[error("the readback was already drained")]
     Drained,
+    #[error("the readback has {size} bytes, and there is room for {room}")]
+    NoRoom { size: u64, room: u64 },
+}
+
+impl ReadbackError {
+    pub(crate) fn device(error: impl std::fmt::Display) -> Self {
+        Self::Device(error.to_string().into())
+    }
 }
 
 /// What a [`Readback`] brought.
@@ -93,7 +109,7 @@ impl Readback {
         undrained.fetch_add(size, Ordering::Relaxed);
         let size = size as usize;
         let progress = Mutex::new(Progress::Arriving {
-            bytes: Vec::new(),
+            arrived: Arrived::default(),
             missing: size,
         });
         let inner = Arc::new(Inner {
@@ -128,21 +144,58 @@ impl Readback {
 
     /// Takes the data, once. `None` means that it has not arrived yet.
     pub fn take(&self) -> Result<Option<ReadData>, ReadbackError> {
+        let Some(Arrived { mut copied, staged }) = self.drain()? else {
+            return Ok(None);
+        };
+        if !staged.is_empty() {
+            copied = vec![0; self.0.size];
+            self.unstage(staged, &mut copied)?;
+        }
+        Ok(Some(ReadData {
+            contents: self.0.contents.clone(),
+            bytes: copied,
+        }))
+    }
+
+    /// Takes the data, once, into the first [`size`](Self::size) bytes of `into`. False means that
+    /// it has not arrived yet. For a large read this is the only copy that the CPU makes, and much
+    /// faster than [`take`](Self::take), which needs fresh memory.
+    ///
+    /// If `into` is too short it fails, and the data stays.
+    pub fn copy_to(&self, into: &mut [u8]) -> Result<bool, ReadbackError> {
+        let (size, room) = (self.size(), into.len() as u64);
+        let into = (into.get_mut(..self.0.size)).ok_or(ReadbackError::NoRoom { size, room })?;
+        let Some(Arrived { copied, staged }) = self.drain()? else {
+            return Ok(false);
+        };
+        if staged.is_empty() {
+            into.copy_from_slice(&copied);
+        } else {
+            self.unstage(staged, into)?;
+        }
+        Ok(true)
+    }
+
+    /// If the device has been lost since the data arrived, the read has failed after all.
+    fn unstage(&self, staged: Download, into: &mut [u8]) -> Result<(), ReadbackError> {
+        let copied = staged.copy_to(into).map_err(ReadbackError::device);
+        copied.inspect_err(|error| {
+            self.0.undrained.fetch_add(self.size(), Ordering::Relaxed);
+            *self.0.progress.lock() = Progress::Failed(error.clone());
+        })
+    }
+
+    fn drain(&self) -> Result<Option<Arrived>, ReadbackError> {
         let mut progress = self.0.progress.lock();
-        let bytes = match &mut *progress {
+        let arrived = match &mut *progress {
             Progress::Arriving { .. } => return Ok(None),
             Progress::Failed(error) => return Err(error.clone()),
             Progress::Drained => return Err(ReadbackError::Drained),
-            Progress::Ready(bytes) => std::mem::take(bytes),
+            Progress::Ready(arrived) => std::mem::take(arrived),
         };
         *progress = Progress::Drained;
-        self.0
-            .undrained
-            .fetch_sub(self.0.size as u64, Ordering::Relaxed);
-        Ok(Some(ReadData {
-            contents: self.0.contents.clone(),
-            bytes,
-        }))
+        self.0.undrained.fetch_sub(self.size(), Ordering::Relaxed);
+        Ok(Some(arrived))
     }
 }
 
@@ -201,23 +254,35 @@ struct Promise(Weak<Inner>);
 
 impl ReadbackSender {
     pub(crate) fn deliver(&self, offset: usize, piece: &[u8]) {
+        self.receive(piece.len(), |Arrived { copied, .. }, whole| {
+            copied.reserve_exact(whole - copied.len());
+            if offset < copied.len() {
+                copied[offset..][..piece.len()].copy_from_slice(piece);
+            } else {
+                copied.resize(offset, 0);
+                copied.extend_from_slice(piece);
+            }
+        });
+    }
+
+    /// Leaves the reader a mapped chunk that begins with the `size` bytes at `offset`.
+    pub(crate) fn hand_over(&self, chunk: Chunk, offset: usize, size: usize) {
+        self.receive(size, |arrived, _| arrived.staged.add(chunk, offset, size));
+    }
+
+    /// Lets `store` add `size` bytes, if anyone still waits. It is told the size of the whole read.
+    fn receive(&self, size: usize, store: impl FnOnce(&mut Arrived, usize)) {
         let Some(inner) = self.0.0.upgrade() else {
             return;
         };
         let mut progress = inner.progress.lock();
-        let Progress::Arriving { bytes, missing } = &mut *progress else {
+        let Progress::Arriving { arrived, missing } = &mut *progress else {
             return;
         };
-        bytes.reserve_exact(inner.size - bytes.len());
-        if offset < bytes.len() {
-            bytes[offset..][..piece.len()].copy_from_slice(piece);
-        } else {
-            bytes.resize(offset, 0);
-            bytes.extend_from_slice(piece);
-        }
-        *missing -= piece.len();
+        store(arrived, inner.size);
+        *missing -= size;
         if *missing == 0 {
-            *progress = Progress::Ready(std::mem::take(bytes));
+            *progress = Progress::Ready(std::mem::take(arrived));
         }
     }
 

@@ -1,7 +1,7 @@
 //! The call side's state, behind the one lock that puts calls in order.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use compute_observe::ResourceKind;
 use rustc_hash::FxHashMap;
@@ -16,11 +16,13 @@ use super::{CallError, Readback, ReadbackSender};
 use crate::command::{Batch, Command, Link, ProgramId, ResourceId};
 use crate::published::Board;
 use crate::spec::{Form, Listing, Spec};
+use crate::staging::Pool;
 use crate::{ElementType, Limits, Object};
 
 pub(super) struct Recorder {
     link: Link,
     board: Arc<Board>,
+    pub(super) uploads: Weak<Pool>,
     limits: Limits,
     batch: Batch,
     issued_calls: u64,
@@ -40,10 +42,11 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub(super) fn new(link: Link, board: Arc<Board>, limits: Limits) -> Self {
+    pub(super) fn new(link: Link, board: Arc<Board>, uploads: Weak<Pool>, limits: Limits) -> Self {
         Self {
             link,
             board,
+            uploads,
             limits,
             batch: Batch::new(),
             issued_calls: 0,

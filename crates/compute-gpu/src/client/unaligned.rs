@@ -3,6 +3,8 @@
 //! Each is done by a small shader of our own. It is spelled in ordinary commands, which keeps it in
 //! call order with no special case.
 
+use std::ops::Range;
+
 use compute_wgsl::Shader;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
@@ -10,7 +12,9 @@ use smallvec::smallvec;
 use super::handle::Handle;
 use super::program::ProgramCalls;
 use super::recorder::Recorder;
-use crate::command::{Command, DispatchCommand, Grid, ParamWords, Place, ProgramId, ResourceIds};
+use crate::command::{
+    Command, DispatchCommand, Grid, ParamWords, Payload, Place, ProgramId, ResourceIds,
+};
 use crate::texel::TextureShape;
 
 #[derive(Default)]
@@ -48,29 +52,41 @@ const CLAMP_COUNT: Helper = Helper {
 /// Up to this many rows, a copy for each is cheaper than a pass.
 const FEW_ROWS: u64 = 16;
 
+/// Which of `len` bytes, written from `offset` on, fill whole words.
+pub(super) fn whole_words(len: usize, offset: u64) -> Range<usize> {
+    let head = ((offset.next_multiple_of(4) - offset) as usize).min(len);
+    head..len - (len - head) % 4
+}
+
 /// Queues a write of any alignment.
 pub(super) fn write(recorder: &mut Recorder, buffer: &Handle, mut bytes: Vec<u8>, offset: u64) {
-    let head = ((offset.next_multiple_of(4) - offset) as usize).min(bytes.len());
-    let tail = (bytes.len() - head) % 4;
-    if head > 0 {
-        merge(recorder, buffer, &bytes[..head], offset);
-        bytes.drain(..head);
+    let words = whole_words(bytes.len(), offset);
+    write_ends(recorder, buffer, &bytes, offset);
+    bytes.truncate(words.end);
+    bytes.drain(..words.start);
+    if !bytes.is_empty() {
+        write_words(recorder, buffer, Payload::Owned(bytes), offset);
     }
-    let offset = offset + head as u64;
-    let whole = bytes.len() - tail;
-    if tail > 0 {
-        merge(recorder, buffer, &bytes[whole..], offset + whole as u64);
-        bytes.truncate(whole);
+}
+
+/// Queues the parts of a write that lie outside its [`whole_words`].
+pub(super) fn write_ends(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8], offset: u64) {
+    let words = whole_words(bytes.len(), offset);
+    for end in [0..words.start, words.end..bytes.len()] {
+        if !end.is_empty() {
+            let offset = offset + end.start as u64;
+            merge(recorder, buffer, &bytes[end], offset);
+        }
     }
-    if whole > 0 {
-        recorder.push(Command::Write {
-            to: Place {
-                buffer: buffer.id,
-                offset,
-            },
-            bytes,
-        });
-    }
+}
+
+/// Queues the [`whole_words`] of a write that begins at `offset`.
+pub(super) fn write_words(recorder: &mut Recorder, buffer: &Handle, bytes: Payload, offset: u64) {
+    let to = Place {
+        buffer: buffer.id,
+        offset: offset.next_multiple_of(4),
+    };
+    recorder.push(Command::Write { to, bytes });
 }
 
 /// Queues a write of one to three bytes that lie in one word.
@@ -96,7 +112,7 @@ fn merge(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8], offset: u64) {
     });
     recorder.push(Command::Write {
         to: Place { offset: 4, ..copy },
-        bytes: mask_and_bytes,
+        bytes: Payload::Owned(mask_and_bytes),
     });
     MERGE_WORD.dispatch(
         recorder,

@@ -194,7 +194,7 @@ impl Executor {
             Command::Clear(buffer) => self.spoiled.set(*buffer, None),
             Command::Write { to, bytes } => {
                 self.spoiled
-                    .overwrite(to.buffer, bytes.len() as u64, &self.resources)
+                    .overwrite(to.buffer, bytes.size(), &self.resources)
             }
             Command::Copy { from, to, size } => match self.spoiled.reason(from.buffer).cloned() {
                 Some(reason) => self.spoiled.set(to.buffer, Some(reason)),
@@ -223,7 +223,7 @@ impl Executor {
         match command {
             Command::Write { to, bytes } => {
                 recording
-                    .write(resources.end(to).map_err(missing(to.buffer))?, &bytes)
+                    .write(resources.end(to).map_err(missing(to.buffer))?, bytes)
                     .map_err(|reason| (to.buffer, reason))?;
             }
             Command::WriteTexture { to, bytes } => {

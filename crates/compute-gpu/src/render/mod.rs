@@ -26,13 +26,14 @@ mod transfer;
 mod validate;
 mod validate_textures;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use compute_schema::Schema;
 
 use crate::command::{Command, Link};
 use crate::published::Board;
+use crate::staging::Pool;
 use crate::{DispatchFailure, Limits, NoticeKind};
 use compiler::Compiler;
 use execute::Executor;
@@ -72,7 +73,7 @@ impl Renderer {
         queue: &wgpu::Queue,
         link: Link,
         board: Arc<Board>,
-        limits: Limits,
+        limits: &Limits,
     ) -> Self {
         Self {
             device: device.clone(),
@@ -80,8 +81,12 @@ impl Renderer {
             board,
             compiler: Compiler::new(device),
             held: Held::default(),
-            executor: Executor::new(device, queue, &limits),
+            executor: Executor::new(device, queue, limits),
         }
+    }
+
+    pub(crate) fn upload_pool(&self) -> Weak<Pool> {
+        Arc::downgrade(&self.executor.recording.uploads.pool)
     }
 
     /// Records everything flushed since the last frame, and publishes the frame's outcome.

@@ -11,11 +11,12 @@ use std::sync::Arc;
 use super::params::{Arena, OwnUniform, ParamsPlace};
 use super::pass::{Counts, Pass, Setup};
 use super::profiler::Profiler;
-use super::staging::{MAX_PIECE_BYTES, Rows, Staging};
+use super::staging::{Rows, Staging};
 use super::texture_transfers::ZERO_BYTES;
-use super::transfer::Transfer;
+use super::transfer::{BufferPlace, Transfer};
 use crate::client::ReadbackSender;
-use crate::command::ParamWords;
+use crate::command::{ParamWords, Payload};
+use crate::staging::{LARGE_BYTES, MAX_PIECE_BYTES};
 use crate::{Limits, ReadbackError};
 
 /// The stages in which a resource was last used.
@@ -73,30 +74,44 @@ impl Recording {
         }
     }
 
-    pub(super) fn write(&mut self, to: End<'_>, bytes: &[u8]) -> Result<(), Arc<str>> {
-        let mut offset = to.offset;
-        for piece in bytes.chunks(MAX_PIECE_BYTES as usize) {
-            let (from, size) = (self.uploads.upload(piece)?, piece.len() as u64);
-            self.transfer(
-                &[to.marks],
-                Transfer::Copy {
-                    from,
-                    to: (to.buffer.clone(), offset),
-                    size,
-                },
-            );
-            offset += size;
+    pub(super) fn write(&mut self, mut to: End<'_>, bytes: Payload) -> Result<(), Arc<str>> {
+        match bytes {
+            Payload::Owned(bytes) => {
+                for piece in bytes.chunks(MAX_PIECE_BYTES as usize) {
+                    let from = self.uploads.upload(piece)?;
+                    self.write_piece(from, &mut to, piece.len() as u64);
+                }
+            }
+            Payload::Staged(upload) => {
+                for (chunk, size) in upload.into_pieces() {
+                    let from = self.uploads.adopt(chunk);
+                    self.write_piece(from, &mut to, size);
+                }
+            }
         }
         Ok(())
+    }
+
+    /// Moves `end` past the piece.
+    fn write_piece(&mut self, from: BufferPlace, end: &mut End<'_>, size: u64) {
+        let to = (end.buffer.clone(), end.offset);
+        self.transfer(&[end.marks], Transfer::Copy { from, to, size });
+        end.offset += size;
     }
 
     pub(super) fn read(&mut self, from: End<'_>, size: u64, reply: &ReadbackSender) {
         if size == 0 {
             reply.deliver(0, &[]);
         }
+        let is_large = size >= LARGE_BYTES;
         for offset in (0..size).step_by(MAX_PIECE_BYTES as usize) {
             let size = (size - offset).min(MAX_PIECE_BYTES);
-            let to = match self.downloads.download(Rows::one(size), reply, offset) {
+            let place = if is_large {
+                self.downloads.download_large(size, reply, offset)
+            } else {
+                self.downloads.download(Rows::one(size), reply, offset)
+            };
+            let to = match place {
                 Ok(to) => to,
                 Err(reason) => return reply.fail(ReadbackError::Device(reason)),
             };
@@ -253,8 +268,8 @@ impl Recording {
     }
 
     pub(super) fn begin_frame(&mut self, frame: u64) {
-        self.uploads.begin_frame(frame);
-        self.downloads.begin_frame(frame);
+        self.uploads.pool.begin_frame(frame);
+        self.downloads.pool.begin_frame(frame);
     }
 
     pub(super) fn collect(&mut self) {
@@ -267,12 +282,12 @@ impl Recording {
     }
 
     pub(super) fn staging_bytes(&self) -> u64 {
-        self.uploads.bytes + self.downloads.bytes
+        self.uploads.pool.bytes() + self.downloads.pool.bytes()
     }
 
     pub(super) fn buffers_created(&self) -> u64 {
-        self.uploads.created
-            + self.downloads.created
+        self.uploads.pool.created()
+            + self.downloads.pool.created()
             + self.arena.block_count()
             + self.profiler.set_count()
             + u64::from(self.zeros.is_some())

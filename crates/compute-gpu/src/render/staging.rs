@@ -1,4 +1,4 @@
-//! Pooled mappable buffers, for bytes on their way to and from the GPU.
+//! A frame's staging chunks: filled, sent along with its commands, and taken back.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,42 +8,30 @@ use crossbeam_channel::{Receiver, Sender};
 use super::transfer::BufferPlace;
 use crate::ReadbackError;
 use crate::client::ReadbackSender;
-
-/// Small transfers of one frame share a chunk of this size.
-const MIN_CHUNK_BYTES: u64 = 256 << 10;
+use crate::staging::{Chunk, Pool};
 
 /// Enough for a mapping, and for the largest texel.
 const ALIGNMENT: u64 = 16;
 
-/// Larger transfers go in pieces, which keeps the pool's sizes few and its chunks reusable.
-pub(super) const MAX_PIECE_BYTES: u64 = 16 << 20;
-
-/// Idle chunks up to this many bytes are kept for good; the rest go after [`IDLE_FRAMES`].
-const KEPT_BYTES: u64 = 8 << 20;
-const IDLE_FRAMES: u64 = 600;
-
 pub(super) struct Staging {
-    device: wgpu::Device,
-    mode: wgpu::MapMode,
-    /// Least recently used first. Upload chunks wait here mapped.
-    free: Vec<Chunk>,
-    free_bytes: u64,
-    free_limit: u64,
-    /// In use by the frame being recorded.
-    open: Vec<Chunk>,
+    pub(super) pool: Arc<Pool>,
+    /// In use by the frame being recorded. Small transfers go in the last.
+    shared: Vec<Load>,
+    /// The same, each with one piece of a large transfer.
+    dedicated: Vec<Load>,
     send_back: Sender<Returned>,
     returned: Receiver<Returned>,
-    frame: u64,
     pub(super) in_flight: usize,
-    pub(super) bytes: u64,
-    pub(super) created: u64,
 }
 
-struct Chunk {
-    buffer: wgpu::Buffer,
+/// A chunk, and what it carries.
+struct Load {
+    chunk: Chunk,
     used: u64,
-    last_frame: u64,
+    /// The reads that are copied out of it when it is back.
     reads: Vec<Piece>,
+    /// Or the read that gets the chunk itself, and the chunk's offset in that.
+    keeper: Option<(ReadbackSender, u64)>,
 }
 
 /// A part of a read: where it lies in its chunk, and in the readback.
@@ -83,19 +71,19 @@ impl Rows {
     }
 }
 
-type Returned = (Chunk, Result<(), ReadbackError>);
+type Returned = (Load, Result<(), ReadbackError>);
 
 /// Brings a chunk back even if its command buffer is dropped unsubmitted.
 struct Courier {
-    chunk: Option<Chunk>,
+    load: Option<Load>,
     send_back: Sender<Returned>,
 }
 
 impl Courier {
     fn deliver(&mut self, outcome: Result<(), ReadbackError>) {
-        if let Some(chunk) = self.chunk.take() {
+        if let Some(load) = self.load.take() {
             // If the renderer is gone, dropping the chunk fails its reads.
-            let _ = self.send_back.send((chunk, outcome));
+            let _ = self.send_back.send((load, outcome));
         }
     }
 }
@@ -107,22 +95,23 @@ impl Drop for Courier {
 }
 
 impl Staging {
-    pub(super) fn new(device: &wgpu::Device, mode: wgpu::MapMode, free_limit: u64) -> Self {
+    pub(super) fn new(device: &wgpu::Device, mode: wgpu::MapMode, idle_limit: u64) -> Self {
         let (send_back, returned) = crossbeam_channel::unbounded();
         Self {
-            device: device.clone(),
-            mode,
-            free: Vec::new(),
-            free_bytes: 0,
-            free_limit,
-            open: Vec::new(),
+            pool: Pool::new(device, mode, idle_limit),
+            shared: Vec::new(),
+            dedicated: Vec::new(),
             send_back,
             returned,
-            frame: 0,
             in_flight: 0,
-            bytes: 0,
-            created: 0,
         }
+    }
+
+    /// Takes over a chunk that the caller has filled, and gives the place to copy from.
+    pub(super) fn adopt(&mut self, chunk: Chunk) -> BufferPlace {
+        let place = (chunk.buffer.clone(), 0);
+        self.dedicated.push(Load::new(chunk));
+        place
     }
 
     /// Copies `bytes` into staging, and gives the buffer and offset to copy them on from.
@@ -137,7 +126,7 @@ impl Staging {
         rows: Rows,
     ) -> Result<BufferPlace, Arc<str>> {
         let size = rows.count * rows.padded;
-        let (chunk, at) = self.reserve(size)?;
+        let (Load { chunk, .. }, at) = self.reserve(size)?;
         let mut view = chunk
             .buffer
             .get_mapped_range_mut(at..at + size)
@@ -156,81 +145,62 @@ impl Staging {
         reply: &ReadbackSender,
         offset: u64,
     ) -> Result<BufferPlace, Arc<str>> {
-        let (chunk, at) = self.reserve(rows.count * rows.padded)?;
-        chunk.reads.push(Piece {
+        let (load, at) = self.reserve(rows.count * rows.padded)?;
+        load.reads.push(Piece {
             at,
             rows,
             offset,
             reply: reply.clone(),
         });
-        Ok((chunk.buffer.clone(), at))
+        Ok((load.chunk.buffer.clone(), at))
     }
 
-    fn reserve(&mut self, size: u64) -> Result<(&mut Chunk, u64), Arc<str>> {
+    /// The same for `size` bytes of a large read, which `reply` gets in their chunk, uncopied.
+    pub(super) fn download_large(
+        &mut self,
+        size: u64,
+        reply: &ReadbackSender,
+        offset: u64,
+    ) -> Result<BufferPlace, Arc<str>> {
+        let chunk = self.pool.take(size)?;
+        let place = (chunk.buffer.clone(), 0);
+        self.dedicated.push(Load {
+            used: size,
+            keeper: Some((reply.clone(), offset)),
+            ..Load::new(chunk)
+        });
+        Ok(place)
+    }
+
+    fn reserve(&mut self, size: u64) -> Result<(&mut Load, u64), Arc<str>> {
         let size = size.next_multiple_of(ALIGNMENT);
-        if self
-            .open
-            .last()
-            .is_none_or(|chunk| chunk.used + size > chunk.buffer.size())
-        {
-            let chunk = self.take_chunk(size.next_power_of_two().max(MIN_CHUNK_BYTES))?;
-            self.open.push(chunk);
+        let is_full = |load: &Load| load.used + size > load.chunk.buffer.size();
+        if self.shared.last().is_none_or(is_full) {
+            self.shared.push(Load::new(self.pool.take(size)?));
         }
-        let last = self.open.len() - 1;
-        let chunk = &mut self.open[last];
-        chunk.used += size;
-        let at = chunk.used - size;
-        Ok((chunk, at))
-    }
-
-    fn take_chunk(&mut self, size: u64) -> Result<Chunk, Arc<str>> {
-        if let Some(index) = self
-            .free
-            .iter()
-            .rposition(|chunk| chunk.buffer.size() == size)
-        {
-            self.free_bytes -= size;
-            return Ok(self.free.remove(index));
-        }
-        let uploads = self.mode == wgpu::MapMode::Write;
-        let descriptor = wgpu::BufferDescriptor {
-            label: Some("compute staging"),
-            size,
-            usage: if uploads {
-                wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC
-            } else {
-                wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST
-            },
-            mapped_at_creation: uploads,
-        };
-        let buffer = crate::device::catch(&self.device, || self.device.create_buffer(&descriptor))?;
-        self.created += 1;
-        self.bytes += size;
-        Ok(Chunk {
-            buffer,
-            used: 0,
-            last_frame: 0,
-            reads: Vec::new(),
-        })
+        let last = self.shared.len() - 1;
+        let load = &mut self.shared[last];
+        load.used += size;
+        let at = load.used - size;
+        Ok((load, at))
     }
 
     /// Arranges for this frame's chunks to be mapped, and come back, once `commands` has run.
     pub(super) fn close(&mut self, commands: &wgpu::CommandBuffer) {
-        for chunk in self.open.drain(..) {
-            let buffer = chunk.buffer.clone();
-            let mapped = match self.mode {
-                wgpu::MapMode::Read => chunk.used,
-                wgpu::MapMode::Write => {
-                    buffer.unmap();
-                    buffer.size()
-                }
+        let mode = self.pool.mode;
+        for mut load in self.shared.drain(..).chain(self.dedicated.drain(..)) {
+            load.chunk.send();
+            let buffer = load.chunk.buffer.clone();
+            let mapped = match mode {
+                wgpu::MapMode::Read => load.used,
+                wgpu::MapMode::Write => buffer.size(),
             };
             let mut courier = Courier {
-                chunk: Some(chunk),
+                load: Some(load),
                 send_back: self.send_back.clone(),
             };
-            commands.map_buffer_on_submit(&buffer, self.mode, ..mapped, move |outcome| {
-                courier.deliver(outcome.map_err(device_error));
+            commands.map_buffer_on_submit(&buffer, mode, ..mapped, move |outcome| {
+                courier.deliver(outcome.map_err(ReadbackError::device));
             });
             self.in_flight += 1;
         }
@@ -239,47 +209,39 @@ impl Staging {
     /// Takes back the chunks that the GPU has finished with, and completes their reads.
     pub(super) fn collect(&mut self) {
         while self.in_flight > 0
-            && let Ok((mut chunk, outcome)) = self.returned.try_recv()
+            && let Ok((mut load, outcome)) = self.returned.try_recv()
         {
             self.in_flight -= 1;
-            let outcome = match self.mode {
-                wgpu::MapMode::Read => outcome.and_then(|()| chunk.deliver_reads()),
-                wgpu::MapMode::Write => outcome,
-            };
-            let size = chunk.buffer.size();
-            if let Err(error) = &outcome {
-                chunk
-                    .reads
-                    .iter()
-                    .for_each(|piece| piece.reply.fail(error.clone()));
+            if let Err(error) = outcome.and_then(|()| load.unload()) {
+                let readers = load.reads.iter().map(|piece| &piece.reply);
+                readers
+                    .chain(load.keeper.iter().map(|(reply, _)| reply))
+                    .for_each(|reply| reply.fail(error.clone()));
+            } else if let Some((reply, offset)) = load.keeper {
+                reply.hand_over(load.chunk, offset as usize, load.used as usize);
             }
-            if outcome.is_ok() && self.free_bytes + size <= self.free_limit {
-                (chunk.used, chunk.last_frame) = (0, self.frame);
-                self.free_bytes += size;
-                self.free.push(chunk);
-            } else {
-                self.bytes -= size;
-            }
-        }
-    }
-
-    /// Gives back what a burst left behind.
-    pub(super) fn begin_frame(&mut self, frame: u64) {
-        self.frame = frame;
-        while self.free_bytes > KEPT_BYTES && self.free[0].last_frame + IDLE_FRAMES < frame {
-            let size = self.free.remove(0).buffer.size();
-            self.free_bytes -= size;
-            self.bytes -= size;
         }
     }
 }
 
-impl Chunk {
-    fn deliver_reads(&mut self) -> Result<(), ReadbackError> {
-        let view = self
-            .buffer
-            .get_mapped_range(..self.used)
-            .map_err(device_error)?;
+impl Load {
+    fn new(chunk: Chunk) -> Self {
+        Self {
+            chunk,
+            used: 0,
+            reads: Vec::new(),
+            keeper: None,
+        }
+    }
+
+    /// Copies out the reads that share the chunk, which has come back mapped.
+    fn unload(&mut self) -> Result<(), ReadbackError> {
+        if self.reads.is_empty() {
+            self.chunk.arrive();
+            return Ok(());
+        }
+        let view =
+            (self.chunk.buffer.get_mapped_range(..self.used)).map_err(ReadbackError::device)?;
         for piece in self.reads.drain(..) {
             for (start, staged) in piece.rows.stretches() {
                 piece.reply.deliver(
@@ -289,11 +251,7 @@ impl Chunk {
             }
         }
         drop(view);
-        self.buffer.unmap();
+        self.chunk.unmap();
         Ok(())
     }
-}
-
-fn device_error(error: impl std::fmt::Display) -> ReadbackError {
-    ReadbackError::Device(error.to_string().into())
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::recording::{End, Recording};
 use super::resources::TextureEnd;
-use super::staging::{MAX_PIECE_BYTES, Rows};
+use super::staging::Rows;
 use super::transfer::{BufferPlace, Region, TextureCopy, Transfer};
 use crate::ReadbackError;
 use crate::client::ReadbackSender;
+use crate::staging::{LARGE_BYTES, MAX_PIECE_BYTES};
 
 /// The size of the buffer that textures are cleared from, since `clear_texture` is not portable.
 pub(super) const ZERO_BYTES: u64 = 1 << 20;
@@ -31,11 +32,19 @@ impl Recording {
     }
 
     pub(super) fn read_texture(&mut self, from: TextureEnd<'_>, reply: &ReadbackSender) {
+        // Padded rows are copied out, or an undrained read could hold many times its size.
+        let tight = from.shape.row_bytes();
+        let is_large =
+            tight == from.shape.padded_row_bytes() && tight * from.shape.rows() >= LARGE_BYTES;
         for (region, rows) in from.pieces(MAX_PIECE_BYTES) {
-            match self
-                .downloads
-                .download(rows, reply, region.first_row * rows.tight)
-            {
+            let offset = region.first_row * tight;
+            let place = if is_large {
+                self.downloads
+                    .download_large(rows.count * tight, reply, offset)
+            } else {
+                self.downloads.download(rows, reply, offset)
+            };
+            match place {
                 Ok(to) => self.transfer(
                     &[from.marks],
                     Transfer::FromTexture(from.copy(to, rows.padded, region)),

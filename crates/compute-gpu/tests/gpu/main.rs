@@ -6,6 +6,7 @@ mod complete;
 mod failures;
 mod host;
 mod jobs;
+mod large_transfers;
 mod model;
 mod ordering;
 mod params;

@@ -32,7 +32,7 @@ pub(super) fn value_of(lua: &Lua, buffer: Buffer) -> Result<AnyUserData> {
 }
 
 /// A method that changes a buffer, given its two arguments.
-pub(super) type Change = fn(&ComputeBuffer, &Value, &Value) -> Result<()>;
+pub(super) type Change = fn(&ComputeBuffer, &Lua, &Value, &Value) -> Result<()>;
 
 /// The options of `ref:createBuffer`.
 pub(super) fn read_options(options: &Value) -> Result<BufferOptions> {
@@ -92,12 +92,12 @@ fn offset(value: &Value) -> Result<u64> {
 }
 
 impl ComputeBuffer {
-    pub(super) fn write(&self, values: &Value, at: &Value) -> Result<()> {
+    pub(super) fn write(&self, _: &Lua, values: &Value, at: &Value) -> Result<()> {
         let numbers = values::flatten(self.0.element(), values, self.0.len())?;
         self.0.write(&numbers, offset(at)?).map_err(refuse)
     }
 
-    pub(super) fn write_u32(&self, values: &Value, at: &Value) -> Result<()> {
+    pub(super) fn write_u32(&self, _: &Lua, values: &Value, at: &Value) -> Result<()> {
         let list = args::table("the words", "a list of whole numbers", values)?;
         let mut words = Vec::with_capacity(list.raw_len());
         args::items("the words", list, |index, word| {
@@ -107,10 +107,18 @@ impl ComputeBuffer {
         self.0.write_u32(&words, offset(at)?).map_err(refuse)
     }
 
-    pub(super) fn write_bytes(&self, data: &Value, at: &Value) -> Result<()> {
-        self.0
-            .write_bytes(values::bytes(data)?, offset(at)?)
-            .map_err(refuse)
+    pub(super) fn write_bytes(&self, lua: &Lua, data: &Value, at: &Value) -> Result<()> {
+        let written = match data {
+            Value::String(text) => self.0.write_bytes(&*text.as_bytes(), offset(at)?),
+            Value::Buffer(buffer) => {
+                let (at, memory) = (offset(at)?, values::memory_of(lua, buffer)?);
+                // SAFETY: `buffer` keeps the memory alive, and the write runs no Luau code that could
+                // change it.
+                self.0.write_bytes(unsafe { &*memory }, at)
+            }
+            _ => return Err(args::wrong("the data", "a string or a buffer", data)),
+        };
+        written.map_err(refuse)
     }
 
     pub(super) fn read(&self, lua: &Lua, at: &Value, len: &Value) -> Result<AnyUserData> {
@@ -118,7 +126,7 @@ impl ComputeBuffer {
         readback::start(lua, || self.0.read_range(at, len))
     }
 
-    fn clear(&self, first: &Value, second: &Value) -> Result<()> {
+    fn clear(&self, _: &Lua, first: &Value, second: &Value) -> Result<()> {
         if !first.is_nil() || !second.is_nil() {
             return Err(refuse(
                 "takes no arguments, and zeroes the whole buffer; for a part, write zeros",
@@ -127,7 +135,7 @@ impl ComputeBuffer {
         self.0.clear().map_err(refuse)
     }
 
-    fn copy_from(&self, source: &Value, options: &Value) -> Result<()> {
+    fn copy_from(&self, _: &Lua, source: &Value, options: &Value) -> Result<()> {
         let Some(source) = handles::borrow::<Self>(source) else {
             return Err(args::wrong("the source", "a buffer", source));
         };
@@ -172,8 +180,8 @@ impl UserData for ComputeBuffer {
             ("clear", Self::clear),
         ];
         for (name, change) in changes {
-            methods.add_method(name, move |_, this, (first, second): (Value, Value)| {
-                within(name, || change(this, &first, &second)).map(|()| true)
+            methods.add_method(name, move |lua, this, (first, second): (Value, Value)| {
+                within(name, || change(this, lua, &first, &second)).map(|()| true)
             });
         }
         methods.add_method("read", |lua, this, (at, len): (Value, Value)| {

@@ -129,8 +129,8 @@ pub(super) fn add_to(module: &Module<'_>) -> Result<()> {
             module,
             name,
             instead,
-            move |_, runtime, (name, data, at): (Value, Value, Value)| {
-                write(&find_buffer(runtime, &name)?, &data, &at).map(|()| true)
+            move |lua, runtime, (name, data, at): (Value, Value, Value)| {
+                write(&find_buffer(runtime, &name)?, lua, &data, &at).map(|()| true)
             },
         )?;
     }

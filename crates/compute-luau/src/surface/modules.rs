@@ -68,6 +68,12 @@ pub(super) fn compute(module: &Module<'_>) -> Result<()> {
             readback::from_value(&read)?.drain(lua, convert)
         })?;
     }
+    module.add(
+        "getReadbackResultBytes",
+        |lua, _, (read, into, at): (Value, Value, Value)| {
+            readback::from_value(&read)?.drain_bytes(lua, &into, &at)
+        },
+    )?;
     deprecated::add_to(module)
 }
 

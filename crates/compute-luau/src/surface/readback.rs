@@ -19,16 +19,13 @@ pub(super) struct Readback {
 
 type Drain = fn(&Lua, &ReadData) -> Result<Value>;
 
-/// Each drain as a method, and as a function of `compute`.
-pub(super) const DRAINS: [(&str, &str, Drain); 3] = [
+/// Each drain into a list as a method, and as a function of `compute`.
+pub(super) const DRAINS: [(&str, &str, Drain); 2] = [
     ("result", "getReadbackResult", |lua, data| {
         values::to_list(lua, data).map(Value::Table)
     }),
     ("resultU32", "getReadbackResultU32", |lua, data| {
         values::to_words(lua, data).map(Value::Table)
-    }),
-    ("resultBytes", "getReadbackResultBytes", |lua, data| {
-        lua.create_buffer(data.bytes()).map(Value::Buffer)
     }),
 ];
 
@@ -102,6 +99,33 @@ impl Readback {
         };
         convert(lua, &data).inspect_err(|_| drop(self.kept.replace(Some(data))))
     }
+
+    /// Drains into the buffer `into` from byte `at` on, or into a new one, and gives that buffer.
+    pub(super) fn drain_bytes(&self, lua: &Lua, into: &Value, at: &Value) -> Result<Value> {
+        let (size, at) = (self.read.size(), args::optional_whole("the offset", at)?);
+        let buffer = match (into, at) {
+            (Value::Buffer(buffer), _) => buffer.clone(),
+            (Value::Nil, None) if !self.is_ready() => return Ok(Value::Nil),
+            (Value::Nil, None) => lua.create_buffer_with_capacity(size as usize)?,
+            _ => return Err(args::wrong("the destination", "a buffer", into)),
+        };
+        let (at, memory) = (at.unwrap_or(0), values::memory_of(lua, &buffer)?);
+        if at.saturating_add(size) > memory.len() as u64 {
+            return Err(refuse(format_args!(
+                "{size} bytes at offset {at} do not fit in a buffer of {}",
+                memory.len()
+            )));
+        }
+        // SAFETY: `buffer` keeps the memory alive, and no Luau code runs before this function
+        // returns, so nothing else refers to it.
+        let into = &mut unsafe { &mut *memory }[at as usize..][..size as usize];
+        if let Some(data) = self.kept.take() {
+            into.copy_from_slice(data.bytes());
+        } else if self.read.copy_to(into) != Ok(true) {
+            return Ok(Value::Nil);
+        }
+        Ok(Value::Buffer(buffer))
+    }
 }
 
 pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
@@ -126,6 +150,9 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
         });
         registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("Readback({})", this.state().0))
+        });
+        registry.add_method("resultBytes", |lua, this, (into, at): (Value, Value)| {
+            within("resultBytes", || this.drain_bytes(lua, &into, &at))
         });
         for (name, _, convert) in DRAINS {
             registry.add_method(name, move |lua, this, ()| {

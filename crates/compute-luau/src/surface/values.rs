@@ -38,6 +38,18 @@ pub(super) fn bytes(data: &Value) -> Result<Vec<u8>> {
     }
 }
 
+/// Where a buffer's bytes lie. Luau neither moves nor resizes them, and `buffer` keeps them alive.
+pub(super) fn memory_of(lua: &Lua, buffer: &mlua::Buffer) -> Result<*mut [u8]> {
+    let (mut start, mut len) = (std::ptr::null_mut(), 0);
+    // SAFETY: the closure only looks at the top of the stack, where `exec_raw` has put the buffer.
+    unsafe {
+        lua.exec_raw::<()>(buffer, |state| {
+            start = ffi::lua_tobuffer(state, -1, &mut len)
+        })?;
+    }
+    Ok(std::ptr::slice_from_raw_parts_mut(start.cast(), len))
+}
+
 /// The numbers of a list of elements, or of one struct or vector by itself. `room` is the length of
 /// the buffer, past which nothing more is expanded.
 pub(super) fn flatten(element: &ElementType, values: &Value, room: u64) -> Result<Vec<f64>> {

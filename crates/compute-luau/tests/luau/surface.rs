@@ -84,7 +84,8 @@ scripts!(
     runs,
     structs,
     tables,
-    textures
+    textures,
+    transfers
 );
 
 /// For a script that writes its own assets and pictures.
