@@ -12,7 +12,8 @@ pub(super) const BLOCK_BYTES: usize = 1 << 20;
 /// A thread costs about as much to start as a block does to copy, so each must have several.
 const BLOCKS_A_THREAD: usize = 4;
 
-const MAX_THREADS: usize = 8;
+/// On a server's slow cores, a download still gains a sixth between eight and twelve.
+const MAX_THREADS: usize = 12;
 
 /// Calls `copy` once for each block, and returns when all are done.
 pub(super) fn copy_blocks<Block: Send>(blocks: Vec<Block>, copy: impl Fn(Block) + Sync) {
