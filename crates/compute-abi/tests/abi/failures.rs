@@ -159,3 +159,23 @@ fn an_output_with_no_room_drops_what_is_stored_and_still_counts_it() {
     assert!(rig.read(out(&tripled)).is_empty());
     assert_eq!(rig.gpu.client().failing().len(), 0);
 }
+
+#[test]
+fn a_large_write_mends_a_failed_output_only_if_it_covers_all_of_it() {
+    let mut rig = Rig::new();
+    let words = vec![7; (4 << 20) + 1];
+    let (src, kept) = (rig.words("src", &[1]), rig.words("kept", &words));
+    let args = RunArgs::new(1)
+        .input("src", &src)
+        .output("kept", &kept)
+        .param("gain", 1.0)
+        .clone();
+    rig.multiples("n").run(&args).unwrap();
+    kept.write_u32(&words[1..], 0).unwrap();
+    let read = kept.read().unwrap();
+    let error = rig.gpu.wait(&read).unwrap_err().to_string();
+    assert!(error.contains("no param `gain`"), "{error}");
+    kept.write_u32(&words, 0).unwrap();
+    let read = kept.read().unwrap();
+    assert!(rig.gpu.wait(&read).unwrap().to_vec::<u32>() == words);
+}

@@ -5,7 +5,7 @@ local expect = require("./expect")
 local function refusal(call: any, ...: any): string
 	local ok, reason = pcall(call, ...)
 	assert(not ok, "the call was taken")
-	return (string.match(tostring(reason), "[rR]esultBytes: ([^\n]*)") :: any)
+	return string.match(tostring(reason), "[rR]esultBytes: ([^\n]*)") :: any
 end
 
 -- One size that shares its staging, and one that has its own.
@@ -47,3 +47,14 @@ for _, size in { 64, 3 * 2 ^ 20 + 4 } do
 	expect(buffer.len(assert(gpu:read(0, 0):wait():resultBytes(buffer.create(0)))), 0)
 	gpu:destroy()
 end
+
+-- Data that was too long for a list is still there for a buffer.
+local owner = asset.resolve("count", "computeShader")
+local volume = owner:createTexture3D("volume", { width = 512, height = 512, depth = 257, format = "r8" })
+local read = volume:read():wait()
+assert(not pcall(read.result, read), "a list cannot hold it")
+local ones = buffer.create(512 * 512 * 257 + 1)
+buffer.fill(ones, 0, 1)
+assert(read:resultBytes(ones, 1) == ones)
+expect({ buffer.readu16(ones, 0), buffer.readu8(ones, buffer.len(ones) - 1) }, { 1, 0 })
+expect(read:state(), "drained")
