@@ -36,7 +36,7 @@ for _, size in { 64, 3 * 2 ^ 20 + 4 } do
 	expect({ read:resultBytes(data), read:state() }, { nil, "drained" } :: { any })
 
 	local framed = buffer.fromstring(string.rep("-", size + 5))
-	assert(compute.getReadbackResultBytes(gpu:read():wait(), framed, 3) == framed)
+	assert(compute.getReadbackResultBytes(gpu:read():wait(), framed, 3) == framed, "the twin gives it too")
 	assert(buffer.tostring(framed) == "---" .. text .. "--", "the bytes around the result stay")
 
 	gpu:writeBytes(string.sub(text, 4), 1)
@@ -55,6 +55,6 @@ local read = volume:read():wait()
 assert(not pcall(read.result, read), "a list cannot hold it")
 local ones = buffer.create(512 * 512 * 257 + 1)
 buffer.fill(ones, 0, 1)
-assert(read:resultBytes(ones, 1) == ones)
+assert(read:resultBytes(ones, 1) == ones, "the refusal did not drain it")
 expect({ buffer.readu16(ones, 0), buffer.readu8(ones, buffer.len(ones) - 1) }, { 1, 0 })
 expect(read:state(), "drained")
