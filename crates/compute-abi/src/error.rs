@@ -87,6 +87,13 @@ pub enum AbiError {
         key: Arc<str>,
         problem: String,
     },
+    #[error(
+        "`where` must be one WGSL expression that gives a bool, from `v: {element}` and `i: u32`: {problem}"
+    )]
+    Condition {
+        element: &'static str,
+        problem: String,
+    },
     #[error("there is no column {column}: the table has {count}, counted from 0")]
     NoColumn { column: usize, count: usize },
     #[error("column {column} holds {len} `{element}`, and was given {given_len} `{given}`")]

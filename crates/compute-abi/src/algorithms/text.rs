@@ -162,8 +162,23 @@ impl Step {
             part!("condition"),
             part!("condition_alone")
         );
-        with_condition(&format!("bindings: []\n{WHERE}"), &body, Some(text))?.compile(profile)?;
-        Ok(())
+        let shader = with_condition(&format!("bindings: []\n{WHERE}"), &body, Some(text))?;
+        shader.compile(profile).map(drop).map_err(|errors| {
+            // The text around the condition is not the author's, so no place in it is shown.
+            let mut error = errors.first().clone();
+            error
+                .notes
+                .retain(|note| !note.contains("shader.wgsl") && !note.contains("`keeps`"));
+            let is_in_condition = &*error.file == "<WHERE>";
+            AbiError::Condition {
+                element: scalar.wgsl(),
+                problem: if is_in_condition {
+                    error.to_string()
+                } else {
+                    error.message
+                },
+            }
+        })
     }
 
     fn terms(&self) -> Option<&Terms> {

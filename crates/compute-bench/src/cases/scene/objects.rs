@@ -86,7 +86,10 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             bench.rounds,
             [&mut || {
                 mesh.mark_written();
-                bench.time_frame(|| Ok(host.submit()))?;
+                bench.time_frame(|| {
+                    host.submit();
+                    Ok(())
+                })?;
                 host.renderer.collect();
                 let timings = host.runtime.client().gpu_frame();
                 let upkeep = timings
