@@ -100,7 +100,7 @@ impl Variant {
         &self.0.name
     }
 
-    /// Its complete WGSL.
+    /// Its complete WGSL, with the plain entry point. Large runs may take a tuned one.
     pub fn wgsl(&self) -> Result<String, AbiError> {
         Ok(self
             .0

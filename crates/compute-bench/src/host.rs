@@ -76,9 +76,17 @@ impl<'a> Host<'a> {
         shader: &str,
         buffers: usize,
     ) -> Result<Self> {
-        let (runtime, renderer) = Builder::new()
-            .store(store)
-            .build(&bench.device, &bench.queue);
+        Self::built_by(bench, Builder::new().store(store), shader, buffers)
+    }
+
+    /// The same, with the shaders and the limits of `builder`.
+    pub(crate) fn built_by(
+        bench: &'a Bench,
+        builder: Builder,
+        shader: &str,
+        buffers: usize,
+    ) -> Result<Self> {
+        let (runtime, renderer) = builder.build(&bench.device, &bench.queue);
         let shader = runtime.resolve(shader)?;
         shader.compile();
         let mut host = Self {

@@ -31,7 +31,7 @@ pub use device::{DeviceError, DeviceOptions, open_device, optional_features, pro
 pub use element::{ElementError, ElementType};
 pub use failure::{CompileError, DispatchFailure};
 pub use headless::Headless;
-pub use limits::Limits;
+pub use limits::{KernelTuning, Limits};
 pub use notice::{Notice, NoticeKind};
 pub use object::Object;
 pub use render::{RenderStats, Renderer};

@@ -19,6 +19,20 @@ pub struct Limits {
     pub notices: usize,
     /// Bytes of idle staging memory kept for reuse, in each direction.
     pub staging_pool_bytes: u64,
+    /// When kernels may run through a faster entry point than the author's.
+    pub kernel_tuning: KernelTuning,
+}
+
+/// When a kernel is widened and its appends are gathered, where that cannot change its results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum KernelTuning {
+    /// Never, and no second pipeline is built.
+    Off,
+    /// For launches large enough to gain by it, except on a CPU adapter.
+    #[default]
+    Automatic,
+    /// At any size and on any adapter, which is for tests.
+    Always,
 }
 
 impl Default for Limits {
@@ -31,6 +45,7 @@ impl Default for Limits {
             retire_after_frames: 120,
             notices: 256,
             staging_pool_bytes: 256 << 20,
+            kernel_tuning: KernelTuning::default(),
         }
     }
 }

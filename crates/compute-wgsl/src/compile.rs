@@ -12,7 +12,7 @@ use crate::guard::memory;
 use crate::parse::{on_compile_stack, parse};
 use crate::syntax::Syntax;
 use crate::usage::{self, ShaderUsage};
-use crate::{BufferLayout, Diagnostics, Generated, Profile, complete, interface, reflect};
+use crate::{BufferLayout, Diagnostics, Generated, Profile, Tuning, complete, interface, reflect};
 
 /// A shader that is valid for one profile, and what a pipeline needs to know of it.
 #[derive(Clone, Debug)]
@@ -35,6 +35,8 @@ pub struct Compiled {
     pub needs_zeroing: bool,
     /// The bindings, params, functions and structs that it really touches.
     pub usage: ShaderUsage,
+    /// How it can be made faster over many elements, if it can. See [`Generated::tuned`].
+    pub tuning: Option<Tuning>,
 }
 
 pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compiled, Diagnostics> {
@@ -83,6 +85,10 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
         memory::check_invocation(&subject, &info)?;
         let sampling = reflect::sampling(&resolved, &info);
         let usage = usage::analyze(&context, &resolved, &info);
+        let tuning = Tuning::choose(&context, &resolved, &info);
+        // What a tuned text stages, it writes before it reads.
+        let only_stages =
+            (generated.tuning.as_ref()).is_some_and(|tuning| !tuning.has_authors_workgroup_memory);
 
         let module = match resolved {
             Cow::Owned(resolved) => resolved,
@@ -95,7 +101,8 @@ pub(crate) fn compile(generated: &Generated, profile: &Profile) -> Result<Compil
             buffers,
             sampling,
             usage,
-            needs_zeroing: !shader.fills_workgroup_memory(),
+            tuning,
+            needs_zeroing: !(shader.fills_workgroup_memory() || only_stages),
             entry_point: generated.entry_point().to_owned(),
         })
     })

@@ -309,7 +309,9 @@ pub(crate) fn check_workgroup(subject: &Subject<'_>, info: &ModuleInfo) -> Vec<D
     let (module, profile) = (subject.module, subject.profile);
     let size = module.entry_points[0].workgroup_size;
     let mut errors = Vec::from_iter(check_workgroup_size(subject, size));
-    errors.extend(check_stated_workgroup(subject, size));
+    if subject.generated.tuning.is_none() {
+        errors.extend(check_stated_workgroup(subject, size));
+    }
 
     let mut used = 0;
     let mut first_over = None;

@@ -38,6 +38,7 @@ mod source;
 mod substitute;
 mod syntax;
 mod table;
+mod tuning;
 mod usage;
 mod variants;
 
@@ -56,4 +57,5 @@ pub use run::RUN_COUNT_PARAM;
 pub use shader::{Shader, StructError};
 pub use source::{SourceFile, parse_schema};
 pub use table::{ColumnLayout, TableError, TableLayout};
+pub use tuning::{Gathered, Tuning};
 pub use usage::{BindingUsage, ShaderUsage};

@@ -31,6 +31,7 @@ pub(crate) fn structs(shader: &Shader) -> Result<Structs, Diagnostics> {
                 .specialized_schema()
                 .lower(RayBackend::Hardware)
                 .unwrap_or_default(),
+            None,
         )?;
         let types = without_functions_and_variables(&Syntax::new(&generated.source));
         let syntax = &Syntax::new(&types);

@@ -363,7 +363,7 @@ impl Shader {
         if self.is_for_run() {
             self.add_run_slots(&mut slots);
         }
-        Ok(Generated::new(self, slots)?)
+        Ok(Generated::new(self, slots, None)?)
     }
 
     /// [`generate`](Self::generate), then [`Generated::validate`].

@@ -3,6 +3,7 @@
 mod abi;
 mod algorithms;
 mod dispatch;
+mod plain_kernels;
 mod reload;
 mod round_trip;
 mod scaling;
@@ -24,6 +25,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("scaling", scaling::measure),
     ("kernel abi", abi::measure),
     ("algorithms", algorithms::measure),
+    ("plain kernels", plain_kernels::measure),
     ("scene rays", scene::rays::measure),
     ("scene objects", scene::objects::measure),
     ("scene vertices", scene::vertices::measure),

@@ -8,12 +8,13 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use compute_schema::Slot;
-use compute_wgsl::{BufferLayout, Profile, Shader, ShaderUsage};
+use compute_wgsl::{BufferLayout, Compiled, Profile, Shader, ShaderUsage};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::filtering::Unfiltered;
+use super::tuned::Tuned;
 use crate::command::{Generation, ProgramId};
-use crate::{CompileError, DispatchFailure};
+use crate::{CompileError, DispatchFailure, KernelTuning};
 
 const MAX_WORKERS: usize = 4;
 
@@ -53,6 +54,8 @@ pub(super) struct Built {
     pub(super) not_plain: Option<Arc<DispatchFailure>>,
     pub(super) filters_float32: bool,
     pub(super) pipeline: Pipeline,
+    /// Present if its pipelines have a tuned twin.
+    pub(super) tuned: Option<Tuned>,
     pub(super) params_uniform: Option<wgpu::Buffer>,
 }
 
@@ -60,6 +63,8 @@ pub(super) struct Built {
 pub(super) struct Pipeline {
     pub(super) layout: wgpu::BindGroupLayout,
     pub(super) pipeline: wgpu::ComputePipeline,
+    /// It takes the same bind groups.
+    pub(super) tuned: Option<wgpu::ComputePipeline>,
 }
 
 pub(super) struct Compiler {
@@ -76,6 +81,7 @@ pub(super) struct Compiler {
 struct Worker {
     device: wgpu::Device,
     profile: Arc<Profile>,
+    tuning: KernelTuning,
     jobs: Receiver<Job>,
     results: Sender<CompileResult>,
     unfinished: Arc<AtomicU64>,
@@ -83,7 +89,12 @@ struct Worker {
 }
 
 impl Compiler {
-    pub(super) fn new(device: &wgpu::Device) -> Self {
+    pub(super) fn new(device: &wgpu::Device, tuning: KernelTuning) -> Self {
+        let is_cpu = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let tuning = match tuning {
+            KernelTuning::Automatic if is_cpu => KernelTuning::Off,
+            _ => tuning,
+        };
         let (send_job, jobs) = crossbeam_channel::unbounded();
         let (results, receive_result) = crossbeam_channel::unbounded();
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -91,6 +102,7 @@ impl Compiler {
             worker: Worker {
                 device: device.clone(),
                 profile: Arc::new(crate::profile_of(device)),
+                tuning,
                 jobs,
                 results,
                 unfinished: Arc::default(),
@@ -198,10 +210,9 @@ impl Worker {
     }
 
     fn build(&self, job: &Job, unfiltered: &[usize]) -> Result<Built, CompileError> {
-        let compiled = job
-            .shader
-            .compile(&self.profile)
-            .map_err(CompileError::Source)?;
+        let profile = &self.profile;
+        let generated = job.shader.generate(profile).map_err(CompileError::Source)?;
+        let mut compiled = generated.validate(profile).map_err(CompileError::Source)?;
         let (device, label) = (&self.device, Some(&*job.identity));
         let schema = job.shader.schema();
         crate::device::catch(device, || {
@@ -215,21 +226,16 @@ impl Worker {
                 bind_group_layouts: &[Some(&layout)],
                 immediate_size: 0,
             });
-            let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
-                label,
-                source: wgpu::ShaderSource::Naga(Cow::Owned(compiled.module)),
-            });
-            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label,
-                layout: Some(&pipeline_layout),
-                module: &module,
-                entry_point: Some(&compiled.entry_point),
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    zero_initialize_workgroup_memory: compiled.needs_zeroing,
-                    ..Default::default()
-                },
-                cache: None,
-            });
+            let pipeline = self.pipeline(label, &pipeline_layout, &mut compiled);
+            // The plain pipeline can do all the work, so nothing that goes wrong here is an error.
+            let tuning = (compiled.tuning).filter(|_| self.tuning != KernelTuning::Off);
+            let (tuned, twin) = (tuning.and_then(|tuning| {
+                let mut faster = generated.tuned(&tuning).ok()?.validate(profile).ok()?;
+                let build = || self.pipeline(label, &pipeline_layout, &mut faster);
+                let twin = crate::device::catch(device, build).ok()?;
+                Some((Tuned::new(&tuning, self.tuning), twin))
+            }))
+            .unzip();
             let params_uniform = (!schema.params.is_empty()).then(|| {
                 super::params::create_uniform(device, &job.identity, schema.params_size().into())
             });
@@ -244,10 +250,40 @@ impl Worker {
                 filters_float32: device
                     .features()
                     .contains(wgpu::Features::FLOAT32_FILTERABLE),
-                pipeline: Pipeline { layout, pipeline },
+                pipeline: Pipeline {
+                    layout,
+                    pipeline,
+                    tuned: twin,
+                },
+                tuned,
                 params_uniform,
             }
         })
         .map_err(CompileError::Device)
+    }
+
+    /// Takes the module out of `compiled`.
+    fn pipeline(
+        &self,
+        label: Option<&str>,
+        layout: &wgpu::PipelineLayout,
+        compiled: &mut Compiled,
+    ) -> wgpu::ComputePipeline {
+        let device = &self.device;
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label,
+            source: wgpu::ShaderSource::Naga(Cow::Owned(std::mem::take(&mut compiled.module))),
+        });
+        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(layout),
+            module: &module,
+            entry_point: Some(&compiled.entry_point),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: compiled.needs_zeroing,
+                ..Default::default()
+            },
+            cache: None,
+        })
     }
 }

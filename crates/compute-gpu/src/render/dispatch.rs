@@ -27,6 +27,7 @@ pub(super) struct Dispatcher<'a> {
     pub(super) ledger: &'a mut Ledger,
     pub(super) recording: &'a mut Recording,
     pub(super) bind_groups_created: &'a mut u64,
+    pub(super) tuned_dispatches: &'a mut u64,
 }
 
 impl Dispatcher<'_> {
@@ -107,7 +108,15 @@ impl Dispatcher<'_> {
                 .map(marks)
                 .chain(indirect.map(|from| from.marks)),
         );
-        let counts = indirect.map_or(Counts::Direct(direct), |from| recording.indirect(from));
+        let limit = self.limits.max_compute_workgroups_per_dimension;
+        let tuned = (built.tuned.as_ref())
+            .and_then(|tuned| tuned.counts(&command.grid, direct, built.workgroup_size[0], limit))
+            .filter(|_| plan.can_run_tuned());
+        *self.tuned_dispatches += u64::from(tuned.is_some());
+        let counts = match indirect {
+            Some(from) => recording.indirect(from),
+            None => tuned.map_or(Counts::Direct(direct), Counts::Tuned),
+        };
 
         let place = match &built.params_uniform {
             Some(own) => {

@@ -40,6 +40,7 @@ pub(super) struct Executor {
     executed_calls: u64,
     executed_bytes: u64,
     bind_groups_created: u64,
+    tuned_dispatches: u64,
 }
 
 impl Executor {
@@ -61,6 +62,7 @@ impl Executor {
             executed_calls: 0,
             executed_bytes: 0,
             bind_groups_created: 0,
+            tuned_dispatches: 0,
         }
     }
 
@@ -326,6 +328,7 @@ impl Executor {
             ledger: &mut self.ledger,
             recording: &mut self.recording,
             bind_groups_created: &mut self.bind_groups_created,
+            tuned_dispatches: &mut self.tuned_dispatches,
         };
         let outcome = inputs.and_then(|()| {
             dispatcher.launch(&mut command, sides.as_deref(), held_under, program, target)
@@ -379,6 +382,7 @@ impl Executor {
         RenderStats {
             buffers_created: self.resources.created + self.recording.buffers_created(),
             bind_groups_created: self.bind_groups_created,
+            tuned_dispatches: self.tuned_dispatches,
             passes: self.recording.passes,
             cached_targets: self.targets.len(),
             ..RenderStats::default()

@@ -23,6 +23,7 @@ mod staging;
 mod targets;
 mod texture_transfers;
 mod transfer;
+mod tuned;
 mod validate;
 mod validate_textures;
 
@@ -57,6 +58,8 @@ pub struct RenderStats {
     pub buffers_created: u64,
     /// Bind groups made so far.
     pub bind_groups_created: u64,
+    /// Dispatches and runs so far that were widened, or had their appends gathered.
+    pub tuned_dispatches: u64,
     /// Compute passes recorded so far.
     pub passes: u64,
     /// Compiles handed to a worker so far.
@@ -79,7 +82,7 @@ impl Renderer {
             device: device.clone(),
             link,
             board,
-            compiler: Compiler::new(device),
+            compiler: Compiler::new(device, limits.kernel_tuning),
             held: Held::default(),
             executor: Executor::new(device, queue, limits),
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::compiler::Pipeline;
 use super::profiler::{Profiler, Stamping};
 
 /// A pipeline and a bind group, and their place in the pass that last used them.
@@ -16,19 +17,17 @@ pub(super) struct Setup {
 struct Bound {
     shader: Arc<str>,
     pipeline: wgpu::ComputePipeline,
+    tuned: Option<wgpu::ComputePipeline>,
     bind_group: wgpu::BindGroup,
 }
 
 impl Setup {
-    pub(super) fn new(
-        shader: Arc<str>,
-        pipeline: wgpu::ComputePipeline,
-        bind_group: wgpu::BindGroup,
-    ) -> Self {
+    pub(super) fn new(shader: Arc<str>, pipeline: &Pipeline, bind_group: wgpu::BindGroup) -> Self {
         Self {
             bound: Bound {
                 shader,
-                pipeline,
+                pipeline: pipeline.pipeline.clone(),
+                tuned: pipeline.tuned.clone(),
                 bind_group,
             },
             stage: 0,
@@ -39,6 +38,8 @@ impl Setup {
 
 pub(super) enum Counts {
     Direct([u32; 3]),
+    /// Workgroups of the tuned pipeline.
+    Tuned([u32; 3]),
     Indirect(Box<(wgpu::Buffer, u64)>),
 }
 
@@ -147,16 +148,23 @@ impl Pass {
         for launch in &self.launches[run] {
             let Bound {
                 pipeline,
+                tuned,
                 bind_group,
                 ..
             } = &self.setups[launch.setup as usize];
+            let pipeline = match (&launch.counts, tuned) {
+                (Counts::Tuned(_), Some(tuned)) => tuned,
+                _ => pipeline,
+            };
             if current != Some(pipeline) {
                 pass.set_pipeline(pipeline);
                 current = Some(pipeline);
             }
             pass.set_bind_group(0, bind_group, launch.params_offset.as_slice());
             match &launch.counts {
-                &Counts::Direct([x, y, z]) => pass.dispatch_workgroups(x, y, z),
+                &Counts::Direct([x, y, z]) | &Counts::Tuned([x, y, z]) => {
+                    pass.dispatch_workgroups(x, y, z)
+                }
                 Counts::Indirect(place) => pass.dispatch_workgroups_indirect(&place.0, place.1),
             }
         }

@@ -77,6 +77,10 @@ impl Plan {
         plan
     }
 
+    pub(super) fn can_run_tuned(&self) -> bool {
+        self.pipeline.tuned.is_some()
+    }
+
     #[cold]
     pub(super) fn bind(
         &self,
@@ -127,10 +131,6 @@ impl Plan {
         };
         let bind_group = crate::device::catch(device, || device.create_bind_group(&descriptor))
             .map_err(DispatchFailure::Device)?;
-        Ok(Setup::new(
-            shader.clone(),
-            self.pipeline.pipeline.clone(),
-            bind_group,
-        ))
+        Ok(Setup::new(shader.clone(), &self.pipeline, bind_group))
     }
 }

@@ -43,7 +43,7 @@ pub(crate) fn reflect(
     requested: Option<&str>,
 ) -> Result<(Schema, Selection), Diagnostics> {
     on_compile_stack(shader.body(), || {
-        let generated = &Generated::new(shader, Vec::new())?;
+        let generated = &Generated::new(shader, Vec::new(), None)?;
         let syntax = &Syntax::new(&generated.source);
         let context = Context {
             generated,

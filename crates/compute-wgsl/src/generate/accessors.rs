@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use compute_schema::{BufferAccess, BufferBinding, Determinism};
 
+use super::tuned;
+use crate::Tuning;
 use crate::table::with_header_reads;
 
 /// The parameters and locals of the templates, each with the name it takes if a binding has its own.
@@ -68,6 +70,7 @@ pub(super) fn of_append(
     buffer: &BufferBinding,
     determinism: Determinism,
     mentioned: &HashSet<&str>,
+    tuning: Option<&Tuning>,
 ) -> String {
     let wanted =
         |suffix| buffer.has_accessors() || mentioned.contains(&*format!("{name}_{suffix}"));
@@ -80,7 +83,9 @@ pub(super) fn of_append(
     }
     template.push_str(include_str!("append_count.wgsl"));
     if appends {
-        template.push_str(include_str!("append_unordered.wgsl"));
+        let plain = include_str!("append_unordered.wgsl");
+        let gathered = tuning.and_then(|tuning| tuned::append(plain, name, tuning));
+        template.push_str(gathered.as_deref().unwrap_or(plain));
     }
     template
 }

@@ -8,10 +8,10 @@ use compute_schema::{
 };
 
 use super::{accessors, is_flat, parameters, scene};
-use crate::Shader;
 use crate::diagnostic::escape;
 use crate::map::{MappedText, Origin};
 use crate::run::live_uniform;
+use crate::{Shader, Tuning};
 
 const START: Position = Position { line: 1, column: 1 };
 
@@ -22,6 +22,7 @@ pub(super) fn write(
     slots: &[Slot],
     mentioned: &HashSet<&str>,
     declares_camera: bool,
+    tuning: Option<&Tuning>,
 ) {
     let holds_camera = |slot: &&Slot| match &slot.kind {
         SlotKind::Storage(buffer) => buffer.element.to_string().contains(scene::CAMERA_NAME),
@@ -33,7 +34,11 @@ pub(super) fn write(
     if slots.is_empty() && shader.schema().specialize.is_empty() && !needs_camera {
         return;
     }
-    let mut writer = Writer { out, shader };
+    let mut writer = Writer {
+        out,
+        shader,
+        tuning,
+    };
     writer.extensions(slots);
     let heading = format!(
         "\n// ---- generated from {} ----\n",
@@ -58,6 +63,7 @@ pub(super) fn write(
 struct Writer<'a> {
     out: &'a mut MappedText,
     shader: &'a Shader,
+    tuning: Option<&'a Tuning>,
 }
 
 impl Writer<'_> {
@@ -191,8 +197,13 @@ impl Writer<'_> {
                         &accessors::of_array(buffer, is_flat(self.shader, slot), live.as_deref());
                 }
                 if binding.appends() {
-                    template +=
-                        &accessors::of_append(&slot.name, buffer, schema.determinism, mentioned);
+                    template += &accessors::of_append(
+                        &slot.name,
+                        buffer,
+                        schema.determinism,
+                        mentioned,
+                        self.tuning,
+                    );
                 }
                 for (index, part) in accessors::fill(&template, &slot.name)
                     .split("$element")

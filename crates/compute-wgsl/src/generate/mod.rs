@@ -4,13 +4,15 @@ mod accessors;
 mod declarations;
 mod parameters;
 pub(crate) mod scene;
+mod tuned;
 mod wrapper;
 
 use compute_schema::{Binding, Slot, Vec3Stride};
 
 use crate::map::MappedText;
 use crate::syntax::Syntax;
-use crate::{Compiled, Diagnostic, Diagnostics, Profile, Shader};
+use crate::{Compiled, Diagnostic, Diagnostics, Profile, Shader, Tuning};
+pub(crate) use wrapper::AUTHORS_INPUT;
 
 /// A shader's complete WGSL, with the slots it declares and its source map.
 #[derive(Clone, Debug)]
@@ -20,10 +22,15 @@ pub struct Generated {
     slots: Vec<Slot>,
     /// The generated entry point that calls the author's, if there is one.
     wrapper: Option<&'static str>,
+    pub(crate) tuning: Option<Tuning>,
 }
 
 impl Generated {
-    pub(crate) fn new(shader: &Shader, slots: Vec<Slot>) -> Result<Self, Diagnostic> {
+    pub(crate) fn new(
+        shader: &Shader,
+        slots: Vec<Slot>,
+        tuning: Option<&Tuning>,
+    ) -> Result<Self, Diagnostic> {
         let code = shader.code()?;
         let mut source = MappedText::new(code.main());
         source.append(shader.body().directives());
@@ -38,12 +45,18 @@ impl Generated {
         if !shader.is_complete() {
             let declares_camera = (syntax.as_ref())
                 .is_some_and(|syntax| syntax.declaration(scene::CAMERA_NAME).is_some());
-            declarations::write(&mut source, shader, &slots, &mentioned, declares_camera);
+            declarations::write(
+                &mut source,
+                shader,
+                &slots,
+                &mentioned,
+                declares_camera,
+                tuning,
+            );
         }
+        let wraps = shader.is_for_run() || tuning.is_some() || mentioned.contains(wrapper::ZERO_N);
         let wrapper = match &syntax {
-            Some(syntax) if shader.is_for_run() || mentioned.contains(wrapper::ZERO_N) => {
-                wrapper::write(&mut source, syntax, shader)
-            }
+            Some(syntax) if wraps => wrapper::write(&mut source, syntax, shader, tuning),
             _ => {
                 source.append(code);
                 None
@@ -54,7 +67,16 @@ impl Generated {
             source,
             slots,
             wrapper,
+            tuning: tuning.cloned(),
         })
+    }
+
+    /// The same shader with the same slots, written as its own [`Compiled::tuning`] says.
+    ///
+    /// It may fail to validate where this text does not, as when the author has taken a name that
+    /// it needs. Such errors are not the author's: run this text instead.
+    pub fn tuned(&self, tuning: &Tuning) -> Result<Self, Diagnostics> {
+        Ok(Self::new(&self.shader, self.slots.clone(), Some(tuning))?)
     }
 
     /// The name of the text's entry point: the author's, or the generated one that calls it.

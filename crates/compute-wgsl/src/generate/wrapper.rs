@@ -9,15 +9,19 @@ use std::ops::Range;
 
 use compute_schema::Position;
 
+use super::tuned;
 use crate::interface::ENTRY_POINT;
 use crate::map::{MappedText, Origin};
 use crate::syntax::{Declaration, DeclarationKind, Kind, Meaning, Syntax};
-use crate::{Shader, SourceFile};
+use crate::{Shader, SourceFile, Tuning};
 
 /// The function whose use calls for the wrapper.
 pub(super) const ZERO_N: &str = "zero_n";
 
 const WRAPPER: &str = "zero_entry";
+
+/// How the wrapper's parameters start that stand for those of `main`.
+pub(crate) const AUTHORS_INPUT: &str = "zero_in";
 
 /// More aliases in a row than this are taken for a cycle.
 const MOST_ALIASES: usize = 64;
@@ -32,6 +36,7 @@ pub(super) fn write(
     out: &mut MappedText,
     syntax: &Syntax<'_>,
     shader: &Shader,
+    tuning: Option<&Tuning>,
 ) -> Option<&'static str> {
     let mention = (0..syntax.tokens.len())
         .find(|&token| syntax.meanings[token] == Meaning::Free && syntax.text_at(token) == ZERO_N);
@@ -60,7 +65,7 @@ pub(super) fn write(
         return None;
     };
     (writer.file, writer.position) = syntax.source.anchor(syntax.tokens[main.name].start).place();
-    writer.entry_point(&main);
+    writer.entry_point(&main, tuning);
     writer.code_without(main.moved_attributes());
     Some(WRAPPER)
 }
@@ -189,24 +194,46 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn entry_point(&mut self, main: &Main) {
+    fn entry_point(&mut self, main: &Main, tuning: Option<&Tuning>) {
+        let wide = tuning.filter(|tuning| tuning.is_wide);
         self.push("\n");
-        for attribute in &main.stage {
-            self.copy(attribute);
-            self.push("\n");
+        if let Some(wide) = wide {
+            self.push(&format!(
+                "@compute\n@workgroup_size({})\n",
+                wide.invocations
+            ));
+        } else {
+            for attribute in &main.stage {
+                self.copy(attribute);
+                self.push("\n");
+            }
         }
         self.push(&format!("fn {WRAPPER}(\n"));
         let mut declared = Parameters::default();
         let arguments: Vec<_> = (main.parameters.iter())
             .map(|parameter| self.parameters_for(parameter, &mut declared))
             .collect();
+        let lane = tuning.map_or_else(String::new, |_| {
+            self.builtin("local_invocation_index", "zero_lane", &mut declared)
+        });
         if self.is_for_run {
-            self.find_place_in_row(main, &mut declared);
+            self.find_place_in_row(main, wide, &mut declared);
         } else {
             self.count_invocations(main, &mut declared);
         }
 
-        self.push("    ");
+        let (before, after) =
+            (tuning.map(|tuning| tuned::around_main(tuning, &lane))).unwrap_or_default();
+        let calling = wide.map_or("    $CALL;\n".to_owned(), |wide| {
+            tuned::sized(include_str!("run_wide_loop.wgsl"), wide).replace("$lane", &lane)
+        });
+        let (open, close) = calling.split_once("$CALL").unwrap_or_default();
+        self.push(&(before + open));
+        self.call(main, &arguments);
+        self.push(&format!("{close}{after}}}\n"));
+    }
+
+    fn call(&mut self, main: &Main, arguments: &[Argument]) {
         self.copy(&(main.name..main.name + 1));
         self.push("(");
         for (index, argument) in arguments.iter().enumerate() {
@@ -219,7 +246,7 @@ impl Writer<'_> {
                 }
             }
         }
-        self.push(");\n}\n");
+        self.push(")");
     }
 
     /// Ends the signature, and sets `zero_n()` for a plain dispatch.
@@ -242,17 +269,20 @@ impl Writer<'_> {
     }
 
     /// Ends the signature, drops the workgroups past `zero_n()`, and numbers the rest in one row.
-    fn find_place_in_row(&mut self, main: &Main, declared: &mut Parameters) {
+    fn find_place_in_row(&mut self, main: &Main, wide: Option<&Tuning>, declared: &mut Parameters) {
         let groups = self.builtin("num_workgroups", "zero_groups", declared);
         let group = self.builtin("workgroup_id", "zero_place", declared);
-        let local = (declared.builtins.contains_key("global_invocation_id"))
+        let local = (wide.is_none() && declared.builtins.contains_key("global_invocation_id"))
             .then(|| self.builtin("local_invocation_id", "zero_local", declared));
         self.push(") {\n    let zero_width = u32(");
         self.copy(&main.size[0]);
         self.push(");\n");
+        let template = match wide {
+            Some(wide) => tuned::sized(include_str!("run_wide.wgsl"), wide),
+            None => include_str!("run_group.wgsl").replace("\r\n", "\n"),
+        };
         self.push(
-            &include_str!("run_group.wgsl")
-                .replace("\r\n", "\n")
+            &template
                 .replace("$workgroup_id", &group)
                 .replace("$num_workgroups", &groups),
         );
@@ -263,10 +293,14 @@ impl Writer<'_> {
         }
     }
 
-    /// The parameter that holds a built-in vector. It is declared as `name` if `main` has none.
+    /// The parameter that holds a built-in. It is declared as `name` if `main` has none.
     fn builtin(&mut self, builtin: &str, name: &str, declared: &mut Parameters) -> String {
         declared.builtins.remove(builtin).unwrap_or_else(|| {
-            self.push(&format!("    @builtin({builtin}) {name}: vec3<u32>,\n"));
+            let ty = match builtin {
+                "local_invocation_index" => "u32",
+                _ => "vec3<u32>",
+            };
+            self.push(&format!("    @builtin({builtin}) {name}: {ty},\n"));
             name.to_owned()
         })
     }
@@ -291,7 +325,7 @@ impl Writer<'_> {
 
     /// Declares one parameter, and returns what `main` is given for it.
     fn parameter(&mut self, input: &Input, is_member: bool, declared: &mut Parameters) -> String {
-        let name = format!("zero_in{}", declared.count);
+        let name = format!("{AUTHORS_INPUT}{}", declared.count);
         declared.count += 1;
         let mut builtin = "";
         self.push("    ");

@@ -13,4 +13,5 @@ mod profiles;
 mod run;
 mod strides;
 mod support;
+mod tuning;
 mod usage;
