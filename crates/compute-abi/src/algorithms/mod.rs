@@ -134,8 +134,7 @@ impl Algorithms {
                 let (mut src, extent) = (input.clone(), Extent::of(input));
                 if out == input {
                     // A late tile is read again by those after it.
-                    src = queue.scratch("copy", input.len())?;
-                    src.copy_words(0, input, 0, input.len())?;
+                    src = queue.copy_of(input)?;
                 }
                 queue.scan(&terms, options.exclusive, (&src, &extent), out, 0)?;
                 match &extent.live {
@@ -143,7 +142,7 @@ impl Algorithms {
                     None => out.set_live_count(None),
                     // A wanted count past the input's capacity must not make more of a larger output live.
                     Some(_) if out.len() > input.len() => {
-                        input.write_live_count(&self.counter_of(out)?, 0)?
+                        crate::run::replace_count(&self.counter_of(out)?, input)?
                     }
                     Some(count) => self
                         .counter_of(out)?
@@ -239,7 +238,10 @@ impl Algorithms {
                 .inspect_err(|_| made.destroy())?;
             return Ok(made);
         };
-        if self.scalar_of("`out`", out)? != self.scalar_of("the input", input)? {
+        let input_type = self.scalar_of("the input", input)?;
+        // As in a run, a result whose counter was destroyed gets a new one.
+        out.set_live_count(out.live_count().filter(Buffer::is_alive).as_ref());
+        if self.scalar_of("`out`", out)? != input_type {
             return Err(unfit(
                 "`out`",
                 out,
@@ -309,6 +311,13 @@ impl Algorithms {
                     input.len()
                 ),
             ));
+        }
+        if buffer.live_count().is_some() && input.live_count().is_none() {
+            let problem = format!(
+                "has a live count, and '{}', whose count applies, has none",
+                input.key()
+            );
+            return Err(unfit(what, buffer, problem));
         }
         Ok(scalar)
     }

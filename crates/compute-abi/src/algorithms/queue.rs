@@ -14,7 +14,7 @@ pub(super) const OWNER: &str = "@algorithms";
 /// Scratch that has gone unused for this many frames is freed.
 const IDLE_FRAMES: u64 = 120;
 
-/// The programs kept for conditions. A script may write a new one on every frame.
+/// The conditions whose programs are kept. A script may write a new one on every frame.
 const MAX_CONDITIONS: usize = 128;
 
 #[derive(Default)]
@@ -76,20 +76,20 @@ impl Kept {
         }
     }
 
-    fn forget_oldest_condition(&mut self) {
-        let conditions = || {
-            self.programs
-                .iter()
-                .filter(|((_, step), _)| step.condition().is_some())
+    /// The least lately used of the programs like `step`, if there is no room for another.
+    fn evict_condition(&mut self, step: &Step) -> Option<Program> {
+        step.condition()?;
+        let alike = || {
+            let programs = self.programs.iter();
+            programs.filter(|((_, it), _)| it.condition().is_some() && it.name() == step.name())
         };
-        let oldest = conditions()
-            .min_by_key(|(_, (_, used))| *used)
-            .map(|(key, _)| key.clone());
-        if let Some(key) = oldest.filter(|_| conditions().count() >= MAX_CONDITIONS) {
-            self.programs
-                .remove(&key)
-                .inspect(|(program, _)| program.release());
+        if alike().count() < MAX_CONDITIONS {
+            return None;
         }
+        let oldest = alike().min_by_key(|(_, (_, used))| *used)?.0.clone();
+        let (program, _) = self.programs.remove(&oldest)?;
+        program.release();
+        Some(program)
     }
 }
 
@@ -148,16 +148,13 @@ impl Queue<'_> {
     pub(super) fn program(&mut self, step: Step) -> Result<&Program, AbiError> {
         let key = (self.algorithm, step);
         if !self.kept.programs.contains_key(&key) {
+            key.1.check_condition()?;
             let shader = key.1.shader(self.shape)?;
-            if key.1.condition().is_some() {
-                key.1
-                    .check_condition(&compute_gpu::profile_of(self.client.device()))?;
-                self.kept.forget_oldest_condition();
-            }
-            let family = self
-                .client
-                .create_program(&format!("@builtin::algorithms.{}", self.algorithm), OWNER);
-            let program = family.create_variant(key.1.name());
+            let program = self.kept.evict_condition(&key.1).unwrap_or_else(|| {
+                let identity = format!("@builtin::algorithms.{}", self.algorithm);
+                let family = self.client.create_program(&identity, OWNER);
+                family.create_variant(key.1.name())
+            });
             program.compile(shader);
             self.kept.programs.insert(key.clone(), (program, 0));
         }

@@ -143,6 +143,26 @@ impl Queue<'_> {
         Ok(())
     }
 
+    /// A copy in the scratch, which owes nothing to the failure of an earlier call.
+    pub(super) fn copy_of(&mut self, input: &Buffer) -> Result<Buffer, AbiError> {
+        let copy = self.scratch("copy", input.len())?;
+        self.clear(&copy, 1)?;
+        copy.copy_words(0, input, 0, input.len())?;
+        Ok(copy)
+    }
+
+    /// Zeroes the first `len` words. As a run's output, the whole buffer is sound again.
+    fn clear(&mut self, buffer: &Buffer, len: u64) -> Result<(), AbiError> {
+        let launch = Launch {
+            extent: &Extent::whole(len),
+            groups: Step::Clear.tile(self.shape).count(len),
+            reads: &[],
+            writes: &[buffer],
+            params: &[],
+        };
+        self.launch(Step::Clear, &launch)
+    }
+
     /// Folds each `each` tiles into one element of `dst`.
     fn fold(
         &mut self,
@@ -183,21 +203,8 @@ impl Queue<'_> {
         let groups = step(Carry::Given).tile(self.shape).count(launch.extent.len);
         // The order in which tiles look back varies, and a sum of floats would vary with it.
         if self.shape.widths.is_some() && *terms != Terms::Values(Scalar::F32, Op::Add) {
-            let (extent, posts) = (
-                &Extent::whole(2 * groups),
-                self.scratch("posts", 2 * groups)?,
-            );
-            let clears = Step::Clear.tile(self.shape).count(extent.len);
-            self.launch(
-                Step::Clear,
-                &Launch {
-                    extent,
-                    groups: clears,
-                    reads: &[],
-                    writes: &[&posts],
-                    params: &[],
-                },
-            )?;
+            let posts = self.scratch("posts", 2 * groups)?;
+            self.clear(&posts, 2 * groups)?;
             let writes = &[launch.writes, &[&posts]].concat();
             return self.launch(
                 step(Carry::LookBack),

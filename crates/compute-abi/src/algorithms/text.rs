@@ -152,10 +152,18 @@ impl Step {
     }
 
     /// Compiles its condition alone, which is quick and leaves it nothing else to name.
-    pub(super) fn check_condition(&self, profile: &Profile) -> Result<(), AbiError> {
+    /// It gets no subgroups, since the lanes that meet an element differ from step to step.
+    pub(super) fn check_condition(&self) -> Result<(), AbiError> {
         let Some(Terms::Where(scalar, text)) = self.terms() else {
             return Ok(());
         };
+        let refusal = |problem| AbiError::Condition {
+            element: scalar.wgsl(),
+            problem,
+        };
+        if text.contains(';') {
+            return Err(refusal("it holds a `;`".into()));
+        }
         let body = format!(
             "alias Element = {};\n{}{}",
             scalar.wgsl(),
@@ -163,22 +171,22 @@ impl Step {
             part!("condition_alone")
         );
         let shader = with_condition(&format!("bindings: []\n{WHERE}"), &body, Some(text))?;
-        shader.compile(profile).map(drop).map_err(|errors| {
-            // The text around the condition is not the author's, so no place in it is shown.
-            let mut error = errors.first().clone();
-            error
-                .notes
-                .retain(|note| !note.contains("shader.wgsl") && !note.contains("`keeps`"));
-            let is_in_condition = &*error.file == "<WHERE>";
-            AbiError::Condition {
-                element: scalar.wgsl(),
-                problem: if is_in_condition {
+        shader
+            .compile(&Profile::portable())
+            .map(drop)
+            .map_err(|errors| {
+                // The text around the condition is not the author's, so no place in it is shown.
+                let mut error = errors.first().clone();
+                error
+                    .notes
+                    .retain(|note| !note.contains("shader.wgsl") && !note.contains("`keeps`"));
+                let is_in_condition = &*error.file == "<WHERE>";
+                refusal(if is_in_condition {
                     error.to_string()
                 } else {
                     error.message
-                },
-            }
-        })
+                })
+            })
     }
 
     fn terms(&self) -> Option<&Terms> {

@@ -1,6 +1,6 @@
 //! The live counts of a run's outputs.
 
-use compute_gpu::{Buffer, BufferDesc, CopyRange, ElementType};
+use compute_gpu::{Buffer, BufferDesc, CallError, CopyRange, ElementType};
 use compute_schema::Output;
 
 use super::Planner;
@@ -50,9 +50,7 @@ impl Planner<'_> {
         buffer.set_live_count(Some(&counter));
         match source {
             // A wanted count past the source's capacity must not make more of a larger output live.
-            Some((source, _)) if buffer.len() > source.len() => {
-                source.write_live_count(&counter, 0)?
-            }
+            Some((source, _)) if buffer.len() > source.len() => replace_count(&counter, source)?,
             Some((_, wanted)) if wanted == counter => {}
             Some((_, wanted)) => counter.copy_from(&wanted, CopyRange::default())?,
             None if is_new || self.args.keeps(name) => {}
@@ -60,4 +58,12 @@ impl Planner<'_> {
         }
         Ok(())
     }
+}
+
+/// Gives `counter` the stored count of `source`, and nothing of an earlier failure of its own.
+pub(crate) fn replace_count(counter: &Buffer, source: &Buffer) -> Result<(), CallError> {
+    if source.live_count().as_ref() != Some(counter) {
+        counter.clear()?;
+    }
+    source.write_live_count(counter, 0)
 }

@@ -126,3 +126,61 @@ fn scratch_is_listed_within_a_tenth_more_than_the_input_reused_and_freed_when_id
         assert_eq!(scratch(&bench), 0);
     }
 }
+
+#[test]
+fn neither_scratch_nor_a_reused_result_keeps_an_old_failure() {
+    let mut rig = Rig::new();
+    let algorithms = Algorithms::new(rig.gpu.client(), AlgorithmPath::Tuned);
+    let (src, good) = (rig.words("src", &[2; 1000]), rig.words("good", &[1; 4]));
+    let failed = rig
+        .tripler()
+        .run(RunArgs::new(1000).input("src", &src).param("gain", 1.0))
+        .unwrap();
+    let scan = |input, out| {
+        algorithms
+            .scan(
+                input,
+                Scan {
+                    out: Some(out),
+                    ..Scan::default()
+                },
+            )
+            .unwrap()
+    };
+    algorithms.sort(out(&failed), Sort::default()).unwrap();
+    assert_eq!(rig.read(&scan(&good, &good)), [1, 2, 3, 4]);
+
+    let spoiled = algorithms
+        .compact(out(&failed), Keep::Where("true"), None)
+        .unwrap();
+    assert!(rig.try_read(&spoiled).is_err());
+    let odd = algorithms
+        .compact(&good, Keep::Where("v % 2u == 1u"), None)
+        .unwrap();
+    assert_eq!(rig.read(&scan(&odd, &spoiled)), [1, 4]);
+
+    spoiled.live_count().unwrap().destroy();
+    algorithms
+        .compact(&good, Keep::Where("true"), Some(&spoiled))
+        .unwrap();
+    assert_eq!(rig.read(&spoiled), [1, 2, 3, 4]);
+}
+
+#[test]
+fn more_conditions_than_are_kept_each_give_their_own_result_in_one_frame() {
+    let mut rig = Rig::new();
+    let algorithms = Algorithms::new(rig.gpu.client(), AlgorithmPath::Portable);
+    let data = rig.words("data", &Vec::from_iter(0..200));
+    let results = Vec::from_iter((0..131).chain(0..2).map(|wanted| {
+        let condition = format!("v == {wanted}u");
+        (
+            wanted,
+            algorithms
+                .compact(&data, Keep::Where(&condition), None)
+                .unwrap(),
+        )
+    }));
+    for (wanted, kept) in results {
+        assert_eq!(rig.read(&kept), [wanted]);
+    }
+}

@@ -1,13 +1,14 @@
 //! GPU time of reduce, scan, compact and sort over random `u32`, on both paths and beside CUB.
 
 use std::cell::RefCell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use compute::abi::{AlgorithmPath, Algorithms, Keep, Op, Scan, Sort};
 use compute::gpu::{CopyRange, Profiling};
 use compute::{Buffer, BufferOptions};
 
+use super::plain_kernels::raise_clocks;
 use crate::Bench;
 use crate::host::Host;
 use crate::report::Row;
@@ -15,8 +16,6 @@ use crate::timing::medians;
 
 const SIZES: [u32; 3] = [20, 25, 27];
 const SIZES_ON_A_CPU: [u32; 1] = [16];
-
-const WARM_UP: Duration = Duration::from_millis(200);
 
 /// The size at which the targets beside CUB hold, and that at which the portable path's does.
 const TARGET_SIZE: u32 = 27;
@@ -45,7 +44,8 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     for &size in sizes.iter().filter(|&&size| 4 << size <= most) {
         let rig = Rig::new(bench, 1 << size)?;
         for (case, target) in CASES {
-            rig.warm_up(case)?;
+            rig.compile(case)?;
+            raise_clocks(bench)?;
             let [tuned, portable] = medians(
                 bench.rounds,
                 [&mut || rig.time(case, 0), &mut || rig.time(case, 1)],
@@ -130,14 +130,8 @@ impl<'a> Rig<'a> {
         })
     }
 
-    /// A GPU slows its clocks while the CPU checks a result.
-    fn warm_up(&self, case: &str) -> Result<()> {
-        (0..self.paths.len()).try_for_each(|path| self.time(case, path).map(drop))?;
-        let start = Instant::now();
-        while start.elapsed() < WARM_UP {
-            self.time(case, 0)?;
-        }
-        Ok(())
+    fn compile(&self, case: &str) -> Result<()> {
+        (0..self.paths.len()).try_for_each(|path| self.time(case, path).map(drop))
     }
 
     /// One call in a frame of its own, with every step of it.

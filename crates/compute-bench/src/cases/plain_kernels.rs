@@ -133,7 +133,8 @@ fn compare(
     Ok(micros)
 }
 
-fn raise_clocks(bench: &Bench) -> Result<()> {
+/// A GPU that has been idle runs at half its speed or less for a while.
+pub(super) fn raise_clocks(bench: &Bench) -> Result<()> {
     if bench.is_on_a_cpu() {
         return Ok(());
     }

@@ -121,11 +121,7 @@ impl Compiler {
         let busy = self.worker.unfinished.load(Ordering::Relaxed) as usize;
         if busy >= self.threads.len() && self.threads.len() < self.max_threads {
             let worker = self.worker.clone();
-            let thread = std::thread::Builder::new()
-                .name("compute-compiler".into())
-                .stack_size(compute_wgsl::COMPILE_STACK_BYTES)
-                .spawn(move || worker.run());
-            match thread {
+            match compiler_thread().spawn(move || worker.run()) {
                 Ok(thread) => self.threads.push(thread),
                 Err(error) if self.threads.is_empty() => {
                     return Err(CompileError::Device(
@@ -226,16 +222,25 @@ impl Worker {
                 bind_group_layouts: &[Some(&layout)],
                 immediate_size: 0,
             });
-            let pipeline = self.pipeline(label, &pipeline_layout, &mut compiled);
-            // The plain pipeline can do all the work, so nothing that goes wrong here is an error.
-            let tuning = (compiled.tuning).filter(|_| self.tuning != KernelTuning::Off);
-            let (tuned, twin) = (tuning.and_then(|tuning| {
+            let tuning = (compiled.tuning.take()).filter(|_| self.tuning != KernelTuning::Off);
+            let build_twin = |tuning| {
                 let mut faster = generated.tuned(&tuning).ok()?.validate(profile).ok()?;
                 let build = || self.pipeline(label, &pipeline_layout, &mut faster);
                 let twin = crate::device::catch(device, build).ok()?;
                 Some((Tuned::new(&tuning, self.tuning), twin))
-            }))
-            .unzip();
+            };
+            // Side by side, so that an edit does not wait for two compiles in a row. The plain
+            // pipeline can do all the work, so nothing that goes wrong with its twin is an error.
+            let (pipeline, (tuned, twin)) = std::thread::scope(|scope| {
+                let start = |tuning| {
+                    compiler_thread()
+                        .spawn_scoped(scope, move || build_twin(tuning))
+                        .ok()
+                };
+                let twin = tuning.and_then(start);
+                let pipeline = self.pipeline(label, &pipeline_layout, &mut compiled);
+                (pipeline, twin.and_then(|it| it.join().ok()?).unzip())
+            });
             let params_uniform = (!schema.params.is_empty()).then(|| {
                 super::params::create_uniform(device, &job.identity, schema.params_size().into())
             });
@@ -286,4 +291,10 @@ impl Worker {
             cache: None,
         })
     }
+}
+
+fn compiler_thread() -> std::thread::Builder {
+    std::thread::Builder::new()
+        .name("compute-compiler".into())
+        .stack_size(compute_wgsl::COMPILE_STACK_BYTES)
 }
