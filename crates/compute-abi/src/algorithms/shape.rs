@@ -57,7 +57,7 @@ const fn tile(workgroup: u32, items: u32) -> Tile {
 
 impl Shape {
     /// Within 256 invocations and 16 KiB.
-    const PORTABLE: Self = Self {
+    pub(super) const PORTABLE: Self = Self {
         widths: None,
         is_adversarial: false,
         reduce: tile(256, 16),

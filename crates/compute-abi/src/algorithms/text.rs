@@ -344,3 +344,38 @@ fn unrolled(mut code: &str, bound: &str, count: u32) -> String {
     }
     text + code
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_portable_step_is_within_what_webgpu_guarantees() {
+        let mut steps = vec![Step::Clear];
+        for scalar in [Scalar::U32, Scalar::I32, Scalar::F32] {
+            for op in [Op::Add, Op::Min] {
+                let terms = Terms::Values(scalar, op);
+                steps.push(Step::Reduce(terms.clone(), Tiling::Reduce));
+                steps.push(Step::Scan(terms, Carry::Given));
+            }
+            for terms in [Terms::Flags(scalar), Terms::Where(scalar, "v > 1".into())] {
+                steps.push(Step::Reduce(terms.clone(), Tiling::Compact));
+                steps.push(Step::Compact(terms, Carry::Given));
+            }
+            for has_values in [false, true] {
+                let keys = Keys {
+                    scalar,
+                    descending: has_values,
+                    has_values,
+                };
+                steps.extend([Step::CountDigits(keys), Step::Scatter(keys)]);
+            }
+        }
+        for step in steps {
+            let shader = step.shader(&Shape::PORTABLE).unwrap();
+            if let Err(errors) = shader.compile(&Profile::portable()) {
+                panic!("{step:?}: {errors}");
+            }
+        }
+    }
+}

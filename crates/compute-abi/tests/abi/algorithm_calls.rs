@@ -18,7 +18,8 @@ fn only_the_live_elements_count_and_the_rest_are_left_alone() {
             input.set_live_count(Some(&bench.buffer(Type::U32, &[wanted as u32])));
 
             let greatest = Vec::from_iter(live.iter().scan(0, |most, &next| {
-                Some(*most = next.max(*most)).map(|()| *most)
+                *most = next.max(*most);
+                Some(*most)
             }));
             assert_eq!(
                 bench.read(&algorithms.reduce(&input, Op::Max, None).unwrap()),

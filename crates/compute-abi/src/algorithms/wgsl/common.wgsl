@@ -51,9 +51,15 @@ fn element_count() -> u32 {
     return min(live[0], u32(params.len));
 }
 
-fn group_of(place: Place) -> u32 {
-    let group = place.group.x + place.group.y * place.groups.x;
-    return select(group, place.groups.x * place.groups.y - 1u - group, RUNS_BACKWARDS);
+// Apart from `Place`, because WGSL takes a struct for uniform only if all of it is.
+struct Grid {
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+}
+
+fn group_of(grid: Grid) -> u32 {
+    let group = grid.group.x + grid.group.y * grid.groups.x;
+    return select(group, grid.groups.x * grid.groups.y - 1u - group, RUNS_BACKWARDS);
 }
 
 // What comes before an invocation in its workgroup, and the whole of it.

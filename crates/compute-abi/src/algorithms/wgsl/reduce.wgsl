@@ -1,7 +1,7 @@
 // Each workgroup folds `params.tiles` tiles into one element, always in the same order.
 @compute @workgroup_size(WORKGROUP)
-fn main(place: Place) {
-    let group = group_of(place);
+fn main(grid: Grid, place: Place) {
+    let group = group_of(grid);
     if group >= u32(params.groups) {
         return;
     }

@@ -3,8 +3,8 @@
 var<workgroup> staged: array<u32, TILE>;
 
 @compute @workgroup_size(WORKGROUP)
-fn main(place: Place) {
-    let tile = group_of(place);
+fn main(grid: Grid, place: Place) {
+    let tile = group_of(grid);
     let thread = thread_of(place);
     let len = element_count();
     if tile * TILE >= len {

@@ -1,8 +1,6 @@
 // A workgroup's scan, through its memory alone: sixteen invocations each take a row.
 
 struct Place {
-    @builtin(workgroup_id) group: vec3<u32>,
-    @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 }
 

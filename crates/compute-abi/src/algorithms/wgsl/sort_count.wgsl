@@ -4,8 +4,8 @@
 var<workgroup> counts: array<atomic<u32>, 256>;
 
 @compute @workgroup_size(WORKGROUP)
-fn main(place: Place) {
-    let group = group_of(place);
+fn main(grid: Grid, place: Place) {
+    let group = group_of(grid);
     if group >= u32(params.groups) {
         return;
     }

@@ -10,8 +10,8 @@ const STRETCHES = max(TILE, TEAMS * 256u - 256u);
 var<workgroup> words: array<atomic<u32>, STRETCHES + 256u>;
 
 @compute @workgroup_size(WORKGROUP)
-fn main(place: Place) {
-    let tile = group_of(place);
+fn main(grid: Grid, place: Place) {
+    let tile = group_of(grid);
     let len = element_count();
     if tile * TILE >= len {
         return;
