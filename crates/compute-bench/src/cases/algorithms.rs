@@ -182,7 +182,8 @@ impl<'a> Rig<'a> {
                 "reduce" => found[0] == keys.fold(0, u32::wrapping_add),
                 "scan" => keys
                     .scan(0u32, |sum, key| {
-                        Some(*sum = sum.wrapping_add(key)).map(|()| *sum)
+                        *sum = sum.wrapping_add(key);
+                        Some(*sum)
                     })
                     .eq(found),
                 "compact" => {
