@@ -7,6 +7,7 @@ mod failure;
 mod pack;
 mod progress;
 mod rasterizer;
+mod script_host;
 mod terminal;
 mod watchdog;
 
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, info, new, run, wgsl};
+use crate::commands::{check, info, new, run, test, wgsl};
 use crate::failure::Failure;
 
 /// Runs, checks and creates GPU compute shaders.
@@ -29,6 +30,8 @@ struct Cli {
 enum Command {
     /// Run a Luau script on the GPU, with no window
     Run(run::Args),
+    /// Run each *.test.luau under the paths, in a runtime of its own
+    Test(test::Args),
     /// Validate every shader under the paths, with no GPU
     Check(check::Args),
     /// Print a shader's complete WGSL for the portable profile, with no GPU
@@ -59,6 +62,7 @@ fn execute() -> Result<(), Failure> {
     };
     match cli.command {
         Command::Run(args) => run::execute(&args),
+        Command::Test(args) => test::execute(&args),
         Command::Info(args) => info::execute(&args),
         Command::Check(args) => check::execute(&args),
         Command::Wgsl(args) => wgsl::execute(&args),

@@ -288,6 +288,16 @@ export type ComputeAlgorithms = {
 	sort: (keys: Numbers, options: { values: Numbers?, descending: boolean? }?) -> (),
 }
 
+--- For `require("@builtin::modules.expect") :: Expect`. Each raises at the caller's line.
+export type Expect = {
+	--- Compares all the way down, and names the first index that differs. A NaN equals a NaN.
+	equal: (actual: any, expected: any) -> (),
+	--- The same, with numbers within `tolerance` (1e-5), which is relative for those above 1.
+	near: (actual: any, expected: any, tolerance: number?) -> (),
+	--- `call` must raise an error that holds `part`. Gives its message.
+	raises: (call: () -> ...any, part: string?) -> string,
+}
+
 --- A resolved `.computeShader` folder.
 declare extern type ComputeShader with
 	guid: string

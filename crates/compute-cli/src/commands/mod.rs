@@ -4,4 +4,5 @@ pub(crate) mod check;
 pub(crate) mod info;
 pub(crate) mod new;
 pub(crate) mod run;
+pub(crate) mod test;
 pub(crate) mod wgsl;

@@ -1,23 +1,17 @@
 //! `compute run`.
 
-use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use compute::luau::Runner;
-use compute::luau::sandbox::{FileModules, Interrupter, ModuleSource, Options};
-use compute::runtime::OutputFolder;
-use compute::runtime::assets::decode_text;
-use compute::{Builder, FileStore, Runtime};
+use compute::luau::sandbox::ModuleSource;
+use compute::{FileStore, Runtime};
 
-use crate::adapter::{self, AdapterArgs};
+use crate::adapter::AdapterArgs;
 use crate::failure::{FAILED, Failure, WRONG_CALL};
 use crate::pack::{Destination, Manifest, Used};
-use crate::progress::Progress;
-use crate::rasterizer::Rasterizer;
-use crate::{terminal, watchdog};
+use crate::watchdog::{self, Watchdog};
+use crate::{script_host, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -38,7 +32,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     adapter: AdapterArgs,
     /// Fail if the run takes longer than this
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = watchdog::seconds)]
     timeout: Option<Duration>,
     /// Fail if a dispatch is still failing at the end
     #[arg(long)]
@@ -46,16 +40,6 @@ pub(crate) struct Args {
     /// Passed to the script, as `...`
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<String>,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration
-        .filter(|duration| !duration.is_zero())
-        .ok_or("expected a number of seconds above 0")
 }
 
 pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
@@ -74,34 +58,12 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     let pack = (args.pack.as_deref())
         .map(|folder| Destination::check(folder, &module_roots))
         .transpose()?;
-    let modules = FileModules::new(module_roots, |bytes| {
-        decode_text(bytes).map_err(|error| format!("line {}: {error}", error.line()))
-    });
+    let modules = script_host::modules(module_roots);
     let source = modules.read(&script.path).map_err(failed)?;
 
-    let host = Builder::new()
-        .store(store.clone())
-        .headless(args.adapter.options())
-        .map_err(adapter::unusable)?;
-    host.runtime().set_output(Arc::new(OutputFolder::new(".")));
-    host.runtime().scene().set_painter(Rasterizer::default());
-    let interrupter = Rc::new(OnceCell::<Interrupter>::new());
-    let script_to_stop = interrupter.clone();
-    let print = move |line: &str| {
-        // Otherwise a script that prints for ever would outlive a reader like `head`.
-        if let (Err(error), Some(script)) =
-            (terminal::print_script_line(line), script_to_stop.get())
-        {
-            script.interrupt(format!("cannot write to stdout: {error}"));
-        }
-    };
-    let progress = RefCell::new(Progress::default());
-    let options = (Options::default().print(print))
-        .progress(move |share, label| progress.borrow_mut().show(share, label));
-    let mut runner = Runner::new(host, modules, options).map_err(failed)?;
-    let interrupter = interrupter.get_or_init(|| runner.sandbox().interrupter());
+    let mut runner = script_host::open(store.clone(), modules, &args.adapter)?;
     if let Some(timeout) = args.timeout {
-        watchdog::start(timeout, interrupter.clone())?;
+        Watchdog::start(timeout, runner.sandbox().interrupter())?;
     }
 
     let ran = runner
@@ -181,17 +143,9 @@ impl Script {
 }
 
 fn deny_failures(runtime: &Runtime) -> Result<(), Failure> {
-    let failing = runtime.client().failing();
-    for record in &failing {
-        let reason = record
-            .last_error
-            .as_ref()
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        terminal::tell(format_args!(
-            "error: '{}' over [{}] is still failing: {reason}",
-            record.shader, record.target
-        ));
+    let failing = script_host::still_failing(runtime);
+    for line in &failing {
+        terminal::tell(format_args!("error: {line}"));
     }
     if failing.is_empty() {
         Ok(())

@@ -8,6 +8,7 @@ mod rasterizer;
 mod run;
 mod support;
 mod terminal;
+mod test;
 mod watch;
 mod wgsl;
 mod worlds_clouds;

@@ -68,6 +68,7 @@ pub struct Surface {
     /// These are only required, and no globals.
     abi: Table,
     algorithms: Table,
+    expect: Table,
 }
 
 impl Surface {
@@ -90,6 +91,10 @@ impl Surface {
         Ok(Self {
             modules: MODULES.into_iter().map(build).collect::<Result<_>>()?,
             algorithms: algorithms::module(lua, runtime)?,
+            expect: lua
+                .load(include_str!("expect.luau"))
+                .set_name("=compute.expect")
+                .call(())?,
             abi: abi::module(lua, runtime, yielder.next_frame(lua)?)?,
         })
     }
@@ -111,7 +116,11 @@ impl Surface {
         let compute = self.modules().filter(|(name, _)| *name == "compute");
         compute
             .flat_map(|(_, module)| [("compute", module), ("compute_observe", module)])
-            .chain([(abi::NAME, &self.abi), (algorithms::NAME, &self.algorithms)])
+            .chain([
+                (abi::NAME, &self.abi),
+                (algorithms::NAME, &self.algorithms),
+                ("expect", &self.expect),
+            ])
     }
 
     /// A shader as scripts hold it, for a host with an `asset.resolve` of its own.

@@ -1,0 +1,154 @@
+//! `compute test`.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fs, io};
+
+use compute::FileStore;
+use compute::luau::sandbox::ModuleSource;
+
+use crate::adapter::AdapterArgs;
+use crate::failure::{FAILED, Failure, WRONG_CALL};
+use crate::pack::Manifest;
+use crate::watchdog::{self, Watchdog};
+use crate::{script_host, terminal};
+
+const SUFFIX: &str = ".test.luau";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Test files, or folders to search for *.test.luau at any depth
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// A folder to search for assets; may be repeated [default: each test's folder, or the one
+    /// above if it is called `tests`]
+    #[arg(long, value_name = "DIR")]
+    assets: Vec<PathBuf>,
+    #[command(flatten)]
+    adapter: AdapterArgs,
+    /// Fail a file that takes longer than this
+    #[arg(long, value_name = "SECONDS", value_parser = watchdog::seconds)]
+    timeout: Option<Duration>,
+}
+
+pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
+    let files = find(&args.paths)?;
+    let mut failed = 0;
+    for file in &files {
+        let start = Instant::now();
+        let problems = run(file, args)?;
+        let verdict = if problems.is_empty() { "ok  " } else { "FAIL" };
+        let seconds = start.elapsed().as_secs_f64();
+        terminal::print(format_args!(
+            "{verdict} {} ({seconds:.2} s)",
+            file.display()
+        ))?;
+        for line in problems.iter().flat_map(|problem| problem.lines()) {
+            terminal::print(format_args!("     {line}"))?;
+        }
+        failed += usize::from(!problems.is_empty());
+    }
+    terminal::print(format_args!(
+        "{} passed, {failed} failed",
+        files.len() - failed
+    ))?;
+    if failed > 0 {
+        return Err(Failure::already_told(FAILED));
+    }
+    Ok(())
+}
+
+/// Why the file fails, if it does. An error is one that no other file would escape.
+fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
+    let home = home_of(file);
+    let roots = match &args.assets[..] {
+        [] => std::slice::from_ref(&home),
+        given => given,
+    };
+    let store = FileStore::open(roots).map_err(|error| Failure::new(WRONG_CALL, error))?;
+    let modules = script_host::modules([roots, std::slice::from_ref(&home)].concat());
+    let path = file.to_string_lossy();
+    let source = match modules.read(&path) {
+        Ok(source) => source,
+        Err(error) => return Ok(vec![error.to_string()]),
+    };
+    let mut runner = script_host::open(Arc::new(store), modules, &args.adapter)?;
+    let watchdog = (args.timeout)
+        .map(|timeout| Watchdog::start(timeout, runner.sandbox().interrupter()))
+        .transpose()?;
+    let problems = match runner
+        .start(&path, &source, &[])
+        .and_then(|()| runner.finish(0))
+    {
+        Ok(()) => script_host::still_failing(runner.host().runtime()),
+        Err(error) => vec![error.to_string()],
+    };
+    // This waits for the GPU, so it is under the time limit too.
+    drop(runner);
+    watchdog.inspect(Watchdog::call_off);
+    Ok(problems)
+}
+
+/// The folder whose assets and modules a test is about.
+fn home_of(file: &Path) -> PathBuf {
+    let folder = file.parent().filter(|it| !it.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    if !fs::canonicalize(folder).is_ok_and(|real| real.ends_with("tests")) {
+        return folder.into();
+    }
+    let above = folder
+        .parent()
+        .filter(|it| folder.ends_with("tests") && !it.as_os_str().is_empty());
+    above.map_or_else(|| folder.join(".."), Path::to_owned)
+}
+
+/// Each test once, in the order of the paths and then of their names.
+fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    let mut files = Vec::new();
+    for path in paths {
+        let wrong = |problem: String| {
+            Failure::new(WRONG_CALL, format_args!("{}: {problem}", path.display()))
+        };
+        let known = files.len();
+        let metadata = fs::metadata(path).map_err(|error| wrong(error.to_string()))?;
+        if metadata.is_dir() {
+            search(path, &mut files).map_err(|error| wrong(error.to_string()))?;
+        } else if is_test(path) {
+            files.push(path.clone());
+        }
+        if files.len() == known {
+            return Err(wrong(format!(
+                "no test here; a test's name ends in `{SUFFIX}`"
+            )));
+        }
+    }
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(fs::canonicalize(file).unwrap_or_else(|_| file.clone())));
+    Ok(files)
+}
+
+/// Skips what the search for assets does, and enters no linked folder.
+fn search(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let (name, path) = (entry.file_name(), entry.path());
+        if name.as_encoded_bytes().starts_with(b".") || name == "target" || name == "node_modules" {
+            continue;
+        }
+        if !entry.file_type()?.is_dir() {
+            files.extend(Some(path).filter(|path| is_test(path)));
+        } else if !matches!(Manifest::read(&path), Ok(Some(_))) {
+            search(&path, files)?;
+        }
+    }
+    Ok(())
+}
+
+fn is_test(path: &Path) -> bool {
+    path.as_os_str()
+        .as_encoded_bytes()
+        .ends_with(SUFFIX.as_bytes())
+}
