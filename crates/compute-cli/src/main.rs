@@ -3,6 +3,7 @@
 mod adapter;
 mod asset_paths;
 mod commands;
+mod editor;
 mod failure;
 mod pack;
 mod progress;

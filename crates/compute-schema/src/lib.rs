@@ -42,3 +42,6 @@ pub use specialize::{
     Choice, Number, Specialization, SpecializeError, Specializer, SpecializerKind,
 };
 pub use suggest::nearest;
+
+/// A JSON Schema for editors. It knows every key and choice, and not the rules between entries.
+pub const JSON_SCHEMA: &str = include_str!("../bindings.schema.json");

@@ -32,3 +32,44 @@ fn a_bad_name_is_a_wrong_call() {
         Project::new().compute(&["new", name]).exits(2);
     }
 }
+
+#[test]
+fn it_sets_an_editor_up_with_files_that_exist() {
+    let project = Project::new();
+    project.write("game/main.luau", "");
+    for (name, root) in [("fx/blur", "game"), ("../other/blur", "other")] {
+        assert_eq!(
+            project.compute_in("game", &["new", name]).exits(0).stderr,
+            ""
+        );
+        let read = |path: &str| std::fs::read_to_string(project.path(root).join(path)).unwrap();
+        let settings: serde_json::Value =
+            serde_json::from_str(&read(".vscode/settings.json")).unwrap();
+        let schema = settings["yaml.schemas"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .next()
+            .unwrap();
+        assert_eq!(read(schema), compute::schema::JSON_SCHEMA);
+        let definitions = settings["luau-lsp.types.definitionFiles"]
+            .as_object()
+            .unwrap()
+            .values();
+        let texts = definitions.map(|path| read(path.as_str().unwrap()));
+        assert!(texts.eq(compute::luau::DEFINITIONS.map(|(_, text)| text)));
+    }
+}
+
+#[test]
+fn it_leaves_an_editors_own_settings_alone_and_says_once_what_to_add() {
+    let project = Project::new();
+    project.write(".vscode/settings.json", "// mine");
+    project
+        .compute(&["new", "a"])
+        .exits(0)
+        .tells("add what .compute/settings.json holds");
+    assert_eq!(project.compute(&["new", "b"]).exits(0).stderr, "");
+    let settings = std::fs::read_to_string(project.path(".vscode/settings.json"));
+    assert_eq!(settings.unwrap(), "// mine");
+}

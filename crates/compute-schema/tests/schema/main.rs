@@ -1,6 +1,7 @@
 //! Tests of `compute-schema`, through its public API.
 
 mod fixtures;
+mod json_schema;
 mod kernel;
 mod limits;
 mod lowering;

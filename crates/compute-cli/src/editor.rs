@@ -1,0 +1,56 @@
+//! The files that give an editor completion and checks for `bindings.yaml` and scripts.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+
+use compute::luau::DEFINITIONS;
+use compute::schema::JSON_SCHEMA;
+use serde_json::{Map, json};
+
+use crate::terminal;
+
+const FOLDER: &str = ".compute";
+const SCHEMA: &str = "bindings.schema.json";
+const SETTINGS: &str = "settings.json";
+
+/// Writes those that `project` lacks.
+pub(crate) fn set_up(project: &Path) -> io::Result<()> {
+    let (ours, editors) = (project.join(FOLDER), project.join(".vscode").join(SETTINGS));
+    for (name, text) in [(SCHEMA, JSON_SCHEMA)].into_iter().chain(DEFINITIONS) {
+        write_new(&ours.join(name), text)?;
+    }
+    // Only the first time, so that settings that the author has removed stay so.
+    let (settings, copy) = (settings(), ours.join(SETTINGS));
+    if write_new(&copy, &settings)? && !write_new(&editors, &settings)? {
+        terminal::tell(format_args!(
+            "for completion, add what {} holds to {}",
+            copy.display(),
+            editors.display()
+        ));
+    }
+    Ok(())
+}
+
+fn settings() -> String {
+    let definitions = DEFINITIONS.map(|(name, _)| {
+        let package = name.trim_end_matches(".d.luau");
+        (format!("@{package}"), json!(format!("{FOLDER}/{name}")))
+    });
+    let settings = json!({
+        "yaml.schemas": { format!("./{FOLDER}/{SCHEMA}"): "*.computeShader/bindings.yaml" },
+        "luau-lsp.platform.type": "standard",
+        "luau-lsp.types.definitionFiles": Map::from_iter(definitions),
+    });
+    format!("{settings:#}\n")
+}
+
+/// False if the file is there already.
+fn write_new(path: &Path, text: &str) -> io::Result<bool> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    match OpenOptions::new().write(true).create_new(true).open(path) {
+        Ok(mut file) => file.write_all(text.as_bytes()).map(|()| true),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(error),
+    }
+}
