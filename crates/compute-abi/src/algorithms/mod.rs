@@ -7,7 +7,7 @@ mod text;
 
 use std::sync::Arc;
 
-use compute_gpu::{Buffer, BufferDesc, CallError, Client, CopyRange, ElementType};
+use compute_gpu::{Buffer, BufferDesc, CallError, Client, ElementType};
 use compute_schema::Scalar;
 use compute_wgsl::Shape as TypeShape;
 use parking_lot::Mutex;
@@ -140,13 +140,7 @@ impl Algorithms {
                 match &extent.live {
                     _ if out == input => {}
                     None => out.set_live_count(None),
-                    // A wanted count past the input's capacity must not make more of a larger output live.
-                    Some(_) if out.len() > input.len() => {
-                        crate::run::replace_count(&self.counter_of(out)?, input)?
-                    }
-                    Some(count) => self
-                        .counter_of(out)?
-                        .copy_from(count, CopyRange::default())?,
+                    Some(_) => crate::run::pass_count(input, out, &self.counter_of(out)?)?,
                 }
                 Ok(())
             },

@@ -30,7 +30,7 @@ impl Planner<'_> {
         // A run of nothing leaves nothing live.
         let source = counted_by
             .filter(|_| self.n > 0)
-            .and_then(|source| Some((source, source.live_count()?)));
+            .filter(|source| source.live_count().is_some());
         if source.is_none() && !output.append && (self.n > 0 || buffer.is_empty()) {
             buffer.set_live_count(None);
             return Ok(());
@@ -49,10 +49,7 @@ impl Planner<'_> {
         };
         buffer.set_live_count(Some(&counter));
         match source {
-            // A wanted count past the source's capacity must not make more of a larger output live.
-            Some((source, _)) if buffer.len() > source.len() => replace_count(&counter, source)?,
-            Some((_, wanted)) if wanted == counter => {}
-            Some((_, wanted)) => counter.copy_from(&wanted, CopyRange::default())?,
+            Some(source) => pass_count(source, buffer, &counter)?,
             None if is_new || self.args.keeps(name) => {}
             None => counter.clear()?,
         }
@@ -60,10 +57,22 @@ impl Planner<'_> {
     }
 }
 
-/// Gives `counter` the stored count of `source`, and nothing of an earlier failure of its own.
-pub(crate) fn replace_count(counter: &Buffer, source: &Buffer) -> Result<(), CallError> {
-    if source.live_count().as_ref() != Some(counter) {
+/// Gives `counter`, which is `output`'s, the live count of `source`, and nothing of an earlier
+/// failure of its own.
+pub(crate) fn pass_count(
+    source: &Buffer,
+    output: &Buffer,
+    counter: &Buffer,
+) -> Result<(), CallError> {
+    let other = source.live_count().filter(|wanted| wanted != counter);
+    if output.len() <= source.len() {
+        return other.map_or(Ok(()), |wanted| {
+            counter.copy_from(&wanted, CopyRange::default())
+        });
+    }
+    if other.is_some() {
         counter.clear()?;
     }
+    // A wanted count past the source's capacity must not make more of a larger output live.
     source.write_live_count(counter, 0)
 }

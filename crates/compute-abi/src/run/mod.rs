@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use crate::{AbiError, RunArgs, Variant};
-pub(crate) use counts::replace_count;
+pub(crate) use counts::pass_count;
 use planner::Planner;
 pub(crate) use planner::check_alive;
 
