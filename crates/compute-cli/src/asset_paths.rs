@@ -1,5 +1,6 @@
 //! Works out what a path on the command line names, and which asset roots go with it.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -101,6 +102,11 @@ impl RootArgs {
             .and_then(|store| store.only_under(targets.into_iter().map(|target| &target.folder)))
             .map_err(|error| Failure::new(WRONG_CALL, error))
     }
+}
+
+/// Whether a name is hidden, or that of a folder of build output.
+pub(crate) fn is_bulk(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || name == "target" || name == "node_modules"
 }
 
 fn shader_in(folder: &Path) -> Option<String> {

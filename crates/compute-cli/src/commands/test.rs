@@ -10,6 +10,7 @@ use compute::FileStore;
 use compute::luau::sandbox::ModuleSource;
 
 use crate::adapter::AdapterArgs;
+use crate::asset_paths::is_bulk;
 use crate::failure::{FAILED, Failure, WRONG_CALL};
 use crate::pack::Manifest;
 use crate::watchdog::{self, Watchdog};
@@ -129,13 +130,13 @@ fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
     Ok(files)
 }
 
-/// Skips what the search for assets does, and enters no linked folder.
+/// Skips what is hidden, build output, packs and linked folders.
 fn search(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let (name, path) = (entry.file_name(), entry.path());
-        if name.as_encoded_bytes().starts_with(b".") || name == "target" || name == "node_modules" {
+        if is_bulk(&name) {
             continue;
         }
         if !entry.file_type()?.is_dir() {

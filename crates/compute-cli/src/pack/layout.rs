@@ -146,14 +146,12 @@ fn links_to(files: &BTreeSet<PathBuf>, roots: BTreeSet<PathBuf>) -> BTreeMap<Pat
             let Ok(kind) = entry.file_type() else {
                 continue;
             };
-            let is_bulk = name.as_encoded_bytes().starts_with(b".")
-                || name == "target"
-                || name == "node_modules";
             if kind.is_symlink() && !files.contains(&path) {
                 let target = path.canonicalize().ok().filter(is_wanted);
                 links.extend(target.map(|target| (path, target)));
             } else if kind.is_dir()
-                && (!is_bulk || files.iter().any(|file| file.starts_with(&path)))
+                && (!crate::asset_paths::is_bulk(&name)
+                    || files.iter().any(|file| file.starts_with(&path)))
             {
                 folders.insert(path);
             }
