@@ -5,6 +5,7 @@ mod asset_paths;
 mod commands;
 mod editor;
 mod failure;
+mod inspector;
 mod pack;
 mod progress;
 mod rasterizer;

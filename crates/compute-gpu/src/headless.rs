@@ -26,6 +26,8 @@ pub struct Headless {
     finished_frame: Arc<AtomicU64>,
     /// Sleeping in the driver doubles a short round trip, so a wait polls for this long first.
     spin: Duration,
+    /// Peeks then wait, since a steady stream of them would keep the GPU from ever being idle.
+    is_draining: bool,
 }
 
 impl Headless {
@@ -49,6 +51,7 @@ impl Headless {
             in_flight: VecDeque::new(),
             finished_frame: Arc::default(),
             spin: Duration::from_micros(if software { 0 } else { 1000 }),
+            is_draining: false,
         }
     }
 
@@ -94,10 +97,12 @@ impl Headless {
 
     /// Runs frames, at least one, until [`is_drained`](Self::is_drained).
     pub fn drain(&mut self) {
+        self.is_draining = true;
         self.frame();
         while !self.is_drained() {
             self.frame();
         }
+        self.is_draining = false;
     }
 
     /// Runs frames until `readback` has arrived, and takes its data.
@@ -111,7 +116,10 @@ impl Headless {
     }
 
     fn record_and_submit(&mut self) {
-        let commands = self.renderer.encode();
+        let mut commands = self.renderer.encode();
+        if !self.is_draining {
+            self.renderer.encode_peeks(&mut commands);
+        }
         let submission = (!commands.is_empty()).then(|| self.queue.submit(commands));
         self.renderer.publish();
         let Some(index) = submission.flatten() else {

@@ -13,6 +13,7 @@ mod headless;
 mod limits;
 mod notice;
 mod object;
+pub mod probe;
 mod published;
 mod render;
 mod spec;

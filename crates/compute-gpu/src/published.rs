@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use compute_observe::{GpuMemory, Inventory};
 use compute_schema::Schema;
@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::command::{Generation, ProgramId};
+use crate::probe::{PeekQueue, TimingHistory};
 use crate::status::StatusBoard;
 use crate::{CompileError, GpuTiming, Notice, Profiling};
 
@@ -20,6 +21,9 @@ pub(crate) struct Board {
     /// Commands executed so far, and their payloads. Every call reads these, so they take no lock.
     pub(crate) executed_calls: AtomicU64,
     pub(crate) executed_bytes: AtomicU64,
+    pub(crate) peeks: PeekQueue,
+    /// Whether anyone has asked for the history of timings.
+    pub(crate) keeps_timings: AtomicBool,
 }
 
 #[derive(Default)]
@@ -35,6 +39,7 @@ pub(crate) struct Published {
     /// The jobs that have a dispatch held.
     pub(crate) waiting_jobs: FxHashSet<u32>,
     pub(crate) timings: Vec<GpuTiming>,
+    pub(crate) timing_history: TimingHistory,
     /// The one thing here that the call side sets.
     pub(crate) profiling: Profiling,
 }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use crate::DispatchFailure;
+use crate::probe::StatusSummary;
 
 /// The dispatches of one shader over one set of resources.
 #[derive(Clone, Debug, Serialize)]
@@ -188,6 +189,14 @@ impl StatusBoard {
             .into_iter()
             .map(|entry| entry.record.clone())
             .collect()
+    }
+
+    pub(crate) fn summary(&self) -> StatusSummary {
+        StatusSummary {
+            dispatches: self.totals.dispatches,
+            failures: self.totals.failures,
+            failing_targets: self.entries.values().filter(|it| !it.record.ok).count() as u64,
+        }
     }
 
     pub(crate) fn totals(&self) -> StatusTotals {

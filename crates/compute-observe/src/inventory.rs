@@ -1,6 +1,7 @@
 //! The set of live resources, and the questions it answers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
@@ -23,15 +24,19 @@ pub struct Totals {
 pub struct Inventory {
     published: bool,
     /// In owner order, so one shader's rows, and one name's serials, are each a range.
-    rows: BTreeMap<Owner, Resource>,
+    rows: RowsByOwner,
     bytes: u64,
 }
+
+/// Shared, because a frame that changes the inventory while a reader holds it must clone it first.
+type RowsByOwner = BTreeMap<Arc<Owner>, Arc<Resource>>;
 
 impl Inventory {
     /// Adds a row, replacing any with the same key. O(log n).
     pub fn insert(&mut self, resource: Resource) {
         self.bytes += resource.bytes;
-        if let Some(old) = self.rows.insert(Owner::parse(&resource.key), resource) {
+        let owner = Arc::new(Owner::parse(&resource.key));
+        if let Some(old) = self.rows.insert(owner, Arc::new(resource)) {
             self.bytes -= old.bytes;
         }
     }
@@ -40,7 +45,7 @@ impl Inventory {
     pub fn remove(&mut self, key: &str) -> Option<Resource> {
         let resource = self.rows.remove(&Owner::parse(key))?;
         self.bytes -= resource.bytes;
-        Some(resource)
+        Some(Arc::unwrap_or_clone(resource))
     }
 
     /// Makes the rows visible, from now on.
@@ -55,7 +60,7 @@ impl Inventory {
 
     /// Every row: bare keys first, then by shader, name and serial.
     pub fn resources(&self) -> impl ExactSizeIterator<Item = &Resource> {
-        self.visible().values()
+        self.visible().values().map(Arc::as_ref)
     }
 
     /// The rows of the shader with this guid, by name and serial.
@@ -66,14 +71,14 @@ impl Inventory {
             serial: None,
         };
         self.visible()
-            .range(&first..)
+            .range::<Owner, _>(&first..)
             .take_while(move |(owner, _)| owner.shader == first.shader)
-            .map(|(_, resource)| resource)
+            .map(|(_, resource)| &**resource)
     }
 
     /// The row filed under exactly this key.
     pub fn get(&self, key: &str) -> Option<&Resource> {
-        self.visible().get(&Owner::parse(key))
+        self.visible().get(&Owner::parse(key)).map(Arc::as_ref)
     }
 
     /// The count and bytes of all rows. O(1).
@@ -90,7 +95,7 @@ impl Inventory {
     /// Says whether `key` names a resource and, if not, which part fails to match. O(log n).
     pub fn diagnose(&self, key: &str) -> Diagnosis {
         let owner = Owner::parse(key);
-        let resource = self.visible().get(&owner).cloned();
+        let resource = self.get(key).cloned();
         let current = self.newest(&owner).map(|newest| newest.key.clone());
         let reason = match &owner.shader {
             _ if !self.published => AbsentReason::NotPublished,
@@ -121,8 +126,8 @@ impl Inventory {
         Some(json.expect("rows hold only strings, numbers and lists"))
     }
 
-    fn visible(&self) -> &BTreeMap<Owner, Resource> {
-        static EMPTY: BTreeMap<Owner, Resource> = BTreeMap::new();
+    fn visible(&self) -> &RowsByOwner {
+        static EMPTY: RowsByOwner = BTreeMap::new();
         if self.published { &self.rows } else { &EMPTY }
     }
 
@@ -134,7 +139,7 @@ impl Inventory {
             ..owner.clone()
         };
         let serials = with_serial(None)..=with_serial(Some(u64::MAX));
-        let (_, newest) = self.visible().range(serials).next_back()?;
+        let (_, newest) = self.visible().range::<Owner, _>(serials).next_back()?;
         Some(newest)
     }
 }

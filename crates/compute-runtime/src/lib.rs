@@ -11,6 +11,7 @@ mod error;
 mod headless;
 #[cfg(feature = "images")]
 pub mod images;
+pub mod inspect;
 mod jobs;
 mod model_asset;
 pub mod models;

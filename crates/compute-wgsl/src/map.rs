@@ -199,6 +199,24 @@ impl MappedText {
         diagnostic
     }
 
+    /// The first byte that is there because of this place in one of the author's files.
+    pub(crate) fn offset_of(&self, path: &str, position: Position) -> Option<usize> {
+        let segments = || self.segments.iter().filter(|it| *it.file.path == *path);
+        let in_file = segments().next()?.file.offset(position);
+        let copy = segments().find_map(|segment| match &segment.origin {
+            Origin::Copied(span) if span.contains(&in_file) => {
+                Some(segment.start + in_file - span.start)
+            }
+            _ => None,
+        });
+        copy.or_else(|| {
+            segments().find_map(|segment| match segment.origin {
+                Origin::Quoted(at) | Origin::Generated(at) if at == position => Some(segment.start),
+                _ => None,
+            })
+        })
+    }
+
     fn segment_index(&self, offset: usize) -> Option<usize> {
         self.segments
             .partition_point(|segment| segment.start <= offset)

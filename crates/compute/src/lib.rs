@@ -36,6 +36,7 @@ pub use compute_gpu::{
 #[cfg(feature = "files")]
 pub use compute_runtime::assets::FileStore;
 pub use compute_runtime::assets::{AssetStore, MemoryStore};
+pub use compute_runtime::inspect::Inspector;
 pub use compute_runtime::{
     BufferOptions, HeadlessRuntime, Job, Pass, PassDesc, Phase, Runtime, ShaderRef,
 };

@@ -9,6 +9,7 @@ use compute::{FileStore, Runtime};
 
 use crate::adapter::AdapterArgs;
 use crate::failure::{FAILED, Failure, WRONG_CALL};
+use crate::inspector::Port;
 use crate::pack::{Destination, Manifest, Used};
 use crate::watchdog::{self, Watchdog};
 use crate::{script_host, terminal};
@@ -26,6 +27,9 @@ pub(crate) struct Args {
     /// Reload assets when they are edited, and run at 60 frames a second until interrupted
     #[arg(long, conflicts_with = "pack")]
     watch: bool,
+    /// Serve the inspector on 127.0.0.1 while the script runs; --watch keeps it open [default: any free port]
+    #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true, default_missing_value = "0")]
+    inspect: Option<u16>,
     /// After a successful run, copy all that it used into a folder that runs by itself
     #[arg(long, value_name = "DIR")]
     pack: Option<PathBuf>,
@@ -61,7 +65,11 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     let modules = script_host::modules(module_roots);
     let source = modules.read(&script.path).map_err(failed)?;
 
+    let port = args.inspect.map(Port::open).transpose()?;
     let mut runner = script_host::open(store.clone(), modules, &args.adapter)?;
+    let _inspector = port
+        .map(|port| port.serve(runner.host().runtime()))
+        .transpose()?;
     if let Some(timeout) = args.timeout {
         Watchdog::start(timeout, runner.sandbox().interrupter())?;
     }

@@ -1,6 +1,8 @@
 //! Tests that run the `compute` binary as a user does.
 
 mod check;
+mod inspected;
+mod inspector_routes;
 mod nbody;
 mod new;
 mod pack;

@@ -56,8 +56,11 @@ pub struct Program {
 /// What calls need to know of a program.
 pub(super) struct ProgramCalls {
     pub(super) id: ProgramId,
-    identity: Arc<str>,
+    pub(super) identity: Arc<str>,
     pub(super) owner: Arc<str>,
+    pub(super) variant: Option<Arc<str>>,
+    /// What the latest compile was given.
+    pub(super) shader: Option<Shader>,
     pub(super) generation: Generation,
     /// The generation at the last release. It is absent while that is the latest.
     released: Generation,
@@ -71,10 +74,16 @@ impl ProgramCalls {
             id,
             identity: identity.into(),
             owner: owner.into(),
+            variant: None,
+            shader: None,
             generation: 0,
             released: 0,
             params,
         }
+    }
+
+    pub(super) fn is_absent(&self) -> bool {
+        self.generation == self.released
     }
 
     pub(super) fn next_compile(
@@ -91,6 +100,7 @@ impl ProgramCalls {
             self.params.adopt(schema);
         }
         self.generation += 1;
+        self.shader = source.as_ref().ok().cloned();
         Command::Compile(Box::new(CompileCommand {
             program: self.id,
             generation: self.generation,
@@ -117,7 +127,8 @@ impl ProgramCalls {
 impl Program {
     pub(super) fn new(client: &Client, identity: &str, owner: &str, variant: Option<&str>) -> Self {
         let mut recorder = client.shared.recorder.lock();
-        let calls = ProgramCalls::new(ProgramId(recorder.next_id()), identity, owner);
+        let mut calls = ProgramCalls::new(ProgramId(recorder.next_id()), identity, owner);
+        calls.variant = variant.map(Arc::from);
         let program = Self {
             shared: client.shared.clone(),
             id: calls.id,
@@ -186,7 +197,7 @@ impl Program {
     pub fn declare(&self, schema: Arc<Schema>) {
         let mut recorder = self.shared.recorder.lock();
         let calls = recorder.program_mut(self.id);
-        if calls.generation == calls.released {
+        if calls.is_absent() {
             calls.params.adopt(schema);
         }
     }
@@ -197,6 +208,7 @@ impl Program {
         let mut recorder = self.shared.recorder.lock();
         let calls = recorder.program_mut(self.id);
         let generation = calls.generation;
+        calls.shader = None;
         if std::mem::replace(&mut calls.released, generation) != generation {
             recorder.push(Command::Release(self.id));
         }
@@ -213,9 +225,7 @@ impl Program {
     /// Where its latest compile stands.
     pub fn state(&self) -> ProgramState {
         match self.latest_compile() {
-            Ok(outcome) => outcome
-                .error
-                .map_or(ProgramState::Ready, ProgramState::Failed),
+            Ok(outcome) => state_of(&outcome),
             Err(unfinished) => unfinished,
         }
     }
@@ -356,6 +366,10 @@ impl Program {
             .map(read)
             .unwrap_or_default()
     }
+}
+
+pub(super) fn state_of(outcome: &CompileOutcome) -> ProgramState {
+    (outcome.error.clone()).map_or(ProgramState::Ready, ProgramState::Failed)
 }
 
 impl fmt::Debug for Program {

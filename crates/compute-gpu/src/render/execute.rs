@@ -20,6 +20,7 @@ use super::shadows::Shadows;
 use super::targets::Targets;
 use super::transfer::Transfer;
 use crate::command::{Command, CompileCommand, DispatchCommand, Grid, Place, ResourceId};
+use crate::probe::PeekRequest;
 use crate::published::Board;
 use crate::spec::Form;
 use crate::status::Tally;
@@ -376,6 +377,11 @@ impl Executor {
         board
             .executed_calls
             .store(self.executed_calls, Ordering::Release);
+    }
+
+    pub(super) fn peek(&self, request: PeekRequest) -> Option<wgpu::CommandBuffer> {
+        let (device, frame) = (&self.device, self.ledger.frame);
+        super::peeks::record(device, &self.resources, &self.histories, frame, request)
     }
 
     pub(super) fn stats(&self) -> RenderStats {

@@ -10,6 +10,7 @@ mod layout;
 mod ledger;
 mod params;
 mod pass;
+mod peeks;
 mod placing;
 mod plan;
 mod profiler;
@@ -27,6 +28,7 @@ mod tuned;
 mod validate;
 mod validate_textures;
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -99,7 +101,8 @@ impl Renderer {
     #[must_use = "nothing runs until the command buffers are submitted"]
     pub fn record(&mut self) -> Vec<wgpu::CommandBuffer> {
         self.begin_frame();
-        let commands = self.encode();
+        let mut commands = self.encode();
+        self.encode_peeks(&mut commands);
         self.publish();
         commands
     }
@@ -124,6 +127,12 @@ impl Renderer {
         commands
     }
 
+    /// Adds the copies that a probe has asked for.
+    pub(crate) fn encode_peeks(&self, commands: &mut Vec<wgpu::CommandBuffer>) {
+        let requests = self.board.peeks.take().into_iter();
+        commands.extend(requests.filter_map(|request| self.executor.peek(request)));
+    }
+
     /// What follows [`encode`](Self::encode), and need not delay the submit.
     pub(crate) fn publish(&mut self) {
         self.executor.publish(&self.board, &self.held.jobs);
@@ -134,8 +143,13 @@ impl Renderer {
     /// this too; calling it right after a poll lets scripts see them a frame sooner.
     pub fn collect(&mut self) {
         self.executor.recording.collect();
-        if let Some(timings) = self.executor.recording.profiler.collect() {
-            self.board.latest.lock().timings = timings;
+        let keeps = self.board.keeps_timings.load(Ordering::Relaxed);
+        while let Some((frame, timings)) = self.executor.recording.profiler.collect(keeps) {
+            let mut latest = self.board.latest.lock();
+            if keeps {
+                latest.timing_history.add(frame, &timings);
+            }
+            latest.timings = timings;
         }
     }
 

@@ -54,7 +54,8 @@ pub(super) struct Profiler {
     times_this_frame: Option<bool>,
     stamps: usize,
     spans: Vec<Span>,
-    in_flight: VecDeque<(Readback, Vec<Span>)>,
+    pub(super) frame: u64,
+    in_flight: VecDeque<(Readback, u64, Vec<Span>)>,
 }
 
 impl Profiler {
@@ -76,6 +77,7 @@ impl Profiler {
             times_this_frame: None,
             stamps: 0,
             spans: Vec::new(),
+            frame: 0,
             in_flight: VecDeque::new(),
         }
     }
@@ -195,20 +197,24 @@ impl Profiler {
             encoder.resolve_query_set(set, 0..count as u32, resolved, 0);
             encoder.copy_buffer_to_buffer(resolved, 0, &staging, at, count * 8);
         }
-        self.in_flight.push_back((readback, spans));
+        self.in_flight.push_back((readback, self.frame, spans));
     }
 
-    /// The timings of the latest frame that has come back since the last call.
-    pub(super) fn collect(&mut self) -> Option<Vec<GpuTiming>> {
+    /// A frame that has come back since the last call, and its timings: the oldest if `each` is
+    /// wanted, and else the latest.
+    pub(super) fn collect(&mut self, each: bool) -> Option<(u64, Vec<GpuTiming>)> {
         let mut latest = None;
         while let Some(arrived) = self
             .in_flight
             .front()
-            .and_then(|(readback, _)| readback.take().transpose())
+            .and_then(|(readback, ..)| readback.take().transpose())
         {
             latest = arrived.ok().zip(self.in_flight.pop_front()).or(latest);
+            if each && latest.is_some() {
+                break;
+            }
         }
-        let (data, (_, spans)) = latest?;
+        let (data, (_, frame, spans)) = latest?;
         let ticks = data.to_vec::<u64>();
         let (mut rows, mut places) = (Vec::new(), FxHashMap::default());
         for span in &spans {
@@ -225,7 +231,7 @@ impl Profiler {
                 / 1e6;
             rows[place].dispatches += span.dispatches;
         }
-        Some(rows)
+        Some((frame, rows))
     }
 
     pub(super) fn set_count(&self) -> u64 {

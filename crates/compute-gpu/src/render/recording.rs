@@ -268,6 +268,7 @@ impl Recording {
     }
 
     pub(super) fn begin_frame(&mut self, frame: u64) {
+        self.profiler.frame = frame;
         self.uploads.pool.begin_frame(frame);
         self.downloads.pool.begin_frame(frame);
     }

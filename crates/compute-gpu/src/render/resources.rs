@@ -145,6 +145,11 @@ impl Resources {
         &self.entries[&id]
     }
 
+    /// For what does not come in call order.
+    pub(super) fn find(&self, id: ResourceId) -> Option<&Entry> {
+        self.entries.get(&id)
+    }
+
     /// Their keys, joined by commas.
     pub(super) fn keys(&self, ids: &[ResourceId]) -> Arc<str> {
         let keys: Vec<&str> = ids.iter().map(|&id| &*self.get(id).spec.key).collect();

@@ -120,7 +120,7 @@ pub(super) fn composed(name: &str) -> String {
     name.nfc().collect()
 }
 
-pub(super) fn file_in(folder: &str, name: &str) -> String {
+pub(crate) fn file_in(folder: &str, name: &str) -> String {
     format!("{folder}/{name}")
 }
 

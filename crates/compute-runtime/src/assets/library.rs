@@ -33,6 +33,16 @@ pub struct ShaderAsset {
 }
 
 impl ShaderAsset {
+    fn new(entry: &Entry, guid: Arc<str>) -> Self {
+        Self {
+            identity: entry.identity.clone(),
+            guid,
+            folder: entry.path.clone(),
+            kind: entry.kind,
+            builtin: entry.builtin,
+        }
+    }
+
     /// The store path of its WGSL.
     pub(crate) fn main_file(&self) -> String {
         self.kind.main_file(&self.folder)
@@ -105,6 +115,24 @@ impl Library {
             .filter(|(_, namesakes)| !self.contenders(namesakes).is_empty())
             .map(|(identity, _)| identity.clone())
             .collect()
+    }
+
+    /// What each identity leads to, or why it leads nowhere. Unlike `find`, it claims no guid.
+    pub(crate) fn survey(&self) -> Vec<(Arc<str>, Result<ShaderAsset, String>)> {
+        // Files are read with the index unlocked, so that a reload never waits for them.
+        let shaders = self.index.read().shaders.clone();
+        let look = |(identity, namesakes): (_, Vec<_>)| {
+            let found = match self.contenders(&namesakes)[..] {
+                [] => return None,
+                [only] => match only.guid.get_or_init(|| self.guid_of(only).ok()) {
+                    Some(guid) => Ok(ShaderAsset::new(only, guid.clone())),
+                    None => self.asset_of(only).map_err(|error| error.to_string()),
+                },
+                ref several => Err(duplicate_identity(several).to_string()),
+            };
+            Some((identity, found))
+        };
+        shaders.into_iter().filter_map(look).collect()
     }
 
     /// The shader with this identity, folder name, file name or guid.
@@ -272,13 +300,7 @@ impl Library {
     }
 
     fn asset_of(&self, entry: &Entry) -> Result<ShaderAsset, Diagnostic> {
-        Ok(ShaderAsset {
-            identity: entry.identity.clone(),
-            guid: self.guid_of(entry)?,
-            folder: entry.path.clone(),
-            kind: entry.kind,
-            builtin: entry.builtin,
-        })
+        Ok(ShaderAsset::new(entry, self.guid_of(entry)?))
     }
 
     fn entry_for(&self, name: &str) -> Result<Arc<Entry>, ResolveError> {

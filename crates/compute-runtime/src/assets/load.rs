@@ -93,6 +93,16 @@ impl Loaded {
         self.inputs.own.iter().map(|file| &file.text).eq(theirs)
     }
 
+    /// Its own files that could be read, and those that it includes.
+    pub(crate) fn files(&self) -> (&[SourceFile], &[SourceFile]) {
+        (&self.inputs.own, &self.inputs.includes)
+    }
+
+    /// Its schema or, if that does not parse, the last one that did.
+    pub(crate) fn last_schema(&self) -> Option<&Arc<Schema>> {
+        (self.schema.as_ref().ok()).or(self.parsed.as_ref().map(|(_, schema)| schema))
+    }
+
     /// The store paths of the files that it includes.
     pub(crate) fn includes(&self) -> impl Iterator<Item = &str> {
         self.inputs.includes.iter().map(|file| &*file.path)

@@ -66,6 +66,12 @@ pub trait AssetStore: Send + Sync {
         path.to_owned()
     }
 
+    /// The absolute path at which an editor can open the file, in a store that is on disk.
+    fn on_disk(&self, path: &str) -> Option<std::path::PathBuf> {
+        let _ = path;
+        None
+    }
+
     /// Makes `bytes` the file at `path`, and the folders on the way. A write that fails or is
     /// interrupted leaves the old file whole.
     fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {

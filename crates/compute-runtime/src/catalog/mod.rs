@@ -185,6 +185,21 @@ impl Known {
             .chain(self.registered.values())
     }
 
+    /// Every reference, under its latest identity. Of two with one identity, the later counts.
+    pub(crate) fn references(&self) -> Vec<ShaderRef> {
+        let holds_its_name = |place, held: &Held| {
+            (self.by_identity.get(held.shader.identity())).is_some_and(|(it, _)| *it == place)
+        };
+        let (named, displaced): (Vec<_>, Vec<_>) = (self.shaders.iter().enumerate())
+            .filter(|(place, held)| self.by_guid.get(held.shader.guid()) == Some(place))
+            .partition(|&(place, held)| holds_its_name(place, held));
+        let assets = displaced.into_iter().chain(named);
+        (assets.map(|(_, held)| &held.shader))
+            .chain(self.registered.values())
+            .cloned()
+            .collect()
+    }
+
     fn registered(&self, name: &str) -> Option<ShaderRef> {
         let by_guid = || {
             uuid::Uuid::try_parse(name).ok()?;

@@ -123,6 +123,15 @@ impl ShaderRef {
         matches!(self.shared.text.lock().origin, Origin::Registered { .. })
     }
 
+    pub(crate) fn is_destroyed(&self) -> bool {
+        matches!(self.shared.text.lock().origin, Origin::Destroyed)
+    }
+
+    /// Its files as it last read them.
+    pub(crate) fn last_read(&self) -> Option<Loaded> {
+        self.shared.text.lock().loaded.clone()
+    }
+
     /// Its files, if it has any.
     pub(crate) fn asset(&self) -> Option<Arc<ShaderAsset>> {
         match &self.shared.text.lock().origin {

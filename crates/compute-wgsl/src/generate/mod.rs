@@ -7,11 +7,11 @@ pub(crate) mod scene;
 mod tuned;
 mod wrapper;
 
-use compute_schema::{Binding, Slot, Vec3Stride};
+use compute_schema::{Binding, Position, Slot, Vec3Stride};
 
 use crate::map::MappedText;
 use crate::syntax::Syntax;
-use crate::{Compiled, Diagnostic, Diagnostics, Profile, Shader, Tuning};
+use crate::{Compiled, Diagnostic, Diagnostics, Profile, Shader, SourceFile, Tuning};
 pub(crate) use wrapper::AUTHORS_INPUT;
 
 /// A shader's complete WGSL, with the slots it declares and its source map.
@@ -91,6 +91,16 @@ impl Generated {
     /// The complete WGSL.
     pub fn text(&self) -> &str {
         self.source.text().trim_start()
+    }
+
+    /// Where in the [`text`](Self::text) the place of one of the author's errors has ended up.
+    pub fn position_of(&self, error: &Diagnostic) -> Option<Position> {
+        // An error about a whole file has no place.
+        error.excerpt.as_ref()?;
+        let (line, column) = (error.line, error.column);
+        let offset = (self.source).offset_of(&error.file, Position { line, column })?;
+        let trimmed = self.source.text().len() - self.text().len();
+        Some(SourceFile::new("", self.text()).position(offset.saturating_sub(trimmed)))
     }
 
     /// The bindings of group 0, by number.

@@ -146,6 +146,10 @@ impl AssetStore for FileStore {
         (self.roots.split(path)).map_or_else(|| path.to_owned(), |(_, rest)| spell(rest))
     }
 
+    fn on_disk(&self, path: &str) -> Option<PathBuf> {
+        Some(self.disk_path(path))
+    }
+
     fn canonical(&self, path: &str) -> String {
         (self.roots.real_path(path))
             .and_then(|real| self.roots.store_path(&real))

@@ -1,0 +1,26 @@
+//! The page's files, which are part of the binary.
+
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("page/", $name)))),*]
+    };
+}
+
+const FILES: &[(&str, &str)] = embed!["index.html"];
+
+/// The content type and the text of the file at `/NAME`.
+pub(super) fn find(path: &str) -> Option<(&'static str, &'static str)> {
+    let asked = match path.strip_prefix('/')? {
+        "" => "index.html",
+        name => name,
+    };
+    let &(name, text) = FILES.iter().find(|(name, _)| *name == asked)?;
+    let content_type = match name.rsplit_once('.')?.1 {
+        "html" => "text/html; charset=utf-8",
+        "css" => "text/css; charset=utf-8",
+        "js" => "text/javascript; charset=utf-8",
+        "svg" => "image/svg+xml",
+        _ => "text/plain; charset=utf-8",
+    };
+    Some((content_type, text))
+}

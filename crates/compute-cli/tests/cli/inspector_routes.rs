@@ -1,0 +1,111 @@
+//! What `compute run --inspect` serves.
+
+use serde_json::{Value, json};
+
+use crate::inspected::Inspected;
+use crate::support::{BODY, Project};
+
+const SCRIPT: &str = r#"
+local fill = asset.resolve("fill", "computeShader")
+local data = fill:createBuffer("data", { size = 16 })
+local done = fill:createBuffer("done", { size = 4, readback = true })
+fill:dispatch({ buffers = { data }, workgroups = 1 })
+fill:dispatch({ buffers = { done }, workgroups = 1 })
+asset.resolve("broken", "computeShader"):dispatch({ buffers = { done }, workgroups = 1 })
+done:read():wait()
+for _, path in { "", "/resources", "/totals" } do
+    print("document " .. vfs.read("/zero/runtime/compute" .. path))
+end
+print("ready")
+"#;
+
+fn start() -> (Project, Inspected) {
+    let project = Project::new();
+    project.shader("fill.computeShader", BODY);
+    project.shader("broken.computeShader", &BODY.replace("data", "dat"));
+    project.write("main.luau", SCRIPT);
+    let run = Inspected::start(&project, &["main.luau", "--watch"]);
+    (project, run)
+}
+
+fn escaped(text: &str) -> String {
+    text.bytes().map(|byte| format!("%{byte:02X}")).collect()
+}
+
+fn column(rows: &Value, name: &str) -> Value {
+    let rows = rows.as_array().unwrap().iter();
+    rows.map(|row| row[name].clone()).collect()
+}
+
+#[test]
+fn the_three_documents_are_those_that_a_script_reads() {
+    let (_project, mut run) = start();
+    for path in ["", "/resources", "/totals"] {
+        let read = run.printed("document ");
+        let answer = run.get(&format!("/zero/runtime/compute{path}"));
+        assert_eq!(answer.body, read);
+        assert!(answer.head.contains("Content-Type: application/json\r\n"));
+    }
+}
+
+#[test]
+fn each_route_answers_for_the_running_script() {
+    let (project, mut run) = start();
+    run.printed("ready");
+    assert!(run.get("/").body.starts_with("<!doctype html>"));
+
+    let shaders = &run.json("/api/overview")["shaders"];
+    let identities = json!(["@builtin::shaders.compute_double", "broken", "fill"]);
+    assert_eq!(column(shaders, "identity"), identities);
+    assert_eq!(
+        column(shaders, "state"),
+        json!(["absent", "failed", "ready"])
+    );
+    assert_eq!(column(shaders, "failingTargets"), json!([0, 1, 0]));
+    assert_eq!(column(shaders, "bytes"), json!([0, 0, 20]));
+
+    let fill = run.json("/api/shader?identity=fill");
+    let guid = fill["guid"].as_str().unwrap();
+    let key = format!("{guid}::data#1");
+    assert_eq!(fill["dispatches"], 2);
+    assert_eq!(fill["targets"][0]["target"], *key);
+    let usage = json!({ "used": true, "read": false, "written": true });
+    assert_eq!(fill["bindings"][0]["usage"], usage);
+
+    let files = &run.json("/api/sources?identity=broken")["files"];
+    assert_eq!(
+        column(files, "role"),
+        json!(["shader", "bindings", "generated"])
+    );
+    assert_eq!(column(&files[0]["marks"], "line"), json!([2]));
+    let path = std::path::Path::new(files[0]["path"].as_str().unwrap());
+    let written = project.path("broken.computeShader/shader.wgsl");
+    assert!(path.is_absolute());
+    assert_eq!(
+        path.canonicalize().unwrap(),
+        written.canonicalize().unwrap()
+    );
+
+    let page = run.json("/api/resources?sort=bytes&filter=FILL&limit=1&descending=true");
+    assert_eq!(
+        (&page["matching"], &page["matchingBytes"]),
+        (&json!(2), &json!(20))
+    );
+    assert_eq!(column(&page["rows"], "key"), json!([key]));
+    assert_eq!(column(&page["rows"], "ownerIdentity"), json!(["fill"]));
+    let owner = json!({ "guid": guid, "identity": "fill", "count": 2, "bytes": 20 });
+    assert_eq!(run.json("/api/owners"), json!([owner]));
+
+    let old = escaped(&format!("{guid}::data#7"));
+    let diagnosis = run.json(&format!("/api/diagnose?key={old}"));
+    assert_eq!(diagnosis["reason"], "replaced");
+    assert_eq!(diagnosis["current"], *key);
+
+    let preview = run.json(&format!("/api/preview?key={}&count=2", escaped(&key)));
+    assert_eq!(preview["kind"], "buffer");
+    assert_eq!(
+        preview["columns"],
+        json!([{ "name": "value", "scalar": "f32" }])
+    );
+    assert_eq!(preview["words"], json!([[1f32.to_bits()], [0]]));
+}

@@ -1,0 +1,212 @@
+//! The call side's answers to a tool that only looks.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use compute_schema::TextureFormat;
+
+use super::handle::Handle;
+use super::program::state_of;
+use super::{Client, ProgramState};
+use crate::probe::{
+    Part, Peek, PeekError, PeekRequest, ProgramReport, Sampling, StatusSummary, TimedFrame,
+};
+use crate::spec::Form;
+use crate::status::StatusBoard;
+use crate::texel::TextureShape;
+use crate::{ElementType, StatusRecord};
+
+/// A slice up to this size is copied whole, since a copy for each row costs the frame more.
+const WHOLE_SLICE_BYTES: u64 = 16 << 20;
+
+/// Reads a runtime's state from any thread, and changes nothing that its calls can tell.
+#[derive(Clone)]
+pub struct Probe(Client);
+
+impl Probe {
+    /// From now on, the runtime keeps each shader's latest timed frames.
+    pub fn new(client: &Client) -> Self {
+        (client.shared.board.keeps_timings).store(true, Ordering::Relaxed);
+        Self(client.clone())
+    }
+
+    /// Every program that is not absent, the oldest first.
+    pub fn programs(&self) -> Vec<ProgramReport> {
+        let recorder = self.0.shared.recorder.lock();
+        let mut programs: Vec<_> = (recorder.programs.values())
+            .filter(|calls| !calls.is_absent())
+            .map(|calls| (calls.id, calls.generation, calls.report()))
+            .collect();
+        drop(recorder);
+        programs.sort_unstable_by_key(|(id, ..)| *id);
+        let finish = |(id, generation, mut report): (_, _, ProgramReport)| {
+            let latest = self.0.shared.board.latest.lock();
+            if let Some(outcome) = latest.compiles.get(&id) {
+                report.usage = outcome.usage.clone();
+                if outcome.generation >= generation {
+                    report.state = state_of(outcome);
+                }
+            }
+            report
+        };
+        programs.into_iter().map(finish).collect()
+    }
+
+    /// The status records of the programs with this identity, variants included.
+    pub fn status(&self, identity: &str) -> Vec<StatusRecord> {
+        self.read_status(identity, |board| board.records(|_| true))
+    }
+
+    /// Those records in sum, with the retired ones.
+    pub fn summary(&self, identity: &str) -> StatusSummary {
+        self.read_status(identity, StatusBoard::summary)
+    }
+
+    /// The latest `count` timed frames in which they ran, the oldest first. At most 240 are kept.
+    pub fn timings(&self, identity: &str, count: usize) -> Vec<TimedFrame> {
+        let name = format!("compute.{identity}");
+        let latest = self.0.shared.board.latest.lock();
+        latest.timing_history.latest(&name, count)
+    }
+
+    /// Starts copying from the buffer at `key`, whatever usage it was made with. `choose` is given
+    /// its element type and length, and says which bytes.
+    pub fn peek_buffer(
+        &self,
+        key: &str,
+        choose: impl FnOnce(&ElementType, u64) -> Result<Range<u64>, PeekError>,
+    ) -> Result<Peek, PeekError> {
+        let handle = self.handle(key)?;
+        let Form::Buffer(element) = &handle.spec.form else {
+            return Err(unreadable(&handle, "it has no elements"));
+        };
+        let available = handle.spec.bytes;
+        let bytes = choose(element, available / u64::from(element.stride()))?;
+        let (offset, end) = (bytes.start & !3, bytes.end.max(bytes.start));
+        if end > available {
+            return Err(out_of_range(&handle, "bytes", end - 1, available));
+        }
+        let size = end.next_multiple_of(4) - offset;
+        self.ask(&handle, Part::Bytes { offset, size }, size, None)
+    }
+
+    /// Starts copying every `step`-th texel, both ways, of one slice of the texture at `key`. Of a
+    /// history pair it takes the side that was written last, or with `is_previous` the other.
+    pub fn peek_texture(
+        &self,
+        key: &str,
+        slice: u32,
+        is_previous: bool,
+        step: u32,
+    ) -> Result<Peek, PeekError> {
+        let handle = self.handle(key)?;
+        let row = handle.spec.row(0);
+        let (Some([width, height, depth]), Some(tag)) = (row.extent, row.format) else {
+            return Err(unreadable(&handle, "it holds no data"));
+        };
+        let format = TextureFormat::from_tag(tag)
+            .ok_or_else(|| unreadable(&handle, "only the runtime's own formats can be decoded"))?;
+        if slice >= depth {
+            return Err(out_of_range(&handle, "slices", slice.into(), depth.into()));
+        }
+        if is_previous && !handle.id.is_history() {
+            return Err(unreadable(&handle, "only a history pair has two sides"));
+        }
+        let shape = TextureShape {
+            extent: [width, height, 1],
+            format,
+            is_volume: false,
+        };
+        let (step, padded) = (step.max(1), shape.padded_row_bytes());
+        let is_whole = padded * shape.rows() <= WHOLE_SLICE_BYTES;
+        let row_step = if is_whole { 1 } else { step };
+        let part = Part::Slice {
+            z: slice,
+            is_previous,
+            row_step,
+            padded_row_bytes: padded as u32,
+        };
+        let sampling = Sampling {
+            format,
+            size: [width.div_ceil(step), height.div_ceil(step)],
+            step,
+            row_stride: padded * u64::from(step / row_step),
+        };
+        let size = padded * u64::from(height.div_ceil(row_step));
+        self.ask(&handle, part, size, Some(sampling))
+    }
+
+    /// The staging is the peek's own, so that the pools and their figures stay as they were.
+    fn ask(
+        &self,
+        handle: &Handle,
+        part: Part,
+        size: u64,
+        sampling: Option<Sampling>,
+    ) -> Result<Peek, PeekError> {
+        let device = self.0.device();
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some("compute peek"),
+            size: size.max(4),
+            usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        };
+        let staging = crate::device::catch(device, || device.create_buffer(&descriptor));
+        let staging = Arc::new(staging.map_err(PeekError::Device)?);
+        let (reply, arrival) = crossbeam_channel::bounded(1);
+        self.0.shared.board.peeks.push(PeekRequest {
+            key: handle.spec.key.clone(),
+            id: handle.id,
+            part,
+            staging: Arc::downgrade(&staging),
+            reply,
+        })?;
+        Ok(Peek {
+            staging,
+            arrival,
+            sampling,
+        })
+    }
+
+    fn handle(&self, key: &str) -> Result<Arc<Handle>, PeekError> {
+        let found = self.0.shared.recorder.lock().names.by_key(key).cloned();
+        found.ok_or_else(|| PeekError::Absent(key.into()))
+    }
+
+    fn read_status<T: Default>(&self, identity: &str, read: impl FnOnce(&StatusBoard) -> T) -> T {
+        let latest = self.0.shared.board.latest.lock();
+        latest.status.get(identity).map(read).unwrap_or_default()
+    }
+}
+
+impl super::program::ProgramCalls {
+    /// As far as the call side knows.
+    fn report(&self) -> ProgramReport {
+        ProgramReport {
+            identity: self.identity.clone(),
+            owner: self.owner.clone(),
+            variant: self.variant.clone(),
+            serial: (self.id.0, self.generation),
+            state: ProgramState::Pending,
+            shader: self.shader.clone(),
+            usage: None,
+        }
+    }
+}
+
+fn unreadable(handle: &Handle, reason: &str) -> PeekError {
+    PeekError::Unreadable {
+        key: handle.spec.key.clone(),
+        reason: format!("it is {}, and {reason}", handle.spec.describe()),
+    }
+}
+
+fn out_of_range(handle: &Handle, unit: &'static str, asked: u64, available: u64) -> PeekError {
+    PeekError::OutOfRange {
+        key: handle.spec.key.clone(),
+        unit,
+        asked,
+        available,
+    }
+}

@@ -1,0 +1,195 @@
+//! All about one shader but its text.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use compute_gpu::StatusRecord;
+use compute_schema::{Binding, BindingKind, Param, ParamValue, Schema};
+use compute_wgsl::{BindingUsage, RUN_COUNT_PARAM, ShaderUsage};
+use serde::Serialize;
+
+use super::sources::revision;
+use super::subject::{Home, Subject, reason_of};
+use super::{InspectError, Inspector, ShaderSummary, TimedFrame};
+use crate::assets::Loaded;
+
+/// What [`Inspector::shader`] gives.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ShaderDetail {
+    /// Its line of the overview. The reason also covers mistakes in files that are not compiled yet.
+    #[serde(flatten)]
+    pub summary: ShaderSummary,
+    /// Its `README.md`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub readme: Option<String>,
+    /// Changes whenever its [sources](Inspector::sources) do.
+    pub revision: u64,
+    /// Its status records, those of its variants' runs among them.
+    pub targets: Vec<StatusRecord>,
+    /// As declared. While `bindings.yaml` is broken, as it last parsed.
+    pub bindings: Vec<BindingRow>,
+    /// The same.
+    pub params: Vec<ParamRow>,
+    /// The variants that are in use.
+    pub variants: Vec<VariantRow>,
+    /// The latest timed frames in which it ran, the oldest first: at most 240.
+    pub timings: Vec<TimedFrame>,
+}
+
+/// One of a shader's bindings.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BindingRow {
+    /// Its place in `bindings:`, from 0.
+    pub index: usize,
+    /// Its name.
+    pub name: String,
+    /// Its `kind`.
+    pub kind: &'static str,
+    /// Its element, format or sample class. Empty for a kind that has none.
+    pub r#type: String,
+    /// Its `access`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub access: Option<&'static str>,
+    /// What any of the shader's compiled programs does with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<BindingUsage>,
+}
+
+/// One of a shader's params.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ParamRow {
+    /// Its name.
+    pub name: String,
+    /// Its `type`.
+    pub r#type: &'static str,
+    /// Its `default`.
+    pub default: ParamValue,
+    /// What a dispatch that brings no value of its own reads.
+    pub value: ParamValue,
+    /// Whether any of the shader's compiled programs reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub used: Option<bool>,
+}
+
+/// One of a shader's variants.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct VariantRow {
+    /// The target of its runs.
+    pub name: Arc<str>,
+    /// The word for its state.
+    pub state: &'static str,
+    /// Why it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl Inspector {
+    /// The shader with this identity.
+    pub fn shader(&self, identity: &str) -> Result<ShaderDetail, InspectError> {
+        let subject = self.subject(identity)?;
+        let files = subject.files(self.library());
+        let mut summary = self.summary(&subject, &self.runtime.client().inventory());
+        if let Some(errors) = files.as_ref().and_then(|it| it.shader.as_ref().err()) {
+            summary.reason.get_or_insert_with(|| errors.to_string());
+        }
+        let schema = schema_of(&subject, files.as_ref());
+        let usages: Vec<_> = (subject.programs())
+            .filter_map(|program| program.usage.as_deref())
+            .collect();
+        let set = set_params(&subject);
+        let variants = subject.variants.iter().map(|(name, variant)| VariantRow {
+            name: name.clone(),
+            state: variant.state.as_str(),
+            reason: reason_of(&variant.state),
+        });
+        Ok(ShaderDetail {
+            summary,
+            readme: (subject.asset()).and_then(|asset| self.library().readme(&asset).ok()?),
+            revision: revision(&subject, files.as_ref()),
+            targets: self.probe.status(subject.filed_as()),
+            bindings: (schema.bindings.iter().enumerate())
+                .map(|(index, binding)| BindingRow::new(index, binding, &usages))
+                .collect(),
+            params: (schema.params.iter())
+                .filter(|param| param.name != RUN_COUNT_PARAM)
+                .map(|param| ParamRow::new(param, set.get(&param.name).copied(), &usages))
+                .collect(),
+            variants: variants.collect(),
+            timings: self.probe.timings(subject.filed_as(), usize::MAX),
+        })
+    }
+}
+
+fn schema_of(subject: &Subject, files: Option<&Loaded>) -> Arc<Schema> {
+    let schema = match files {
+        Some(files) => files.last_schema(),
+        None => (subject.programs()).find_map(|it| Some(it.shader.as_ref()?.schema())),
+    };
+    schema.cloned().unwrap_or_default()
+}
+
+fn set_params(subject: &Subject) -> HashMap<String, f64> {
+    let mut set = HashMap::new();
+    if let Home::Reference(shader) = &subject.home {
+        shader.program().for_each_set_param(|name, value| {
+            set.insert(name.to_owned(), value);
+        });
+    }
+    set
+}
+
+impl BindingRow {
+    fn new(index: usize, binding: &Binding, usages: &[&ShaderUsage]) -> Self {
+        let (r#type, access) = match &binding.kind {
+            BindingKind::Buffer(buffer) if buffer.array => (
+                format!("array<{}>", buffer.element),
+                Some(buffer.access.tag()),
+            ),
+            BindingKind::Buffer(buffer) => (buffer.element.to_string(), Some(buffer.access.tag())),
+            BindingKind::Uniform(element) => (element.to_string(), None),
+            BindingKind::Texture2d(class) => (class.tag().into(), None),
+            BindingKind::Storage2d(texture) | BindingKind::Storage3d(texture) => {
+                (texture.format.tag().into(), Some(texture.access.tag()))
+            }
+            BindingKind::Columns(access) | BindingKind::Vertices(access) => {
+                (String::new(), Some(access.tag()))
+            }
+            _ => (String::new(), None),
+        };
+        let usage = (usages.iter())
+            .filter_map(|usage| usage.bindings.get(&binding.name).copied())
+            .reduce(|mut all, one| {
+                all.used |= one.used;
+                all.read |= one.read;
+                all.written |= one.written;
+                all
+            });
+        Self {
+            index,
+            name: binding.name.clone(),
+            kind: binding.kind.tag(),
+            r#type,
+            access,
+            usage,
+        }
+    }
+}
+
+impl ParamRow {
+    fn new(param: &Param, set: Option<f64>, usages: &[&ShaderUsage]) -> Self {
+        let value = set.and_then(|value| param.default.with_number(value));
+        Self {
+            name: param.name.clone(),
+            r#type: param.default.type_tag(),
+            default: param.default,
+            value: value.unwrap_or(param.default),
+            used: (usages.iter())
+                .filter_map(|usage| usage.params.get(&param.name).copied())
+                .max(),
+        }
+    }
+}

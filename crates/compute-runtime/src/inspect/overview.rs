@@ -1,0 +1,95 @@
+//! The whole runtime at a glance.
+
+use std::sync::Arc;
+
+use compute_gpu::ProgramState;
+use compute_observe::{GpuMemory, Inventory, Totals};
+use serde::Serialize;
+
+use super::subject::{Home, Subject, reason_of};
+use super::{Inspector, StatusSummary};
+
+/// What [`Inspector::overview`] gives.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Overview {
+    /// The latest frame.
+    pub frame: u64,
+    /// The GPU's name.
+    pub adapter: Arc<str>,
+    /// The GPU memory held.
+    pub memory: GpuMemory,
+    /// The inventory's sums.
+    pub totals: Totals,
+    /// Every known shader, used or not: the authors' by identity, then the runtime's own.
+    pub shaders: Vec<ShaderSummary>,
+}
+
+/// One shader in a line.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ShaderSummary {
+    /// Its name.
+    pub identity: Arc<str>,
+    /// The first part of its resources' keys. Empty if the identity does not resolve.
+    pub guid: Arc<str>,
+    /// The word for its program's state or, if it only runs as variants, for the worst of theirs.
+    pub state: &'static str,
+    /// Why it failed, or why it could not be used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Its dispatches, its variants' runs among them.
+    #[serde(flatten)]
+    pub status: StatusSummary,
+    /// Whether dispatches run on an earlier program, because an edit failed.
+    pub stale: bool,
+    /// Its GPU time in the latest timed frame in which it ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gpu_ms: Option<f64>,
+    /// The bytes of the resources that it owns.
+    pub bytes: u64,
+    /// Whether it is no asset and was not registered, as the algorithms' and the scene's are.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub internal: bool,
+}
+
+impl Inspector {
+    /// The frame, the memory and a line for each shader.
+    pub fn overview(&self) -> Overview {
+        let client = self.runtime.client();
+        let subjects = self.subjects();
+        let inventory = client.inventory();
+        let mut shaders: Vec<_> = (subjects.values())
+            .map(|subject| self.summary(subject, &inventory))
+            .filter(|shader| !shader.internal || shader.status.dispatches > 0)
+            .collect();
+        shaders.sort_by_key(|shader| shader.internal);
+        Overview {
+            frame: client.frame(),
+            adapter: self.adapter.clone(),
+            memory: client.gpu_memory(),
+            totals: inventory.totals(),
+            shaders,
+        }
+    }
+
+    pub(super) fn summary(&self, subject: &Subject, inventory: &Inventory) -> ShaderSummary {
+        let state = subject.state();
+        let has_program = (subject.program.as_ref()).is_some_and(|it| it.usage.is_some());
+        ShaderSummary {
+            identity: subject.identity.clone(),
+            guid: subject.guid.clone(),
+            state: state.as_str(),
+            reason: match &subject.home {
+                Home::Unresolvable(reason) => Some(reason.clone()),
+                _ => reason_of(state),
+            },
+            status: self.probe.summary(subject.filed_as()),
+            stale: has_program && matches!(state, ProgramState::Failed(_)),
+            gpu_ms: (self.probe.timings(subject.filed_as(), 1).pop()).map(|timed| timed.ms),
+            bytes: inventory.owned_by(&subject.guid).map(|row| row.bytes).sum(),
+            internal: matches!(subject.home, Home::Internal),
+        }
+    }
+}

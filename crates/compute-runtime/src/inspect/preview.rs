@@ -1,0 +1,297 @@
+//! A buffer's values and a texture's pixels.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::Engine;
+use compute_gpu::probe::Peek;
+use compute_observe::{Resource, ResourceKind};
+use compute_schema::{Scalar, TextureFormat};
+use compute_wgsl::{Shape, TypeLayout};
+use serde::{Serialize, Serializer};
+
+use super::{Inspector, PeekError};
+
+const MAX_ELEMENTS: u64 = 1024;
+const MAX_COLUMNS: usize = 256;
+/// Fewer elements are given where they would take more than this.
+const MAX_BUFFER_BYTES: u64 = 4 << 20;
+const MAX_SIDE: u32 = 512;
+
+/// Which part of a resource [`Inspector::preview`] reads. The default is its start.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PreviewQuery {
+    /// A buffer's first element.
+    pub offset: u64,
+    /// How many elements, up to 1,024 and as far as the buffer goes.
+    pub count: u64,
+    /// A volume's slice.
+    pub slice: u32,
+    /// Of a history pair, the side before the one that was written last.
+    pub previous: bool,
+}
+
+impl Default for PreviewQuery {
+    fn default() -> Self {
+        Self {
+            offset: 0,
+            count: 256,
+            slice: 0,
+            previous: false,
+        }
+    }
+}
+
+/// Part of a resource, as one frame left it.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Preview {
+    /// Elements.
+    Buffer(BufferPreview),
+    /// Texels.
+    Texture(TexturePreview),
+}
+
+/// A range of a buffer's elements.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct BufferPreview {
+    /// The buffer's key.
+    pub key: Arc<str>,
+    /// The frame after which it was read.
+    pub frame: u64,
+    /// The name of its element type.
+    pub element: String,
+    /// The number of elements in the whole buffer.
+    pub len: u64,
+    /// The first one given.
+    pub offset: u64,
+    /// The numbers of an element: the first 256.
+    pub columns: Vec<Column>,
+    /// How many more an element has.
+    pub omitted_columns: u32,
+    /// For each element, the bits of each column.
+    pub words: Vec<Vec<u32>>,
+}
+
+/// One number of an element.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Column {
+    /// Its path in the element, such as `position.x` or `weights[2]`. A scalar's is `value`.
+    pub name: String,
+    /// `f32`, `u32` or `i32`. An `f16` is widened to `f32`.
+    pub scalar: &'static str,
+    #[serde(skip)]
+    place: (u32, Scalar),
+}
+
+/// One slice of a texture, thinned out so that neither side is over 512.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TexturePreview {
+    /// The texture's key.
+    pub key: Arc<str>,
+    /// The frame after which it was read.
+    pub frame: u64,
+    /// Its format's tag.
+    pub format: &'static str,
+    /// Its whole width, height and depth.
+    pub extent: [u32; 3],
+    /// The slice given.
+    pub slice: u32,
+    /// The distance between the texels given, both ways.
+    pub step: u32,
+    /// The texels given in a row.
+    pub width: u32,
+    /// The rows given.
+    pub height: u32,
+    /// The channels of a texel.
+    pub channels: u32,
+    /// The channels, row by row, with 8-bit ones from 0 to 1. They serialize as the base64 of their
+    /// little-endian bytes, since JSON has no NaN.
+    #[serde(serialize_with = "as_base64")]
+    pub texels: Vec<f32>,
+}
+
+fn as_base64<S: Serializer>(texels: &[f32], to: S) -> Result<S::Ok, S::Error> {
+    let bytes: Vec<u8> = texels.iter().flat_map(|it| it.to_le_bytes()).collect();
+    to.serialize_str(&base64::engine::general_purpose::STANDARD.encode(bytes))
+}
+
+/// A preview that the next frame will copy. Dropping it calls that off.
+#[derive(Debug)]
+pub struct PendingPreview {
+    peek: Peek,
+    /// All but the frame and the data.
+    blank: Preview,
+    /// A buffer's stride, and the number of elements asked for.
+    elements: (usize, usize),
+}
+
+impl Inspector {
+    /// Starts reading part of the resource at `key`, whatever usage it was made with. The data
+    /// arrives a frame or two later, so some thread must go on running frames.
+    pub fn preview(&self, key: &str, query: PreviewQuery) -> Result<PendingPreview, PeekError> {
+        let row = self.runtime.client().inventory().get(key).cloned();
+        match row.ok_or_else(|| PeekError::Absent(key.into()))? {
+            row if row.kind == ResourceKind::Buffer => self.preview_buffer(row.key, query),
+            row => self.preview_texture(row, query),
+        }
+    }
+
+    fn preview_buffer(
+        &self,
+        key: Arc<str>,
+        PreviewQuery { offset, count, .. }: PreviewQuery,
+    ) -> Result<PendingPreview, PeekError> {
+        let mut blank = BufferPreview {
+            key: key.clone(),
+            frame: 0,
+            element: String::new(),
+            len: 0,
+            offset,
+            columns: Vec::new(),
+            omitted_columns: 0,
+            words: Vec::new(),
+        };
+        let mut elements = (0, 0);
+        let peek = self.probe.peek_buffer(&key, |element, len| {
+            if offset > len {
+                return Err(PeekError::OutOfRange {
+                    key: key.clone(),
+                    unit: "elements",
+                    asked: offset,
+                    available: len,
+                });
+            }
+            push_columns(element.layout(), "", 0, &mut blank.columns);
+            blank.omitted_columns = element.numbers() - blank.columns.len() as u32;
+            (blank.element, blank.len) = (element.name().into(), len);
+            let stride = u64::from(element.stride());
+            let most = (MAX_BUFFER_BYTES / stride).clamp(1, MAX_ELEMENTS);
+            let count = count.min(most).min(len - offset);
+            elements = (stride as usize, count as usize);
+            // One element may be most of a buffer, so the last is read only as far as it is shown.
+            let shown = blank.columns.last().map_or(0, Column::end);
+            let size = (count.checked_sub(1)).map_or(0, |before| before * stride + shown);
+            Ok(offset * stride..offset * stride + size)
+        })?;
+        Ok(PendingPreview {
+            peek,
+            blank: Preview::Buffer(blank),
+            elements,
+        })
+    }
+
+    fn preview_texture(
+        &self,
+        row: Resource,
+        query: PreviewQuery,
+    ) -> Result<PendingPreview, PeekError> {
+        let extent @ [width, height, _] = row.extent.unwrap_or([1; 3]);
+        let step = width.max(height).div_ceil(MAX_SIDE);
+        let peek = (self.probe).peek_texture(&row.key, query.slice, query.previous, step)?;
+        let format = row.format.unwrap_or_default();
+        let blank = Preview::Texture(TexturePreview {
+            key: row.key,
+            frame: 0,
+            format,
+            extent,
+            slice: query.slice,
+            step,
+            width: width.div_ceil(step),
+            height: height.div_ceil(step),
+            channels: TextureFormat::from_tag(format).map_or(0, compute_gpu::channels),
+            texels: Vec::new(),
+        });
+        Ok(PendingPreview {
+            peek,
+            blank,
+            elements: (0, 0),
+        })
+    }
+}
+
+impl PendingPreview {
+    /// Waits up to `timeout` for the preview, and gives it once. On the thread that runs the
+    /// frames, ask with no timeout after each.
+    pub fn take(&self, timeout: Duration) -> Result<Option<Preview>, PeekError> {
+        let Some((frame, bytes)) = self.peek.take(timeout)? else {
+            return Ok(None);
+        };
+        let mut preview = self.blank.clone();
+        match &mut preview {
+            Preview::Buffer(buffer) => {
+                let (stride, count) = self.elements;
+                let words = |element| buffer.columns.iter().map(|it| it.word(element)).collect();
+                buffer.words = bytes.chunks(stride).take(count).map(words).collect();
+                buffer.frame = frame;
+            }
+            Preview::Texture(texture) => {
+                let channels = bytes.as_chunks().0.iter();
+                texture.texels = channels.map(|&word| f32::from_le_bytes(word)).collect();
+                texture.frame = frame;
+            }
+        }
+        Ok(Some(preview))
+    }
+}
+
+impl Column {
+    fn end(&self) -> u64 {
+        u64::from(self.place.0 + self.place.1.size())
+    }
+
+    fn word(&self, element: &[u8]) -> u32 {
+        let bytes = &element[self.place.0 as usize..];
+        match self.place.1 {
+            Scalar::F16 => (half::f16::from_le_bytes([bytes[0], bytes[1]]).to_f32()).to_bits(),
+            _ => u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]),
+        }
+    }
+}
+
+fn push_columns(layout: &TypeLayout, path: &str, at: u32, columns: &mut Vec<Column>) {
+    let member = |name: &str| match path {
+        "" => name.to_owned(),
+        _ => format!("{path}.{name}"),
+    };
+    match &layout.shape {
+        _ if columns.len() == MAX_COLUMNS => {}
+        &Shape::Scalar(scalar) => columns.push(Column {
+            name: if path.is_empty() { "value" } else { path }.to_owned(),
+            scalar: match scalar {
+                Scalar::F16 => Scalar::F32.wgsl(),
+                other => other.wgsl(),
+            },
+            place: (at, scalar),
+        }),
+        &Shape::Vector(lanes, scalar) => {
+            for (index, lane) in (0..lanes.into()).zip(["x", "y", "z", "w"]) {
+                let at = at + index * scalar.size();
+                push_columns(&TypeLayout::scalar(scalar), &member(lane), at, columns);
+            }
+        }
+        Shape::Array {
+            element,
+            count,
+            stride,
+        } => {
+            for index in 0..count.unwrap_or(0).min(MAX_COLUMNS as u32) {
+                let path = format!("{path}[{index}]");
+                push_columns(element, &path, at + index * stride, columns);
+            }
+        }
+        Shape::Struct(fields) => {
+            for field in fields {
+                let path = member(&field.name);
+                push_columns(&field.layout, &path, at + field.offset, columns);
+            }
+        }
+        Shape::Opaque => {}
+    }
+}

@@ -1,0 +1,223 @@
+//! A shader's files and its generated WGSL, with a mark at each mistake.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use compute_gpu::probe::ProgramReport;
+use compute_gpu::{CompileError, ProgramState};
+use compute_schema::Position;
+use compute_wgsl::{Diagnostic, Generated, SourceFile};
+use serde::Serialize;
+
+use super::subject::{Subject, reason_of};
+use super::{InspectError, Inspector};
+use crate::assets::folder::{BINDINGS, file_in};
+use crate::assets::{Loaded, ShaderAsset};
+
+/// What [`Inspector::sources`] gives.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Sources {
+    /// Changes whenever the files or their marks do.
+    pub revision: u64,
+    /// In the order of their roles. There is no generated text where the files give none.
+    pub files: Vec<Source>,
+}
+
+/// What a [`Source`] is to its shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum SourceRole {
+    /// Its own WGSL.
+    Shader,
+    /// Its `bindings.yaml`.
+    Bindings,
+    /// A file that it includes.
+    Include,
+    /// The complete WGSL for this device.
+    Generated,
+}
+
+/// One text of a shader.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Source {
+    /// What it is.
+    pub role: SourceRole,
+    /// Its store path, as diagnostics print it.
+    pub name: Arc<str>,
+    /// Its absolute path, if it is a file on disk.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// Its text, with LF line ends. Empty if it could not be read, which a mark then explains.
+    pub text: Arc<str>,
+    /// The mistakes in it.
+    pub marks: Vec<Mark>,
+}
+
+/// A mistake at a place in a [`Source`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Mark {
+    /// The line, from 1.
+    pub line: u32,
+    /// The column, in characters from 1.
+    pub column: u32,
+    /// How many characters are at fault.
+    pub length: u32,
+    /// What is wrong, and a line for each note.
+    pub message: String,
+}
+
+impl Inspector {
+    /// The texts of the shader with this identity. The generated one is that of `variant`, if given.
+    pub fn sources(&self, identity: &str, variant: Option<&str>) -> Result<Sources, InspectError> {
+        let subject = self.subject(identity)?;
+        let unknown = |variant: &str| InspectError::UnknownVariant {
+            shader: identity.into(),
+            variant: variant.into(),
+        };
+        let chosen = variant.map(|name| subject.variants.get(name).ok_or_else(|| unknown(name)));
+        let chosen = chosen.transpose()?;
+        let loaded = subject.files(self.library());
+
+        let mut errors = Vec::new();
+        let shown = chosen.or(subject.program.as_ref());
+        let shader = match (shown, &loaded) {
+            (Some(program), _) => program.shader.clone(),
+            (None, Some(loaded)) => loaded.shader.clone().ok(),
+            (None, None) => subject.programs().find_map(|it| it.shader.clone()),
+        };
+        let profile = compute_gpu::profile_of(self.runtime.client().device());
+        let generated = shader.and_then(|shader| {
+            let generated = shader.generate(&profile);
+            generated.map_err(|found| errors.extend(found)).ok()
+        });
+        if let Some(Err(found)) = loaded.as_ref().map(|loaded| &loaded.shader) {
+            errors.extend(found.iter().cloned());
+        }
+        match chosen {
+            Some(variant) => errors.extend(errors_of(variant)),
+            None => errors.extend(subject.programs().flat_map(errors_of)),
+        }
+
+        let mut files = self.authors_files(subject.asset().as_ref(), loaded.as_ref(), &errors);
+        files.extend(generated.map(|generated| Source::generated(&generated, &errors)));
+        files.sort_by_key(|file| file.role);
+        Ok(Sources {
+            revision: revision(&subject, loaded.as_ref()),
+            files,
+        })
+    }
+
+    fn authors_files(
+        &self,
+        asset: Option<&ShaderAsset>,
+        loaded: Option<&Loaded>,
+        errors: &[Diagnostic],
+    ) -> Vec<Source> {
+        let Some(loaded) = loaded else {
+            return Vec::new();
+        };
+        let (own, includes) = loaded.files();
+        let mut files: Vec<_> = (own.iter().map(|file| (file.clone(), true)))
+            .chain(includes.iter().map(|file| (file.clone(), false)))
+            .collect();
+        for error in errors.iter().filter(|error| error.excerpt.is_none()) {
+            if !files.iter().any(|(file, _)| file.path == error.file) {
+                files.push((SourceFile::new(error.file.clone(), ""), true));
+            }
+        }
+        let bindings = asset.map(|asset| file_in(&asset.folder, BINDINGS));
+        let store = (self.library()).store_for(asset.is_some_and(|asset| asset.builtin));
+        let source = |(file, is_own): (SourceFile, bool)| Source {
+            role: match is_own {
+                true if bindings.as_deref() == Some(&file.path) => SourceRole::Bindings,
+                true => SourceRole::Shader,
+                false => SourceRole::Include,
+            },
+            // A registered shader's own text has a name, and no file.
+            path: (asset.is_some() || !is_own)
+                .then(|| {
+                    store
+                        .on_disk(&file.path)?
+                        .into_os_string()
+                        .into_string()
+                        .ok()
+                })
+                .flatten(),
+            marks: marks(errors, |error| {
+                let (line, column) = (error.line, error.column);
+                is_about(error, &file).then_some(Position { line, column })
+            }),
+            name: file.path,
+            text: file.text,
+        };
+        files.into_iter().map(source).collect()
+    }
+}
+
+impl Source {
+    fn generated(generated: &Generated, errors: &[Diagnostic]) -> Self {
+        Self {
+            role: SourceRole::Generated,
+            name: "generated.wgsl".into(),
+            path: None,
+            text: generated.text().into(),
+            marks: marks(errors, |error| generated.position_of(error)),
+        }
+    }
+}
+
+fn errors_of(program: &ProgramReport) -> Vec<Diagnostic> {
+    match &program.state {
+        ProgramState::Failed(error) if let CompileError::Source(errors) = &**error => {
+            errors.iter().cloned().collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A variant outlives an edit, so its errors may be about lines that have since changed.
+fn is_about(error: &Diagnostic, file: &SourceFile) -> bool {
+    let line = || {
+        let skipped = error.line.saturating_sub(1) as usize;
+        file.text.split('\n').nth(skipped).unwrap_or_default()
+    };
+    error.file == file.path
+        && (error.excerpt.as_ref()).is_none_or(|excerpt| line().contains(&excerpt.text))
+}
+
+fn marks(errors: &[Diagnostic], place: impl Fn(&Diagnostic) -> Option<Position>) -> Vec<Mark> {
+    let mark = |error: &Diagnostic| {
+        let Position { line, column } = place(error)?;
+        let lines = std::iter::once(&error.message).chain(&error.notes);
+        Some(Mark {
+            line,
+            column,
+            length: error.length,
+            message: lines.map(String::as_str).collect::<Vec<_>>().join("\n"),
+        })
+    };
+    let mut marks: Vec<_> = errors.iter().filter_map(mark).collect();
+    marks.sort_by(|a, b| (a.line, a.column, &a.message).cmp(&(b.line, b.column, &b.message)));
+    marks.dedup();
+    marks
+}
+
+pub(super) fn revision(subject: &Subject, loaded: Option<&Loaded>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    if let Some(loaded) = loaded {
+        let (own, includes) = loaded.files();
+        for file in own.iter().chain(includes) {
+            (&file.path, &file.text).hash(&mut hasher);
+        }
+        (loaded.shader.as_ref().err().map(ToString::to_string)).hash(&mut hasher);
+    }
+    for program in subject.programs() {
+        (&program.variant, program.serial, reason_of(&program.state)).hash(&mut hasher);
+    }
+    // What a JSON number holds exactly.
+    hasher.finish() >> 11
+}
