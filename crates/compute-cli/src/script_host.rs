@@ -27,9 +27,11 @@ pub(crate) fn open(
     store: Arc<FileStore>,
     modules: FileModules,
     adapter: &AdapterArgs,
+    checked: bool,
 ) -> Result<Runner, Failure> {
     let host = Builder::new()
         .store(store)
+        .checked(checked)
         .headless(adapter.options())
         .map_err(adapter::unusable)?;
     host.runtime().set_output(Arc::new(OutputFolder::new(".")));

@@ -18,7 +18,8 @@ pub enum CompileError {
     Device(Arc<str>),
 }
 
-/// Why one dispatch did not run. A slot is named by its binding, a resource by its key.
+/// Why one dispatch did not run, or failed a check. A slot is named by its binding, a resource by
+/// its key.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant")]
@@ -193,6 +194,8 @@ pub enum DispatchFailure {
     UnknownParam { name: String, declared: String },
     #[error("param `{name}` is an int, and {value} is not a whole number that fits one")]
     ParamNotInt { name: String, value: f64 },
+    #[error("{0}")]
+    Check(Box<crate::Message>),
     #[error("the device refused the work: {0}")]
     Device(Arc<str>),
 }

@@ -11,6 +11,7 @@ mod element;
 mod failure;
 mod headless;
 mod limits;
+mod message;
 mod notice;
 mod object;
 pub mod probe;
@@ -33,6 +34,7 @@ pub use element::{ElementError, ElementType};
 pub use failure::{CompileError, DispatchFailure};
 pub use headless::Headless;
 pub use limits::{KernelTuning, Limits};
+pub use message::{Message, MessageKind, Messages};
 pub use notice::{Notice, NoticeKind};
 pub use object::Object;
 pub use render::{RenderStats, Renderer};
@@ -46,7 +48,10 @@ pub use wgpu;
 /// The device's error handlers are left alone, and nothing is ever submitted to `queue`.
 pub fn connect(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> (Client, Renderer) {
     let (client_link, render_link) = command::link();
-    let board = std::sync::Arc::new(published::Board::default());
+    let board = std::sync::Arc::new(published::Board {
+        is_checked: limits.checked,
+        ..Default::default()
+    });
     let renderer = Renderer::new(device, queue, render_link, board.clone(), &limits);
     let client = Client::new(client_link, board, renderer.upload_pool(), device, limits);
     (client, renderer)

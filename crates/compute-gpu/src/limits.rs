@@ -21,6 +21,15 @@ pub struct Limits {
     pub staging_pool_bytes: u64,
     /// When kernels may run through a faster entry point than the author's.
     pub kernel_tuning: KernelTuning,
+    /// Checked mode: `zero_assert`, `zero_print` and indices out of range become
+    /// [messages](crate::Client::take_messages). It is slower, and turns kernel tuning off.
+    pub checked: bool,
+    /// Messages kept until the host takes them. The oldest go first, prints before failures.
+    pub messages: usize,
+    /// Prints kept from one dispatch.
+    pub prints_per_dispatch: u32,
+    /// Failed assertions and indices kept from one dispatch, from 1 to 65,536.
+    pub failures_per_dispatch: u32,
 }
 
 /// When a kernel is widened and its appends are gathered, where that cannot change its results.
@@ -46,6 +55,10 @@ impl Default for Limits {
             notices: 256,
             staging_pool_bytes: 256 << 20,
             kernel_tuning: KernelTuning::default(),
+            checked: false,
+            messages: 4096,
+            prints_per_dispatch: 256,
+            failures_per_dispatch: 8,
         }
     }
 }

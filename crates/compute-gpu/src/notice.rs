@@ -25,10 +25,12 @@ pub struct Notice {
 pub enum NoticeKind {
     /// A compile produced no program.
     Compile,
-    /// A dispatch did not run.
+    /// A dispatch did not run, or failed a check.
     Dispatch,
     /// The device could not make a resource, or refused a frame's work.
     Device,
+    /// In checked mode, a shader runs without its checks.
+    Unchecked,
 }
 
 impl fmt::Display for Notice {
@@ -39,6 +41,7 @@ impl fmt::Display for Notice {
         match self.kind {
             NoticeKind::Compile => write!(f, "[compute] Compile of '{subject}' failed: {reason}"),
             NoticeKind::Dispatch => write!(f, "[compute] dispatch '{subject}' failed: {reason}"),
+            NoticeKind::Unchecked => write!(f, "[compute] '{subject}' runs unchecked: {reason}"),
             NoticeKind::Device => write!(f, "[compute] the device refused '{subject}': {reason}"),
         }
     }

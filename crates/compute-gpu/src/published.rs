@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::command::{Generation, ProgramId};
+use crate::message::MessageBoard;
 use crate::probe::{PeekQueue, TimingHistory};
 use crate::status::StatusBoard;
 use crate::{CompileError, GpuTiming, Notice, Profiling};
@@ -24,6 +25,7 @@ pub(crate) struct Board {
     pub(crate) peeks: PeekQueue,
     /// Whether anyone has asked for the history of timings.
     pub(crate) keeps_timings: AtomicBool,
+    pub(crate) is_checked: bool,
 }
 
 #[derive(Default)]
@@ -36,6 +38,7 @@ pub(crate) struct Published {
     /// By shader identity.
     pub(crate) status: BTreeMap<Arc<str>, StatusBoard>,
     pub(crate) notices: VecDeque<Notice>,
+    pub(crate) messages: MessageBoard,
     /// The jobs that have a dispatch held.
     pub(crate) waiting_jobs: FxHashSet<u32>,
     pub(crate) timings: Vec<GpuTiming>,

@@ -17,11 +17,12 @@ pub struct StatusRecord {
     pub shader: Arc<str>,
     /// The keys of the resources, joined by commas.
     pub target: Arc<str>,
-    /// Whether the most recent dispatch ran.
+    /// Whether the most recent dispatch ran. In checked mode: the most recent whose outcome is
+    /// known, and whether it passed its checks too.
     pub ok: bool,
     /// Every attempt, failed ones included.
     pub dispatches: u64,
-    /// The attempts that did not run.
+    /// The attempts that did not run, or failed a check.
     pub failures: u64,
     /// The most recent failure, kept after a recovery.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_text")]
@@ -41,7 +42,7 @@ fn as_text<S: Serializer>(error: &Option<Arc<DispatchFailure>>, to: S) -> Result
 pub struct StatusTotals {
     /// Every attempt.
     pub dispatches: u64,
-    /// The attempts that did not run.
+    /// The attempts that did not run, or failed a check.
     pub failures: u64,
 }
 
@@ -50,22 +51,36 @@ pub struct StatusTotals {
 pub(crate) struct Tally {
     pub(crate) dispatches: u64,
     failures: u64,
-    ok: bool,
+    latest: Outcome,
     stale: bool,
     last_error: Option<Arc<DispatchFailure>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Outcome {
+    #[default]
+    Failed,
+    Ran,
+    /// It runs, and its log will [settle](StatusBoard::settle) the rest.
+    Awaited,
 }
 
 impl Tally {
     #[inline]
     pub(crate) fn ran(&mut self, stale: bool) {
         self.dispatches += 1;
-        (self.ok, self.stale) = (true, stale);
+        (self.latest, self.stale) = (Outcome::Ran, stale);
+    }
+
+    /// The dispatch that just [`ran`](Self::ran) has yet to pass its checks.
+    pub(crate) fn await_checks(&mut self) {
+        self.latest = Outcome::Awaited;
     }
 
     pub(crate) fn failed(&mut self, failure: Arc<DispatchFailure>) {
         self.dispatches += 1;
         self.failures += 1;
-        (self.ok, self.stale, self.last_error) = (false, false, Some(failure));
+        (self.latest, self.stale, self.last_error) = (Outcome::Failed, false, Some(failure));
     }
 
     /// Whether this very failure was the latest, so that its notice is already out.
@@ -79,7 +94,8 @@ impl Tally {
     pub(crate) fn revoke(&mut self, failure: &Arc<DispatchFailure>) {
         if self.failures < self.dispatches {
             self.failures = self.dispatches;
-            (self.ok, self.stale, self.last_error) = (false, false, Some(failure.clone()));
+            (self.latest, self.stale, self.last_error) =
+                (Outcome::Failed, false, Some(failure.clone()));
         }
     }
 }
@@ -90,6 +106,8 @@ struct Entry {
     first_update: u64,
     last_update: u64,
     last_frame: u64,
+    /// The logs of this round and earlier ones are older than the dispatch that decided `ok`.
+    decided_in: u64,
     gone: bool,
 }
 
@@ -110,17 +128,23 @@ impl StatusBoard {
         target: &Arc<str>,
         tally: Tally,
         gone: bool,
-        frame: u64,
+        (frame, round): (u64, u64),
     ) -> Option<u64> {
         if tally.dispatches > 0 {
-            self.add(shader, target, tally, frame);
+            self.add(shader, target, tally, (frame, round));
         }
         let entry = self.entries.get_mut(target)?;
         entry.gone = gone;
         gone.then_some(entry.last_frame)
     }
 
-    fn add(&mut self, shader: &Arc<str>, target: &Arc<str>, tally: Tally, frame: u64) {
+    fn add(
+        &mut self,
+        shader: &Arc<str>,
+        target: &Arc<str>,
+        tally: Tally,
+        (frame, round): (u64, u64),
+    ) {
         self.updates += 1;
         self.totals.dispatches += tally.dispatches;
         self.totals.failures += tally.failures;
@@ -137,14 +161,44 @@ impl StatusBoard {
             first_update: self.updates,
             last_update: 0,
             last_frame: 0,
+            decided_in: 0,
             gone: false,
         });
         (entry.last_update, entry.last_frame) = (self.updates, frame);
         let record = &mut entry.record;
         record.dispatches += tally.dispatches;
         record.failures += tally.failures;
-        (record.ok, record.stale) = (tally.ok, tally.stale);
+        record.stale = tally.stale;
+        (record.ok, entry.decided_in) = match tally.latest {
+            Outcome::Awaited if tally.failures > 0 => (false, round - 1),
+            Outcome::Awaited => (record.ok, entry.decided_in.min(round - 1)),
+            known => (known == Outcome::Ran, round),
+        };
         record.last_error = tally.last_error.or(record.last_error.take());
+    }
+
+    /// Takes the outcome of a checked dispatch that was counted in `round`. They come in order.
+    pub(crate) fn settle(
+        &mut self,
+        target: &str,
+        failure: Option<Arc<DispatchFailure>>,
+        round: u64,
+    ) {
+        let failures = u64::from(failure.is_some());
+        self.totals.failures += failures;
+        let Some(Entry {
+            record, decided_in, ..
+        }) = self.entries.get_mut(target)
+        else {
+            return;
+        };
+        record.failures += failures;
+        if round > *decided_in {
+            record.ok = failure.is_none();
+            record.last_error = failure.or(record.last_error.take());
+        } else {
+            record.last_error = record.last_error.take().or(failure);
+        }
     }
 
     /// Drops the record if its resources are still gone and nothing was dispatched after `frame`.

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use compute_runtime::HeadlessRuntime;
 
-use crate::sandbox::{ModuleSource, Options, Sandbox, ScriptError, Wake};
+use crate::sandbox::{ModuleSource, Options, Sandbox, ScriptError, ScriptErrorKind, Wake};
 use crate::{Surface, TaskWait};
 
 /// The longest frame while every task sleeps and the GPU has nothing to do.
@@ -90,6 +90,14 @@ impl Runner {
                 }
             }
             self.frame()?;
+        }
+    }
+
+    /// In checked mode, finishes the work that a failed script had queued, whose messages may say
+    /// what went wrong. A script that was interrupted gets no more time.
+    pub fn collect_messages_after(&mut self, error: &ScriptError) {
+        if self.host.runtime().client().is_checked() && error.kind != ScriptErrorKind::Interrupted {
+            self.host.drain();
         }
     }
 

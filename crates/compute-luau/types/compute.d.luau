@@ -173,6 +173,18 @@ export type VertexDispatchOptions = {
 	params: { [string]: number }?,
 }
 
+--- What one invocation reported in checked mode.
+export type Message = {
+	shader: string,
+	kind: "assert" | "print" | "bounds",
+	--- The author's file, which may be an include.
+	file: string,
+	line: number,
+	--- Its `global_invocation_id`, as `{ x, y, z }`.
+	invocation: { number },
+	text: string,
+}
+
 --- The dispatches of one shader over one set of resources.
 export type StatusRecord = {
 	shader: string,
@@ -374,6 +386,10 @@ declare compute: {
 	programState: (shader: ComputeShader | string) -> (ProgramState, string?),
 	--- Every target whose most recent dispatch failed.
 	failing: () -> { StatusRecord },
+	--- Takes the messages that have arrived since the last call, and the number dropped past a limit.
+	messages: () -> ({ Message }, number),
+	--- Whether shaders run in checked mode. If not, there are no messages.
+	isChecked: () -> boolean,
 
 	--- `cpu` is true for a software adapter, on which a script may want to do less.
 	adapter: () -> { name: string, backend: string, cpu: boolean },

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::checked::calls::{self, PRINT};
 use crate::diagnostic::{MAX_REPORTED, abridge, escape};
 use crate::map::MappedText;
 use crate::syntax::{Kind, Lexer, Token};
@@ -163,6 +164,16 @@ impl Expander<'_> {
                         let error = |message: &str| Diagnostic::spanning(file, span, message);
                         self.errors.push(hand_written_binding(token.text, error));
                         binding_refused = true;
+                    }
+                }
+                // What follows an open string would be read inside out, and its errors would mislead.
+                PRINT => {
+                    let string = lexer.clone().nth(1).filter(|it| it.kind == Kind::Quoted);
+                    if let Some(open) = string.filter(|it| !calls::is_closed(it)) {
+                        let quote = open.start..open.start + 1;
+                        self.errors
+                            .push(Diagnostic::spanning(file, quote, calls::UNCLOSED));
+                        break;
                     }
                 }
                 ";" => binding_refused = false,

@@ -199,6 +199,11 @@ fn direct_use_of_flat(context: &Context<'_>, token: usize) -> Option<Diagnostic>
             "holds flat vec3 from a type parameter",
             "write the vec3 itself as its `element`",
         ),
+        // Any other direct use would have made it padded.
+        None if is_flat(context, &binding.name) => (
+            "is flat, whatever `zero_assert` and `zero_print` do with it",
+            "give it `stride: 16`",
+        ),
         _ => return None,
     };
     is_vec3_array.then(|| {
@@ -214,6 +219,12 @@ fn direct_use_of_flat(context: &Context<'_>, token: usize) -> Option<Diagnostic>
         );
         context.syntax.error_at(token, message).with_note(note)
     })
+}
+
+fn is_flat(context: &Context<'_>, name: &str) -> bool {
+    let generated = context.generated;
+    (generated.slots().iter())
+        .any(|slot| slot.name == name && crate::generate::is_flat(&generated.shader, slot))
 }
 
 /// The module, from which other entry points have been dropped, must have one left.

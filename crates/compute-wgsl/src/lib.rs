@@ -18,6 +18,7 @@
 //! ```
 
 mod body;
+mod checked;
 mod compile;
 mod complete;
 mod diagnostic;
@@ -43,6 +44,7 @@ mod usage;
 mod variants;
 
 pub use body::Body;
+pub use checked::{LogFormat, Report, ReportKind};
 pub use compile::Compiled;
 pub use complete::is_compute_domain;
 pub use diagnostic::{Diagnostic, Diagnostics, Excerpt};

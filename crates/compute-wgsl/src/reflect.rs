@@ -25,14 +25,17 @@ pub(crate) fn structs(shader: &Shader) -> Result<Structs, Diagnostics> {
             ..Profile::portable()
         };
         // Any schema that parsed fits the storage budget with hardware rays.
-        let generated = &Generated::new(
+        let generated = &Generated::write(
             shader,
             shader
                 .specialized_schema()
                 .lower(RayBackend::Hardware)
                 .unwrap_or_default(),
             None,
-        )?;
+            // The calls go with the functions, so a malformed one is no obstacle.
+            shader.code_with_calls()?,
+            "",
+        );
         let types = without_functions_and_variables(&Syntax::new(&generated.source));
         let syntax = &Syntax::new(&types);
         let module = parse(&Context {

@@ -8,6 +8,7 @@ use compute_schema::{
 };
 
 use crate::body::Bindings;
+use crate::checked::calls::Calls;
 use crate::complete::{self, Selection};
 use crate::diagnostic::{abridge, escape};
 use crate::interface::ENTRY_POINT;
@@ -37,6 +38,8 @@ struct Inner {
     mode: Mode,
     /// The body's code with source text in place, if the schema has any.
     substituted: OnceLock<Result<Option<MappedText>, Diagnostic>>,
+    /// Its `zero_assert` and `zero_print` calls, if it has any.
+    calls: OnceLock<Result<Option<Calls>, Diagnostic>>,
     /// Whether the body names each binding's variable.
     used_directly: OnceLock<Vec<bool>>,
     structs: OnceLock<Result<Structs, Diagnostics>>,
@@ -141,6 +144,7 @@ impl Shader {
             specialization,
             specialized,
             substituted: OnceLock::new(),
+            calls: OnceLock::new(),
             schema_file,
             body,
             selection,
@@ -261,8 +265,18 @@ impl Shader {
             .filter_map(move |parameter| Some((parameter, chosen(parameter)?)))
     }
 
-    /// The body's code, with the text of each source parameter in place.
+    /// The code that is compiled: [`code_with_calls`](Self::code_with_calls), less the calls.
     pub(crate) fn code(&self) -> Result<&MappedText, Diagnostic> {
+        (self.calls()?).map_or_else(|| self.code_with_calls(), |calls| Ok(&calls.erased))
+    }
+
+    pub(crate) fn calls(&self) -> Result<Option<&Calls>, Diagnostic> {
+        let calls = (self.0.calls).get_or_init(|| Calls::find(self.code_with_calls()?));
+        calls.as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// The body's code, with the text of each source parameter in place.
+    pub(crate) fn code_with_calls(&self) -> Result<&MappedText, Diagnostic> {
         match self.0.substituted.get_or_init(|| substitute(self)) {
             Ok(code) => Ok(code.as_ref().unwrap_or(self.body().code())),
             Err(error) => Err(error.clone()),
@@ -355,7 +369,8 @@ impl Shader {
     }
 
     /// Writes the complete WGSL. It fails only if the bindings do not fit the profile's ray
-    /// backend, or the text of a source parameter is refused.
+    /// backend, the text of a source parameter is refused, or a `zero_assert` or `zero_print` is
+    /// malformed.
     pub fn generate(&self, profile: &Profile) -> Result<Generated, Diagnostics> {
         let slots = self.specialized_schema().lower(profile.rays);
         let mut slots =

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use compute_schema::{Position, Specializer, SpecializerKind};
 
 use crate::body::{hand_written_binding, too_long, unclosed_comment};
+use crate::checked::calls::{PRINT, is_closed};
 use crate::map::{MappedText, Origin};
 use crate::syntax::{Kind, Lexer, Token};
 use crate::{Diagnostic, Shader, SourceFile};
@@ -121,10 +122,12 @@ fn word_for_word(file: &SourceFile, position: Position, value: &str) -> Option<M
 
 /// What a text must not do to the code that follows it, or expect of the pass that reads files.
 fn check_alone(text: &MappedText) -> Result<(), Diagnostic> {
+    let mut before = ["", ""];
     for token in Lexer::new(text.text()) {
         let error = |message: &str| text.diagnostic(token.start..token.start + 1, message);
         match token.kind {
             Kind::OpenComment => return Err(unclosed_comment(error)),
+            Kind::Quoted if before == [PRINT, "("] && is_closed(&token) => {}
             Kind::Quoted => return Err(error("WGSL has no strings")),
             _ if token.text == "#" => {
                 return Err(error("source text cannot hold an `#include`")
@@ -132,6 +135,7 @@ fn check_alone(text: &MappedText) -> Result<(), Diagnostic> {
             }
             _ => {}
         }
+        before = [before[1], token.text];
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ pub struct Builder {
     store: Arc<dyn AssetStore>,
     asset_limits: assets::Limits,
     gpu_limits: compute_gpu::Limits,
+    checked: bool,
 }
 
 impl Builder {
@@ -22,6 +23,7 @@ impl Builder {
             store: Arc::new(MemoryStore::new()),
             asset_limits: assets::Limits::default(),
             gpu_limits: compute_gpu::Limits::default(),
+            checked: false,
         }
     }
 
@@ -43,9 +45,16 @@ impl Builder {
         self
     }
 
+    /// Turns on [checked mode](compute_gpu::Limits::checked), whatever the limits say.
+    pub fn checked(mut self, checked: bool) -> Self {
+        self.checked = checked;
+        self
+    }
+
     /// A runtime on the host's device. Once a frame, call [`Runtime::end_frame`] where the calls
     /// are made, and submit [`Renderer::record`] where the rendering is.
-    pub fn build(self, device: &wgpu::Device, queue: &wgpu::Queue) -> (Runtime, Renderer) {
+    pub fn build(mut self, device: &wgpu::Device, queue: &wgpu::Queue) -> (Runtime, Renderer) {
+        self.gpu_limits.checked |= self.checked;
         let (client, renderer) = compute_gpu::connect(device, queue, self.gpu_limits);
         (
             Runtime::new(client, self.store, self.asset_limits),
@@ -54,7 +63,8 @@ impl Builder {
     }
 
     /// A runtime that opens the machine's GPU and runs its own frames.
-    pub fn headless(self, options: DeviceOptions) -> Result<HeadlessRuntime, DeviceError> {
+    pub fn headless(mut self, options: DeviceOptions) -> Result<HeadlessRuntime, DeviceError> {
+        self.gpu_limits.checked |= self.checked;
         let (device, queue) = compute_gpu::open_device(options)?;
         let gpu = Headless::new(&device, &queue, self.gpu_limits);
         Ok(HeadlessRuntime::new(gpu, self.store, self.asset_limits))

@@ -35,6 +35,9 @@ pub(crate) struct Args {
     pack: Option<PathBuf>,
     #[command(flatten)]
     adapter: AdapterArgs,
+    /// Report zero_assert, zero_print and indices out of range
+    #[arg(long)]
+    checked: bool,
     /// Fail if the run takes longer than this
     #[arg(long, value_name = "SECONDS", value_parser = watchdog::seconds)]
     timeout: Option<Duration>,
@@ -66,7 +69,7 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     let source = modules.read(&script.path).map_err(failed)?;
 
     let port = args.inspect.map(Port::open).transpose()?;
-    let mut runner = script_host::open(store.clone(), modules, &args.adapter)?;
+    let mut runner = script_host::open(store.clone(), modules, &args.adapter, args.checked)?;
     let _inspector = port
         .map(|port| port.serve(runner.host().runtime()))
         .transpose()?;
@@ -86,6 +89,7 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     if let Err(error) = ran {
         // Said before the runner is dropped, which waits for the GPU.
         terminal::tell(format_args!("error: {error}"));
+        runner.collect_messages_after(&error);
         return Err(Failure::already_told(FAILED));
     }
     let runtime = runner.host().runtime();

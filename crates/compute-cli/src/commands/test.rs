@@ -75,7 +75,7 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
         Ok(source) => source,
         Err(error) => return Ok(vec![error.to_string()]),
     };
-    let mut runner = script_host::open(Arc::new(store), modules, &args.adapter)?;
+    let mut runner = script_host::open(Arc::new(store), modules, &args.adapter, true)?;
     let watchdog = (args.timeout)
         .map(|timeout| Watchdog::start(timeout, runner.sandbox().interrupter()))
         .transpose()?;
@@ -84,7 +84,10 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
         .and_then(|()| runner.finish(0))
     {
         Ok(()) => script_host::still_failing(runner.host().runtime()),
-        Err(error) => vec![error.to_string()],
+        Err(error) => {
+            runner.collect_messages_after(&error);
+            vec![error.to_string()]
+        }
     };
     // This waits for the GPU, so it is under the time limit too.
     drop(runner);

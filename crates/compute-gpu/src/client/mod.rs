@@ -75,6 +75,10 @@ impl Client {
         }
     }
 
+    pub(crate) fn board(&self) -> &Board {
+        &self.shared.board
+    }
+
     /// A program with nothing compiled yet. Status and notices name it by `identity`, and the keys
     /// of its resources begin with `owner`.
     pub fn create_program(&self, identity: &str, owner: &str) -> Program {

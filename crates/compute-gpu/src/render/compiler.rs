@@ -8,13 +8,14 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use compute_schema::Slot;
-use compute_wgsl::{BufferLayout, Compiled, Profile, Shader, ShaderUsage};
+use compute_wgsl::{BufferLayout, Compiled, Generated, Profile, Shader, ShaderUsage};
 use crossbeam_channel::{Receiver, Sender};
 
+use super::checked::{CheckedProgram, Instrumenter};
 use super::filtering::Unfiltered;
 use super::tuned::Tuned;
 use crate::command::{Generation, ProgramId};
-use crate::{CompileError, DispatchFailure, KernelTuning};
+use crate::{CompileError, DispatchFailure, KernelTuning, Limits};
 
 const MAX_WORKERS: usize = 4;
 
@@ -57,6 +58,8 @@ pub(super) struct Built {
     /// Present if its pipelines have a tuned twin.
     pub(super) tuned: Option<Tuned>,
     pub(super) params_uniform: Option<wgpu::Buffer>,
+    /// Present in checked mode, except for the runtime's own shaders.
+    pub(super) checked: Option<Arc<CheckedProgram>>,
 }
 
 #[derive(Clone)]
@@ -82,6 +85,7 @@ struct Worker {
     device: wgpu::Device,
     profile: Arc<Profile>,
     tuning: KernelTuning,
+    instrumenter: Option<Instrumenter>,
     jobs: Receiver<Job>,
     results: Sender<CompileResult>,
     unfinished: Arc<AtomicU64>,
@@ -89,11 +93,12 @@ struct Worker {
 }
 
 impl Compiler {
-    pub(super) fn new(device: &wgpu::Device, tuning: KernelTuning) -> Self {
+    pub(super) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
         let is_cpu = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-        let tuning = match tuning {
+        let tuning = match limits.kernel_tuning {
+            _ if limits.checked => KernelTuning::Off,
             KernelTuning::Automatic if is_cpu => KernelTuning::Off,
-            _ => tuning,
+            tuning => tuning,
         };
         let (send_job, jobs) = crossbeam_channel::unbounded();
         let (results, receive_result) = crossbeam_channel::unbounded();
@@ -103,6 +108,7 @@ impl Compiler {
                 device: device.clone(),
                 profile: Arc::new(crate::profile_of(device)),
                 tuning,
+                instrumenter: limits.checked.then(|| Instrumenter::new(device, limits)),
                 jobs,
                 results,
                 unfinished: Arc::default(),
@@ -208,8 +214,35 @@ impl Worker {
     fn build(&self, job: &Job, unfiltered: &[usize]) -> Result<Built, CompileError> {
         let profile = &self.profile;
         let generated = job.shader.generate(profile).map_err(CompileError::Source)?;
-        let mut compiled = generated.validate(profile).map_err(CompileError::Source)?;
-        let (device, label) = (&self.device, Some(&*job.identity));
+        let compiled = generated.validate(profile).map_err(CompileError::Source)?;
+        let build =
+            |compiled, log: Option<&_>| self.assemble(job, (&generated, compiled), unfiltered, log);
+        let instrumenter = self.instrumenter.as_ref();
+        let (checked, built) = instrumenter
+            .filter(|_| Instrumenter::applies_to(&job.identity))
+            .map(|instrumenter| {
+                let shader = (&job.identity, job.shader.entry_place());
+                instrumenter.build(shader, (&generated, &compiled), profile, |compiled, log| {
+                    build(compiled, Some(log))
+                })
+            })
+            .unzip();
+        let built = built.flatten().map_or_else(|| build(compiled, None), Ok);
+        Ok(Built {
+            checked,
+            ..built.map_err(CompileError::Device)?
+        })
+    }
+
+    /// `log` is the layout of group 1, for a module with checks.
+    fn assemble(
+        &self,
+        job: &Job,
+        (generated, mut compiled): (&Generated, Compiled),
+        unfiltered: &[usize],
+        log: Option<&wgpu::BindGroupLayout>,
+    ) -> Result<Built, Arc<str>> {
+        let (device, profile, label) = (&self.device, &self.profile, Some(&*job.identity));
         let schema = job.shader.schema();
         crate::device::catch(device, || {
             let entries = super::layout::entries(&compiled, unfiltered);
@@ -219,7 +252,7 @@ impl Worker {
             });
             let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 label,
-                bind_group_layouts: &[Some(&layout)],
+                bind_group_layouts: &[Some(&layout), log][..1 + usize::from(log.is_some())],
                 immediate_size: 0,
             });
             let tuning = (compiled.tuning.take()).filter(|_| self.tuning != KernelTuning::Off);
@@ -262,9 +295,9 @@ impl Worker {
                 },
                 tuned,
                 params_uniform,
+                checked: None,
             }
         })
-        .map_err(CompileError::Device)
     }
 
     /// Takes the module out of `compiled`.

@@ -8,6 +8,7 @@ use compute_schema::Schema;
 use rustc_hash::FxHashSet;
 
 use super::RenderStats;
+use super::checked::Checker;
 use super::compiler::{CompileResult, Compiler};
 use super::dispatch::Dispatcher;
 use super::histories::Histories;
@@ -38,6 +39,8 @@ pub(super) struct Executor {
     filters_float32: bool,
     pub(super) recording: Recording,
     pub(super) ledger: Ledger,
+    /// Present in checked mode.
+    pub(super) checker: Option<Box<Checker>>,
     executed_calls: u64,
     executed_bytes: u64,
     bind_groups_created: u64,
@@ -60,6 +63,7 @@ impl Executor {
                 .contains(wgpu::Features::FLOAT32_FILTERABLE),
             recording: Recording::new(device, queue, limits),
             ledger: Ledger::new(limits),
+            checker: (limits.checked).then(|| Box::new(Checker::new(device, limits))),
             executed_calls: 0,
             executed_bytes: 0,
             bind_groups_created: 0,
@@ -71,6 +75,9 @@ impl Executor {
         self.ledger.frame += 1;
         self.recording.begin_frame(self.ledger.frame);
         self.resources.spares.begin_frame(self.ledger.frame);
+        if let Some(checker) = &self.checker {
+            checker.downloads.pool.begin_frame(self.ledger.frame);
+        }
     }
 
     /// Starts a compile, and says whether it has already ended.
@@ -341,6 +348,15 @@ impl Executor {
         match outcome {
             Ok(()) => {
                 target.tally.ran(program.error.is_some());
+                if let Some(checker) = &mut self.checker {
+                    checker.watch(
+                        program,
+                        target,
+                        &command.grid,
+                        &self.resources,
+                        &mut self.recording,
+                    );
+                }
                 if let (Some(sides), Some(resident)) = (&sides, &program.resident) {
                     self.histories.note_writes(sides, &resident.built.slots);
                 }
@@ -364,10 +380,14 @@ impl Executor {
         let mut published = board.latest.lock();
         self.ledger.publish(&mut published);
         published.waiting_jobs.clone_from(waiting_jobs);
+        let (logs, log_staging) = self.checker.as_ref().map_or((0, 0), |it| it.bytes());
         published.memory = compute_observe::GpuMemory::new(
             published.inventory.totals().bytes,
-            self.recording.pool_bytes() + self.resources.pool_bytes + self.resources.spares.bytes,
-            self.recording.staging_bytes(),
+            self.recording.pool_bytes()
+                + self.resources.pool_bytes
+                + self.resources.spares.bytes
+                + logs,
+            self.recording.staging_bytes() + log_staging,
         );
         self.targets
             .sweep(&mut self.programs, &mut self.resources, &published);

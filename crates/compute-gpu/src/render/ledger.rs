@@ -16,6 +16,8 @@ use crate::{DispatchFailure, Limits};
 pub(super) struct Ledger {
     /// The frame being recorded, counted from 1.
     pub(super) frame: u64,
+    /// The publication to come, counted from 1. A frame may have several.
+    pub(super) round: u64,
     pub(super) notices: Notices,
     /// Set when the frame's work was recorded and then refused as a whole.
     pub(super) revoked: Option<Arc<DispatchFailure>>,
@@ -46,6 +48,7 @@ impl Ledger {
     pub(super) fn new(limits: &Limits) -> Self {
         Self {
             frame: 0,
+            round: 1,
             notices: Notices::new(limits.notices),
             revoked: None,
             listings: Vec::new(),
@@ -86,6 +89,7 @@ impl Ledger {
         published.compiles.extend(self.compiles.drain(..));
         self.publish_status(published);
         self.notices.move_into(&mut published.notices);
+        self.round += 1;
     }
 
     fn publish_inventory(&mut self, published: &mut Published) {
@@ -116,7 +120,9 @@ impl Ledger {
                 tally.revoke(failure);
             }
             let board = published.status.entry(shader.clone()).or_default();
-            if let Some(last_frame) = board.update(&shader, &target, tally, gone, self.frame) {
+            if let Some(last_frame) =
+                board.update(&shader, &target, tally, gone, (self.frame, self.round))
+            {
                 self.retiring
                     .push(Reverse((last_frame, shader.clone(), target)));
             }

@@ -1,5 +1,6 @@
 //! The render side: commands in, command buffers out, once a frame.
 
+mod checked;
 mod compiler;
 mod dispatch;
 mod execute;
@@ -84,7 +85,7 @@ impl Renderer {
             device: device.clone(),
             link,
             board,
-            compiler: Compiler::new(device, limits.kernel_tuning),
+            compiler: Compiler::new(device, limits),
             held: Held::default(),
             executor: Executor::new(device, queue, limits),
         }
@@ -142,7 +143,18 @@ impl Renderer {
     /// Completes the readbacks that polling the device has brought in. [`record`](Self::record) does
     /// this too; calling it right after a poll lets scripts see them a frame sooner.
     pub fn collect(&mut self) {
-        self.executor.recording.collect();
+        let Executor {
+            recording,
+            checker,
+            ledger,
+            ..
+        } = &mut self.executor;
+        // Whoever sees a readback ready must find the messages of the dispatches before it.
+        recording.collect(|| {
+            if let Some(checker) = checker {
+                checker.collect(ledger, &self.board);
+            }
+        });
         let keeps = self.board.keeps_timings.load(Ordering::Relaxed);
         while let Some((frame, timings)) = self.executor.recording.profiler.collect(keeps) {
             let mut latest = self.board.latest.lock();
@@ -164,6 +176,7 @@ impl Renderer {
             && self.held.is_empty()
             && self.link.receive.is_empty()
             && !self.executor.recording.has_reads_in_flight()
+            && (self.executor.checker.as_ref()).is_none_or(|checker| checker.is_idle())
     }
 
     /// Sleeps until a compile ends, for at most `timeout`, if one is under way. For a host with
@@ -200,7 +213,16 @@ impl Renderer {
             // A full return channel only means that the call side has spares enough.
             let _ = self.link.send.try_send(batch);
         }
-        self.executor.recording.finish()
+        let Executor {
+            recording,
+            checker,
+            ledger,
+            ..
+        } = &mut self.executor;
+        match checker {
+            Some(checker) => checker.finish(recording, ledger.round),
+            None => recording.finish(None),
+        }
     }
 
     /// `held_under` is the schema at the call, for a dispatch that has already had to wait.

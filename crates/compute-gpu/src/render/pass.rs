@@ -41,6 +41,8 @@ pub(super) enum Counts {
     /// Workgroups of the tuned pipeline.
     Tuned([u32; 3]),
     Indirect(Box<(wgpu::Buffer, u64)>),
+    /// Other counts, with the bind group and offset of a checked dispatch's log.
+    Logged(Box<(Counts, wgpu::BindGroup, u32)>),
 }
 
 struct Launch {
@@ -85,6 +87,13 @@ impl Pass {
             counts,
         });
         is_new
+    }
+
+    pub(super) fn log_last(&mut self, log: wgpu::BindGroup, offset: u32) {
+        if let Some(Launch { counts, .. }) = self.launches.last_mut() {
+            let own = std::mem::replace(counts, Counts::Direct([0; 3]));
+            *counts = Counts::Logged(Box::new((own, log, offset)));
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -161,12 +170,24 @@ impl Pass {
                 current = Some(pipeline);
             }
             pass.set_bind_group(0, bind_group, launch.params_offset.as_slice());
-            match &launch.counts {
-                &Counts::Direct([x, y, z]) | &Counts::Tuned([x, y, z]) => {
-                    pass.dispatch_workgroups(x, y, z)
-                }
-                Counts::Indirect(place) => pass.dispatch_workgroups_indirect(&place.0, place.1),
-            }
+            launch.counts.encode(pass);
         }
+    }
+}
+
+impl Counts {
+    #[inline]
+    fn encode(&self, pass: &mut wgpu::ComputePass<'_>) {
+        match self {
+            &Self::Direct([x, y, z]) | &Self::Tuned([x, y, z]) => pass.dispatch_workgroups(x, y, z),
+            Self::Indirect(place) => pass.dispatch_workgroups_indirect(&place.0, place.1),
+            Self::Logged(logged) => logged.0.encode_logged(pass, &logged.1, logged.2),
+        }
+    }
+
+    #[cold]
+    fn encode_logged(&self, pass: &mut wgpu::ComputePass<'_>, log: &wgpu::BindGroup, offset: u32) {
+        pass.set_bind_group(1, log, &[offset]);
+        self.encode(pass);
     }
 }

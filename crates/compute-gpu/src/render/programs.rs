@@ -359,6 +359,9 @@ impl ProgramEntry {
             ledger.notices.forget(&self.identity);
             self.error = None;
         }
+        if let Some(Err(reason)) = built.checked.as_ref().map(|checked| &checked.log) {
+            (ledger.notices).post(NoticeKind::Unchecked, &self.identity, reason);
+        }
         self.resident = Some(Resident {
             generation,
             built,

@@ -49,8 +49,8 @@ pub(super) struct Recording {
     pub(super) downloads: Staging,
     pub(super) zeros: Option<wgpu::Buffer>,
     pub(super) profiler: Profiler,
-    /// Set when params could not be staged, which would leave the frame's dispatches on old values.
-    spoiled: Option<Arc<str>>,
+    /// Set when a dispatch could not get its params or its log, without which the frame must not run.
+    pub(super) spoiled: Option<Arc<str>>,
     pub(super) passes: u64,
 }
 
@@ -208,6 +208,16 @@ impl Recording {
         }
     }
 
+    /// Gives the latest [`launch`](Self::launch) the log of a checked dispatch.
+    pub(super) fn log_last_launch(&mut self, log: wgpu::BindGroup, offset: u32) {
+        self.pass.log_last(log, offset);
+    }
+
+    /// A transfer that follows everything so far. Only [`finish`](Self::finish) may come after it.
+    pub(super) fn transfer_last(&mut self, transfer: Transfer) {
+        self.late.push(transfer);
+    }
+
     /// Counts that the pass reads from a buffer.
     pub(super) fn indirect(&self, from: End<'_>) -> Counts {
         from.marks.in_pass.set(self.stage);
@@ -244,8 +254,11 @@ impl Recording {
         self.stage += 1;
     }
 
-    /// The frame's command buffer, if it has any work.
-    pub(super) fn finish(&mut self) -> Result<Option<wgpu::CommandBuffer>, Arc<str>> {
+    /// The frame's command buffer, if it has any work. `logs` are mapped before any readback is.
+    pub(super) fn finish(
+        &mut self,
+        logs: Option<&mut Staging>,
+    ) -> Result<Option<wgpu::CommandBuffer>, Arc<str>> {
         // The second stage holds only the late transfers of the first.
         self.end_stage();
         self.end_stage();
@@ -254,6 +267,9 @@ impl Recording {
             encoder.finish()
         });
         if let Some(commands) = &commands {
+            if let Some(logs) = logs {
+                logs.close(commands);
+            }
             self.uploads.close(commands);
             self.downloads.close(commands);
         }
@@ -273,9 +289,12 @@ impl Recording {
         self.downloads.pool.begin_frame(frame);
     }
 
-    pub(super) fn collect(&mut self) {
+    /// Completes only the reads that had arrived before `first` ran.
+    pub(super) fn collect(&mut self, first: impl FnOnce()) {
         self.uploads.collect();
-        self.downloads.collect();
+        let arrived = self.downloads.arrived();
+        first();
+        self.downloads.collect_first(arrived);
     }
 
     pub(super) fn has_reads_in_flight(&self) -> bool {

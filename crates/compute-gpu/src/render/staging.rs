@@ -208,9 +208,20 @@ impl Staging {
 
     /// Takes back the chunks that the GPU has finished with, and completes their reads.
     pub(super) fn collect(&mut self) {
-        while self.in_flight > 0
-            && let Ok((mut load, outcome)) = self.returned.try_recv()
-        {
+        self.collect_first(self.arrived());
+    }
+
+    /// How many chunks wait to be collected.
+    pub(super) fn arrived(&self) -> usize {
+        if self.in_flight == 0 {
+            0
+        } else {
+            self.returned.len()
+        }
+    }
+
+    pub(super) fn collect_first(&mut self, chunks: usize) {
+        for (mut load, outcome) in self.returned.try_iter().take(chunks) {
             self.in_flight -= 1;
             if let Err(error) = outcome.and_then(|()| load.unload()) {
                 let readers = load.reads.iter().map(|piece| &piece.reply);

@@ -34,7 +34,7 @@ pub(super) struct Targets {
 pub(super) struct Target {
     program: ProgramId,
     shader: Arc<str>,
-    name: Arc<str>,
+    pub(super) name: Arc<str>,
     /// Whether its calls gave the name.
     is_named: bool,
     pub(super) resources: ResourceIds,

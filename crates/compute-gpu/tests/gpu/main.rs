@@ -2,6 +2,8 @@
 
 mod abi_text;
 mod buffers;
+mod checked;
+mod checked_status;
 mod complete;
 mod failures;
 mod host;

@@ -25,6 +25,14 @@ pub(super) fn compute(module: &Module<'_>) -> Result<()> {
         to_luau(lua, &runtime.client().failing())
     })?;
 
+    module.add("messages", |lua, runtime, ()| {
+        let messages = runtime.client().take_messages();
+        Ok((to_luau(lua, &messages.list)?, messages.dropped))
+    })?;
+    module.add("isChecked", |_, runtime, ()| {
+        Ok(runtime.client().is_checked())
+    })?;
+
     module.add("adapter", |lua, runtime, ()| {
         let (info, adapter) = (
             runtime.client().device().adapter_info(),

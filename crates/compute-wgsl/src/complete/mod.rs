@@ -66,7 +66,10 @@ pub(crate) fn reflect(
     })
 }
 
-fn reachable_text<'a>(syntax: &Syntax<'_>, roots: impl Iterator<Item = &'a str>) -> MappedText {
+pub(crate) fn reachable_text<'a>(
+    syntax: &Syntax<'_>,
+    roots: impl Iterator<Item = &'a str>,
+) -> MappedText {
     let mut text = MappedText::new(syntax.source.main());
     for (declaration, reached) in std::iter::zip(&syntax.declarations, syntax.reached_from(roots)) {
         let word = |index| syntax.text_at(declaration.tokens.start + index);

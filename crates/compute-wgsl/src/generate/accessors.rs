@@ -98,7 +98,7 @@ pub(super) fn by_access(access: BufferAccess, read: &str, write: &str) -> String
 }
 
 /// Fills in everything but `$element`.
-pub(super) fn fill(template: &str, name: &str) -> String {
+pub(crate) fn fill(template: &str, name: &str) -> String {
     // `$name` goes first, as `$n` is the start of it. No name has a `$`.
     let text = template.replace("\r\n", "\n").replace("$name", name);
     // An accessor names no binding but its own, so that is the only one a local could hide.

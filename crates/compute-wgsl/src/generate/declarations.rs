@@ -13,7 +13,7 @@ use crate::map::{MappedText, Origin};
 use crate::run::live_uniform;
 use crate::{Shader, Tuning};
 
-const START: Position = Position { line: 1, column: 1 };
+pub(super) const START: Position = Position { line: 1, column: 1 };
 
 /// `mentioned` holds the names that the body leaves undeclared, if any code depends on them.
 pub(super) fn write(

@@ -9,10 +9,11 @@ mod wrapper;
 
 use compute_schema::{Binding, Position, Slot, Vec3Stride};
 
-use crate::map::MappedText;
+use crate::map::{MappedText, Origin};
 use crate::syntax::Syntax;
 use crate::{Compiled, Diagnostic, Diagnostics, Profile, Shader, SourceFile, Tuning};
-pub(crate) use wrapper::AUTHORS_INPUT;
+pub(crate) use accessors::fill;
+pub(crate) use wrapper::{AUTHORS_INPUT, list};
 
 /// A shader's complete WGSL, with the slots it declares and its source map.
 #[derive(Clone, Debug)]
@@ -31,7 +32,17 @@ impl Generated {
         slots: Vec<Slot>,
         tuning: Option<&Tuning>,
     ) -> Result<Self, Diagnostic> {
-        let code = shader.code()?;
+        Ok(Self::write(shader, slots, tuning, shader.code()?, ""))
+    }
+
+    /// `code` stands for the author's, and `prelude` goes between it and the accessors.
+    pub(crate) fn write(
+        shader: &Shader,
+        slots: Vec<Slot>,
+        tuning: Option<&Tuning>,
+        code: &MappedText,
+        prelude: &str,
+    ) -> Self {
         let mut source = MappedText::new(code.main());
         source.append(shader.body().directives());
         // Most shaders need no pass over their names.
@@ -54,6 +65,9 @@ impl Generated {
                 tuning,
             );
         }
+        if !prelude.is_empty() {
+            source.push(prelude, code.main(), Origin::Generated(declarations::START));
+        }
         let wraps = shader.is_for_run() || tuning.is_some() || mentioned.contains(wrapper::ZERO_N);
         let wrapper = match &syntax {
             Some(syntax) if wraps => wrapper::write(&mut source, syntax, shader, tuning),
@@ -62,13 +76,13 @@ impl Generated {
                 None
             }
         };
-        Ok(Self {
+        Self {
             shader: shader.clone(),
             source,
             slots,
             wrapper,
             tuning: tuning.cloned(),
-        })
+        }
     }
 
     /// The same shader with the same slots, written as its own [`Compiled::tuning`] says.
@@ -111,7 +125,11 @@ impl Generated {
     /// Checks the text with naga and against the profile's limits. It is safe to
     /// call from any thread: the work runs on one with a stack of its own.
     pub fn validate(&self, profile: &Profile) -> Result<Compiled, Diagnostics> {
-        crate::compile::compile(self, profile)
+        let compiled = crate::compile::compile(self, profile)?;
+        if self.tuning.is_none() {
+            crate::checked::check_calls(self, profile)?;
+        }
+        Ok(compiled)
     }
 
     /// The entry of `bindings:` with this name.

@@ -120,7 +120,11 @@ fn name_of<'a>(syntax: &Syntax<'a>, attribute: &Tokens) -> &'a str {
 }
 
 /// The items of the list that opens at this token, and the token after its end.
-fn list(syntax: &Syntax<'_>, open: usize, bracket: &str) -> Option<(Vec<Tokens>, usize)> {
+pub(crate) fn list(
+    syntax: &Syntax<'_>,
+    open: usize,
+    bracket: &str,
+) -> Option<(Vec<Tokens>, usize)> {
     if syntax.text_at(open) != bracket {
         return None;
     }

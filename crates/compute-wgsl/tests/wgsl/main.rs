@@ -1,6 +1,7 @@
 //! Tests of `compute-wgsl` through its public API.
 
 mod abi;
+mod checked;
 mod complete;
 mod diagnostics;
 mod fixtures;

@@ -1,0 +1,89 @@
+//! Builds a shader with its checks, or says why it cannot have them.
+
+use std::sync::Arc;
+
+use compute_schema::SlotKind;
+use compute_wgsl::{Compiled, Generated, LogFormat, Profile};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use crate::Limits;
+
+/// A log must fit in a block.
+const MAX_FAILURES: u32 = 1 << 16;
+
+/// What checked mode knows of one compile.
+pub(in crate::render) struct CheckedProgram {
+    pub(super) shader: Arc<str>,
+    /// `None` if it has nothing to check, and the reason if it runs unchecked.
+    pub(in crate::render) log: Result<Option<LogFormat>, String>,
+    /// The file and line of its entry point.
+    pub(super) entry: (Arc<str>, u32),
+    /// The lines whose failures have been logged.
+    pub(super) told: Mutex<FxHashSet<(Arc<str>, u32)>>,
+}
+
+#[derive(Clone)]
+pub(in crate::render) struct Instrumenter {
+    layout: wgpu::BindGroupLayout,
+    failures: u32,
+    max_storage_buffers: u32,
+}
+
+impl Instrumenter {
+    pub(in crate::render) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
+        Self {
+            layout: super::logs::layout(device),
+            failures: limits.failures_per_dispatch.clamp(1, MAX_FAILURES),
+            max_storage_buffers: device.limits().max_storage_buffers_per_shader_stage,
+        }
+    }
+
+    /// Whether a shader is the author's or one for authors to dispatch, and not the runtime's own.
+    pub(in crate::render) fn applies_to(identity: &str) -> bool {
+        !identity.starts_with("@builtin::") || identity.starts_with("@builtin::shaders.")
+    }
+
+    /// `build` gets the checked module and the layout of its group 1. If there is no result of
+    /// that, the caller builds `plain`.
+    pub(in crate::render) fn build<T>(
+        &self,
+        (identity, entry): (&Arc<str>, (Arc<str>, u32)),
+        (generated, plain): (&Generated, &Compiled),
+        profile: &Profile,
+        build: impl FnOnce(Compiled, &wgpu::BindGroupLayout) -> Result<T, Arc<str>>,
+    ) -> (Arc<CheckedProgram>, Option<T>) {
+        let attempt = || {
+            let checked = (generated.checked(plain, profile, self.failures))
+                .map_err(|errors| errors.first().to_string())?;
+            let Some((compiled, format)) = checked else {
+                return Ok(None);
+            };
+            let slots = compiled.slots.iter();
+            let spent = slots
+                .filter(|slot| matches!(slot.kind, SlotKind::Storage(_)))
+                .count();
+            if spent >= self.max_storage_buffers as usize {
+                return Err(format!(
+                    "it binds {spent} storage buffers, its messages need one more, and the device \
+                     allows {} (max_storage_buffers_per_shader_stage)",
+                    self.max_storage_buffers
+                ));
+            }
+            let built = build(compiled, &self.layout)
+                .map_err(|reason| format!("the device refused it with its checks: {reason}"))?;
+            Ok(Some((format, built)))
+        };
+        let (log, built) = match attempt().map(Option::unzip) {
+            Ok((format, built)) => (Ok(format), built),
+            Err(reason) => (Err(reason), None),
+        };
+        let program = CheckedProgram {
+            shader: identity.clone(),
+            log,
+            entry,
+            told: Mutex::default(),
+        };
+        (Arc::new(program), built)
+    }
+}

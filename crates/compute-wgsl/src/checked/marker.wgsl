@@ -1,0 +1,2 @@
+
+fn zero_log_mark(zero_call: u32) {}
