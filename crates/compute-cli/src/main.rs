@@ -6,6 +6,7 @@ mod commands;
 mod editor;
 mod failure;
 mod inspector;
+mod memory_log;
 mod pack;
 mod progress;
 mod rasterizer;
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, info, new, run, test, wgsl};
+use crate::commands::{check, info, new, report, run, test, wgsl};
 use crate::failure::Failure;
 
 /// Runs, checks and creates GPU compute shaders.
@@ -40,6 +41,8 @@ enum Command {
     Wgsl(wgsl::Args),
     /// Create a working NAME.computeShader folder
     New(new::Args),
+    /// Summarise a memory log, with no GPU
+    Report(report::Args),
     /// Describe the GPU adapter, and the optional paths that it enables
     Info(info::Args),
 }
@@ -68,6 +71,7 @@ fn execute() -> Result<(), Failure> {
         Command::Info(args) => info::execute(&args),
         Command::Check(args) => check::execute(&args),
         Command::Wgsl(args) => wgsl::execute(&args),
+        Command::Report(args) => report::execute(&args),
         Command::New(args) => new::execute(&args),
     }
 }

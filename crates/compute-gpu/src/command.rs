@@ -10,6 +10,7 @@ use crossbeam_channel::{Receiver, Sender};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+use crate::census::{CensusRequest, Subject};
 use crate::client::ReadbackSender;
 use crate::spec::Spec;
 use crate::staging::Upload;
@@ -79,6 +80,8 @@ pub(crate) enum Command {
         from: Place,
         to: Place,
         size: u64,
+        /// Whether it is only a step of a write that is not aligned.
+        is_upload: bool,
     },
     Read {
         from: Place,
@@ -104,6 +107,7 @@ pub(crate) enum Command {
         only_if_written: bool,
     },
     Encode(Box<HostWork>),
+    Census(Box<CensusRequest>),
     /// The target of this name will not be dispatched again.
     Retire(ProgramId, Arc<str>),
     Release(ProgramId),
@@ -121,6 +125,15 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    pub(crate) fn copy(from: Place, to: Place, size: u64) -> Self {
+        Self::Copy {
+            from,
+            to,
+            size,
+            is_upload: false,
+        }
+    }
+
     /// Calls `visit` with every resource whose order of use this command is part of.
     pub(crate) fn for_each_resource(&self, mut visit: impl FnMut(ResourceId)) {
         match self {
@@ -141,6 +154,11 @@ impl Command {
                 visit(from.buffer);
                 visit(to.buffer);
             }
+            Self::Census(census) => census
+                .subjects
+                .iter()
+                .flat_map(Subject::ids)
+                .for_each(visit),
             Self::Encode(work) => work.resources.iter().copied().for_each(visit),
             Self::Dispatch(dispatch) => {
                 dispatch.resources.iter().copied().for_each(&mut visit);
@@ -220,6 +238,8 @@ pub(crate) struct DispatchCommand {
     pub(crate) program: ProgramId,
     /// The latest compile asked for at the call.
     pub(crate) generation: Generation,
+    /// The number of the newest resource at the call.
+    pub(crate) after: u64,
     pub(crate) resources: ResourceIds,
     pub(crate) grid: Grid,
     pub(crate) params: ParamWords,

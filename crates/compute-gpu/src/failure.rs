@@ -179,6 +179,11 @@ pub enum DispatchFailure {
         second: String,
     },
     #[error(
+        "{first} and {second} are ranges of one buffer; a dispatch can read several of those, or \
+         write several that do not overlap, but cannot read one and write another"
+    )]
+    SharedBuffer { first: String, second: String },
+    #[error(
         "workgroups {counts:?} has a zero, so nothing would run; \
          pass a count computed from data through math.max(1, ...)"
     )]

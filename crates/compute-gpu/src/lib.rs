@@ -4,12 +4,14 @@
 //! take calls and only append plain commands. The [`Renderer`] turns them into command buffers once
 //! a frame, and publishes what became of them. [`Headless`] drives both where there is no host.
 
+mod census;
 mod client;
 mod command;
 mod device;
 mod element;
 mod failure;
 mod headless;
+mod journal;
 mod limits;
 mod message;
 mod notice;
@@ -23,6 +25,7 @@ mod status;
 mod texel;
 mod timing;
 
+pub use census::{Census, CensusDepth};
 pub use client::{
     Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Filter, Imported, Program,
     ProgramState, ReadData, Readback, ReadbackError, ReadbackState, Role, Sampler, SamplerDesc,
@@ -33,6 +36,7 @@ pub use device::{DeviceError, DeviceOptions, open_device, optional_features, pro
 pub use element::{ElementError, ElementType};
 pub use failure::{CompileError, DispatchFailure};
 pub use headless::Headless;
+pub use journal::{Change, MemoryChanges};
 pub use limits::{KernelTuning, Limits};
 pub use message::{Message, MessageKind, Messages};
 pub use notice::{Notice, NoticeKind};

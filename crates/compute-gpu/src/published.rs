@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::command::{Generation, ProgramId};
+use crate::journal::Journal;
 use crate::message::MessageBoard;
 use crate::probe::{PeekQueue, TimingHistory};
 use crate::status::StatusBoard;
@@ -34,6 +35,7 @@ pub(crate) struct Published {
     /// Copied on write, so that a reader's snapshot stays as it was.
     pub(crate) inventory: Arc<Inventory>,
     pub(crate) memory: GpuMemory,
+    pub(crate) journal: Journal,
     pub(crate) compiles: FxHashMap<ProgramId, CompileOutcome>,
     /// By shader identity.
     pub(crate) status: BTreeMap<Arc<str>, StatusBoard>,

@@ -111,23 +111,62 @@ pub(crate) enum Listing {
     Row,
     /// As a row too, and once it is destroyed its memory is kept for another of its size.
     RecycledRow,
+    /// As a row for a host's object, or for a range of its buffer. Rows that share the object have
+    /// the same `allocation`, and keep call order as one resource.
+    HostRow { allocation: u64, offset: u64 },
     /// In the row of the history pair's other side.
     SecondSide,
     /// As pool memory, being our own.
     Pool,
 }
 
+impl Listing {
+    pub(crate) fn of_host(object: &impl std::hash::Hash, offset: u64) -> Self {
+        // A wgpu object hashes as its address.
+        let allocation = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, object);
+        Self::HostRow { allocation, offset }
+    }
+}
+
 impl Spec {
+    /// Where its bytes start in its GPU buffer.
+    #[inline]
+    pub(crate) fn offset(&self) -> u64 {
+        match self.listing {
+            Listing::HostRow { offset, .. } => offset,
+            _ => 0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn host_allocation(&self) -> Option<u64> {
+        match self.listing {
+            Listing::HostRow { allocation, .. } => Some(allocation),
+            _ => None,
+        }
+    }
+
+    /// Whether both are ranges of one host's buffer. wgpu tracks that buffer as a whole.
+    pub(crate) fn shares_buffer_with(&self, other: &Self) -> bool {
+        self.kind == ResourceKind::Buffer
+            && self.host_allocation().is_some()
+            && self.host_allocation() == other.host_allocation()
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.offset() < other.offset() + other.bytes && other.offset() < self.offset() + self.bytes
+    }
+
+    /// The GPU objects that its row stands for.
+    pub(crate) fn sides(&self) -> usize {
+        1 + usize::from(self.kind == ResourceKind::History)
+    }
+
     pub(crate) fn row(&self, frame: u64) -> Resource {
-        let sides = if self.kind == ResourceKind::History {
-            2
-        } else {
-            1
-        };
         let mut row = Resource::new(
             self.key.clone(),
             self.kind,
-            self.bytes * sides,
+            self.bytes * self.sides() as u64,
             self.usage,
             frame,
         );
@@ -151,4 +190,10 @@ impl Spec {
             Form::Sampler(_) => "a nearest sampler".into(),
         }
     }
+}
+
+/// The row of a program's params uniform.
+pub(crate) fn params_row(key: Arc<str>, bytes: u64, frame: u64) -> Resource {
+    let usage = Usage::UNIFORM | Usage::COPY_DST;
+    Resource::new(key, ResourceKind::Buffer, bytes, usage, frame)
 }

@@ -53,6 +53,11 @@ impl Runner {
         &self.host
     }
 
+    /// The same, for running frames in which no script does.
+    pub fn host_mut(&mut self) -> &mut HeadlessRuntime {
+        &mut self.host
+    }
+
     /// Runs the script up to its first yield, and then the rest of the first frame.
     pub fn start(&mut self, path: &str, source: &str, args: &[String]) -> Result<(), ScriptError> {
         self.sandbox.start(path, source, args)?;

@@ -365,6 +365,37 @@ export type Resource = {
 	owner: { shader: string?, name: string, serial: number? },
 }
 
+export type MemorySums = {
+	count: number,
+	--- The sum of the sizes.
+	nominalBytes: number,
+	--- Each allocation, and each overlap of ranges in one, counted once.
+	allocatedBytes: number,
+	--- The distinct allocations, whole, even where only a range of a host's buffer is filed.
+	backingBytes: number,
+	--- Like `allocatedBytes`, with an append output counted up to its count.
+	liveBytes: number,
+	reclaimableBytes: number,
+}
+
+export type MemoryRow = Resource & {
+	liveBytes: number,
+	lastBoundFrame: number?,
+	--- By the GPU.
+	lastWrittenFrame: number?,
+	reclaimable: ("superseded" | "ownerGone" | "neverUsed")?,
+}
+
+export type MemoryReport = MemorySums & {
+	frame: number,
+	--- By guid, or `"unowned"`.
+	byOwner: { [string]: MemorySums & { identity: string? } },
+	--- By a texture's format or a buffer's element type.
+	byFormat: { [string]: MemorySums },
+	resources: { MemoryRow },
+	allocator: { confirmedBytes: number, paddedBytes: number, deviceBytes: number, reservedBytes: number }?,
+}
+
 export type Inventory = {
 	--- False before the first frame.
 	published: boolean,
@@ -400,6 +431,8 @@ declare compute: {
 	--- Whether a key names a live resource, and if not, why.
 	diagnose: (key: BufferName | ComputeTexture | ComputeSampler) -> Diagnosis,
 	absentReasons: () -> { AbsentReason },
+	--- Yields, and says what the resources needed as of the call. It frees nothing.
+	memoryReport: () -> MemoryReport,
 
 	isReadbackReady: (readback: Readback) -> boolean,
 	readbackState: (readback: Readback) -> (ReadbackState, string?),

@@ -13,6 +13,7 @@ mod headless;
 pub mod images;
 pub mod inspect;
 mod jobs;
+mod memory;
 mod model_asset;
 pub mod models;
 mod output;
@@ -32,6 +33,7 @@ pub use discovery::{AssetType, Inspection};
 pub use error::RuntimeError;
 pub use headless::HeadlessRuntime;
 pub use jobs::{Job, Phase};
+pub use memory::{MemoryLog, PendingReport};
 pub use model_asset::ModelAsset;
 #[cfg(feature = "files")]
 pub use output::OutputFolder;

@@ -74,6 +74,9 @@ pub struct Algorithms {
 }
 
 impl Algorithms {
+    /// The first part of the keys of their results and scratch.
+    pub const OWNER: &str = "@algorithms";
+
     /// Nothing is compiled or allocated until it is needed.
     pub fn new(client: &Client, path: AlgorithmPath) -> Self {
         Self {

@@ -9,7 +9,7 @@ use super::text::Step;
 use crate::AbiError;
 
 /// The owner in the keys of results and scratch.
-pub(super) const OWNER: &str = "@algorithms";
+pub(super) const OWNER: &str = super::Algorithms::OWNER;
 
 /// Scratch that has gone unused for this many frames is freed.
 const IDLE_FRAMES: u64 = 120;
@@ -102,7 +102,7 @@ impl Queue<'_> {
                 old.inspect(|(old, _)| old.destroy());
                 let desc = BufferDesc::new(ElementType::u32(), len.max(1));
                 self.client
-                    .create_owned_buffer(OWNER, &format!("scratch {name}"), desc)?
+                    .create_owned_buffer(OWNER, &format!("__scratch {name}"), desc)?
             }
         };
         self.kept

@@ -105,7 +105,7 @@ fn scratch_is_listed_within_a_tenth_more_than_the_input_reused_and_freed_when_id
         let scratch = |bench: &Bench| -> u64 {
             let inventory = bench.gpu.client().inventory();
             let rows = inventory.owned_by("@algorithms");
-            rows.filter(|row| row.owner.name.starts_with("scratch"))
+            rows.filter(|row| row.owner.name.starts_with("__scratch"))
                 .map(|row| row.bytes)
                 .sum()
         };

@@ -10,6 +10,7 @@ use compute::{FileStore, Runtime};
 use crate::adapter::AdapterArgs;
 use crate::failure::{FAILED, Failure, WRONG_CALL};
 use crate::inspector::Port;
+use crate::memory_log::LogFile;
 use crate::pack::{Destination, Manifest, Used};
 use crate::watchdog::{self, Watchdog};
 use crate::{script_host, terminal};
@@ -38,6 +39,9 @@ pub(crate) struct Args {
     /// Report zero_assert, zero_print and indices out of range
     #[arg(long)]
     checked: bool,
+    /// Write each change in GPU memory to this file, for `compute report`
+    #[arg(long, value_name = "FILE")]
+    memory_log: Option<PathBuf>,
     /// Fail if the run takes longer than this
     #[arg(long, value_name = "SECONDS", value_parser = watchdog::seconds)]
     timeout: Option<Duration>,
@@ -76,6 +80,9 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     if let Some(timeout) = args.timeout {
         Watchdog::start(timeout, runner.sandbox().interrupter())?;
     }
+    let memory_log = (args.memory_log.as_deref())
+        .map(|path| LogFile::start(path, runner.host()))
+        .transpose()?;
 
     let ran = runner
         .start(&script.path, &source, &args.arguments)
@@ -92,6 +99,7 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         runner.collect_messages_after(&error);
         return Err(Failure::already_told(FAILED));
     }
+    memory_log.map_or(Ok(()), |log| log.finish(runner.host_mut()))?;
     let runtime = runner.host().runtime();
     if args.deny_failures {
         deny_failures(runtime)?;

@@ -8,6 +8,7 @@ mod nbody;
 mod new;
 mod pack;
 mod rasterizer;
+mod report;
 mod run;
 mod support;
 mod terminal;

@@ -328,28 +328,21 @@ impl Buffer {
         from: Place,
         size: u64,
     ) -> Result<(), CallError> {
+        let is_one_buffer = source == self || source.0.spec.shares_buffer_with(&self.0.spec);
         self.0
-            .record(if source == self { size } else { 0 }, |recorder| {
+            .record(if is_one_buffer { size } else { 0 }, |recorder| {
                 source.0.check_alive()?;
-                if source == self {
+                if is_one_buffer {
                     // A GPU copy cannot have one buffer on both sides.
                     let between = Place {
                         buffer: recorder.create_scratch(self.key(), size),
                         offset: 0,
                     };
-                    recorder.push(Command::Copy {
-                        from,
-                        to: between,
-                        size,
-                    });
-                    recorder.push(Command::Copy {
-                        from: between,
-                        to,
-                        size,
-                    });
+                    recorder.push(Command::copy(from, between, size));
+                    recorder.push(Command::copy(between, to, size));
                     recorder.destroy(between.buffer, size);
                 } else {
-                    recorder.push(Command::Copy { from, to, size });
+                    recorder.push(Command::copy(from, to, size));
                 }
                 Ok(())
             })

@@ -147,6 +147,7 @@ pub(super) fn capture(
     Ok(DispatchCommand {
         program,
         generation,
+        after: recorder.last_id,
         resources,
         grid,
         params,

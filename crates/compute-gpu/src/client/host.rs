@@ -1,5 +1,6 @@
 //! A host's own GPU objects and GPU work, in call order with everything else.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use compute_observe::{ResourceKind, Usage};
@@ -35,6 +36,21 @@ impl Client {
         buffer: &wgpu::Buffer,
         element: ElementType,
     ) -> Result<Buffer, CallError> {
+        self.import_buffer_range(name, buffer, 0..buffer.size(), element)
+    }
+
+    /// The same for some of its bytes, which start at a multiple of the device's
+    /// `min_storage_buffer_offset_alignment`. Ranges may overlap, and keep call order among them.
+    ///
+    /// A dispatch can read several ranges of one buffer, or write several that do not overlap, but
+    /// cannot read one and write another.
+    pub fn import_buffer_range(
+        &self,
+        name: &str,
+        buffer: &wgpu::Buffer,
+        bytes: Range<u64>,
+        element: ElementType,
+    ) -> Result<Buffer, CallError> {
         use wgpu::BufferUsages as Gpu;
         let refuse = |reason| CallError::CannotImport {
             name: name.into(),
@@ -48,7 +64,17 @@ impl Client {
                 "a buffer needs STORAGE, COPY_SRC and COPY_DST usage",
             ));
         }
-        if !buffer.size().is_multiple_of(element.stride().into()) {
+        let alignment = self.device_limits().min_storage_buffer_offset_alignment;
+        if bytes.start > bytes.end || bytes.end > buffer.size() {
+            return Err(refuse("the range does not lie within the buffer"));
+        }
+        if !bytes.start.is_multiple_of(alignment.into()) {
+            return Err(refuse(
+                "the range must start at a multiple of min_storage_buffer_offset_alignment",
+            ));
+        }
+        let size = bytes.end - bytes.start;
+        if !size.is_multiple_of(element.stride().into()) {
             return Err(refuse("its size is not a whole number of elements"));
         }
         let mut usage = Usage::STORAGE | Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
@@ -59,9 +85,9 @@ impl Client {
             key,
             kind: ResourceKind::Buffer,
             form: Form::Buffer(element),
-            bytes: buffer.size(),
+            bytes: size,
             usage,
-            listing: Listing::Row,
+            listing: Listing::of_host(buffer, bytes.start),
         };
         Handle::import(&self.shared, name, spec, Object::Buffer(buffer.clone())).map(Buffer)
     }
@@ -89,7 +115,7 @@ impl Client {
                 .theoretical_memory_footprint(texture.size()),
             form: Form::Imported(form),
             usage: Usage::SAMPLED,
-            listing: Listing::Row,
+            listing: Listing::of_host(texture, 0),
         };
         Handle::import(
             &self.shared,

@@ -7,6 +7,7 @@ mod dispatch;
 mod error;
 mod handle;
 mod host;
+mod memory;
 mod names;
 mod params;
 mod probe;

@@ -54,6 +54,10 @@ impl Names {
         self.live.remove(key);
     }
 
+    pub(super) fn live(&self) -> impl Iterator<Item = &Arc<Handle>> {
+        self.live.values()
+    }
+
     pub(super) fn by_key(&self, key: &str) -> Option<&Arc<Handle>> {
         self.live.get(key)
     }

@@ -28,7 +28,7 @@ pub(super) struct Recorder {
     issued_calls: u64,
     issued_bytes: u64,
     pub(super) undrained_bytes: Arc<AtomicU64>,
-    last_id: u64,
+    pub(super) last_id: u64,
     last_flushed_id: u64,
     /// The render side is gone, so nothing queued would ever run.
     closed: bool,

@@ -109,6 +109,7 @@ fn merge(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8], offset: u64) {
         from: word,
         to: copy,
         size: 4,
+        is_upload: true,
     });
     recorder.push(Command::Write {
         to: Place { offset: 4, ..copy },
@@ -124,6 +125,7 @@ fn merge(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8], offset: u64) {
         from: copy,
         to: word,
         size: 4,
+        is_upload: true,
     });
 }
 
@@ -187,6 +189,7 @@ impl Helper {
         recorder.push(Command::Dispatch(DispatchCommand {
             program,
             generation: 1,
+            after: recorder.last_id,
             resources,
             grid,
             params,

@@ -101,7 +101,7 @@ impl Dispatcher<'_> {
             });
             recording.copy_texture(from?, to?);
         }
-        let marks = |&id| &resources.get(id).marks;
+        let marks = |&id| resources.get(id).marks();
         recording.prepare_for(
             plan.bound
                 .iter()
@@ -185,7 +185,12 @@ fn indirect_source<'a>(
             key: spec.key.clone(),
         });
     }
-    let writes_it = |&(slot, &id): &_| id == place.buffer && validate::is_writable(slot);
+    let writes_it = |&(slot, &id): &_| {
+        validate::is_writable(slot)
+            && (id == place.buffer
+                || spec.host_allocation().is_some()
+                    && spec.shares_buffer_with(&resources.get(id).spec))
+    };
     if let Some((slot, _)) = built.slots.iter().zip(bound).find(writes_it) {
         let (first, second) = (validate::describe_slot(slot), COUNTS.into());
         return Err(DispatchFailure::Aliased {

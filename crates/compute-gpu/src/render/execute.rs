@@ -7,7 +7,6 @@ use std::sync::atomic::Ordering;
 use compute_schema::Schema;
 use rustc_hash::FxHashSet;
 
-use super::RenderStats;
 use super::checked::Checker;
 use super::compiler::{CompileResult, Compiler};
 use super::dispatch::Dispatcher;
@@ -20,18 +19,19 @@ use super::runs::Spoiled;
 use super::shadows::Shadows;
 use super::targets::Targets;
 use super::transfer::Transfer;
+use super::{RenderStats, activity};
 use crate::command::{Command, CompileCommand, DispatchCommand, Grid, Place, ResourceId};
 use crate::probe::PeekRequest;
-use crate::published::Board;
+use crate::published::{Board, Published};
 use crate::spec::Form;
 use crate::status::Tally;
 use crate::{Limits, NoticeKind, ReadbackError};
 
 pub(super) struct Executor {
-    device: wgpu::Device,
+    pub(super) device: wgpu::Device,
     device_limits: wgpu::Limits,
     pub(super) programs: Programs,
-    resources: Resources,
+    pub(super) resources: Resources,
     histories: Histories,
     spoiled: Spoiled,
     shadows: Shadows,
@@ -74,10 +74,10 @@ impl Executor {
     pub(super) fn begin_frame(&mut self) {
         self.ledger.frame += 1;
         self.recording.begin_frame(self.ledger.frame);
-        self.resources.spares.begin_frame(self.ledger.frame);
         if let Some(checker) = &self.checker {
             checker.downloads.pool.begin_frame(self.ledger.frame);
         }
+        self.resources.begin_frame(self.ledger.frame);
     }
 
     /// Starts a compile, and says whether it has already ended.
@@ -145,6 +145,11 @@ impl Executor {
                 params_key,
                 target,
             } => self.programs.create(program, identity, params_key, target),
+            Command::Census(census) => {
+                // Its parts were one call.
+                self.executed_calls -= u64::from(census.is_part);
+                self.take_census(*census);
+            }
             Command::SetLeftoverParams(program, values) => {
                 self.programs.get_mut(program).leftover_params = values
             }
@@ -153,13 +158,14 @@ impl Executor {
                 only_if_written,
             } => self.histories.swap(pair, only_if_written),
             Command::Encode(host) => {
+                activity::note_host_work(&host.resources, resources, ledger.frame);
                 let entries = || {
                     host.resources
                         .iter()
                         .map(|&id| resources.get(self.histories.resolve(id)))
                 };
                 if let Ok(objects) = entries().map(|entry| entry.object().cloned()).collect() {
-                    let marks = Vec::from_iter(entries().map(|entry| &entry.marks));
+                    let marks = Vec::from_iter(entries().map(|entry| entry.marks()));
                     self.recording
                         .transfer(&marks, Transfer::Host(host.work, objects));
                 }
@@ -175,7 +181,8 @@ impl Executor {
             }
             Command::Create(id, spec, imported) => {
                 if resources.create(&self.device, id, spec, imported.map(|it| *it), ledger) {
-                    self.execute_other(Command::Clear(id));
+                    // A buffer that is there can always be cleared.
+                    let _ = self.transfer(Command::Clear(id));
                 }
             }
             Command::Destroy { id, .. } => {
@@ -190,6 +197,7 @@ impl Executor {
                 self.spoiled.set(id, None);
             }
             transfer => {
+                activity::note_transfer(&transfer, resources, ledger.frame);
                 if let Err((lost, reason)) = self.transfer(transfer) {
                     self.targets
                         .reset(self.resources.lose(lost, reason, &mut self.ledger));
@@ -206,7 +214,8 @@ impl Executor {
                 self.spoiled
                     .overwrite(to.buffer, bytes.size(), &self.resources)
             }
-            Command::Copy { from, to, size } => match self.spoiled.reason(from.buffer).cloned() {
+            Command::Copy { from, to, size, .. } => match self.spoiled.reason(from.buffer).cloned()
+            {
                 Some(reason) => self.spoiled.set(to.buffer, Some(reason)),
                 None => self.spoiled.overwrite(to.buffer, *size, &self.resources),
             },
@@ -246,8 +255,11 @@ impl Executor {
                     .clear_texture(resources.texture_end(id).map_err(missing(id))?)
                     .map_err(|reason| (id, reason))?;
             }
-            Command::Clear(id) => recording.clear(whole(id).map_err(missing(id))?),
-            Command::Copy { from, to, size } => {
+            Command::Clear(id) => recording.clear(
+                whole(id).map_err(missing(id))?,
+                resources.get(id).spec.bytes,
+            ),
+            Command::Copy { from, to, size, .. } => {
                 let [from, to] =
                     [from, to].map(|end| resources.end(end).map_err(missing(to.buffer)));
                 recording.copy(from?, to?, size);
@@ -357,6 +369,10 @@ impl Executor {
                         &mut self.recording,
                     );
                 }
+                if target.last_noted != (frame, command.after) {
+                    target.last_noted = (frame, command.after);
+                    activity::note_dispatch(&command, program, &mut self.resources, frame);
+                }
                 if let (Some(sides), Some(resident)) = (&sides, &program.resident) {
                     self.histories.note_writes(sides, &resident.built.slots);
                 }
@@ -389,6 +405,13 @@ impl Executor {
                 + logs,
             self.recording.staging_bytes() + log_staging,
         );
+        let Published {
+            journal,
+            frame,
+            memory,
+            ..
+        } = &mut *published;
+        journal.end_frame(*frame, *memory);
         self.targets
             .sweep(&mut self.programs, &mut self.resources, &published);
         board

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use compute_schema::Schema;
 use rustc_hash::FxHashSet;
 
-use super::programs::Programs;
+use super::execute::Executor;
+use super::resources::Resources;
 use crate::command::{Command, ProgramId, ResourceId};
 
 /// A command, and for a dispatch the schema it was called under.
@@ -26,7 +27,12 @@ pub(super) struct Held {
 
 impl Held {
     #[inline]
-    pub(super) fn must_wait(&self, command: &Command, programs: &Programs) -> bool {
+    pub(super) fn must_wait(&self, command: &Command, executor: &Executor) -> bool {
+        let Executor {
+            programs,
+            resources,
+            ..
+        } = executor;
         let mut waits = match command {
             // One that names something absent has no resource to queue behind, and its failure must
             // still come after the earlier outcomes of its target.
@@ -42,9 +48,13 @@ impl Held {
         };
         if !self.entries.is_empty() {
             waits |= self.is_behind_a_release(command);
-            command.for_each_resource(|id| waits |= self.resources.contains(&id.whole()));
+            command.for_each_resource(|id| waits |= self.holds(id, resources));
         }
         waits
+    }
+
+    pub(super) fn holds(&self, id: ResourceId, resources: &Resources) -> bool {
+        self.resources.contains(&resources.order_of(id))
     }
 
     pub(super) fn is_behind_a_release(&self, command: &Command) -> bool {
@@ -54,7 +64,12 @@ impl Held {
     }
 
     /// Says whether the command was kept: a job has at most one dispatch waiting.
-    pub(super) fn push(&mut self, command: Command, schema: Option<Arc<Schema>>) -> bool {
+    pub(super) fn push(
+        &mut self,
+        command: Command,
+        schema: Option<Arc<Schema>>,
+        resources: &Resources,
+    ) -> bool {
         if let Command::Dispatch(dispatch) = &command {
             if dispatch.job.is_some_and(|job| !self.jobs.insert(job)) {
                 return false;
@@ -65,7 +80,7 @@ impl Held {
             self.releasing.insert(program);
         }
         command.for_each_resource(|id| {
-            self.resources.insert(id.whole());
+            self.resources.insert(resources.order_of(id));
         });
         self.entries.push((command, schema));
         true

@@ -8,6 +8,7 @@ use compute_observe::Resource;
 use rustc_hash::FxHashSet;
 
 use crate::command::ProgramId;
+use crate::journal::Change;
 use crate::notice::Notices;
 use crate::published::{CompileOutcome, Published};
 use crate::status::Tally;
@@ -21,7 +22,7 @@ pub(super) struct Ledger {
     pub(super) notices: Notices,
     /// Set when the frame's work was recorded and then refused as a whole.
     pub(super) revoked: Option<Arc<DispatchFailure>>,
-    listings: Vec<Listing>,
+    listings: Vec<Change>,
     compiles: Vec<(ProgramId, CompileOutcome)>,
     reports: Vec<Report>,
     retiring: BinaryHeap<Reverse<Retiring>>,
@@ -31,11 +32,6 @@ pub(super) struct Ledger {
 
 /// A target whose resources are gone: the frame of its last dispatch, its shader and its name.
 type Retiring = (u64, Arc<str>, Arc<str>);
-
-enum Listing {
-    Add(Resource),
-    Remove(Arc<str>),
-}
 
 struct Report {
     shader: Arc<str>,
@@ -61,11 +57,11 @@ impl Ledger {
     }
 
     pub(super) fn list(&mut self, resource: Resource) {
-        self.listings.push(Listing::Add(resource));
+        self.listings.push(Change::Made(resource));
     }
 
     pub(super) fn unlist(&mut self, key: Arc<str>) {
-        self.listings.push(Listing::Remove(key));
+        self.listings.push(Change::Freed(key));
     }
 
     pub(super) fn compiled(&mut self, program: ProgramId, outcome: CompileOutcome) {
@@ -96,12 +92,13 @@ impl Ledger {
         if self.listings.is_empty() && published.inventory.is_published() {
             return;
         }
+        published.journal.note(&self.listings);
         let inventory = Arc::make_mut(&mut published.inventory);
         inventory.mark_published();
         for listing in self.listings.drain(..) {
             match listing {
-                Listing::Add(resource) => inventory.insert(resource),
-                Listing::Remove(key) => drop(inventory.remove(&key)),
+                Change::Made(resource) => inventory.insert(resource),
+                Change::Freed(key) => drop(inventory.remove(&key)),
             }
         }
     }

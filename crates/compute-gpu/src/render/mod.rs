@@ -1,5 +1,7 @@
 //! The render side: commands in, command buffers out, once a frame.
 
+mod activity;
+mod census;
 mod checked;
 mod compiler;
 mod dispatch;
@@ -35,6 +37,7 @@ use std::time::Duration;
 
 use compute_schema::Schema;
 
+use crate::census::{CensusRequest, Subject};
 use crate::command::{Command, Link};
 use crate::published::Board;
 use crate::staging::Pool;
@@ -228,7 +231,7 @@ impl Renderer {
     /// `held_under` is the schema at the call, for a dispatch that has already had to wait.
     #[inline]
     fn admit(&mut self, command: Command, held_under: Option<Arc<Schema>>) {
-        if self.held.must_wait(&command, &self.executor.programs)
+        if self.held.must_wait(&command, &self.executor)
             || !self.executor.is_ready_for(&command, &mut self.compiler)
         {
             return self.hold(command, held_under);
@@ -244,13 +247,32 @@ impl Renderer {
     }
 
     fn hold(&mut self, command: Command, mut held_under: Option<Arc<Schema>>) {
+        if let Command::Census(census) = command {
+            return self.split_census(*census);
+        }
         // Behind a release, the compile that it was called under is held as well.
         if held_under.is_none() && !self.held.is_behind_a_release(&command) {
             held_under = self.executor.programs.schema_at_call(&command);
         }
-        if !self.held.push(command, held_under) {
+        if !self
+            .held
+            .push(command, held_under, &self.executor.resources)
+        {
             self.executor.skip();
         }
+    }
+
+    /// Only what is held already waits, each resource by itself, so that a census holds up nothing.
+    fn split_census(&mut self, mut census: CensusRequest) {
+        let resources = &self.executor.resources;
+        let is_held =
+            |subject: &mut Subject| subject.ids().any(|id| self.held.holds(id, resources));
+        for subject in Vec::from_iter(census.subjects.extract_if(.., is_held)) {
+            let part = Command::Census(Box::new(census.part(subject)));
+            self.held.push(part, None, resources);
+        }
+        self.executor
+            .execute(Command::Census(Box::new(census)), None);
     }
 
     fn retry_held(&mut self) {

@@ -97,23 +97,26 @@ impl Plan {
             let size = built.buffers[index]
                 .as_ref()
                 .filter(|_| is_uniform)
-                .and_then(|layout| wgpu::BufferSize::new(layout.min_size));
-            let part = |buffer| {
+                .map(|layout| layout.min_size);
+            let part = |buffer, offset, size: Option<u64>| {
                 wgpu::BindingResource::Buffer(wgpu::BufferBinding {
                     buffer,
-                    offset: 0,
-                    size,
+                    offset,
+                    size: size.and_then(wgpu::BufferSize::new),
                 })
             };
             let resource = match (slot.filled_by, params) {
-                (FilledBy::Params, Some(uniform)) => part(uniform),
+                (FilledBy::Params, Some(uniform)) => part(uniform, 0, size),
                 _ => match resources
                     .get(self.bound[index])
                     .gpu
                     .as_ref()
                     .map_err(|reason| DispatchFailure::Device(reason.clone()))?
                 {
-                    Object::Buffer(buffer) => part(buffer),
+                    Object::Buffer(buffer) => {
+                        let spec = &resources.get(self.bound[index]).spec;
+                        part(buffer, spec.offset(), size.or(Some(spec.bytes)))
+                    }
                     Object::Texture(_, view) => wgpu::BindingResource::TextureView(view),
                     Object::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
                     Object::AccelerationStructure(tlas) => tlas.as_binding(),

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use compute_observe::{Resource, ResourceKind, Usage};
 use compute_schema::Schema;
 use compute_wgsl::Shader;
 use rustc_hash::FxHashMap;
@@ -27,7 +26,7 @@ pub(super) struct Programs {
 
 pub(super) struct ProgramEntry {
     pub(super) identity: Arc<str>,
-    params_key: Arc<str>,
+    pub(super) params_key: Arc<str>,
     /// The name of all its targets, for a variant.
     pub(super) target: Option<Arc<str>>,
     /// The newest compile asked for.
@@ -54,6 +53,8 @@ pub(super) struct Resident {
     pub(super) generation: Generation,
     pub(super) built: Built,
     pub(super) uniform: OwnUniform,
+    pub(super) created_frame: u64,
+    pub(super) last_run_frame: Option<u64>,
     /// Whether it took the place of no other.
     is_first: bool,
     /// Its other pipelines. `None` while one is being built.
@@ -101,6 +102,10 @@ impl Programs {
         self.entries
             .get_mut(&id)
             .expect("a program's creation comes before its other commands")
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &ProgramEntry> {
+        self.entries.values()
     }
 
     pub(super) fn any_pending(&self) -> bool {
@@ -346,14 +351,8 @@ impl ProgramEntry {
         let is_first = self.resident.is_none();
         self.drop_resident(ledger);
         if let Some(uniform) = &built.params_uniform {
-            let (key, usage) = (self.params_key.clone(), Usage::UNIFORM | Usage::COPY_DST);
-            ledger.list(Resource::new(
-                key,
-                ResourceKind::Buffer,
-                uniform.size(),
-                usage,
-                ledger.frame,
-            ));
+            let key = self.params_key.clone();
+            ledger.list(crate::spec::params_row(key, uniform.size(), ledger.frame));
         }
         if generation == self.requested {
             ledger.notices.forget(&self.identity);
@@ -366,6 +365,8 @@ impl ProgramEntry {
             generation,
             built,
             uniform: OwnUniform::default(),
+            created_frame: ledger.frame,
+            last_run_frame: None,
             is_first,
             unfiltered: FxHashMap::default(),
         });

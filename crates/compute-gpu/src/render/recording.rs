@@ -5,8 +5,8 @@
 //! the stage has already used one of its resources, and the stage ends only when a dispatch needs a
 //! resource of a late one.
 
-use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::params::{Arena, OwnUniform, ParamsPlace};
 use super::pass::{Counts, Pass, Setup};
@@ -22,8 +22,24 @@ use crate::{Limits, ReadbackError};
 /// The stages in which a resource was last used.
 #[derive(Default)]
 pub(super) struct Marks {
-    in_pass: Cell<u64>,
-    in_late_transfer: Cell<u64>,
+    in_pass: Mark,
+    in_late_transfer: Mark,
+}
+
+/// Atomic only so that the ranges of one buffer can share it.
+#[derive(Default)]
+struct Mark(AtomicU64);
+
+impl Mark {
+    #[inline]
+    fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    fn set(&self, stage: u64) {
+        self.0.store(stage, Ordering::Relaxed);
+    }
 }
 
 /// One end of a transfer.
@@ -139,8 +155,9 @@ impl Recording {
         );
     }
 
-    pub(super) fn clear(&mut self, whole: End<'_>) {
-        self.transfer(&[whole.marks], Transfer::Clear(whole.buffer.clone()));
+    pub(super) fn clear(&mut self, start: End<'_>, size: u64) {
+        let place = (start.buffer.clone(), start.offset);
+        self.transfer(&[start.marks], Transfer::Clear(place, size));
     }
 
     pub(super) fn transfer(&mut self, touches: &[&Marks], transfer: Transfer) {

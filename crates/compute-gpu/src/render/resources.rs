@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use compute_observe::Activity;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ledger::Ledger;
 use super::recording::{End, Marks};
-use super::spares::Spares;
+use super::spares::{Spare, Spares};
 use crate::command::{Place, ResourceId};
 use crate::spec::{Form, Listing, Spec};
 use crate::texel::TextureShape;
@@ -18,6 +19,9 @@ pub(super) struct Resources {
     /// Which resource each key of the inventory stands for.
     listed: FxHashMap<Arc<str>, ResourceId>,
     pub(super) spares: Spares,
+    /// By allocation. They outlive its ranges by a frame, in which another may be imported.
+    host_marks: FxHashMap<u64, Arc<Marks>>,
+    has_idle_host_marks: bool,
     pub(super) created: u64,
     pub(super) pool_bytes: u64,
     /// Whether a host has imported a texture that no device filters.
@@ -28,7 +32,12 @@ pub(super) struct Entry {
     pub(super) spec: Arc<Spec>,
     /// The object, or why the device would not make it.
     pub(super) gpu: Result<Object, Arc<str>>,
-    pub(super) marks: Marks,
+    /// What the device's allocator calls it.
+    pub(super) label: Arc<str>,
+    pub(super) created_frame: u64,
+    pub(super) activity: Activity,
+    own_marks: Marks,
+    host_marks: Option<Arc<Marks>>,
     /// The cached targets that bind it.
     pub(super) users: FxHashSet<usize>,
 }
@@ -61,16 +70,21 @@ impl Resources {
         self.created += u64::from(!is_spare && imported.is_none());
         self.has_seen_unfilterable |=
             matches!(&spec.form, Form::Imported(texture) if !texture.is_filterable());
-        let (gpu, marks) = match (spare, imported) {
-            (Some((buffer, marks)), _) => (Ok(Object::Buffer(buffer)), marks),
-            (None, Some(object)) => (Ok(object), Marks::default()),
-            (None, None) => (
-                crate::device::catch(device, || Object::new(device, &spec)),
-                Marks::default(),
-            ),
+        let (gpu, label, own_marks) = match (spare, imported) {
+            (Some(spare), _) => (Ok(Object::Buffer(spare.buffer)), spare.label, spare.marks),
+            (None, imported) => {
+                let make = || crate::device::catch(device, || Object::new(device, &spec));
+                (
+                    imported.map_or_else(make, Ok),
+                    spec.key.clone(),
+                    Marks::default(),
+                )
+            }
         };
+        let host_marks = (spec.host_allocation())
+            .map(|allocation| self.host_marks.entry(allocation).or_default().clone());
         match (&gpu, spec.listing) {
-            (Ok(_), Listing::Row | Listing::RecycledRow) => {
+            (Ok(_), Listing::Row | Listing::RecycledRow | Listing::HostRow { .. }) => {
                 ledger.list(spec.row(ledger.frame));
                 self.listed.insert(spec.key.clone(), id);
             }
@@ -83,7 +97,11 @@ impl Resources {
             Entry {
                 spec,
                 gpu,
-                marks,
+                label,
+                created_frame: ledger.frame,
+                activity: Activity::default(),
+                own_marks,
+                host_marks,
                 users: FxHashSet::default(),
             },
         );
@@ -94,19 +112,47 @@ impl Resources {
     /// GPU is done; destroying it outright would void the commands already recorded on it.
     pub(super) fn destroy(&mut self, id: ResourceId, ledger: &mut Ledger) -> FxHashSet<usize> {
         self.unlist(id, ledger);
-        let Some(Entry {
-            spec,
-            gpu,
-            marks,
-            users,
-        }) = self.entries.remove(&id)
-        else {
+        let Some(entry) = self.entries.remove(&id) else {
             return FxHashSet::default();
         };
-        if let (Listing::RecycledRow, Ok(Object::Buffer(buffer))) = (spec.listing, gpu) {
-            self.spares.keep(buffer, spec.usage, marks, ledger.frame);
+        self.has_idle_host_marks |= entry.host_marks.is_some();
+        if let (Listing::RecycledRow, Ok(Object::Buffer(buffer))) = (entry.spec.listing, entry.gpu)
+        {
+            let spare = Spare {
+                buffer,
+                label: entry.label,
+                marks: entry.own_marks,
+                frame: ledger.frame,
+            };
+            self.spares.keep(spare, entry.spec.usage);
         }
-        users
+        entry.users
+    }
+
+    pub(super) fn begin_frame(&mut self, frame: u64) {
+        self.spares.begin_frame(frame);
+        if std::mem::take(&mut self.has_idle_host_marks) {
+            self.host_marks
+                .retain(|_, marks| Arc::strong_count(marks) > 1);
+        }
+    }
+
+    /// The same for all the resources that keep call order as one.
+    pub(super) fn order_of(&self, id: ResourceId) -> ResourceId {
+        let entry = (!self.host_marks.is_empty()).then(|| self.entries.get(&id));
+        match entry
+            .flatten()
+            .and_then(|entry| entry.spec.host_allocation())
+        {
+            Some(allocation) => ResourceId(allocation | ResourceId::INTERNAL),
+            None => id.whole(),
+        }
+    }
+
+    /// A history pair has one for both its sides.
+    #[inline]
+    pub(super) fn activity(&mut self, id: ResourceId) -> Option<&mut Activity> {
+        Some(&mut self.entries.get_mut(&id.whole())?.activity)
     }
 
     /// Gives up a resource that a write could not reach, so that nothing goes on to use its old
@@ -161,8 +207,8 @@ impl Resources {
         match entry.object()? {
             Object::Buffer(buffer) => Ok(End {
                 buffer,
-                marks: &entry.marks,
-                offset: place.offset,
+                marks: entry.marks(),
+                offset: entry.spec.offset() + place.offset,
             }),
             _ => unreachable!("only a buffer's handle makes such a command"),
         }
@@ -174,7 +220,7 @@ impl Resources {
             (Object::Texture(texture, _), &Form::Texture(shape)) => Ok(TextureEnd {
                 texture,
                 shape,
-                marks: &entry.marks,
+                marks: entry.marks(),
             }),
             _ => unreachable!("only a texture's handle makes such a command"),
         }
@@ -194,6 +240,11 @@ impl Resources {
 }
 
 impl Entry {
+    #[inline]
+    pub(super) fn marks(&self) -> &Marks {
+        self.host_marks.as_deref().unwrap_or(&self.own_marks)
+    }
+
     pub(super) fn object(&self) -> Result<&Object, Unallocated> {
         self.gpu
             .as_ref()

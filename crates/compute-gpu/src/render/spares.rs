@@ -1,5 +1,7 @@
 //! The memory of destroyed run outputs, kept for the next run that wants as much.
 
+use std::sync::Arc;
+
 use compute_observe::Usage;
 use rustc_hash::FxHashMap;
 
@@ -14,32 +16,28 @@ pub(super) struct Spares {
     pub(super) bytes: u64,
 }
 
-struct Spare {
-    buffer: wgpu::Buffer,
+pub(super) struct Spare {
+    pub(super) buffer: wgpu::Buffer,
+    /// The key that it was first made for.
+    pub(super) label: Arc<str>,
     /// They stay with the memory, which the frame may already have used.
-    marks: Marks,
-    frame: u64,
+    pub(super) marks: Marks,
+    pub(super) frame: u64,
 }
 
 impl Spares {
-    pub(super) fn keep(&mut self, buffer: wgpu::Buffer, usage: Usage, marks: Marks, frame: u64) {
-        if self.bytes + buffer.size() <= MAX_BYTES {
-            self.bytes += buffer.size();
-            self.by_size
-                .entry((buffer.size(), usage))
-                .or_default()
-                .push(Spare {
-                    buffer,
-                    marks,
-                    frame,
-                });
+    pub(super) fn keep(&mut self, spare: Spare, usage: Usage) {
+        let bytes = spare.buffer.size();
+        if self.bytes + bytes <= MAX_BYTES {
+            self.bytes += bytes;
+            self.by_size.entry((bytes, usage)).or_default().push(spare);
         }
     }
 
-    pub(super) fn take(&mut self, bytes: u64, usage: Usage) -> Option<(wgpu::Buffer, Marks)> {
+    pub(super) fn take(&mut self, bytes: u64, usage: Usage) -> Option<Spare> {
         let spare = self.by_size.get_mut(&(bytes, usage))?.pop()?;
         self.bytes -= bytes;
-        Some((spare.buffer, spare.marks))
+        Some(spare)
     }
 
     /// Now and then, frees what has not been wanted.

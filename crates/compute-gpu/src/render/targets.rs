@@ -39,6 +39,8 @@ pub(super) struct Target {
     is_named: bool,
     pub(super) resources: ResourceIds,
     last_frame: u64,
+    /// The frame and the newest resource when its resources' activity was last brought up to date.
+    pub(super) last_noted: (u64, u64),
     pub(super) tally: Tally,
     /// How to bind the resources, or why they do not fit. `None` until checked against the resident program.
     pub(super) plan: Option<Result<Plan, Arc<DispatchFailure>>>,
@@ -96,6 +98,7 @@ impl Targets {
             is_named: name.is_some(),
             resources: bound.clone(),
             last_frame: 0,
+            last_noted: (0, 0),
             tally: Tally::default(),
             plan: None,
         });

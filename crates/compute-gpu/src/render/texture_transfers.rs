@@ -89,7 +89,10 @@ impl Recording {
             1
         };
         for region in Region::cover(to.shape, max_rows) {
-            let source = (from.buffer.clone(), region.first_row * row_stride);
+            let source = (
+                from.buffer.clone(),
+                from.offset + region.first_row * row_stride,
+            );
             self.transfer(
                 &[from.marks, to.marks],
                 Transfer::ToTexture(to.copy(source, row_stride, region)),

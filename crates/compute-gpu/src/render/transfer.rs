@@ -12,7 +12,7 @@ pub(super) enum Transfer {
         to: BufferPlace,
         size: u64,
     },
-    Clear(wgpu::Buffer),
+    Clear(BufferPlace, u64),
     /// Like a copy, a host's own work cannot be inside the pass.
     Host(Encoding, Vec<Object>),
     ToTexture(Box<TextureCopy>),
@@ -71,7 +71,9 @@ impl Transfer {
                 encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, size)
             }
             Self::Host(work, objects) => work(encoder, &objects),
-            Self::Clear(buffer) => encoder.clear_buffer(&buffer, 0, None),
+            Self::Clear((buffer, offset), size) => {
+                encoder.clear_buffer(&buffer, offset, Some(size))
+            }
             Self::ToTexture(copy) => {
                 encoder.copy_buffer_to_texture(copy.buffer_side(), copy.texture_side(), copy.size())
             }

@@ -68,8 +68,28 @@ pub(super) fn bindings(
                 second,
             });
         }
+        if spec.host_allocation().is_some() {
+            let earlier = built.slots[..index].iter().zip(bound);
+            (earlier.map(|(slot, &id)| (slot, &*resources.get(id).spec)))
+                .try_for_each(|earlier| ranges(earlier, (slot, spec)))?;
+        }
     }
     textures::filtering(built, bound, resources)
+}
+
+/// Two ranges of one buffer may both be read, or both be written if they lie apart.
+fn ranges(first: (&Slot, &Spec), second: (&Slot, &Spec)) -> Result<(), DispatchFailure> {
+    let clash = match (is_writable(first.0), is_writable(second.0)) {
+        (false, false) => false,
+        (true, true) => first.1.overlaps(second.1),
+        _ => true,
+    };
+    if clash && first.1.shares_buffer_with(second.1) {
+        let [first, second] = [first, second]
+            .map(|(slot, spec)| format!("'{}' in {}", spec.key, describe_slot(slot)));
+        return Err(DispatchFailure::SharedBuffer { first, second });
+    }
+    Ok(())
 }
 
 fn buffer(

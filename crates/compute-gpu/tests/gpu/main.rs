@@ -2,6 +2,7 @@
 
 mod abi_text;
 mod buffers;
+mod census;
 mod checked;
 mod checked_status;
 mod complete;
@@ -12,6 +13,7 @@ mod large_transfers;
 mod model;
 mod ordering;
 mod params;
+mod ranges;
 mod rig;
 mod status;
 mod texture_failures;

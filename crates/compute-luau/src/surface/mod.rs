@@ -11,6 +11,7 @@ mod dispatch;
 mod dispatch_argument;
 mod handles;
 mod jobs;
+mod memory;
 mod mesh;
 mod module;
 mod modules;
@@ -86,7 +87,11 @@ impl Surface {
                 name,
                 table: lua.create_table()?,
             };
-            fill(&module).map(|()| (name, module.table))
+            fill(&module)?;
+            if name == "compute" {
+                memory::add_to(&module.table, lua, runtime, yielder.next_frame(lua)?)?;
+            }
+            Ok((name, module.table))
         };
         Ok(Self {
             modules: MODULES.into_iter().map(build).collect::<Result<_>>()?,

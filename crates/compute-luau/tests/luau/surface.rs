@@ -12,17 +12,20 @@ use compute_luau::{Runner, Surface, Yielder};
 use compute_runtime::HeadlessRuntime;
 use compute_runtime::assets::{FileStore, Limits};
 
-fn scripts() -> PathBuf {
+fn in_repository(path: &str) -> PathBuf {
     let here = std::env::current_dir().unwrap();
     let root = here
         .ancestors()
-        .find(|folder| folder.join("fixtures").is_dir())
-        .unwrap();
-    root.join("crates/compute-luau/tests/luau/scripts/surface")
+        .find(|folder| folder.join("fixtures").is_dir());
+    root.unwrap().join(path)
+}
+
+fn scripts() -> PathBuf {
+    in_repository("crates/compute-luau/tests/luau/scripts/surface")
 }
 
 fn host() -> HeadlessRuntime {
-    host_in(&scripts())
+    host_in(&in_repository("fixtures/scripts/shaders"))
 }
 
 fn host_in(root: &Path) -> HeadlessRuntime {
@@ -57,7 +60,11 @@ fn run_on(host: HeadlessRuntime, name: &str) -> String {
     ran.unwrap_or_else(|error| panic!("{error}"));
     let printed = printed
         .take()
-        .replace(&format!("{}/", scripts().display()), "");
+        .replace(&format!("{}/", scripts().display()), "")
+        .replace(
+            &format!("{}/", in_repository("fixtures/scripts").display()),
+            "",
+        );
     printed
         .strip_suffix("end\n")
         .expect("the script stopped early")

@@ -3,6 +3,8 @@
 mod documents;
 mod inventory;
 mod keys;
+mod log;
+mod report;
 
 use compute_observe::{Inventory, Resource, ResourceKind, Usage};
 

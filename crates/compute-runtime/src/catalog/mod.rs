@@ -177,6 +177,12 @@ impl Known {
         self.registered(name).or_else(|| Some(self.held(name)?.1))
     }
 
+    /// Every shader that has had a reference, whether or not it is still there.
+    pub(crate) fn all_shaders(&self) -> impl Iterator<Item = &ShaderRef> {
+        let assets = self.shaders.iter().map(|held| &held.shader);
+        assets.chain(self.registered.values())
+    }
+
     /// The shaders that were resolved, and those registered.
     pub(crate) fn shaders_in_use(&self) -> impl Iterator<Item = &ShaderRef> {
         let resolved = self.shaders.iter().filter(|held| held.is_dependency);

@@ -37,6 +37,7 @@ struct Shared {
     kernel: Mutex<Option<(Kernel, Loaded)>>,
     /// Spares a dispatch the lock above.
     compile_requested: AtomicBool,
+    was_ever_released: AtomicBool,
 }
 
 impl ShaderRef {
@@ -56,6 +57,7 @@ impl ShaderRef {
                 text: Mutex::new(Text::new(origin)),
                 kernel: Mutex::default(),
                 compile_requested: AtomicBool::new(false),
+                was_ever_released: AtomicBool::new(false),
             }),
         }
     }
@@ -103,6 +105,7 @@ impl ShaderRef {
         self.shared
             .compile_requested
             .store(false, Ordering::Release);
+        (self.shared.was_ever_released).store(true, Ordering::Release);
         self.shared.program.release();
     }
 

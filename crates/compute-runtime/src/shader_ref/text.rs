@@ -119,6 +119,13 @@ impl ShaderRef {
         self.release();
     }
 
+    /// Whether its files have gone, or it was released and has not been used since.
+    pub(crate) fn is_gone(&self) -> bool {
+        let was_released = self.shared.was_ever_released.load(Ordering::Acquire);
+        was_released && !self.is_in_use()
+            || matches!(self.shared.text.lock().origin, Origin::Vanished(_))
+    }
+
     pub(crate) fn is_registered(&self) -> bool {
         matches!(self.shared.text.lock().origin, Origin::Registered { .. })
     }

@@ -1,7 +1,7 @@
 --!strict
 local abi = require("@builtin::modules.compute_abi") :: ComputeAbi
 local algorithms = require("@builtin::modules.compute_algorithms") :: ComputeAlgorithms
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 local filled = require("./filled")
 
 local data = filled({ 3, -1, 0.5, 4, -1 })

@@ -1,5 +1,5 @@
 --!strict
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 
 local function contents(name: string)
 	local read = compute.readBuffer(name)

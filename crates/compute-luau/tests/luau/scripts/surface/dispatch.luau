@@ -1,5 +1,5 @@
 --!strict
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 local affine = asset.resolve("affine", "computeShader")
 local count = asset.resolve("count", "computeShader")
 

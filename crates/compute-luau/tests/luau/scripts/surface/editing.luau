@@ -1,6 +1,6 @@
 --!strict
 -- Runs in an empty folder, which is both its asset root and its output.
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 
 local function body(statement: string): string
 	return `@compute @workgroup_size(1)\nfn main() \{ {statement} }\n`

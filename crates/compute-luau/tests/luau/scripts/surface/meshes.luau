@@ -1,6 +1,6 @@
 --!strict
 -- Runs in an empty folder, which is its asset root.
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 local shaderOf = require("./shader_of")
 
 local lift = shaderOf(

@@ -1,5 +1,5 @@
 --!strict
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 local affine = asset.resolve("affine", "computeShader")
 
 expect(compute.observe(), { published = false, resources = {}, totals = { count = 0, bytes = 0 } })

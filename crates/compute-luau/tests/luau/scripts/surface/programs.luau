@@ -1,7 +1,7 @@
 --!strict
 -- Runs in an empty folder, which is its asset root.
 local abi = require("@builtin::modules.compute_abi") :: ComputeAbi
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 
 vfs.write("value.wgsl", "const VALUE = 1.0;")
 vfs.write("fill.computeShader/bindings.yaml", "bindings: [{ name: dst, count: n }]")

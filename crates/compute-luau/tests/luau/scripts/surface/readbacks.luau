@@ -1,5 +1,5 @@
 --!strict
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 local double = asset.resolve("@builtin::shaders.compute_double", "computeShader")
 local data = double:createBuffer("data", { type = "f32", len = 2, usage = { "readback" } })
 data:write({ 1, -1.5 })

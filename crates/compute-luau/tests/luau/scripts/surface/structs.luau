@@ -1,5 +1,5 @@
 --!strict
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 local shader = asset.resolve("rigs", "computeShader")
 
 local rigs = shader:createBuffer("rigs", { type = "Rig", len = 2, usage = { "readback" } })

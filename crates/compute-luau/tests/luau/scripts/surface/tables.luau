@@ -1,6 +1,6 @@
 --!strict
 local abi = require("@builtin::modules.compute_abi") :: ComputeAbi
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 local filled = require("./filled")
 
 local stretch = asset.resolve("stretch", "computeShader"):program():variant()

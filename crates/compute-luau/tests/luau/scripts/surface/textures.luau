@@ -1,5 +1,5 @@
 --!strict
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 local gather = asset.resolve("gather", "computeShader")
 
 local function contents(texture)

@@ -1,6 +1,6 @@
 --!strict
 -- Bytes go up from a script's own memory, and come down into it.
-local expect = require("./expect")
+local expect = (require("@builtin::modules.expect") :: Expect).equal
 
 local function refusal(call: any, ...: any): string
 	local ok, reason = pcall(call, ...)
