@@ -4,6 +4,7 @@ mod connections;
 mod files;
 mod guard;
 mod http;
+mod memory;
 mod routes;
 
 use std::io;

@@ -11,9 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use super::files;
 use super::http::{JSON, Response, Status};
+use super::memory::Digest;
 
-/// How long a preview waits for the frames that bring it.
-const PREVIEW_PATIENCE: Duration = Duration::from_secs(5);
+/// How long an answer waits for the frames that bring it.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+const NAP: Duration = Duration::from_millis(10);
 
 pub(super) fn answer(
     inspector: &Inspector,
@@ -35,6 +38,7 @@ pub(super) fn answer(
         }
         "/api/resources" => json(&inspector.resources(&query.for_resources()?)),
         "/api/owners" => json(&inspector.owners()),
+        "/api/memory" => json(&memory(inspector, is_closing)?),
         "/api/diagnose" => json(&inspector.diagnose(query.required("key")?)),
         "/api/preview" => json(&preview(inspector, &query, is_closing)?),
         _ => {
@@ -61,14 +65,32 @@ fn preview(
         Response::error(status, error)
     };
     let pending = inspector.preview(query.required("key")?, query.for_preview()?);
-    let (pending, started) = (pending.map_err(refuse)?, Instant::now());
-    while started.elapsed() < PREVIEW_PATIENCE && !is_closing() {
-        if let Some(preview) = pending.take(Duration::from_millis(20)).map_err(refuse)? {
-            return Ok(preview);
+    let pending = pending.map_err(refuse)?;
+    wait(is_closing, || pending.take(NAP).map_err(refuse))
+}
+
+fn memory(inspector: &Inspector, is_closing: &dyn Fn() -> bool) -> Result<Digest, Response> {
+    let refuse = |error: &dyn Display| Response::error(Status::UNAVAILABLE, error);
+    let mut pending = (inspector.runtime().memory_report()).map_err(|error| refuse(&error))?;
+    let report = wait(is_closing, || {
+        std::thread::sleep(NAP);
+        pending.take().map_err(|error| refuse(&error))
+    });
+    report.map(Digest::from)
+}
+
+/// `take` naps between its tries.
+fn wait<T>(
+    is_closing: &dyn Fn() -> bool,
+    mut take: impl FnMut() -> Result<Option<T>, Response>,
+) -> Result<T, Response> {
+    let started = Instant::now();
+    while started.elapsed() < PATIENCE && !is_closing() {
+        if let Some(answer) = take()? {
+            return Ok(answer);
         }
     }
-    let message =
-        "no frame has ended since the preview was asked for; the script or the GPU is busy";
+    let message = "no frame has ended since this was asked for; the script or the GPU is busy";
     Err(Response::error(Status::UNAVAILABLE, message))
 }
 

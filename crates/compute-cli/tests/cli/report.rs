@@ -111,3 +111,20 @@ fn only_an_earlier_log_is_replaced_and_only_a_log_is_reported() {
     (project.compute(&["report", "main.luau"]).exits(1)).tells("main.luau: line 1: this is not");
     (project.compute(&["report", "absent"]).exits(2)).tells("absent: ");
 }
+
+#[test]
+fn the_inspector_serves_the_reports_sums_and_what_could_be_given_back() {
+    let project = leaky();
+    project.write(
+        "main.luau",
+        format!("{LEAKY}task.wait() task.wait() print('idle')"),
+    );
+    let mut run = crate::inspected::Inspected::start(&project, &["main.luau", "--watch"]);
+    run.printed("idle");
+    let memory = run.json("/api/memory");
+    assert_eq!(memory["allocatedBytes"], 42 * 1024);
+    assert_eq!(memory["reclaimableBytes"], 41 * 1024);
+    assert_eq!(memory["byFormat"]["f32"]["count"], 41);
+    assert_eq!(memory["reclaimable"][0]["reclaimable"], "neverUsed");
+    assert_eq!(memory["reclaimable"][39]["reclaimable"], "superseded");
+}

@@ -14,8 +14,8 @@ pub(super) fn record(
     request: PeekRequest,
 ) -> Option<wgpu::CommandBuffer> {
     let staging = request.staging.upgrade()?;
-    let copy = source(resources, histories, &request).and_then(|object| {
-        crate::device::catch(device, || encode(device, object, &request.part, &staging))
+    let copy = source(resources, histories, &request).and_then(|source| {
+        crate::device::catch(device, || encode(device, source, &request.part, &staging))
             .map_err(PeekError::Device)
     });
     // Sending fails only if nobody waits any more.
@@ -35,11 +35,12 @@ pub(super) fn record(
     }
 }
 
+/// The object, and where the resource starts in it.
 fn source<'a>(
     resources: &'a Resources,
     histories: &Histories,
     request: &PeekRequest,
-) -> Result<&'a Object, PeekError> {
+) -> Result<(&'a Object, u64), PeekError> {
     let latest = histories.latest(request.id);
     let id = match request.part {
         Part::Slice {
@@ -57,13 +58,13 @@ fn source<'a>(
         {
             Err(unreadable("the host made it without COPY_SRC usage".into()))
         }
-        Ok(object) => Ok(object),
+        Ok(object) => Ok((object, entry.spec.offset())),
     }
 }
 
 fn encode(
     device: &wgpu::Device,
-    object: &Object,
+    (object, start): (&Object, u64),
     part: &Part,
     staging: &wgpu::Buffer,
 ) -> wgpu::CommandBuffer {
@@ -72,7 +73,7 @@ fn encode(
     });
     match (object, part) {
         (Object::Buffer(buffer), &Part::Bytes { offset, size }) => {
-            encoder.copy_buffer_to_buffer(buffer, offset, staging, 0, size);
+            encoder.copy_buffer_to_buffer(buffer, start + offset, staging, 0, size);
         }
         (
             Object::Texture(texture, _),

@@ -138,9 +138,10 @@ impl Replay {
         for (key, &(frame, _)) in &self.alive {
             growing.entry(group_of(key)).or_default().insert(frame);
         }
-        growing.retain(|_, frames| {
+        // Names that start with `__` are the runtime's own, such as each variant's params.
+        growing.retain(|(_, name), frames| {
             let span = frames.last().unwrap_or(&0) - frames.first().unwrap_or(&0);
-            frames.len() >= GROWING_FRAMES && span >= self.frame / 2
+            !name.starts_with("__") && frames.len() >= GROWING_FRAMES && span >= self.frame / 2
         });
         let piles = growing.keys().map(|key| Leak {
             share: self.share(key, self.groups[key].now),

@@ -110,6 +110,7 @@ fn what_piles_up_is_a_leak_and_a_ring_or_a_window_is_not() {
         }
         if frame % 20 == 0 {
             make(format!("g::drip#{frame}"));
+            make(format!("g::__params#{frame}"));
         }
         if frame > 10 {
             let old = format!("g::window#{}", frame - 10);
