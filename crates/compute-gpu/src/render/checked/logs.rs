@@ -162,7 +162,7 @@ impl Logs {
             let (from, buffer) = ((block.buffer.clone(), 0), block.buffer.clone());
             let copy = (downloads.download(Rows::one(size), &reply, 0))
                 .map(|to| recording.transfer_last(Transfer::Copy { from, to, size }));
-            recording.transfer_last(Transfer::Clear(buffer));
+            recording.transfer_last(Transfer::Clear((buffer, 0), block.buffer.size()));
             copy.map(|()| readback)
         }));
         (self.current, self.used) = (0, 0);
