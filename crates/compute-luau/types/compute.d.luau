@@ -86,7 +86,7 @@ export type SamplerOptions = { filter: ("linear" | "nearest")?, wrap: ("clamp" |
 declare extern type ComputeTexture with
 	key: string
 	--- The asset's guid, which is also the key. Other textures have none.
-	guid: string
+	guid: string?
 	kind: "texture3d" | "texture2d" | "storage2d" | "history"
 	width: number
 	height: number

@@ -90,8 +90,7 @@ fn a_path_without_tests_is_a_wrong_call() {
 #[test]
 fn the_projects_own_script_tests_pass() {
     let tests = world("../scripts");
-    Project::new()
-        .compute(&["test", &tests])
-        .exits(0)
-        .prints(", 0 failed");
+    for args in [&["test", &tests][..], &["test", &tests, "--portable"]] {
+        Project::new().compute(args).exits(0).prints(", 0 failed");
+    }
 }

@@ -1,6 +1,7 @@
 //! The Luau surface and its sandbox, tested by running scripts.
 
 #[cfg(feature = "sandbox")]
+mod definitions;
 mod sandbox;
 #[cfg(feature = "sandbox")]
 mod surface;

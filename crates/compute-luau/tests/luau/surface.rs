@@ -12,7 +12,7 @@ use compute_luau::{Runner, Surface, Yielder};
 use compute_runtime::HeadlessRuntime;
 use compute_runtime::assets::{FileStore, Limits};
 
-fn in_repository(path: &str) -> PathBuf {
+pub(crate) fn in_repository(path: &str) -> PathBuf {
     let here = std::env::current_dir().unwrap();
     let root = here
         .ancestors()
@@ -28,7 +28,7 @@ fn host() -> HeadlessRuntime {
     host_in(&in_repository("fixtures/scripts/shaders"))
 }
 
-fn host_in(root: &Path) -> HeadlessRuntime {
+pub(crate) fn host_in(root: &Path) -> HeadlessRuntime {
     // Portable, so that the limits in messages are the same everywhere.
     let gpu = Headless::open(DeviceOptions::portable(true))
         .expect("GPU tests need an adapter; run `cargo xtask test`");
@@ -48,7 +48,7 @@ fn run_on(host: HeadlessRuntime, name: &str) -> String {
     let printed = Rc::new(RefCell::new(String::new()));
     let sink = printed.clone();
     let options = Options::default().print(move |line| *sink.borrow_mut() += &format!("{line}\n"));
-    let modules = FileModules::new(vec![scripts()], |bytes| {
+    let modules = FileModules::new(vec![in_repository("")], |bytes| {
         Ok(String::from_utf8_lossy(bytes).into())
     });
     let mut runner = Runner::new(host, modules, options).unwrap();
@@ -80,20 +80,8 @@ macro_rules! scripts {
     )*};
 }
 
-scripts!(
-    buffers,
-    deprecated,
-    dispatch,
-    jobs,
-    lazy_inputs,
-    observe,
-    readbacks,
-    runs,
-    structs,
-    tables,
-    textures,
-    transfers
-);
+// Those that can end with no dispatch failing, on any adapter, are in `fixtures/scripts`.
+scripts!(dispatch, jobs, textures);
 
 /// For a script that writes its own assets and pictures.
 fn run_in_an_empty_folder(name: &str) {
@@ -192,36 +180,6 @@ fn the_surface_needs_no_sandbox_and_keeps_the_hosts_own_functions() {
         host.frame();
     }
     assert_eq!(lua.globals().get::<f64>("answer").unwrap(), 42.0);
-}
-
-#[test]
-fn the_type_definitions_declare_every_function_of_every_module() {
-    let (host, lua) = (host(), Lua::new());
-    lua.load("task = { wait = print }").exec().unwrap();
-    let definitions = include_str!("../../types/compute.d.luau");
-    for (name, module) in Surface::new(&lua, host.runtime(), &compute_luau::TaskWait)
-        .unwrap()
-        .modules()
-    {
-        let (_, block) = definitions
-            .split_once(&format!("declare {name}: {{\n"))
-            .expect(name);
-        let lines = block
-            .lines()
-            .take_while(|line| *line != "}")
-            .filter_map(|line| line.strip_prefix('\t'));
-        let members = lines.filter(|line| line.starts_with(char::is_alphabetic));
-        let mut declared: Vec<_> = members
-            .map(|line| line.split(':').next().unwrap().to_owned())
-            .collect();
-        let mut present: Vec<String> = module
-            .pairs::<String, mlua::Value>()
-            .map(|pair| pair.unwrap().0)
-            .collect();
-        declared.sort();
-        present.sort();
-        assert_eq!(declared, present, "{name}");
-    }
 }
 
 #[test]

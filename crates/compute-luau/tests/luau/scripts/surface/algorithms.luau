@@ -2,7 +2,7 @@
 local abi = require("@builtin::modules.compute_abi") :: ComputeAbi
 local algorithms = require("@builtin::modules.compute_algorithms") :: ComputeAlgorithms
 local expect = (require("@builtin::modules.expect") :: Expect).equal
-local filled = require("./filled")
+local filled = require("../../../../../../fixtures/scripts/filled")
 
 local data = filled({ 3, -1, 0.5, 4, -1 })
 expect(algorithms.reduce(data):read():wait():result(), { 5.5 })

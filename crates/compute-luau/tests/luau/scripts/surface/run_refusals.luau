@@ -1,6 +1,6 @@
 --!strict
 local abi: any = require("@builtin::modules.compute_abi")
-local filled = require("./filled")
+local filled = require("../../../../../../fixtures/scripts/filled")
 
 local program: any = asset.resolve("fold", "computeShader"):program()
 local fold: any, above: any = program:variant(), asset.resolve("above", "computeShader"):program():variant()

@@ -1,0 +1,26 @@
+--!strict
+-- A handle of each declared type. Runs in an empty folder, and is given the kernel ABI.
+local abi: ComputeAbi = ...
+
+vfs.write("picture.png", "never decoded")
+local shader = asset.resolve("@builtin::shaders.compute_double", "computeShader")
+local data = shader:createBuffer("data", { type = "f32", len = 1, readback = true })
+local mesh = renderer.mesh.create({ positions = { 0, 0, 0, 1, 0, 0, 0, 1, 0 } })
+local variant = shader:program():variant()
+
+return {
+	ColumnTable = abi.table({ { buffer = data } }),
+	ComputeBuffer = data,
+	ComputePass = renderer.addPass({ shader = shader, bind = { data = data }, workgroups = 1 }),
+	ComputeProgram = shader:program(),
+	ComputeRun = variant:run({ n = 1, inputs = { data = data } }),
+	ComputeSampler = shader:createSampler("sampler"),
+	ComputeShader = shader,
+	ComputeTexture = shader:createStorageTexture2D("target", { width = 1, height = 1, format = "rgba8" }),
+	ComputeVariant = variant,
+	Job = jobs.register({ executor = { kind = "compute", shader = shader, buffers = { data }, workgroups = 1 } }),
+	Mesh = mesh,
+	Readback = data:read(),
+	SceneObject = renderer.scene.add({ mesh = mesh }),
+	TextureAsset = asset.resolve("picture", "texture"),
+}
