@@ -3,6 +3,7 @@
 mod abi;
 mod algorithms;
 mod dispatch;
+mod inspector;
 mod plain_kernels;
 mod reload;
 mod round_trip;
@@ -23,6 +24,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("transfers", transfers::measure),
     ("reload", reload::measure),
     ("scaling", scaling::measure),
+    ("inspector", inspector::measure),
     ("kernel abi", abi::measure),
     ("algorithms", algorithms::measure),
     ("plain kernels", plain_kernels::measure),

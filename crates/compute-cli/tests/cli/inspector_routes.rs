@@ -109,3 +109,43 @@ fn each_route_answers_for_the_running_script() {
     );
     assert_eq!(preview["words"], json!([[1f32.to_bits()], [0]]));
 }
+
+#[test]
+fn names_and_sources_full_of_markup_and_control_codes_come_back_as_they_are() {
+    const NAME: &str = "<b>\"a\" & 'b'</b>\u{1b}[2J\r\nX-Added: 1\r\n\r\n%41+é#?";
+    let project = Project::new();
+    let body = format!("// <b>\u{1b}[2J</b>\n{}", BODY.replace("1.0", "</b>"));
+    project.shader("a&b=c+d é.computeShader", &body);
+    let bytes = String::from_iter(NAME.bytes().map(|byte| format!("\\x{byte:02x}")));
+    project.write(
+        "main.luau",
+        format!(
+            r#"local shader = asset.resolve("a&b=c+d é", "computeShader")
+            local data = shader:createBuffer("{bytes}", {{ size = 4, readback = true }})
+            shader:dispatch({{ buffers = {{ data }}, workgroups = 1 }})
+            data:read():wait()
+            print("ready")"#
+        ),
+    );
+    let mut run = Inspected::start(&project, &["main.luau", "--watch"]);
+    run.printed("ready");
+
+    let row = &run.json(&format!("/api/resources?filter={}", escaped(NAME)))["rows"][0];
+    assert_eq!(row["owner"]["name"], NAME);
+    let key = row["key"].as_str().unwrap();
+    assert_eq!(
+        run.json(&format!("/api/preview?key={}", escaped(key)))["key"],
+        key
+    );
+    let identity = escaped(row["ownerIdentity"].as_str().unwrap());
+    let shader = run.json(&format!("/api/shader?identity={identity}"));
+    assert_eq!(shader["targets"][0]["target"], key);
+    let sources = run.json(&format!("/api/sources?identity={identity}"));
+    assert_eq!(sources["files"][0]["text"], body);
+
+    let refusal = run.get(&format!("/api/shader?identity={}", escaped(NAME)));
+    assert!(refusal.head.contains("Content-Type: application/json\r\n"));
+    assert!(!refusal.head.contains("X-Added") && !refusal.body.contains(char::is_control));
+    let error = json!({ "error": format!("no shader has the identity '{NAME}'") });
+    assert_eq!(serde_json::from_str::<Value>(&refusal.body).unwrap(), error);
+}

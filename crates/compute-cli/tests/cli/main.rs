@@ -3,6 +3,7 @@
 mod check;
 mod checked;
 mod inspected;
+mod inspector_guards;
 mod inspector_routes;
 mod nbody;
 mod new;

@@ -13,6 +13,8 @@ mod discovery;
 mod images_exr;
 #[cfg(feature = "images")]
 mod images_png;
+mod inspect_resources;
+mod inspect_shaders;
 mod live_support;
 #[cfg(feature = "models")]
 mod models_assets;

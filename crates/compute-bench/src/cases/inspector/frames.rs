@@ -1,0 +1,144 @@
+//! Frames of two like runtimes, one of which another thread polls as the server does for the page.
+
+use std::collections::VecDeque;
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use compute::runtime::inspect::{PreviewQuery, ResourceQuery, SortBy};
+use compute::schema::TextureFormat;
+use compute::{Buffer, BufferOptions, Inspector, Texture, TextureDesc};
+use serde::Serialize;
+
+use super::MANY_RESOURCES;
+use crate::Bench;
+use crate::host::{BUFFER_BYTES, Host};
+use crate::report::Row;
+use crate::timing::{medians, timed};
+
+/// The page's time between polls. A round lasts this long, and holds one.
+const POLL_PERIOD: Duration = Duration::from_millis(500);
+const MAX_ROUNDS: u32 = 11;
+
+const DISPATCHES: usize = 200;
+const BOUND_BUFFERS: usize = 100;
+
+pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
+    let cases = [
+        ("100 buffers", BOUND_BUFFERS, 0),
+        ("10,000 buffers", MANY_RESOURCES, 0),
+        (
+            "10,000 buffers, 10 more made and destroyed",
+            MANY_RESOURCES,
+            10,
+        ),
+    ];
+    let mut rows = Vec::new();
+    for (name, buffers, churn) in cases {
+        let mut watched = World::new(bench, buffers, churn)?;
+        let mut alone = World::new(bench, buffers, churn)?;
+        let inspector = Inspector::new(&watched.host.runtime);
+        let picture = watched.picture.clone();
+        let poll = || poll(&inspector, picture.key(), buffers);
+        let [with, without] = medians(
+            bench.rounds.min(MAX_ROUNDS),
+            [&mut || watched.round(poll), &mut || alone.round(|| Ok(()))],
+        )?;
+        rows.extend([
+            Row::new(format!("inspected frame, {name}"), with, "µs")
+                .beside("with no inspector", without)
+                .at_most(1.05),
+            Row::new("  the slowest of a round", watched.finish()?, "µs")
+                .beside("with no inspector", alone.finish()?),
+        ]);
+    }
+    Ok(rows)
+}
+
+/// All that the page's views ask for, although it shows one at a time.
+fn poll(inspector: &Inspector, picture: &str, buffers: usize) -> Result<()> {
+    let mut query = ResourceQuery::default();
+    (query.sort, query.limit) = (SortBy::Name, 500);
+    let page = inspector.resources(&query);
+    ensure!(page.matching > buffers, "{} rows matched", page.matching);
+    answer(&page)?;
+    answer(&inspector.overview())?;
+    answer(&inspector.shader("bump")?)?;
+    answer(&inspector.owners())?;
+    answer(&inspector.diagnose(picture))?;
+    let pending = inspector.preview(picture, PreviewQuery::default())?;
+    answer(&(pending.take(Duration::from_secs(30))?).context("a preview never arrived")?)
+}
+
+fn answer(value: &impl Serialize) -> Result<()> {
+    black_box(serde_json::to_string(value)?);
+    Ok(())
+}
+
+struct World<'a> {
+    bench: &'a Bench,
+    host: Host<'a>,
+    picture: Texture,
+    /// Each frame replaces them all.
+    passing: VecDeque<Buffer>,
+    frames: usize,
+    /// The slowest frame of each round.
+    slowest: Vec<Duration>,
+}
+
+impl<'a> World<'a> {
+    fn new(bench: &'a Bench, buffers: usize, churn: usize) -> Result<Self> {
+        let mut host = Host::new(bench, "bump", buffers)?;
+        let desc = TextureDesc::storage(1920, 1080, TextureFormat::Rgba16f);
+        let picture = host.shader.create_texture("picture", desc)?;
+        let passing = (0..churn).map(|_| passing(&host)).collect::<Result<_>>()?;
+        host.drain()?;
+        Ok(Self {
+            bench,
+            host,
+            picture,
+            passing,
+            frames: 0,
+            slowest: Vec::new(),
+        })
+    }
+
+    /// The mean frame, so that the few that a poll delays count in full.
+    fn round(&mut self, beside: impl FnOnce() -> Result<()> + Send) -> Result<Duration> {
+        std::thread::scope(|scope| {
+            let (start, first) = (Instant::now(), self.frames);
+            let beside = scope.spawn(beside);
+            let mut slowest = Duration::ZERO;
+            while start.elapsed() < POLL_PERIOD || !beside.is_finished() {
+                slowest = slowest.max(timed(|| self.frame())?);
+            }
+            let mean = start.elapsed() / (self.frames - first) as u32;
+            self.slowest.push(slowest);
+            beside.join().map_err(|_| anyhow!("the poll panicked"))??;
+            Ok(mean)
+        })
+    }
+
+    /// From the first call until the GPU is done, which includes a preview's copy.
+    fn frame(&mut self) -> Result<()> {
+        for _ in 0..self.passing.len() {
+            self.passing.pop_front().inspect(Buffer::destroy);
+            self.passing.push_back(passing(&self.host)?);
+        }
+        self.host.dispatch_frame(DISPATCHES, BOUND_BUFFERS)?;
+        self.frames += 1;
+        self.bench.wait_for_gpu()
+    }
+
+    /// Checks the results, and gives the median of the rounds' slowest frames in microseconds.
+    fn finish(mut self) -> Result<f64> {
+        let bumps = self.frames * DISPATCHES / BOUND_BUFFERS;
+        self.host.check(BOUND_BUFFERS, bumps)?;
+        self.slowest.sort_unstable();
+        Ok(self.slowest[self.slowest.len() / 2].as_secs_f64() * 1e6)
+    }
+}
+
+fn passing(host: &Host<'_>) -> Result<Buffer> {
+    Ok((host.shader).create_buffer("passing", BufferOptions::bytes(BUFFER_BYTES))?)
+}
