@@ -54,7 +54,9 @@ fn each_route_answers_for_the_running_script() {
     run.printed("ready");
     assert!(run.get("/").body.starts_with("<!doctype html>"));
 
-    let shaders = &run.json("/api/overview")["shaders"];
+    let overview = run.json("/api/overview");
+    assert_eq!(overview["checked"], false);
+    let shaders = &overview["shaders"];
     let identities = json!(["@builtin::shaders.compute_double", "broken", "fill"]);
     assert_eq!(column(shaders, "identity"), identities);
     assert_eq!(
@@ -148,4 +150,26 @@ fn names_and_sources_full_of_markup_and_control_codes_come_back_as_they_are() {
     assert!(!refusal.head.contains("X-Added") && !refusal.body.contains(char::is_control));
     let error = json!({ "error": format!("no shader has the identity '{NAME}'") });
     assert_eq!(serde_json::from_str::<Value>(&refusal.body).unwrap(), error);
+}
+
+#[test]
+fn a_checked_run_shows_its_messages_and_still_prints_them() {
+    let project = Project::new();
+    let body = BODY.replace("data[0] = 1.0;", "zero_print(\"<{}>\", 7u); data[0] = 1.0;");
+    project.shader("fill.computeShader", &body);
+    project.shader("broken.computeShader", BODY);
+    let wait = "while vfs.contentVersion('stop') == 0 do task.wait(0.01) end";
+    project.write("main.luau", format!("{SCRIPT}{wait}"));
+    let mut run = Inspected::start(&project, &["main.luau", "--checked"]);
+    run.printed("ready");
+    assert_eq!(run.json("/api/overview")["checked"], true);
+    let print = json!({
+        "shader": "fill", "kind": "print", "file": "fill.computeShader/shader.wgsl",
+        "line": 2, "invocation": [0, 0, 0], "text": "<7>",
+    });
+    let messages = &run.json("/api/shader?identity=fill")["messages"];
+    assert_eq!(*messages, json!([print, print]));
+    project.write("stop", "");
+    let (_, told) = run.end();
+    assert_eq!(told.matches("<7>").count(), 2, "{told}");
 }

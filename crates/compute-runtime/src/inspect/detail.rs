@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use compute_gpu::StatusRecord;
+use compute_gpu::{Message, StatusRecord};
 use compute_schema::{Binding, BindingKind, Param, ParamValue, Schema};
 use compute_wgsl::{BindingUsage, RUN_COUNT_PARAM, ShaderUsage};
 use serde::Serialize;
@@ -35,6 +35,8 @@ pub struct ShaderDetail {
     pub variants: Vec<VariantRow>,
     /// The latest timed frames in which it ran, the oldest first: at most 240.
     pub timings: Vec<TimedFrame>,
+    /// In checked mode, its latest prints and failed checks, the oldest first.
+    pub messages: Vec<Message>,
 }
 
 /// One of a shader's bindings.
@@ -120,6 +122,7 @@ impl Inspector {
                 .collect(),
             variants: variants.collect(),
             timings: self.probe.timings(subject.filed_as(), usize::MAX),
+            messages: self.runtime.client().recent_messages(subject.filed_as()),
         })
     }
 }

@@ -17,6 +17,8 @@ pub struct Overview {
     pub frame: u64,
     /// The GPU's name.
     pub adapter: Arc<str>,
+    /// Whether it runs in checked mode.
+    pub checked: bool,
     /// The GPU memory held.
     pub memory: GpuMemory,
     /// The inventory's sums.
@@ -68,6 +70,7 @@ impl Inspector {
         Overview {
             frame: client.frame(),
             adapter: self.adapter.clone(),
+            checked: client.is_checked(),
             memory: client.gpu_memory(),
             totals: inventory.totals(),
             shaders,

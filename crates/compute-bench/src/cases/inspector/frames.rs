@@ -19,6 +19,7 @@ use crate::timing::{medians, timed};
 /// The page's time between polls. A round lasts this long, and holds one.
 const POLL_PERIOD: Duration = Duration::from_millis(500);
 const MAX_ROUNDS: u32 = 11;
+const PATIENCE: Duration = Duration::from_secs(30);
 
 const DISPATCHES: usize = 200;
 const BOUND_BUFFERS: usize = 100;
@@ -55,7 +56,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// All that the page's views ask for, although it shows one at a time.
+/// All that the page's views ask for, although it shows one at a time and asks less often for some.
 fn poll(inspector: &Inspector, picture: &str, buffers: usize) -> Result<()> {
     let mut query = ResourceQuery::default();
     (query.sort, query.limit) = (SortBy::Name, 500);
@@ -66,8 +67,14 @@ fn poll(inspector: &Inspector, picture: &str, buffers: usize) -> Result<()> {
     answer(&inspector.shader("bump")?)?;
     answer(&inspector.owners())?;
     answer(&inspector.diagnose(picture))?;
+    let mut report = inspector.runtime().memory_report()?;
+    let asked = Instant::now();
+    while black_box(report.take()?).is_none() {
+        ensure!(asked.elapsed() < PATIENCE, "a memory report never arrived");
+        std::thread::sleep(Duration::from_millis(10));
+    }
     let pending = inspector.preview(picture, PreviewQuery::default())?;
-    answer(&(pending.take(Duration::from_secs(30))?).context("a preview never arrived")?)
+    answer(&(pending.take(PATIENCE)?).context("a preview never arrived")?)
 }
 
 fn answer(value: &impl Serialize) -> Result<()> {

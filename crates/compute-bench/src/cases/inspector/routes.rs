@@ -45,6 +45,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             "\"matching\":1,",
         ),
         ("/api/owners", "", &count),
+        ("/api/memory", "", "\"reclaimableBytes\""),
         ("/api/diagnose", &format!("key={buffer}"), "\"resident\""),
         (
             "/api/preview, a buffer",
