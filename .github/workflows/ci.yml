@@ -32,12 +32,17 @@ jobs:
         with:
           init-shell: none
 
+      # The runner's image has the browser.
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+
       - uses: Swatinem/rust-cache@v2
 
-      - name: Cache the driver and the Luau tools
+      - name: Cache the driver, the Luau tools and the npm packages
         uses: actions/cache@v4
         with:
           path: .tools
-          key: tools-ubuntu-24.04-${{ hashFiles('rust-toolchain.toml', 'xtask/src/**', 'xtask/luau-check/**') }}
+          key: tools-ubuntu-24.04-${{ hashFiles('rust-toolchain.toml', 'xtask/src/**', 'xtask/luau-check/**', 'xtask/node/package-lock.json') }}
 
       - run: .ci/run

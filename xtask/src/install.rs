@@ -6,6 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::process;
+
 /// One installation's folder, locked against other runs of xtask for as long as this value lives.
 ///
 /// Conda writes the folder's path into what it installs, so the usual install-then-rename is out.
@@ -58,6 +60,37 @@ pub(crate) fn micromamba(prefix: &Path, packages: &[&str]) -> Command {
         .arg(prefix)
         .args(packages);
     command
+}
+
+/// Installs Debian's `packages` for the whole system: as `root`, or else through sudo.
+pub(crate) fn apt(
+    packages: &[&str],
+    root: bool,
+    run: impl Fn(&mut Command) -> Result<()>,
+) -> Result<()> {
+    let apt_get = || {
+        let mut command = Command::new(if root { "env" } else { "sudo" });
+        command.args((!root).then_some("env"));
+        command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-q"]);
+        command
+    };
+    // One dead package source fails the update, while these packages' own source may be fine.
+    if let Err(error) = run(apt_get().arg("update")) {
+        eprintln!("xtask: going on with apt's old package lists: {error:#}");
+    }
+    let install = ["install", "--yes", "--no-install-recommends"];
+    run(apt_get().args(install).args(packages))
+}
+
+/// Tries [`apt`] on this machine if it can be used, and says why if it fails.
+pub(crate) fn try_apt(packages: &[&str]) {
+    let root = process::is_root();
+    if process::exists("apt-get") && (root || process::exists("sudo")) {
+        eprintln!("xtask: installing {} through apt", packages.join(", "));
+        if let Err(error) = apt(packages, root, process::run_aside) {
+            eprintln!("xtask: {error:#}");
+        }
+    }
 }
 
 #[cfg(test)]

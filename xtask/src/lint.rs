@@ -5,34 +5,37 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use crate::repo::Repo;
-use crate::{luau, process};
+use crate::{luau, process, web};
 
 /// Which languages a command works on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Languages {
-    Both,
+    All,
     Rust,
     Luau,
+    /// JavaScript, CSS and HTML.
+    Web,
 }
 
 impl Languages {
     pub(crate) fn parse(args: &[OsString]) -> Option<Self> {
         match args {
-            [] => Some(Self::Both),
+            [] => Some(Self::All),
             [only] if only == "rust" => Some(Self::Rust),
             [only] if only == "luau" => Some(Self::Luau),
+            [only] if only == "web" => Some(Self::Web),
             _ => None,
         }
     }
 
     fn include(self, language: Self) -> bool {
-        self == Self::Both || self == language
+        self == Self::All || self == language
     }
 }
 
 type Check = fn(&Repo) -> Result<()>;
 
-const CHECKS: [(Languages, &str, Check); 6] = [
+const CHECKS: [(Languages, &str, Check); 9] = [
     (Languages::Rust, "rustfmt", |repo| {
         rustfmt(repo, &["--check"])
     }),
@@ -43,6 +46,11 @@ const CHECKS: [(Languages, &str, Check); 6] = [
     }),
     (Languages::Luau, "selene", luau::selene),
     (Languages::Luau, "Luau types", luau::type_check),
+    (Languages::Web, "Prettier", |repo| {
+        web::prettier(repo, "--check")
+    }),
+    (Languages::Web, "ESLint", web::eslint),
+    (Languages::Web, "JavaScript types", web::type_check),
 ];
 
 /// Runs every check, so that one run shows all there is to mend.
@@ -68,6 +76,9 @@ pub(crate) fn format(repo: &Repo, languages: Languages) -> Result<()> {
     }
     if languages.include(Languages::Luau) {
         luau::stylua(repo, &[])?;
+    }
+    if languages.include(Languages::Web) {
+        web::prettier(repo, "--write")?;
     }
     Ok(())
 }

@@ -1,13 +1,16 @@
 //! `cargo xtask`: builds, tests and lints the repository, and installs whatever that needs.
 
+mod browser;
 mod driver;
 mod install;
 mod lint;
 mod luau;
+mod node;
 mod process;
 mod repo;
 mod snapshots;
 mod tasks;
+mod web;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -26,8 +29,8 @@ Usage: cargo xtask COMMAND
   bench [ARGS]                Run the benchmarks; --json prints JSON
   env                         Print the exports that give `compute` a driver, if it needs any
   snapshots [--check] [ARGS]  Rewrite the snapshots and list the changes, or only check them
-  lint [rust|luau]            Check formatting, lints, documentation and types
-  fmt [rust|luau]             Format the code
+  lint [rust|luau|web]        Check formatting, lints, documentation and types
+  fmt [rust|luau|web]         Format the code
 
 On a machine with no GPU adapter, the first five install lavapipe, Mesa's software driver.";
 

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::fmt;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
@@ -49,9 +49,21 @@ pub(crate) fn run_aside(command: &mut Command) -> Result<()> {
 
 /// Whether a program of this name is on `PATH`.
 pub(crate) fn exists(program: &str) -> bool {
+    find(program).is_some()
+}
+
+/// Where on `PATH` a program of this name is.
+pub(crate) fn find(program: &str) -> Option<PathBuf> {
     let file = executable_name(program);
     let path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&path).any(|folder| folder.join(&file).is_file())
+    env::split_paths(&path)
+        .map(|folder| folder.join(&file))
+        .find(|path| path.is_file())
+}
+
+pub(crate) fn is_root() -> bool {
+    let user = Command::new("id").arg("-u").output();
+    user.is_ok_and(|user| user.stdout.trim_ascii() == b"0")
 }
 
 /// The file name that a program has on this system.

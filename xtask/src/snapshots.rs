@@ -14,7 +14,7 @@ type Snapshots = BTreeMap<PathBuf, Vec<u8>>;
 
 pub(crate) fn run(repo: &Repo, args: &[OsString]) -> Result<()> {
     let check = args.iter().any(|arg| arg == "--check");
-    let mut test = tasks::cargo_test(repo)?;
+    let mut test = tasks::cargo_test(repo, args)?;
     test.arg("--no-fail-fast")
         .args(args.iter().filter(|arg| *arg != "--check"))
         .env("INSTA_GLOB_FAIL_FAST", "0");

@@ -7,8 +7,8 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::driver::{self, Exports};
-use crate::process;
 use crate::repo::Repo;
+use crate::{browser, process};
 
 const DEMO: &str = "fixtures/worlds/nbody/main.luau";
 
@@ -21,7 +21,7 @@ pub(crate) fn bench(repo: &Repo, args: &[OsString]) -> Result<()> {
 }
 
 pub(crate) fn test(repo: &Repo, args: &[OsString]) -> Result<()> {
-    process::run(cargo_test(repo)?.args(args))
+    process::run(cargo_test(repo, args)?.args(args))
 }
 
 pub(crate) fn env(repo: &Repo) -> Result<()> {
@@ -29,8 +29,9 @@ pub(crate) fn env(repo: &Repo) -> Result<()> {
     Ok(())
 }
 
-/// `cargo test` with an adapter, set to compare snapshots and never write them.
-pub(crate) fn cargo_test(repo: &Repo) -> Result<Command> {
+/// `cargo test` with an adapter and what else the tests that `args` select need, set to compare
+/// snapshots and never write them.
+pub(crate) fn cargo_test(repo: &Repo, args: &[OsString]) -> Result<Command> {
     let mut command = repo.cargo("test");
     debug_driver(repo)?
         .apply(&mut command)
@@ -39,6 +40,13 @@ pub(crate) fn cargo_test(repo: &Repo) -> Result<Command> {
         .env_remove("INSTA_FORCE_PASS")
         .env_remove("INSTA_FORCE_UPDATE")
         .env_remove("INSTA_FORCE_UPDATE_SNAPSHOTS");
+    if browser::is_needed(args)
+        && let Err(error) = browser::provide(repo, &mut command)
+    {
+        eprintln!(
+            "xtask: {error:#}\nxtask: the browser tests will fail; `-- --skip browser` leaves them out"
+        );
+    }
     Ok(command)
 }
 

@@ -83,8 +83,7 @@ impl Machine for ThisMachine<'_> {
     }
 
     fn is_root(&self) -> bool {
-        let user = Command::new("id").arg("-u").output();
-        user.is_ok_and(|user| user.stdout.trim_ascii() == b"0")
+        process::is_root()
     }
 
     fn is_ci(&self) -> bool {

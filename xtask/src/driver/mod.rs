@@ -7,7 +7,6 @@ mod machine;
 mod tests;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
@@ -80,18 +79,7 @@ fn through_apt(machine: &impl Machine) -> Result<()> {
         "xtask: no GPU adapter; installing lavapipe, Mesa's software driver, through apt ({})",
         APT_PACKAGES.join(", ")
     );
-    let apt_get = || {
-        let mut command = Command::new(if root { "env" } else { "sudo" });
-        command.args((!root).then_some("env"));
-        command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-q"]);
-        command
-    };
-    // One dead package source fails the update, while the driver's own source may be fine.
-    if let Err(error) = machine.run(apt_get().arg("update")) {
-        eprintln!("xtask: going on with apt's old package lists: {error:#}");
-    }
-    let install = ["install", "--yes", "--no-install-recommends"];
-    machine.run(apt_get().args(install).args(APT_PACKAGES))?;
+    install::apt(&APT_PACKAGES, root, |command| machine.run(command))?;
     machine.probe(&Exports::default())?.into_result()
 }
 
