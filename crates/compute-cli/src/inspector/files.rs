@@ -6,7 +6,33 @@ macro_rules! embed {
     };
 }
 
-const FILES: &[(&str, &str)] = embed!["index.html"];
+const FILES: &[(&str, &str)] = embed![
+    "base.css",
+    "buffer.js",
+    "chart.js",
+    "dom.js",
+    "editor.js",
+    "feed.js",
+    "format.js",
+    "index.html",
+    "inventory.js",
+    "listing.js",
+    "main.js",
+    "memory.css",
+    "memory.js",
+    "owners.js",
+    "place.js",
+    "report.js",
+    "resource.js",
+    "scroller.js",
+    "shader-facts.js",
+    "shaders.css",
+    "shaders.js",
+    "source.js",
+    "syntax.js",
+    "texture.js",
+    "widgets.js",
+];
 
 /// The content type and the text of the file at `/NAME`.
 pub(super) fn find(path: &str) -> Option<(&'static str, &'static str)> {

@@ -1,5 +1,6 @@
 //! Tests that run the `compute` binary as a user does.
 
+mod browser;
 mod check;
 mod checked;
 mod inspected;

@@ -8,7 +8,7 @@ pub(crate) const BINDINGS: &str = "bindings:\n  - { name: data }\n";
 pub(crate) const BODY: &str = "@compute @workgroup_size(1)\nfn main() { data[0] = 1.0; }\n";
 
 /// The binary beside the test executable or one folder up, so that the two can be copied together.
-fn binary() -> PathBuf {
+pub(crate) fn binary() -> PathBuf {
     let name = format!("compute{}", env::consts::EXE_SUFFIX);
     let tests = env::current_exe().unwrap();
     (tests.ancestors().skip(1).take(2))

@@ -1,0 +1,219 @@
+// One shader's heading and tables.
+
+/** @import { Child } from "./dom.js" */
+/** @import { Message, Shader, ShaderSummary, Target, Usage } from "./types.js" */
+import { h } from "./dom.js";
+import { bytes, count, fileName, float } from "./format.js";
+import { href, place } from "./place.js";
+import { faint, faults, figure, keyLink, table, tag } from "./widgets.js";
+
+/** How many rows a long table has until all are asked for. */
+const FEW = 12;
+
+/**
+ * @param {Shader} shader
+ * @param {ShaderSummary} summary
+ */
+export function heading(shader, summary) {
+  const owned = href({ view: "memory", table: "", filter: "", owner: shader.guid });
+  return [
+    h(
+      "div",
+      { class: "title" },
+      h("h2", {}, shader.identity),
+      tag(shader.state),
+      summary.stale && tag("running the last good program", "warn"),
+      h("span", { class: "guid" }, shader.guid),
+    ),
+    h(
+      "dl",
+      { class: "figures" },
+      figure("Dispatches", count(shader.dispatches)),
+      figure("Failures", faults(shader.failures)),
+      figure("Memory", h("a", { href: owned }, bytes(summary.bytes))),
+    ),
+    shader.reason &&
+      h("pre", { id: "reason", class: shader.state === "failed" && "error" }, shader.reason),
+  ];
+}
+
+/**
+ * @param {Shader} shader
+ * @param {boolean} checked
+ */
+export function tables(shader, checked) {
+  const { targets, bindings, params, variants, messages = [] } = shader;
+  const failingFirst = targets.toSorted((a, b) => Number(a.ok) - Number(b.ok));
+  return [
+    section(
+      "Targets",
+      failingFirst,
+      FEW,
+      shader.dispatches
+        ? "Their records were retired with their resources."
+        : "Not dispatched yet.",
+      ["Target", "Latest", ">Dispatches", ">Failures"],
+      (target) => targetRow(target, shader),
+    ),
+    (checked || messages.length > 0) &&
+      section(
+        "Messages",
+        messages.toReversed(),
+        FEW,
+        "Checked mode has reported nothing.",
+        ["Kind", "At", "Invocation", "Text"],
+        messageRow,
+      ),
+    section(
+      "Bindings",
+      bindings,
+      Infinity,
+      "None.",
+      [">#", "Name", "Kind and type", "Access", "Usage"],
+      (binding) => ({
+        key: binding.name,
+        cells: [
+          faint(String(binding.index)),
+          code(binding.name),
+          [binding.kind, binding.type && " ", h("code", { class: "wrapped faint" }, binding.type)],
+          binding.access,
+          usage(binding.usage),
+        ],
+      }),
+    ),
+    section(
+      "Params",
+      params,
+      Infinity,
+      "None.",
+      ["Name", "Type", ">Default", ">Set to", "Usage"],
+      (param) => {
+        /** @param {number} value */
+        const write = (value) => (param.type === "int" ? String(value) : float(Math.fround(value)));
+        const changed = write(param.value) !== write(param.default);
+        return {
+          key: param.name,
+          cells: [
+            code(param.name),
+            param.type,
+            faint(write(param.default)),
+            h("span", { class: changed && "changed" }, write(param.value)),
+            param.used === undefined ? faint("–") : param.used ? "used" : tag("unused", "warn"),
+          ],
+        };
+      },
+    ),
+    variants.length > 0 &&
+      section("Variants", variants, FEW, "", ["Name", "State"], ({ name, state, reason }) => ({
+        key: name,
+        cells: [variantLink(name), tag(state)],
+        note: reason && h("pre", { class: "error" }, reason),
+      })),
+    shader.readme?.trim() &&
+      h(
+        "section",
+        { "data-key": "Readme" },
+        h("h3", {}, "Readme"),
+        h("p", { class: "readme" }, prose(shader.readme.trim())),
+      ),
+  ];
+}
+
+/**
+ * @template T
+ * @param {string} title
+ * @param {T[]} items
+ * @param {number} most
+ * @param {string} none
+ * @param {string[]} headings
+ * @param {(item: T) => import("./widgets.js").Row} row
+ */
+function section(title, items, most, none, headings, row) {
+  const all = place.all === title;
+  return h(
+    "section",
+    { "data-key": title },
+    h("h3", {}, title, items.length > 0 && faint(count(items.length))),
+    items.length
+      ? table(headings, (all ? items : items.slice(0, most)).map(row))
+      : h("p", { class: "faint" }, none),
+    items.length > most &&
+      h(
+        "a",
+        { class: "more", href: href({ all: all ? "" : title }) },
+        all ? "Show fewer" : `Show all ${count(items.length)}`,
+      ),
+  );
+}
+
+/**
+ * @param {Target} target
+ * @param {Shader} shader
+ */
+function targetRow({ target, ok, stale, dispatches, failures, lastError }, { variants }) {
+  const isVariant = variants.some(({ name }) => name === target);
+  const links = isVariant ? variantLink(target) : keysOf(target).map(keyLink);
+  return {
+    key: target,
+    cells: [
+      h("span", { class: "keys" }, target ? links : faint("none")),
+      !ok ? tag("failed") : stale ? tag("stale", "warn") : tag("ran", "ready"),
+      count(dispatches),
+      faults(failures),
+    ],
+    note:
+      lastError &&
+      h("pre", { class: ok ? "past" : "error" }, ok && faint("Last error: "), lastError),
+  };
+}
+
+/**
+ * A target joins keys with commas, and a name may hold one. An owned key runs up to its serial.
+ * @param {string} target
+ */
+function keysOf(target) {
+  return target.match(/[^,]+?::(?:(?!,[^,]+::).)*?#\d+(?=,|$)|[^,]+/gs) ?? [];
+}
+
+/** @param {string} variant */
+function variantLink(variant) {
+  return h(
+    "a",
+    { class: "key", href: href({ variant, file: "generated.wgsl", line: "" }) },
+    variant,
+  );
+}
+
+/** @param {Message} message */
+function messageRow({ kind, file, line, invocation, text }) {
+  const at = `${fileName(file)}:${line}`;
+  return {
+    key: `${file}:${line} ${invocation}`,
+    cells: [
+      tag(kind, kind === "print" ? "absent" : "failed"),
+      h("a", { class: "key", href: href({ file, line: String(line) }), title: file }, at),
+      code(invocation.join(", ")),
+      h("code", { class: "wrapped" }, text),
+    ],
+  };
+}
+
+/** @param {Usage | undefined} use */
+function usage(use) {
+  if (!use) return faint("–");
+  if (!use.used) return tag("unused", "warn");
+  return [use.read && "read", use.written && "written"].filter(Boolean).join(", ") || "used";
+}
+
+/**
+ * Text with what is between backticks set as code.
+ * @param {string} text
+ */
+function prose(text) {
+  return text.split(/`([^`\n]+)`/, 2000).map((part, i) => (i % 2 ? code(part) : part));
+}
+
+/** @param {Child} text */
+function code(text) {
+  return h("code", {}, text);
+}

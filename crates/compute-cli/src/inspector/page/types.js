@@ -1,0 +1,113 @@
+// What the server sends. Only the type checker reads this file.
+
+/**
+ * @typedef {"absent" | "pending" | "ready" | "failed"} State
+ * @typedef {"f32" | "u32" | "i32"} Scalar
+ */
+
+/**
+ * @typedef {object} Overview
+ * @property {number} frame
+ * @property {string} adapter
+ * @property {boolean} [checked]
+ * @property {{ compute: number, pools: number, staging: number, total: number }} memory
+ * @property {{ count: number, bytes: number }} totals
+ * @property {ShaderSummary[]} shaders
+ */
+
+/**
+ * @typedef {object} ShaderSummary
+ * @property {string} identity
+ * @property {string} guid
+ * @property {State} state
+ * @property {string} [reason]
+ * @property {number} dispatches
+ * @property {number} failures
+ * @property {number} failingTargets
+ * @property {boolean} stale
+ * @property {number} [gpuMs]
+ * @property {number} bytes
+ * @property {boolean} [internal]
+ */
+
+/**
+ * @typedef {object} Shader
+ * @property {string} identity
+ * @property {string} guid
+ * @property {State} state
+ * @property {string} [reason]
+ * @property {string} [readme]
+ * @property {number | string} revision
+ * @property {number} dispatches
+ * @property {number} failures
+ * @property {Target[]} targets
+ * @property {Binding[]} bindings
+ * @property {{ name: string, type: string, default: number, value: number, used?: boolean }[]} params
+ * @property {{ name: string, state: State, reason?: string }[]} variants
+ * @property {Timing[]} timings
+ * @property {Message[]} [messages]
+ */
+
+/**
+ * @typedef {{ target: string, ok: boolean, dispatches: number, failures: number, lastError?: string, stale?: boolean }} Target
+ * @typedef {{ used: boolean, read: boolean, written: boolean }} Usage
+ * @typedef {{ index: number, name: string, kind: string, type: string, access?: string, usage?: Usage }} Binding
+ * @typedef {{ frame: number, ms: number, dispatches: number }} Timing
+ * @typedef {{ kind: string, file: string, line: number, invocation: number[], text: string }} Message
+ * @typedef {{ line: number, column: number, length: number, message: string }} Mark
+ * @typedef {{ role: string, name: string, path?: string, text: string, marks: Mark[] }} SourceFile
+ * @typedef {{ revision: number | string, files: SourceFile[] }} Sources
+ */
+
+/**
+ * @typedef {object} Resource
+ * @property {string} key
+ * @property {string} kind
+ * @property {number} bytes
+ * @property {number[]} [extent]
+ * @property {string} [format]
+ * @property {string[]} usageNames
+ * @property {number} createdFrame
+ * @property {{ shader?: string, name: string, serial?: number }} owner
+ * @property {string} [ownerIdentity]
+ */
+
+/**
+ * @typedef {{ matching: number, matchingBytes: number, offset: number, rows: Resource[] }} ResourcePage
+ * @typedef {{ guid?: string, identity?: string, count: number, bytes: number }} Owner
+ * @typedef {{ key: string, exists: boolean, reason: string, resource?: Resource, current?: string }} Diagnosis
+ * @typedef {{ nominalBytes: number, allocatedBytes: number, liveBytes: number, reclaimableBytes: number }} Sizes
+ * @typedef {Record<string, Sizes & { count: number }>} Groups
+ * @typedef {{ key: string, bytes: number, reclaimable: string }} Reclaimable
+ * @typedef {Sizes & { frame: number, byOwner: Groups, byFormat: Groups, reclaimable: Reclaimable[] }} Report
+ */
+
+/**
+ * @typedef {object} BufferPreview
+ * @property {"buffer"} kind
+ * @property {string} key
+ * @property {number} frame
+ * @property {string} element
+ * @property {number} len
+ * @property {number} offset
+ * @property {{ name: string, scalar: Scalar }[]} columns
+ * @property {number} [omittedColumns]
+ * @property {number[][]} words
+ */
+
+/**
+ * @typedef {object} TexturePreview
+ * @property {"texture"} kind
+ * @property {string} key
+ * @property {number} frame
+ * @property {string} format
+ * @property {number[]} extent
+ * @property {number} slice
+ * @property {number} step
+ * @property {number} width
+ * @property {number} height
+ * @property {number} channels
+ * @property {string} texels
+ */
+
+export {};
