@@ -42,10 +42,9 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         let problems = run(file, args)?;
         let verdict = if problems.is_empty() { "ok  " } else { "FAIL" };
         let seconds = start.elapsed().as_secs_f64();
-        terminal::print(format_args!(
-            "{verdict} {} ({seconds:.2} s)",
-            file.display()
-        ))?;
+        // A name must not be able to pass for a result of its own.
+        let name = file.to_string_lossy().replace('\n', "\\n");
+        terminal::print(format_args!("{verdict} {name} ({seconds:.2} s)"))?;
         for line in problems.iter().flat_map(|problem| problem.lines()) {
             terminal::print(format_args!("     {line}"))?;
         }
@@ -83,7 +82,13 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
         .start(&path, &source, &[])
         .and_then(|()| runner.finish(0))
     {
-        Ok(()) => script_host::still_failing(runner.host().runtime()),
+        Ok(()) => {
+            let stuck = runner.sandbox().unfinished_at().into_iter();
+            stuck
+                .map(|at| format!("{at}: nothing resumed the test here, so the rest never ran"))
+                .chain(script_host::still_failing(runner.host().runtime()))
+                .collect()
+        }
         Err(error) => {
             runner.collect_messages_after(&error);
             vec![error.to_string()]

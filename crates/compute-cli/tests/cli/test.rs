@@ -75,6 +75,30 @@ fn the_time_limit_is_for_each_file() {
 }
 
 #[test]
+fn a_file_that_is_never_resumed_fails_where_it_stopped() {
+    let project = Project::new();
+    project.write("a.test.luau", "task.wait()\ncoroutine.yield()\nerror('x')");
+    project.write("b.test.luau", "require('./stops')");
+    project.write("stops.luau", "\n\ncoroutine.yield()\nreturn 1");
+    let resumed = "task.spawn(coroutine.yield) task.defer(coroutine.running()) coroutine.yield()";
+    project.write("c.test.luau", resumed);
+    (project.compute(&["test", "."]).exits(1))
+        .prints("a.test.luau:2: nothing resumed the test here")
+        .prints("FAIL ./b.test.luau")
+        .prints("ok   ./c.test.luau")
+        .prints("1 passed, 2 failed");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_name_cannot_pass_for_a_result() {
+    let project = Project::new();
+    project.write("a\nok   b.test.luau", "error('x')");
+    let outcome = project.compute(&["test", "."]).exits(1);
+    assert!(!outcome.stdout.contains("\nok"), "{outcome:#?}");
+}
+
+#[test]
 fn a_path_without_tests_is_a_wrong_call() {
     let project = Project::new();
     project.write("main.luau", "");

@@ -29,6 +29,7 @@ pub(super) struct Scheduler {
     pub(super) epoch: Instant,
     parked: Table,
     scheduled: Table,
+    scripts: Table,
 }
 
 pub(super) fn install(
@@ -76,6 +77,7 @@ pub(super) fn install(
         epoch,
         parked: scheduler.get("parked")?,
         scheduled: scheduler.get("scheduled")?,
+        scripts: scheduler.get("scripts")?,
     })
 }
 
@@ -84,6 +86,18 @@ fn overlay(target: &Table, fields: &Table) -> Result<()> {
 }
 
 impl Scheduler {
+    /// Where each script that has not reached its end is suspended.
+    pub(super) fn unfinished_at(&self) -> Result<Vec<Location>> {
+        let mut found = Vec::new();
+        for thread in self.scripts.sequence_values::<Thread>() {
+            let thread = thread?;
+            if thread.is_resumable() {
+                found.extend(frames::author_frames(&thread).next().map(|it| it.location));
+            }
+        }
+        Ok(found)
+    }
+
     /// Where tasks are parked, longest first. It runs no Luau, which an interrupt would stop.
     pub(super) fn waiting_at(&self) -> Result<Vec<Location>> {
         let mut found: Vec<(u64, Location)> = Vec::new();

@@ -178,6 +178,14 @@ impl Sandbox {
         self.parked().iter().map(Location::to_string).collect()
     }
 
+    /// Where each script that has not reached its end is suspended. Once [`wake`](Self::wake) says
+    /// [`Wake::Never`], the rest of such a script will not run.
+    pub fn unfinished_at(&self) -> Vec<Location> {
+        self.reporter
+            .with_headroom(&self.lua, || self.scheduler.unfinished_at())
+            .unwrap_or_default()
+    }
+
     /// The report for an error that the host met while setting the state up.
     pub(crate) fn explain(&self, error: mlua::Error) -> ScriptError {
         explain(&self.reporter, error)

@@ -41,10 +41,12 @@ local deferred: { Wakeup } = {}
 -- What each thread is parked on, and what `defer` and `delay` have lined up for it.
 local parked: { [thread]: Wakeup } = {}
 local scheduled: { [thread]: { [Wakeup]: boolean } } = {}
+-- The thread of each script that was started.
+local scripts: { thread } = {}
 local added = 0
 local failed = false
 
-local scheduler = { parked = parked, scheduled = scheduled, onClose = nil :: ((thread) -> ())? }
+local scheduler = { parked = parked, scheduled = scheduled, scripts = scripts, onClose = nil :: ((thread) -> ())? }
 
 local function drop(wakeup: Wakeup)
 	local thread = wakeup.thread
@@ -237,7 +239,9 @@ function scheduler.close(thread: thread): (boolean, any)
 end
 
 function scheduler.start(main: (...any) -> (), ...: any)
-	run(create(main), nil, nil, ...)
+	local thread = create(main)
+	table.insert(scripts, thread)
+	run(thread, nil, nil, ...)
 	runDeferred()
 end
 
