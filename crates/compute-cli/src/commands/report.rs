@@ -90,9 +90,12 @@ fn growth(summary: &Summary) -> Vec<String> {
 }
 
 fn leaks(summary: &Summary) -> Vec<String> {
-    if summary.leaks.is_empty() {
-        return vec!["Likely leaks: none".into()];
-    }
+    let heading = match (summary.took_stock, summary.leaks.is_empty()) {
+        (true, true) => "Likely leaks: none",
+        (true, false) => "Likely leaks:",
+        (false, true) => "Likely leaks: nothing piled up, and the log does not say what was idle",
+        (false, false) => "Likely leaks, though the log does not say what was idle:",
+    };
     let rows = summary.leaks.iter().map(|leak| {
         let why = match leak.reason.as_str() {
             "growing" => "piled up through the run",
@@ -103,7 +106,7 @@ fn leaks(summary: &Summary) -> Vec<String> {
         };
         (&leak.share, why)
     });
-    [vec!["Likely leaks:".into()], list(rows)].concat()
+    [vec![heading.into()], list(rows)].concat()
 }
 
 fn list<'a>(mut rows: impl Iterator<Item = (&'a Share, &'a str)>) -> Vec<String> {

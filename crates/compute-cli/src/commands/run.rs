@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use compute::luau::sandbox::ModuleSource;
+use compute::luau::sandbox::{ModuleSource, ScriptErrorKind};
 use compute::{FileStore, Runtime};
 
 use crate::adapter::AdapterArgs;
@@ -97,6 +97,10 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         // Said before the runner is dropped, which waits for the GPU.
         terminal::tell(format_args!("error: {error}"));
         runner.collect_messages_after(&error);
+        // It may have failed for want of memory. A script that was interrupted gets no more time.
+        if let Some(log) = memory_log.filter(|_| error.kind != ScriptErrorKind::Interrupted) {
+            log.finish(runner.host_mut())?;
+        }
         return Err(Failure::already_told(FAILED));
     }
     memory_log.map_or(Ok(()), |log| log.finish(runner.host_mut()))?;

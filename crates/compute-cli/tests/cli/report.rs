@@ -89,7 +89,25 @@ fn a_run_that_fails_still_leaves_its_log() {
     let project = leaky();
     project.write("main.luau", format!("{LEAKY}error('oops')"));
     run_logged(&project).exits(1).tells("oops");
-    (project.compute(&["report", "memory.jsonl"]).exits(0)).prints("in 41 resources");
+    (project.compute(&["report", "memory.jsonl"]).exits(0))
+        .prints("in 41 resources")
+        .prints("[31m: never used");
+
+    let at_once = "substrate.createBuffer({ name = 'a', type = 'u32', len = 256 }) error('oops')";
+    project.write("main.luau", at_once);
+    run_logged(&project).exits(1);
+    (project.compute(&["report", "memory.jsonl"]).exits(0)).prints("Peak: 1.00 KiB");
+}
+
+#[test]
+fn a_log_that_never_took_stock_does_not_rule_leaks_out() {
+    let project = Project::new();
+    project.write("main.luau", "");
+    run_logged(&project).exits(0);
+    (project.compute(&["report", "memory.jsonl"]).exits(0)).prints("Likely leaks: none");
+    let log = fs::read_to_string(project.path("memory.jsonl")).unwrap();
+    project.write("cut.jsonl", &log[..log.find("stock").unwrap()]);
+    (project.compute(&["report", "cut.jsonl"]).exits(0)).prints("does not say what was idle");
 }
 
 #[test]

@@ -42,7 +42,7 @@ pub(super) struct Replay {
     peak: Peak,
     peak_total_bytes: u64,
     growth: Growth,
-    idle: Vec<IdleGroup>,
+    idle: Option<Vec<IdleGroup>>,
 }
 
 impl Replay {
@@ -76,7 +76,7 @@ impl Replay {
                 self.seconds = self.seconds.max(seconds);
                 self.reach(frame);
             }
-            Line::Stock { reclaimable, .. } => self.idle = reclaimable,
+            Line::Stock { reclaimable, .. } => self.idle = Some(reclaimable),
             Line::Start { .. } | Line::End | Line::Unknown => {}
         }
     }
@@ -147,7 +147,7 @@ impl Replay {
             share: self.share(key, self.groups[key].now),
             reason: "growing".into(),
         });
-        let idle = self.idle.iter().filter_map(|idle| {
+        let idle = self.idle.iter().flatten().filter_map(|idle| {
             let key = (idle.owner.clone(), idle.name.clone());
             // Some may have been freed since stock was last taken.
             let Amount(count, bytes) = self.groups.get(&key)?.now;
@@ -169,6 +169,7 @@ impl Replay {
             final_count: self.alive.len() as u64,
             final_bytes: narrow(self.bytes),
             leaks: self.leaks(),
+            took_stock: self.idle.is_some(),
             peak: Peak {
                 shares: self.shares_at_peak(),
                 ..self.peak

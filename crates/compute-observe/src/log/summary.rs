@@ -28,6 +28,8 @@ pub struct Summary {
     pub growth: Vec<Period>,
     /// The largest first.
     pub leaks: Vec<Leak>,
+    /// Whether the log ever says what was reclaimable. If not, `leaks` has only what piled up.
+    pub took_stock: bool,
     /// Whether the log is whole.
     pub ending: Ending,
 }
