@@ -60,6 +60,19 @@ fn a_report_gives_the_peak_the_growth_and_the_leaks_of_a_run() {
 }
 
 #[test]
+fn meshes_that_pile_up_are_one_leak() {
+    let project = Project::new();
+    let script = "for _ = 1, 30 do
+        renderer.mesh.create({ positions = table.create(9, 0), layout = 'packed' })
+        task.wait()
+    end";
+    project.write("main.luau", script);
+    run_logged(&project).exits(0);
+    (project.compute(&["report", "memory.jsonl"]).exits(0))
+        .prints("2.81 KiB         30  mesh-*::vertices: piled up through the run");
+}
+
+#[test]
 fn logging_is_off_by_default_and_changes_no_allocation() {
     let project = leaky();
     let plain = project

@@ -1,4 +1,4 @@
-//! Follows a log's lines, holding only what is alive.
+//! Follows a log's lines, holding what is alive and a sum for each name.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -184,7 +184,15 @@ impl Replay {
 fn group_of(key: &str) -> GroupKey {
     let owner = Owner::parse(key);
     let name = group_name(family_name(&owner));
-    (owner.shader, name)
+    (owner.shader.map(group_owner), name)
+}
+
+/// Each mesh that is given no guid owns its buffers under a new one, so apart they never pile up.
+fn group_owner(guid: String) -> String {
+    match guid.strip_prefix("mesh-").map(str::parse::<u64>) {
+        Some(Ok(_)) => "mesh-*".into(),
+        _ => guid,
+    }
 }
 
 fn narrow(bytes: u128) -> u64 {
