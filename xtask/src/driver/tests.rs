@@ -1,6 +1,7 @@
 //! The order in which set-up tries its ways, on simulated machines.
 
 use std::cell::{Cell, RefCell};
+use std::process::Command;
 
 use tempfile::TempDir;
 
