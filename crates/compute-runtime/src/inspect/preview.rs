@@ -138,7 +138,17 @@ impl Inspector {
     pub fn preview(&self, key: &str, query: PreviewQuery) -> Result<PendingPreview, PeekError> {
         let row = self.runtime.client().inventory().get(key).cloned();
         match row.ok_or_else(|| PeekError::Absent(key.into()))? {
-            row if row.kind == ResourceKind::Buffer => self.preview_buffer(row.key, query),
+            row if row.kind == ResourceKind::Buffer => {
+                (self.preview_buffer(row.key.clone(), query)).map_err(|error| match error {
+                    // The inventory lists it, but it has no handle.
+                    PeekError::Absent(key) if is_params_uniform(&row) => PeekError::Unreadable {
+                        key,
+                        reason: "it is a params uniform; its shader's params have the values"
+                            .into(),
+                    },
+                    other => other,
+                })
+            }
             row => self.preview_texture(row, query),
         }
     }
@@ -214,6 +224,14 @@ impl Inspector {
             elements: (0, 0),
         })
     }
+}
+
+fn is_params_uniform(row: &Resource) -> bool {
+    (row.owner.shader.as_deref()).is_some_and(|owner| {
+        let rest = row.key.strip_prefix(&compute_observe::params_key(owner));
+        // A variant's has a serial.
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('#'))
+    })
 }
 
 impl PendingPreview {

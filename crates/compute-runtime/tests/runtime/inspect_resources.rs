@@ -405,3 +405,18 @@ fn previews_use_none_of_the_limits_and_hold_up_no_drain() {
         assert!(matches!(preview, Some(Preview::Buffer(it)) if it.words[0] == [5]));
     }
 }
+
+#[test]
+fn a_params_uniform_is_not_said_to_be_absent() {
+    let mut rig = Rig::new();
+    rig.shader.compile();
+    let namesake = (rig
+        .shader
+        .create_buffer("__params", BufferOptions::bytes(8)))
+    .unwrap();
+    let key = format!("{}::__params", rig.shader.guid());
+    let error = rig.preview(&key, |_| ()).unwrap_err();
+    assert!(matches!(error, PeekError::Unreadable { .. }), "{error}");
+    assert!(error.to_string().contains("params uniform"), "{error}");
+    assert_eq!(rig.elements(namesake.key(), 0, 2).words, [[0], [0]]);
+}
