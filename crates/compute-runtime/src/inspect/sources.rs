@@ -82,28 +82,30 @@ impl Inspector {
         let chosen = chosen.transpose()?;
         let loaded = subject.files(self.library());
 
-        let mut errors = Vec::new();
-        let shown = chosen.or(subject.program.as_ref());
-        let shader = match (shown, &loaded) {
-            (Some(program), _) => program.shader.clone(),
-            (None, Some(loaded)) => loaded.shader.clone().ok(),
-            (None, None) => subject.programs().find_map(|it| it.shader.clone()),
+        let shown = (chosen.or(subject.program.as_ref())).or_else(|| {
+            (subject.programs()).find(|program| loaded.is_none() && program.shader.is_some())
+        });
+        let shader = match shown {
+            Some(program) => program.shader.clone(),
+            None => loaded.as_ref().and_then(|it| it.shader.clone().ok()),
         };
+        // Another program's errors are about another generated text.
+        let mut errors = shown.map(errors_of).unwrap_or_default();
         let profile = compute_gpu::profile_of(self.runtime.client().device());
         let generated = shader.and_then(|shader| {
             let generated = shader.generate(&profile);
             generated.map_err(|found| errors.extend(found)).ok()
         });
+        let generated = generated.map(|generated| Source::generated(&generated, &errors));
         if let Some(Err(found)) = loaded.as_ref().map(|loaded| &loaded.shader) {
             errors.extend(found.iter().cloned());
         }
-        match chosen {
-            Some(variant) => errors.extend(errors_of(variant)),
-            None => errors.extend(subject.programs().flat_map(errors_of)),
+        if chosen.is_none() {
+            errors.extend(subject.programs().flat_map(errors_of));
         }
 
         let mut files = self.authors_files(subject.asset().as_ref(), loaded.as_ref(), &errors);
-        files.extend(generated.map(|generated| Source::generated(&generated, &errors)));
+        files.extend(generated);
         files.sort_by_key(|file| file.role);
         Ok(Sources {
             revision: revision(&subject, loaded.as_ref()),

@@ -228,6 +228,20 @@ fn a_shader_that_only_runs_as_variants_answers_for_them() {
     assert_eq!(marked(&inspector, "k", Some(good.name())).len(), 0);
     let unknown = inspector.sources("k", Some("variant(T=f16)"));
     assert!(matches!(unknown, Err(InspectError::UnknownVariant { .. })));
+
+    // The generated text of the default choice has no mistake, before an edit or after it.
+    let marks = marked(&inspector, "k", None);
+    assert!(
+        matches!(&marks[..], [only] if only.starts_with("k.computeShader/shader.wgsl")),
+        "{marks:?}"
+    );
+    let mended = main.replace("T(1) << 2u", "T(1) + T(200)");
+    (live
+        .runtime
+        .write_file("k.computeShader/shader.wgsl", mended.as_bytes()))
+    .unwrap();
+    live.settle();
+    assert_eq!(marked(&inspector, "k", None), [""; 0]);
 }
 
 #[test]
