@@ -37,10 +37,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .create_buffer("numbers", BufferDesc::new(ElementType::f32(), 4))?;
     numbers.write(&[-1.0, 3.0, -2.0, 4.0], 0)?;
     let first = keep.run(RunArgs::new(4).input("src", &numbers))?;
-    let kept = &first.outputs()[0].1;
+    let kept = first.output("kept").ok_or("no such output")?;
     let second = square.run(RunArgs::over(kept).input("src", kept))?;
 
-    let mut read = LiveRead::start(&second.outputs()[0].1)?;
+    let mut read = LiveRead::start(second.output("squares").ok_or("no such output")?)?;
     gpu.drain();
     println!("{:?}", read.poll()?);
     Ok(())

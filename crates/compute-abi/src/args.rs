@@ -36,12 +36,14 @@ impl RunArgs {
 
     /// Makes it a run of `n` invocations.
     #[inline]
+    #[doc(hidden)]
     pub fn set_n(&mut self, n: u64) -> &mut Self {
         (self.n, self.over) = (n, None);
         self
     }
 
     /// Makes it a run [`over`](Self::over) the live elements of `live`.
+    #[doc(hidden)]
     pub fn set_over(&mut self, live: &Buffer) -> &mut Self {
         (self.n, self.over) = (live.len(), Some(live.clone()));
         self

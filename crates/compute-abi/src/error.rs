@@ -28,22 +28,26 @@ pub enum AbiError {
     #[error("the variant did not compile: {0}")]
     Compile(Arc<CompileError>),
     #[error("a program has at most {limit} variants; pass what varies as a param instead")]
+    #[non_exhaustive]
     TooManyVariants { limit: usize },
     #[error(
         "an input was left out, and whether it is used is not known until the variant has compiled"
     )]
     UsagePending,
     #[error("the shader has no {role} `{name}`; {known}")]
+    #[non_exhaustive]
     UnknownName {
         role: &'static str,
         name: String,
         known: String,
     },
     #[error("the input `{name}` is missing, and the variant uses it")]
+    #[non_exhaustive]
     MissingInput { name: String },
     #[error(
         "`{name}` holds `{wanted}`, and '{key}' holds `{given}`; make the buffer with that type, or specialize for this one"
     )]
+    #[non_exhaustive]
     WrongType {
         name: String,
         wanted: String,
@@ -51,10 +55,13 @@ pub enum AbiError {
         given: String,
     },
     #[error("`{name}` is of kind `{kind}`, and a run binds only buffers and columns")]
+    #[non_exhaustive]
     NotABuffer { name: String, kind: &'static str },
     #[error("n is {n}, and a run has at most 4294967295 invocations")]
+    #[non_exhaustive]
     TooManyInvocations { n: u64 },
     #[error("the output `{name}` has no size: {source}")]
+    #[non_exhaustive]
     Size {
         name: String,
         source: Box<SizeError>,
@@ -62,26 +69,32 @@ pub enum AbiError {
     #[error(
         "the output `{name}` cannot be made: {source}; lower n, or change its size in bindings.yaml"
     )]
+    #[non_exhaustive]
     Output { name: String, source: CallError },
     #[error(
         "'{key}' cannot be the output `{name}` of a run that also takes it as an input or as `n`; use a second buffer"
     )]
+    #[non_exhaustive]
     OutputIsInput { name: String, key: Arc<str> },
     #[error(
         "the param `{name}` sizes an output, and {value} is not a whole number that fits an int"
     )]
+    #[non_exhaustive]
     SizeParam { name: String, value: f64 },
     #[error("`keep` needs `{name}` to be an append output that is reused through `outputs`")]
+    #[non_exhaustive]
     NothingToKeep { name: String },
     #[error(
         "a column holds scalars or flat vectors, and column {column} holds `{element}` of {stride} bytes; a vec3 buffer needs a stride of 12"
     )]
+    #[non_exhaustive]
     ColumnType {
         column: usize,
         element: String,
         stride: u32,
     },
     #[error("{what}, '{key}', {problem}")]
+    #[non_exhaustive]
     Unfit {
         what: &'static str,
         key: Arc<str>,
@@ -90,13 +103,16 @@ pub enum AbiError {
     #[error(
         "`where` must be one WGSL expression that gives a bool, from `v: {element}` and `i: u32`: {problem}"
     )]
+    #[non_exhaustive]
     Condition {
         element: &'static str,
         problem: String,
     },
     #[error("there is no column {column}: the table has {count}, counted from 0")]
+    #[non_exhaustive]
     NoColumn { column: usize, count: usize },
     #[error("column {column} holds {len} `{element}`, and was given {given_len} `{given}`")]
+    #[non_exhaustive]
     ColumnShape {
         column: usize,
         len: u64,

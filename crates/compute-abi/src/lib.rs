@@ -2,6 +2,29 @@
 //!
 //! A [`Kernel`] gives [`Variant`]s, and [`Variant::run`] gives a [`Run`] of outputs. [`Algorithms`]
 //! reduces, scans, compacts and sorts them.
+//!
+//! ```
+//! use compute_abi::{Kernel, LiveRead, RunArgs};
+//! use compute_gpu::{DeviceOptions, Headless};
+//! use compute_wgsl::Shader;
+//!
+//! let mut gpu = Headless::open(DeviceOptions::default())?;
+//! let shader = Shader::from_text(
+//!     "bindings: [{ name: squares, element: u32, count: n }]",
+//!     "@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+//!          if id.x < zero_n() { squares_set(id.x, id.x * id.x); }
+//!      }",
+//! )?;
+//! let kernel = Kernel::new(gpu.client().create_program("squares", "example"), shader);
+//!
+//! let run = kernel.variant([])?.run(&RunArgs::new(4))?;
+//! let mut read = LiveRead::start(run.output("squares").unwrap())?;
+//! gpu.drain();
+//! assert_eq!(read.poll()?, Some(vec![0.0, 1.0, 4.0, 9.0]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 mod algorithms;
 mod args;

@@ -11,6 +11,12 @@ pub struct CountRead {
     wanted: u64,
 }
 
+impl std::fmt::Debug for CountRead {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("CountRead").finish_non_exhaustive()
+    }
+}
+
 impl CountRead {
     /// All of a buffer with no live count is live.
     pub fn start(buffer: &Buffer) -> Result<Self, AbiError> {
@@ -49,6 +55,12 @@ impl CountRead {
 pub struct LiveRead {
     count: CountRead,
     elements: Readback,
+}
+
+impl std::fmt::Debug for LiveRead {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("LiveRead").finish_non_exhaustive()
+    }
 }
 
 impl LiveRead {

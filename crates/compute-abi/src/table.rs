@@ -9,6 +9,7 @@ use crate::AbiError;
 
 /// What to put in a column.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Column {
     /// The flat numbers of elements of this type.
     Values(ElementType, Vec<f64>),
@@ -48,6 +49,12 @@ impl Column {
 /// A table for a `columns` binding. Columns count from 0.
 #[derive(Clone)]
 pub struct Table(Arc<Inner>);
+
+impl std::fmt::Debug for Table {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Table").finish_non_exhaustive()
+    }
+}
 
 struct Inner {
     client: Client,

@@ -50,9 +50,7 @@ pub(crate) fn store_of(shaders: &[(&str, &[&str], &str)]) -> Arc<MemoryStore> {
 }
 
 pub(crate) fn no_modules() -> FileModules {
-    FileModules::new(Vec::new(), |_| {
-        Err("the benchmark's scripts require nothing".into())
-    })
+    FileModules::new(Vec::new())
 }
 
 pub(crate) struct Host<'a> {

@@ -17,7 +17,7 @@ const SETTINGS: &str = "settings.json";
 /// Writes those that `project` lacks.
 pub(crate) fn set_up(project: &Path) -> io::Result<()> {
     let (ours, editors) = (project.join(FOLDER), project.join(".vscode").join(SETTINGS));
-    for (name, text) in [(SCHEMA, JSON_SCHEMA)].into_iter().chain(DEFINITIONS) {
+    for (name, text) in [(SCHEMA, JSON_SCHEMA)].iter().chain(DEFINITIONS) {
         write_new(&ours.join(name), text)?;
     }
     // Only the first time, so that settings that the author has removed stay so.
@@ -33,7 +33,7 @@ pub(crate) fn set_up(project: &Path) -> io::Result<()> {
 }
 
 fn settings() -> String {
-    let definitions = DEFINITIONS.map(|(name, _)| {
+    let definitions = DEFINITIONS.iter().map(|(name, _)| {
         let package = name.trim_end_matches(".d.luau");
         (format!("@{package}"), json!(format!("{FOLDER}/{name}")))
     });

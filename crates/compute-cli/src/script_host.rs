@@ -1,14 +1,12 @@
 //! The headless runtime that `run` and `test` give a script.
 
 use std::cell::{OnceCell, RefCell};
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use compute::luau::Runner;
 use compute::luau::sandbox::{FileModules, Interrupter, Options};
 use compute::runtime::OutputFolder;
-use compute::runtime::assets::decode_text;
 use compute::{Builder, FileStore, Runtime};
 
 use crate::adapter::{self, AdapterArgs};
@@ -16,12 +14,6 @@ use crate::failure::{FAILED, Failure};
 use crate::progress::Progress;
 use crate::rasterizer::Rasterizer;
 use crate::terminal;
-
-pub(crate) fn modules(roots: Vec<PathBuf>) -> FileModules {
-    FileModules::new(roots, |bytes| {
-        decode_text(bytes).map_err(|error| format!("line {}: {error}", error.line()))
-    })
-}
 
 pub(crate) fn open(
     store: Arc<FileStore>,

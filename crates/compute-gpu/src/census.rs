@@ -13,6 +13,7 @@ use crate::{Readback, ReadbackError, ReadbackState};
 /// How much a census may do to find out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum CensusDepth {
     /// It reads append outputs' counts back from the GPU, and asks the device's allocator.
     Full,
@@ -22,6 +23,7 @@ pub enum CensusDepth {
 
 /// A memory report on its way.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Census {
     answers: Receiver<Answer>,
     /// How many resources must be answered for. `None` once the report is taken.

@@ -46,6 +46,7 @@ pub enum DeviceError {
     NoAdapter(#[source] wgpu::RequestAdapterError),
     /// The adapter would not open.
     #[error("the adapter '{adapter}' cannot be used: {source}")]
+    #[non_exhaustive]
     Refused {
         /// The adapter's name.
         adapter: String,

@@ -23,17 +23,22 @@ pub enum ElementError {
         "`{name}` ends in a runtime-sized array, so it has no size of its own; \
          make the buffer with `size` in bytes instead"
     )]
+    #[non_exhaustive]
     Unsized { name: String },
     #[error(
         "`{name}` holds a `{member}`, which has no plain number form; \
          make the buffer with `size` in bytes instead"
     )]
+    #[non_exhaustive]
     Opaque { name: String, member: String },
     #[error("`{name}` takes {size} bytes, and an element must take a multiple of 4; pad it")]
+    #[non_exhaustive]
     Unaligned { name: String, size: u32 },
     #[error("`stride` is for vec3 elements, and the type is `{name}`")]
+    #[non_exhaustive]
     StrideWithoutVec3 { name: String },
     #[error("{given} numbers do not make whole `{name}` elements of {each} numbers each")]
+    #[non_exhaustive]
     PartialElement {
         name: String,
         given: usize,
@@ -42,6 +47,7 @@ pub enum ElementError {
     #[error(
         "{value} does not fit `{scalar}`, which holds whole numbers from {min} to {max} (in the element at offset {element} of the values)"
     )]
+    #[non_exhaustive]
     OutOfRange {
         value: f64,
         scalar: Scalar,
@@ -53,6 +59,7 @@ pub enum ElementError {
 
 impl ElementType {
     /// The names [`ElementType::named`] knows, beside WGSL's own spellings of vectors.
+    #[doc(hidden)]
     pub const NAMES: [&str; 8] = ["f32", "u32", "i32", "vec2", "vec3", "vec4", "quat", "mat4"];
 
     /// `f32`.
@@ -150,11 +157,13 @@ impl ElementType {
     }
 
     /// How many numbers one part of an element holds.
+    #[doc(hidden)]
     pub fn numbers_in(part: &TypeLayout) -> u32 {
         count_numbers(part, &part.name).unwrap_or(0)
     }
 
     /// Whether it is a three-lane vector, which has a choice of stride.
+    #[doc(hidden)]
     pub fn is_vec3(&self) -> bool {
         matches!(self.layout.shape, Shape::Vector(3, _))
     }

@@ -32,8 +32,10 @@ pub enum DispatchFailure {
         "the shader's bindings changed between the call and the compile it waited for: \
          they were ({before}) and are now ({after})"
     )]
+    #[non_exhaustive]
     BindingsChanged { before: String, after: String },
     #[error("slot `{slot}` takes {wanted}, and '{key}' is {given}")]
+    #[non_exhaustive]
     WrongKind {
         slot: String,
         wanted: String,
@@ -41,6 +43,7 @@ pub enum DispatchFailure {
         given: String,
     },
     #[error("{place} was given '{key}' as a {claimed}, and it is {actual}")]
+    #[non_exhaustive]
     NotAsClaimed {
         place: String,
         key: Arc<str>,
@@ -50,12 +53,15 @@ pub enum DispatchFailure {
     #[error(
         "{place} writes, and was given the previous side of '{key}'; only its current side can be written"
     )]
+    #[non_exhaustive]
     WritesPreviousSide { place: String, key: Arc<str> },
     #[error("slot `{slot}` is a storage texture, and '{key}' was made without `storage = true`")]
+    #[non_exhaustive]
     NotStorage { slot: String, key: Arc<str> },
     #[error(
         "slot `{slot}` samples the class `{wanted}`, and '{key}' is {format}, whose class is `{given}`; declare it with {fix}"
     )]
+    #[non_exhaustive]
     SampleClass {
         slot: String,
         wanted: &'static str,
@@ -67,6 +73,7 @@ pub enum DispatchFailure {
     #[error(
         "slot `{slot}` was given '{key}', a linear sampler, and samples {texture}, which {why}; use `filter = \"nearest\"`"
     )]
+    #[non_exhaustive]
     CannotFilter {
         slot: String,
         key: Arc<str>,
@@ -76,13 +83,16 @@ pub enum DispatchFailure {
     #[error(
         "{place} names '{key}', and no live resource has that key or name; a texture asset has none until its `handle()` is called"
     )]
+    #[non_exhaustive]
     NotResident { place: String, key: Arc<str> },
     #[error("its input '{key}' comes from a run that failed: {cause}")]
+    #[non_exhaustive]
     SpoiledInput {
         key: Arc<str>,
         cause: Arc<DispatchFailure>,
     },
     #[error("{place} names '{key}', and nothing feeds that channel; {fix}")]
+    #[non_exhaustive]
     NoChannel {
         place: String,
         key: Arc<str>,
@@ -91,32 +101,40 @@ pub enum DispatchFailure {
     #[error(
         "slot `{slot}` traces the scene, and ray tracing is off; call renderer.setRaytrace(true)"
     )]
+    #[non_exhaustive]
     RaysOff { slot: String },
     #[error("the dispatch was given a mesh, and no binding of the shader is of kind `vertices`")]
     NoVerticesBinding,
     #[error("the shader has no binding `{name}` for a resource; {known}")]
+    #[non_exhaustive]
     UnknownBinding { name: String, known: String },
     #[error("nothing is bound to slot `{slot}`")]
+    #[non_exhaustive]
     Unbound { slot: String },
     #[error("{0}")]
     Scene(Arc<str>),
     #[error("the shader's bindings take {expected} ({slots}), and the dispatch gave {given}")]
+    #[non_exhaustive]
     WrongCount {
         expected: usize,
         slots: String,
         given: usize,
     },
     #[error("slot `{slot}` is of kind `{kind}`, which only {filled_by} can fill")]
+    #[non_exhaustive]
     WrongCall {
         slot: String,
         kind: &'static str,
         filled_by: &'static str,
     },
     #[error("{place} names '{key}', which was destroyed")]
+    #[non_exhaustive]
     Destroyed { place: String, key: Arc<str> },
     #[error("{place} names '{key}', and no live resource has that key or name")]
+    #[non_exhaustive]
     Unknown { place: String, key: Arc<str> },
     #[error("{place} names '{key}', for which the device has no memory: {reason}")]
+    #[non_exhaustive]
     Unallocated {
         place: String,
         key: Arc<str>,
@@ -126,10 +144,12 @@ pub enum DispatchFailure {
         "slot `{slot}` was given '{key}', which is empty; a GPU cannot bind zero bytes, \
          so skip the dispatch when there is no data"
     )]
+    #[non_exhaustive]
     Empty { slot: String, key: Arc<str> },
     #[error(
         "slot `{slot}` needs at least {needed} bytes for one `{element}`, and '{key}' has {bytes}"
     )]
+    #[non_exhaustive]
     TooSmall {
         slot: String,
         key: Arc<str>,
@@ -141,6 +161,7 @@ pub enum DispatchFailure {
         "slot `{slot}` was given '{key}' of {bytes} bytes, and the device binds at most {limit} \
          (max_storage_buffer_binding_size)"
     )]
+    #[non_exhaustive]
     TooLarge {
         slot: String,
         key: Arc<str>,
@@ -151,6 +172,7 @@ pub enum DispatchFailure {
         "slot `{slot}` reads `{element}` elements {slot_stride} bytes apart, and '{key}' holds \
          `{holds}` elements {buffer_stride} bytes apart; {fix}"
     )]
+    #[non_exhaustive]
     StrideMismatch {
         slot: String,
         key: Arc<str>,
@@ -163,6 +185,7 @@ pub enum DispatchFailure {
     #[error(
         "slot `{slot}` reads {expected}, and '{key}' was made for {holds}; make the buffer again from this shader's struct"
     )]
+    #[non_exhaustive]
     StructMismatch {
         slot: String,
         key: Arc<str>,
@@ -173,6 +196,7 @@ pub enum DispatchFailure {
         "'{key}' fills both {first} and {second}; a dispatch can write a resource \
          through one slot only, and cannot also read a buffer that it writes"
     )]
+    #[non_exhaustive]
     Aliased {
         key: Arc<str>,
         first: String,
@@ -182,22 +206,28 @@ pub enum DispatchFailure {
         "{first} and {second} are ranges of one buffer; a dispatch can read several of those, or \
          write several that do not overlap, but cannot read one and write another"
     )]
+    #[non_exhaustive]
     SharedBuffer { first: String, second: String },
     #[error(
         "workgroups {counts:?} has a zero, so nothing would run; \
          pass a count computed from data through math.max(1, ...)"
     )]
+    #[non_exhaustive]
     ZeroWorkgroups { counts: [u32; 3] },
     #[error(
         "workgroups {counts:?} is past the device's limit of {limit} in one dimension \
          (max_compute_workgroups_per_dimension); use a larger workgroup or a second dimension"
     )]
+    #[non_exhaustive]
     TooManyWorkgroups { counts: [u32; 3], limit: u32 },
     #[error("the workgroup counts come from '{key}', which was made without \"indirect\" usage")]
+    #[non_exhaustive]
     NotIndirect { key: Arc<str> },
     #[error("the shader has no param `{name}`; {declared}")]
+    #[non_exhaustive]
     UnknownParam { name: String, declared: String },
     #[error("param `{name}` is an int, and {value} is not a whole number that fits one")]
+    #[non_exhaustive]
     ParamNotInt { name: String, value: f64 },
     #[error("{0}")]
     Check(Box<crate::Message>),

@@ -30,6 +30,12 @@ pub struct Headless {
     is_draining: bool,
 }
 
+impl std::fmt::Debug for Headless {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Headless").finish_non_exhaustive()
+    }
+}
+
 impl Headless {
     /// Opens the machine's GPU with the default limits.
     pub fn open(options: DeviceOptions) -> Result<Self, DeviceError> {

@@ -9,6 +9,7 @@ use compute_observe::{GpuMemory, Inventory, Resource};
 /// What one frame did to the memory held.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct MemoryChanges {
     /// The frame.
     pub frame: u64,
@@ -22,6 +23,7 @@ pub struct MemoryChanges {
 
 /// A change to the inventory.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub enum Change {
     /// A new row, in place of any with its key.
     Made(Resource),

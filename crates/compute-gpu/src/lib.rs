@@ -3,6 +3,27 @@
 //! [`connect`] gives two halves that may live on different threads. The [`Client`] and its handles
 //! take calls and only append plain commands. The [`Renderer`] turns them into command buffers once
 //! a frame, and publishes what became of them. [`Headless`] drives both where there is no host.
+//!
+//! ```
+//! use compute_gpu::{BufferDesc, DeviceOptions, Dispatch, ElementType, Headless};
+//! use compute_wgsl::Shader;
+//!
+//! let mut gpu = Headless::open(DeviceOptions::default())?;
+//! let scale = gpu.client().create_program("scale", "example");
+//! scale.compile(Shader::from_text(
+//!     "{ bindings: [{ name: data }], params: [{ name: by }] }",
+//!     "@compute @workgroup_size(3)
+//!      fn main(@builtin(local_invocation_index) i: u32) { data[i] *= params.by; }",
+//! )?);
+//!
+//! let data = scale.create_buffer("data", BufferDesc::new(ElementType::f32(), 3).readback())?;
+//! data.write(&[1.0, 2.0, 3.0], 0)?;
+//! scale.dispatch(&Dispatch::new(1).bind(&data).param("by", 10.0))?;
+//! assert_eq!(gpu.wait(&data.read()?)?.numbers(), [10.0, 20.0, 30.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 mod census;
 mod client;
@@ -27,9 +48,9 @@ mod timing;
 
 pub use census::{Census, CensusDepth};
 pub use client::{
-    Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Filter, Imported, Program,
-    ProgramState, ReadData, Readback, ReadbackError, ReadbackState, Role, Sampler, SamplerDesc,
-    Texture, TextureDesc, Workgroups, Wrap,
+    AdapterSummary, Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Filter,
+    Imported, Program, ProgramState, ReadData, Readback, ReadbackError, ReadbackState, Role,
+    Sampler, SamplerDesc, Texture, TextureDesc, Workgroups, Wrap,
 };
 pub use compute_observe::Usage;
 pub use device::{DeviceError, DeviceOptions, open_device, optional_features, profile_of};

@@ -34,6 +34,7 @@ pub struct Limits {
 
 /// When a kernel is widened and its appends are gathered, where that cannot change its results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum KernelTuning {
     /// Never, and no second pipeline is built.
     Off,

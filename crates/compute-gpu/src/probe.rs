@@ -26,6 +26,7 @@ const WAITING_PEEKS: usize = 16;
 /// A program that is compiled, compiling or failed.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct ProgramReport {
     /// The name in its status records.
     pub identity: Arc<str>,
@@ -124,6 +125,7 @@ pub enum PeekError {
 
 /// A copy of part of a resource, as the next frame leaves it. Dropping it calls the copy off.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Peek {
     pub(crate) staging: Arc<wgpu::Buffer>,
     /// The frame that made the copy.

@@ -43,6 +43,7 @@ pub(crate) fn channel_bytes(format: TextureFormat) -> u32 {
 }
 
 /// How many channels a texel of `format` has.
+#[doc(hidden)]
 pub fn channels(format: TextureFormat) -> u32 {
     match format {
         TextureFormat::R8 | TextureFormat::R16f | TextureFormat::R32f => 1,

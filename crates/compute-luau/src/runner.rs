@@ -20,6 +20,12 @@ pub struct Runner {
     frames: u64,
 }
 
+impl std::fmt::Debug for Runner {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Runner").finish_non_exhaustive()
+    }
+}
+
 impl Runner {
     /// Scripts will use `host`'s runtime, and can require what `modules` serves.
     pub fn new(
@@ -100,6 +106,7 @@ impl Runner {
 
     /// In checked mode, finishes the work that a failed script had queued, whose messages may say
     /// what went wrong. A script that was interrupted gets no more time.
+    #[doc(hidden)]
     pub fn collect_messages_after(&mut self, error: &ScriptError) {
         if self.host.runtime().client().is_checked() && error.kind != ScriptErrorKind::Interrupted {
             self.host.drain();

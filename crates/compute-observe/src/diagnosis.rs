@@ -8,6 +8,7 @@ use crate::Resource;
 
 /// How far a key matches the inventory. The set is closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum AbsentReason {
     /// The key names a live resource.
     Resident,
@@ -25,7 +26,7 @@ pub enum AbsentReason {
 
 impl AbsentReason {
     /// Every reason.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: &[Self] = &[
         Self::Resident,
         Self::NotPublished,
         Self::Replaced,

@@ -9,6 +9,7 @@ use crate::{AbsentReason, Diagnosis, Owner, Resource};
 
 /// What the rows of an inventory add up to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Totals {
     /// The number of resources.
     pub count: u64,

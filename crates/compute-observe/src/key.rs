@@ -6,6 +6,7 @@ use serde::Serialize;
 ///
 /// Different keys have different owners. Owners sort by shader, then name, then serial.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[non_exhaustive]
 pub struct Owner {
     /// The guid of the shader that made the resource. A bare key has none.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -43,6 +43,7 @@ pub struct Inspection {
     /// Its `README.md`.
     pub readme: Option<String>,
     /// Its parsed `.metadata`.
+    #[doc(hidden)]
     pub metadata: Option<serde_json::Value>,
 }
 
@@ -72,6 +73,7 @@ impl Runtime {
     /// The store paths of the files that another machine would need to repeat this run: those of
     /// the dependencies, what they and registered shaders include, the buffers that models have
     /// read, and what [`read_file`](Self::read_file) found there.
+    #[doc(hidden)]
     pub fn files_used(&self) -> Vec<String> {
         let catalog = self.catalog();
         let known = catalog.known.lock();
@@ -180,6 +182,11 @@ impl Runtime {
 }
 
 impl Inspection {
+    /// Its `.metadata` as JSON text, if it has one.
+    pub fn metadata_json(&self) -> Option<String> {
+        self.metadata.as_ref().map(ToString::to_string)
+    }
+
     fn of_media(asset: MediaAsset, status: &'static str, errors: Vec<String>) -> Self {
         Self {
             identity: asset.identity,

@@ -20,14 +20,17 @@ pub enum RuntimeError {
     #[error(transparent)]
     Resolve(#[from] ResolveError),
     #[error("unknown buffer type `{name}`; {hint}")]
+    #[non_exhaustive]
     UnknownType { name: String, hint: String },
     #[error("the struct `{name}` cannot be laid out, because '{shader}' has errors:\n{errors}")]
+    #[non_exhaustive]
     BrokenShader {
         name: String,
         shader: Arc<str>,
         errors: Diagnostics,
     },
     #[error("'{shader}' has errors:\n{errors}")]
+    #[non_exhaustive]
     BrokenKernel {
         shader: Arc<str>,
         errors: Diagnostics,
@@ -39,6 +42,7 @@ pub enum RuntimeError {
     #[error("{0}")]
     Source(Diagnostic),
     #[error("{path}: {reason}")]
+    #[non_exhaustive]
     Image { path: Arc<str>, reason: String },
     #[error(transparent)]
     Model(#[from] ModelError),
@@ -49,8 +53,10 @@ pub enum RuntimeError {
     #[error("there is no document at {0:?}; try /zero/runtime/compute")]
     NoDocument(String),
     #[error("{path:?} is no path: that takes 1 to {limit} bytes, with no control characters")]
+    #[non_exhaustive]
     BadPath { path: String, limit: usize },
     #[error("a shader's name is 1 to {limit} bytes, not blank, with no control characters")]
+    #[non_exhaustive]
     BadShaderName { limit: usize },
     #[error(
         "`{0}` already names a shader asset; register under another name, or set that asset's source"
@@ -59,6 +65,7 @@ pub enum RuntimeError {
     #[error(
         "shaders have been registered under {limit} names, which is the limit (`max_registered_shaders`)"
     )]
+    #[non_exhaustive]
     TooManyShaders { limit: usize },
 }
 

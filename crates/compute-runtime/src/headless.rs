@@ -13,6 +13,12 @@ pub struct HeadlessRuntime {
     gpu: Headless,
 }
 
+impl std::fmt::Debug for HeadlessRuntime {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("HeadlessRuntime").finish_non_exhaustive()
+    }
+}
+
 impl HeadlessRuntime {
     /// Runs the shaders of `store` on `gpu`.
     pub fn new(gpu: Headless, store: Arc<dyn AssetStore>, limits: Limits) -> Self {

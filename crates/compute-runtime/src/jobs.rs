@@ -11,6 +11,7 @@ use crate::{Runtime, ShaderRef};
 
 /// When in a frame a job runs. All phases come after the frame's scripts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Phase {
     /// First.
     Early,

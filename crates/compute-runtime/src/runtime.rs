@@ -19,6 +19,12 @@ use crate::{BufferOptions, OutputStore, RuntimeError, ShaderRef};
 #[derive(Clone)]
 pub struct Runtime(Arc<Inner>);
 
+impl std::fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Runtime").finish_non_exhaustive()
+    }
+}
+
 struct Inner {
     catalog: Arc<Catalog>,
     algorithms: Algorithms,

@@ -31,6 +31,12 @@ pub enum SaveError {
 /// A save under way. It advances only when it is polled.
 pub struct Saving(Step);
 
+impl std::fmt::Debug for Saving {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Saving").finish_non_exhaustive()
+    }
+}
+
 enum Step {
     Reading(Readback, Box<Picture>),
     Writing(JoinHandle<Result<(), SaveError>>),

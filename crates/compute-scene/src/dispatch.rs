@@ -5,7 +5,6 @@ use std::sync::Arc;
 use compute_gpu::{CallError, Dispatch, Program};
 use compute_schema::{Binding, BindingKind, BufferAccess};
 
-use crate::scene::State;
 use crate::{Mesh, Scene, SceneError};
 
 impl Scene {
@@ -42,20 +41,7 @@ impl Scene {
     ) -> Result<(), CallError> {
         call.make_pass(target);
         if program.may_have(|binding| binding.kind == BindingKind::AccelerationStructure) {
-            let State {
-                rays,
-                objects,
-                kernels,
-                stats,
-                ..
-            } = &mut *self.state();
-            let supplied = rays.as_mut().map(|rays| {
-                rays.update(self.client(), kernels, objects, stats)
-                    .map(|()| rays.supply(&mut call))
-            });
-            if let Some(Err(error)) = supplied {
-                call.refuse(format!("the scene cannot be traced: {error}"));
-            }
+            self.supply_rays(&mut call);
         }
         let mesh = mesh.map(|(name, mesh)| {
             if !program
@@ -71,6 +57,28 @@ impl Scene {
                 .ok_or_else(|| SceneError::MeshGone(mesh.guid().clone()))
         });
         self.queue(program, call, mesh)
+    }
+
+    #[cfg(feature = "rays")]
+    fn supply_rays(&self, call: &mut Dispatch) {
+        let state = &mut *self.state();
+        let Some(rays) = &mut state.rays else {
+            return;
+        };
+        match rays.update(
+            self.client(),
+            &mut state.kernels,
+            &state.objects,
+            &mut state.stats,
+        ) {
+            Ok(()) => rays.supply(call),
+            Err(error) => call.refuse(format!("the scene cannot be traced: {error}")),
+        }
+    }
+
+    #[cfg(not(feature = "rays"))]
+    fn supply_rays(&self, call: &mut Dispatch) {
+        call.refuse("the scene cannot be traced: this build leaves out the Cargo feature `rays`");
     }
 
     fn queue(

@@ -24,6 +24,7 @@ pub enum SceneError {
     #[error("the object was removed")]
     ObjectGone,
     #[error("'{key}' has {bytes} bytes, and {vertices} vertices in that layout take {needed}")]
+    #[non_exhaustive]
     VertexBytes {
         key: Arc<str>,
         bytes: u64,
@@ -33,12 +34,14 @@ pub enum SceneError {
     #[error(
         "{what} would take {bytes} bytes, and the device binds at most {limit} (max_storage_buffer_binding_size)"
     )]
+    #[non_exhaustive]
     TooLarge {
         what: &'static str,
         bytes: u64,
         limit: u64,
     },
     #[error("a scene holds at most {limit} objects")]
+    #[non_exhaustive]
     TooManyObjects { limit: u32 },
     #[error("the transform {0}")]
     Transform(&'static str),

@@ -89,6 +89,7 @@ impl Materials {
         }
     }
 
+    #[cfg(feature = "rays")]
     pub(crate) fn table(&self) -> Vec<MaterialRows> {
         let rows = |index| {
             self.entries

@@ -46,6 +46,7 @@ pub(crate) struct Entry {
 #[derive(Clone, Copy)]
 pub(crate) struct Pose {
     pub(crate) to_world: Affine3A,
+    #[cfg_attr(not(feature = "rays"), expect(dead_code, reason = "only rays read it"))]
     pub(crate) from_world: Affine3A,
 }
 
@@ -176,6 +177,7 @@ impl Object {
 
 impl Objects {
     /// Each mesh that some object places.
+    #[cfg(feature = "rays")]
     pub(crate) fn meshes(&self) -> impl Iterator<Item = &Mesh> {
         (self.by_mesh.values()).filter_map(|slots| Some(&self.slots.get(*slots.first()?)?.mesh))
     }

@@ -11,12 +11,19 @@ use crate::channels::{Channels, Painting};
 use crate::kernel::Kernels;
 use crate::mesh::Reductions;
 use crate::object::Objects;
+#[cfg(feature = "rays")]
 use crate::rays::Rays;
 use crate::{Mesh, SceneError};
 
 /// Meshes, objects, a camera and channels, on one device. Clones share everything, and any thread can call.
 #[derive(Clone)]
 pub struct Scene(Arc<Shared>);
+
+impl std::fmt::Debug for Scene {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Scene").finish_non_exhaustive()
+    }
+}
 
 pub(crate) struct Shared {
     client: Client,
@@ -35,6 +42,7 @@ pub(crate) struct State {
     pub(crate) objects: Objects,
     pub(crate) channels: Channels,
     /// `None` while ray tracing is off.
+    #[cfg(feature = "rays")]
     pub(crate) rays: Option<Rays>,
     pub(crate) kernels: Kernels,
     /// Counts the changes to the camera and to meshes' vertices.
@@ -79,13 +87,19 @@ impl Scene {
     }
 
     /// Whether passes can trace it. Turning that off frees all that rays hold.
+    /// Without the feature `rays` it does nothing, and every pass that traces fails.
     pub fn set_raytrace(&self, is_on: bool) {
-        let rays = &mut self.state().rays;
-        if is_on {
-            rays.get_or_insert_with(|| Rays::new(self.0.backend));
-        } else {
-            *rays = None;
+        #[cfg(feature = "rays")]
+        {
+            let rays = &mut self.state().rays;
+            if is_on {
+                rays.get_or_insert_with(|| Rays::new(self.0.backend));
+            } else {
+                *rays = None;
+            }
         }
+        #[cfg(not(feature = "rays"))]
+        let _ = is_on;
     }
 
     /// Queues the bounding of the meshes written in this frame. Call it once a frame, after the
@@ -164,6 +178,7 @@ impl State {
             entry.reductions.destroy();
         }
         self.objects.remove_all_of(mesh);
+        #[cfg(feature = "rays")]
         if let Some(rays) = &mut self.rays {
             rays.forget(mesh);
         }
@@ -180,6 +195,7 @@ impl State {
         entry.reductions.is_due = true;
         self.reducing.insert(mesh.guid().clone());
         self.view_version += 1;
+        #[cfg(feature = "rays")]
         if let Some(rays) = &mut self.rays {
             rays.note_write(mesh);
         }

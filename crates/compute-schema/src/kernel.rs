@@ -14,6 +14,7 @@ pub struct Workgroup {
 
 /// What a kernel promises about its results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Determinism {
     /// `exact`: outputs are written at places that the kernel computed.
     #[default]

@@ -11,6 +11,8 @@
 //! assert_eq!(errors.to_string(), "1:26: unknown key `acess`; did you mean `access`?");
 //! # Ok::<(), compute_schema::SchemaErrors>(())
 //! ```
+//!
+//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 mod error;
 mod kernel;

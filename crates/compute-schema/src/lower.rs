@@ -14,6 +14,7 @@ pub(crate) const PARAMS_VARIABLE: &str = "params";
 
 impl Slot {
     /// A `u32` uniform that the caller fills, and that belongs to no declared binding.
+    #[doc(hidden)]
     pub fn uniform_word(name: String) -> Self {
         Self {
             name,

@@ -198,6 +198,7 @@ pub struct Param {
 
 impl Param {
     /// A param that the engine adds. It counts as standing at the start of the file.
+    #[doc(hidden)]
     pub fn generated(name: &str, default: ParamValue) -> Self {
         Self {
             name: name.into(),

@@ -4,6 +4,7 @@ use crate::{Binding, BindingKind, BufferAccess, BufferBinding, Element, Schema};
 
 impl Schema {
     /// The bytes of the params uniform: four for each param, rounded up to 16. 0 without params.
+    #[doc(hidden)]
     pub fn params_size(&self) -> u32 {
         u32::try_from(self.params.len().div_ceil(4) * 16).unwrap_or(u32::MAX)
     }
@@ -15,6 +16,7 @@ impl Schema {
 
     /// Whether both declare the same bindings in the same order, so that a dispatch written for
     /// one fits the other. Params, sizes, comments and layout of the text do not count.
+    #[doc(hidden)]
     pub fn same_bindings(&self, other: &Self) -> bool {
         self.bindings.len() == other.bindings.len()
             && std::iter::zip(&self.bindings, &other.bindings).all(|(ours, theirs)| {
@@ -27,6 +29,7 @@ impl Schema {
 
 impl BufferBinding {
     /// Whether it is an array of scalars or vectors, which is what gets accessors.
+    #[doc(hidden)]
     pub fn has_accessors(&self) -> bool {
         self.array && matches!(self.element, Element::Scalar(_) | Element::Vector(..))
     }
@@ -34,11 +37,13 @@ impl BufferBinding {
 
 impl Binding {
     /// Whether it is an output with `append: true`.
+    #[doc(hidden)]
     pub fn appends(&self) -> bool {
         self.output.as_ref().is_some_and(|output| output.append)
     }
 
     /// `NAME_count`, the variable that holds the live count of an append output.
+    #[doc(hidden)]
     pub fn counter_name(&self) -> Option<String> {
         self.appends().then(|| format!("{}_count", self.name))
     }
@@ -46,6 +51,7 @@ impl Binding {
     /// The functions generated for it, such as `NAME_get`. `NAME_append` is among those of an
     /// append output under either determinism. For an `element` that is a type parameter, ask
     /// the [specialized](Schema::specialized) schema.
+    #[doc(hidden)]
     pub fn accessor_names(&self) -> Vec<String> {
         self.accessor_names_if(
             matches!(&self.kind, BindingKind::Buffer(buffer) if buffer.has_accessors()),

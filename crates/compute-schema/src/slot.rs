@@ -22,6 +22,7 @@ pub struct Slot {
 
 /// The kinds of resource a bind group can hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SlotKind {
     /// A storage buffer.
     Storage(BufferBinding),

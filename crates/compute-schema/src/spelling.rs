@@ -146,6 +146,7 @@ impl TextureFormat {
 
 impl ParamValue {
     /// The value of `type`.
+    #[doc(hidden)]
     pub fn type_tag(self) -> &'static str {
         match self {
             Self::Float(_) => "float",
@@ -163,6 +164,7 @@ impl ParamValue {
 
     /// `number` as a value of the same type, unless that is an int and it does not fit one.
     #[inline]
+    #[doc(hidden)]
     pub fn with_number(self, number: f64) -> Option<Self> {
         match self {
             Self::Float(_) => Some(Self::Float(number as f32)),
@@ -191,16 +193,6 @@ impl Determinism {
     }
 }
 
-impl RayBackend {
-    /// `hardware` or `software`.
-    pub fn tag(self) -> &'static str {
-        match self {
-            Self::Hardware => "hardware",
-            Self::Software => "software",
-        }
-    }
-}
-
 macro_rules! display_by {
     ($($type:ty => $method:ident),* $(,)?) => {$(
         impl fmt::Display for $type {
@@ -214,7 +206,7 @@ macro_rules! display_by {
 display_by! {
     BufferAccess => tag,
     Determinism => tag,
-    RayBackend => tag,
+    RayBackend => as_str,
     SampleClass => tag,
     Scalar => wgsl,
     TextureAccess => tag,

@@ -36,6 +36,7 @@ pub struct Compiled {
     /// The bindings, params, functions and structs that it really touches.
     pub usage: ShaderUsage,
     /// How it can be made faster over many elements, if it can. See [`Generated::tuned`].
+    #[doc(hidden)]
     pub tuning: Option<Tuning>,
 }
 

@@ -185,6 +185,7 @@ pub struct Diagnostics(Vec<Diagnostic>);
 
 impl Diagnostics {
     /// `Ok` for an empty list, else the list as an error.
+    #[doc(hidden)]
     pub fn check(list: Vec<Diagnostic>) -> Result<(), Self> {
         if list.is_empty() {
             Ok(())
@@ -199,6 +200,7 @@ impl Diagnostics {
     }
 
     /// Adds an error at the end.
+    #[doc(hidden)]
     pub fn push(&mut self, diagnostic: Diagnostic) {
         self.0.push(diagnostic);
     }

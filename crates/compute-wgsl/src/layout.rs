@@ -6,6 +6,7 @@ use compute_schema::Scalar;
 
 /// The memory layout of a type. Atomics appear as their scalar.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct TypeLayout {
     /// The type as WGSL spells it: `f32`, `vec3<f32>`, `Particle`.
     pub name: String,
@@ -39,6 +40,7 @@ pub enum Shape {
 
 /// One member of a struct.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Field {
     /// Its name.
     pub name: String,
@@ -65,6 +67,16 @@ impl TypeLayout {
     pub fn scalar(scalar: Scalar) -> Self {
         Self {
             name: scalar.to_string(),
+            size: scalar.size(),
+            shape: Shape::Scalar(scalar),
+        }
+    }
+
+    /// A scalar with no name, which costs no allocation.
+    #[doc(hidden)]
+    pub fn lane(scalar: Scalar) -> Self {
+        Self {
+            name: String::new(),
             size: scalar.size(),
             shape: Shape::Scalar(scalar),
         }

@@ -16,6 +16,8 @@
 //! assert_eq!(errors[0].notes, ["did you mean `data`?"]);
 //! # Ok::<(), compute_wgsl::Diagnostics>(())
 //! ```
+//!
+//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 mod body;
 mod checked;

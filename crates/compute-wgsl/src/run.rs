@@ -5,6 +5,7 @@ use compute_schema::{BindingKind, FilledBy, Param, Slot};
 use crate::Shader;
 
 /// The last param of a shader [for a run](Shader::for_run): an int that holds the bits of `n`.
+#[doc(hidden)]
 pub const RUN_COUNT_PARAM: &str = "zero_count";
 
 /// The uniform that cuts `zero_n()` short.
@@ -18,6 +19,7 @@ pub(crate) fn live_uniform(binding_index: usize) -> String {
 impl Shader {
     /// The bindings whose `NAME_len()` follows a live count in run mode, by place in `bindings:`.
     /// They are the arrays that have accessors and do not append.
+    #[doc(hidden)]
     pub fn live_bindings(&self) -> Vec<usize> {
         (0..self.schema().bindings.len())
             .filter(|&index| self.has_live_count(index))

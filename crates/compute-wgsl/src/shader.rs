@@ -62,6 +62,7 @@ pub enum StructError {
         escape(abridge(name, 80).chars()),
         alternatives(nearest, known)
     )]
+    #[non_exhaustive]
     Unknown {
         /// The name that was asked for.
         name: String,
@@ -203,6 +204,7 @@ impl Shader {
     /// uniforms that the caller fills: an upper bound on `NAME_len()` for each of the
     /// [`live_bindings`](Self::live_bindings), then one on `zero_n()`.
     #[must_use]
+    #[doc(hidden)]
     pub fn for_run(&self) -> Self {
         if self.is_for_run() || self.is_complete() {
             return self.clone();
@@ -230,6 +232,7 @@ impl Shader {
     /// The same shader, which promises to write its workgroup memory before it reads it. That is
     /// then not zeroed first, so this is not for content that the host does not trust.
     #[must_use]
+    #[doc(hidden)]
     pub fn filling_workgroup_memory(&self) -> Self {
         Self::with(
             self.schema().clone(),

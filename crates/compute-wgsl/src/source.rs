@@ -6,6 +6,7 @@ use compute_schema::Position;
 
 /// One of the author's files, or any other text that errors should point into.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SourceFile {
     /// What diagnostics print. Two files with one path are the same file.
     pub path: Arc<str>,

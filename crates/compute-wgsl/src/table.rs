@@ -85,6 +85,7 @@ impl TableLayout {
     }
 
     /// The word of the header that holds a column's length.
+    #[doc(hidden)]
     pub fn len_word(column: usize) -> u64 {
         u64::from(PREAMBLE_WORDS) + (column * HEADER_FIELDS.len()) as u64 + 1
     }

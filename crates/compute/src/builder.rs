@@ -16,6 +16,12 @@ pub struct Builder {
     checked: bool,
 }
 
+impl std::fmt::Debug for Builder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Builder").finish_non_exhaustive()
+    }
+}
+
 impl Builder {
     /// The default limits, and no shaders but the built-in ones.
     pub fn new() -> Self {

@@ -15,8 +15,11 @@
 //!
 //! An engine calls [`Builder::build`] with its own device instead, and submits what
 //! [`Renderer::record`] returns.
+//!
+//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 mod builder;
+mod promises;
 
 pub use compute_abi as abi;
 pub use compute_gpu as gpu;

@@ -36,6 +36,7 @@ pub enum Op {
 
 /// The options of [`Algorithms::scan`].
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Scan<'a> {
     /// How to combine.
     pub op: Op,
@@ -43,6 +44,29 @@ pub struct Scan<'a> {
     pub exclusive: bool,
     /// A buffer to write instead of a new one. It may be the input.
     pub out: Option<&'a Buffer>,
+}
+
+impl<'a> Scan<'a> {
+    /// An inclusive scan into a new buffer.
+    pub fn new(op: Op) -> Self {
+        Self {
+            op,
+            ..Self::default()
+        }
+    }
+
+    /// Sets whether an element's result leaves that element out.
+    pub fn exclusive(self, exclusive: bool) -> Self {
+        Self { exclusive, ..self }
+    }
+
+    /// Sets the buffer to write.
+    pub fn out(self, out: impl Into<Option<&'a Buffer>>) -> Self {
+        Self {
+            out: out.into(),
+            ..self
+        }
+    }
 }
 
 /// Which elements [`Algorithms::compact`] keeps.
@@ -57,11 +81,27 @@ pub enum Keep<'a> {
 
 /// The options of [`Algorithms::sort`].
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Sort<'a> {
     /// One for each key, to be moved with it.
     pub values: Option<&'a Buffer>,
     /// Whether the largest comes first.
     pub descending: bool,
+}
+
+impl<'a> Sort<'a> {
+    /// Sets the values that move with the keys.
+    pub fn values(self, values: impl Into<Option<&'a Buffer>>) -> Self {
+        Self {
+            values: values.into(),
+            ..self
+        }
+    }
+
+    /// Sets whether the largest comes first.
+    pub fn descending(self, descending: bool) -> Self {
+        Self { descending, ..self }
+    }
 }
 
 /// Each call queues its work in call order and returns. An input with a live count is taken up to
@@ -71,6 +111,12 @@ pub struct Algorithms {
     client: Client,
     shape: Shape,
     kept: Arc<Mutex<Kept>>,
+}
+
+impl std::fmt::Debug for Algorithms {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Algorithms").finish_non_exhaustive()
+    }
 }
 
 impl Algorithms {
@@ -99,6 +145,7 @@ impl Algorithms {
     }
 
     /// The numbers of elements that its workgroups take, for a test to try the sizes around them.
+    #[doc(hidden)]
     pub fn tile_lens(&self) -> Vec<u64> {
         let Shape {
             reduce,

@@ -13,6 +13,7 @@ pub enum AlgorithmPath {
     Portable,
     /// The tuned ones with their workgroups started last to first, and none waiting for another:
     /// the worst order that a device may choose. It is slow, and is there for tests.
+    #[doc(hidden)]
     Adversarial,
 }
 

@@ -22,8 +22,8 @@ pub struct Run {
 
 impl Run {
     /// Each output's name and buffer, in the order of `bindings.yaml`.
-    pub fn outputs(&self) -> &[(SmolStr, Buffer)] {
-        &self.outputs
+    pub fn outputs(&self) -> impl ExactSizeIterator<Item = (&str, &Buffer)> {
+        self.outputs.iter().map(|(name, buffer)| (&**name, buffer))
     }
 
     /// The output of this name.

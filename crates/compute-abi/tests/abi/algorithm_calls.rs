@@ -29,14 +29,7 @@ fn only_the_live_elements_count_and_the_rest_are_left_alone() {
                 assert!(
                     bench.read(
                         &algorithms
-                            .scan(
-                                &input,
-                                Scan {
-                                    op: Op::Max,
-                                    exclusive: false,
-                                    out
-                                }
-                            )
+                            .scan(&input, Scan::new(Op::Max).out(out))
                             .unwrap()
                     ) == greatest
                 );
@@ -63,15 +56,7 @@ fn a_scan_can_replace_its_input_and_a_short_output_takes_what_fits() {
     let mut rig = Rig::new();
     let algorithms = Algorithms::new(rig.gpu.client(), AlgorithmPath::Tuned);
     let (data, short) = (rig.words("data", &[1; 9000]), rig.words("short", &[0; 3]));
-    algorithms
-        .scan(
-            &data,
-            Scan {
-                out: Some(&data),
-                ..Scan::default()
-            },
-        )
-        .unwrap();
+    algorithms.scan(&data, Scan::default().out(&data)).unwrap();
     algorithms
         .compact(&data, Keep::Where("v % 2000u == 0u"), Some(&short))
         .unwrap();
@@ -137,17 +122,7 @@ fn neither_scratch_nor_a_reused_result_keeps_an_old_failure() {
         .tripler()
         .run(RunArgs::new(1000).input("src", &src).param("gain", 1.0))
         .unwrap();
-    let scan = |input, out| {
-        algorithms
-            .scan(
-                input,
-                Scan {
-                    out: Some(out),
-                    ..Scan::default()
-                },
-            )
-            .unwrap()
-    };
+    let scan = |input, out| algorithms.scan(input, Scan::default().out(out)).unwrap();
     algorithms.sort(out(&failed), Sort::default()).unwrap();
     assert_eq!(rig.read(&scan(&good, &good)), [1, 2, 3, 4]);
 

@@ -166,14 +166,7 @@ impl Bench {
         for (exclusive, expected) in [(false, &sums[1..]), (true, &sums[..len])] {
             let result = self
                 .algorithms
-                .scan(
-                    &input,
-                    Scan {
-                        op,
-                        exclusive,
-                        out: None,
-                    },
-                )
+                .scan(&input, Scan::new(op).exclusive(exclusive))
                 .unwrap();
             self.expect(&result, expected, &("scan", kind, op, exclusive));
         }
@@ -219,7 +212,7 @@ impl Bench {
         for values in [None, Some(&indices)] {
             let keys = self.buffer(kind, bits);
             self.algorithms
-                .sort(&keys, Sort { values, descending })
+                .sort(&keys, Sort::default().values(values).descending(descending))
                 .unwrap();
             self.expect(&keys, &sorted, &("sort", kind, descending, values));
         }

@@ -13,7 +13,7 @@ pub(crate) struct Rig {
 pub(crate) const SRC: &str = "{ name: src, access: read, element: u32 }";
 
 pub(crate) fn out(run: &Run) -> &Buffer {
-    &run.outputs()[0].1
+    run.outputs().next().unwrap().1
 }
 
 /// Checks `property` on the same `cases` values every time.

@@ -140,15 +140,7 @@ impl<'a> Rig<'a> {
             (&self.paths[path], Some(&self.out), self.host.borrow_mut());
         match case {
             "reduce" => _ = algorithms.reduce(&self.input, Op::Add, out)?,
-            "scan" => {
-                _ = algorithms.scan(
-                    &self.input,
-                    Scan {
-                        out,
-                        ..Scan::default()
-                    },
-                )?
-            }
+            "scan" => _ = algorithms.scan(&self.input, Scan::default().out(out))?,
             "compact" => _ = algorithms.compact(&self.input, Keep::Where("(v & 1u) == 1u"), out)?,
             _ => {
                 self.out.set_live_count(None);
@@ -156,13 +148,7 @@ impl<'a> Rig<'a> {
                 self.values.copy_from(&self.indices, CopyRange::default())?;
                 host.drain()?;
                 let values = (case == "sort_pairs").then_some(&self.values);
-                algorithms.sort(
-                    &self.out,
-                    Sort {
-                        values,
-                        descending: false,
-                    },
-                )?;
+                algorithms.sort(&self.out, Sort::default().values(values))?;
             }
         }
         host.drain()?;

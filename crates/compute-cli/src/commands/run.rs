@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use compute::luau::sandbox::{ModuleSource, ScriptErrorKind};
+use compute::luau::sandbox::{FileModules, ModuleSource, ScriptErrorKind};
 use compute::{FileStore, Runtime};
 
 use crate::adapter::AdapterArgs;
@@ -69,7 +69,7 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     let pack = (args.pack.as_deref())
         .map(|folder| Destination::check(folder, &module_roots))
         .transpose()?;
-    let modules = script_host::modules(module_roots);
+    let modules = FileModules::new(module_roots);
     let source = modules.read(&script.path).map_err(failed)?;
 
     let port = args.inspect.map(Port::open).transpose()?;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use compute::FileStore;
+use compute::luau::sandbox::FileModules;
 use compute::luau::sandbox::ModuleSource;
 
 use crate::adapter::AdapterArgs;
@@ -68,7 +69,7 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
         given => given,
     };
     let store = FileStore::open(roots).map_err(|error| Failure::new(WRONG_CALL, error))?;
-    let modules = script_host::modules([roots, std::slice::from_ref(&home)].concat());
+    let modules = FileModules::new([roots, std::slice::from_ref(&home)].concat());
     let path = file.to_string_lossy();
     let source = match modules.read(&path) {
         Ok(source) => source,

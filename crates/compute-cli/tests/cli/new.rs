@@ -57,7 +57,7 @@ fn it_sets_an_editor_up_with_files_that_exist() {
             .unwrap()
             .values();
         let texts = definitions.map(|path| read(path.as_str().unwrap()));
-        assert!(texts.eq(compute::luau::DEFINITIONS.map(|(_, text)| text)));
+        assert!(texts.eq(compute::luau::DEFINITIONS.iter().map(|(_, text)| *text)));
     }
 }
 

@@ -47,6 +47,7 @@ impl BufferDesc {
 
     /// For buffers that come and go on every frame: a destroyed one's memory is kept for a while,
     /// and the next of the same size and usage takes it.
+    #[doc(hidden)]
     pub fn recycled(self) -> Self {
         Self {
             listing: Listing::RecycledRow,
@@ -153,11 +154,13 @@ impl Buffer {
 
     /// Marks it as part of something larger, such as a mesh, which alone may free it:
     /// [`destroy`](Self::destroy) does nothing until this is undone.
+    #[doc(hidden)]
     pub fn set_held(&self, is_held: bool) {
         self.0.is_held.store(is_held, Ordering::Relaxed);
     }
 
     /// Whether it is [part of something larger](Self::set_held).
+    #[doc(hidden)]
     pub fn is_held(&self) -> bool {
         self.0.is_held.load(Ordering::Relaxed)
     }
@@ -212,6 +215,7 @@ impl Buffer {
     }
 
     /// Copies raw words from another buffer of any type, on the GPU.
+    #[doc(hidden)]
     pub fn copy_words(
         &self,
         to: u64,
@@ -237,6 +241,7 @@ impl Buffer {
     }
 
     /// Gives it a counter, or takes it away. The buffer owns its counter, so an earlier one is destroyed.
+    #[doc(hidden)]
     pub fn set_live_count(&self, counter: Option<&Buffer>) {
         let new = counter.map(|counter| counter.0.clone());
         let old = self.0.replace_live_count(new).map(Self);
@@ -245,6 +250,7 @@ impl Buffer {
     }
 
     /// Stores the number of its live elements in a word of `to`, such as a draw's instance count.
+    #[doc(hidden)]
     pub fn write_live_count(&self, to: &Buffer, word: u64) -> Result<(), CallError> {
         self.0.check_alive()?;
         let counter = self.live_count().ok_or_else(|| CallError::NotCounted {

@@ -26,6 +26,7 @@ pub enum Workgroups {
     },
     /// As many as cover `n` invocations, for a shader in run mode. With `n` of 0 nothing runs, and
     /// that is no failure.
+    #[doc(hidden)]
     Run {
         /// The number of invocations, which the shader reads as `zero_n()`.
         n: u32,
@@ -92,6 +93,7 @@ impl Dispatch {
     ///
     /// While its shader recompiles, it runs on the resident program instead of waiting. If it must
     /// wait all the same, later ones of that job are dropped, so that none pile up.
+    #[doc(hidden)]
     pub fn for_job(self, id: u32) -> Self {
         Self {
             job: Some(id),
@@ -124,17 +126,20 @@ impl Dispatch {
 impl Dispatch {
     /// Makes it a pass, which alone can fill the bindings that take the frame's channels and the
     /// scene's rays. `target` names it in the shader's status.
+    #[doc(hidden)]
     pub fn make_pass(&mut self, target: Arc<str>) {
         self.set_target(target);
         self.placing().is_pass = true;
     }
 
     /// Has it wait for a recompile as a plain dispatch does, even if it is [a job's](Self::for_job).
+    #[doc(hidden)]
     pub fn wait_for_edits(&mut self) {
         self.placing().waits_for_edits = true;
     }
 
     /// Names its target in the shader's status, instead of by its resources' keys.
+    #[doc(hidden)]
     pub fn set_target(&mut self, target: Arc<str>) {
         self.placing().target = Some(target);
     }
@@ -145,16 +150,19 @@ impl Dispatch {
     }
 
     /// Fills a slot that comes with a `vertices` or an `acceleration_structure` binding.
+    #[doc(hidden)]
     pub fn push_supplied(&mut self, slot: Supplied, resource: impl Into<Bind>) {
         self.push_placed(SlotName::Supplied(slot), resource.into());
     }
 
     /// Has `flag` set if it runs and can write its `vertices` binding.
+    #[doc(hidden)]
     pub fn watch_vertices(&mut self, flag: Arc<AtomicBool>) {
         self.placing().wrote_vertices = Some(flag);
     }
 
     /// Makes it fail for this reason, in its turn, and be reported as any other failure is.
+    #[doc(hidden)]
     pub fn refuse(&mut self, reason: impl Into<Arc<str>>) {
         let refusal = DispatchFailure::Scene(reason.into());
         self.placing().refusal.get_or_insert(refusal);
@@ -162,6 +170,7 @@ impl Dispatch {
 
     /// The keys of the frame's channels that it binds.
     #[inline]
+    #[doc(hidden)]
     pub fn channels(&self) -> Option<impl Iterator<Item = &str>> {
         (self.names_a_channel).then(|| self.binds.iter().filter_map(Bind::channel))
     }

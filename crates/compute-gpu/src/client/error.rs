@@ -14,17 +14,20 @@ use crate::ElementError;
 #[allow(missing_docs, reason = "each message explains its variant")]
 pub enum CallError {
     #[error("'{name}' cannot be imported: {reason}")]
+    #[non_exhaustive]
     CannotImport { name: String, reason: &'static str },
     #[error("the device refused: {0}")]
     Device(Arc<str>),
     #[error(transparent)]
     Element(#[from] ElementError),
     #[error("{name:?} cannot name a resource: {reason}")]
+    #[non_exhaustive]
     BadName { name: String, reason: &'static str },
     #[error(
         "{len} `{element}` elements take {bytes} bytes, and the device's largest buffer \
          has {limit} (max_buffer_size)"
     )]
+    #[non_exhaustive]
     BufferTooLarge {
         element: String,
         len: u64,
@@ -32,6 +35,7 @@ pub enum CallError {
         limit: u64,
     },
     #[error("a texture's {side} must be from 1 to {limit} ({name}), not {size}")]
+    #[non_exhaustive]
     TextureSize {
         side: &'static str,
         size: u32,
@@ -41,10 +45,13 @@ pub enum CallError {
     #[error(
         "the texture would take {bytes} bytes, and the limit is that of a buffer, {limit} (max_buffer_size)"
     )]
+    #[non_exhaustive]
     TextureTooLarge { bytes: u64, limit: u64 },
     #[error("a storage texture cannot be `{format}`; use `r32f`, `rgba8`, `rgba16f` or `rgba32f`")]
+    #[non_exhaustive]
     NotStorageFormat { format: TextureFormat },
     #[error("a {size} texture of {format} takes {needed} {unit}, not {given}")]
+    #[non_exhaustive]
     TextureData {
         size: String,
         format: TextureFormat,
@@ -53,14 +60,17 @@ pub enum CallError {
         given: u64,
     },
     #[error("'{key}' is not a history pair, so it has no sides to swap")]
+    #[non_exhaustive]
     NotHistory { key: Arc<str> },
     #[error("'{key}' has no live count; only an append output, or one counted by it, does")]
+    #[non_exhaustive]
     NotCounted { key: Arc<str> },
     #[error("'{key}' was destroyed")]
     Destroyed { key: Arc<str> },
     #[error(
         "out of range: offset {offset} and length {count} in '{key}', which has {available} {unit}"
     )]
+    #[non_exhaustive]
     OutOfRange {
         key: Arc<str>,
         unit: &'static str,
@@ -71,11 +81,13 @@ pub enum CallError {
     #[error(
         "'{key}' was made without \"readback\" usage, so it cannot be read; add usage = {{ \"readback\" }} where it is created"
     )]
+    #[non_exhaustive]
     NotReadable { key: Arc<str> },
     #[error(
         "cannot copy from '{from}', whose elements take {from_stride} bytes, \
          to '{to}', whose elements take {to_stride}"
     )]
+    #[non_exhaustive]
     CopyStride {
         from: Arc<str>,
         from_stride: u32,
@@ -83,14 +95,18 @@ pub enum CallError {
         to_stride: u32,
     },
     #[error("'{key}' belongs to another runtime")]
+    #[non_exhaustive]
     Foreign { key: Arc<str> },
     #[error("the shader has no param `{name}`; {declared}")]
+    #[non_exhaustive]
     UnknownParam { name: String, declared: String },
     #[error("param `{name}` is an int, and {value} is not a whole number that fits one")]
+    #[non_exhaustive]
     ParamNotInt { name: String, value: f64 },
     #[error(
         "{limit} {unit} are already queued, which is the limit; wait for a frame before queueing more"
     )]
+    #[non_exhaustive]
     QueueFull { limit: u64, unit: &'static str },
     #[error(
         "readbacks that nobody has drained already hold {held} bytes, and the limit is {limit}"
@@ -99,6 +115,7 @@ pub enum CallError {
     #[error(
         "`workgroups.indirect` needs three words from byte {offset} of '{key}', which has {bytes} bytes"
     )]
+    #[non_exhaustive]
     CountsOutOfRange {
         key: Arc<str>,
         offset: u64,

@@ -128,6 +128,7 @@ impl Client {
 
     /// Files an acceleration structure under `name`. It must be built before a dispatch binds it.
     /// The inventory does not list it, since a device does not say how large one is.
+    #[doc(hidden)]
     pub fn import_acceleration_structure(
         &self,
         name: &str,

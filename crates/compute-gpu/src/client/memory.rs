@@ -13,6 +13,7 @@ use crate::spec::Listing;
 impl Client {
     /// Starts a memory report of the resources as the calls before this one leave them. It holds up
     /// no other work, and is no use of any resource.
+    #[doc(hidden)]
     pub fn census(&self, depth: CensusDepth) -> Result<Census, CallError> {
         let mut recorder = self.shared.recorder.lock();
         recorder.make_room(0)?;
@@ -32,6 +33,7 @@ impl Client {
 
     /// What is held now, and then each frame that changes it, until the receiver is dropped.
     /// They pile up until they are received.
+    #[doc(hidden)]
     pub fn memory_changes(&self) -> Receiver<MemoryChanges> {
         let Published {
             journal,

@@ -1,5 +1,6 @@
 //! The call side. A call checks its own arguments, appends a command and returns.
 
+mod adapter;
 mod bind;
 mod buffer;
 mod capture;
@@ -24,6 +25,7 @@ use std::sync::{Arc, Weak};
 use compute_observe::{GpuMemory, Inventory, ResourceKind};
 use parking_lot::Mutex;
 
+pub use adapter::AdapterSummary;
 pub use bind::{Bind, Role};
 pub use buffer::{Buffer, BufferDesc, CopyRange};
 pub use dispatch::{Dispatch, Workgroups};
@@ -48,6 +50,12 @@ use recorder::Recorder;
 #[derive(Clone)]
 pub struct Client {
     shared: Arc<Shared>,
+}
+
+impl std::fmt::Debug for Client {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Client").finish_non_exhaustive()
+    }
 }
 
 struct Shared {
@@ -93,6 +101,7 @@ impl Client {
     }
 
     /// A buffer of zeros under the key `<owner>::<name>#<serial>`, for an owner that is no shader.
+    #[doc(hidden)]
     pub fn create_owned_buffer(
         &self,
         owner: &str,
@@ -103,6 +112,7 @@ impl Client {
     }
 
     /// Like [`create_buffer`](Self::create_buffer), but destroys the buffer whose key is `name` first.
+    #[doc(hidden)]
     pub fn replace_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
         // A call that is going to be refused must not cost the old buffer.
         desc.checked_bytes(self.device_limits())?;
@@ -142,6 +152,7 @@ impl Client {
     }
 
     /// Whether, as of the latest frame, this [job](Dispatch::for_job) had a dispatch held behind a compile.
+    #[doc(hidden)]
     pub fn is_job_waiting(&self, id: u32) -> bool {
         self.shared.board.latest.lock().waiting_jobs.contains(&id)
     }

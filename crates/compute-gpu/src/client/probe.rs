@@ -22,7 +22,14 @@ const WHOLE_SLICE_BYTES: u64 = 16 << 20;
 
 /// Reads a runtime's state from any thread, and changes nothing that its calls can tell.
 #[derive(Clone)]
+#[doc(hidden)]
 pub struct Probe(Client);
+
+impl std::fmt::Debug for Probe {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Probe").finish_non_exhaustive()
+    }
+}
 
 impl Probe {
     /// From now on, the runtime keeps each shader's latest timed frames.

@@ -142,6 +142,7 @@ impl Program {
 
     /// Another program of the same shader, with nothing compiled yet. It shares this one's status,
     /// in which all its dispatches have the one target `name`.
+    #[doc(hidden)]
     pub fn create_variant(&self, name: &str) -> Self {
         Self::new(
             &Client {
@@ -154,6 +155,7 @@ impl Program {
     }
 
     /// Calls `visit` with each param that has been set, and its value. `visit` must make no calls.
+    #[doc(hidden)]
     pub fn for_each_set_param(&self, visit: impl FnMut(&str, f64)) {
         self.shared
             .recorder
@@ -181,6 +183,7 @@ impl Program {
 
     /// Records a compile that failed before it had a shader to build, such as on a missing include.
     /// `schema` is the `bindings.yaml`, if that much parsed.
+    #[doc(hidden)]
     pub fn fail_compile(&self, errors: Diagnostics, schema: Option<Arc<Schema>>) {
         self.request(schema, Err(errors));
     }
@@ -194,6 +197,7 @@ impl Program {
 
     /// Gives the program its params without compiling it, so that they can be set first.
     /// Does nothing unless it is absent.
+    #[doc(hidden)]
     pub fn declare(&self, schema: Arc<Schema>) {
         let mut recorder = self.shared.recorder.lock();
         let calls = recorder.program_mut(self.id);
@@ -215,6 +219,7 @@ impl Program {
     }
 
     /// Says that the [named target](Dispatch::set_target) is done with, so that its status record retires.
+    #[doc(hidden)]
     pub fn retire_target(&self, target: Arc<str>) {
         self.shared
             .recorder
@@ -239,6 +244,7 @@ impl Program {
 
     /// Whether a dispatch might find such a binding: in the latest `bindings.yaml`, or in the last
     /// good program, which runs until that one has compiled.
+    #[doc(hidden)]
     pub fn may_have(&self, is_it: impl Fn(&Binding) -> bool) -> bool {
         let has_it = |schema: &Schema| schema.bindings.iter().any(&is_it);
         let latest = self

@@ -13,6 +13,12 @@ use crate::staging::{Chunk, Download};
 #[derive(Clone)]
 pub struct Readback(Arc<Inner>);
 
+impl std::fmt::Debug for Readback {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Readback").finish_non_exhaustive()
+    }
+}
+
 struct Inner {
     contents: Contents,
     size: usize,
@@ -74,6 +80,7 @@ pub enum ReadbackState {
 #[allow(missing_docs, reason = "each message explains its variant")]
 pub enum ReadbackError {
     #[error("the device has no memory for '{key}': {reason}")]
+    #[non_exhaustive]
     Unallocated { key: Arc<str>, reason: Arc<str> },
     #[error("the device failed during the read: {0}")]
     Device(Arc<str>),

@@ -10,6 +10,7 @@ use crate::spec::{Form, Listing, Spec};
 
 /// How a sampler reads between texels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Filter {
     /// It blends the nearest ones.
     #[default]
@@ -20,6 +21,7 @@ pub enum Filter {
 
 /// What a sampler reads outside the texture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Wrap {
     /// The edge.
     #[default]

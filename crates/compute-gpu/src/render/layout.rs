@@ -70,6 +70,7 @@ fn binding_type(compiled: &Compiled, index: usize, unfiltered: &[usize]) -> Bind
         SlotKind::AccelerationStructure => BindingType::AccelerationStructure {
             vertex_return: false,
         },
+        _ => unreachable!("the slot {slot:?} has no layout"),
     }
 }
 

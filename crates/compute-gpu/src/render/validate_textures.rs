@@ -22,6 +22,7 @@ pub(super) fn wanted(slot: &Slot) -> String {
         SlotKind::TextureDepth => "the scene's depth".into(),
         SlotKind::TextureCubeArray => "an array of cubes, such as the scene's environment".into(),
         SlotKind::AccelerationStructure => "an acceleration structure".into(),
+        _ => "another kind of resource".into(),
     }
 }
 

@@ -222,6 +222,7 @@ fn samplers_filter_and_wrap_as_asked() {
             Wrap::Clamp => texels[index.clamp(0.0, 3.0) as usize],
             Wrap::Repeat => texels[index.rem_euclid(4.0) as usize],
             Wrap::Mirror => texels[index.rem_euclid(8.0).min(7.0 - index.rem_euclid(8.0)) as usize],
+            _ => unreachable!(),
         };
         for filter in [Filter::Nearest, Filter::Linear] {
             let sample = |u: f64| {

@@ -6,8 +6,7 @@
 //! ```
 //! use compute_luau::sandbox::{FileModules, Options, Sandbox, Wake};
 //!
-//! let utf8 = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).map_err(|e| e.to_string());
-//! let mut sandbox = Sandbox::new(FileModules::new(Vec::new(), utf8), Options::default())?;
+//! let mut sandbox = Sandbox::new(FileModules::new(Vec::new()), Options::default())?;
 //! sandbox.start("count.luau", "for i = 1, 3 do task.wait() print(i) end", &[])?;
 //!
 //! let mut frames = 0;
@@ -174,6 +173,7 @@ impl Sandbox {
 
     /// Each `file:line` where a task is waiting to be resumed, the longest wait first. A delayed
     /// function that has not begun is at its `task.delay`. This still works after the run has ended.
+    #[doc(hidden)]
     pub fn waiting_at(&self) -> Vec<String> {
         self.parked().iter().map(Location::to_string).collect()
     }

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read as _};
 use std::path::{Component, Path, PathBuf};
 
+use compute_runtime::assets::decode_text;
+
 use super::compile::MAX_SOURCE_BYTES;
 
 const EXTENSIONS: [&str; 2] = ["luau", "lua"];
@@ -71,17 +73,15 @@ pub enum ModuleError {
 #[derive(Clone, Debug)]
 pub struct FileModules {
     roots: Vec<PathBuf>,
-    decode: fn(&[u8]) -> Result<String, String>,
 }
 
 impl FileModules {
-    /// Serves files under `roots`, turned into text by `decode`. A root that does not exist is
-    /// left out.
-    pub fn new(roots: Vec<PathBuf>, decode: fn(&[u8]) -> Result<String, String>) -> Self {
+    /// Serves files under `roots`, in any encoding that a shader may have. A root that does not
+    /// exist is left out.
+    pub fn new(roots: Vec<PathBuf>) -> Self {
         let roots = roots.iter().filter_map(|root| real_folder(root).ok());
         Self {
             roots: roots.collect(),
-            decode,
         }
     }
 
@@ -144,7 +144,8 @@ impl ModuleSource for FileModules {
                 limit: MAX_SOURCE_BYTES,
             });
         }
-        (self.decode)(&bytes).map_err(|reason| unreadable(&real, reason))
+        decode_text(&bytes)
+            .map_err(|error| unreadable(&real, format!("line {}: {error}", error.line())))
     }
 }
 

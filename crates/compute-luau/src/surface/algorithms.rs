@@ -31,11 +31,9 @@ pub(super) fn module(lua: &Lua, runtime: &Runtime) -> Result<Table> {
     module.add("scan", |lua, runtime, arguments| {
         let (input, [op, exclusive, out]) = read(arguments, ["op", "exclusive", "out"])?;
         let out = buffer_of("`out`", &out)?;
-        let options = Scan {
-            op: op_of(&op)?,
-            exclusive: is_set("`exclusive`", &exclusive)?,
-            out: out.as_ref(),
-        };
+        let options = Scan::new(op_of(&op)?)
+            .exclusive(is_set("`exclusive`", &exclusive)?)
+            .out(out.as_ref());
         buffer::value_of(
             lua,
             runtime.algorithms().scan(&input, options).map_err(refuse)?,
@@ -62,10 +60,9 @@ pub(super) fn module(lua: &Lua, runtime: &Runtime) -> Result<Table> {
     module.add("sort", |_, runtime, arguments| {
         let (keys, [values, descending]) = read(arguments, ["values", "descending"])?;
         let values = buffer_of("`values`", &values)?;
-        let options = Sort {
-            values: values.as_ref(),
-            descending: is_set("`descending`", &descending)?,
-        };
+        let options = Sort::default()
+            .values(values.as_ref())
+            .descending(is_set("`descending`", &descending)?);
         runtime.algorithms().sort(&keys, options).map_err(refuse)
     })?;
     Ok(module.table)

@@ -1,6 +1,6 @@
 //! The functions of `compute`, `substrate`, `renderer` and `profiler`.
 
-use compute_gpu::{ProgramState, wgpu};
+use compute_gpu::ProgramState;
 use compute_observe::AbsentReason;
 use mlua::{Result, Value};
 
@@ -34,13 +34,10 @@ pub(super) fn compute(module: &Module<'_>) -> Result<()> {
     })?;
 
     module.add("adapter", |lua, runtime, ()| {
-        let (info, adapter) = (
-            runtime.client().device().adapter_info(),
-            lua.create_table()?,
-        );
+        let (info, adapter) = (runtime.client().adapter(), lua.create_table()?);
         adapter.set("name", info.name)?;
-        adapter.set("backend", info.backend.to_str())?;
-        adapter.set("cpu", info.device_type == wgpu::DeviceType::Cpu)?;
+        adapter.set("backend", info.backend)?;
+        adapter.set("cpu", info.is_cpu)?;
         Ok(adapter)
     })?;
     module.add("observe", |lua, runtime, ()| {
@@ -62,7 +59,9 @@ pub(super) fn compute(module: &Module<'_>) -> Result<()> {
         to_luau(lua, &runtime.client().inventory().diagnose(&key))
     })?;
     module.add("absentReasons", |_, _, ()| {
-        Ok(AbsentReason::ALL.map(AbsentReason::as_str))
+        Ok(Vec::from_iter(
+            AbsentReason::ALL.iter().map(|reason| reason.as_str()),
+        ))
     })?;
 
     module.add("isReadbackReady", |_, _, read: Value| {

@@ -74,7 +74,7 @@ fn outputs(lua: &Lua, this: AnyUserData) -> Result<Table> {
     }
     let outputs = lua.create_table()?;
     for (name, buffer) in this.borrow::<ComputeRun>()?.0.outputs() {
-        outputs.raw_set(&**name, output::value_of(lua, buffer)?)?;
+        outputs.raw_set(name, output::value_of(lua, buffer)?)?;
     }
     outputs.set_readonly(true);
     this.set_user_value(&outputs)?;
@@ -88,7 +88,7 @@ impl UserData for ComputeRun {
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            let names: Vec<_> = this.0.outputs().iter().map(|(name, _)| &**name).collect();
+            let names: Vec<_> = this.0.outputs().map(|(name, _)| name).collect();
             Ok(format!("ComputeRun({})", names.join(", ")))
         });
         methods.add_method("destroy", |_, this, ()| {

@@ -143,12 +143,7 @@ impl Numbers {
                 }
             }
             (&Shape::Vector(_, scalar), Value::Table(list)) => {
-                let lane = TypeLayout {
-                    name: String::new(),
-                    size: scalar.size(),
-                    shape: Shape::Scalar(scalar),
-                };
-                self.elements(&lane, list, path)?;
+                self.elements(&TypeLayout::lane(scalar), list, path)?;
             }
             (Shape::Array { element, .. }, Value::Table(list)) => {
                 self.elements(element, list, path)?

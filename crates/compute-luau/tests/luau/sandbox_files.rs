@@ -37,8 +37,7 @@ impl Project {
     }
 
     fn modules(&self) -> FileModules {
-        let utf8 = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).map_err(|_| "not text".into());
-        FileModules::new(vec![self.root.join("missing"), self.root.clone()], utf8)
+        FileModules::new(vec![self.root.join("missing"), self.root.clone()])
     }
 
     fn resolve(&self, request: &str) -> Result<String, ModuleError> {
@@ -189,11 +188,16 @@ fn a_huge_or_undecodable_file_is_refused() {
         .unwrap()
         .set_len((16 << 20) + 1)
         .unwrap();
-    fs::write(&binary, [0xff]).unwrap();
+    fs::write(&binary, [0xff, 0xfe, 0, 0]).unwrap();
     let refusal = |path: &str| project.modules().read(path).unwrap_err().to_string();
     assert_eq!(
         refusal(&huge),
         format!("cannot read {huge}: a module may be at most 16777216 bytes")
     );
-    assert_eq!(refusal(&binary), format!("cannot read {binary}: not text"));
+    let refused = refusal(&binary);
+    assert!(
+        refused.starts_with(&format!("cannot read {binary}: line 1: "))
+            && refused.contains("UTF-32"),
+        "{refused}"
+    );
 }

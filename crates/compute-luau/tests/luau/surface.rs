@@ -48,9 +48,7 @@ fn run_on(host: HeadlessRuntime, name: &str) -> String {
     let printed = Rc::new(RefCell::new(String::new()));
     let sink = printed.clone();
     let options = Options::default().print(move |line| *sink.borrow_mut() += &format!("{line}\n"));
-    let modules = FileModules::new(vec![in_repository("")], |bytes| {
-        Ok(String::from_utf8_lossy(bytes).into())
-    });
+    let modules = FileModules::new(vec![in_repository("")]);
     let mut runner = Runner::new(host, modules, options).unwrap();
     let path = scripts().join(name).with_extension("luau");
     let source = std::fs::read_to_string(&path).unwrap() + "\nprint('end')";
@@ -184,7 +182,7 @@ fn the_surface_needs_no_sandbox_and_keeps_the_hosts_own_functions() {
 
 #[test]
 fn readbacks_that_a_script_drops_do_not_pile_up() {
-    let modules = FileModules::new(Vec::new(), |_| Err(String::new()));
+    let modules = FileModules::new(Vec::new());
     let mut runner = Runner::new(host(), modules, Options::default()).unwrap();
     let source =
         "local data = substrate.createBuffer({ name = 'data', size = 2 ^ 20, readback = true })

@@ -80,6 +80,7 @@ struct IdleGroup {
 
 /// Writes a log. It does no buffering of its own.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct LogWriter<W>(W);
 
 impl<W: Write> LogWriter<W> {

@@ -140,6 +140,7 @@ impl Summary {
     }
 
     /// Reads only the first line, and says whether it starts a log that this release can read.
+    #[doc(hidden)]
     pub fn check_start(log: &mut impl BufRead) -> Result<(), LogError> {
         let mut text = Vec::new();
         read_line(log, &mut text)?;

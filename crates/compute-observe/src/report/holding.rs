@@ -7,6 +7,7 @@ use crate::Resource;
 /// A resource, where it lies, and what has been done with it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Holding {
     /// Its row.
     pub resource: Resource,
@@ -28,6 +29,7 @@ pub struct Holding {
 
 /// A place in an allocation that other resources may share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Placement {
     /// Any number that is the same for just the resources of this allocation.
     pub allocation: u64,
@@ -40,6 +42,7 @@ pub struct Placement {
 /// When a resource was used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Activity {
     /// Its place in the order in which resources were made.
     pub made: u64,

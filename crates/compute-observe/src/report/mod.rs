@@ -110,6 +110,7 @@ pub struct MemoryReport {
 
 impl MemoryReport {
     /// Adds up what was held in `frame`. O(n log n).
+    #[doc(hidden)]
     pub fn new(frame: u64, mut holdings: Vec<Holding>) -> Self {
         holdings.sort_unstable_by(|a, b| a.resource.owner.cmp(&b.resource.owner));
         let reasons = reclaim::judge(frame, &holdings);

@@ -26,24 +26,14 @@ fn totals_follow_inserts_replacements_and_removals() {
     inventory.insert(buffer("g::a#1", 100));
     inventory.insert(buffer("g::a#2", 20));
     inventory.insert(buffer("g::a#1", 3));
-    assert_eq!(
-        inventory.totals(),
-        Totals {
-            count: 2,
-            bytes: 23
-        }
-    );
+    let totals = inventory.totals();
+    assert_eq!((totals.count, totals.bytes), (2, 23));
 
     assert_eq!(inventory.remove("g::a#01"), None);
     assert_eq!(inventory.remove("g::a#1"), Some(buffer("g::a#1", 3)));
     assert_eq!(inventory.remove("g::a#1"), None);
-    assert_eq!(
-        inventory.totals(),
-        Totals {
-            count: 1,
-            bytes: 20
-        }
-    );
+    let totals = inventory.totals();
+    assert_eq!((totals.count, totals.bytes), (1, 20));
 }
 
 #[test]

@@ -50,11 +50,13 @@ impl Kind {
 /// The identity of the shader in a folder called `name`, or `None` for any other folder.
 ///
 /// Identities are in Unicode's composed form, whichever form the file system keeps.
+#[doc(hidden)]
 pub fn identity_of(name: &str) -> Option<String> {
     stem(name, SUFFIX)
 }
 
 /// The identity of the shader in a file called `name`, or `None` unless it is a `.shader` file.
+#[doc(hidden)]
 pub fn identity_of_file(name: &str) -> Option<String> {
     stem(name, ".shader")
 }

@@ -21,6 +21,7 @@ use super::{
 /// A `.computeShader` folder or a `.shader` file that a [`Library`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct ShaderAsset {
     /// Its name without `.computeShader` or `.shader`.
     pub identity: Arc<str>,
@@ -104,11 +105,13 @@ impl Library {
     }
 
     /// The store it reads.
+    #[doc(hidden)]
     pub fn store(&self) -> &Arc<dyn AssetStore> {
         &self.store
     }
 
     /// The identity of every compute shader, built-in ones included, in order.
+    #[doc(hidden)]
     pub fn identities(&self) -> Vec<Arc<str>> {
         let index = self.index.read();
         (index.shaders.iter())
@@ -136,6 +139,7 @@ impl Library {
     }
 
     /// The shader with this identity, folder name, file name or guid.
+    #[doc(hidden)]
     pub fn find(&self, name: &str) -> Result<ShaderAsset, ResolveError> {
         let entry = self.entry_for(name)?;
         let asset = self.asset_of(&entry).map_err(ResolveError::Sidecar)?;
@@ -156,6 +160,7 @@ impl Library {
     }
 
     /// Reads a shader's files as they are now, and expands its includes. It does not compile.
+    #[doc(hidden)]
     pub fn load(&self, asset: &ShaderAsset) -> Loaded {
         self.warn_without_readme(asset);
         self.reload(asset, None)

@@ -42,6 +42,7 @@ impl Default for Limits {
 /// A shader's files, read and parsed.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Loaded {
     /// `bindings.yaml`, whatever the state of the body. For complete WGSL, what it declares.
     pub schema: Result<Arc<Schema>, Diagnostics>,

@@ -13,6 +13,7 @@ use super::folder::{classify, composed};
 pub enum ResolveError {
     /// No shader has that identity or guid.
     #[error("no compute shader is called `{name}`; {}", suggest(.nearest))]
+    #[non_exhaustive]
     Unknown {
         /// The name as given.
         name: String,
@@ -21,6 +22,7 @@ pub enum ResolveError {
     },
     /// No texture has that name, path or guid.
     #[error("no texture is called `{name}`; {}", suggest(.nearest))]
+    #[non_exhaustive]
     UnknownTexture {
         /// The name as given.
         name: String,
@@ -29,6 +31,7 @@ pub enum ResolveError {
     },
     /// Several textures answer to that name.
     #[error("the texture `{name}` could be {}; give its path from an asset root, or rename one", list(.files, " or "))]
+    #[non_exhaustive]
     AmbiguousTexture {
         /// The name as given.
         name: String,
@@ -37,6 +40,7 @@ pub enum ResolveError {
     },
     /// No model has that name, path or guid.
     #[error("no model is called `{name}`; {}", suggest(.nearest))]
+    #[non_exhaustive]
     UnknownModel {
         /// The name as given.
         name: String,
@@ -45,6 +49,7 @@ pub enum ResolveError {
     },
     /// Several models answer to that name.
     #[error("the model `{name}` could be {}; give its path from an asset root, or rename one", list(.files, " or "))]
+    #[non_exhaustive]
     AmbiguousModel {
         /// The name as given.
         name: String,
@@ -53,6 +58,7 @@ pub enum ResolveError {
     },
     /// A `.shader` file has that identity, and is not for compute.
     #[error("{file} is not a compute shader: {reason}")]
+    #[non_exhaustive]
     NotCompute {
         /// The file.
         file: Arc<str>,
@@ -61,6 +67,7 @@ pub enum ResolveError {
     },
     /// Several folders have that identity.
     #[error("the identity `{identity}` belongs to {}; rename all but one", list(.folders, " and "))]
+    #[non_exhaustive]
     DuplicateIdentity {
         /// The identity.
         identity: Arc<str>,
@@ -72,6 +79,7 @@ pub enum ResolveError {
         "the guid `{guid}` belongs to {}; delete the copy's .meta files, and `compute check --fix` writes new ones",
         list(.folders, " and ")
     )]
+    #[non_exhaustive]
     DuplicateGuid {
         /// The guid.
         guid: Arc<str>,

@@ -36,6 +36,7 @@ impl TextError {
 ///
 /// Reads UTF-8 and both kinds of UTF-16, with or without a mark. In an unmarked file, bytes
 /// that are not UTF-8 are read as Windows-1252.
+#[doc(hidden)]
 pub fn decode_text(bytes: &[u8]) -> Result<String, TextError> {
     let text = match bytes {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {

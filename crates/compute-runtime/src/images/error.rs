@@ -19,6 +19,7 @@ pub enum ImageError {
     NotAnImage,
     /// The file is an image of a format that is not read.
     #[error("the file is a {name} image; convert it to PNG or EXR")]
+    #[non_exhaustive]
     OtherFormat {
         /// That format.
         name: &'static str,
@@ -33,6 +34,7 @@ pub enum ImageError {
     },
     /// A side is longer than the reader allows.
     #[error("the image is {width}x{height}, and a side may be at most {max_side}")]
+    #[non_exhaustive]
     SideTooLong {
         /// Its width.
         width: u64,
@@ -49,6 +51,7 @@ pub enum ImageError {
     },
     /// The system has no room for the texels.
     #[error("there is no memory for the image's {bytes} bytes")]
+    #[non_exhaustive]
     OutOfMemory {
         /// What they would take.
         bytes: u64,
@@ -61,6 +64,7 @@ pub enum ImageError {
     },
     /// The file breaks the rules of its format.
     #[error("the {format} file is damaged: {reason}")]
+    #[non_exhaustive]
     Damaged {
         /// What it began as.
         format: ImageFormat,
@@ -69,6 +73,7 @@ pub enum ImageError {
     },
     /// The image is valid, but of a kind that is not handled.
     #[error("the image is not supported: {reason}")]
+    #[non_exhaustive]
     Unsupported {
         /// What about it.
         reason: String,
@@ -83,6 +88,7 @@ pub enum ImageError {
     },
     /// The encoder refused the image.
     #[error("the image cannot be written as {format}: {reason}")]
+    #[non_exhaustive]
     Encode {
         /// The format asked for.
         format: ImageFormat,

@@ -15,6 +15,7 @@ use texels::Layout;
 
 /// A 2D image in one of the texture formats.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Image {
     /// Texels in a row.
     pub width: u32,
@@ -24,6 +25,18 @@ pub struct Image {
     pub format: TextureFormat,
     /// Tight rows, top row first, little-endian.
     pub texels: Vec<u8>,
+}
+
+impl Image {
+    /// An image of these texels. [`encode`] checks that they are as many as its size needs.
+    pub fn new(width: u32, height: u32, format: TextureFormat, texels: Vec<u8>) -> Self {
+        Self {
+            width,
+            height,
+            format,
+            texels,
+        }
+    }
 }
 
 /// A kind of image file.

@@ -164,7 +164,7 @@ impl BindingRow {
             _ => (String::new(), None),
         };
         let usage = (usages.iter())
-            .filter_map(|usage| usage.bindings.get(&binding.name).copied())
+            .filter_map(|usage| usage.binding(&binding.name))
             .reduce(|mut all, one| {
                 all.used |= one.used;
                 all.read |= one.read;
@@ -191,7 +191,7 @@ impl ParamRow {
             default: param.default,
             value: value.unwrap_or(param.default),
             used: (usages.iter())
-                .filter_map(|usage| usage.params.get(&param.name).copied())
+                .filter_map(|usage| usage.param(&param.name))
                 .max(),
         }
     }

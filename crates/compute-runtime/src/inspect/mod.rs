@@ -43,13 +43,19 @@ pub struct Inspector {
     adapter: std::sync::Arc<str>,
 }
 
+impl std::fmt::Debug for Inspector {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Inspector").finish_non_exhaustive()
+    }
+}
+
 impl Inspector {
     /// From now on, `runtime` keeps each shader's GPU time over its latest frames.
     pub fn new(runtime: &Runtime) -> Self {
         Self {
             runtime: runtime.clone(),
             probe: Probe::new(runtime.client()),
-            adapter: runtime.client().device().adapter_info().name.into(),
+            adapter: runtime.client().adapter().name.into(),
         }
     }
 
@@ -67,5 +73,6 @@ pub enum InspectError {
     #[error("no shader has the identity '{0}'")]
     UnknownShader(String),
     #[error("'{shader}' has no variant '{variant}' at present")]
+    #[non_exhaustive]
     UnknownVariant { shader: String, variant: String },
 }

@@ -25,6 +25,12 @@ pub struct MemoryLog {
     thread: Option<JoinHandle<io::Result<()>>>,
 }
 
+impl std::fmt::Debug for MemoryLog {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("MemoryLog").finish_non_exhaustive()
+    }
+}
+
 impl Runtime {
     /// Writes what is held now to `to`, and from then on each change. `to` should be buffered.
     pub fn log_memory(&self, to: impl Write + Send + 'static) -> io::Result<MemoryLog> {

@@ -24,6 +24,7 @@ pub struct ModelError {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the names are glTF's")]
 pub enum Place {
+    #[non_exhaustive]
     Json {
         line: usize,
         column: usize,
@@ -58,12 +59,14 @@ pub enum ModelProblem {
     #[error("{0}")]
     Json(String),
     #[error("it is cut short: it has {found} bytes, and should have {expected}")]
+    #[non_exhaustive]
     Truncated { found: u64, expected: u64 },
     #[error("the file is glTF {0}; export it as glTF 2.0")]
     Version(String),
     #[error("the file requires `{}`, which this importer does not support; turn that off in the exporter", .0.join("` and `"))]
     RequiredExtensions(Vec<String>),
     #[error("{whole} has {count} {}, over the limit of {limit} (`max_{items}`)", .items.replace("json_", ""))]
+    #[non_exhaustive]
     OverLimit {
         whole: &'static str,
         count: u64,
@@ -73,8 +76,10 @@ pub enum ModelProblem {
     #[error(
         "the model's buffer files are over the limit of {limit} bytes together (`max_file_bytes`)"
     )]
+    #[non_exhaustive]
     BuffersTooLarge { limit: u64 },
     #[error("there is no {what} {index}; the file has {count}, counted from 0")]
+    #[non_exhaustive]
     NoSuch {
         what: &'static str,
         index: usize,
@@ -85,21 +90,25 @@ pub enum ModelProblem {
     #[error("its {0} holds a number that is not finite")]
     NotFinite(&'static str),
     #[error("its `{property}` must be {expected}")]
+    #[non_exhaustive]
     BadProperty {
         property: &'static str,
         expected: &'static str,
     },
     #[error("it has {given} values, and `POSITION` has {vertices}")]
+    #[non_exhaustive]
     UnequalLengths { given: u64, vertices: u64 },
     #[error("it has no data: neither a `bufferView` nor `sparse` values")]
     NoData,
     #[error("it ends at byte {end} of its {within}, which has {length}")]
+    #[non_exhaustive]
     OutOfBounds {
         end: u128,
         within: &'static str,
         length: u64,
     },
     #[error("it replaces element {index}, and there are {count}, counted from 0")]
+    #[non_exhaustive]
     SparseIndex { index: u32, count: usize },
     #[error("`{0}` is not a relative path or a base64 data URI; put the file beside the model")]
     ForeignUri(String),

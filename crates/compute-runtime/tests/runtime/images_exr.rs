@@ -56,12 +56,7 @@ fn assert_holds(bytes: &[u8], format: TextureFormat, firsts: [Option<usize>; 4])
             }
         }
     }
-    let expected = Image {
-        width: 21,
-        height: 37,
-        format,
-        texels,
-    };
+    let expected = Image::new(21, 37, format, texels);
     assert_eq!(decode(bytes, 37).unwrap(), expected);
 }
 
@@ -147,12 +142,7 @@ fn every_format_is_written_exactly() {
         (Rgba16f, 8, Rgba16f, bytes(8)),
         (Rgba32f, 16, Rgba32f, bytes(16)),
     ] {
-        let image = |format, texels| Image {
-            width: 21,
-            height: 37,
-            format,
-            texels,
-        };
+        let image = |format, texels| Image::new(21, 37, format, texels);
         let written = encode(&image(format, bytes(each)), EXR).unwrap();
         assert_eq!(
             decode(&written, 37),

@@ -179,12 +179,7 @@ fn every_format_is_written_clamped_and_rounded() {
         (TextureFormat::Rgba16f, 1, halves.concat(), half_levels),
         (TextureFormat::Rgba32f, 1, floats, levels),
     ] {
-        let image = Image {
-            width,
-            height: 2,
-            format,
-            texels,
-        };
+        let image = Image::new(width, 2, format, texels);
         let read = decode(&encode(&image, PNG).unwrap(), 4).unwrap();
         let expected = match width {
             1 => levels.to_vec(),
@@ -196,12 +191,7 @@ fn every_format_is_written_clamped_and_rounded() {
 
 #[test]
 fn an_image_that_disagrees_with_its_size_is_not_written() {
-    let image = |width, texels| Image {
-        width,
-        height: 2,
-        format: TextureFormat::R16f,
-        texels,
-    };
+    let image = |width, texels| Image::new(width, 2, TextureFormat::R16f, texels);
     for format in [PNG, ImageFormat::Exr] {
         let wrong = ImageError::WrongLength {
             expected: 12,

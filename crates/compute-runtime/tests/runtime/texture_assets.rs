@@ -13,12 +13,12 @@ use crate::live_support::{Live, Running, names};
 
 /// A row of texels whose every byte is `level`.
 fn png(width: u32, level: u8) -> Vec<u8> {
-    let image = Image {
+    let image = Image::new(
         width,
-        height: 1,
-        format: TextureFormat::Rgba8,
-        texels: vec![level; width as usize * 4],
-    };
+        1,
+        TextureFormat::Rgba8,
+        vec![level; width as usize * 4],
+    );
     encode(&image, ImageFormat::Png).unwrap()
 }
 

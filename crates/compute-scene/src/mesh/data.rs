@@ -34,8 +34,10 @@ pub enum MeshError {
     #[error("a mesh needs at least one triangle")]
     Empty,
     #[error("there are {count} {what}, and triangles take three each")]
+    #[non_exhaustive]
     PartTriangle { what: &'static str, count: usize },
     #[error("`{attribute}` has values for {given} vertices, and `positions` for {vertices}")]
+    #[non_exhaustive]
     UnequalLengths {
         attribute: &'static str,
         given: usize,
@@ -44,12 +46,14 @@ pub enum MeshError {
     #[error(
         "triangle {triangle} has the index {index}, and there are {vertices} vertices, counted from 0"
     )]
+    #[non_exhaustive]
     IndexOutOfRange {
         triangle: usize,
         index: u32,
         vertices: usize,
     },
     #[error("`{attribute}` of vertex {vertex} holds {value}, which is not a finite number")]
+    #[non_exhaustive]
     NotFinite {
         attribute: &'static str,
         vertex: usize,
@@ -58,6 +62,7 @@ pub enum MeshError {
     #[error(
         "`{attribute}` of vertex {vertex} holds {value}, and the packed layout stores {least} to 1; use the full layout"
     )]
+    #[non_exhaustive]
     CannotPack {
         attribute: &'static str,
         vertex: usize,
@@ -142,6 +147,7 @@ impl MeshData {
     /// # Panics
     ///
     /// If [`check`](Self::check) would find an index out of range or a list too short.
+    #[doc(hidden)]
     pub fn unshared(&self) -> Self {
         fn by_corner<T: Copy>(mesh: &MeshData, items: &[T]) -> Vec<T> {
             mesh.triangles()

@@ -45,6 +45,7 @@ impl fmt::Display for Known {
 pub enum SizeProblem {
     /// The text is not an expression.
     #[error("expected {expected}, but found {found}")]
+    #[non_exhaustive]
     Expected {
         /// What belongs there.
         expected: &'static str,
@@ -59,6 +60,7 @@ pub enum SizeProblem {
     Number(String),
     /// A name means nothing here.
     #[error("unknown {noun} `{name}`; {known}")]
+    #[non_exhaustive]
     Unknown {
         /// What it would have to be.
         noun: &'static str,
@@ -81,6 +83,7 @@ pub enum SizeProblem {
     Constant(SizeFault),
     /// It is too long, or nests too deep.
     #[error("it is past {characters} characters or {depth} levels of `()`")]
+    #[non_exhaustive]
     TooComplex {
         /// The longest size.
         characters: usize,
@@ -113,6 +116,7 @@ pub enum OutputProblem {
 pub enum OptionProblem {
     /// It is of another kind than the first option.
     #[error("it is {found} and the first option is {first}; all must be of one kind")]
+    #[non_exhaustive]
     Mixed {
         /// The kind of the first option.
         first: &'static str,
@@ -139,6 +143,7 @@ pub enum OptionProblem {
     UsesParameter(String),
     /// The constant `NAME_<option>` would have a name that cannot be used.
     #[error("its constant would be `{constant}`, and {problem}")]
+    #[non_exhaustive]
     Constant {
         /// The constant.
         constant: String,

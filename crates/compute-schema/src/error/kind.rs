@@ -14,6 +14,7 @@ use crate::{
 pub enum SchemaErrorKind {
     /// The text is longer than [`Limits::max_bytes`](crate::Limits::max_bytes).
     #[error("the file is {bytes} bytes long, and the limit is {limit}")]
+    #[non_exhaustive]
     TooLarge {
         /// Its length.
         bytes: usize,
@@ -22,6 +23,7 @@ pub enum SchemaErrorKind {
     },
     /// A list is longer than its limit.
     #[error("`{key}` has {count} entries, and the limit is {limit}")]
+    #[non_exhaustive]
     TooMany {
         /// The list's key.
         key: &'static str,
@@ -44,6 +46,7 @@ pub enum SchemaErrorKind {
     NoBindings,
     /// A value has the wrong shape, such as a list where a word belongs.
     #[error("{subject} must be {expected}, but is {found}")]
+    #[non_exhaustive]
     WrongType {
         /// What the value is for.
         subject: String,
@@ -54,6 +57,7 @@ pub enum SchemaErrorKind {
     },
     /// A key is given twice in one mapping.
     #[error("`{key}` is given twice; the first is at {first}")]
+    #[non_exhaustive]
     DuplicateKey {
         /// The key.
         key: String,
@@ -62,6 +66,7 @@ pub enum SchemaErrorKind {
     },
     /// A key means nothing here.
     #[error("unknown key `{key}`; {hint}")]
+    #[non_exhaustive]
     UnknownKey {
         /// The key.
         key: String,
@@ -70,6 +75,7 @@ pub enum SchemaErrorKind {
     },
     /// A key belongs to other kinds of binding.
     #[error("`{key}` is a key of kind {}, but this binding's kind is `{kind}`", list(.owners, "or"))]
+    #[non_exhaustive]
     ForeignKey {
         /// The key.
         key: &'static str,
@@ -80,6 +86,7 @@ pub enum SchemaErrorKind {
     },
     /// A value is none of those its key takes.
     #[error("unknown {key} `{value}`; {hint}")]
+    #[non_exhaustive]
     UnknownValue {
         /// The key.
         key: &'static str,
@@ -93,6 +100,7 @@ pub enum SchemaErrorKind {
     MissingName(&'static str),
     /// A name cannot be used.
     #[error("`{name}` cannot be a name: {problem}")]
+    #[non_exhaustive]
     BadName {
         /// The name.
         name: String,
@@ -101,6 +109,7 @@ pub enum SchemaErrorKind {
     },
     /// Two params have one name, or two among the bindings and `specialize` parameters do.
     #[error("the name `{name}` is taken already, at {first}")]
+    #[non_exhaustive]
     DuplicateName {
         /// The name.
         name: String,
@@ -109,6 +118,7 @@ pub enum SchemaErrorKind {
     },
     /// A binding has the name of another's accessor.
     #[error("`{name}` is also an accessor generated for `{owner}` at {other}; rename one of them")]
+    #[non_exhaustive]
     AccessorCollision {
         /// The name.
         name: String,
@@ -119,6 +129,7 @@ pub enum SchemaErrorKind {
     },
     /// A declared name is also that of a counter or of an option's constant.
     #[error("`{name}` is also {role} generated for `{owner}` at {other}; rename one of them")]
+    #[non_exhaustive]
     GeneratedCollision {
         /// The name.
         name: String,
@@ -133,6 +144,7 @@ pub enum SchemaErrorKind {
     #[error(
         "`{name}` is generated both for this entry and for `{owner}` at {other}; rename one of them"
     )]
+    #[non_exhaustive]
     GeneratedTwice {
         /// The name.
         name: String,
@@ -143,6 +155,7 @@ pub enum SchemaErrorKind {
     },
     /// A binding has a name that a type among the `options` uses.
     #[error("`{name}` is also used by a type option at {other}; give the binding another name")]
+    #[non_exhaustive]
     OptionCollision {
         /// The name.
         name: String,
@@ -151,6 +164,7 @@ pub enum SchemaErrorKind {
     },
     /// A binding has a name that an `element` uses for a type or a constant.
     #[error("`{name}` is also used by the `element` at {other}; give the binding another name")]
+    #[non_exhaustive]
     ElementCollision {
         /// The name.
         name: String,
@@ -159,6 +173,7 @@ pub enum SchemaErrorKind {
     },
     /// An `element` cannot be used.
     #[error("`{element}` cannot be an element: {problem}")]
+    #[non_exhaustive]
     BadElement {
         /// The element.
         element: String,
@@ -182,6 +197,7 @@ pub enum SchemaErrorKind {
     ReadWriteFormat(TextureFormat),
     /// A kind that a shader may have once is declared again.
     #[error("a shader has at most one `{kind}` binding; the first is at {first}")]
+    #[non_exhaustive]
     SecondOfKind {
         /// The kind.
         kind: &'static str,
@@ -190,6 +206,7 @@ pub enum SchemaErrorKind {
     },
     /// A param's `default` does not fit its type.
     #[error("`{value}` cannot be the default: {problem}")]
+    #[non_exhaustive]
     BadDefault {
         /// The value.
         value: String,
@@ -198,6 +215,7 @@ pub enum SchemaErrorKind {
     },
     /// A binding cannot have this `count`, `capacity` or `append`.
     #[error("`{key}` {problem}")]
+    #[non_exhaustive]
     BadOutput {
         /// The key.
         key: &'static str,
@@ -206,6 +224,7 @@ pub enum SchemaErrorKind {
     },
     /// A `count` or a `capacity` cannot be used.
     #[error("`{size}` cannot be a size: {problem}")]
+    #[non_exhaustive]
     BadSize {
         /// The expression.
         size: String,
@@ -220,6 +239,7 @@ pub enum SchemaErrorKind {
     NoOptions,
     /// An option cannot be used.
     #[error("`{option}` cannot be an option: {problem}")]
+    #[non_exhaustive]
     BadOption {
         /// The option.
         option: String,
@@ -228,6 +248,7 @@ pub enum SchemaErrorKind {
     },
     /// A parameter's `default` is none of its options.
     #[error("the default `{value}` is not among the options; {known}")]
+    #[non_exhaustive]
     UnknownDefault {
         /// The value.
         value: String,
@@ -242,6 +263,7 @@ pub enum SchemaErrorKind {
     SourceWithoutDefault,
     /// An `element` uses a parameter that cannot stand there.
     #[error("this `element` needs a type, but the parameter `{name}` is {found}")]
+    #[non_exhaustive]
     NotATypeParameter {
         /// The parameter.
         name: String,
@@ -250,6 +272,7 @@ pub enum SchemaErrorKind {
     },
     /// There are more storage buffers than [`STORAGE_BUDGET`](crate::STORAGE_BUDGET).
     #[error("{}", over_budget(.declared, .ray_tables, .rays))]
+    #[non_exhaustive]
     OverBudget {
         /// The storage buffers that the file declares.
         declared: Vec<String>,

@@ -64,6 +64,7 @@ pub enum ElementProblem {
         "it is past {characters} characters or {depth} levels of `<>`; \
          give the type an `alias` in the shader"
     )]
+    #[non_exhaustive]
     TooComplex {
         /// The longest element.
         characters: usize,

@@ -67,11 +67,13 @@ impl SizeExpr {
     }
 
     /// Whether the whole expression is `n`.
+    #[doc(hidden)]
     pub fn is_n(&self) -> bool {
         matches!(self.steps[..], [Step::Input(Input::N)])
     }
 
     /// The index of the binding, if the whole expression is `len(NAME)`.
+    #[doc(hidden)]
     pub fn as_len(&self) -> Option<usize> {
         match self.steps[..] {
             [Step::Input(Input::Len(index))] => Some(index),

@@ -13,6 +13,7 @@ use crate::{BindingKind, Element, Known, Schema};
 pub enum SpecializeError {
     /// No parameter has this name.
     #[error("unknown `specialize` parameter `{name}`; {known}")]
+    #[non_exhaustive]
     UnknownName {
         /// The name.
         name: String,
@@ -21,6 +22,7 @@ pub enum SpecializeError {
     },
     /// A value is none of its parameter's options.
     #[error("`{value}` is not an option of `{name}`; {known}")]
+    #[non_exhaustive]
     UnknownOption {
         /// The parameter.
         name: String,

@@ -30,6 +30,7 @@ pub struct Specializer {
 
 /// What a parameter stands for. A list of options is never empty.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum SpecializerKind {
     /// One of these types, as `alias NAME`.
     Types(Vec<Element>),
@@ -50,6 +51,7 @@ pub enum SpecializerKind {
 
 /// The value of one parameter. It displays as the text that chooses it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Choice {
     /// A type.
     Type(Element),
@@ -81,6 +83,7 @@ impl Specializer {
     }
 
     /// The constants `NAME_<option>` of named options, in their order.
+    #[doc(hidden)]
     pub fn constant_names(&self) -> Vec<String> {
         let SpecializerKind::Names(names) = &self.kind else {
             return Vec::new();

@@ -18,6 +18,7 @@ pub(super) const FAILURE_WORDS: u32 = OPENING_WORDS + 3;
 
 /// How to size and read the log of one [checked](crate::Generated::checked) shader.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct LogFormat {
     sites: Vec<Site>,
     failures: u32,
@@ -28,6 +29,7 @@ pub struct LogFormat {
 /// One record of a log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Report {
     /// What made it.
     pub kind: ReportKind,

@@ -38,6 +38,7 @@ impl Generated {
     ///
     /// The log is a storage buffer at group 1, binding 0, which starts as zeros and has room for
     /// `failures` failures. An error here is not the author's: run `plain` instead.
+    #[doc(hidden)]
     pub fn checked(
         &self,
         plain: &Compiled,
@@ -89,6 +90,7 @@ impl Generated {
 
 impl Shader {
     /// The file and line of the author's entry point.
+    #[doc(hidden)]
     pub fn entry_place(&self) -> (Arc<str>, u32) {
         let code = self.body().code();
         let syntax = Syntax::new(code);

@@ -28,6 +28,7 @@ pub(crate) struct Selection {
 }
 
 /// Whether one of the comments before a file's first code is the line `// @domain: compute`.
+#[doc(hidden)]
 pub fn is_compute_domain(text: &str) -> bool {
     let text = text.trim_start_matches('\u{feff}');
     let code = Lexer::new(text).next();

@@ -134,6 +134,7 @@ impl Writer<'_> {
             SlotKind::Storage3d(texture) => self.push(&storage_texture("3d", texture), position),
             SlotKind::Sampler => self.push("sampler", position),
             SlotKind::AccelerationStructure => self.push("acceleration_structure", position),
+            _ => unreachable!("the slot {slot:?} has no declaration"),
         }
         self.out.push_glue(";\n");
     }

@@ -89,6 +89,7 @@ impl Generated {
     ///
     /// It may fail to validate where this text does not, as when the author has taken a name that
     /// it needs. Such errors are not the author's: run this text instead.
+    #[doc(hidden)]
     pub fn tuned(&self, tuning: &Tuning) -> Result<Self, Diagnostics> {
         Ok(Self::new(&self.shader, self.slots.clone(), Some(tuning))?)
     }
@@ -108,6 +109,7 @@ impl Generated {
     }
 
     /// Where in the [`text`](Self::text) the place of one of the author's errors has ended up.
+    #[doc(hidden)]
     pub fn position_of(&self, error: &Diagnostic) -> Option<Position> {
         // An error about a whole file has no place.
         error.excerpt.as_ref()?;

@@ -27,6 +27,7 @@ const LEAST_GATHERING_SIZE: u32 = 64;
 /// [`Generated::tuned`](crate::Generated::tuned).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Tuning {
     /// Whether the entry point has a workgroup size of its own, and calls `main` in a loop. It then
     /// covers the run's ids with any grid of workgroups.
@@ -43,6 +44,7 @@ pub struct Tuning {
 /// An append output whose elements wait in workgroup memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Gathered {
     /// The binding's name.
     pub name: String,

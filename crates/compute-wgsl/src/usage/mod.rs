@@ -24,9 +24,9 @@ use calls::{Calls, Part, Touch};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ShaderUsage {
-    /// Each declared binding, in order. The slots that one brings along count towards it.
+    #[doc(hidden)]
     pub bindings: IndexMap<String, BindingUsage>,
-    /// Whether each param is read, in order.
+    #[doc(hidden)]
     pub params: IndexMap<String, bool>,
     /// The author's functions that can run, the entry point among them, sorted.
     pub functions: Vec<String>,
@@ -94,6 +94,28 @@ pub(crate) fn analyze(context: &Context<'_>, module: &Module, info: &ModuleInfo)
 }
 
 impl ShaderUsage {
+    /// Each declared binding's name and use, in order. The slots that one brings along count towards it.
+    pub fn bindings(&self) -> impl ExactSizeIterator<Item = (&str, BindingUsage)> {
+        self.bindings.iter().map(|(name, how)| (&**name, *how))
+    }
+
+    /// The use of the binding of this name, if there is one.
+    pub fn binding(&self, name: &str) -> Option<BindingUsage> {
+        self.bindings.get(name).copied()
+    }
+
+    /// Each param's name and whether it is read, in order.
+    pub fn params(&self) -> impl ExactSizeIterator<Item = (&str, bool)> {
+        self.params
+            .iter()
+            .map(|(name, is_read)| (&**name, *is_read))
+    }
+
+    /// Whether the param of this name is read, if there is one.
+    pub fn param(&self, name: &str) -> Option<bool> {
+        self.params.get(name).copied()
+    }
+
     fn record(&mut self, context: &Context<'_>, module: &Module, touch: Touch) {
         let binding = module.global_variables[touch.global].binding.as_ref();
         let slots = context.generated.slots();

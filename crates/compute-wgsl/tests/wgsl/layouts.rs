@@ -38,10 +38,8 @@ fn members_are_padded_to_their_alignment() {
         "S",
     );
     assert_eq!(s.size, 112);
-    let atomic = TypeLayout {
-        name: "atomic<i32>".into(),
-        ..TypeLayout::scalar(Scalar::I32)
-    };
+    let mut atomic = TypeLayout::scalar(Scalar::I32);
+    atomic.name = "atomic<i32>".into();
     assert_eq!(
         fields(&s),
         [

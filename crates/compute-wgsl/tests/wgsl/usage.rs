@@ -33,7 +33,7 @@ fn assert_within_nagas(compiled: &Compiled) {
             nagas[index] |= info.get_entry_point(0)[handle];
         }
     }
-    for ((name, ours), nagas) in compiled.usage.bindings.iter().zip(nagas) {
+    for ((name, ours), nagas) in compiled.usage.bindings().zip(nagas) {
         assert!(!ours.used || !nagas.is_empty(), "{name}");
         assert!(!ours.read || nagas.contains(GlobalUse::READ), "{name}");
         assert!(!ours.written || nagas.contains(GlobalUse::WRITE), "{name}");
@@ -42,15 +42,15 @@ fn assert_within_nagas(compiled: &Compiled) {
 
 /// What is used, sorted: `a:r` is read, `a:w` written, `a:` only measured, and `x` a param.
 fn brief(usage: &ShaderUsage) -> String {
-    let binding = |(name, how): (&String, &BindingUsage)| {
+    let binding = |(name, how): (&str, BindingUsage)| {
         assert!(how.used || !(how.read || how.written));
         let read = if how.read { "r" } else { "" };
         let written = if how.written { "w" } else { "" };
         how.used.then(|| format!("{name}:{read}{written}"))
     };
-    let params = usage.params.iter().filter(|(_, used)| **used);
-    let mut words: Vec<_> = (usage.bindings.iter().filter_map(binding))
-        .chain(params.map(|(name, _)| name.clone()))
+    let params = usage.params().filter(|(_, used)| *used);
+    let mut words: Vec<_> = (usage.bindings().filter_map(binding))
+        .chain(params.map(|(name, _)| name.to_owned()))
         .collect();
     words.sort();
     words.join(" ")

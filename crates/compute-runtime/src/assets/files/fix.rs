@@ -16,6 +16,7 @@ use crate::assets::{AssetStore, Limits, StoreError, load, sidecar};
 ///
 /// A shader keeps the guid that was derived from its identity, so its resource keys stay the
 /// same. Shaders that share an identity are left alone, since they would share that guid too.
+#[doc(hidden)]
 pub fn write_missing_sidecars(store: &FileStore) -> Vec<Result<String, StoreError>> {
     let is_compute = |kind: Kind, path: &str| match kind {
         Kind::Folder => true,

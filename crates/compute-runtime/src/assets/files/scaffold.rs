@@ -23,9 +23,11 @@ const MAX_FOLDER_NAME: usize = 255;
 /// Why [`scaffold`] made nothing.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum ScaffoldError {
     /// The name cannot be a shader's identity.
     #[error("`{name}` cannot be a shader's name: {reason}")]
+    #[non_exhaustive]
     BadName {
         /// The name as given.
         name: String,
@@ -37,6 +39,7 @@ pub enum ScaffoldError {
     Exists(PathBuf),
     /// The disk refused.
     #[error("cannot create {}: {error}", .folder.display())]
+    #[non_exhaustive]
     Io {
         /// The folder that was to be made.
         folder: PathBuf,
@@ -49,6 +52,7 @@ pub enum ScaffoldError {
 ///
 /// `name` may have folders before it, which are created too, and the suffix after it. The
 /// folder appears whole or not at all, and nothing is overwritten.
+#[doc(hidden)]
 pub fn scaffold(name: &Path) -> Result<PathBuf, ScaffoldError> {
     let identity = identity_for(name).map_err(|reason| ScaffoldError::BadName {
         name: name.display().to_string(),

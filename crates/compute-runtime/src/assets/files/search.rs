@@ -11,6 +11,7 @@ use crate::assets::{StoreError, StoreProblem};
 
 /// The file that marks a folder as a pack. A pack holds copies of assets, so it is searched only
 /// when it is itself a root.
+#[doc(hidden)]
 pub const PACK_MANIFEST: &str = "compute-pack.json";
 
 /// Where to start so as to find what a search from `start` finds at or under `place`.

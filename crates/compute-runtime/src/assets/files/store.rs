@@ -60,11 +60,13 @@ impl FileStore {
     }
 
     /// Where a store path is on disk: an absolute path, with the links under its root unfollowed.
+    #[doc(hidden)]
     pub fn disk_path(&self, path: &str) -> PathBuf {
         self.roots.named_path(path)
     }
 
     /// Lists only the assets at or under these folders or files. Includes still come from any root.
+    #[doc(hidden)]
     pub fn only_under(
         mut self,
         folders: impl IntoIterator<Item = impl AsRef<Path>>,

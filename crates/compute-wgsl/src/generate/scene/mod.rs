@@ -7,9 +7,11 @@ use compute_schema::{BufferAccess, Slot, SlotKind};
 use super::accessors::by_access;
 
 /// The most nodes from the root of a mesh's tree to a leaf, for which software rays have stack.
+#[doc(hidden)]
 pub const MESH_TREE_DEPTH: u32 = 20;
 
 /// The same for the tree over a scene's objects.
+#[doc(hidden)]
 pub const OBJECT_TREE_DEPTH: u32 = 11;
 
 /// Enough for nearly every ray.
