@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use crate::repo::Repo;
-use crate::{luau, process, web};
+use crate::{features, luau, process, web};
 
 /// Which languages a command works on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,11 +35,12 @@ impl Languages {
 
 type Check = fn(&Repo) -> Result<()>;
 
-const CHECKS: [(Languages, &str, Check); 9] = [
+const CHECKS: [(Languages, &str, Check); 10] = [
     (Languages::Rust, "rustfmt", |repo| {
         rustfmt(repo, &["--check"])
     }),
     (Languages::Rust, "clippy", clippy),
+    (Languages::Rust, "features", features::check),
     (Languages::Rust, "rustdoc", rustdoc),
     (Languages::Luau, "stylua", |repo| {
         luau::stylua(repo, &["--check"])

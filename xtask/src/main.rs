@@ -2,12 +2,14 @@
 
 mod browser;
 mod driver;
+mod features;
 mod install;
 mod lint;
 mod luau;
 mod node;
 mod process;
 mod repo;
+mod semver;
 mod snapshots;
 mod tasks;
 mod web;
@@ -31,6 +33,7 @@ Usage: cargo xtask COMMAND
   snapshots [--check] [ARGS]  Rewrite the snapshots and list the changes, or only check them
   lint [rust|luau|web]        Check formatting, lints, documentation and types
   fmt [rust|luau|web]         Format the code
+  semver REV [CRATE...]       Fail if the public API has broken since that revision
 
 On a machine with no GPU adapter, the first five install lavapipe, Mesa's software driver.";
 
@@ -56,6 +59,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         (Some("snapshots"), _) => snapshots::run(&repo, args)?,
         (Some("lint"), Some(languages)) => lint::check(&repo, languages)?,
         (Some("fmt"), Some(languages)) => lint::format(&repo, languages)?,
+        (Some("semver"), _) => semver::run(&repo, args)?,
         (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
         (Some("env" | "lint" | "fmt"), _) => {
             eprintln!("xtask: error: {command:?} does not take {args:?}\n\n{USAGE}");
