@@ -1,4 +1,4 @@
-//! What to ask an adapter for, and what a device lets shaders do.
+//! Opening a device, and what a device lets shaders do.
 
 use std::pin::pin;
 use std::sync::{Arc, OnceLock};
@@ -7,9 +7,9 @@ use std::task::{Context, Poll, Waker};
 use compute_schema::RayBackend;
 use compute_wgsl::Profile;
 
-const RAY_QUERY: wgpu::Features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
+pub(crate) const RAY_QUERY: wgpu::Features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
 
-/// How [`open_device`] chooses.
+/// What [`open_device`] and [`device_descriptor`](crate::device_descriptor) ask an adapter for.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct DeviceOptions {
@@ -55,20 +55,6 @@ pub enum DeviceError {
     },
 }
 
-/// The features that are put to use where a device has them. None is required.
-pub fn optional_features() -> wgpu::Features {
-    use wgpu::Features as F;
-    F::SUBGROUP
-        | F::SUBGROUP_BARRIER
-        | F::SHADER_F16
-        | F::SHADER_F64
-        | F::SHADER_INT64
-        | F::SHADER_FLOAT32_ATOMIC
-        | F::FLOAT32_FILTERABLE
-        | F::TIMESTAMP_QUERY
-        | F::TIMESTAMP_QUERY_INSIDE_PASSES
-}
-
 /// Opens the machine's fastest adapter, for a program that has no device of its own.
 /// wgpu's `WGPU_BACKEND` and `WGPU_POWER_PREF` variables are honoured.
 pub fn open_device(options: DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue), DeviceError> {
@@ -87,21 +73,7 @@ pub fn open_device(options: DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue)
     }))
     .map_err(DeviceError::NoAdapter)?;
 
-    let mut descriptor = wgpu::DeviceDescriptor {
-        label: Some("compute"),
-        ..Default::default()
-    };
-    if !options.portable {
-        descriptor.required_features = adapter.features() & optional_features();
-        descriptor.required_limits = adapter.limits();
-        if !options.software_rays && adapter.features().contains(RAY_QUERY) {
-            descriptor.required_features |= RAY_QUERY;
-            // SAFETY: this accepts that wgpu may not catch every misuse of ray queries. Generated code
-            // refuses the rays that have no defined result, as naga's own checks do for an author's,
-            // and structures are built only from finite triangles and invertible transforms.
-            descriptor.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
-        }
-    }
+    let descriptor = crate::device_descriptor(&adapter, options);
     pollster::block_on(adapter.request_device(&descriptor)).map_err(|source| DeviceError::Refused {
         adapter: adapter.get_info().name,
         source,

@@ -202,6 +202,8 @@ pub enum DispatchFailure {
         first: String,
         second: String,
     },
+    #[error("{first} and {second} are one texture, imported twice; bind one of them in both slots")]
+    SharedTexture { first: String, second: String },
     #[error(
         "{first} and {second} are ranges of one buffer; a dispatch can read several of those, or \
          write several that do not overlap, but cannot read one and write another"

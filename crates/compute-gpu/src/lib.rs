@@ -28,6 +28,7 @@
 mod census;
 mod client;
 mod command;
+mod descriptor;
 mod device;
 mod element;
 mod failure;
@@ -53,7 +54,8 @@ pub use client::{
     Sampler, SamplerDesc, Texture, TextureDesc, Workgroups, Wrap,
 };
 pub use compute_observe::Usage;
-pub use device::{DeviceError, DeviceOptions, open_device, optional_features, profile_of};
+pub use descriptor::device_descriptor;
+pub use device::{DeviceError, DeviceOptions, open_device, profile_of};
 pub use element::{ElementError, ElementType};
 pub use failure::{CompileError, DispatchFailure};
 pub use headless::Headless;

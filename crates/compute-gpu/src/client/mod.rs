@@ -8,6 +8,7 @@ mod dispatch;
 mod error;
 mod handle;
 mod host;
+mod host_texture;
 mod memory;
 mod names;
 mod params;

@@ -134,7 +134,7 @@ impl TextureDesc {
 /// Its data goes in and out as tight rows, top row first, slice after slice. Writing or clearing a
 /// history pair changes both sides, and reading it gives the side that was written last.
 #[derive(Clone)]
-pub struct Texture(Arc<Handle>);
+pub struct Texture(pub(super) Arc<Handle>);
 
 handle_basics!(Texture);
 

@@ -32,7 +32,7 @@ pub(super) struct Executor {
     device_limits: wgpu::Limits,
     pub(super) programs: Programs,
     pub(super) resources: Resources,
-    histories: Histories,
+    pub(super) histories: Histories,
     spoiled: Spoiled,
     shadows: Shadows,
     targets: Targets,

@@ -7,6 +7,7 @@ mod compiler;
 mod dispatch;
 mod execute;
 mod filtering;
+mod hand_out;
 mod held;
 mod histories;
 mod layout;

@@ -196,6 +196,11 @@ impl Resources {
         self.entries.get(&id)
     }
 
+    /// The resource that the inventory lists under `key`.
+    pub(super) fn by_key(&self, key: &str) -> Option<ResourceId> {
+        self.listed.get(key).copied()
+    }
+
     /// Their keys, joined by commas.
     pub(super) fn keys(&self, ids: &[ResourceId]) -> Arc<str> {
         let keys: Vec<&str> = ids.iter().map(|&id| &*self.get(id).spec.key).collect();

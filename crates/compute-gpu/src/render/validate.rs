@@ -70,8 +70,12 @@ pub(super) fn bindings(
         }
         if spec.host_allocation().is_some() {
             let earlier = built.slots[..index].iter().zip(bound);
-            (earlier.map(|(slot, &id)| (slot, &*resources.get(id).spec)))
-                .try_for_each(|earlier| ranges(earlier, (slot, spec)))?;
+            (earlier.map(|(slot, &id)| (slot, &*resources.get(id).spec))).try_for_each(
+                |earlier| match spec.form {
+                    Form::Buffer(_) => ranges(earlier, (slot, spec)),
+                    _ => textures::imports(earlier, (slot, spec)),
+                },
+            )?;
         }
     }
     textures::filtering(built, bound, resources)

@@ -6,6 +6,7 @@ use compute_schema::{SampleClass, Slot, SlotKind, TextureFormat};
 use super::compiler::Built;
 use super::filtering::{is_never_filtered, unfilterable_pairs};
 use super::resources::Resources;
+use super::validate::describe_slot;
 use crate::command::ResourceId;
 use crate::spec::{Form, ImportedTexture, Spec};
 use crate::{DispatchFailure, Filter};
@@ -71,6 +72,24 @@ fn imported_fits(
     (texture.class() == wanted)
         .then_some(true)
         .ok_or_else(|| DispatchFailure::sample_class(&slot.name, wanted, spec))
+}
+
+/// Two imports of one texture may only both be sampled: no copy is made between different keys.
+pub(super) fn imports(
+    first: (&Slot, &Spec),
+    second: (&Slot, &Spec),
+) -> Result<(), DispatchFailure> {
+    let is_storage =
+        |slot: &Slot| matches!(slot.kind, SlotKind::Storage2d(_) | SlotKind::Storage3d(_));
+    if first.1.host_allocation() == second.1.host_allocation()
+        && !std::ptr::eq(first.1, second.1)
+        && (is_storage(first.0) || is_storage(second.0))
+    {
+        let [first, second] = [first, second]
+            .map(|(slot, spec)| format!("'{}' in {}", spec.key, describe_slot(slot)));
+        return Err(DispatchFailure::SharedTexture { first, second });
+    }
+    Ok(())
 }
 
 /// Refuses a linear sampler on a texture that cannot be filtered.

@@ -29,6 +29,7 @@ mod texture;
 mod values;
 mod yielding;
 
+use compute_gpu::{Buffer, Texture};
 use compute_runtime::{Runtime, ShaderRef};
 use mlua::{AnyUserData, Function, Lua, Result, Table, Value};
 
@@ -131,6 +132,16 @@ impl Surface {
     /// A shader as scripts hold it, for a host with an `asset.resolve` of its own.
     pub fn shader(&self, lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
         shader::value_of(lua, shader)
+    }
+
+    /// A buffer as scripts hold it, such as one that the host imported.
+    pub fn buffer(&self, lua: &Lua, buffer: Buffer) -> Result<AnyUserData> {
+        buffer::value_of(lua, buffer)
+    }
+
+    /// A texture as scripts hold it.
+    pub fn texture(&self, lua: &Lua, texture: Texture) -> Result<AnyUserData> {
+        texture::value_of(lua, texture, false)
     }
 }
 

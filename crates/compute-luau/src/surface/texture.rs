@@ -26,7 +26,7 @@ pub(super) fn value_of_asset(lua: &Lua, texture: Texture) -> Result<AnyUserData>
     value_of(lua, texture, true)
 }
 
-fn value_of(lua: &Lua, texture: Texture, is_asset: bool) -> Result<AnyUserData> {
+pub(super) fn value_of(lua: &Lua, texture: Texture, is_asset: bool) -> Result<AnyUserData> {
     handles::value_of(
         lua,
         &texture.key().clone(),
