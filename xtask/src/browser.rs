@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::node::Node;
 use crate::repo::Repo;
-use crate::{install, process};
+use crate::{install, process, tasks};
 
 const SETTING: &str = "COMPUTE_CHROMIUM";
 const NAMES: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
@@ -17,13 +17,7 @@ const ON_MACOS: &str = "/Applications/Google Chrome.app/Contents/MacOS/Google Ch
 
 /// Whether `cargo test ARGS` may run the browser tests, which are in the `cli` binary.
 pub(crate) fn is_needed(args: &[OsString]) -> bool {
-    let values = |option: &str| -> Vec<_> {
-        let given = args.windows(2).filter(|pair| pair[0] == option);
-        given.map(|pair| pair[1].to_string_lossy()).collect()
-    };
-    let binaries = values("--test");
-    let selected = binaries.is_empty() || binaries.iter().any(|name| name == "cli");
-    selected && !values("--skip").iter().any(|name| name == "browser")
+    tasks::may_run(args, "cli", "browser")
 }
 
 /// Sets the variables through which the tests that `command` runs find both.

@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, tests and lints the repository, and installs whatever that needs.
 
 mod browser;
+mod display;
 mod driver;
 mod features;
 mod install;

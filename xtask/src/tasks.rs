@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use crate::driver::{self, Exports};
 use crate::repo::Repo;
-use crate::{browser, process};
+use crate::{browser, display, process};
 
 const DEMO: &str = "fixtures/worlds/nbody/main.luau";
 
@@ -47,7 +47,25 @@ pub(crate) fn cargo_test(repo: &Repo, args: &[OsString]) -> Result<Command> {
             "xtask: {error:#}\nxtask: the browser tests will fail; `-- --skip browser` leaves them out"
         );
     }
+    if display::is_needed(args)
+        && let Err(error) = display::provide()
+    {
+        eprintln!(
+            "xtask: {error:#}\nxtask: the window tests will fail; `-- --skip window` leaves them out"
+        );
+    }
     Ok(command)
+}
+
+/// Whether `cargo test ARGS` may run the tests of `module`, which is in the test binary `binary`.
+pub(crate) fn may_run(args: &[OsString], binary: &str, module: &str) -> bool {
+    let values = |option: &str| -> Vec<_> {
+        let given = args.windows(2).filter(|pair| pair[0] == option);
+        given.map(|pair| pair[1].to_string_lossy()).collect()
+    };
+    let binaries = values("--test");
+    let selected = binaries.is_empty() || binaries.iter().any(|name| name == binary);
+    selected && !values("--skip").iter().any(|name| name == module)
 }
 
 fn debug_driver(repo: &Repo) -> Result<Exports> {

@@ -23,7 +23,7 @@ const fn layer(
 }
 
 /// A crate depends only on those above it. A row may come before its crate exists.
-const LAYERS: [Layer; 12] = [
+const LAYERS: [Layer; 13] = [
     layer("compute-schema", &["wgpu", "naga", "mlua"], &[]),
     layer("compute-observe", &["wgpu", "mlua"], &[]),
     layer("compute-wgsl", &["wgpu", "mlua"], &[]),
@@ -32,9 +32,10 @@ const LAYERS: [Layer; 12] = [
     layer("compute-scene", &["mlua", "gltf", "png", "exr"], &[]),
     layer("compute-runtime", &["mlua"], &[]),
     layer("compute-luau", &[], &["wgpu"]),
-    layer(FACADE, &[], &[]),
+    layer(FACADE, &["winit"], &[]),
     layer(CLI, &[], &["wgpu", "naga", "mlua"]),
     layer("compute-bench", &[], &[]),
+    layer("compute-window", &[], &["wgpu", "naga", "mlua"]),
     // It has to build in seconds, before anything else does.
     layer("xtask", &["compute", "wgpu", "naga", "mlua"], &[]),
 ];
