@@ -272,7 +272,6 @@ impl Inner {
 
 impl Drop for Inner {
     fn drop(&mut self) {
-        self.program.release();
         self.stand_ins
             .iter()
             .chain([&self.none_live])

@@ -111,6 +111,8 @@ pub(crate) enum Command {
     /// The target of this name will not be dispatched again.
     Retire(ProgramId, Arc<str>),
     Release(ProgramId),
+    /// No later command names this program, which has been released.
+    Forget(ProgramId),
     /// The values of params that the latest schema has no place for, and an older program may.
     SetLeftoverParams(ProgramId, Vec<(SmolStr, f64)>),
     CreateProgram {
@@ -139,6 +141,7 @@ impl Command {
         match self {
             Self::Create(..)
             | Self::Release(_)
+            | Self::Forget(_)
             | Self::Retire(..)
             | Self::SetLeftoverParams(..)
             | Self::CreateProgram { .. }
@@ -175,6 +178,7 @@ impl Command {
             Self::Compile(request) => Some(request.program),
             Self::Dispatch(dispatch) => Some(dispatch.program),
             Self::Release(program)
+            | Self::Forget(program)
             | Self::Retire(program, _)
             | Self::SetLeftoverParams(program, _) => Some(*program),
             _ => None,

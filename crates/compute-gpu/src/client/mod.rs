@@ -112,6 +112,12 @@ impl Client {
         Buffer::create(&self.shared, Some(owner), name, desc)
     }
 
+    /// Drops the serials of an owner that holds nothing and will make nothing more.
+    #[doc(hidden)]
+    pub fn forget_owner(&self, owner: &str) {
+        self.shared.recorder.lock().names.forget_owner(owner);
+    }
+
     /// Like [`create_buffer`](Self::create_buffer), but destroys the buffer whose key is `name` first.
     #[doc(hidden)]
     pub fn replace_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {

@@ -54,6 +54,10 @@ impl Names {
         self.live.remove(key);
     }
 
+    pub(super) fn forget_owner(&mut self, owner: &str) {
+        self.lines.remove(owner);
+    }
+
     pub(super) fn live(&self) -> impl Iterator<Item = &Arc<Handle>> {
         self.live.values()
     }

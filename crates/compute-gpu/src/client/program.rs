@@ -51,6 +51,19 @@ pub struct Program {
     id: ProgramId,
     identity: Arc<str>,
     owner: Arc<str>,
+    _lease: Option<Arc<Lease>>,
+}
+
+/// Frees a variant with its last handle. Each edit makes new ones, and no name leads back to the old.
+struct Lease(Arc<Shared>, ProgramId);
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let mut recorder = self.0.recorder.lock();
+        recorder.programs.remove(&self.1);
+        recorder.push(Command::Release(self.1));
+        recorder.push(Command::Forget(self.1));
+    }
 }
 
 /// What calls need to know of a program.
@@ -134,6 +147,7 @@ impl Program {
             id: calls.id,
             identity: calls.identity.clone(),
             owner: calls.owner.clone(),
+            _lease: variant.map(|_| Arc::new(Lease(client.shared.clone(), calls.id))),
         };
         recorder.push(calls.creation(variant));
         recorder.programs.insert(calls.id, calls);
@@ -141,7 +155,7 @@ impl Program {
     }
 
     /// Another program of the same shader, with nothing compiled yet. It shares this one's status,
-    /// in which all its dispatches have the one target `name`.
+    /// in which all its dispatches have the one target `name`. It is freed with its last clone.
     #[doc(hidden)]
     pub fn create_variant(&self, name: &str) -> Self {
         Self::new(

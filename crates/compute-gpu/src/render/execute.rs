@@ -179,6 +179,14 @@ impl Executor {
                 self.targets
                     .reset(self.programs.get_mut(program).targets.values());
             }
+            Command::Forget(program) => {
+                let entry = self.programs.get_mut(program);
+                for target in Vec::from_iter(entry.targets.values().copied()) {
+                    self.targets
+                        .retire(target, &mut self.programs, resources, ledger);
+                }
+                self.programs.forget(program, ledger);
+            }
             Command::Create(id, spec, imported) => {
                 if resources.create(&self.device, id, spec, imported.map(|it| *it), ledger) {
                     // A buffer that is there can always be cleared.
@@ -434,6 +442,7 @@ impl Executor {
             tuned_dispatches: self.tuned_dispatches,
             passes: self.recording.passes,
             cached_targets: self.targets.len(),
+            variants: self.programs.iter().flat_map(|it| &it.target).count(),
             ..RenderStats::default()
         }
     }

@@ -22,6 +22,8 @@ pub(super) struct Ledger {
     pub(super) notices: Notices,
     /// Set when the frame's work was recorded and then refused as a whole.
     pub(super) revoked: Option<Arc<DispatchFailure>>,
+    /// The programs that no handle is left to ask about.
+    pub(super) forgotten: Vec<ProgramId>,
     listings: Vec<Change>,
     compiles: Vec<(ProgramId, CompileOutcome)>,
     reports: Vec<Report>,
@@ -47,6 +49,7 @@ impl Ledger {
             round: 1,
             notices: Notices::new(limits.notices),
             revoked: None,
+            forgotten: Vec::new(),
             listings: Vec::new(),
             compiles: Vec::new(),
             reports: Vec::new(),
@@ -83,6 +86,9 @@ impl Ledger {
         published.frame = self.frame;
         self.publish_inventory(published);
         published.compiles.extend(self.compiles.drain(..));
+        for program in self.forgotten.drain(..) {
+            published.compiles.remove(&program);
+        }
         self.publish_status(published);
         self.notices.move_into(&mut published.notices);
         self.round += 1;

@@ -79,6 +79,8 @@ pub struct RenderStats {
     pub compiles: u64,
     /// Sets of resources whose checks and bind groups are cached now.
     pub cached_targets: usize,
+    /// Variants that are known now, compiled or not.
+    pub variants: usize,
     /// Commands waiting behind a compile now.
     pub held_commands: usize,
 }

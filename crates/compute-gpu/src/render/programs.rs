@@ -182,6 +182,11 @@ impl Programs {
         self.pending -= usize::from(std::mem::take(&mut entry.pending));
     }
 
+    pub(super) fn forget(&mut self, id: ProgramId, ledger: &mut Ledger) {
+        self.entries.remove(&id);
+        ledger.forgotten.push(id);
+    }
+
     /// For a dispatch that has just arrived, the schema it was called under.
     pub(super) fn schema_at_call(&self, command: &Command) -> Option<Arc<Schema>> {
         match command {
@@ -269,7 +274,10 @@ impl Programs {
             unfiltered,
             outcome,
         } = result;
-        let entry = self.get_mut(program);
+        // It may have been forgotten while a worker had it.
+        let Some(entry) = self.entries.get_mut(&program) else {
+            return false;
+        };
         if !unfiltered.is_empty() {
             if let Some(resident) = entry
                 .resident

@@ -26,6 +26,8 @@ pub struct Mesh(pub(crate) Arc<Inner>);
 
 pub(crate) struct Inner {
     guid: Arc<str>,
+    /// Whether the scene chose the guid, which it then never gives out again.
+    is_nameless: bool,
     scene: Weak<Shared>,
     layout: VertexLayout,
     vertices: Buffer,
@@ -93,7 +95,7 @@ impl Scene {
         let encoded = adopted.is_none().then(|| layout::encode(data));
 
         let mut state = self.state();
-        let guid = state.free_guid(guid)?;
+        let (is_nameless, guid) = (guid.is_none(), state.free_guid(guid)?);
         let mut made = Vec::new();
         let mut upload = |name, bytes: Vec<u8>, usage| {
             let desc = BufferDesc::new(ElementType::u32(), bytes.len() as u64 / 4);
@@ -129,6 +131,7 @@ impl Scene {
         let bounds = Bounds::around(data.positions.iter().copied()).unwrap_or_default();
         let mesh = Mesh(Arc::new(Inner {
             guid,
+            is_nameless,
             scene: self.downgrade(),
             layout: data.layout,
             vertices,
@@ -230,6 +233,9 @@ impl Mesh {
         }
         if let Some(scene) = Scene::upgrade(&self.0.scene) {
             scene.state().remove_mesh(self);
+            if self.0.is_nameless {
+                scene.client().forget_owner(self.guid());
+            }
         }
         let buffers = self.buffers();
         buffers.iter().for_each(|buffer| buffer.set_held(false));

@@ -182,3 +182,17 @@ fn a_host_can_lend_its_own_vertex_buffer() {
     assert!(lent.is_alive());
     assert_eq!(rig.read::<f32>(&kept)[8..11], [1.0; 3]);
 }
+
+#[test]
+fn serials_outlive_a_mesh_only_if_its_guid_can_come_again() {
+    let rig = Rig::new();
+    let data = crate::oracle::grid(1, |_, _| 0.0);
+    let key_after = |guid| {
+        let first = rig.scene.create_mesh(guid, &data).unwrap();
+        first.destroy();
+        let second = rig.scene.create_mesh(Some(first.guid()), &data).unwrap();
+        second.indices().key().to_string()
+    };
+    assert_eq!(key_after(Some("rock")), "rock::indices#2");
+    assert_eq!(key_after(None), "mesh-1::indices#1");
+}
