@@ -4,6 +4,7 @@ mod by_hand;
 mod cases;
 mod host;
 mod report;
+mod soak;
 mod timing;
 
 use std::path::PathBuf;
@@ -15,8 +16,10 @@ use compute::{DeviceOptions, wgpu};
 use report::{Peers, Report};
 
 #[derive(Parser)]
-#[command(about)]
+#[command(about, args_conflicts_with_subcommands = true)]
 struct Args {
+    #[command(subcommand)]
+    mode: Option<Mode>,
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
@@ -34,6 +37,12 @@ struct Args {
     model: Option<PathBuf>,
 }
 
+#[derive(clap::Subcommand)]
+enum Mode {
+    /// Hold random calls to a CPU model for many frames, and fail if memory grows
+    Soak(soak::Soak),
+}
+
 /// What every case is given.
 struct Bench {
     device: wgpu::Device,
@@ -45,6 +54,9 @@ struct Bench {
 
 fn main() -> Result<()> {
     let args = Args::parse();
+    if let Some(Mode::Soak(soak)) = &args.mode {
+        return soak.run();
+    }
     let peers = args
         .peers
         .as_deref()

@@ -10,7 +10,6 @@ mod failures;
 mod host;
 mod jobs;
 mod large_transfers;
-mod model;
 mod ordering;
 mod params;
 mod ranges;

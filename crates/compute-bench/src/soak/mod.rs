@@ -1,0 +1,58 @@
+//! Runs the model for many frames, and fails if a result is wrong or memory grows.
+
+mod heap;
+mod model;
+mod watch;
+
+use anyhow::{Result, ensure};
+
+use model::World;
+use watch::{READINGS, Watch};
+
+#[derive(clap::Args)]
+pub(crate) struct Soak {
+    /// How many frames to run
+    #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(1000..))]
+    frames: u64,
+    /// Chooses the calls; a random one by default
+    #[arg(long)]
+    seed: Option<u64>,
+}
+
+impl Soak {
+    pub(crate) fn run(&self) -> Result<()> {
+        heap::start_counting();
+        let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
+        let mut world = World::new(seed)?;
+        let adapter = world.gpu().device().adapter_info().name;
+        println!("seed {seed}, {} frames, on {adapter}", self.frames);
+
+        let mut watch = Watch::start();
+        for reading in 1..=READINGS as u64 {
+            let frame = self.frames * reading / READINGS as u64;
+            world.run_to(frame)?;
+            watch.read(frame, world.gpu());
+        }
+        for (what, count) in world.tally() {
+            println!("{count:>9} {what}");
+        }
+        let grown = watch.grown();
+        ensure!(grown.is_empty(), "seed {seed}: {}", grown.join("; "));
+        println!("every result was right, and memory stayed flat");
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn random_calls_and_edits_give_what_the_cpu_model_gives() {
+        let mut world = World::new(1).unwrap();
+        if let Err(error) = world.run_to(1200) {
+            panic!("{error:#}");
+        }
+        assert_eq!(world.tally().len(), model::EVENTS, "{:#?}", world.tally());
+    }
+}

@@ -1,0 +1,89 @@
+//! A job, which takes one step a frame, after that frame's calls, whatever else is held or edited.
+
+use anyhow::Result;
+use compute::{Buffer, BufferOptions, Dispatch, Job, MemoryStore, Phase, Runtime};
+
+use super::World;
+use super::checks::Listing;
+use super::edits::Steady;
+
+const FILES: [&str; 2] = [
+    "bindings: [{ name: clock, element: u32 }]\nparams: [{ name: salt, type: int, default: 1 }]",
+    include_str!("../shaders/tick.wgsl"),
+];
+
+/// No other shader binds its buffer: a job that had to wait for one would skip steps.
+pub(super) struct Clock {
+    pub(super) ticker: Steady,
+    buffer: Buffer,
+    job: Option<Job>,
+    word: u32,
+    salt: i32,
+}
+
+impl Clock {
+    pub(super) fn new(
+        store: &MemoryStore,
+        runtime: &Runtime,
+        listing: &mut Listing,
+    ) -> Result<Self> {
+        let ticker = Steady::new(store, runtime, "tick", FILES)?;
+        Ok(Self {
+            buffer: create_buffer(&ticker, listing)?,
+            job: Some(register(runtime, &ticker)),
+            ticker,
+            word: 0,
+            salt: 1,
+        })
+    }
+
+    /// `tick.wgsl`.
+    pub(super) fn tick(&mut self) {
+        if self.job.is_some() {
+            self.word = self.word.wrapping_mul(5).wrapping_add(self.salt as u32);
+            self.ticker.totals.add(true);
+        }
+    }
+}
+
+fn create_buffer(ticker: &Steady, listing: &mut Listing) -> Result<Buffer> {
+    let buffer = (ticker.shader).create_buffer("clock", BufferOptions::new("u32", 1).readback())?;
+    listing.add(&ticker.shader, "clock", buffer.key(), 4)?;
+    Ok(buffer)
+}
+
+/// By a bare name, which each frame looks up anew.
+fn register(runtime: &Runtime, ticker: &Steady) -> Job {
+    runtime.register_job(Phase::Main, &ticker.shader, Dispatch::new(1).bind("clock"))
+}
+
+impl World {
+    pub(super) fn touch_clock(&mut self) -> Result<()> {
+        self.read_clock()?;
+        let clock = &mut self.clock;
+        match self.rng.u32(..8) {
+            0 => {
+                clock.word = self.rng.u32(..);
+                clock.buffer.write_u32(&[clock.word], 0)?;
+            }
+            1 => {
+                clock.salt = self.rng.i32(..);
+                clock.ticker.shader.set_param("salt", clock.salt)?;
+            }
+            2 => {
+                self.listing.remove(clock.buffer.key());
+                clock.buffer.destroy();
+                (clock.buffer, clock.word) = (create_buffer(&clock.ticker, &mut self.listing)?, 0);
+            }
+            3 => clock.job.take().iter().for_each(Job::cancel),
+            _ if clock.job.is_none() => clock.job = Some(register(&self.runtime, &clock.ticker)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_clock(&mut self) -> Result<()> {
+        self.expect(self.clock.buffer.read()?, Some(vec![self.clock.word]));
+        Ok(())
+    }
+}
