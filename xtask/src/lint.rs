@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use crate::repo::Repo;
-use crate::{features, luau, process, web};
+use crate::{features, fuzz, luau, process, web};
 
 /// Which languages a command works on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,11 +35,12 @@ impl Languages {
 
 type Check = fn(&Repo) -> Result<()>;
 
-const CHECKS: [(Languages, &str, Check); 10] = [
+const CHECKS: [(Languages, &str, Check); 11] = [
     (Languages::Rust, "rustfmt", |repo| {
         rustfmt(repo, &["--check"])
     }),
     (Languages::Rust, "clippy", clippy),
+    (Languages::Rust, "clippy on the fuzz targets", fuzz::clippy),
     (Languages::Rust, "features", features::check),
     (Languages::Rust, "rustdoc", rustdoc),
     (Languages::Luau, "stylua", |repo| {
@@ -93,7 +94,9 @@ fn rustfmt(repo: &Repo, args: &[&str]) -> Result<()> {
                 .args(args),
         )
     };
-    workspace("Cargo.toml").and(workspace(luau::CHECKER_MANIFEST))
+    workspace("Cargo.toml")
+        .and(workspace(luau::CHECKER_MANIFEST))
+        .and(workspace(fuzz::MANIFEST))
 }
 
 fn clippy(repo: &Repo) -> Result<()> {

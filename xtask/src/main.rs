@@ -4,6 +4,7 @@ mod browser;
 mod display;
 mod driver;
 mod features;
+mod fuzz;
 mod install;
 mod lint;
 mod luau;
@@ -30,13 +31,15 @@ Usage: cargo xtask COMMAND
   demo [ARGS]                 Run the N-body demo; ARGS go to `compute run`
   test [ARGS]                 Run every test; ARGS go to `cargo test`
   bench [ARGS]                Run the benchmarks; --json prints JSON
+  soak [ARGS]                 Run the model test at length, and watch memory; --frames N, --seed S
   env                         Print the exports that give `compute` a driver, if it needs any
   snapshots [--check] [ARGS]  Rewrite the snapshots and list the changes, or only check them
+  fuzz [TARGET] [--seconds N] Fuzz the parsers, for a minute each
   lint [rust|luau|web]        Check formatting, lints, documentation and types
   fmt [rust|luau|web]         Format the code
   semver REV [CRATE...]       Fail if the public API has broken since that revision
 
-On a machine with no GPU adapter, the first five install lavapipe, Mesa's software driver.";
+On a machine with no GPU adapter, the first six install lavapipe, Mesa's software driver.";
 
 fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
@@ -56,6 +59,8 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         (Some("demo"), _) => tasks::demo(&repo, args)?,
         (Some("test"), _) => tasks::test(&repo, args)?,
         (Some("bench"), _) => tasks::bench(&repo, args)?,
+        (Some("soak"), _) => tasks::soak(&repo, args)?,
+        (Some("fuzz"), _) => fuzz::run(&repo, args)?,
         (Some("env"), _) if args.is_empty() => tasks::env(&repo)?,
         (Some("snapshots"), _) => snapshots::run(&repo, args)?,
         (Some("lint"), Some(languages)) => lint::check(&repo, languages)?,

@@ -20,6 +20,10 @@ pub(crate) fn bench(repo: &Repo, args: &[OsString]) -> Result<()> {
     run_release(repo, "compute-bench", |bench| bench.args(args))
 }
 
+pub(crate) fn soak(repo: &Repo, args: &[OsString]) -> Result<()> {
+    run_release(repo, "compute-bench", |bench| bench.arg("soak").args(args))
+}
+
 pub(crate) fn test(repo: &Repo, args: &[OsString]) -> Result<()> {
     process::run(cargo_test(repo, args)?.args(args))
 }
