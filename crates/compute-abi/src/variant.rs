@@ -58,10 +58,8 @@ impl Variant {
                 kind: other.kind.tag(),
             });
         }
-        let all_live = owner.create_buffer("__live", BufferDesc::new(ElementType::u32(), 1))?;
-        all_live
-            .write_u32(&[u32::MAX], 0)
-            .inspect_err(|_| all_live.destroy())?;
+        let all_live = BufferDesc::new(ElementType::u32(), 1).constant(u32::MAX);
+        let all_live = owner.create_buffer("__live", all_live)?;
 
         let name = if specialization.is_empty() {
             "variant()".into()
@@ -261,7 +259,9 @@ impl Inner {
         if let Some(known) = cell.get() {
             return Ok(known.clone());
         }
-        let made = self.owner.create_buffer(name, BufferDesc::bytes(bytes))?;
+        let made = self
+            .owner
+            .create_buffer(name, BufferDesc::bytes(bytes).constant(0))?;
         let kept = cell.get_or_init(|| made.clone());
         if *kept != made {
             made.destroy();

@@ -2,6 +2,7 @@
 
 mod adapter;
 mod asset_paths;
+mod bytes;
 mod commands;
 mod editor;
 mod failure;

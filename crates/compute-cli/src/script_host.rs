@@ -20,9 +20,13 @@ pub(crate) fn open(
     modules: FileModules,
     adapter: &AdapterArgs,
     checked: bool,
+    memory_budget: Option<u64>,
 ) -> Result<Runner, Failure> {
+    let mut limits = compute::gpu::Limits::default();
+    limits.memory_budget = memory_budget;
     let host = Builder::new()
         .store(store)
+        .gpu_limits(limits)
         .checked(checked)
         .headless(adapter.options())
         .map_err(adapter::unusable)?;

@@ -340,6 +340,7 @@ pub(crate) struct Fault {
 
 pub(crate) enum Problem {
     Destroyed,
+    Lost,
     Unknown,
     /// What the caller said that it is, and a description of what it is.
     NotAsClaimed(ResourceKind, String),

@@ -16,6 +16,9 @@ pub enum CompileError {
     /// The shader is valid, and the device would not build it.
     #[error("the device refused the program: {0}")]
     Device(Arc<str>),
+    /// There is no device. The shader is compiled again when one is attached.
+    #[error("{0}")]
+    DeviceLost(Arc<str>),
 }
 
 /// Why one dispatch did not run, or failed a check. A slot is named by its binding, a resource by
@@ -130,6 +133,10 @@ pub enum DispatchFailure {
     #[error("{place} names '{key}', which was destroyed")]
     #[non_exhaustive]
     Destroyed { place: String, key: Arc<str> },
+    #[error("{place} names '{key}', which was lost with the device; make it again")]
+    Lost { place: String, key: Arc<str> },
+    #[error("{0}")]
+    DeviceLost(Arc<str>),
     #[error("{place} names '{key}', and no live resource has that key or name")]
     #[non_exhaustive]
     Unknown { place: String, key: Arc<str> },

@@ -15,6 +15,10 @@ const FRAMES_IN_FLIGHT: u64 = 2;
 /// How long a frame with nothing else to do sleeps for a compile: one frame at 60 Hz.
 const COMPILE_NAP: Duration = Duration::from_millis(16);
 
+/// wgpu can only wait for all submitted work without panicking on a lost device, so a wait for an
+/// earlier frame looks up this often.
+const WAIT_STEP: Duration = Duration::from_micros(500);
+
 /// Owns the submit: each [`frame`](Self::frame) flushes, records, submits and polls.
 pub struct Headless {
     device: wgpu::Device,
@@ -22,7 +26,8 @@ pub struct Headless {
     client: Client,
     renderer: Renderer,
     frame: u64,
-    in_flight: VecDeque<(u64, wgpu::SubmissionIndex)>,
+    /// The frames that the GPU has not finished.
+    in_flight: VecDeque<u64>,
     finished_frame: Arc<AtomicU64>,
     /// Sleeping in the driver doubles a short round trip, so a wait polls for this long first.
     spin: Duration,
@@ -39,15 +44,20 @@ impl std::fmt::Debug for Headless {
 impl Headless {
     /// Opens the machine's GPU with the default limits.
     pub fn open(options: DeviceOptions) -> Result<Self, DeviceError> {
+        Self::open_with(options, Limits::default())
+    }
+
+    /// The same, with these limits.
+    pub fn open_with(options: DeviceOptions, limits: Limits) -> Result<Self, DeviceError> {
         let (device, queue) = crate::open_device(options)?;
-        Ok(Self::new(&device, &queue, Limits::default()))
+        let gpu = Self::new(&device, &queue, limits);
+        device.set_device_lost_callback(gpu.client.loss_listener());
+        Ok(gpu)
     }
 
     /// Runs on `device` and its queue.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> Self {
         let (client, renderer) = crate::connect(device, queue, limits);
-        // A software adapter needs the core that polling would take.
-        let software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
         Self {
             device: device.clone(),
             queue: queue.clone(),
@@ -56,9 +66,16 @@ impl Headless {
             frame: 0,
             in_flight: VecDeque::new(),
             finished_frame: Arc::default(),
-            spin: Duration::from_micros(if software { 0 } else { 1000 }),
+            spin: spin_for(device),
             is_draining: false,
         }
+    }
+
+    /// Moves to a new device, as [`Renderer::attach`] does.
+    pub fn attach(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
+        self.renderer.attach(device, queue);
+        (self.device, self.queue, self.spin) = (device.clone(), queue.clone(), spin_for(device));
+        self.in_flight.clear();
     }
 
     /// The call side.
@@ -91,7 +108,7 @@ impl Headless {
             self.renderer.wait_for_compile(COMPILE_NAP);
             self.record_and_submit();
         }
-        self.poll(wgpu::PollType::Poll);
+        self.poll(None);
         self.wait_for_frame(self.frame.saturating_sub(FRAMES_IN_FLIGHT));
         self.renderer.collect();
     }
@@ -126,47 +143,49 @@ impl Headless {
         if !self.is_draining {
             self.renderer.encode_peeks(&mut commands);
         }
-        let submission = (!commands.is_empty()).then(|| self.queue.submit(commands));
+        let has_work = !commands.is_empty();
+        // A submit can fail for what no check sees, such as a buffer that the host has destroyed.
+        let submit = || self.queue.submit(std::mem::take(&mut commands));
+        let submission = has_work.then(|| crate::device::catch(&self.device, submit));
+        if let Some(Err(reason)) = &submission {
+            self.renderer.refuse_submit(reason.clone());
+        }
         self.renderer.publish();
-        let Some(index) = submission.flatten() else {
+        if !matches!(submission, Some(Ok(Some(_)))) {
             return;
-        };
+        }
         let (frame, finished) = (self.frame, self.finished_frame.clone());
         self.queue.on_submitted_work_done(move || {
             finished.fetch_max(frame, Ordering::Release);
         });
-        self.in_flight.push_back((frame, index));
+        self.in_flight.push_back(frame);
     }
 
     fn wait_for_frame(&mut self, frame: u64) {
         let mut started = None;
-        while let Some((_, index)) = self
+        while self
             .in_flight
             .front()
-            .filter(|(oldest, _)| *oldest <= frame)
+            .is_some_and(|&oldest| oldest <= frame)
         {
-            if started.get_or_insert_with(Instant::now).elapsed() < self.spin {
-                self.poll(wgpu::PollType::Poll);
-            } else {
-                let submission_index = Some(index.clone());
-                self.in_flight.pop_front();
-                self.poll(wgpu::PollType::Wait {
-                    submission_index,
-                    timeout: None,
-                });
-            }
+            let has_spun = started.get_or_insert_with(Instant::now).elapsed() >= self.spin;
+            self.poll(has_spun.then_some(WAIT_STEP));
         }
     }
 
-    fn poll(&mut self, how: wgpu::PollType) {
-        if let Err(error) = self.device.poll(how) {
-            tracing::error!("[compute] polling the device failed: {error}");
+    fn poll(&mut self, patience: Option<Duration>) {
+        let pulse = &self.renderer.pulse;
+        pulse.poll(&self.device, patience);
+        if pulse.has_stopped() {
+            self.in_flight.clear();
         }
         let finished = self.finished_frame.load(Ordering::Acquire);
-        while self
-            .in_flight
-            .pop_front_if(|(frame, _)| *frame <= finished)
-            .is_some()
-        {}
+        while (self.in_flight.pop_front_if(|frame| *frame <= finished)).is_some() {}
     }
+}
+
+/// A software adapter needs the core that polling would take.
+fn spin_for(device: &wgpu::Device) -> Duration {
+    let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+    Duration::from_micros(if is_software { 0 } else { 1000 })
 }

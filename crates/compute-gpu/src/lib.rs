@@ -30,6 +30,7 @@ mod client;
 mod command;
 mod descriptor;
 mod device;
+mod device_core;
 mod element;
 mod failure;
 mod headless;
@@ -79,7 +80,8 @@ pub fn connect(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> (C
         is_checked: limits.checked,
         ..Default::default()
     });
-    let renderer = Renderer::new(device, queue, render_link, board.clone(), &limits);
+    let mut renderer = Renderer::new(device, queue, render_link, board.clone(), &limits);
     let client = Client::new(client_link, board, renderer.upload_pool(), device, limits);
+    renderer.calls = client.downgrade();
     (client, renderer)
 }

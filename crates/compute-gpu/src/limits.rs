@@ -11,6 +11,9 @@ pub struct Limits {
     pub queued_bytes: u64,
     /// Bytes of readbacks that are neither drained nor dropped. One read may exceed it if it is alone.
     pub undrained_bytes: u64,
+    /// Bytes of the inventory's buffers and textures, a host's own included. Making one past it is
+    /// refused. Params uniforms, pools and staging do not count.
+    pub memory_budget: Option<u64>,
     /// Status records kept for one shader.
     pub status_records: usize,
     /// Frames from its last dispatch until a target whose resources are gone is retired.
@@ -51,6 +54,7 @@ impl Default for Limits {
             queued_calls: 1 << 20,
             queued_bytes: 2 << 30,
             undrained_bytes: 2 << 30,
+            memory_budget: None,
             status_records: 1024,
             retire_after_frames: 120,
             notices: 256,

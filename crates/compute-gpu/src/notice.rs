@@ -29,6 +29,8 @@ pub enum NoticeKind {
     Dispatch,
     /// The device could not make a resource, or refused a frame's work.
     Device,
+    /// The device was lost.
+    DeviceLost,
     /// In checked mode, a shader runs without its checks.
     Unchecked,
 }
@@ -41,6 +43,7 @@ impl fmt::Display for Notice {
         match self.kind {
             NoticeKind::Compile => write!(f, "[compute] Compile of '{subject}' failed: {reason}"),
             NoticeKind::Dispatch => write!(f, "[compute] dispatch '{subject}' failed: {reason}"),
+            NoticeKind::DeviceLost => write!(f, "[compute] {reason}"),
             NoticeKind::Unchecked => write!(f, "[compute] '{subject}' runs unchecked: {reason}"),
             NoticeKind::Device => write!(f, "[compute] the device refused '{subject}': {reason}"),
         }

@@ -23,6 +23,10 @@ pub(crate) struct Board {
     /// Commands executed so far, and their payloads. Every call reads these, so they take no lock.
     pub(crate) executed_calls: AtomicU64,
     pub(crate) executed_bytes: AtomicU64,
+    /// The devices attached after the first.
+    pub(crate) device_generation: AtomicU64,
+    /// What the device's lost callback said, if the host passed that on.
+    pub(crate) loss_cause: Mutex<Option<String>>,
     pub(crate) peeks: PeekQueue,
     /// Whether anyone has asked for the history of timings.
     pub(crate) keeps_timings: AtomicBool,
@@ -36,6 +40,7 @@ pub(crate) struct Published {
     pub(crate) inventory: Arc<Inventory>,
     pub(crate) memory: GpuMemory,
     pub(crate) journal: Journal,
+    pub(crate) device_loss: Option<Arc<str>>,
     pub(crate) compiles: FxHashMap<ProgramId, CompileOutcome>,
     /// By shader identity.
     pub(crate) status: BTreeMap<Arc<str>, StatusBoard>,
@@ -50,7 +55,7 @@ pub(crate) struct Published {
 }
 
 /// How a program's most recent finished compile ended.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct CompileOutcome {
     pub(crate) generation: Generation,
     pub(crate) error: Option<Arc<CompileError>>,

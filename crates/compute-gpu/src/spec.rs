@@ -111,6 +111,9 @@ pub(crate) enum Listing {
     Row,
     /// As a row too, and once it is destroyed its memory is kept for another of its size.
     RecycledRow,
+    /// As a row for a buffer that only ever holds this first word and zeros, so that it can be made
+    /// again on a new device.
+    ConstantRow(u32),
     /// As a row for a host's object, or for a range of its buffer. Rows that share the object have
     /// the same `allocation`, and keep call order as one resource.
     HostRow { allocation: u64, offset: u64 },
@@ -160,6 +163,14 @@ impl Spec {
     /// The GPU objects that its row stands for.
     pub(crate) fn sides(&self) -> usize {
         1 + usize::from(self.kind == ResourceKind::History)
+    }
+
+    /// What it counts for against the memory budget.
+    pub(crate) fn budgeted_bytes(&self) -> u64 {
+        match self.listing {
+            Listing::Pool => 0,
+            _ => self.bytes * self.sides() as u64,
+        }
     }
 
     pub(crate) fn row(&self, frame: u64) -> Resource {

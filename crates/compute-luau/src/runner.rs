@@ -74,6 +74,8 @@ impl Runner {
     /// Runs one more frame: the tasks that are due, then the GPU's work.
     pub fn frame(&mut self) -> Result<(), ScriptError> {
         self.sandbox.step()?;
+        // After the tasks, so that those which waited on the GPU have heard why it did not answer.
+        self.check_device()?;
         self.end_frame();
         Ok(())
     }
@@ -89,7 +91,7 @@ impl Runner {
                         if !self.host.gpu().is_drained() {
                             self.host.drain();
                         }
-                        return Ok(());
+                        return self.check_device();
                     }
                     Wake::At(time) if self.host.gpu().is_drained() => {
                         std::thread::sleep(
@@ -125,6 +127,12 @@ impl Runner {
                 return error;
             }
         }
+    }
+
+    fn check_device(&self) -> Result<(), ScriptError> {
+        let lost = |reason| ScriptError::new(ScriptErrorKind::DeviceLost, reason, Vec::new());
+        let loss = self.host.runtime().client().device_loss();
+        loss.map_or(Ok(()), |reason| Err(lost(reason.to_string())))
     }
 
     fn end_frame(&mut self) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use compute_gpu::{Headless, ReadData, Readback, ReadbackError};
+use compute_gpu::{Headless, ReadData, Readback, ReadbackError, wgpu};
 
 use crate::Runtime;
 use crate::assets::{AssetStore, Limits};
@@ -36,6 +36,11 @@ impl HeadlessRuntime {
     /// The device and its frames.
     pub fn gpu(&self) -> &Headless {
         &self.gpu
+    }
+
+    /// Moves to a new device, as [`Renderer::attach`](compute_gpu::Renderer::attach) does.
+    pub fn attach(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
+        self.gpu.attach(device, queue);
     }
 
     /// Runs one frame, as fast as the GPU takes them.

@@ -118,6 +118,7 @@ impl Runtime {
     /// Ends the call side's frame: reloads what was edited, queues the jobs and then the passes, and
     /// hands the frame's calls to the render side.
     pub fn end_frame(&self) {
+        self.catalog().follow_the_device();
         self.catalog().take_up_changes();
         self.jobs().queue(self.client());
         self.passes().queue(self.scene(), self.job_ids());

@@ -112,6 +112,10 @@ impl TextureRef {
         self.0.state.lock().asset.clone()
     }
 
+    pub(crate) fn was_lost(&self) -> bool {
+        (self.0.state.lock().texture.as_ref()).is_some_and(Texture::was_lost)
+    }
+
     pub(crate) fn is_resident(&self) -> bool {
         self.0.state.lock().resident().is_some()
     }

@@ -1,7 +1,7 @@
 //! What passes read of the frame: its depth, materials, environment and camera.
 
 use compute_gpu::{
-    Bind, Buffer, BufferDesc, Dispatch, Imported, Object, Texture, TextureDesc, wgpu,
+    Bind, Buffer, BufferDesc, Client, Dispatch, Imported, Object, Texture, TextureDesc, wgpu,
 };
 use compute_observe::ResourceKind;
 use compute_schema::TextureFormat;
@@ -82,25 +82,36 @@ pub(crate) struct Channels {
     textures: [Option<(Imported, wgpu::Texture)>; 3],
 }
 
-impl Scene {
-    /// Sets `@scene.camera`, and the view that a [`Painter`] draws.
-    pub fn set_camera(&self, camera: Camera) -> Result<(), SceneError> {
-        let numbers = camera.numbers(self.client().device_limits().max_texture_dimension_2d)?;
-        let mut state = self.state();
-        let buffer = match state
-            .channels
-            .camera
-            .as_ref()
-            .filter(|(_, buffer)| buffer.is_alive())
-        {
+impl Channels {
+    fn set_camera(&mut self, client: &Client, camera: Camera) -> Result<(), SceneError> {
+        let numbers = camera.numbers(client.device_limits().max_texture_dimension_2d)?;
+        let buffer = match self.camera.as_ref().filter(|(_, buffer)| buffer.is_alive()) {
             Some((_, buffer)) => buffer.clone(),
             None => {
                 let desc = BufferDesc::bytes(4 * numbers.len() as u64).readback();
-                self.client().replace_buffer(Bind::SCENE_CAMERA, desc)?
+                client.replace_buffer(Bind::SCENE_CAMERA, desc)?
             }
         };
         buffer.write(&numbers, 0)?;
-        state.channels.camera = Some((camera, buffer));
+        self.camera = Some((camera, buffer));
+        Ok(())
+    }
+
+    /// Lets go of the old device's textures, and puts the camera on the new one.
+    pub(crate) fn start_afresh(&mut self, client: &Client) -> Result<(), SceneError> {
+        for texture in &mut self.textures {
+            texture.take_if(|(imported, _)| imported.was_lost());
+        }
+        let camera = self.camera.as_ref().map(|(camera, _)| *camera);
+        camera.map_or(Ok(()), |camera| self.set_camera(client, camera))
+    }
+}
+
+impl Scene {
+    /// Sets `@scene.camera`, and the view that a [`Painter`] draws.
+    pub fn set_camera(&self, camera: Camera) -> Result<(), SceneError> {
+        let mut state = self.state();
+        state.channels.set_camera(self.client(), camera)?;
         state.view_version += 1;
         Ok(())
     }

@@ -27,7 +27,6 @@ impl std::fmt::Debug for Scene {
 
 pub(crate) struct Shared {
     client: Client,
-    backend: RayBackend,
     /// Taken before `state`, since a painter calls the scene.
     painting: Mutex<Painting>,
     state: Mutex<State>,
@@ -48,6 +47,8 @@ pub(crate) struct State {
     /// Counts the changes to the camera and to meshes' vertices.
     pub(crate) view_version: u64,
     pub(crate) stats: SceneStats,
+    /// That of the device which all this is on.
+    device_generation: u64,
 }
 
 pub(crate) struct MeshEntry {
@@ -70,7 +71,6 @@ impl Scene {
     pub fn new(client: &Client) -> Self {
         Self(Arc::new(Shared {
             client: client.clone(),
-            backend: compute_gpu::profile_of(client.device()).rays,
             painting: Mutex::default(),
             state: Mutex::default(),
         }))
@@ -83,7 +83,7 @@ impl Scene {
 
     /// How its device traces rays.
     pub fn ray_backend(&self) -> RayBackend {
-        self.0.backend
+        compute_gpu::profile_of(&self.client().device()).rays
     }
 
     /// Whether passes can trace it. Turning that off frees all that rays hold.
@@ -93,7 +93,7 @@ impl Scene {
         {
             let rays = &mut self.state().rays;
             if is_on {
-                rays.get_or_insert_with(|| Rays::new(self.0.backend));
+                rays.get_or_insert_with(|| Rays::new(self.ray_backend()));
             } else {
                 *rays = None;
             }
@@ -130,7 +130,29 @@ impl Scene {
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        self.0.state.lock()
+        let mut state = self.0.state.lock();
+        let generation = self.client().device_generation();
+        if std::mem::replace(&mut state.device_generation, generation) != generation {
+            self.start_afresh(&mut state);
+        }
+        state
+    }
+
+    /// On a new device the meshes are gone, and their objects with them. The camera stays.
+    #[cold]
+    fn start_afresh(&self, state: &mut State) {
+        let meshes = Vec::from_iter(state.meshes.values().map(|entry| entry.mesh.clone()));
+        for lost in meshes.iter().filter(|mesh| !mesh.is_alive()) {
+            state.remove_mesh(lost);
+        }
+        #[cfg(feature = "rays")]
+        if let Some(rays) = &mut state.rays {
+            *rays = Rays::new(self.ray_backend());
+        }
+        state.view_version += 1;
+        if let Err(error) = state.channels.start_afresh(self.client()) {
+            tracing::warn!("[compute] the camera must be set again: {error}");
+        }
     }
 
     pub(crate) fn painting(&self) -> MutexGuard<'_, Painting> {
@@ -174,6 +196,10 @@ impl State {
     }
 
     pub(crate) fn remove_mesh(&mut self, mesh: &Mesh) {
+        // A mesh that was lost with the device may have passed its guid on.
+        if !self.holds(mesh) {
+            return;
+        }
         if let Some(entry) = self.meshes.remove(mesh.guid()) {
             entry.reductions.destroy();
         }

@@ -71,8 +71,7 @@ impl Builder {
     /// A runtime that opens the machine's GPU and runs its own frames.
     pub fn headless(mut self, options: DeviceOptions) -> Result<HeadlessRuntime, DeviceError> {
         self.gpu_limits.checked |= self.checked;
-        let (device, queue) = compute_gpu::open_device(options)?;
-        let gpu = Headless::new(&device, &queue, self.gpu_limits);
+        let gpu = Headless::open_with(options, self.gpu_limits)?;
         Ok(HeadlessRuntime::new(gpu, self.store, self.asset_limits))
     }
 }

@@ -109,7 +109,7 @@ impl<'a> Sort<'a> {
 #[derive(Clone)]
 pub struct Algorithms {
     client: Client,
-    shape: Shape,
+    wanted_path: AlgorithmPath,
     kept: Arc<Mutex<Kept>>,
 }
 
@@ -127,14 +127,14 @@ impl Algorithms {
     pub fn new(client: &Client, path: AlgorithmPath) -> Self {
         Self {
             client: client.clone(),
-            shape: Shape::new(client.device(), path),
+            wanted_path: path,
             kept: Arc::default(),
         }
     }
 
     /// The path that it takes on this device.
     pub fn path(&self) -> AlgorithmPath {
-        match self.shape {
+        match self.shape() {
             Shape { widths: None, .. } => AlgorithmPath::Portable,
             Shape {
                 is_adversarial: true,
@@ -153,7 +153,7 @@ impl Algorithms {
             compact,
             sort: [keys, pairs],
             ..
-        } = self.shape;
+        } = self.shape();
         let mut lens = Vec::from([reduce, scan, compact, keys, pairs].map(|tile| tile.len()));
         lens.extend([keys, pairs].map(|tile| tile.len() * shape::GROUP_TILES));
         lens.sort_unstable();
@@ -251,16 +251,23 @@ impl Algorithms {
 
     /// Frees the scratch memory that has gone unused for 120 frames. Call it once a frame.
     pub fn end_frame(&self) {
-        self.kept.lock().trim(&self.client);
+        let mut kept = self.kept.lock();
+        kept.shape(&self.client, self.wanted_path);
+        kept.trim(&self.client);
+    }
+
+    fn shape(&self) -> Shape {
+        self.kept.lock().shape(&self.client, self.wanted_path)
     }
 
     /// The lock keeps one call's steps together, since all calls share the scratch.
     fn queue<T>(&self, algorithm: &'static str, work: impl FnOnce(&mut Queue<'_>) -> T) -> T {
+        let kept = &mut *self.kept.lock();
         work(&mut Queue {
             client: &self.client,
-            shape: &self.shape,
+            shape: &kept.shape(&self.client, self.wanted_path),
             algorithm,
-            kept: &mut self.kept.lock(),
+            kept,
         })
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use compute_gpu::{Buffer, BufferDesc, Client, Dispatch, ElementType, Program, Workgroups};
 
-use super::shape::Shape;
+use super::shape::{AlgorithmPath, Shape};
 use super::text::Step;
 use crate::AbiError;
 
@@ -26,6 +26,8 @@ pub(super) struct Kept {
     /// The live count of whatever has none, which also stands in for an empty input.
     all_live: Option<Buffer>,
     calls: u64,
+    /// With the generation of the device that it was chosen for.
+    shape: Option<(Shape, u64)>,
 }
 
 /// One call of an algorithm.
@@ -66,6 +68,22 @@ pub(super) struct Launch<'a> {
 }
 
 impl Kept {
+    /// A new device may call for another, and so for other programs.
+    pub(super) fn shape(&mut self, client: &Client, path: AlgorithmPath) -> Shape {
+        let generation = client.device_generation();
+        if let Some((shape, _)) = self
+            .shape
+            .filter(|(_, chosen_for)| *chosen_for == generation)
+        {
+            return shape;
+        }
+        (self.programs.drain()).for_each(|(_, (program, _))| program.release());
+        (self
+            .shape
+            .insert((Shape::new(&client.device(), path), generation)))
+        .0
+    }
+
     pub(super) fn trim(&mut self, client: &Client) {
         if !self.scratch.is_empty() {
             let frame = client.frame();
@@ -172,13 +190,8 @@ impl Queue<'_> {
         if let Some(known) = self.kept.all_live.as_ref().filter(|known| known.is_alive()) {
             return Ok(known.clone());
         }
-        let made = self.client.create_owned_buffer(
-            OWNER,
-            "__live",
-            BufferDesc::new(ElementType::u32(), 1),
-        )?;
-        made.write_u32(&[u32::MAX], 0)
-            .inspect_err(|_| made.destroy())?;
+        let desc = BufferDesc::new(ElementType::u32(), 1).constant(u32::MAX);
+        let made = self.client.create_owned_buffer(OWNER, "__live", desc)?;
         Ok(self.kept.all_live.insert(made).clone())
     }
 }

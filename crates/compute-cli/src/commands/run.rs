@@ -42,6 +42,9 @@ pub(crate) struct Args {
     /// Write each change in GPU memory to this file, for `compute report`
     #[arg(long, value_name = "FILE")]
     memory_log: Option<PathBuf>,
+    /// Refuse a buffer or texture that would take them past this in all, such as 512MiB
+    #[arg(long, value_name = "BYTES", value_parser = crate::bytes::parse)]
+    memory_budget: Option<u64>,
     /// Fail if the run takes longer than this
     #[arg(long, value_name = "SECONDS", value_parser = watchdog::seconds)]
     timeout: Option<Duration>,
@@ -73,7 +76,13 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     let source = modules.read(&script.path).map_err(failed)?;
 
     let port = args.inspect.map(Port::open).transpose()?;
-    let mut runner = script_host::open(store.clone(), modules, &args.adapter, args.checked)?;
+    let mut runner = script_host::open(
+        store.clone(),
+        modules,
+        &args.adapter,
+        args.checked,
+        args.memory_budget,
+    )?;
     let _inspector = port
         .map(|port| port.serve(runner.host().runtime()))
         .transpose()?;

@@ -75,7 +75,7 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
         Ok(source) => source,
         Err(error) => return Ok(vec![error.to_string()]),
     };
-    let mut runner = script_host::open(Arc::new(store), modules, &args.adapter, true)?;
+    let mut runner = script_host::open(Arc::new(store), modules, &args.adapter, true, None)?;
     let watchdog = (args.timeout)
         .map(|timeout| Watchdog::start(timeout, runner.sandbox().interrupter()))
         .transpose()?;

@@ -1,6 +1,7 @@
 //! Tests that run the `compute` binary as a user does.
 
 mod browser;
+mod budget;
 mod check;
 mod checked;
 mod inspected;

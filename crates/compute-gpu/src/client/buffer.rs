@@ -55,6 +55,15 @@ impl BufferDesc {
         }
     }
 
+    /// For a buffer that nothing writes: it holds `first_word` and then zeros, on a new device too.
+    #[doc(hidden)]
+    pub fn constant(self, first_word: u32) -> Self {
+        Self {
+            listing: Listing::ConstantRow(first_word),
+            ..self
+        }
+    }
+
     /// Lets the buffer be read back.
     pub fn readback(self) -> Self {
         self.usage(Usage::READBACK)
@@ -101,7 +110,7 @@ impl Buffer {
         name: &str,
         desc: BufferDesc,
     ) -> Result<Self, CallError> {
-        let bytes = desc.checked_bytes(&shared.device_limits)?;
+        let bytes = desc.checked_bytes(&shared.attached.read().limits)?;
         let BufferDesc {
             element,
             usage,

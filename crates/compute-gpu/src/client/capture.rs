@@ -215,6 +215,18 @@ struct Finder<'a> {
 /// A live resource, or the key that was meant and what became of it.
 type Found<'a> = Result<&'a Arc<Handle>, (Arc<str>, Problem)>;
 
+#[cold]
+fn gone(key: Arc<str>, was_lost: bool) -> (Arc<str>, Problem) {
+    (
+        key,
+        if was_lost {
+            Problem::Lost
+        } else {
+            Problem::Destroyed
+        },
+    )
+}
+
 impl<'a> Finder<'a> {
     #[inline]
     fn find(
@@ -228,7 +240,7 @@ impl<'a> Finder<'a> {
                 if handle.is_alive() {
                     Ok(handle)
                 } else {
-                    Err((handle.spec.key.clone(), Problem::Destroyed))
+                    Err(gone(handle.spec.key.clone(), handle.was_lost()))
                 }
             }
             Source::Named(name) => {
@@ -245,8 +257,10 @@ impl<'a> Finder<'a> {
             Some(key) => self
                 .names
                 .by_key(key)
-                .ok_or_else(|| (key.clone(), Problem::Destroyed)),
-            None if self.names.was_given(name) => Err((name.into(), Problem::Destroyed)),
+                .ok_or_else(|| gone(key.clone(), self.names.lost.contains(key))),
+            None if self.names.was_given(name) => {
+                Err(gone(name.into(), self.names.lost.contains(name)))
+            }
             None => Err((name.into(), Problem::Unknown)),
         }
     }

@@ -67,6 +67,18 @@ pub enum CallError {
     NotCounted { key: Arc<str> },
     #[error("'{key}' was destroyed")]
     Destroyed { key: Arc<str> },
+    #[error("'{key}' was lost with the device; make it again")]
+    Lost { key: Arc<str> },
+    #[error(
+        "'{name}' would take {bytes} bytes, and resources already hold {held} of the memory budget \
+         of {budget}; destroy some, or raise the budget"
+    )]
+    OverBudget {
+        name: String,
+        bytes: u64,
+        held: u64,
+        budget: u64,
+    },
     #[error(
         "out of range: offset {offset} and length {count} in '{key}', which has {available} {unit}"
     )]

@@ -20,6 +20,7 @@ pub(super) struct Handle {
     pub(super) is_held: AtomicBool,
     /// Changed only under the recorder's lock, so it agrees with the order of the commands.
     alive: AtomicBool,
+    was_lost: AtomicBool,
     /// Weak because the recorder holds every live handle.
     shared: Weak<Shared>,
 }
@@ -55,7 +56,12 @@ impl Handle {
         let mut recorder = shared.recorder.lock();
         // It adds nothing to the queue yet, but must not be made while short-lived ones have filled it.
         recorder.make_room(1)?;
-        let spec = Arc::new(spec(recorder.names.next_key(owner, name)?));
+        // The key comes last, so that a refused call uses up no serial.
+        let mut spec = spec(Arc::default());
+        recorder.check_budget(name, spec.budgeted_bytes(), 0)?;
+        spec.key = recorder.names.next_key(owner, name)?;
+        recorder.held_bytes += spec.budgeted_bytes();
+        let spec = Arc::new(spec);
         let id = recorder.create(spec.clone(), imported);
         if let (true, Form::Texture(shape)) = (id.is_history(), &spec.form) {
             let side = Spec {
@@ -73,6 +79,7 @@ impl Handle {
             was_ever_counted: false.into(),
             is_held: false.into(),
             alive: true.into(),
+            was_lost: false.into(),
             shared: Arc::downgrade(shared),
         });
         recorder.names.insert(owner, name, handle.clone());
@@ -100,13 +107,16 @@ impl Handle {
         may_have_one.then(|| std::mem::replace(&mut *self.live_count.lock(), counter))?
     }
 
+    pub(super) fn was_lost(&self) -> bool {
+        self.was_lost.load(Ordering::Relaxed)
+    }
+
     pub(super) fn check_alive(&self) -> Result<(), CallError> {
-        if self.is_alive() {
-            Ok(())
-        } else {
-            Err(CallError::Destroyed {
-                key: self.spec.key.clone(),
-            })
+        let key = || self.spec.key.clone();
+        match (self.is_alive(), self.was_lost()) {
+            (true, _) => Ok(()),
+            (false, true) => Err(CallError::Lost { key: key() }),
+            (false, false) => Err(CallError::Destroyed { key: key() }),
         }
     }
 
@@ -147,9 +157,19 @@ impl Handle {
         let Some(shared) = self.shared.upgrade() else {
             return self.alive.store(false, Ordering::Relaxed);
         };
-        let mut recorder = shared.recorder.lock();
+        self.unfile(&mut shared.recorder.lock());
+    }
+
+    /// Destroys it, whoever holds it, because its contents went with the device.
+    pub(super) fn lose(&self, recorder: &mut Recorder) {
+        self.was_lost.store(true, Ordering::Relaxed);
+        self.unfile(recorder);
+    }
+
+    fn unfile(&self, recorder: &mut Recorder) {
         if self.alive.swap(false, Ordering::Relaxed) {
             recorder.names.remove(&self.spec.key);
+            recorder.held_bytes -= self.spec.budgeted_bytes();
             self.ids()
                 .for_each(|id| recorder.destroy(id, self.spec.bytes));
         }
@@ -173,6 +193,11 @@ macro_rules! handle_basics {
             /// False from the call to [`destroy`](Self::destroy) on.
             pub fn is_alive(&self) -> bool {
                 self.0.is_alive()
+            }
+
+            /// Whether it is not alive because a [new device](crate::Renderer::attach) took the place of its own.
+            pub fn was_lost(&self) -> bool {
+                self.0.was_lost()
             }
 
             /// Frees it once the calls before this one are done with it. Nothing else does, since its

@@ -19,14 +19,10 @@ pub struct Imported(Arc<Handle>);
 handle_basics!(Imported);
 
 impl Client {
-    /// The device that it runs on.
-    pub fn device(&self) -> &wgpu::Device {
-        &self.shared.device
-    }
-
     /// Gives what `make` makes, or the device's error, which the host's handler then never sees.
     pub fn make<T>(&self, make: impl FnOnce(&wgpu::Device) -> T) -> Result<T, CallError> {
-        crate::device::catch(self.device(), || make(self.device())).map_err(CallError::Device)
+        let device = self.device();
+        crate::device::catch(&device, || make(&device)).map_err(CallError::Device)
     }
 
     /// Files a host's buffer under `name`. It needs `STORAGE`, `COPY_SRC` and `COPY_DST` usage.

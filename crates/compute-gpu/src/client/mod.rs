@@ -1,6 +1,7 @@
 //! The call side. A call checks its own arguments, appends a command and returns.
 
 mod adapter;
+mod attached;
 mod bind;
 mod buffer;
 mod capture;
@@ -24,7 +25,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use compute_observe::{GpuMemory, Inventory, ResourceKind};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
 pub use adapter::AdapterSummary;
 pub use bind::{Bind, Role};
@@ -45,6 +46,7 @@ use crate::command::Link;
 use crate::published::Board;
 use crate::staging::Pool;
 use crate::{GpuTiming, Limits, Notice, Profiling, StatusRecord};
+use attached::Attached;
 use recorder::Recorder;
 
 /// Takes calls from any thread. Clones share one queue, and calls take effect in call order.
@@ -59,11 +61,11 @@ impl std::fmt::Debug for Client {
     }
 }
 
-struct Shared {
+pub(crate) struct Shared {
     recorder: Mutex<Recorder>,
     board: Arc<Board>,
-    device: wgpu::Device,
-    device_limits: wgpu::Limits,
+    /// Never held while another lock is taken.
+    attached: RwLock<Attached>,
 }
 
 impl Client {
@@ -79,8 +81,7 @@ impl Client {
             shared: Arc::new(Shared {
                 recorder,
                 board,
-                device: device.clone(),
-                device_limits: device.limits(),
+                attached: RwLock::new(Attached::new(device)),
             }),
         }
     }
@@ -122,9 +123,13 @@ impl Client {
     #[doc(hidden)]
     pub fn replace_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
         // A call that is going to be refused must not cost the old buffer.
-        desc.checked_bytes(self.device_limits())?;
+        let bytes = desc.checked_bytes(&self.device_limits())?;
         names::check_name(None, name)?;
-        self.shared.recorder.lock().make_room(1)?;
+        let freed = self.buffer(name).map_or(0, |old| old.bytes());
+        let recorder = self.shared.recorder.lock();
+        recorder.make_room(1)?;
+        recorder.check_budget(name, bytes, freed)?;
+        drop(recorder);
         self.buffer(name).inspect(Buffer::destroy);
         self.create_buffer(name, desc)
     }
@@ -140,11 +145,6 @@ impl Client {
     /// A texture of zeros that no shader owns, keyed as [`create_buffer`](Self::create_buffer) keys a buffer.
     pub fn create_texture(&self, name: &str, desc: TextureDesc) -> Result<Texture, CallError> {
         Texture::create(&self.shared, None, name, desc)
-    }
-
-    /// The limits of the device it runs on.
-    pub fn device_limits(&self) -> &wgpu::Limits {
-        &self.shared.device_limits
     }
 
     /// Ends the call side's frame: hands its calls to the render side. The history pairs that

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use compute_observe::{Owner, ResourceKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CallError;
 use super::handle::Handle;
@@ -13,6 +13,8 @@ const MAX_NAME_BYTES: usize = 1024;
 #[derive(Default)]
 pub(super) struct Names {
     live: FxHashMap<Arc<str>, Arc<Handle>>,
+    /// The keys that were live when the latest device was attached, until each is given out again.
+    pub(super) lost: FxHashSet<Arc<str>>,
     /// By owner (empty for none), then by name.
     lines: FxHashMap<Box<str>, FxHashMap<Box<str>, Line>>,
 }
@@ -47,6 +49,9 @@ impl Names {
         let last_keys = &mut self.line_mut(owner, name).last_keys;
         last_keys.retain(|(kind, _)| *kind != handle.spec.kind);
         last_keys.push((handle.spec.kind, handle.spec.key.clone()));
+        if !self.lost.is_empty() {
+            self.lost.remove(&handle.spec.key);
+        }
         self.live.insert(handle.spec.key.clone(), handle);
     }
 

@@ -152,7 +152,7 @@ impl Probe {
         size: u64,
         sampling: Option<Sampling>,
     ) -> Result<Peek, PeekError> {
-        let device = self.0.device();
+        let device = &self.0.device();
         let descriptor = wgpu::BufferDescriptor {
             label: Some("compute peek"),
             size: size.max(4),

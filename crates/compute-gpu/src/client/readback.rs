@@ -84,6 +84,8 @@ pub enum ReadbackError {
     Unallocated { key: Arc<str>, reason: Arc<str> },
     #[error("the device failed during the read: {0}")]
     Device(Arc<str>),
+    #[error("{0}")]
+    DeviceLost(Arc<str>),
     #[error("the run that was to fill it failed: {0}")]
     Spoiled(Arc<str>),
     #[error("the read was never submitted to the GPU")]

@@ -13,7 +13,7 @@ use super::program::ProgramCalls;
 use super::readback::Contents;
 use super::unaligned::Helpers;
 use super::{CallError, Readback, ReadbackSender};
-use crate::command::{Batch, Command, Link, ProgramId, ResourceId};
+use crate::command::{Batch, Command, Link, Payload, Place, ProgramId, ResourceId};
 use crate::published::Board;
 use crate::spec::{Form, Listing, Spec};
 use crate::staging::Pool;
@@ -28,6 +28,8 @@ pub(super) struct Recorder {
     issued_calls: u64,
     issued_bytes: u64,
     pub(super) undrained_bytes: Arc<AtomicU64>,
+    /// By the live resources, as the budget counts them.
+    pub(super) held_bytes: u64,
     pub(super) last_id: u64,
     last_flushed_id: u64,
     /// The render side is gone, so nothing queued would ever run.
@@ -52,6 +54,7 @@ impl Recorder {
             issued_calls: 0,
             issued_bytes: 0,
             undrained_bytes: Arc::default(),
+            held_bytes: 0,
             last_id: 0,
             last_flushed_id: 0,
             closed: false,
@@ -109,6 +112,21 @@ impl Recorder {
         Ok(())
     }
 
+    /// Checks that `bytes` more may be held, once `freed` have been given back.
+    #[inline]
+    pub(super) fn check_budget(&self, name: &str, bytes: u64, freed: u64) -> Result<(), CallError> {
+        let held = self.held_bytes.saturating_sub(freed);
+        match self.limits.memory_budget {
+            Some(budget) if bytes > budget.saturating_sub(held) => Err(CallError::OverBudget {
+                name: name.chars().take(64).collect(),
+                bytes,
+                held,
+                budget,
+            }),
+            _ => Ok(()),
+        }
+    }
+
     #[inline]
     pub(super) fn push(&mut self, command: Command) {
         self.issued_calls += 1;
@@ -150,8 +168,22 @@ impl Recorder {
         } else {
             ResourceId(number)
         };
-        self.push(Command::Create(id, spec, imported.map(Box::new)));
+        self.create_as(id, spec, imported);
         id
+    }
+
+    pub(super) fn create_as(&mut self, id: ResourceId, spec: Arc<Spec>, imported: Option<Object>) {
+        let listing = spec.listing;
+        self.push(Command::Create(id, spec, imported.map(Box::new)));
+        if let Listing::ConstantRow(word @ 1..) = listing {
+            self.push(Command::Write {
+                to: Place {
+                    buffer: id,
+                    offset: 0,
+                },
+                bytes: Payload::Owned(word.to_le_bytes().into()),
+            });
+        }
     }
 
     pub(super) fn destroy(&mut self, id: ResourceId, bytes: u64) {

@@ -145,7 +145,7 @@ impl Texture {
         name: &str,
         desc: TextureDesc,
     ) -> Result<Self, CallError> {
-        desc.check(&shared.device_limits)?;
+        desc.check(&shared.attached.read().limits)?;
         let mut usage = Usage::SAMPLED | Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
         usage.set(Usage::STORAGE, desc.storage);
         let (kind, form, bytes) = (desc.kind, Form::Texture(desc.shape), desc.shape.bytes());
@@ -168,7 +168,7 @@ impl Texture {
         source: &Buffer,
         desc: TextureDesc,
     ) -> Result<Self, CallError> {
-        desc.check(&shared.device_limits)?;
+        desc.check(&shared.attached.read().limits)?;
         source.0.check_runtime(Arc::as_ptr(shared))?;
         desc.check_source(source)?;
         let last = shared
@@ -182,7 +182,12 @@ impl Texture {
             Some(last) => last,
             None => Self::create(shared, Some(owner), name, desc)?,
         };
-        let can_bind = |bytes| bytes <= shared.device_limits.max_storage_buffer_binding_size;
+        let largest = shared
+            .attached
+            .read()
+            .limits
+            .max_storage_buffer_binding_size;
+        let can_bind = |bytes| bytes <= largest;
         texture.0.record(0, |recorder| {
             source.0.check_alive()?;
             unaligned::copy_to_texture(recorder, &source.0, &texture.0, desc.shape, can_bind);

@@ -299,9 +299,12 @@ fn explain(fault: &Fault, schema: &Schema) -> DispatchFailure {
         fault.position.and_then(|index| schema.bindings.get(index)),
     );
     match &fault.problem {
-        Problem::Unknown | Problem::Destroyed if let Some(fix) = how_to_feed(&key) => {
+        Problem::Unknown | Problem::Destroyed | Problem::Lost
+            if let Some(fix) = how_to_feed(&key) =>
+        {
             DispatchFailure::NoChannel { place, key, fix }
         }
+        Problem::Lost => DispatchFailure::Lost { place, key },
         Problem::Destroyed => DispatchFailure::Destroyed { place, key },
         Problem::Unknown
             if binding.is_some_and(|binding| matches!(binding.kind, BindingKind::Texture2d(_))) =>

@@ -71,6 +71,32 @@ impl Executor {
         }
     }
 
+    /// Fails the reads that the GPU has.
+    pub(super) fn abandon_transfers(&mut self, error: &ReadbackError) {
+        self.recording.uploads.abandon(error);
+        self.recording.downloads.abandon(error);
+        if let Some(checker) = &mut self.checker {
+            checker.downloads.abandon(error);
+        }
+    }
+
+    /// From here on commands are carried out as ever, and find nothing to run on.
+    pub(super) fn lose_device(&mut self, reason: &Arc<str>) {
+        self.abandon_transfers(&ReadbackError::DeviceLost(reason.clone()));
+        self.resources.lose_all(reason, &mut self.ledger);
+        self.programs.lose_all(reason, &mut self.ledger);
+        self.targets.reset_all();
+    }
+
+    /// Moves to a new device, once every resource of the old has been destroyed.
+    pub(super) fn attach(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, limits: &Limits) {
+        let fresh = Self::new(device, queue, limits);
+        (self.device, self.device_limits) = (fresh.device, fresh.device_limits);
+        (self.recording, self.checker) = (fresh.recording, fresh.checker);
+        self.filters_float32 = fresh.filters_float32;
+        self.resources.device_loss = None;
+    }
+
     pub(super) fn begin_frame(&mut self) {
         self.ledger.frame += 1;
         self.recording.begin_frame(self.ledger.frame);
@@ -227,6 +253,12 @@ impl Executor {
                 Some(reason) => self.spoiled.set(to.buffer, Some(reason)),
                 None => self.spoiled.overwrite(to.buffer, *size, &self.resources),
             },
+            Command::Read { reply, .. } | Command::ReadTexture { reply, .. }
+                if let Some(reason) = &self.resources.device_loss =>
+            {
+                reply.fail(ReadbackError::DeviceLost(reason.clone()));
+                return Ok(());
+            }
             Command::Read { from, reply, .. }
                 if let Some(failure) = self.spoiled.reason(from.buffer) =>
             {
@@ -404,6 +436,9 @@ impl Executor {
         let mut published = board.latest.lock();
         self.ledger.publish(&mut published);
         published.waiting_jobs.clone_from(waiting_jobs);
+        published
+            .device_loss
+            .clone_from(&self.resources.device_loss);
         let (logs, log_staging) = self.checker.as_ref().map_or((0, 0), |it| it.bytes());
         published.memory = compute_observe::GpuMemory::new(
             published.inventory.totals().bytes,

@@ -12,6 +12,7 @@ mod held;
 mod histories;
 mod layout;
 mod ledger;
+mod loss;
 mod params;
 mod pass;
 mod peeks;
@@ -39,10 +40,12 @@ use std::time::Duration;
 use compute_schema::Schema;
 
 use crate::census::{CensusRequest, Subject};
+use crate::client::Shared;
 use crate::command::{Command, Link};
+use crate::device_core::Pulse;
 use crate::published::Board;
 use crate::staging::Pool;
-use crate::{DispatchFailure, Limits, NoticeKind};
+use crate::{DispatchFailure, Limits, NoticeKind, ReadbackError};
 use compiler::Compiler;
 use execute::Executor;
 use held::Held;
@@ -55,6 +58,9 @@ pub struct Renderer {
     compiler: Compiler,
     held: Held,
     executor: Executor,
+    pub(crate) pulse: Pulse,
+    limits: Limits,
+    pub(crate) calls: Weak<Shared>,
 }
 
 impl std::fmt::Debug for Renderer {
@@ -100,6 +106,9 @@ impl Renderer {
             compiler: Compiler::new(device, limits),
             held: Held::default(),
             executor: Executor::new(device, queue, limits),
+            pulse: Pulse::of(device),
+            limits: limits.clone(),
+            calls: Weak::new(),
         }
     }
 
@@ -155,6 +164,9 @@ impl Renderer {
     /// Completes the readbacks that polling the device has brought in. [`record`](Self::record) does
     /// this too; calling it right after a poll lets scripts see them a frame sooner.
     pub fn collect(&mut self) {
+        if self.pulse.has_stopped() {
+            self.lose_device("the device was lost");
+        }
         let Executor {
             recording,
             checker,
@@ -288,6 +300,13 @@ impl Renderer {
         for (command, schema) in self.held.take() {
             self.admit(command, schema);
         }
+    }
+
+    /// wgpu maps a refused submit's staging all the same, and what that holds is no result.
+    pub(crate) fn refuse_submit(&mut self, reason: Arc<str>) {
+        self.executor
+            .abandon_transfers(&ReadbackError::Device(reason.clone()));
+        self.refuse_frame(reason);
     }
 
     fn refuse_frame(&mut self, reason: Arc<str>) {

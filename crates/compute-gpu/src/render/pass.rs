@@ -41,8 +41,6 @@ pub(super) enum Counts {
     /// Workgroups of the tuned pipeline.
     Tuned([u32; 3]),
     Indirect(Box<(wgpu::Buffer, u64)>),
-    /// Other counts, with the bind group and offset of a checked dispatch's log.
-    Logged(Box<(Counts, wgpu::BindGroup, u32)>),
 }
 
 struct Launch {
@@ -55,6 +53,8 @@ struct Launch {
 pub(super) struct Pass {
     setups: Vec<Bound>,
     launches: Vec<Launch>,
+    /// In checked mode, each log's bind group and offset, by the place of its launch. In order.
+    logs: Vec<(usize, wgpu::BindGroup, u32)>,
     /// Where in `launches` each unbroken run of one shader starts.
     runs: Vec<usize>,
 }
@@ -90,9 +90,8 @@ impl Pass {
     }
 
     pub(super) fn log_last(&mut self, log: wgpu::BindGroup, offset: u32) {
-        if let Some(Launch { counts, .. }) = self.launches.last_mut() {
-            let own = std::mem::replace(counts, Counts::Direct([0; 3]));
-            *counts = Counts::Logged(Box::new((own, log, offset)));
+        if let Some(last) = self.launches.len().checked_sub(1) {
+            self.logs.push((last, log, offset));
         }
     }
 
@@ -143,6 +142,7 @@ impl Pass {
         }
         self.setups.clear();
         self.launches.clear();
+        self.logs.clear();
         self.runs.clear();
         passes
     }
@@ -154,7 +154,8 @@ impl Pass {
 
     fn encode_run(&self, pass: &mut wgpu::ComputePass<'_>, run: Range<usize>) {
         let mut current = None;
-        for launch in &self.launches[run] {
+        let mut logs = &self.logs[self.logs.partition_point(|log| log.0 < run.start)..];
+        for (place, launch) in (run.start..).zip(&self.launches[run]) {
             let Bound {
                 pipeline,
                 tuned,
@@ -170,24 +171,18 @@ impl Pass {
                 current = Some(pipeline);
             }
             pass.set_bind_group(0, bind_group, launch.params_offset.as_slice());
-            launch.counts.encode(pass);
+            if let [(logged, log, offset), later @ ..] = logs
+                && *logged == place
+            {
+                pass.set_bind_group(1, log, &[*offset]);
+                logs = later;
+            }
+            match &launch.counts {
+                &Counts::Direct([x, y, z]) | &Counts::Tuned([x, y, z]) => {
+                    pass.dispatch_workgroups(x, y, z)
+                }
+                Counts::Indirect(place) => pass.dispatch_workgroups_indirect(&place.0, place.1),
+            }
         }
-    }
-}
-
-impl Counts {
-    #[inline]
-    fn encode(&self, pass: &mut wgpu::ComputePass<'_>) {
-        match self {
-            &Self::Direct([x, y, z]) | &Self::Tuned([x, y, z]) => pass.dispatch_workgroups(x, y, z),
-            Self::Indirect(place) => pass.dispatch_workgroups_indirect(&place.0, place.1),
-            Self::Logged(logged) => logged.0.encode_logged(pass, &logged.1, logged.2),
-        }
-    }
-
-    #[cold]
-    fn encode_logged(&self, pass: &mut wgpu::ComputePass<'_>, log: &wgpu::BindGroup, offset: u32) {
-        pass.set_bind_group(1, log, &[offset]);
-        self.encode(pass);
     }
 }

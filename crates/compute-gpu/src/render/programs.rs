@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use compute_schema::Schema;
-use compute_wgsl::Shader;
+use compute_wgsl::{Diagnostics, Shader};
 use rustc_hash::FxHashMap;
 
 use super::compiler::{Built, CompileResult, Compiler, Job, Pipeline, Purpose};
@@ -22,6 +22,8 @@ use crate::{CompileError, DispatchFailure, NoticeKind};
 pub(super) struct Programs {
     entries: FxHashMap<ProgramId, ProgramEntry>,
     pending: usize,
+    /// While there is no device, what every compile ends with.
+    device_loss: Option<Arc<CompileError>>,
 }
 
 pub(super) struct ProgramEntry {
@@ -36,6 +38,8 @@ pub(super) struct ProgramEntry {
     /// With nothing resident, the first source asked for. If an edit overtakes it and fails, it is
     /// built after all, so that the dispatches made on it are not lost.
     first_source: Option<(Generation, Shader)>,
+    /// What the newest compile was given, for a new device. A release takes it.
+    latest_source: Option<Result<Shader, Diagnostics>>,
     pending: bool,
     /// The schema that calls are being made under.
     pub(super) schema: Arc<Schema>,
@@ -87,6 +91,7 @@ impl Programs {
             requested: 0,
             awaited: Arc::default(),
             first_source: None,
+            latest_source: None,
             pending: false,
             schema: Arc::default(),
             leftover_params: Vec::new(),
@@ -177,7 +182,7 @@ impl Programs {
     pub(super) fn release(&mut self, id: ProgramId, ledger: &mut Ledger) {
         let entry = self.get_mut(id);
         entry.drop_resident(ledger);
-        (entry.first_source, entry.error) = (None, None);
+        (entry.first_source, entry.latest_source, entry.error) = (None, None, None);
         entry.awaited.store(0, Ordering::Relaxed);
         self.pending -= usize::from(std::mem::take(&mut entry.pending));
     }
@@ -209,10 +214,16 @@ impl Programs {
             schema,
             source,
         } = request;
+        let device_loss = self.device_loss.clone();
         let entry = self.get_mut(program);
         (entry.requested, entry.schema) = (generation, schema);
+        entry.latest_source = Some(source.clone());
         if let (Ok(shader), None, None) = (&source, &entry.resident, &entry.first_source) {
             entry.first_source = Some((generation, shader.clone()));
+        }
+        if let Some(error) = device_loss {
+            entry.fail_without_device(program, error, ledger);
+            return true;
         }
         self.pending += usize::from(!std::mem::replace(&mut entry.pending, true));
         self.start(
@@ -324,6 +335,48 @@ impl Programs {
         true
     }
 
+    /// Ends every compile and frees every program, keeping what is needed to build them again.
+    pub(super) fn lose_all(&mut self, reason: &Arc<str>, ledger: &mut Ledger) {
+        let error = Arc::new(CompileError::DeviceLost(reason.clone()));
+        for (&id, entry) in &mut self.entries {
+            if let Some(Resident {
+                generation, built, ..
+            }) = &entry.resident
+            {
+                entry.first_source = Some((*generation, built.shader.clone()));
+            }
+            entry.drop_resident(ledger);
+            entry.awaited.store(0, Ordering::Relaxed);
+            entry.pending = false;
+            if entry.latest_source.is_some() {
+                entry.fail_without_device(id, error.clone(), ledger);
+            }
+        }
+        (self.pending, self.device_loss) = (0, Some(error));
+    }
+
+    /// Compiles each again. If its latest source fails, the last good one is built after all.
+    pub(super) fn rebuild_all(&mut self, compiler: &mut Compiler, ledger: &mut Ledger) {
+        self.device_loss = None;
+        let mut requests =
+            Vec::from_iter(self.entries.iter_mut().filter_map(|(&program, entry)| {
+                // The old compiler's workers may still read the old one.
+                (entry.awaited, entry.error) = Default::default();
+                Some(CompileCommand {
+                    program,
+                    generation: entry.requested,
+                    schema: entry.schema.clone(),
+                    source: entry.latest_source.take()?,
+                })
+            }));
+        requests.sort_unstable_by_key(|request| request.program);
+        for request in requests {
+            // No generation is 0, so it reads as pending.
+            ledger.compiled(request.program, CompileOutcome::default());
+            self.begin(request, compiler, ledger);
+        }
+    }
+
     /// For when a frame's uploads did not reach the GPU.
     pub(super) fn forget_uploads(&mut self) {
         for resident in self
@@ -339,10 +392,27 @@ impl Programs {
 impl ProgramEntry {
     /// Why a dispatch finds no resident program.
     pub(super) fn absence(&self) -> DispatchFailure {
-        self.error.clone().map_or(
-            DispatchFailure::NeverCompiled,
-            DispatchFailure::CompileFailed,
-        )
+        match &self.error {
+            Some(error) if let CompileError::DeviceLost(reason) = &**error => {
+                DispatchFailure::DeviceLost(reason.clone())
+            }
+            Some(error) => DispatchFailure::CompileFailed(error.clone()),
+            None => DispatchFailure::NeverCompiled,
+        }
+    }
+
+    fn fail_without_device(
+        &mut self,
+        id: ProgramId,
+        error: Arc<CompileError>,
+        ledger: &mut Ledger,
+    ) {
+        let outcome = CompileOutcome {
+            generation: self.requested,
+            error: Some(self.error.insert(error).clone()),
+            ..CompileOutcome::default()
+        };
+        ledger.compiled(id, outcome);
     }
 
     fn drop_resident(&mut self, ledger: &mut Ledger) {

@@ -315,7 +315,7 @@ impl Recording {
     }
 
     pub(super) fn has_reads_in_flight(&self) -> bool {
-        self.downloads.in_flight > 0
+        self.downloads.has_any_in_flight()
     }
 
     pub(super) fn staging_bytes(&self) -> u64 {

@@ -9,6 +9,7 @@ use super::ledger::Ledger;
 use super::recording::{End, Marks};
 use super::spares::{Spare, Spares};
 use crate::command::{Place, ResourceId};
+use crate::device_core::Makers;
 use crate::spec::{Form, Listing, Spec};
 use crate::texel::TextureShape;
 use crate::{NoticeKind, Object};
@@ -22,6 +23,9 @@ pub(super) struct Resources {
     /// By allocation. They outlive its ranges by a frame, in which another may be imported.
     host_marks: FxHashMap<u64, Arc<Marks>>,
     has_idle_host_marks: bool,
+    makers: Makers,
+    /// While there is no device, why. Nothing is made then.
+    pub(super) device_loss: Option<Arc<str>>,
     pub(super) created: u64,
     pub(super) pool_bytes: u64,
     /// Whether a host has imported a texture that no device filters.
@@ -73,23 +77,25 @@ impl Resources {
         let (gpu, label, own_marks) = match (spare, imported) {
             (Some(spare), _) => (Ok(Object::Buffer(spare.buffer)), spare.label, spare.marks),
             (None, imported) => {
-                let make = || crate::device::catch(device, || Object::new(device, &spec));
-                (
-                    imported.map_or_else(make, Ok),
-                    spec.key.clone(),
-                    Marks::default(),
-                )
+                let make = || Object::new(self.makers.next(device), &spec);
+                let gpu = match (&self.device_loss, imported) {
+                    (Some(reason), _) => Err(reason.clone()),
+                    (None, Some(object)) => Ok(object),
+                    (None, None) => crate::device::catch(device, make),
+                };
+                (gpu, spec.key.clone(), Marks::default())
             }
         };
         let host_marks = (spec.host_allocation())
             .map(|allocation| self.host_marks.entry(allocation).or_default().clone());
         match (&gpu, spec.listing) {
-            (Ok(_), Listing::Row | Listing::RecycledRow | Listing::HostRow { .. }) => {
+            (Ok(_), Listing::Pool) => self.pool_bytes += spec.bytes,
+            (Ok(_), Listing::SecondSide) => {}
+            (Ok(_), _) => {
                 ledger.list(spec.row(ledger.frame));
                 self.listed.insert(spec.key.clone(), id);
             }
-            (Ok(_), Listing::Pool) => self.pool_bytes += spec.bytes,
-            (Ok(_), Listing::SecondSide) => {}
+            (Err(_), _) if self.device_loss.is_some() => {}
             (Err(reason), _) => ledger.notices.post(NoticeKind::Device, &spec.key, reason),
         }
         self.entries.insert(
@@ -171,6 +177,14 @@ impl Resources {
             entry.gpu = Err(reason);
         }
         &self.get(id).users
+    }
+
+    /// Gives up all of them, with the device.
+    pub(super) fn lose_all(&mut self, reason: &Arc<str>, ledger: &mut Ledger) {
+        self.listed.drain().for_each(|(key, _)| ledger.unlist(key));
+        (self.entries.values_mut()).for_each(|entry| entry.gpu = Err(reason.clone()));
+        (self.spares, self.makers) = Default::default();
+        (self.pool_bytes, self.device_loss) = (0, Some(reason.clone()));
     }
 
     fn unlist(&mut self, id: ResourceId, ledger: &mut Ledger) {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender};
+use slab::Slab;
 
 use super::transfer::BufferPlace;
 use crate::ReadbackError;
@@ -21,7 +22,8 @@ pub(super) struct Staging {
     dedicated: Vec<Load>,
     send_back: Sender<Returned>,
     returned: Receiver<Returned>,
-    pub(super) in_flight: usize,
+    /// Those that the GPU has.
+    sent: Slab<Load>,
 }
 
 /// A chunk, and what it carries.
@@ -71,18 +73,19 @@ impl Rows {
     }
 }
 
-type Returned = (Load, Result<(), ReadbackError>);
+/// A load's place among those sent, and whether it was mapped.
+type Returned = (usize, Result<(), ReadbackError>);
 
 /// Brings a chunk back even if its command buffer is dropped unsubmitted.
 struct Courier {
-    load: Option<Load>,
+    load: Option<usize>,
     send_back: Sender<Returned>,
 }
 
 impl Courier {
     fn deliver(&mut self, outcome: Result<(), ReadbackError>) {
         if let Some(load) = self.load.take() {
-            // If the renderer is gone, dropping the chunk fails its reads.
+            // If nobody listens, its reads have failed already.
             let _ = self.send_back.send((load, outcome));
         }
     }
@@ -103,7 +106,7 @@ impl Staging {
             dedicated: Vec::new(),
             send_back,
             returned,
-            in_flight: 0,
+            sent: Slab::new(),
         }
     }
 
@@ -196,13 +199,12 @@ impl Staging {
                 wgpu::MapMode::Write => buffer.size(),
             };
             let mut courier = Courier {
-                load: Some(load),
+                load: Some(self.sent.insert(load)),
                 send_back: self.send_back.clone(),
             };
             commands.map_buffer_on_submit(&buffer, mode, ..mapped, move |outcome| {
                 courier.deliver(outcome.map_err(ReadbackError::device));
             });
-            self.in_flight += 1;
         }
     }
 
@@ -211,9 +213,19 @@ impl Staging {
         self.collect_first(self.arrived());
     }
 
+    pub(super) fn has_any_in_flight(&self) -> bool {
+        !self.sent.is_empty()
+    }
+
+    /// Gives up on what the GPU has, which a lost device may never send back.
+    pub(super) fn abandon(&mut self, error: &ReadbackError) {
+        self.sent.drain().for_each(|load| load.fail(error));
+        (self.send_back, self.returned) = crossbeam_channel::unbounded();
+    }
+
     /// How many chunks wait to be collected.
     pub(super) fn arrived(&self) -> usize {
-        if self.in_flight == 0 {
+        if self.sent.is_empty() {
             0
         } else {
             self.returned.len()
@@ -221,13 +233,10 @@ impl Staging {
     }
 
     pub(super) fn collect_first(&mut self, chunks: usize) {
-        for (mut load, outcome) in self.returned.try_iter().take(chunks) {
-            self.in_flight -= 1;
+        for (place, outcome) in self.returned.try_iter().take(chunks) {
+            let mut load = self.sent.remove(place);
             if let Err(error) = outcome.and_then(|()| load.unload()) {
-                let readers = load.reads.iter().map(|piece| &piece.reply);
-                readers
-                    .chain(load.keeper.iter().map(|(reply, _)| reply))
-                    .for_each(|reply| reply.fail(error.clone()));
+                load.fail(&error);
             } else if let Some((reply, offset)) = load.keeper {
                 reply.hand_over(load.chunk, offset as usize, load.used as usize);
             }
@@ -243,6 +252,13 @@ impl Load {
             reads: Vec::new(),
             keeper: None,
         }
+    }
+
+    fn fail(&self, error: &ReadbackError) {
+        let readers = self.reads.iter().map(|piece| &piece.reply);
+        readers
+            .chain(self.keeper.iter().map(|(reply, _)| reply))
+            .for_each(|reply| reply.fail(error.clone()));
     }
 
     /// Copies out the reads that share the chunk, which has come back mapped.

@@ -118,6 +118,10 @@ impl Targets {
         }
     }
 
+    pub(super) fn reset_all(&mut self) {
+        (self.entries.iter_mut()).for_each(|(_, target)| target.plan = None);
+    }
+
     /// Drops a target one of whose resources is gone.
     pub(super) fn retire(
         &mut self,

@@ -6,6 +6,7 @@ mod census;
 mod checked;
 mod checked_status;
 mod complete;
+mod device_faults;
 mod failures;
 mod host;
 mod jobs;

@@ -14,6 +14,8 @@ pub enum ScriptErrorKind {
     Memory,
     /// An [`Interrupter`](super::Interrupter) stopped the run.
     Interrupted,
+    /// The GPU device was lost. The run can go on once another is attached.
+    DeviceLost,
 }
 
 /// A line of one of the author's files.
@@ -54,7 +56,7 @@ pub struct ScriptError {
 
 impl ScriptError {
     /// An error at the innermost frame of `traceback`.
-    pub(super) fn new(kind: ScriptErrorKind, message: String, traceback: Vec<Frame>) -> Self {
+    pub(crate) fn new(kind: ScriptErrorKind, message: String, traceback: Vec<Frame>) -> Self {
         Self {
             kind,
             location: traceback.first().map(|frame| frame.location.clone()),

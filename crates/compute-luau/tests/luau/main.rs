@@ -2,6 +2,7 @@
 
 #[cfg(feature = "sandbox")]
 mod definitions;
+mod new_device;
 mod sandbox;
 #[cfg(feature = "sandbox")]
 mod surface;

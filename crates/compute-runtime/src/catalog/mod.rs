@@ -4,6 +4,7 @@ mod reload;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use compute_gpu::Client;
@@ -22,6 +23,8 @@ pub(crate) struct Catalog {
     pub(crate) scene: Scene,
     pub(crate) library: Arc<Library>,
     inbox: Arc<Inbox>,
+    /// That of the device which the textures are on.
+    device_generation: AtomicU64,
     /// Taken before any reference's own lock.
     pub(crate) known: Mutex<Known>,
 }
@@ -63,8 +66,25 @@ impl Catalog {
             client,
             library: Arc::new(Library::new(store, limits)),
             inbox,
+            device_generation: 0.into(),
             known: Mutex::default(),
         })
+    }
+
+    /// Puts the texture assets that were resident on a new device.
+    #[inline]
+    pub(crate) fn follow_the_device(&self) {
+        let generation = self.client.device_generation();
+        if self.device_generation.swap(generation, Ordering::Relaxed) == generation {
+            return;
+        }
+        let known = self.known.lock();
+        let lost = known.textures.values().filter(|texture| texture.was_lost());
+        let uploads = lost.map(|texture| texture.handle().map(drop));
+        let environment = (known.environment.iter()).map(|it| it.fill_environment(&self.scene));
+        for error in uploads.chain(environment).filter_map(Result::err) {
+            tracing::warn!("[compute] a texture is missing on the new device: {error}");
+        }
     }
 
     /// Reloads what the store has reported, once the burst is over.

@@ -40,7 +40,6 @@ pub use sources::{Mark, Source, SourceRole, Sources};
 pub struct Inspector {
     runtime: Runtime,
     probe: Probe,
-    adapter: std::sync::Arc<str>,
 }
 
 impl std::fmt::Debug for Inspector {
@@ -55,7 +54,6 @@ impl Inspector {
         Self {
             runtime: runtime.clone(),
             probe: Probe::new(runtime.client()),
-            adapter: runtime.client().adapter().name.into(),
         }
     }
 

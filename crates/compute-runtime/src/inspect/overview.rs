@@ -69,7 +69,7 @@ impl Inspector {
         shaders.sort_by_key(|shader| shader.internal);
         Overview {
             frame: client.frame(),
-            adapter: self.adapter.clone(),
+            adapter: self.runtime.client().adapter().name.into(),
             checked: client.is_checked(),
             memory: client.gpu_memory(),
             totals: inventory.totals(),

@@ -91,7 +91,7 @@ impl Inspector {
         };
         // Another program's errors are about another generated text.
         let mut errors = shown.map(errors_of).unwrap_or_default();
-        let profile = compute_gpu::profile_of(self.runtime.client().device());
+        let profile = compute_gpu::profile_of(&self.runtime.client().device());
         let generated = shader.and_then(|shader| {
             let generated = shader.generate(&profile);
             generated.map_err(|found| errors.extend(found)).ok()

@@ -133,3 +133,30 @@ fn a_picture_saved_during_the_run_resolves_without_a_watcher() {
         );
     }
 }
+
+#[test]
+fn resident_textures_and_the_environment_come_back_on_a_new_device() {
+    let store = Arc::new(MemoryStore::new());
+    for name in ["sky.png", "idle.png"] {
+        store.insert(name, png(4, 51));
+    }
+    let mut live = Live::on(store);
+    let [sky, idle] = ["sky", "idle"].map(|name| live.runtime.resolve_texture(name).unwrap());
+    let environment = compute_runtime::Environment::Asset(sky.clone());
+    live.runtime.set_environment(environment).unwrap();
+    idle.handle().unwrap().destroy();
+    live.host.drain();
+
+    let (device, queue) = compute_gpu::open_device(Default::default()).unwrap();
+    live.host.attach(&device, &queue);
+    live.host.frame();
+    live.host.drain();
+    let inventory = live.runtime.client().inventory();
+    let keys = [&**sky.guid(), "@scene.environment", idle.guid()];
+    assert_eq!(
+        keys.map(|key| inventory.get(key).is_some()),
+        [true, true, false]
+    );
+    let texels = sky.handle().unwrap().read().unwrap();
+    assert_eq!(live.host.wait(&texels).unwrap().bytes(), [51; 16]);
+}

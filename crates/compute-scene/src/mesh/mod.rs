@@ -220,9 +220,9 @@ impl Mesh {
         }
     }
 
-    /// False from the call to [`destroy`](Self::destroy) on.
+    /// False from the call to [`destroy`](Self::destroy) on, and on a new device.
     pub fn is_alive(&self) -> bool {
-        self.0.is_alive.load(Ordering::Relaxed)
+        self.0.is_alive.load(Ordering::Relaxed) && !self.0.indices.was_lost()
     }
 
     /// Frees it once earlier calls are done with it, and removes the objects that place it.

@@ -174,3 +174,31 @@ fn meshes_that_come_and_go_leave_nothing_behind() {
         );
     });
 }
+
+#[test]
+fn on_a_new_device_the_meshes_are_gone_and_new_ones_are_traced() {
+    on_both_backends(|rig| {
+        let rng = &mut Rng::with_seed(3);
+        let mut lost = None::<Object>;
+        for software_rays in [true, false, true] {
+            let (data, material) = (oracle::soup(rng, 40), Material::default());
+            let mesh = rig.scene.create_mesh(Some("same guid"), &data).unwrap();
+            let object = rig.scene.add(&mesh, Mat4::IDENTITY, &material).unwrap();
+            if let Some(lost) = lost.replace(object.clone()) {
+                assert!(lost.placed().is_none() && !lost.mesh().is_alive());
+                lost.mesh().destroy();
+            }
+            let mut world = World::default();
+            world
+                .0
+                .insert(object.slot(), (data, Mat4::IDENTITY, material));
+            let rays = oracle::rays(rng, 200);
+            assert!(world.check(&rays, &rig.trace(&rays)) > 10);
+
+            rig.gpu.device().destroy();
+            let options = compute_gpu::DeviceOptions::default().software_rays(software_rays);
+            let (device, queue) = compute_gpu::open_device(options).unwrap();
+            rig.gpu.attach(&device, &queue);
+        }
+    });
+}
