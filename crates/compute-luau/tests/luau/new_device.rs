@@ -13,7 +13,7 @@ fn a_run_stops_at_a_lost_device_and_goes_on_with_the_next() {
     let store = Arc::new(MemoryStore::new());
     let gpu = Headless::open(DeviceOptions::default()).unwrap();
     let host = HeadlessRuntime::new(gpu, store, Limits::default());
-    let modules = FileModules::new(Vec::new(), |_| Err(String::new()));
+    let modules = FileModules::new(Vec::new());
     let mut runner = Runner::new(host, modules, Options::default()).unwrap();
     let device = runner.host().gpu().device().clone();
     let lua = runner.sandbox().lua();
