@@ -1,13 +1,17 @@
 //! The scene's own shaders.
 
-use compute_gpu::{Client, Dispatch, Program};
+#[cfg(feature = "rays")]
+use compute_gpu::Dispatch;
+use compute_gpu::{Client, Program};
 use compute_wgsl::Shader;
 use rustc_hash::FxHashMap;
 
 /// The `@workgroup_size` of those that take one item an invocation.
+#[cfg(feature = "rays")]
 const WORKGROUP: u32 = 64;
 
 /// What any device allows in one dimension.
+#[cfg(feature = "rays")]
 const MAX_WORKGROUPS: u32 = 65_535;
 
 pub(crate) struct Kernel {
@@ -35,6 +39,7 @@ impl Kernels {
 }
 
 /// A dispatch that covers `count` items, in rows of workgroups, and gives `count` as that param.
+#[cfg(feature = "rays")]
 pub(crate) fn over(count: u32) -> Dispatch {
     let groups = count.div_ceil(WORKGROUP);
     let rows = groups.div_ceil(MAX_WORKGROUPS);

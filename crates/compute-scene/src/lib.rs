@@ -33,6 +33,7 @@
 //! if cfg!(feature = "rays") {
 //!     assert!((distance - 5.0).abs() < 1e-4);
 //! } else {
+//!     gpu.drain();
 //!     let failure = trace.status()[0].last_error.clone().unwrap();
 //!     assert!(failure.to_string().contains("the Cargo feature `rays`"));
 //! }
