@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use compute_gpu::ProgramState;
 use compute_observe::{GpuMemory, Inventory, Totals};
 use serde::Serialize;
 
@@ -36,7 +35,7 @@ pub struct ShaderSummary {
     pub identity: Arc<str>,
     /// The first part of its resources' keys. Empty if the identity does not resolve.
     pub guid: Arc<str>,
-    /// The word for its program's state or, if it only runs as variants, for the worst of theirs.
+    /// The word for the worst state of its program and its current variants.
     pub state: &'static str,
     /// Why it failed, or why it could not be used.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,7 +78,6 @@ impl Inspector {
 
     pub(super) fn summary(&self, subject: &Subject, inventory: &Inventory) -> ShaderSummary {
         let state = subject.state();
-        let has_program = (subject.program.as_ref()).is_some_and(|it| it.usage.is_some());
         ShaderSummary {
             identity: subject.identity.clone(),
             guid: subject.guid.clone(),
@@ -89,7 +87,7 @@ impl Inspector {
                 _ => reason_of(state),
             },
             status: self.probe.summary(subject.filed_as()),
-            stale: has_program && matches!(state, ProgramState::Failed(_)),
+            stale: subject.is_stale(),
             gpu_ms: (self.probe.timings(subject.filed_as(), 1).pop()).map(|timed| timed.ms),
             bytes: inventory.owned_by(&subject.guid).map(|row| row.bytes).sum(),
             internal: matches!(subject.home, Home::Internal),

@@ -96,15 +96,24 @@ impl Subject {
         self.program.iter().chain(self.variants.values())
     }
 
-    /// That of its own program or, if it only runs as variants, the worst of theirs.
+    /// The worst of its programs', leaving out variants of a text that an edit has replaced.
     pub(super) fn state(&self) -> &ProgramState {
-        let severity = |variant: &&ProgramReport| match variant.state {
+        let severity = |program: &&ProgramReport| match program.state {
             ProgramState::Failed(_) => 2,
             ProgramState::Pending => 1,
             _ => 0,
         };
-        let program = (self.program.as_ref()).or(self.variants.values().max_by_key(severity));
-        program.map_or(&ProgramState::Absent, |program| &program.state)
+        let own = self.program.as_ref();
+        let is_current = |variant: &&ProgramReport| own.is_none_or(|own| same_text(own, variant));
+        // Of equals the last is taken, so its own reason goes first.
+        let programs = self.variants.values().filter(is_current).chain(own);
+        (programs.max_by_key(severity)).map_or(&ProgramState::Absent, |program| &program.state)
+    }
+
+    /// Whether its dispatches run on an earlier program, because an edit failed.
+    pub(super) fn is_stale(&self) -> bool {
+        (self.program.as_ref())
+            .is_some_and(|own| own.usage.is_some() && matches!(own.state, ProgramState::Failed(_)))
     }
 
     pub(super) fn asset(&self) -> Option<ShaderAsset> {
@@ -130,4 +139,10 @@ pub(super) fn reason_of(state: &ProgramState) -> Option<String> {
         ProgramState::Failed(error) => Some(error.to_string()),
         _ => None,
     }
+}
+
+fn same_text(one: &ProgramReport, other: &ProgramReport) -> bool {
+    (one.shader.as_ref().zip(other.shader.as_ref())).is_some_and(|(one, other)| {
+        one.schema_file() == other.schema_file() && one.body().files() == other.body().files()
+    })
 }

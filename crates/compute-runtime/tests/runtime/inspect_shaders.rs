@@ -242,6 +242,21 @@ fn a_shader_that_only_runs_as_variants_answers_for_them() {
     .unwrap();
     live.settle();
     assert_eq!(marked(&inspector, "k", None), [""; 0]);
+
+    // The edit gave it a program of its own. Only a variant of the same text counts beside that.
+    let line = || {
+        let summary = inspector.shader("k").unwrap().summary;
+        (summary.state, summary.stale, summary.reason.is_some())
+    };
+    assert_eq!(line(), ("ready", false, false));
+    let broken_for_f32 = main.replace("2u", "3u");
+    (live.runtime)
+        .write_file("k.computeShader/shader.wgsl", broken_for_f32.as_bytes())
+        .unwrap();
+    let kernel = live.runtime.resolve("k").unwrap().kernel().unwrap();
+    let _bad = kernel.variant([("T", "f32")]).unwrap();
+    live.settle();
+    assert_eq!(line(), ("failed", false, true));
 }
 
 #[test]
