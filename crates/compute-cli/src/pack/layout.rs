@@ -99,6 +99,7 @@ impl Layout {
             roots.push(home.to_owned());
         }
         let manifest = Manifest {
+            version: super::manifest::VERSION,
             start,
             script,
             roots: roots

@@ -6,9 +6,14 @@ use std::{fs, io};
 use compute::runtime::assets::{PACK_MANIFEST, decode_text};
 use serde::{Deserialize, Serialize};
 
+/// The version of the format that is written.
+pub(super) const VERSION: u64 = 1;
+
 /// Its paths are from the pack's folder, with `/` between their parts.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
+    #[serde(default)]
+    pub(super) version: u64,
     /// The file to give to `compute run`.
     pub(crate) start: String,
     /// The script that this runs: the same file, unless the run reached above the script's folder.
@@ -27,7 +32,14 @@ impl Manifest {
             return Ok(None);
         }
         let parse = || -> Result<Self, Box<dyn std::error::Error>> {
-            let manifest: Self = serde_json::from_str(&decode_text(&fs::read(&path)?)?)?;
+            let text = decode_text(&fs::read(&path)?)?;
+            // Read first and alone, since a later version may have other fields.
+            let version = serde_json::from_str::<serde_json::Value>(&text)?["version"].as_u64();
+            if let Some(later) = version.filter(|&version| version > VERSION) {
+                let known = format!("this release reads up to version {VERSION}");
+                return Err(format!("the pack has version {later}, and {known}").into());
+            }
+            let manifest: Self = serde_json::from_str(&text)?;
             let real_folder = Path::new(".").join(folder).canonicalize()?;
             for inner in manifest.roots.iter().chain([&manifest.script]) {
                 let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
