@@ -22,6 +22,7 @@ pub(crate) struct Member {
     /// Its manifest's dependencies for every platform, but for the dev-dependencies.
     pub(crate) dependencies: Vec<String>,
     pub(crate) dev_dependencies: Vec<String>,
+    /// Whether it has a library, and is published.
     pub(crate) is_library: bool,
     pub(crate) has_example: bool,
 }
@@ -84,7 +85,8 @@ impl Member {
             folder: Path::new(&manifest).parent().unwrap().to_owned(),
             dependencies: dependencies(false),
             dev_dependencies: dependencies(true),
-            is_library: has_target("lib"),
+            // `publish = false` reads as an empty list of registries.
+            is_library: has_target("lib") && package["publish"].is_null(),
             has_example: has_target("example"),
         }
     }

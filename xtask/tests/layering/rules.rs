@@ -23,7 +23,7 @@ const fn layer(
 }
 
 /// A crate depends only on those above it. A row may come before its crate exists.
-const LAYERS: [Layer; 13] = [
+const LAYERS: [Layer; 14] = [
     layer("compute-schema", &["wgpu", "naga", "mlua"], &[]),
     layer("compute-observe", &["wgpu", "mlua"], &[]),
     layer("compute-wgsl", &["wgpu", "mlua"], &[]),
@@ -36,6 +36,7 @@ const LAYERS: [Layer; 13] = [
     layer(CLI, &[], &["wgpu", "naga", "mlua"]),
     layer("compute-bench", &[], &[]),
     layer("compute-window", &[], &["wgpu", "naga", "mlua"]),
+    layer("compute-manual", &[], &[]),
     // It has to build in seconds, before anything else does.
     layer("xtask", &["compute", "wgpu", "naga", "mlua"], &[]),
 ];

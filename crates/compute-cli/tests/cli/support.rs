@@ -1,6 +1,6 @@
 //! A temporary folder to run the `compute` binary in.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -32,6 +32,18 @@ impl Project {
         let path = self.path(relative);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
+    }
+
+    /// Copies all that is in `folder` to `relative`.
+    pub(crate) fn copy(&self, folder: &Path, relative: impl AsRef<Path>) {
+        for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+            let to = relative.as_ref().join(entry.file_name());
+            if entry.path().is_dir() {
+                self.copy(&entry.path(), to);
+            } else {
+                self.write(to.to_str().unwrap(), fs::read(entry.path()).unwrap());
+            }
+        }
     }
 
     /// Writes a shader with one buffer, `data`, and no sidecars.
@@ -104,17 +116,16 @@ impl Outcome {
     }
 }
 
-/// A path under `fixtures/worlds`, which is looked for from the working folder up.
-pub(crate) fn world(path: &str) -> String {
+/// A path from the repository's root, which is looked for from the working folder up.
+pub(crate) fn in_repository(path: &str) -> PathBuf {
     let here = env::current_dir().unwrap();
-    let worlds = here
-        .ancestors()
-        .map(|folder| folder.join("fixtures/worlds"))
-        .find(|path| path.is_dir());
-    worlds
-        .expect("run the tests inside the repository")
+    let root = (here.ancestors()).find(|folder| folder.join("fixtures/worlds").is_dir());
+    root.expect("run the tests inside the repository")
         .join(path)
-        .to_str()
-        .unwrap()
-        .to_owned()
+}
+
+/// A path under `fixtures/worlds`.
+pub(crate) fn world(path: &str) -> String {
+    let path = in_repository("fixtures/worlds").join(path);
+    path.to_str().unwrap().to_owned()
 }
