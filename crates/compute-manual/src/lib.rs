@@ -1,14 +1,11 @@
 //! The manual's Rust blocks, as doc tests. A published crate cannot hold them, since its package
 //! has no file from outside its folder.
 
+mod canvas;
 #[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-mod readme {}
+mod examples;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/embedding.md")]
-mod embedding {}
+pub use canvas::Canvas;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/inspector.md")]
-mod inspector {}
+/// What an example ends with.
+pub type Outcome = Result<(), Box<dyn std::error::Error>>;

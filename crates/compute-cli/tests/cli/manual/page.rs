@@ -13,6 +13,8 @@ pub(super) struct Page {
 pub(super) struct Block<'a> {
     /// That of the opening fence, from 1.
     pub(super) line: usize,
+    /// The latest one above it.
+    pub(super) heading: &'a str,
     /// What follows that fence.
     pub(super) info: Vec<&'a str>,
     pub(super) text: String,
@@ -70,7 +72,14 @@ impl Page {
             }
             let info = info.split([' ', ',']).filter(|word| !word.is_empty());
             let info = info.collect();
-            parts.blocks.push(Block { line, info, text });
+            let heading = parts.prose.iter().rfind(|line| line.starts_with('#'));
+            let heading = heading.map_or("", |line| line.trim_start_matches(['#', ' ']));
+            parts.blocks.push(Block {
+                line,
+                heading,
+                info,
+                text,
+            });
         }
         Ok(parts)
     }

@@ -9,7 +9,7 @@ use super::page::{Block, Page};
 use crate::support::{Outcome, Project, in_repository};
 
 /// The file that makes doc tests of the pages' Rust blocks.
-const DOC_TESTS: &str = "crates/compute-manual/src/lib.rs";
+const DOC_TESTS: &str = "crates/compute-manual/src/examples.rs";
 /// The start of a line that sets a machine up, which xtask's own checks cover.
 const SET_UP: [&str; 2] = ["cargo ", "eval \"$(cargo xtask env)\""];
 const SNIPPET: &str = "example.luau";
@@ -64,9 +64,9 @@ impl<'a> Reader<'a> {
             ["console", "fails"] => self.transcript(text, 1),
             ["rust"] => {
                 let tests = fs::read_to_string(in_repository(DOC_TESTS)).unwrap();
-                (tests.contains(&format!("/{}\"", self.page.path)))
-                    .then_some(())
-                    .ok_or_else(|| format!("add this page to the doc tests in {DOC_TESTS}"))
+                let call = format!("block!(\"{}/{}\")", self.page.name(), block.heading);
+                (tests.contains(&call).then_some(()))
+                    .ok_or_else(|| format!("add {call} to the doc tests in {DOC_TESTS}"))
             }
             _ => Err("this block is neither run nor marked as a fragment".into()),
         }

@@ -1,0 +1,83 @@
+//! Each test gives a block the names that its page takes for granted, and checks what it did.
+
+/// The Rust blocks under one heading of a page.
+macro_rules! block {
+    ($place:literal) => {
+        include_str!(concat!(env!("OUT_DIR"), "/", $place, ".rs"))
+    };
+}
+
+/// ```
+/// use compute::{BufferOptions, Builder, DeviceOptions, Dispatch, FileStore};
+/// use std::sync::Arc;
+#[doc = block!("embedding/Without a render loop")]
+/// assert_eq!(values, [10.0, 20.0, 30.0, 40.0]);
+/// # compute_manual::Outcome::Ok(())
+/// ```
+mod without_a_render_loop {}
+
+/// ```
+/// use compute::{DeviceOptions, wgpu};
+/// pollster::block_on(async {
+/// let instance = wgpu::InstanceDescriptor::new_without_display_handle().with_env();
+/// let adapter = wgpu::Instance::new(instance).request_adapter(&Default::default()).await?;
+/// let engine_features = adapter.features() & wgpu::Features::DEPTH_CLIP_CONTROL;
+/// let engine_limits = wgpu::Limits::default();
+#[doc = block!("embedding/What to ask the adapter for")]
+/// assert!(device.features().contains(engine_features));
+/// assert!(engine_limits.check_limits(&device.limits()));
+/// drop(queue);
+/// compute_manual::Outcome::Ok(())
+/// }).unwrap();
+/// ```
+mod what_to_ask_the_adapter_for {}
+
+/// ```
+/// use compute::{BufferOptions, Builder, DeviceOptions, Usage};
+/// let (device, queue) = compute::gpu::open_device(DeviceOptions::default())?;
+/// let (runtime, mut renderer) = Builder::new().build(&device, &queue);
+/// let owner = runtime.resolve("@builtin::shaders.compute_double")?;
+/// let colors = owner.create_buffer("colors", BufferOptions::new("vec4", 1).usage(Usage::VERTEX))?;
+/// let counts = owner.create_buffer("counts", BufferOptions::new("u32", 4).usage(Usage::INDIRECT))?;
+/// colors.write(&[1.0, 0.0, 1.0, 1.0], 0)?;
+/// counts.write_u32(&[3, 1, 0, 0], 0)?;
+/// runtime.end_frame();
+///
+/// let (instances_key, arguments_key) = (colors.key().to_string(), counts.key().to_string());
+/// let canvas = compute_manual::Canvas::new(&device);
+/// let mut encoder = device.create_command_encoder(&Default::default());
+/// let mut pass = canvas.begin(&mut encoder);
+#[doc = block!("embedding/Drawing from compute's buffers and textures")]
+/// assert_eq!(canvas.pixel(&device, &queue), [255, 0, 255, 255]);
+/// # compute_manual::Outcome::Ok(())
+/// ```
+mod drawing {}
+
+/// ```
+/// use compute::luau::{Surface, TaskWait, mlua::Lua};
+/// let host = compute::Builder::new().headless(Default::default())?;
+/// let (lua, runtime) = (Lua::new(), host.runtime().clone());
+/// lua.load("task = { wait = coroutine.yield }").exec()?;
+#[doc = block!("embedding/In an engine's Luau state")]
+/// let state: String = lua.load("compute.programState('@builtin::shaders.compute_double')").eval()?;
+/// assert_eq!(state, "absent");
+/// # compute_manual::Outcome::Ok(())
+/// ```
+mod luau_state {}
+
+/// ```
+/// use compute::runtime::inspect::{Preview, PreviewQuery};
+/// use compute::{BufferOptions, Builder, Inspector};
+/// use std::time::Duration;
+/// let mut host = Builder::new().headless(Default::default())?;
+/// let owner = host.runtime().resolve("@builtin::shaders.compute_double")?;
+/// let buffer = owner.create_buffer("data", BufferOptions::new("u32", 2))?;
+/// buffer.write_u32(&[7, 8], 0)?;
+/// host.frame();
+/// let draw_table = |columns: &[_], words: &[Vec<u32>]| {
+///     assert_eq!((columns.len(), words.concat()), (1, vec![7, 8]));
+/// };
+#[doc = block!("inspector/In an engine's editor")]
+/// # compute_manual::Outcome::Ok(())
+/// ```
+mod inspector {}
