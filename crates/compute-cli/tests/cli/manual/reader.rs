@@ -10,8 +10,8 @@ use crate::support::{Outcome, Project, in_repository};
 
 /// The file that makes doc tests of the pages' Rust blocks.
 const DOC_TESTS: &str = "crates/compute-manual/src/examples.rs";
-/// The start of a line that sets a machine up, which xtask's own checks cover.
-const SET_UP: [&str; 2] = ["cargo ", "eval \"$(cargo xtask env)\""];
+/// How the lines start that set a machine up, or go to a new folder such as the test is already in.
+const SET_UP: [&str; 3] = ["cargo ", "eval \"$(cargo xtask env)\"", "mkdir ../"];
 const SNIPPET: &str = "example.luau";
 
 pub(super) struct Reader<'a> {
