@@ -46,3 +46,23 @@ jobs:
           key: tools-ubuntu-24.04-${{ hashFiles('rust-toolchain.toml', 'xtask/src/**', 'xtask/luau-check/**', 'xtask/node/package-lock.json') }}
 
       - run: .ci/run
+
+  install:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+
+      - name: Install the toolchain in rust-toolchain.toml
+        run: rustup toolchain install
+
+      - name: Put micromamba on PATH, for lavapipe
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+
+      - uses: Swatinem/rust-cache@v2
+
+      - run: cargo xtask check-install

@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, tests and lints the repository, and installs whatever that needs.
 
 mod browser;
+mod check_install;
 mod display;
 mod driver;
 mod features;
@@ -14,6 +15,7 @@ mod repo;
 mod semver;
 mod snapshots;
 mod tasks;
+mod tint;
 mod web;
 
 use std::ffi::OsString;
@@ -38,8 +40,10 @@ Usage: cargo xtask COMMAND
   lint [rust|luau|web]        Check formatting, lints, documentation and types
   fmt [rust|luau|web]         Format the code
   semver REV [CRATE...]       Fail if the public API has broken since that revision
+  tint                        Check the portable WGSL with Tint
+  check-install               Install from packages and from git, and use what that gives
 
-On a machine with no GPU adapter, the first six install lavapipe, Mesa's software driver.";
+On a machine with no GPU adapter, those that need one install lavapipe, Mesa's software driver.";
 
 fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
@@ -66,8 +70,10 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         (Some("lint"), Some(languages)) => lint::check(&repo, languages)?,
         (Some("fmt"), Some(languages)) => lint::format(&repo, languages)?,
         (Some("semver"), _) => semver::run(&repo, args)?,
+        (Some("tint"), _) if args.is_empty() => tint::run(&repo)?,
+        (Some("check-install"), _) if args.is_empty() => check_install::run(&repo)?,
         (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
-        (Some("env" | "lint" | "fmt"), _) => {
+        (Some("env" | "lint" | "fmt" | "tint" | "check-install"), _) => {
             eprintln!("xtask: error: {command:?} does not take {args:?}\n\n{USAGE}");
             return Ok(ExitCode::from(2));
         }

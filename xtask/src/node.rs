@@ -37,8 +37,13 @@ impl Node {
 
     /// A command that runs a package's script, such as `eslint/bin/eslint.js`.
     pub(crate) fn script(&self, repo: &Repo, script: &str) -> Command {
+        self.own_script(repo, self.modules.join(script))
+    }
+
+    /// A command that runs a script of the repository's, which may `require` the packages.
+    pub(crate) fn own_script(&self, repo: &Repo, script: impl AsRef<Path>) -> Command {
         let mut command = repo.command(&self.program);
-        self.apply(&mut command).arg(self.modules.join(script));
+        self.apply(&mut command).arg(script.as_ref());
         command
     }
 }

@@ -9,7 +9,7 @@ use compute_schema::TextureFormat;
 use crate::kernel::Kernel;
 use crate::{Camera, Scene, SceneError};
 
-const UNWRAP: Kernel = Kernel {
+pub(crate) const UNWRAP: Kernel = Kernel {
     identity: "@builtin::scene.environment",
     bindings: "bindings: [{ name: panorama, kind: texture2d }, { name: faces, kind: storage2d, format: rgba16f }]",
     body: include_str!("environment.wgsl"),

@@ -45,3 +45,35 @@ pub(crate) fn over(count: u32) -> Dispatch {
     let rows = groups.div_ceil(MAX_WORKGROUPS);
     Dispatch::new([groups.div_ceil(rows), rows, 1]).param("count", count)
 }
+
+#[cfg(all(test, feature = "rays"))]
+mod tests {
+    use std::path::Path;
+    use std::{env, fs};
+
+    use compute_wgsl::Profile;
+
+    use super::*;
+    use crate::{channels, mesh, rays};
+
+    /// `cargo xtask tint` has the texts written out.
+    #[test]
+    fn each_is_portable_wgsl() {
+        let profile = Profile::portable();
+        for own in [
+            channels::UNWRAP,
+            mesh::bounds::REDUCE,
+            rays::GATHER,
+            rays::software::REFIT,
+        ] {
+            let shader = Shader::from_text(own.bindings, own.body).unwrap();
+            let generated = shader.generate(&profile).unwrap();
+            generated.validate(&profile).unwrap();
+            if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
+                let (_, name) = own.identity.split_once('.').unwrap();
+                let path = Path::new(&folder).join(format!("compute-scene/{name}.wgsl"));
+                fs::write(path, generated.text()).unwrap();
+            }
+        }
+    }
+}

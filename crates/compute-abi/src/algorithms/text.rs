@@ -347,34 +347,52 @@ fn unrolled(mut code: &str, bound: &str, count: u32) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+    use std::{env, fs};
+
     use super::*;
 
-    #[test]
-    fn every_portable_step_is_within_what_webgpu_guarantees() {
+    fn portable_steps() -> Vec<Step> {
         let mut steps = vec![Step::Clear];
         for scalar in [Scalar::U32, Scalar::I32, Scalar::F32] {
-            for op in [Op::Add, Op::Min] {
+            for op in [Op::Add, Op::Min, Op::Max] {
                 let terms = Terms::Values(scalar, op);
                 steps.push(Step::Reduce(terms.clone(), Tiling::Reduce));
+                steps.push(Step::Reduce(terms.clone(), Tiling::Scan));
                 steps.push(Step::Scan(terms, Carry::Given));
             }
             for terms in [Terms::Flags(scalar), Terms::Where(scalar, "v > 1".into())] {
                 steps.push(Step::Reduce(terms.clone(), Tiling::Compact));
                 steps.push(Step::Compact(terms, Carry::Given));
             }
-            for has_values in [false, true] {
+            for (descending, has_values) in
+                [(false, false), (false, true), (true, false), (true, true)]
+            {
                 let keys = Keys {
                     scalar,
-                    descending: has_values,
+                    descending,
                     has_values,
                 };
                 steps.extend([Step::CountDigits(keys), Step::Scatter(keys)]);
             }
         }
-        for step in steps {
+        steps
+    }
+
+    /// `cargo xtask tint` has the texts written out.
+    #[test]
+    fn every_step_has_portable_wgsl() {
+        let profile = Profile::portable();
+        for step in portable_steps() {
             let shader = step.shader(&Shape::PORTABLE).unwrap();
-            if let Err(errors) = shader.compile(&Profile::portable()) {
+            let generated = shader.generate(&profile).unwrap();
+            if let Err(errors) = generated.validate(&profile) {
                 panic!("{step:?}: {errors}");
+            }
+            if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
+                let name = format!("{step:?}").replace(|c: char| !c.is_alphanumeric(), "_");
+                let path = Path::new(&folder).join(format!("algorithms/{name}.wgsl"));
+                fs::write(path, generated.text()).unwrap();
             }
         }
     }

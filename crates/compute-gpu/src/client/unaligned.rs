@@ -211,3 +211,29 @@ impl Helper {
         id
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::{env, fs};
+
+    use compute_wgsl::Profile;
+
+    use super::*;
+
+    /// `cargo xtask tint` has the texts written out.
+    #[test]
+    fn each_is_portable_wgsl() {
+        let profile = Profile::portable();
+        for own in [MERGE_WORD, PAD_ROWS, CLAMP_COUNT] {
+            let shader = Shader::from_text(own.bindings, own.body).unwrap();
+            let generated = shader.generate(&profile).unwrap();
+            generated.validate(&profile).unwrap();
+            if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
+                let (_, name) = own.identity.split_once('.').unwrap();
+                let path = Path::new(&folder).join(format!("compute-gpu/{name}.wgsl"));
+                fs::write(path, generated.text()).unwrap();
+            }
+        }
+    }
+}

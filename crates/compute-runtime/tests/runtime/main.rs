@@ -29,6 +29,8 @@ mod models_support;
 #[cfg(feature = "files")]
 mod output;
 mod passes;
+#[cfg(feature = "files")]
+mod portable_wgsl;
 mod reload;
 #[cfg(feature = "watch")]
 mod reload_watch;

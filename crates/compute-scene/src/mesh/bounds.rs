@@ -9,7 +9,7 @@ use glam::{Affine3A, Vec3A};
 use super::Mesh;
 use crate::kernel::{Kernel, Kernels};
 
-const REDUCE: Kernel = Kernel {
+pub(crate) const REDUCE: Kernel = Kernel {
     identity: "@builtin::scene.bounds",
     bindings: "bindings: [{ name: mesh, kind: vertices, access: read }, { name: bounds, element: atomic<u32> }]",
     body: include_str!("bounds.wgsl"),

@@ -1,6 +1,6 @@
 //! Meshes on the GPU.
 
-mod bounds;
+pub(crate) mod bounds;
 mod data;
 mod layout;
 

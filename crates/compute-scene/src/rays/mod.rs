@@ -4,7 +4,7 @@
 //! finds the hit: trees of our own, or the device's acceleration structures.
 
 mod hardware;
-mod software;
+pub(crate) mod software;
 mod table;
 mod tree;
 
@@ -21,7 +21,7 @@ use crate::object::Objects;
 use crate::{Mesh, SceneError, SceneStats};
 use table::{Places, Table};
 
-const GATHER: Kernel = Kernel {
+pub(crate) const GATHER: Kernel = Kernel {
     identity: "@builtin::scene.gather",
     bindings: "bindings: [{ name: mesh, kind: vertices, access: read }, \
                { name: indices, element: u32, access: read }, { name: order, element: u32, access: read }, \

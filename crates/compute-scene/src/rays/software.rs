@@ -14,7 +14,7 @@ use crate::kernel::{self, Kernel};
 use crate::object::Objects;
 use crate::{Bounds, Mesh, SceneError};
 
-const REFIT: Kernel = Kernel {
+pub(crate) const REFIT: Kernel = Kernel {
     identity: "@builtin::scene.refit",
     bindings: "bindings: [{ name: nodes, element: u32 }, { name: triangles, element: vec4u, access: read }, \
                { name: instances, element: vec4u, access: read }]\n\

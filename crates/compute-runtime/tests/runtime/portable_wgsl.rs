@@ -1,0 +1,170 @@
+//! Every shader in the repository, as each text that a portable device may be given.
+//! `cargo xtask tint` has them written out.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fs};
+
+use compute_runtime::assets::{
+    FileStore, Library, Limits, identity_of, identity_of_file, scaffold,
+};
+use compute_schema::{BindingKind, Schema, Specialization};
+use compute_wgsl::{Compiled, Generated, NoIncludes, Profile, Shader, SourceFile};
+
+use crate::assets_support::{library_of, memory_store};
+
+/// These have mistakes on purpose.
+const INVALID: [&str; 3] = [
+    "fixtures/shaders/invalid",
+    "fixtures/scripts/shaders/broken.computeShader",
+    "fixtures/scripts/shaders/misspelt.computeShader",
+];
+
+fn repository() -> PathBuf {
+    let here = env::current_dir().unwrap();
+    let root = here.ancestors().find(|it| it.join("fixtures").is_dir());
+    root.expect("run the tests inside the repository").into()
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    (fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path())
+}
+
+/// Validates a text, and writes it out if that is asked for.
+fn keep(group: &str, name: &str, generated: &Generated) -> Compiled {
+    if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
+        let name = name.replace(['/', '\\', ':'], "_");
+        let path = Path::new(&folder).join(format!("{group}/{name}.wgsl"));
+        fs::write(path, generated.text()).unwrap();
+    }
+    (generated.validate(&Profile::portable()))
+        .unwrap_or_else(|errors| panic!("{group} {name}: {errors}"))
+}
+
+/// Every combination of options. Source parameters keep their defaults.
+fn variants(schema: &Schema) -> Vec<Specialization> {
+    let mut all = vec![Vec::new()];
+    for parameter in &schema.specialize {
+        let with = |choice: String| {
+            let pair = [(parameter.name.as_str(), choice)];
+            (all.iter()).map(move |chosen| [&chosen[..], &pair[..]].concat())
+        };
+        let choices = parameter.choices();
+        if !choices.is_empty() {
+            all = (choices.iter().map(ToString::to_string).flat_map(with)).collect();
+        }
+    }
+    let chosen = |pairs: &Vec<(&str, String)>| {
+        let pairs = pairs.iter().map(|(name, value)| (*name, value.as_str()));
+        schema.specialization(pairs).unwrap()
+    };
+    all.iter().map(chosen).collect()
+}
+
+/// Keeps the plain text of each variant in `group`, and its other texts in theirs.
+fn keep_every_text(group: &str, name: &str, shader: &Shader) {
+    let mut kinds = shader.schema().bindings.iter().map(|it| &it.kind);
+    let traces = kinds.any(|kind| matches!(kind, BindingKind::AccelerationStructure));
+    let group = if traces { "software-rays" } else { group };
+    for (index, variant) in variants(shader.schema()).iter().enumerate() {
+        let plain = shader.specialize(variant);
+        let run = (!plain.is_complete()).then(|| ("run", plain.for_run()));
+        for (group, shader) in [(group, plain)].into_iter().chain(run) {
+            let name = format!("{name}.{index}");
+            let generated = shader.generate(&Profile::portable()).unwrap();
+            if let Some(tuning) = keep(group, &name, &generated).tuning {
+                let tuned = generated.tuned(&tuning).unwrap();
+                let kind = if tuning.gathered.is_empty() {
+                    "widened"
+                } else {
+                    "gathered"
+                };
+                keep(kind, &format!("{name}.{group}"), &tuned);
+            }
+        }
+    }
+}
+
+fn load(library: &Library, identity: &str) -> Shader {
+    let loaded = library.load(&library.find(identity).unwrap()).shader;
+    loaded.unwrap_or_else(|errors| panic!("{identity}: {errors}"))
+}
+
+fn load_from(folder: &Path, identity: &str) -> Shader {
+    let store = FileStore::open([folder]).unwrap();
+    load(&Library::new(Arc::new(store), Limits::default()), identity)
+}
+
+fn complete(path: &Path) -> Shader {
+    let text = fs::read_to_string(path).unwrap();
+    let file = SourceFile::new(path.to_string_lossy(), text);
+    Shader::from_complete(file, None, &NoIncludes, &Default::default()).unwrap()
+}
+
+#[test]
+fn every_shader_folder_and_file_is_valid_in_each_variant_and_mode() {
+    let root = repository();
+    let mut folders = vec![root.join("fixtures"), root.join("crates")];
+    // A test binary may have been copied with the fixtures alone.
+    folders.retain(|folder| folder.is_dir());
+    let mut found = Vec::new();
+    while let Some(folder) = folders.pop() {
+        for path in entries(&folder) {
+            let name = path.strip_prefix(&root).unwrap();
+            if INVALID.iter().any(|invalid| name == Path::new(invalid)) {
+                continue;
+            }
+            let last = path.file_name().unwrap().to_string_lossy();
+            if let Some(identity) = identity_of(&last).or_else(|| identity_of_file(&last)) {
+                let shader = load_from(&folder, &identity);
+                keep_every_text("plain", &name.to_string_lossy(), &shader);
+                found.push(identity);
+            } else if path.is_dir() {
+                folders.push(path);
+            }
+        }
+    }
+    for identity in ["specialized", "negate", "path_tracer_trace"] {
+        assert!(found.iter().any(|it| it == identity), "{found:?}");
+    }
+}
+
+#[test]
+fn the_built_in_shaders_and_a_new_one_are_valid() {
+    let library = library_of(&memory_store(&[]));
+    assert!(!library.identities().is_empty());
+    for identity in library.identities() {
+        keep_every_text("builtin", &identity, &load(&library, &identity));
+    }
+    let folder = tempfile::tempdir().unwrap();
+    scaffold(&folder.path().join("fresh")).unwrap();
+    keep_every_text("plain", "new", &load_from(folder.path(), "fresh"));
+}
+
+#[test]
+fn the_complete_wgsl_is_valid() {
+    let folder = repository().join("fixtures/webgpu");
+    for path in entries(&folder).filter(|path| path.is_file()) {
+        let name = path.file_stem().unwrap().to_string_lossy();
+        keep_every_text("complete", &name, &complete(&path));
+    }
+}
+
+#[test]
+fn naga_accepts_the_barrier_that_tint_must_refuse() {
+    let path = repository().join("fixtures/tint/divergent_barrier.wgsl");
+    complete(&path).compile(&Profile::portable()).unwrap();
+}
+
+#[test]
+fn the_variants_are_every_combination() {
+    let bindings = "bindings: []\nspecialize:\n\
+                    - { name: MODE, options: [a, b, c] }\n\
+                    - { name: BODY, kind: source, default: '1' }\n\
+                    - { name: T, options: [f32, u32] }";
+    let shader = Shader::from_text(bindings, "").unwrap();
+    let mut all = Vec::from_iter(variants(shader.schema()).iter().map(ToString::to_string));
+    all.sort();
+    all.dedup();
+    assert_eq!(all.len(), 6, "{all:?}");
+}

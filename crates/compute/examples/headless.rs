@@ -1,0 +1,33 @@
+//! A program with no device of its own runs its shader, a built-in one, and an algorithm.
+
+use std::sync::Arc;
+
+use compute::abi::Op;
+use compute::{BufferOptions, Builder, DeviceOptions, Dispatch, MemoryStore};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let store = MemoryStore::new();
+    store.insert(
+        "square.computeShader/bindings.yaml",
+        "bindings: [{ name: data }]",
+    );
+    store.insert(
+        "square.computeShader/shader.wgsl",
+        "@compute @workgroup_size(4)
+         fn main(@builtin(local_invocation_index) i: u32) { data[i] *= data[i]; }",
+    );
+    let builder = Builder::new().store(Arc::new(store));
+    let mut host = builder.headless(DeviceOptions::default())?;
+    let square = host.runtime().resolve("square")?;
+    let double = host.runtime().resolve("@builtin::shaders.compute_double")?;
+
+    let data = square.create_buffer("data", BufferOptions::new("f32", 4).readback())?;
+    data.write(&[1.0, 2.0, 3.0, 4.0], 0)?;
+    square.dispatch(&Dispatch::new(1).bind(&data))?;
+    double.dispatch(&Dispatch::new(1).bind(&data))?;
+    let sum = host.runtime().algorithms().reduce(&data, Op::Add, None)?;
+
+    println!("values {:?}", host.wait(&data.read()?)?.numbers());
+    println!("sum {:?}", host.wait(&sum.read()?)?.numbers());
+    Ok(())
+}
