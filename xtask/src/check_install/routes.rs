@@ -1,6 +1,7 @@
 //! The two ways to get the crates without a checkout: as packages, and from a git URL.
 
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -90,10 +91,13 @@ impl Route {
         )?;
         let path = text_of(&folder)?.replace('\\', "/");
         let url = format!("file:///{}", path.trim_start_matches('/'));
+        let commit = git().args(["rev-parse", "HEAD"]).output()?.stdout;
+        let mut install = vec!["--git".into(), url.clone(), COMMAND.into()];
+        install.extend(built_apart(&published(repo)?, &commit));
         Ok(Self {
             name: "git",
             dependency: format!("{{ git = {url:?} }}"),
-            install: vec!["--git".into(), url, COMMAND.into()],
+            install,
             settings: Vec::new(),
         })
     }
@@ -132,6 +136,19 @@ impl Route {
         );
         Ok(())
     }
+}
+
+/// Settings that give these crates a build of their own for each commit.
+///
+/// `cargo install --git` files them as a workspace's members, without the commit, and never looks
+/// at their files again. In a shared target folder it would install an earlier run's code. A
+/// profile is part of a build's name, and a high bound on codegen units changes nothing else.
+fn built_apart(names: &[String], commit: &[u8]) -> Vec<String> {
+    let mut hasher = DefaultHasher::new();
+    commit.hash(&mut hasher);
+    let units = 1000 + hasher.finish() % 1_000_000_000;
+    let setting = |name| format!("--config=profile.dev.package.{name}.codegen-units={units}");
+    names.iter().map(setting).collect()
 }
 
 /// The crates that ship. Each folder has its crate's name.
@@ -214,6 +231,14 @@ mod tests {
             without(lock, &ours),
             "[[package]]\nname = \"wgpu\"\nsource = \"registry+x\"\n"
         );
+    }
+
+    #[test]
+    fn two_commits_share_no_build_of_our_crates() {
+        let names = ["compute", "compute-cli"].map(String::from);
+        let [first, second] = [b"a98c", b"0c55"].map(|commit| built_apart(&names, commit));
+        assert_eq!(first.len(), names.len());
+        assert!(first.iter().all(|setting| !second.contains(setting)));
     }
 
     #[test]
