@@ -45,6 +45,28 @@ impl SizeInputs for Inputs {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
+    check(text);
+    // Few texts are expressions, so each also spells one. The sum shows a negative value.
+    let spelt = spell(&mut text.bytes().take(24));
+    check(&format!("{spelt} + 0x7fffffffffffffff"));
+});
+
+/// Each byte chooses an operand, or an operator for what the next ones spell.
+fn spell(choices: &mut impl Iterator<Item = u8>) -> String {
+    const OPERANDS: [&str; 6] = ["n", "k", "len(src)", "0", "2", "7"];
+    let choice = usize::from(choices.next().unwrap_or(1)) % 14;
+    if let Some(&operand) = OPERANDS.get(choice) {
+        return operand.into();
+    }
+    let (left, right) = (spell(choices), spell(choices));
+    match ["+", "-", "*", "/", "()", "min", "max", "ceil_div"][choice - OPERANDS.len()] {
+        "()" => format!("({left} - {right})"),
+        operator if operator.len() == 1 => format!("{left} {operator} {right}"),
+        function => format!("{function}({left}, {right})"),
+    }
+}
+
+fn check(text: &str) {
     let expected = INPUTS.map(|inputs| reference(text, inputs));
     match parse(text) {
         Some(size) => {
@@ -59,7 +81,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             assert!(!(is_simple && has_a_value), "a good size was refused");
         }
     }
-});
+}
 
 fn parse(size: &str) -> Option<SizeExpr> {
     let quoted = String::from_iter(size.chars().map(|c| match c {
