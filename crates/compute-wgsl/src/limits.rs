@@ -33,6 +33,9 @@ pub struct Limits {
     pub max_invocation_bytes: u32,
     /// Expressions and statements once every call is inlined, as drivers do.
     pub max_inlined_operations: u64,
+    /// Tokens times operators and calls, in each function and in all that is outside functions,
+    /// summed. naga's time grows with it.
+    pub max_scope_work: u64,
 }
 
 impl Default for Limits {
@@ -50,6 +53,7 @@ impl Default for Limits {
             max_constant_values: 1 << 22,
             max_invocation_bytes: 256 << 10,
             max_inlined_operations: 1 << 21,
+            max_scope_work: 1 << 35,
         }
     }
 }

@@ -4,6 +4,7 @@
 mod depth;
 mod extent;
 pub(crate) mod memory;
+mod scope;
 pub(crate) mod zero_values;
 
 use crate::syntax::{DependencyOrder, Kind, Syntax};
@@ -18,7 +19,8 @@ pub(crate) fn check_text(
     check_counts(syntax, limits)?;
     depth::check(syntax, limits)?;
     check_dependencies(syntax, order, limits)?;
-    extent::check(syntax, order, limits)
+    extent::check(syntax, order, limits)?;
+    scope::check(syntax, limits)
 }
 
 /// Counting each `var` also bounds pointers to pointers, which take one a level.

@@ -426,3 +426,22 @@ fn the_calling_thread_needs_little_stack() {
         16_000
     );
 }
+
+#[test]
+fn length_counts_squared_in_one_function_and_among_constants() {
+    let sum = "1.5 + ".repeat(100) + "1.0";
+    let check = |top: String| {
+        let folder = Folder::new(&program(&top, ""));
+        under(&folder, |limits| limits.max_scope_work = 5_000_000)
+    };
+    check(each(50, |n| format!("fn g{n}() {{ let a = {sum}; }}"))).unwrap();
+    for top in [
+        format!(
+            "fn g() {{ {} }}",
+            each(50, |n| format!("let a{n} = {sum};"))
+        ),
+        each(50, |n| format!("const a{n} = {sum};")),
+    ] {
+        assert_error(check(top), "shader.wgsl", 1, &["max_scope_work"]);
+    }
+}
