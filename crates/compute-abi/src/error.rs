@@ -27,7 +27,9 @@ pub enum AbiError {
     Table(#[from] TableError),
     #[error("the variant did not compile: {0}")]
     Compile(Arc<CompileError>),
-    #[error("a program has at most {limit} variants; pass what varies as a param instead")]
+    #[error(
+        "a program has at most {limit} variants (`variants`); pass what varies as a param instead"
+    )]
     #[non_exhaustive]
     TooManyVariants { limit: usize },
     #[error(

@@ -10,8 +10,6 @@ use parking_lot::Mutex;
 
 use crate::{AbiError, Variant};
 
-const MAX_VARIANTS: usize = 1024;
-
 /// A shader's text, as it was when this was made, and its variants. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Kernel(Arc<Inner>);
@@ -56,11 +54,12 @@ impl Kernel {
         if let Some(known) = variants.get(&specialization) {
             return Ok(known.clone());
         }
-        if variants.len() >= MAX_VARIANTS {
-            return Err(AbiError::TooManyVariants {
-                limit: MAX_VARIANTS,
-            });
+        let client = self.0.program.client();
+        let limit = client.limits().variants;
+        if variants.len() >= limit {
+            return Err(AbiError::TooManyVariants { limit });
         }
+        client.check_room()?;
         let variant = Variant::new(&self.0.program, &self.0.shader, &specialization)?;
         Ok(variants.entry(specialization).or_insert(variant).clone())
     }

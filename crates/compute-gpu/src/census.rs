@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::command::ResourceId;
 use crate::spec::{self, Form, Listing, Spec};
-use crate::{Readback, ReadbackError, ReadbackState};
+use crate::{Claim, Readback, ReadbackError, ReadbackState};
 
 /// How much a census may do to find out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,7 @@ pub struct Census {
     /// How many resources must be answered for. `None` once the report is taken.
     subjects: Option<usize>,
     gathered: Option<Answer>,
+    claim: Option<Arc<Claim>>,
 }
 
 pub(crate) struct CensusRequest {
@@ -37,6 +38,7 @@ pub(crate) struct CensusRequest {
     /// Whether it was split off, to wait with its one subject behind a compile.
     pub(crate) is_part: bool,
     pub(crate) reply: Sender<Answer>,
+    claim: Arc<Claim>,
 }
 
 pub(crate) struct Subject {
@@ -81,18 +83,21 @@ impl Subject {
 }
 
 impl CensusRequest {
-    pub(crate) fn new(subjects: Vec<Subject>, depth: CensusDepth) -> (Self, Census) {
+    pub(crate) fn new(subjects: Vec<Subject>, depth: CensusDepth, claim: Claim) -> (Self, Census) {
+        let claim = Arc::new(claim);
         let (reply, answers) = crossbeam_channel::unbounded();
         let census = Census {
             answers,
             subjects: Some(subjects.len()),
             gathered: None,
+            claim: Some(claim.clone()),
         };
         let request = Self {
             subjects,
             asks_allocator: depth == CensusDepth::Full,
             is_part: false,
             reply,
+            claim,
         };
         (request, census)
     }
@@ -103,6 +108,7 @@ impl CensusRequest {
             asks_allocator: false,
             is_part: true,
             reply: self.reply.clone(),
+            claim: self.claim.clone(),
         }
     }
 }
@@ -125,7 +131,7 @@ impl Census {
         if counts.any(|count| count.state() == ReadbackState::Pending) {
             return Ok(None);
         }
-        self.subjects = None;
+        (self.subjects, self.claim) = (None, None);
         let all = self.gathered.take().unwrap_or_default();
         let mut holdings = (all.found.iter().map(Found::holding))
             .chain(all.params.iter().map(|params| Ok(params.holding())))

@@ -14,7 +14,7 @@ use crate::census::{CensusRequest, Subject};
 use crate::client::ReadbackSender;
 use crate::spec::Spec;
 use crate::staging::Upload;
-use crate::{DispatchFailure, Object};
+use crate::{Claim, DispatchFailure, Object};
 
 /// Names a resource. Never reused, so a late command cannot reach a newer resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -236,6 +236,7 @@ pub(crate) struct CompileCommand {
     /// The schema that the calls after this one are made under.
     pub(crate) schema: Arc<Schema>,
     pub(crate) source: Result<Shader, Diagnostics>,
+    pub(crate) _claim: Option<Arc<Claim>>,
 }
 
 pub(crate) struct DispatchCommand {
@@ -281,6 +282,21 @@ pub(crate) struct Irregular {
     pub(crate) fault: Option<Fault>,
     pub(crate) placing: Option<Arc<Placing>>,
     pub(crate) unplaced_params: Vec<(SmolStr, f64)>,
+    /// For a dispatch too large for the limit on calls to bound its memory.
+    pub(crate) _claim: Option<Claim>,
+}
+
+impl Irregular {
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.target.as_deref().map_or(0, str::len)
+            + self.fault.as_ref().map_or(0, |fault| fault.key.len())
+            + self.placing.as_deref().map_or(0, Placing::heap_bytes)
+            + params_bytes(&self.unplaced_params)
+    }
+}
+
+pub(crate) fn params_bytes(params: &[(SmolStr, f64)]) -> usize {
+    size_of_val(params) + params.iter().map(|(name, _)| name.len()).sum::<usize>()
 }
 
 /// How a call's resources find their slots, when they are not simply in order. Only the render side
@@ -307,6 +323,16 @@ pub(crate) enum SlotName {
 }
 
 impl Placing {
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let name = |slot: &Option<SlotName>| match slot {
+            Some(SlotName::Authors(name)) => name.len(),
+            _ => 0,
+        };
+        size_of_val(&*self.slots)
+            + self.slots.iter().map(name).sum::<usize>()
+            + self.target.as_deref().map_or(0, str::len)
+    }
+
     pub(crate) fn slot_at(&self, position: usize) -> Option<&SlotName> {
         self.slots.get(position)?.as_ref()
     }

@@ -50,9 +50,9 @@ mod timing;
 
 pub use census::{Census, CensusDepth};
 pub use client::{
-    AdapterSummary, Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Filter,
-    Imported, Program, ProgramState, ReadData, Readback, ReadbackError, ReadbackState, Role,
-    Sampler, SamplerDesc, Texture, TextureDesc, Workgroups, Wrap,
+    AdapterSummary, Bind, Buffer, BufferDesc, CallError, Claim, Client, CopyRange, Dispatch,
+    Filter, Imported, Program, ProgramState, ReadData, Readback, ReadbackError, ReadbackState,
+    Role, Sampler, SamplerDesc, Texture, TextureDesc, Workgroups, Wrap,
 };
 pub use compute_observe::Usage;
 pub use descriptor::device_descriptor;

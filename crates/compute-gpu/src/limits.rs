@@ -14,6 +14,16 @@ pub struct Limits {
     /// Bytes of the inventory's buffers and textures, a host's own included. Making one past it is
     /// refused. Params uniforms, pools and staging do not count.
     pub memory_budget: Option<u64>,
+    /// Bytes of host memory that programs, compiles, jobs, passes, memory reports under way and
+    /// unusually large dispatches hold together, by estimate. At it, more of those are refused.
+    pub kept_bytes: u64,
+    /// Buffers, textures and samplers alive at once.
+    pub live_resources: usize,
+    /// Names with nothing alive whose last serials are remembered. Past it they are forgotten, and
+    /// their owners' new names count on from the highest of those serials.
+    pub unused_names: usize,
+    /// Variants of one version of a shader.
+    pub variants: usize,
     /// Status records kept for one shader.
     pub status_records: usize,
     /// Frames from its last dispatch until a target whose resources are gone is retired.
@@ -55,6 +65,10 @@ impl Default for Limits {
             queued_bytes: 2 << 30,
             undrained_bytes: 2 << 30,
             memory_budget: None,
+            kept_bytes: 1 << 30,
+            live_resources: 1 << 20,
+            unused_names: 16_384,
+            variants: 1024,
             status_records: 1024,
             retire_after_frames: 120,
             notices: 256,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
-use compute_gpu::{CallError, Client, Dispatch};
+use compute_gpu::{CallError, Claim, Client, Dispatch};
 use parking_lot::Mutex;
 
 use crate::{Runtime, ShaderRef};
@@ -73,6 +73,14 @@ struct Entry {
     id: u32,
     call: Dispatch,
     refusals: Refusals,
+    _claim: Claim,
+}
+
+/// Counts a job or a pass against the limit on kept bytes.
+pub(crate) fn claim_for(shader: &ShaderRef, call: &Dispatch) -> Claim {
+    /// Its entry, the dispatch that it queues on each frame, and its cached target.
+    const UPKEEP_BYTES: usize = 4 << 10;
+    (shader.program().client()).claim(UPKEEP_BYTES + call.kept_bytes())
 }
 
 impl Runtime {
@@ -84,6 +92,7 @@ impl Runtime {
         let id = self.job_ids().next();
         let entry = Entry {
             id,
+            _claim: claim_for(shader, &call),
             shader: shader.clone(),
             call: call.for_job(id),
             refusals: Refusals::default(),

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
-use compute_gpu::Dispatch;
+use compute_gpu::{Claim, Dispatch};
 use compute_scene::{Mesh, Scene};
 use parking_lot::Mutex;
 
-use crate::jobs::{JobIds, Refusals};
+use crate::jobs::{JobIds, Refusals, claim_for};
 use crate::{Runtime, ShaderRef};
 
 /// What a pass does.
@@ -61,6 +61,7 @@ struct Entry {
     target: Arc<str>,
     job: Option<u32>,
     refusals: Refusals,
+    _claim: Claim,
 }
 
 impl Runtime {
@@ -97,6 +98,7 @@ impl Pass {
         let entries = &mut schedule.lock().entries;
         let old = entries.remove(&self.number);
         let mut entry = Entry {
+            _claim: claim_for(&desc.shader, &desc.call),
             desc,
             target: self.target.clone(),
             job: None,
@@ -146,12 +148,8 @@ impl Entry {
             call.wait_for_edits();
         }
         let mesh = desc.mesh.as_ref().map(|(name, mesh)| (&**name, mesh));
-        let queued = scene.dispatch_pass(
-            desc.shader.program_in_use(),
-            self.target.clone(),
-            call,
-            mesh,
-        );
+        let queued = (desc.shader.program_in_use())
+            .and_then(|program| scene.dispatch_pass(program, self.target.clone(), call, mesh));
         self.refusals.note("pass", &desc.shader, &queued);
         let is_done = desc.once && queued.is_ok();
         if is_done {

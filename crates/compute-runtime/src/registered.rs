@@ -23,6 +23,7 @@ impl Runtime {
                 limit: MAX_NAME_BYTES,
             });
         }
+        self.client().check_room()?;
         let catalog = self.catalog();
         let mut known = catalog.known.lock();
         let is_taken = match known.existing(name) {

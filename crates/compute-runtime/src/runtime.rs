@@ -33,6 +33,8 @@ struct Inner {
     job_ids: JobIds,
     models: LoadedModels,
     output: Mutex<Option<Arc<dyn OutputStore>>>,
+    #[cfg(feature = "images")]
+    picture_writers: Arc<std::sync::atomic::AtomicUsize>,
 }
 
 impl Runtime {
@@ -46,6 +48,8 @@ impl Runtime {
             job_ids: JobIds::default(),
             models: LoadedModels::default(),
             output: Mutex::default(),
+            #[cfg(feature = "images")]
+            picture_writers: Arc::default(),
         }))
     }
 
@@ -146,6 +150,11 @@ impl Runtime {
     #[cfg(feature = "images")]
     pub(crate) fn output(&self) -> Option<Arc<dyn OutputStore>> {
         self.0.output.lock().clone()
+    }
+
+    #[cfg(feature = "images")]
+    pub(crate) fn picture_writers(&self) -> &Arc<std::sync::atomic::AtomicUsize> {
+        &self.0.picture_writers
     }
 
     pub(crate) fn catalog(&self) -> &Arc<Catalog> {

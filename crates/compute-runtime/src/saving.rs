@@ -1,13 +1,17 @@
 //! Saves a texture as a picture, without holding up a frame.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::JoinHandle;
 
-use compute_gpu::{CallError, Readback, ReadbackError, Texture};
+use compute_gpu::{CallError, Readback, ReadbackError, ReadbackState, Texture};
 
 use crate::assets::StoreError;
 use crate::images::{self, Image, ImageError, ImageFormat};
 use crate::{OutputStore, Runtime};
+
+/// Pictures that are encoded at once. The rest wait as readbacks, which have a limit.
+const MAX_WRITERS: usize = 8;
 
 /// Why a texture was not saved.
 #[derive(Debug, thiserror::Error)]
@@ -28,7 +32,7 @@ pub enum SaveError {
     Thread,
 }
 
-/// A save under way. It advances only when it is polled.
+/// A save under way. It advances only when it is polled. Dropping it waits for a write that has begun.
 pub struct Saving(Step);
 
 impl std::fmt::Debug for Saving {
@@ -49,6 +53,24 @@ struct Picture {
     format: ImageFormat,
     path: String,
     output: Arc<dyn OutputStore>,
+    writers: Arc<AtomicUsize>,
+}
+
+/// One of the [`MAX_WRITERS`].
+struct Writer(Arc<AtomicUsize>);
+
+impl Writer {
+    fn hire(writers: &Arc<AtomicUsize>) -> Option<Self> {
+        let busy = writers.fetch_add(1, Ordering::Relaxed);
+        let writer = Self(writers.clone());
+        (busy < MAX_WRITERS).then_some(writer)
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
 }
 
 impl Runtime {
@@ -72,6 +94,7 @@ impl Runtime {
                 format,
                 path: path.into(),
                 output,
+                writers: self.picture_writers().clone(),
             }),
         )))
     }
@@ -81,17 +104,9 @@ impl Saving {
     /// Says whether the save has ended. Call it once a frame; an error is given only once.
     pub fn poll(&mut self) -> Result<bool, SaveError> {
         self.0 = match std::mem::replace(&mut self.0, Step::Ended) {
-            Step::Reading(readback, picture) => match readback.take()? {
-                None => Step::Reading(readback, picture),
-                Some(data) => {
-                    let thread = std::thread::Builder::new().name("compute-save".into());
-                    Step::Writing(
-                        thread
-                            .spawn(|| picture.write(data.into_bytes()))
-                            .map_err(|_| SaveError::Thread)?,
-                    )
-                }
-            },
+            Step::Reading(readback, picture) if readback.state() != ReadbackState::Pending => {
+                picture.start(readback)?
+            }
             Step::Writing(thread) if thread.is_finished() => {
                 thread.join().map_err(|_| SaveError::Thread)??;
                 Step::Ended
@@ -102,7 +117,31 @@ impl Saving {
     }
 }
 
+impl Drop for Saving {
+    fn drop(&mut self) {
+        if let Step::Writing(thread) = std::mem::replace(&mut self.0, Step::Ended) {
+            // Nobody is left to hear how it went.
+            let _ = thread.join();
+        }
+    }
+}
+
 impl Picture {
+    fn start(self: Box<Self>, readback: Readback) -> Result<Step, SaveError> {
+        let Some(writer) = Writer::hire(&self.writers) else {
+            return Ok(Step::Reading(readback, self));
+        };
+        let Some(data) = readback.take()? else {
+            return Ok(Step::Reading(readback, self));
+        };
+        let write = move || {
+            let _writer = writer;
+            self.write(data.into_bytes())
+        };
+        let thread = std::thread::Builder::new().name("compute-save".into());
+        (thread.spawn(write).map(Step::Writing)).map_err(|_| SaveError::Thread)
+    }
+
     fn write(mut self, texels: Vec<u8>) -> Result<(), SaveError> {
         self.image.texels = texels;
         Ok(self

@@ -31,6 +31,8 @@ impl Runtime {
             return Err(RuntimeError::Builtin(abridged(path).into()));
         }
         let path = self.locate(path)?;
+        // It may start compiles.
+        self.client().check_room()?;
         self.catalog().write(&path, bytes)?;
         self.catalog().known.lock().files_written.insert(path);
         Ok(())

@@ -166,6 +166,7 @@ impl Queue<'_> {
     pub(super) fn program(&mut self, step: Step) -> Result<&Program, AbiError> {
         let key = (self.algorithm, step);
         if !self.kept.programs.contains_key(&key) {
+            self.client.check_room()?;
             key.1.check_condition()?;
             let shader = key.1.shader(self.shape)?;
             let program = self.kept.evict_condition(&key.1).unwrap_or_else(|| {

@@ -17,6 +17,12 @@ use crate::command::{
 };
 use crate::spec::Form;
 
+/// A queued dispatch that holds more than this counts against the limit on kept bytes.
+const ORDINARY_BYTES: usize = 512;
+
+/// Status records keep the names of targets. No dispatch that could run has one so long.
+const MAX_TARGET_BYTES: usize = 64 << 10;
+
 pub(super) fn capture(
     call: &Dispatch,
     recorder: &mut Recorder,
@@ -134,6 +140,12 @@ pub(super) fn capture(
                 .unplaced_params
                 .push((name.clone(), *value)),
         }
+    }
+
+    let bytes = size_of_val(&*resources) + irregular.as_deref().map_or(0, Irregular::heap_bytes);
+    if bytes > ORDINARY_BYTES {
+        recorder.check_room()?;
+        irregular.get_or_insert_default()._claim = Some(recorder.claims.claim(bytes));
     }
 
     let generation = calls.generation;
@@ -270,10 +282,16 @@ impl<'a> Finder<'a> {
             Ok(handle) => Some(handle.spec.key.clone()),
             Err((key, _)) => Some(key),
         };
+        let mut bytes = 0;
         binds
             .iter()
             .enumerate()
             .filter_map(key)
+            .take_while(|key| {
+                let fits = bytes < MAX_TARGET_BYTES;
+                bytes += key.len() + 1;
+                fits
+            })
             .collect::<Vec<_>>()
             .join(",")
             .into()

@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::Bind;
+use super::bind::Source;
 use crate::DispatchFailure;
-use crate::command::{Placing, SlotName};
+use crate::command::{Placing, SlotName, params_bytes};
 
 /// How many workgroups to run.
 #[derive(Clone, Debug)]
@@ -173,6 +174,24 @@ impl Dispatch {
     #[doc(hidden)]
     pub fn channels(&self) -> Option<impl Iterator<Item = &str>> {
         (self.names_a_channel).then(|| self.binds.iter().filter_map(Bind::channel))
+    }
+
+    /// About how much memory it holds.
+    #[doc(hidden)]
+    pub fn kept_bytes(&self) -> usize {
+        let name = |bind: &Bind| match &bind.source {
+            Source::Named(name) => name.len(),
+            Source::Handle(_) => 0,
+        };
+        let indirect = match &self.workgroups {
+            Workgroups::Indirect { buffer, .. } => Some(buffer),
+            _ => None,
+        };
+        size_of::<Self>()
+            + size_of_val(&*self.binds)
+            + self.binds.iter().chain(indirect).map(name).sum::<usize>()
+            + params_bytes(&self.params)
+            + self.placing.as_deref().map_or(0, Placing::heap_bytes)
     }
 
     fn push_placed(&mut self, slot: SlotName, resource: Bind) {

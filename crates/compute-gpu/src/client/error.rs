@@ -116,12 +116,27 @@ pub enum CallError {
     #[non_exhaustive]
     ParamNotInt { name: String, value: f64 },
     #[error(
-        "{limit} {unit} are already queued, which is the limit; wait for a frame before queueing more"
+        "{limit} {unit} are already queued, which is the limit (`{name}`); wait for a frame before queueing more"
     )]
     #[non_exhaustive]
-    QueueFull { limit: u64, unit: &'static str },
+    QueueFull {
+        limit: u64,
+        unit: &'static str,
+        name: &'static str,
+    },
     #[error(
-        "readbacks that nobody has drained already hold {held} bytes, and the limit is {limit}"
+        "programs, compiles, jobs, passes, reports and large dispatches already hold {limit} bytes, \
+         which is the limit (`kept_bytes`); end some, or wait for a frame"
+    )]
+    #[non_exhaustive]
+    TooMuchKept { limit: u64 },
+    #[error(
+        "{limit} buffers, textures and samplers are alive, which is the limit (`live_resources`); destroy some"
+    )]
+    #[non_exhaustive]
+    TooManyResources { limit: usize },
+    #[error(
+        "readbacks that nobody has drained already hold {held} bytes, and the limit is {limit} (`undrained_bytes`)"
     )]
     Undrained { held: u64, limit: u64 },
     #[error(

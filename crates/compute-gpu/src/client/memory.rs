@@ -10,6 +10,9 @@ use crate::journal::MemoryChanges;
 use crate::published::Published;
 use crate::spec::Listing;
 
+/// What a report is taken to hold for each resource. It holds less for a program, and more for itself.
+const ROW_BYTES: usize = 512;
+
 impl Client {
     /// Starts a memory report of the resources as the calls before this one leave them. It holds up
     /// no other work, and is no use of any resource.
@@ -17,6 +20,7 @@ impl Client {
     pub fn census(&self, depth: CensusDepth) -> Result<Census, CallError> {
         let mut recorder = self.shared.recorder.lock();
         recorder.make_room(0)?;
+        recorder.check_room()?;
         let listed = (recorder.names.live()).filter(|handle| handle.spec.listing != Listing::Pool);
         let subjects = listed.map(|handle| Subject {
             id: handle.id,
@@ -26,7 +30,10 @@ impl Client {
                 .map(|counter| counter.id),
             is_held: handle.is_held.load(Ordering::Relaxed),
         });
-        let (request, census) = CensusRequest::new(subjects.collect(), depth);
+        let subjects = Vec::from_iter(subjects);
+        let rows = 16 + subjects.len() + recorder.programs.len() / 8;
+        let claim = recorder.claims.claim(rows * ROW_BYTES);
+        let (request, census) = CensusRequest::new(subjects, depth, claim);
         recorder.push(Command::Census(Box::new(request)));
         Ok(census)
     }

@@ -7,20 +7,30 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CallError;
 use super::handle::Handle;
+use crate::Limits;
 
-const MAX_NAME_BYTES: usize = 1024;
+pub(super) const MAX_NAME_BYTES: usize = 1024;
 
-#[derive(Default)]
 pub(super) struct Names {
     live: FxHashMap<Arc<str>, Arc<Handle>>,
     /// The keys that were live when the latest device was attached, until each is given out again.
     pub(super) lost: FxHashSet<Arc<str>>,
-    /// By owner (empty for none), then by name.
-    lines: FxHashMap<Box<str>, FxHashMap<Box<str>, Line>>,
+    /// By owner, which is empty for none.
+    owners: FxHashMap<Box<str>, Lines>,
+    max_live: usize,
+    max_unused: usize,
+    /// New names until the unused ones are counted again.
+    until_sweep: usize,
+}
+
+#[derive(Default)]
+struct Lines {
+    by_name: FxHashMap<Box<str>, Line>,
+    /// The highest serial of any name that was forgotten.
+    forgotten: u64,
 }
 
 /// Everything made under one owner and name.
-#[derive(Default)]
 struct Line {
     serial: u64,
     /// The last one of each kind.
@@ -28,6 +38,17 @@ struct Line {
 }
 
 impl Names {
+    pub(super) fn new(limits: &Limits) -> Self {
+        Self {
+            live: FxHashMap::default(),
+            lost: FxHashSet::default(),
+            owners: FxHashMap::default(),
+            max_live: limits.live_resources,
+            max_unused: limits.unused_names,
+            until_sweep: limits.unused_names,
+        }
+    }
+
     /// The next key for `name`. Serials are never given twice.
     pub(super) fn next_key(
         &mut self,
@@ -35,6 +56,13 @@ impl Names {
         name: &str,
     ) -> Result<Arc<str>, CallError> {
         check_name(owner, name)?;
+        if self.live.len() >= self.max_live {
+            let limit = self.max_live;
+            return Err(CallError::TooManyResources { limit });
+        }
+        if self.until_sweep == 0 {
+            self.sweep();
+        }
         let line = self.line_mut(owner, name);
         line.serial += 1;
         let serial = line.serial;
@@ -60,7 +88,7 @@ impl Names {
     }
 
     pub(super) fn forget_owner(&mut self, owner: &str) {
-        self.lines.remove(owner);
+        self.owners.remove(owner);
     }
 
     pub(super) fn live(&self) -> impl Iterator<Item = &Arc<Handle>> {
@@ -107,15 +135,41 @@ impl Names {
     }
 
     fn line(&self, owner: &str, name: &str) -> Option<&Line> {
-        self.lines.get(owner)?.get(name)
+        self.owners.get(owner)?.by_name.get(name)
     }
 
     fn line_mut(&mut self, owner: Option<&str>, name: &str) -> &mut Line {
-        self.lines
+        let lines = self
+            .owners
             .entry(owner.unwrap_or_default().into())
-            .or_default()
-            .entry(name.into())
-            .or_default()
+            .or_default();
+        lines.by_name.entry(name.into()).or_insert_with(|| {
+            self.until_sweep = self.until_sweep.saturating_sub(1);
+            Line {
+                serial: lines.forgotten,
+                last_keys: Vec::new(),
+            }
+        })
+    }
+
+    /// Forgets the names that find nothing, if there are too many.
+    #[cold]
+    fn sweep(&mut self) {
+        let is_unused =
+            |line: &Line| !(line.last_keys.iter()).any(|(_, key)| self.live.contains_key(key));
+        let all = self
+            .owners
+            .values()
+            .flat_map(|lines| lines.by_name.values());
+        if all.filter(|line| is_unused(line)).count() >= self.max_unused {
+            for lines in self.owners.values_mut() {
+                let unused = lines.by_name.extract_if(|_, line| is_unused(line));
+                lines.forgotten = unused.fold(lines.forgotten, |most, (_, it)| most.max(it.serial));
+                lines.by_name.shrink_to_fit();
+            }
+        }
+        // Each sweep is paid for by as many new names as it has to look at.
+        self.until_sweep = self.max_unused.max(self.live.len()).max(1);
     }
 }
 

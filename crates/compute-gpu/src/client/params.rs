@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::CallError;
+use super::names::MAX_NAME_BYTES;
 use crate::command::ParamWords;
 
 #[derive(Default)]
@@ -49,7 +50,7 @@ impl StandingParams {
     /// What an earlier schema would have taken is still taken, so that an edit does not stop a
     /// running script, and the last good program goes on getting its values.
     pub(super) fn set(&mut self, name: &str, value: f64) -> Result<(), CallError> {
-        if !self.has_schema && self.known.len() < NAMES_ON_TRUST {
+        if !self.has_schema && self.known.len() < NAMES_ON_TRUST && name.len() <= MAX_NAME_BYTES {
             self.known.entry(name.into()).or_default();
         }
         let Some(known) = self.known.get_mut(name) else {

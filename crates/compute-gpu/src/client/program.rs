@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use compute_observe::ResourceKind;
-use compute_schema::{Binding, Schema, TextureFormat};
+use compute_schema::{Binding, Choice, Schema, TextureFormat};
 use compute_wgsl::{Diagnostics, Shader, ShaderUsage};
 
 use super::capture::capture;
@@ -17,7 +17,10 @@ use super::{
 use crate::command::{Command, CompileCommand, Generation, ProgramId};
 use crate::published::CompileOutcome;
 use crate::status::StatusBoard;
-use crate::{CompileError, StatusRecord, StatusTotals};
+use crate::{Claim, CompileError, StatusRecord, StatusTotals};
+
+/// What a program is taken to hold beside its text.
+const PROGRAM_BYTES: usize = 32 << 10;
 
 /// Where a program's compile stands.
 #[derive(Clone, Debug)]
@@ -74,6 +77,8 @@ pub(super) struct ProgramCalls {
     pub(super) variant: Option<Arc<str>>,
     /// What the latest compile was given.
     pub(super) shader: Option<Shader>,
+    /// For that, and shared with its compile while that is queued.
+    claim: Option<Arc<Claim>>,
     pub(super) generation: Generation,
     /// The generation at the last release. It is absent while that is the latest.
     released: Generation,
@@ -89,6 +94,7 @@ impl ProgramCalls {
             owner: owner.into(),
             variant: None,
             shader: None,
+            claim: None,
             generation: 0,
             released: 0,
             params,
@@ -119,6 +125,7 @@ impl ProgramCalls {
             generation: self.generation,
             schema: self.params.schema.clone(),
             source,
+            _claim: self.claim.clone(),
         }))
     }
 
@@ -158,14 +165,15 @@ impl Program {
     /// in which all its dispatches have the one target `name`. It is freed with its last clone.
     #[doc(hidden)]
     pub fn create_variant(&self, name: &str) -> Self {
-        Self::new(
-            &Client {
-                shared: self.shared.clone(),
-            },
-            &self.identity,
-            &self.owner,
-            Some(name),
-        )
+        Self::new(&self.client(), &self.identity, &self.owner, Some(name))
+    }
+
+    /// The call side that made it.
+    #[doc(hidden)]
+    pub fn client(&self) -> Client {
+        Client {
+            shared: self.shared.clone(),
+        }
     }
 
     /// Calls `visit` with each param that has been set, and its value. `visit` must make no calls.
@@ -204,7 +212,10 @@ impl Program {
 
     fn request(&self, schema: Option<Arc<Schema>>, source: Result<Shader, Diagnostics>) {
         let mut recorder = self.shared.recorder.lock();
-        let command = recorder.program_mut(self.id).next_compile(schema, source);
+        let claim = (recorder.claims).claim(PROGRAM_BYTES + source.as_ref().map_or(0, text_bytes));
+        let calls = recorder.program_mut(self.id);
+        calls.claim = Some(Arc::new(claim));
+        let command = calls.next_compile(schema, source);
         recorder.push(command);
         self.send_leftovers(&mut recorder);
     }
@@ -226,7 +237,7 @@ impl Program {
         let mut recorder = self.shared.recorder.lock();
         let calls = recorder.program_mut(self.id);
         let generation = calls.generation;
-        calls.shader = None;
+        (calls.shader, calls.claim) = (None, None);
         if std::mem::replace(&mut calls.released, generation) != generation {
             recorder.push(Command::Release(self.id));
         }
@@ -386,6 +397,22 @@ impl Program {
             .map(read)
             .unwrap_or_default()
     }
+}
+
+/// Each text is held twice: as it was given, and expanded.
+fn text_bytes(shader: &Shader) -> usize {
+    let files = shader.body().files().iter().chain([shader.schema_file()]);
+    let chosen = shader
+        .specialization()
+        .iter()
+        .map(|(_, choice)| match choice {
+            Choice::Source(text) => text.len(),
+            _ => 0,
+        });
+    2 * files
+        .map(|file| file.text.len())
+        .chain(chosen)
+        .sum::<usize>()
 }
 
 pub(super) fn state_of(outcome: &CompileOutcome) -> ProgramState {

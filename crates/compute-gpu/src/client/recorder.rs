@@ -7,6 +7,7 @@ use compute_observe::ResourceKind;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::claim::Claims;
 use super::handle::Handle;
 use super::names::Names;
 use super::program::ProgramCalls;
@@ -23,7 +24,8 @@ pub(super) struct Recorder {
     link: Link,
     board: Arc<Board>,
     pub(super) uploads: Weak<Pool>,
-    limits: Limits,
+    pub(super) limits: Limits,
+    pub(super) claims: Claims,
     batch: Batch,
     issued_calls: u64,
     issued_bytes: u64,
@@ -49,7 +51,9 @@ impl Recorder {
             link,
             board,
             uploads,
+            names: Names::new(&limits),
             limits,
+            claims: Claims::default(),
             batch: Batch::new(),
             issued_calls: 0,
             issued_bytes: 0,
@@ -58,7 +62,6 @@ impl Recorder {
             last_id: 0,
             last_flushed_id: 0,
             closed: false,
-            names: Names::default(),
             programs: FxHashMap::default(),
             helpers: Helpers::default(),
             scratch: FxHashMap::default(),
@@ -93,12 +96,7 @@ impl Recorder {
         if self.closed {
             return Err(CallError::Closed);
         }
-        if self.queued_calls() >= self.limits.queued_calls {
-            return Err(CallError::QueueFull {
-                limit: self.limits.queued_calls,
-                unit: "calls",
-            });
-        }
+        self.check_calls()?;
         if bytes > 0 {
             let queued = self.issued_bytes - self.board.executed_bytes.load(Ordering::Acquire);
             if queued > 0 && queued.saturating_add(bytes) > self.limits.queued_bytes {
@@ -106,6 +104,7 @@ impl Recorder {
                 return Err(CallError::QueueFull {
                     limit,
                     unit: "bytes of writes, reads and short-lived buffers",
+                    name: "queued_bytes",
                 });
             }
         }
@@ -125,6 +124,27 @@ impl Recorder {
             }),
             _ => Ok(()),
         }
+    }
+
+    /// Checks that something may be added which takes a claim.
+    pub(super) fn check_room(&self) -> Result<(), CallError> {
+        let limit = self.limits.kept_bytes;
+        if self.claims.total() >= limit {
+            return Err(CallError::TooMuchKept { limit });
+        }
+        self.check_calls()
+    }
+
+    #[inline]
+    fn check_calls(&self) -> Result<(), CallError> {
+        if self.queued_calls() >= self.limits.queued_calls {
+            return Err(CallError::QueueFull {
+                limit: self.limits.queued_calls,
+                unit: "calls",
+                name: "queued_calls",
+            });
+        }
+        Ok(())
     }
 
     #[inline]

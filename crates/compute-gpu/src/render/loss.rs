@@ -58,6 +58,7 @@ impl Renderer {
         notices.forget(&subject);
         notices.post(NoticeKind::DeviceLost, &subject, &reason);
         self.executor.lose_device(&reason);
-        self.retry_held();
+        self.held.wake_all();
+        self.retry_woken();
     }
 }

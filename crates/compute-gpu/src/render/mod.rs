@@ -48,7 +48,7 @@ use crate::staging::Pool;
 use crate::{DispatchFailure, Limits, NoticeKind, ReadbackError};
 use compiler::Compiler;
 use execute::Executor;
-use held::Held;
+use held::{Held, NEWEST, Obstacle, Turn};
 
 /// Records the calls of a [`Client`](crate::Client). It never builds a pipeline, waits or submits.
 pub struct Renderer {
@@ -219,20 +219,20 @@ impl Renderer {
     }
 
     fn execute_frame(&mut self) -> Result<Option<wgpu::CommandBuffer>, Arc<str>> {
-        let mut any_ended = false;
         while let Some(result) = self.compiler.take_result() {
-            any_ended |= self.executor.end_compile(result, &mut self.compiler);
+            let program = result.program;
+            if self.executor.end_compile(result, &mut self.compiler) {
+                self.held.wake(Obstacle::Compile(program));
+            }
         }
-        if any_ended {
-            self.retry_held();
-        }
+        self.retry_woken();
         // Only what was flushed before now: a busy caller on another thread cannot prolong the frame.
         for _ in 0..self.link.receive.len() {
             let Ok(mut batch) = self.link.receive.try_recv() else {
                 break;
             };
             for command in batch.drain(..) {
-                self.admit(command, None);
+                self.admit(command);
             }
             // A full return channel only means that the call side has spares enough.
             let _ = self.link.send.try_send(batch);
@@ -249,38 +249,51 @@ impl Renderer {
         }
     }
 
-    /// `held_under` is the schema at the call, for a dispatch that has already had to wait.
     #[inline]
-    fn admit(&mut self, command: Command, held_under: Option<Arc<Schema>>) {
-        if self.held.must_wait(&command, &self.executor)
-            || !self.executor.is_ready_for(&command, &mut self.compiler)
-        {
-            return self.hold(command, held_under);
-        }
-        match command {
-            Command::Compile(request) => {
-                if self.executor.begin_compile(*request, &mut self.compiler) {
-                    self.retry_held();
-                }
+    fn admit(&mut self, command: Command) {
+        match obstacle(
+            &command,
+            NEWEST,
+            &self.held,
+            &mut self.executor,
+            &mut self.compiler,
+        ) {
+            Some(obstacle) => self.hold(command, obstacle),
+            None if matches!(command, Command::Compile(_)) => {
+                self.carry_out(command, None);
+                self.retry_woken();
             }
-            command => self.executor.execute(command, held_under.as_deref()),
+            None => self.executor.execute(command, None),
         }
     }
 
-    fn hold(&mut self, command: Command, mut held_under: Option<Arc<Schema>>) {
+    /// `held_under` is the schema at the call, for a dispatch that has had to wait.
+    fn carry_out(&mut self, command: Command, held_under: Option<&Schema>) {
+        match command {
+            Command::Compile(request) => {
+                let program = request.program;
+                if self.executor.begin_compile(*request, &mut self.compiler) {
+                    self.held.wake(Obstacle::Compile(program));
+                }
+            }
+            command => self.executor.execute(command, held_under),
+        }
+    }
+
+    fn hold(&mut self, command: Command, obstacle: Obstacle) {
         if let Command::Census(census) = command {
             return self.split_census(*census);
         }
-        // Behind a release, the compile that it was called under is held as well.
-        if held_under.is_none() && !self.held.is_behind_a_release(&command) {
-            held_under = self.executor.programs.schema_at_call(&command);
-        }
-        if !self
-            .held
-            .push(command, held_under, &self.executor.resources)
-        {
+        let schema = self.schema_at_call(&command, NEWEST);
+        if !(self.held).push(command, schema, obstacle, &self.executor.resources) {
             self.executor.skip();
         }
+    }
+
+    /// Behind a release, the compile that it was called under is held as well, so it is not known yet.
+    fn schema_at_call(&self, command: &Command, turn: Turn) -> Option<Arc<Schema>> {
+        let is_known = self.held.release_ahead_of(command, turn).is_none();
+        is_known.then(|| self.executor.programs.schema_at_call(command))?
     }
 
     /// Only what is held already waits, each resource by itself, so that a census holds up nothing.
@@ -290,15 +303,33 @@ impl Renderer {
             |subject: &mut Subject| subject.ids().any(|id| self.held.holds(id, resources));
         for subject in Vec::from_iter(census.subjects.extract_if(.., is_held)) {
             let part = Command::Census(Box::new(census.part(subject)));
-            self.held.push(part, None, resources);
+            if let Some(obstacle) = self.held.ahead_of(&part, NEWEST, resources) {
+                self.held.push(part, None, obstacle, resources);
+            }
         }
         self.executor
             .execute(Command::Census(Box::new(census)), None);
     }
 
-    fn retry_held(&mut self) {
-        for (command, schema) in self.held.take() {
-            self.admit(command, schema);
+    fn retry_woken(&mut self) {
+        while let Some(turn) = self.held.next_woken() {
+            let command = &self.held.entry(turn).command;
+            match obstacle(
+                command,
+                turn,
+                &self.held,
+                &mut self.executor,
+                &mut self.compiler,
+            ) {
+                Some(obstacle) => {
+                    let schema = self.schema_at_call(command, turn);
+                    self.held.sleep(turn, schema, obstacle);
+                }
+                None => {
+                    let entry = self.held.take(turn);
+                    self.carry_out(entry.command, entry.schema.as_deref());
+                }
+            }
         }
     }
 
@@ -317,4 +348,21 @@ impl Renderer {
         ledger.revoked = Some(Arc::new(DispatchFailure::Device(reason)));
         self.executor.programs.forget_uploads();
     }
+}
+
+/// What keeps a command from running now, if anything does.
+#[inline]
+fn obstacle(
+    command: &Command,
+    turn: Turn,
+    held: &Held,
+    executor: &mut Executor,
+    compiler: &mut Compiler,
+) -> Option<Obstacle> {
+    let ahead = held.ahead_of(command, turn, &executor.resources);
+    let (None, Command::Dispatch(dispatch)) = (ahead, command) else {
+        return ahead;
+    };
+    let waits = executor.programs.holds(dispatch) || !executor.is_ready_for(command, compiler);
+    waits.then_some(Obstacle::Compile(dispatch.program))
 }

@@ -213,6 +213,7 @@ impl Programs {
             generation,
             schema,
             source,
+            ..
         } = request;
         let device_loss = self.device_loss.clone();
         let entry = self.get_mut(program);
@@ -367,6 +368,7 @@ impl Programs {
                     generation: entry.requested,
                     schema: entry.schema.clone(),
                     source: entry.latest_source.take()?,
+                    _claim: None,
                 })
             }));
         requests.sort_unstable_by_key(|request| request.program);

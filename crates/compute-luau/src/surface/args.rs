@@ -5,6 +5,12 @@ use std::fmt::Display;
 use compute_schema::nearest;
 use mlua::{BorrowedStr, Error, Lua, LuaSerdeExt, Result, Table, Value};
 
+/// Room for a resource's longest name, with its owner and serial.
+pub(super) const MAX_NAME_BYTES: usize = 2048;
+
+/// The resources, or the params, of one call.
+pub(super) const MAX_ENTRIES: usize = 1024;
+
 /// The largest whole number that a Luau number holds exactly.
 const MAX_WHOLE: u64 = 1 << 53;
 
@@ -117,6 +123,29 @@ pub(super) fn text(what: impl Display, value: &Value) -> Result<BorrowedStr> {
     }
 }
 
+/// Text that stands for something, and may be kept.
+pub(super) fn name(what: impl Display, value: &Value) -> Result<BorrowedStr> {
+    let name = text(&what, value)?;
+    if name.len() > MAX_NAME_BYTES {
+        return Err(refuse(format_args!(
+            "{what} has {} bytes, and a name or a key has at most {MAX_NAME_BYTES}",
+            name.len()
+        )));
+    }
+    Ok(name)
+}
+
+/// A short table can name one long value many times over, and each would be copied.
+#[inline]
+pub(super) fn check_entries(what: &str, entries: usize) -> Result<()> {
+    if entries > MAX_ENTRIES {
+        return Err(refuse(format_args!(
+            "`{what}` may have at most {MAX_ENTRIES} entries"
+        )));
+    }
+    Ok(())
+}
+
 #[inline]
 pub(super) fn table<'a>(what: impl Display, wanted: &str, value: &'a Value) -> Result<&'a Table> {
     value.as_table().ok_or_else(|| wrong(what, wanted, value))
@@ -193,10 +222,13 @@ pub(super) fn named(
     value: &Value,
     mut visit: impl FnMut(&str, &Value) -> Result<()>,
 ) -> Result<()> {
+    let mut entries = 0;
     match value {
         Value::Nil => Ok(()),
-        Value::Table(table) => table.for_each(|name: Value, value: Value| {
-            visit(&text(format_args!("a key of `{what}`"), &name)?, &value)
+        Value::Table(table) => table.for_each(|key: Value, value: Value| {
+            entries += 1;
+            check_entries(what, entries)?;
+            visit(&name(format_args!("a key of `{what}`"), &key)?, &value)
         }),
         _ => Err(wrong(
             format_args!("`{what}`"),

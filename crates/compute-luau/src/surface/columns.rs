@@ -7,15 +7,25 @@ use mlua::{MetaMethod, Result, UserData, UserDataMethods, Value};
 use super::args::{self, refuse, within};
 use super::{buffer, output, values};
 
+/// The most that one Luau list holds. Many columns can be given one list, and each is a copy.
+const MAX_NUMBERS: usize = 1 << 26;
+
 pub(super) struct ColumnTable(pub(super) Table);
 
 pub(super) fn create(client: &Client, columns: &Value) -> Result<ColumnTable> {
     let list = args::table("the argument", "a list of columns", columns)?;
-    let mut columns = Vec::new();
+    let (mut columns, mut numbers) = (Vec::new(), 0);
     args::items("the argument", list, |index, column| {
-        columns.push(within(&format!("columns[{index}]"), || {
-            read_column(&column)
-        })?);
+        let column = within(&format!("columns[{index}]"), || read_column(&column))?;
+        if let Column::Values(_, values) = &column {
+            numbers += values.len();
+        }
+        if numbers > MAX_NUMBERS {
+            return Err(refuse(format_args!(
+                "a table's `values` may have at most {MAX_NUMBERS} numbers in all; give large columns as buffers"
+            )));
+        }
+        columns.push(column);
         Ok(())
     })?;
     Table::new(client, &columns)

@@ -76,6 +76,7 @@ fn add_buffers(call: &mut Dispatch, buffers: &Value) -> Result<()> {
         "`buffers`",
         args::table("`buffers`", "a list of buffers", buffers)?,
         |index, buffer| {
+            args::check_entries("buffers", index)?;
             call.push_bind(bind(format_args!("`buffers[{index}]`"), &buffer)?);
             Ok(())
         },
@@ -90,6 +91,7 @@ fn add_resources(call: &mut Dispatch, resources: &Value) -> Result<()> {
         "`resources`",
         args::table("`resources`", "a list of { kind, name }", resources)?,
         |index, given| {
+            args::check_entries("resources", index)?;
             call.push_bind(entry(format_args!("resources[{index}]"), &given)?);
             Ok(())
         },
@@ -105,7 +107,7 @@ pub(super) fn entry(what: impl Display, given: &Value) -> Result<Bind> {
     let what = format_args!("`{what}.name`");
     let bind = match handles::resource(&name) {
         Some((bind, _)) => bind,
-        None if name.is_string() => (&*args::text(what, &name)?).into(),
+        None if name.is_string() => (&*args::name(what, &name)?).into(),
         None => return Err(args::wrong(what, "a resource's handle, key or name", &name)),
     };
     Ok(bind.role(role))
@@ -114,7 +116,7 @@ pub(super) fn entry(what: impl Display, given: &Value) -> Result<Bind> {
 fn bind(what: impl Display, value: &Value) -> Result<Bind> {
     match handles::borrow::<ComputeBuffer>(value) {
         Some(buffer) => Ok((&buffer.0).into()),
-        None if value.is_string() => Ok((&*args::text(what, value)?).into()),
+        None if value.is_string() => Ok((&*args::name(what, value)?).into()),
         None if handles::resource(value).is_some() => Err(args::wrong(
             what,
             "a buffer (dispatchEx takes the rest)",

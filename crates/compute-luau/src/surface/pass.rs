@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use compute_gpu::{Bind, Dispatch, Workgroups};
+use compute_gpu::{Bind, CallError, Claim, Dispatch, Workgroups};
 use compute_runtime::{Pass, PassDesc, Runtime, ShaderRef};
 use compute_scene::Mesh;
-use mlua::{MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
+use mlua::{Lua, MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
 
 use super::args::{self, refuse, within};
 use super::mesh::MeshRef;
@@ -25,6 +25,8 @@ struct ComputePass {
     runtime: Runtime,
     pass: Pass,
     fields: Fields,
+    /// For the fields, which the Luau heap does not count, and which outlive a pass that has ended.
+    claim: Claim,
 }
 
 /// Kept apart, so that `set` can change some of them.
@@ -44,7 +46,7 @@ enum Bound {
 }
 
 pub(super) fn add_to(module: &Module<'_>) -> Result<()> {
-    module.add("addPass", |_, runtime, options: Value| {
+    module.add("addPass", |lua, runtime, options: Value| {
         let given = args::options("the argument", &options, KEYS)?;
         let [shader, _, workgroups, ..] = &given;
         let bare = Fields {
@@ -55,12 +57,24 @@ pub(super) fn add_to(module: &Module<'_>) -> Result<()> {
             once: false,
         };
         let fields = bare.with(runtime, &given)?;
+        let desc = fields.desc()?;
         Ok(ComputePass {
             runtime: runtime.clone(),
-            pass: runtime.add_pass(fields.desc()?),
+            claim: claim_for(lua, runtime, &desc)?,
+            pass: runtime.add_pass(desc),
             fields,
         })
     })
+}
+
+fn claim_for(lua: &Lua, runtime: &Runtime, desc: &PassDesc) -> Result<Claim> {
+    let client = runtime.client();
+    if let Err(CallError::TooMuchKept { .. }) = client.check_room() {
+        // Passes that the script has let go of may be what fills it.
+        lua.gc_collect()?;
+    }
+    client.check_room().map_err(refuse)?;
+    Ok(client.claim(desc.call.kept_bytes()))
 }
 
 impl Fields {
@@ -128,7 +142,7 @@ fn merge<T>(
             Value::Boolean(false) => known.remove(name),
             _ => known.insert(name.to_owned(), read(name, value)?),
         };
-        Ok(())
+        args::check_entries(what, known.len())
     })
 }
 
@@ -141,7 +155,7 @@ fn bound(runtime: &Runtime, name: &str, value: &Value) -> Result<Bound> {
         (Some((bind, _)), _) => bind,
         (None, Value::Table(_)) => dispatch::entry(&what, value)?,
         (None, Value::String(_)) => {
-            let key = args::text(format_args!("`{what}`"), value)?;
+            let key = args::name(format_args!("`{what}`"), value)?;
             if key.starts_with("@scene.") && !CHANNELS.contains(&&*key) {
                 return Err(args::unknown(
                     "channel",
@@ -171,14 +185,16 @@ impl UserData for ComputePass {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputePass({})", this.pass.target()))
         });
-        methods.add_method_mut("set", |_, this, changes: Value| {
+        methods.add_method_mut("set", |lua, this, changes: Value| {
             within("set", || {
                 let given = args::options("the argument", &changes, KEYS)?;
                 let fields = this.fields.clone().with(&this.runtime, &given)?;
-                if !this.pass.set(fields.desc()?) {
+                let desc = fields.desc()?;
+                let claim = claim_for(lua, &this.runtime, &desc)?;
+                if !this.pass.set(desc) {
                     return Err(refuse("the pass was removed"));
                 }
-                this.fields = fields;
+                (this.fields, this.claim) = (fields, claim);
                 Ok(true)
             })
         });

@@ -36,7 +36,8 @@ pub(super) fn variant_of(this: &Value) -> Result<UserDataRef<ComputeVariant>> {
 }
 
 /// Each choice as the text that `bindings.yaml` would have for it, sorted by name.
-fn choices(options: &Value) -> Result<Vec<(String, String)>> {
+fn choices(options: &Value, max_bytes: usize) -> Result<Vec<(String, String)>> {
+    let mut bytes = 0;
     let mut choices = Vec::new();
     if options.is_nil() {
         return Ok(choices);
@@ -56,6 +57,12 @@ fn choices(options: &Value) -> Result<Vec<(String, String)>> {
                 ));
             }
         };
+        bytes += choice.len();
+        if bytes > max_bytes {
+            return Err(refuse(format_args!(
+                "`specialize` has more text than the {max_bytes} bytes that a shader may have (`max_bytes`)"
+            )));
+        }
         choices.push((name.to_owned(), choice));
         Ok(())
     })?;
@@ -77,7 +84,7 @@ fn variant(lua: &Lua, this: &Value, options: &Value) -> Result<AnyUserData> {
         .ok_or_else(|| args::wrong("`self`", "a program", this))?
         .kernel
         .clone();
-    let choices = choices(options)?;
+    let choices = choices(options, kernel.shader().body().limits().max_bytes)?;
     let choices = choices.iter().map(|(name, choice)| (&**name, &**choice));
     let variant = kernel.variant(choices).map_err(refuse)?;
     let key = format!("{:?} {}", this.to_pointer(), variant.name());

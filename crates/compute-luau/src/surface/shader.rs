@@ -112,6 +112,7 @@ pub(super) fn set_param(
 }
 
 pub(super) fn compile(_: &Lua, shader: &ShaderRef, _: &[Value; 3]) -> Result<Value> {
+    shader.check_room().map_err(refuse)?;
     shader.compile();
     Ok(DONE)
 }

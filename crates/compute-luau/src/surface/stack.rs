@@ -7,6 +7,8 @@ use std::ffi::c_int;
 use mlua::state::RawLua;
 use mlua::{FromLua, UserDataRef, ffi};
 
+use super::args::{MAX_ENTRIES, MAX_NAME_BYTES};
+
 /// A key and a value for each of three levels of tables, and room for mlua to look at a metatable.
 const SLOTS: c_int = 10;
 
@@ -74,7 +76,7 @@ impl Slot<'_> {
 
     #[inline]
     pub(super) fn text(&self) -> Option<&str> {
-        str::from_utf8(self.bytes()?).ok()
+        str::from_utf8(self.bytes().filter(|it| it.len() <= MAX_NAME_BYTES)?).ok()
     }
 
     #[inline]
@@ -109,7 +111,9 @@ impl Slot<'_> {
             let top = ffi::lua_gettop(state);
             let [key, value] = [top + 1, top + 2].map(|index| Self { index, ..*self });
             let mut next = ffi::lua_rawiter(state, self.index, 0);
+            let mut room = MAX_ENTRIES;
             while next >= 0 {
+                room = room.checked_sub(1)?;
                 visit(&key, &value)?;
                 ffi::lua_settop(state, top);
                 next = ffi::lua_rawiter(state, self.index, next);

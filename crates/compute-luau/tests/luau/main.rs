@@ -2,7 +2,11 @@
 
 #[cfg(feature = "sandbox")]
 mod definitions;
+#[cfg(feature = "sandbox")]
+mod floods;
 mod new_device;
 mod sandbox;
+#[cfg(feature = "sandbox")]
+mod shutdown;
 #[cfg(feature = "sandbox")]
 mod surface;

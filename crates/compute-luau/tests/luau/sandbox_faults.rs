@@ -83,12 +83,16 @@ fn endless_allocation_stops_at_the_limit_on_its_line() {
         "task.defer(print)",
         "task.delay(1, print)",
         "task.spawn(task.wait)",
+        "kept[#kept + 1] = coroutine.create(print)",
+        "table.sort({ 1, 2 }, function() while true do kept = { kept } end end)",
+        "kept = setmetatable({}, { __index = function() while true do kept = { kept } end end }).x",
+        "kept = string.gsub(string.rep('a', 1e5), 'a', string.rep('b', 1e5))",
     ] {
         let source = format!("local kept = {{}}\nwhile not ended do\n{body}\nend");
         let error = with_little_memory(&[]).run(&source).unwrap_err();
         assert_eq!(error.kind, ScriptErrorKind::Memory, "{body}: {error}");
         assert_eq!(
-            error.to_string(),
+            headline(&error),
             "main.luau:3: out of memory: scripts may use at most 8388608 bytes",
             "{body}"
         );
@@ -231,6 +235,14 @@ fn another_thread_stops_a_script_that_never_yields() {
         "while true do end",
         "while true do pcall(function() while true do end end) end",
         "string.find(string.rep('a', 200), string.rep('a*', 50) .. 'b')",
+        "string.gsub(string.rep('a', 200), string.rep('a-', 50) .. 'b', '')",
+        "for _ in string.gmatch(string.rep('a', 200), string.rep('a*', 50) .. 'b') do end",
+        "while true do pcall(coroutine.wrap(function() while true do end end)) end",
+        "table.sort({ 1, 2 }, function() while true do end end)",
+        "print(setmetatable({}, { __tostring = function() while true do end end }))",
+        "return setmetatable({}, { __index = function() while true do end end }).x",
+        "for _ in setmetatable({}, { __iter = function() return math.abs, 1 end }) do end",
+        "xpcall(error, function() while true do end end)",
     ] {
         let mut rig = Rig::new();
         let (lua, interrupter) = (rig.sandbox.lua(), rig.sandbox.interrupter());

@@ -85,9 +85,9 @@ impl ShaderRef {
             return self
                 .shared
                 .scene
-                .dispatch(self.program_in_use(), call.clone());
+                .dispatch(self.program_in_use()?, call.clone());
         }
-        self.program_in_use().dispatch(call)
+        self.program_in_use()?.dispatch(call)
     }
 
     /// The same, with the mesh whose guid is `model` in its `vertices` binding. What `call` binds
@@ -95,7 +95,7 @@ impl ShaderRef {
     pub fn dispatch_on_vertices(&self, model: &str, call: Dispatch) -> Result<(), CallError> {
         self.shared
             .scene
-            .dispatch_on_vertices(self.program_in_use(), model, call)
+            .dispatch_on_vertices(self.program_in_use()?, model, call)
     }
 
     /// Frees its program, and makes its state absent until it is next used. Its buffers, textures
@@ -169,11 +169,21 @@ impl ShaderRef {
     pub fn usage(
         &self,
     ) -> Result<Option<Arc<compute_wgsl::ShaderUsage>>, Arc<compute_gpu::CompileError>> {
-        match self.program_in_use().usage() {
+        // While there is no room for the compile, it has not ended either.
+        let Ok(program) = self.program_in_use() else {
+            return Ok(None);
+        };
+        match program.usage() {
             Ok(usage) => Ok(Some(usage)),
             Err(ProgramState::Failed(reason)) => Err(reason),
             Err(_) => Ok(None),
         }
+    }
+
+    /// Whether there is [room](compute_gpu::Client::check_room) for a [`compile`](Self::compile).
+    #[doc(hidden)]
+    pub fn check_room(&self) -> Result<(), CallError> {
+        self.shared.scene.client().check_room()
     }
 
     pub(crate) fn program(&self) -> &Program {
@@ -182,11 +192,12 @@ impl ShaderRef {
 
     /// Its program, for which a compile has been asked.
     #[inline]
-    pub(crate) fn program_in_use(&self) -> &Program {
+    pub(crate) fn program_in_use(&self) -> Result<&Program, CallError> {
         if !self.is_in_use() {
+            self.check_room()?;
             self.compile_on_first_use();
         }
-        self.program()
+        Ok(self.program())
     }
 
     pub(crate) fn shader(&self) -> Result<Shader, Diagnostics> {

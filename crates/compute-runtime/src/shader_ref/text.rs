@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use compute_gpu::ProgramState;
+use compute_gpu::{Claim, ProgramState};
 use compute_wgsl::SourceFile;
 
 use super::ShaderRef;
@@ -22,6 +22,8 @@ pub(crate) enum Origin {
     Registered {
         main: SourceFile,
         entry_point: Option<Arc<str>>,
+        /// For the text, which is kept even if it is far too long to compile.
+        _claim: Arc<Claim>,
     },
     /// Not registered at present.
     Destroyed,
@@ -46,7 +48,9 @@ impl Text {
         match &self.origin {
             Origin::Asset(asset) => library.reload(asset, earlier),
             Origin::Vanished(path) => Loaded::missing(path, VANISHED, earlier),
-            Origin::Registered { main, entry_point } => Loaded::of_text(
+            Origin::Registered {
+                main, entry_point, ..
+            } => Loaded::of_text(
                 &**library.store(),
                 main,
                 entry_point.as_deref(),
@@ -82,6 +86,7 @@ impl ShaderRef {
     /// Replaces its WGSL, in its file if it has one, and asks for the compile before returning.
     /// Text that does not compile is no error here: the state will say so.
     pub fn set_source(&self, wgsl: &str) -> Result<(), RuntimeError> {
+        self.check_room()?;
         match self.origin() {
             Origin::Asset(asset) if asset.builtin => {
                 return Err(RuntimeError::Builtin(self.identity.clone()));
@@ -106,10 +111,12 @@ impl ShaderRef {
     }
 
     pub(crate) fn register(&self, wgsl: &str, entry_point: Option<&str>) {
+        let bytes = wgsl.len() + entry_point.map_or(0, str::len);
         let mut text = self.shared.text.lock();
         text.origin = Origin::Registered {
             main: SourceFile::new(self.identity.clone(), wgsl),
             entry_point: entry_point.map(Arc::from),
+            _claim: Arc::new(self.shared.scene.client().claim(bytes)),
         };
         self.compile_afresh(&mut text);
     }

@@ -126,8 +126,12 @@ impl Scene {
                 )?,
             ])
         };
-        let [vertices, indices, uniform] =
-            upload_all().inspect_err(|_| made.iter().for_each(Buffer::destroy))?;
+        let [vertices, indices, uniform] = upload_all().inspect_err(|_| {
+            made.iter().for_each(Buffer::destroy);
+            if is_nameless {
+                client.forget_owner(&guid);
+            }
+        })?;
         let bounds = Bounds::around(data.positions.iter().copied()).unwrap_or_default();
         let mesh = Mesh(Arc::new(Inner {
             guid,

@@ -49,6 +49,9 @@ expect({ last.target, append:status()[4].target, (pcall(first.set, first, {})) }
 -- It binds by name, so neither an edit that reorders the bindings nor one that fails disturbs it.
 vfs.write("append.computeShader/bindings.yaml", `bindings: [\{ name: log }, \{ name: other, access: read }]\n{PARAMS}`)
 append:setSource("fn main(")
+repeat
+	expect(spelt(frame()), { 4 })
+until compute.programState(append) == "failed"
 expect(spelt(frame(), frame()), { 4, 4 })
 expect(append:status()[4].stale, true)
 append:setSource(`@compute @workgroup_size(1) fn main() \{ {APPEND} log[0] += 2.0; }`)

@@ -1,0 +1,117 @@
+//! The limits on names, live resources and kept memory, as a host sets them.
+
+use std::collections::HashSet;
+
+use compute_gpu::{BufferDesc, CallError, CensusDepth, DeviceOptions, Dispatch, Limits};
+
+use crate::rig::{ONE_BUFFER, Rig, adder, kernel, over};
+
+fn rig_with(change: impl FnOnce(&mut Limits)) -> Rig {
+    let mut limits = Limits::default();
+    change(&mut limits);
+    Rig::with(DeviceOptions::default(), limits)
+}
+
+#[test]
+fn unused_names_are_forgotten_and_no_key_is_given_twice() {
+    let rig = rig_with(|limits| limits.unused_names = 8);
+    let client = rig.gpu.client();
+    let (program, other) = (
+        client.create_program("a", "A"),
+        client.create_program("b", "B"),
+    );
+    let make = |name: &str| program.create_buffer(name, BufferDesc::bytes(4)).unwrap();
+    let (kept, superseded) = (make("kept"), make("name 0"));
+    let mut keys = HashSet::from([superseded.key().clone()]);
+    for index in 0..300 {
+        let brief = make(&format!("name {}", index % 100));
+        assert!(keys.insert(brief.key().clone()), "{brief:?}");
+        brief.destroy();
+    }
+    assert_eq!(program.buffer("kept"), Some(kept));
+    assert_eq!(&**make("kept").key(), "A::kept#2");
+    assert_ne!(&**make("new").key(), "A::new#1");
+    let unaffected = other.create_buffer("new", BufferDesc::bytes(4)).unwrap();
+    assert_eq!(&**unaffected.key(), "B::new#1");
+}
+
+#[test]
+fn live_resources_are_bounded_across_frames() {
+    let mut rig = rig_with(|limits| limits.live_resources = 3);
+    let made = ["a", "b", "c"].map(|name| rig.words(name, &[0]));
+    rig.gpu.drain();
+    let make = || rig.gpu.client().create_buffer("d", BufferDesc::bytes(4));
+    assert!(matches!(
+        make(),
+        Err(CallError::TooManyResources { limit: 3, .. })
+    ));
+    made[0].destroy();
+    make().unwrap();
+}
+
+#[test]
+fn kept_bytes_come_back_when_their_holders_end() {
+    let mut rig = rig_with(|limits| limits.kept_bytes = 1 << 20);
+    let (client, program) = (rig.gpu.client().clone(), rig.ready("a", adder(1)));
+    let (data, shader) = (rig.words("data", &[0]), adder(2));
+    let large = Dispatch::new(1).bind(&*"x".repeat(10_000));
+    let mut reports = Vec::new();
+    let mut fill = |kind| {
+        let refusal = (0..1000).find_map(|_| match kind {
+            0 => client
+                .check_room()
+                .map(|()| program.compile(shader.clone()))
+                .err(),
+            1 => program.dispatch(&large).err(),
+            _ => client
+                .census(CensusDepth::Quiet)
+                .map(|it| reports.push(it))
+                .err(),
+        });
+        assert!(
+            matches!(refusal, Some(CallError::TooMuchKept { .. })),
+            "{refusal:?}"
+        );
+        // Ordinary work goes on.
+        program.dispatch(&over(&data)).unwrap();
+        rig.gpu.drain();
+        client.check_room().is_ok()
+    };
+    assert_eq!([0, 1, 2].map(&mut fill), [true, true, false]);
+    reports.clear();
+    client.check_room().unwrap();
+    assert_eq!(rig.read::<u32>(&data), [6]);
+}
+
+#[test]
+fn work_behind_many_compiles_keeps_its_order_whichever_ends_first() {
+    let mut rig = Rig::new();
+    let step = |index: u32| {
+        kernel(
+            ONE_BUFFER,
+            &format!("data_set(i, data_get(i) * 3u + {index}u);"),
+        )
+    };
+    let programs =
+        Vec::from_iter((0..6).map(|index| rig.pending(&format!("p{index}"), step(index))));
+    let buffers = ["a", "b", "c", "d"].map(|name| rig.words(name, &[1]));
+    let (mut expected, mut reads) = ([1_u32; 4], Vec::new());
+    for call in 0..600_usize {
+        let (program, buffer) = (5 - call * call % 11 % 6, call * 7 % 13 % 4);
+        programs[program].dispatch(&over(&buffers[buffer])).unwrap();
+        expected[buffer] = expected[buffer]
+            .wrapping_mul(3)
+            .wrapping_add(program as u32);
+        if call % 17 == 0 {
+            reads.push((buffers[buffer].read().unwrap(), expected[buffer]));
+        }
+        if call % 101 == 0 {
+            programs[program].release();
+            programs[program].compile(step(program as u32));
+        }
+    }
+    for (read, expected) in reads {
+        assert_eq!(rig.gpu.wait(&read).unwrap().to_vec::<u32>(), [expected]);
+    }
+    assert_eq!(buffers.map(|buffer| rig.read::<u32>(&buffer)[0]), expected);
+}
