@@ -12,6 +12,7 @@ mod pack;
 mod progress;
 mod rasterizer;
 mod script_host;
+mod signals;
 mod terminal;
 mod watchdog;
 
@@ -50,10 +51,9 @@ enum Command {
 
 fn main() -> ExitCode {
     terminal::start_logging();
-    match execute() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(),
-    }
+    let code = execute().map_or_else(Failure::report, |()| ExitCode::SUCCESS);
+    signals::die_if_received();
+    code
 }
 
 fn execute() -> Result<(), Failure> {

@@ -13,7 +13,7 @@ use crate::adapter::{self, AdapterArgs};
 use crate::failure::{FAILED, Failure};
 use crate::progress::Progress;
 use crate::rasterizer::Rasterizer;
-use crate::terminal;
+use crate::{signals, terminal};
 
 pub(crate) fn open(
     store: Arc<FileStore>,
@@ -48,6 +48,8 @@ pub(crate) fn open(
     let runner =
         Runner::new(host, modules, options).map_err(|error| Failure::new(FAILED, error))?;
     interrupter.get_or_init(|| runner.sandbox().interrupter());
+    signals::stop_on_signal(runner.sandbox().interrupter())
+        .map_err(|error| Failure::new(FAILED, format_args!("cannot listen for Ctrl-C: {error}")))?;
     Ok(runner)
 }
 

@@ -9,7 +9,7 @@ use crate::failure::{FAILED, Failure};
 use crate::terminal;
 
 /// How long an interrupted run has to end by itself.
-const GRACE: Duration = Duration::from_secs(2);
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
 
 pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text
@@ -19,6 +19,12 @@ pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     duration
         .filter(|duration| !duration.is_zero())
         .ok_or("expected a number of seconds above 0")
+}
+
+pub(crate) fn tell_stuck(reason: &str) {
+    terminal::tell(format_args!(
+        "error: {reason}, and a shader or a compile is still running"
+    ));
 }
 
 /// Dropping it changes nothing, so that it also covers shutting down.
@@ -38,9 +44,7 @@ impl Watchdog {
             if called_off.recv_timeout(GRACE).is_ok() {
                 return;
             }
-            terminal::tell(format_args!(
-                "error: {reason}, and a shader or a compile is still running"
-            ));
+            tell_stuck(&reason);
             // SAFETY: `_exit` has no preconditions. Unlike `exit` it skips the driver's exit handlers,
             // which would wait for the very work that is stuck.
             unsafe { libc::_exit(FAILED.into()) }

@@ -15,7 +15,7 @@ use crate::asset_paths::is_bulk;
 use crate::failure::{FAILED, Failure, WRONG_CALL};
 use crate::pack::Manifest;
 use crate::watchdog::{self, Watchdog};
-use crate::{script_host, terminal};
+use crate::{script_host, signals, terminal};
 
 const SUFFIX: &str = ".test.luau";
 
@@ -39,6 +39,9 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     let files = find(&args.paths)?;
     let mut failed = 0;
     for file in &files {
+        if let Some(reason) = signals::received() {
+            return Err(Failure::new(FAILED, reason));
+        }
         let start = Instant::now();
         let problems = run(file, args)?;
         let verdict = if problems.is_empty() { "ok  " } else { "FAIL" };
@@ -89,6 +92,11 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
                 .map(|at| format!("{at}: nothing resumed the test here, so the rest never ran"))
                 .chain(script_host::still_failing(runner.host().runtime()))
                 .collect()
+        }
+        Err(error) if signals::received().is_some() => {
+            // Said before the runner is dropped, which waits for the GPU.
+            terminal::tell(format_args!("error: {error}"));
+            return Err(Failure::already_told(FAILED));
         }
         Err(error) => {
             runner.collect_messages_after(&error);

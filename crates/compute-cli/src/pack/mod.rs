@@ -10,6 +10,7 @@ use std::{env, fs, io};
 use compute::runtime::assets::PACK_MANIFEST;
 
 use crate::failure::{FAILED, Failure, WRONG_CALL};
+use crate::signals;
 pub(crate) use layout::Used;
 use layout::{Content, Layout};
 pub(crate) use manifest::Manifest;
@@ -62,6 +63,9 @@ impl Destination {
             .tempdir_in(parent)?;
         let (new, old) = (workshop.path().join("new"), workshop.path().join("old"));
         for (path, content) in &layout.entries {
+            if let Some(reason) = signals::received() {
+                return Err(io::Error::other(reason));
+            }
             place(&new.join(path), content)
                 .map_err(|error| io::Error::other(format!("{path}: {error}")))?;
         }

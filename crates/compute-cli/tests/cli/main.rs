@@ -7,6 +7,8 @@ mod checked;
 mod inspected;
 mod inspector_guards;
 mod inspector_routes;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
 mod nbody;
 mod new;
@@ -14,6 +16,8 @@ mod pack;
 mod rasterizer;
 mod report;
 mod run;
+#[cfg(unix)]
+mod signals;
 mod stored;
 mod support;
 mod terminal;
