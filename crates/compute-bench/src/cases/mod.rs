@@ -4,6 +4,7 @@ mod abi;
 mod algorithms;
 mod dispatch;
 mod inspector;
+mod limits;
 mod plain_kernels;
 mod reload;
 mod round_trip;
@@ -24,6 +25,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("transfers", transfers::measure),
     ("reload", reload::measure),
     ("scaling", scaling::measure),
+    ("limits", limits::measure),
     ("inspector", inspector::measure),
     ("kernel abi", abi::measure),
     ("algorithms", algorithms::measure),
