@@ -25,6 +25,8 @@ pub(crate) struct Board {
     pub(crate) executed_bytes: AtomicU64,
     /// The devices attached after the first.
     pub(crate) device_generation: AtomicU64,
+    /// The frames whose recorded work never reached the GPU.
+    pub(crate) refused_frames: AtomicU64,
     /// What the device's lost callback said, if the host passed that on.
     pub(crate) loss_cause: Mutex<Option<String>>,
     pub(crate) peeks: PeekQueue,

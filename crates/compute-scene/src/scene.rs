@@ -49,6 +49,7 @@ pub(crate) struct State {
     pub(crate) stats: SceneStats,
     /// That of the device which all this is on.
     device_generation: u64,
+    refused_frames: u64,
 }
 
 pub(crate) struct MeshEntry {
@@ -131,14 +132,17 @@ impl Scene {
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         let mut state = self.0.state.lock();
-        let generation = self.client().device_generation();
-        if std::mem::replace(&mut state.device_generation, generation) != generation {
+        let client = self.client();
+        let now = (client.device_generation(), client.refused_frames());
+        if (state.device_generation, state.refused_frames) != now {
+            (state.device_generation, state.refused_frames) = now;
             self.start_afresh(&mut state);
         }
         state
     }
 
-    /// On a new device the meshes are gone, and their objects with them. The camera stays.
+    /// Forgets what it had built on the GPU, which a refused frame may have left undone. On a new
+    /// device the meshes are gone too, and their objects with them.
     #[cold]
     fn start_afresh(&self, state: &mut State) {
         let meshes = Vec::from_iter(state.meshes.values().map(|entry| entry.mesh.clone()));

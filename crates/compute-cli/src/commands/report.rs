@@ -23,6 +23,10 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     let path = args.file.display();
+    if args.file.is_dir() {
+        let problem = format!("{path}: this is a folder; name the log's file");
+        return Err(Failure::new(WRONG_CALL, problem));
+    }
     let file = File::open(&args.file)
         .map_err(|error| Failure::new(WRONG_CALL, format_args!("{path}: {error}")))?;
     let summary = Summary::read(BufReader::new(file))

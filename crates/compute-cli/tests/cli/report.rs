@@ -140,6 +140,7 @@ fn only_an_earlier_log_is_replaced_and_only_a_log_is_reported() {
         .exits(2))
     .tells("no/folder");
     (project.compute(&["report", "main.luau"]).exits(1)).tells("main.luau: line 1: this is not");
+    (project.compute(&["report", "."]).exits(2)).tells("this is a folder");
     (project.compute(&["report", "absent"]).exits(2)).tells("absent: ");
 }
 

@@ -38,6 +38,12 @@ impl Client {
         self.shared.board.device_generation.load(Ordering::Acquire)
     }
 
+    /// How many frames' work the device has refused as a whole. What was built in one is not there.
+    #[doc(hidden)]
+    pub fn refused_frames(&self) -> u64 {
+        self.shared.board.refused_frames.load(Ordering::Acquire)
+    }
+
     /// Why there is no device, from the frame that finds it lost until another is attached.
     pub fn device_loss(&self) -> Option<Arc<str>> {
         self.shared.board.latest.lock().device_loss.clone()

@@ -347,6 +347,7 @@ impl Renderer {
             .post(NoticeKind::Device, &"a frame's work".into(), &reason);
         ledger.revoked = Some(Arc::new(DispatchFailure::Device(reason)));
         self.executor.programs.forget_uploads();
+        self.board.refused_frames.fetch_add(1, Ordering::Release);
     }
 }
 

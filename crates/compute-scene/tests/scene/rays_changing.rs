@@ -202,3 +202,31 @@ fn on_a_new_device_the_meshes_are_gone_and_new_ones_are_traced() {
         }
     });
 }
+
+#[test]
+fn what_a_refused_frame_was_to_build_is_built_again() {
+    on_both_backends(|rig| {
+        let rng = &mut Rng::with_seed(4);
+        let (data, rays) = (oracle::soup(rng, 40), oracle::rays(rng, 200));
+        let object = rig.place(&data, Mat4::IDENTITY);
+        // So that nothing below waits for a compile, and all of it falls in one frame.
+        let mut world = World::default();
+        world
+            .0
+            .insert(object.slot(), (data, Mat4::IDENTITY, Material::default()));
+        world.check(&rays, &rig.trace(&rays));
+
+        let moved = Mat4::from_translation(Vec3::X);
+        object.set_transform(moved).unwrap();
+        world.0.get_mut(&object.slot()).unwrap().1 = moved;
+        rig.queue_trace(&rays);
+        let invalid = rig
+            .gpu
+            .client()
+            .encode([], |encoder, _| encoder.pop_debug_group());
+        invalid.unwrap();
+        rig.finish();
+        assert_eq!(rig.gpu.client().refused_frames(), 1);
+        assert!(world.check(&rays, &rig.trace(&rays)) > 10);
+    });
+}

@@ -140,6 +140,15 @@ impl Rig {
 
     /// What the four functions of an `acceleration_structure` say of each ray.
     pub(crate) fn trace(&mut self, rays: &[Ray]) -> Vec<Option<Hit>> {
+        let [given, found] = self.queue_trace(rays);
+        let numbers = self.read::<f32>(&found);
+        assert_eq!(self.failures(), "");
+        [given, found].iter().for_each(Buffer::destroy);
+        numbers.as_chunks().0.iter().map(Hit::from_shader).collect()
+    }
+
+    /// Gives the buffers of the rays and of the answers.
+    pub(crate) fn queue_trace(&mut self, rays: &[Ray]) -> [Buffer; 2] {
         const BINDINGS: &str = "bindings: [{ name: rays, element: vec4f, access: read }, \
             { name: scene, kind: acceleration_structure }, { name: found, element: vec4f }]";
         let program = self
@@ -159,9 +168,6 @@ impl Rig {
             &[("found", (&found).into()), ("rays", (&given).into())],
         );
         self.tracer = Some(program);
-        let numbers = self.read::<f32>(&found);
-        assert_eq!(self.failures(), "");
-        [given, found].iter().for_each(Buffer::destroy);
-        numbers.as_chunks().0.iter().map(Hit::from_shader).collect()
+        [given, found]
     }
 }

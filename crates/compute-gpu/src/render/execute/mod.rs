@@ -1,6 +1,9 @@
 //! Carries out commands whose turn has come. Nothing reaches wgpu unchecked, because one
 //! validation error would cost every dispatch of the frame its result.
 
+mod dispatches;
+mod transfers;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -9,23 +12,20 @@ use rustc_hash::FxHashSet;
 
 use super::checked::Checker;
 use super::compiler::{CompileResult, Compiler};
-use super::dispatch::Dispatcher;
 use super::histories::Histories;
 use super::ledger::Ledger;
 use super::programs::Programs;
 use super::recording::Recording;
-use super::resources::{Resources, Unallocated};
+use super::resources::Resources;
 use super::runs::Spoiled;
 use super::shadows::Shadows;
 use super::targets::Targets;
 use super::transfer::Transfer;
 use super::{RenderStats, activity};
-use crate::command::{Command, CompileCommand, DispatchCommand, Grid, Place, ResourceId};
+use crate::command::{Command, CompileCommand};
 use crate::probe::PeekRequest;
 use crate::published::{Board, Published};
-use crate::spec::Form;
-use crate::status::Tally;
-use crate::{Limits, NoticeKind, ReadbackError};
+use crate::{Limits, ReadbackError};
 
 pub(super) struct Executor {
     pub(super) device: wgpu::Device,
@@ -236,197 +236,6 @@ impl Executor {
                     self.targets
                         .reset(self.resources.lose(lost, reason, &mut self.ledger));
                 }
-            }
-        }
-    }
-
-    /// Fails with the resource that did not get what was meant for it.
-    fn transfer(&mut self, command: Command) -> Result<(), (ResourceId, Arc<str>)> {
-        match &command {
-            Command::Clear(buffer) => self.spoiled.set(*buffer, None),
-            Command::Write { to, bytes } => {
-                self.spoiled
-                    .overwrite(to.buffer, bytes.size(), &self.resources)
-            }
-            Command::Copy { from, to, size, .. } => match self.spoiled.reason(from.buffer).cloned()
-            {
-                Some(reason) => self.spoiled.set(to.buffer, Some(reason)),
-                None => self.spoiled.overwrite(to.buffer, *size, &self.resources),
-            },
-            Command::Read { reply, .. } | Command::ReadTexture { reply, .. }
-                if let Some(reason) = &self.resources.device_loss =>
-            {
-                reply.fail(ReadbackError::DeviceLost(reason.clone()));
-                return Ok(());
-            }
-            Command::Read { from, reply, .. }
-                if let Some(failure) = self.spoiled.reason(from.buffer) =>
-            {
-                reply.fail(ReadbackError::Spoiled(failure.to_string().into()));
-                return Ok(());
-            }
-            _ => {}
-        }
-        let Self {
-            resources,
-            recording,
-            ..
-        } = self;
-        let missing = |lost| {
-            move |(key, reason): Unallocated| {
-                (lost, format!("'{key}' has no memory: {reason}").into())
-            }
-        };
-        let unreadable = |(key, reason)| ReadbackError::Unallocated { key, reason };
-        let whole = |buffer| resources.end(Place { buffer, offset: 0 });
-        match command {
-            Command::Write { to, bytes } => {
-                recording
-                    .write(resources.end(to).map_err(missing(to.buffer))?, bytes)
-                    .map_err(|reason| (to.buffer, reason))?;
-            }
-            Command::WriteTexture { to, bytes } => {
-                recording
-                    .write_texture(resources.texture_end(to).map_err(missing(to))?, &bytes)
-                    .map_err(|reason| (to, reason))?;
-            }
-            Command::Clear(id) if matches!(resources.get(id).spec.form, Form::Texture(_)) => {
-                recording
-                    .clear_texture(resources.texture_end(id).map_err(missing(id))?)
-                    .map_err(|reason| (id, reason))?;
-            }
-            Command::Clear(id) => recording.clear(
-                whole(id).map_err(missing(id))?,
-                resources.get(id).spec.bytes,
-            ),
-            Command::Copy { from, to, size, .. } => {
-                let [from, to] =
-                    [from, to].map(|end| resources.end(end).map_err(missing(to.buffer)));
-                recording.copy(from?, to?, size);
-            }
-            Command::CopyToTexture {
-                from,
-                row_stride,
-                to,
-            } => {
-                let from = whole(from).map_err(missing(to))?;
-                recording.copy_to_texture(
-                    from,
-                    row_stride,
-                    resources.texture_end(to).map_err(missing(to))?,
-                );
-            }
-            Command::Read { from, size, reply } => match resources.end(from) {
-                Ok(from) => recording.read(from, size, &reply),
-                Err(unallocated) => reply.fail(unreadable(unallocated)),
-            },
-            Command::ReadTexture { from, reply, .. } => {
-                match resources.texture_end(self.histories.latest(from)) {
-                    Ok(from) => recording.read_texture(from, &reply),
-                    Err(unallocated) => reply.fail(unreadable(unallocated)),
-                }
-            }
-            _ => unreachable!("the other commands have their own paths"),
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn dispatch(&mut self, mut command: DispatchCommand, held_under: Option<&Schema>) {
-        let program = self.programs.get_mut(command.program);
-        let placing = command.placing().cloned();
-        if command.irregular.is_some()
-            && let Err((name, failure)) =
-                super::dispatch::settle(&mut command, program, &self.resources)
-        {
-            self.ledger
-                .notices
-                .post(NoticeKind::Dispatch, &program.identity, &failure);
-            let mut tally = Tally::default();
-            tally.failed(failure);
-            return self
-                .ledger
-                .report(program.identity.clone(), name, tally, true);
-        }
-
-        let sides = command.resources.iter().any(|id| id.is_history()).then(|| {
-            let textures = command
-                .resources
-                .iter()
-                .map(|&side| self.histories.resolve(side))
-                .collect();
-            std::mem::replace(&mut command.resources, textures)
-        });
-        let frame = self.ledger.frame;
-        let target = self.targets.touch(
-            command.program,
-            program,
-            (
-                &command.resources,
-                placing.as_ref().and_then(|it| it.target.as_ref()),
-            ),
-            &mut self.resources,
-            frame,
-        );
-        let outputs = if let Grid::Run {
-            outputs, continued, ..
-        } = command.grid
-        {
-            Some((outputs, continued))
-        } else {
-            None
-        };
-        let inputs = outputs.map_or(Ok(()), |(outputs, continued)| {
-            self.spoiled
-                .check_inputs(&command.resources, outputs & !continued, &self.resources)
-        });
-        let mut dispatcher = Dispatcher {
-            device: &self.device,
-            limits: &self.device_limits,
-            resources: &mut self.resources,
-            shadows: &mut self.shadows,
-            ledger: &mut self.ledger,
-            recording: &mut self.recording,
-            bind_groups_created: &mut self.bind_groups_created,
-            tuned_dispatches: &mut self.tuned_dispatches,
-        };
-        let outcome = inputs.and_then(|()| {
-            dispatcher.launch(&mut command, sides.as_deref(), held_under, program, target)
-        });
-        if let Some((outputs, _)) = outputs {
-            self.spoiled
-                .note_outcome(&command.resources, outputs, outcome.as_ref().err());
-        }
-        match outcome {
-            Ok(()) => {
-                target.tally.ran(program.error.is_some());
-                if let Some(checker) = &mut self.checker {
-                    checker.watch(
-                        program,
-                        target,
-                        &command.grid,
-                        &self.resources,
-                        &mut self.recording,
-                    );
-                }
-                if target.last_noted != (frame, command.after) {
-                    target.last_noted = (frame, command.after);
-                    activity::note_dispatch(&command, program, &mut self.resources, frame);
-                }
-                if let (Some(sides), Some(resident)) = (&sides, &program.resident) {
-                    self.histories.note_writes(sides, &resident.built.slots);
-                }
-                if let (Some(placing), Some(resident)) = (&placing, &program.resident) {
-                    super::placing::note_writes(placing, &resident.built.slots);
-                }
-            }
-            Err(failure) => {
-                if !target.tally.repeats(&failure) {
-                    self.ledger
-                        .notices
-                        .post(NoticeKind::Dispatch, &program.identity, &failure);
-                }
-                target.tally.failed(failure);
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Each program's state on the render side.
 
+mod device_change;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -336,49 +338,6 @@ impl Programs {
         true
     }
 
-    /// Ends every compile and frees every program, keeping what is needed to build them again.
-    pub(super) fn lose_all(&mut self, reason: &Arc<str>, ledger: &mut Ledger) {
-        let error = Arc::new(CompileError::DeviceLost(reason.clone()));
-        for (&id, entry) in &mut self.entries {
-            if let Some(Resident {
-                generation, built, ..
-            }) = &entry.resident
-            {
-                entry.first_source = Some((*generation, built.shader.clone()));
-            }
-            entry.drop_resident(ledger);
-            entry.awaited.store(0, Ordering::Relaxed);
-            entry.pending = false;
-            if entry.latest_source.is_some() {
-                entry.fail_without_device(id, error.clone(), ledger);
-            }
-        }
-        (self.pending, self.device_loss) = (0, Some(error));
-    }
-
-    /// Compiles each again. If its latest source fails, the last good one is built after all.
-    pub(super) fn rebuild_all(&mut self, compiler: &mut Compiler, ledger: &mut Ledger) {
-        self.device_loss = None;
-        let mut requests =
-            Vec::from_iter(self.entries.iter_mut().filter_map(|(&program, entry)| {
-                // The old compiler's workers may still read the old one.
-                (entry.awaited, entry.error) = Default::default();
-                Some(CompileCommand {
-                    program,
-                    generation: entry.requested,
-                    schema: entry.schema.clone(),
-                    source: entry.latest_source.take()?,
-                    _claim: None,
-                })
-            }));
-        requests.sort_unstable_by_key(|request| request.program);
-        for request in requests {
-            // No generation is 0, so it reads as pending.
-            ledger.compiled(request.program, CompileOutcome::default());
-            self.begin(request, compiler, ledger);
-        }
-    }
-
     /// For when a frame's uploads did not reach the GPU.
     pub(super) fn forget_uploads(&mut self) {
         for resident in self
@@ -401,20 +360,6 @@ impl ProgramEntry {
             Some(error) => DispatchFailure::CompileFailed(error.clone()),
             None => DispatchFailure::NeverCompiled,
         }
-    }
-
-    fn fail_without_device(
-        &mut self,
-        id: ProgramId,
-        error: Arc<CompileError>,
-        ledger: &mut Ledger,
-    ) {
-        let outcome = CompileOutcome {
-            generation: self.requested,
-            error: Some(self.error.insert(error).clone()),
-            ..CompileOutcome::default()
-        };
-        ledger.compiled(id, outcome);
     }
 
     fn drop_resident(&mut self, ledger: &mut Ledger) {
