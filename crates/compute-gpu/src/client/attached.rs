@@ -69,7 +69,8 @@ impl Shared {
     /// Gives up every resource that has contents, and has the others made again on `device`.
     ///
     /// `switch` must carry out all that has been flushed on the old device, and then change over and
-    /// give the new pool. No call is taken meanwhile, so none can fall between the two devices.
+    /// give the new pool. No call is taken meanwhile, so none can fall between the two devices, and
+    /// it must neither run nor drop a host's closure. The generation moves last of all.
     pub(crate) fn attach(&self, device: &wgpu::Device, switch: impl FnOnce() -> Weak<Pool>) {
         let mut recorder = self.recorder.lock();
         let mut handles = Vec::from_iter(recorder.names.live().cloned());
@@ -82,10 +83,11 @@ impl Shared {
         recorder.names.lost = lost.iter().map(|it| it.spec.key.clone()).collect();
         kept.iter()
             .for_each(|handle| recorder.destroy(handle.id, 0));
-        recorder.flush();
+        // The render side is here, so nothing is left unsent.
+        drop(recorder.flush());
 
-        recorder.uploads = switch();
         *self.attached.write() = Attached::new(device);
+        recorder.uploads = switch();
         for handle in kept {
             recorder.create_as(handle.id, handle.spec.clone(), None);
         }

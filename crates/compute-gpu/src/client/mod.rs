@@ -152,7 +152,8 @@ impl Client {
     /// Ends the call side's frame: hands its calls to the render side. The history pairs that
     /// they write swap after them. Call it once a frame, after the scripts.
     pub fn flush(&self) {
-        self.shared.recorder.lock().flush();
+        let unsent = self.shared.recorder.lock().flush();
+        drop(unsent);
     }
 
     /// The calls that the render side has not carried out yet, held ones included.

@@ -249,7 +249,10 @@ impl Recorder {
         scratch
     }
 
-    pub(super) fn flush(&mut self) {
+    /// Gives the batch back if the render side is gone. It may hold a host's closure, which may
+    /// call as it is dropped, so that must wait until the lock is free.
+    #[must_use]
+    pub(super) fn flush(&mut self) -> Option<Batch> {
         self.last_flushed_id = self.last_id;
         self.bound_histories
             .sort_unstable_by_key(|pair| pair.number());
@@ -260,10 +263,13 @@ impl Recorder {
                 only_if_written: true,
             });
         }
-        if !self.batch.is_empty() {
-            let spare = self.link.receive.try_recv().unwrap_or_default();
-            let batch = std::mem::replace(&mut self.batch, spare);
-            self.closed |= self.link.send.send(batch).is_err();
+        if self.batch.is_empty() {
+            return None;
         }
+        let spare = self.link.receive.try_recv().unwrap_or_default();
+        let batch = std::mem::replace(&mut self.batch, spare);
+        let unsent = self.link.send.send(batch).err()?;
+        self.closed = true;
+        Some(unsent.into_inner())
     }
 }

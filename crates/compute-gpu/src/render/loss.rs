@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Renderer;
 use super::compiler::Compiler;
 use crate::NoticeKind;
+use crate::command::{Command, HostWork};
 use crate::device_core::Pulse;
 
 impl Renderer {
@@ -19,24 +20,49 @@ impl Renderer {
         self.collect();
         self.lose_device("the device was replaced");
         let calls = self.calls.upgrade();
+        // Both go once calls are taken again: a host's work may call as it is dropped, and a compiler waits.
+        let (mut unrun, mut old_compiler) = (Vec::new(), None);
         let mut switch = || {
-            // Nothing runs, so there is nothing to submit.
-            drop(self.encode());
-            self.executor.attach(device, queue, &self.limits);
-            (self.device, self.pulse) = (device.clone(), Pulse::of(device));
+            unrun = self.fail_queued_work();
+            old_compiler = Some(self.start_on(device, queue));
+            self.publish();
             self.upload_pool()
         };
         match calls {
             Some(calls) => calls.attach(device, switch),
             None => drop(switch()),
         }
+    }
+
+    /// Carries out all that is flushed, with no device to run it. Gives the host's own work.
+    fn fail_queued_work(&mut self) -> Vec<HostWork> {
+        let mut unrun = Vec::new();
+        while let Ok(batch) = self.link.receive.try_recv() {
+            for command in batch {
+                if let Command::Encode(work) = command {
+                    self.executor.skip();
+                    unrun.push(*work);
+                } else {
+                    self.admit(command);
+                }
+            }
+        }
+        unrun
+    }
+
+    /// Gives the old device's compiler.
+    fn start_on(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) -> Compiler {
+        let (earlier, executor) = (&mut self.on_earlier_devices, &mut self.executor);
+        earlier.buffers_created += executor.recording.buffers_created();
+        earlier.passes += executor.recording.passes;
+        earlier.compiles += self.compiler.started();
+
+        executor.attach(device, queue, &self.limits);
+        (self.device, self.pulse) = (device.clone(), Pulse::of(device));
         *self.board.loss_cause.lock() = None;
-        let old_compiler =
-            std::mem::replace(&mut self.compiler, Compiler::new(device, &self.limits));
-        let executor = &mut self.executor;
+        let old = std::mem::replace(&mut self.compiler, Compiler::new(device, &self.limits));
         (executor.programs).rebuild_all(&mut self.compiler, &mut executor.ledger);
-        self.publish();
-        drop(old_compiler);
+        old
     }
 
     fn has_lost_its_device(&self) -> bool {

@@ -60,6 +60,8 @@ pub struct Renderer {
     executor: Executor,
     pub(crate) pulse: Pulse,
     limits: Limits,
+    /// What went with the recording and the compiler of each.
+    on_earlier_devices: RenderStats,
     pub(crate) calls: Weak<Shared>,
 }
 
@@ -108,6 +110,7 @@ impl Renderer {
             executor: Executor::new(device, queue, limits),
             pulse: Pulse::of(device),
             limits: limits.clone(),
+            on_earlier_devices: RenderStats::default(),
             calls: Weak::new(),
         }
     }
@@ -211,10 +214,13 @@ impl Renderer {
 
     /// What it has made and holds.
     pub fn stats(&self) -> RenderStats {
+        let (earlier, now) = (&self.on_earlier_devices, self.executor.stats());
         RenderStats {
-            compiles: self.compiler.started(),
+            buffers_created: earlier.buffers_created + now.buffers_created,
+            passes: earlier.passes + now.passes,
+            compiles: earlier.compiles + self.compiler.started(),
             held_commands: self.held.len(),
-            ..self.executor.stats()
+            ..now
         }
     }
 

@@ -1,6 +1,7 @@
 //! Real shaders on a real adapter. Without one these tests fail; `cargo xtask test` provides one.
 
 mod abi_text;
+mod awkward_moments;
 mod bounds;
 mod buffers;
 mod census;
