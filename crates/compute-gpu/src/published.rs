@@ -23,6 +23,8 @@ pub(crate) struct Board {
     /// Commands executed so far, and their payloads. Every call reads these, so they take no lock.
     pub(crate) executed_calls: AtomicU64,
     pub(crate) executed_bytes: AtomicU64,
+    /// Of the resources whose destroy is held behind a compile, and counts as no payload.
+    pub(crate) unfreed_bytes: AtomicU64,
     /// The devices attached after the first.
     pub(crate) device_generation: AtomicU64,
     /// The frames whose recorded work never reached the GPU.

@@ -98,7 +98,11 @@ impl Recorder {
         }
         self.check_calls()?;
         if bytes > 0 {
-            let queued = self.issued_bytes - self.board.executed_bytes.load(Ordering::Acquire);
+            let mut queued = self.issued_bytes - self.board.executed_bytes.load(Ordering::Acquire);
+            // The budget has them back already, so nothing else bounds them while a compile lasts.
+            if self.has_budget() {
+                queued += self.board.unfreed_bytes.load(Ordering::Relaxed);
+            }
             if queued > 0 && queued.saturating_add(bytes) > self.limits.queued_bytes {
                 let limit = self.limits.queued_bytes;
                 return Err(CallError::QueueFull {
@@ -109,6 +113,10 @@ impl Recorder {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn has_budget(&self) -> bool {
+        self.limits.memory_budget.is_some()
     }
 
     /// Checks that `bytes` more may be held, once `freed` have been given back.

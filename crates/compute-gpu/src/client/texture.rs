@@ -188,7 +188,8 @@ impl Texture {
             .limits
             .max_storage_buffer_binding_size;
         let can_bind = |bytes| bytes <= largest;
-        texture.0.record(0, |recorder| {
+        // It may make a short-lived buffer, so it is refused while those have filled the queue.
+        texture.0.record(1, |recorder| {
             source.0.check_alive()?;
             unaligned::copy_to_texture(recorder, &source.0, &texture.0, desc.shape, can_bind);
             Ok(())

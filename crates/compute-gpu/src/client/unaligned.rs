@@ -139,8 +139,15 @@ pub(super) fn copy_to_texture(
 ) {
     let (tight, padded, rows) = (shape.row_bytes(), shape.padded_row_bytes(), shape.rows());
     let (mut from, mut row_stride) = (source.id, tight);
+    // A narrow texture's padding is many times its size, and no budget counts it.
+    let keeps_padding = !recorder.has_budget() || padded <= 2 * tight;
     if tight != padded && rows > FEW_ROWS && can_bind(padded * rows) && rows <= u16::MAX.into() {
-        (from, row_stride) = (recorder.scratch_of(texture, padded * rows), padded);
+        from = if keeps_padding {
+            recorder.scratch_of(texture, padded * rows)
+        } else {
+            recorder.create_scratch(&texture.spec.key, padded * rows)
+        };
+        row_stride = padded;
         let (words, params) = (
             padded as u32 / 4,
             smallvec![tight as u32, padded as u32 / 4],
@@ -157,6 +164,9 @@ pub(super) fn copy_to_texture(
         row_stride,
         to: texture.id,
     });
+    if from != source.id && !keeps_padding {
+        recorder.destroy(from, padded * rows);
+    }
 }
 
 /// Queues a store of the smaller of `counter` and `capacity` in a word of `to`.

@@ -41,6 +41,7 @@ pub(super) struct Entry {
     /// For a dispatch, the schema it was called under.
     pub(super) schema: Option<Arc<Schema>>,
     lines: SmallVec<[Line; 3]>,
+    unfreed_bytes: u64,
 }
 
 #[derive(Default)]
@@ -53,6 +54,8 @@ pub(super) struct Held {
     last_turn: Turn,
     /// The jobs that have a dispatch among them.
     pub(super) jobs: FxHashSet<u32>,
+    /// What the destroys among them will free, except those that count as payload already.
+    pub(super) unfreed_bytes: u64,
 }
 
 impl Held {
@@ -104,7 +107,7 @@ impl Held {
         obstacle: Obstacle,
         resources: &Resources,
     ) -> bool {
-        let mut lines = SmallVec::new();
+        let (mut lines, mut unfreed_bytes) = (SmallVec::new(), 0);
         match &command {
             Command::Dispatch(dispatch) => {
                 if dispatch.job.is_some_and(|job| !self.jobs.insert(job)) {
@@ -113,6 +116,10 @@ impl Held {
                 lines.push(Line::Dispatches(dispatch.program));
             }
             Command::Release(program) => lines.push(Line::Releases(*program)),
+            Command::Destroy {
+                id,
+                short_lived_bytes: 0,
+            } => unfreed_bytes = resources.find(*id).map_or(0, |entry| entry.spec.bytes),
             _ => {}
         }
         command.for_each_resource(|id| lines.push(Line::Resource(resources.order_of(id))));
@@ -120,10 +127,12 @@ impl Held {
         for &line in &lines {
             self.lines.entry(line).or_default().insert(self.last_turn);
         }
+        self.unfreed_bytes += unfreed_bytes;
         let entry = Entry {
             command,
             schema,
             lines,
+            unfreed_bytes,
         };
         self.put_back(self.last_turn, Box::new(entry), obstacle);
         true
@@ -172,6 +181,7 @@ impl Held {
         {
             self.jobs.remove(&job);
         }
+        self.unfreed_bytes -= entry.unfreed_bytes;
         self.wake(Obstacle::Command(turn));
         if self.entries.is_empty() {
             // Gives back the tables of a long queue.

@@ -160,6 +160,7 @@ impl Renderer {
 
     /// What follows [`encode`](Self::encode), and need not delay the submit.
     pub(crate) fn publish(&mut self) {
+        (self.board.unfreed_bytes).store(self.held.unfreed_bytes, Ordering::Relaxed);
         self.executor.publish(&self.board, &self.held.jobs);
         self.executor.recording.prepare_encoder();
     }

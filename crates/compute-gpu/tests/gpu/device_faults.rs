@@ -325,3 +325,42 @@ fn the_budget_counts_what_is_alive_and_a_refusal_changes_nothing() {
     attach_another(&mut rig, DeviceOptions::default());
     make(1000).unwrap();
 }
+
+#[test]
+fn narrow_textures_cannot_hold_many_times_the_budget_in_padding() {
+    const BUDGET: u64 = 1 << 20;
+    let mut limits = Limits::default();
+    limits.memory_budget = Some(BUDGET);
+    let mut rig = Rig::with(DeviceOptions::default(), limits);
+    let owner = rig.gpu.client().create_program("owner", "OWNER");
+    let texels = Vec::from_iter(0..4096);
+    let source = rig.words("source", &texels);
+    let fill = |name: u32| {
+        owner.copy_buffer_to_texture(&name.to_string(), &source, [1, 4096], TextureFormat::Rgba8)
+    };
+    let textures = Vec::from_iter((0..32).map(|name| fill(name).unwrap()));
+    let read = rig.gpu.wait(&textures[31].read().unwrap()).unwrap();
+    assert_eq!(read.bytes(), bytemuck::cast_slice::<u32, u8>(&texels));
+    rig.gpu.drain();
+    let memory = rig.gpu.client().gpu_memory();
+    // A block of params takes 1 MiB, and so would the padded rows of each texture.
+    assert!(memory.pools < 2 << 20, "{memory:?}");
+}
+
+#[test]
+fn destroys_that_wait_for_a_compile_are_no_way_round_the_budget() {
+    let mut limits = Limits::default();
+    (limits.memory_budget, limits.queued_bytes) = (Some(1000), 500);
+    let mut rig = Rig::with(DeviceOptions::default(), limits);
+    let client = rig.gpu.client().clone();
+    let make = || client.create_buffer("data", BufferDesc::new(ElementType::u32(), 200));
+    let data = make().unwrap();
+    rig.frames(1);
+    rig.pending("add", adder(1)).dispatch(&over(&data)).unwrap();
+    data.destroy();
+    rig.frames(1);
+    assert_eq!(client.inventory().totals().bytes, 800);
+    assert!(matches!(make(), Err(CallError::QueueFull { .. })));
+    rig.gpu.drain();
+    make().unwrap();
+}
