@@ -187,6 +187,7 @@ impl TextureRef {
                 old.write_bytes(texels)?;
                 return Ok(old.clone());
             }
+            client.check_replacement(self.guid(), texels.len() as u64, old.bytes())?;
             old.destroy();
         }
         let texture =

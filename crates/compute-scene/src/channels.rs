@@ -135,6 +135,10 @@ impl Scene {
         {
             return Ok(());
         }
+        let bytes = |it: &wgpu::Texture| it.format().theoretical_memory_footprint(it.size());
+        let old = held.as_ref().filter(|(imported, _)| imported.is_alive());
+        let freed = old.map_or(0, |(_, old)| bytes(old));
+        (self.client()).check_replacement(channel.key(), bytes(texture), freed)?;
         // The key must be free for the new one to get it.
         held.take().inspect(|(old, _)| old.destroy());
         let imported = self.client().import_texture(channel.key(), texture)?;

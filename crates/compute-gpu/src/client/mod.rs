@@ -128,12 +128,17 @@ impl Client {
         let bytes = desc.checked_bytes(&self.device_limits())?;
         names::check_name(None, name)?;
         let freed = self.buffer(name).map_or(0, |old| old.bytes());
-        let recorder = self.shared.recorder.lock();
-        recorder.make_room(1)?;
-        recorder.check_budget(name, bytes, freed)?;
-        drop(recorder);
+        self.check_replacement(name, bytes, freed)?;
         self.buffer(name).inspect(Buffer::destroy);
         self.create_buffer(name, desc)
+    }
+
+    /// Refuses as making a resource of `bytes` would, once one of `freed` has been destroyed for it.
+    #[doc(hidden)]
+    pub fn check_replacement(&self, name: &str, bytes: u64, freed: u64) -> Result<(), CallError> {
+        let recorder = self.shared.recorder.lock();
+        recorder.make_room(1)?;
+        recorder.check_budget(name, bytes, freed)
     }
 
     /// The live buffer with exactly this key.

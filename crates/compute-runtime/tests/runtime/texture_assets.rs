@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use compute_gpu::Dispatch;
-use compute_runtime::AssetType;
 use compute_runtime::assets::MemoryStore;
 use compute_runtime::images::{Image, ImageFormat, encode};
+use compute_runtime::{AssetType, HeadlessRuntime};
 use compute_schema::TextureFormat;
 
 use crate::assets_support::assert_contains;
@@ -159,4 +159,47 @@ fn resident_textures_and_the_environment_come_back_on_a_new_device() {
     );
     let texels = sky.handle().unwrap().read().unwrap();
     assert_eq!(live.host.wait(&texels).unwrap().bytes(), [51; 16]);
+}
+
+fn within_budget(store: &Arc<MemoryStore>, bytes: u64) -> HeadlessRuntime {
+    let mut limits = compute_gpu::Limits::default();
+    limits.memory_budget = Some(bytes);
+    let gpu = compute_gpu::Headless::open_with(Default::default(), limits).unwrap();
+    HeadlessRuntime::new(gpu, store.clone(), Default::default())
+}
+
+#[test]
+fn an_edit_that_the_budget_refuses_leaves_the_old_texels() {
+    let store = Arc::new(MemoryStore::new());
+    store.insert("t.png", png(20, 1));
+    let mut host = within_budget(&store, 100);
+    let texture = host.runtime().resolve_texture("t").unwrap();
+    texture.handle().unwrap();
+    // The old one's bytes count as given back.
+    for (width, level) in [(25, 2), (26, 3)] {
+        store.insert("t.png", png(width, level));
+        host.frame();
+        let texels = texture.handle().unwrap().read().unwrap();
+        assert_eq!(host.wait(&texels).unwrap().bytes(), [2; 100]);
+    }
+}
+
+#[test]
+fn an_environment_that_the_budget_refuses_leaves_the_old_one() {
+    let store = Arc::new(MemoryStore::new());
+    store.insert("small.png", png(4, 1));
+    store.insert("large.png", png(40, 2));
+    // The large one's faces fit, and its cube of as many bytes again does not.
+    let mut host = within_budget(&store, 7000);
+    let runtime = host.runtime().clone();
+    let set = |name| {
+        let texture = runtime.resolve_texture(name).unwrap();
+        runtime.set_environment(compute_runtime::Environment::Asset(texture))
+    };
+    set("small").unwrap();
+    assert_contains(&set("large").unwrap_err().to_string(), "budget");
+    host.drain();
+    let inventory = runtime.client().inventory();
+    let bytes = inventory.get("@scene.environment").map(|row| row.bytes);
+    assert_eq!(bytes, Some(6 * 8));
 }
