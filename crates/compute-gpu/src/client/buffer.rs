@@ -161,6 +161,12 @@ impl Buffer {
         self.0.spec.usage
     }
 
+    /// Fails as a call on it would, unless it is alive.
+    #[doc(hidden)]
+    pub fn check_alive(&self) -> Result<(), CallError> {
+        self.0.check_alive()
+    }
+
     /// Marks it as part of something larger, such as a mesh, which alone may free it:
     /// [`destroy`](Self::destroy) does nothing until this is undone.
     #[doc(hidden)]

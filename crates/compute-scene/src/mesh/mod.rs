@@ -107,7 +107,7 @@ impl Scene {
             let uniform = data.layout.uniform(count as u32);
             Ok([
                 match adopted {
-                    Some(buffer) => buffer.clone(),
+                    Some(buffer) => buffer.check_alive().map(|()| buffer.clone())?,
                     None => upload(
                         "vertices",
                         encoded.unwrap_or_default(),
@@ -226,7 +226,8 @@ impl Mesh {
 
     /// False from the call to [`destroy`](Self::destroy) on, and on a new device.
     pub fn is_alive(&self) -> bool {
-        self.0.is_alive.load(Ordering::Relaxed) && !self.0.indices.was_lost()
+        // Another thread may have attached between the making of two of them.
+        self.0.is_alive.load(Ordering::Relaxed) && !self.buffers().into_iter().any(Buffer::was_lost)
     }
 
     /// Frees it once earlier calls are done with it, and removes the objects that place it.

@@ -5,7 +5,7 @@ use compute_scene::{Material, MeshData, Object, VertexLayout};
 use fastrand::Rng;
 
 use crate::oracle::{self, Ray, World};
-use crate::rig::on_both_backends;
+use crate::rig::{Rig, on_both_backends};
 
 #[test]
 fn objects_and_meshes_can_come_move_and_go_on_any_frame() {
@@ -229,4 +229,18 @@ fn what_a_refused_frame_was_to_build_is_built_again() {
         assert_eq!(rig.gpu.client().refused_frames(), 1);
         assert!(world.check(&rays, &rig.trace(&rays)) > 10);
     });
+}
+
+#[test]
+fn vertices_that_went_with_the_device_cannot_be_adopted() {
+    let mut rig = Rig::new();
+    let data = oracle::soup(&mut Rng::with_seed(3), 4);
+    let floats = data.positions.len() * data.layout.stride() as usize / 4;
+    let vertices = rig.floats(&vec![0.0; floats]);
+    let (device, queue) = compute_gpu::open_device(Default::default()).unwrap();
+    rig.gpu.attach(&device, &queue);
+    let error = rig.scene.adopt_mesh(None, &data, &vertices).unwrap_err();
+    assert!(error.to_string().contains("was lost with the device"));
+    rig.finish();
+    assert_eq!(rig.gpu.client().inventory().totals().count, 0);
 }
