@@ -21,10 +21,17 @@ pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a number of seconds above 0")
 }
 
+/// Returns even if stderr is a pipe that nobody reads, which may be the very thing that is stuck.
 pub(crate) fn tell_stuck(reason: &str) {
-    terminal::tell(format_args!(
-        "error: {reason}, and a shader or a compile is still running"
-    ));
+    const PATIENCE: Duration = Duration::from_secs(1);
+    let line = format!("error: {reason}, and a shader or a compile is still running");
+    let (writing, written) = mpsc::channel::<()>();
+    // Either way `writing` is dropped, which ends the wait.
+    let _ = std::thread::Builder::new().spawn(move || {
+        terminal::tell(line);
+        drop(writing);
+    });
+    let _ = written.recv_timeout(PATIENCE);
 }
 
 /// Dropping it changes nothing, so that it also covers shutting down.

@@ -39,8 +39,7 @@ impl Running {
     }
 
     fn send(&self, signal: i32) {
-        // SAFETY: no preconditions. The child has not been waited for, so the id is still its own.
-        assert_eq!(unsafe { libc::kill(self.0.id() as _, signal) }, 0);
+        send(&self.0, signal);
     }
 
     #[track_caller]
@@ -70,6 +69,11 @@ impl Drop for Running {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
+}
+
+fn send(child: &Child, signal: i32) {
+    // SAFETY: no preconditions. The child has not been waited for, so the id is still its own.
+    assert_eq!(unsafe { libc::kill(child.id() as _, signal) }, 0);
 }
 
 fn names_in(project: &Project, folder: &str) -> Vec<String> {
@@ -160,6 +164,27 @@ fn stuck(project: &Project) -> Running {
 fn a_run_that_is_stuck_is_ended_all_the_same() {
     let project = Project::new();
     (stuck(&project).end_with(SIGTERM)).tells("terminated, and a shader");
+}
+
+/// As in `compute run main.luau 2>&1 | less`.
+#[test]
+fn it_is_ended_even_if_stderr_is_full_too() {
+    let project = Project::new();
+    project.write("main.luau", "print('go\\n' .. string.rep('x', 1e7))");
+    for (timeout, signal) in [("--timeout=60", Some(SIGTERM)), ("--timeout=3", None)] {
+        let (mut reader, writer) = std::io::pipe().unwrap();
+        let mut command = project.command(&["run", "main.luau", timeout]);
+        let shared = command.stdout(writer.try_clone().unwrap()).stderr(writer);
+        let mut child = shared.spawn().unwrap();
+        drop(command);
+        reader.read_exact(&mut [0; 3]).unwrap();
+        if let Some(signal) = signal {
+            send(&child, signal);
+        }
+        let status = child.wait().unwrap();
+        let code = signal.is_none().then_some(1);
+        assert_eq!((status.signal(), status.code()), (signal, code));
+    }
 }
 
 #[test]
