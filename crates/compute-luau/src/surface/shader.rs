@@ -1,6 +1,6 @@
 //! The shader reference.
 
-use compute_gpu::TextureDesc;
+use compute_gpu::{ProgramState, TextureDesc};
 use compute_runtime::{Runtime, ShaderRef};
 use mlua::{
     AnyUserData, Function, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, Value,
@@ -154,6 +154,10 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
             .0
             .clone();
         Ok(move |lua: &Lua| {
+            // It would wait for ever for a compile that there is no room to start.
+            if matches!(shader.state(), ProgramState::Absent) {
+                shader.check_room().map_err(refuse)?;
+            }
             shader
                 .usage()
                 .map_err(refuse)?

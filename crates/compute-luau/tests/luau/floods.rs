@@ -76,6 +76,7 @@ fn each_flood_is_refused_by_the_name_of_its_limit() {
             "a:release() a:dispatch({ buffers = { data }, workgroups = 1 })",
             "kept_bytes",
         ),
+        ("a:release() coroutine.wrap(a.usage)(a)", "kept_bytes"),
         ("a:setSource(`{source} // {i}`)", "kept_bytes"),
         (
             "vfs.write('a.computeShader/shader.wgsl', `{source} // {i}`)",
