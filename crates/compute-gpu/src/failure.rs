@@ -134,6 +134,7 @@ pub enum DispatchFailure {
     #[non_exhaustive]
     Destroyed { place: String, key: Arc<str> },
     #[error("{place} names '{key}', which was lost with the device; make it again")]
+    #[non_exhaustive]
     Lost { place: String, key: Arc<str> },
     #[error("{0}")]
     DeviceLost(Arc<str>),
@@ -210,6 +211,7 @@ pub enum DispatchFailure {
         second: String,
     },
     #[error("{first} and {second} are one texture, imported twice; bind one of them in both slots")]
+    #[non_exhaustive]
     SharedTexture { first: String, second: String },
     #[error(
         "{first} and {second} are ranges of one buffer; a dispatch can read several of those, or \

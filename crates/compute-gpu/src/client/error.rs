@@ -73,6 +73,7 @@ pub enum CallError {
         "'{name}' would take {bytes} bytes, and resources already hold {held} of the memory budget \
          of {budget}; destroy some, or raise the budget"
     )]
+    #[non_exhaustive]
     OverBudget {
         name: String,
         bytes: u64,
@@ -138,6 +139,7 @@ pub enum CallError {
     #[error(
         "readbacks that nobody has drained already hold {held} bytes, and the limit is {limit} (`undrained_bytes`)"
     )]
+    #[non_exhaustive]
     Undrained { held: u64, limit: u64 },
     #[error(
         "`workgroups.indirect` needs three words from byte {offset} of '{key}', which has {bytes} bytes"

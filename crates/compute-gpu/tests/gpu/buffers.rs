@@ -342,7 +342,8 @@ fn memory_that_no_live_buffer_accounts_for_is_bounded_too() {
         kept[0].read(),
         Err(CallError::Undrained {
             held: 800,
-            limit: 1000
+            limit: 1000,
+            ..
         })
     ));
     first.take().unwrap();

@@ -302,16 +302,20 @@ fn the_budget_counts_what_is_alive_and_a_refusal_changes_nothing() {
         owner.create_texture("pair", pair).unwrap(),
         rig.words("kept", &[9; 25]),
     );
-    let refusal = |name: &str, bytes, held| CallError::OverBudget {
-        name: name.into(),
-        bytes,
-        held,
-        budget: 1000,
+    let refusal = |made| match made {
+        Err(CallError::OverBudget {
+            name,
+            bytes,
+            held,
+            budget: 1000,
+            ..
+        }) => (name, bytes, held),
+        other => panic!("{other:?}"),
     };
-    assert_eq!(make(104), Err(refusal("data", 104, 900)));
+    assert_eq!(refusal(make(104)), ("data".into(), 104, 900));
     assert_eq!(
-        client.replace_buffer("kept", BufferDesc::bytes(204)),
-        Err(refusal("kept", 204, 800))
+        refusal(client.replace_buffer("kept", BufferDesc::bytes(204))),
+        ("kept".into(), 204, 800)
     );
     assert_eq!(rig.read::<u32>(&kept), [9; 25]);
     assert_eq!(&**make(100).unwrap().key(), "OWNER::data#1");
@@ -320,7 +324,7 @@ fn the_budget_counts_what_is_alive_and_a_refusal_changes_nothing() {
 
     pair.destroy();
     pair.destroy();
-    assert_eq!(make(804), Err(refusal("data", 804, 200)));
+    assert_eq!(refusal(make(804)), ("data".into(), 804, 200));
     make(800).unwrap();
     attach_another(&mut rig, DeviceOptions::default());
     make(1000).unwrap();
