@@ -26,13 +26,20 @@ pub struct Headless {
     client: Client,
     renderer: Renderer,
     frame: u64,
-    /// The frames that the GPU has not finished.
-    in_flight: VecDeque<u64>,
-    finished_frame: Arc<AtomicU64>,
+    /// The submits that the GPU has not finished. A frame that waits for a compile makes several.
+    in_flight: VecDeque<Submit>,
+    submits: u64,
+    finished_submits: Arc<AtomicU64>,
     /// Sleeping in the driver doubles a short round trip, so a wait polls for this long first.
     spin: Duration,
     /// Peeks then wait, since a steady stream of them would keep the GPU from ever being idle.
     is_draining: bool,
+}
+
+struct Submit {
+    /// Counts from 1.
+    number: u64,
+    frame: u64,
 }
 
 impl std::fmt::Debug for Headless {
@@ -65,7 +72,8 @@ impl Headless {
             renderer,
             frame: 0,
             in_flight: VecDeque::new(),
-            finished_frame: Arc::default(),
+            submits: 0,
+            finished_submits: Arc::default(),
             spin: spin_for(device),
             is_draining: false,
         }
@@ -154,11 +162,13 @@ impl Headless {
         if !matches!(submission, Some(Ok(Some(_)))) {
             return;
         }
-        let (frame, finished) = (self.frame, self.finished_frame.clone());
+        self.submits += 1;
+        let (number, frame) = (self.submits, self.frame);
+        let finished = self.finished_submits.clone();
         self.queue.on_submitted_work_done(move || {
-            finished.fetch_max(frame, Ordering::Release);
+            finished.fetch_max(number, Ordering::Release);
         });
-        self.in_flight.push_back(frame);
+        self.in_flight.push_back(Submit { number, frame });
     }
 
     fn wait_for_frame(&mut self, frame: u64) {
@@ -166,7 +176,7 @@ impl Headless {
         while self
             .in_flight
             .front()
-            .is_some_and(|&oldest| oldest <= frame)
+            .is_some_and(|oldest| oldest.frame <= frame)
         {
             let has_spun = started.get_or_insert_with(Instant::now).elapsed() >= self.spin;
             self.poll(has_spun.then_some(WAIT_STEP));
@@ -179,8 +189,8 @@ impl Headless {
         if pulse.has_stopped() {
             self.in_flight.clear();
         }
-        let finished = self.finished_frame.load(Ordering::Acquire);
-        while (self.in_flight.pop_front_if(|frame| *frame <= finished)).is_some() {}
+        let finished = self.finished_submits.load(Ordering::Acquire);
+        while (self.in_flight.pop_front_if(|it| it.number <= finished)).is_some() {}
     }
 }
 

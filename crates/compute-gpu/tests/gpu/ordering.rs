@@ -13,6 +13,28 @@ fn a_read_before_the_first_compile_sees_the_dispatch() {
     assert_eq!(rig.read::<u32>(&data), [11, 12, 13]);
 }
 
+/// The frame submits the write, waits for the job's compile, and then submits the rest.
+#[test]
+fn a_read_arrives_from_the_second_submit_of_a_frame() {
+    const ROUNDS: u32 = 20_000;
+    let step = |value: u32, _| (value ^ (value >> 7)).wrapping_mul(31).wrapping_add(1);
+    let slow = format!(
+        "var value = data[i];
+        for (var round = 0u; round < {ROUNDS}u; round++) {{ value = (value ^ (value >> 7u)) * 31u + 1u; }}
+        data[i] = value;"
+    );
+    let mut rig = Rig::new();
+    let program = rig.pending("slow", kernel(ONE_BUFFER, &slow));
+    let data = rig.words("data", &[1; 4096]);
+    let job = Dispatch::new(64).bind(&data).for_job(1);
+    program.dispatch(&job).unwrap();
+    let read = data.read().unwrap();
+    // Two frames may be in flight.
+    rig.frames(3);
+    let arrived = read.take().unwrap().expect("the read is still pending");
+    assert_eq!(arrived.to_vec::<u32>(), [(0..ROUNDS).fold(1, step); 4096]);
+}
+
 #[test]
 fn reads_on_ten_frames_each_see_their_own_frame() {
     let mut rig = Rig::new();
