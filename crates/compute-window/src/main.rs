@@ -59,6 +59,7 @@ struct Engine {
     window: Arc<Window>,
     gpu: Gpu,
     renderer: Renderer,
+    client: compute::gpu::Client,
     drawing: Drawing,
     scripts: Scripts,
     /// What the scripts last asked to have drawn.
@@ -82,6 +83,7 @@ impl Engine {
 
         Ok(Self {
             drawing: Drawing::new(&gpu.device, gpu.format(), &world.glow),
+            client: runtime.client().clone(),
             scripts: Scripts::start(runtime, imported, script, gpu.aspect(), wake)?,
             batches: Vec::new(),
             window,
@@ -101,6 +103,10 @@ impl Engine {
             self.batches = batches;
             commands = self.renderer.record();
             self.scripts.frames.release(self.gpu.aspect());
+        }
+        // A larger engine would open another device here, and give it to `Renderer::attach`.
+        if let Some(reason) = self.client.device_loss() {
+            anyhow::bail!("{reason}");
         }
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         (self.drawing).encode(&mut encoder, &target.texture, &self.renderer, &self.batches)?;

@@ -113,6 +113,7 @@ impl State {
         is_over: Arc<AtomicBool>,
     ) -> mlua::Result<Self> {
         let lua = Lua::new();
+        lua.set_memory_limit(256 << 20)?;
         lua.set_interrupt(move |_| {
             if is_over.load(Ordering::Relaxed) {
                 return Err(mlua::Error::runtime("the engine is shutting down"));
