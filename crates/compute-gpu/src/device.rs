@@ -116,7 +116,16 @@ pub fn profile_of(device: &wgpu::Device) -> Profile {
 /// Runs `work` and returns the first error it caused, which the host's handler then never sees.
 pub(crate) fn catch<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T, Arc<str>> {
     use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-    let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
+    catch_only([Validation, Internal, OutOfMemory], device, work)
+}
+
+/// The same for some kinds of error, since each costs a scope.
+pub(crate) fn catch_only<T, const N: usize>(
+    filters: [wgpu::ErrorFilter; N],
+    device: &wgpu::Device,
+    work: impl FnOnce() -> T,
+) -> Result<T, Arc<str>> {
+    let scopes = filters.map(|filter| device.push_error_scope(filter));
     let value = work();
     // Innermost first: running out of memory is the cause of the invalid objects that follow it.
     let errors = scopes.into_iter().rev().map(|scope| resolve(scope.pop()));

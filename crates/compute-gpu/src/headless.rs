@@ -151,15 +151,12 @@ impl Headless {
         if !self.is_draining {
             self.renderer.encode_peeks(&mut commands);
         }
-        let has_work = !commands.is_empty();
-        // A submit can fail for what no check sees, such as a buffer that the host has destroyed.
-        let submit = || self.queue.submit(std::mem::take(&mut commands));
-        let submission = has_work.then(|| crate::device::catch(&self.device, submit));
+        let submission = (!commands.is_empty()).then(|| self.submit(commands));
         if let Some(Err(reason)) = &submission {
             self.renderer.refuse_submit(reason.clone());
         }
         self.renderer.publish();
-        if !matches!(submission, Some(Ok(Some(_)))) {
+        if submission != Some(Ok(true)) {
             return;
         }
         self.submits += 1;
@@ -169,6 +166,16 @@ impl Headless {
             finished.fetch_max(number, Ordering::Release);
         });
         self.in_flight.push_back(Submit { number, frame });
+    }
+
+    /// Our own work has been checked, but no check sees what a host has done to its objects.
+    fn submit(&self, commands: Vec<wgpu::CommandBuffer>) -> Result<bool, Arc<str>> {
+        let submit = || self.queue.submit(commands).is_some();
+        if self.renderer.has_met_the_host() {
+            crate::device::catch(&self.device, submit)
+        } else {
+            crate::device::catch_only([wgpu::ErrorFilter::OutOfMemory], &self.device, submit)
+        }
     }
 
     fn wait_for_frame(&mut self, frame: u64) {

@@ -11,6 +11,7 @@ use compute_schema::Slot;
 use compute_wgsl::{BufferLayout, Compiled, Generated, Profile, Shader, ShaderUsage};
 use crossbeam_channel::{Receiver, Sender};
 
+use super::assistant::Assistant;
 use super::checked::{CheckedProgram, Instrumenter};
 use super::filtering::Unfiltered;
 use super::tuned::Tuned;
@@ -182,6 +183,7 @@ impl Drop for Compiler {
 
 impl Worker {
     fn run(self) {
+        let assistant = Assistant::default();
         for job in &self.jobs {
             let (wanted, unfiltered) = match &job.purpose {
                 Purpose::Program(awaited) => (
@@ -191,8 +193,10 @@ impl Worker {
                 Purpose::Pipeline(unfiltered) => (true, unfiltered.clone()),
             };
             let outcome = (wanted && !self.closing.load(Ordering::Relaxed)).then(|| {
-                catch_unwind(AssertUnwindSafe(|| self.build(&job, &unfiltered)))
-                    .unwrap_or_else(|_| Err(CompileError::Device("its compiler crashed".into())))
+                catch_unwind(AssertUnwindSafe(|| {
+                    self.build(&job, &unfiltered, &assistant)
+                }))
+                .unwrap_or_else(|_| Err(CompileError::Device("its compiler crashed".into())))
             });
             self.unfinished.fetch_sub(1, Ordering::Relaxed);
             if let Some(outcome) = outcome {
@@ -211,12 +215,18 @@ impl Worker {
         }
     }
 
-    fn build(&self, job: &Job, unfiltered: &[usize]) -> Result<Built, CompileError> {
+    fn build(
+        &self,
+        job: &Job,
+        unfiltered: &[usize],
+        assistant: &Assistant,
+    ) -> Result<Built, CompileError> {
         let profile = &self.profile;
-        let generated = job.shader.generate(profile).map_err(CompileError::Source)?;
+        let generated = Arc::new(job.shader.generate(profile).map_err(CompileError::Source)?);
         let compiled = generated.validate(profile).map_err(CompileError::Source)?;
-        let build =
-            |compiled, log: Option<&_>| self.assemble(job, (&generated, compiled), unfiltered, log);
+        let build = |compiled, log: Option<&_>| {
+            self.assemble(job, (&generated, compiled), unfiltered, log, assistant)
+        };
         let instrumenter = self.instrumenter.as_ref();
         let (checked, built) = instrumenter
             .filter(|_| Instrumenter::applies_to(&job.identity))
@@ -238,11 +248,12 @@ impl Worker {
     fn assemble(
         &self,
         job: &Job,
-        (generated, mut compiled): (&Generated, Compiled),
+        (generated, mut compiled): (&Arc<Generated>, Compiled),
         unfiltered: &[usize],
         log: Option<&wgpu::BindGroupLayout>,
+        assistant: &Assistant,
     ) -> Result<Built, Arc<str>> {
-        let (device, profile, label) = (&self.device, &self.profile, Some(&*job.identity));
+        let (device, label) = (&self.device, Some(&*job.identity));
         let schema = job.shader.schema();
         crate::device::catch(device, || {
             let entries = super::layout::entries(&compiled, unfiltered);
@@ -256,24 +267,24 @@ impl Worker {
                 immediate_size: 0,
             });
             let tuning = (compiled.tuning.take()).filter(|_| self.tuning != KernelTuning::Off);
-            let build_twin = |tuning| {
-                let mut faster = generated.tuned(&tuning).ok()?.validate(profile).ok()?;
-                let build = || self.pipeline(label, &pipeline_layout, &mut faster);
-                let twin = crate::device::catch(device, build).ok()?;
-                Some((Tuned::new(&tuning, self.tuning), twin))
-            };
             // Side by side, so that an edit does not wait for two compiles in a row. The plain
             // pipeline can do all the work, so nothing that goes wrong with its twin is an error.
-            let (pipeline, (tuned, twin)) = std::thread::scope(|scope| {
-                let start = |tuning| {
-                    compiler_thread()
-                        .spawn_scoped(scope, move || build_twin(tuning))
-                        .ok()
-                };
-                let twin = tuning.and_then(start);
-                let pipeline = self.pipeline(label, &pipeline_layout, &mut compiled);
-                (pipeline, twin.and_then(|it| it.join().ok()?).unzip())
+            let twin = tuning.map(|tuning| {
+                let (worker, generated) = (self.clone(), generated.clone());
+                let (identity, layout) = (job.identity.clone(), pipeline_layout.clone());
+                assistant.start(compiler_thread(), move || {
+                    let mut faster = generated
+                        .tuned(&tuning)
+                        .ok()?
+                        .validate(&worker.profile)
+                        .ok()?;
+                    let build = || worker.pipeline(Some(&identity), &layout, &mut faster);
+                    let twin = crate::device::catch(&worker.device, build).ok()?;
+                    Some((Tuned::new(&tuning, worker.tuning), twin))
+                })
             });
+            let pipeline = self.pipeline(label, &pipeline_layout, &mut compiled);
+            let (tuned, twin) = twin.and_then(|it| it.recv().ok()?).unzip();
             let params_uniform = (!schema.params.is_empty()).then(|| {
                 super::params::create_uniform(device, &job.identity, schema.params_size().into())
             });

@@ -1,6 +1,7 @@
 //! The render side: commands in, command buffers out, once a frame.
 
 mod activity;
+mod assistant;
 mod census;
 mod checked;
 mod compiler;
@@ -191,6 +192,11 @@ impl Renderer {
             }
             latest.timings = timings;
         }
+    }
+
+    /// Whether a host has ever imported an object or recorded work of its own.
+    pub(crate) fn has_met_the_host(&self) -> bool {
+        self.executor.has_met_the_host
     }
 
     /// Whether a job is held while some program waits for its first pipeline.

@@ -16,8 +16,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use compute::gpu::Headless;
 use compute::gpu::probe::Probe;
+use compute::gpu::{Headless, KernelTuning, Limits};
 use compute::{DeviceOptions, MemoryStore, Runtime};
 use fastrand::Rng;
 
@@ -85,7 +85,12 @@ pub(super) struct World {
 
 impl World {
     pub(super) fn new(seed: u64) -> Result<Self> {
-        let gpu = Headless::open(DeviceOptions::default())?;
+        let mut limits = Limits::default();
+        // Otherwise a CPU adapter would never build a tuned pipeline, nor a GPU run one this small.
+        if seed.is_multiple_of(2) {
+            limits.kernel_tuning = KernelTuning::Always;
+        }
+        let gpu = Headless::open_with(DeviceOptions::default(), limits)?;
         let store = Arc::new(MemoryStore::new());
         let runtime = Runtime::new(gpu.client().clone(), store.clone(), Default::default());
         let mut listing = Listing::default();

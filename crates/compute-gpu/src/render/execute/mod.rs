@@ -41,6 +41,7 @@ pub(super) struct Executor {
     pub(super) ledger: Ledger,
     /// Present in checked mode.
     pub(super) checker: Option<Box<Checker>>,
+    pub(super) has_met_the_host: bool,
     executed_calls: u64,
     executed_bytes: u64,
     bind_groups_created: u64,
@@ -64,6 +65,7 @@ impl Executor {
             recording: Recording::new(device, queue, limits),
             ledger: Ledger::new(limits),
             checker: (limits.checked).then(|| Box::new(Checker::new(device, limits))),
+            has_met_the_host: false,
             executed_calls: 0,
             executed_bytes: 0,
             bind_groups_created: 0,
@@ -184,6 +186,7 @@ impl Executor {
                 only_if_written,
             } => self.histories.swap(pair, only_if_written),
             Command::Encode(host) => {
+                self.has_met_the_host = true;
                 activity::note_host_work(&host.resources, resources, ledger.frame);
                 let entries = || {
                     host.resources
@@ -214,6 +217,7 @@ impl Executor {
                 self.programs.forget(program, ledger);
             }
             Command::Create(id, spec, imported) => {
+                self.has_met_the_host |= imported.is_some();
                 if resources.create(&self.device, id, spec, imported.map(|it| *it), ledger) {
                     // A buffer that is there can always be cleared.
                     let _ = self.transfer(Command::Clear(id));
