@@ -101,6 +101,12 @@ fn growth(readings: &[u64], slack: u64) -> Option<(u64, u64)> {
 
 /// Only Linux tells.
 fn resident_kib() -> Option<u64> {
+    // Left to itself, glibc keeps ever more of the pages that a driver's compiler has freed.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it has no preconditions, and gives back only free memory.
+    unsafe {
+        libc::malloc_trim(0)
+    };
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let (_, rest) = status.split_once("VmRSS:")?;
     rest.split_whitespace().next()?.parse().ok()
