@@ -56,7 +56,8 @@ impl RunArgs {
         self
     }
 
-    /// Reuses `buffer` for an output, at its own capacity.
+    /// Reuses `buffer` for an output. It is its own `capacity`. It must have room for a `count`, which
+    /// becomes its live count if it has more.
     #[inline]
     pub fn output(&mut self, name: &str, buffer: &Buffer) -> &mut Self {
         self.outputs.push((name.into(), buffer.clone()));

@@ -47,7 +47,8 @@ pub enum AbiError {
     #[non_exhaustive]
     MissingInput { name: String },
     #[error(
-        "`{name}` holds `{wanted}`, and '{key}' holds `{given}`; make the buffer with that type, or specialize for this one"
+        "`{name}` holds `{wanted}`, and '{key}' holds `{given}`; make the buffer with that type, \
+         specialize for this one, or reinterpret its bits with `buffer:as(type)`"
     )]
     #[non_exhaustive]
     WrongType {
@@ -73,6 +74,16 @@ pub enum AbiError {
     )]
     #[non_exhaustive]
     Output { name: String, source: CallError },
+    #[error(
+        "the output `{name}` has a `count` of {count}, and '{key}' has only {len} elements; reuse a longer buffer, or let the run make one"
+    )]
+    #[non_exhaustive]
+    OutputTooShort {
+        name: String,
+        key: Arc<str>,
+        count: u64,
+        len: u64,
+    },
     #[error(
         "'{key}' cannot be the output `{name}` of a run that also takes it as an input or as `n`; use a second buffer"
     )]

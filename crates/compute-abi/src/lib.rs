@@ -37,6 +37,7 @@ mod variant;
 
 pub use algorithms::{AlgorithmPath, Algorithms, Keep, Op, Scan, Sort};
 pub use args::RunArgs;
+pub use compute_schema::Overflow;
 pub use error::AbiError;
 pub use kernel::Kernel;
 pub use read::{CountRead, LiveRead};

@@ -1,6 +1,6 @@
 //! Reads that respect a live count.
 
-use compute_gpu::{Buffer, ElementType, Readback};
+use compute_gpu::{Buffer, ElementType, ReadData, Readback, ReadbackError};
 
 use crate::AbiError;
 
@@ -20,12 +20,7 @@ impl std::fmt::Debug for CountRead {
 impl CountRead {
     /// All of a buffer with no live count is live.
     pub fn start(buffer: &Buffer) -> Result<Self, AbiError> {
-        if !buffer.is_alive() {
-            return Err(compute_gpu::CallError::Destroyed {
-                key: buffer.key().clone(),
-            }
-            .into());
-        }
+        buffer.check_counted()?;
         let counter = match buffer.live_count() {
             Some(counter) => Some(counter.read()?),
             // A read of nothing still fails if the run that made the buffer did.
@@ -38,10 +33,19 @@ impl CountRead {
         })
     }
 
-    /// The stored count and the wanted count, once they have arrived.
+    /// The stored count and the wanted count, once they have arrived. If they differ, the overflow
+    /// is then [seen](compute_gpu::Failure).
     pub fn poll(&mut self) -> Result<Option<(u64, u64)>, AbiError> {
+        let capacity = self.capacity;
+        self.poll_with(|counter| counter.take_count(capacity))
+    }
+
+    fn poll_with(
+        &mut self,
+        take: impl FnOnce(&Readback) -> Result<Option<ReadData>, ReadbackError>,
+    ) -> Result<Option<(u64, u64)>, AbiError> {
         if let Some(counter) = &self.counter {
-            let Some(data) = counter.take()? else {
+            let Some(data) = take(counter)? else {
                 return Ok(None);
             };
             let wanted = data.to_vec::<u32>().pop();
@@ -55,6 +59,7 @@ impl CountRead {
 pub struct LiveRead {
     count: CountRead,
     elements: Readback,
+    data: Option<ReadData>,
 }
 
 impl std::fmt::Debug for LiveRead {
@@ -68,20 +73,29 @@ impl LiveRead {
     pub fn start(buffer: &Buffer) -> Result<Self, AbiError> {
         Ok(Self {
             elements: buffer.read()?,
+            data: None,
             count: CountRead::start(buffer)?,
         })
     }
 
     /// Their numbers, once they have arrived.
     pub fn poll(&mut self) -> Result<Option<Vec<f64>>, AbiError> {
-        let Some((stored, _)) = self.count.poll()? else {
+        // The elements go first, so that a failure is told under their key and not their counter's.
+        if self.data.is_none() {
+            self.data = self.elements.take()?;
+        }
+        let Some(data) = &self.data else {
             return Ok(None);
         };
-        Ok(self.elements.take()?.map(|data| {
-            let live = |element: &ElementType| {
-                element.decode(&data.bytes()[..stored as usize * element.stride() as usize])
-            };
-            data.element().map(live).unwrap_or_default()
-        }))
+        let Some((stored, _)) = self.count.poll_with(Readback::take)? else {
+            return Ok(None);
+        };
+        let live = |element: &ElementType| {
+            let bytes = (stored as usize).saturating_mul(element.stride() as usize);
+            element.decode(data.bytes().get(..bytes).unwrap_or(data.bytes()))
+        };
+        let numbers = data.element().map(live).unwrap_or_default();
+        self.data = None;
+        Ok(Some(numbers))
     }
 }

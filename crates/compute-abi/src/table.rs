@@ -71,10 +71,10 @@ impl Table {
             .enumerate()
             .map(|(index, column)| column.shape(index));
         let layout = TableLayout::new(shapes.collect::<Result<Vec<_>, _>>()?)?;
-        let desc = BufferDesc::new(ElementType::u32(), layout.words().into()).readback();
+        let desc = BufferDesc::new(ElementType::u32().untyped(), layout.words().into());
         let table = Self(Arc::new(Inner {
             client: client.clone(),
-            buffer: client.create_buffer("compute_abi.table", desc)?,
+            buffer: client.create_buffer("compute_abi.table", desc.readback().unnamed())?,
             layout,
             elements: columns
                 .iter()
@@ -135,10 +135,12 @@ impl Table {
         }
     }
 
-    /// A readable copy of a column at its full length, which the caller destroys.
+    /// A readable copy of a column at its full length.
     pub fn column(&self, column: usize) -> Result<Buffer, AbiError> {
         let (element, place) = self.find(column)?;
-        let desc = BufferDesc::new(element.clone(), place.len.into()).readback();
+        let desc = BufferDesc::new(element.clone(), place.len.into())
+            .readback()
+            .unnamed();
         let copy = self.0.client.create_buffer("compute_abi.column", desc)?;
         copy.copy_words(
             0,

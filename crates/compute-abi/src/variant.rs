@@ -27,16 +27,14 @@ pub(crate) struct Inner {
     /// By binding.
     pub(crate) names: Vec<SmolStr>,
     pub(crate) output_order: Vec<usize>,
-    pub(crate) live_bindings: Vec<usize>,
     /// By binding: whether the run's own appends count it, so that its count is known only afterwards.
     pub(crate) follows_own_append: Vec<bool>,
-    /// The live count of whatever has none. Shared between variants, it would make them wait for
+    /// The live count of an `n` that has none. Shared between variants, it would make them wait for
     /// each other's compiles.
     pub(crate) all_live: Buffer,
     /// By binding.
     elements: Vec<OnceLock<Result<ElementType, AbiError>>>,
     stand_ins: Vec<OnceLock<Buffer>>,
-    none_live: OnceLock<Buffer>,
 }
 
 impl Variant {
@@ -58,7 +56,9 @@ impl Variant {
                 kind: other.kind.tag(),
             });
         }
-        let all_live = BufferDesc::new(ElementType::u32(), 1).constant(u32::MAX);
+        let all_live = BufferDesc::new(ElementType::u32(), 1)
+            .constant(u32::MAX)
+            .unnamed();
         let all_live = owner.create_buffer("__live", all_live)?;
 
         let name = if specialization.is_empty() {
@@ -80,12 +80,10 @@ impl Variant {
                 .map(|binding| binding.name.as_str().into())
                 .collect(),
             output_order: schema.output_order(),
-            live_bindings: shader.live_bindings(),
             follows_own_append: (0..schema.bindings.len())
                 .map(|index| follows_own_append(&schema, index))
                 .collect(),
             all_live,
-            none_live: OnceLock::new(),
             elements: schema.bindings.iter().map(|_| OnceLock::new()).collect(),
             stand_ins: schema.bindings.iter().map(|_| OnceLock::new()).collect(),
             shader,
@@ -161,6 +159,12 @@ fn follows_own_append(schema: &Schema, index: usize) -> bool {
         })
 }
 
+/// Raw words fit any type that has their size, since a run's sizes count elements.
+fn fits(wanted: &ElementType, given: &ElementType) -> bool {
+    wanted.layout().shape == given.layout().shape
+        || given.is_untyped() && wanted.stride() == given.stride()
+}
+
 impl Inner {
     fn output_sizes(&self) -> impl Iterator<Item = &SizeExpr> {
         let outputs = self.schema.bindings.iter();
@@ -226,58 +230,36 @@ impl Inner {
         let binding = &self.schema.bindings[index];
         let is_plain = !matches!(&binding.kind, BindingKind::Buffer(buffer) if matches!(buffer.element, Element::Other(_)));
         match is_plain.then(|| self.element(index).ok()).flatten() {
-            Some(wanted) if wanted.layout().shape != buffer.element().layout().shape => {
-                Err(AbiError::WrongType {
-                    name: binding.name.clone(),
-                    wanted: if let BindingKind::Columns(_) = binding.kind {
-                        "a table of columns".into()
-                    } else {
-                        wanted.name().into()
-                    },
-                    key: buffer.key().clone(),
-                    given: buffer.element().name().into(),
-                })
-            }
+            Some(wanted) if !fits(wanted, buffer.element()) => Err(AbiError::WrongType {
+                name: binding.name.clone(),
+                wanted: if let BindingKind::Columns(_) = binding.kind {
+                    "a table of columns".into()
+                } else {
+                    wanted.name().into()
+                },
+                key: buffer.label().clone(),
+                given: buffer.element().name().into(),
+            }),
             _ => Ok(()),
         }
     }
 
     /// What is bound in place of an empty buffer, or of an input that the variant does not use.
+    /// None of it is live.
     pub(crate) fn stand_in(&self, index: usize) -> Result<Buffer, AbiError> {
+        if let Some(known) = self.stand_ins[index].get() {
+            return Ok(known.clone());
+        }
         let bytes = self.element(index).map_or(64 * STAND_IN_BYTES, |element| {
             STAND_IN_BYTES.max(element.stride().into())
         });
-        self.zeros(&self.stand_ins[index], "__unused", bytes)
-    }
-
-    /// The live count of an empty input.
-    pub(crate) fn none_live(&self) -> Result<Buffer, AbiError> {
-        self.zeros(&self.none_live, "__none_live", 4)
-    }
-
-    fn zeros(&self, cell: &OnceLock<Buffer>, name: &str, bytes: u64) -> Result<Buffer, AbiError> {
-        if let Some(known) = cell.get() {
-            return Ok(known.clone());
-        }
-        let made = self
-            .owner
-            .create_buffer(name, BufferDesc::bytes(bytes).constant(0))?;
-        let kept = cell.get_or_init(|| made.clone());
-        if *kept != made {
-            made.destroy();
-        }
-        Ok(kept.clone())
-    }
-}
-
-impl Drop for Inner {
-    fn drop(&mut self) {
-        self.stand_ins
-            .iter()
-            .chain([&self.none_live])
-            .filter_map(OnceLock::get)
-            .chain([&self.all_live])
-            .for_each(Buffer::destroy);
+        let zeros = |name, bytes| {
+            let desc = BufferDesc::bytes(bytes).constant(0).unnamed();
+            self.owner.create_buffer(name, desc)
+        };
+        let made = zeros("__unused", bytes)?;
+        made.start_count(|| zeros("__none_live", 4))?;
+        Ok(self.stand_ins[index].get_or_init(|| made).clone())
     }
 }
 

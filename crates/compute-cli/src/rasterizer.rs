@@ -32,7 +32,7 @@ impl Painter for Rasterizer {
     fn paint(&mut self, scene: &Scene, camera: &Camera) -> Result<(), SceneError> {
         let client = scene.client();
         let mut objects = scene.objects();
-        objects.sort_by(|a, b| a.mesh.guid().cmp(b.mesh.guid()));
+        objects.sort_by(|a, b| a.mesh.label().cmp(b.mesh.label()));
         let mut resources =
             Vec::from([Channel::Depth, Channel::Material].map(|channel| Bind::from(channel.key())));
         self.set_targets(scene, camera.size)?;

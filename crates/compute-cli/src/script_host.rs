@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use compute::gpu::Limits;
 use compute::luau::Runner;
 use compute::luau::sandbox::{FileModules, Interrupter, Options};
 use compute::runtime::OutputFolder;
@@ -19,15 +20,11 @@ pub(crate) fn open(
     store: Arc<FileStore>,
     modules: FileModules,
     adapter: &AdapterArgs,
-    checked: bool,
-    memory_budget: Option<u64>,
+    limits: Limits,
 ) -> Result<Runner, Failure> {
-    let mut limits = compute::gpu::Limits::default();
-    limits.memory_budget = memory_budget;
     let host = Builder::new()
         .store(store)
         .gpu_limits(limits)
-        .checked(checked)
         .headless(adapter.options())
         .map_err(adapter::unusable)?;
     host.runtime().set_output(Arc::new(OutputFolder::new(".")));
@@ -53,8 +50,34 @@ pub(crate) fn open(
     Ok(runner)
 }
 
+/// How many unseen failures are spelt out.
+const SHOWN_FAILURES: usize = 8;
+
+/// Why a script that has run to its end has failed all the same. With `is_strict`, a dispatch that
+/// is still failing counts although the script has seen that.
+pub(crate) fn failures(runtime: &Runtime, is_strict: bool) -> Vec<String> {
+    let unseen = runtime.client().unseen_failures();
+    let shown = unseen.iter().take(SHOWN_FAILURES);
+    let mut lines = Vec::from_iter(shown.map(|it| format!("the script never saw that {it}")));
+    if let Some(more @ 1..) = unseen.len().checked_sub(SHOWN_FAILURES) {
+        lines.push(format!("and {more} more failures that it never saw"));
+    }
+    if is_strict {
+        lines.extend(still_failing(runtime));
+    }
+    lines
+}
+
+/// A line for each shader whose assertions and bounds checks could not run.
+pub(crate) fn unchecked(runtime: &Runtime) -> impl Iterator<Item = String> {
+    let shaders = runtime.client().unchecked_shaders().into_iter();
+    shaders.map(|(shader, reason)| {
+        format!("the assertions and bounds checks of '{shader}' could not run: {reason}")
+    })
+}
+
 /// A line for each target whose latest dispatch failed.
-pub(crate) fn still_failing(runtime: &Runtime) -> Vec<String> {
+fn still_failing(runtime: &Runtime) -> Vec<String> {
     let failing = runtime.client().failing();
     let lines = failing.iter().map(|record| {
         let reason = record.last_error.as_ref().map(ToString::to_string);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use compute_observe::ResourceKind;
-use compute_schema::{Binding, BindingKind, Schema, Supplied};
+use compute_schema::{Binding, BindingKind, BufferAccess, Schema, Supplied, TextureAccess};
 use compute_wgsl::{Diagnostics, Shader};
 use crossbeam_channel::{Receiver, Sender};
 use smallvec::SmallVec;
@@ -14,7 +14,7 @@ use crate::census::{CensusRequest, Subject};
 use crate::client::ReadbackSender;
 use crate::spec::Spec;
 use crate::staging::Upload;
-use crate::{Claim, DispatchFailure, Object};
+use crate::{Claim, DispatchFailure, ElementType, Object};
 
 /// Names a resource. Never reused, so a late command cannot reach a newer resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,6 +74,7 @@ pub(crate) enum Command {
     Write {
         to: Place,
         bytes: Payload,
+        written: Written,
     },
     Clear(ResourceId),
     Copy {
@@ -102,10 +103,8 @@ pub(crate) enum Command {
         row_stride: u64,
         to: ResourceId,
     },
-    Swap {
-        pair: ResourceId,
-        only_if_written: bool,
-    },
+    /// Swaps the history pair, if its current side has been written since the last swap.
+    Swap(ResourceId),
     Encode(Box<HostWork>),
     Census(Box<CensusRequest>),
     /// The target of this name will not be dispatched again.
@@ -148,7 +147,7 @@ impl Command {
             | Self::Compile(_) => {}
             Self::Destroy { id, .. }
             | Self::Clear(id)
-            | Self::Swap { pair: id, .. }
+            | Self::Swap(id)
             | Self::WriteTexture { to: id, .. }
             | Self::ReadTexture { from: id, .. } => visit(*id),
             Self::CopyToTexture { from, to, .. } => [*from, *to].into_iter().for_each(visit),
@@ -163,12 +162,7 @@ impl Command {
                 .flat_map(Subject::ids)
                 .for_each(visit),
             Self::Encode(work) => work.resources.iter().copied().for_each(visit),
-            Self::Dispatch(dispatch) => {
-                dispatch.resources.iter().copied().for_each(&mut visit);
-                if let Grid::Indirect(place) = dispatch.grid {
-                    visit(place.buffer);
-                }
-            }
+            Self::Dispatch(dispatch) => dispatch.for_each_resource(visit),
         }
     }
 
@@ -199,6 +193,17 @@ impl Command {
             _ => 0,
         }
     }
+}
+
+/// What the caller of a write gave.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Written {
+    /// Numbers of the buffer's own type, of which some float is not zero.
+    Floats,
+    /// Numbers of the buffer's own type that mean the same as integers.
+    Integers,
+    /// Bits, which are the caller's to interpret.
+    Bytes,
 }
 
 /// The whole words that a write brings.
@@ -260,6 +265,68 @@ impl DispatchCommand {
     pub(crate) fn placing(&self) -> Option<&Arc<Placing>> {
         self.irregular.as_ref()?.placing.as_ref()
     }
+
+    #[inline]
+    pub(crate) fn views(&self) -> &[View] {
+        self.irregular.as_ref().map_or(&[], |it| &it.views)
+    }
+
+    pub(crate) fn for_each_resource(&self, mut visit: impl FnMut(ResourceId)) {
+        self.resources.iter().copied().for_each(&mut visit);
+        self.counters().for_each(&mut visit);
+        if let Grid::Indirect(place) = self.grid {
+            visit(place.buffer);
+        }
+    }
+
+    /// The live counts of its buffers.
+    #[inline]
+    pub(crate) fn counters(&self) -> impl Iterator<Item = ResourceId> {
+        self.views().iter().filter_map(|view| view.counter)
+    }
+}
+
+/// How a dispatch sees one of its buffers, where that is not simply all of it in its own type.
+#[derive(Clone)]
+pub(crate) struct View {
+    /// The buffer's place in the dispatch's resources.
+    pub(crate) position: usize,
+    pub(crate) element: Option<ElementType>,
+    pub(crate) counter: Option<ResourceId>,
+}
+
+impl View {
+    pub(crate) fn at(views: &[Self], position: usize) -> Option<&Self> {
+        views.iter().find(|view| view.position == position)
+    }
+}
+
+/// Whether a call that gives `count` resources may mean the one at `position` to be written, for
+/// all that `schema` can tell.
+pub(crate) fn may_write(
+    schema: &Schema,
+    placing: Option<&Placing>,
+    (position, count): (usize, usize),
+) -> bool {
+    let binding = match placing.map(|it| (it, it.slot_at(position))) {
+        Some((_, Some(SlotName::Supplied(slot)))) if *slot != Supplied::Vertices => return false,
+        Some((placing, _)) => placing.binding_at(position, schema),
+        // With one missing, any of them may be out of its place.
+        None => (count >= schema.bindings.len()).then_some(position),
+    };
+    match binding.and_then(|index| schema.bindings.get(index)) {
+        Some(binding) => match &binding.kind {
+            BindingKind::Buffer(buffer) => buffer.access == BufferAccess::ReadWrite,
+            BindingKind::Columns(access) | BindingKind::Vertices(access) => {
+                *access == BufferAccess::ReadWrite
+            }
+            BindingKind::Storage2d(texture) | BindingKind::Storage3d(texture) => {
+                texture.access != TextureAccess::Read
+            }
+            _ => false,
+        },
+        None => true,
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -271,16 +338,19 @@ pub(crate) enum Grid {
         n: u32,
         outputs: u32,
         continued: u32,
+        may_overflow: bool,
     },
 }
 
 /// What a call named that the call side could not resolve. The render side judges it, in order.
 #[derive(Default)]
 pub(crate) struct Irregular {
-    /// The target's name, when a bound resource is absent and its id cannot give it.
+    /// The target's name, when the call cannot run and its ids cannot give that name. Its resources
+    /// are then only those that it may have been meant to write.
     pub(crate) target: Option<Arc<str>>,
     pub(crate) fault: Option<Fault>,
     pub(crate) placing: Option<Arc<Placing>>,
+    pub(crate) views: SmallVec<[View; 2]>,
     pub(crate) unplaced_params: Vec<(SmolStr, f64)>,
     /// For a dispatch too large for the limit on calls to bound its memory.
     pub(crate) _claim: Option<Claim>,
@@ -291,6 +361,7 @@ impl Irregular {
         self.target.as_deref().map_or(0, str::len)
             + self.fault.as_ref().map_or(0, |fault| fault.key.len())
             + self.placing.as_deref().map_or(0, Placing::heap_bytes)
+            + size_of_val(&*self.views)
             + params_bytes(&self.unplaced_params)
     }
 }
@@ -307,6 +378,9 @@ pub(crate) struct Placing {
     pub(crate) target: Option<Arc<str>>,
     /// By place in the call's list, as far as any has a slot of its own.
     pub(crate) slots: Vec<Option<SlotName>>,
+    /// Whether the call gave a plain list, and `slots` are the bindings that this list first filled.
+    /// They count only once one of them has moved.
+    pub(crate) is_list: bool,
     pub(crate) is_pass: bool,
     /// Whether it waits for a recompile although it is a job's.
     pub(crate) waits_for_edits: bool,
@@ -323,6 +397,19 @@ pub(crate) enum SlotName {
 }
 
 impl Placing {
+    /// For a plain list of `count` resources that was made for `schema`.
+    pub(crate) fn of_list(schema: &Schema, count: usize) -> Self {
+        let declared = schema.bindings.iter().map(|binding| binding.name.clone());
+        let names = declared.chain(schema.bindings.iter().filter_map(Binding::counter_name));
+        Self {
+            slots: (names.take(count))
+                .map(|name| Some(SlotName::Authors(name.into())))
+                .collect(),
+            is_list: true,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn heap_bytes(&self) -> usize {
         let name = |slot: &Option<SlotName>| match slot {
             Some(SlotName::Authors(name)) => name.len(),

@@ -1,5 +1,6 @@
 //! The type of a buffer's elements, and conversion between plain numbers and its bytes.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use compute_schema::{Scalar, Vec3Stride};
@@ -12,6 +13,20 @@ pub struct ElementType {
     layout: Arc<TypeLayout>,
     stride: u32,
     numbers: u32,
+    /// Set for a struct that ends in a runtime-sized array.
+    tail: Option<Arc<Tail>>,
+    is_untyped: bool,
+}
+
+/// The runtime-sized array at the end of a struct.
+#[derive(Debug, PartialEq, Eq)]
+struct Tail {
+    /// The struct as the shader declares it.
+    declared: Arc<TypeLayout>,
+    offset: u32,
+    stride: u32,
+    /// The array's length in the type's `layout`.
+    len: u32,
 }
 
 /// Why a type cannot be a buffer's element, or a value cannot be stored in it.
@@ -19,12 +34,26 @@ pub struct ElementType {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant")]
 pub enum ElementError {
-    #[error(
-        "`{name}` ends in a runtime-sized array, so it has no size of its own; \
-         make the buffer with `size` in bytes instead"
-    )]
+    #[error("`{name}` is a runtime-sized array; make the buffer of its elements instead")]
     #[non_exhaustive]
     Unsized { name: String },
+    #[error(
+        "the array at the end of `{name}` can have from {least} to {most} elements, and not {len}"
+    )]
+    #[non_exhaustive]
+    TailLength {
+        name: String,
+        len: u64,
+        least: u32,
+        most: u32,
+    },
+    #[error("{bytes} bytes do not make whole `{name}` elements of {stride} bytes each")]
+    #[non_exhaustive]
+    PartialBytes {
+        name: String,
+        bytes: u64,
+        stride: u32,
+    },
     #[error(
         "`{name}` holds a `{member}`, which has no plain number form; \
          make the buffer with `size` in bytes instead"
@@ -102,8 +131,16 @@ impl ElementType {
         })
     }
 
-    /// A struct of a shader, laid out as the shader sees it.
+    /// A struct of a shader, laid out as the shader sees it. If it ends in a runtime-sized array, a
+    /// buffer holds one such struct, and its length is that array's.
     pub fn of_struct(layout: Arc<TypeLayout>) -> Result<Self, ElementError> {
+        match Tail::of(&layout) {
+            Some(tail) => tail.element(tail.len.into()),
+            None => Self::of_sized(layout),
+        }
+    }
+
+    fn of_sized(layout: Arc<TypeLayout>) -> Result<Self, ElementError> {
         let name = layout.name.clone();
         if !layout.size.is_multiple_of(4) {
             let size = layout.size;
@@ -114,6 +151,8 @@ impl ElementType {
             name: name.into(),
             stride: layout.size,
             layout,
+            tail: None,
+            is_untyped: false,
         })
     }
 
@@ -123,7 +162,79 @@ impl ElementType {
             layout: layout.into(),
             stride: numbers * 4,
             numbers,
+            tail: None,
+            is_untyped: false,
         }
+    }
+
+    /// The same type for `write` and `read`, in a buffer of raw words that can fill a binding of any numbers.
+    #[must_use]
+    pub fn untyped(self) -> Self {
+        Self {
+            is_untyped: true,
+            ..self
+        }
+    }
+
+    /// Whether it comes from [`untyped`](Self::untyped).
+    pub fn is_untyped(&self) -> bool {
+        self.is_untyped
+    }
+
+    /// The bytes of a buffer of this length.
+    pub(crate) fn bytes_for(&self, len: u64) -> u128 {
+        let (start, stride) =
+            (self.tail.as_ref()).map_or((0, self.stride), |it| (it.offset, it.stride));
+        u128::from(start) + u128::from(len) * u128::from(stride)
+    }
+
+    /// The type for a buffer of this length.
+    pub(crate) fn with_tail(self, len: u64) -> Result<Self, ElementError> {
+        self.tail.clone().map_or(Ok(self), |tail| tail.element(len))
+    }
+
+    /// The type for a buffer of this size.
+    pub(crate) fn filling(self, bytes: u64) -> Result<Self, ElementError> {
+        let start = self.bytes_for(0) as u64;
+        let stride = self.bytes_for(1) as u64 - start;
+        let len = bytes.saturating_sub(start) / stride;
+        if self.bytes_for(len) != bytes.into() {
+            return Err(ElementError::PartialBytes {
+                name: self.name.to_string(),
+                bytes,
+                stride: stride as u32,
+            });
+        }
+        self.with_tail(len)
+    }
+
+    /// The length of the runtime-sized array at its end.
+    #[inline]
+    pub(crate) fn tail_len(&self) -> Option<u64> {
+        self.tail.as_ref().map(|tail| tail.len.into())
+    }
+
+    /// The layout as a shader declares it, in which a runtime-sized array has no length.
+    pub(crate) fn declared_layout(&self) -> &TypeLayout {
+        (self.tail.as_ref()).map_or(&self.layout, |tail| &tail.declared)
+    }
+
+    /// Feeds `hasher` all that decides which bindings the type fits.
+    pub(crate) fn hash_layout(&self, hasher: &mut impl Hasher) {
+        (self.declared_layout(), self.stride).hash(hasher);
+    }
+
+    /// Whether all its numbers are integers.
+    pub(crate) fn is_integer(&self) -> bool {
+        all_scalars(&self.layout, &|scalar, _| !is_float(scalar))
+    }
+
+    /// Whether a flat list of numbers gives some float a value other than zero.
+    pub(crate) fn has_floats_in<N: Copy + Into<f64>>(&self, numbers: &[N]) -> bool {
+        let is_set = |(&(_, scalar), &number): (&(u32, Scalar), &N)| {
+            is_float(scalar) && number.into().to_bits() != 0
+        };
+        !self.is_integer() && self.lanes().iter().cycle().zip(numbers).any(is_set)
     }
 
     /// The same vec3 type at this stride.
@@ -217,6 +328,79 @@ impl ElementType {
         let mut lanes = Lanes::new();
         push_lanes(&self.layout, 0, &mut lanes);
         lanes
+    }
+}
+
+impl Tail {
+    /// With the least length that the struct can be bound with.
+    fn of(layout: &Arc<TypeLayout>) -> Option<Self> {
+        let Shape::Struct(fields) = &layout.shape else {
+            return None;
+        };
+        let last = fields.last()?;
+        let Shape::Array {
+            count: None,
+            stride,
+            ..
+        } = last.layout.shape
+        else {
+            return None;
+        };
+        Some(Self {
+            declared: layout.clone(),
+            offset: last.offset,
+            stride,
+            len: (layout.size - last.offset).div_ceil(stride),
+        })
+    }
+
+    /// The struct with an array of this length.
+    fn element(&self, len: u64) -> Result<ElementType, ElementError> {
+        let least = (self.declared.size - self.offset).div_ceil(self.stride);
+        let most = (u32::MAX - self.offset) / self.stride;
+        let Some(len) = (u32::try_from(len).ok()).filter(|len| (least..=most).contains(len)) else {
+            return Err(ElementError::TailLength {
+                name: self.declared.name.clone(),
+                len,
+                least,
+                most,
+            });
+        };
+        let mut layout = TypeLayout::clone(&self.declared);
+        layout.size = self.offset + len * self.stride;
+        if let Shape::Struct(fields) = &mut layout.shape
+            && let Some(last) = fields
+                .last_mut()
+                .map(|last| Arc::make_mut(&mut last.layout))
+            && let Shape::Array { count, .. } = &mut last.shape
+        {
+            (*count, last.size) = (Some(len), len * self.stride);
+        }
+        let tail = Self {
+            declared: self.declared.clone(),
+            len,
+            ..*self
+        };
+        Ok(ElementType {
+            tail: Some(Arc::new(tail)),
+            ..ElementType::of_sized(Arc::new(layout))?
+        })
+    }
+}
+
+pub(crate) fn is_float(scalar: Scalar) -> bool {
+    matches!(scalar, Scalar::F32 | Scalar::F16)
+}
+
+/// Whether each scalar in a type passes `test`, which is also told whether it is an atomic.
+pub(crate) fn all_scalars(layout: &TypeLayout, test: &impl Fn(Scalar, bool) -> bool) -> bool {
+    match &layout.shape {
+        Shape::Scalar(scalar) | Shape::Vector(_, scalar) => {
+            test(*scalar, layout.name.starts_with("atomic<"))
+        }
+        Shape::Array { element, .. } => all_scalars(element, test),
+        Shape::Struct(fields) => fields.iter().all(|field| all_scalars(&field.layout, test)),
+        Shape::Opaque => false,
     }
 }
 

@@ -191,6 +191,28 @@ pub enum DispatchFailure {
         fix: String,
     },
     #[error(
+        "slot `{slot}` holds `{element}`, and '{key}' {holds}; make the buffer with that type, or \
+         bind `buffer:as({cast})` to reinterpret its bits"
+    )]
+    #[non_exhaustive]
+    Reinterpreted {
+        slot: String,
+        key: Arc<str>,
+        element: String,
+        holds: String,
+        cast: String,
+    },
+    #[error(
+        "it appended {wanted} elements to `{slot}`, which holds {capacity}; raise the capacity, or \
+         say `overflow: drop` if dropping the rest is meant"
+    )]
+    #[non_exhaustive]
+    Overflow {
+        slot: Arc<str>,
+        wanted: u32,
+        capacity: u64,
+    },
+    #[error(
         "slot `{slot}` reads {expected}, and '{key}' was made for {holds}; make the buffer again from this shader's struct"
     )]
     #[non_exhaustive]
@@ -247,6 +269,27 @@ pub enum DispatchFailure {
 }
 
 impl DispatchFailure {
+    /// The slot that is at fault, if the failure has one.
+    pub(crate) fn slot(&self) -> Option<&str> {
+        match self {
+            Self::WrongKind { slot, .. }
+            | Self::NotStorage { slot, .. }
+            | Self::SampleClass { slot, .. }
+            | Self::CannotFilter { slot, .. }
+            | Self::RaysOff { slot }
+            | Self::Unbound { slot }
+            | Self::WrongCall { slot, .. }
+            | Self::Empty { slot, .. }
+            | Self::TooSmall { slot, .. }
+            | Self::TooLarge { slot, .. }
+            | Self::StrideMismatch { slot, .. }
+            | Self::StructMismatch { slot, .. }
+            | Self::Reinterpreted { slot, .. } => Some(slot),
+            Self::Overflow { slot, .. } => Some(slot),
+            _ => None,
+        }
+    }
+
     /// `texture` is of another class than `wanted`.
     pub(crate) fn sample_class(slot: &str, wanted: &'static str, texture: &Spec) -> Self {
         let (format, given) = match &texture.form {

@@ -47,12 +47,15 @@ mod staging;
 mod status;
 mod texel;
 mod timing;
+mod unseen;
 
 pub use census::{Census, CensusDepth};
+#[doc(hidden)]
+pub use client::WriteWatcher;
 pub use client::{
     AdapterSummary, Bind, Buffer, BufferDesc, CallError, Claim, Client, CopyRange, Dispatch,
-    Filter, Imported, Program, ProgramState, ReadData, Readback, ReadbackError, ReadbackState,
-    Role, Sampler, SamplerDesc, Texture, TextureDesc, Workgroups, Wrap,
+    Filter, Imported, MemoryPressure, Program, ProgramState, ReadData, Readback, ReadbackError,
+    ReadbackState, Role, Sampler, SamplerDesc, Texture, TextureDesc, Workgroups, Wrap,
 };
 pub use compute_observe::Usage;
 pub use descriptor::device_descriptor;
@@ -69,6 +72,7 @@ pub use render::{RenderStats, Renderer};
 pub use status::{StatusRecord, StatusTotals};
 pub use texel::channels;
 pub use timing::{GpuTiming, Profiling};
+pub use unseen::Failure;
 pub use wgpu;
 
 /// Joins a call side to a render side on `device`.

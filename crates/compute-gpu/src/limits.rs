@@ -24,7 +24,7 @@ pub struct Limits {
     pub unused_names: usize,
     /// Variants of one version of a shader.
     pub variants: usize,
-    /// Status records kept for one shader.
+    /// Status records kept for one shader, and unseen failures listed for one.
     pub status_records: usize,
     /// Frames from its last dispatch until a target whose resources are gone is retired.
     pub retire_after_frames: u64,
@@ -37,6 +37,9 @@ pub struct Limits {
     /// Checked mode: `zero_assert`, `zero_print` and indices out of range become
     /// [messages](crate::Client::take_messages). It is slower, and turns kernel tuning off.
     pub checked: bool,
+    /// Whether a [`Failure`](crate::Failure) counts as seen once it is logged, as suits a live
+    /// session in which the author watches the log.
+    pub logged_failures_are_seen: bool,
     /// Messages kept until the host takes them. The oldest go first, prints before failures.
     pub messages: usize,
     /// Prints kept from one dispatch.
@@ -75,6 +78,7 @@ impl Default for Limits {
             staging_pool_bytes: 256 << 20,
             kernel_tuning: KernelTuning::default(),
             checked: false,
+            logged_failures_are_seen: false,
             messages: 4096,
             prints_per_dispatch: 256,
             failures_per_dispatch: 8,

@@ -67,14 +67,16 @@ impl Client {
     }
 
     /// The messages that have arrived since the last call. Those of a dispatch arrive no later than
-    /// a readback that waited for it.
+    /// a readback that waited for it. The failed checks among them are then [seen](crate::Failure).
     pub fn take_messages(&self) -> Messages {
-        let mut latest = self.board().latest.lock();
+        let latest = &mut *self.board().latest.lock();
         let MessageBoard {
             untaken, dropped, ..
         } = &mut latest.messages;
+        let list = std::mem::take(untaken).into_list();
+        latest.unseen.see_messages(&list);
         Messages {
-            list: std::mem::take(untaken).into_list(),
+            list,
             dropped: std::mem::take(dropped),
         }
     }

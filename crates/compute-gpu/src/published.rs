@@ -15,6 +15,7 @@ use crate::journal::Journal;
 use crate::message::MessageBoard;
 use crate::probe::{PeekQueue, TimingHistory};
 use crate::status::StatusBoard;
+use crate::unseen::Unseen;
 use crate::{CompileError, GpuTiming, Notice, Profiling};
 
 #[derive(Default)]
@@ -29,6 +30,9 @@ pub(crate) struct Board {
     pub(crate) device_generation: AtomicU64,
     /// The frames whose recorded work never reached the GPU.
     pub(crate) refused_frames: AtomicU64,
+    /// The two figures of a [`MemoryPressure`](crate::MemoryPressure), which the call side sets.
+    pub(crate) resource_weight: AtomicU64,
+    pub(crate) refused_resources: AtomicU64,
     /// What the device's lost callback said, if the host passed that on.
     pub(crate) loss_cause: Mutex<Option<String>>,
     pub(crate) peeks: PeekQueue,
@@ -48,6 +52,9 @@ pub(crate) struct Published {
     pub(crate) compiles: FxHashMap<ProgramId, CompileOutcome>,
     /// By shader identity.
     pub(crate) status: BTreeMap<Arc<str>, StatusBoard>,
+    pub(crate) unseen: Unseen,
+    /// By identity, the shaders that have run without their checks, and why.
+    pub(crate) unchecked: BTreeMap<Arc<str>, String>,
     pub(crate) notices: VecDeque<Notice>,
     pub(crate) messages: MessageBoard,
     /// The jobs that have a dispatch held.

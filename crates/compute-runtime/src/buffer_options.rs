@@ -1,10 +1,10 @@
 //! A buffer as an author asks for it, with its type still a name.
 
-use compute_gpu::{BufferDesc, ElementType, Usage};
+use compute_gpu::{Buffer, BufferDesc, ElementType, Usage};
 use compute_schema::{Vec3Stride, nearest};
 use compute_wgsl::{Shader, StructError};
 
-use crate::{RuntimeError, ShaderRef};
+use crate::{Runtime, RuntimeError, ShaderRef};
 
 /// What kind of buffer to make. Its contents start as zeros.
 #[derive(Clone, Debug)]
@@ -13,22 +13,28 @@ pub struct BufferOptions {
     len: u64,
     stride: Option<Vec3Stride>,
     usage: Usage,
+    is_untyped: bool,
 }
 
 impl BufferOptions {
     /// `len` elements of a plain type (see [`ElementType::named`]) or of one of the shader's structs.
+    /// For a struct that ends in a runtime-sized array, `len` counts that array.
     pub fn new(element: impl Into<String>, len: u64) -> Self {
         Self {
             element: element.into(),
             len,
             stride: None,
             usage: Usage::empty(),
+            is_untyped: false,
         }
     }
 
-    /// `size` bytes, rounded up to whole `f32` elements.
+    /// `size` bytes, rounded up to whole `f32` elements. It can fill a binding of any numbers.
     pub fn bytes(size: u64) -> Self {
-        Self::new("f32", size.div_ceil(4))
+        Self {
+            is_untyped: true,
+            ..Self::new("f32", size.div_ceil(4))
+        }
     }
 
     /// Adds any of `READBACK`, `VERTEX`, `INDEX` and `INDIRECT`.
@@ -54,16 +60,45 @@ impl BufferOptions {
         name: &str,
         owner: Option<&ShaderRef>,
     ) -> Result<BufferDesc, RuntimeError> {
-        let mut element = match (ElementType::named(&self.element), owner) {
-            (Some(plain), _) => plain,
-            (None, Some(owner)) => struct_of(owner, &self.element)?,
-            (None, None) => return Err(unknown_type(&self.element, &[])),
-        };
-        let followed = || stride_for(name, &owner?.shader().ok()?);
-        if let Some(stride) = self.stride.or_else(|| element.is_vec3().then(followed)?) {
-            element = element.with_stride(stride)?;
+        let mut element = element_named((&self.element, self.stride), name, owner)?;
+        if self.is_untyped {
+            element = element.untyped();
         }
         Ok(BufferDesc::new(element, self.len).usage(self.usage))
+    }
+}
+
+impl Runtime {
+    /// [`Buffer::view_as`], for a type as [`BufferOptions::new`] names it. A struct is one of the
+    /// shader that made the buffer, and so is the stride of a vec3 unless one is given.
+    pub fn view_buffer(
+        &self,
+        buffer: &Buffer,
+        element: &str,
+        stride: Option<Vec3Stride>,
+    ) -> Result<Buffer, RuntimeError> {
+        let key = compute_observe::Owner::parse(buffer.label());
+        let owner = key.shader.and_then(|guid| self.existing(&guid));
+        let element = element_named((element, stride), &key.name, owner.as_ref())?;
+        Ok(buffer.view_as(element)?)
+    }
+}
+
+/// The type of the buffer `name`, by its owner's shader where it has one.
+fn element_named(
+    (element, stride): (&str, Option<Vec3Stride>),
+    name: &str,
+    owner: Option<&ShaderRef>,
+) -> Result<ElementType, RuntimeError> {
+    let element = match (ElementType::named(element), owner) {
+        (Some(plain), _) => plain,
+        (None, Some(owner)) => struct_of(owner, element)?,
+        (None, None) => return Err(unknown_type(element, &[])),
+    };
+    let followed = || stride_for(name, &owner?.shader().ok()?);
+    match stride.or_else(|| element.is_vec3().then(followed)?) {
+        Some(stride) => Ok(element.with_stride(stride)?),
+        None => Ok(element),
     }
 }
 

@@ -124,7 +124,7 @@ impl Runtime {
 
     fn inspect_shader(&self, shader: &ShaderRef) -> Inspection {
         let (loaded, state_is_current) = shader.peek();
-        let state = shader.state();
+        let state = shader.program().peek_state();
         let mut errors = match &state {
             ProgramState::Ready if state_is_current => Vec::new(),
             ProgramState::Failed(error) if state_is_current => match &**error {

@@ -161,7 +161,7 @@ impl Runtime {
         &self.0.catalog
     }
 
-    fn existing(&self, name: &str) -> Option<ShaderRef> {
+    pub(crate) fn existing(&self, name: &str) -> Option<ShaderRef> {
         self.catalog().known.lock().existing(name)
     }
 }

@@ -76,6 +76,9 @@ impl Drop for Writer {
 impl Runtime {
     /// Starts saving `texture`, as the calls before this one leave it, to a `.png` or `.exr` path in
     /// the host's output. A volume's slices go one below the other.
+    ///
+    /// The save fails, and writes nothing, if a [failure](compute_gpu::Failure) has reached the
+    /// texture since it was last written from sound inputs.
     pub fn save_texture(&self, texture: &Texture, path: &str) -> Result<Saving, SaveError> {
         let format = ImageFormat::of_path(path)?;
         let output = self.output().ok_or(SaveError::NoOutput)?;
@@ -104,7 +107,7 @@ impl Saving {
     /// Says whether the save has ended. Call it once a frame; an error is given only once.
     pub fn poll(&mut self) -> Result<bool, SaveError> {
         self.0 = match std::mem::replace(&mut self.0, Step::Ended) {
-            Step::Reading(readback, picture) if readback.state() != ReadbackState::Pending => {
+            Step::Reading(readback, picture) if readback.peek_state() != ReadbackState::Pending => {
                 picture.start(readback)?
             }
             Step::Writing(thread) if thread.is_finished() => {
@@ -131,7 +134,7 @@ impl Picture {
         let Some(writer) = Writer::hire(&self.writers) else {
             return Ok(Step::Reading(readback, self));
         };
-        let Some(data) = readback.take()? else {
+        let Some(data) = readback.take_sound()? else {
             return Ok(Step::Reading(readback, self));
         };
         let write = move || {

@@ -67,11 +67,11 @@ impl Runtime {
                     self.scene()
                         .objects()
                         .into_iter()
-                        .map(|it| it.mesh.guid().clone()),
+                        .map(|it| it.mesh.label().clone()),
                 );
                 (old.meshes
                     .iter()
-                    .filter(|mesh| !placed.contains(mesh.guid())))
+                    .filter(|mesh| !placed.contains(mesh.label())))
                 .for_each(Mesh::destroy);
                 partial.into_mut()
             }

@@ -23,7 +23,7 @@ impl Scene {
     ) -> Result<(), CallError> {
         let mesh = self.mesh(model);
         call.set_target(match &mesh {
-            Ok(mesh) => mesh.guid().clone(),
+            Ok(mesh) => mesh.label().clone(),
             Err(_) => model.chars().take(128).collect::<String>().into(),
         });
         self.queue(program, call, Some(mesh))
@@ -54,7 +54,7 @@ impl Scene {
             let is_here = self.state().holds(mesh);
             is_here
                 .then(|| mesh.clone())
-                .ok_or_else(|| SceneError::MeshGone(mesh.guid().clone()))
+                .ok_or_else(|| SceneError::MeshGone(mesh.label().clone()))
         });
         self.queue(program, call, mesh)
     }

@@ -70,7 +70,7 @@ impl Scene {
         let (pose, material) = (Pose::new(transform)?, material.rows()?);
         let mut state = self.state();
         if !state.holds(mesh) {
-            return Err(SceneError::MeshGone(mesh.guid().clone()));
+            return Err(SceneError::MeshGone(mesh.label().clone()));
         }
         let objects = &mut state.objects;
         if objects.slots.len() >= MAX_OBJECTS {
@@ -86,7 +86,7 @@ impl Scene {
         });
         objects
             .by_mesh
-            .entry(mesh.guid().clone())
+            .entry(mesh.label().clone())
             .or_default()
             .insert(slot);
         Ok(Object {
@@ -183,7 +183,7 @@ impl Objects {
     }
 
     pub(crate) fn remove_all_of(&mut self, mesh: &Mesh) {
-        for slot in self.by_mesh.remove(mesh.guid()).unwrap_or_default() {
+        for slot in self.by_mesh.remove(mesh.label()).unwrap_or_default() {
             self.remove(slot);
         }
     }
@@ -192,7 +192,7 @@ impl Objects {
         let Some(entry) = self.slots.remove(slot) else {
             return;
         };
-        if let Some(slots) = self.by_mesh.get_mut(entry.mesh.guid()) {
+        if let Some(slots) = self.by_mesh.get_mut(entry.mesh.label()) {
             slots.remove(&slot);
         }
         self.materials.release(entry.material);

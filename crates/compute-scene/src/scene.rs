@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::channels::{Channels, Painting};
 use crate::kernel::Kernels;
-use crate::mesh::Reductions;
+use crate::mesh::{MeshNews, Reductions};
 use crate::object::Objects;
 #[cfg(feature = "rays")]
 use crate::rays::Rays;
@@ -30,6 +30,7 @@ pub(crate) struct Shared {
     /// Taken before `state`, since a painter calls the scene.
     painting: Mutex<Painting>,
     state: Mutex<State>,
+    mesh_news: Arc<MeshNews>,
 }
 
 #[derive(Default)]
@@ -74,6 +75,7 @@ impl Scene {
             client: client.clone(),
             painting: Mutex::default(),
             state: Mutex::default(),
+            mesh_news: Arc::default(),
         }))
     }
 
@@ -138,7 +140,12 @@ impl Scene {
             (state.device_generation, state.refused_frames) = now;
             self.start_afresh(&mut state);
         }
+        self.0.mesh_news.take_up(&mut state, client);
         state
+    }
+
+    pub(crate) fn mesh_news(&self) -> &Arc<MeshNews> {
+        &self.0.mesh_news
     }
 
     /// Forgets what it had built on the GPU, which a refused frame may have left undone. On a new
@@ -190,13 +197,13 @@ impl State {
     }
 
     pub(crate) fn holds(&self, mesh: &Mesh) -> bool {
-        (self.meshes.get(mesh.guid())).is_some_and(|entry| entry.mesh == *mesh)
+        (self.meshes.get(mesh.label())).is_some_and(|entry| entry.mesh == *mesh)
     }
 
     pub(crate) fn insert_mesh(&mut self, mesh: Mesh) {
         let reductions = Reductions::default();
         self.meshes
-            .insert(mesh.guid().clone(), MeshEntry { mesh, reductions });
+            .insert(mesh.label().clone(), MeshEntry { mesh, reductions });
     }
 
     pub(crate) fn remove_mesh(&mut self, mesh: &Mesh) {
@@ -204,7 +211,7 @@ impl State {
         if !self.holds(mesh) {
             return;
         }
-        if let Some(entry) = self.meshes.remove(mesh.guid()) {
+        if let Some(entry) = self.meshes.remove(mesh.label()) {
             entry.reductions.destroy();
         }
         self.objects.remove_all_of(mesh);
@@ -217,13 +224,13 @@ impl State {
     pub(crate) fn note_write(&mut self, mesh: &Mesh) {
         let Some(entry) = self
             .meshes
-            .get_mut(mesh.guid())
+            .get_mut(mesh.label())
             .filter(|entry| entry.mesh == *mesh)
         else {
             return;
         };
         entry.reductions.is_due = true;
-        self.reducing.insert(mesh.guid().clone());
+        self.reducing.insert(mesh.label().clone());
         self.view_version += 1;
         #[cfg(feature = "rays")]
         if let Some(rays) = &mut self.rays {
@@ -238,7 +245,7 @@ impl State {
     }
 
     pub(crate) fn collect_bounds(&mut self, mesh: &Mesh) {
-        if let Some(MeshEntry { mesh, reductions }) = self.meshes.get_mut(mesh.guid()) {
+        if let Some(MeshEntry { mesh, reductions }) = self.meshes.get_mut(mesh.label()) {
             reductions.collect(mesh);
         }
     }

@@ -23,6 +23,17 @@ pub enum Determinism {
     FloatOrder,
 }
 
+/// What it means when a dispatch appends more than its output can hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Overflow {
+    /// `fail`: the dispatch has failed.
+    #[default]
+    Fail,
+    /// `drop`: the surplus is meant to be dropped.
+    Drop,
+}
+
 /// The `count` or `capacity` of a writable array buffer, and its `append`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -33,6 +44,8 @@ pub struct Output {
     pub is_capacity: bool,
     /// Whether it has a live counter.
     pub append: bool,
+    /// What appends past the capacity mean.
+    pub overflow: Overflow,
     /// Where the size stands.
     pub position: Position,
 }

@@ -34,7 +34,7 @@ pub use error::{
     DefaultProblem, ElementProblem, Hint, Known, NameProblem, OptionProblem, OutputProblem,
     SchemaError, SchemaErrorKind, SchemaErrors, SizeProblem,
 };
-pub use kernel::{Determinism, Output, Workgroup};
+pub use kernel::{Determinism, Output, Overflow, Workgroup};
 pub use limits::Limits;
 pub use lower::STORAGE_BUDGET;
 pub use model::*;

@@ -13,13 +13,13 @@ pub const STORAGE_BUDGET: usize = 8;
 pub(crate) const PARAMS_VARIABLE: &str = "params";
 
 impl Slot {
-    /// A `u32` uniform that the caller fills, and that belongs to no declared binding.
+    /// A `u32` uniform that belongs to no declared binding.
     #[doc(hidden)]
-    pub fn uniform_word(name: String) -> Self {
+    pub fn uniform_word(name: String, filled_by: FilledBy) -> Self {
         Self {
             name,
             kind: SlotKind::Uniform("u32".into()),
-            filled_by: FilledBy::Caller,
+            filled_by,
             declared_by: None,
             is_counter: false,
             supplied: None,

@@ -68,6 +68,9 @@ impl Serialize for Binding {
             if output.append {
                 map.serialize_entry("append", &true)?;
             }
+            if output.overflow != crate::Overflow::default() {
+                map.serialize_entry("overflow", output.overflow.tag())?;
+            }
         }
         map.end()
     }

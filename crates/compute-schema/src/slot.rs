@@ -58,6 +58,8 @@ pub enum FilledBy {
     Mesh,
     /// The scene behind an `acceleration_structure` binding.
     Scene,
+    /// The live count of the buffer in the declared binding with this index.
+    LiveCount(usize),
 }
 
 /// A resource that a mesh or a scene brings to a dispatch.

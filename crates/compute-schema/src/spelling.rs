@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    BindingKind, BufferAccess, Determinism, Element, ParamValue, Position, RayBackend, SampleClass,
-    Scalar, TextureAccess, TextureFormat, Vec3Stride,
+    BindingKind, BufferAccess, Determinism, Element, Overflow, ParamValue, Position, RayBackend,
+    SampleClass, Scalar, TextureAccess, TextureFormat, Vec3Stride,
 };
 
 impl BindingKind {
@@ -189,6 +189,19 @@ impl Determinism {
         match self {
             Self::Exact => "exact",
             Self::FloatOrder => "float_order",
+        }
+    }
+}
+
+impl Overflow {
+    /// Every choice.
+    pub const ALL: &[Self] = &[Self::Fail, Self::Drop];
+
+    /// The value of `overflow`.
+    pub fn tag(self) -> &'static str {
+        match self {
+            Self::Fail => "fail",
+            Self::Drop => "drop",
         }
     }
 }

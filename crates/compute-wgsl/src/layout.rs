@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compute_schema::Scalar;
 
 /// The memory layout of a type. Atomics appear as their scalar.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct TypeLayout {
     /// The type as WGSL spells it: `f32`, `vec3<f32>`, `Particle`.
@@ -17,7 +17,7 @@ pub struct TypeLayout {
 }
 
 /// What a type is made of.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     /// One number.
     Scalar(Scalar),
@@ -39,7 +39,7 @@ pub enum Shape {
 }
 
 /// One member of a struct.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Field {
     /// Its name.

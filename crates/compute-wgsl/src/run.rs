@@ -1,6 +1,6 @@
-//! What run mode adds to a shader's params and slots.
+//! What run mode and live counts add to a shader's params and slots.
 
-use compute_schema::{BindingKind, FilledBy, Param, Slot};
+use compute_schema::{BindingKind, BufferAccess, FilledBy, Param, Slot};
 
 use crate::Shader;
 
@@ -17,8 +17,9 @@ pub(crate) fn live_uniform(binding_index: usize) -> String {
 }
 
 impl Shader {
-    /// The bindings whose `NAME_len()` follows a live count in run mode, by place in `bindings:`.
-    /// They are the arrays that have accessors and do not append.
+    /// The bindings whose `NAME_len()` can follow a live count, by place in `bindings:`. In run mode
+    /// they are the arrays that have accessors and do not append. Otherwise they are the read-only
+    /// ones whose length the code asks for.
     #[doc(hidden)]
     pub fn live_bindings(&self) -> Vec<usize> {
         (0..self.schema().bindings.len())
@@ -28,9 +29,17 @@ impl Shader {
 
     pub(crate) fn has_live_count(&self, binding_index: usize) -> bool {
         let binding = &self.specialized_schema().bindings[binding_index];
-        matches!(&binding.kind, BindingKind::Buffer(buffer) if buffer.has_accessors())
+        let BindingKind::Buffer(buffer) = &binding.kind else {
+            return false;
+        };
+        let asks_length = || {
+            let accessor = format!("{}_len", binding.name);
+            (self.code_with_calls()).is_ok_and(|code| code.text().contains(&accessor))
+        };
+        buffer.has_accessors()
             && !binding.appends()
             && !self.is_complete()
+            && (self.is_for_run() || buffer.access == BufferAccess::Read && asks_length())
     }
 
     /// The params that `bindings.yaml` declares.
@@ -55,7 +64,12 @@ impl Shader {
         }
         let counters = slots.iter().filter(|slot| slot.is_counter).count();
         let at = self.schema().bindings.len() + counters;
-        let names = self.live_bindings().into_iter().map(live_uniform);
-        slots.splice(at..at, names.chain([LIVE_N.into()]).map(Slot::uniform_word));
+        slots.insert(at, Slot::uniform_word(LIVE_N.into(), FilledBy::Caller));
+    }
+
+    /// These slots come last, so that the others have the same numbers with and without them.
+    pub(crate) fn add_live_slots(&self, slots: &mut Vec<Slot>) {
+        let slot = |index| Slot::uniform_word(live_uniform(index), FilledBy::LiveCount(index));
+        slots.extend(self.live_bindings().into_iter().map(slot));
     }
 }

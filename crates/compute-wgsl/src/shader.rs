@@ -43,12 +43,14 @@ struct Inner {
     /// Whether the body names each binding's variable.
     used_directly: OnceLock<Vec<bool>>,
     structs: OnceLock<Result<Structs, Diagnostics>>,
+    entry_place: OnceLock<(Arc<str>, u32)>,
 }
 
 /// How the same files are turned into a program.
 #[derive(Clone, Copy, Debug, Default)]
 struct Mode {
     is_for_run: bool,
+    follows_live_counts: bool,
     fills_workgroup_memory: bool,
 }
 
@@ -152,6 +154,7 @@ impl Shader {
             mode,
             used_directly: OnceLock::new(),
             structs: OnceLock::new(),
+            entry_place: OnceLock::new(),
         }))
     }
 
@@ -200,9 +203,9 @@ impl Shader {
     /// The same shader in run mode, where `main` sees one row of workgroups that covers `zero_n()`,
     /// whatever the (x, y, 1) grid. Nothing is compiled here. Complete WGSL stays as it is.
     ///
-    /// The schema gains the param [`RUN_COUNT_PARAM`]. After the append counters come `u32`
-    /// uniforms that the caller fills: an upper bound on `NAME_len()` for each of the
-    /// [`live_bindings`](Self::live_bindings), then one on `zero_n()`.
+    /// The schema gains the param [`RUN_COUNT_PARAM`]. After the append counters comes a `u32`
+    /// uniform that the caller fills with an upper bound on `zero_n()`. A run always
+    /// [follows live counts](Self::following_live_counts).
     #[must_use]
     #[doc(hidden)]
     pub fn for_run(&self) -> Self {
@@ -220,6 +223,7 @@ impl Shader {
             None,
             Mode {
                 is_for_run: true,
+                follows_live_counts: true,
                 ..self.0.mode
             },
         )
@@ -234,16 +238,35 @@ impl Shader {
     #[must_use]
     #[doc(hidden)]
     pub fn filling_workgroup_memory(&self) -> Self {
+        self.in_mode(Mode {
+            fills_workgroup_memory: true,
+            ..self.0.mode
+        })
+    }
+
+    /// The same shader with one more `u32` uniform for each of the
+    /// [`live_bindings`](Self::live_bindings), which is an upper bound on its `NAME_len()`.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn following_live_counts(&self) -> Self {
+        self.in_mode(Mode {
+            follows_live_counts: true,
+            ..self.0.mode
+        })
+    }
+
+    pub(crate) fn follows_live_counts(&self) -> bool {
+        self.0.mode.follows_live_counts
+    }
+
+    fn in_mode(&self, mode: Mode) -> Self {
         Self::with(
             self.schema().clone(),
             self.specialization().clone(),
             self.schema_file().clone(),
             self.body().clone(),
             self.selection().cloned(),
-            Mode {
-                fills_workgroup_memory: true,
-                ..self.0.mode
-            },
+            mode,
         )
     }
 
@@ -301,6 +324,20 @@ impl Shader {
     pub fn entry_point(&self) -> &str {
         self.selection()
             .map_or(ENTRY_POINT, |selection| &selection.entry_point)
+    }
+
+    /// The file and line of the author's entry point.
+    #[doc(hidden)]
+    pub fn entry_place(&self) -> (Arc<str>, u32) {
+        let find = || {
+            let code = self.body().code();
+            let syntax = Syntax::new(code);
+            let entry = syntax.declaration(self.entry_point());
+            let offset = entry.map_or(0, |entry| syntax.tokens[entry.anchor()].start);
+            let (file, position) = code.anchor(offset).place();
+            (file.path, position.line)
+        };
+        self.0.entry_place.get_or_init(find).clone()
     }
 
     /// Whether it comes from [`from_complete`](Self::from_complete).
@@ -380,6 +417,9 @@ impl Shader {
             slots.map_err(|errors| Diagnostics::from_schema(self.schema_file(), &errors))?;
         if self.is_for_run() {
             self.add_run_slots(&mut slots);
+        }
+        if self.follows_live_counts() {
+            self.add_live_slots(&mut slots);
         }
         Ok(Generated::new(self, slots, None)?)
     }

@@ -7,8 +7,8 @@ mod text;
 
 use std::sync::Arc;
 
-use compute_gpu::{Buffer, BufferDesc, CallError, Client, ElementType};
-use compute_schema::Scalar;
+use compute_gpu::{Buffer, BufferDesc, CallError, Client};
+use compute_schema::{Overflow, Scalar};
 use compute_wgsl::Shape as TypeShape;
 use parking_lot::Mutex;
 
@@ -162,13 +162,12 @@ impl Algorithms {
     }
 
     /// Combines all elements into one, which is `op`'s identity if there are none. It goes in a new
-    /// buffer, or in the first element of `out`.
+    /// buffer, or in the first element of `out`, which is then all of `out` that is live.
     pub fn reduce(&self, input: &Buffer, op: Op, out: Option<&Buffer>) -> Result<Buffer, AbiError> {
         let terms = Terms::Values(self.scalar_of("the input", input)?, op);
         self.with_result("reduce", (input, &[input]), out, [1; 2], |queue, out| {
             queue.reduce(&terms, input, out)?;
-            out.set_live_count(None);
-            Ok(())
+            Ok(out.fix_count(1, || self.new_counter())?)
         })
     }
 
@@ -187,23 +186,30 @@ impl Algorithms {
                     src = queue.copy_of(input)?;
                 }
                 queue.scan(&terms, options.exclusive, (&src, &extent), out, 0)?;
-                match &extent.live {
-                    _ if out == input => {}
-                    None => out.set_live_count(None),
-                    Some(_) => crate::run::pass_count(input, out, &self.counter_of(out)?)?,
-                }
-                Ok(())
+                Ok(crate::run::pass_count(input, out, || self.new_counter())?)
             },
         )
     }
 
-    /// Gives the elements that are kept, in their order, as an append output. An `out` that is too
-    /// short takes the first of them, and its count says how many were wanted.
+    /// Gives the elements that are kept, in their order, as an append output. If `out` turns out
+    /// too short, that is a [failure](compute_gpu::Failure).
     pub fn compact(
         &self,
         input: &Buffer,
         keep: Keep<'_>,
         out: Option<&Buffer>,
+    ) -> Result<Buffer, AbiError> {
+        self.compact_with(input, keep, out, Overflow::Fail)
+    }
+
+    /// The same, saying what it means if `out` is too short. Either way `out` takes the first
+    /// elements, and its count says how many were wanted.
+    pub fn compact_with(
+        &self,
+        input: &Buffer,
+        keep: Keep<'_>,
+        out: Option<&Buffer>,
+        overflow: Overflow,
     ) -> Result<Buffer, AbiError> {
         let scalar = self.scalar_of("the input", input)?;
         let (terms, reads) = match keep {
@@ -226,7 +232,9 @@ impl Algorithms {
                     Carry::Given
                 };
                 queue.program(Step::Compact(terms.clone(), carry))?;
-                queue.compact(&terms, &reads, out, &self.counter_of(out)?)
+                queue.may_overflow = overflow == Overflow::Fail && out.len() < input.len();
+                let counter = out.start_count(|| self.new_counter())?;
+                queue.compact(&terms, &reads, out, &counter)
             },
         )
     }
@@ -267,6 +275,7 @@ impl Algorithms {
             client: &self.client,
             shape: &kept.shape(&self.client, self.wanted_path),
             algorithm,
+            may_overflow: false,
             kept,
         })
     }
@@ -290,9 +299,8 @@ impl Algorithms {
             return Ok(made);
         };
         let input_type = self.scalar_of("the input", input)?;
-        // As in a run, a result whose counter was destroyed gets a new one.
-        out.set_live_count(out.live_count().filter(Buffer::is_alive).as_ref());
-        if self.scalar_of("`out`", out)? != input_type {
+        // Whatever became of its counter, the result gets a count of its own.
+        if self.scalar_of("`out`", &out.whole())? != input_type {
             return Err(unfit(
                 "`out`",
                 out,
@@ -316,7 +324,7 @@ impl Algorithms {
     }
 
     fn scalar_of(&self, what: &'static str, buffer: &Buffer) -> Result<Scalar, AbiError> {
-        crate::run::check_alive(buffer)?;
+        buffer.check_counted()?;
         let most = (self.client.device_limits().max_storage_buffer_binding_size / 4).min(MAX_LEN);
         match buffer.element().layout().shape {
             TypeShape::Scalar(scalar @ (Scalar::U32 | Scalar::I32 | Scalar::F32))
@@ -358,7 +366,7 @@ impl Algorithms {
                 format!(
                     "has {} elements, and '{}' has {}",
                     buffer.len(),
-                    input.key(),
+                    input.label(),
                     input.len()
                 ),
             ));
@@ -366,21 +374,15 @@ impl Algorithms {
         if buffer.live_count().is_some() && input.live_count().is_none() {
             let problem = format!(
                 "has a live count, and '{}', whose count applies, has none",
-                input.key()
+                input.label()
             );
             return Err(unfit(what, buffer, problem));
         }
         Ok(scalar)
     }
 
-    fn counter_of(&self, out: &Buffer) -> Result<Buffer, CallError> {
-        if let Some(counter) = out.live_count() {
-            return Ok(counter);
-        }
-        let desc = BufferDesc::new(ElementType::u32(), 1).readback().recycled();
-        let counter = self.client.create_owned_buffer(OWNER, "count", desc)?;
-        out.set_live_count(Some(&counter));
-        Ok(counter)
+    fn new_counter(&self) -> Result<Buffer, CallError> {
+        (self.client).create_owned_buffer(OWNER, "count", crate::run::counter_desc())
     }
 }
 
@@ -398,7 +400,7 @@ fn check_apart(what: &'static str, written: &Buffer, read: &[&Buffer]) -> Result
 fn unfit(what: &'static str, buffer: &Buffer, problem: String) -> AbiError {
     AbiError::Unfit {
         what,
-        key: buffer.key().clone(),
+        key: buffer.label().clone(),
         problem,
     }
 }

@@ -25,6 +25,8 @@ pub(super) struct Kept {
     scratch: HashMap<String, (Buffer, u64)>,
     /// The live count of whatever has none, which also stands in for an empty input.
     all_live: Option<Buffer>,
+    /// What stands in for an empty result.
+    no_room: Option<Buffer>,
     calls: u64,
     /// With the generation of the device that it was chosen for.
     shape: Option<(Shape, u64)>,
@@ -35,6 +37,8 @@ pub(super) struct Queue<'a> {
     pub(super) client: &'a Client,
     pub(super) shape: &'a Shape,
     pub(super) algorithm: &'static str,
+    /// Whether its result may be too short, and that would be a failure.
+    pub(super) may_overflow: bool,
     pub(super) kept: &'a mut Kept,
 }
 
@@ -138,18 +142,17 @@ impl Queue<'_> {
             .chain(launch.reads)
         {
             // A GPU cannot bind zero bytes.
-            call.push_bind(if buffer.is_empty() {
-                &all_live
-            } else {
-                *buffer
-            });
+            push(
+                &mut call,
+                if buffer.is_empty() { &all_live } else { buffer },
+            );
         }
         for &buffer in launch.writes {
-            call.push_bind(&if buffer.is_empty() {
-                self.scratch("nothing", 1)?
+            if buffer.is_empty() {
+                call.push_bind(&self.no_room()?);
             } else {
-                buffer.clone()
-            });
+                push(&mut call, buffer);
+            }
         }
         for &(name, value) in [("len", launch.extent.len)].iter().chain(launch.params) {
             call.push_param(name, value as i32);
@@ -158,6 +161,7 @@ impl Queue<'_> {
             n: launch.groups as u32 * step.tile(self.shape).workgroup,
             outputs: ((1 << launch.writes.len()) - 1) << (1 + launch.reads.len()),
             continued: 0,
+            may_overflow: self.may_overflow,
         });
         Ok(self.program(step)?.dispatch(&call)?)
     }
@@ -188,11 +192,34 @@ impl Queue<'_> {
     }
 
     fn all_live(&mut self) -> Result<Buffer, AbiError> {
-        if let Some(known) = self.kept.all_live.as_ref().filter(|known| known.is_alive()) {
-            return Ok(known.clone());
-        }
-        let desc = BufferDesc::new(ElementType::u32(), 1).constant(u32::MAX);
-        let made = self.client.create_owned_buffer(OWNER, "__live", desc)?;
-        Ok(self.kept.all_live.insert(made).clone())
+        constant(&mut self.kept.all_live, self.client, "__live", u32::MAX)
     }
+
+    fn no_room(&mut self) -> Result<Buffer, AbiError> {
+        constant(&mut self.kept.no_room, self.client, "__no_room", 0)
+    }
+}
+
+/// A step has its count as a binding of its own.
+fn push(call: &mut Dispatch, buffer: &Buffer) {
+    match buffer.live_count() {
+        Some(_) => call.push_bind(&buffer.whole()),
+        None => call.push_bind(buffer),
+    }
+}
+
+/// A buffer of one word, made on first use.
+fn constant(
+    kept: &mut Option<Buffer>,
+    client: &Client,
+    name: &str,
+    word: u32,
+) -> Result<Buffer, AbiError> {
+    if let Some(known) = kept.as_ref().filter(|known| known.is_alive()) {
+        return Ok(known.clone());
+    }
+    let desc = BufferDesc::new(ElementType::u32(), 1).constant(word);
+    Ok(kept
+        .insert(client.create_owned_buffer(OWNER, name, desc)?)
+        .clone())
 }

@@ -205,7 +205,7 @@ impl Queue<'_> {
         if self.shape.widths.is_some() && *terms != Terms::Values(Scalar::F32, Op::Add) {
             let posts = self.scratch("posts", 2 * groups)?;
             self.clear(&posts, 2 * groups)?;
-            let writes = &[launch.writes, &[&posts]].concat();
+            let writes = &[&[&posts], launch.writes].concat();
             return self.launch(
                 step(Carry::LookBack),
                 &Launch {

@@ -117,12 +117,10 @@ impl Step {
         let read = reads
             .iter()
             .map(|name| format!("{{ name: {name}, element: u32, access: read }}"));
-        let element = |name: &str| {
-            if name == "posts" {
-                "atomic<u32>"
-            } else {
-                "u32"
-            }
+        let element = |name: &str| match name {
+            "posts" => "atomic<u32>",
+            "out" => "u32, capacity: n, append: true",
+            _ => "u32",
         };
         let written = writes
             .iter()
@@ -236,7 +234,7 @@ impl Step {
             Self::Clear => add(&[part!("clear")], &[], &["dst"], &[]),
             Self::Reduce(..) => add(&[part!("reduce")], &[], &["dst"], &["groups", "tiles"]),
             Self::Scan(..) => add(&[part!("scan")], &[], &["dst"], &["is_exclusive"]),
-            Self::Compact(..) => add(&[part!("compact")], &[], &["dst", "counter"], &["capacity"]),
+            Self::Compact(..) => add(&[part!("compact")], &[], &["out"], &["capacity"]),
             Self::CountDigits(_) => {
                 add(
                     &[part!("sort_digit"), part!("sort_count")],
@@ -272,7 +270,11 @@ impl Step {
         if let Self::Scan(_, carry) | Self::Compact(_, carry) = self {
             match carry {
                 Carry::Given => add(&[part!("carry_given")], &["carries"], &[], &[]),
-                Carry::LookBack => add(&[part!("carry_look_back")], &[], &["posts"], &[]),
+                Carry::LookBack => {
+                    add(&[part!("carry_look_back")], &[], &[], &[]);
+                    // First, since the counter of a compaction's output must follow that output.
+                    parts.writes.insert(0, "posts");
+                }
             }
         }
         parts

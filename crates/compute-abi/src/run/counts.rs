@@ -14,65 +14,74 @@ impl Planner<'_> {
             if let (Some(output), Some(buffer)) = (&binding.output, &self.bound[index])
                 && self.variant.follows_own_append[index] == after_dispatch
             {
-                self.start_count(&binding.name, output, buffer)?;
+                self.start_count((&binding.name, output), buffer, self.lens[index])?;
             }
         }
         Ok(())
     }
 
-    /// Starts an append output's count, and passes one on to an output that is counted by it.
-    fn start_count(&self, name: &str, output: &Output, buffer: &Buffer) -> Result<(), AbiError> {
+    /// Starts an append output's count, or gives another output the count of the `len` elements
+    /// that the run fills.
+    fn start_count(
+        &self,
+        (name, output): (&str, &Output),
+        buffer: &Buffer,
+        len: u64,
+    ) -> Result<(), CallError> {
+        let mut is_new = false;
+        let make = || {
+            is_new = true;
+            (self.variant.owner).create_buffer(&format!("{name}_count"), counter_desc())
+        };
+        if output.append {
+            let goes_on = self.args.keeps(name) && buffer.counter().is_some();
+            let counter = buffer.start_count(make)?;
+            return if is_new || goes_on {
+                Ok(())
+            } else {
+                counter.clear()
+            };
+        }
         let counted_by = match output.size.as_len() {
-            _ if output.append || output.is_capacity => None,
+            _ if output.is_capacity => None,
             Some(index) => self.bound[index].as_deref(),
             None => self.args.over.as_ref().filter(|_| output.size.is_n()),
         };
-        // A run of nothing leaves nothing live.
-        let source = counted_by
-            .filter(|_| self.n > 0)
-            .filter(|source| source.live_count().is_some());
-        if source.is_none() && !output.append && (self.n > 0 || buffer.is_empty()) {
-            buffer.set_live_count(None);
-            return Ok(());
+        match counted_by {
+            // A run of nothing leaves nothing live.
+            _ if self.n == 0 => buffer.fix_count(0, make),
+            Some(source) => pass_count(source, buffer, make),
+            None => buffer.fix_count(len, make),
         }
-        let (counter, is_new) = match buffer.live_count().filter(Buffer::is_alive) {
-            Some(counter) => (counter, false),
-            None => {
-                let desc = BufferDesc::new(ElementType::u32(), 1).readback().recycled();
-                (
-                    self.variant
-                        .owner
-                        .create_buffer(&format!("{name}_count"), desc)?,
-                    true,
-                )
-            }
-        };
-        buffer.set_live_count(Some(&counter));
-        match source {
-            Some(source) => pass_count(source, buffer, &counter)?,
-            None if is_new || self.args.keeps(name) => {}
-            None => counter.clear()?,
-        }
-        Ok(())
     }
 }
 
-/// Gives `counter`, which is `output`'s, the live count of `source`, and nothing of an earlier
-/// failure of its own.
+pub(crate) fn counter_desc() -> BufferDesc {
+    BufferDesc::new(ElementType::u32(), 1).readback().recycled()
+}
+
+/// Has as many elements of `output` be live as are of `source`. `make` gives a counter.
 pub(crate) fn pass_count(
     source: &Buffer,
     output: &Buffer,
-    counter: &Buffer,
+    make: impl FnOnce() -> Result<Buffer, CallError>,
 ) -> Result<(), CallError> {
-    let other = source.live_count().filter(|wanted| wanted != counter);
+    let Some(wanted) = source.live_count() else {
+        return output.fix_count(source.len(), make);
+    };
+    let counter = output.start_count(make)?;
+    let is_shared = wanted == counter;
     if output.len() <= source.len() {
-        return other.map_or(Ok(()), |wanted| {
+        return if is_shared {
+            Ok(())
+        } else {
             counter.copy_from(&wanted, CopyRange::default())
-        });
+        };
     }
-    if other.is_some() {
+    if !is_shared {
+        // The counter is to owe nothing to an earlier failure of its own.
         counter.clear()?;
     }
     // A wanted count past the source's capacity must not make more of a larger output live.
-    source.write_live_count(counter, 0)
+    source.write_live_count(&counter, 0)
 }

@@ -9,9 +9,8 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use crate::{AbiError, RunArgs, Variant};
-pub(crate) use counts::pass_count;
+pub(crate) use counts::{counter_desc, pass_count};
 use planner::Planner;
-pub(crate) use planner::check_alive;
 
 /// The outputs of a run, which later runs can take at once.
 #[derive(Clone, Debug, Default)]
@@ -34,7 +33,7 @@ impl Run {
             .map(|(_, buffer)| buffer)
     }
 
-    /// Frees the outputs that the run made. Reused ones stay.
+    /// Frees the outputs that the run made, without waiting for their last handles. Reused ones stay.
     pub fn destroy(&self) {
         self.allocated.iter().for_each(Buffer::destroy);
     }
@@ -42,7 +41,7 @@ impl Run {
 
 impl Variant {
     /// Queues a run. If it then fails, the shader's status says why, its outputs cannot be read, and
-    /// runs that take them fail too.
+    /// dispatches that read them fail too.
     pub fn run(&self, args: &RunArgs) -> Result<Run, AbiError> {
         let mut planner = Planner::new(self, args)?;
         let mut run = Run::default();

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use compute_gpu::{Buffer, BufferDesc, CallError};
-use compute_schema::{ParamValue, SizeInputs};
+use compute_gpu::{Buffer, BufferDesc};
+use compute_schema::{Output, ParamValue, SizeInputs};
 use compute_wgsl::RUN_COUNT_PARAM;
 use smallvec::{SmallVec, smallvec};
 
@@ -17,6 +17,8 @@ pub(super) struct Planner<'a> {
     pub(super) n: u32,
     /// By binding. Outputs are `None` until they are made.
     pub(super) bound: SmallVec<[Option<Cow<'a, Buffer>>; 4]>,
+    /// By binding: the elements of an input, or those of an output that the run is to fill.
+    pub(super) lens: SmallVec<[u64; 4]>,
     /// By param: the values that were set on the shader or given to the run.
     pub(super) values: SmallVec<[Option<f64>; 4]>,
 }
@@ -27,13 +29,17 @@ impl<'a> Planner<'a> {
         let variant = &*handle.0;
         let schema = &variant.schema;
         let n = u32::try_from(args.n).map_err(|_| AbiError::TooManyInvocations { n: args.n })?;
-        args.over.iter().try_for_each(check_alive)?;
+        args.over.iter().try_for_each(Buffer::check_counted)?;
 
         let mut bound: SmallVec<[_; 4]> = smallvec![None; schema.bindings.len()];
         for (given, is_output) in [(&args.inputs[..], false), (&args.outputs[..], true)] {
             for (name, buffer) in given {
                 let index = variant.index_of(name, is_output)?;
-                check_alive(buffer)?;
+                if is_output {
+                    buffer.check_alive()?;
+                } else {
+                    buffer.check_counted()?;
+                }
                 variant.check_type(index, buffer)?;
                 let resets_n =
                     || schema.bindings[index].appends() && args.over.as_ref() == Some(buffer);
@@ -41,7 +47,7 @@ impl<'a> Planner<'a> {
                 {
                     return Err(AbiError::OutputIsInput {
                         name: name.to_string(),
-                        key: buffer.key().clone(),
+                        key: buffer.label().clone(),
                     });
                 }
                 bound[index] = Some(Cow::Borrowed(buffer));
@@ -90,6 +96,7 @@ impl<'a> Planner<'a> {
             variant,
             args,
             n,
+            lens: (bound.iter().map(|it| it.as_deref().map_or(0, Buffer::len))).collect(),
             bound,
             values,
         })
@@ -98,7 +105,10 @@ impl<'a> Planner<'a> {
     pub(super) fn make_outputs(&mut self, run: &mut Run) -> Result<(), AbiError> {
         let bindings = &self.variant.schema.bindings;
         for &index in &self.variant.output_order {
-            let (Some(output), None) = (&bindings[index].output, &self.bound[index]) else {
+            let is_reused = self.bound[index].is_some();
+            // A reused buffer is its own capacity.
+            let is_sized = |output: &&Output| !(is_reused && (output.is_capacity || output.append));
+            let Some(output) = bindings[index].output.as_ref().filter(is_sized) else {
                 continue;
             };
             let name = &bindings[index].name;
@@ -113,6 +123,19 @@ impl<'a> Planner<'a> {
                     name: name.clone(),
                     source: source.into(),
                 })?;
+            let available = std::mem::replace(&mut self.lens[index], len);
+            match &self.bound[index] {
+                Some(reused) if available < len => {
+                    return Err(AbiError::OutputTooShort {
+                        name: name.clone(),
+                        key: reused.label().clone(),
+                        count: len,
+                        len: available,
+                    });
+                }
+                Some(_) => continue,
+                None => {}
+            }
             let desc = BufferDesc::new(self.variant.element(index)?.clone(), len)
                 .readback()
                 .recycled();
@@ -156,7 +179,7 @@ impl SizeInputs for Planner<'_> {
     }
 
     fn len_of(&self, binding: usize) -> u64 {
-        self.bound[binding].as_deref().map_or(0, Buffer::len)
+        self.lens[binding]
     }
 
     fn param(&self, param: usize) -> i32 {
@@ -168,19 +191,5 @@ impl SizeInputs for Planner<'_> {
             (None, ParamValue::Int(default)) => default,
             (None, _) => 0,
         }
-    }
-}
-
-pub(crate) fn check_alive(buffer: &Buffer) -> Result<(), CallError> {
-    let counter = buffer.live_count();
-    match [buffer]
-        .into_iter()
-        .chain(&counter)
-        .find(|buffer| !buffer.is_alive())
-    {
-        Some(gone) => Err(CallError::Destroyed {
-            key: gone.key().clone(),
-        }),
-        None => Ok(()),
     }
 }

@@ -10,11 +10,7 @@ use crate::variant::Inner;
 impl Planner<'_> {
     pub(super) fn queue(&self) -> Result<(), AbiError> {
         let Inner {
-            schema,
-            program,
-            live_bindings,
-            all_live,
-            ..
+            schema, program, ..
         } = self.variant;
         let bound = || schema.bindings.iter().zip(self.bound.iter().flatten());
         let (mut call, mut outputs, mut continued, mut position) = (Dispatch::new(0), 0, 0, 0);
@@ -31,40 +27,27 @@ impl Planner<'_> {
         };
         for (index, (binding, buffer)) in bound().enumerate() {
             let output = binding.output.as_ref().map(|_| binding);
-            // A GPU cannot bind zero bytes.
             if self.n > 0 && buffer.is_empty() {
+                // A GPU cannot bind zero bytes.
                 push(&self.variant.stand_in(index)?, None);
+            } else if binding.appends() || self.variant.follows_own_append[index] {
+                // Its count is for the run to decide.
+                push(&buffer.whole(), output);
             } else {
                 push(buffer, output);
             }
         }
         for (binding, buffer) in bound().filter(|(binding, _)| binding.appends()) {
-            buffer
-                .live_count()
-                .inspect(|counter| push(counter, Some(binding)));
+            (buffer.counter()).inspect(|counter| push(counter, Some(binding)));
         }
-        let counted = live_bindings.iter().map(|&index| {
-            self.bound[index]
-                .as_deref()
-                .filter(|_| !self.variant.follows_own_append[index])
-        });
-        for counted in counted.chain([self.args.over.as_ref()]) {
-            match counted {
-                Some(empty) if empty.is_empty() => push(&self.variant.none_live()?, None),
-                _ => push(
-                    counted
-                        .and_then(Buffer::live_count)
-                        .as_ref()
-                        .unwrap_or(all_live),
-                    None,
-                ),
-            }
-        }
+        let live_n = self.args.over.as_ref().and_then(Buffer::live_count);
+        push(live_n.as_ref().unwrap_or(&self.variant.all_live), None);
 
         call.set_workgroups(Workgroups::Run {
             n: self.n,
             outputs,
             continued,
+            may_overflow: true,
         });
         for (param, value) in schema.params.iter().zip(&self.values) {
             value.inspect(|&value| call.push_param(&param.name, value));

@@ -15,7 +15,8 @@ fn only_the_live_elements_count_and_the_rest_are_left_alone() {
                 bench.buffer(Type::U32, &bits),
                 bench.buffer(Type::U32, &[0; 50_000]),
             );
-            input.set_live_count(Some(&bench.buffer(Type::U32, &[wanted as u32])));
+            let counter = input.start_count(|| Ok(bench.buffer(Type::U32, &[0])));
+            counter.unwrap().write_u32(&[wanted as u32], 0).unwrap();
 
             let greatest = Vec::from_iter(live.iter().scan(0, |most, &next| {
                 *most = next.max(*most);
@@ -43,7 +44,7 @@ fn only_the_live_elements_count_and_the_rest_are_left_alone() {
             );
 
             algorithms.sort(&input, Sort::default()).unwrap();
-            input.set_live_count(None);
+            input.end_count();
             let mut expected = bits.clone();
             expected[..live.len()].sort_unstable();
             assert!(bench.read(&input) == expected);

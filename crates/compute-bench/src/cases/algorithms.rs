@@ -143,7 +143,7 @@ impl<'a> Rig<'a> {
             "scan" => _ = algorithms.scan(&self.input, Scan::default().out(out))?,
             "compact" => _ = algorithms.compact(&self.input, Keep::Where("(v & 1u) == 1u"), out)?,
             _ => {
-                self.out.set_live_count(None);
+                self.out.end_count();
                 self.out.copy_from(&self.input, CopyRange::default())?;
                 self.values.copy_from(&self.indices, CopyRange::default())?;
                 host.drain()?;

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use compute::FileStore;
+use compute::gpu::Limits;
 use compute::luau::sandbox::{FileModules, ModuleSource, ScriptErrorKind};
-use compute::{FileStore, Runtime};
 
 use crate::adapter::AdapterArgs;
 use crate::failure::{FAILED, Failure, WRONG_CALL};
@@ -48,7 +49,7 @@ pub(crate) struct Args {
     /// Fail if the run takes longer than this
     #[arg(long, value_name = "SECONDS", value_parser = watchdog::seconds)]
     timeout: Option<Duration>,
-    /// Fail if a dispatch is still failing at the end
+    /// Fail if a dispatch is still failing at the end, even if the script has seen that
     #[arg(long)]
     deny_failures: bool,
     /// Passed to the script, as `...`
@@ -76,13 +77,11 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     let source = modules.read(&script.path).map_err(failed)?;
 
     let port = args.inspect.map(Port::open).transpose()?;
-    let mut runner = script_host::open(
-        store.clone(),
-        modules,
-        &args.adapter,
-        args.checked,
-        args.memory_budget,
-    )?;
+    let mut limits = Limits::default();
+    limits.checked = args.checked;
+    limits.memory_budget = args.memory_budget;
+    limits.logged_failures_are_seen = args.watch;
+    let mut runner = script_host::open(store.clone(), modules, &args.adapter, limits)?;
     let _inspector = port
         .map(|port| port.serve(runner.host().runtime()))
         .transpose()?;
@@ -114,8 +113,12 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     }
     memory_log.map_or(Ok(()), |log| log.finish(runner.host_mut()))?;
     let runtime = runner.host().runtime();
-    if args.deny_failures {
-        deny_failures(runtime)?;
+    let failures = script_host::failures(runtime, args.deny_failures);
+    for line in &failures {
+        terminal::tell(format_args!("error: {line}"));
+    }
+    if !failures.is_empty() {
+        return Err(Failure::already_told(FAILED));
     }
     let Some(pack) = pack else { return Ok(()) };
     pack.write(&Used {
@@ -172,18 +175,6 @@ impl Script {
             }
         }
         Ok(script)
-    }
-}
-
-fn deny_failures(runtime: &Runtime) -> Result<(), Failure> {
-    let failing = script_host::still_failing(runtime);
-    for line in &failing {
-        terminal::tell(format_args!("error: {line}"));
-    }
-    if failing.is_empty() {
-        Ok(())
-    } else {
-        Err(Failure::already_told(FAILED))
     }
 }
 

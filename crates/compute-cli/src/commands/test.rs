@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use compute::FileStore;
+use compute::gpu::Limits;
 use compute::luau::sandbox::FileModules;
 use compute::luau::sandbox::ModuleSource;
 
@@ -78,7 +79,9 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
         Ok(source) => source,
         Err(error) => return Ok(vec![error.to_string()]),
     };
-    let mut runner = script_host::open(Arc::new(store), modules, &args.adapter, true, None)?;
+    let mut limits = Limits::default();
+    limits.checked = true;
+    let mut runner = script_host::open(Arc::new(store), modules, &args.adapter, limits)?;
     let watchdog = (args.timeout)
         .map(|timeout| Watchdog::start(timeout, runner.sandbox().interrupter()))
         .transpose()?;
@@ -90,7 +93,8 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
             let stuck = runner.sandbox().unfinished_at().into_iter();
             stuck
                 .map(|at| format!("{at}: nothing resumed the test here, so the rest never ran"))
-                .chain(script_host::still_failing(runner.host().runtime()))
+                .chain(script_host::failures(runner.host().runtime(), true))
+                .chain(script_host::unchecked(runner.host().runtime()))
                 .collect()
         }
         Err(error) if signals::received().is_some() => {

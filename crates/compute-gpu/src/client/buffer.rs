@@ -6,10 +6,12 @@ use std::sync::atomic::Ordering;
 use compute_observe::{ResourceKind, Usage};
 
 use super::handle::{Handle, handle_basics};
+use super::names::Name;
 use super::readback::Contents;
+use super::resource::{Resource, WriteWatcher};
 use super::{CallError, Readback, Shared, unaligned};
 use crate::ElementType;
-use crate::command::{Command, Payload, Place};
+use crate::command::{Command, Payload, Place, Written};
 use crate::spec::{Form, Listing, Spec};
 use crate::staging::{LARGE_BYTES, Upload};
 
@@ -20,22 +22,26 @@ pub struct BufferDesc {
     len: u64,
     usage: Usage,
     listing: Listing,
+    is_named: bool,
 }
 
 impl BufferDesc {
-    /// A storage buffer of `len` elements.
+    /// A storage buffer of `len` elements. For a struct that ends in a runtime-sized array, it holds
+    /// one struct, and `len` counts that array.
     pub fn new(element: ElementType, len: u64) -> Self {
         Self {
             element,
             len,
             usage: Usage::STORAGE,
             listing: Listing::Row,
+            is_named: true,
         }
     }
 
-    /// A storage buffer of `size` bytes, rounded up to whole `f32` elements.
+    /// A storage buffer of `size` bytes, rounded up to whole `f32` elements. It is
+    /// [untyped](ElementType::untyped), so it can fill a binding of any numbers.
     pub fn bytes(size: u64) -> Self {
-        Self::new(ElementType::f32(), size.div_ceil(4))
+        Self::new(ElementType::f32().untyped(), size.div_ceil(4))
     }
 
     /// Adds any of `READBACK`, `VERTEX`, `INDEX`, `INDIRECT` and, on a device with ray queries, `RAY_INPUT`.
@@ -55,6 +61,15 @@ impl BufferDesc {
         }
     }
 
+    /// For a buffer whose name is only a label, and so does not keep it alive.
+    #[doc(hidden)]
+    pub fn unnamed(self) -> Self {
+        Self {
+            is_named: false,
+            ..self
+        }
+    }
+
     /// For a buffer that nothing writes: it holds `first_word` and then zeros, on a new device too.
     #[doc(hidden)]
     pub fn constant(self, first_word: u32) -> Self {
@@ -70,10 +85,7 @@ impl BufferDesc {
     }
 
     pub(super) fn checked_bytes(&self, limits: &wgpu::Limits) -> Result<u64, CallError> {
-        let (bytes, limit) = (
-            u128::from(self.len) * u128::from(self.element.stride()),
-            limits.max_buffer_size,
-        );
+        let (bytes, limit) = (self.element.bytes_for(self.len), limits.max_buffer_size);
         if bytes > limit.into() {
             return Err(CallError::BufferTooLarge {
                 element: self.element.name().into(),
@@ -113,13 +125,14 @@ impl Buffer {
         let bytes = desc.checked_bytes(&shared.attached.read().limits)?;
         let BufferDesc {
             element,
+            len,
             usage,
             listing,
-            ..
+            is_named,
         } = desc;
         let (kind, form, usage) = (
             ResourceKind::Buffer,
-            Form::Buffer(element),
+            Form::Buffer(element.with_tail(len)?),
             usage | Usage::COPY_SRC | Usage::COPY_DST,
         );
         let spec = |key| Spec {
@@ -130,20 +143,45 @@ impl Buffer {
             usage,
             listing,
         };
-        Handle::create(shared, owner, name, spec).map(Self)
+        let name = Name {
+            is_public: is_named,
+            ..Name::new(owner, name)
+        };
+        Resource::create(shared, name, spec, None).map(Self)
     }
 
     /// The type of its elements.
     pub fn element(&self) -> &ElementType {
-        match &self.0.spec.form {
-            Form::Buffer(element) => element,
+        match (&self.0.element, &self.0.spec.form) {
+            (Some(element), _) | (None, Form::Buffer(element)) => element,
             _ => unreachable!("a buffer's handle is made only for a buffer"),
         }
     }
 
-    /// The number of elements.
+    /// The same storage under another element type, which is how to ask for its numbers to be
+    /// reinterpreted.
+    ///
+    /// # Errors
+    ///
+    /// The bytes do not make whole elements, or the buffer has a live count of elements of another size.
+    pub fn view_as(&self, element: ElementType) -> Result<Buffer, CallError> {
+        let element = element.filling(self.bytes())?;
+        let view = Self(Handle::view(
+            &self.0.resource,
+            Some(element),
+            self.0.is_whole,
+        ));
+        view.check_counted().map(|()| view)
+    }
+
+    /// Whether it comes from [`view_as`](Self::view_as) or [`whole`](Self::whole).
+    pub fn is_view(&self) -> bool {
+        self.0.element.is_some() || self.0.is_whole
+    }
+
+    /// The number of elements: for a struct that ends in a runtime-sized array, those of that array.
     pub fn len(&self) -> u64 {
-        self.bytes() / self.stride()
+        (self.element().tail_len()).unwrap_or_else(|| self.bytes() / self.stride())
     }
 
     /// Whether it has no elements.
@@ -180,17 +218,35 @@ impl Buffer {
         self.0.is_held.load(Ordering::Relaxed)
     }
 
+    /// Has `watcher` called, for as long as it lives, by each call that may write the buffer as a
+    /// plain one. It must make no call itself.
+    #[doc(hidden)]
+    pub fn watch_writes(&self, watcher: &Arc<WriteWatcher>) {
+        self.0.watch_writes(Arc::downgrade(watcher));
+    }
+
     /// Writes whole elements from element `offset` on, given as a flat list of their numbers.
     pub fn write<N: Copy + Into<f64>>(&self, numbers: &[N], offset: u64) -> Result<(), CallError> {
         let count = self.element().elements_in(numbers.len())? as u64;
         self.check_range("elements", self.stride(), offset, count)?;
-        self.queue_write(self.element().encode(numbers)?, offset * self.stride())
+        let written = if self.element().has_floats_in(numbers) {
+            Written::Floats
+        } else {
+            Written::Integers
+        };
+        let bytes = self.element().encode(numbers)?;
+        self.queue_write(bytes, written, offset * self.stride())
     }
 
     /// Writes raw words from word `offset` on.
     pub fn write_u32(&self, words: &[u32], offset: u64) -> Result<(), CallError> {
         self.check_range("words", 4, offset, words.len() as u64)?;
-        self.queue_write(bytemuck::cast_slice::<_, u8>(words), offset * 4)
+        let written = if self.element().is_integer() {
+            Written::Integers
+        } else {
+            Written::Bytes
+        };
+        self.queue_write(bytemuck::cast_slice::<_, u8>(words), written, offset * 4)
     }
 
     /// Writes raw bytes from byte `offset` on. Neither end need be aligned. From 1 MiB on they are
@@ -201,12 +257,13 @@ impl Buffer {
         offset: u64,
     ) -> Result<(), CallError> {
         self.check_range("bytes", 1, offset, bytes.as_ref().len() as u64)?;
-        self.queue_write(bytes, offset)
+        self.queue_write(bytes, Written::Bytes, offset)
     }
 
     /// Sets every byte to zero.
     pub fn clear(&self) -> Result<(), CallError> {
         self.0.record(0, |recorder| {
+            self.note_write(self.bytes());
             recorder.push(Command::Clear(self.0.id));
             Ok(())
         })
@@ -218,9 +275,9 @@ impl Buffer {
         source.0.check_runtime(self.0.runtime())?;
         if source.stride() != self.stride() {
             return Err(CallError::CopyStride {
-                from: source.key().clone(),
+                from: source.label().clone(),
                 from_stride: source.element().stride(),
-                to: self.key().clone(),
+                to: self.label().clone(),
                 to_stride: self.element().stride(),
             });
         }
@@ -248,38 +305,6 @@ impl Buffer {
         self.queue_copy(place(self, to), source, place(source, from), count * 4)
     }
 
-    /// The one-word buffer that says how many elements were wanted, if this is an append output or
-    /// is counted by one. No more than [`len`](Self::len) of them are live.
-    #[inline]
-    pub fn live_count(&self) -> Option<Buffer> {
-        self.0.live_count().map(Self)
-    }
-
-    /// Gives it a counter, or takes it away. The buffer owns its counter, so an earlier one is destroyed.
-    #[doc(hidden)]
-    pub fn set_live_count(&self, counter: Option<&Buffer>) {
-        let new = counter.map(|counter| counter.0.clone());
-        let old = self.0.replace_live_count(new).map(Self);
-        old.filter(|old| Some(old) != counter)
-            .inspect(Self::destroy);
-    }
-
-    /// Stores the number of its live elements in a word of `to`, such as a draw's instance count.
-    #[doc(hidden)]
-    pub fn write_live_count(&self, to: &Buffer, word: u64) -> Result<(), CallError> {
-        self.0.check_alive()?;
-        let counter = self.live_count().ok_or_else(|| CallError::NotCounted {
-            key: self.key().clone(),
-        })?;
-        counter.0.check_runtime(to.0.runtime())?;
-        to.check_range("words", 4, word, 1)?;
-        to.0.record(0, |recorder| {
-            counter.0.check_alive()?;
-            unaligned::clamp_count(recorder, &counter.0, self.len(), &to.0, word as u32);
-            Ok(())
-        })
-    }
-
     /// Starts reading the whole buffer, as the calls before this one leave it.
     pub fn read(&self) -> Result<Readback, CallError> {
         self.read_range(0, None)
@@ -290,7 +315,7 @@ impl Buffer {
         let (from, size) = self.span(offset, len)?;
         if !self.usage().contains(Usage::READBACK) {
             return Err(CallError::NotReadable {
-                key: self.key().clone(),
+                key: self.label().clone(),
             });
         }
         self.0.record(size, |recorder| {
@@ -305,7 +330,15 @@ impl Buffer {
         self.element().stride().into()
     }
 
-    fn check_range(
+    #[inline]
+    fn note_write(&self, bytes: u64) {
+        self.0.note_write();
+        if bytes == self.bytes() {
+            self.end_count();
+        }
+    }
+
+    pub(super) fn check_range(
         &self,
         unit: &'static str,
         unit_bytes: u64,
@@ -320,7 +353,7 @@ impl Buffer {
             return Ok(());
         }
         Err(CallError::OutOfRange {
-            key: self.key().clone(),
+            key: self.label().clone(),
             unit,
             offset,
             count,
@@ -331,7 +364,7 @@ impl Buffer {
     /// The start and the byte size of a range of elements.
     fn span(&self, offset: u64, len: Option<u64>) -> Result<(Place, u64), CallError> {
         self.0.check_alive()?;
-        let len = len.unwrap_or(self.len().saturating_sub(offset));
+        let len = len.unwrap_or((self.bytes() / self.stride()).saturating_sub(offset));
         self.check_range("elements", self.stride(), offset, len)?;
         Ok((
             Place {
@@ -353,10 +386,11 @@ impl Buffer {
         self.0
             .record(if is_one_buffer { size } else { 0 }, |recorder| {
                 source.0.check_alive()?;
+                self.note_write(size);
                 if is_one_buffer {
                     // A GPU copy cannot have one buffer on both sides.
                     let between = Place {
-                        buffer: recorder.create_scratch(self.key(), size),
+                        buffer: recorder.create_scratch(self.label(), size),
                         offset: 0,
                     };
                     recorder.push(Command::copy(from, between, size));
@@ -372,8 +406,11 @@ impl Buffer {
     fn queue_write(
         &self,
         bytes: impl AsRef<[u8]> + Into<Vec<u8>>,
+        written: Written,
         offset: u64,
     ) -> Result<(), CallError> {
+        // What goes in through a view is in another type than the buffer's own.
+        let written = self.0.element.as_ref().map_or(written, |_| Written::Bytes);
         let size = bytes.as_ref().len() as u64;
         if size >= LARGE_BYTES {
             // A call that is going to be refused must take no staging. The copy runs unlocked.
@@ -383,15 +420,18 @@ impl Buffer {
             // Without staging it goes on as a small write, and the render side tries again and reports.
             if let Some(upload) = pool.and_then(|pool| Upload::new(&pool, words)) {
                 return self.0.record(size, |recorder| {
+                    self.note_write(size);
                     unaligned::write_ends(recorder, &self.0, bytes, offset);
-                    unaligned::write_words(recorder, &self.0, Payload::Staged(upload), offset);
+                    let words = (Payload::Staged(upload), written);
+                    unaligned::write_words(recorder, &self.0, words, offset);
                     Ok(())
                 });
             }
         }
         let bytes = bytes.into();
         self.0.record(size, |recorder| {
-            unaligned::write(recorder, &self.0, bytes, offset);
+            self.note_write(size);
+            unaligned::write(recorder, &self.0, (bytes, written), offset);
             Ok(())
         })
     }

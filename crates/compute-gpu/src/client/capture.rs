@@ -5,17 +5,19 @@ use std::sync::Arc;
 
 use compute_observe::ResourceKind;
 use compute_schema::{Binding, BindingKind, Schema};
+use smallvec::SmallVec;
 
 use super::bind::Source;
-use super::handle::Handle;
 use super::names::Names;
 use super::recorder::Recorder;
+use super::resource::Resource;
 use super::{Bind, CallError, Dispatch, Role, Shared, Workgroups};
-use crate::DispatchFailure;
 use crate::command::{
-    DispatchCommand, Fault, Grid, Irregular, Place, Problem, ProgramId, ResourceIds,
+    DispatchCommand, Fault, Grid, Irregular, Place, Placing, Problem, ProgramId, ResourceIds,
+    SlotName, View, may_write,
 };
 use crate::spec::Form;
+use crate::{DispatchFailure, ElementType};
 
 /// A queued dispatch that holds more than this counts against the limit on kept bytes.
 const ORDINARY_BYTES: usize = 512;
@@ -49,13 +51,10 @@ pub(super) fn capture(
     };
 
     let mut resources = ResourceIds::new();
+    let mut views = SmallVec::new();
     let mut refusal = None;
-    for (position, bind) in call.binds.iter().enumerate() {
-        let position = match &call.placing {
-            Some(placing) => (placing.binding_at(position, schema))
-                .unwrap_or(position.max(schema.bindings.len())),
-            None => position,
-        };
+    for (given, bind) in call.binds.iter().enumerate() {
+        let position = binding_at(call, given, schema);
         let handle = match finder.find(bind, expected_kind(schema, position))? {
             Ok(handle) => handle,
             Err(absent) => {
@@ -65,6 +64,16 @@ pub(super) fn capture(
         };
         if bind.role.is_none() && call.placing.as_ref().is_some_and(|it| it.is_pass) {
             refusal = refusal.or_else(|| depth_as_colour(handle, schema.bindings.get(position)?));
+        }
+        let view = match &bind.source {
+            Source::Handle(view) => (view.element.as_ref(), view.is_whole),
+            Source::Named(_) => (None, false),
+        };
+        if view.0.is_some() || handle.count.applies() && !view.1 {
+            views.push(view_of(handle, view, resources.len())?);
+        }
+        if handle.is_watched() && writes_plainly(call, given, schema) {
+            handle.note_write();
         }
         let is_previous = bind.role == Some(Role::HistoryPrevious) && handle.id.is_history();
         resources.push(if is_previous {
@@ -92,10 +101,12 @@ pub(super) fn capture(
             n,
             outputs,
             continued,
+            may_overflow,
         } => Grid::Run {
             n,
             outputs,
             continued,
+            may_overflow,
         },
         Workgroups::Direct(counts) => Grid::Direct(*counts),
         Workgroups::Indirect { buffer, offset } => {
@@ -118,8 +129,16 @@ pub(super) fn capture(
         let given = placing.as_ref().and_then(|placing| placing.target.clone());
         irregular.get_or_insert_default().target =
             given.or_else(|| Some(finder.target_name(&call.binds, schema)));
-        // It will not run, so it must not hold up the resources that are there.
-        resources.clear();
+        // It will not run, so it holds up only the resources that its failure must mark.
+        resources = finder.meant_to_write(call, schema);
+    } else if !views.is_empty() {
+        irregular.get_or_insert_default().views = views;
+    }
+    if let (Some(first), None, false) = (&call.first_bindings, &placing, schema.bindings.is_empty())
+    {
+        let first = first.get_or_init(|| Arc::new(Placing::of_list(schema, call.binds.len())));
+        // Only an edit can move a binding.
+        placing = (calls.generation > 1).then(|| first.clone());
     }
 
     if placing.is_some() {
@@ -169,9 +188,45 @@ pub(super) fn capture(
     })
 }
 
+/// The binding that the call's resource at `position` is for, or a place past them all.
+#[inline]
+fn binding_at(call: &Dispatch, position: usize, schema: &Schema) -> usize {
+    call.placing.as_ref().map_or(position, |placing| {
+        (placing.binding_at(position, schema)).unwrap_or(position.max(schema.bindings.len()))
+    })
+}
+
+fn view_of(
+    buffer: &Resource,
+    (element, is_whole): (Option<&ElementType>, bool),
+    position: usize,
+) -> Result<View, CallError> {
+    let counter = match (element, &buffer.spec.form) {
+        (Some(element), _) | (None, Form::Buffer(element)) if !is_whole => {
+            (buffer.count).for_stride(&buffer.spec.key, element.stride())?
+        }
+        _ => None,
+    };
+    Ok(View {
+        position,
+        element: element.cloned(),
+        counter: counter.filter(|it| it.is_alive()).map(|it| it.id),
+    })
+}
+
+/// Whether the resource at `position` may be written, other than as the vertices of a mesh.
+#[cold]
+fn writes_plainly(call: &Dispatch, position: usize, schema: &Schema) -> bool {
+    let placing = call.placing.as_deref();
+    !matches!(
+        placing.and_then(|it| it.slot_at(position)),
+        Some(SlotName::Supplied(_))
+    ) && may_write(schema, placing, (position, call.binds.len()))
+}
+
 /// A pass takes depth through `texture_depth`. Only an entry that says it is a texture2d reads it as one.
 #[cold]
-fn depth_as_colour(handle: &Handle, binding: &Binding) -> Option<DispatchFailure> {
+fn depth_as_colour(handle: &Resource, binding: &Binding) -> Option<DispatchFailure> {
     match (&handle.spec.form, &binding.kind) {
         (Form::Imported(texture), BindingKind::Texture2d(class)) if texture.class() == "depth" => {
             Some(DispatchFailure::sample_class(
@@ -195,7 +250,7 @@ fn expected_kind(schema: &Schema, position: usize) -> impl FnOnce() -> Option<Re
     }
 }
 
-fn counts_place(buffer: &Handle, element: u64) -> Result<Place, CallError> {
+fn counts_place(buffer: &Resource, element: u64) -> Result<Place, CallError> {
     let spec = &buffer.spec;
     // Anything but a buffer lacks the usage, which the render side reports.
     let Form::Buffer(elements) = &spec.form else {
@@ -225,7 +280,7 @@ struct Finder<'a> {
 }
 
 /// A live resource, or the key that was meant and what became of it.
-type Found<'a> = Result<&'a Arc<Handle>, (Arc<str>, Problem)>;
+type Found<'a> = Result<&'a Arc<Resource>, (Arc<str>, Problem)>;
 
 #[cold]
 fn gone(key: Arc<str>, was_lost: bool) -> (Arc<str>, Problem) {
@@ -250,7 +305,7 @@ impl<'a> Finder<'a> {
             Source::Handle(handle) => {
                 handle.check_runtime(self.runtime)?;
                 if handle.is_alive() {
-                    Ok(handle)
+                    Ok(&handle.resource)
                 } else {
                     Err(gone(handle.spec.key.clone(), handle.was_lost()))
                 }
@@ -275,6 +330,17 @@ impl<'a> Finder<'a> {
             }
             None => Err((name.into(), Problem::Unknown)),
         }
+    }
+
+    #[cold]
+    fn meant_to_write(&self, call: &'a Dispatch, schema: &Schema) -> ResourceIds {
+        let find = |(position, bind)| {
+            let kind = expected_kind(schema, binding_at(call, position, schema));
+            let found = self.find(bind, kind).ok()?.ok()?;
+            let place = (position, call.binds.len());
+            may_write(schema, call.placing.as_deref(), place).then_some(found.id)
+        };
+        call.binds.iter().enumerate().filter_map(find).collect()
     }
 
     fn target_name(&self, binds: &'a [Bind], schema: &Schema) -> Arc<str> {

@@ -1,7 +1,7 @@
 //! The arguments of a dispatch.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
 use compute_schema::Supplied;
 use smallvec::SmallVec;
@@ -32,10 +32,12 @@ pub enum Workgroups {
         /// The number of invocations, which the shader reads as `zero_n()`.
         n: u32,
         /// Bit i marks the resource at position i as an output. If the run fails, reading its
-        /// outputs fails, and so does every run that takes them as inputs.
+        /// outputs fails, and so does every dispatch that reads them.
         outputs: u32,
         /// Those of `outputs` that build on their earlier contents, and so are inputs too.
         continued: u32,
+        /// False if appends past a capacity cannot happen, or are meant to be dropped.
+        may_overflow: bool,
     },
 }
 
@@ -59,6 +61,8 @@ pub struct Dispatch {
     pub(super) params: SmallVec<[(SmolStr, f64); 2]>,
     pub(super) job: Option<u32>,
     pub(super) placing: Option<Arc<Placing>>,
+    /// For a job's plain list, the bindings that it filled first, which it keeps through an edit.
+    pub(super) first_bindings: Option<Arc<OnceLock<Arc<Placing>>>>,
     names_a_channel: bool,
 }
 
@@ -72,6 +76,7 @@ impl Dispatch {
             params: SmallVec::new(),
             job: None,
             placing: None,
+            first_bindings: None,
             names_a_channel: false,
         }
     }
@@ -98,6 +103,7 @@ impl Dispatch {
     pub fn for_job(self, id: u32) -> Self {
         Self {
             job: Some(id),
+            first_bindings: self.placing.is_none().then(Arc::default),
             ..self
         }
     }

@@ -65,6 +65,16 @@ pub enum CallError {
     #[error("'{key}' has no live count; only an append output, or one counted by it, does")]
     #[non_exhaustive]
     NotCounted { key: Arc<str> },
+    #[error(
+        "'{key}' has a live count of elements of {counted} bytes, which cannot count elements of {stride}; \
+         take `whole()` of it to go without the count"
+    )]
+    #[non_exhaustive]
+    CountStride {
+        key: Arc<str>,
+        counted: u32,
+        stride: u32,
+    },
     #[error("'{key}' was destroyed")]
     Destroyed { key: Arc<str> },
     #[error("'{key}' was lost with the device; make it again")]

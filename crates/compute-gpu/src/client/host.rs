@@ -7,6 +7,8 @@ use compute_observe::{ResourceKind, Usage};
 
 use super::bind::Source;
 use super::handle::{Handle, handle_basics};
+use super::names::Name;
+use super::resource::Resource;
 use super::{Bind, Buffer, CallError, Client};
 use crate::command::{Command, HostWork};
 use crate::spec::{Form, ImportedTexture, Listing, Spec};
@@ -85,7 +87,8 @@ impl Client {
             usage,
             listing: Listing::of_host(buffer, bytes.start),
         };
-        Handle::import(&self.shared, name, spec, Object::Buffer(buffer.clone())).map(Buffer)
+        let object = Object::Buffer(buffer.clone());
+        Resource::create(&self.shared, Name::new(None, name), spec, Some(object)).map(Buffer)
     }
 
     /// Files a host's 2D texture under `name`, for shaders to sample. One with a multiple of six
@@ -113,13 +116,8 @@ impl Client {
             usage: Usage::SAMPLED,
             listing: Listing::of_host(texture, 0),
         };
-        Handle::import(
-            &self.shared,
-            name,
-            spec,
-            Object::Texture(texture.clone(), view),
-        )
-        .map(Imported)
+        let object = Object::Texture(texture.clone(), view);
+        Resource::create(&self.shared, Name::new(None, name), spec, Some(object)).map(Imported)
     }
 
     /// Files an acceleration structure under `name`. It must be built before a dispatch binds it.
@@ -139,7 +137,7 @@ impl Client {
             listing: Listing::Pool,
         };
         let object = Object::AccelerationStructure(Box::new(tlas.clone()));
-        Handle::import(&self.shared, name, spec, object).map(Imported)
+        Resource::create(&self.shared, Name::new(None, name), spec, Some(object)).map(Imported)
     }
 
     /// Queues work that the host records itself, such as a draw. It comes after the earlier calls
@@ -157,7 +155,7 @@ impl Client {
         recorder.make_room(0)?;
         let id_of = |bind: &Bind| {
             let handle = match &bind.source {
-                Source::Handle(handle) => handle,
+                Source::Handle(handle) => &handle.resource,
                 Source::Named(key) => {
                     (recorder.names.by_key(key)).ok_or_else(|| CallError::Destroyed {
                         key: (**key).into(),

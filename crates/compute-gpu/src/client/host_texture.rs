@@ -3,7 +3,8 @@
 use compute_observe::{ResourceKind, Usage};
 use compute_schema::TextureFormat;
 
-use super::handle::Handle;
+use super::names::Name;
+use super::resource::Resource;
 use super::{CallError, Client, Texture};
 use crate::Object;
 use crate::spec::{Form, Listing, Spec};
@@ -42,7 +43,7 @@ impl Client {
             listing: Listing::of_host(texture, 0),
         };
         let object = Object::Texture(texture.clone(), view);
-        Handle::import(&self.shared, name, spec, object).map(Texture)
+        Resource::create(&self.shared, Name::new(None, name), spec, Some(object)).map(Texture)
     }
 }
 

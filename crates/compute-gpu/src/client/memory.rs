@@ -24,7 +24,7 @@ impl Client {
         let listed = (recorder.names.live()).filter(|handle| handle.spec.listing != Listing::Pool);
         let subjects = listed.map(|handle| Subject {
             id: handle.id,
-            counter: (handle.live_count())
+            counter: (handle.count.get().map(|(counter, _)| counter))
                 .filter(|counter| depth == CensusDepth::Full && counter.spec.bytes >= 4)
                 .filter(|counter| counter.is_alive() && counter.runtime() == handle.runtime())
                 .map(|counter| counter.id),

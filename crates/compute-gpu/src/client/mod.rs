@@ -6,6 +6,7 @@ mod bind;
 mod buffer;
 mod capture;
 mod claim;
+mod count;
 mod dispatch;
 mod error;
 mod handle;
@@ -18,6 +19,7 @@ mod probe;
 mod program;
 mod readback;
 mod recorder;
+mod resource;
 mod sampler;
 mod texture;
 mod unaligned;
@@ -40,16 +42,18 @@ pub use probe::Probe;
 pub use program::{Program, ProgramState};
 pub(crate) use readback::{Contents, ReadbackSender};
 pub use readback::{ReadData, Readback, ReadbackError, ReadbackState};
+pub use resource::WriteWatcher;
 pub use sampler::{Filter, Sampler, SamplerDesc, Wrap};
 pub use texture::{Texture, TextureDesc};
 pub(crate) use unaligned::HELPER_PREFIX;
 
 use crate::command::Link;
-use crate::published::Board;
+use crate::published::{Board, Published};
 use crate::staging::Pool;
-use crate::{GpuTiming, Limits, Notice, Profiling, StatusRecord};
+use crate::{Failure, GpuTiming, Limits, Notice, Profiling, StatusRecord};
 use attached::Attached;
-use recorder::Recorder;
+use handle::Handle;
+use recorder::{Recorder, Unreachable};
 
 /// Takes calls from any thread. Clones share one queue, and calls take effect in call order.
 #[derive(Clone)]
@@ -63,11 +67,23 @@ impl std::fmt::Debug for Client {
     }
 }
 
+/// What [`Client::memory_pressure`] gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryPressure {
+    /// The bytes of the live resources, with an allowance for each one's upkeep.
+    pub bytes: u64,
+    /// How many resources have been refused for the memory budget or the limit on their number.
+    pub refusals: u64,
+}
+
 pub(crate) struct Shared {
     recorder: Mutex<Recorder>,
     board: Arc<Board>,
     /// Never held while another lock is taken.
     attached: RwLock<Attached>,
+    /// The recorder's own list. Never held while another lock is taken.
+    unreachable: Unreachable,
 }
 
 impl Client {
@@ -78,10 +94,11 @@ impl Client {
         device: &wgpu::Device,
         limits: Limits,
     ) -> Self {
-        let recorder = Mutex::new(Recorder::new(link, board.clone(), uploads, limits));
+        let recorder = Recorder::new(link, board.clone(), uploads, limits);
         Self {
             shared: Arc::new(Shared {
-                recorder,
+                unreachable: recorder.unreachable.clone(),
+                recorder: Mutex::new(recorder),
                 board,
                 attached: RwLock::new(Attached::new(device)),
             }),
@@ -112,7 +129,7 @@ impl Client {
         name: &str,
         desc: BufferDesc,
     ) -> Result<Buffer, CallError> {
-        Buffer::create(&self.shared, Some(owner), name, desc)
+        Buffer::create(&self.shared, Some(owner), name, desc.unnamed())
     }
 
     /// Drops the serials of an owner that holds nothing and will make nothing more.
@@ -136,17 +153,17 @@ impl Client {
     /// Refuses as making a resource of `bytes` would, once one of `freed` has been destroyed for it.
     #[doc(hidden)]
     pub fn check_replacement(&self, name: &str, bytes: u64, freed: u64) -> Result<(), CallError> {
-        let recorder = self.shared.recorder.lock();
+        let mut recorder = self.shared.recorder.lock();
         recorder.make_room(1)?;
-        recorder.check_budget(name, bytes, freed)
+        recorder.make_room_for_resource(name, bytes, freed)
     }
 
     /// The live buffer with exactly this key.
     pub fn buffer(&self, key: &str) -> Option<Buffer> {
-        let found = self.shared.recorder.lock().names.by_key(key).cloned();
-        found
-            .filter(|handle| handle.spec.kind == ResourceKind::Buffer)
-            .map(Buffer)
+        let recorder = self.shared.recorder.lock();
+        (recorder.names.by_key(key))
+            .filter(|resource| resource.spec.kind == ResourceKind::Buffer)
+            .map(|resource| Buffer(Handle::new(resource)))
     }
 
     /// A texture of zeros that no shader owns, keyed as [`create_buffer`](Self::create_buffer) keys a buffer.
@@ -196,14 +213,36 @@ impl Client {
         self.shared.board.latest.lock().memory
     }
 
-    /// Every target, of any shader, whose most recent dispatch failed.
+    /// Every target, of any shader, whose most recent dispatch failed. Their failures are then
+    /// [seen](crate::Failure).
     pub fn failing(&self) -> Vec<StatusRecord> {
-        let latest = self.shared.board.latest.lock();
-        latest
-            .status
+        let Published { status, unseen, .. } = &mut *self.shared.board.latest.lock();
+        let records = status
             .values()
-            .flat_map(|board| board.records(|record| !record.ok))
-            .collect()
+            .flat_map(|it| it.records(|record| !record.ok));
+        let records = Vec::from_iter(records);
+        unseen.see_records(&records);
+        records
+    }
+
+    /// The failures that nobody has [seen](Failure) as of the latest frame, oldest first. Asking
+    /// does not see them.
+    pub fn unseen_failures(&self) -> Vec<Arc<Failure>> {
+        self.shared.board.latest.lock().unseen.list()
+    }
+
+    /// In checked mode, each shader that has been dispatched without its checks, and why.
+    pub fn unchecked_shaders(&self) -> Vec<(Arc<str>, String)> {
+        Vec::from_iter(self.shared.board.latest.lock().unchecked.clone())
+    }
+
+    /// How full the device is, for a host whose garbage collector holds handles. It takes no lock.
+    pub fn memory_pressure(&self) -> MemoryPressure {
+        let board = &self.shared.board;
+        MemoryPressure {
+            bytes: board.resource_weight.load(Ordering::Relaxed),
+            refusals: board.refused_resources.load(Ordering::Relaxed),
+        }
     }
 
     /// What each shader took on the GPU, in the latest frame with dispatches whose timings have

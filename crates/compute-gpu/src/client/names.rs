@@ -6,18 +6,41 @@ use compute_observe::{Owner, ResourceKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CallError;
-use super::handle::Handle;
+use super::resource::Resource;
 use crate::Limits;
 
 pub(super) const MAX_NAME_BYTES: usize = 1024;
 
+/// What a new resource is called.
+#[derive(Clone, Copy)]
+pub(super) struct Name<'a> {
+    pub(super) owner: Option<&'a str>,
+    pub(super) name: &'a str,
+    /// Whether content may count on finding the resource by this name.
+    pub(super) is_public: bool,
+}
+
+impl<'a> Name<'a> {
+    pub(super) fn new(owner: Option<&'a str>, name: &'a str) -> Self {
+        Self {
+            owner,
+            name,
+            is_public: true,
+        }
+    }
+
+    /// Whether the bare name finds the newest resource of that name, which has this key.
+    pub(super) fn finds(self, key: &str) -> bool {
+        self.is_public && (self.owner.is_some() || key == self.name)
+    }
+}
+
 pub(super) struct Names {
-    live: FxHashMap<Arc<str>, Arc<Handle>>,
+    live: FxHashMap<Arc<str>, Arc<Resource>>,
     /// The keys that were live when the latest device was attached, until each is given out again.
     pub(super) lost: FxHashSet<Arc<str>>,
     /// By owner, which is empty for none.
     owners: FxHashMap<Box<str>, Lines>,
-    max_live: usize,
     max_unused: usize,
     /// New names until the unused ones are counted again.
     until_sweep: usize,
@@ -43,7 +66,6 @@ impl Names {
             live: FxHashMap::default(),
             lost: FxHashSet::default(),
             owners: FxHashMap::default(),
-            max_live: limits.live_resources,
             max_unused: limits.unused_names,
             until_sweep: limits.unused_names,
         }
@@ -52,14 +74,9 @@ impl Names {
     /// The next key for `name`. Serials are never given twice.
     pub(super) fn next_key(
         &mut self,
-        owner: Option<&str>,
-        name: &str,
+        Name { owner, name, .. }: Name<'_>,
     ) -> Result<Arc<str>, CallError> {
         check_name(owner, name)?;
-        if self.live.len() >= self.max_live {
-            let limit = self.max_live;
-            return Err(CallError::TooManyResources { limit });
-        }
         if self.until_sweep == 0 {
             self.sweep();
         }
@@ -73,14 +90,26 @@ impl Names {
         })
     }
 
-    pub(super) fn insert(&mut self, owner: Option<&str>, name: &str, handle: Arc<Handle>) {
+    /// Gives the live resource that the bare name found until now, if it now finds the new one.
+    pub(super) fn insert(
+        &mut self,
+        Name { owner, name, .. }: Name<'_>,
+        resource: Arc<Resource>,
+    ) -> Option<&Arc<Resource>> {
+        let (kind, key) = (resource.spec.kind, resource.spec.key.clone());
         let last_keys = &mut self.line_mut(owner, name).last_keys;
-        last_keys.retain(|(kind, _)| *kind != handle.spec.kind);
-        last_keys.push((handle.spec.kind, handle.spec.key.clone()));
+        let earlier = (last_keys.iter().position(|(made, _)| *made == kind))
+            .map(|index| last_keys.remove(index).1);
+        last_keys.push((kind, key.clone()));
         if !self.lost.is_empty() {
-            self.lost.remove(&handle.spec.key);
+            self.lost.remove(&key);
         }
-        self.live.insert(handle.spec.key.clone(), handle);
+        self.live.insert(key, resource);
+        self.live.get(&owner.and(earlier)?)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.live.len()
     }
 
     pub(super) fn remove(&mut self, key: &str) {
@@ -91,11 +120,11 @@ impl Names {
         self.owners.remove(owner);
     }
 
-    pub(super) fn live(&self) -> impl Iterator<Item = &Arc<Handle>> {
+    pub(super) fn live(&self) -> impl Iterator<Item = &Arc<Resource>> {
         self.live.values()
     }
 
-    pub(super) fn by_key(&self, key: &str) -> Option<&Arc<Handle>> {
+    pub(super) fn by_key(&self, key: &str) -> Option<&Arc<Resource>> {
         self.live.get(key)
     }
 
@@ -129,9 +158,14 @@ impl Names {
     }
 
     /// The resource of this kind that `owner` last made under `name`, if it is alive.
-    pub(super) fn last(&self, owner: &str, name: &str, kind: ResourceKind) -> Option<&Arc<Handle>> {
+    pub(super) fn last(
+        &self,
+        owner: &str,
+        name: &str,
+        kind: ResourceKind,
+    ) -> Option<&Arc<Resource>> {
         self.by_key(self.last_key(owner, name, Some(kind))?)
-            .filter(|handle| handle.spec.kind == kind)
+            .filter(|resource| resource.spec.kind == kind)
     }
 
     fn line(&self, owner: &str, name: &str) -> Option<&Line> {

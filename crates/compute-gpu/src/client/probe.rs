@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering;
 
 use compute_schema::TextureFormat;
 
-use super::handle::Handle;
 use super::program::state_of;
+use super::resource::Resource;
 use super::{Client, ProgramState};
 use crate::probe::{
     Part, Peek, PeekError, PeekRequest, ProgramReport, Sampling, StatusSummary, TimedFrame,
@@ -147,7 +147,7 @@ impl Probe {
     /// The staging is the peek's own, so that the pools and their figures stay as they were.
     fn ask(
         &self,
-        handle: &Handle,
+        handle: &Resource,
         part: Part,
         size: u64,
         sampling: Option<Sampling>,
@@ -176,7 +176,7 @@ impl Probe {
         })
     }
 
-    fn handle(&self, key: &str) -> Result<Arc<Handle>, PeekError> {
+    fn handle(&self, key: &str) -> Result<Arc<Resource>, PeekError> {
         let found = self.0.shared.recorder.lock().names.by_key(key).cloned();
         found.ok_or_else(|| PeekError::Absent(key.into()))
     }
@@ -202,14 +202,14 @@ impl super::program::ProgramCalls {
     }
 }
 
-fn unreadable(handle: &Handle, reason: &str) -> PeekError {
+fn unreadable(handle: &Resource, reason: &str) -> PeekError {
     PeekError::Unreadable {
         key: handle.spec.key.clone(),
         reason: format!("it is {}, and {reason}", handle.spec.describe()),
     }
 }
 
-fn out_of_range(handle: &Handle, unit: &'static str, asked: u64, available: u64) -> PeekError {
+fn out_of_range(handle: &Resource, unit: &'static str, asked: u64, available: u64) -> PeekError {
     PeekError::OutOfRange {
         key: handle.spec.key.clone(),
         unit,

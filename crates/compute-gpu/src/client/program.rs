@@ -8,6 +8,7 @@ use compute_schema::{Binding, Choice, Schema, TextureFormat};
 use compute_wgsl::{Diagnostics, Shader, ShaderUsage};
 
 use super::capture::capture;
+use super::handle::Handle;
 use super::params::StandingParams;
 use super::recorder::Recorder;
 use super::{
@@ -15,7 +16,7 @@ use super::{
     TextureDesc,
 };
 use crate::command::{Command, CompileCommand, Generation, ProgramId};
-use crate::published::CompileOutcome;
+use crate::published::{CompileOutcome, Published};
 use crate::status::StatusBoard;
 use crate::{Claim, CompileError, StatusRecord, StatusTotals};
 
@@ -252,8 +253,24 @@ impl Program {
             .push(Command::Retire(self.id, target));
     }
 
-    /// Where its latest compile stands.
+    /// Where its latest compile stands. The dispatches that have failed for want of that compile are
+    /// then [seen](crate::Failure).
     pub fn state(&self) -> ProgramState {
+        self.give(self.peek_state())
+    }
+
+    /// Notes that the caller is about to have the reason of a failed compile.
+    fn give(&self, state: ProgramState) -> ProgramState {
+        if let ProgramState::Failed(error) = &state {
+            let unseen = &mut self.shared.board.latest.lock().unseen;
+            unseen.see_compile_error(&self.identity, error);
+        }
+        state
+    }
+
+    /// The [`state`](Self::state), for a caller that shows content no reason.
+    #[doc(hidden)]
+    pub fn peek_state(&self) -> ProgramState {
         match self.latest_compile() {
             Ok(outcome) => state_of(&outcome),
             Err(unfinished) => unfinished,
@@ -264,7 +281,7 @@ impl Program {
     /// last good one. The error is the state, for as long as there is no such program to answer for.
     pub fn usage(&self) -> Result<Arc<ShaderUsage>, ProgramState> {
         let CompileOutcome { usage, error, .. } = self.latest_compile()?;
-        usage.ok_or_else(|| error.map_or(ProgramState::Absent, ProgramState::Failed))
+        usage.ok_or_else(|| self.give(error.map_or(ProgramState::Absent, ProgramState::Failed)))
     }
 
     /// Whether a dispatch might find such a binding: in the latest `bindings.yaml`, or in the last
@@ -345,8 +362,7 @@ impl Program {
             .lock()
             .names
             .last(&self.owner, name, ResourceKind::Buffer)
-            .cloned()
-            .map(Buffer)
+            .map(|resource| Buffer(Handle::new(resource)))
     }
 
     /// A texture of zeros, keyed as its buffers are.
@@ -378,24 +394,18 @@ impl Program {
     }
 
     /// One record for each target, as of the latest frame, in the order of their first dispatches.
+    /// Their failures are then [seen](crate::Failure).
     pub fn status(&self) -> Vec<StatusRecord> {
-        self.read_status(|board| board.records(|_| true))
+        let Published { status, unseen, .. } = &mut *self.shared.board.latest.lock();
+        let records = (status.get(&self.identity)).map_or_else(Vec::new, |it| it.records(|_| true));
+        unseen.see_records(&records);
+        records
     }
 
     /// The sum of all its records, past and present.
     pub fn totals(&self) -> StatusTotals {
-        self.read_status(StatusBoard::totals)
-    }
-
-    fn read_status<T: Default>(&self, read: impl FnOnce(&StatusBoard) -> T) -> T {
-        self.shared
-            .board
-            .latest
-            .lock()
-            .status
-            .get(&self.identity)
-            .map(read)
-            .unwrap_or_default()
+        let status = &self.shared.board.latest.lock().status;
+        (status.get(&self.identity).map(StatusBoard::totals)).unwrap_or_default()
     }
 }
 

@@ -6,8 +6,9 @@ use std::sync::{Arc, Weak};
 use compute_schema::TextureFormat;
 use parking_lot::Mutex;
 
-use crate::ElementType;
 use crate::staging::{Chunk, Download};
+use crate::unseen::{Damage, Mark};
+use crate::{DispatchFailure, ElementType};
 
 /// A read that was asked for. It arrives a frame or two after the work before it has run.
 #[derive(Clone)]
@@ -23,6 +24,8 @@ struct Inner {
     contents: Contents,
     size: usize,
     progress: Mutex<Progress>,
+    /// The failures that had reached the resource, each with its key. Complete once the data is there.
+    marks: Mutex<Vec<(Arc<str>, Mark)>>,
     /// The runtime's total, which includes `size` until this is drained or dropped.
     undrained: Arc<AtomicU64>,
 }
@@ -41,6 +44,8 @@ impl Drop for Inner {
 pub(crate) enum Contents {
     Elements(ElementType),
     Texels(TextureFormat),
+    /// For the runtime's own use.
+    Words,
 }
 
 enum Progress {
@@ -88,6 +93,9 @@ pub enum ReadbackError {
     DeviceLost(Arc<str>),
     #[error("the run that was to fill it failed: {0}")]
     Spoiled(Arc<str>),
+    #[error("'{key}' depends on work that failed: {failure}")]
+    #[non_exhaustive]
+    Marked { key: Arc<str>, failure: Arc<str> },
     #[error("the read was never submitted to the GPU")]
     Abandoned,
     #[error("the readback was already drained")]
@@ -125,6 +133,7 @@ impl Readback {
             contents,
             size,
             progress,
+            marks: Mutex::default(),
             undrained,
         });
         let sender = ReadbackSender(Arc::new(Promise(Arc::downgrade(&inner))));
@@ -138,6 +147,16 @@ impl Readback {
 
     /// Where it stands.
     pub fn state(&self) -> ReadbackState {
+        let state = self.peek_state();
+        if let ReadbackState::Failed(error) = &state {
+            self.see_refusal(error);
+        }
+        state
+    }
+
+    /// The [`state`](Self::state), for a caller that shows content no reason.
+    #[doc(hidden)]
+    pub fn peek_state(&self) -> ReadbackState {
         match &*self.0.progress.lock() {
             Progress::Arriving { .. } => ReadbackState::Pending,
             Progress::Ready(_) => ReadbackState::Ready,
@@ -148,12 +167,50 @@ impl Readback {
 
     /// Whether there is data to take.
     pub fn is_ready(&self) -> bool {
-        self.state() == ReadbackState::Ready
+        self.peek_state() == ReadbackState::Ready
     }
 
     /// Takes the data, once. `None` means that it has not arrived yet.
+    ///
+    /// # Errors
+    ///
+    /// The read failed, or was drained before. Or an unseen [`Failure`](crate::Failure) had reached
+    /// the resource: that failure is now seen, and the data stays for the next call.
     pub fn take(&self) -> Result<Option<ReadData>, ReadbackError> {
-        let Some(Arrived { mut copied, staged }) = self.drain()? else {
+        self.take_unless(is_unseen)
+    }
+
+    /// Takes data that is to be stored, and so must owe nothing to a failure, seen or not.
+    #[doc(hidden)]
+    pub fn take_sound(&self) -> Result<Option<ReadData>, ReadbackError> {
+        self.take_unless(|mark, _| mark.damage > Damage::Overwritten)
+    }
+
+    /// Takes the data whatever has failed, for a caller that shows content no reason.
+    #[doc(hidden)]
+    pub fn take_as_is(&self) -> Result<Option<ReadData>, ReadbackError> {
+        self.take_unless(|_, _| false)
+    }
+
+    /// Takes the word of a counter. One past `capacity` tells of the overflow, which is then seen.
+    #[doc(hidden)]
+    pub fn take_count(&self, capacity: u64) -> Result<Option<ReadData>, ReadbackError> {
+        self.take_unless(|mark, arrived| {
+            let wanted = arrived.first_chunk().copied().map(u32::from_le_bytes);
+            if wanted.is_some_and(|wanted| u64::from(wanted) > capacity)
+                && matches!(*mark.failure.reason, DispatchFailure::Overflow { .. })
+            {
+                mark.failure.see();
+            }
+            is_unseen(mark, arrived)
+        })
+    }
+
+    fn take_unless(
+        &self,
+        refuses: impl Fn(&Mark, &[u8]) -> bool,
+    ) -> Result<Option<ReadData>, ReadbackError> {
+        let Some(Arrived { mut copied, staged }) = self.drain(refuses)? else {
             return Ok(None);
         };
         if !staged.is_empty() {
@@ -170,11 +227,11 @@ impl Readback {
     /// it has not arrived yet. For a large read this is the only copy that the CPU makes, and much
     /// faster than [`take`](Self::take), which needs fresh memory.
     ///
-    /// If `into` is too short it fails, and the data stays.
+    /// It fails as [`take`](Self::take) does. It also fails if `into` is too short, and the data stays.
     pub fn copy_to(&self, into: &mut [u8]) -> Result<bool, ReadbackError> {
         let (size, room) = (self.size(), into.len() as u64);
         let into = (into.get_mut(..self.0.size)).ok_or(ReadbackError::NoRoom { size, room })?;
-        let Some(Arrived { copied, staged }) = self.drain()? else {
+        let Some(Arrived { copied, staged }) = self.drain(is_unseen)? else {
             return Ok(false);
         };
         if staged.is_empty() {
@@ -194,18 +251,58 @@ impl Readback {
         })
     }
 
-    fn drain(&self) -> Result<Option<Arrived>, ReadbackError> {
+    /// `refuses` is given each mark, and the bytes of a small read.
+    fn drain(
+        &self,
+        refuses: impl Fn(&Mark, &[u8]) -> bool,
+    ) -> Result<Option<Arrived>, ReadbackError> {
         let mut progress = self.0.progress.lock();
         let arrived = match &mut *progress {
             Progress::Arriving { .. } => return Ok(None),
-            Progress::Failed(error) => return Err(error.clone()),
+            Progress::Failed(error) => {
+                self.see_refusal(error);
+                return Err(error.clone());
+            }
             Progress::Drained => return Err(ReadbackError::Drained),
-            Progress::Ready(arrived) => std::mem::take(arrived),
+            Progress::Ready(arrived) => {
+                self.check_marks(|mark| refuses(mark, &arrived.copied))?;
+                std::mem::take(arrived)
+            }
         };
         *progress = Progress::Drained;
         self.0.undrained.fetch_sub(self.size(), Ordering::Relaxed);
         Ok(Some(arrived))
     }
+
+    /// Fails with the oldest failure that `refuses`, an unseen one first, which is then seen.
+    fn check_marks(&self, refuses: impl Fn(&Mark) -> bool) -> Result<(), ReadbackError> {
+        let marks = self.0.marks.lock();
+        let refusing = marks.iter().filter(|(_, mark)| refuses(mark));
+        let first = refusing.min_by_key(|(_, it)| (it.failure.is_seen(), it.failure.frame()));
+        let Some((key, Mark { failure, .. })) = first else {
+            return Ok(());
+        };
+        failure.see();
+        if let Some(origin) = &failure.origin {
+            let all = marks.iter().map(|(_, mark)| &mark.failure);
+            (all.filter(|other| other.is_like(origin, &failure.reason))).for_each(|it| it.see());
+        }
+        Err(ReadbackError::Marked {
+            key: key.clone(),
+            failure: failure.to_string().into(),
+        })
+    }
+
+    /// Notes that the caller is about to have `error`.
+    fn see_refusal(&self, error: &ReadbackError) {
+        if matches!(error, ReadbackError::Spoiled(_)) {
+            (self.0.marks.lock().first()).inspect(|(_, mark)| mark.failure.see());
+        }
+    }
+}
+
+fn is_unseen(mark: &Mark, _: &[u8]) -> bool {
+    !mark.failure.is_seen()
 }
 
 impl ReadData {
@@ -213,7 +310,7 @@ impl ReadData {
     pub fn element(&self) -> Option<&ElementType> {
         match &self.contents {
             Contents::Elements(element) => Some(element),
-            Contents::Texels(_) => None,
+            Contents::Texels(_) | Contents::Words => None,
         }
     }
 
@@ -236,6 +333,7 @@ impl ReadData {
             Contents::Texels(format) => {
                 self.bytes.len() / crate::texel::channel_bytes(*format) as usize
             }
+            Contents::Words => self.bytes.len() / 4,
         }
     }
 
@@ -245,6 +343,7 @@ impl ReadData {
         match &self.contents {
             Contents::Elements(element) => element.decode(&self.bytes),
             Contents::Texels(format) => crate::texel::decode(*format, &self.bytes),
+            Contents::Words => ElementType::u32().decode(&self.bytes),
         }
     }
 
@@ -293,6 +392,34 @@ impl ReadbackSender {
         if *missing == 0 {
             *progress = Progress::Ready(std::mem::take(arrived));
         }
+    }
+
+    /// Keeps the read from being ready until a [`release`](Self::release).
+    pub(crate) fn hold(&self) {
+        if let Some(inner) = self.0.0.upgrade()
+            && let Progress::Arriving { missing, .. } = &mut *inner.progress.lock()
+        {
+            *missing += 1;
+        }
+    }
+
+    pub(crate) fn release(&self) {
+        self.receive(1, |_, _| {});
+    }
+
+    /// Says which failures had reached the resource with this key.
+    pub(crate) fn mark(&self, key: &Arc<str>, marks: &[Mark]) {
+        if let Some(inner) = self.0.0.upgrade() {
+            let keyed = marks.iter().map(|mark| (key.clone(), mark.clone()));
+            inner.marks.lock().extend(keyed);
+        }
+    }
+
+    /// Fails the read of an output that was never filled.
+    pub(crate) fn refuse(&self, key: &Arc<str>, mark: &Mark) {
+        self.mark(key, std::slice::from_ref(mark));
+        let reason = format!("'{key}' holds no result, because {}", mark.failure);
+        self.fail(ReadbackError::Spoiled(reason.into()));
     }
 
     pub(crate) fn fail(&self, error: ReadbackError) {

@@ -4,21 +4,28 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use compute_observe::ResourceKind;
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::claim::Claims;
-use super::handle::Handle;
 use super::names::Names;
 use super::program::ProgramCalls;
 use super::readback::Contents;
+use super::resource::Resource;
 use super::unaligned::Helpers;
 use super::{CallError, Readback, ReadbackSender};
-use crate::command::{Batch, Command, Link, Payload, Place, ProgramId, ResourceId};
+use crate::command::{Batch, Command, Link, Payload, Place, ProgramId, ResourceId, Written};
 use crate::published::Board;
 use crate::spec::{Form, Listing, Spec};
 use crate::staging::Pool;
 use crate::{ElementType, Limits, Object};
+
+/// What a resource is taken to cost beside its bytes.
+const RESOURCE_BYTES: u64 = 16 << 10;
+
+/// The resources that have lost their last handle or their name, until the recorder frees them.
+pub(super) type Unreachable = Arc<Mutex<Vec<Arc<Resource>>>>;
 
 pub(super) struct Recorder {
     link: Link,
@@ -31,7 +38,8 @@ pub(super) struct Recorder {
     issued_bytes: u64,
     pub(super) undrained_bytes: Arc<AtomicU64>,
     /// By the live resources, as the budget counts them.
-    pub(super) held_bytes: u64,
+    held_bytes: u64,
+    pub(super) unreachable: Unreachable,
     pub(super) last_id: u64,
     last_flushed_id: u64,
     /// The render side is gone, so nothing queued would ever run.
@@ -59,6 +67,7 @@ impl Recorder {
             issued_bytes: 0,
             undrained_bytes: Arc::default(),
             held_bytes: 0,
+            unreachable: Unreachable::default(),
             last_id: 0,
             last_flushed_id: 0,
             closed: false,
@@ -119,10 +128,28 @@ impl Recorder {
         self.limits.memory_budget.is_some()
     }
 
-    /// Checks that `bytes` more may be held, once `freed` have been given back.
+    /// Checks that a resource of `bytes` may be made, once one of `freed` has been given back.
     #[inline]
-    pub(super) fn check_budget(&self, name: &str, bytes: u64, freed: u64) -> Result<(), CallError> {
-        let held = self.held_bytes.saturating_sub(freed);
+    pub(super) fn make_room_for_resource(
+        &mut self,
+        name: &str,
+        bytes: u64,
+        freed: u64,
+    ) -> Result<(), CallError> {
+        self.check_budget(name, bytes, freed).or_else(|_| {
+            self.free_unreachable();
+            self.check_budget(name, bytes, freed).inspect_err(|_| {
+                self.board.refused_resources.fetch_add(1, Ordering::Relaxed);
+            })
+        })
+    }
+
+    #[inline]
+    fn check_budget(&self, name: &str, bytes: u64, freed: u64) -> Result<(), CallError> {
+        let (held, limit) = (
+            self.held_bytes.saturating_sub(freed),
+            self.limits.live_resources,
+        );
         match self.limits.memory_budget {
             Some(budget) if bytes > budget.saturating_sub(held) => Err(CallError::OverBudget {
                 name: name.chars().take(64).collect(),
@@ -130,7 +157,29 @@ impl Recorder {
                 held,
                 budget,
             }),
+            _ if freed == 0 && self.names.len() >= limit => {
+                Err(CallError::TooManyResources { limit })
+            }
             _ => Ok(()),
+        }
+    }
+
+    /// Follows a change to the live resources.
+    pub(super) fn set_held_bytes(&mut self, change: impl FnOnce(u64) -> u64) {
+        self.held_bytes = change(self.held_bytes);
+        let weight = self.held_bytes + self.names.len() as u64 * RESOURCE_BYTES;
+        self.board.resource_weight.store(weight, Ordering::Relaxed);
+    }
+
+    /// Freeing a buffer lets go of its counter, which may then be next.
+    fn free_unreachable(&mut self) {
+        loop {
+            let Some(resource) = self.unreachable.lock().pop() else {
+                return;
+            };
+            if resource.is_unreachable() {
+                resource.unfile(self);
+            }
         }
     }
 
@@ -210,6 +259,7 @@ impl Recorder {
                     offset: 0,
                 },
                 bytes: Payload::Owned(word.to_le_bytes().into()),
+                written: Written::Bytes,
             });
         }
     }
@@ -248,7 +298,7 @@ impl Recorder {
     }
 
     /// A scratch buffer that lives as long as `resource`. Every call for one resource asks for one size.
-    pub(super) fn scratch_of(&mut self, resource: &Handle, bytes: u64) -> ResourceId {
+    pub(super) fn scratch_of(&mut self, resource: &Resource, bytes: u64) -> ResourceId {
         if let Some(&(scratch, _)) = self.scratch.get(&resource.id) {
             return scratch;
         }
@@ -262,14 +312,12 @@ impl Recorder {
     #[must_use]
     pub(super) fn flush(&mut self) -> Option<Batch> {
         self.last_flushed_id = self.last_id;
+        self.free_unreachable();
         self.bound_histories
             .sort_unstable_by_key(|pair| pair.number());
         self.bound_histories.dedup();
         while let Some(pair) = self.bound_histories.pop() {
-            self.push(Command::Swap {
-                pair,
-                only_if_written: true,
-            });
+            self.push(Command::Swap(pair));
         }
         if self.batch.is_empty() {
             return None;

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use compute_observe::{ResourceKind, Usage};
 
 use super::handle::{Handle, handle_basics};
+use super::names::Name;
+use super::resource::Resource;
 use super::{CallError, Shared};
 use crate::spec::{Form, Listing, Spec};
 
@@ -71,6 +73,6 @@ impl Sampler {
             usage: Usage::empty(),
             listing: Listing::Row,
         };
-        Handle::create(shared, Some(owner), name, spec).map(Self)
+        Resource::create(shared, Name::new(Some(owner), name), spec, None).map(Self)
     }
 }

@@ -6,7 +6,9 @@ use compute_observe::{ResourceKind, Usage};
 use compute_schema::TextureFormat;
 
 use super::handle::{Handle, handle_basics};
+use super::names::Name;
 use super::readback::Contents;
+use super::resource::Resource;
 use super::{Buffer, CallError, Readback, Shared, unaligned};
 use crate::command::Command;
 use crate::spec::{Form, Listing, Spec};
@@ -149,15 +151,15 @@ impl Texture {
         let mut usage = Usage::SAMPLED | Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
         usage.set(Usage::STORAGE, desc.storage);
         let (kind, form, bytes) = (desc.kind, Form::Texture(desc.shape), desc.shape.bytes());
-        Handle::create(shared, owner, name, |key| Spec {
+        let spec = |key| Spec {
             key,
             kind,
             form,
             bytes,
             usage,
             listing: Listing::Row,
-        })
-        .map(Self)
+        };
+        Resource::create(shared, Name::new(owner, name), spec, None).map(Self)
     }
 
     /// Fills the texture last made under `name` if it is such a one, or else a new one.
@@ -176,8 +178,7 @@ impl Texture {
             .lock()
             .names
             .last(owner, name, desc.kind)
-            .cloned()
-            .map(Self);
+            .map(|last| Self(Handle::new(last)));
         let texture = match last.filter(|last| last.desc() == desc) {
             Some(last) => last,
             None => Self::create(shared, Some(owner), name, desc)?,
@@ -266,19 +267,16 @@ impl Texture {
         })
     }
 
-    /// Exchanges a history pair's sides now, for iterations within a frame. Otherwise it swaps at the
-    /// end of each frame in which a dispatch wrote its current side.
+    /// Exchanges a history pair's sides now, if a dispatch has written its current side since the
+    /// last swap. The end of each frame does the same, so this is for iterations within a frame.
     pub fn swap(&self) -> Result<(), CallError> {
         if !self.0.id.is_history() {
             return Err(CallError::NotHistory {
-                key: self.key().clone(),
+                key: self.label().clone(),
             });
         }
         self.0.record(0, |recorder| {
-            recorder.push(Command::Swap {
-                pair: self.0.id,
-                only_if_written: false,
-            });
+            recorder.push(Command::Swap(self.0.id));
             Ok(())
         })
     }

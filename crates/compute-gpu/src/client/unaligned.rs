@@ -9,11 +9,11 @@ use compute_wgsl::Shader;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::handle::Handle;
 use super::program::ProgramCalls;
 use super::recorder::Recorder;
+use super::resource::Resource;
 use crate::command::{
-    Command, DispatchCommand, Grid, ParamWords, Payload, Place, ProgramId, ResourceIds,
+    Command, DispatchCommand, Grid, ParamWords, Payload, Place, ProgramId, ResourceIds, Written,
 };
 use crate::texel::TextureShape;
 
@@ -59,18 +59,23 @@ pub(super) fn whole_words(len: usize, offset: u64) -> Range<usize> {
 }
 
 /// Queues a write of any alignment.
-pub(super) fn write(recorder: &mut Recorder, buffer: &Handle, mut bytes: Vec<u8>, offset: u64) {
+pub(super) fn write(
+    recorder: &mut Recorder,
+    buffer: &Resource,
+    (mut bytes, written): (Vec<u8>, Written),
+    offset: u64,
+) {
     let words = whole_words(bytes.len(), offset);
     write_ends(recorder, buffer, &bytes, offset);
     bytes.truncate(words.end);
     bytes.drain(..words.start);
     if !bytes.is_empty() {
-        write_words(recorder, buffer, Payload::Owned(bytes), offset);
+        write_words(recorder, buffer, (Payload::Owned(bytes), written), offset);
     }
 }
 
 /// Queues the parts of a write that lie outside its [`whole_words`].
-pub(super) fn write_ends(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8], offset: u64) {
+pub(super) fn write_ends(recorder: &mut Recorder, buffer: &Resource, bytes: &[u8], offset: u64) {
     let words = whole_words(bytes.len(), offset);
     for end in [0..words.start, words.end..bytes.len()] {
         if !end.is_empty() {
@@ -81,16 +86,21 @@ pub(super) fn write_ends(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8],
 }
 
 /// Queues the [`whole_words`] of a write that begins at `offset`.
-pub(super) fn write_words(recorder: &mut Recorder, buffer: &Handle, bytes: Payload, offset: u64) {
+pub(super) fn write_words(
+    recorder: &mut Recorder,
+    buffer: &Resource,
+    (bytes, written): (Payload, Written),
+    offset: u64,
+) {
     let to = Place {
         buffer: buffer.id,
         offset: offset.next_multiple_of(4),
     };
-    recorder.push(Command::Write { to, bytes });
+    recorder.push(Command::Write { to, bytes, written });
 }
 
 /// Queues a write of one to three bytes that lie in one word.
-fn merge(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8], offset: u64) {
+fn merge(recorder: &mut Recorder, buffer: &Resource, bytes: &[u8], offset: u64) {
     let start = (offset % 4) as usize;
     let mut mask_and_bytes = vec![0; 8];
     mask_and_bytes[start..][..bytes.len()].fill(0xff);
@@ -114,6 +124,7 @@ fn merge(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8], offset: u64) {
     recorder.push(Command::Write {
         to: Place { offset: 4, ..copy },
         bytes: Payload::Owned(mask_and_bytes),
+        written: Written::Bytes,
     });
     MERGE_WORD.dispatch(
         recorder,
@@ -132,8 +143,8 @@ fn merge(recorder: &mut Recorder, buffer: &Handle, bytes: &[u8], offset: u64) {
 /// Queues a copy of tight rows into a 2D texture.
 pub(super) fn copy_to_texture(
     recorder: &mut Recorder,
-    source: &Handle,
-    texture: &Handle,
+    source: &Resource,
+    texture: &Resource,
     shape: TextureShape,
     can_bind: impl Fn(u64) -> bool,
 ) {
@@ -172,17 +183,18 @@ pub(super) fn copy_to_texture(
 /// Queues a store of the smaller of `counter` and `capacity` in a word of `to`.
 pub(super) fn clamp_count(
     recorder: &mut Recorder,
-    counter: &Handle,
+    counter: &Resource,
     capacity: u64,
-    to: &Handle,
+    to: &Resource,
     word: u32,
 ) {
     let params = smallvec![word, u32::try_from(capacity).unwrap_or(u32::MAX)];
-    // As a run, it passes on the failure of the run that should have made the count.
+    // As a run's output, `to` stays unfilled if the count is.
     let grid = Grid::Run {
         n: 1,
         outputs: 0b10,
         continued: 0b10,
+        may_overflow: false,
     };
     CLAMP_COUNT.dispatch(recorder, smallvec![counter.id, to.id], grid, params);
 }

@@ -43,6 +43,9 @@ pub(super) fn note_dispatch(
             activity.last_written_frame = Some(frame);
         }
     }
+    for counter in command.counters() {
+        resources.activity(counter).map(bind);
+    }
     if let Grid::Indirect(counts) = command.grid {
         resources.activity(counts.buffer).map(bind);
     }

@@ -35,8 +35,7 @@ impl Executor {
         let count = subject.counter.and_then(|buffer| {
             let counter = self.resources.end(Place { buffer, offset: 0 }).ok()?;
             // It is not a script's read, so it counts against no limit.
-            let contents = Contents::Elements(crate::ElementType::u32());
-            let (count, reply) = Readback::new(contents, 4, Default::default());
+            let (count, reply) = Readback::new(Contents::Words, 4, Default::default());
             self.recording.read(counter, 4, &reply);
             Some(count)
         });

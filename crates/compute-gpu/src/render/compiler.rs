@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use compute_schema::Slot;
+use compute_schema::{FilledBy, Overflow, Schema, Slot};
 use compute_wgsl::{BufferLayout, Compiled, Generated, Profile, Shader, ShaderUsage};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::assistant::Assistant;
 use super::checked::{CheckedProgram, Instrumenter};
-use super::filtering::Unfiltered;
+use super::pipeline_key::PipelineKey;
 use super::tuned::Tuned;
 use crate::command::{Generation, ProgramId};
 use crate::{CompileError, DispatchFailure, KernelTuning, Limits};
@@ -32,21 +32,30 @@ pub(super) enum Purpose {
     /// A new program, skipped unless this generation is still the one awaited.
     Program(Arc<AtomicU64>),
     /// One more pipeline for a resident program.
-    Pipeline(Unfiltered),
+    Pipeline(PipelineKey),
 }
 
 pub(super) struct CompileResult {
     pub(super) program: ProgramId,
     pub(super) generation: Generation,
-    /// Empty for a new program.
-    pub(super) unfiltered: Unfiltered,
+    /// The default for a new program.
+    pub(super) key: PipelineKey,
     pub(super) outcome: Result<Built, CompileError>,
 }
 
 /// A pipeline, with what is needed to check a dispatch against it.
 pub(super) struct Built {
     pub(super) shader: Shader,
+    /// All but those of live counts, which follow these in a pipeline that has them.
     pub(super) slots: Vec<Slot>,
+    /// The bindings whose `NAME_len()` can follow a live count.
+    pub(super) live_bindings: Vec<usize>,
+    /// Whether it is the author's or one for authors to dispatch, and not the runtime's own.
+    pub(super) is_authors: bool,
+    /// The slots of each append output whose overflow is a failure, and of its counter.
+    pub(super) appends: Vec<(usize, usize)>,
+    /// Whether it has such outputs, or was built in checked mode.
+    pub(super) has_late_checks: bool,
     pub(super) buffers: Vec<Option<BufferLayout>>,
     /// The (texture, sampler) pairs of slots that it samples with.
     pub(super) sampling: Vec<(usize, usize)>,
@@ -69,6 +78,8 @@ pub(super) struct Pipeline {
     pub(super) pipeline: wgpu::ComputePipeline,
     /// It takes the same bind groups.
     pub(super) tuned: Option<wgpu::ComputePipeline>,
+    /// Present if it has slots for live counts: what fills one for a buffer that has no count.
+    pub(super) all_live: Option<wgpu::Buffer>,
 }
 
 pub(super) struct Compiler {
@@ -185,16 +196,16 @@ impl Worker {
     fn run(self) {
         let assistant = Assistant::default();
         for job in &self.jobs {
-            let (wanted, unfiltered) = match &job.purpose {
+            let (wanted, key) = match &job.purpose {
                 Purpose::Program(awaited) => (
                     awaited.load(Ordering::Relaxed) == job.generation,
-                    Unfiltered::new(),
+                    PipelineKey::default(),
                 ),
-                Purpose::Pipeline(unfiltered) => (true, unfiltered.clone()),
+                Purpose::Pipeline(key) => (true, key.clone()),
             };
             let outcome = (wanted && !self.closing.load(Ordering::Relaxed)).then(|| {
                 catch_unwind(AssertUnwindSafe(|| {
-                    self.build(&job, &unfiltered, &assistant)
+                    self.build(&job, &key.unfiltered, &assistant)
                 }))
                 .unwrap_or_else(|_| Err(CompileError::Device("its compiler crashed".into())))
             });
@@ -208,7 +219,7 @@ impl Worker {
                 let _ = self.results.send(CompileResult {
                     program,
                     generation,
-                    unfiltered,
+                    key,
                     outcome,
                 });
             }
@@ -229,19 +240,18 @@ impl Worker {
         };
         let instrumenter = self.instrumenter.as_ref();
         let (checked, built) = instrumenter
-            .filter(|_| Instrumenter::applies_to(&job.identity))
+            .filter(|_| is_authors(&job.identity))
             .map(|instrumenter| {
-                let shader = (&job.identity, job.shader.entry_place());
-                instrumenter.build(shader, (&generated, &compiled), profile, |compiled, log| {
+                instrumenter.build((&generated, &compiled), profile, |compiled, log| {
                     build(compiled, Some(log))
                 })
             })
             .unzip();
         let built = built.flatten().map_or_else(|| build(compiled, None), Ok);
-        Ok(Built {
-            checked,
-            ..built.map_err(CompileError::Device)?
-        })
+        let mut built = built.map_err(CompileError::Device)?;
+        built.has_late_checks |= checked.is_some();
+        built.checked = checked;
+        Ok(built)
     }
 
     /// `log` is the layout of group 1, for a module with checks.
@@ -288,9 +298,21 @@ impl Worker {
             let params_uniform = (!schema.params.is_empty()).then(|| {
                 super::params::create_uniform(device, &job.identity, schema.params_size().into())
             });
+            let is_count = |slot: &Slot| matches!(slot.filled_by, FilledBy::LiveCount(_));
+            let all_live = compiled
+                .slots
+                .iter()
+                .any(is_count)
+                .then(|| all_live(device));
+            compiled.slots.retain(|slot| !is_count(slot));
+            let appends = appends(schema, &compiled);
             Built {
                 shader: job.shader.clone(),
                 slots: compiled.slots,
+                live_bindings: job.shader.live_bindings(),
+                is_authors: is_authors(&job.identity),
+                has_late_checks: !appends.is_empty(),
+                appends,
                 buffers: compiled.buffers,
                 sampling: compiled.sampling,
                 workgroup_size: compiled.workgroup_size,
@@ -303,6 +325,7 @@ impl Worker {
                     layout,
                     pipeline,
                     tuned: twin,
+                    all_live,
                 },
                 tuned,
                 params_uniform,
@@ -335,6 +358,40 @@ impl Worker {
             cache: None,
         })
     }
+}
+
+pub(super) fn is_authors(identity: &str) -> bool {
+    !identity.starts_with("@builtin::") || identity.starts_with("@builtin::shaders.")
+}
+
+fn appends(schema: &Schema, compiled: &Compiled) -> Vec<(usize, usize)> {
+    let counters = compiled
+        .slots
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.is_counter);
+    let checked = counters.filter_map(|(counter, slot)| {
+        let index = slot.declared_by?;
+        let output = schema.bindings[index].output.as_ref()?;
+        (output.overflow == Overflow::Fail && compiled.usage.bindings[index].written)
+            .then_some((index, counter))
+    });
+    checked.collect()
+}
+
+/// A uniform that holds the largest count. The caller's error scope hears if it cannot be made.
+fn all_live(device: &wgpu::Device) -> wgpu::Buffer {
+    let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some("all live"),
+        size: 4,
+        usage: wgpu::BufferUsages::UNIFORM,
+        mapped_at_creation: true,
+    });
+    if let Ok(mut word) = buffer.get_mapped_range_mut(..) {
+        word.copy_from_slice(&u32::MAX.to_le_bytes());
+    }
+    buffer.unmap();
+    buffer
 }
 
 fn compiler_thread() -> std::thread::Builder {

@@ -9,14 +9,15 @@ use super::compiler::Built;
 use super::ledger::Ledger;
 use super::params::{self, ParamsPlace};
 use super::pass::Counts;
+use super::pipeline_key::PipelineKey;
 use super::plan::Plan;
 use super::programs::{ProgramEntry, Resident};
 use super::recording::{End, Recording};
 use super::resources::Resources;
 use super::shadows::Shadows;
 use super::targets::Target;
-use super::{filtering, histories, validate};
-use crate::command::{DispatchCommand, Fault, Grid, Place, Problem, ResourceId, ResourceIds};
+use super::{histories, validate};
+use crate::command::{DispatchCommand, Fault, Grid, Place, Problem, ResourceId};
 use crate::{Bind, DispatchFailure};
 
 pub(super) struct Dispatcher<'a> {
@@ -62,17 +63,20 @@ impl Dispatcher<'_> {
         }
         let plan = target
             .plan
-            .get_or_insert_with(|| self.plan(resident, &target.resources).map_err(Arc::new));
+            .get_or_insert_with(|| self.plan(resident, command).map_err(Arc::new));
         let plan = plan.as_mut().map_err(|failure| failure.clone())?;
         let (built, resources, recording) =
             (&resident.built, &*self.resources, &mut *self.recording);
 
+        for check in &plan.number_checks {
+            check.judge(resources)?;
+        }
         if let Some(index) =
             sides.and_then(|sides| histories::written_previous_side(sides, &built.slots))
         {
             let (place, key) = (
                 format!("slot `{}`", built.slots[index].name),
-                resources.get(target.resources[index]).spec.key.clone(),
+                resources.get(command.resources[index]).spec.key.clone(),
             );
             return Err(DispatchFailure::WritesPreviousSide { place, key }.into());
         }
@@ -90,7 +94,12 @@ impl Dispatcher<'_> {
             }
             Grid::Indirect(place) => (
                 [0; 3],
-                Some(indirect_source(resources, place, built, &target.resources)?),
+                Some(indirect_source(
+                    resources,
+                    place,
+                    built,
+                    &command.resources,
+                )?),
             ),
         };
         for &(original, copy) in &plan.copies {
@@ -108,6 +117,7 @@ impl Dispatcher<'_> {
                 .map(marks)
                 .chain(indirect.map(|from| from.marks)),
         );
+        recording.prepare_to_write(plan.written.iter().map(marks));
         let limit = self.limits.max_compute_workgroups_per_dimension;
         let tuned = (built.tuned.as_ref())
             .and_then(|tuned| tuned.counts(&command.grid, direct, built.workgroup_size[0], limit))
@@ -153,23 +163,24 @@ impl Dispatcher<'_> {
     }
 
     #[cold]
-    fn plan(&mut self, resident: &Resident, bound: &ResourceIds) -> Result<Plan, DispatchFailure> {
-        let built = &resident.built;
-        validate::bindings(built, bound, self.resources, self.limits)?;
+    fn plan(
+        &mut self,
+        resident: &Resident,
+        command: &DispatchCommand,
+    ) -> Result<Plan, DispatchFailure> {
+        let (built, bound, views) = (&resident.built, &command.resources, command.views());
+        let number_checks = validate::bindings(built, (bound, views), self.resources, self.limits)?;
         let pipeline = resident
-            .pipeline(&filtering::unfiltered(built, bound, self.resources))
+            .pipeline(&PipelineKey::of(built, bound, views, self.resources))
             .map_err(DispatchFailure::Device)?;
         let lend = |resources: &mut Resources, place, original| {
             self.shadows
                 .lend(place, original, self.device, resources, self.ledger)
         };
-        Ok(Plan::new(
-            pipeline,
-            &built.slots,
-            bound,
-            self.resources,
-            lend,
-        ))
+        let mut plan = Plan::new(pipeline, &built.slots, bound, self.resources, lend);
+        plan.number_checks = number_checks;
+        plan.follow_live_counts(built, views, self.resources)?;
+        Ok(plan)
     }
 }
 
@@ -211,7 +222,7 @@ fn indirect_source<'a>(
 const COUNTS: &str = "`workgroups.indirect`";
 
 /// Fits a call to the resident program, when it was made under another or left something open.
-#[cold]
+#[inline(never)]
 fn reconcile(
     command: &mut DispatchCommand,
     at_call: &Schema,
@@ -253,7 +264,7 @@ pub(super) fn settle(
         return Ok(());
     };
     let arranged = match &program.resident {
-        Some(resident) => resident.built.arrange(placing, &command.resources),
+        Some(resident) => resident.built.arrange(placing, command),
         None => Err(program.absence()),
     };
     let name = || {
@@ -262,7 +273,9 @@ pub(super) fn settle(
             .clone()
             .unwrap_or_else(|| resources.keys(&command.resources))
     };
-    command.resources = arranged.map_err(|failure| (name(), failure.into()))?;
+    let (arranged, views) = arranged.map_err(|failure| (name(), failure.into()))?;
+    command.resources = arranged;
+    command.irregular.get_or_insert_default().views = views;
     Ok(())
 }
 

@@ -52,13 +52,9 @@ impl Histories {
         }
     }
 
-    pub(super) fn swap(&mut self, current: ResourceId, only_if_written: bool) {
-        let pair = self.0.entry(current).or_default();
-        if pair.written || !only_if_written {
-            *pair = Pair {
-                swapped: !pair.swapped,
-                written: false,
-            };
+    pub(super) fn swap(&mut self, current: ResourceId) {
+        if let Some(pair) = self.0.get_mut(&current).filter(|pair| pair.written) {
+            (pair.swapped, pair.written) = (!pair.swapped, false);
         }
     }
 

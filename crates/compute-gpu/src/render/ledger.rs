@@ -1,18 +1,19 @@
 //! Gathers a frame's outcomes, and publishes them in one step.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::Arc;
 
 use compute_observe::Resource;
 use rustc_hash::FxHashSet;
 
+use super::failure_marks::FailureMarks;
 use crate::command::ProgramId;
 use crate::journal::Change;
 use crate::notice::Notices;
 use crate::published::{CompileOutcome, Published};
 use crate::status::Tally;
-use crate::{DispatchFailure, Limits};
+use crate::{Failure, Limits};
 
 pub(super) struct Ledger {
     /// The frame being recorded, counted from 1.
@@ -21,7 +22,9 @@ pub(super) struct Ledger {
     pub(super) round: u64,
     pub(super) notices: Notices,
     /// Set when the frame's work was recorded and then refused as a whole.
-    pub(super) revoked: Option<Arc<DispatchFailure>>,
+    pub(super) revoked: Option<Arc<Failure>>,
+    /// The shaders that have run without their checks, and why.
+    pub(super) unchecked: BTreeMap<Arc<str>, String>,
     /// The programs that no handle is left to ask about.
     pub(super) forgotten: Vec<ProgramId>,
     listings: Vec<Change>,
@@ -49,6 +52,7 @@ impl Ledger {
             round: 1,
             notices: Notices::new(limits.notices),
             revoked: None,
+            unchecked: BTreeMap::new(),
             forgotten: Vec::new(),
             listings: Vec::new(),
             compiles: Vec::new(),
@@ -82,16 +86,24 @@ impl Ledger {
     }
 
     /// Costs time in proportion to what changed, never to what is held.
-    pub(super) fn publish(&mut self, published: &mut Published) {
+    pub(super) fn publish(&mut self, published: &mut Published, marks: &mut FailureMarks) {
         published.frame = self.frame;
         self.publish_inventory(published);
         published.compiles.extend(self.compiles.drain(..));
         for program in self.forgotten.drain(..) {
             published.compiles.remove(&program);
         }
-        self.publish_status(published);
+        self.publish_status(published, marks);
+        self.publish_failures(published, marks);
+        if !self.unchecked.is_empty() {
+            published.unchecked.append(&mut self.unchecked);
+        }
         self.notices.move_into(&mut published.notices);
         self.round += 1;
+    }
+
+    pub(super) fn publish_failures(&self, published: &mut Published, marks: &mut FailureMarks) {
+        published.unseen.add(&mut marks.fresh, self.status_records);
     }
 
     fn publish_inventory(&mut self, published: &mut Published) {
@@ -109,7 +121,7 @@ impl Ledger {
         }
     }
 
-    fn publish_status(&mut self, published: &mut Published) {
+    fn publish_status(&mut self, published: &mut Published, marks: &mut FailureMarks) {
         let revoked = self.revoked.take();
         let mut shaders = FxHashSet::default();
         for Report {
@@ -120,7 +132,8 @@ impl Ledger {
         } in self.reports.drain(..)
         {
             if let Some(failure) = &revoked {
-                tally.revoke(failure);
+                tally.revoke(&failure.reason);
+                marks.file(&shader, &target, failure);
             }
             let board = published.status.entry(shader.clone()).or_default();
             if let Some(last_frame) =

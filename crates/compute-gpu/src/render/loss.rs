@@ -53,7 +53,8 @@ impl Renderer {
     /// Gives the old device's compiler.
     fn start_on(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) -> Compiler {
         let (earlier, executor) = (&mut self.on_earlier_devices, &mut self.executor);
-        earlier.buffers_created += executor.recording.buffers_created();
+        earlier.buffers_created +=
+            executor.recording.buffers_created() + executor.checker.downloads.pool.created();
         earlier.passes += executor.recording.passes;
         earlier.compiles += self.compiler.started();
 

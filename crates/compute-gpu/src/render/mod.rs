@@ -7,16 +7,20 @@ mod checked;
 mod compiler;
 mod dispatch;
 mod execute;
+mod failure_marks;
 mod filtering;
+mod flow;
 mod hand_out;
 mod held;
 mod histories;
 mod layout;
 mod ledger;
 mod loss;
+mod numbers;
 mod params;
 mod pass;
 mod peeks;
+mod pipeline_key;
 mod placing;
 mod plan;
 mod profiler;
@@ -176,14 +180,12 @@ impl Renderer {
             recording,
             checker,
             ledger,
+            marks,
+            resources,
             ..
         } = &mut self.executor;
         // Whoever sees a readback ready must find the messages of the dispatches before it.
-        recording.collect(|| {
-            if let Some(checker) = checker {
-                checker.collect(ledger, &self.board);
-            }
-        });
+        recording.collect(|| checker.collect(marks, resources, ledger, &self.board));
         let keeps = self.board.keeps_timings.load(Ordering::Relaxed);
         while let Some((frame, timings)) = self.executor.recording.profiler.collect(keeps) {
             let mut latest = self.board.latest.lock();
@@ -210,7 +212,7 @@ impl Renderer {
             && self.held.is_empty()
             && self.link.receive.is_empty()
             && !self.executor.recording.has_reads_in_flight()
-            && (self.executor.checker.as_ref()).is_none_or(|checker| checker.is_idle())
+            && !self.executor.marks.is_logging()
     }
 
     /// Sleeps until a compile ends, for at most `timeout`, if one is under way. For a host with
@@ -256,10 +258,7 @@ impl Renderer {
             ledger,
             ..
         } = &mut self.executor;
-        match checker {
-            Some(checker) => checker.finish(recording, ledger.round),
-            None => recording.finish(None),
-        }
+        checker.finish(recording, ledger)
     }
 
     #[inline]
@@ -354,11 +353,17 @@ impl Renderer {
     }
 
     fn refuse_frame(&mut self, reason: Arc<str>) {
-        let ledger = &mut self.executor.ledger;
+        let Executor {
+            ledger,
+            marks,
+            resources,
+            ..
+        } = &mut self.executor;
         ledger
             .notices
             .post(NoticeKind::Device, &"a frame's work".into(), &reason);
-        ledger.revoked = Some(Arc::new(DispatchFailure::Device(reason)));
+        let (frame, reason) = (ledger.frame, Arc::new(DispatchFailure::Device(reason)));
+        ledger.revoked = Some(marks.fail_frame(resources.written_in(frame), frame, reason));
         self.executor.programs.forget_uploads();
         self.board.refused_frames.fetch_add(1, Ordering::Release);
     }

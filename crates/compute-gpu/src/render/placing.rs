@@ -3,11 +3,12 @@
 use std::sync::atomic::Ordering;
 
 use compute_schema::{BindingKind, FilledBy, Schema, Slot, Supplied, nearest};
+use smallvec::SmallVec;
 
 use super::compiler::Built;
 use super::validate::is_writable;
 use crate::DispatchFailure;
-use crate::command::{Placing, ResourceId, ResourceIds, SlotName};
+use crate::command::{DispatchCommand, Placing, ResourceIds, SlotName, View};
 
 /// Why a call cannot fill this shader's bindings, if it is of the wrong sort for one of them.
 pub(super) fn wrong_call(
@@ -38,19 +39,46 @@ pub(super) fn wrong_call(
 }
 
 impl Built {
-    /// The resources of a call, in the order of the slots.
+    /// The resources of a call and its views of them, in the order of the slots.
     #[cold]
     pub(super) fn arrange(
         &self,
         placing: &Placing,
-        given: &[ResourceId],
-    ) -> Result<ResourceIds, DispatchFailure> {
+        command: &DispatchCommand,
+    ) -> Result<(ResourceIds, SmallVec<[View; 2]>), DispatchFailure> {
+        let order = self.order(placing, command.resources.len())?;
+        let view = |(position, &given)| {
+            let view = View::at(command.views(), given)?.clone();
+            Some(View { position, ..view })
+        };
+        Ok((
+            order.iter().map(|&at| command.resources[at]).collect(),
+            order.iter().enumerate().filter_map(view).collect(),
+        ))
+    }
+
+    /// Whether a binding that a plain list first filled is now in another place.
+    fn has_moved(&self, list: &Placing) -> bool {
+        let is_elsewhere = |(at, slot): (usize, &Slot)| {
+            let name = Some(SlotName::Authors(slot.name.as_str().into()));
+            (list.slots.iter().position(|first| *first == name)).is_some_and(|first| first != at)
+        };
+        self.slots.iter().enumerate().any(is_elsewhere)
+    }
+
+    /// For each slot, the place of its resource among the `given` ones.
+    fn order(
+        &self,
+        placing: &Placing,
+        given: usize,
+    ) -> Result<SmallVec<[usize; 6]>, DispatchFailure> {
         let (schema, slots) = (self.shader.schema(), &self.slots);
-        let entries = || (given.iter().enumerate()).map(|(at, &id)| (placing.slot_at(at), id));
+        let is_named = !placing.is_list || self.has_moved(placing);
+        let entries = || (0..given).map(|at| (placing.slot_at(at).filter(|_| is_named), at));
         let find = |name: SlotName| {
             entries()
                 .find(|(slot, _)| *slot == Some(&name))
-                .map(|(_, id)| id)
+                .map(|(_, at)| at)
         };
         let has_mesh = find(SlotName::Supplied(Supplied::Vertices)).is_some();
         if let Some(failure) = wrong_call(schema, has_mesh, placing.is_pass) {
@@ -78,7 +106,7 @@ impl Built {
 
         let mut in_order = entries()
             .filter(|(slot, _)| slot.is_none())
-            .map(|(_, id)| id);
+            .map(|(_, at)| at);
         let fill = |slot: &Slot| {
             let name = || {
                 slot.declared_by

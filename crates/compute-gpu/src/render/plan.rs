@@ -6,18 +6,24 @@ use compute_schema::{FilledBy, Slot, SlotKind};
 use smallvec::SmallVec;
 
 use super::compiler::{Built, Pipeline};
+use super::numbers::NumberCheck;
 use super::pass::Setup;
 use super::resources::Resources;
-use super::validate::is_writable;
-use crate::command::{ResourceId, ResourceIds};
+use super::validate::{describe_slot, is_writable};
+use crate::command::{Place, ResourceId, ResourceIds, View};
 use crate::spec::Form;
 use crate::texel::TextureShape;
 use crate::{DispatchFailure, Object};
 
 pub(super) struct Plan {
     pipeline: Pipeline,
-    /// What the bind groups hold: the call's resources, or copies of them.
+    /// What the bind groups hold: the call's resources or copies of them, and then their counters.
     pub(super) bound: ResourceIds,
+    /// Those of them that are in slots that write.
+    pub(super) written: ResourceIds,
+    /// For each slot of a live count, its counter, if the buffer has one.
+    counters: Vec<Option<ResourceId>>,
+    pub(super) number_checks: Vec<NumberCheck>,
     /// The textures to copy just before each dispatch, and where to.
     pub(super) copies: Vec<(ResourceId, ResourceId)>,
     /// By the source of the params uniform.
@@ -41,6 +47,14 @@ fn use_of(slot: &Slot) -> Use {
     }
 }
 
+fn part(buffer: &wgpu::Buffer, offset: u64, size: Option<u64>) -> wgpu::BindingResource<'_> {
+    wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+        buffer,
+        offset,
+        size: size.and_then(wgpu::BufferSize::new),
+    })
+}
+
 impl Plan {
     /// `lend` gives the copy for a texture: the how-manieth of its shape in this dispatch.
     pub(super) fn new(
@@ -53,6 +67,11 @@ impl Plan {
         let mut plan = Self {
             pipeline,
             bound: called_with.clone(),
+            written: (called_with.iter().zip(slots))
+                .filter_map(|(&id, slot)| is_writable(slot).then_some(id))
+                .collect(),
+            counters: Vec::new(),
+            number_checks: Vec::new(),
             copies: Vec::new(),
             setups: SmallVec::new(),
         };
@@ -77,6 +96,34 @@ impl Plan {
         plan
     }
 
+    /// Fills the pipeline's slots for live counts, if it has them.
+    pub(super) fn follow_live_counts(
+        &mut self,
+        built: &Built,
+        views: &[View],
+        resources: &Resources,
+    ) -> Result<(), DispatchFailure> {
+        if self.pipeline.all_live.is_none() {
+            return Ok(());
+        }
+        for &index in &built.live_bindings {
+            let counter = View::at(views, index).and_then(|view| view.counter);
+            let mut slots = self.bound.iter().zip(&built.slots);
+            if let Some((&id, slot)) =
+                slots.find(|(id, it)| Some(**id) == counter && is_writable(it))
+            {
+                return Err(DispatchFailure::Aliased {
+                    key: resources.get(id).spec.key.clone(),
+                    first: describe_slot(slot),
+                    second: format!("the live count of `{}`", built.slots[index].name),
+                });
+            }
+            self.counters.push(counter);
+            self.bound.extend(counter);
+        }
+        Ok(())
+    }
+
     pub(super) fn can_run_tuned(&self) -> bool {
         self.pipeline.tuned.is_some()
     }
@@ -98,13 +145,6 @@ impl Plan {
                 .as_ref()
                 .filter(|_| is_uniform)
                 .map(|layout| layout.min_size);
-            let part = |buffer, offset, size: Option<u64>| {
-                wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                    buffer,
-                    offset,
-                    size: size.and_then(wgpu::BufferSize::new),
-                })
-            };
             let resource = match (slot.filled_by, params) {
                 (FilledBy::Params, Some(uniform)) => part(uniform, 0, size),
                 _ => match resources
@@ -126,6 +166,18 @@ impl Plan {
                 binding: index as u32,
                 resource,
             });
+        }
+        if let Some(all_live) = &self.pipeline.all_live {
+            for counter in &self.counters {
+                let end = |buffer| resources.end(Place { buffer, offset: 0 });
+                let end = (counter.map(end).transpose())
+                    .map_err(|(_, reason)| DispatchFailure::Device(reason))?;
+                let (buffer, offset) = end.map_or((all_live, 0), |end| (end.buffer, end.offset));
+                entries.push(wgpu::BindGroupEntry {
+                    binding: entries.len() as u32,
+                    resource: part(buffer, offset, Some(4)),
+                });
+            }
         }
         let descriptor = wgpu::BindGroupDescriptor {
             label: None,

@@ -24,6 +24,8 @@ use crate::{Limits, ReadbackError};
 pub(super) struct Marks {
     in_pass: Mark,
     in_late_transfer: Mark,
+    /// As the source of a [sample](Recording::sample).
+    in_sample: Mark,
 }
 
 /// Atomic only so that the ranges of one buffer can share it.
@@ -182,6 +184,27 @@ impl Recording {
         }
     }
 
+    /// Starts a new stage if a dispatch that writes these resources would overtake a sample.
+    #[inline]
+    pub(super) fn prepare_to_write<'a>(&mut self, mut written: impl Iterator<Item = &'a Marks>) {
+        if !self.late.is_empty() && written.any(|marks| marks.in_sample.get() == self.stage) {
+            self.end_stage();
+        }
+    }
+
+    /// Copies words of a buffer that the latest dispatch has used. Unlike another transfer, it lets
+    /// the pass go on with dispatches that only read that buffer.
+    pub(super) fn sample(&mut self, from: End<'_>, to: BufferPlace, size: u64) {
+        from.marks.in_sample.set(self.stage);
+        let from = (from.buffer.clone(), from.offset);
+        self.late.push(Transfer::Copy { from, to, size });
+    }
+
+    /// Nothing changes a sampled buffer until this has moved on.
+    pub(super) fn stage(&self) -> u64 {
+        self.stage
+    }
+
     /// Finds a dispatch's params a uniform. Standing values go in the program's own, unless this
     /// pass already reads other values from it.
     #[inline]
@@ -271,10 +294,10 @@ impl Recording {
         self.stage += 1;
     }
 
-    /// The frame's command buffer, if it has any work. `logs` are mapped before any readback is.
+    /// The frame's command buffer, if it has any work. `checks` are mapped before any readback is.
     pub(super) fn finish(
         &mut self,
-        logs: Option<&mut Staging>,
+        checks: &mut Staging,
     ) -> Result<Option<wgpu::CommandBuffer>, Arc<str>> {
         // The second stage holds only the late transfers of the first.
         self.end_stage();
@@ -284,9 +307,7 @@ impl Recording {
             encoder.finish()
         });
         if let Some(commands) = &commands {
-            if let Some(logs) = logs {
-                logs.close(commands);
-            }
+            checks.close(commands);
             self.uploads.close(commands);
             self.downloads.close(commands);
         }

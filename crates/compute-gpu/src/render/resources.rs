@@ -6,6 +6,7 @@ use compute_observe::Activity;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ledger::Ledger;
+use super::numbers::Numbers;
 use super::recording::{End, Marks};
 use super::spares::{Spare, Spares};
 use crate::command::{Place, ResourceId};
@@ -40,6 +41,7 @@ pub(super) struct Entry {
     pub(super) label: Arc<str>,
     pub(super) created_frame: u64,
     pub(super) activity: Activity,
+    pub(super) numbers: Numbers,
     own_marks: Marks,
     host_marks: Option<Arc<Marks>>,
     /// The cached targets that bind it.
@@ -106,6 +108,7 @@ impl Resources {
                 label,
                 created_frame: ledger.frame,
                 activity: Activity::default(),
+                numbers: Numbers::default(),
                 own_marks,
                 host_marks,
                 users: FxHashSet::default(),
@@ -159,6 +162,30 @@ impl Resources {
     #[inline]
     pub(super) fn activity(&mut self, id: ResourceId) -> Option<&mut Activity> {
         Some(&mut self.entries.get_mut(&id.whole())?.activity)
+    }
+
+    /// Follows a transfer of `bytes` into a buffer. `change` is told whether they are all of it.
+    #[inline]
+    pub(super) fn change_numbers(
+        &mut self,
+        id: ResourceId,
+        bytes: u64,
+        change: impl FnOnce(Numbers, bool) -> Numbers,
+    ) {
+        if let Some(entry) = self.entries.get_mut(&id) {
+            entry.numbers = change(entry.numbers, bytes >= entry.spec.bytes);
+        }
+    }
+
+    /// The resources that commands have written in this frame.
+    pub(super) fn written_in(&self, frame: u64) -> impl Iterator<Item = ResourceId> {
+        let written = self
+            .entries
+            .iter()
+            .filter(move |(_, Entry { activity, .. })| {
+                [activity.last_written_frame, activity.last_uploaded_frame].contains(&Some(frame))
+            });
+        written.map(|(&id, _)| id)
     }
 
     /// Gives up a resource that a write could not reach, so that nothing goes on to use its old

@@ -2,18 +2,19 @@
 //! verdict of the checks, the bind groups, and this frame's outcome.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 use slab::Slab;
 
+use super::flow::Flow;
 use super::ledger::Ledger;
 use super::plan::Plan;
 use super::programs::{ProgramEntry, Programs};
 use super::resources::Resources;
 use crate::DispatchFailure;
-use crate::command::{ProgramId, ResourceId, ResourceIds};
+use crate::command::{DispatchCommand, Generation, Grid, ProgramId, ResourceId, ResourceIds};
 use crate::published::Published;
 use crate::status::Tally;
 
@@ -35,44 +36,83 @@ pub(super) struct Target {
     program: ProgramId,
     shader: Arc<str>,
     pub(super) name: Arc<str>,
-    /// Whether its calls gave the name.
-    is_named: bool,
-    pub(super) resources: ResourceIds,
+    /// What its program finds it by, which holds every resource that it binds.
+    key: ResourceIds,
     last_frame: u64,
     /// The frame and the newest resource when its resources' activity was last brought up to date.
     pub(super) last_noted: (u64, u64),
     pub(super) tally: Tally,
     /// How to bind the resources, or why they do not fit. `None` until checked against the resident program.
     pub(super) plan: Option<Result<Plan, Arc<DispatchFailure>>>,
+    flow: Option<(FlowKey, Arc<Flow>)>,
 }
 
-/// Two passes over the same resources are two targets, so a name counts as one more resource.
+/// What a dispatch's flow depends on, beside its target: its program, and the outputs of a run or
+/// the buffer of indirect counts.
+type FlowKey = (Generation, u64);
+
+impl Target {
+    /// What a dispatch of this target reads and writes, if its resources fit the resident program.
+    #[inline]
+    pub(super) fn flow(
+        &mut self,
+        command: &DispatchCommand,
+        program: &ProgramEntry,
+        resources: &Resources,
+    ) -> Option<Arc<Flow>> {
+        let resident = program.resident.as_ref()?;
+        let grid = match command.grid {
+            Grid::Direct(_) => 0,
+            Grid::Indirect(counts) => counts.buffer.0,
+            Grid::Run {
+                outputs, continued, ..
+            } => u64::from(outputs) << 32 | u64::from(continued),
+        };
+        let key = (resident.generation, grid);
+        if self.flow.as_ref().is_none_or(|(known, _)| *known != key) {
+            let flow = Flow::dispatch(command, &resident.built, resources)?;
+            self.flow = Some((key, Arc::new(flow)));
+        }
+        self.flow.as_ref().map(|(_, flow)| flow.clone())
+    }
+}
+
+fn name_of(command: &DispatchCommand) -> Option<&Arc<str>> {
+    command.placing()?.target.as_ref()
+}
+
+/// Two passes over the same resources are two targets, and so are two views of one buffer. So a
+/// name and the views count as one more resource.
 #[inline]
-fn key_of<'a>(bound: &'a ResourceIds, name: Option<&Arc<str>>) -> Cow<'a, ResourceIds> {
-    let mut key = Cow::Borrowed(bound);
-    if let Some(name) = name {
-        key.to_mut().push(ResourceId(
-            FxBuildHasher.hash_one(name) | ResourceId::INTERNAL,
-        ));
+fn key_of(command: &DispatchCommand) -> Cow<'_, ResourceIds> {
+    let mut key = Cow::Borrowed(&command.resources);
+    if name_of(command).is_some() || !command.views().is_empty() {
+        let mut hasher = FxHasher::default();
+        name_of(command).hash(&mut hasher);
+        for view in command.views() {
+            (view.position, view.counter).hash(&mut hasher);
+            (view.element.as_ref()).inspect(|element| element.hash_layout(&mut hasher));
+        }
+        (key.to_mut()).push(ResourceId(hasher.finish() | ResourceId::INTERNAL));
+        key.to_mut().extend(command.counters());
     }
     key
 }
 
 impl Targets {
-    /// The target for these resources, and of this name if it has one, noted as dispatched in `frame`.
+    /// The target of a dispatch whose resources are in the order of the slots, noted as dispatched in `frame`.
     #[inline]
     pub(super) fn touch(
         &mut self,
-        id: ProgramId,
+        command: &DispatchCommand,
         program: &mut ProgramEntry,
-        (bound, name): (&ResourceIds, Option<&Arc<str>>),
         resources: &mut Resources,
         frame: u64,
     ) -> &mut Target {
-        let key = key_of(bound, name);
+        let key = key_of(command);
         let index = match program.targets.get(&*key) {
             Some(&index) => index,
-            None => self.insert(id, program, (bound, name), resources),
+            None => self.insert(command, key.into_owned(), program, resources),
         };
         let target = &mut self.entries[index];
         if target.tally.dispatches == 0 {
@@ -85,29 +125,25 @@ impl Targets {
     #[cold]
     fn insert(
         &mut self,
-        id: ProgramId,
+        command: &DispatchCommand,
+        key: ResourceIds,
         program: &mut ProgramEntry,
-        (bound, name): (&ResourceIds, Option<&Arc<str>>),
         resources: &mut Resources,
     ) -> usize {
         let index = self.entries.insert(Target {
-            program: id,
+            program: command.program,
             shader: program.identity.clone(),
-            name: (name.or(program.target.as_ref()).cloned())
-                .unwrap_or_else(|| resources.keys(bound)),
-            is_named: name.is_some(),
-            resources: bound.clone(),
+            name: (name_of(command).or(program.target.as_ref()).cloned())
+                .unwrap_or_else(|| resources.keys(&command.resources)),
+            key: key.clone(),
             last_frame: 0,
             last_noted: (0, 0),
             tally: Tally::default(),
             plan: None,
+            flow: None,
         });
-        bound
-            .iter()
-            .for_each(|&id| resources.start_using(id, index));
-        program
-            .targets
-            .insert(key_of(bound, name).into_owned(), index);
+        key.iter().for_each(|&id| resources.start_using(id, index));
+        program.targets.insert(key, index);
         index
     }
 
@@ -162,12 +198,9 @@ impl Targets {
         resources: &mut Resources,
     ) -> Target {
         let target = self.entries.remove(index);
-        programs.get_mut(target.program).targets.remove(&*key_of(
-            &target.resources,
-            target.is_named.then_some(&target.name),
-        ));
+        programs.get_mut(target.program).targets.remove(&target.key);
         target
-            .resources
+            .key
             .iter()
             .for_each(|&id| resources.stop_using(id, index));
         target

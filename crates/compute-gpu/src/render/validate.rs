@@ -5,9 +5,10 @@ use compute_schema::{BindingKind, BufferAccess, FilledBy, Schema, Slot, SlotKind
 use compute_wgsl::{BufferLayout, Shape, TypeLayout};
 
 use super::compiler::Built;
+use super::numbers::NumberCheck;
 use super::resources::Resources;
 use super::validate_textures as textures;
-use crate::command::ResourceId;
+use crate::command::{ResourceId, View};
 use crate::spec::{Form, Spec};
 use crate::{DispatchFailure, ElementType};
 
@@ -23,12 +24,14 @@ pub(super) fn counts(counts: [u32; 3], limits: &wgpu::Limits) -> Result<(), Disp
     }
 }
 
+/// Gives the checks that are left for each dispatch.
 pub(super) fn bindings(
     built: &Built,
-    bound: &[ResourceId],
+    (bound, views): (&[ResourceId], &[View]),
     resources: &Resources,
     limits: &wgpu::Limits,
-) -> Result<(), DispatchFailure> {
+) -> Result<Vec<NumberCheck>, DispatchFailure> {
+    let mut checks = Vec::new();
     let filled = (built.slots.iter()).filter(|slot| slot.filled_by != FilledBy::Params);
     super::placing::check_count(filled, bound.len())?;
     for (index, (slot, &id)) in built.slots.iter().zip(bound).enumerate() {
@@ -42,7 +45,15 @@ pub(super) fn bindings(
                 reason,
             })?;
         match (&built.buffers[index], &spec.form) {
-            (Some(layout), Form::Buffer(holds)) => buffer(slot, layout, spec, holds, limits)?,
+            (Some(layout), Form::Buffer(own)) => {
+                let view = View::at(views, index).and_then(|view| view.element.as_ref());
+                buffer(slot, layout, spec, view.unwrap_or(own), limits)?;
+                // The runtime's own shaders move every type as words.
+                if built.is_authors {
+                    let (slot, buffer) = ((&*slot.name, layout), (id, &spec.key));
+                    checks.extend(NumberCheck::of(slot, buffer, (own, view))?);
+                }
+            }
             _ if textures::fits(slot, spec)? => {}
             _ => {
                 let (wanted, given) = (textures::wanted(slot), spec.describe());
@@ -78,7 +89,7 @@ pub(super) fn bindings(
             )?;
         }
     }
-    textures::filtering(built, bound, resources)
+    textures::filtering(built, bound, resources).map(|()| checks)
 }
 
 /// Two ranges of one buffer may both be read, or both be written if they lie apart.
@@ -131,16 +142,23 @@ fn buffer(
     Ok(())
 }
 
-/// Scalars on either side are a raw view of the words, which is always allowed.
+/// Whether the elements lie alike. Scalars on either side have no layout to get wrong.
 fn element(
     slot: &str,
     layout: &BufferLayout,
     spec: &Spec,
     holds: &ElementType,
 ) -> Result<(), DispatchFailure> {
-    let (wanted, held) = (&*layout.element, &**holds.layout());
+    let (mut wanted, mut slot_stride) = (&*layout.element, layout.stride);
+    let held = holds.declared_layout();
+    while !wanted.same_memory(held)
+        && let Some(inner) = wrapped_elements(wanted)
+    {
+        (wanted, slot_stride) = inner;
+    }
+    let was_struct = matches!(layout.element.shape, Shape::Struct(_));
     match (&wanted.shape, &held.shape) {
-        (Shape::Struct(_), Shape::Struct(_)) if !wanted.same_memory(held) => {
+        (_, Shape::Struct(_)) if was_struct && !wanted.same_memory(held) => {
             Err(DispatchFailure::StructMismatch {
                 slot: slot.into(),
                 key: spec.key.clone(),
@@ -149,8 +167,8 @@ fn element(
             })
         }
         (Shape::Scalar(_), _) | (_, Shape::Scalar(_)) => Ok(()),
-        (Shape::Vector(3, _), _) | (_, Shape::Vector(3, _)) if layout.stride != holds.stride() => {
-            let (slot_stride, buffer_stride) = (layout.stride, holds.stride());
+        (Shape::Vector(3, _), _) | (_, Shape::Vector(3, _)) if slot_stride != holds.stride() => {
+            let buffer_stride = holds.stride();
             let fix = match (&wanted.shape, holds.is_vec3()) {
                 (Shape::Vector(3, _), true) => format!(
                     "make the buffer with `stride = {slot_stride}`, or declare `stride: {buffer_stride}` on the binding"
@@ -171,6 +189,23 @@ fn element(
             })
         }
         _ => Ok(()),
+    }
+}
+
+/// The elements and the stride of the array that a struct only wraps.
+fn wrapped_elements(layout: &TypeLayout) -> Option<(&TypeLayout, u32)> {
+    let Shape::Struct(fields) = &layout.shape else {
+        return None;
+    };
+    match &fields[..] {
+        [only]
+            if let Shape::Array {
+                element, stride, ..
+            } = &only.layout.shape =>
+        {
+            Some((element, *stride))
+        }
+        _ => None,
     }
 }
 
@@ -212,7 +247,7 @@ pub(super) fn describe_bindings(schema: &Schema) -> String {
 
 fn describe_struct(layout: &TypeLayout) -> String {
     let Shape::Struct(fields) = &layout.shape else {
-        return layout.name.clone();
+        return format!("`{}`", layout.name);
     };
     let fields: Vec<_> = fields
         .iter()

@@ -51,7 +51,7 @@ fn a_census_waits_for_held_work_on_a_resource_and_holds_up_nothing_else() {
     let mut rig = Rig::new();
     let (ready, client) = (rig.ready("ready", adder(1)), rig.gpu.client().clone());
     let [list, counter, other] = ["list", "counter", "other"].map(|name| rig.words(name, &[0; 10]));
-    list.set_live_count(Some(&counter));
+    list.start_count(|| Ok(counter.clone())).unwrap();
     let slow = rig.pending("slow", adder(3));
     slow.dispatch(&over(&counter)).unwrap();
 
@@ -91,7 +91,7 @@ fn a_census_waits_for_held_work_on_a_resource_and_holds_up_nothing_else() {
 fn a_quiet_census_makes_nothing_on_the_device() {
     let mut rig = Rig::new();
     let [list, counter] = ["list", "counter"].map(|name| rig.buffer(name, "u32", 4));
-    list.set_live_count(Some(&counter));
+    list.start_count(|| Ok(counter.clone())).unwrap();
     rig.gpu.drain();
     let made = rig.gpu.renderer().stats().buffers_created;
     assert_eq!(report(&mut rig, CensusDepth::Quiet).sums.live_bytes, 32);

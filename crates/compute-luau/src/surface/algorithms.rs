@@ -1,6 +1,6 @@
 //! `@builtin::modules.compute_algorithms`.
 
-use compute_abi::{Keep, Op, Scan, Sort};
+use compute_abi::{Keep, Op, Overflow, Scan, Sort};
 use compute_gpu::Buffer;
 use compute_runtime::Runtime;
 use mlua::{Lua, Result, Table, Value};
@@ -12,6 +12,8 @@ use super::{buffer, output};
 pub(super) const NAME: &str = "compute_algorithms";
 
 const OPS: [(&str, Op); 3] = [("add", Op::Add), ("min", Op::Min), ("max", Op::Max)];
+
+const OVERFLOWS: [(&str, Overflow); 2] = [("fail", Overflow::Fail), ("drop", Overflow::Drop)];
 
 pub(super) fn module(lua: &Lua, runtime: &Runtime) -> Result<Table> {
     let module = Module {
@@ -40,7 +42,9 @@ pub(super) fn module(lua: &Lua, runtime: &Runtime) -> Result<Table> {
         )
     })?;
     module.add("compact", |lua, runtime, arguments| {
-        let (input, [condition, flags, out]) = read(arguments, ["where", "flags", "out"])?;
+        let (input, [condition, flags, out, overflow]) =
+            read(arguments, ["where", "flags", "out", "overflow"])?;
+        let overflow = args::optional(&overflow, |it| args::choice("overflow", it, &OVERFLOWS))?;
         let condition = args::optional(&condition, |text| args::text("`where`", text))?;
         let flags = buffer_of("`flags`", &flags)?;
         let keep = match (&condition, &flags) {
@@ -52,9 +56,8 @@ pub(super) fn module(lua: &Lua, runtime: &Runtime) -> Result<Table> {
                 ));
             }
         };
-        let result = runtime
-            .algorithms()
-            .compact(&input, keep, buffer_of("`out`", &out)?.as_ref());
+        let (out, overflow) = (buffer_of("`out`", &out)?, overflow.unwrap_or_default());
+        let result = (runtime.algorithms()).compact_with(&input, keep, out.as_ref(), overflow);
         output::value_of(lua, &result.map_err(refuse)?)
     })?;
     module.add("sort", |_, runtime, arguments| {

@@ -1,12 +1,9 @@
 //! Buffer handles, and the options that make one.
 
 use compute_gpu::{Buffer, CopyRange, Usage};
-use compute_runtime::BufferOptions;
+use compute_runtime::{BufferOptions, Runtime};
 use compute_schema::Vec3Stride;
-use mlua::{
-    AnyUserData, Lua, MetaMethod, Result, UserData, UserDataFields, UserDataMethods,
-    UserDataRegistry, Value,
-};
+use mlua::{AnyUserData, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, Value};
 
 use super::args::{self, refuse, within};
 use super::{handles, readback, values};
@@ -23,11 +20,14 @@ const USAGES: [(&str, Usage); 5] = [
 ];
 
 pub(super) fn value_of(lua: &Lua, buffer: Buffer) -> Result<AnyUserData> {
+    if buffer.is_view() {
+        return lua.create_any_userdata(ComputeBuffer(buffer));
+    }
     handles::value_of(
         lua,
-        &buffer.key().clone(),
+        &buffer.label().clone(),
         ComputeBuffer(buffer),
-        Lua::create_userdata,
+        Lua::create_any_userdata,
     )
 }
 
@@ -78,13 +78,18 @@ fn describe([element, len, size, usage, readback, stride]: [Value; 6]) -> Result
     if !readback.is_nil() && args::flag("`readback`", &readback)? {
         usages |= Usage::READBACK;
     }
-    match args::as_number(&stride) {
-        Some(12.0) => options = options.stride(Vec3Stride::Flat),
-        Some(16.0) => options = options.stride(Vec3Stride::Padded),
-        _ if stride.is_nil() => {}
-        _ => return Err(args::wrong("`stride`", "12 or 16", &stride)),
+    if let Some(stride) = read_stride(&stride)? {
+        options = options.stride(stride);
     }
     Ok(options.usage(usages))
+}
+
+fn read_stride(stride: &Value) -> Result<Option<Vec3Stride>> {
+    args::optional(stride, |stride| match args::as_number(stride) {
+        Some(12.0) => Ok(Vec3Stride::Flat),
+        Some(16.0) => Ok(Vec3Stride::Padded),
+        _ => Err(args::wrong("`stride`", "12 or 16", stride)),
+    })
 }
 
 fn offset(value: &Value) -> Result<u64> {
@@ -150,14 +155,32 @@ impl ComputeBuffer {
     }
 }
 
-impl UserData for ComputeBuffer {
-    fn register(registry: &mut UserDataRegistry<Self>) {
-        Self::add_fields(registry);
-        Self::add_methods(registry);
+pub(super) fn register(lua: &Lua, runtime: &Runtime) -> Result<()> {
+    let runtime = runtime.clone();
+    let view_as = move |lua: &Lua, this: &ComputeBuffer, (element, options): (Value, Value)| {
+        within("as", || {
+            let element = args::text("the type", &element)?;
+            let options =
+                args::optional(&options, |it| args::options("the options", it, ["stride"]))?;
+            let stride = read_stride(&options.map_or(Value::Nil, |[stride]| stride))?;
+            value_of(
+                lua,
+                runtime
+                    .view_buffer(&this.0, &element, stride)
+                    .map_err(refuse)?,
+            )
+        })
+    };
+    lua.register_userdata_type::<ComputeBuffer>(|registry| {
+        ComputeBuffer::add_fields(registry);
+        ComputeBuffer::add_methods(registry);
+        registry.add_method("as", view_as);
         // Method calls then skip the Luau function that looks fields up.
         registry.enable_namecall();
-    }
+    })
+}
 
+impl ComputeBuffer {
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
         fields.add_field_method_get("key", |lua, this| lua.create_string(&**this.0.key()));
         fields.add_field_method_get("type", |lua, this| {
@@ -170,7 +193,7 @@ impl UserData for ComputeBuffer {
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ComputeBuffer({})", this.0.key()))
+            Ok(format!("ComputeBuffer({})", this.0.label()))
         });
         let changes: [(&str, Change); 5] = [
             ("write", Self::write),
@@ -187,6 +210,7 @@ impl UserData for ComputeBuffer {
         methods.add_method("read", |lua, this, (at, len): (Value, Value)| {
             within("read", || this.read(lua, &at, &len))
         });
+        methods.add_method("whole", |lua, this, ()| value_of(lua, this.0.whole()));
         methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));
         methods.add_method("destroy", |_, this, ()| {
             within("destroy", || destroy(&this.0))
@@ -198,7 +222,7 @@ pub(super) fn destroy(buffer: &Buffer) -> Result<bool> {
     if buffer.is_held() {
         return Err(refuse(format_args!(
             "'{}' is part of a mesh; destroy the mesh",
-            buffer.key()
+            buffer.label()
         )));
     }
     buffer.destroy();

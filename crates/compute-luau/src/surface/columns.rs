@@ -5,6 +5,7 @@ use compute_gpu::{Client, ElementType};
 use mlua::{MetaMethod, Result, UserData, UserDataMethods, Value};
 
 use super::args::{self, refuse, within};
+use super::collector::Collector;
 use super::{buffer, output, values};
 
 /// The most that one Luau list holds. Many columns can be given one list, and each is a copy.
@@ -114,14 +115,15 @@ impl ColumnTable {
 impl UserData for ColumnTable {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ColumnTable({})", this.0.buffer().key()))
+            Ok(format!("ColumnTable({})", this.0.buffer().label()))
         });
         methods.add_method("update", |_, this, (column, data): (Value, Value)| {
             within("update", || this.update(&column, &data)).map(|()| true)
         });
         methods.add_method("column", |lua, this, column: Value| {
             within("column", || {
-                buffer::value_of(lua, this.0.column(index(&column)?).map_err(refuse)?)
+                let copy = || this.0.column(index(&column)?).map_err(refuse);
+                buffer::value_of(lua, Collector::of(lua).creating(lua, copy)?)
             })
         });
         methods.add_method("destroy", |_, this, ()| {

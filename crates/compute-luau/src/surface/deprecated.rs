@@ -145,7 +145,7 @@ fn find_buffer(runtime: &Runtime, name: &Value) -> Result<ComputeBuffer> {
 }
 
 /// Adds a function that warns on its first call.
-fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+fn add<A: FromLuaMulti + Clone, R: IntoLuaMulti>(
     module: &Module<'_>,
     name: &'static str,
     instead: &'static str,

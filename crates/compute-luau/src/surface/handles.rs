@@ -41,10 +41,11 @@ pub(super) fn borrow<T: 'static>(value: &Value) -> Option<mlua::UserDataRef<T>> 
 
 /// Any resource's handle, as something to bind, with its key.
 pub(super) fn resource(value: &Value) -> Option<(Bind, std::sync::Arc<str>)> {
-    let buffer = || borrow::<ComputeBuffer>(value).map(|it| ((&it.0).into(), it.0.key().clone()));
+    let buffer = || borrow::<ComputeBuffer>(value).map(|it| ((&it.0).into(), it.0.label().clone()));
     let texture = || {
-        borrow::<ComputeTexture>(value).map(|it| ((&it.texture).into(), it.texture.key().clone()))
+        borrow::<ComputeTexture>(value).map(|it| ((&it.texture).into(), it.texture.label().clone()))
     };
-    let sampler = || borrow::<ComputeSampler>(value).map(|it| ((&it.0).into(), it.0.key().clone()));
+    let sampler =
+        || borrow::<ComputeSampler>(value).map(|it| ((&it.0).into(), it.0.label().clone()));
     buffer().or_else(texture).or_else(sampler)
 }

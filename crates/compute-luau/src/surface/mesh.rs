@@ -16,7 +16,7 @@ pub(super) struct MeshRef(pub(super) Mesh);
 pub(super) fn value_of(lua: &Lua, mesh: Mesh) -> Result<AnyUserData> {
     handles::value_of(
         lua,
-        &mesh.guid().clone(),
+        &mesh.label().clone(),
         MeshRef(mesh),
         Lua::create_userdata,
     )
@@ -25,7 +25,7 @@ pub(super) fn value_of(lua: &Lua, mesh: Mesh) -> Result<AnyUserData> {
 /// The guid of a mesh, given its reference or that guid.
 pub(super) fn guid_of(what: &str, value: &Value) -> Result<String> {
     match handles::borrow::<MeshRef>(value) {
-        Some(mesh) => Ok(mesh.0.guid().to_string()),
+        Some(mesh) => Ok(mesh.0.label().to_string()),
         None if value.is_string() => Ok(args::text(what, value)?.to_owned()),
         None => Err(args::wrong(what, "a mesh or its guid", value)),
     }
@@ -119,7 +119,7 @@ impl UserData for MeshRef {
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("Mesh({})", this.0.guid()))
+            Ok(format!("Mesh({})", this.0.label()))
         });
         // A mesh is resident from the start, so it is its own handle.
         methods.add_method("handle", |lua, this, ()| value_of(lua, this.0.clone()));

@@ -5,6 +5,7 @@ mod algorithms;
 mod args;
 mod assets;
 mod buffer;
+mod collector;
 mod columns;
 mod deprecated;
 mod dispatch;
@@ -76,7 +77,9 @@ pub struct Surface {
 impl Surface {
     /// Builds the modules, and touches no global.
     pub fn new(lua: &Lua, runtime: &Runtime, yielder: &dyn Yielder) -> Result<Self> {
+        collector::Collector::register(lua, runtime.client());
         handles::register(lua)?;
+        buffer::register(lua, runtime)?;
         readback::register(lua, yielder.next_frame(lua)?)?;
         shader::register(lua, yielder.next_frame(lua)?)?;
         program::register(lua, yielder.next_frame(lua)?)?;

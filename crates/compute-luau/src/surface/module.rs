@@ -4,6 +4,7 @@ use compute_runtime::Runtime;
 use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Result, Table};
 
 use super::args::within;
+use super::collector::Collector;
 
 /// A table being filled with functions that have the runtime at hand.
 pub(super) struct Module<'a> {
@@ -29,14 +30,17 @@ impl Module<'_> {
         self.table.set(name, inner.table)
     }
 
-    pub(super) fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+    pub(super) fn add<A: FromLuaMulti + Clone, R: IntoLuaMulti>(
         &self,
         name: &str,
         function: impl Fn(&Lua, &Runtime, A) -> Result<R> + 'static,
     ) -> Result<()> {
         let (runtime, call) = (self.runtime.clone(), format!("{}.{name}", self.name));
-        let function =
-            move |lua: &Lua, arguments| within(&call, || function(lua, &runtime, arguments));
+        let collector = Collector::of(self.lua);
+        let function = move |lua: &Lua, arguments: A| {
+            let attempt = || function(lua, &runtime, arguments.clone());
+            within(&call, || collector.creating(lua, attempt))
+        };
         self.table.set(name, self.lua.create_function(function)?)
     }
 }

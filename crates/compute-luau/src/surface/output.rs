@@ -30,7 +30,7 @@ pub(super) fn find(what: impl Display, value: &Value) -> Result<Option<Buffer>> 
     };
     let [_, counter] = args::options(&what, value, ["buffer", "counter"])?;
     // A run's own tables are frozen. One put together by hand may pair what does not belong together.
-    let is_its_own = || held(&counter).is_some_and(|it| Some(it) == buffer.live_count());
+    let is_its_own = || held(&counter).is_some_and(|it| Some(it) == buffer.counter());
     if !table.is_readonly() && !counter.is_nil() && !is_its_own() {
         return Err(refuse(format_args!(
             "the `counter` of {what} is not its buffer's; a count travels with the buffer that was appended to"

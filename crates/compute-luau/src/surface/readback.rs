@@ -2,13 +2,14 @@
 
 use std::cell::RefCell;
 
-use compute_gpu::{CallError, ReadData, ReadbackState};
+use compute_gpu::{CallError, ReadData, ReadbackError, ReadbackState};
 use mlua::{
     AnyUserData, Function, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, UserDataRef,
     Value,
 };
 
 use super::args::{self, refuse, within};
+use super::collector::Collector;
 use super::values;
 
 pub(super) struct Readback {
@@ -29,14 +30,7 @@ pub(super) const DRAINS: [(&str, &str, Drain); 2] = [
     }),
 ];
 
-/// Bytes read since the last full collection that we asked for.
-struct ReadSinceCollection(u64);
-
-/// Unless the heap is larger, and so dearer to collect, a collection is due after this many bytes.
-const COLLECT_AFTER_BYTES: u64 = 32 << 20;
-
-/// Starts a read. Its data lives outside the Luau heap, so the collector has to be told of it, or
-/// readbacks that a script has dropped would pile up.
+/// Starts a read. Its data lives outside the Luau heap, so the collector is told of it.
 pub(super) fn start(
     lua: &Lua,
     read: impl Fn() -> std::result::Result<compute_gpu::Readback, CallError>,
@@ -47,19 +41,7 @@ pub(super) fn start(
         started = read();
     }
     let read = started.map_err(refuse)?;
-    let is_due = lua
-        .app_data_mut::<ReadSinceCollection>()
-        .is_some_and(|mut since| {
-            since.0 += read.size();
-            let is_due = since.0 > COLLECT_AFTER_BYTES.max(lua.used_memory() as u64);
-            if is_due {
-                since.0 = 0;
-            }
-            is_due
-        });
-    if is_due {
-        lua.gc_collect()?;
-    }
+    Collector::of(lua).note_read(lua, read.size())?;
     lua.create_any_userdata(Readback {
         read,
         kept: RefCell::default(),
@@ -71,30 +53,27 @@ pub(super) fn from_value(value: &Value) -> Result<UserDataRef<Readback>> {
 }
 
 impl Readback {
-    fn current(&self) -> ReadbackState {
+    /// `state` says whether the script is to be given the reason for a failure.
+    fn current(&self, state: fn(&compute_gpu::Readback) -> ReadbackState) -> ReadbackState {
         if self.kept.borrow().is_some() {
             ReadbackState::Ready
         } else {
-            self.read.state()
+            state(&self.read)
         }
     }
 
     pub(super) fn is_ready(&self) -> bool {
-        self.current() == ReadbackState::Ready
+        self.current(compute_gpu::Readback::peek_state) == ReadbackState::Ready
     }
 
     /// The state's name, and the reason for a failure.
     pub(super) fn state(&self) -> (&'static str, Option<String>) {
-        match self.current() {
-            ReadbackState::Pending => ("pending", None),
-            ReadbackState::Ready => ("ready", None),
-            ReadbackState::Failed(reason) => ("failed", Some(reason.to_string())),
-            ReadbackState::Drained => ("drained", None),
-        }
+        describe(self.current(compute_gpu::Readback::state))
     }
 
     pub(super) fn drain(&self, lua: &Lua, convert: Drain) -> Result<Value> {
-        let Some(data) = self.kept.take().or_else(|| self.read.take().ok()?) else {
+        let kept = self.kept.take().map(|data| Ok(Some(data)));
+        let Some(data) = answer(kept.unwrap_or_else(|| self.read.take()))? else {
             return Ok(Value::Nil);
         };
         convert(lua, &data).inspect_err(|_| drop(self.kept.replace(Some(data))))
@@ -105,7 +84,12 @@ impl Readback {
         let (size, at) = (self.read.size(), args::optional_whole("the offset", at)?);
         let buffer = match (into, at) {
             (Value::Buffer(buffer), _) => buffer.clone(),
-            (Value::Nil, None) if !self.is_ready() => return Ok(Value::Nil),
+            (Value::Nil, None) if !self.is_ready() => {
+                return match self.read.state() {
+                    ReadbackState::Failed(error) => answer(Err(error)),
+                    _ => Ok(Value::Nil),
+                };
+            }
             (Value::Nil, None) => lua.create_buffer_with_capacity(size as usize)?,
             _ => return Err(args::wrong("the destination", "a buffer", into)),
         };
@@ -121,21 +105,39 @@ impl Readback {
         let into = &mut unsafe { &mut *memory }[at as usize..][..size as usize];
         if let Some(data) = self.kept.take() {
             into.copy_from_slice(data.bytes());
-        } else if self.read.copy_to(into) != Ok(true) {
+        } else if !answer(self.read.copy_to(into))? {
             return Ok(Value::Nil);
         }
         Ok(Value::Buffer(buffer))
     }
 }
 
+fn describe(state: ReadbackState) -> (&'static str, Option<String>) {
+    match state {
+        ReadbackState::Pending => ("pending", None),
+        ReadbackState::Ready => ("ready", None),
+        ReadbackState::Failed(reason) => ("failed", Some(reason.to_string())),
+        ReadbackState::Drained => ("drained", None),
+    }
+}
+
+/// A drain gives nothing if it has answered before, and raises if there will never be an answer.
+fn answer<T: Default>(drained: std::result::Result<T, ReadbackError>) -> Result<T> {
+    match drained {
+        Err(ReadbackError::Drained) => Ok(T::default()),
+        other => other.map_err(refuse),
+    }
+}
+
 pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
-    lua.set_app_data(ReadSinceCollection(0));
     let has_arrived = lua.create_function(|_, readback: Value| {
-        within("wait", || match from_value(&readback)?.current() {
-            ReadbackState::Failed(reason) => {
-                Err(refuse(format_args!("the readback failed: {reason}")))
+        within("wait", || {
+            match from_value(&readback)?.current(compute_gpu::Readback::state) {
+                ReadbackState::Failed(reason) => {
+                    Err(refuse(format_args!("the readback failed: {reason}")))
+                }
+                state => Ok(state != ReadbackState::Pending),
             }
-            state => Ok(state != ReadbackState::Pending),
         })
     })?;
     let wait: Function = lua
@@ -149,7 +151,8 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
             args::with_reason(lua, this.state())
         });
         registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("Readback({})", this.state().0))
+            let (state, _) = describe(this.current(compute_gpu::Readback::peek_state));
+            Ok(format!("Readback({state})"))
         });
         registry.add_method("resultBytes", |lua, this, (into, at): (Value, Value)| {
             within("resultBytes", || this.drain_bytes(lua, &into, &at))

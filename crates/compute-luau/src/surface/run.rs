@@ -7,6 +7,7 @@ use mlua::{
 };
 
 use super::args::{self, refuse, within};
+use super::collector::Collector;
 use super::program::{self, ComputeVariant};
 use super::run_argument::{self, RunArgument, RunOptions};
 use super::{output, yielding};
@@ -34,13 +35,15 @@ fn attempt(
 
 pub(super) fn function(lua: &Lua, next_frame: Function) -> Result<Function> {
     type This = Either<UserDataRef<ComputeVariant>, Value>;
-    let try_run = lua.create_function(|_, (this, mut options): (This, RunArgument)| {
+    let collector = Collector::of(lua);
+    let try_run = lua.create_function(move |lua, (this, mut options): (This, RunArgument)| {
         within("run", || {
             let this = match this {
                 Either::Left(variant) => variant,
                 Either::Right(other) => program::variant_of(&other)?,
             };
-            attempt(&this, options.0.as_mut().map_err(|error| error.clone())?)
+            let options = options.0.as_mut().map_err(|error| error.clone())?;
+            collector.creating(lua, || attempt(&this, options))
         })
     })?;
     let needs = yielding::function(

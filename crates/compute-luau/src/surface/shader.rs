@@ -7,6 +7,7 @@ use mlua::{
 };
 
 use super::args::{self, refuse, within};
+use super::collector::Collector;
 use super::dispatch_argument::DispatchArgument;
 use super::{buffer, dispatch as options, handles, program, texture, yielding};
 
@@ -155,7 +156,7 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
             .clone();
         Ok(move |lua: &Lua| {
             // It would wait for ever for a compile that there is no room to start.
-            if matches!(shader.state(), ProgramState::Absent) {
+            if matches!(shader.peek_state(), ProgramState::Absent) {
                 shader.check_room().map_err(refuse)?;
             }
             shader
@@ -181,8 +182,12 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
             Ok(true)
         });
         for (name, method) in METHODS {
+            let collector = Collector::of(lua);
             registry.add_method(name, move |lua, this, arguments: (Value, Value, Value)| {
-                within(name, || method(lua, &this.0, &arguments.into()))
+                let arguments = arguments.into();
+                within(name, || {
+                    collector.creating(lua, || method(lua, &this.0, &arguments))
+                })
             });
         }
     })

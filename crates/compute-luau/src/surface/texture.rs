@@ -29,7 +29,7 @@ pub(super) fn value_of_asset(lua: &Lua, texture: Texture) -> Result<AnyUserData>
 pub(super) fn value_of(lua: &Lua, texture: Texture, is_asset: bool) -> Result<AnyUserData> {
     handles::value_of(
         lua,
-        &texture.key().clone(),
+        &texture.label().clone(),
         ComputeTexture { texture, is_asset },
         Lua::create_any_userdata,
     )
@@ -209,7 +209,7 @@ pub(super) fn register(lua: &Lua, runtime: &Runtime, next_frame: Function) -> Re
         registry.add_field("save", save);
         add_fields(registry);
         registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ComputeTexture({})", this.texture.key()))
+            Ok(format!("ComputeTexture({})", this.texture.label()))
         });
         registry.add_method("alive", |_, this, ()| Ok(this.texture.is_alive()));
         registry.add_method("read", |lua, this, arguments| {
@@ -249,7 +249,7 @@ impl UserData for ComputeSampler {
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ComputeSampler({})", this.0.key()))
+            Ok(format!("ComputeSampler({})", this.0.label()))
         });
         methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));
         methods.add_method("destroy", |_, this, ()| {

@@ -72,9 +72,16 @@ impl ShaderRef {
         self.shared.program.owner()
     }
 
-    /// Where its latest compile stands.
+    /// Where its latest compile stands. The dispatches that have failed for want of that compile are
+    /// then [seen](compute_gpu::Failure).
     pub fn state(&self) -> ProgramState {
         self.shared.program.state()
+    }
+
+    /// The [`state`](Self::state), for a caller that shows content no reason.
+    #[doc(hidden)]
+    pub fn peek_state(&self) -> ProgramState {
+        self.shared.program.peek_state()
     }
 
     /// Queues a dispatch, and the first compile if there has been none. `Ok` means queued:
@@ -158,7 +165,8 @@ impl ShaderRef {
         self.with_files(|loaded| loaded.schema.clone())
     }
 
-    /// What became of its dispatches, one record for each target.
+    /// What became of its dispatches, one record for each target. Their failures are then
+    /// [seen](compute_gpu::Failure).
     pub fn status(&self) -> Vec<StatusRecord> {
         self.shared.program.status()
     }

@@ -245,7 +245,7 @@ impl ShaderRef {
     fn compile_afresh(&self, text: &mut Text) {
         let fresh = text.read(&self.shared.library, &self.identity);
         // Starting over on the same text would keep a caller who asks on every frame pending for ever.
-        let under_way = matches!(self.state(), ProgramState::Pending)
+        let under_way = matches!(self.program().peek_state(), ProgramState::Pending)
             && text
                 .loaded
                 .as_ref()

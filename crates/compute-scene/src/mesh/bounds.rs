@@ -116,7 +116,7 @@ impl Reductions {
         while let Some(arrived) = self
             .in_flight
             .front()
-            .and_then(|read| read.take().transpose())
+            .and_then(|read| read.take_as_is().transpose())
         {
             self.in_flight.pop_front();
             // A dispatch that failed has written nothing.
@@ -140,14 +140,14 @@ impl Reductions {
             Some(result) => result,
             none => {
                 let desc = BufferDesc::new(ElementType::u32(), 6).readback();
-                none.insert(client.create_owned_buffer(mesh.guid(), "bounds", desc)?)
+                none.insert(client.create_owned_buffer(mesh.label(), "bounds", desc)?)
             }
         };
         result.clear()?;
         let groups = mesh.vertex_count().div_ceil(VERTICES_PER_WORKGROUP);
         let mut call = Dispatch::new(groups.min(MAX_WORKGROUPS)).bind(&*result);
         mesh.supply(&mut call);
-        call.set_target(mesh.guid().clone());
+        call.set_target(mesh.label().clone());
         kernels.program(client, &REDUCE).dispatch(&call)?;
         self.in_flight.push_back(result.read()?);
         self.is_due = false;

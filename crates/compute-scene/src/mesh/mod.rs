@@ -3,12 +3,15 @@
 pub(crate) mod bounds;
 mod data;
 mod layout;
+mod news;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
-use compute_gpu::{Buffer, BufferDesc, CallError, Client, Dispatch, ElementType, Usage};
+use compute_gpu::{
+    Buffer, BufferDesc, CallError, Client, Dispatch, ElementType, Usage, WriteWatcher,
+};
 use compute_schema::Supplied;
 use parking_lot::Mutex;
 
@@ -16,18 +19,30 @@ pub(crate) use bounds::Reductions;
 pub use bounds::{Bounds, BoundsSource};
 pub use data::{MeshData, MeshError};
 pub use layout::VertexLayout;
+use news::Lease;
+pub(crate) use news::MeshNews;
 
 use crate::scene::Shared;
 use crate::{Scene, SceneError};
 
-/// Triangles on the GPU. It lives until it is destroyed, since its guid can name it when every handle is gone.
+/// Triangles on the GPU.
+///
+/// A mesh that was given its guid, or whose [`guid`](Self::guid) was read, lives until it is
+/// destroyed. Any other is freed at the end of the frame in which its last handle and object go.
 #[derive(Clone)]
-pub struct Mesh(pub(crate) Arc<Inner>);
+pub struct Mesh(
+    pub(crate) Arc<Inner>,
+    #[expect(dead_code, reason = "it acts when it is dropped")] Option<Arc<Lease>>,
+);
 
 pub(crate) struct Inner {
     guid: Arc<str>,
     /// Whether the scene chose the guid, which it then never gives out again.
     is_nameless: bool,
+    guid_was_read: AtomicBool,
+    /// Shared by all its handles, but not by the scene's own references to it.
+    lease: Mutex<Weak<Lease>>,
+    _watcher: Arc<WriteWatcher>,
     scene: Weak<Shared>,
     layout: VertexLayout,
     vertices: Buffer,
@@ -66,7 +81,7 @@ impl Scene {
             .state()
             .meshes
             .get(guid)
-            .map(|entry| entry.mesh.clone());
+            .map(|entry| entry.mesh.leased());
         found.ok_or_else(|| {
             SceneError::UnknownMesh(guid.chars().take(128).collect::<String>().into())
         })
@@ -86,7 +101,7 @@ impl Scene {
         check_size(client, "the mesh's indices", 12 * triangles.len() as u64)?;
         if let Some(buffer) = adopted.filter(|buffer| buffer.bytes() != needed) {
             return Err(SceneError::VertexBytes {
-                key: buffer.key().clone(),
+                key: buffer.label().clone(),
                 bytes: buffer.bytes(),
                 vertices: count,
                 needed,
@@ -98,7 +113,7 @@ impl Scene {
         let (is_nameless, guid) = (guid.is_none(), state.free_guid(guid)?);
         let mut made = Vec::new();
         let mut upload = |name, bytes: Vec<u8>, usage| {
-            let desc = BufferDesc::new(ElementType::u32(), bytes.len() as u64 / 4);
+            let desc = BufferDesc::new(ElementType::u32().untyped(), bytes.len() as u64 / 4);
             let buffer = client.create_owned_buffer(&guid, name, desc.usage(usage))?;
             made.push(buffer.clone());
             buffer.write_bytes(bytes, 0).map(|()| buffer)
@@ -133,9 +148,15 @@ impl Scene {
             }
         })?;
         let bounds = Bounds::around(data.positions.iter().copied()).unwrap_or_default();
-        let mesh = Mesh(Arc::new(Inner {
+        let watcher = self.mesh_news().watcher(&guid);
+        vertices.watch_writes(&watcher);
+        indices.watch_writes(&watcher);
+        let inner = Arc::new(Inner {
             guid,
             is_nameless,
+            guid_was_read: false.into(),
+            lease: Mutex::default(),
+            _watcher: watcher,
             scene: self.downgrade(),
             layout: data.layout,
             vertices,
@@ -147,12 +168,13 @@ impl Scene {
             is_alive: true.into(),
             was_written: Arc::default(),
             bounds: Mutex::new((bounds, BoundsSource::Geometry)),
-        }));
+        });
+        let mesh = Mesh(inner, None);
         mesh.buffers()
             .into_iter()
             .for_each(|buffer| buffer.set_held(true));
         state.insert_mesh(mesh.clone());
-        Ok(mesh)
+        Ok(mesh.leased())
     }
 }
 
@@ -178,7 +200,16 @@ pub(crate) fn largest_binding(client: &Client) -> u64 {
 
 impl Mesh {
     /// What `dispatchOnVertices` and status records name it by.
+    ///
+    /// A guid can be kept anywhere, so from this call on only [`destroy`](Self::destroy) frees the
+    /// mesh. [`label`](Self::label) has no such effect.
     pub fn guid(&self) -> &Arc<str> {
+        self.0.guid_was_read.store(true, Ordering::Relaxed);
+        self.label()
+    }
+
+    /// The text of the [`guid`](Self::guid), for messages. It does not keep the mesh alive.
+    pub fn label(&self) -> &Arc<str> {
         &self.0.guid
     }
 
@@ -197,7 +228,8 @@ impl Mesh {
         self.0.triangles.len() as u32
     }
 
-    /// Its vertices, to draw from or to read. After writing them, call [`mark_written`](Self::mark_written).
+    /// Its vertices, to draw from or to read or write. Its bounds and rays follow any call that
+    /// may write them.
     pub fn vertices(&self) -> &Buffer {
         &self.0.vertices
     }
@@ -215,8 +247,8 @@ impl Mesh {
         self.known_bounds()
     }
 
-    /// Says that its vertices were changed by other means than a `vertices` binding, so that its
-    /// bounds, rays and the frame's channels follow.
+    /// Says that the host's own work has changed its vertices, so that its bounds, rays and the
+    /// frame's channels follow.
     pub fn mark_written(&self) {
         self.0.was_written.store(true, Ordering::Release);
         if let Some(scene) = Scene::upgrade(&self.0.scene) {
@@ -239,7 +271,7 @@ impl Mesh {
         if let Some(scene) = Scene::upgrade(&self.0.scene) {
             scene.state().remove_mesh(self);
             if self.0.is_nameless {
-                scene.client().forget_owner(self.guid());
+                scene.client().forget_owner(self.label());
             }
         }
         let buffers = self.buffers();
@@ -247,6 +279,23 @@ impl Mesh {
         buffers[usize::from(self.0.is_adopted)..]
             .iter()
             .for_each(|buffer| buffer.destroy());
+    }
+
+    /// A handle, which keeps the mesh alive. The scene's lock must be held.
+    fn leased(&self) -> Self {
+        let mut known = self.0.lease.lock();
+        let lease = known.upgrade().unwrap_or_else(|| {
+            let lease = Arc::new(Lease::new(self.label(), &self.0.scene));
+            *known = Arc::downgrade(&lease);
+            lease
+        });
+        Self(self.0.clone(), Some(lease))
+    }
+
+    /// A reference that does not keep the mesh alive.
+    #[cfg(feature = "rays")]
+    pub(crate) fn unleased(&self) -> Self {
+        Self(self.0.clone(), None)
     }
 
     fn buffers(&self) -> [&Buffer; 3] {
@@ -275,6 +324,6 @@ impl Eq for Mesh {}
 
 impl fmt::Debug for Mesh {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Mesh({})", self.guid())
+        write!(f, "Mesh({})", self.label())
     }
 }

@@ -47,7 +47,7 @@ impl Backend for Hardware {
             flags: wgpu::AccelerationStructureGeometryFlags::OPAQUE,
         };
         let descriptor = wgpu::CreateBlasDescriptor {
-            label: Some(mesh.guid()),
+            label: Some(mesh.label()),
             flags: FLAGS,
             update_mode: wgpu::AccelerationStructureUpdateMode::Build,
         };
@@ -59,13 +59,13 @@ impl Backend for Hardware {
             size,
             first_corner: 3 * first,
         };
-        self.meshes.insert(mesh.guid().clone(), bottom);
+        self.meshes.insert(mesh.label().clone(), bottom);
         Ok(())
     }
 
     fn forget(&mut self, mesh: &Mesh) {
-        self.meshes.remove(mesh.guid());
-        self.unbuilt.remove(mesh.guid());
+        self.meshes.remove(mesh.label());
+        self.unbuilt.remove(mesh.label());
     }
 
     fn order(&self, _: &Mesh) -> Option<&Buffer> {
@@ -78,7 +78,7 @@ impl Backend for Hardware {
 
     fn refit_mesh(&mut self, _: &mut Work<'_>, mesh: &Mesh) -> Result<(), SceneError> {
         self.unbuilt
-            .insert(mesh.guid().clone(), self.meshes[mesh.guid()].clone());
+            .insert(mesh.label().clone(), self.meshes[mesh.label()].clone());
         Ok(())
     }
 
@@ -95,7 +95,7 @@ impl Backend for Hardware {
         };
         let mut tlas = top.tlas.clone();
         for (at, (slot, entry)) in objects.slots.iter().enumerate() {
-            let blas = &self.meshes[entry.mesh.guid()].blas;
+            let blas = &self.meshes[entry.mesh.label()].blas;
             let mut instance =
                 wgpu::TlasInstance::from_blas_transformed(blas, by_row(entry.pose.to_world));
             instance.custom_data = slot;

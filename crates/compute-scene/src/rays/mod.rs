@@ -116,15 +116,15 @@ impl Rays {
     }
 
     pub(crate) fn note_write(&mut self, mesh: &Mesh) {
-        if self.meshes.contains_key(mesh.guid()) {
-            self.stale.insert(mesh.guid().clone());
+        if self.meshes.contains_key(mesh.label()) {
+            self.stale.insert(mesh.label().clone());
         }
     }
 
     pub(crate) fn forget(&mut self, mesh: &Mesh) {
-        if let Some((_, triangles)) = self.meshes.remove(mesh.guid()) {
+        if let Some((_, triangles)) = self.meshes.remove(mesh.label()) {
             self.places.give_back(triangles);
-            self.stale.remove(mesh.guid());
+            self.stale.remove(mesh.label());
             self.backend.forget(mesh);
         }
     }
@@ -141,7 +141,7 @@ impl Rays {
         let written = self.stale.len();
         if have_changed {
             for mesh in objects.meshes() {
-                if !self.meshes.contains_key(mesh.guid()) {
+                if !self.meshes.contains_key(mesh.label()) {
                     self.add(client, mesh)?;
                     stats.mesh_builds += 1;
                 }
@@ -228,15 +228,15 @@ impl Rays {
         };
         add().inspect_err(|_| self.places.give_back(range.clone()))?;
         self.meshes
-            .insert(mesh.guid().clone(), (mesh.clone(), range));
-        self.stale.insert(mesh.guid().clone());
+            .insert(mesh.label().clone(), (mesh.unleased(), range));
+        self.stale.insert(mesh.label().clone());
         Ok(())
     }
 
     fn instance_rows(&self, objects: &Objects) -> Vec<InstanceRows> {
         let mut table = vec![InstanceRows::default(); objects.slots.end() as usize];
         for (slot, entry) in objects.slots.iter() {
-            let (_, triangles) = &self.meshes[entry.mesh.guid()];
+            let (_, triangles) = &self.meshes[entry.mesh.label()];
             let rows = &mut table[slot as usize];
             rows[..3].copy_from_slice(bytemuck::cast_slice(&by_row(entry.pose.from_world)));
             rows[3] = [

@@ -81,32 +81,32 @@ impl Backend for Software {
             &OF_TRIANGLES,
         );
         let desc = BufferDesc::new(ElementType::u32(), tree.order.len() as u64);
-        let order = client.create_owned_buffer(mesh.guid(), "order", desc)?;
+        let order = client.create_owned_buffer(mesh.label(), "order", desc)?;
         let leaf = |at, count| LINK_TRIANGLES | (first + at) << 2 | (count - 1);
         let levels = (order.write_u32(&tree.order, 0).map_err(SceneError::from))
             .and_then(|()| self.upload(client, &tree, leaf))
             .inspect_err(|_| order.destroy())?;
         self.meshes
-            .insert(mesh.guid().clone(), MeshTree { levels, order });
+            .insert(mesh.label().clone(), MeshTree { levels, order });
         Ok(())
     }
 
     fn forget(&mut self, mesh: &Mesh) {
-        if let Some(tree) = self.meshes.remove(mesh.guid()) {
+        if let Some(tree) = self.meshes.remove(mesh.label()) {
             self.places.give_back(tree.levels.nodes.clone());
         }
     }
 
     fn order(&self, mesh: &Mesh) -> Option<&Buffer> {
-        Some(&self.meshes[mesh.guid()].order)
+        Some(&self.meshes[mesh.label()].order)
     }
 
     fn root(&self, mesh: &Mesh) -> u32 {
-        self.meshes[mesh.guid()].levels.root()
+        self.meshes[mesh.label()].levels.root()
     }
 
     fn refit_mesh(&mut self, work: &mut Work<'_>, mesh: &Mesh) -> Result<(), SceneError> {
-        self.meshes[mesh.guid()]
+        self.meshes[mesh.label()]
             .levels
             .refit(work, self.nodes.reserve(work.client, 0)?)
     }

@@ -92,7 +92,7 @@ pub enum SizeProblem {
     },
 }
 
-/// Why a binding cannot have its `count`, `capacity` or `append`.
+/// Why a binding cannot have its `count`, `capacity`, `append` or `overflow`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
 #[non_exhaustive]
 pub enum OutputProblem {
@@ -108,6 +108,9 @@ pub enum OutputProblem {
     /// It appends, and has no size.
     #[error("needs a `capacity`, such as `capacity: n`")]
     NoSize,
+    /// It has an `overflow`, and does not append.
+    #[error("is for a buffer with `append: true`")]
+    NoAppend,
 }
 
 /// Why one of a parameter's `options` is refused.

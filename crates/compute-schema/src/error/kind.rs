@@ -213,7 +213,7 @@ pub enum SchemaErrorKind {
         /// Why not.
         problem: DefaultProblem,
     },
-    /// A binding cannot have this `count`, `capacity` or `append`.
+    /// A binding cannot have this `count`, `capacity`, `append` or `overflow`.
     #[error("`{key}` {problem}")]
     #[non_exhaustive]
     BadOutput {

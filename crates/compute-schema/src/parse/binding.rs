@@ -22,7 +22,7 @@ const COMMON_KEYS: &[&str] = &["name", "kind"];
 const BUFFER: Kind = Kind {
     tag: "buffer",
     keys: &[
-        "access", "element", "array", "stride", "count", "capacity", "append",
+        "access", "element", "array", "stride", "count", "capacity", "append", "overflow",
     ],
     read: |fields, errors| BindingKind::Buffer(buffer(fields, errors)),
 };

@@ -1,11 +1,11 @@
-//! The `count`, `capacity` and `append` of a buffer.
+//! The `count`, `capacity`, `append` and `overflow` of a buffer.
 
 use super::Errors;
 use super::fields::{Field, Fields};
 use crate::error::excerpt;
 use crate::{
-    Binding, BindingKind, BufferAccess, Output, OutputProblem, Schema, SchemaErrorKind, SizeExpr,
-    yaml,
+    Binding, BindingKind, BufferAccess, Output, OutputProblem, Overflow, Schema, SchemaErrorKind,
+    SizeExpr, yaml,
 };
 
 /// Gives each binding its output. `entries` holds the fields of each, and `source` is the file.
@@ -33,12 +33,13 @@ fn read(
     let BindingKind::Buffer(buffer) = &binding.kind else {
         return None;
     };
-    let [count, capacity, append] = ["count", "capacity", "append"].map(|key| fields.get(key));
+    let [count, capacity, append, overflow] =
+        ["count", "capacity", "append", "overflow"].map(|key| fields.get(key));
     let refusal = |field: Field<'_>, problem| {
         let key = field.key;
         SchemaErrorKind::BadOutput { key, problem }.at(field.key_position)
     };
-    let first = count.or(capacity).or(append)?;
+    let first = count.or(capacity).or(append).or(overflow)?;
     if buffer.access == BufferAccess::Read {
         errors.push(refusal(first, OutputProblem::ReadOnly));
         return None;
@@ -56,11 +57,16 @@ fn read(
     {
         errors.push(refusal(append, OutputProblem::NoSize));
     }
+    if let (Some(overflow), None) = (overflow, append) {
+        errors.push(refusal(overflow, OutputProblem::NoAppend));
+    }
+    let overflow = overflow.and_then(|field| field.choice(Overflow::ALL, Overflow::tag, errors));
     let field = capacity.or(count)?;
     Some(Output {
         size: size(field, schema, source, errors)?,
         is_capacity: capacity.is_some(),
         append: append.is_some(),
+        overflow: overflow.unwrap_or_default(),
         position: field.position(),
     })
 }

@@ -12,8 +12,6 @@ mod log;
 mod places;
 mod values;
 
-use std::sync::Arc;
-
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, ShaderStage};
@@ -22,7 +20,7 @@ use crate::explain::{self, Context, Subject};
 use crate::guard::memory;
 use crate::parse::{on_compile_stack, parse};
 use crate::syntax::Syntax;
-use crate::{Compiled, Diagnostics, Generated, Profile, Shader, complete, interface, reflect};
+use crate::{Compiled, Diagnostics, Generated, Profile, complete, interface, reflect};
 pub use log::{LogFormat, Report, ReportKind};
 use values::Values;
 
@@ -85,19 +83,6 @@ impl Generated {
                 Ok(Some((compiled, format)))
             },
         )
-    }
-}
-
-impl Shader {
-    /// The file and line of the author's entry point.
-    #[doc(hidden)]
-    pub fn entry_place(&self) -> (Arc<str>, u32) {
-        let code = self.body().code();
-        let syntax = Syntax::new(code);
-        let entry = syntax.declaration(self.entry_point());
-        let offset = entry.map_or(0, |entry| syntax.tokens[entry.anchor()].start);
-        let (file, position) = code.anchor(offset).place();
-        (file.path, position.line)
     }
 }
 

@@ -192,7 +192,8 @@ impl Writer<'_> {
             BindingKind::Buffer(buffer) => {
                 let mut template = String::new();
                 if buffer.has_accessors() {
-                    let is_live = self.shader.is_for_run() && self.shader.has_live_count(index);
+                    let is_live =
+                        self.shader.follows_live_counts() && self.shader.has_live_count(index);
                     let live = is_live.then(|| live_uniform(index));
                     template +=
                         &accessors::of_array(buffer, is_flat(self.shader, slot), live.as_deref());

@@ -41,11 +41,13 @@ fn every_kernel_of_buffers_runs_with_the_same_usage() {
         }
         let run = (shader.compile(&profile)).unwrap_or_else(|errors| panic!("{name}: {errors}"));
         assert_eq!(run.usage, plain.compile(&profile).unwrap().usage, "{name}");
-        let params = run.slots.len() - 1;
-        for index in params - shader.live_bindings().len() - 1..params {
+        let live = shader.live_bindings();
+        let params = run.slots.len() - 1 - live.len();
+        let counts = (params + 1..).zip(live.into_iter().map(FilledBy::LiveCount));
+        for (index, filled_by) in counts.chain([(params - 1, FilledBy::Caller)]) {
             let slot = &run.slots[index];
             assert_eq!(slot.kind, SlotKind::Uniform("u32".into()));
-            assert_eq!((slot.filled_by, slot.declared_by), (FilledBy::Caller, None));
+            assert_eq!((slot.filled_by, slot.declared_by), (filled_by, None));
             assert_eq!(run.buffers[index].as_ref().unwrap().min_size, 4);
         }
         translate(&run);

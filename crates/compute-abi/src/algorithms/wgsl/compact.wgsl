@@ -52,10 +52,10 @@ fn main(grid: Grid, place: Place) {
     let stored = min(scanned.total, capacity - min(carry, capacity));
     for (var k = 0u; k < ITEMS; k++) {
         if k * WORKGROUP + thread < stored {
-            dst[carry + k * WORKGROUP + thread] = staged[k * WORKGROUP + thread];
+            out[carry + k * WORKGROUP + thread] = staged[k * WORKGROUP + thread];
         }
     }
     if thread == 0u && start + TILE >= len {
-        counter[0] = carry + scanned.total;
+        out_set_count(carry + scanned.total);
     }
 }

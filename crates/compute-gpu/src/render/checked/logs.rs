@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::Readback;
 use crate::client::Contents;
 use crate::render::recording::Recording;
 use crate::render::staging::{Rows, Staging};
-use crate::render::transfer::{BufferPlace, Transfer};
+use crate::render::transfer::Transfer;
 use crate::staging::MAX_PIECE_BYTES;
-use crate::{ElementType, Readback};
 
 const BLOCK_BYTES: u64 = 1 << 20;
 
@@ -111,10 +111,6 @@ impl Logs {
         })
     }
 
-    pub(super) fn place(&self, region: Region) -> BufferPlace {
-        (self.blocks[region.block].buffer.clone(), region.offset)
-    }
-
     /// It takes the region's offset as a dynamic one.
     pub(super) fn bind_group(&mut self, region: Region) -> Result<wgpu::BindGroup, Arc<str>> {
         let block = &mut self.blocks[region.block];
@@ -153,8 +149,7 @@ impl Logs {
         let in_use = self.blocks.iter_mut().take(self.current + 1);
         let reads = Vec::from_iter(in_use.map(|block| {
             let size = std::mem::take(&mut block.used);
-            let contents = Contents::Elements(ElementType::u32());
-            let (readback, reply) = Readback::new(contents, size, Arc::default());
+            let (readback, reply) = Readback::new(Contents::Words, size, Arc::default());
             if size == 0 {
                 reply.deliver(0, &[]);
                 return Ok(readback);

@@ -14,11 +14,8 @@ const MAX_FAILURES: u32 = 1 << 16;
 
 /// What checked mode knows of one compile.
 pub(in crate::render) struct CheckedProgram {
-    pub(super) shader: Arc<str>,
     /// `None` if it has nothing to check, and the reason if it runs unchecked.
     pub(in crate::render) log: Result<Option<LogFormat>, String>,
-    /// The file and line of its entry point.
-    pub(super) entry: (Arc<str>, u32),
     /// The lines whose failures have been logged.
     pub(super) told: Mutex<FxHashSet<(Arc<str>, u32)>>,
 }
@@ -39,16 +36,10 @@ impl Instrumenter {
         }
     }
 
-    /// Whether a shader is the author's or one for authors to dispatch, and not the runtime's own.
-    pub(in crate::render) fn applies_to(identity: &str) -> bool {
-        !identity.starts_with("@builtin::") || identity.starts_with("@builtin::shaders.")
-    }
-
     /// `build` gets the checked module and the layout of its group 1. If there is no result of
     /// that, the caller builds `plain`.
     pub(in crate::render) fn build<T>(
         &self,
-        (identity, entry): (&Arc<str>, (Arc<str>, u32)),
         (generated, plain): (&Generated, &Compiled),
         profile: &Profile,
         build: impl FnOnce(Compiled, &wgpu::BindGroupLayout) -> Result<T, Arc<str>>,
@@ -79,9 +70,7 @@ impl Instrumenter {
             Err(reason) => (Err(reason), None),
         };
         let program = CheckedProgram {
-            shader: identity.clone(),
             log,
-            entry,
             told: Mutex::default(),
         };
         (Arc::new(program), built)

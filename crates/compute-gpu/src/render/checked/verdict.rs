@@ -1,22 +1,61 @@
-//! From one dispatch's log to its messages, its status and the lines on the terminal.
+//! From one dispatch's checks to its messages, its status and the lines on the terminal.
 
 use std::sync::Arc;
 
-use super::Watched;
+use super::{Answers, Append, CheckedProgram, Watched};
 use crate::published::Board;
+use crate::render::failure_marks::Failed;
 use crate::render::ledger::Ledger;
+use crate::unseen::Origin;
 use crate::{DispatchFailure, Message, MessageKind, Messages, NoticeKind};
 
+pub(super) struct Verdict {
+    messages: Messages,
+    failure: Option<Arc<DispatchFailure>>,
+}
+
 impl Watched {
-    pub(super) fn verdict(&self, blocks: &[Vec<u32>], max_workgroups: u32) -> Messages {
-        let (program, mut messages) = (&self.program, Messages::default());
+    pub(super) fn verdict(&self, answers: &Answers, limit: u32) -> Verdict {
+        let counts = (self
+            .counts
+            .and_then(|at| answers.samples[at].first_chunk().copied()))
+        .filter(|counts: &[u32; 3]| counts.iter().any(|&count| count > limit));
+        let messages = (self.checked.as_ref())
+            .map(|program| self.messages(program, answers, counts.map(|counts| (counts, limit))))
+            .unwrap_or_default();
+        let overflow = |append: &Append| {
+            let wanted = *answers.samples[append.wanted].first()?;
+            (u64::from(wanted) > append.capacity).then(|| DispatchFailure::Overflow {
+                slot: (*self.shader.schema().bindings[append.binding].name).into(),
+                wanted,
+                capacity: append.capacity,
+            })
+        };
+        let failure = (messages.list.iter().find(|message| message.is_failure()))
+            .map(|first| DispatchFailure::Check(Box::new(first.clone())))
+            .or(counts.map(|counts| DispatchFailure::TooManyWorkgroups { counts, limit }))
+            .or_else(|| self.appends.iter().find_map(overflow));
+        Verdict {
+            messages,
+            failure: failure.map(Arc::new),
+        }
+    }
+
+    /// `too_many` are indirect counts that are past the device's limit, and that limit.
+    fn messages(
+        &self,
+        program: &CheckedProgram,
+        answers: &Answers,
+        too_many: Option<([u32; 3], u32)>,
+    ) -> Messages {
+        let mut messages = Messages::default();
         if let (Some(log), Ok(Some(format))) = (self.log, &program.log) {
-            let (reports, dropped) = format.read(log.of(blocks));
+            let (reports, dropped) = format.read(log.of(&answers.blocks));
             messages.dropped = dropped;
             messages
                 .list
                 .extend(reports.into_iter().map(|report| Message {
-                    shader: program.shader.clone(),
+                    shader: self.identity.clone(),
                     kind: report.kind,
                     file: report.file,
                     line: report.line,
@@ -24,13 +63,13 @@ impl Watched {
                     text: report.text,
                 }));
         }
-        let counts = self.counts.map_or(&[][..], |counts| counts.of(blocks));
-        if counts.iter().any(|&count| count > max_workgroups) {
+        if let Some((counts, max_workgroups)) = too_many {
+            let (file, line) = self.shader.entry_place();
             messages.list.push(Message {
-                shader: program.shader.clone(),
+                shader: self.identity.clone(),
                 kind: MessageKind::Bounds,
-                file: program.entry.0.clone(),
-                line: program.entry.1,
+                file,
+                line,
                 invocation: [0; 3],
                 text: format!(
                     "the indirect workgroups {counts:?} are past the device's limit of \
@@ -39,6 +78,24 @@ impl Watched {
             });
         }
         messages
+    }
+
+    /// Its place in the log of failure marks and its failure, if it has one.
+    pub(super) fn failed(&self, verdict: &Verdict, frame: u64) -> Option<(u64, Failed)> {
+        let reason = verdict.failure.clone()?;
+        let is_authors = crate::render::compiler::is_authors(&self.identity);
+        let origin = Origin {
+            shader: self.identity.clone(),
+            target: self.target.clone(),
+            number: self.number,
+            line: Origin::line_for(&self.shader, &reason).filter(|_| is_authors),
+        };
+        let failed = Failed {
+            origin,
+            frame,
+            reason,
+        };
+        Some((self.logged_at, failed))
     }
 
     /// A run's `main` sees one row, whatever the grid.
@@ -54,16 +111,16 @@ impl Watched {
 
     pub(super) fn publish(
         &self,
-        messages: Messages,
+        Verdict { messages, failure }: Verdict,
         round: u64,
         limit: usize,
         ledger: &mut Ledger,
         board: &Board,
     ) {
-        let shader = &self.program.shader;
-        self.tell(&messages);
-        let first = messages.list.iter().find(|message| message.is_failure());
-        let failure = first.map(|first| Arc::new(DispatchFailure::Check(Box::new(first.clone()))));
+        let shader = &self.identity;
+        if let Some(program) = &self.checked {
+            self.tell(program, &messages);
+        }
         if let Some(failure) = &failure {
             ledger.notices.post(NoticeKind::Dispatch, shader, failure);
         }
@@ -80,8 +137,8 @@ impl Watched {
 
     /// Logs every print, but a line's failures only for the first dispatch that has them: a job
     /// would repeat them on every frame.
-    fn tell(&self, messages: &Messages) {
-        let (shader, mut told) = (&self.program.shader, self.program.told.lock());
+    fn tell(&self, program: &CheckedProgram, messages: &Messages) {
+        let (shader, mut told) = (&self.identity, program.told.lock());
         let line_of = |message: &Message| (message.file.clone(), message.line);
         let mut has_said_anything = false;
         for message in &messages.list {

@@ -12,12 +12,13 @@ use rustc_hash::FxHashSet;
 
 use super::checked::Checker;
 use super::compiler::{CompileResult, Compiler};
+use super::failure_marks::FailureMarks;
+use super::flow::Flow;
 use super::histories::Histories;
 use super::ledger::Ledger;
 use super::programs::Programs;
 use super::recording::Recording;
 use super::resources::Resources;
-use super::runs::Spoiled;
 use super::shadows::Shadows;
 use super::targets::Targets;
 use super::transfer::Transfer;
@@ -33,14 +34,13 @@ pub(super) struct Executor {
     pub(super) programs: Programs,
     pub(super) resources: Resources,
     pub(super) histories: Histories,
-    spoiled: Spoiled,
+    pub(super) marks: FailureMarks,
     shadows: Shadows,
     targets: Targets,
     filters_float32: bool,
     pub(super) recording: Recording,
     pub(super) ledger: Ledger,
-    /// Present in checked mode.
-    pub(super) checker: Option<Box<Checker>>,
+    pub(super) checker: Checker,
     pub(super) has_met_the_host: bool,
     executed_calls: u64,
     executed_bytes: u64,
@@ -57,14 +57,14 @@ impl Executor {
             resources: Resources::default(),
             targets: Targets::default(),
             histories: Histories::default(),
-            spoiled: Spoiled::default(),
+            marks: FailureMarks::new(limits.logged_failures_are_seen),
             shadows: Shadows::default(),
             filters_float32: device
                 .features()
                 .contains(wgpu::Features::FLOAT32_FILTERABLE),
             recording: Recording::new(device, queue, limits),
             ledger: Ledger::new(limits),
-            checker: (limits.checked).then(|| Box::new(Checker::new(device, limits))),
+            checker: Checker::new(device, limits),
             has_met_the_host: false,
             executed_calls: 0,
             executed_bytes: 0,
@@ -77,9 +77,7 @@ impl Executor {
     pub(super) fn abandon_transfers(&mut self, error: &ReadbackError) {
         self.recording.uploads.abandon(error);
         self.recording.downloads.abandon(error);
-        if let Some(checker) = &mut self.checker {
-            checker.downloads.abandon(error);
-        }
+        self.checker.downloads.abandon(error);
     }
 
     /// From here on commands are carried out as ever, and find nothing to run on.
@@ -102,9 +100,7 @@ impl Executor {
     pub(super) fn begin_frame(&mut self) {
         self.ledger.frame += 1;
         self.recording.begin_frame(self.ledger.frame);
-        if let Some(checker) = &self.checker {
-            checker.downloads.pool.begin_frame(self.ledger.frame);
-        }
+        self.checker.downloads.pool.begin_frame(self.ledger.frame);
         self.resources.begin_frame(self.ledger.frame);
     }
 
@@ -122,7 +118,7 @@ impl Executor {
     pub(super) fn end_compile(&mut self, result: CompileResult, compiler: &mut Compiler) -> bool {
         let (program, replaces) = (
             result.program,
-            result.outcome.is_ok() && result.unfiltered.is_empty(),
+            result.outcome.is_ok() && result.key.is_default(),
         );
         let ended = self.programs.end(result, compiler, &mut self.ledger);
         if ended && replaces {
@@ -132,12 +128,14 @@ impl Executor {
         ended
     }
 
-    /// Says whether a dispatch has the pipeline that its textures call for, and asks for it if not.
+    /// Says whether a dispatch has the pipeline that its resources call for, and asks for it if not.
     #[inline]
     pub(super) fn is_ready_for(&mut self, command: &Command, compiler: &mut Compiler) -> bool {
         match command {
             Command::Dispatch(dispatch)
-                if !self.filters_float32 || self.resources.has_seen_unfilterable =>
+                if !self.filters_float32
+                    || self.resources.has_seen_unfilterable
+                    || !dispatch.views().is_empty() =>
             {
                 self.programs
                     .has_pipeline_for(dispatch, &self.resources, compiler)
@@ -181,13 +179,11 @@ impl Executor {
             Command::SetLeftoverParams(program, values) => {
                 self.programs.get_mut(program).leftover_params = values
             }
-            Command::Swap {
-                pair,
-                only_if_written,
-            } => self.histories.swap(pair, only_if_written),
+            Command::Swap(pair) => self.histories.swap(pair),
             Command::Encode(host) => {
                 self.has_met_the_host = true;
                 activity::note_host_work(&host.resources, resources, ledger.frame);
+                (self.marks).pass(|| Flow::host_work(&host.resources, resources).into());
                 let entries = || {
                     host.resources
                         .iter()
@@ -232,7 +228,7 @@ impl Executor {
                 }
                 self.shadows.forget(id, resources, ledger);
                 self.histories.forget(id);
-                self.spoiled.set(id, None);
+                self.marks.forget(id);
             }
             transfer => {
                 activity::note_transfer(&transfer, resources, ledger.frame);
@@ -247,12 +243,12 @@ impl Executor {
     pub(super) fn publish(&mut self, board: &Board, waiting_jobs: &FxHashSet<u32>) {
         self.targets.report(&mut self.ledger);
         let mut published = board.latest.lock();
-        self.ledger.publish(&mut published);
+        self.ledger.publish(&mut published, &mut self.marks);
         published.waiting_jobs.clone_from(waiting_jobs);
         published
             .device_loss
             .clone_from(&self.resources.device_loss);
-        let (logs, log_staging) = self.checker.as_ref().map_or((0, 0), |it| it.bytes());
+        let (logs, log_staging) = self.checker.bytes();
         published.memory = compute_observe::GpuMemory::new(
             published.inventory.totals().bytes,
             self.recording.pool_bytes()
@@ -285,7 +281,9 @@ impl Executor {
 
     pub(super) fn stats(&self) -> RenderStats {
         RenderStats {
-            buffers_created: self.resources.created + self.recording.buffers_created(),
+            buffers_created: self.resources.created
+                + self.recording.buffers_created()
+                + self.checker.downloads.pool.created(),
             bind_groups_created: self.bind_groups_created,
             tuned_dispatches: self.tuned_dispatches,
             passes: self.recording.passes,

@@ -5,36 +5,67 @@ use std::sync::Arc;
 use super::Executor;
 use crate::ReadbackError;
 use crate::command::{Command, Place, ResourceId};
+use crate::render::flow::Flow;
 use crate::render::resources::Unallocated;
 use crate::spec::Form;
 
 impl Executor {
+    /// Notes what a transfer does to marks and to a buffer's numbers. Says whether it is to go ahead.
+    #[inline]
+    fn follow(&mut self, command: &Command) -> bool {
+        let resources = &mut self.resources;
+        let (from, to, bytes) = match *command {
+            Command::Read {
+                from: Place { buffer: from, .. },
+                ref reply,
+                ..
+            }
+            | Command::ReadTexture {
+                from, ref reply, ..
+            } => {
+                if let Some(reason) = &resources.device_loss {
+                    reply.fail(ReadbackError::DeviceLost(reason.clone()));
+                    return false;
+                }
+                return self.marks.read(from, &resources.get(from).spec.key, reply);
+            }
+            Command::Write {
+                to,
+                ref bytes,
+                written,
+            } => {
+                let (to, bytes) = (to.buffer, bytes.size());
+                resources.change_numbers(to, bytes, |old, all| old.after_write(written, all));
+                (None, to, bytes)
+            }
+            Command::Copy {
+                from,
+                to,
+                size,
+                is_upload,
+            } => {
+                let new = resources.get(from.buffer).numbers;
+                if !is_upload {
+                    resources.change_numbers(to.buffer, size, |old, all| old.after_copy(new, all));
+                }
+                (Some(from.buffer), to.buffer, size)
+            }
+            Command::Clear(id) => {
+                resources.change_numbers(id, u64::MAX, |old, _| old.after_clear());
+                (None, id, u64::MAX)
+            }
+            Command::WriteTexture { to, .. } => (None, to, u64::MAX),
+            Command::CopyToTexture { from, to, .. } => (Some(from), to, u64::MAX),
+            _ => unreachable!("the other commands have their own paths"),
+        };
+        (self.marks).pass(|| Flow::transfer(from, to, bytes, resources).into());
+        true
+    }
+
     /// Fails with the resource that did not get what was meant for it.
     pub(super) fn transfer(&mut self, command: Command) -> Result<(), (ResourceId, Arc<str>)> {
-        match &command {
-            Command::Clear(buffer) => self.spoiled.set(*buffer, None),
-            Command::Write { to, bytes } => {
-                self.spoiled
-                    .overwrite(to.buffer, bytes.size(), &self.resources)
-            }
-            Command::Copy { from, to, size, .. } => match self.spoiled.reason(from.buffer).cloned()
-            {
-                Some(reason) => self.spoiled.set(to.buffer, Some(reason)),
-                None => self.spoiled.overwrite(to.buffer, *size, &self.resources),
-            },
-            Command::Read { reply, .. } | Command::ReadTexture { reply, .. }
-                if let Some(reason) = &self.resources.device_loss =>
-            {
-                reply.fail(ReadbackError::DeviceLost(reason.clone()));
-                return Ok(());
-            }
-            Command::Read { from, reply, .. }
-                if let Some(failure) = self.spoiled.reason(from.buffer) =>
-            {
-                reply.fail(ReadbackError::Spoiled(failure.to_string().into()));
-                return Ok(());
-            }
-            _ => {}
+        if !self.follow(&command) {
+            return Ok(());
         }
         let Self {
             resources,
@@ -49,7 +80,7 @@ impl Executor {
         let unreadable = |(key, reason)| ReadbackError::Unallocated { key, reason };
         let whole = |buffer| resources.end(Place { buffer, offset: 0 });
         match command {
-            Command::Write { to, bytes } => {
+            Command::Write { to, bytes, .. } => {
                 recording
                     .write(resources.end(to).map_err(missing(to.buffer))?, bytes)
                     .map_err(|reason| (to.buffer, reason))?;

@@ -10,9 +10,9 @@ use compute_wgsl::{Diagnostics, Shader};
 use rustc_hash::FxHashMap;
 
 use super::compiler::{Built, CompileResult, Compiler, Job, Pipeline, Purpose};
-use super::filtering::{self, Unfiltered};
 use super::ledger::Ledger;
 use super::params::OwnUniform;
+use super::pipeline_key::PipelineKey;
 use super::resources::Resources;
 use crate::command::{
     Command, CompileCommand, DispatchCommand, Generation, ProgramId, ResourceIds,
@@ -51,6 +51,8 @@ pub(super) struct ProgramEntry {
     pub(super) resident: Option<Resident>,
     /// Why the newest compile failed, if it did.
     pub(super) error: Option<Arc<CompileError>>,
+    /// How many dispatches it has been given.
+    pub(super) dispatches: u64,
     /// Indices into the target cache.
     pub(super) targets: FxHashMap<ResourceIds, usize>,
 }
@@ -64,14 +66,14 @@ pub(super) struct Resident {
     /// Whether it took the place of no other.
     is_first: bool,
     /// Its other pipelines. `None` while one is being built.
-    unfiltered: FxHashMap<Unfiltered, Option<Result<Pipeline, Arc<str>>>>,
+    others: FxHashMap<PipelineKey, Option<Result<Pipeline, Arc<str>>>>,
 }
 
 impl Resident {
-    /// The pipeline for these samplers, which [`Programs::has_pipeline_for`] has seen to.
-    pub(super) fn pipeline(&self, unfiltered: &Unfiltered) -> Result<Pipeline, Arc<str>> {
-        self.unfiltered
-            .get(unfiltered)
+    /// The pipeline for this key, which [`Programs::has_pipeline_for`] has seen to.
+    pub(super) fn pipeline(&self, key: &PipelineKey) -> Result<Pipeline, Arc<str>> {
+        self.others
+            .get(key)
             .cloned()
             .flatten()
             .unwrap_or_else(|| Ok(self.built.pipeline.clone()))
@@ -99,6 +101,7 @@ impl Programs {
             leftover_params: Vec::new(),
             resident: None,
             error: None,
+            dispatches: 0,
             targets: FxHashMap::default(),
         };
         self.entries.insert(id, entry);
@@ -133,14 +136,12 @@ impl Programs {
     /// Whether some program has yet to be able to run.
     pub(super) fn any_starting(&self) -> bool {
         self.entries.values().any(|entry| match &entry.resident {
-            Some(resident) => {
-                resident.is_first && resident.unfiltered.values().any(Option::is_none)
-            }
+            Some(resident) => resident.is_first && resident.others.values().any(Option::is_none),
             None => entry.pending,
         })
     }
 
-    /// Says whether the pipeline that the dispatch's textures call for is there, and asks for it if not.
+    /// Says whether the pipeline that the dispatch's resources call for is there, and asks for it if not.
     pub(super) fn has_pipeline_for(
         &mut self,
         dispatch: &DispatchCommand,
@@ -151,33 +152,30 @@ impl Programs {
         let Some(resident) = &mut entry.resident else {
             return true;
         };
-        let arranged = (dispatch.placing()).map(|placing| {
-            resident
-                .built
-                .arrange(placing, &dispatch.resources)
-                .unwrap_or_default()
-        });
-        let bound = arranged.as_ref().unwrap_or(&dispatch.resources);
-        let unfiltered = filtering::unfiltered(&resident.built, bound, resources);
-        let start = |unfiltered: &Unfiltered| {
+        let built = &resident.built;
+        let key = match dispatch.placing().map(|it| built.arrange(it, dispatch)) {
+            Some(Ok((bound, views))) => PipelineKey::of(built, &bound, &views, resources),
+            Some(Err(_)) => PipelineKey::default(),
+            None => PipelineKey::of(built, &dispatch.resources, dispatch.views(), resources),
+        };
+        let start = |key: &PipelineKey| {
             let job = Job {
                 program: dispatch.program,
                 identity: entry.identity.clone(),
                 generation: resident.generation,
-                shader: resident.built.shader.clone(),
-                purpose: Purpose::Pipeline(unfiltered.clone()),
+                shader: if key.adds_live_counts {
+                    built.shader.following_live_counts()
+                } else {
+                    built.shader.clone()
+                },
+                purpose: Purpose::Pipeline(key.clone()),
             };
             compiler
                 .start(job)
                 .err()
                 .map(|error| Err(error.to_string().into()))
         };
-        unfiltered.is_empty()
-            || resident
-                .unfiltered
-                .entry(unfiltered)
-                .or_insert_with_key(start)
-                .is_some()
+        key.is_default() || (resident.others.entry(key).or_insert_with_key(start)).is_some()
     }
 
     /// Frees the program, and gives up its compile.
@@ -266,7 +264,7 @@ impl Programs {
                 CompileResult {
                     program,
                     generation,
-                    unfiltered: Unfiltered::new(),
+                    key: PipelineKey::default(),
                     outcome: Err(error),
                 },
                 compiler,
@@ -285,14 +283,14 @@ impl Programs {
         let CompileResult {
             program,
             generation,
-            unfiltered,
+            key,
             outcome,
         } = result;
         // It may have been forgotten while a worker had it.
         let Some(entry) = self.entries.get_mut(&program) else {
             return false;
         };
-        if !unfiltered.is_empty() {
+        if !key.is_default() {
             if let Some(resident) = entry
                 .resident
                 .as_mut()
@@ -301,7 +299,7 @@ impl Programs {
                 let pipeline = outcome
                     .map(|built| built.pipeline)
                     .map_err(|error| error.to_string().into());
-                resident.unfiltered.insert(unfiltered, Some(pipeline));
+                resident.others.insert(key, Some(pipeline));
             }
             return true;
         }
@@ -393,7 +391,7 @@ impl ProgramEntry {
             created_frame: ledger.frame,
             last_run_frame: None,
             is_first,
-            unfiltered: FxHashMap::default(),
+            others: FxHashMap::default(),
         });
     }
 

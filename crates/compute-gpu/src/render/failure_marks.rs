@@ -1,0 +1,301 @@
+//! Which resources owe their contents to a failure.
+//!
+//! A failure marks what its dispatch should have written, and each later command passes the marks
+//! of what it reads on to what it writes. Some failures are known only when the GPU has run the
+//! dispatch, by which time more commands have been recorded. So while a late check is awaited the
+//! commands are also kept in a log, and a failure that it finds is passed through that log.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::flow::{Extent, Flow};
+use super::resources::Resources;
+use crate::client::ReadbackSender;
+use crate::command::ResourceId;
+use crate::unseen::{Damage, Filed, Mark, Origin};
+use crate::{DispatchFailure, Failure};
+
+/// The marks that one resource keeps. Each unseen one costs its reader an error.
+const MAX_MARKS: usize = 8;
+
+/// What a frame that the device refused is filed under, beside the targets that it had.
+const NO_SHADER: &str = "";
+
+pub(super) struct FailureMarks {
+    table: Table,
+    /// From the oldest dispatch whose late check is awaited.
+    log: VecDeque<Logged>,
+    /// The place of the log's first entry among all that were ever logged.
+    log_start: u64,
+    /// By shader, the latest failure that had nothing to mark.
+    unmarked: FxHashMap<Arc<str>, Arc<Failure>>,
+    /// The failures to publish.
+    pub(super) fresh: Vec<Filed>,
+    are_born_seen: bool,
+}
+
+enum Logged {
+    Flow(Arc<Flow>),
+    /// A dispatch with a late check.
+    Checked(Arc<Flow>),
+    /// A read of the resource with this key, which is not ready until it leaves the log.
+    Read(ResourceId, Arc<str>, ReadbackSender),
+}
+
+/// A dispatch that has failed, and what it was.
+pub(super) struct Failed {
+    pub(super) origin: Origin,
+    pub(super) frame: u64,
+    pub(super) reason: Arc<DispatchFailure>,
+}
+
+type Marks = SmallVec<[Mark; 1]>;
+
+#[derive(Default)]
+struct Table(FxHashMap<ResourceId, Marks>);
+
+impl FailureMarks {
+    pub(super) fn new(are_born_seen: bool) -> Self {
+        Self {
+            table: Table::default(),
+            log: VecDeque::new(),
+            log_start: 0,
+            unmarked: FxHashMap::default(),
+            fresh: Vec::new(),
+            are_born_seen,
+        }
+    }
+
+    /// Whether a late check is awaited.
+    #[inline]
+    pub(super) fn is_logging(&self) -> bool {
+        !self.log.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn has_marks(&self) -> bool {
+        !self.table.0.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn is_marked(&self, id: ResourceId) -> bool {
+        self.table.0.contains_key(&id.whole())
+    }
+
+    /// Follows a command that has run. `flow` is called only if there is anything to follow.
+    #[inline]
+    pub(super) fn pass(&mut self, flow: impl FnOnce() -> Arc<Flow>) {
+        if !self.has_marks() && !self.is_logging() {
+            return;
+        }
+        let flow = flow();
+        self.table.pass(&flow);
+        match self.log.back() {
+            None => {}
+            Some(Logged::Flow(last)) if Arc::ptr_eq(last, &flow) => {}
+            Some(_) => self.log.push_back(Logged::Flow(flow)),
+        }
+    }
+
+    /// The same for a dispatch with a late check. Gives its place in the log.
+    pub(super) fn pass_checked(&mut self, flow: Arc<Flow>) -> u64 {
+        self.table.pass(&flow);
+        self.log.push_back(Logged::Checked(flow));
+        self.log_start + self.log.len() as u64 - 1
+    }
+
+    /// Gives a read the marks of its resource, and says whether it may go on.
+    #[inline]
+    pub(super) fn read(&mut self, id: ResourceId, key: &Arc<str>, reply: &ReadbackSender) -> bool {
+        let id = id.whole();
+        if let Some(mark) = self.table.unfilled(id) {
+            reply.refuse(key, mark);
+            return false;
+        }
+        self.table.tell(id, key, reply);
+        if self.is_logging() {
+            reply.hold();
+            (self.log).push_back(Logged::Read(id, key.clone(), reply.clone()));
+        }
+        true
+    }
+
+    /// The first input that a run never filled, with that run's failure.
+    pub(super) fn unfilled_input(&self, flow: &Flow) -> Option<(ResourceId, Arc<Failure>)> {
+        let unfilled = |&id| Some((id, self.table.unfilled(id)?.failure.clone()));
+        flow.reads.iter().find_map(unfilled)
+    }
+
+    /// Marks what a dispatch that did not run should have written. One that failed for an unfilled
+    /// input has that input's failure as its `cause`, and is no failure of its own.
+    pub(super) fn fail(&mut self, flow: &Flow, failed: Failed, cause: Option<Arc<Failure>>) {
+        let failure = match cause {
+            Some(cause) => {
+                self.file(&failed.origin.shader, &failed.origin.target, &cause);
+                cause
+            }
+            None => self.failure_for(flow, failed, &Table::default()),
+        };
+        for &(id, extent) in &flow.writes {
+            let damage = match extent {
+                Extent::Whole | Extent::Continued => Damage::Unfilled,
+                Extent::Part | Extent::Unknown => Damage::Stale,
+            };
+            self.table.add(id, &failure, damage);
+        }
+    }
+
+    /// Marks what a frame that the device refused should have written.
+    pub(super) fn fail_frame(
+        &mut self,
+        written: impl Iterator<Item = ResourceId>,
+        frame: u64,
+        reason: Arc<DispatchFailure>,
+    ) -> Arc<Failure> {
+        let failure = Arc::new(Failure::new(None, frame, reason));
+        self.file(&NO_SHADER.into(), &NO_SHADER.into(), &failure);
+        written.for_each(|id| self.table.add(id, &failure, Damage::Stale));
+        failure
+    }
+
+    /// Marks all that followed from the dispatches at these places in the log, which are in order.
+    pub(super) fn fail_late(&mut self, failures: Vec<(u64, Failed)>, resources: &Resources) {
+        let mut failures = failures.into_iter().peekable();
+        let Some(&(first, _)) = failures.peek() else {
+            return;
+        };
+        let (mut reached, log) = (Table::default(), std::mem::take(&mut self.log));
+        for (place, logged) in (first..).zip(log.range((first - self.log_start) as usize..)) {
+            match logged {
+                Logged::Flow(flow) | Logged::Checked(flow) => {
+                    reached.pass(flow);
+                    if let Some((_, failed)) = failures.next_if(|(at, _)| *at == place) {
+                        let failure = self.failure_for(flow, failed, &reached);
+                        (flow.writes.iter())
+                            .for_each(|&(id, _)| reached.add(id, &failure, Damage::Stale));
+                    }
+                }
+                Logged::Read(id, key, reply) => reached.tell(*id, key, reply),
+            }
+        }
+        self.log = log;
+        for (id, marks) in reached.0 {
+            if resources.find(id).is_some() {
+                (marks.iter()).for_each(|mark| self.table.add(id, &mark.failure, mark.damage));
+            }
+        }
+    }
+
+    /// Drops the log up to the oldest check that is still awaited, and lets its reads be ready.
+    pub(super) fn trim_log(&mut self, oldest_awaited: Option<u64>) {
+        let settled = oldest_awaited.map_or(self.log.len(), |at| (at - self.log_start) as usize);
+        for logged in self.log.drain(..settled) {
+            if let Logged::Read(.., reply) = logged {
+                reply.release();
+            }
+        }
+        self.log_start += settled as u64;
+    }
+
+    #[inline]
+    pub(super) fn forget(&mut self, id: ResourceId) {
+        if self.has_marks() {
+            self.table.0.remove(&id);
+        }
+    }
+
+    /// The failure that this dispatch only repeats, or else a new one. `reached` has the marks that
+    /// are not in the table yet.
+    fn failure_for(&mut self, flow: &Flow, failed: Failed, reached: &Table) -> Arc<Failure> {
+        let Failed {
+            origin,
+            frame,
+            reason,
+        } = failed;
+        let of = |&(id, _): &(ResourceId, Extent)| reached.get(id).iter().chain(self.table.get(id));
+        let unmarked = (self.unmarked.get(&origin.shader)).filter(|_| flow.writes.is_empty());
+        let mut earlier = (flow.writes.iter().flat_map(of).map(|it| &it.failure)).chain(unmarked);
+        let is_open = |failure: &Failure| self.are_born_seen || !failure.is_seen();
+        if let Some(same) = earlier.find(|it| is_open(it) && it.is_like(&origin, &reason)) {
+            return same.clone();
+        }
+        let (shader, target) = (origin.shader.clone(), origin.target.clone());
+        let failure = Arc::new(Failure::new(Some(origin), frame, reason));
+        self.file(&shader, &target, &failure);
+        if flow.writes.is_empty() {
+            self.unmarked.insert(shader, failure.clone());
+        }
+        failure
+    }
+
+    /// Has the status record of this target tell of `failure`.
+    pub(super) fn file(&mut self, shader: &Arc<str>, target: &Arc<str>, failure: &Arc<Failure>) {
+        if self.are_born_seen {
+            failure.see();
+        } else if !failure.is_seen() {
+            (self.fresh).push((shader.clone(), target.clone(), failure.clone()));
+        }
+    }
+}
+
+impl Table {
+    fn get(&self, id: ResourceId) -> &[Mark] {
+        self.0.get(&id).map_or(&[], |marks| marks)
+    }
+
+    fn unfilled(&self, id: ResourceId) -> Option<&Mark> {
+        (self.get(id).iter()).rfind(|mark| mark.damage == Damage::Unfilled)
+    }
+
+    fn tell(&self, id: ResourceId, key: &Arc<str>, reply: &ReadbackSender) {
+        if let Some(marks) = self.0.get(&id) {
+            reply.mark(key, marks);
+        }
+    }
+
+    fn pass(&mut self, flow: &Flow) {
+        if self.0.is_empty() {
+            return;
+        }
+        let incoming = flow.reads.iter().flat_map(|&id| self.get(id));
+        let incoming: SmallVec<[Mark; 4]> = incoming.filter(|it| it.counts()).cloned().collect();
+        for &(id, extent) in &flow.writes {
+            match (extent, self.0.get_mut(&id)) {
+                (Extent::Whole, Some(_)) => drop(self.0.remove(&id)),
+                (Extent::Unknown, Some(marks)) => {
+                    (marks.iter_mut()).for_each(|mark| mark.damage = Damage::Overwritten);
+                    marks.retain(|mark| mark.counts());
+                    if marks.is_empty() {
+                        self.0.remove(&id);
+                    }
+                }
+                _ => {}
+            }
+            for Mark { failure, damage } in &incoming {
+                let damage = if flow.is_copy { *damage } else { Damage::Stale };
+                self.add(id, failure, damage);
+            }
+        }
+    }
+
+    fn add(&mut self, id: ResourceId, failure: &Arc<Failure>, damage: Damage) {
+        let marks = self.0.entry(id).or_default();
+        if let Some(known) = (marks.iter_mut()).find(|it| Arc::ptr_eq(&it.failure, failure)) {
+            known.damage = known.damage.max(damage);
+            return;
+        }
+        let failure = failure.clone();
+        marks.push(Mark { failure, damage });
+        if marks.len() > MAX_MARKS {
+            // The newest unseen failure goes only if all the others are unseen too.
+            let worth = |mark: &Mark| (!mark.failure.is_seen(), mark.damage);
+            let least = (0..marks.len()).rev().min_by_key(|&at| worth(&marks[at]));
+            let gone = marks.remove(least.unwrap_or(MAX_MARKS));
+            // What is refused, seen or not, stays refused.
+            marks[0].damage = marks[0].damage.max(gone.damage);
+        }
+    }
+}

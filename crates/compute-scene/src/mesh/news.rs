@@ -1,0 +1,93 @@
+//! What happens to meshes outside the scene's lock: plain writes to their buffers, and the end of
+//! their last handles. The scene takes both up when it is next locked, and so polls no mesh.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+
+use compute_gpu::{Client, WriteWatcher};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use super::Mesh;
+use crate::Scene;
+use crate::scene::{Shared, State};
+
+#[derive(Default)]
+pub(crate) struct MeshNews {
+    has_any: AtomicBool,
+    /// Never held while another lock is taken.
+    guids: Mutex<Guids>,
+}
+
+#[derive(Default)]
+struct Guids {
+    written: FxHashSet<Arc<str>>,
+    dropped: FxHashSet<Arc<str>>,
+}
+
+/// Reports the end of a mesh's last handle.
+pub(super) struct Lease {
+    guid: Arc<str>,
+    scene: Weak<Shared>,
+}
+
+impl Lease {
+    pub(super) fn new(guid: &Arc<str>, scene: &Weak<Shared>) -> Self {
+        Self {
+            guid: guid.clone(),
+            scene: scene.clone(),
+        }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if let Some(scene) = Scene::upgrade(&self.scene) {
+            (scene.mesh_news()).add(&self.guid, |guids| &mut guids.dropped);
+        }
+    }
+}
+
+impl MeshNews {
+    /// What the buffers of the mesh with this guid call when they may be written.
+    pub(super) fn watcher(self: &Arc<Self>, guid: &Arc<str>) -> Arc<WriteWatcher> {
+        let (news, guid) = (self.clone(), guid.clone());
+        Arc::new(move || news.add(&guid, |guids| &mut guids.written))
+    }
+
+    fn add(&self, guid: &Arc<str>, list: fn(&mut Guids) -> &mut FxHashSet<Arc<str>>) {
+        list(&mut self.guids.lock()).insert(guid.clone());
+        self.has_any.store(true, Ordering::Release);
+    }
+
+    #[inline]
+    pub(crate) fn take_up(&self, state: &mut State, client: &Client) {
+        if !self.has_any.load(Ordering::Relaxed) || !self.has_any.swap(false, Ordering::Acquire) {
+            return;
+        }
+        let Guids { written, dropped } = std::mem::take(&mut *self.guids.lock());
+        let find = |state: &State, guid| state.meshes.get(&guid).map(|entry| entry.mesh.clone());
+        for guid in written {
+            if let Some(mesh) = find(state, guid) {
+                mesh.0.was_written.store(true, Ordering::Release);
+                state.note_write(&mesh);
+            }
+        }
+        for guid in dropped {
+            if let Some(mesh) = find(state, guid).filter(Mesh::is_unreachable) {
+                state.remove_mesh(&mesh);
+                client.forget_owner(mesh.label());
+                // A buffer that content still holds lives on by itself.
+                (mesh.buffers().iter()).for_each(|buffer| buffer.set_held(false));
+            }
+        }
+    }
+}
+
+impl Mesh {
+    fn is_unreachable(&self) -> bool {
+        self.0.is_nameless
+            && self.0.lease.lock().strong_count() == 0
+            && !self.0.guid_was_read.load(Ordering::Relaxed)
+    }
+}
