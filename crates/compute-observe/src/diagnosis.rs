@@ -67,7 +67,8 @@ pub struct Diagnosis {
     /// The row, when it exists.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resource: Option<Resource>,
-    /// The live key of the same shader and name with the highest serial.
+    /// The live key of the same shader and name with the highest serial. For a bare key that names
+    /// nothing, the newest live key of its name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub current: Option<Arc<str>>,
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
+use crate::report::family_name;
 use crate::{AbsentReason, Diagnosis, Owner, Resource};
 
 /// What the rows of an inventory add up to.
@@ -93,11 +94,17 @@ impl Inventory {
         }
     }
 
-    /// Says whether `key` names a resource and, if not, which part fails to match. O(log n).
+    /// Says whether `key` names a resource and, if not, which part fails to match. O(log n),
+    /// and for a bare key that names nothing, linear in the resources of its name.
     pub fn diagnose(&self, key: &str) -> Diagnosis {
         let owner = Owner::parse(key);
         let resource = self.get(key).cloned();
-        let current = self.newest(&owner).map(|newest| newest.key.clone());
+        let current = match owner.shader {
+            Some(_) => self.newest(&owner),
+            None if resource.is_none() => self.newest_bare(family_name(&owner)),
+            None => None,
+        };
+        let current = current.map(|newest| newest.key.clone());
         let reason = match &owner.shader {
             _ if !self.published => AbsentReason::NotPublished,
             _ if resource.is_some() => AbsentReason::Resident,
@@ -134,7 +141,6 @@ impl Inventory {
 
     /// The row with the highest serial among those of `owner`'s shader and name.
     fn newest(&self, owner: &Owner) -> Option<&Resource> {
-        owner.shader.as_ref()?;
         let with_serial = |serial| Owner {
             serial,
             ..owner.clone()
@@ -142,6 +148,21 @@ impl Inventory {
         let serials = with_serial(None)..=with_serial(Some(u64::MAX));
         let (_, newest) = self.visible().range::<Owner, _>(serials).next_back()?;
         Some(newest)
+    }
+
+    /// The last made of the rows `name` and `name#serial`. The plain key is given out again once it
+    /// is free, so serials only break ties within a frame.
+    fn newest_bare(&self, name: &str) -> Option<&Resource> {
+        let first = Owner {
+            shader: None,
+            name: format!("{name}#"),
+            serial: None,
+        };
+        let numbered = (self.visible().range::<Owner, _>(&first..))
+            .take_while(|(owner, _)| owner.shader.is_none() && owner.name.starts_with(&first.name))
+            .map(|(_, row)| &**row);
+        (numbered.chain(self.get(name)))
+            .max_by_key(|row| (row.created_frame, row.key.len(), &row.key))
     }
 }
 

@@ -34,6 +34,6 @@ pub use key::{Owner, owned_key, params_key};
 pub use memory::GpuMemory;
 pub use report::{
     Activity, AllocatorCheck, Holding, MemoryReport, MemoryRow, MemorySums, OwnerSums, Placement,
-    Reclaimable, UNOWNED,
+    Reclaimable, ReclaimableGroup, UNOWNED,
 };
 pub use resource::{Resource, ResourceKind, Usage};

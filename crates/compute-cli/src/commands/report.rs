@@ -110,7 +110,16 @@ fn leaks(summary: &Summary) -> Vec<String> {
         };
         (&leak.share, why)
     });
-    [vec![heading.into()], list(rows)].concat()
+    let mut lines = [vec![heading.into()], list(rows)].concat();
+    let omitted = summary.omitted_idle;
+    if omitted.count > 0 {
+        lines.push(format!(
+            "And {} in {} that were idle, which the log does not name.",
+            HumanBytes(omitted.bytes),
+            counted(omitted.count, "resource"),
+        ));
+    }
+    lines
 }
 
 fn list<'a>(mut rows: impl Iterator<Item = (&'a Share, &'a str)>) -> Vec<String> {

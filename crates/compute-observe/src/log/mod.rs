@@ -7,7 +7,6 @@ mod growth;
 mod replay;
 mod summary;
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -15,7 +14,6 @@ use serde::{Deserialize, Serialize};
 
 pub use summary::{Ending, Leak, LogError, Peak, Period, Share, Summary};
 
-use crate::report::family_name;
 use crate::{GpuMemory, MemoryReport, Resource};
 
 /// The version of the format that is written.
@@ -61,6 +59,11 @@ enum Line {
         allocated_bytes: u64,
         reclaimable_bytes: u64,
         reclaimable: Vec<IdleGroup>,
+        /// The resources of the groups that are not listed.
+        #[serde(default)]
+        omitted_count: u64,
+        #[serde(default)]
+        omitted_bytes: u64,
     },
     End,
     #[serde(other)]
@@ -129,34 +132,29 @@ impl<W: Write> LogWriter<W> {
 
     /// What a report says could be given back.
     pub fn stock(&mut self, report: &MemoryReport) -> io::Result<()> {
-        let mut groups = BTreeMap::new();
-        for row in &report.resources {
-            let Some(reason) = row.reclaimable else {
-                continue;
-            };
-            let owner = &row.resource.owner;
-            let group = (&owner.shader, group_name(family_name(owner)), reason);
-            let (count, bytes) = groups.entry(group).or_insert((0, 0));
-            *count += 1;
-            *bytes += row.resource.bytes;
-        }
-        let mut reclaimable = Vec::from_iter(groups.into_iter().map(
-            |((owner, name, reason), (count, bytes))| IdleGroup {
-                owner: owner.clone(),
-                name,
-                reason: reason.as_str().into(),
-                count,
-                bytes,
-            },
-        ));
-        reclaimable.sort_by_key(|group| std::cmp::Reverse(group.bytes));
-        reclaimable.truncate(MAX_IDLE_GROUPS);
+        let mut groups = report.reclaimable_groups().into_iter();
+        let listed = groups
+            .by_ref()
+            .take(MAX_IDLE_GROUPS)
+            .map(|group| IdleGroup {
+                owner: group.owner,
+                name: group.name,
+                reason: group.reason.as_str().into(),
+                count: group.count,
+                bytes: group.bytes,
+            });
+        let reclaimable = listed.collect();
+        let (omitted_count, omitted_bytes) = groups.fold((0, 0), |(count, bytes), it| {
+            (count + it.count, bytes + it.bytes)
+        });
         self.write(&Line::Stock {
             frame: report.frame,
             nominal_bytes: report.sums.nominal_bytes,
             allocated_bytes: report.sums.allocated_bytes,
             reclaimable_bytes: report.sums.reclaimable_bytes,
             reclaimable,
+            omitted_count,
+            omitted_bytes,
         })
     }
 
@@ -174,13 +172,5 @@ impl<W: Write> LogWriter<W> {
     fn write(&mut self, line: &Line) -> io::Result<()> {
         serde_json::to_writer(&mut self.0, line)?;
         self.0.write_all(b"\n")
-    }
-}
-
-/// Names that differ only in a number at their end are one group, such as `tile*`.
-fn group_name(name: &str) -> String {
-    match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
-        stem if stem.len() < name.len() => format!("{stem}*"),
-        _ => name.into(),
     }
 }

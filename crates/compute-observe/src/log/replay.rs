@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::growth::Growth;
-use super::{Ending, IdleGroup, Leak, Line, Peak, Share, Summary, group_name};
-use crate::Owner;
-use crate::report::family_name;
+use super::{Ending, IdleGroup, Leak, Line, Peak, Share, Summary};
+use crate::report::{family_name, group_name};
+use crate::{Owner, Totals};
 
 /// Resources of one name are piling up if those alive were made in this many different frames, and
 /// over half the run or more. A ring fails the second test, and a pair made on a resize the first.
@@ -43,6 +43,7 @@ pub(super) struct Replay {
     peak_total_bytes: u64,
     growth: Growth,
     idle: Option<Vec<IdleGroup>>,
+    omitted_idle: Totals,
 }
 
 impl Replay {
@@ -76,7 +77,15 @@ impl Replay {
                 self.seconds = self.seconds.max(seconds);
                 self.reach(frame);
             }
-            Line::Stock { reclaimable, .. } => self.idle = Some(reclaimable),
+            Line::Stock {
+                reclaimable,
+                omitted_count: count,
+                omitted_bytes: bytes,
+                ..
+            } => {
+                self.idle = Some(reclaimable);
+                self.omitted_idle = Totals { count, bytes };
+            }
             Line::Start { .. } | Line::End | Line::Unknown => {}
         }
     }
@@ -169,6 +178,7 @@ impl Replay {
             final_count: self.alive.len() as u64,
             final_bytes: narrow(self.bytes),
             leaks: self.leaks(),
+            omitted_idle: self.omitted_idle,
             took_stock: self.idle.is_some(),
             peak: Peak {
                 shares: self.shares_at_peak(),

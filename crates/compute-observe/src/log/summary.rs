@@ -4,6 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use super::replay::Replay;
 use super::{FORMAT, Line, VERSION};
+use crate::Totals;
 
 /// No line that is written comes near this, so a file of anything else is never read whole.
 const MAX_LINE_BYTES: u64 = 4 << 20;
@@ -28,6 +29,8 @@ pub struct Summary {
     pub growth: Vec<Period>,
     /// The largest first.
     pub leaks: Vec<Leak>,
+    /// The reclaimable resources that the last stock line had no room to name.
+    pub omitted_idle: Totals,
     /// Whether the log ever says what was reclaimable. If not, `leaks` has only what piled up.
     pub took_stock: bool,
     /// Whether the log is whole.

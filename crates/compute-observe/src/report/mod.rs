@@ -1,5 +1,6 @@
 //! What resources need, as against what their sizes add up to.
 
+mod groups;
 mod holding;
 mod reclaim;
 mod spans;
@@ -9,6 +10,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use groups::ReclaimableGroup;
+pub(crate) use groups::group_name;
 pub use holding::{Activity, Holding, Placement};
 pub use reclaim::Reclaimable;
 pub(crate) use reclaim::family_name;

@@ -68,7 +68,7 @@ fn a_diagnosis_names_the_part_that_does_not_match() {
         ("f::a#9", OwnerAbsent, None),
         ("bare::a#1", OwnerAbsent, None),
         ("a", Unowned, None),
-        ("bare#1", Unowned, None),
+        ("bare#1", Unowned, Some("bare")),
         ("", Unowned, None),
     ] {
         let diagnosis = inventory.diagnose(key);
@@ -92,4 +92,14 @@ fn current_falls_back_when_the_newest_is_destroyed() {
         inventory.diagnose("g::a#2").reason,
         AbsentReason::OwnerAbsent
     );
+}
+
+#[test]
+fn a_bare_key_that_names_nothing_leads_to_the_newest_of_its_name() {
+    let mut inventory = published(&["a#9", "a#10", "a b#11", "ab#12", "g::a#13"]);
+    assert_eq!(inventory.diagnose("a").current.as_deref(), Some("a#10"));
+    let mut again = buffer("a", 4);
+    again.created_frame = 1;
+    inventory.insert(again);
+    assert_eq!(inventory.diagnose("a#2").current.as_deref(), Some("a"));
 }

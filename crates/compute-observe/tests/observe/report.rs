@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use compute_observe::log::{LogWriter, Summary};
 use compute_observe::{Holding, MemoryReport, Placement, Resource, ResourceKind, Usage};
 use proptest::prelude::*;
 
@@ -31,6 +32,58 @@ fn count_bytes(shapes: &[Shape], length: impl Fn(&Shape) -> u64) -> u64 {
         bytes.extend((0..length(shape)).map(|at| (allocation, shape.1 + at)));
     }
     bytes.len() as u64
+}
+
+fn idle(key: String, bytes: u64, frame: u64) -> Holding {
+    let row = Resource::new(
+        key.into(),
+        ResourceKind::Buffer,
+        bytes,
+        Usage::STORAGE,
+        frame,
+    );
+    Holding::new(row, "u32".into())
+}
+
+#[test]
+fn reclaimable_resources_are_grouped_by_name_with_their_growth() {
+    let tiles = (1..=12).map(|index| idle(format!("g::tile{index}#1"), 100, 2 * index));
+    let others = [("h::tile1#1", 8), ("bare", 4), ("bare#2", 16)];
+    let others = others.map(|(key, bytes)| idle(key.into(), bytes, 5));
+    let recent = idle("g::tile13#1".into(), 100, 99);
+    let report = MemoryReport::new(100, tiles.chain(others).chain([recent]).collect());
+    let groups = report.reclaimable_groups().into_iter().map(|it| {
+        let (name, newest, growth) = (it.name, it.newest, it.bytes_per_frame);
+        let frames = it.first_frame..=it.last_frame;
+        format!(
+            "{name} {} {} {newest} {frames:?} {growth}",
+            it.count, it.bytes
+        )
+    });
+    assert_eq!(
+        Vec::from_iter(groups),
+        [
+            "tile* 12 1200 g::tile12#1 2..=24 50",
+            "bare 2 20 bare#2 5..=5 0",
+            "tile* 1 8 h::tile1#1 5..=5 0"
+        ]
+    );
+}
+
+#[test]
+fn a_log_counts_the_idle_resources_that_it_has_no_room_to_name() {
+    let holdings = Vec::from_iter((1..=130).map(|size| idle(format!("{size} bytes"), size, 1)));
+    let mut log = LogWriter::start(Vec::new()).unwrap();
+    for holding in &holdings {
+        log.made(&holding.resource).unwrap();
+    }
+    log.stock(&MemoryReport::new(10, holdings)).unwrap();
+    let summary = Summary::read(&log.end().unwrap()[..]).unwrap();
+    let omitted = summary.omitted_idle;
+    assert_eq!(
+        (summary.leaks.len(), omitted.count, omitted.bytes),
+        (100, 30, (1..=30).sum())
+    );
 }
 
 proptest! {

@@ -49,7 +49,14 @@ fn diagnose<'a>(live: &BTreeSet<&'a str>, key: &str) -> (AbsentReason, Option<&'
     let siblings =
         Vec::from_iter(owners.filter(|(it, _)| it.shader.is_some() && it.shader == asked.shader));
     let namesakes = siblings.iter().filter(|(it, _)| it.name == asked.name);
-    let current = namesakes.max_by_key(|(it, _)| it.serial).map(|it| it.1);
+    let mut current = namesakes.max_by_key(|(it, _)| it.serial).map(|it| it.1);
+    if asked.shader.is_none() && !live.contains(key) {
+        let is_namesake = |it: &&str| {
+            Owner::parse(it).shader.is_none() && it.split('#').next() == key.split('#').next()
+        };
+        let namesakes = live.iter().copied().filter(is_namesake);
+        current = namesakes.max_by_key(|&it| (it.len(), it));
+    }
     let reason = match asked.shader {
         _ if live.contains(key) => AbsentReason::Resident,
         None => AbsentReason::Unowned,
