@@ -33,6 +33,7 @@ mod device;
 mod device_core;
 mod element;
 mod failure;
+mod failure_history;
 mod headless;
 mod journal;
 mod limits;

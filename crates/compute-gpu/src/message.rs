@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::Client;
+use crate::probe::SourceHash;
 
 /// How many of each shader's messages stay to be looked at, of prints and again of failures.
 const RECENT: usize = 32;
@@ -29,6 +30,14 @@ pub struct Message {
     pub invocation: [u32; 3],
     /// What was printed, or what failed.
     pub text: String,
+    /// Whether the shader has been edited since, so that `line` may have moved. Only an inspector
+    /// sets this.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub old: bool,
+    /// The files that the reporting program was compiled from.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub source: SourceHash,
 }
 
 /// What [`Client::take_messages`] gives.
@@ -82,24 +91,24 @@ impl Client {
     /// The last 32 prints and the last 32 failures of the shader with this identity, oldest first,
     /// whether or not they were taken.
     pub fn recent_messages(&self, shader: &str) -> Vec<Message> {
-        let recent = self
-            .board()
-            .latest
-            .lock()
-            .messages
-            .recent
-            .get(shader)
-            .cloned();
-        recent.unwrap_or_default().into_list()
+        self.board().latest.lock().messages.recent(shader).0
     }
 }
 
 #[derive(Default)]
 pub(crate) struct MessageBoard {
     untaken: Queue,
-    pub(crate) dropped: u64,
-    recent: FxHashMap<Arc<str>, Queue>,
+    dropped: u64,
+    recent: FxHashMap<Arc<str>, Recent>,
     serial: u64,
+}
+
+/// One shader's latest messages.
+#[derive(Clone, Default)]
+struct Recent {
+    kept: Queue,
+    /// Those that newer ones pushed out, and those that found no room in their dispatch's log.
+    omitted: u64,
 }
 
 /// Prints are kept apart, so that they never push a failure out. A serial keeps the order.
@@ -113,9 +122,10 @@ impl MessageBoard {
     pub(crate) fn post(&mut self, message: Message, limit: usize) {
         self.serial += 1;
         let recent = self.recent.entry(message.shader.clone()).or_default();
-        let same_kind = recent.push(self.serial, message.clone());
+        let same_kind = recent.kept.push(self.serial, message.clone());
         if same_kind.len() > RECENT {
             same_kind.pop_front();
+            recent.omitted += 1;
         }
         self.untaken.push(self.serial, message);
         let Queue { prints, failures } = &mut self.untaken;
@@ -123,6 +133,20 @@ impl MessageBoard {
             prints.pop_front().or_else(|| failures.pop_front());
             self.dropped += 1;
         }
+    }
+
+    /// Counts the messages that found no room in one dispatch's log.
+    pub(crate) fn count_dropped(&mut self, shader: &Arc<str>, count: u64) {
+        if count > 0 {
+            self.dropped += count;
+            self.recent.entry(shader.clone()).or_default().omitted += count;
+        }
+    }
+
+    /// A shader's latest messages, the oldest first, and how many others it has made.
+    pub(crate) fn recent(&self, shader: &str) -> (Vec<Message>, u64) {
+        let recent = self.recent.get(shader).cloned().unwrap_or_default();
+        (recent.kept.into_list(), recent.omitted)
     }
 }
 

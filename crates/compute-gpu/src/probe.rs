@@ -2,6 +2,7 @@
 //! limit and uses no resource.
 
 use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -15,6 +16,7 @@ use serde::Serialize;
 
 pub use crate::client::Probe;
 use crate::command::ResourceId;
+pub use crate::failure_history::PastFailure;
 use crate::{GpuTiming, ProgramState};
 
 /// The timed frames kept for each shader.
@@ -42,6 +44,22 @@ pub struct ProgramReport {
     pub shader: Option<Shader>,
     /// What the program that dispatches run on really uses.
     pub usage: Option<Arc<ShaderUsage>>,
+}
+
+/// Tells one edit of a shader's files from another. A shader and its variants have the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct SourceHash(u64);
+
+impl SourceHash {
+    /// Reads all of the shader's text.
+    pub fn of(shader: &Shader) -> Self {
+        let mut hasher = DefaultHasher::new();
+        for file in shader.body().files().iter().chain([shader.schema_file()]) {
+            (&file.path, &file.text).hash(&mut hasher);
+        }
+        Self(hasher.finish())
+    }
 }
 
 /// One shader's status records in sum.
@@ -127,53 +145,55 @@ pub enum PeekError {
 #[derive(Debug)]
 #[doc(hidden)]
 pub struct Peek {
-    pub(crate) staging: Arc<wgpu::Buffer>,
+    /// Several, for more rows than one buffer should hold.
+    pub(crate) staging: Arc<Vec<wgpu::Buffer>>,
     /// The frame that made the copy.
     pub(crate) arrival: Receiver<Result<u64, PeekError>>,
-    pub(crate) sampling: Option<Sampling>,
 }
 
-/// Which texels of a slice a peek gives, and where they lie in its staging.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Sampling {
+/// A [`Peek`] at a rectangle of a texture.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct TexturePeek {
+    pub(crate) peek: Peek,
     pub(crate) format: TextureFormat,
-    pub(crate) size: [u32; 2],
-    pub(crate) step: u32,
-    /// The bytes from one row that is given to the next.
-    pub(crate) row_stride: u64,
+    pub(crate) row_bytes: usize,
+    pub(crate) padded_row_bytes: usize,
 }
 
 impl Peek {
-    /// Waits up to `timeout`, which may be zero, and gives the frame and the bytes, once. Texels
-    /// come as `f32` channels. The copying and converting happen on the caller's thread.
-    pub fn take(&self, timeout: Duration) -> Result<Option<(u64, Vec<u8>)>, PeekError> {
+    /// Waits up to `timeout`, which may be zero, for the copy. Then it shows `read` the bytes, in
+    /// one piece for a buffer, and gives the frame. That happens once, on the caller's thread.
+    pub fn take(
+        &self,
+        timeout: Duration,
+        mut read: impl FnMut(&[u8]),
+    ) -> Result<Option<u64>, PeekError> {
         let frame = match self.arrival.recv_timeout(timeout) {
             Ok(outcome) => outcome?,
             Err(RecvTimeoutError::Timeout) => return Ok(None),
             Err(RecvTimeoutError::Disconnected) => return Err(PeekError::Abandoned),
         };
-        let staged = (self.staging.get_mapped_range(..))
-            .map_err(|error| PeekError::Device(error.to_string().into()))?;
-        let bytes = match self.sampling {
-            Some(sampling) => sampling.channels(&staged),
-            None => staged.to_vec(),
-        };
-        Ok(Some((frame, bytes)))
+        for buffer in self.staging.iter() {
+            let staged = buffer.get_mapped_range(..);
+            read(&staged.map_err(|error| PeekError::Device(error.to_string().into()))?);
+        }
+        Ok(Some(frame))
     }
 }
 
-impl Sampling {
-    fn channels(self, staged: &[u8]) -> Vec<u8> {
-        let texel = crate::texel::texel_bytes(self.format) as usize;
-        let [width, height] = self.size.map(|side| side as usize);
-        let mut texels = Vec::with_capacity(width * height * texel);
-        for row in staged.chunks(self.row_stride as usize).take(height) {
-            for spaced in row.chunks(texel * self.step as usize).take(width) {
-                texels.extend_from_slice(&spaced[..texel]);
+impl TexturePeek {
+    /// Like [`Peek::take`], but shows `read` the channels of each row, from the top.
+    pub fn take(
+        &self,
+        timeout: Duration,
+        mut read: impl FnMut(&[f64]),
+    ) -> Result<Option<u64>, PeekError> {
+        self.peek.take(timeout, |staged| {
+            for row in staged.chunks(self.padded_row_bytes) {
+                read(&crate::texel::decode(self.format, &row[..self.row_bytes]));
             }
-        }
-        let numbers = crate::texel::decode(self.format, &texels);
-        crate::texel::encode(TextureFormat::R32f, &numbers)
+        })
     }
 }
 
@@ -182,7 +202,7 @@ pub(crate) struct PeekRequest {
     pub(crate) key: Arc<str>,
     pub(crate) id: ResourceId,
     pub(crate) part: Part,
-    pub(crate) staging: std::sync::Weak<wgpu::Buffer>,
+    pub(crate) staging: std::sync::Weak<Vec<wgpu::Buffer>>,
     pub(crate) reply: Sender<Result<u64, PeekError>>,
 }
 
@@ -191,12 +211,12 @@ pub(crate) enum Part {
         offset: u64,
         size: u64,
     },
-    Slice {
-        z: u32,
+    /// As many rows as the staging holds.
+    Rows {
+        origin: wgpu::Origin3d,
+        width: u32,
         /// Of a history pair, the side that was not written last.
         is_previous: bool,
-        /// Every this many rows are copied.
-        row_step: u32,
         padded_row_bytes: u32,
     },
 }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use crate::DispatchFailure;
+use crate::failure_history::FailureHistory;
 use crate::probe::StatusSummary;
 
 /// The dispatches of one shader over one set of resources.
@@ -117,6 +118,7 @@ pub(crate) struct StatusBoard {
     entries: FxHashMap<Arc<str>, Entry>,
     updates: u64,
     totals: StatusTotals,
+    pub(crate) history: FailureHistory,
 }
 
 impl StatusBoard {
@@ -145,6 +147,8 @@ impl StatusBoard {
         tally: Tally,
         (frame, round): (u64, u64),
     ) {
+        let failed = (tally.failures, tally.last_error.as_ref());
+        self.history.note_dispatches(target, failed, (frame, round));
         self.updates += 1;
         self.totals.dispatches += tally.dispatches;
         self.totals.failures += tally.failures;
@@ -184,6 +188,7 @@ impl StatusBoard {
         failure: Option<Arc<DispatchFailure>>,
         round: u64,
     ) {
+        self.history.note_late(target, failure.as_ref(), round);
         let failures = u64::from(failure.is_some());
         self.totals.failures += failures;
         let Some(Entry {

@@ -10,15 +10,16 @@ use super::handle::Handle;
 use super::program::state_of;
 use super::{Client, ProgramState};
 use crate::probe::{
-    Part, Peek, PeekError, PeekRequest, ProgramReport, Sampling, StatusSummary, TimedFrame,
+    Part, PastFailure, Peek, PeekError, PeekRequest, ProgramReport, StatusSummary, TexturePeek,
+    TimedFrame,
 };
 use crate::spec::Form;
 use crate::status::StatusBoard;
 use crate::texel::TextureShape;
-use crate::{ElementType, StatusRecord};
+use crate::{ElementType, Message, StatusRecord};
 
-/// A slice up to this size is copied whole, since a copy for each row costs the frame more.
-const WHOLE_SLICE_BYTES: u64 = 16 << 20;
+/// A texture's rows are copied into buffers of at most this size, which every device allows.
+const STAGING_BYTES: u64 = 16 << 20;
 
 /// Reads a runtime's state from any thread, and changes nothing that its calls can tell.
 #[derive(Clone)]
@@ -70,6 +71,16 @@ impl Probe {
         self.read_status(identity, StatusBoard::summary)
     }
 
+    /// Their last failures, the oldest first.
+    pub fn failures(&self, identity: &str) -> Vec<PastFailure> {
+        self.read_status(identity, |board| board.history.list())
+    }
+
+    /// Their latest messages, the oldest first, and how many others they have made.
+    pub fn messages(&self, identity: &str) -> (Vec<Message>, u64) {
+        self.0.shared.board.latest.lock().messages.recent(identity)
+    }
+
     /// The latest `count` timed frames in which they ran, the oldest first. At most 240 are kept.
     pub fn timings(&self, identity: &str, count: usize) -> Vec<TimedFrame> {
         let name = format!("compute.{identity}");
@@ -95,53 +106,60 @@ impl Probe {
             return Err(out_of_range(&handle, "bytes", end - 1, available));
         }
         let size = end.next_multiple_of(4) - offset;
-        self.ask(&handle, Part::Bytes { offset, size }, size, None)
+        self.ask(&handle, Part::Bytes { offset, size }, [size.max(4)])
     }
 
-    /// Starts copying every `step`-th texel, both ways, of one slice of the texture at `key`. Of a
-    /// history pair it takes the side that was written last, or with `is_previous` the other.
+    /// Starts copying a rectangle of one slice of the texture at `key`: `size` texels from `x` and
+    /// `y`, as far as the texture goes. Gives the size that is left. Of a history pair it takes the
+    /// side that was written last, or with `is_previous` the other.
     pub fn peek_texture(
         &self,
         key: &str,
-        slice: u32,
+        [x, y, z]: [u32; 3],
+        size: [u32; 2],
         is_previous: bool,
-        step: u32,
-    ) -> Result<Peek, PeekError> {
+    ) -> Result<(TexturePeek, [u32; 2]), PeekError> {
         let handle = self.handle(key)?;
         let row = handle.spec.row(0);
-        let (Some([width, height, depth]), Some(tag)) = (row.extent, row.format) else {
+        let (Some([columns, rows, slices]), Some(tag)) = (row.extent, row.format) else {
             return Err(unreadable(&handle, "it holds no data"));
         };
         let format = TextureFormat::from_tag(tag)
             .ok_or_else(|| unreadable(&handle, "only the runtime's own formats can be decoded"))?;
-        if slice >= depth {
-            return Err(out_of_range(&handle, "slices", slice.into(), depth.into()));
+        let axes = [
+            ("columns", x, columns),
+            ("rows", y, rows),
+            ("slices", z, slices),
+        ];
+        if let Some((unit, asked, available)) = axes.into_iter().find(|(_, at, end)| at >= end) {
+            return Err(out_of_range(&handle, unit, asked.into(), available.into()));
         }
         if is_previous && !handle.id.is_history() {
             return Err(unreadable(&handle, "only a history pair has two sides"));
         }
+        let [width, height] = [size[0].clamp(1, columns - x), size[1].clamp(1, rows - y)];
         let shape = TextureShape {
             extent: [width, height, 1],
             format,
             is_volume: false,
         };
-        let (step, padded) = (step.max(1), shape.padded_row_bytes());
-        let is_whole = padded * shape.rows() <= WHOLE_SLICE_BYTES;
-        let row_step = if is_whole { 1 } else { step };
-        let part = Part::Slice {
-            z: slice,
+        let padded = shape.padded_row_bytes();
+        let part = Part::Rows {
+            origin: wgpu::Origin3d { x, y, z },
+            width,
             is_previous,
-            row_step,
             padded_row_bytes: padded as u32,
         };
-        let sampling = Sampling {
+        let band = (STAGING_BYTES / padded).max(1);
+        let tops = (0..shape.rows()).step_by(band as usize);
+        let sizes = tops.map(|top| band.min(shape.rows() - top) * padded);
+        let peek = TexturePeek {
+            peek: self.ask(&handle, part, sizes)?,
             format,
-            size: [width.div_ceil(step), height.div_ceil(step)],
-            step,
-            row_stride: padded * u64::from(step / row_step),
+            row_bytes: shape.row_bytes() as usize,
+            padded_row_bytes: padded as usize,
         };
-        let size = padded * u64::from(height.div_ceil(row_step));
-        self.ask(&handle, part, size, Some(sampling))
+        Ok((peek, [width, height]))
     }
 
     /// The staging is the peek's own, so that the pools and their figures stay as they were.
@@ -149,17 +167,19 @@ impl Probe {
         &self,
         handle: &Handle,
         part: Part,
-        size: u64,
-        sampling: Option<Sampling>,
+        sizes: impl IntoIterator<Item = u64>,
     ) -> Result<Peek, PeekError> {
         let device = &self.0.device();
-        let descriptor = wgpu::BufferDescriptor {
-            label: Some("compute peek"),
-            size: size.max(4),
-            usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
-            mapped_at_creation: false,
+        let create = |size| {
+            let descriptor = wgpu::BufferDescriptor {
+                label: Some("compute peek"),
+                size,
+                usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
+                mapped_at_creation: false,
+            };
+            crate::device::catch(device, || device.create_buffer(&descriptor))
         };
-        let staging = crate::device::catch(device, || device.create_buffer(&descriptor));
+        let staging: Result<Vec<_>, _> = sizes.into_iter().map(create).collect();
         let staging = Arc::new(staging.map_err(PeekError::Device)?);
         let (reply, arrival) = crossbeam_channel::bounded(1);
         self.0.shared.board.peeks.push(PeekRequest {
@@ -169,11 +189,7 @@ impl Probe {
             staging: Arc::downgrade(&staging),
             reply,
         })?;
-        Ok(Peek {
-            staging,
-            arrival,
-            sampling,
-        })
+        Ok(Peek { staging, arrival })
     }
 
     fn handle(&self, key: &str) -> Result<Arc<Handle>, PeekError> {

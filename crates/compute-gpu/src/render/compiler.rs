@@ -231,7 +231,7 @@ impl Worker {
         let (checked, built) = instrumenter
             .filter(|_| Instrumenter::applies_to(&job.identity))
             .map(|instrumenter| {
-                let shader = (&job.identity, job.shader.entry_place());
+                let shader = (&job.identity, &job.shader);
                 instrumenter.build(shader, (&generated, &compiled), profile, |compiled, log| {
                     build(compiled, Some(log))
                 })

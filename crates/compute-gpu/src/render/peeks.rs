@@ -1,6 +1,9 @@
 //! Copies for a [`Probe`](crate::probe::Probe). Each has a command buffer of its own after the
 //! frame's, so it splits no pass, waits for no compile, and cannot void the frame's work.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use super::histories::Histories;
 use super::resources::Resources;
 use crate::Object;
@@ -18,21 +21,20 @@ pub(super) fn record(
         crate::device::catch(device, || encode(device, source, &request.part, &staging))
             .map_err(PeekError::Device)
     });
-    // Sending fails only if nobody waits any more.
-    let reply = move |outcome| drop(request.reply.send(outcome));
-    match copy {
-        Ok(commands) => {
-            commands.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |mapped| {
-                let failure = |error: wgpu::BufferAsyncError| error.to_string().into();
-                reply((mapped.map(|()| frame)).map_err(|error| PeekError::Device(failure(error))));
-            });
-            Some(commands)
-        }
-        Err(error) => {
-            reply(Err(error));
-            None
-        }
+    // Only the first reply has room, and nobody may be waiting for that any more.
+    let reply = move |outcome| drop(request.reply.try_send(outcome));
+    let commands = copy.map_err(|error| reply(Err(error))).ok()?;
+    let unmapped = Arc::new(AtomicUsize::new(staging.len()));
+    for buffer in staging.iter() {
+        let (reply, unmapped) = (reply.clone(), unmapped.clone());
+        let on_mapped = move |mapped: Result<(), wgpu::BufferAsyncError>| match mapped {
+            Ok(()) if unmapped.fetch_sub(1, Ordering::AcqRel) > 1 => {}
+            Ok(()) => reply(Ok(frame)),
+            Err(error) => reply(Err(PeekError::Device(error.to_string().into()))),
+        };
+        commands.map_buffer_on_submit(buffer, wgpu::MapMode::Read, .., on_mapped);
     }
+    Some(commands)
 }
 
 /// The object, and where the resource starts in it.
@@ -43,7 +45,7 @@ fn source<'a>(
 ) -> Result<(&'a Object, u64), PeekError> {
     let latest = histories.latest(request.id);
     let id = match request.part {
-        Part::Slice {
+        Part::Rows {
             is_previous: true, ..
         } => latest.other_side(),
         _ => latest,
@@ -66,50 +68,42 @@ fn encode(
     device: &wgpu::Device,
     (object, start): (&Object, u64),
     part: &Part,
-    staging: &wgpu::Buffer,
+    staging: &[wgpu::Buffer],
 ) -> wgpu::CommandBuffer {
     let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor {
         label: Some("compute peek"),
     });
     match (object, part) {
         (Object::Buffer(buffer), &Part::Bytes { offset, size }) => {
-            encoder.copy_buffer_to_buffer(buffer, start + offset, staging, 0, size);
+            encoder.copy_buffer_to_buffer(buffer, start + offset, &staging[0], 0, size);
         }
         (
             Object::Texture(texture, _),
-            &Part::Slice {
-                z,
-                row_step,
+            &Part::Rows {
+                mut origin,
+                width,
                 padded_row_bytes,
                 ..
             },
         ) => {
-            let all = texture.height();
-            let (rows, stride) = if row_step == 1 {
-                (all, all)
-            } else {
-                (1, row_step)
-            };
-            for y in (0..all).step_by(stride as usize) {
+            for buffer in staging {
                 let from = wgpu::TexelCopyTextureInfo {
-                    origin: wgpu::Origin3d { x: 0, y, z },
+                    origin,
                     ..texture.as_image_copy()
                 };
                 let layout = wgpu::TexelCopyBufferLayout {
-                    offset: u64::from(y / stride) * u64::from(padded_row_bytes),
+                    offset: 0,
                     bytes_per_row: Some(padded_row_bytes),
                     rows_per_image: None,
                 };
-                let to = wgpu::TexelCopyBufferInfo {
-                    buffer: staging,
-                    layout,
-                };
+                let to = wgpu::TexelCopyBufferInfo { buffer, layout };
                 let size = wgpu::Extent3d {
-                    width: texture.width(),
-                    height: rows,
+                    width,
+                    height: (buffer.size() / u64::from(padded_row_bytes)) as u32,
                     depth_or_array_layers: 1,
                 };
                 encoder.copy_texture_to_buffer(from, to, size);
+                origin.y += size.height;
             }
         }
         _ => unreachable!("a part is chosen by the resource's own form"),

@@ -1,20 +1,23 @@
 //! All about one shader but its text.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use compute_gpu::{Message, StatusRecord};
+use compute_gpu::probe::SourceHash;
+use compute_gpu::{DispatchFailure, Message, StatusRecord};
 use compute_schema::{Binding, BindingKind, Param, ParamValue, Schema};
 use compute_wgsl::{BindingUsage, RUN_COUNT_PARAM, ShaderUsage};
 use serde::Serialize;
 
 use super::sources::revision;
 use super::subject::{Home, Subject, reason_of};
-use super::{InspectError, Inspector, ShaderSummary, TimedFrame};
+use super::{InspectError, Inspector, PastFailure, ShaderSummary, TimedFrame};
 use crate::assets::Loaded;
 
 /// What [`Inspector::shader`] gives.
 #[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ShaderDetail {
     /// Its line of the overview. The reason also covers mistakes in files that are not compiled yet.
@@ -27,6 +30,8 @@ pub struct ShaderDetail {
     pub revision: u64,
     /// Its status records, those of its variants' runs among them.
     pub targets: Vec<StatusRecord>,
+    /// Its last 32 failures, the oldest first. They stay when their records retire.
+    pub last_failures: Vec<PastFailure>,
     /// As declared. While `bindings.yaml` is broken, as it last parsed.
     pub bindings: Vec<BindingRow>,
     /// The same.
@@ -37,6 +42,8 @@ pub struct ShaderDetail {
     pub timings: Vec<TimedFrame>,
     /// In checked mode, its latest prints and failed checks, the oldest first.
     pub messages: Vec<Message>,
+    /// How many more messages it has made than those.
+    pub omitted_messages: u64,
 }
 
 /// One of a shader's bindings.
@@ -61,6 +68,7 @@ pub struct BindingRow {
 
 /// One of a shader's params.
 #[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ParamRow {
     /// Its name.
@@ -71,6 +79,8 @@ pub struct ParamRow {
     pub default: ParamValue,
     /// What a dispatch that brings no value of its own reads.
     pub value: ParamValue,
+    /// The bits of `value`, since JSON has no NaN or infinity.
+    pub value_bits: u32,
     /// Whether any of the shader's compiled programs reads it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub used: Option<bool>,
@@ -108,11 +118,17 @@ impl Inspector {
             state: variant.state.as_str(),
             reason: reason_of(&variant.state),
         });
+        let mut variants = Vec::from_iter(variants);
+        variants.sort_by(|a, b| alphanumeric_sort::compare_str(&*a.name, &*b.name));
+        let (mut messages, omitted_messages) = self.probe.messages(subject.filed_as());
+        let mut last_failures = self.probe.failures(subject.filed_as());
+        mark_old(&subject, files.as_ref(), &mut messages, &mut last_failures);
         Ok(ShaderDetail {
             summary,
             readme: (subject.asset()).and_then(|asset| self.library().readme(&asset).ok()?),
             revision: revision(&subject, files.as_ref()),
             targets: self.probe.status(subject.filed_as()),
+            last_failures,
             bindings: (schema.bindings.iter().enumerate())
                 .map(|(index, binding)| BindingRow::new(index, binding, &usages))
                 .collect(),
@@ -120,10 +136,39 @@ impl Inspector {
                 .filter(|param| param.name != RUN_COUNT_PARAM)
                 .map(|param| ParamRow::new(param, set.get(&param.name).copied(), &usages))
                 .collect(),
-            variants: variants.collect(),
+            variants,
             timings: self.probe.timings(subject.filed_as(), usize::MAX),
-            messages: self.runtime.client().recent_messages(subject.filed_as()),
+            messages,
+            omitted_messages,
         })
+    }
+}
+
+/// Marks the reports whose lines are those of another text than [`Inspector::sources`] gives.
+fn mark_old(
+    subject: &Subject,
+    files: Option<&Loaded>,
+    messages: &mut [Message],
+    failures: &mut [PastFailure],
+) {
+    let shown = LazyCell::new(|| {
+        let shader = match files {
+            Some(files) => files.shader.as_ref().ok(),
+            None => subject.programs().find_map(|it| it.shader.as_ref()),
+        };
+        shader.map(SourceHash::of)
+    });
+    let is_old = |message: &Message| *shown != Some(message.source);
+    for message in messages {
+        message.old = is_old(message);
+    }
+    let errors = Vec::from_iter(subject.programs().filter_map(|it| reason_of(&it.state)));
+    for failure in failures {
+        failure.old = match &*failure.reason {
+            DispatchFailure::Check(message) => is_old(message),
+            DispatchFailure::CompileFailed(error) => !errors.contains(&error.to_string()),
+            _ => false,
+        };
     }
 }
 
@@ -185,11 +230,13 @@ impl BindingRow {
 impl ParamRow {
     fn new(param: &Param, set: Option<f64>, usages: &[&ShaderUsage]) -> Self {
         let value = set.and_then(|value| param.default.with_number(value));
+        let value = value.unwrap_or(param.default);
         Self {
             name: param.name.clone(),
             r#type: param.default.type_tag(),
             default: param.default,
-            value: value.unwrap_or(param.default),
+            value,
+            value_bits: value.to_bits(),
             used: (usages.iter())
                 .filter_map(|usage| usage.param(&param.name))
                 .max(),

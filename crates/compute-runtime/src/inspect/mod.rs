@@ -19,21 +19,24 @@
 //! ```
 
 mod detail;
+mod diagnose;
 mod overview;
 mod preview;
 mod resources;
 mod sources;
 mod subject;
+mod thumbnail;
 
 use compute_gpu::probe::Probe;
 
 use crate::Runtime;
-pub use compute_gpu::probe::{PeekError, StatusSummary, TimedFrame};
+pub use compute_gpu::probe::{PastFailure, PeekError, StatusSummary, TimedFrame};
 pub use detail::{BindingRow, ParamRow, ShaderDetail, VariantRow};
 pub use overview::{Overview, ShaderSummary};
 pub use preview::{BufferPreview, Column, PendingPreview, Preview, PreviewQuery, TexturePreview};
 pub use resources::{OwnerRow, ResourcePage, ResourceQuery, ResourceRow, SortBy};
 pub use sources::{Mark, Source, SourceRole, Sources};
+pub use thumbnail::ChannelRange;
 
 /// Answers questions about a runtime, from any thread. Cheap to clone.
 #[derive(Clone)]

@@ -65,7 +65,10 @@ impl Inspector {
             .map(|subject| self.summary(subject, &inventory))
             .filter(|shader| !shader.internal || shader.status.dispatches > 0)
             .collect();
-        shaders.sort_by_key(|shader| shader.internal);
+        shaders.sort_by(|a, b| {
+            let by_name = || alphanumeric_sort::compare_str(&*a.identity, &*b.identity);
+            a.internal.cmp(&b.internal).then_with(by_name)
+        });
         Overview {
             frame: client.frame(),
             adapter: self.runtime.client().adapter().name.into(),

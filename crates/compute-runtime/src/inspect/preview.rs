@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
-use compute_gpu::probe::Peek;
+use compute_gpu::probe::{Peek, TexturePeek};
 use compute_observe::{Resource, ResourceKind};
 use compute_schema::{Scalar, TextureFormat};
 use compute_wgsl::{Shape, TypeLayout};
 use serde::{Serialize, Serializer};
 
-use super::{Inspector, PeekError};
+use super::thumbnail::Thumbnail;
+use super::{ChannelRange, Inspector, PeekError};
 
 const MAX_ELEMENTS: u64 = 1024;
 const MAX_COLUMNS: usize = 256;
@@ -30,6 +31,14 @@ pub struct PreviewQuery {
     pub slice: u32,
     /// Of a history pair, the side before the one that was written last.
     pub previous: bool,
+    /// A texture's first column.
+    pub x: u32,
+    /// A texture's first row.
+    pub y: u32,
+    /// How many columns: at least one, and as far as the texture goes.
+    pub width: u32,
+    /// How many rows: at least one, and as far as the texture goes.
+    pub height: u32,
 }
 
 impl Default for PreviewQuery {
@@ -39,6 +48,10 @@ impl Default for PreviewQuery {
             count: 256,
             slice: 0,
             previous: false,
+            x: 0,
+            y: 0,
+            width: u32::MAX,
+            height: u32::MAX,
         }
     }
 }
@@ -89,7 +102,7 @@ pub struct Column {
     place: (u32, Scalar),
 }
 
-/// One slice of a texture, thinned out so that neither side is over 512.
+/// A region of one slice of a texture, shrunk so that neither side is over 512.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct TexturePreview {
@@ -103,7 +116,10 @@ pub struct TexturePreview {
     pub extent: [u32; 3],
     /// The slice given.
     pub slice: u32,
-    /// The distance between the texels given, both ways.
+    /// The region's first column, first row, width and height.
+    pub region: [u32; 4],
+    /// The side of the block that each texel given stands for. A channel is NaN if it is NaN anywhere
+    /// in the block, or else an infinity if there is one, or else as in the block's first texel.
     pub step: u32,
     /// The texels given in a row.
     pub width: u32,
@@ -111,6 +127,8 @@ pub struct TexturePreview {
     pub height: u32,
     /// The channels of a texel.
     pub channels: u32,
+    /// What each channel holds, over every texel of the region.
+    pub ranges: Vec<ChannelRange>,
     /// The channels, row by row, with 8-bit ones from 0 to 1. They serialize as the base64 of their
     /// little-endian bytes, since JSON has no NaN.
     #[serde(serialize_with = "as_base64")]
@@ -124,19 +142,29 @@ fn as_base64<S: Serializer>(texels: &[f32], to: S) -> Result<S::Ok, S::Error> {
 
 /// A preview that the next frame will copy. Dropping it calls that off.
 #[derive(Debug)]
-pub struct PendingPreview {
-    peek: Peek,
-    /// All but the frame and the data.
-    blank: Preview,
-    /// A buffer's stride, and the number of elements asked for.
-    elements: (usize, usize),
+pub struct PendingPreview(Pending);
+
+/// A `blank` has all but the frame and the data.
+#[derive(Debug)]
+enum Pending {
+    Buffer {
+        peek: Peek,
+        blank: BufferPreview,
+        /// The stride, and the number of elements asked for.
+        elements: (usize, usize),
+    },
+    Texture {
+        peek: TexturePeek,
+        blank: TexturePreview,
+    },
 }
 
 impl Inspector {
     /// Starts reading part of the resource at `key`, whatever usage it was made with. The data
-    /// arrives a frame or two later, so some thread must go on running frames.
+    /// arrives a frame or two later, so some thread must go on running frames. The key may be
+    /// spelt in any way that [`diagnose`](Self::diagnose) takes.
     pub fn preview(&self, key: &str, query: PreviewQuery) -> Result<PendingPreview, PeekError> {
-        let row = self.runtime.client().inventory().get(key).cloned();
+        let row = self.diagnose(key).resource;
         match row.ok_or_else(|| PeekError::Absent(key.into()))? {
             row if row.kind == ResourceKind::Buffer => {
                 (self.preview_buffer(row.key.clone(), query)).map_err(|error| match error {
@@ -190,11 +218,11 @@ impl Inspector {
             let size = (count.checked_sub(1)).map_or(0, |before| before * stride + shown);
             Ok(offset * stride..offset * stride + size)
         })?;
-        Ok(PendingPreview {
+        Ok(PendingPreview(Pending::Buffer {
             peek,
-            blank: Preview::Buffer(blank),
+            blank,
             elements,
-        })
+        }))
     }
 
     fn preview_texture(
@@ -202,27 +230,27 @@ impl Inspector {
         row: Resource,
         query: PreviewQuery,
     ) -> Result<PendingPreview, PeekError> {
-        let extent @ [width, height, _] = row.extent.unwrap_or([1; 3]);
+        let PreviewQuery { x, y, slice, .. } = query;
+        let (probe, size) = (&self.probe, [query.width, query.height]);
+        let (peek, [width, height]) =
+            probe.peek_texture(&row.key, [x, y, slice], size, query.previous)?;
         let step = width.max(height).div_ceil(MAX_SIDE);
-        let peek = (self.probe).peek_texture(&row.key, query.slice, query.previous, step)?;
         let format = row.format.unwrap_or_default();
-        let blank = Preview::Texture(TexturePreview {
+        let blank = TexturePreview {
             key: row.key,
             frame: 0,
             format,
-            extent,
-            slice: query.slice,
+            extent: row.extent.unwrap_or([1; 3]),
+            slice,
+            region: [x, y, width, height],
             step,
             width: width.div_ceil(step),
             height: height.div_ceil(step),
             channels: TextureFormat::from_tag(format).map_or(0, compute_gpu::channels),
+            ranges: Vec::new(),
             texels: Vec::new(),
-        });
-        Ok(PendingPreview {
-            peek,
-            blank,
-            elements: (0, 0),
-        })
+        };
+        Ok(PendingPreview(Pending::Texture { peek, blank }))
     }
 }
 
@@ -238,24 +266,38 @@ impl PendingPreview {
     /// Waits up to `timeout` for the preview, and gives it once. On the thread that runs the
     /// frames, ask with no timeout after each.
     pub fn take(&self, timeout: Duration) -> Result<Option<Preview>, PeekError> {
-        let Some((frame, bytes)) = self.peek.take(timeout)? else {
-            return Ok(None);
-        };
-        let mut preview = self.blank.clone();
-        match &mut preview {
-            Preview::Buffer(buffer) => {
-                let (stride, count) = self.elements;
-                let words = |element| buffer.columns.iter().map(|it| it.word(element)).collect();
-                buffer.words = bytes.chunks(stride).take(count).map(words).collect();
-                buffer.frame = frame;
+        match &self.0 {
+            Pending::Buffer {
+                peek,
+                blank,
+                elements: (stride, count),
+            } => {
+                let mut words = Vec::new();
+                let frame = peek.take(timeout, |bytes| {
+                    let split = |element| blank.columns.iter().map(|it| it.word(element)).collect();
+                    words = bytes.chunks(*stride).take(*count).map(split).collect();
+                })?;
+                Ok(frame.map(|frame| {
+                    Preview::Buffer(BufferPreview {
+                        frame,
+                        words,
+                        ..blank.clone()
+                    })
+                }))
             }
-            Preview::Texture(texture) => {
-                let channels = bytes.as_chunks().0.iter();
-                texture.texels = channels.map(|&word| f32::from_le_bytes(word)).collect();
-                texture.frame = frame;
+            Pending::Texture { peek, blank } => {
+                let mut thumbnail = Thumbnail::new(blank.channels, blank.step);
+                let frame = peek.take(timeout, |row| thumbnail.add_row(row))?;
+                Ok(frame.map(|frame| {
+                    Preview::Texture(TexturePreview {
+                        frame,
+                        ranges: thumbnail.ranges,
+                        texels: thumbnail.texels,
+                        ..blank.clone()
+                    })
+                }))
             }
         }
-        Ok(Some(preview))
     }
 }
 

@@ -4,7 +4,8 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use compute_observe::{Diagnosis, Resource};
+use alphanumeric_sort::compare_str;
+use compute_observe::Resource;
 use serde::{Deserialize, Serialize};
 
 use super::Inspector;
@@ -15,11 +16,12 @@ const MAX_PAGE_ROWS: usize = 500;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ResourceQuery {
-    /// The order. Rows that tie stay in the order of their keys.
+    /// The order. Numbers in names count as numbers, and rows that tie are in the order of their keys.
     pub sort: SortBy,
     /// Whether the largest or last comes first.
     pub descending: bool,
-    /// Text that a row's key, owner's identity, kind or format must hold, in either case.
+    /// Text that a row's key, owner's identity, kind or format must hold, in either case. The key
+    /// may be spelt with the identity in place of the guid, and spaces around the text do not count.
     pub filter: String,
     /// Only the rows of the shader with this guid.
     pub owner: Option<String>,
@@ -112,7 +114,7 @@ impl Inspector {
     /// A page of the inventory.
     pub fn resources(&self, query: &ResourceQuery) -> ResourcePage {
         let identities = self.identities_by_guid();
-        let filter = query.filter.to_lowercase();
+        let filter = query.filter.trim().to_lowercase();
         let inventory = self.runtime.client().inventory();
         let mut rows: Vec<_> = (inventory.resources())
             .filter(|row| query.owner.is_none() || row.owner.shader == query.owner)
@@ -125,9 +127,10 @@ impl Inspector {
             })
             .filter(|&(row, identity)| filter.is_empty() || mentions(row, identity, &filter))
             .collect();
-        rows.sort_by(|&a, &b| match query.descending {
-            true => query.sort.compare(b, a),
-            false => query.sort.compare(a, b),
+        rows.sort_by(|&a, &b| {
+            let (first, second) = if query.descending { (b, a) } else { (a, b) };
+            let order = query.sort.compare(first, second);
+            order.then_with(|| SortBy::Key.compare(a, b))
         });
         let page = (rows.iter().skip(query.offset)).take(query.limit.min(MAX_PAGE_ROWS));
         ResourcePage {
@@ -163,12 +166,7 @@ impl Inspector {
         owners
     }
 
-    /// Whether `key` names a resource and, if not, which part of it fails to match.
-    pub fn diagnose(&self, key: &str) -> Diagnosis {
-        self.runtime.client().inventory().diagnose(key)
-    }
-
-    fn identities_by_guid(&self) -> HashMap<Arc<str>, Arc<str>> {
+    pub(super) fn identities_by_guid(&self) -> HashMap<Arc<str>, Arc<str>> {
         let references = self.runtime.catalog().known.lock().references();
         (references.iter())
             .map(|shader| (shader.guid().clone(), shader.identity().clone()))
@@ -181,16 +179,23 @@ type Named<'a> = (&'a Resource, Option<&'a Arc<str>>);
 
 impl SortBy {
     fn compare(self, a: Named<'_>, b: Named<'_>) -> Ordering {
-        fn owner<'a>((row, identity): Named<'a>) -> Option<&'a str> {
-            (identity.map(|it| &**it)).or(row.owner.shader.as_deref())
+        fn owner<'a>((row, identity): Named<'a>) -> &'a str {
+            let identity = identity.map(|it| &**it);
+            identity.or(row.owner.shader.as_deref()).unwrap_or_default()
         }
         let (left, right) = (a.0, b.0);
+        let by_name = || {
+            let (left, right) = (&left.owner, &right.owner);
+            compare_str(&left.name, &right.name).then(left.serial.cmp(&right.serial))
+        };
         match self {
-            Self::Key => left.owner.cmp(&right.owner),
-            Self::Name => {
-                (&left.owner.name, left.owner.serial).cmp(&(&right.owner.name, right.owner.serial))
-            }
-            Self::Owner => owner(a).cmp(&owner(b)),
+            Self::Key => left
+                .owner
+                .shader
+                .cmp(&right.owner.shader)
+                .then_with(by_name),
+            Self::Name => by_name(),
+            Self::Owner => compare_str(owner(a), owner(b)),
             Self::Kind => left.kind.as_str().cmp(right.kind.as_str()),
             Self::Bytes => left.bytes.cmp(&right.bytes),
             Self::CreatedFrame => left.created_frame.cmp(&right.created_frame),
@@ -199,10 +204,11 @@ impl SortBy {
 }
 
 fn mentions(row: &Resource, identity: Option<&Arc<str>>, lower_case: &str) -> bool {
-    let identity = identity.map(|it| &**it);
+    let spelt = identity.zip(row.key.split_once("::"));
+    let spelt = spelt.map(|(identity, (_, name))| format!("{identity}::{name}"));
     let texts = [
         Some(&*row.key),
-        identity,
+        spelt.as_deref(),
         Some(row.kind.as_str()),
         row.format,
     ];

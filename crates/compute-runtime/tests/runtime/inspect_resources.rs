@@ -6,6 +6,7 @@ use std::time::Duration;
 use compute_gpu::{
     Bind, DeviceOptions, Dispatch, Headless, Limits, Role, SamplerDesc, TextureDesc, wgpu,
 };
+use compute_observe::AbsentReason;
 use compute_runtime::assets::MemoryStore;
 use compute_runtime::inspect::{
     BufferPreview, Inspector, PeekError, Preview, PreviewQuery, ResourceQuery, SortBy,
@@ -255,7 +256,7 @@ fn one_slice_of_a_volume_comes_in_every_format() {
 #[test]
 fn a_large_texture_is_thinned_out_evenly() {
     let mut rig = Rig::new();
-    // The second is large enough to be copied row by row.
+    // The second takes two buffers of staging.
     for (width, height, step) in [(1025, 10, 3), (2101, 2051, 5)] {
         let desc = TextureDesc::image(width, height, TextureFormat::R32f);
         let image = rig.shader.create_texture("image", desc).unwrap();
@@ -271,6 +272,144 @@ fn a_large_texture_is_thinned_out_evenly() {
         );
         assert!(preview.texels.into_iter().eq(expected));
     }
+}
+
+#[test]
+fn a_preview_measures_every_texel_and_a_nan_wins_its_block() {
+    const SIZE: [usize; 2] = [1030, 1025];
+    let mut rig = Rig::new();
+    let desc = TextureDesc::image(SIZE[0] as u32, SIZE[1] as u32, TextureFormat::Rgba32f);
+    let image = rig.shader.create_texture("image", desc).unwrap();
+    let mut texels = vec![[0.5f32; 4]; SIZE[0] * SIZE[1]];
+    texels[301 * SIZE[0]..][..SIZE[0]].fill([f32::NAN, 0.5, 0.5, 0.5]);
+    // No block of 3 by 3 starts at any of these.
+    for (x, y, channel, value) in [
+        (1, 300, 0, f32::INFINITY),
+        (1, 302, 0, f32::INFINITY),
+        (1, 1, 1, f32::NEG_INFINITY),
+        (77, 998, 2, 50.0),
+        (78, 998, 2, -3.0),
+        (1029, 1024, 3, f32::NAN),
+    ] {
+        texels[y * SIZE[0] + x][channel] = value;
+    }
+    let bytes = texels.as_flattened().iter().flat_map(|it| it.to_le_bytes());
+    image.write_bytes(Vec::from_iter(bytes)).unwrap();
+
+    let whole = rig.texels(image.key(), |_| ());
+    let ranges = whole.ranges.iter();
+    let ranges = ranges.map(|it| (it.min.unwrap(), it.max.unwrap(), it.nans, it.infinities));
+    assert_eq!(
+        Vec::from_iter(ranges),
+        [
+            (0.5, 0.5, 1030, 2),
+            (0.5, 0.5, 0, 1),
+            (-3.0, 50.0, 0, 0),
+            (0.5, 0.5, 1, 0)
+        ]
+    );
+    assert_eq!((whole.step, whole.width, whole.height), (3, 344, 342));
+    let mut expected = vec![[0.5f32; 4]; 344 * 342];
+    expected[100 * 344..][..344].fill([f32::NAN, 0.5, 0.5, 0.5]);
+    expected[0][1] = f32::NEG_INFINITY;
+    expected[344 * 342 - 1][3] = f32::NAN;
+    let text = |values: &[f32]| format!("{values:?}");
+    assert!(text(&whole.texels) == text(expected.as_flattened()));
+
+    let corner = rig.texels(image.key(), |it| (it.x, it.y) = (1029, 1024));
+    assert_eq!(text(&corner.texels), "[0.5, 0.5, 0.5, NaN]");
+    assert_eq!((corner.ranges[3].min, corner.ranges[3].nans), (None, 1));
+}
+
+#[test]
+fn a_region_shows_its_own_texels_as_far_as_the_texture_goes() {
+    let mut rig = Rig::new();
+    let desc = TextureDesc::volume([70, 5, 2], TextureFormat::R16f, false);
+    let volume = rig.shader.create_texture("volume", desc).unwrap();
+    volume
+        .write(&Vec::from_iter((0..700).map(|index| index as f32)))
+        .unwrap();
+    let mut look = |region: [u32; 4]| {
+        let preview = rig.preview(volume.key(), |it| {
+            it.slice = 1;
+            [it.x, it.y, it.width, it.height] = region;
+        });
+        match preview {
+            Ok(Preview::Texture(it)) => format!("{:?} {:?}", it.region, it.texels),
+            other => other.unwrap_err().to_string(),
+        }
+    };
+    assert_eq!(
+        look([3, 1, 2, 2]),
+        "[3, 1, 2, 2] [423.0, 424.0, 493.0, 494.0]"
+    );
+    assert_eq!(look([68, 4, u32::MAX, 9]), "[68, 4, 2, 1] [698.0, 699.0]");
+    assert_eq!(look([1, 0, 0, 0]), "[1, 0, 1, 1] [351.0]");
+    assert!(look([70, 0, 1, 1]).ends_with("has 70 columns, so there is none at 70"));
+    assert!(look([0, 9, 1, 1]).ends_with("has 5 rows, so there is none at 9"));
+}
+
+#[test]
+fn names_sort_by_their_numbers() {
+    let mut rig = Rig::new();
+    let client = rig.live.runtime.client().clone();
+    let desc = || TextureDesc::image(1, 1, TextureFormat::R8);
+    let names = ["tile10", "tile9", "tile9b"].into_iter().chain(["a"; 10]);
+    let _held = Vec::from_iter(names.map(|name| client.create_texture(name, desc()).unwrap()));
+    rig.live.settle();
+    // All have one size, so the last order is that of rows that tie.
+    for sort in [SortBy::Key, SortBy::Name, SortBy::Bytes] {
+        let mut query = ResourceQuery::default();
+        query.sort = sort;
+        let rows = rig.inspector.resources(&query).rows;
+        assert_eq!(
+            Vec::from_iter(rows.iter().map(|row| &*row.resource.key)).join(" "),
+            "a a#2 a#3 a#4 a#5 a#6 a#7 a#8 a#9 a#10 tile9 tile9b tile10"
+        );
+    }
+}
+
+#[test]
+fn a_key_is_found_as_a_person_spells_it() {
+    use AbsentReason::*;
+    let mut rig = Rig::new();
+    let runtime = rig.live.runtime.clone();
+    let double = runtime.resolve("@builtin::shaders.compute_double").unwrap();
+    let make =
+        |shader: &ShaderRef, name| shader.create_buffer(name, BufferOptions::bytes(4)).unwrap();
+    make(&rig.shader, "data").destroy();
+    let data = make(&rig.shader, "data");
+    let padded = make(&rig.shader, " data");
+    let [_ours, theirs] = [&rig.shader, &double].map(|shader| make(shader, "twin"));
+    rig.live.settle();
+
+    for (spelling, reason, live) in [
+        ("a::data#2".to_owned(), Resident, Some(&data)),
+        (format!(" {}\n", data.key()), Resident, Some(&data)),
+        (format!("'{}'", data.key()), Resident, Some(&data)),
+        ("data#2".into(), Resident, Some(&data)),
+        (" data#1".into(), Resident, Some(&padded)),
+        (
+            format!("{}::twin#1", double.identity()),
+            Resident,
+            Some(&theirs),
+        ),
+        (" a::data#1".into(), Replaced, Some(&data)),
+        ("data".into(), Replaced, Some(&data)),
+        ("a::other#1".into(), NameUnused, None),
+        ("step::data#2".into(), OwnerAbsent, None),
+        ("twin#1".into(), Unowned, None),
+    ] {
+        let found = rig.inspector.diagnose(&spelling);
+        assert_eq!(
+            (&*found.key, found.reason, found.current.as_ref()),
+            (&*spelling, reason, live.map(|it| it.key()))
+        );
+    }
+    assert_eq!(&rig.elements("a::data#2", 0, 1).key, data.key());
+    let mut query = ResourceQuery::default();
+    query.filter = " A::data#2 ".into();
+    assert_eq!(rig.inspector.resources(&query).matching, 1);
 }
 
 #[test]

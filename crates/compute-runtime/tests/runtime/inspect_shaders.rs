@@ -123,8 +123,10 @@ fn a_shader_shows_its_targets_bindings_and_params() {
     assert_eq!(
         detail["params"],
         json!([
-            { "name": "gain", "type": "float", "default": 1.0, "value": 0.1, "used": true },
-            { "name": "steps", "type": "int", "default": 4, "value": 4, "used": false },
+            { "name": "gain", "type": "float", "default": 1.0, "value": 0.1,
+              "valueBits": 0.1f32.to_bits(), "used": true },
+            { "name": "steps", "type": "int", "default": 4, "value": 4,
+              "valueBits": 4, "used": false },
         ])
     );
 }

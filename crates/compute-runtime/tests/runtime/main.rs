@@ -13,6 +13,7 @@ mod discovery;
 mod images_exr;
 #[cfg(feature = "images")]
 mod images_png;
+mod inspect_failures;
 mod inspect_resources;
 mod inspect_shaders;
 mod live_support;

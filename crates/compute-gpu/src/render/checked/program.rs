@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use compute_schema::SlotKind;
-use compute_wgsl::{Compiled, Generated, LogFormat, Profile};
+use compute_wgsl::{Compiled, Generated, LogFormat, Profile, Shader};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use crate::Limits;
+use crate::probe::SourceHash;
 
 /// A log must fit in a block.
 const MAX_FAILURES: u32 = 1 << 16;
@@ -19,6 +20,7 @@ pub(in crate::render) struct CheckedProgram {
     pub(in crate::render) log: Result<Option<LogFormat>, String>,
     /// The file and line of its entry point.
     pub(super) entry: (Arc<str>, u32),
+    pub(super) source: SourceHash,
     /// The lines whose failures have been logged.
     pub(super) told: Mutex<FxHashSet<(Arc<str>, u32)>>,
 }
@@ -48,7 +50,7 @@ impl Instrumenter {
     /// that, the caller builds `plain`.
     pub(in crate::render) fn build<T>(
         &self,
-        (identity, entry): (&Arc<str>, (Arc<str>, u32)),
+        (identity, shader): (&Arc<str>, &Shader),
         (generated, plain): (&Generated, &Compiled),
         profile: &Profile,
         build: impl FnOnce(Compiled, &wgpu::BindGroupLayout) -> Result<T, Arc<str>>,
@@ -81,7 +83,8 @@ impl Instrumenter {
         let program = CheckedProgram {
             shader: identity.clone(),
             log,
-            entry,
+            entry: shader.entry_place(),
+            source: SourceHash::of(shader),
             told: Mutex::default(),
         };
         (Arc::new(program), built)

@@ -22,6 +22,8 @@ impl Watched {
                     line: report.line,
                     invocation: self.as_main_saw(report.invocation),
                     text: report.text,
+                    source: program.source,
+                    old: false,
                 }));
         }
         let counts = self.counts.map_or(&[][..], |counts| counts.of(blocks));
@@ -36,6 +38,8 @@ impl Watched {
                     "the indirect workgroups {counts:?} are past the device's limit of \
                      {max_workgroups} in one dimension (max_compute_workgroups_per_dimension)"
                 ),
+                source: program.source,
+                old: false,
             });
         }
         messages
@@ -72,7 +76,7 @@ impl Watched {
             status.settle(&self.target, failure, round);
         }
         ledger.notices.move_into(&mut published.notices);
-        published.messages.dropped += messages.dropped;
+        published.messages.count_dropped(shader, messages.dropped);
         for message in messages.list {
             published.messages.post(message, limit);
         }
