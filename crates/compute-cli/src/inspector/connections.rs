@@ -1,12 +1,15 @@
 //! A bound on open connections that stalled clients cannot use to keep others out.
 
 use std::net::{Shutdown, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 /// Each has a thread. A browser opens six.
 const MAX_CONNECTIONS: usize = 32;
+
+/// A client has stalled once it has kept us waiting this long. In a crowd, the others only await
+/// their own threads.
+const GRACE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Connections {
@@ -17,8 +20,21 @@ pub(super) struct Connections {
 
 struct Socket {
     stream: TcpStream,
-    /// Whether the client waits for us, and not we for it.
-    is_busy: AtomicBool,
+    /// Since when we have waited for the client. `None` while it waits for us.
+    idle_since: Mutex<Option<Instant>>,
+}
+
+impl Socket {
+    fn idle_since(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.idle_since
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn has_stalled(&self) -> bool {
+        self.idle_since()
+            .is_some_and(|since| since.elapsed() >= GRACE)
+    }
 }
 
 /// Holds a place until it is dropped.
@@ -28,11 +44,11 @@ pub(super) struct Connection {
 }
 
 impl Connections {
-    /// If every place is taken, the client that has kept us waiting for longest loses its own.
+    /// If every place is taken, the oldest client that has stalled loses its own.
     pub(super) fn admit(self: &Arc<Self>, stream: TcpStream) -> Connection {
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         while open.len() >= MAX_CONNECTIONS {
-            if let Some(stalled) = open.iter().find(|it| !it.is_busy.load(Ordering::Relaxed)) {
+            if let Some(stalled) = open.iter().find(|it| it.has_stalled()) {
                 // This wakes its thread, and fails only if the client has gone already.
                 let _ = stalled.stream.shutdown(Shutdown::Both);
             }
@@ -43,7 +59,7 @@ impl Connections {
         }
         let socket = Arc::new(Socket {
             stream,
-            is_busy: false.into(),
+            idle_since: Some(Instant::now()).into(),
         });
         open.push(socket.clone());
         Connection {
@@ -59,9 +75,9 @@ impl Connection {
     }
 
     pub(super) fn while_busy<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.socket.is_busy.store(true, Ordering::Relaxed);
+        *self.socket.idle_since() = None;
         let result = work();
-        self.socket.is_busy.store(false, Ordering::Relaxed);
+        *self.socket.idle_since() = Some(Instant::now());
         result
     }
 }

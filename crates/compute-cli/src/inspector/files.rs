@@ -32,6 +32,7 @@ const FILES: &[(&str, &str)] = embed![
     "syntax.js",
     "texture.js",
     "widgets.js",
+    "zoom.js",
 ];
 
 /// The content type and the text of the file at `/NAME`.

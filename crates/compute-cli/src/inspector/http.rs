@@ -58,6 +58,7 @@ impl Status {
     pub(super) const UNAVAILABLE: Self = Self("503 Service Unavailable");
 }
 
+#[derive(Clone)]
 pub(super) struct Response {
     status: Status,
     content_type: &'static str,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use compute::observe::{MemoryReport, MemorySums, OwnerSums, Reclaimable};
+use compute::observe::{MemoryReport, MemorySums, OwnerSums, Reclaimable, ReclaimableGroup};
 use serde::Serialize;
 
 const MAX_RECLAIMABLE_ROWS: usize = 100;
@@ -18,6 +18,10 @@ pub(super) struct Digest {
     by_format: BTreeMap<Arc<str>, MemorySums>,
     /// The largest first.
     reclaimable: Vec<Idle>,
+    /// How many resources are reclaimable, listed or not.
+    reclaimable_count: usize,
+    /// The largest first.
+    reclaimable_groups: Vec<ReclaimableGroup>,
 }
 
 #[derive(Serialize)]
@@ -29,6 +33,8 @@ struct Idle {
 
 impl From<MemoryReport> for Digest {
     fn from(report: MemoryReport) -> Self {
+        let mut reclaimable_groups = report.reclaimable_groups();
+        reclaimable_groups.truncate(MAX_RECLAIMABLE_ROWS);
         let mut reclaimable = Vec::from_iter(report.resources.into_iter().filter_map(|row| {
             Some(Idle {
                 reclaimable: row.reclaimable?,
@@ -36,6 +42,7 @@ impl From<MemoryReport> for Digest {
                 bytes: row.resource.bytes,
             })
         }));
+        let reclaimable_count = reclaimable.len();
         reclaimable.sort_by_key(|idle| std::cmp::Reverse(idle.bytes));
         reclaimable.truncate(MAX_RECLAIMABLE_ROWS);
         Self {
@@ -44,6 +51,8 @@ impl From<MemoryReport> for Digest {
             by_owner: report.by_owner,
             by_format: report.by_format,
             reclaimable,
+            reclaimable_count,
+            reclaimable_groups,
         }
     }
 }

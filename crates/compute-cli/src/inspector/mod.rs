@@ -6,6 +6,7 @@ mod guard;
 mod http;
 mod memory;
 mod routes;
+mod throttle;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -19,6 +20,7 @@ use crate::failure::{FAILED, Failure};
 use crate::terminal;
 use connections::{Connection, Connections};
 use http::{Request, Response, Status};
+use routes::Routes;
 
 /// A port that is ours, and is not served yet.
 pub(crate) struct Port {
@@ -33,6 +35,7 @@ struct Shared {
     port: u16,
     /// Read while an answer is made, and never while a socket is waited on.
     inspector: RwLock<Option<Inspector>>,
+    routes: Routes,
     is_closing: AtomicBool,
 }
 
@@ -60,6 +63,7 @@ impl Port {
         let shared = Arc::new(Shared {
             port: number,
             inspector: RwLock::new(Some(Inspector::new(runtime))),
+            routes: Routes::new(),
             is_closing: false.into(),
         });
         let server = Server(shared.clone());
@@ -122,7 +126,7 @@ impl Shared {
         let is_closing = || self.is_closing.load(Ordering::Relaxed);
         let inspector = (self.inspector.read()).unwrap_or_else(PoisonError::into_inner);
         match inspector.as_ref().filter(|_| !is_closing()) {
-            Some(inspector) => routes::answer(inspector, &request.target, &is_closing),
+            Some(inspector) => self.routes.answer(inspector, &request.target, &is_closing),
             None => Err(Response::error(Status::UNAVAILABLE, "the run has ended")),
         }
     }

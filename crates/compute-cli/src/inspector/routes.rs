@@ -1,60 +1,131 @@
 //! From an address to the model's answer. No part of a request ever names a file.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use compute::Inspector;
-use compute::runtime::inspect::{PeekError, Preview, PreviewQuery, ResourceQuery, SortBy};
+use compute::runtime::inspect::{PeekError, PreviewQuery, ResourceQuery, SortBy};
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
 use super::files;
 use super::http::{JSON, Response, Status};
 use super::memory::Digest;
+use super::throttle::{LONGEST_REST, Throttle};
 
-/// How long an answer waits for the frames that bring it.
+/// How long a request waits for its turn, and again for the frames that bring its answer.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 const NAP: Duration = Duration::from_millis(10);
 
-pub(super) fn answer(
-    inspector: &Inspector,
-    target: &str,
-    is_closing: &dyn Fn() -> bool,
-) -> Result<Response, Response> {
-    let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let query = Query(
-        form_urlencoded::parse(query.as_bytes())
-            .into_owned()
-            .collect(),
-    );
-    match path {
-        "/api/overview" => json(&inspector.overview()),
-        "/api/shader" => json(&(inspector.shader(query.required("identity")?)).map_err(not_found)?),
-        "/api/sources" => {
-            let sources = inspector.sources(query.required("identity")?, query.text("variant"));
-            json(&sources.map_err(not_found)?)
-        }
-        "/api/resources" => json(&inspector.resources(&query.for_resources()?)),
-        "/api/owners" => json(&inspector.owners()),
-        "/api/memory" => json(&memory(inspector, is_closing)?),
-        "/api/diagnose" => json(&inspector.diagnose(query.required("key")?)),
-        "/api/preview" => json(&preview(inspector, &query, is_closing)?),
-        _ => {
-            let file = files::find(path).map(|(kind, text)| Response::ok(kind, text));
-            let document = || inspector.runtime().client().inventory().document(path);
-            file.or_else(|| Some(Response::ok(JSON, document()?)))
-                .ok_or_else(|| not_found("the inspector has nothing at this address"))
-        }
+type Answer = Result<Response, Response>;
+
+/// What a route answers from.
+struct Call<'a> {
+    inspector: &'a Inspector,
+    path: &'a str,
+    query: Query,
+    is_closing: &'a dyn Fn() -> bool,
+}
+
+struct Route {
+    make: fn(&Call<'_>) -> Answer,
+    throttle: Throttle<Answer>,
+}
+
+/// By path.
+pub(super) struct Routes(HashMap<&'static str, Route>);
+
+impl Routes {
+    pub(super) fn new() -> Self {
+        let route = |make| Route {
+            make,
+            throttle: Throttle::new(Duration::ZERO),
+        };
+        // The run's own frame takes the census for this report, however soon the answer comes.
+        let report = Route {
+            make: memory,
+            throttle: Throttle::new(LONGEST_REST),
+        };
+        Self(HashMap::from([
+            (
+                "/api/overview",
+                route(|call| json(&call.inspector.overview())),
+            ),
+            ("/api/shader", route(shader)),
+            ("/api/sources", route(sources)),
+            ("/api/resources", route(resources)),
+            ("/api/owners", route(|call| json(&call.inspector.owners()))),
+            ("/api/memory", report),
+            ("/api/diagnose", route(diagnose)),
+            ("/api/preview", route(preview)),
+            ("/zero/runtime/compute", route(document)),
+            ("/zero/runtime/compute/resources", route(document)),
+            ("/zero/runtime/compute/totals", route(document)),
+        ]))
+    }
+
+    pub(super) fn answer(
+        &self,
+        inspector: &Inspector,
+        target: &str,
+        is_closing: &dyn Fn() -> bool,
+    ) -> Answer {
+        let (path, question) = target.split_once('?').unwrap_or((target, ""));
+        let Some(route) = self.0.get(path) else {
+            let (content_type, text) = files::find(path).ok_or_else(nothing_here)?;
+            return Ok(Response::ok(content_type, text));
+        };
+        let pairs = form_urlencoded::parse(question.as_bytes()).into_owned();
+        let call = Call {
+            inspector,
+            path,
+            query: Query(pairs.collect()),
+            is_closing,
+        };
+        let asked = Instant::now();
+        let gives_up = || is_closing() || asked.elapsed() > PATIENCE;
+        let make = || (route.make)(&call);
+        let answer = route.throttle.answer(question, asked, gives_up, make);
+        let message = "earlier requests for this address are still being answered";
+        answer.unwrap_or_else(|| Err(Response::error(Status::UNAVAILABLE, message)))
     }
 }
 
-fn preview(
-    inspector: &Inspector,
-    query: &Query,
-    is_closing: &dyn Fn() -> bool,
-) -> Result<Preview, Response> {
+fn shader(call: &Call<'_>) -> Answer {
+    let shader = call.inspector.shader(call.query.required("identity")?);
+    json(&shader.map_err(not_found)?)
+}
+
+fn sources(
+    Call {
+        inspector, query, ..
+    }: &Call<'_>,
+) -> Answer {
+    let sources = inspector.sources(query.required("identity")?, query.text("variant"));
+    json(&sources.map_err(not_found)?)
+}
+
+fn resources(call: &Call<'_>) -> Answer {
+    json(&call.inspector.resources(&call.query.for_resources()?))
+}
+
+fn diagnose(call: &Call<'_>) -> Answer {
+    json(&call.inspector.diagnose(call.query.required("key")?))
+}
+
+fn document(call: &Call<'_>) -> Answer {
+    let inventory = call.inspector.runtime().client().inventory();
+    let text = inventory.document(call.path).ok_or_else(nothing_here)?;
+    Ok(Response::ok(JSON, text))
+}
+
+fn preview(call: &Call<'_>) -> Answer {
+    let Call {
+        inspector, query, ..
+    } = call;
     let refuse = |error: PeekError| {
         let status = match error {
             PeekError::Absent(_) => Status::NOT_FOUND,
@@ -66,17 +137,20 @@ fn preview(
     };
     let pending = inspector.preview(query.required("key")?, query.for_preview()?);
     let pending = pending.map_err(refuse)?;
-    wait(is_closing, || pending.take(NAP).map_err(refuse))
+    json(&wait(call.is_closing, || {
+        pending.take(NAP).map_err(refuse)
+    })?)
 }
 
-fn memory(inspector: &Inspector, is_closing: &dyn Fn() -> bool) -> Result<Digest, Response> {
+fn memory(call: &Call<'_>) -> Answer {
     let refuse = |error: &dyn Display| Response::error(Status::UNAVAILABLE, error);
-    let mut pending = (inspector.runtime().memory_report()).map_err(|error| refuse(&error))?;
-    let report = wait(is_closing, || {
+    let pending = call.inspector.runtime().memory_report();
+    let mut pending = pending.map_err(|error| refuse(&error))?;
+    let report = wait(call.is_closing, || {
         std::thread::sleep(NAP);
         pending.take().map_err(|error| refuse(&error))
     });
-    report.map(Digest::from)
+    json(&Digest::from(report?))
 }
 
 /// `take` naps between its tries.
@@ -94,13 +168,17 @@ fn wait<T>(
     Err(Response::error(Status::UNAVAILABLE, message))
 }
 
-fn json(value: &impl Serialize) -> Result<Response, Response> {
+fn json(value: &impl Serialize) -> Answer {
     let text = serde_json::to_string(value).map_err(|it| Response::error(Status::FAILED, it))?;
     Ok(Response::ok(JSON, text))
 }
 
 fn not_found(message: impl Display) -> Response {
     Response::error(Status::NOT_FOUND, message)
+}
+
+fn nothing_here() -> Response {
+    not_found("the inspector has nothing at this address")
 }
 
 fn wrong(name: &str, problem: impl Display) -> Response {
@@ -147,6 +225,10 @@ impl Query {
         self.fill("offset", &mut query.offset)?;
         self.fill("count", &mut query.count)?;
         self.fill("slice", &mut query.slice)?;
+        self.fill("x", &mut query.x)?;
+        self.fill("y", &mut query.y)?;
+        self.fill("width", &mut query.width)?;
+        self.fill("height", &mut query.height)?;
         query.previous = match self.text("side") {
             None | Some("current") => false,
             Some("previous") => true,

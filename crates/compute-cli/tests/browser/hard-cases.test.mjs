@@ -104,6 +104,39 @@ check(
   },
 );
 
+check(
+  "a reload and Back return to the same row, and Follow stays on",
+  { view: "memory", sort: "name", filter: "crowd", key: "crowd 00001" },
+  async (page) => {
+    const isAtTop = (name) =>
+      eventually(page, async () => {
+        const top = await page.$eval("#inventory-rows", (rows) => {
+          const { x, y } = rows.getBoundingClientRect();
+          return document.elementFromPoint(x + 30, y + 12).textContent;
+        });
+        assert.equal(top, name);
+      });
+    await isAtTop("crowd 00001");
+    await page.check("#follow");
+    await page.$eval("#inventory-rows", (rows) => (rows.scrollTop = 2499 * 24));
+    await page.waitForURL(/row=2499/);
+    await page.reload();
+    await isAtTop("crowd 02500");
+    assert(await page.isChecked("#follow"));
+
+    await page.click("#inventory-head .name a");
+    await isAtTop("crowd 10000");
+    await page.goBack();
+    await isAtTop("crowd 02500");
+    await page.keyboard.press("s");
+    await shows(page, "#views [aria-current]", /^Shaders/);
+    await page.keyboard.press("m");
+    await isAtTop("crowd 02500");
+    await page.fill("#resource-filter", "crowd 0");
+    await isAtTop("crowd 00001");
+  },
+);
+
 check("sources of megabytes open at their error", { shader: "tall" }, async (page) => {
   await shows(page, "#code mark", "missing");
   assert.equal(await page.getAttribute("#code .marked .gutter", "data-line"), "3000001");
@@ -111,6 +144,11 @@ check("sources of megabytes open at their error", { shader: "tall" }, async (pag
   await staysSmall(page);
   await page.$eval("#code", (code) => (code.scrollTop = 0));
   await inView(page, '#code [data-line="1"]', "#code");
+  await page.$eval("#code", (code) => (code.scrollTop = code.scrollHeight / 2));
+  await page.waitForURL(/top=1[45]\d{5}/);
+  const top = Number(/top=(\d+)/.exec(page.url())[1]);
+  await page.reload();
+  await inView(page, `#code [data-line="${top + 5}"]`, "#code");
 
   await page.click('#shader-list .name:text-is("wide")');
   await shows(page, "#code .marked", /^[\d,]+ more characters.*let a = missing; }$/);

@@ -58,7 +58,7 @@ check("the report says what could be given back", MEMORY, async (page) => {
     size,
   ]);
   await page.click('#memory-figures [data-key="Reclaimable"] a');
-  await shows(page, "#report tbody tr", /^forgotten#1keep2.00 KiBneverUsed/m);
+  await shows(page, "#report tbody tr", /^forgotten#1keep12.00 KiBneverUsed/m);
 
   await page.click('#memory-tabs a:text-is("By format")');
   await shows(page, "#report tbody tr", /^r32f22.38 KiB/m);

@@ -157,15 +157,21 @@ check(
   },
 );
 
-check("an error in another file opens that file", { shader: "ramp" }, async (page) => {
+check("a new error opens its file, whichever tab was chosen", { shader: "ramp" }, async (page) => {
   await shows(page, "#code .line", lines(run.read(RAMP)));
   for (const [file, from, to, marked] of [
     ["include/steps.wgsl", "f32(index)", "f32(indx)", "    return f32(indx);"],
     ["ramp.computeShader/bindings.yaml", "access", "acess", "  - { name: spare, acess: read }"],
   ]) {
+    await page.click("#source-tabs a:has-text('shader.wgsl')");
+    await shows(page, "#code .line", lines(run.read(RAMP)));
     const good = run.read(file);
     run.write(file, good.replace(from, to));
     await shows(page, "#code .marked", marked);
+    // The same error does not take the view a second time.
+    await page.click("#source-tabs a:has-text('shader.wgsl')");
+    await polls(page);
+    await shows(page, "#source-name", RAMP);
     run.write(file, good);
     await shows(page, "#shader-head .tag", "ready");
   }

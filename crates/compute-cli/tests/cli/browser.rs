@@ -40,3 +40,8 @@ fn memory() {
 fn hard_cases() {
     run("hard-cases.test.mjs");
 }
+
+#[test]
+fn hunting() {
+    run("hunting.test.mjs");
+}

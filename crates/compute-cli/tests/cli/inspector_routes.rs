@@ -173,3 +173,37 @@ fn a_checked_run_shows_its_messages_and_still_prints_them() {
     let (_, told) = run.end();
     assert_eq!(told.matches("<7>").count(), 2, "{told}");
 }
+
+#[test]
+fn a_crowd_that_asks_for_the_memory_report_is_answered_in_full() {
+    let project = Project::new();
+    project.write(
+        "main.luau",
+        r#"local held = {}
+        for i = 1, 150 do
+            held[i] = substrate.createBuffer({ name = "tile" .. i, type = "u32", len = 1 })
+        end
+        for _ = 1, 4 do task.wait() end
+        print("ready")
+        while #held > 0 do task.wait(1) end"#,
+    );
+    let mut run = Inspected::start(&project, &["main.luau"]);
+    run.printed("ready");
+    let before = run.json("/api/memory");
+    assert_eq!(before["reclaimable"].as_array().unwrap().len(), 100);
+    assert_eq!(before["reclaimableCount"], 150);
+    assert_eq!(
+        column(&before["reclaimableGroups"], "name"),
+        json!(["tile*"])
+    );
+
+    // More than it has places for.
+    let crowd = Vec::from_iter((0..100).map(|_| run.open(&run.request("/api/memory"))));
+    for client in crowd {
+        let answer = std::io::read_to_string(client).unwrap();
+        let (_, body) = answer.split_once("\r\n\r\n").expect("an answer");
+        let report: Value = serde_json::from_str(body).unwrap();
+        assert_eq!(report["nominalBytes"], 600, "{report}");
+        assert!(report["frame"].as_u64() > before["frame"].as_u64());
+    }
+}

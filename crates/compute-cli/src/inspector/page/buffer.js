@@ -2,7 +2,7 @@
 
 /** @import { BufferPreview } from "./types.js" */
 import { byId, h, patch, typed } from "./dom.js";
-import { count, float } from "./format.js";
+import { count, decode, float } from "./format.js";
 import { adjust, bind, indexAt, place } from "./place.js";
 import { faint, measure, oddity, spread } from "./widgets.js";
 
@@ -12,22 +12,12 @@ export const PAGE = 128;
 const SCALARS_ACROSS = 4;
 
 const offset = typed("offset", HTMLInputElement);
-const bits = new DataView(new ArrayBuffer(4));
 
 /** @type {BufferPreview | undefined} */
 let shown;
 let shownAs = "";
 /** Fewer than `PAGE` where the elements are huge. */
 let stride = PAGE;
-
-/**
- * @param {number} word
- * @param {string} type
- */
-function decode(word, type) {
-  bits.setUint32(0, word);
-  return type === "f32" ? bits.getFloat32(0) : type === "i32" ? bits.getInt32(0) : word;
-}
 
 /**
  * @param {number} value

@@ -3,10 +3,19 @@
 const grouped = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
+const bits = new DataView(new ArrayBuffer(4));
 
 /** @param {number} value */
 export function count(value) {
   return grouped.format(value);
+}
+
+/**
+ * @param {number} first
+ * @param {number} last
+ */
+export function range(first, last) {
+  return first === last ? count(first) : `${count(first)}–${count(last)}`;
 }
 
 /** @param {number} value */
@@ -37,6 +46,16 @@ export function duration(ms) {
 /** @param {number} value */
 function threeDigits(value) {
   return value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
+}
+
+/**
+ * The number that a word's bits stand for.
+ * @param {number} word
+ * @param {string} type
+ */
+export function decode(word, type) {
+  bits.setUint32(0, word);
+  return type === "f32" ? bits.getFloat32(0) : type === "i32" ? bits.getInt32(0) : word;
 }
 
 /**

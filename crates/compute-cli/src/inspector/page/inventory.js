@@ -5,7 +5,7 @@ import { byId, dataAt, h, patch, typed } from "./dom.js";
 import { api, Feed } from "./feed.js";
 import { bytes, count, counted, shape, shortKey } from "./format.js";
 import { hueOf, ownerName, UNOWNED } from "./owners.js";
-import { adjust, bind, go, href, place, toResource } from "./place.js";
+import { adjust, bind, go, href, indexAt, onMove, place, toResource } from "./place.js";
 import { Scroller } from "./scroller.js";
 
 const ROW_HEIGHT = 24;
@@ -30,7 +30,13 @@ const filter = typed("resource-filter", HTMLInputElement);
 const page = new Feed(address, draw);
 const scroller = new Scroller(viewport, ROW_HEIGHT, drawRow, () => page.sync());
 
-let question = "";
+/** The query and the row that the view was last brought to. */
+let placed = "";
+/**
+ * The row to scroll to, until the rows around it have arrived.
+ * @type {number | undefined}
+ */
+let wantedTop;
 let ownerLabel = "";
 /**
  * The row that the keys have moved to, while it has yet to arrive.
@@ -52,16 +58,20 @@ function query() {
 
 /** @returns {string} */
 function address() {
-  const offset = Math.max(0, Math.floor(scroller.first / STRIDE) - 1) * STRIDE;
+  const offset = Math.max(0, Math.floor((wantedTop ?? scroller.first) / STRIDE) - 1) * STRIDE;
   return api("resources", { ...query(), offset, limit: LIMIT });
+}
+
+/** @param {string} row */
+function placeOf(row) {
+  return JSON.stringify([query(), row]);
 }
 
 /** @param {(guid: string) => string} nameOf */
 export function render(nameOf) {
   ownerLabel = place.owner && nameOf(place.owner);
-  const asked = JSON.stringify(query());
-  if (asked !== question) viewport.scrollTop = 0;
-  question = asked;
+  if (placed !== placeOf(place.row)) wantedTop = indexAt("row", 2 ** 32 - 1);
+  placed = placeOf(place.row);
   draw();
   page.sync();
 }
@@ -121,6 +131,8 @@ function draw() {
     ),
   );
   scroller.show(matching);
+  if (wantedTop !== undefined) scroller.top = wantedTop;
+  if (page.current && page.data) wantedTop = undefined;
   grid.ariaRowCount = String(matching + 1);
   grid.ariaBusy = String(!page.current);
   grid.setAttribute("aria-activedescendant", chosenIndex() === undefined ? "" : "chosen-resource");
@@ -161,12 +173,23 @@ function drawRow(index) {
 /** @param {number} index */
 function seek(index) {
   if (!page.data?.matching) return;
+  wantedTop = undefined;
   sought = Math.max(0, Math.min(index, page.data.matching - 1));
   scroller.reveal(sought);
   draw();
   page.sync();
 }
 
+scroller.onRest((top) => {
+  const row = top ? String(top) : "";
+  if (wantedTop !== undefined || row === place.row) return;
+  placed = placeOf(row);
+  adjust({ row });
+});
+// A hidden element can be neither scrolled nor trusted to stay where it was.
+onMove(() => {
+  if (place.view !== "memory" || place.table) placed = "";
+});
 viewport.addEventListener("click", (event) => {
   const key = dataAt(event, "resource");
   grid.focus({ preventScroll: true });

@@ -8,6 +8,7 @@ const START = {
   variant: "",
   file: "",
   line: "",
+  top: "",
   all: "",
   // Memory
   table: "",
@@ -15,11 +16,16 @@ const START = {
   owner: "",
   sort: "",
   order: "",
+  row: "",
   key: "",
+  follow: "",
   offset: "",
   as: "",
   slice: "",
   side: "",
+  x: "",
+  y: "",
+  span: "",
   channel: "",
   low: "",
   high: "",
@@ -33,6 +39,15 @@ const START = {
  */
 
 const FIELDS = /** @type {Field[]} */ (Object.keys(START));
+
+/**
+ * Each scroll position, and the fields that choose what it scrolls through.
+ * @type {[Field, Field[]][]}
+ */
+const POSITIONS = [
+  ["top", ["shader", "variant", "file", "line"]],
+  ["row", ["filter", "owner", "sort", "order"]],
+];
 
 /** Every field is text, and empty for its default. */
 export const place = { ...START };
@@ -54,11 +69,24 @@ export function onMove(listener) {
 }
 
 /**
+ * This place with some fields changed. A position in what has changed is forgotten.
+ * @param {Changes} changed
+ */
+function moved(changed) {
+  const next = { ...place, ...changed };
+  for (const [position, fields] of POSITIONS) {
+    if (fields.some((field) => next[field] !== place[field]))
+      next[position] = changed[position] ?? "";
+  }
+  return next;
+}
+
+/**
  * The address of this place with some fields changed.
  * @param {Changes} changed
  */
 export function href(changed) {
-  const fields = Object.entries({ ...place, ...changed }).filter(([, value]) => value);
+  const fields = Object.entries(moved(changed)).filter(([, value]) => value);
   return `#${new URLSearchParams(fields)}`;
 }
 
@@ -76,7 +104,7 @@ export function go(changed) {
  * @param {Changes} changed
  */
 export function adjust(changed) {
-  Object.assign(place, changed);
+  Object.assign(place, moved(changed));
   try {
     history.replaceState(null, "", href({}));
   } catch {
@@ -137,5 +165,5 @@ export function toShader(shader) {
  */
 export function toResource(key) {
   const look = { as: "", channel: "", low: "", high: "", exposure: "", srgb: "" };
-  return { view: "memory", key, offset: "", slice: "", side: "", ...look };
+  return { view: "memory", key, offset: "", slice: "", side: "", x: "", y: "", span: "", ...look };
 }

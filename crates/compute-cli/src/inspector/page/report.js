@@ -1,9 +1,9 @@
 // The memory report's figures and tables.
 
 /** @import { Child } from "./dom.js" */
-/** @import { Groups, Report } from "./types.js" */
+/** @import { Groups, ReclaimableGroup, Report } from "./types.js" */
 import { h } from "./dom.js";
-import { bytes, count } from "./format.js";
+import { bytes, count, range } from "./format.js";
 import { UNOWNED } from "./owners.js";
 import { href } from "./place.js";
 import { faint, figure, keyLink, table } from "./widgets.js";
@@ -54,20 +54,42 @@ export function reportTable(name, report, nameOf) {
       return h("a", { class: "key", href: href({ table: "", owner }) }, nameOf(owner));
     });
   }
-  if (report.reclaimable.length === 0)
-    return h("p", { class: "empty" }, "Nothing could be given back.");
-  return table(
-    ["Resource", "Owner", ">Size", "Why"],
-    report.reclaimable.map(({ key, bytes: size, reclaimable: reason }) => ({
-      key,
-      cells: [
-        keyLink(key),
-        nameOf(key.slice(0, Math.max(0, key.indexOf("::")))),
-        bytes(size),
-        [reason, faint(REASONS.has(reason) && `: ${REASONS.get(reason)}`)],
+  const listed = report.reclaimableGroups;
+  if (listed.length === 0) return h("p", { class: "empty" }, "Nothing could be given back.");
+  const more = listed.reduce((left, group) => left - group.count, report.reclaimableCount);
+  const moreBytes = listed.reduce((left, group) => left - group.bytes, report.reclaimableBytes);
+  return [
+    table(
+      ["Name", "Owner", ">Count", ">Size", "Growth", "Why"],
+      listed.map((group) => reclaimableRow(group, nameOf)),
+    ),
+    more > 0 &&
+      h("p", { class: "empty" }, `And ${count(more)} more, of ${bytes(moreBytes)} in all.`),
+  ];
+}
+
+/**
+ * @param {ReclaimableGroup} group
+ * @param {(guid: string) => string} nameOf
+ */
+function reclaimableRow(group, nameOf) {
+  const { owner = UNOWNED, name, reason, firstFrame, lastFrame, bytesPerFrame } = group;
+  const members = href({ table: "", owner, filter: name.replace(/\*$/, "") });
+  const growth = bytesPerFrame < 1 ? "under 1 B" : `+${bytes(Math.round(bytesPerFrame))}`;
+  return {
+    key: JSON.stringify([owner, name, reason]),
+    cells: [
+      group.count === 1 ? keyLink(group.newest) : h("a", { class: "key", href: members }, name),
+      nameOf(owner),
+      count(group.count),
+      bytes(group.bytes),
+      lastFrame > firstFrame && [
+        h("span", { class: "caution" }, `${growth} a frame`),
+        faint(` in frames ${range(firstFrame, lastFrame)}`),
       ],
-    })),
-  );
+      h("abbr", { title: REASONS.get(reason) }, reason),
+    ],
+  };
 }
 
 /**

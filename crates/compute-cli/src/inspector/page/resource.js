@@ -5,9 +5,10 @@ import { PAGE, showBuffer } from "./buffer.js";
 import { byId, h, patch, typed } from "./dom.js";
 import { api, Feed } from "./feed.js";
 import { bytes, count, shape, shortKey } from "./format.js";
-import { go, href, indexAt, place, toResource, toShader } from "./place.js";
+import { adjust, bind, go, href, indexAt, place, toResource, toShader } from "./place.js";
 import { showTexture } from "./texture.js";
 import { faint, figure, keyLink, tag } from "./widgets.js";
+import { region } from "./zoom.js";
 
 const REASONS = new Map([
   ["replaced", "Its owner has that name under another serial."],
@@ -18,7 +19,6 @@ const REASONS = new Map([
 ]);
 
 const input = typed("key", HTMLInputElement);
-const follow = typed("follow", HTMLInputElement);
 
 /** @type {Overview | undefined} */
 let run;
@@ -46,6 +46,7 @@ function previewAddress() {
     key,
     slice: indexAt("slice", resource.extent[2] - 1),
     side: resource.kind === "history" ? side : undefined,
+    ...region(resource.extent),
   });
 }
 
@@ -62,7 +63,7 @@ export function render(overview) {
 
 export function poll() {
   void diagnosis.refresh();
-  if (follow.checked) void preview.refresh();
+  if (place.follow) void preview.refresh();
 }
 
 export function restart() {
@@ -73,6 +74,11 @@ function draw() {
   // Until the next diagnosis arrives the last one stays, so that stepping through rows does not flash.
   if (key && !diagnosis.current) return;
   const found = diagnosis.data?.key === key ? diagnosis.data : undefined;
+  if (found?.resource && found.resource.key !== key) {
+    // The key was spelt another way, and the inventory knows its row by the true one.
+    if (place.key === key) adjust({ key: found.resource.key });
+    return;
+  }
   const hint =
     "Choose a resource to see its contents, or enter a key to learn why it names nothing.";
   patch(
@@ -103,7 +109,8 @@ function draw() {
 
 /** @param {Diagnosis} found */
 function describe({ key, reason, resource, current }) {
-  const owner = run?.shaders.find(({ guid }) => key.startsWith(`${guid}::`));
+  const owner = run?.shaders.find(({ guid }) => (current ?? key).startsWith(`${guid}::`));
+  const search = href({ table: "", owner: "", filter: key });
   return [
     h(
       "div",
@@ -114,6 +121,7 @@ function describe({ key, reason, resource, current }) {
     ),
     !resource && h("p", {}, REASONS.get(reason)),
     current && current !== key && h("p", {}, "The newest is ", keyLink(current), "."),
+    reason === "unowned" && !current && h("a", { href: search }, "Search the inventory for it"),
     resource &&
       h(
         "dl",
@@ -133,3 +141,4 @@ byId("diagnose").addEventListener("submit", (event) => {
   else go(toResource(input.value));
 });
 byId("refresh").addEventListener("click", () => preview.refresh());
+bind(typed("follow", HTMLInputElement), "follow");

@@ -6,6 +6,8 @@ import { h, patch } from "./dom.js";
 const MOST_PIXELS = 8_000_000;
 /** Rows come and go this many at a time, so most scroll events change nothing. */
 const BLOCK = 16;
+/** Scrolling has ended after this long. */
+const REST_MS = 150;
 
 export class Scroller {
   /** The rows in the document: from `first` up to `end`. */
@@ -44,6 +46,41 @@ export class Scroller {
   /** How many rows fit in the view. */
   get page() {
     return Math.floor(this.#viewport.clientHeight / this.#height);
+  }
+
+  /** The row at the top of the view. */
+  get top() {
+    return Math.round((this.#viewport.scrollTop * this.#pace()) / this.#height);
+  }
+
+  set top(row) {
+    if (row === this.top) return;
+    this.#viewport.scrollTop = (row * this.#height) / this.#pace();
+    if (this.#place()) this.#redraw();
+  }
+
+  /**
+   * Tells `listener` the top row when scrolling ends, or sooner if the user may be about to leave.
+   * @param {(row: number) => void} listener
+   */
+  onRest(listener) {
+    let timer = 0;
+    const cancel = () => {
+      clearTimeout(timer);
+      timer = 0;
+    };
+    const tell = () => {
+      if (!timer) return;
+      cancel();
+      if (this.#viewport.clientHeight) listener(this.top);
+    };
+    const wait = () => {
+      cancel();
+      timer = setTimeout(tell, REST_MS);
+    };
+    this.#viewport.addEventListener("scroll", wait, { passive: true });
+    for (const type of ["pointerdown", "keydown"]) addEventListener(type, tell, { capture: true });
+    addEventListener("hashchange", cancel);
   }
 
   /**

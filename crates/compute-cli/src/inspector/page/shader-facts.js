@@ -1,14 +1,16 @@
 // One shader's heading and tables.
 
 /** @import { Child } from "./dom.js" */
-/** @import { Message, Shader, ShaderSummary, Target, Usage } from "./types.js" */
+/** @import { Failure, Message, Shader, ShaderSummary, Target, Usage } from "./types.js" */
 import { h } from "./dom.js";
-import { bytes, count, fileName, float } from "./format.js";
+import { bytes, count, counted, decode, fileName, float, range } from "./format.js";
 import { href, place } from "./place.js";
 import { faint, faults, figure, keyLink, table, tag } from "./widgets.js";
 
 /** How many rows a long table has until all are asked for. */
 const FEW = 12;
+/** A readme with more pieces than this is set as plain text. */
+const MOST_PROSE_PARTS = 2000;
 
 /**
  * @param {Shader} shader
@@ -42,7 +44,9 @@ export function heading(shader, summary) {
  * @param {boolean} checked
  */
 export function tables(shader, checked) {
-  const { targets, bindings, params, variants, messages = [] } = shader;
+  const { targets, lastFailures, bindings, params, variants, messages = [] } = shader;
+  const unlisted = targets.reduce((left, { dispatches }) => left - dispatches, shader.dispatches);
+  const earlier = lastFailures.reduce((left, { count }) => left - count, shader.failures);
   const failingFirst = targets.toSorted((a, b) => Number(a.ok) - Number(b.ok));
   return [
     section(
@@ -54,7 +58,19 @@ export function tables(shader, checked) {
         : "Not dispatched yet.",
       ["Target", "Latest", ">Dispatches", ">Failures"],
       (target) => targetRow(target, shader),
+      unlisted > 0 &&
+        `And ${count(unlisted)} more ${unlisted === 1 ? "dispatch" : "dispatches"}, whose records are gone.`,
     ),
+    lastFailures.length > 0 &&
+      section(
+        "Last failures",
+        lastFailures.toReversed(),
+        FEW,
+        "",
+        ["Target", ">In frames", ">Failures"],
+        (failure) => failureRow(failure, shader),
+        earlier > 0 && `And ${counted(earlier, "earlier failure")}.`,
+      ),
     (checked || messages.length > 0) &&
       section(
         "Messages",
@@ -63,6 +79,7 @@ export function tables(shader, checked) {
         "Checked mode has reported nothing.",
         ["Kind", "At", "Invocation", "Text"],
         messageRow,
+        shader.omittedMessages > 0 && `And ${count(shader.omittedMessages)} more, not kept.`,
       ),
     section(
       "Bindings",
@@ -90,14 +107,15 @@ export function tables(shader, checked) {
       (param) => {
         /** @param {number} value */
         const write = (value) => (param.type === "int" ? String(value) : float(Math.fround(value)));
-        const changed = write(param.value) !== write(param.default);
+        const value = write(decode(param.valueBits, param.type === "int" ? "i32" : "f32"));
+        const changed = value !== write(param.default);
         return {
           key: param.name,
           cells: [
             code(param.name),
             param.type,
             faint(write(param.default)),
-            h("span", { class: changed && "changed" }, write(param.value)),
+            h("span", { class: changed && "changed" }, value),
             param.used === undefined ? faint("–") : param.used ? "used" : tag("unused", "warn"),
           ],
         };
@@ -127,8 +145,9 @@ export function tables(shader, checked) {
  * @param {string} none
  * @param {string[]} headings
  * @param {(item: T) => import("./widgets.js").Row} row
+ * @param {string | false} [omitted] Says what the server has left out.
  */
-function section(title, items, most, none, headings, row) {
+function section(title, items, most, none, headings, row, omitted) {
   const all = place.all === title;
   return h(
     "section",
@@ -143,6 +162,7 @@ function section(title, items, most, none, headings, row) {
         { class: "more", href: href({ all: all ? "" : title }) },
         all ? "Show fewer" : `Show all ${count(items.length)}`,
       ),
+    items.length > 0 && omitted && h("p", { class: "more faint" }, omitted),
   );
 }
 
@@ -150,21 +170,55 @@ function section(title, items, most, none, headings, row) {
  * @param {Target} target
  * @param {Shader} shader
  */
-function targetRow({ target, ok, stale, dispatches, failures, lastError }, { variants }) {
-  const isVariant = variants.some(({ name }) => name === target);
-  const links = isVariant ? variantLink(target) : keysOf(target).map(keyLink);
+function targetRow({ target, ok, stale, dispatches, failures, lastError }, shader) {
+  const old = shader.lastFailures.findLast(
+    (it) => it.target === target && it.reason === lastError,
+  )?.old;
   return {
     key: target,
     cells: [
-      h("span", { class: "keys" }, target ? links : faint("none")),
+      targetLinks(target, shader),
       !ok ? tag("failed") : stale ? tag("stale", "warn") : tag("ran", "ready"),
       count(dispatches),
       faults(failures),
     ],
     note:
       lastError &&
-      h("pre", { class: ok ? "past" : "error" }, ok && faint("Last error: "), lastError),
+      h(
+        "pre",
+        { class: ok || old ? "past" : "error" },
+        old && [oldTag(), " "],
+        ok && faint("Last error: "),
+        lastError,
+      ),
   };
+}
+
+/**
+ * @param {Failure} failure
+ * @param {Shader} shader
+ */
+function failureRow({ target, reason, count: times, firstFrame, lastFrame, old }, shader) {
+  return {
+    key: `${firstFrame} ${target}`,
+    cells: [targetLinks(target, shader), range(firstFrame, lastFrame), faults(times)],
+    note: h("pre", { class: "past" }, old && [oldTag(), " "], reason),
+  };
+}
+
+function oldTag() {
+  const title = "From before the latest edit, so its line may have moved";
+  return h("span", { class: "tag warn", title }, "old");
+}
+
+/**
+ * @param {string} target
+ * @param {Shader} shader
+ */
+function targetLinks(target, { variants }) {
+  const isVariant = variants.some(({ name }) => name === target);
+  const links = isVariant ? variantLink(target) : keysOf(target).map(keyLink);
+  return h("span", { class: "keys" }, target ? links : faint("none"));
 }
 
 /**
@@ -185,14 +239,22 @@ function variantLink(variant) {
 }
 
 /** @param {Message} message */
-function messageRow({ kind, file, line, invocation, text }) {
+function messageRow({ kind, file, line, invocation, text, old }) {
   const at = `${fileName(file)}:${line}`;
   return {
     key: `${file}:${line} ${invocation}`,
     cells: [
-      tag(kind, kind === "print" ? "absent" : "failed"),
-      h("a", { class: "key", href: href({ file, line: String(line) }), title: file }, at),
-      code(invocation.join(", ")),
+      tag(kind, kind === "print" || old ? "absent" : "failed"),
+      old
+        ? h(
+            "span",
+            { class: "unbroken" },
+            h("code", { class: "faint", title: file }, at),
+            " ",
+            oldTag(),
+          )
+        : h("a", { class: "key", href: href({ file, line: String(line) }), title: file }, at),
+      h("code", { class: "unbroken" }, invocation.join(", ")),
       h("code", { class: "wrapped" }, text),
     ],
   };
@@ -210,7 +272,10 @@ function usage(use) {
  * @param {string} text
  */
 function prose(text) {
-  return text.split(/`([^`\n]+)`/, 2000).map((part, i) => (i % 2 ? code(part) : part));
+  const parts = text.split(/`([^`\n]+)`/);
+  return parts.length > MOST_PROSE_PARTS
+    ? text
+    : parts.map((part, i) => (i % 2 ? code(part) : part));
 }
 
 /** @param {Child} text */

@@ -46,6 +46,7 @@ export function render(overview) {
   run = overview;
   const first =
     run.shaders.find(isFailing) ??
+    run.shaders.find((shader) => shader.failures > 0) ??
     run.shaders.find((shader) => shader.dispatches && !isBuiltIn(shader)) ??
     run.shaders.find((shader) => !isBuiltIn(shader)) ??
     run.shaders[0];

@@ -28,6 +28,8 @@ let shader;
 let listing;
 /** What was last drawn, so that only a real change moves the text. */
 let drawn = { subject: "", name: "", marks: "", line: 0 };
+/** The marks of all the files that were last drawn, by `marksOf`. */
+let knownMarks = new Set(marksOf([]));
 let outdated = false;
 
 /** @type {Feed<Sources>} */
@@ -61,6 +63,23 @@ export function restart() {
   outdated = true;
 }
 
+/** @param {SourceFile[]} files */
+function marksOf(files) {
+  return files.flatMap(({ name, marks }) => marks.map((mark) => JSON.stringify([name, mark])));
+}
+
+/**
+ * The file to turn to if the errors have changed: the author's with a new error, or else one with any.
+ * @param {SourceFile[]} files
+ */
+function newlyAtFault(files) {
+  const fresh = files.filter((file) => marksOf([file]).some((mark) => !knownMarks.has(mark)));
+  if (fresh.length === 0 && new Set(marksOf(files)).size === knownMarks.size) return undefined;
+  return (
+    fresh.find(({ role }) => role !== "generated") ?? files.find(({ marks }) => marks.length > 0)
+  );
+}
+
 /**
  * The file that the address names, or else one with an error, or else the one on view.
  * @param {SourceFile[]} files
@@ -71,7 +90,6 @@ function choose(files, subject) {
   const wanted = place.file;
   return (
     files.find(({ name }) => name === wanted) ??
-    files.find(({ marks, role }) => marks.length > 0 && role !== "generated") ??
     files.find(({ marks }) => marks.length > 0) ??
     files.find(({ name }) => subject === drawn.subject && name === drawn.name) ??
     files[0]
@@ -83,6 +101,12 @@ function draw() {
   const subject = JSON.stringify([shader?.identity, variant()]);
   const usable = !sources.error || subject === drawn.subject;
   const files = (usable && sources.data?.files) || [];
+  const atFault = subject === drawn.subject && newlyAtFault(files);
+  knownMarks = new Set(marksOf(files));
+  if (atFault) {
+    // The error wins over the file, the line and the position that were chosen before it.
+    adjust({ file: atFault.name, line: "", top: "" });
+  }
   const file = choose(files, subject);
   drawBar(files, file);
 
@@ -109,15 +133,14 @@ function draw() {
     : now.marks !== drawn.marks
       ? error
       : now.line !== drawn.line && now.line;
-  if (listing && line) {
+  if (place.top && place.file === now.name && (opened || now.line !== drawn.line)) {
+    scroller.top = indexAt("top", rows);
+  } else if (listing && line) {
     // The line below too, where its message starts.
     scroller.reveal(listing.rowOf(line) + 1, 0.4);
     scroller.reveal(listing.rowOf(line), 0.4);
   }
-  const newError = !opened && error && now.marks !== drawn.marks;
   drawn = now;
-  // The link to the editor follows the error, not a line that was chosen before it.
-  if (newError && now.line) adjust({ line: "" });
 }
 
 /**
@@ -158,5 +181,10 @@ function drawBar(files, file) {
 code.addEventListener("click", (event) => {
   const line = dataAt(event, "line");
   if (line) adjust({ file: listing?.file.name ?? "", line: line === place.line ? "" : line });
+});
+scroller.onRest((row) => {
+  const top = row ? String(row) : "";
+  const isChosen = shader?.identity === place.shader && sources.current;
+  if (listing && isChosen && top !== place.top) adjust({ file: listing.file.name, top });
 });
 editorChoice.addEventListener("change", draw);

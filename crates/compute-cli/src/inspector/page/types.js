@@ -41,11 +41,13 @@
  * @property {number} dispatches
  * @property {number} failures
  * @property {Target[]} targets
+ * @property {Failure[]} lastFailures
  * @property {Binding[]} bindings
- * @property {{ name: string, type: string, default: number, value: number, used?: boolean }[]} params
+ * @property {{ name: string, type: string, default: number, valueBits: number, used?: boolean }[]} params
  * @property {{ name: string, state: State, reason?: string }[]} variants
  * @property {Timing[]} timings
  * @property {Message[]} [messages]
+ * @property {number} omittedMessages
  */
 
 /**
@@ -53,7 +55,8 @@
  * @typedef {{ used: boolean, read: boolean, written: boolean }} Usage
  * @typedef {{ index: number, name: string, kind: string, type: string, access?: string, usage?: Usage }} Binding
  * @typedef {{ frame: number, ms: number, dispatches: number }} Timing
- * @typedef {{ kind: string, file: string, line: number, invocation: number[], text: string }} Message
+ * @typedef {{ kind: string, file: string, line: number, invocation: number[], text: string, old?: boolean }} Message
+ * @typedef {{ target: string, reason: string, count: number, firstFrame: number, lastFrame: number, old?: boolean }} Failure
  * @typedef {{ line: number, column: number, length: number, message: string }} Mark
  * @typedef {{ role: string, name: string, path?: string, text: string, marks: Mark[] }} SourceFile
  * @typedef {{ revision: number | string, files: SourceFile[] }} Sources
@@ -78,8 +81,20 @@
  * @typedef {{ key: string, exists: boolean, reason: string, resource?: Resource, current?: string }} Diagnosis
  * @typedef {{ nominalBytes: number, allocatedBytes: number, liveBytes: number, reclaimableBytes: number }} Sizes
  * @typedef {Record<string, Sizes & { count: number }>} Groups
- * @typedef {{ key: string, bytes: number, reclaimable: string }} Reclaimable
- * @typedef {Sizes & { frame: number, byOwner: Groups, byFormat: Groups, reclaimable: Reclaimable[] }} Report
+ * @typedef {Sizes & { frame: number, byOwner: Groups, byFormat: Groups, reclaimableCount: number, reclaimableGroups: ReclaimableGroup[] }} Report
+ */
+
+/**
+ * @typedef {object} ReclaimableGroup
+ * @property {string} [owner]
+ * @property {string} name
+ * @property {string} reason
+ * @property {number} count
+ * @property {number} bytes
+ * @property {string} newest
+ * @property {number} firstFrame
+ * @property {number} lastFrame
+ * @property {number} bytesPerFrame
  */
 
 /**
@@ -103,10 +118,12 @@
  * @property {string} format
  * @property {number[]} extent
  * @property {number} slice
+ * @property {number[]} region
  * @property {number} step
  * @property {number} width
  * @property {number} height
  * @property {number} channels
+ * @property {{ min?: number, max?: number, nans: number, infinities: number }[]} ranges
  * @property {string} texels
  */
 
