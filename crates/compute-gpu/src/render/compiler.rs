@@ -242,9 +242,12 @@ impl Worker {
         let (checked, built) = instrumenter
             .filter(|_| is_authors(&job.identity))
             .map(|instrumenter| {
-                instrumenter.build((&generated, &compiled), profile, |compiled, log| {
-                    build(compiled, Some(log))
-                })
+                instrumenter.build(
+                    &job.shader,
+                    (&generated, &compiled),
+                    profile,
+                    |compiled, log| build(compiled, Some(log)),
+                )
             })
             .unzip();
         let built = built.flatten().map_or_else(|| build(compiled, None), Ok);

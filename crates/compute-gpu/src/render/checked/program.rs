@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use compute_schema::SlotKind;
-use compute_wgsl::{Compiled, Generated, LogFormat, Profile};
+use compute_wgsl::{Compiled, Generated, LogFormat, Profile, Shader};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use crate::Limits;
+use crate::probe::SourceHash;
 
 /// A log must fit in a block.
 const MAX_FAILURES: u32 = 1 << 16;
@@ -16,6 +17,7 @@ const MAX_FAILURES: u32 = 1 << 16;
 pub(in crate::render) struct CheckedProgram {
     /// `None` if it has nothing to check, and the reason if it runs unchecked.
     pub(in crate::render) log: Result<Option<LogFormat>, String>,
+    pub(super) source: SourceHash,
     /// The lines whose failures have been logged.
     pub(super) told: Mutex<FxHashSet<(Arc<str>, u32)>>,
 }
@@ -40,6 +42,7 @@ impl Instrumenter {
     /// that, the caller builds `plain`.
     pub(in crate::render) fn build<T>(
         &self,
+        shader: &Shader,
         (generated, plain): (&Generated, &Compiled),
         profile: &Profile,
         build: impl FnOnce(Compiled, &wgpu::BindGroupLayout) -> Result<T, Arc<str>>,
@@ -71,6 +74,7 @@ impl Instrumenter {
         };
         let program = CheckedProgram {
             log,
+            source: SourceHash::of(shader),
             told: Mutex::default(),
         };
         (Arc::new(program), built)

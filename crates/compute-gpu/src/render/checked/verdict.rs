@@ -61,6 +61,8 @@ impl Watched {
                     line: report.line,
                     invocation: self.as_main_saw(report.invocation),
                     text: report.text,
+                    source: program.source,
+                    old: false,
                 }));
         }
         if let Some((counts, max_workgroups)) = too_many {
@@ -75,6 +77,8 @@ impl Watched {
                     "the indirect workgroups {counts:?} are past the device's limit of \
                      {max_workgroups} in one dimension (max_compute_workgroups_per_dimension)"
                 ),
+                source: program.source,
+                old: false,
             });
         }
         messages
@@ -129,7 +133,7 @@ impl Watched {
             status.settle(&self.target, failure, round);
         }
         ledger.notices.move_into(&mut published.notices);
-        published.messages.dropped += messages.dropped;
+        published.messages.count_dropped(shader, messages.dropped);
         for message in messages.list {
             published.messages.post(message, limit);
         }
