@@ -8,7 +8,7 @@ use compute_schema::{Position, Specializer, SpecializerKind};
 use crate::body::{hand_written_binding, too_long, unclosed_comment};
 use crate::checked::calls::{PRINT, is_closed};
 use crate::map::{MappedText, Origin};
-use crate::syntax::{Kind, Lexer, Token};
+use crate::syntax::{Kind, Lexer, Token, tokenize};
 use crate::{Diagnostic, Shader, SourceFile};
 
 /// The body's code with each source parameter replaced, or nothing if there are none.
@@ -17,6 +17,7 @@ pub(crate) fn substitute(shader: &Shader) -> Result<Option<MappedText>, Diagnost
     for parameter in &shader.schema().specialize {
         if let Some(text) = text_of(shader, parameter) {
             check_alone(&text)?;
+            let text = as_one_operand(text);
             texts.insert(&parameter.name, (parameter.name.as_str().into(), text));
         }
     }
@@ -58,6 +59,55 @@ pub(crate) fn substitute(shader: &Shader) -> Result<Option<MappedText>, Diagnost
     out.push_slice(code, copied_to..code.text().len());
     check_joined(&out)?;
     Ok(Some(out))
+}
+
+/// Puts parentheses around an expression that the operators beside it could otherwise take apart.
+fn as_one_operand(text: MappedText) -> MappedText {
+    let tokens = tokenize(text.text());
+    if !is_binary_expression(&tokens) {
+        return text;
+    }
+    let mut enclosed = MappedText::new(text.main());
+    enclosed.push_renamed("(", &text, tokens[0].span());
+    enclosed.append(&text);
+    enclosed.push_glue(if text.text().contains("//") {
+        "\n)"
+    } else {
+        ")"
+    });
+    enclosed
+}
+
+/// Whether the tokens are two or more operands, with a binary operator between each and the next.
+/// What stands inside brackets is left to the compiler.
+fn is_binary_expression(tokens: &[Token<'_>]) -> bool {
+    const PREFIXES: [&str; 5] = ["-", "!", "~", "*", "&"];
+    const OPERATORS: [&str; 18] = [
+        "+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "&&", "||", "<", ">", "<=", ">=", "==",
+        "!=",
+    ];
+    /// An expression follows these, so `return -x` would pass for a subtraction.
+    const KEYWORDS: [&str; 6] = ["return", "if", "while", "switch", "case", "const_assert"];
+
+    let (mut depth, mut is_after_operand, mut has_operator) = (0usize, false, false);
+    for token in tokens {
+        match (token.kind, is_after_operand) {
+            (Kind::Open(b'{'), _) => return false,
+            (Kind::Open(_), _) => depth += 1,
+            (Kind::Close(_), _) if depth > 0 => (depth, is_after_operand) = (depth - 1, true),
+            _ if depth > 0 => {}
+            (Kind::Word | Kind::Number, false) if !KEYWORDS.contains(&token.text) => {
+                is_after_operand = true;
+            }
+            (Kind::Symbol, false) if PREFIXES.contains(&token.text) => {}
+            (Kind::Symbol, true) if token.text == "." => is_after_operand = false,
+            (Kind::Symbol, true) if OPERATORS.contains(&token.text) => {
+                (is_after_operand, has_operator) = (false, true);
+            }
+            _ => return false,
+        }
+    }
+    has_operator && is_after_operand && depth == 0
 }
 
 /// Whether no token can run through this character.

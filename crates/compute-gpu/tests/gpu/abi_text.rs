@@ -34,7 +34,7 @@ fn each_specialization_computes_its_own_result() {
          - { name: BODY, kind: source, default: v }",
         "if i >= src_len() { return; }\n\
          let v = src_get(i);\n\
-         let made = (BODY) * T(TIMES);\n\
+         let made = BODY * T(TIMES);\n\
          dst_set(i, select(max(made, dst_get(i)), made + dst_get(i), FOLD == FOLD_add));",
     );
     let mut rig = Rig::new();
@@ -58,10 +58,10 @@ fn each_specialization_computes_its_own_result() {
             ("T", ty),
             ("FOLD", "max"),
             ("TIMES", "5"),
-            ("BODY", "v * v"),
+            ("BODY", "v * v + T(1)"),
         ];
         check(specialized(&shader, &choices), ty.contains("f32"), |v| {
-            (v * v * 5).max(40)
+            ((v * v + 1) * 5).max(40)
         });
     }
 }

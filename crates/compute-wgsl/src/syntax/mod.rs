@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 pub(crate) use declarations::{Declaration, DeclarationKind};
-pub(crate) use lexer::{Kind, Lexer, Token};
+pub(crate) use lexer::{Kind, Lexer, Token, tokenize};
 pub(crate) use order::DependencyOrder;
 
 use crate::Diagnostic;

@@ -82,6 +82,63 @@ fn source_text_replaces_whole_identifiers_and_keeps_to_itself() {
 }
 
 #[test]
+fn only_an_expression_with_an_outer_binary_operator_gains_parentheses() {
+    let shader = Shader::from_text(SOURCES, &program("", "before BODY after")).unwrap();
+    let inserted = |text| {
+        let generated = specialized(&shader, &[("BODY", text)]).generate(&Profile::portable());
+        let whole = generated.unwrap().text().to_owned();
+        let (_, rest) = whole.split_once("before ").unwrap();
+        rest.split_once(" after").unwrap().0.trim_end().to_owned()
+    };
+    for text in [
+        "a + b",
+        "a-1",
+        "-a * -b",
+        "*p & *q",
+        "v.x < 1e-3",
+        "a < b && c > d",
+        "a >> 2u",
+        "(a) == (b)",
+        "f(a, b)[0].x % vec2<f32>(1.0).y",
+        "bitcast<u32>(a) >= 1u",
+        "/* ; */ a /* , */ || !b",
+    ] {
+        assert_eq!(inserted(text), format!("({text})"));
+    }
+    assert_eq!(inserted("a + b // sum"), "(a + b // sum\n)");
+    for text in [
+        "",
+        "xy",
+        "a.b.c",
+        "-a",
+        "- -1e-3",
+        "&a[i + 1]",
+        "(a + b)",
+        "f(a + b)",
+        "a /* + b */",
+        "a // + b",
+        "vec3<f32>",
+        "array<vec2<u32>, N * 2>",
+        "ptr<function, array<u32, 2>>",
+        "a + b, c",
+        "a + b;",
+        "a +",
+        "+ b",
+        "a += b * c",
+        "let a = b + c",
+        "i++",
+        "return -a",
+        "return (a) + b",
+        "if (a) < b { f(); }",
+        "const_assert -a < 0",
+        "a) + (b",
+        "fn f() -> u32 { return 1u + 2u; }",
+    ] {
+        assert_eq!(inserted(text), text);
+    }
+}
+
+#[test]
 fn source_text_passes_every_guard() {
     let variable = "(0) @binding(7) var<uniform> mine: f32;";
     let whole = format!("@group{variable}");
