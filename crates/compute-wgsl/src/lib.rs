@@ -44,6 +44,7 @@ mod table;
 mod tuning;
 mod usage;
 mod variants;
+mod walk;
 
 pub use body::Body;
 pub use checked::{LogFormat, Report, ReportKind};

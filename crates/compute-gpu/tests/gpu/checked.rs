@@ -342,17 +342,20 @@ fn a_correct_kernel_keeps_its_results_and_its_usage() {
 }
 
 #[test]
-fn unchecked_the_arguments_are_not_evaluated() {
+fn both_modes_store_the_same_and_refuse_a_side_effect_in_an_argument() {
     let bump = "fn bump() -> u32 { data[0] += 1u; return 0u; }";
-    let calls = ["zero_assert(bump() == 1u);", "zero_print(\"{}\", bump());"];
-    for (mut rig, count) in [(Rig::new(), 0), (checked(), 2)] {
+    let calls = ["let it = bump();", "zero_assert(it == 1u);"];
+    for (mut rig, count) in [(Rig::new(), 0), (checked(), 1)] {
         assert_eq!(rig.gpu.client().is_checked(), count > 0);
         let data = rig.words("data", &[0]);
         let messages = run(&mut rig, single(ONE_BUFFER, bump, &calls), 1, &[&data]);
-        assert_eq!(
-            (rig.read::<u32>(&data)[0], messages.len() as u32),
-            (count, count)
-        );
+        assert_eq!((rig.read::<u32>(&data)[0], messages.len()), (1, count));
+
+        let inside = single(ONE_BUFFER, bump, &["zero_assert(bump() == 1u);"]);
+        let refused = rig.pending("inside", inside);
+        rig.gpu.drain();
+        let state = format!("{:?}", refused.state());
+        assert!(state.contains("`bump` writes `data`"), "{state}");
     }
 }
 

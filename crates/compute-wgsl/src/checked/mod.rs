@@ -6,6 +6,7 @@
 
 mod accessors;
 pub(crate) mod calls;
+mod effects;
 mod format;
 mod instrument;
 mod log;
@@ -104,7 +105,12 @@ impl Shader {
 /// The plain text has lost the calls, so their mistakes show only here. They are errors in any mode.
 pub(crate) fn check_calls(generated: &Generated, profile: &Profile) -> Result<(), Diagnostics> {
     match generated.shader.calls()? {
-        Some(_) => with_markers(generated, MARKER_TEXT, profile, |_, _, _, _| Ok(())),
+        Some(_) => with_markers(
+            generated,
+            MARKER_TEXT,
+            profile,
+            |context, module, info, _| effects::check(&context, &module, &info),
+        ),
         None => Ok(()),
     }
 }

@@ -1,13 +1,12 @@
 //! What the author's code cannot tell apart. Every doubt is settled towards "it can".
 
 use naga::proc::Layouter;
-use naga::valid::{FunctionInfo, ModuleInfo};
-use naga::{
-    AddressSpace, Binding, Block, BuiltIn, Expression, Function, Handle, Module, Statement,
-};
+use naga::valid::ModuleInfo;
+use naga::{AddressSpace, Binding, Block, BuiltIn, Expression, Handle, Module, Statement};
 
 use crate::explain::Context;
 use crate::generate::AUTHORS_INPUT;
+use crate::walk::summarize_calls;
 
 /// A guess at how often a loop repeats, which only sizes workgroup memory.
 const LOOP_WEIGHT: u32 = 4;
@@ -60,21 +59,6 @@ impl Freedom {
                 .collect(),
         }
     }
-}
-
-/// The entry point's summary. `summarize` is given those of all that a function may call.
-fn summarize_calls<T>(
-    module: &Module,
-    info: &ModuleInfo,
-    summarize: impl Fn(&Function, &FunctionInfo, &[T]) -> T,
-) -> T {
-    let mut summaries = Vec::new();
-    // In a valid module a function comes after all that it calls.
-    for (handle, function) in module.functions.iter() {
-        summaries.push(summarize(function, &info[handle], &summaries));
-    }
-    let entry = &module.entry_points[0].function;
-    summarize(entry, info.get_entry_point(0), &summaries)
 }
 
 /// The statements that hold no others, each with a guess at how often it runs.

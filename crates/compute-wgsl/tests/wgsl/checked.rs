@@ -143,3 +143,78 @@ fn a_call_cannot_name_what_another_entry_point_binds() {
         "{errors}"
     );
 }
+
+/// `statements` are on line 3, after helpers of every kind.
+fn with_helpers(statements: &str) -> Result<(), Diagnostics> {
+    let bindings = "determinism: float_order
+bindings:
+  - { name: data }
+  - { name: taken, element: atomic<u32> }
+  - { name: kept, capacity: n, append: true }
+  - { name: picture, kind: storage2d, format: r32f }";
+    let helpers = "var<private> seed: u32; var<workgroup> tile: u32; \
+        fn store() -> bool { data_set(0u, 1.0); return true; } \
+        fn deep() -> bool { loop { if data[0] > 0.0 { return store(); } break; } return true; } \
+        fn paint() -> bool { textureStore(picture, vec2(0), vec4(1.0)); return true; } \
+        fn random() -> u32 { seed += 1u; return seed; } \
+        fn meet() -> bool { workgroupBarrier(); return true; } \
+        fn bump(p: ptr<function, vec2u>) -> u32 { (*p).x += 1u; return (*p).x; } \
+        fn relay(a: ptr<function, vec2u>, b: ptr<function, vec2u>) -> u32 { return (*a).x + bump(b); } \
+        fn peek(p: ptr<function, vec2u>) -> u32 { var own = *p; return relay(p, &own); } \
+        fn loud() -> bool { zero_print(\"{}\", seed); return true; }";
+    let wgsl = format!(
+        "{helpers}\n@compute @workgroup_size(1) fn main() {{ var a: vec2u; var b: vec2u;\n{statements}\n}}"
+    );
+    let shader = Shader::from_text(bindings, &wgsl)?;
+    let [plain, run] = [&shader, &shader.for_run()].map(|it| it.compile(&Profile::portable()));
+    assert_eq!(plain.as_ref().err(), run.as_ref().err());
+    plain.map(drop)
+}
+
+#[test]
+fn a_side_effect_in_an_argument_is_an_error_at_its_line() {
+    for (value, cause) in [
+        ("atomicAdd(&taken[0], 1u) < 9u", "this writes `taken`"),
+        ("atomicExchange(&taken[0], 1u) < 9u", "this writes `taken`"),
+        (
+            "atomicCompareExchangeWeak(&taken[0], 0u, 1u).exchanged",
+            "this writes `taken`",
+        ),
+        ("kept_append(1.0) < 9u", "`kept_append` writes `kept_count`"),
+        ("store()", "`store` writes `data`"),
+        ("a.x > 0u || deep()", "`deep` writes `data`"),
+        ("paint()", "`paint` writes `picture`"),
+        ("data[random()] > 0.0", "`random` writes `seed`"),
+        ("meet()", "`meet` waits at a barrier"),
+        (
+            "workgroupUniformLoad(&tile) > 0u",
+            "this waits at a barrier",
+        ),
+        ("bump(&a) > 0u", "`bump` writes `a`"),
+        ("relay(&a, &b) > 0u", "`relay` writes `b`"),
+    ] {
+        for call in [
+            format!("zero_assert({value});"),
+            format!("if a.y == 0u {{ zero_print(\"{{}} {{}}\", 1, {value}); }}"),
+            format!("}} fn unused() {{ var a: vec2u; var b: vec2u; zero_assert({value});"),
+        ] {
+            let errors = with_helpers(&call).expect_err(&call);
+            let error = errors.first();
+            assert_eq!((&*error.file, error.line), ("shader.wgsl", 3), "{errors}");
+            assert!(error.message.starts_with(cause), "{errors}");
+        }
+        with_helpers(&format!("let first = {value}; zero_assert(first);")).unwrap();
+    }
+}
+
+#[test]
+fn an_argument_may_read_anything_and_call_pure_helpers() {
+    for value in [
+        "atomicLoad(&taken[0]) < kept_len()",
+        "data_get(0u) > 0.0 && (seed == tile || a.x == 1u)",
+        "peek(&a) > 0u",
+        "loud()",
+    ] {
+        with_helpers(&format!("store(); zero_assert({value}); bump(&a);")).unwrap();
+    }
+}
