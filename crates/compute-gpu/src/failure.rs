@@ -231,6 +231,12 @@ pub enum DispatchFailure {
     )]
     #[non_exhaustive]
     TooManyWorkgroups { counts: [u32; 3], limit: u32 },
+    #[error(
+        "n is {n}, and the ids of its last workgroup of {width} would not fit in 32 bits; \
+         n can be at most {most}, unless the workgroup's size is a power of two"
+    )]
+    #[non_exhaustive]
+    IdsOverflow { n: u32, width: u32, most: u64 },
     #[error("the workgroup counts come from '{key}', which was made without \"indirect\" usage")]
     #[non_exhaustive]
     NotIndirect { key: Arc<str> },

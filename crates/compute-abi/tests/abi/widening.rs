@@ -48,6 +48,44 @@ fn the_ids_are_those_of_whole_workgroups_of_the_authors_size() {
 }
 
 #[test]
+fn a_run_whose_ids_would_wrap_fails_and_runs_nothing() {
+    off_and_on(|rig| {
+        let (program, kernel) = rig.whole("wrapping", HITS, &counting(192));
+        let (variant, hits) = (kernel.variant([]).unwrap(), rig.words("hits", &[0; 65]));
+        // The largest multiple of 192 below 2^32 is 4,294,967,232.
+        for n in [4_294_967_233, 4_294_967_295] {
+            variant.run(RunArgs::new(n).input("hits", &hits)).unwrap();
+            rig.gpu.drain();
+            let reason = program.status()[0].last_error.clone().unwrap().to_string();
+            assert!(reason.starts_with(&format!("n is {n},")), "{reason}");
+            assert!(reason.contains("at most 4294967232"), "{reason}");
+            assert_eq!(rig.read(&hits), [0; 65]);
+        }
+        0
+    });
+}
+
+#[test]
+fn a_retry_loop_is_widened_and_a_wait_is_not() {
+    off_and_on(|rig| {
+        let sum = "var old = atomicLoad(&hits[0]);
+            loop {
+                let tried = atomicCompareExchangeWeak(&hits[0], old, old + i);
+                if tried.exchanged { break; }
+                old = tried.old_value;
+            }";
+        let wait = "while atomicLoad(&hits[1]) == 0u {} atomicAdd(&hits[0], i);";
+        for (name, statements) in [("sum", sum), ("wait", wait)] {
+            let hits = rig.words("hits", &[0, 1]);
+            let variant = rig.variant(name, HITS, statements);
+            variant.run(RunArgs::new(640).input("hits", &hits)).unwrap();
+            assert_eq!(rig.read(&hits), [(0..640).sum(), 1]);
+        }
+        1
+    });
+}
+
+#[test]
 fn a_live_count_cuts_the_ids_short() {
     off_and_on(|rig| {
         let counted = rig.variant(

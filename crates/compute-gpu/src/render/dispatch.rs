@@ -86,6 +86,7 @@ impl Dispatcher<'_> {
                     built.workgroup_size[0],
                     self.limits.max_compute_workgroups_per_dimension,
                 );
+                validate::run_ids(n, built.workgroup_size[0])?;
                 validate::counts(counts, self.limits).map(|()| (counts, None))?
             }
             Grid::Indirect(place) => (

@@ -23,6 +23,17 @@ pub(super) fn counts(counts: [u32; 3], limits: &wgpu::Limits) -> Result<(), Disp
     }
 }
 
+/// A run covers `n` with whole workgroups, and an id past 32 bits would wrap round to one that has run.
+#[inline]
+pub(super) fn run_ids(n: u32, width: u32) -> Result<(), DispatchFailure> {
+    const IDS: u64 = 1 << 32;
+    if u64::from(n).next_multiple_of(width.into()) <= IDS {
+        return Ok(());
+    }
+    let most = IDS - IDS % u64::from(width);
+    Err(DispatchFailure::IdsOverflow { n, width, most })
+}
+
 pub(super) fn bindings(
     built: &Built,
     bound: &[ResourceId],

@@ -1,6 +1,8 @@
 //! A second way to run a valid shader, which is faster over many elements and gives the same results.
 
 mod freedom;
+mod retry;
+mod waiting;
 
 use naga::Module;
 use naga::valid::ModuleInfo;
@@ -62,7 +64,7 @@ impl Tuning {
         let (generated, profile) = (context.generated, context.profile);
         let could_gain =
             generated.shader.is_for_run() || generated.slots().iter().any(|slot| slot.is_counter);
-        if !could_gain || generated.tuning.is_some() {
+        if !could_gain || generated.tuning.is_some() || waiting::may_wait(module, info) {
             return None;
         }
         let freedom = Freedom::of(context, module, info);

@@ -158,3 +158,104 @@ fn gathering_takes_only_the_workgroup_memory_that_is_free() {
     assert!(with(4090, "256").is_none());
     assert!(with(1, "8").is_none());
 }
+
+/// Whether a body with these statements is widened and gathered. It is both or neither.
+fn is_tuned(statements: &str) -> bool {
+    let yaml = "determinism: float_order
+bindings:
+  - { name: kept, element: u32, capacity: n, append: true }
+  - { name: flags, element: atomic<u32> }
+  - { name: data, element: u32 }
+  - { name: unwritten, element: u32 }";
+    let helpers = "fn flag() -> u32 { return atomicLoad(&flags[0]); }
+        fn fetch(into: ptr<function, u32>) { *into = flag(); }
+        fn halve(it: ptr<function, u32>) { *it /= 2u; }
+        fn wait() { while flag() == 0u {} }
+        fn unreached() { wait(); }";
+    let body = format!(
+        "kept_append(1u); data[id.x] = 1u; atomicStore(&flags[id.x], 1u);
+        let p = &flags[0]; var v = id.x; {}",
+        statements.replace("CAS", "atomicCompareExchangeWeak")
+    );
+    let wgsl = kernel(helpers, "64", ID, &body);
+    let (is_wide, gathered) = choice(yaml, &wgsl);
+    assert_eq!(is_wide, gathered == ["kept"], "{statements}");
+    let dispatched = tune(&Shader::from_text(yaml, &wgsl).unwrap());
+    assert_eq!(is_wide, dispatched.is_some(), "{statements}");
+    is_wide
+}
+
+#[test]
+fn a_body_that_may_wait_for_another_invocation_is_not_tuned() {
+    for statements in [
+        "while atomicLoad(p) == 0u {}",
+        "while atomicAdd(p, 0u) == 0u {}",
+        "while atomicExchange(p, 1u) == 1u {}",
+        "while data[id.x + 1u] == 0u {}",
+        "while data_get(id.x + 1u) == 0u {}",
+        "wait();",
+        "for (var i = 0; i < 2; i++) { wait(); }",
+        "loop { if flag() == 1u { return; } }",
+        "loop { if flag() == 0u { continue; } break; }",
+        "loop { switch flag() { case 0u: { continue; } default: {} } break; }",
+        "loop { continuing { break if flag() == 1u; } }",
+        "while v == 0u { v = max(flag(), 0u); }",
+        "while v == 0u { if flag() == 1u { v = 1u; } }",
+        "while v == 0u { fetch(&v); }",
+        "while v == 0u { v = unwritten[flag()]; }",
+        "while v == 0u { for (var i = 0u; i < flag(); i++) { v++; } }",
+        "var late = 0u; while v == 0u { v = late; late = flag(); }",
+        "while v < 9u && flag() == 0u {}",
+        // Locks.
+        "while !CAS(p, 0u, 1u).exchanged {}",
+        "v = atomicLoad(p); loop { if CAS(p, v, 1u).exchanged { break; } }",
+        "let old = atomicLoad(p); loop { if CAS(p, old, 1u).exchanged { break; } }",
+        "loop { if CAS(p, atomicLoad(&flags[1]), 1u).exchanged { break; } }",
+        "loop { let old = atomicLoad(p); if old == 0u { if CAS(p, old, 1u).exchanged { break; } } }",
+        "loop { let old = atomicLoad(p); if old == 1u { continue; } if CAS(p, old, 1u).exchanged { break; } }",
+        "loop { let r = CAS(p, v, v | 1u); if r.exchanged { break; } v = r.old_value & ~1u; }",
+        "loop { let r = CAS(p, v, 1u); if r.exchanged { break; } v = r.old_value; halve(&v); }",
+        "loop { let r = CAS(p, v, 1u); if r.exchanged { break; } if r.old_value > 1u { v = r.old_value; } }",
+        "loop { let r = CAS(p, v, v); if r.exchanged && v == 1u { break; } v = r.old_value; }",
+        "loop { let r = CAS(p, v, v); if !r.exchanged { break; } v = r.old_value; }",
+        "var i = 0u; loop { let r = CAS(&flags[i], v, 1u); if r.exchanged { break; } v = r.old_value; i ^= 1u; }",
+    ] {
+        assert!(!is_tuned(statements), "{statements}");
+    }
+}
+
+#[test]
+fn loops_that_end_by_themselves_are_tuned() {
+    for statements in [
+        "for (var i = 0u; i < data_len(); i++) { v += data_get(i) + flag(); }",
+        "for (var i = 0u; i < zero_n(); i++) { if data[i] == 0u { continue; } atomicAdd(p, 1u); }",
+        "let n = flag(); for (var i = 0u; i < n; i++) { kept_append(data[i]); }",
+        "while unwritten[v] != v { v = unwritten[v]; }",
+        "while v > 0u { halve(&v); data[v] += 1u; }",
+        "for (var i = 0; i < 4; i++) { switch flag() { case 0u: { break; } default: { v++; } } }",
+        // Retries.
+        "loop { let old = atomicLoad(p); if CAS(p, old, old * 2u).exchanged { break; } }",
+        "loop { let old = atomicLoad(&flags[id.x % 4u]); if CAS(&flags[id.x % 4u], old, 1u).exchanged { return; } }",
+        "loop { let old = atomicLoad(&flags[v]); if CAS(&flags[v], old, 1u).exchanged { break; } }",
+        "loop { if v > 9u { break; } let r = CAS(&flags[id.x], v, 9u); if r.exchanged { break; } v = r.old_value; }",
+        "loop { let r = CAS(p, v, v + 1u); v = r.old_value; continuing { break if r.exchanged; } }",
+        "for (var i = 0; i < 4; i++) { while !CAS(p, v, v + 1u).exchanged { v = atomicLoad(p); } }",
+    ] {
+        assert!(is_tuned(statements), "{statements}");
+    }
+}
+
+#[test]
+fn a_wait_through_private_or_workgroup_memory_is_not_gathered() {
+    let before = "var<private> seen: u32; var<workgroup> ready: atomic<u32>;
+        fn look() { seen = atomicLoad(&ready); } fn has_seen() -> bool { return seen > 0u; }";
+    for (statements, is_gathered) in [
+        ("look(); if has_seen() { return; }", true),
+        ("while !has_seen() { look(); }", false),
+        ("while atomicLoad(&ready) == 0u {}", false),
+    ] {
+        let body = format!("kept_append(1u); atomicStore(&ready, 1u); {statements}");
+        let (_, gathered) = choice(KEPT, &kernel(before, "64", ID, &body));
+        assert_eq!(gathered == ["kept"], is_gathered, "{statements}");
+    }
+}
