@@ -55,6 +55,15 @@ pub enum ElementError {
         max: i64,
         element: usize,
     },
+    #[error(
+        "{value:e} is too large for `{scalar}`, and would become infinite (in the element at offset {element} of the values)"
+    )]
+    #[non_exhaustive]
+    Overflow {
+        value: f64,
+        scalar: Scalar,
+        element: usize,
+    },
 }
 
 impl ElementType {
@@ -287,6 +296,13 @@ fn store(to: &mut [u8], scalar: Scalar, value: f64, element: usize) -> Result<()
     let word = match scalar {
         Scalar::U32 => whole(0, u32::MAX.into())?,
         Scalar::I32 => whole(i32::MIN.into(), i32::MAX.into())?,
+        _ if overflows(value, scalar.size()) => {
+            return Err(ElementError::Overflow {
+                value,
+                scalar,
+                element,
+            });
+        }
         Scalar::F16 => {
             to[..2].copy_from_slice(&half::f16::from_f64(value).to_le_bytes());
             return Ok(());
@@ -295,6 +311,17 @@ fn store(to: &mut [u8], scalar: Scalar, value: f64, element: usize) -> Result<()
     };
     to[..4].copy_from_slice(&word.to_le_bytes());
     Ok(())
+}
+
+/// Whether a finite number rounds to infinity in a float of 2 or 4 bytes.
+#[inline]
+pub(crate) fn overflows(value: f64, bytes: u32) -> bool {
+    // Each is half a step past the largest float of its size.
+    let least = match bytes {
+        2 => 65_520.0,
+        _ => 3.402_823_567_797_336_6e38,
+    };
+    (least..f64::INFINITY).contains(&value.abs())
 }
 
 #[inline]

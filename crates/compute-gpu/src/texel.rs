@@ -2,6 +2,9 @@
 
 use compute_schema::TextureFormat;
 
+use crate::CallError;
+use crate::element::overflows;
+
 /// A texture's size, format and number of dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TextureShape {
@@ -60,7 +63,38 @@ pub(crate) fn is_float32(format: TextureFormat) -> bool {
     channel_bytes(format) == 4
 }
 
-/// 8-bit channels take 0 to 1, and are clamped to that as a shader's stores are.
+/// Refuses a number that a channel cannot hold, even when it is rounded.
+pub(crate) fn check<N: Copy + Into<f64>>(
+    format: TextureFormat,
+    numbers: &[N],
+) -> Result<(), CallError> {
+    const HALF_A_LEVEL: f64 = 0.5 / 255.0;
+    let mut values = numbers.iter().map(|&number| number.into()).enumerate();
+    let (found, holds) = match channel_bytes(format) {
+        1 => (
+            values.find(|(_, value)| !(-HALF_A_LEVEL..1.0 + HALF_A_LEVEL).contains(value)),
+            "0 to 1; divide bytes by 255, or give them to `writeBytes` (`write_bytes` in Rust)",
+        ),
+        2 => (
+            values.find(|&(_, value)| overflows(value, 2)),
+            "-65504 to 65504; use a format of 32-bit floats",
+        ),
+        _ => (
+            values.find(|&(_, value)| overflows(value, 4)),
+            "about -3.4e38 to 3.4e38",
+        ),
+    };
+    found.map_or(Ok(()), |(at, value)| {
+        Err(CallError::TexelOutOfRange {
+            value,
+            texel: at / channels(format) as usize,
+            format,
+            holds,
+        })
+    })
+}
+
+/// 8-bit channels take 0 to 1.
 pub(crate) fn encode<N: Copy + Into<f64>>(format: TextureFormat, numbers: &[N]) -> Vec<u8> {
     let numbers = numbers.iter().map(|&number| number.into());
     match channel_bytes(format) {

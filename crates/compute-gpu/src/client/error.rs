@@ -59,6 +59,14 @@ pub enum CallError {
         needed: u64,
         given: u64,
     },
+    #[error("{value:?}, in texel {texel}, does not fit `{format}`, whose channels hold {holds}")]
+    #[non_exhaustive]
+    TexelOutOfRange {
+        value: f64,
+        texel: usize,
+        format: TextureFormat,
+        holds: &'static str,
+    },
     #[error("'{key}' is not a history pair, so it has no sides to swap")]
     #[non_exhaustive]
     NotHistory { key: Arc<str> },

@@ -217,10 +217,12 @@ impl Texture {
         self.0.spec.bytes * self.0.ids().count() as u64
     }
 
-    /// Writes every channel of every texel. 8-bit channels take 0 to 1.
+    /// Writes every channel of every texel. 8-bit channels take 0 to 1, and a number that a
+    /// channel cannot hold is refused.
     pub fn write<N: Copy + Into<f64>>(&self, numbers: &[N]) -> Result<(), CallError> {
         self.desc()
             .check_length("numbers", numbers.len() as u64, self.shape().numbers())?;
+        texel::check(self.format(), numbers)?;
         self.write_bytes(texel::encode(self.format(), numbers))
     }
 

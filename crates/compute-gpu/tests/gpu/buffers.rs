@@ -351,3 +351,21 @@ fn memory_that_no_live_buffer_accounts_for_is_bounded_too() {
     drop((first, second));
     assert_eq!(client.undrained_bytes(), 0);
 }
+
+#[test]
+fn a_float_that_would_become_infinite_is_refused() {
+    let wgsl = "enable f16; struct Pair { halves: vec2<f16> }";
+    let pair = compute_wgsl::Shader::from_text("bindings: []", wgsl).unwrap();
+    let halves = ElementType::of_struct(pair.struct_layout("Pair").unwrap()).unwrap();
+    let floats = ElementType::named("vec2").unwrap();
+    for (element, largest, past) in [
+        (halves, 65_504.0, 65_520.0),
+        (floats, f32::MAX.into(), 1e39),
+    ] {
+        let fitting = [-largest, f64::INFINITY];
+        assert_eq!(element.decode(&element.encode(&fitting).unwrap()), fitting);
+        let error = element.encode(&[0.0, 0.0, 0.0, -past]).unwrap_err();
+        let said = "would become infinite (in the element at offset 1";
+        assert!(error.to_string().contains(said), "{error}");
+    }
+}

@@ -479,3 +479,40 @@ fn a_history_pair_follows_what_was_really_written() {
     pair.destroy();
     assert_eq!(rig.read::<u32>(&runs), [8]);
 }
+
+#[test]
+fn a_number_that_a_channel_cannot_hold_is_refused() {
+    let mut rig = Rig::new();
+    let (nan, infinity, largest) = (f64::NAN, f64::INFINITY, f64::from(f32::MAX));
+    for (format, _, channels) in FORMATS {
+        // Each number that fits, with what it becomes.
+        let (fitting, refused) = match format {
+            R8 | Rgba8 => (
+                [(1.001, 1.0), (-0.001, 0.0)],
+                vec![255.0, 1.002, -0.002, nan, infinity],
+            ),
+            R16f | Rgba16f => (
+                [(65_519.0, 65_504.0), (-infinity, -infinity)],
+                vec![65_520.0, -1e9],
+            ),
+            _ => (
+                [(3.402_823_5e38, largest), (infinity, infinity)],
+                vec![3.402_823_6e38, -1e300],
+            ),
+        };
+        let client = rig.gpu.client();
+        let image = (client.create_texture("image", TextureDesc::image(2, 1, format))).unwrap();
+        let given = fitting.map(|(given, _)| vec![given; channels]).concat();
+        image.write(&given).unwrap();
+        for value in refused {
+            let mut numbers = vec![0.5; 2 * channels];
+            numbers[2 * channels - 1] = value;
+            let error = image.write(&numbers).unwrap_err().to_string();
+            assert!(error.contains("in texel 1, does not fit"), "{error}");
+        }
+        assert_eq!(
+            rig.gpu.wait(&image.read().unwrap()).unwrap().numbers(),
+            fitting.map(|(_, held)| vec![held; channels]).concat()
+        );
+    }
+}

@@ -69,8 +69,8 @@ pub(super) fn attribute<const N: usize>(
                 return Err(args::wrong(what, "a number", &item));
             }
             flat(&what, &item, &mut numbers, false)?;
-            // A vector has three lanes whatever it stands for.
-            if item.is_vector() {
+            // Luau has no vector of two lanes: `vector.create(u, v)` has a z of 0.
+            if matches!(item, Value::Vector(vector) if vector.z() == 0.0) {
                 numbers.truncate(start + N);
             }
             let is_whole = start % N == 0 && numbers.len() - start == N;

@@ -123,7 +123,10 @@ impl Numbers {
         let start = self.list.len();
         match (&layout.shape, value) {
             (Shape::Scalar(_), _) => self.list.push(args::number(path, value)?),
-            (Shape::Vector(2, _), Value::Vector(vector)) => self.list.extend(&lanes(vector)[..2]),
+            // Luau has no vector of two lanes: `vector.create(x, y)` has a z of 0.
+            (Shape::Vector(2, _), Value::Vector(vector)) if vector.z() == 0.0 => {
+                self.list.extend(&lanes(vector)[..2]);
+            }
             (Shape::Vector(..), Value::Vector(vector)) => self.list.extend(lanes(vector)),
             (&Shape::Vector(size, _), Value::Table(named))
                 if named.raw_len() == 0 && !named.is_empty() =>
