@@ -18,9 +18,9 @@ use crate::{ModelAsset, Runtime, RuntimeError, TextureRef};
 pub enum Environment {
     /// Passes that bind it fail.
     None,
-    /// A file, whose edits it follows.
+    /// A file, whose edits it follows. A PNG's sRGB values become linear light.
     Asset(TextureRef),
-    /// A texture, as it is at the call.
+    /// A texture, with the values that it has at the call.
     Texture(Texture),
 }
 
@@ -124,7 +124,12 @@ impl Runtime {
 
 impl TextureRef {
     pub(crate) fn fill_environment(&self, scene: &Scene) -> Result<(), RuntimeError> {
-        Ok(scene.set_environment(&self.handle()?)?)
+        let panorama = self.handle()?;
+        if self.is_srgb() {
+            Ok(scene.set_srgb_environment(&panorama)?)
+        } else {
+            Ok(scene.set_environment(&panorama)?)
+        }
     }
 }
 

@@ -28,6 +28,10 @@ struct Inner {
 struct State {
     asset: MediaAsset,
     texture: Option<Texture>,
+    /// Whether the texture's colours are sRGB values.
+    is_srgb: bool,
+    /// Whether its texels have changed since `follow` last said so.
+    has_news: bool,
     /// The file's version and the hash of its bytes when it was last read, well or not.
     version: Option<u64>,
     hash: Option<u64>,
@@ -78,6 +82,8 @@ impl TextureRef {
             state: Mutex::new(State {
                 asset,
                 texture: None,
+                is_srgb: false,
+                has_news: false,
                 version: None,
                 hash: None,
             }),
@@ -112,6 +118,11 @@ impl TextureRef {
         self.0.state.lock().asset.clone()
     }
 
+    /// Whether the colours of the last [`handle`](Self::handle) are sRGB values.
+    pub(crate) fn is_srgb(&self) -> bool {
+        self.0.state.lock().is_srgb
+    }
+
     pub(crate) fn was_lost(&self) -> bool {
         (self.0.state.lock().texture.as_ref()).is_some_and(Texture::was_lost)
     }
@@ -136,11 +147,12 @@ impl TextureRef {
         } else if !batch.covers(&library.store().canonical(&state.asset.path)) {
             return false;
         }
-        self.update(state)
+        self.update(state);
+        std::mem::take(&mut state.has_news)
     }
 
-    /// Brings a resident texture up to date with its file, and says whether that changed it.
-    fn update(&self, state: &mut State) -> bool {
+    /// Brings a resident texture up to date with its file.
+    fn update(&self, state: &mut State) {
         let version = || {
             self.0
                 .library
@@ -149,7 +161,7 @@ impl TextureRef {
                 .unwrap_or(0)
         };
         if state.resident().is_none() || state.version == Some(version()) {
-            return false;
+            return;
         }
         let before = state.hash;
         let updated = self.read(state).and_then(|bytes| {
@@ -160,7 +172,7 @@ impl TextureRef {
             let identity = self.identity();
             tracing::warn!("[compute] the texture '{identity}' keeps its old texels: {error}");
         }
-        matches!(updated, Ok(Some(_)))
+        state.has_news |= matches!(updated, Ok(Some(_)));
     }
 
     fn read(&self, state: &mut State) -> Result<Vec<u8>, RuntimeError> {
@@ -180,12 +192,14 @@ impl TextureRef {
             path: state.asset.path.clone(),
             reason,
         };
-        let ([width, height], format, texels) =
+        let ([width, height], format, texels, is_srgb) =
             decode(file, client.device_limits().max_texture_dimension_2d).map_err(unusable)?;
         if let Some(old) = state.resident() {
             if old.extent() == [width, height, 1] && old.format() == format {
                 old.write_bytes(texels)?;
-                return Ok(old.clone());
+                let same = old.clone();
+                state.is_srgb = is_srgb;
+                return Ok(same);
             }
             client.check_replacement(self.guid(), texels.len() as u64, old.bytes())?;
             old.destroy();
@@ -201,6 +215,7 @@ impl TextureRef {
             )))
         };
         filled.inspect_err(|_| texture.destroy())?;
+        state.is_srgb = is_srgb;
         Ok(state.texture.insert(texture).clone())
     }
 }
@@ -211,12 +226,14 @@ impl State {
     }
 }
 
-type Decoded = ([u32; 2], TextureFormat, Vec<u8>);
+/// The size, the format, the texels, and whether they are sRGB values.
+type Decoded = ([u32; 2], TextureFormat, Vec<u8>, bool);
 
 #[cfg(feature = "images")]
 fn decode(file: &[u8], max_side: u32) -> Result<Decoded, String> {
     let image = crate::images::decode(file, max_side).map_err(|error| error.to_string())?;
-    Ok(([image.width, image.height], image.format, image.texels))
+    let (size, is_srgb) = ([image.width, image.height], crate::images::is_srgb(file));
+    Ok((size, image.format, image.texels, is_srgb))
 }
 
 #[cfg(not(feature = "images"))]

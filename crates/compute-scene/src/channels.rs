@@ -11,7 +11,8 @@ use crate::{Camera, Scene, SceneError};
 
 pub(crate) const UNWRAP: Kernel = Kernel {
     identity: "@builtin::scene.environment",
-    bindings: "bindings: [{ name: panorama, kind: texture2d }, { name: faces, kind: storage2d, format: rgba16f }]",
+    bindings: "bindings: [{ name: panorama, kind: texture2d }, { name: faces, kind: storage2d, format: rgba16f }]
+params: [{ name: is_srgb, type: int }]",
     body: include_str!("environment.wgsl"),
 };
 
@@ -168,8 +169,18 @@ impl Scene {
     }
 
     /// Makes the environment one cube, from an equirectangular picture as it is now. Its middle lies
-    /// along -z, +x is to the right of that, and its top row is +y.
+    /// along -z, +x is to the right of that, and its top row is +y. Its values are kept as they are.
     pub fn set_environment(&self, panorama: &Texture) -> Result<(), SceneError> {
+        self.unwrap_panorama(panorama, false)
+    }
+
+    /// As [`set_environment`](Self::set_environment), for a picture that holds sRGB values. The
+    /// environment gets linear light.
+    pub fn set_srgb_environment(&self, panorama: &Texture) -> Result<(), SceneError> {
+        self.unwrap_panorama(panorama, true)
+    }
+
+    fn unwrap_panorama(&self, panorama: &Texture, is_srgb: bool) -> Result<(), SceneError> {
         let [width, ..] = panorama.extent();
         if panorama.kind() == ResourceKind::Texture3d || !panorama.is_alive() {
             return Err(SceneError::Channel(
@@ -205,7 +216,8 @@ impl Scene {
         let fill = || {
             let call = Dispatch::new([side.div_ceil(8), side.div_ceil(8), 6])
                 .bind(panorama)
-                .bind(&faces);
+                .bind(&faces)
+                .param("is_srgb", is_srgb);
             self.state()
                 .kernels
                 .program(client, &UNWRAP)

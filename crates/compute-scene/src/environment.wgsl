@@ -4,7 +4,13 @@ const PI = 3.14159265;
 
 // Left and right meet, and the poles do not.
 fn texel(at: vec2<i32>, size: vec2<i32>) -> vec4<f32> {
-    return textureLoad(panorama, vec2((at.x + size.x) % size.x, clamp(at.y, 0, size.y - 1)), 0);
+    let stored = textureLoad(panorama, vec2((at.x + size.x) % size.x, clamp(at.y, 0, size.y - 1)), 0);
+    if params.is_srgb == 0 {
+        return stored;
+    }
+    // Texels are blended as light, so each is decoded first. Alpha is never encoded.
+    let curved = pow((stored.rgb + 0.055) / 1.055, vec3(2.4));
+    return vec4(select(curved, stored.rgb / 12.92, stored.rgb <= vec3(0.04045)), stored.a);
 }
 
 @compute @workgroup_size(8, 8)

@@ -104,6 +104,11 @@ pub fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
     .unwrap_or_else(|| Err(ImageError::damaged(format, "its data cannot be decoded")))
 }
 
+/// Whether a file's colours are sRGB values, and not linear light.
+pub(crate) fn is_srgb(bytes: &[u8]) -> bool {
+    matches!(ImageFormat::of_bytes(bytes), Ok(ImageFormat::Png))
+}
+
 /// The bytes of a file that holds `image`. One-channel formats are written as grey.
 ///
 /// PNG clamps floats to 0..1 and rounds them to 8 bits, NaN to 0. EXR keeps half floats and

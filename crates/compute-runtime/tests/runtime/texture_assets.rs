@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compute_gpu::Dispatch;
 use compute_runtime::assets::MemoryStore;
 use compute_runtime::images::{Image, ImageFormat, encode};
-use compute_runtime::{AssetType, HeadlessRuntime};
+use compute_runtime::{AssetType, BufferOptions, Environment, HeadlessRuntime, PassDesc};
 use compute_schema::TextureFormat;
 
 use crate::assets_support::assert_contains;
@@ -142,7 +142,7 @@ fn resident_textures_and_the_environment_come_back_on_a_new_device() {
     }
     let mut live = Live::on(store);
     let [sky, idle] = ["sky", "idle"].map(|name| live.runtime.resolve_texture(name).unwrap());
-    let environment = compute_runtime::Environment::Asset(sky.clone());
+    let environment = Environment::Asset(sky.clone());
     live.runtime.set_environment(environment).unwrap();
     idle.handle().unwrap().destroy();
     live.host.drain();
@@ -194,7 +194,7 @@ fn an_environment_that_the_budget_refuses_leaves_the_old_one() {
     let runtime = host.runtime().clone();
     let set = |name| {
         let texture = runtime.resolve_texture(name).unwrap();
-        runtime.set_environment(compute_runtime::Environment::Asset(texture))
+        runtime.set_environment(Environment::Asset(texture))
     };
     set("small").unwrap();
     assert_contains(&set("large").unwrap_err().to_string(), "budget");
@@ -202,4 +202,75 @@ fn an_environment_that_the_budget_refuses_leaves_the_old_one() {
     let inventory = runtime.client().inventory();
     let bytes = inventory.get("@scene.environment").map(|row| row.bytes);
     assert_eq!(bytes, Some(6 * 8));
+}
+
+/// What a shader samples from the environment along -z.
+fn environment_ahead(live: &mut Live) -> Vec<f64> {
+    let shader = live.runtime.resolve("look").unwrap();
+    let seen = shader.create_buffer("seen", BufferOptions::new("vec4", 1).readback());
+    let sampler = shader.create_sampler("s", Default::default());
+    let (seen, mut call) = (seen.unwrap(), Dispatch::new(1));
+    call.push_named("sky", compute_gpu::Bind::SCENE_ENVIRONMENT);
+    call.push_named("s", &sampler.unwrap());
+    call.push_named("seen", &seen);
+    let mut pass = live.runtime.add_pass(PassDesc::new(&shader, call));
+    live.settle();
+    pass.remove();
+    live.host.wait(&seen.read().unwrap()).unwrap().numbers()
+}
+
+#[test]
+fn an_environment_from_a_png_holds_linear_light() {
+    let store = Arc::new(MemoryStore::new());
+    store.insert(
+        "look.computeShader/bindings.yaml",
+        "bindings: [{ name: sky, kind: textureCubeArray }, { name: s, kind: sampler }, { name: seen, element: vec4f }]",
+    );
+    store.insert(
+        "look.computeShader/shader.wgsl",
+        "@compute @workgroup_size(1) fn main() { seen[0] = textureSampleLevel(sky, s, vec3(0.0, 0.0, -1.0), 0, 0.0); }",
+    );
+    // Two texels, which are blended equally along -z.
+    let levels: [u8; 8] = [0, 128, 10, 51, 255, 128, 10, 51];
+    let narrow = Image::new(2, 1, TextureFormat::Rgba8, levels.into());
+    let mut wide = Vec::new();
+    let mut encoder = png::Encoder::new(&mut wide, 2, 1);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_depth(png::BitDepth::Sixteen);
+    let samples = levels.map(|level| [level; 2]).concat();
+    let mut writer = encoder.write_header().unwrap();
+    writer.write_image_data(&samples).unwrap();
+    writer.finish().unwrap();
+    let (stored, light) = (
+        [0.5, 128.0 / 255.0, 10.0 / 255.0, 0.2],
+        [0.5, 0.215_86, 0.003_035, 0.2],
+    );
+
+    store.insert("sky.png", png(1, 0));
+    let mut live = Live::on(store.clone());
+    let sky = live.runtime.resolve_texture("sky").unwrap();
+    let check = |live: &mut Live, expected: [f64; 4]| {
+        let found = environment_ahead(live);
+        let is_near = (0..4).all(|at| (found[at] / expected[at] - 1.0).abs() < 2e-3);
+        assert!(is_near, "found {found:?}, expected {expected:?}");
+    };
+    (live
+        .runtime
+        .set_environment(Environment::Asset(sky.clone())))
+    .unwrap();
+    // A file is known by its content, and the last two both become `rgba32f`.
+    for (file, expected) in [
+        (encode(&narrow, ImageFormat::Png).unwrap(), light),
+        (encode(&narrow, ImageFormat::Exr).unwrap(), stored),
+        (wide, light),
+    ] {
+        store.insert("sky.png", file);
+        // Asking for the handle takes up the edit before the frame's end does.
+        sky.handle().unwrap();
+        live.settle();
+        check(&mut live, expected);
+    }
+    let handle = Environment::Texture(sky.handle().unwrap());
+    live.runtime.set_environment(handle).unwrap();
+    check(&mut live, stored);
 }
