@@ -39,6 +39,8 @@ pub enum Place {
     Accessor(usize),
     BufferView(usize),
     Buffer(usize),
+    Skin(usize),
+    MorphTarget(usize),
 }
 
 /// What a [`ModelError`] says about its place.
@@ -118,8 +120,17 @@ pub enum ModelProblem {
     Store(Arc<StoreError>),
     #[error(transparent)]
     Mesh(MeshError),
-    #[error("its scene has no triangles; points, lines and nodes with a scale of 0 are left out")]
+    #[error(
+        "its scene has no triangles; points, lines, hidden nodes and nodes with a scale of 0 are left out"
+    )]
     NoTriangles,
+    #[error("vertex {vertex} follows joint {joint}, and the skin has {count}, counted from 0")]
+    #[non_exhaustive]
+    NoSuchJoint {
+        vertex: usize,
+        joint: u16,
+        count: usize,
+    },
 }
 
 impl ModelError {
@@ -179,6 +190,8 @@ impl fmt::Display for Place {
             Self::Accessor(index) => write!(f, "accessor {index}"),
             Self::BufferView(index) => write!(f, "buffer view {index}"),
             Self::Buffer(index) => write!(f, "buffer {index}"),
+            Self::Skin(index) => write!(f, "skin {index}"),
+            Self::MorphTarget(index) => write!(f, "morph target {index}"),
         }
     }
 }

@@ -10,8 +10,11 @@ pub struct ModelLimits {
     pub max_vertices: u32,
     /// The triangles of all its parts, and those of its merged mesh.
     pub max_triangles: u32,
-    /// Its nodes, each counted once for each of its primitives.
+    /// Its nodes and their instances, each counted once for each of its primitives.
     pub max_nodes: u32,
+    /// The work of posing it: each vertex once for each set of joints and each morph target that
+    /// has a weight, and each primitive's joints and morph targets.
+    pub max_influences: u32,
     /// The commas and opening braces of its JSON, which bound the memory that parsing takes.
     pub max_json_items: u32,
 }
@@ -22,6 +25,7 @@ impl Default for ModelLimits {
             max_vertices: 1 << 24,
             max_triangles: 1 << 25,
             max_nodes: 1 << 20,
+            max_influences: 1 << 26,
             max_json_items: 1 << 22,
         }
     }

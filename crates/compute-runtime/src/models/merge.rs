@@ -34,6 +34,8 @@ impl Model {
         merged.tangents = any(|part| part.tangents.is_some()).then(Vec::new);
         merged.uvs = any(|part| part.uvs.is_some()).then(Vec::new);
         merged.colors = any(|part| part.colors.is_some()).then(Vec::new);
+        merged.joints = any(|part| part.joints.is_some()).then(Vec::new);
+        merged.weights = any(|part| part.weights.is_some()).then(Vec::new);
 
         let mut computed = vec![None; self.parts.len()];
         for (node, part) in self.nodes.iter().zip(&parts) {
@@ -113,19 +115,23 @@ fn append(
                 }),
         );
     }
-    if let Some(uvs) = &mut merged.uvs {
-        uvs.extend(part.uvs.iter().flatten());
-        uvs.resize(end, [0.0; 2]);
-    }
-    if let Some(colors) = &mut merged.colors {
-        colors.extend(part.colors.iter().flatten());
-        colors.resize(end, [1.0; 4]);
-    }
+    extend(&mut merged.uvs, part.uvs.as_deref(), end, [0.0; 2]);
+    extend(&mut merged.colors, part.colors.as_deref(), end, [1.0; 4]);
+    extend(&mut merged.joints, part.joints.as_deref(), end, [0; 4]);
+    extend(&mut merged.weights, part.weights.as_deref(), end, [0.0; 4]);
     merged
         .node_indices
         .get_or_insert_default()
         .resize(end, node.index);
     Ok(())
+}
+
+/// Adds a part's values, or else the default, to an attribute that the merged mesh has.
+fn extend<T: Copy>(merged: &mut Option<Vec<T>>, part: Option<&[T]>, end: usize, default: T) {
+    if let Some(all) = merged {
+        all.extend(part.unwrap_or_default());
+        all.resize(end, default);
+    }
 }
 
 fn widen(vector: [f32; 3]) -> DVec3 {

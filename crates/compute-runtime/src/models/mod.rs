@@ -19,10 +19,12 @@ pub use limits::ModelLimits;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Model {
-    /// One for each triangle primitive in use, however many nodes use it. Each passes
-    /// [`MeshData::check`], and has only the attributes that the file gives it.
+    /// One for each triangle primitive in use and each pose that a skin or morph weights give it,
+    /// however many nodes use it. Each passes [`MeshData::check`], and has only the attributes that
+    /// the file gives it.
     pub parts: Vec<MeshData>,
-    /// One for each primitive of each node that is drawn, parents before children. Never empty.
+    /// One for each primitive of each node or instance that is drawn, parents before children.
+    /// Never empty.
     pub nodes: Vec<ModelNode>,
     file: Arc<str>,
     limits: ModelLimits,

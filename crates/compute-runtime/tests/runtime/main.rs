@@ -25,6 +25,8 @@ mod models_errors;
 #[cfg(feature = "models")]
 mod models_nodes;
 #[cfg(feature = "models")]
+mod models_poses;
+#[cfg(feature = "models")]
 mod models_support;
 #[cfg(feature = "files")]
 mod output;

@@ -1,6 +1,5 @@
 //! What a glTF file's accessors, primitives and materials become.
 
-use compute_scene::Material;
 use serde_json::json;
 
 use crate::assets_support::utf16;
@@ -10,7 +9,6 @@ use crate::models_support::*;
 fn a_bare_triangle_gains_normals_only_when_merged() {
     let model = Gltf::of(&TRIANGLE).model();
     assert_eq!(model.parts, [compute_scene::MeshData::new(TRIANGLE.into())]);
-    assert_eq!(model.nodes[0].material, Material::default());
     let merged = model.merged().unwrap();
     assert_eq!(merged.normals.unwrap(), [[0.0, 0.0, 1.0]; 3]);
     assert_eq!(
@@ -149,6 +147,102 @@ fn a_material_keeps_the_factors_that_hold_without_its_textures() {
     material["emissiveTexture"] = json!({ "index": 0 });
     material["pbrMetallicRoughness"]["metallicRoughnessTexture"] = json!({ "index": 0 });
     assert_eq!(factors(&gltf), (color, [0.0; 3], 0.0, 0.125));
+}
+
+#[test]
+fn a_primitive_without_a_material_is_a_rough_white_metal() {
+    let it = Gltf::of(&TRIANGLE).model().nodes[0].material;
+    assert_eq!(
+        (it.base_color, it.emissive, it.metallic, it.roughness),
+        ([1.0; 4], [0.0; 3], 1.0, 1.0)
+    );
+}
+
+#[test]
+fn specular_and_glossiness_become_metal_and_roughness() {
+    let factors = |diffuse: [f32; 4], specular: [f32; 3]| {
+        let mut gltf = Gltf::of(&TRIANGLE);
+        gltf.primitive()["material"] = 0.into();
+        gltf.json["materials"] = json!([{ "extensions": { "KHR_materials_pbrSpecularGlossiness": {
+            "diffuseFactor": diffuse, "specularFactor": specular, "glossinessFactor": 0.75,
+        } } }]);
+        let it = gltf.model().nodes[0].material;
+        [it.base_color, [it.metallic, it.roughness, 0.0, 0.0]]
+    };
+    let paint = [0.5, 0.25, 0.0, 0.5];
+    for specular in [0.0, 0.04] {
+        assert_near(
+            &factors(paint, [specular; 3]),
+            &[paint, [0.0, 0.25, 0.0, 0.0]],
+        );
+    }
+    assert_near(
+        &factors([0.0, 0.0, 0.0, 1.0], [0.9, 0.7, 0.3]),
+        &[[0.9, 0.7, 0.3, 1.0], [1.0, 0.25, 0.0, 0.0]],
+    );
+}
+
+#[test]
+fn uvs_take_the_transform_of_the_first_texture_that_they_place() {
+    let uv_under = |material| {
+        let mut gltf = Gltf::of(&TRIANGLE);
+        gltf.attribute("TEXCOORD_0", &[[0.25, 0.5]; 3]);
+        gltf.primitive()["material"] = 0.into();
+        gltf.json["materials"] = json!([material]);
+        [gltf.model().merged().unwrap().uvs.unwrap()[0]]
+    };
+    let texture = |set: u32, transform| json!({ "index": 0, "texCoord": set, "extensions": { "KHR_texture_transform": transform } });
+    let doubled = texture(0, json!({ "scale": [2, 2] }));
+    let turn = std::f32::consts::FRAC_PI_2;
+    for (base, expected) in [
+        (json!({ "index": 0 }), [0.25, 0.5]),
+        (texture(0, json!({ "offset": [1, 2] })), [1.25, 2.5]),
+        (
+            texture(
+                0,
+                json!({ "scale": [4, 16], "rotation": turn, "offset": [1, 0] }),
+            ),
+            [9.0, -1.0],
+        ),
+        (
+            texture(1, json!({ "scale": [8, 8], "texCoord": 0 })),
+            [2.0, 4.0],
+        ),
+        (texture(1, json!({ "scale": [8, 8] })), [0.5, 1.0]),
+        (json!(null), [0.5, 1.0]),
+    ] {
+        let material = json!({ "pbrMetallicRoughness": { "baseColorTexture": base }, "normalTexture": doubled });
+        assert_near(&uv_under(material), &[expected]);
+    }
+    let coated =
+        json!({ "extensions": { "KHR_materials_clearcoat": { "clearcoatTexture": doubled } } });
+    assert_near(&uv_under(coated), &[[0.5, 1.0]]);
+}
+
+#[test]
+fn a_file_may_require_what_does_not_change_its_triangles() {
+    let mut gltf = Gltf::of(&TRIANGLE);
+    gltf.json["asset"] = json!({ "version": "2.1", "minVersion": "2.0" });
+    gltf.json["extensionsRequired"] = json!([
+        "KHR_lights_punctual",
+        "EXT_lights_image_based",
+        "KHR_materials_transmission",
+        "KHR_materials_unlit",
+        "KHR_animation_pointer",
+        "KHR_texture_basisu",
+        "MSFT_texture_dds",
+        "KHR_xmp_json_ld",
+    ]);
+    assert_eq!(gltf.model(), Gltf::of(&TRIANGLE).model());
+    for name in [
+        "EXT_meshopt_compression",
+        "EXT_mesh_manifold",
+        "CESIUM_RTC",
+        "lights_",
+    ] {
+        gltf.json["extensionsRequired"] = json!([name]);
+        assert!(load(&gltf.glb()).unwrap_err().to_string().contains(name));
+    }
 }
 
 #[test]

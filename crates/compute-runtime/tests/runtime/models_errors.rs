@@ -37,6 +37,7 @@ fn a_bad_value_is_named_with_its_place() {
     let overflowing = json!([{ "mesh": 0, "scale": [3e38, 1, 1] }]);
     let cases = [
         ("/asset/version", json!("1.0")),
+        ("/asset/minVersion", json!("2.1")),
         (
             "/extensionsRequired",
             json!(["KHR_draco_mesh_compression", "EXT_texture_webp", "X_y"]),
@@ -49,7 +50,7 @@ fn a_bad_value_is_named_with_its_place() {
         ("/nodes", overflowing),
         ("/nodes/0/mesh", json!(1)),
         ("/nodes/0/mesh", json!(-1)),
-        ("/nodes/0/scale", json!([1, 0, 1])),
+        ("/nodes/0/scale", json!([1, 0, 0])),
         ("/nodes/0/translation", json!([1e39, 0, 0])),
         ("/nodes/0/rotation", json!([0, 0, 0, 0])),
         ("/nodes/0/matrix", by_row),
@@ -200,8 +201,17 @@ fn a_mutated_file_is_refused_or_gives_a_sound_mesh() {
     original.primitive()["mode"] = 4.into();
     original.json["bufferViews"][0]["byteStride"] = 12.into();
     original.json["accessors"][0]["byteOffset"] = 0.into();
-    original.json["nodes"] =
-        json!([{ "children": [1], "scale": [1, 2, 3] }, { "mesh": 0, "rotation": [0, 0, 0, 1] }]);
+    original.attribute("JOINTS_0", &[[0.0; 4]; 3]);
+    original.attribute("WEIGHTS_0", &[[0.25; 4]; 3]);
+    original.primitive()["targets"] = json!([{ "POSITION": 1 }]);
+    let view = original.view(&float_bytes(&[1.0; 16]));
+    let matrices = original.accessor(view, F32, "MAT4", 1);
+    original.json["skins"] = json!([{ "joints": [0], "inverseBindMatrices": matrices }]);
+    let instancing = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": 1 } } });
+    original.json["nodes"] = json!([
+        { "children": [1], "scale": [1, 2, 3], "mesh": 0, "extensions": instancing },
+        { "mesh": 0, "rotation": [0, 0, 0, 1], "skin": 0, "weights": [1] },
+    ]);
 
     let mut accepted = 0;
     for round in 0..ROUNDS {

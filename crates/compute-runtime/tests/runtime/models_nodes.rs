@@ -97,19 +97,31 @@ fn a_part_without_an_attribute_gets_the_default() {
 }
 
 #[test]
-fn flattened_nodes_are_left_out_and_skinned_ones_stay_in_place() {
+fn hidden_nodes_and_those_with_no_area_are_left_out() {
     let mut gltf = Gltf::of(&TRIANGLE);
-    gltf.json["scenes"][0]["nodes"] = json!([0, 4, 5]);
+    let visible = |is: bool| json!({ "KHR_node_visibility": { "visible": is } });
+    gltf.json["extensionsRequired"] = json!(["KHR_node_visibility"]);
+    gltf.json["scenes"] = json!([]);
     gltf.json["nodes"] = json!([
         { "rotation": [0.1, 0.2, 0.3, 0.927], "children": [1] },
-        { "scale": [1, 0, 1], "children": [2, 3] },
+        { "scale": [1, 0, 0], "children": [2] },
         { "mesh": 0, "rotation": [0.3, 0.1, 0.2, 0.927] },
-        { "mesh": 0, "skin": 0, "translation": [1, 2, 3] },
+        { "mesh": 0, "extensions": visible(true) },
         { "mesh": 0, "scale": [1e-6, 1e-6, 1e-6] },
         { "mesh": 0, "matrix": vec![0; 16] },
+        { "mesh": 0, "extensions": visible(false), "children": [7] },
+        { "mesh": 0, "extensions": visible(true) },
     ]);
     assert_eq!(drawn(&gltf), [3, 4]);
-    assert_eq!(gltf.model().merged().unwrap().positions[..3], TRIANGLE);
+}
+
+#[test]
+fn a_scale_of_zero_along_one_axis_flattens_the_mesh() {
+    let mut gltf = Gltf::of(&[[0.0, 0.0, 1.0], [1.0, 0.0, 2.0], [0.0, 1.0, 3.0]]);
+    gltf.json["nodes"][0]["scale"] = json!([1, 1, 0]);
+    let merged = gltf.model().merged().unwrap();
+    assert_near(&merged.positions, &TRIANGLE);
+    assert_near(&merged.normals.unwrap(), &[[0.0, 0.0, 1.0]; 3]);
 }
 
 #[test]

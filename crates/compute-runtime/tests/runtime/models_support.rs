@@ -70,10 +70,14 @@ impl Gltf {
         self.push("accessors", accessor)
     }
 
-    pub(crate) fn attribute<const N: usize>(&mut self, name: &str, values: &[[f32; N]]) {
+    /// Adds an accessor of these values.
+    pub(crate) fn vectors<const N: usize>(&mut self, values: &[[f32; N]]) -> usize {
         let view = self.view(&float_bytes(values.as_flattened()));
-        let accessor = self.accessor(view, F32, &format!("VEC{N}"), values.len());
-        self.primitive()["attributes"][name] = accessor.into();
+        self.accessor(view, F32, &format!("VEC{N}"), values.len())
+    }
+
+    pub(crate) fn attribute<const N: usize>(&mut self, name: &str, values: &[[f32; N]]) {
+        self.primitive()["attributes"][name] = self.vectors(values).into();
     }
 
     pub(crate) fn indices(&mut self, indices: &[u8]) {

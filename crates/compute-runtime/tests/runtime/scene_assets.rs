@@ -67,3 +67,26 @@ fn reading_a_file_again_frees_the_parts_that_nothing_places() {
         assert_eq!(nodes[1].1.mesh().is_alive(), is_placed);
     }
 }
+
+#[test]
+fn joints_and_weights_end_a_full_vertex() {
+    use crate::models_support::{Gltf, TRIANGLE};
+
+    let mut gltf = Gltf::of(&TRIANGLE);
+    gltf.attribute("JOINTS_0", &[[1.0, 2.0, 3.0, 300.0]; 3]);
+    gltf.attribute("WEIGHTS_0", &[[0.5, 0.25, 0.125, 0.125]; 3]);
+    // Flat along one axis, which an object has to take too.
+    gltf.json["nodes"][0]["scale"] = serde_json::json!([1, 1, 0]);
+    let store = Arc::new(MemoryStore::new());
+    store.insert("limb.glb", gltf.glb());
+    let mut live = crate::live_support::Live::on(store);
+    let placed = live.runtime.load_scene("limb", Mat4::IDENTITY).unwrap();
+    let merged = live.runtime.resolve_mesh("limb").unwrap();
+    for mesh in [placed[0].1.mesh(), &merged] {
+        let words = live.host.wait(&mesh.vertices().read().unwrap()).unwrap();
+        for vertex in words.to_vec::<u32>().chunks(23) {
+            assert_eq!(vertex[17..19], [2 << 16 | 1, 300 << 16 | 3]);
+            assert_eq!(vertex[19..], [0.5, 0.25, 0.125, 0.125].map(f32::to_bits));
+        }
+    }
+}

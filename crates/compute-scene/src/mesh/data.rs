@@ -22,6 +22,10 @@ pub struct MeshData {
     pub colors: Option<Vec<[f32; 4]>>,
     /// The node of a model that each vertex came from. Without them, zeros.
     pub node_indices: Option<Vec<u32>>,
+    /// The four joints that move each vertex. Without them, zeros. Only the full layout has them.
+    pub joints: Option<Vec<[u16; 4]>>,
+    /// The share of each of those joints. Without them, zeros. Only the full layout has them.
+    pub weights: Option<Vec<[f32; 4]>>,
     /// How to store them.
     pub layout: VertexLayout,
 }
@@ -69,6 +73,8 @@ pub enum MeshError {
         value: f32,
         least: f32,
     },
+    #[error("the packed layout has no joints or weights; use the full layout")]
+    CannotPackSkin,
 }
 
 /// Rounding in whatever made a unit vector is no reason to refuse it.
@@ -120,6 +126,12 @@ impl MeshData {
         self.check_numbers("tangents", self.tangents.as_deref(), Some(-1.0))?;
         self.check_numbers("uvs", self.uvs.as_deref(), Some(0.0))?;
         self.check_numbers("colors", self.colors.as_deref(), Some(0.0))?;
+        if self.layout == VertexLayout::Packed && (self.joints.is_some() || self.weights.is_some())
+        {
+            return Err(MeshError::CannotPackSkin);
+        }
+        self.check_numbers("weights", self.weights.as_deref(), None)?;
+        (self.joints.as_ref()).map_or(Ok(()), |all| self.check_length("joints", all.len()))?;
         (self.node_indices.as_ref())
             .map_or(Ok(()), |all| self.check_length("node_indices", all.len()))
     }
@@ -163,6 +175,8 @@ impl MeshData {
             uvs: self.uvs.as_deref().map(|all| by_corner(self, all)),
             colors: self.colors.as_deref().map(|all| by_corner(self, all)),
             node_indices: self.node_indices.as_deref().map(|all| by_corner(self, all)),
+            joints: self.joints.as_deref().map(|all| by_corner(self, all)),
+            weights: self.weights.as_deref().map(|all| by_corner(self, all)),
             layout: self.layout,
         }
     }

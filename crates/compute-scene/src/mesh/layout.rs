@@ -8,8 +8,8 @@ use super::MeshData;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum VertexLayout {
-    /// 92 bytes: `f32` position, normal, tangent, uv and colour, a node index, and 24 bytes of
-    /// skinning data that shaders' setters leave alone.
+    /// 92 bytes: `f32` position, normal, tangent, uv and colour, a node index, four `u16` joints
+    /// and their `f32` weights.
     #[default]
     Full,
     /// 32 bytes: `f32` position, snorm8 normal and tangent, unorm16 uv, unorm8 colour, a node index.
@@ -96,7 +96,12 @@ pub(super) fn encode(data: &MeshData) -> Vec<u8> {
             }
         }
         bytes.extend(node_index.to_le_bytes());
-        bytes.resize((at + 1) * data.layout.stride() as usize, 0);
+        if data.layout == VertexLayout::Full {
+            let joints = data.joints.as_ref().map_or([0; 4], |all| all[at]);
+            let weights = data.weights.as_ref().map_or([0.0; 4], |all| all[at]);
+            bytes.extend(bytemuck::bytes_of(&joints));
+            bytes.extend(bytemuck::bytes_of(&weights));
+        }
     }
     bytes
 }

@@ -163,3 +163,18 @@ fn dispatches_and_passes_that_cannot_run_say_why() {
     );
     insta::assert_snapshot!(rig.failures());
 }
+
+#[test]
+fn joints_and_weights_need_the_full_layout_and_a_value_for_each_vertex() {
+    let refusal = |edit: fn(&mut MeshData)| {
+        let mut data = MeshData::new(vec![[0.0; 3]; 3]);
+        (data.joints, data.weights) = (Some(vec![[0; 4]; 3]), Some(vec![[0.25; 4]; 3]));
+        data.check().unwrap();
+        edit(&mut data);
+        data.check().unwrap_err().to_string()
+    };
+    let packed = refusal(|data| data.layout = compute_scene::VertexLayout::Packed);
+    assert!(packed.starts_with("the packed layout has no joints"));
+    assert!(refusal(|data| data.joints = Some(vec![])).starts_with("`joints` has values for 0"));
+    assert!(refusal(|data| data.weights = Some(vec![])).starts_with("`weights` has values for 0"));
+}

@@ -9,7 +9,7 @@ use super::document::{Document, item, must_be};
 use crate::models::error::Within;
 use crate::models::{ModelError, ModelProblem, Place};
 
-/// An accessor, in the role that a primitive gives it.
+/// An accessor, in the role that a primitive, a skin or a node gives it.
 #[derive(Clone, Copy)]
 pub(super) struct Accessor<'a> {
     role: &'static str,
@@ -52,7 +52,7 @@ impl<'a> Accessor<'a> {
         self.json.type_ == Valid(Type::Vec3)
     }
 
-    /// Its elements, which have to be vectors of `N` numbers.
+    /// Its elements, which have to be vectors of `N` numbers, or 4 by 4 matrices for 16.
     pub(super) fn vectors<const N: usize>(
         &self,
         buffers: &mut Buffers<'_, '_>,
@@ -60,7 +60,8 @@ impl<'a> Accessor<'a> {
         let (shape, name) = match N {
             2 => (Type::Vec2, "VEC2"),
             3 => (Type::Vec3, "VEC3"),
-            _ => (Type::Vec4, "VEC4"),
+            4 => (Type::Vec4, "VEC4"),
+            _ => (Type::Mat4, "MAT4"),
         };
         let component = self.blame(self.component(shape, name))?;
         let (size, is_normalized) = (component.size(), self.json.normalized);

@@ -1,24 +1,42 @@
 //! The lists of a glTF file's JSON that are used. Nothing in them is checked yet.
 
+use std::collections::BTreeMap;
+
 use gltf::json;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::materials::MaterialJson;
 use crate::assets::decode_text;
 use crate::models::error::Within;
 use crate::models::limits::within;
 use crate::models::{ModelError, ModelLimits, ModelProblem, Place};
 
-/// The first two are read, and the others concern only textures.
-const ACCEPTED_EXTENSIONS: [&str; 7] = [
+/// The extensions that change what is drawn where, and are read.
+const READ_EXTENSIONS: [&str; 3] = [
     "KHR_mesh_quantization",
-    "KHR_materials_emissive_strength",
-    "KHR_texture_transform",
-    "KHR_texture_basisu",
-    "EXT_texture_webp",
-    "EXT_texture_avif",
-    "MSFT_texture_dds",
+    "KHR_node_visibility",
+    "EXT_mesh_gpu_instancing",
+];
+
+/// How an extension's name goes on after its vendor, if the triangles are right without it.
+const OTHER_SUBJECTS: [&str; 15] = [
+    "animation_",
+    "audio",
+    "collision_",
+    "implicit_shapes",
+    "interactivity",
+    "lights_",
+    "lod",
+    "materials_",
+    "node_hoverability",
+    "node_selectability",
+    "packing_",
+    "physics_",
+    "techniques_",
+    "texture_",
+    "xmp",
 ];
 
 #[derive(Default, Deserialize)]
@@ -26,9 +44,10 @@ const ACCEPTED_EXTENSIONS: [&str; 7] = [
 pub(super) struct Document {
     pub(super) scene: Option<usize>,
     pub(super) scenes: Vec<Scene>,
-    pub(super) nodes: Vec<json::Node>,
+    pub(super) nodes: Vec<Node>,
     pub(super) meshes: Vec<json::Mesh>,
-    pub(super) materials: Vec<json::Material>,
+    pub(super) materials: Vec<MaterialJson>,
+    pub(super) skins: Vec<json::Skin>,
     pub(super) accessors: Vec<json::Accessor>,
     pub(super) buffer_views: Vec<json::buffer::View>,
     pub(super) buffers: Vec<json::Buffer>,
@@ -41,6 +60,54 @@ pub(super) struct Scene {
     pub(super) nodes: Vec<usize>,
 }
 
+/// The crate's own type drops the extensions that are read here.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Node {
+    pub(super) name: Option<String>,
+    pub(super) children: Option<Vec<json::Index<Node>>>,
+    pub(super) matrix: Option<[f32; 16]>,
+    pub(super) translation: Option<[f32; 3]>,
+    pub(super) rotation: Option<[f32; 4]>,
+    pub(super) scale: Option<[f32; 3]>,
+    pub(super) mesh: Option<json::Index<json::Mesh>>,
+    pub(super) skin: Option<json::Index<json::Skin>>,
+    /// They replace the weights that the mesh gives its morph targets.
+    pub(super) weights: Option<Vec<f32>>,
+    pub(super) extensions: Option<Box<NodeExtensions>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct NodeExtensions {
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub(super) instancing: Option<Instancing>,
+    #[serde(rename = "KHR_node_visibility")]
+    visibility: Option<Visibility>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Instancing {
+    /// Accessors, by name.
+    #[serde(default)]
+    pub(super) attributes: BTreeMap<String, usize>,
+}
+
+#[derive(Deserialize)]
+struct Visibility {
+    visible: Option<bool>,
+}
+
+impl Node {
+    pub(super) fn children(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.children.iter().flatten().map(json::Index::value)
+    }
+
+    pub(super) fn is_hidden(&self) -> bool {
+        let visibility = (self.extensions.as_ref()).and_then(|all| all.visibility.as_ref());
+        visibility.is_some_and(|it| it.visible == Some(false))
+    }
+}
+
 /// Read first, because another version or an extension may be why the rest does not parse.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,8 +118,11 @@ struct Preamble {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Asset {
     version: String,
+    /// The earliest version whose readers can load the file.
+    min_version: Option<String>,
 }
 
 impl Document {
@@ -107,8 +177,12 @@ impl Preamble {
         if self.asset.version.split('.').next() != Some("2") {
             return Err(ModelProblem::Version(abridged(&self.asset.version)));
         }
+        let is_too_late = |least: &String| !least.parse().is_ok_and(|least: f64| least <= 2.0);
+        if let Some(least) = self.asset.min_version.filter(is_too_late) {
+            return Err(ModelProblem::Version(abridged(&least)));
+        }
         let refused: Vec<_> = (self.extensions_required.iter())
-            .filter(|name| !ACCEPTED_EXTENSIONS.contains(&name.as_str()))
+            .filter(|name| !may_be_required(name))
             .take(SHOWN)
             .map(|name| abridged(name))
             .collect();
@@ -117,6 +191,11 @@ impl Preamble {
         }
         Ok(())
     }
+}
+
+fn may_be_required(extension: &str) -> bool {
+    let (_, subject) = extension.split_once('_').unwrap_or_default();
+    READ_EXTENSIONS.contains(&extension) || OTHER_SUBJECTS.iter().any(|it| subject.starts_with(it))
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, ModelError> {

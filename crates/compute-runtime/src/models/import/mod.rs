@@ -8,14 +8,20 @@ mod buffers;
 mod container;
 mod document;
 mod hierarchy;
+mod instances;
 mod materials;
+mod morphs;
+mod parts;
 mod primitives;
+mod skins;
 
-use compute_scene::{Material, MeshData};
+use compute_scene::MeshData;
 
 use self::buffers::Buffers;
-use self::document::{Document, item};
-use self::primitives::Triangles;
+use self::document::Document;
+use self::hierarchy::{Frame, Hierarchy};
+use self::instances::Instances;
+use self::parts::Plan;
 use super::error::Within;
 use super::limits::within;
 use super::{ModelError, ModelNode, ModelProblem, Place, ReadBuffer};
@@ -31,88 +37,59 @@ pub(super) fn read(
 ) -> Result<(Vec<MeshData>, Vec<ModelNode>), ModelError> {
     let (json, binary) = container::split(file)?;
     let document = Document::parse(json, &limits.model)?;
-    let placed = hierarchy::place_meshes(&document)?;
+    let mut hierarchy = Hierarchy::new(&document);
+    let placed = hierarchy.place_meshes()?;
 
     // Everything is counted before any data is read.
-    let mut planned = Vec::new();
-    let mut parts_of_mesh = vec![None; document.meshes.len()];
-    let mut node_count = 0;
-    for node in &placed {
-        if parts_of_mesh[node.mesh].is_none() {
-            let first = planned.len();
-            planned.extend(plan_mesh(&document, node.mesh).within(Place::Mesh(node.mesh))?);
-            parts_of_mesh[node.mesh] = Some(first..planned.len());
-        }
-        node_count += parts_of_mesh[node.mesh]
-            .as_ref()
-            .map_or(0, |parts| parts.len() as u64);
-    }
-    if planned.is_empty() {
-        return Err(ModelProblem::NoTriangles.into());
-    }
+    let instances = (placed.iter())
+        .map(|at| Instances::of(&document, at.node).within(Place::Node(at.index)))
+        .collect::<Result<Vec<_>, _>>()?;
+    let node_count = (placed.iter().zip(&instances))
+        .map(|(at, instances)| {
+            let primitives = document.meshes[at.mesh].primitives.len() as u64;
+            primitives.saturating_mul(instances.count().max(1))
+        })
+        .fold(0, u64::saturating_add);
     within("the model", node_count, "nodes", limits.model.max_nodes)?;
-    (limits.model).admit(
-        "the model",
-        planned.iter().map(|part| part.triangles.size()),
-    )?;
+    let mut plan = Plan::new(&document, &limits.model);
+    let parts_of_nodes = (placed.iter().map(|at| plan.add(at))).collect::<Result<Vec<_>, _>>()?;
+    let sizes = plan.parts.iter().map(|part| part.size());
+    limits.model.admit("the model", sizes)?;
 
     let mut buffers = Buffers::new(&document, binary, limits.max_file_bytes, read_buffer);
-    let parts = planned.iter().map(|part| {
-        (part.triangles.read(&mut buffers))
-            .within(Place::Primitive(part.primitive))
-            .within(Place::Mesh(part.mesh))
-    });
-    let parts = parts.collect::<Result<_, _>>()?;
+    let parts = (plan.parts.iter())
+        .map(|part| part.read(&mut hierarchy, &mut buffers))
+        .collect::<Result<_, _>>()?;
 
     let mut nodes = Vec::new();
-    for node in &placed {
-        nodes.extend(
-            parts_of_mesh[node.mesh]
-                .clone()
-                .into_iter()
-                .flatten()
-                .map(|part| ModelNode {
-                    index: node.index as u32,
-                    name: node.name.chars().take(MAX_NAME_CHARS).collect(),
+    for ((at, instances), own_parts) in placed.iter().zip(instances).zip(parts_of_nodes) {
+        if own_parts.is_empty() {
+            continue;
+        }
+        let place = Place::Node(at.index);
+        let name = String::from_iter(at.name.chars().take(MAX_NAME_CHARS));
+        for instance in instances.transforms(&mut buffers).within(place)? {
+            for part in own_parts.clone() {
+                let planned = &plan.parts[part];
+                // A skinned part follows its joints, and never its own node.
+                let frame = if planned.is_skinned() {
+                    Frame::ORIGIN
+                } else {
+                    at.frame
+                };
+                let transform = frame.then(instance).within(place)?.invertible();
+                nodes.extend(transform.map(|transform| ModelNode {
+                    index: at.index as u32,
+                    name: name.clone(),
                     part,
-                    transform: node.transform,
-                    material: planned[part].material,
-                }),
-        );
+                    transform,
+                    material: planned.surface.material,
+                }));
+            }
+        }
+    }
+    if nodes.is_empty() {
+        return Err(ModelProblem::NoTriangles.into());
     }
     Ok((parts, nodes))
-}
-
-/// A part whose data has not been read.
-struct Planned<'a> {
-    mesh: usize,
-    primitive: usize,
-    triangles: Triangles<'a>,
-    material: Material,
-}
-
-fn plan_mesh(document: &Document, mesh: usize) -> Result<Vec<Planned<'_>>, ModelError> {
-    let mut planned = Vec::new();
-    for (index, primitive) in document.meshes[mesh].primitives.iter().enumerate() {
-        let place = Place::Primitive(index);
-        let Some(triangles) = Triangles::of(document, primitive).within(place)? else {
-            continue;
-        };
-        let material = match primitive.material.map(|material| material.value()) {
-            None => Material::default(),
-            Some(at) => {
-                let material = item(&document.materials, "material", at).within(place)?;
-                materials::factors(material)
-                    .within(Place::Material(at))
-                    .within(place)?
-            }
-        };
-        planned.push(Planned {
-            mesh,
-            primitive: index,
-            triangles,
-            material,
-        });
-    }
-    Ok(planned)
 }

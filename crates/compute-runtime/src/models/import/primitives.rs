@@ -10,8 +10,37 @@ use super::buffers::Buffers;
 use super::document::{Document, must_be};
 use crate::models::{ModelError, ModelProblem};
 
+/// The accessors of a primitive that have a value for each vertex.
+#[derive(Clone, Copy)]
+pub(super) struct Attributes<'a> {
+    document: &'a Document,
+    pub(super) primitive: &'a Primitive,
+    pub(super) vertices: u64,
+}
+
+impl<'a> Attributes<'a> {
+    pub(super) fn get(
+        &self,
+        semantic: Semantic,
+        role: &'static str,
+    ) -> Result<Option<Accessor<'a>>, ModelError> {
+        let index = self.primitive.attributes.get(&Valid(semantic));
+        index.map(|index| self.at(role, index.value())).transpose()
+    }
+
+    pub(super) fn at(&self, role: &'static str, index: usize) -> Result<Accessor<'a>, ModelError> {
+        let accessor = Accessor::new(self.document, role, index)?;
+        let (given, vertices) = (accessor.count(), self.vertices);
+        if given != vertices {
+            return accessor.blame(Err(ModelProblem::UnequalLengths { given, vertices }));
+        }
+        Ok(accessor)
+    }
+}
+
 /// A primitive that has triangles, before its data is read.
 pub(super) struct Triangles<'a> {
+    pub(super) attributes: Attributes<'a>,
     mode: Mode,
     positions: Accessor<'a>,
     indices: Option<Accessor<'a>>,
@@ -25,43 +54,36 @@ impl<'a> Triangles<'a> {
     /// `None` if it draws no triangles.
     pub(super) fn of(
         document: &'a Document,
-        primitive: &Primitive,
+        primitive: &'a Primitive,
     ) -> Result<Option<Self>, ModelError> {
         let mode = match primitive.mode {
             Valid(mode @ (Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan)) => mode,
             Valid(_) => return Ok(None),
             Invalid => return Err(must_be("mode", "0 to 6").into()),
         };
-        let attribute = |semantic, role| {
-            let index = primitive.attributes.get(&Valid(semantic));
-            index
-                .map(|index| Accessor::new(document, role, index.value()))
-                .transpose()
-        };
-        let Some(positions) = attribute(Semantic::Positions, "POSITION")? else {
+        let Some(positions) = primitive.attributes.get(&Valid(Semantic::Positions)) else {
             return Ok(None);
         };
-        let per_vertex = |semantic, role| match attribute(semantic, role)? {
-            Some(other) if other.count() != positions.count() => {
-                other.blame(Err(ModelProblem::UnequalLengths {
-                    given: other.count(),
-                    vertices: positions.count(),
-                }))
-            }
-            other => Ok(other),
+        let positions = Accessor::new(document, "POSITION", positions.value())?;
+        let attributes = Attributes {
+            document,
+            primitive,
+            vertices: positions.count(),
         };
         let indices = (primitive.indices)
             .map(|index| Accessor::new(document, "indices", index.value())?.with_data());
-        let normals = per_vertex(Semantic::Normals, "NORMAL")?;
+        let normals = attributes.get(Semantic::Normals, "NORMAL")?;
         let triangles = Self {
+            attributes,
             mode,
             positions: positions.with_data()?,
             indices: indices.transpose()?,
             normals,
             // They were made for normals that we do not have.
-            tangents: per_vertex(Semantic::Tangents, "TANGENT")?.filter(|_| normals.is_some()),
-            uvs: per_vertex(Semantic::TexCoords(0), "TEXCOORD_0")?,
-            colors: per_vertex(Semantic::Colors(0), "COLOR_0")?,
+            tangents: (attributes.get(Semantic::Tangents, "TANGENT")?)
+                .filter(|_| normals.is_some()),
+            uvs: attributes.get(Semantic::TexCoords(0), "TEXCOORD_0")?,
+            colors: attributes.get(Semantic::Colors(0), "COLOR_0")?,
         };
         Ok((triangles.count() > 0).then_some(triangles))
     }
@@ -80,6 +102,7 @@ impl<'a> Triangles<'a> {
         }
     }
 
+    /// The values as the file has them, unchecked.
     pub(super) fn read(&self, buffers: &mut Buffers<'_, '_>) -> Result<MeshData, ModelError> {
         let mut mesh = MeshData::new(self.positions.vectors(buffers)?);
         let indices = self.indices.map(|all| all.indices(buffers)).transpose()?;
@@ -91,24 +114,6 @@ impl<'a> Triangles<'a> {
         mesh.tangents = self.tangents.map(|all| all.vectors(buffers)).transpose()?;
         mesh.uvs = self.uvs.map(|all| all.vectors(buffers)).transpose()?;
         mesh.colors = self.colors.map(|all| colors(all, buffers)).transpose()?;
-        mesh.check().map_err(ModelProblem::Mesh)?;
-
-        // Quantized directions are only near length 1.
-        let normals = mesh
-            .normals
-            .iter_mut()
-            .flatten()
-            .map(|normal| &mut normal[..]);
-        let tangents = mesh
-            .tangents
-            .iter_mut()
-            .flatten()
-            .map(|tangent| &mut tangent[..3]);
-        for direction in normals.chain(tangents) {
-            Vec3::from_slice(direction)
-                .normalize_or_zero()
-                .write_to_slice(direction);
-        }
         Ok(mesh)
     }
 
@@ -123,6 +128,17 @@ impl<'a> Triangles<'a> {
             .flat_map(corners)
             .map(vertex)
             .collect()
+    }
+}
+
+/// Quantized, morphed and skinned directions are only near length 1.
+pub(super) fn normalize_directions(mesh: &mut MeshData) {
+    let normals = mesh.normals.iter_mut().flatten().map(|it| &mut it[..]);
+    let tangents = mesh.tangents.iter_mut().flatten().map(|it| &mut it[..3]);
+    for direction in normals.chain(tangents) {
+        Vec3::from_slice(direction)
+            .normalize_or_zero()
+            .write_to_slice(direction);
     }
 }
 
