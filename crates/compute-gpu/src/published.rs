@@ -15,7 +15,8 @@ use crate::journal::Journal;
 use crate::message::MessageBoard;
 use crate::probe::{PeekQueue, TimingHistory};
 use crate::status::StatusBoard;
-use crate::{CompileError, GpuTiming, Notice, Profiling};
+use crate::timing::FrameTimings;
+use crate::{CompileError, Notice, Profiling};
 
 #[derive(Default)]
 pub(crate) struct Board {
@@ -52,7 +53,7 @@ pub(crate) struct Published {
     pub(crate) messages: MessageBoard,
     /// The jobs that have a dispatch held.
     pub(crate) waiting_jobs: FxHashSet<u32>,
-    pub(crate) timings: Vec<GpuTiming>,
+    pub(crate) timings: FrameTimings,
     pub(crate) timing_history: TimingHistory,
     /// The one thing here that the call side sets.
     pub(crate) profiling: Profiling,

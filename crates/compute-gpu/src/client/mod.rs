@@ -207,13 +207,14 @@ impl Client {
     }
 
     /// What each shader took on the GPU, in the latest frame with dispatches whose timings have
-    /// arrived. Empty on a device without timestamp queries.
+    /// arrived. Dispatches that were called in one frame are reported together, even if compiles
+    /// spread them over several. Empty on a device without timestamp queries.
     pub fn gpu_frame(&self) -> Vec<GpuTiming> {
         let mut latest = self.shared.board.latest.lock();
         if latest.profiling == Profiling::Sampled {
             latest.profiling = Profiling::EveryFrame;
         }
-        latest.timings.clone()
+        latest.timings.latest()
     }
 
     /// Chooses which frames are timed, from the next one on.

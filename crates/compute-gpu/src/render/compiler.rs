@@ -77,6 +77,8 @@ pub(super) struct Compiler {
     jobs: Option<Sender<Job>>,
     results: Receiver<CompileResult>,
     threads: Vec<JoinHandle<()>>,
+    /// Workers whose stacks were too small for a later job. Each ends once its queue is empty.
+    outgrown: Vec<JoinHandle<()>>,
     max_threads: usize,
     started: u64,
 }
@@ -86,6 +88,7 @@ struct Worker {
     device: wgpu::Device,
     profile: Arc<Profile>,
     tuning: KernelTuning,
+    stack_bytes: usize,
     instrumenter: Option<Instrumenter>,
     jobs: Receiver<Job>,
     results: Sender<CompileResult>,
@@ -109,6 +112,7 @@ impl Compiler {
                 device: device.clone(),
                 profile: Arc::new(crate::profile_of(device)),
                 tuning,
+                stack_bytes: compute_wgsl::COMPILE_STACK_BYTES,
                 instrumenter: limits.checked.then(|| Instrumenter::new(device, limits)),
                 jobs,
                 results,
@@ -118,6 +122,7 @@ impl Compiler {
             jobs: Some(send_job),
             results: receive_result,
             threads: Vec::new(),
+            outgrown: Vec::new(),
             // Two at least, so that one slow shader does not hold up all the others.
             max_threads: (cores / 2).clamp(2, MAX_WORKERS),
             started: 0,
@@ -125,16 +130,15 @@ impl Compiler {
     }
 
     pub(super) fn start(&mut self, job: Job) -> Result<(), CompileError> {
+        let stack_bytes = job.shader.body().limits().stack_bytes();
+        if stack_bytes > self.worker.stack_bytes {
+            self.grow_stacks(stack_bytes)?;
+        }
         let busy = self.worker.unfinished.load(Ordering::Relaxed) as usize;
         if busy >= self.threads.len() && self.threads.len() < self.max_threads {
-            let worker = self.worker.clone();
-            match compiler_thread().spawn(move || worker.run()) {
+            match self.worker.spawn() {
                 Ok(thread) => self.threads.push(thread),
-                Err(error) if self.threads.is_empty() => {
-                    return Err(CompileError::Device(
-                        format!("no thread to compile on: {error}").into(),
-                    ));
-                }
+                Err(error) if self.threads.is_empty() => return Err(error),
                 Err(_) => {}
             }
         }
@@ -144,6 +148,22 @@ impl Compiler {
             // Cannot fail: `self.worker` keeps a receiver.
             let _ = jobs.send(job);
         }
+        Ok(())
+    }
+
+    /// Sends later jobs to new workers, which have stacks of this size.
+    fn grow_stacks(&mut self, stack_bytes: usize) -> Result<(), CompileError> {
+        let (send_job, jobs) = crossbeam_channel::unbounded();
+        let worker = Worker {
+            stack_bytes,
+            jobs,
+            ..self.worker.clone()
+        };
+        let first = worker.spawn()?;
+        self.outgrown.append(&mut self.threads);
+        self.threads.push(first);
+        self.worker = worker;
+        self.jobs = Some(send_job);
         Ok(())
     }
 
@@ -175,13 +195,26 @@ impl Drop for Compiler {
     fn drop(&mut self) {
         self.worker.closing.store(true, Ordering::Relaxed);
         self.jobs = None;
-        for thread in self.threads.drain(..) {
+        for thread in self.threads.drain(..).chain(self.outgrown.drain(..)) {
             let _ = thread.join();
         }
     }
 }
 
 impl Worker {
+    fn thread(&self) -> std::thread::Builder {
+        std::thread::Builder::new()
+            .name("compute-compiler".into())
+            .stack_size(self.stack_bytes)
+    }
+
+    fn spawn(&self) -> Result<JoinHandle<()>, CompileError> {
+        let worker = self.clone();
+        (self.thread().spawn(move || worker.run())).map_err(|error| {
+            CompileError::Device(format!("no thread to compile on: {error}").into())
+        })
+    }
+
     fn run(self) {
         let assistant = Assistant::default();
         for job in &self.jobs {
@@ -272,7 +305,7 @@ impl Worker {
             let twin = tuning.map(|tuning| {
                 let (worker, generated) = (self.clone(), generated.clone());
                 let (identity, layout) = (job.identity.clone(), pipeline_layout.clone());
-                assistant.start(compiler_thread(), move || {
+                assistant.start(self.thread(), move || {
                     let mut faster = generated
                         .tuned(&tuning)
                         .ok()?
@@ -335,10 +368,4 @@ impl Worker {
             cache: None,
         })
     }
-}
-
-fn compiler_thread() -> std::thread::Builder {
-    std::thread::Builder::new()
-        .name("compute-compiler".into())
-        .stack_size(compute_wgsl::COMPILE_STACK_BYTES)
 }

@@ -3,8 +3,8 @@
 //! Each held command sleeps on one thing in its way, so the end of a compile costs only as much as
 //! the work that it sets free.
 
-use std::collections::BTreeSet;
 use std::collections::hash_map::Entry as MapEntry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use compute_schema::Schema;
@@ -40,6 +40,8 @@ pub(super) struct Entry {
     pub(super) command: Command,
     /// For a dispatch, the schema it was called under.
     pub(super) schema: Option<Arc<Schema>>,
+    /// The frame in which it arrived.
+    pub(super) frame: u64,
     lines: SmallVec<[Line; 3]>,
     unfreed_bytes: u64,
 }
@@ -52,6 +54,8 @@ pub(super) struct Held {
     /// To be judged again, earliest first.
     woken: BTreeSet<Turn>,
     last_turn: Turn,
+    /// How many of the entries arrived in each frame.
+    arrivals: BTreeMap<u64, usize>,
     /// The jobs that have a dispatch among them.
     pub(super) jobs: FxHashSet<u32>,
     /// What the destroys among them will free, except those that count as payload already.
@@ -106,6 +110,7 @@ impl Held {
         schema: Option<Arc<Schema>>,
         obstacle: Obstacle,
         resources: &Resources,
+        frame: u64,
     ) -> bool {
         let (mut lines, mut unfreed_bytes) = (SmallVec::new(), 0);
         match &command {
@@ -128,9 +133,11 @@ impl Held {
             self.lines.entry(line).or_default().insert(self.last_turn);
         }
         self.unfreed_bytes += unfreed_bytes;
+        *self.arrivals.entry(frame).or_default() += 1;
         let entry = Entry {
             command,
             schema,
+            frame,
             lines,
             unfreed_bytes,
         };
@@ -182,12 +189,21 @@ impl Held {
             self.jobs.remove(&job);
         }
         self.unfreed_bytes -= entry.unfreed_bytes;
+        match self.arrivals.get_mut(&entry.frame) {
+            Some(count) if *count > 1 => *count -= 1,
+            _ => drop(self.arrivals.remove(&entry.frame)),
+        }
         self.wake(Obstacle::Command(turn));
         if self.entries.is_empty() {
             // Gives back the tables of a long queue.
             *self = Self::default();
         }
         *entry
+    }
+
+    /// The frame in which the oldest held command arrived.
+    pub(super) fn oldest_frame(&self) -> Option<u64> {
+        self.arrivals.keys().next().copied()
     }
 
     pub(super) fn has_jobs(&self) -> bool {

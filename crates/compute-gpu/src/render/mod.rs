@@ -185,12 +185,14 @@ impl Renderer {
             }
         });
         let keeps = self.board.keeps_timings.load(Ordering::Relaxed);
-        while let Some((frame, timings)) = self.executor.recording.profiler.collect(keeps) {
+        while let Some(part) = self.executor.recording.profiler.collect() {
             let mut latest = self.board.latest.lock();
             if keeps {
-                latest.timing_history.add(frame, &timings);
+                for (_, timings) in &part.by_call_frame {
+                    latest.timing_history.add(part.frame, timings);
+                }
             }
-            latest.timings = timings;
+            latest.timings.add(part);
         }
     }
 
@@ -256,6 +258,7 @@ impl Renderer {
             ledger,
             ..
         } = &mut self.executor;
+        recording.profiler.oldest_held_frame = self.held.oldest_frame();
         match checker {
             Some(checker) => checker.finish(recording, ledger.round),
             None => recording.finish(None),
@@ -298,7 +301,8 @@ impl Renderer {
             return self.split_census(*census);
         }
         let schema = self.schema_at_call(&command, NEWEST);
-        if !(self.held).push(command, schema, obstacle, &self.executor.resources) {
+        let frame = self.executor.ledger.frame;
+        if !(self.held).push(command, schema, obstacle, &self.executor.resources, frame) {
             self.executor.skip();
         }
     }
@@ -317,7 +321,8 @@ impl Renderer {
         for subject in Vec::from_iter(census.subjects.extract_if(.., is_held)) {
             let part = Command::Census(Box::new(census.part(subject)));
             if let Some(obstacle) = self.held.ahead_of(&part, NEWEST, resources) {
-                self.held.push(part, None, obstacle, resources);
+                let frame = self.executor.ledger.frame;
+                self.held.push(part, None, obstacle, resources, frame);
             }
         }
         self.executor
@@ -340,7 +345,10 @@ impl Renderer {
                 }
                 None => {
                     let entry = self.held.take(turn);
+                    let frames_held = self.executor.ledger.frame - entry.frame;
+                    self.executor.recording.set_frames_held(frames_held);
                     self.carry_out(entry.command, entry.schema.as_deref());
+                    self.executor.recording.set_frames_held(0);
                 }
             }
         }

@@ -55,8 +55,16 @@ pub(super) struct Pass {
     launches: Vec<Launch>,
     /// In checked mode, each log's bind group and offset, by the place of its launch. In order.
     logs: Vec<(usize, wgpu::BindGroup, u32)>,
-    /// Where in `launches` each unbroken run of one shader starts.
-    runs: Vec<usize>,
+    runs: Vec<Run>,
+    /// How many frames ago the dispatches that are pushed now were called.
+    pub(super) frames_held: u64,
+}
+
+/// Consecutive launches of one shader that were called in one frame.
+struct Run {
+    /// The place of its first launch.
+    start: usize,
+    frames_held: u64,
 }
 
 impl Pass {
@@ -74,12 +82,15 @@ impl Pass {
             (setup.stage, setup.index) = (stage, self.setups.len() as u32);
             self.setups.push(setup.bound.clone());
         }
-        if self
-            .runs
-            .last()
-            .is_none_or(|&start| !Arc::ptr_eq(self.shader_at(start), &setup.bound.shader))
-        {
-            self.runs.push(self.launches.len());
+        let continues = |run: &Run| {
+            run.frames_held == self.frames_held
+                && Arc::ptr_eq(self.shader_at(run.start), &setup.bound.shader)
+        };
+        if !self.runs.last().is_some_and(continues) {
+            self.runs.push(Run {
+                start: self.launches.len(),
+                frames_held: self.frames_held,
+            });
         }
         self.launches.push(Launch {
             setup: setup.index,
@@ -110,9 +121,13 @@ impl Pass {
             .runs
             .iter()
             .skip(1)
-            .copied()
+            .map(|run| run.start)
             .chain([self.launches.len()]);
-        let runs = self.runs.iter().zip(ends).map(|(&start, end)| start..end);
+        let runs = self
+            .runs
+            .iter()
+            .zip(ends)
+            .map(|(run, end)| (run.start..end, run.frames_held));
         let mut passes = 1;
         match profiler.reserve(self.runs.len()) {
             None => self.encode_run(
@@ -122,21 +137,21 @@ impl Pass {
             Some(Stamping::InsidePasses) => {
                 let mut pass = encoder.begin_compute_pass(&untimed);
                 profiler.stamp(&mut pass);
-                for run in runs {
+                for (run, frames_held) in runs {
                     self.encode_run(&mut pass, run.clone());
                     profiler.stamp(&mut pass);
-                    profiler.end_span(self.shader_at(run.start), run.len());
+                    profiler.end_span(self.shader_at(run.start), run.len(), frames_held);
                 }
             }
             Some(Stamping::AroundPasses) => {
                 passes = self.runs.len() as u64;
-                for run in runs {
+                for (run, frames_held) in runs {
                     let timed = wgpu::ComputePassDescriptor {
                         label: None,
                         timestamp_writes: Some(profiler.stamps_around()),
                     };
                     self.encode_run(&mut encoder.begin_compute_pass(&timed), run.clone());
-                    profiler.end_span(self.shader_at(run.start), run.len());
+                    profiler.end_span(self.shader_at(run.start), run.len(), frames_held);
                 }
             }
         }

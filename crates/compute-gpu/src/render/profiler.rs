@@ -1,13 +1,12 @@
 //! GPU time by shader, from timestamp queries around each unbroken run of its dispatches.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
-use rustc_hash::FxHashMap;
-
 use super::staging::{Rows, Staging};
 use crate::client::Contents;
+use crate::timing::{TimedPart, TimingRows};
 use crate::{ElementType, GpuTiming, Profiling, Readback};
 
 const STAMPS_A_SET: usize = wgpu::QUERY_SET_MAX_QUERIES as usize;
@@ -39,6 +38,16 @@ struct Span {
     shader: Arc<str>,
     end: usize,
     dispatches: u64,
+    call_frame: u64,
+}
+
+/// The stamps of one submit, on their way back.
+struct InFlight {
+    /// `None` if there were too many to take.
+    stamps: Option<Readback>,
+    spans: Vec<Span>,
+    frame: u64,
+    oldest_held_frame: Option<u64>,
 }
 
 pub(super) struct Profiler {
@@ -52,10 +61,14 @@ pub(super) struct Profiler {
     sets: Vec<(wgpu::QuerySet, wgpu::Buffer)>,
     /// Undecided until the frame's first pass.
     times_this_frame: Option<bool>,
+    /// Whether this frame was to be timed, and there was no room for its stamps.
+    is_out_of_room: bool,
     stamps: usize,
     spans: Vec<Span>,
     pub(super) frame: u64,
-    in_flight: VecDeque<(Readback, u64, Vec<Span>)>,
+    /// The frame of the oldest call that is still held behind a compile.
+    pub(super) oldest_held_frame: Option<u64>,
+    in_flight: VecDeque<InFlight>,
 }
 
 impl Profiler {
@@ -75,9 +88,11 @@ impl Profiler {
             refilled: Instant::now(),
             sets: Vec::new(),
             times_this_frame: None,
+            is_out_of_room: false,
             stamps: 0,
             spans: Vec::new(),
             frame: 0,
+            oldest_held_frame: None,
             in_flight: VecDeque::new(),
         }
     }
@@ -95,6 +110,7 @@ impl Profiler {
             .times_this_frame
             .unwrap_or_else(|| self.takes_a_sample());
         let is_timed = is_wanted && needed <= stamping.max_stamps() && self.grow(needed).is_ok();
+        self.is_out_of_room |= is_wanted && !is_timed;
         self.times_this_frame.insert(is_timed).then_some(stamping)
     }
 
@@ -161,7 +177,7 @@ impl Profiler {
     }
 
     /// Gives the time between the last two stamps to `shader`.
-    pub(super) fn end_span(&mut self, shader: &Arc<str>, dispatches: usize) {
+    pub(super) fn end_span(&mut self, shader: &Arc<str>, dispatches: usize, frames_held: u64) {
         // Those are parts of transfers, and no asset that an author could look up.
         if shader.starts_with(crate::client::HELPER_PREFIX) {
             return;
@@ -170,6 +186,7 @@ impl Profiler {
             shader: shader.clone(),
             end: self.stamps - 1,
             dispatches: dispatches as u64,
+            call_frame: self.frame - frames_held,
         });
     }
 
@@ -179,7 +196,12 @@ impl Profiler {
             std::mem::take(&mut self.stamps),
             std::mem::take(&mut self.spans),
         );
-        if self.times_this_frame.take() != Some(true) || spans.is_empty() {
+        let is_timed = self.times_this_frame.take() == Some(true);
+        if std::mem::take(&mut self.is_out_of_room) {
+            // Or an earlier frame's timings would pass for this one's.
+            return self.send(None, Vec::new());
+        }
+        if !is_timed || spans.is_empty() {
             return;
         }
         let (readback, reply) = Readback::new(
@@ -197,41 +219,53 @@ impl Profiler {
             encoder.resolve_query_set(set, 0..count as u32, resolved, 0);
             encoder.copy_buffer_to_buffer(resolved, 0, &staging, at, count * 8);
         }
-        self.in_flight.push_back((readback, self.frame, spans));
+        self.send(Some(readback), spans);
     }
 
-    /// A frame that has come back since the last call, and its timings: the oldest if `each` is
-    /// wanted, and else the latest.
-    pub(super) fn collect(&mut self, each: bool) -> Option<(u64, Vec<GpuTiming>)> {
-        let mut latest = None;
-        while let Some(arrived) = self
-            .in_flight
-            .front()
-            .and_then(|(readback, ..)| readback.take().transpose())
-        {
-            latest = arrived.ok().zip(self.in_flight.pop_front()).or(latest);
-            if each && latest.is_some() {
-                break;
+    fn send(&mut self, stamps: Option<Readback>, spans: Vec<Span>) {
+        self.in_flight.push_back(InFlight {
+            stamps,
+            spans,
+            frame: self.frame,
+            oldest_held_frame: self.oldest_held_frame,
+        });
+    }
+
+    /// The timings of the oldest submit that has come back since the last call.
+    pub(super) fn collect(&mut self) -> Option<TimedPart> {
+        let ticks = loop {
+            match self.in_flight.front()?.stamps.as_ref().map(Readback::take) {
+                Some(Ok(Some(data))) => break data.to_vec::<u64>(),
+                Some(Ok(None)) => return None,
+                Some(Err(_)) => drop(self.in_flight.pop_front()),
+                None => break Vec::new(),
             }
-        }
-        let (data, (_, frame, spans)) = latest?;
-        let ticks = data.to_vec::<u64>();
-        let (mut rows, mut places) = (Vec::new(), FxHashMap::default());
-        for span in &spans {
-            let place = *places.entry(&span.shader).or_insert_with(|| {
-                rows.push(GpuTiming {
-                    name: format!("compute.{}", span.shader).into(),
-                    ms: 0.0,
-                    dispatches: 0,
-                });
-                rows.len() - 1
+        };
+        let submit = self.in_flight.pop_front()?;
+        let mut by_call_frame = BTreeMap::<u64, TimingRows>::new();
+        for span in submit.spans {
+            let ticks = ticks[span.end].saturating_sub(ticks[span.end - 1]);
+            let rows = by_call_frame.entry(span.call_frame).or_default();
+            rows.add(GpuTiming {
+                name: span.shader,
+                ms: ticks as f64 * self.nanos_a_tick / 1e6,
+                dispatches: span.dispatches,
             });
-            rows[place].ms += ticks[span.end].saturating_sub(ticks[span.end - 1]) as f64
-                * self.nanos_a_tick
-                / 1e6;
-            rows[place].dispatches += span.dispatches;
         }
-        Some((frame, rows))
+        let named = |rows: TimingRows| {
+            let rows = rows.into_vec().into_iter().map(|row| GpuTiming {
+                name: format!("compute.{}", row.name).into(),
+                ..row
+            });
+            rows.collect()
+        };
+        Some(TimedPart {
+            frame: submit.frame,
+            oldest_held_frame: submit.oldest_held_frame,
+            by_call_frame: (by_call_frame.into_iter())
+                .map(|(frame, rows)| (frame, named(rows)))
+                .collect(),
+        })
     }
 
     pub(super) fn set_count(&self) -> u64 {

@@ -293,6 +293,11 @@ impl Recording {
         self.spoiled.take().map_or(Ok(commands), Err)
     }
 
+    /// Says how many frames ago the dispatches that follow were called.
+    pub(super) fn set_frames_held(&mut self, frames: u64) {
+        self.pass.frames_held = frames;
+    }
+
     pub(super) fn prepare_encoder(&mut self) {
         if self.spare_encoder.is_none() {
             self.spare_encoder =

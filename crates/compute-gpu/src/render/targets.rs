@@ -2,10 +2,11 @@
 //! verdict of the checks, the bind groups, and this frame's outcome.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use slab::Slab;
 
 use super::ledger::Ledger;
@@ -28,6 +29,8 @@ pub(super) struct Targets {
     entries: Slab<Target>,
     /// Those dispatched in this frame, in order. May repeat an index, or hold a freed one.
     touched: Vec<usize>,
+    /// The targets whose calls gave a name, by program and name.
+    named: FxHashMap<(ProgramId, Arc<str>), FxHashSet<usize>>,
     size_after_sweep: usize,
 }
 
@@ -108,6 +111,10 @@ impl Targets {
         program
             .targets
             .insert(key_of(bound, name).into_owned(), index);
+        if let Some(name) = name {
+            let namesakes = self.named.entry((id, name.clone())).or_default();
+            namesakes.insert(index);
+        }
         index
     }
 
@@ -143,13 +150,9 @@ impl Targets {
         resources: &mut Resources,
         ledger: &mut Ledger,
     ) {
-        let entry = programs.get_mut(program);
-        let shader = entry.identity.clone();
-        let named = entry
-            .targets
-            .values()
-            .filter(|&&index| self.entries[index].name == name);
-        for index in Vec::from_iter(named.copied()) {
+        let shader = programs.get_mut(program).identity.clone();
+        let named = self.named.remove(&(program, name.clone()));
+        for index in named.unwrap_or_default() {
             self.retire(index, programs, resources, ledger);
         }
         ledger.report(shader, name, Tally::default(), true);
@@ -162,6 +165,15 @@ impl Targets {
         resources: &mut Resources,
     ) -> Target {
         let target = self.entries.remove(index);
+        if target.is_named
+            && let Entry::Occupied(mut namesakes) =
+                self.named.entry((target.program, target.name.clone()))
+        {
+            namesakes.get_mut().remove(&index);
+            if namesakes.get().is_empty() {
+                namesakes.remove();
+            }
+        }
         programs.get_mut(target.program).targets.remove(&*key_of(
             &target.resources,
             target.is_named.then_some(&target.name),

@@ -81,6 +81,47 @@ fn the_latest_frame_with_dispatches_is_timed_shader_by_shader() {
 }
 
 #[test]
+fn a_chain_that_compiles_spread_over_frames_is_reported_whole() {
+    let mut rig = rig_with(Features::TIMESTAMP_QUERY);
+    let (data, other) = (rig.words("data", &[0]), rig.words("other", &[0]));
+    let (earlier, ticker) = (rig.ready("earlier", adder(1)), rig.ready("tick", adder(1)));
+    earlier.dispatch(&over(&other)).unwrap();
+    rig.gpu.drain();
+
+    let chain = Vec::from_iter((1..=6).map(|step| rig.ready(&format!("s{step}"), adder(step))));
+    // The first link runs in the frame of its call, and each other when its compile has ended.
+    for (link, step) in chain.iter().zip(1..).skip(1) {
+        link.compile(adder(step * 10));
+    }
+    for link in chain.iter().chain(&chain[..1]) {
+        link.dispatch(&over(&data)).unwrap();
+    }
+    while rig.gpu.client().queued_calls() > 0 {
+        ticker.dispatch(&over(&other)).unwrap();
+        rig.gpu.frame();
+    }
+    let mut timed = counts(&mut rig);
+    timed.sort();
+    let expected = [
+        ("s1", 2),
+        ("s2", 1),
+        ("s3", 1),
+        ("s4", 1),
+        ("s5", 1),
+        ("s6", 1),
+        ("tick", 1),
+    ];
+    assert_eq!(
+        timed,
+        expected.map(|(name, count)| (format!("compute.{name}"), count))
+    );
+    assert_eq!(rig.read::<u32>(&data), [202]);
+
+    ticker.dispatch(&over(&other)).unwrap();
+    assert_eq!(counts(&mut rig), [("compute.tick".into(), 1)]);
+}
+
+#[test]
 fn more_changes_of_shader_than_a_query_set_holds_still_run() {
     for features in [
         Features::TIMESTAMP_QUERY,
@@ -89,12 +130,15 @@ fn more_changes_of_shader_than_a_query_set_holds_still_run() {
         let mut rig = rig_with(features);
         let programs = [rig.ready("a", adder(1)), rig.ready("b", adder(2))];
         let data = rig.words("data", &[0]);
+        // A frame that goes untimed must not leave this one's timings standing.
+        programs[0].dispatch(&over(&data)).unwrap();
+        assert_eq!(counts(&mut rig), [("compute.a".into(), 1)]);
         programs
             .iter()
             .cycle()
             .take(5000)
             .for_each(|program| program.dispatch(&over(&data)).unwrap());
-        assert_eq!(rig.read::<u32>(&data), [7500]);
+        assert_eq!(rig.read::<u32>(&data), [7501]);
         let is_timed = rig
             .gpu
             .device()
