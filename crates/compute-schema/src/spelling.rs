@@ -121,9 +121,12 @@ impl TextureFormat {
         }
     }
 
-    /// The format with this tag.
+    /// The format with this tag, in any letter case.
     pub fn from_tag(tag: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|format| format.tag() == tag)
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|format| format.tag().eq_ignore_ascii_case(tag))
     }
 
     /// The WGSL texel format.

@@ -196,7 +196,7 @@ impl<'a> Field<'a> {
         text
     }
 
-    /// The option whose tag the value is.
+    /// The option whose tag the value is, in any letter case.
     pub(super) fn choice<T: Copy>(
         self,
         options: &[T],
@@ -208,7 +208,7 @@ impl<'a> Field<'a> {
             errors.push(self.wrong_type(&list(&tags, "or")));
             return None;
         };
-        if let Some(index) = tags.iter().position(|&tag| tag == text) {
+        if let Some(index) = tags.iter().position(|tag| tag.eq_ignore_ascii_case(text)) {
             return Some(options[index]);
         }
         let kind = SchemaErrorKind::UnknownValue {

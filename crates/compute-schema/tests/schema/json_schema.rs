@@ -86,6 +86,10 @@ fn it_takes_what_the_parser_takes_and_offers_no_other_key_or_choice() {
                 .0
                 .is_err_and(|it| it.contains("unknown key"));
             let choices = words.iter().filter(|_| !is_unknown).map(|word| json!(word));
+            let capitals = words
+                .iter()
+                .filter(|_| !is_unknown && CHOICES.contains(&key));
+            let choices = choices.chain(capitals.map(|word| json!(word.to_uppercase())));
             let mut is_ever = (false, false);
             for value in others.iter().cloned().chain(choices) {
                 let (parsed, is_valid, file) = verdicts(&value);

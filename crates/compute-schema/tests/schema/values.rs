@@ -265,3 +265,27 @@ fn a_false_space_or_an_indenting_tab_is_named_where_it_stands() {
     }
     Schema::parse("bindings: [] # so\u{a0}far").unwrap();
 }
+
+#[test]
+fn a_choice_may_have_any_letter_case() {
+    let text = "determinism: <float_order>
+bindings:
+  - { name: a, kind: <buffer>, access: <read> }
+  - { name: b, kind: <storage2d>, format: <rgba8>, access: <write> }
+  - { name: c, kind: <texture2d>, sample: <uint> }
+  - { name: d, kind: <textureCubeArray> }
+params: [{ name: p, type: <int> }]
+specialize: [{ name: S, kind: <source>, default: x }]";
+    let spelt = |spell: fn(&str) -> String| {
+        let pieces = text
+            .split(['<', '>'])
+            .zip([false, true].into_iter().cycle());
+        let text = String::from_iter(pieces.map(|(piece, is_choice)| match is_choice {
+            true => spell(piece),
+            false => piece.to_owned(),
+        }));
+        serde_json::to_value(compute_schema::Schema::parse(&text).unwrap()).unwrap()
+    };
+    assert_eq!(spelt(str::to_uppercase), spelt(str::to_owned));
+    assert_eq!(spelt(str::to_lowercase), spelt(str::to_owned));
+}
