@@ -57,7 +57,7 @@ impl BufferOptions {
         let mut element = match (ElementType::named(&self.element), owner) {
             (Some(plain), _) => plain,
             (None, Some(owner)) => struct_of(owner, &self.element)?,
-            (None, None) => return Err(unknown_type(&self.element, &[])),
+            (None, None) => plain_in_any_case(&self.element, &[])?,
         };
         let followed = || stride_for(name, &owner?.shader().ok()?);
         if let Some(stride) = self.stride.or_else(|| element.is_vec3().then(followed)?) {
@@ -76,9 +76,16 @@ fn struct_of(owner: &ShaderRef, name: &str) -> Result<ElementType, RuntimeError>
     match owner.shader().map_err(broken)?.struct_layout(name) {
         Ok(layout) => Ok(ElementType::of_struct(layout)?),
         Err(StructError::Parse(errors)) => Err(broken(errors)),
-        Err(StructError::Unknown { known, .. }) => Err(unknown_type(name, &known)),
+        Err(StructError::Unknown { known, .. }) => plain_in_any_case(name, &known),
         Err(_) => Err(unknown_type(name, &[])),
     }
+}
+
+/// Tried only after the shader's `structs`, one of which may well be called `Quat`.
+fn plain_in_any_case(name: &str, structs: &[String]) -> Result<ElementType, RuntimeError> {
+    let is_a_struct = structs.iter().any(|it| it.eq_ignore_ascii_case(name));
+    (ElementType::named(&name.to_ascii_lowercase()).filter(|_| !is_a_struct))
+        .ok_or_else(|| unknown_type(name, structs))
 }
 
 fn unknown_type(name: &str, structs: &[String]) -> RuntimeError {

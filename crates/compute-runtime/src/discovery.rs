@@ -59,7 +59,8 @@ impl Runtime {
     }
 
     /// The identities that [`resolve`](Self::resolve), [`resolve_texture`](Self::resolve_texture)
-    /// and [`find_model`](Self::find_model) have given, in that order.
+    /// and [`find_model`](Self::find_model) have given, and those of the shaders of jobs and passes,
+    /// each where it first came.
     pub fn dependencies(&self) -> Vec<Arc<str>> {
         self.catalog()
             .known
@@ -71,19 +72,17 @@ impl Runtime {
     }
 
     /// The store paths of the files that another machine would need to repeat this run: those of
-    /// the dependencies, what they and registered shaders include, the buffers that models have
-    /// read, and what [`read_file`](Self::read_file) found there.
+    /// the dependencies and of what was inspected, what they and registered shaders have included,
+    /// the buffers that models have read, and the files whose contents or version were asked for.
     #[doc(hidden)]
     pub fn files_used(&self) -> Vec<String> {
         let catalog = self.catalog();
         let known = catalog.known.lock();
         let mut files: BTreeSet<String> = known.files_read.clone();
         for shader in known.shaders_in_use() {
-            let asset = shader.asset();
-            if !asset.as_ref().is_some_and(|asset| asset.builtin) {
-                files.extend(asset.iter().flat_map(|asset| asset.own_files()));
-                files.extend(shader.peek().0.includes().map(str::to_owned));
-            }
+            // It may never have been read.
+            shader.peek();
+            files.extend(self.files_of(shader));
         }
         files.extend(
             known
@@ -96,6 +95,32 @@ impl Runtime {
             .into_iter()
             .filter(|file| catalog.library.has_file(file))
             .collect()
+    }
+
+    /// The identities of the shaders that were compiled through [`shader`](Self::shader) alone, and
+    /// whose files are not among the [`files_used`](Self::files_used).
+    #[doc(hidden)]
+    pub fn shaders_left_behind(&self) -> Vec<Arc<str>> {
+        let known = self.catalog().known.lock();
+        let is_needless = |file: &String| {
+            known.files_read.contains(file)
+                || known.files_written.contains(file)
+                || !self.catalog().library.has_file(file)
+        };
+        let is_left = |shader: &&ShaderRef| !self.files_of(shader).iter().all(is_needless);
+        (known.shaders_used_by_name().filter(is_left))
+            .map(|shader| shader.identity().clone())
+            .collect()
+    }
+
+    fn files_of(&self, shader: &ShaderRef) -> Vec<String> {
+        let library = &self.catalog().library;
+        let own = match shader.asset() {
+            Some(asset) if asset.builtin => return Vec::new(),
+            Some(asset) => library.own_files(&asset),
+            None => Vec::new(),
+        };
+        [own, shader.includes_read()].concat()
     }
 
     /// Reads and checks the files of a shader, or else names a texture, or else decodes a model. It
@@ -124,6 +149,7 @@ impl Runtime {
 
     fn inspect_shader(&self, shader: &ShaderRef) -> Inspection {
         let (loaded, state_is_current) = shader.peek();
+        self.catalog().note_reads(self.files_of(shader));
         let state = shader.state();
         let mut errors = match &state {
             ProgramState::Ready if state_is_current => Vec::new(),
@@ -163,16 +189,19 @@ impl Runtime {
     }
 
     fn inspect_texture(&self, asset: MediaAsset) -> Inspection {
+        self.catalog().note_reads(asset.own_files());
         let known = self.catalog().known.lock();
         let is_resident =
-            (known.textures.get(&asset.guid)).is_some_and(|texture| texture.is_resident());
+            (known.textures.get(&asset.guid)).is_some_and(|texture| texture.resident().is_some());
         let status = if is_resident { "ready" } else { "absent" };
         Inspection::of_media(asset, status, Vec::new())
     }
 
     fn inspect_model(&self, asset: MediaAsset) -> Inspection {
-        if let Err(error) = decode_model(&self.catalog().library, &asset.path) {
-            return Inspection::of_media(asset, "failed", vec![error.to_string()]);
+        self.catalog().note_reads(asset.own_files());
+        match decode_model(&self.catalog().library, &asset.path) {
+            Ok((_, buffers)) => self.catalog().note_reads(buffers),
+            Err(error) => return Inspection::of_media(asset, "failed", vec![error.to_string()]),
         }
         let known = self.catalog().known.lock();
         let was_read = (known.models.get(&asset.guid)).is_some_and(|model| model.was_read);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compute_gpu::{CallError, ElementError};
 use compute_wgsl::{Diagnostic, Diagnostics};
 
-use crate::assets::{ResolveError, StoreError};
+use crate::assets::{ResolveError, StoreError, TextError};
 use crate::models::ModelError;
 
 /// A refused call. It has had no effect.
@@ -44,6 +44,9 @@ pub enum RuntimeError {
     #[error("{path}: {reason}")]
     #[non_exhaustive]
     Image { path: Arc<str>, reason: String },
+    #[error("{path}: {error}")]
+    #[non_exhaustive]
+    NotText { path: String, error: TextError },
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error("'{0}' is built in, and cannot be written")]

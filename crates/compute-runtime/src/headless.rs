@@ -49,8 +49,9 @@ impl HeadlessRuntime {
         self.gpu.frame();
     }
 
-    /// Finishes all the work queued so far, compiles and readbacks included.
+    /// Finishes all the work queued so far, reloads, compiles and readbacks included.
     pub fn drain(&mut self) {
+        self.runtime.finish_reloads();
         self.gpu.drain();
     }
 

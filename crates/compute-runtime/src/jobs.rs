@@ -84,8 +84,10 @@ pub(crate) fn claim_for(shader: &ShaderRef, call: &Dispatch) -> Claim {
 }
 
 impl Runtime {
-    /// Queues `call` once a frame. Names in it are looked up anew each time.
+    /// Queues `call` once a frame. Names in it are looked up anew each time. The shader becomes a
+    /// [dependency](Self::dependencies).
     pub fn register_job(&self, phase: Phase, shader: &ShaderRef, call: Dispatch) -> Job {
+        shader.record_dependency();
         let mut schedule = self.jobs().0.lock();
         schedule.added += 1;
         let place = (phase, schedule.added);

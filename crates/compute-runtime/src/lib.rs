@@ -46,6 +46,7 @@ pub mod models;
 mod output;
 mod passes;
 mod registered;
+mod rereads;
 mod runtime;
 #[cfg(feature = "images")]
 mod saving;

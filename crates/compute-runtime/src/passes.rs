@@ -66,6 +66,7 @@ struct Entry {
 
 impl Runtime {
     /// Runs a dispatch on every frame from this one on, after the jobs and the earlier passes.
+    /// Its shader becomes a [dependency](Self::dependencies).
     pub fn add_pass(&self, desc: PassDesc) -> Pass {
         let schedule = &self.passes().0;
         let number = {
@@ -95,6 +96,7 @@ impl Pass {
         let Some(schedule) = self.schedule.upgrade().filter(|_| !self.is_removed) else {
             return false;
         };
+        desc.shader.record_dependency();
         let entries = &mut schedule.lock().entries;
         let old = entries.remove(&self.number);
         let mut entry = Entry {

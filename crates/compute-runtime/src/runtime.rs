@@ -9,7 +9,7 @@ use compute_scene::Scene;
 use parking_lot::Mutex;
 
 use crate::assets::{AssetStore, Limits, ResolveError};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, ReloadThread};
 use crate::jobs::{JobIds, Jobs};
 use crate::passes::Passes;
 use crate::scene_assets::LoadedModels;
@@ -26,6 +26,7 @@ impl std::fmt::Debug for Runtime {
 }
 
 struct Inner {
+    _reload_thread: ReloadThread,
     catalog: Arc<Catalog>,
     algorithms: Algorithms,
     jobs: Jobs,
@@ -40,9 +41,12 @@ struct Inner {
 impl Runtime {
     /// Lists the store's assets. None is read or compiled until it is used or edited.
     pub fn new(client: Client, store: Arc<dyn AssetStore>, limits: Limits) -> Self {
+        let algorithms = Algorithms::new(&client, AlgorithmPath::default());
+        let catalog = Catalog::new(client, store, limits);
         Self(Arc::new(Inner {
-            algorithms: Algorithms::new(&client, AlgorithmPath::default()),
-            catalog: Catalog::new(client, store, limits),
+            _reload_thread: ReloadThread::start(&catalog),
+            algorithms,
+            catalog,
             jobs: Jobs::default(),
             passes: Passes::default(),
             job_ids: JobIds::default(),
@@ -76,7 +80,7 @@ impl Runtime {
     /// The shader asset with this identity or guid, which becomes a
     /// [dependency](Self::dependencies). Every call for one shader gives the same reference.
     pub fn resolve(&self, name: &str) -> Result<ShaderRef, ResolveError> {
-        self.catalog().asset(name, true)
+        (self.catalog().asset(name)).inspect(ShaderRef::record_dependency)
     }
 
     /// Like [`resolve`](Self::resolve), but records no dependency. It also finds registered
@@ -119,8 +123,8 @@ impl Runtime {
         Ok(inventory.owned_by(&guid).cloned().collect())
     }
 
-    /// Ends the call side's frame: reloads what was edited, queues the jobs and then the passes, and
-    /// hands the frame's calls to the render side.
+    /// Ends the call side's frame: lands the edits that have been read, queues the jobs and then the
+    /// passes, and hands the frame's calls to the render side. It waits for no reload.
     pub fn end_frame(&self) {
         self.catalog().follow_the_device();
         self.catalog().take_up_changes();
@@ -129,6 +133,12 @@ impl Runtime {
         self.scene().end_frame();
         self.algorithms().end_frame();
         self.client().flush();
+    }
+
+    /// Waits until the changes that the store has reported are read, and lands them: the shaders that
+    /// they changed are pending when it returns. For tests and tools; frames land edits by themselves.
+    pub fn finish_reloads(&self) {
+        self.catalog().finish_reloads();
     }
 
     pub(crate) fn passes(&self) -> &Passes {

@@ -124,7 +124,16 @@ impl Runtime {
 
 impl TextureRef {
     pub(crate) fn fill_environment(&self, scene: &Scene) -> Result<(), RuntimeError> {
-        Ok(scene.set_environment(&self.handle()?)?)
+        self.fill_environment_from(&self.handle()?, scene)
+    }
+
+    /// The same from its resident `texture`, without a look at its file.
+    pub(crate) fn fill_environment_from(
+        &self,
+        texture: &Texture,
+        scene: &Scene,
+    ) -> Result<(), RuntimeError> {
+        Ok(scene.set_environment(texture)?)
     }
 }
 

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use crate::assets::changes::Batch;
 use crate::assets::folder::Media;
 use crate::assets::{Library, MediaAsset, ResolveError};
+use crate::rereads::Rereads;
 use crate::{Runtime, RuntimeError};
 
 /// A resolved PNG or EXR asset. Cheap to clone, and usable from any thread.
@@ -31,6 +32,18 @@ struct State {
     /// The file's version and the hash of its bytes when it was last read, well or not.
     version: Option<u64>,
     hash: Option<u64>,
+    rereads: Rereads<Reread>,
+    /// Whether its texels have changed since [`TextureRef::land`] last said so.
+    is_changed: bool,
+}
+
+/// An image file, read again.
+struct Reread {
+    version: u64,
+    /// `None` if it could not be read.
+    hash: Option<u64>,
+    /// `None` if the bytes are those of the last read.
+    image: Result<Option<Decoded>, RuntimeError>,
 }
 
 impl Runtime {
@@ -80,6 +93,8 @@ impl TextureRef {
                 texture: None,
                 version: None,
                 hash: None,
+                rereads: Rereads::default(),
+                is_changed: false,
             }),
         }))
     }
@@ -100,12 +115,19 @@ impl TextureRef {
     /// so bind the key rather than keep the handle.
     pub fn handle(&self) -> Result<Texture, RuntimeError> {
         let state = &mut *self.0.state.lock();
-        self.update(state);
+        if state.resident().is_some() {
+            self.update(state);
+        }
         if let Some(texture) = state.resident() {
             return Ok(texture.clone());
         }
-        let bytes = self.read(state)?;
-        self.upload(state, &bytes)
+        state.rereads.supersede();
+        let path = state.asset.path.clone();
+        state.version = Some(self.version_of(&path));
+        let (bytes, hash) = self.read(&path)?;
+        state.hash = Some(hash);
+        let image = self.decode(&path, &bytes)?;
+        self.upload(state, image)
     }
 
     pub(crate) fn asset(&self) -> MediaAsset {
@@ -116,72 +138,127 @@ impl TextureRef {
         (self.0.state.lock().texture.as_ref()).is_some_and(Texture::was_lost)
     }
 
-    pub(crate) fn is_resident(&self) -> bool {
-        self.0.state.lock().resident().is_some()
+    pub(crate) fn resident(&self) -> Option<Texture> {
+        self.0.state.lock().resident().cloned()
     }
 
-    /// Takes up changes, and says whether its texels are new.
+    /// Follows its file if that has moved, and says whether the file may have changed.
     pub(crate) fn follow(&self, batch: &Batch) -> bool {
-        let (library, state) = (&self.0.library, &mut *self.0.state.lock());
-        if !library.is_media_at(&state.asset.path) {
-            let namesake = || library.find_media(Media::Texture, self.identity());
-            if let Ok(moved) = library
-                .find_media(Media::Texture, self.guid())
-                .or_else(|_| namesake())
-            {
-                (state.asset, state.version) = (moved, None);
-            }
-        } else if batch.covers(&state.asset.path) {
-            state.version = None;
-        } else if !batch.covers(&library.store().canonical(&state.asset.path)) {
-            return false;
+        let (library, path) = (&self.0.library, self.asset().path);
+        if library.is_media_at(&path) {
+            return batch.covers(&path) || batch.covers(&library.store().canonical(&path));
         }
-        self.update(state)
+        let namesake = |_| library.find_media(Media::Texture, self.identity());
+        if let Ok(moved) = (library.find_media(Media::Texture, self.guid())).or_else(namesake) {
+            let mut state = self.0.state.lock();
+            (state.asset, state.version) = (moved, None);
+            return true;
+        }
+        self.0.state.lock().version != Some(0)
     }
 
-    /// Brings a resident texture up to date with its file, and says whether that changed it.
-    fn update(&self, state: &mut State) -> bool {
-        let version = || {
-            self.0
-                .library
-                .store()
-                .version(&state.asset.path)
-                .unwrap_or(0)
+    /// Reads and decodes a resident texture's file with no lock held, for [`land`](Self::land).
+    pub(crate) fn reread(&self) {
+        let mut state = self.0.state.lock();
+        if state.resident().is_none() {
+            return;
+        }
+        // Another read that lands first would change the hash that this one compares with.
+        let known_hash = state.hash.filter(|_| !state.rereads.are_under_way());
+        let (number, path) = (state.rereads.begin(), state.asset.path.clone());
+        drop(state);
+
+        let reread = self.read_again(&path, known_hash);
+        self.0.state.lock().rereads.end(number, reread);
+    }
+
+    /// Uploads the newest read, and gives the texture if its texels have changed since the last call.
+    pub(crate) fn land(&self) -> Option<Texture> {
+        let state = &mut *self.0.state.lock();
+        if let Some(reread) = state.rereads.waiting_to_land.take() {
+            self.apply(state, reread);
+        }
+        let is_changed = std::mem::take(&mut state.is_changed);
+        state.resident().filter(|_| is_changed).cloned()
+    }
+
+    /// Brings a resident texture up to date with its file.
+    fn update(&self, state: &mut State) {
+        let version = self.version_of(&state.asset.path);
+        if state.version == Some(version) {
+            return;
+        }
+        let ready =
+            (state.rereads.waiting_to_land.take()).filter(|reread| reread.version == version);
+        state.rereads.supersede();
+        let reread = ready.unwrap_or_else(|| self.read_again(&state.asset.path, state.hash));
+        self.apply(state, reread);
+    }
+
+    fn apply(&self, state: &mut State, reread: Reread) {
+        if state.resident().is_none() {
+            return;
+        }
+        let is_same = reread.hash.is_some() && reread.hash == state.hash;
+        state.version = Some(reread.version);
+        state.hash = reread.hash.or(state.hash);
+        let uploaded = match reread.image {
+            _ if is_same => return,
+            Ok(None) => return,
+            Ok(Some(image)) => self.upload(state, image),
+            Err(error) => Err(error),
         };
-        if state.resident().is_none() || state.version == Some(version()) {
-            return false;
+        match uploaded {
+            Ok(_) => state.is_changed = true,
+            Err(error) => {
+                let identity = self.identity();
+                tracing::warn!("[compute] the texture '{identity}' keeps its old texels: {error}");
+            }
         }
-        let before = state.hash;
-        let updated = self.read(state).and_then(|bytes| {
-            let differs = state.hash != before;
-            differs.then(|| self.upload(state, &bytes)).transpose()
-        });
-        if let Err(error) = &updated {
-            let identity = self.identity();
-            tracing::warn!("[compute] the texture '{identity}' keeps its old texels: {error}");
-        }
-        matches!(updated, Ok(Some(_)))
     }
 
-    fn read(&self, state: &mut State) -> Result<Vec<u8>, RuntimeError> {
-        let (store, path) = (self.0.library.store(), &state.asset.path);
+    fn read_again(&self, path: &Arc<str>, known_hash: Option<u64>) -> Reread {
         // Asked first, so that a write during the read makes it out of date.
-        state.version = Some(store.version(path).unwrap_or(0));
-        let bytes = store.read(path, self.0.library.limits.max_file_bytes)?;
+        let version = self.version_of(path);
+        let read = self.read(path);
+        Reread {
+            version,
+            hash: read.as_ref().ok().map(|(_, hash)| *hash),
+            image: read.and_then(|(bytes, hash)| {
+                let differs = Some(hash) != known_hash;
+                differs.then(|| self.decode(path, &bytes)).transpose()
+            }),
+        }
+    }
+
+    fn version_of(&self, path: &str) -> u64 {
+        self.0.library.store().version(path).unwrap_or(0)
+    }
+
+    /// The file's bytes, and their hash.
+    fn read(&self, path: &str) -> Result<(Vec<u8>, u64), RuntimeError> {
+        let library = &self.0.library;
+        let bytes = library.store().read(path, library.limits.max_file_bytes)?;
         let mut hasher = DefaultHasher::new();
         bytes.hash(&mut hasher);
-        state.hash = Some(hasher.finish());
-        Ok(bytes)
+        Ok((bytes, hasher.finish()))
     }
 
-    fn upload(&self, state: &mut State, file: &[u8]) -> Result<Texture, RuntimeError> {
+    fn decode(&self, path: &Arc<str>, file: &[u8]) -> Result<Decoded, RuntimeError> {
+        let max_side = self.0.client.device_limits().max_texture_dimension_2d;
+        decode(file, max_side).map_err(|reason| RuntimeError::Image {
+            path: path.clone(),
+            reason,
+        })
+    }
+
+    fn upload(&self, state: &mut State, image: Decoded) -> Result<Texture, RuntimeError> {
         let client = &self.0.client;
         let unusable = |reason| RuntimeError::Image {
             path: state.asset.path.clone(),
             reason,
         };
-        let ([width, height], format, texels) =
-            decode(file, client.device_limits().max_texture_dimension_2d).map_err(unusable)?;
+        let ([width, height], format, texels) = image;
         if let Some(old) = state.resident() {
             if old.extent() == [width, height, 1] && old.format() == format {
                 old.write_bytes(texels)?;

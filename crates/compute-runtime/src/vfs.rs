@@ -1,12 +1,11 @@
 //! The files under the asset roots, as scripts see them.
 
-use crate::assets::{builtin, plain_utf8};
+use crate::assets::{builtin, decode_keeping_line_ends};
 use crate::{Runtime, RuntimeError};
 
 impl Runtime {
-    /// The file at a path from an asset root, or one of the `/zero/runtime/compute` documents.
-    ///
-    /// Text with a byte-order mark or in UTF-16 comes back as plain UTF-8, and all else as it is.
+    /// The bytes of the file at a path from an asset root, or of one of the `/zero/runtime/compute`
+    /// documents.
     pub fn read_file(&self, path: &str) -> Result<Vec<u8>, RuntimeError> {
         if path.starts_with("/zero/") {
             let document = self.client().inventory().document(path);
@@ -16,12 +15,17 @@ impl Runtime {
         let (catalog, path) = (self.catalog(), self.locate(path)?);
         let library = &catalog.library;
         let bytes = library.store().read(&path, library.limits.max_file_bytes)?;
-        let bytes = plain_utf8(&path, bytes);
-        let mut known = catalog.known.lock();
-        if !known.files_written.contains(&path) {
-            known.files_read.insert(path);
-        }
+        catalog.note_reads([path]);
         Ok(bytes)
+    }
+
+    /// The same file as text. It may be UTF-8, UTF-16 or Windows-1252. A byte-order mark is dropped,
+    /// and line ends stay as they are. A file that is not text is an error.
+    pub fn read_text(&self, path: &str) -> Result<String, RuntimeError> {
+        decode_keeping_line_ends(&self.read_file(path)?).map_err(|error| RuntimeError::NotText {
+            path: abridged(path),
+            error,
+        })
     }
 
     /// Replaces or creates the file at a path from an asset root, whole or not at all. By the time
@@ -40,11 +44,10 @@ impl Runtime {
 
     /// A number that changes whenever the file is written, by anyone. With no file it is 0.
     pub fn content_version(&self, path: &str) -> Result<u64, RuntimeError> {
-        Ok(self
-            .catalog()
-            .library
-            .store()
-            .version(&self.locate(path)?)?)
+        let path = self.locate(path)?;
+        let version = self.catalog().library.store().version(&path)?;
+        self.catalog().note_reads((version != 0).then_some(path));
+        Ok(version)
     }
 
     fn locate(&self, path: &str) -> Result<String, RuntimeError> {

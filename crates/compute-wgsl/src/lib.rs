@@ -48,7 +48,7 @@ mod variants;
 pub use body::Body;
 pub use checked::{LogFormat, Report, ReportKind};
 pub use compile::Compiled;
-pub use complete::is_compute_domain;
+pub use complete::domain_of;
 pub use diagnostic::{Diagnostic, Diagnostics, Excerpt};
 pub use generate::Generated;
 pub use generate::scene::{MESH_TREE_DEPTH, OBJECT_TREE_DEPTH};

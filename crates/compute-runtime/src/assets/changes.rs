@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
+use std::thread::Thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -18,7 +19,7 @@ const MAX_PATHS: usize = 4096;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Change {
-    /// It was written, created or removed, and is whole. The next frame takes it up.
+    /// It was written, created or removed, and is whole. It is read at once.
     Saved(String),
     /// The same, but more may follow, as with the events of a file watcher. It is taken up after
     /// 8 ms with no other change, or 45 ms at most.
@@ -85,6 +86,8 @@ pub(crate) struct Inbox {
     /// Spares an idle frame the lock and the clock.
     has_changes: AtomicBool,
     waiting: Mutex<Waiting>,
+    /// The thread to wake for each change, if one takes them as they come.
+    pub(crate) listener: OnceLock<Thread>,
 }
 
 #[derive(Debug, Default)]
@@ -92,6 +95,12 @@ struct Waiting {
     batch: Batch,
     /// The first and the latest event of a save that may not be over.
     burst: Option<(Instant, Instant)>,
+}
+
+impl Waiting {
+    fn end_of_burst(&self) -> Option<Instant> {
+        (self.burst).map(|(first, latest)| (latest + QUIET).min(first + CEILING))
+    }
 }
 
 impl Inbox {
@@ -104,12 +113,16 @@ impl Inbox {
         self.has_changes.load(Ordering::Relaxed)
     }
 
+    /// When [`take`](Self::take) will give something, if anything is waiting.
+    pub(crate) fn due(&self) -> Option<Instant> {
+        let waiting = self.waiting.lock();
+        (self.has_changes()).then(|| waiting.end_of_burst().unwrap_or_else(Instant::now))
+    }
+
     /// What is waiting, unless a save is still going on.
     pub(crate) fn take(&self, now: Instant) -> Option<Batch> {
         let mut waiting = self.waiting.lock();
-        let is_over = waiting
-            .burst
-            .is_none_or(|(first, latest)| now >= latest + QUIET || now >= first + CEILING);
+        let is_over = waiting.end_of_burst().is_none_or(|end| now >= end);
         (is_over && self.has_changes.swap(false, Ordering::Relaxed))
             .then(|| std::mem::take(&mut *waiting).batch)
     }
@@ -131,6 +144,7 @@ impl Inbox {
             _ => batch.everything = true,
         }
         self.has_changes.store(true, Ordering::Relaxed);
+        self.listener.get().inspect(|thread| thread.unpark());
     }
 }
 

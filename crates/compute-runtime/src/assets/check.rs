@@ -8,12 +8,11 @@ use compute_wgsl::{Diagnostic, Profile};
 use serde::Serialize;
 
 use super::documents::MAX_README_BYTES;
-use super::folder::{
-    BODY, FILES, Kind, METADATA, README, file_in, identity_at, last_part, sidecar_of,
-};
+use super::folder::{BODY, FILES, Kind, METADATA, README, identity_at, last_part, sidecar_of};
 use super::index::Entry;
 use super::library::duplicate_identity;
 use super::load::{about_file, exists, load, read_required};
+use super::shader_folder::ShaderFolder;
 use super::{AssetStore, Library, ResolveError, StoreError, StoreProblem, sidecar};
 
 /// What [`check`] found.
@@ -88,7 +87,7 @@ pub fn check(library: &Library) -> Report {
         }
         let contenders = library.contenders(&index.shaders[&entry.identity]);
         if contenders.iter().any(|other| Arc::ptr_eq(other, entry)) {
-            errors.extend(identity_clash(entry, &contenders));
+            errors.extend(identity_clash(store, entry, &contenders));
         } else {
             report.warnings.push(Warning {
                 path: entry.path.clone(),
@@ -101,7 +100,7 @@ pub fn check(library: &Library) -> Report {
         match guid {
             Ok(guid) => {
                 let holders = &holders[&**guid];
-                errors.extend(guid_clash(entry, guid, holders));
+                errors.extend(guid_clash(store, entry, guid, holders));
                 report.warnings.extend(copy_of_builtin(entry, holders));
             }
             Err(error) => errors.push(error.clone()),
@@ -149,28 +148,46 @@ fn compile_errors(library: &Library, entry: &Entry) -> Vec<Diagnostic> {
 
 /// The errors of the files that a compile does not read.
 fn document_errors(store: &dyn AssetStore, folder: &str) -> Vec<Diagnostic> {
-    let readme = match read_required(store, &file_in(folder, README), MAX_README_BYTES) {
+    let folder = ShaderFolder::list(store, folder);
+    let readme =
+        (folder.file(README)).and_then(|path| read_required(store, &path, MAX_README_BYTES));
+    let readme = match readme {
         Ok(file) if file.text.trim().is_empty() => Some(Diagnostic::whole_file(
             &file,
             format!("{README} is empty; say in a paragraph what the shader does"),
         )),
         other => other.err(),
     };
-    let metadata = sidecar::read_metadata(store, &file_in(folder, METADATA)).err();
+    let metadata = (folder.file(METADATA))
+        .and_then(|path| sidecar::read_metadata(store, &path))
+        .err();
     // The body's sidecar was read for the shader's guid.
-    let sidecars = (FILES.into_iter().filter(|name| *name != BODY))
-        .filter_map(|name| sidecar::read_guid(store, &sidecar_of(&file_in(folder, name))).err());
+    let sidecars = (FILES.into_iter().filter(|name| *name != BODY)).filter_map(|name| {
+        (folder.file(&sidecar_of(name)))
+            .and_then(|path| sidecar::read_guid(store, &path))
+            .err()
+    });
     readme.into_iter().chain(metadata).chain(sidecars).collect()
 }
 
-fn identity_clash(entry: &Entry, namesakes: &[&Arc<Entry>]) -> Option<Diagnostic> {
+fn identity_clash(
+    store: &dyn AssetStore,
+    entry: &Entry,
+    namesakes: &[&Arc<Entry>],
+) -> Option<Diagnostic> {
     (namesakes.len() > 1).then(|| {
         let message = duplicate_identity(namesakes).to_string();
-        about_file(&entry.kind.main_file(&entry.path), message)
+        let file = entry.kind.main_file(store, &entry.path);
+        about_file(file.as_deref().unwrap_or(&entry.path), message)
     })
 }
 
-fn guid_clash(entry: &Entry, guid: &Arc<str>, holders: &[&Entry]) -> Option<Diagnostic> {
+fn guid_clash(
+    store: &dyn AssetStore,
+    entry: &Entry,
+    guid: &Arc<str>,
+    holders: &[&Entry],
+) -> Option<Diagnostic> {
     // Folders with one identity derive one guid, and are reported for the identity.
     let clashes = holders
         .iter()
@@ -180,10 +197,11 @@ fn guid_clash(entry: &Entry, guid: &Arc<str>, holders: &[&Entry]) -> Option<Diag
             guid: guid.clone(),
             folders: holders.iter().map(|holder| holder.path.clone()).collect(),
         };
-        about_file(
-            &sidecar_of(&entry.kind.main_file(&entry.path)),
-            error.to_string(),
-        )
+        let sidecar = match entry.kind {
+            Kind::Folder => ShaderFolder::list(store, &entry.path).file(&sidecar_of(BODY)),
+            _ => Ok(sidecar_of(&entry.path)),
+        };
+        about_file(sidecar.as_deref().unwrap_or(&entry.path), error.to_string())
     })
 }
 
@@ -200,12 +218,15 @@ fn copy_of_builtin(entry: &Entry, holders: &[&Entry]) -> Option<Warning> {
 }
 
 fn missing_sidecars(store: &dyn AssetStore, entry: &Entry) -> Option<Warning> {
-    let files = match entry.kind {
-        Kind::Folder => FILES.map(|name| file_in(&entry.path, name)).into(),
+    let files: Vec<String> = match entry.kind {
+        Kind::Folder => {
+            let bare = ShaderFolder::list(store, &entry.path).without_sidecars();
+            bare.into_iter().map(|(_, path)| path).collect()
+        }
+        _ if exists(store, &sidecar_of(&entry.path)) => Vec::new(),
         _ => vec![entry.path.to_string()],
     };
     let missing: Vec<String> = (files.iter())
-        .filter(|file| exists(store, file) && !exists(store, &sidecar_of(file)))
         .map(|file| sidecar_of(last_part(file)))
         .collect();
     (!missing.is_empty()).then(|| Warning {

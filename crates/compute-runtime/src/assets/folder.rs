@@ -1,6 +1,10 @@
 //! Store paths: the names inside a shader folder, and what an asset's own name says of it.
 
+use compute_wgsl::Diagnostic;
 use unicode_normalization::UnicodeNormalization;
+
+use super::AssetStore;
+use super::shader_folder::ShaderFolder;
 
 /// What a shader folder's name ends with.
 pub(super) const SUFFIX: &str = ".computeShader";
@@ -35,10 +39,14 @@ pub(crate) enum Media {
 
 impl Kind {
     /// The file whose sidecar holds the guid of the asset at `path`.
-    pub(super) fn main_file(self, path: &str) -> String {
+    pub(super) fn main_file(
+        self,
+        store: &dyn AssetStore,
+        path: &str,
+    ) -> Result<String, Diagnostic> {
         match self {
-            Self::Folder => file_in(path, BODY),
-            Self::File | Self::Media(_) => path.to_owned(),
+            Self::Folder => ShaderFolder::list(store, path).file(BODY),
+            Self::File | Self::Media(_) => Ok(path.to_owned()),
         }
     }
 
@@ -88,7 +96,7 @@ pub(super) fn is_asset_file(path: &str) -> bool {
         && matches!(classify(path), Some((Kind::File | Kind::Media(_), _)))
 }
 
-pub(super) fn last_part(path: &str) -> &str {
+pub(crate) fn last_part(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
@@ -99,7 +107,7 @@ pub(super) fn lineage(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether `path` is `place` or lies in it.
-pub(super) fn is_under(path: &str, place: &str) -> bool {
+pub(crate) fn is_under(path: &str, place: &str) -> bool {
     (path.strip_prefix(place)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
@@ -122,7 +130,7 @@ pub(super) fn composed(name: &str) -> String {
     name.nfc().collect()
 }
 
-pub(crate) fn file_in(folder: &str, name: &str) -> String {
+pub(super) fn file_in(folder: &str, name: &str) -> String {
     format!("{folder}/{name}")
 }
 

@@ -33,6 +33,27 @@ pub(super) struct Index {
     pub(super) unsearched: Vec<StoreError>,
 }
 
+/// What a store now holds at the places that changed. The place `None` is everywhere.
+pub(super) struct Search<'a> {
+    places: Vec<Option<&'a str>>,
+    found: Vec<Result<String, StoreError>>,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn after(batch: &'a Batch, store: &dyn AssetStore) -> Self {
+        let places = if batch.everything {
+            vec![None]
+        } else {
+            places_to_search(batch).into_iter().map(Some).collect()
+        };
+        let found = places.iter().flat_map(|place| store.assets(*place));
+        Self {
+            found: found.collect(),
+            places,
+        }
+    }
+}
+
 impl Index {
     pub(super) fn of(store: &dyn AssetStore) -> Self {
         let mut index = Self::default();
@@ -44,20 +65,14 @@ impl Index {
         index
     }
 
-    /// Searches the places that changed, and returns the identities that no shader had before.
-    pub(super) fn refresh(&mut self, store: &dyn AssetStore, batch: &Batch) -> Vec<Arc<str>> {
-        let places = if batch.everything {
-            vec![None]
-        } else {
-            places_to_search(batch).into_iter().map(Some).collect()
-        };
+    /// Takes in a search, and returns the identities that no shader had before.
+    pub(super) fn refresh(&mut self, Search { places, found }: Search<'_>) -> Vec<Arc<str>> {
         let known: BTreeSet<_> = (places.iter())
             .flat_map(|place| self.remove_under(*place))
             .filter(|entry| entry.kind.is_shader())
             .map(|entry| entry.identity.clone())
             .collect();
-        let added = (places.iter()).flat_map(|place| self.add_all(store.assets(*place)));
-        added
+        (self.add_all(found).into_iter())
             .filter(|entry| entry.kind.is_shader() && !known.contains(&entry.identity))
             .map(|entry| entry.identity.clone())
             .collect()

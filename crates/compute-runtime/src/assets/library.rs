@@ -8,11 +8,10 @@ use compute_wgsl::Diagnostic;
 use parking_lot::{Mutex, RwLock};
 
 use super::changes::Batch;
-use super::folder::{
-    BINDINGS, BODY, FILES, Kind, Media, README, classify, composed, file_in, sidecar_of,
-};
-use super::index::{Entry, Index};
+use super::folder::{BINDINGS, BODY, Kind, Media, README, classify, composed, sidecar_of};
+use super::index::{Entry, Index, Search};
 use super::resolve_error::with_nearest;
+use super::shader_folder::ShaderFolder;
 use super::{
     AssetStore, Limits, Loaded, MemoryStore, ResolveError, StoreError, StoreProblem, builtin, load,
     sidecar,
@@ -44,36 +43,9 @@ impl ShaderAsset {
         }
     }
 
-    /// The store path of its WGSL.
-    pub(crate) fn main_file(&self) -> String {
-        self.kind.main_file(&self.folder)
-    }
-
-    /// The file that holds its guid.
-    pub(crate) fn sidecar(&self) -> String {
-        sidecar_of(&self.main_file())
-    }
-
-    /// The files without which it cannot compile.
-    fn required_files(&self) -> Vec<String> {
-        match self.kind {
-            Kind::Folder => [BODY, BINDINGS]
-                .map(|name| file_in(&self.folder, name))
-                .into(),
-            _ => vec![self.folder.to_string()],
-        }
-    }
-
-    /// Every file that may belong to it, sidecars too.
-    pub(crate) fn own_files(&self) -> Vec<String> {
-        let files = match self.kind {
-            Kind::Folder => FILES.map(|name| file_in(&self.folder, name)).into(),
-            _ => vec![self.folder.to_string()],
-        };
-        files
-            .into_iter()
-            .flat_map(|file| [sidecar_of(&file), file])
-            .collect()
+    /// Whether it is a `.computeShader` folder.
+    pub(crate) fn is_folder(&self) -> bool {
+        self.kind == Kind::Folder
     }
 }
 
@@ -173,16 +145,39 @@ impl Library {
     }
 
     pub(crate) fn warn_without_readme(&self, asset: &ShaderAsset) {
-        let store = self.store_for(asset.builtin);
-        if asset.kind == Kind::Folder && !load::exists(store, &file_in(&asset.folder, README)) {
+        if (self.folder_of(asset)).is_some_and(|folder| !folder.has(README)) {
             tracing::warn!("{} has no {README}", asset.folder);
         }
     }
 
     /// Whether every file that it needs is there, which is not so while it is being created.
     pub(crate) fn is_whole(&self, asset: &ShaderAsset) -> bool {
-        let store = self.store_for(asset.builtin);
-        (asset.required_files().iter()).all(|file| load::exists(store, file))
+        match self.folder_of(asset) {
+            Some(folder) => folder.has(BODY) && folder.has(BINDINGS),
+            None => self.has_file(&asset.folder),
+        }
+    }
+
+    /// The store path of the shader's WGSL.
+    pub(crate) fn main_file(&self, asset: &ShaderAsset) -> Result<String, Diagnostic> {
+        (asset.kind).main_file(self.store_for(asset.builtin), &asset.folder)
+    }
+
+    /// Every file that may belong to the shader, sidecars too.
+    pub(crate) fn own_files(&self, asset: &ShaderAsset) -> Vec<String> {
+        match self.folder_of(asset) {
+            Some(folder) => folder.own_files(),
+            None => vec![asset.folder.to_string(), sidecar_of(&asset.folder)],
+        }
+    }
+
+    /// The shader's folder as it is now, unless it is a `.shader` file.
+    pub(super) fn folder_of<'a>(
+        &'a self,
+        asset: &'a ShaderAsset,
+    ) -> Option<ShaderFolder<'a, dyn AssetStore + 'a>> {
+        (asset.is_folder())
+            .then(|| ShaderFolder::list(self.store_for(asset.builtin), &asset.folder))
     }
 
     pub(crate) fn has_file(&self, path: &str) -> bool {
@@ -203,7 +198,9 @@ impl Library {
 
     /// Takes up changes, and returns the identities that no shader had before.
     pub(crate) fn refresh(&self, batch: &Batch) -> Vec<Arc<str>> {
-        self.index.write().refresh(&*self.store, batch)
+        // Searched with the index unlocked, so that resolving a name does not wait for the store.
+        let search = Search::after(batch, &*self.store);
+        self.index.write().refresh(search)
     }
 
     /// Whether the identity leads to the shader at `path` and to no other. Reads no sidecar.

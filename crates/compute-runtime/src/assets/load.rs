@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use compute_schema::Schema;
-use compute_wgsl::{Body, Diagnostic, Diagnostics, Shader, SourceFile, parse_schema};
+use compute_wgsl::{Body, Diagnostic, Diagnostics, Shader, SourceFile, domain_of, parse_schema};
 
-use super::folder::{BINDINGS, BODY, Kind, file_in, identity_at};
+use super::folder::{BINDINGS, BODY, Kind, identity_at};
 use super::inputs::{Inputs, Reader};
+use super::shader_folder::ShaderFolder;
 use super::{AssetStore, StoreError, StoreProblem, decode_text};
 use crate::models::ModelLimits;
 
@@ -121,9 +122,10 @@ pub(super) fn load(
     if kind != Kind::Folder {
         return load_complete(read_marked(store, path, limits), None, reader, limits);
     }
+    let folder = ShaderFolder::list(store, path);
     let read = |name, max_bytes| {
-        let file = reader.own(read_required(store, &file_in(path, name), max_bytes));
-        file.map_err(Diagnostics::from)
+        let file = (folder.file(name)).and_then(|path| read_required(store, &path, max_bytes));
+        reader.own(file).map_err(Diagnostics::from)
     };
 
     let mut parsed = earlier.and_then(|earlier| earlier.parsed.clone());
@@ -177,17 +179,8 @@ pub(super) fn read_marked(
     limits: &Limits,
 ) -> Result<SourceFile, Diagnostic> {
     let file = read_required(store, path, limits.wgsl.max_bytes)?;
-    let domain = file.text.lines().find_map(|line| {
-        let comment = line.trim_start().strip_prefix("//")?;
-        let value = comment.trim_start().strip_prefix("@domain")?;
-        value
-            .trim_start()
-            .strip_prefix(':')?
-            .split_whitespace()
-            .next()
-    });
-    let reason = match domain {
-        Some("compute") => return Ok(file),
+    let reason = match domain_of(&file.text) {
+        Some(domain) if domain.eq_ignore_ascii_case("compute") => return Ok(file),
         Some(other) => format!("its `// @domain:` is `{other:.40}`, not `compute`"),
         None => "it has no `// @domain: compute` line".to_owned(),
     };
@@ -245,7 +238,7 @@ pub(super) fn read_optional<S: AssetStore + ?Sized>(
 }
 
 /// Whether anything is at the path, found out without reading it.
-pub(super) fn exists(store: &dyn AssetStore, path: &str) -> bool {
+pub(super) fn exists<S: AssetStore + ?Sized>(store: &S, path: &str) -> bool {
     !store.read(path, 0).is_err_and(|error| error.is_not_found())
 }
 

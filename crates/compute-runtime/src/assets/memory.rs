@@ -14,7 +14,8 @@ use super::{Change, ChangeSink};
 /// Files held in memory under one root, for tests and for programs that embed their shaders.
 ///
 /// A runtime takes up each [`insert`](Self::insert), [`remove`](Self::remove) and
-/// [`rename`](Self::rename) at the end of its frame.
+/// [`rename`](Self::rename) at the end of its frame. Images and complete WGSL are then read in the
+/// background, and land in a later frame.
 #[derive(Debug, Default)]
 pub struct MemoryStore {
     files: RwLock<BTreeMap<String, File>>,
@@ -134,6 +135,16 @@ impl AssetStore for MemoryStore {
 
     fn version(&self, path: &str) -> Result<u64, StoreError> {
         Ok(self.files.read().get(path).map_or(0, |file| file.version))
+    }
+
+    fn names_in(&self, folder: &str) -> Option<Vec<String>> {
+        let (files, prefix) = (self.files.read(), format!("{folder}/"));
+        let inside = starting_with(&files, &prefix).map(|path| &path[prefix.len()..]);
+        Some((inside.filter(|name| !name.contains('/')).map(str::to_owned)).collect())
+    }
+
+    fn is_in_memory(&self) -> bool {
+        true
     }
 
     fn subscribe(&self, sink: ChangeSink) {

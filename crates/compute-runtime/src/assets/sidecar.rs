@@ -9,8 +9,9 @@ use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
 use uuid::Uuid;
 
 use super::AssetStore;
-use super::folder::{BODY, file_in, sidecar_of};
+use super::folder::{BODY, sidecar_of};
 use super::load::{about_file, read_optional};
+use super::shader_folder::ShaderFolder;
 
 /// Changing this changes the guid, and so the resource keys, of every shader with no sidecar.
 const NAMESPACE: Uuid = Uuid::from_u128(0x28749893_4e12_4786_b78d_f2e2bdbbb1f0);
@@ -34,7 +35,8 @@ pub(super) fn shader_guid<S: AssetStore + ?Sized>(
     folder: &str,
     identity: &str,
 ) -> Result<Arc<str>, Diagnostic> {
-    file_guid(store, &file_in(folder, BODY), identity)
+    let sidecar = ShaderFolder::list(store, folder).file(&sidecar_of(BODY))?;
+    guid_or_derived(store, &sidecar, identity)
 }
 
 /// The guid in the sidecar of `file` or, with none, the one derived from `seed`.
@@ -43,7 +45,15 @@ pub(super) fn file_guid<S: AssetStore + ?Sized>(
     file: &str,
     seed: &str,
 ) -> Result<Arc<str>, Diagnostic> {
-    let pinned = read_guid(store, &sidecar_of(file))?;
+    guid_or_derived(store, &sidecar_of(file), seed)
+}
+
+fn guid_or_derived<S: AssetStore + ?Sized>(
+    store: &S,
+    sidecar: &str,
+    seed: &str,
+) -> Result<Arc<str>, Diagnostic> {
+    let pinned = read_guid(store, sidecar)?;
     Ok(pinned.unwrap_or_else(|| derived_guid(seed).to_string().into()))
 }
 

@@ -50,6 +50,13 @@ pub trait AssetStore: Send + Sync {
         found
     }
 
+    /// The names of what is directly in a shader's folder, so that its files are found in any letter
+    /// case. With `None`, only the usual names and `bindings.yml` are tried.
+    fn names_in(&self, folder: &str) -> Option<Vec<String>> {
+        let _ = folder;
+        None
+    }
+
     /// The store path that a script means by a path from an asset root. Nothing need be there yet.
     /// A path that leaves the roots is refused.
     fn locate(&self, relative: &str) -> Result<String, StoreError> {
@@ -91,6 +98,12 @@ pub trait AssetStore: Send + Sync {
             Err(error) if error.is_not_found() => Ok(0),
             Err(error) => Err(error),
         }
+    }
+
+    /// Whether no call to the store can keep its caller waiting. An edit to a shader folder is then
+    /// read by the very next [`end_frame`](crate::Runtime::end_frame), and not in the background.
+    fn is_in_memory(&self) -> bool {
+        false
     }
 
     /// Called once by each runtime. A store that hears of edits keeps `sink` and reports them there.

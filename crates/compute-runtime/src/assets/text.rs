@@ -38,6 +38,11 @@ impl TextError {
 /// that are not UTF-8 are read as Windows-1252.
 #[doc(hidden)]
 pub fn decode_text(bytes: &[u8]) -> Result<String, TextError> {
+    decode_keeping_line_ends(bytes).map(|text| normalize(&text))
+}
+
+/// Like [`decode_text`], with the line ends that the file has.
+pub(crate) fn decode_keeping_line_ends(bytes: &[u8]) -> Result<String, TextError> {
     let text = match bytes {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
             return Err(TextError::after("", "a UTF-32 byte-order mark"));
@@ -48,31 +53,7 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, TextError> {
         _ => unmarked(bytes)?,
     };
     refuse(&text, |c| c == '\0')?;
-    Ok(normalize(&text))
-}
-
-/// Text with a byte-order mark, or in UTF-16, as UTF-8 with its own line ends. Anything else is
-/// returned as it is. Small 16-bit numbers look like unmarked UTF-16, so that needs a text file's name.
-pub(crate) fn plain_utf8(path: &str, bytes: Vec<u8>) -> Vec<u8> {
-    const TEXT: [&str; 12] = [
-        "wgsl", "shader", "yaml", "yml", "meta", "metadata", "md", "txt", "json", "csv", "luau",
-        "lua",
-    ];
-    let extension = path.rsplit('.').next().unwrap_or_default();
-    let text = match &bytes[..] {
-        [0xEF, 0xBB, 0xBF, rest @ ..] => utf8(rest).ok(),
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes).ok(),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes).ok(),
-        _ if TEXT
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(extension)) =>
-        {
-            utf16_byte_order(&bytes).and_then(|unit| utf16(&bytes, unit).ok())
-        }
-        _ => None,
-    };
-    text.filter(|text| !text.contains(is_binary))
-        .map_or(bytes, String::into_bytes)
+    Ok(text)
 }
 
 fn is_binary(c: char) -> bool {

@@ -1,11 +1,12 @@
 //! Every reference that a runtime has made, and the names that lead to them.
 
+mod moves;
 mod reload;
+mod reload_thread;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
 
 use compute_gpu::Client;
 use compute_scene::Scene;
@@ -17,15 +18,18 @@ use crate::assets::{AssetStore, Library, Limits, ResolveError, ShaderAsset};
 use crate::model_asset::ModelUse;
 use crate::shader_ref::Origin;
 use crate::{ShaderRef, TextureRef};
+use reload::Reloads;
+pub(crate) use reload_thread::ReloadThread;
 
 pub(crate) struct Catalog {
     pub(crate) client: Client,
     pub(crate) scene: Scene,
     pub(crate) library: Arc<Library>,
     inbox: Arc<Inbox>,
+    reloads: Reloads,
     /// That of the device which the textures are on.
     device_generation: AtomicU64,
-    /// Taken before any reference's own lock.
+    /// Taken before any reference's own lock. A reload never holds it while it reads.
     pub(crate) known: Mutex<Known>,
 }
 
@@ -53,7 +57,6 @@ struct Held {
     shader: ShaderRef,
     /// Until a caller has had it, its guid can still change.
     is_handed_out: bool,
-    is_dependency: bool,
 }
 
 impl Catalog {
@@ -66,6 +69,7 @@ impl Catalog {
             client,
             library: Arc::new(Library::new(store, limits)),
             inbox,
+            reloads: Reloads::default(),
             device_generation: 0.into(),
             known: Mutex::default(),
         })
@@ -87,42 +91,24 @@ impl Catalog {
         }
     }
 
-    /// Reloads what the store has reported, once the burst is over.
-    #[inline]
-    pub(crate) fn take_up_changes(self: &Arc<Self>) {
-        if self.inbox.has_changes()
-            && let Some(batch) = self.inbox.take(Instant::now())
-        {
-            self.reload(&batch, reload::Writer::Outside);
-        }
+    /// Notes files that content has looked at, unless it wrote them first.
+    pub(crate) fn note_reads(&self, paths: impl IntoIterator<Item = String>) {
+        let known = &mut *self.known.lock();
+        let found = (paths.into_iter()).filter(|path| !known.files_written.contains(path));
+        known.files_read.extend(found);
     }
 
     /// The shader that `name` leads to among today's assets.
-    pub(crate) fn asset(
-        self: &Arc<Self>,
-        name: &str,
-        as_dependency: bool,
-    ) -> Result<ShaderRef, ResolveError> {
+    pub(crate) fn asset(self: &Arc<Self>, name: &str) -> Result<ShaderRef, ResolveError> {
         let attempt = || {
             let mut known = self.known.lock();
-            let (place, shader) = self.find(&mut known, name)?;
-            let held = &mut known.shaders[place];
-            held.is_handed_out = true;
-            if as_dependency {
-                if !std::mem::replace(&mut held.is_dependency, true)
-                    && let Some(asset) = shader.asset()
-                {
-                    self.library.warn_without_readme(&asset);
-                }
-                known.dependencies.insert(shader.identity().clone());
-            }
+            let (place, shader) = self.find(&mut known, name, || self.library.find(name))?;
+            known.shaders[place].is_handed_out = true;
             Ok(shader)
         };
-        attempt().or_else(|error| {
-            if !self.inbox.has_changes() {
-                return Err(error);
-            }
-            self.take_up_changes();
+        // It may be among changes that have not been searched yet.
+        attempt().or_else(|_: ResolveError| {
+            self.search();
             attempt()
         })
     }
@@ -138,13 +124,15 @@ impl Catalog {
             return Ok(shader);
         }
         drop(known);
-        self.asset(name, false)
+        self.asset(name)
     }
 
+    /// The reference for `name`, which `look_up` finds in the library if there is none yet.
     fn find(
         self: &Arc<Self>,
         known: &mut Known,
         name: &str,
+        look_up: impl FnOnce() -> Result<ShaderAsset, ResolveError>,
     ) -> Result<(usize, ShaderRef), ResolveError> {
         if let Some((place, shader)) = known.held(name)
             && let Some(asset) = shader.asset()
@@ -153,7 +141,7 @@ impl Catalog {
         {
             return Ok((place, shader));
         }
-        let asset = self.library.find(name)?;
+        let asset = look_up()?;
         let is_there =
             |shader: &ShaderRef| shader.asset().is_some_and(|at| at.folder == asset.folder);
         if let Some(found) = (known.by_identity.get(&asset.identity)).filter(|(_, it)| is_there(it))
@@ -169,7 +157,7 @@ impl Catalog {
                 }),
                 None => {
                     let shader = known.settle(place, asset);
-                    shader.refresh(false);
+                    self.reloads.queue_shader(&shader);
                     Ok((place, shader))
                 }
             },
@@ -183,7 +171,6 @@ impl Catalog {
         known.shaders.push(Held {
             shader: shader.clone(),
             is_handed_out: false,
-            is_dependency: false,
         });
         known.by_guid.insert(guid, place);
         known.by_identity.insert(identity, (place, shader.clone()));
@@ -203,12 +190,17 @@ impl Known {
         assets.chain(self.registered.values())
     }
 
-    /// The shaders that were resolved, and those registered.
+    /// The shaders that are dependencies, and those registered.
     pub(crate) fn shaders_in_use(&self) -> impl Iterator<Item = &ShaderRef> {
-        let resolved = self.shaders.iter().filter(|held| held.is_dependency);
-        resolved
-            .map(|held| &held.shader)
-            .chain(self.registered.values())
+        let assets = self.shaders.iter().map(|held| &held.shader);
+        (assets.filter(|shader| shader.is_dependency())).chain(self.registered.values())
+    }
+
+    /// The assets that a caller has had compiled without making them dependencies.
+    pub(crate) fn shaders_used_by_name(&self) -> impl Iterator<Item = &ShaderRef> {
+        let handed_out = self.shaders.iter().filter(|held| held.is_handed_out);
+        (handed_out.map(|held| &held.shader))
+            .filter(|shader| shader.is_in_use() && !shader.is_dependency())
     }
 
     /// Every reference, under its latest identity. Of two with one identity, the later counts.

@@ -11,7 +11,8 @@ use serde::Serialize;
 
 use super::subject::{Subject, reason_of};
 use super::{InspectError, Inspector};
-use crate::assets::folder::{BINDINGS, file_in};
+use crate::assets::folder::{BINDINGS, last_part};
+use crate::assets::shader_folder::stands_for;
 use crate::assets::{Loaded, ShaderAsset};
 
 /// What [`Inspector::sources`] gives.
@@ -131,11 +132,11 @@ impl Inspector {
                 files.push((SourceFile::new(error.file.clone(), ""), true));
             }
         }
-        let bindings = asset.map(|asset| file_in(&asset.folder, BINDINGS));
+        let is_bindings = |path: &str| asset.is_some() && stands_for(last_part(path), BINDINGS);
         let store = (self.library()).store_for(asset.is_some_and(|asset| asset.builtin));
         let source = |(file, is_own): (SourceFile, bool)| Source {
             role: match is_own {
-                true if bindings.as_deref() == Some(&file.path) => SourceRole::Bindings,
+                true if is_bindings(&file.path) => SourceRole::Bindings,
                 true => SourceRole::Shader,
                 false => SourceRole::Include,
             },

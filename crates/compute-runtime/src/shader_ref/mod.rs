@@ -1,7 +1,9 @@
 //! The reference through which a shader does everything.
 
+mod reread;
 mod text;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
@@ -38,6 +40,8 @@ struct Shared {
     /// Spares a dispatch the lock above.
     compile_requested: AtomicBool,
     was_ever_released: AtomicBool,
+    is_dependency: AtomicBool,
+    includes_read: Mutex<BTreeSet<String>>,
 }
 
 impl ShaderRef {
@@ -58,6 +62,8 @@ impl ShaderRef {
                 kernel: Mutex::default(),
                 compile_requested: AtomicBool::new(false),
                 was_ever_released: AtomicBool::new(false),
+                is_dependency: AtomicBool::new(false),
+                includes_read: Mutex::default(),
             }),
         }
     }
@@ -184,6 +190,21 @@ impl ShaderRef {
     #[doc(hidden)]
     pub fn check_room(&self) -> Result<(), CallError> {
         self.shared.scene.client().check_room()
+    }
+
+    /// Makes an asset a [dependency](crate::Runtime::dependencies), under its present identity.
+    pub(crate) fn record_dependency(&self) {
+        let (Some(asset), Some(catalog)) = (self.asset(), self.shared.catalog.upgrade()) else {
+            return;
+        };
+        if !self.shared.is_dependency.swap(true, Ordering::Relaxed) {
+            self.shared.library.warn_without_readme(&asset);
+        }
+        (catalog.known.lock().dependencies).insert(self.identity.clone());
+    }
+
+    pub(crate) fn is_dependency(&self) -> bool {
+        self.shared.is_dependency.load(Ordering::Relaxed)
     }
 
     pub(crate) fn program(&self) -> &Program {

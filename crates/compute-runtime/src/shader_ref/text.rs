@@ -7,9 +7,10 @@ use compute_gpu::{Claim, ProgramState};
 use compute_wgsl::SourceFile;
 
 use super::ShaderRef;
+use super::reread::Reread;
 use crate::RuntimeError;
-use crate::assets::inputs::Suspects;
-use crate::assets::{Library, Loaded, ShaderAsset};
+use crate::assets::{Loaded, ShaderAsset};
+use crate::rereads::Rereads;
 
 const VANISHED: &str = "the shader is no longer here: it was deleted, moved out of the asset \
                         roots, or renamed without its .meta file";
@@ -32,7 +33,8 @@ pub(crate) enum Origin {
 pub(super) struct Text {
     origin: Origin,
     /// The files as last read.
-    loaded: Option<Loaded>,
+    pub(super) loaded: Option<Loaded>,
+    pub(super) rereads: Rereads<Reread>,
 }
 
 impl Text {
@@ -40,24 +42,18 @@ impl Text {
         Self {
             origin,
             loaded: None,
+            rereads: Rereads::default(),
         }
     }
 
-    fn read(&self, library: &Library, identity: &str) -> Loaded {
-        let earlier = self.loaded.as_ref();
-        match &self.origin {
-            Origin::Asset(asset) => library.reload(asset, earlier),
-            Origin::Vanished(path) => Loaded::missing(path, VANISHED, earlier),
-            Origin::Registered {
-                main, entry_point, ..
-            } => Loaded::of_text(
-                &**library.store(),
-                main,
-                entry_point.as_deref(),
-                &library.limits,
-            ),
-            Origin::Destroyed => Loaded::missing(identity, "this shader was destroyed", None),
-        }
+    /// What is needed to read the files with the lock released.
+    pub(super) fn snapshot(&self) -> (Origin, Option<Loaded>) {
+        (self.origin.clone(), self.loaded.clone())
+    }
+
+    fn set_origin(&mut self, origin: Origin) {
+        self.origin = origin;
+        self.rereads.supersede();
     }
 }
 
@@ -92,13 +88,15 @@ impl ShaderRef {
                 return Err(RuntimeError::Builtin(self.identity.clone()));
             }
             Origin::Asset(asset) => {
-                let (path, bytes) = (asset.main_file(), wgsl.as_bytes());
+                let path = (self.shared.library.main_file(&asset)).map_err(RuntimeError::Source)?;
+                let bytes = wgsl.as_bytes();
                 match self.shared.catalog.upgrade() {
                     Some(catalog) => catalog.write(&path, bytes)?,
                     None => self.shared.library.write(&path, bytes)?,
                 }
                 // The same text again reloads nothing, and a caller will still wait for ready.
-                if !self.refresh(true) && !self.is_in_use() {
+                self.refresh(true);
+                if !self.is_in_use() {
                     self.compile();
                 }
             }
@@ -113,16 +111,19 @@ impl ShaderRef {
     pub(crate) fn register(&self, wgsl: &str, entry_point: Option<&str>) {
         let bytes = wgsl.len() + entry_point.map_or(0, str::len);
         let mut text = self.shared.text.lock();
-        text.origin = Origin::Registered {
+        text.set_origin(Origin::Registered {
             main: SourceFile::new(self.identity.clone(), wgsl),
             entry_point: entry_point.map(Arc::from),
             _claim: Arc::new(self.shared.scene.client().claim(bytes)),
-        };
+        });
         self.compile_afresh(&mut text);
     }
 
     pub(crate) fn unregister(&self) {
-        *self.shared.text.lock() = Text::new(Origin::Destroyed);
+        let mut text = self.shared.text.lock();
+        text.set_origin(Origin::Destroyed);
+        text.loaded = None;
+        drop(text);
         self.release();
     }
 
@@ -157,7 +158,10 @@ impl ShaderRef {
     /// The same shader under the identity of `asset`, whose files it now reads.
     pub(crate) fn moved_to(&self, asset: ShaderAsset) -> Self {
         let identity = asset.identity.clone();
-        self.shared.text.lock().origin = Origin::Asset(Arc::new(asset));
+        self.shared
+            .text
+            .lock()
+            .set_origin(Origin::Asset(Arc::new(asset)));
         Self {
             identity,
             shared: self.shared.clone(),
@@ -165,57 +169,24 @@ impl ShaderRef {
     }
 
     pub(crate) fn vanish(&self) {
-        let origin = &mut self.shared.text.lock().origin;
-        if let Origin::Asset(asset) = origin {
-            *origin = Origin::Vanished(asset.folder.clone());
+        let mut text = self.shared.text.lock();
+        if let Origin::Asset(asset) = &text.origin {
+            let last_place = asset.folder.clone();
+            text.set_origin(Origin::Vanished(last_place));
         }
-    }
-
-    pub(crate) fn is_among(&self, suspects: &Suspects<'_>) -> bool {
-        let text = self.shared.text.lock();
-        (text.loaded.as_ref()).is_some_and(|loaded| suspects.concern(&loaded.inputs))
-    }
-
-    /// Reads its files again, and says whether that led to a compile. A shader that is not in use
-    /// compiles only if one of its own files `was_saved` with other text.
-    pub(crate) fn refresh(&self, was_saved: bool) -> bool {
-        let text = &mut *self.shared.text.lock();
-        if text.loaded.is_none() && !was_saved {
-            return false;
-        }
-        let library = &self.shared.library;
-        let fresh = text.read(library, &self.identity);
-        let earlier = text.loaded.as_ref();
-        let compiles = if self.is_in_use() {
-            !earlier.is_some_and(|earlier| earlier.has_same_text(&fresh))
-        } else {
-            was_saved
-                && !earlier.is_some_and(|earlier| earlier.has_same_own_text(&fresh))
-                && matches!(&text.origin, Origin::Asset(asset) if library.is_whole(asset))
-        };
-        if compiles {
-            self.request_compile(&fresh);
-        } else if !self.is_in_use() {
-            self.declare(&fresh);
-        }
-        if compiles || !self.is_in_use() {
-            text.loaded = Some(fresh);
-        } else if let Some(earlier) = &mut text.loaded {
-            // The text is the same, but a link on the way to it may lead elsewhere.
-            earlier.inputs = fresh.inputs;
-        }
-        compiles
     }
 
     /// Its files as they are now, and whether its state is about that very text.
     pub(crate) fn peek(&self) -> (Loaded, bool) {
-        let text = self.shared.text.lock();
-        let fresh = text.read(&self.shared.library, &self.identity);
-        let is_same = text
-            .loaded
-            .as_ref()
-            .is_some_and(|loaded| loaded.has_same_text(&fresh));
+        let (origin, earlier) = self.shared.text.lock().snapshot();
+        let fresh = self.read(&origin, earlier.as_ref());
+        let is_same = earlier.is_some_and(|loaded| loaded.has_same_text(&fresh));
         (fresh, is_same && self.is_in_use())
+    }
+
+    /// The store path of each file that any of its texts has included.
+    pub(crate) fn includes_read(&self) -> Vec<String> {
+        self.shared.includes_read.lock().iter().cloned().collect()
     }
 
     /// Reads the files if nothing has yet.
@@ -224,7 +195,8 @@ impl ShaderRef {
         if let Some(loaded) = &text.loaded {
             return read(loaded);
         }
-        let loaded = text.read(&self.shared.library, &self.identity);
+        text.rereads.supersede();
+        let loaded = self.read(&text.origin, None);
         self.declare(&loaded);
         read(text.loaded.insert(loaded))
     }
@@ -238,12 +210,32 @@ impl ShaderRef {
         });
     }
 
+    pub(super) fn read(&self, origin: &Origin, earlier: Option<&Loaded>) -> Loaded {
+        let library = &self.shared.library;
+        let loaded = match origin {
+            Origin::Asset(asset) => library.reload(asset, earlier),
+            Origin::Vanished(path) => Loaded::missing(path, VANISHED, earlier),
+            Origin::Registered {
+                main, entry_point, ..
+            } => Loaded::of_text(
+                &**library.store(),
+                main,
+                entry_point.as_deref(),
+                &library.limits,
+            ),
+            Origin::Destroyed => Loaded::missing(&self.identity, "this shader was destroyed", None),
+        };
+        (self.shared.includes_read.lock()).extend(loaded.includes().map(str::to_owned));
+        loaded
+    }
+
     fn origin(&self) -> Origin {
         self.shared.text.lock().origin.clone()
     }
 
     fn compile_afresh(&self, text: &mut Text) {
-        let fresh = text.read(&self.shared.library, &self.identity);
+        text.rereads.supersede();
+        let fresh = self.read(&text.origin, text.loaded.as_ref());
         // Starting over on the same text would keep a caller who asks on every frame pending for ever.
         let under_way = matches!(self.state(), ProgramState::Pending)
             && text
@@ -255,13 +247,13 @@ impl ShaderRef {
         }
     }
 
-    fn declare(&self, loaded: &Loaded) {
+    pub(super) fn declare(&self, loaded: &Loaded) {
         if let Ok(schema) = &loaded.schema {
             self.program().declare(schema.clone());
         }
     }
 
-    fn request_compile(&self, loaded: &Loaded) {
+    pub(super) fn request_compile(&self, loaded: &Loaded) {
         match &loaded.shader {
             Ok(shader) => self.program().compile(shader.clone()),
             Err(errors) => {

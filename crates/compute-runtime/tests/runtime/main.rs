@@ -32,6 +32,7 @@ mod passes;
 #[cfg(feature = "files")]
 mod portable_wgsl;
 mod reload;
+mod reload_background;
 #[cfg(feature = "watch")]
 mod reload_watch;
 mod scene_assets;

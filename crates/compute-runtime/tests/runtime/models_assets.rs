@@ -75,29 +75,34 @@ fn a_model_is_found_by_any_name_that_is_its_own() {
 }
 
 #[test]
-fn a_run_uses_the_file_its_sidecar_and_its_buffers_and_inspecting_uses_none() {
+fn a_run_uses_the_file_its_sidecar_and_its_buffers_and_inspecting_records_no_dependency() {
     let (store, gltf) = (Arc::new(MemoryStore::new()), Gltf::of(&TRIANGLE));
     store.insert("art/m.gltf", gltf.text("../data/caf%C3%A9%201.bin"));
     store.insert("art/m.gltf.meta", "guid: m-guid");
     store.insert("data/cafe\u{301} 1.bin", gltf.binary.clone());
     store.insert("broken.glb", &gltf.glb()[..20]);
-    let runtime = Live::on(store).runtime;
+    let runtime = Live::on(store.clone()).runtime;
 
     let broken = runtime.inspect("broken").unwrap();
     assert_eq!((broken.status, broken.errors.len()), ("failed", 1));
     assert_contains(&broken.errors[0], "broken.glb: it is cut short");
     assert_eq!(runtime.inspect("m").unwrap().status, "absent");
-    assert_eq!(
-        (runtime.files_used(), runtime.dependencies()),
-        (vec![], vec![])
-    );
+    assert!(runtime.dependencies().is_empty());
+    let used = [
+        "art/m.gltf",
+        "art/m.gltf.meta",
+        "broken.glb",
+        "data/cafe\u{301} 1.bin",
+    ];
+    assert_eq!(runtime.files_used(), used);
 
+    let runtime = Live::on(store).runtime;
     assert_eq!(positions(&runtime, "m").unwrap(), TRIANGLE);
-    assert_eq!(runtime.inspect("m").unwrap().status, "ready");
     assert_eq!(
         runtime.files_used(),
         ["art/m.gltf", "art/m.gltf.meta", "data/cafe\u{301} 1.bin"]
     );
+    assert_eq!(runtime.inspect("m").unwrap().status, "ready");
 }
 
 #[test]

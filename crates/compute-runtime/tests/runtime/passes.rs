@@ -62,3 +62,33 @@ fn the_upkeep_of_rays_does_not_pile_up_behind_a_compile() {
     host.frame();
     assert_eq!(scene.stats().mesh_refits, 2);
 }
+
+#[test]
+fn removing_passes_drops_their_targets_and_no_others() {
+    use crate::live_support::{Live, add_shader, body};
+
+    let store = Arc::new(MemoryStore::new());
+    add_shader(&store, "a", &body(1));
+    let mut live = Live::on(store);
+    let (a, other) = (live.start("a"), live.start("a"));
+    let over = |data| {
+        let mut call = Dispatch::new(1);
+        call.push_named("data", data);
+        PassDesc::new(&a.shader, call)
+    };
+    let mut passes = Vec::from_iter((0..50).map(|_| live.runtime.add_pass(over(&a.data))));
+    live.settle();
+    // A pass that changes its buffer has two targets under one name.
+    passes[0].set(over(&other.data));
+    live.settle();
+    let targets = |live: &Live| live.host.gpu().renderer().stats().cached_targets;
+    assert_eq!(targets(&live), 51);
+
+    passes[..48]
+        .iter_mut()
+        .for_each(compute_runtime::Pass::remove);
+    live.settle();
+    assert_eq!(targets(&live), 2);
+    let runs = live.host.wait(&a.data.read().unwrap()).unwrap().numbers()[1];
+    assert_eq!(runs, f64::from(50 + 49 + 2));
+}

@@ -315,3 +315,40 @@ fn among_a_thousand_assets_an_edit_looks_at_one_and_lost_events_at_all() {
     drop(live);
     assert!(!store.report(Change::Unknown));
 }
+
+#[test]
+fn files_in_any_letter_case_are_read_written_and_followed() {
+    let store = Arc::new(MemoryStore::new());
+    let file = |name: &str| format!("a.ComputeShader/{name}");
+    store.insert(&file("Shader.wgsl"), body(1));
+    store.insert(&file("bindings.yml"), BINDINGS);
+    store.insert(&file("shader.WGSL.Meta"), "guid: pinned");
+    let mut live = Live::on(store.clone());
+    let a = live.start("a");
+    assert_eq!((&**a.shader.guid(), live.value(&a)), ("pinned", 1.0));
+
+    a.shader.set_source(&body(2)).unwrap();
+    let written = store.read(&file("Shader.wgsl"), 999).unwrap();
+    assert_eq!((written, live.value(&a)), (body(2).into_bytes(), 2.0));
+    store.insert(&file("bindings.yml"), BINDINGS.replace('1', "3"));
+    assert_eq!(live.value(&a), 6.0);
+
+    store.insert(&file("shader.wgsl"), body(5));
+    assert_eq!(live.value(&a), 6.0);
+    let clash = "Shader.wgsl and shader.wgsl each stand for shader.wgsl";
+    assert_contains(&a.reason(), clash);
+    assert_contains(&a.shader.set_source("").unwrap_err().to_string(), clash);
+    store.remove(&file("Shader.wgsl"));
+    assert_eq!((live.value(&a), a.state()), (15.0, "ready"));
+    assert_eq!(live.runtime.resolve("a").unwrap(), a.shader);
+}
+
+#[test]
+fn a_store_that_lists_no_folder_may_still_have_bindings_yml() {
+    let store = Arc::new(Engine::default());
+    store.files.insert(WGSL, body(1));
+    store.files.insert("a.computeShader/bindings.yml", BINDINGS);
+    let mut live = Live::on(store);
+    let a = live.start("a");
+    assert_eq!(live.value(&a), 1.0);
+}

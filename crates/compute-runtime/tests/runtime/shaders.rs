@@ -148,3 +148,26 @@ fn resources_narrow_by_identity_or_guid_and_refuse_what_names_no_shader() {
     assert!(names("idle").is_empty() && names("00000000-0000-4000-8000-000000000000").is_empty());
     assert!(runtime.resources_of(" ").is_err() && runtime.resources_of("fil").is_err());
 }
+
+/// A thread's stack is a mapping of its own, and naga's front end has given back its thread by then.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_compile_workers_stack_follows_the_limits() {
+    use crate::live_support::{Live, add_shader, body};
+
+    let store = Arc::new(MemoryStore::new());
+    add_shader(&store, "a", &body(4));
+    let mut limits = compute_runtime::assets::Limits::default();
+    limits.wgsl.max_expression_depth *= 3;
+    let stack_bytes = limits.wgsl.stack_bytes();
+    let mut live = Live::with_limits(store, limits);
+    let a = live.start("a");
+    assert_eq!(live.value(&a), 4.0);
+
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let sizes = maps.lines().filter_map(|line| {
+        let (start, end) = line.split_once(" rw-p")?.0.split_once('-')?;
+        Some(usize::from_str_radix(end, 16).ok()? - usize::from_str_radix(start, 16).ok()?)
+    });
+    assert!(sizes.max().unwrap() >= stack_bytes);
+}

@@ -27,32 +27,29 @@ fn a_path_means_the_first_root_with_the_file_or_else_its_folder() {
 }
 
 #[test]
-fn text_comes_back_as_utf8_and_all_else_as_it_is() {
+fn a_read_gives_the_bytes_and_a_text_read_decodes_them() {
     let disk = Disk::new();
     let text = "é\r\nline";
-    let numbers = utf16("ABCD", u16::to_le_bytes);
-    let false_mark = vec![0xFF, 0xFE, 1, 0, 2, 0];
-    let cases = [
-        ("plain.txt", text.into(), text.into()),
-        (
-            "marked",
-            format!("\u{FEFF}{text}").into_bytes(),
-            text.into(),
-        ),
-        (
-            "big",
-            utf16(&format!("\u{FEFF}{text}"), u16::to_be_bytes),
-            text.into(),
-        ),
-        ("unmarked.wgsl", utf16(text, u16::to_le_bytes), text.into()),
-        ("numbers.bin", numbers.clone(), numbers),
-        ("false_mark.bin", false_mark.clone(), false_mark),
-    ];
+    let marked = format!("\u{FEFF}{text}");
+    let pixels = [0xFF, 0xFE, 200, 0xFF].repeat(100);
     let runtime = Live::on(disk.store(&[""])).runtime;
-    for (name, saved, expected) in cases {
-        disk.write(name, saved);
-        assert_eq!(runtime.read_file(name).unwrap(), expected, "{name}");
+    for saved in [
+        text.into(),
+        marked.clone().into_bytes(),
+        utf16(&marked, u16::to_be_bytes),
+        utf16(&marked, u16::to_le_bytes),
+        utf16(text, u16::to_le_bytes),
+        b"\xE9\r\nline".to_vec(),
+    ] {
+        disk.write("note.txt", &saved);
+        assert_eq!(runtime.read_file("note.txt").unwrap(), saved);
+        assert_eq!(runtime.read_text("note.txt").unwrap(), text, "{saved:?}");
     }
+    disk.write("pixels.raw", &pixels);
+    assert_eq!(runtime.read_file("pixels.raw").unwrap(), pixels);
+    disk.write("picture.png", b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR");
+    let refusal = runtime.read_text("picture.png").unwrap_err().to_string();
+    assert_contains(&refusal, "picture.png: this is not a text file");
     let totals = runtime.read_file("/zero/runtime/compute/totals").unwrap();
     assert_eq!(totals, br#"{"count":0,"bytes":0}"#);
 }

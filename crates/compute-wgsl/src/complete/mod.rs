@@ -13,7 +13,7 @@ use naga::{Module, ResourceBinding};
 use crate::explain::{Context, Subject};
 use crate::map::MappedText;
 use crate::parse::{on_compile_stack, parse};
-use crate::syntax::{Lexer, Syntax};
+use crate::syntax::Syntax;
 use crate::{Diagnostics, Generated, Profile, Shader};
 
 /// The extensions that only other stages use, and that a device for compute may well lack.
@@ -27,15 +27,15 @@ pub(crate) struct Selection {
     pub(crate) source: MappedText,
 }
 
-/// Whether one of the comments before a file's first code is the line `// @domain: compute`.
+/// The word after the first `// @domain:` that begins a line.
 #[doc(hidden)]
-pub fn is_compute_domain(text: &str) -> bool {
-    let text = text.trim_start_matches('\u{feff}');
-    let code = Lexer::new(text).next();
-    text[..code.map_or(text.len(), |token| token.start)]
-        .split(['\n', '\r'])
-        .filter_map(|line| line.trim_start().strip_prefix("//")?.split_once(':'))
-        .any(|(key, value)| key.trim() == "@domain" && value.trim() == "compute")
+pub fn domain_of(text: &str) -> Option<&str> {
+    let mut lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']);
+    lines.find_map(|line| {
+        let (key, value) = line.trim_start().strip_prefix("//")?.split_once(':')?;
+        let domain = value.split_whitespace().next()?;
+        key.trim().eq_ignore_ascii_case("@domain").then_some(domain)
+    })
 }
 
 /// Parses all of a shader that has no schema yet, and chooses its entry point and bindings.

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use compute_schema::{BindingKind, FilledBy, Vec3Stride};
 use compute_wgsl::naga::valid::Capabilities;
-use compute_wgsl::{Compiled, Diagnostics, Profile, Shader, is_compute_domain};
+use compute_wgsl::{Compiled, Diagnostics, Profile, Shader, domain_of};
 
 use crate::fixtures::snapshot;
 use crate::support::{Folder, assert_error, complete_fixtures, only_error, program, translate};
@@ -236,22 +236,21 @@ fn sampling_pairs_are_also_found_under_a_bindings_yaml() {
 }
 
 #[test]
-fn the_domain_marker_counts_only_before_the_code() {
-    for marked in [
-        "// @domain: compute",
-        "\u{feff}//@domain:compute\r\nfn f() {}",
-        "/* A title. */\n\n// More.\n  // @domain:  compute  \nfn f() {}",
+fn the_domain_is_the_word_after_the_first_marker() {
+    for (text, domain) in [
+        ("// @domain: compute", Some("compute")),
+        ("\u{feff}//@domain:compute\r\nfn f() {}", Some("compute")),
+        (
+            "/* A title. */\n  // @Domain :  compute (old)",
+            Some("compute"),
+        ),
+        ("enable f16;\n// @domain: compute", Some("compute")),
+        ("// @domain: surface\n// @domain: compute", Some("surface")),
+        ("", None),
+        ("// @domain:", None),
+        ("// write @domain: compute here", None),
+        ("@domain: compute", None),
     ] {
-        assert!(is_compute_domain(marked), "{marked:?}");
-    }
-    for unmarked in [
-        "",
-        "// @domain: surface",
-        "// @domain: computer",
-        "// write @domain: compute here",
-        "fn f() {}\n// @domain: compute",
-        "@domain: compute",
-    ] {
-        assert!(!is_compute_domain(unmarked), "{unmarked:?}");
+        assert_eq!(domain_of(text), domain, "{text:?}");
     }
 }

@@ -3,17 +3,14 @@
 #![no_main]
 
 use compute_fuzz::{Folder, limits};
-use compute_wgsl::{Shader, is_compute_domain};
+use compute_wgsl::{Shader, domain_of};
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let folder = Folder::read(input);
     let main = folder.file("shader.wgsl");
-    assert!(is_compute_domain(&format!(
-        "// @domain: compute\n{}",
-        main.text
-    )));
-    assert!(!is_compute_domain(&format!("fn\n{}", main.text)));
-    assert!(!is_compute_domain(&main.text) || main.text.contains("@domain"));
+    let marked = format!("// @domain: compute\n{}", main.text);
+    assert_eq!(domain_of(&marked), Some("compute"));
+    assert!(domain_of(&main.text).is_none_or(|domain| !domain.is_empty()));
 
     let outcome = Shader::from_complete(main, None, &folder, &limits()).and_then(|shader| {
         let generated = folder.check_shader(&shader)?;

@@ -8,7 +8,8 @@ use std::path::Path;
 use uuid::Uuid;
 
 use super::FileStore;
-use crate::assets::folder::{BODY, FILES, Kind, classify, file_in, last_part, sidecar_of};
+use crate::assets::folder::{BODY, Kind, classify, last_part, sidecar_of};
+use crate::assets::shader_folder::ShaderFolder;
 use crate::assets::{AssetStore, Limits, StoreError, load, sidecar};
 
 /// Gives a `.meta` file to each file of the store's shaders that has none, and returns the
@@ -35,10 +36,10 @@ pub fn write_missing_sidecars(store: &FileStore) -> Vec<Result<String, StoreErro
     let mut outcomes = Vec::new();
     for ((kind, identity), path) in shaders.iter().filter(|(name, _)| uses[name] == 1) {
         let files = match kind {
-            Kind::Folder => FILES.map(|name| file_in(path, name)).into(),
-            _ => vec![path.clone()],
+            Kind::Folder => ShaderFolder::list(store, path).without_sidecars(),
+            _ => vec![(BODY, path.clone())],
         };
-        for file in files {
+        for (usual_name, file) in files {
             let (folder, name) = file.rsplit_once('/').unwrap_or((".", &file));
             let folder = match store.roots.real_path(folder) {
                 Ok(real) if real.join(name).is_file() => real,
@@ -48,7 +49,7 @@ pub fn write_missing_sidecars(store: &FileStore) -> Vec<Result<String, StoreErro
                     break;
                 }
             };
-            let guid = if name == BODY || *kind == Kind::File {
+            let guid = if usual_name == BODY {
                 sidecar::derived_guid(identity)
             } else {
                 Uuid::new_v4()

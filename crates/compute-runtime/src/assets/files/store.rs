@@ -144,6 +144,12 @@ impl AssetStore for FileStore {
         self.roots.store_path(&chosen)
     }
 
+    fn names_in(&self, folder: &str) -> Option<Vec<String>> {
+        let entries = fs::read_dir(self.roots.real_path(folder).ok()?).ok()?;
+        let names = (entries.flatten()).filter_map(|entry| entry.file_name().into_string().ok());
+        Some(names.collect())
+    }
+
     fn relative(&self, path: &str) -> String {
         (self.roots.split(path)).map_or_else(|| path.to_owned(), |(_, rest)| spell(rest))
     }
