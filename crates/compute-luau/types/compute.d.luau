@@ -478,7 +478,7 @@ declare asset: {
 	list: (type: ("computeShader" | "texture" | "mesh")?) -> { string },
 	--- A shader's files and state. It compiles nothing.
 	inspect: (shader: ComputeShader | string) -> Inspection,
-	--- The identities resolved so far.
+	--- The identities resolved so far, and those of the shaders of jobs and passes.
 	dependencies: () -> { string },
 }
 
@@ -629,8 +629,10 @@ declare renderer: {
 }
 
 declare vfs: {
-	--- A file under an asset root; or the JSON of `/zero/runtime/compute`, its `/resources` or its `/totals`.
+	--- The bytes of a file under an asset root; or the JSON of `/zero/runtime/compute`, its `/resources` or its `/totals`.
 	read: (path: string) -> string,
+	--- The same file as UTF-8 text, from UTF-8, UTF-16 or Windows-1252. Raises if it is not text.
+	readText: (path: string) -> string,
 	--- Replaces a file in one step, and reloads what uses it.
 	write: (path: string, contents: string | buffer) -> boolean,
 	--- Moves with each write, from any origin.

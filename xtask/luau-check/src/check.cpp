@@ -42,9 +42,14 @@ struct Files : Luau::FileResolver {
         auto* literal = argument->as<Luau::AstExprConstantString>();
         if (!from || !literal) return std::nullopt;
         std::string request(literal->value.data, literal->value.size);
-        fs::path folder = fs::path(from->name).parent_path();
+        // An init file stands for its folder.
+        fs::path file = from->name;
+        fs::path module = file.stem() == "init" ? file.parent_path() : file.parent_path() / file.stem();
+        bool inside = request.rfind("@self/", 0) == 0;
+        fs::path folder = inside ? module : module / "..";
+        std::string relative = inside ? request.substr(6) : request;
         for (const char* ending : {".luau", "/init.luau", ""}) {
-            fs::path path = (folder / (request + ending)).lexically_normal();
+            fs::path path = (folder / (relative + ending)).lexically_normal();
             if (fs::is_regular_file(path)) return Luau::ModuleInfo{path.generic_string()};
         }
         return Luau::ModuleInfo{request};

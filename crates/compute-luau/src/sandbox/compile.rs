@@ -29,6 +29,11 @@ pub(super) fn compile(path: &str, source: &str) -> Result<Vec<u8>, ScriptError> 
         return Err(refuse(line, message.to_owned()));
     }
     let source = source.strip_prefix('\u{feff}').unwrap_or(source);
+    // A `#!` line is for the shell. Its line end stays, so that lines keep their numbers.
+    let source = match source.strip_prefix("#!") {
+        Some(rest) => rest.trim_start_matches(|c| c != '\n'),
+        None => source,
+    };
 
     compile_on_a_deep_stack(source).map_err(|report| {
         let located = report

@@ -8,7 +8,7 @@ use mlua::chunk::ChunkMode;
 use mlua::{Error, Function, Lua, Result, Table, Value};
 
 use super::compile::compile;
-use super::modules::ModuleSource;
+use super::modules::{ModuleSource, is_init};
 use super::report::Reporter;
 
 const BUILTIN_PREFIX: &str = "@builtin::modules.";
@@ -81,7 +81,13 @@ impl Loader {
     /// is seen as a cycle rather than running it again.
     pub(super) fn identity(&self, path: &str) -> String {
         let name = Path::new(path).file_name().and_then(|name| name.to_str());
-        name.and_then(|name| self.source.resolve(path, &format!("./{name}")).ok())
+        let under = |start| {
+            self.source
+                .resolve(path, &format!("{start}/{}", name?))
+                .ok()
+        };
+        (is_init(Path::new(path)).then(|| under("@self")).flatten())
+            .or_else(|| under("."))
             // A script without an extension must not pass for its `.luau` neighbour.
             .filter(|found| Path::new(found).extension() == Path::new(path).extension())
             .unwrap_or_else(|| path.to_owned())

@@ -27,7 +27,7 @@ pub trait ModuleSource {
 pub enum ModuleError {
     /// The request is not a relative path.
     #[error(
-        "cannot require {request:?}: a module's path starts with \"./\", \"../\" or \"@builtin::modules.\""
+        "cannot require {request:?}: a module's path starts with \"./\", \"../\", \"@self/\" or \"@builtin::modules.\""
     )]
     NotRelative {
         /// What the script asked for.
@@ -40,6 +40,17 @@ pub enum ModuleError {
         request: String,
         /// The paths that it could have meant.
         tried: Vec<String>,
+    },
+    /// An `init` file asked for `./x`, and there is only `x` in its own folder.
+    #[error(
+        "cannot find the module {request:?}: an init file stands for its folder, so \"./\" is the folder above; write {instead:?}"
+    )]
+    #[non_exhaustive]
+    InsideInitFolder {
+        /// What the script asked for.
+        request: String,
+        /// The request that finds the module.
+        instead: String,
     },
     /// The path, or a link on the way, leads out of the roots.
     #[error("cannot require {request:?}: it is outside the folders that scripts may read")]
@@ -67,12 +78,13 @@ pub enum ModuleError {
 
 /// Modules in files under some root folders.
 ///
-/// `./x` and `../x` are relative to the folder of the requiring file, and mean the first of
-/// `x.luau`, `x.lua`, `x/init.luau` and `x/init.lua` that exists. The extension may be spelled out.
-/// A file may be at most 16 MiB.
+/// Paths follow Luau's own rule. The module `x` is the first of `x.luau`, `x.lua`, `x/init.luau` and
+/// `x/init.lua` that exists. In any of those files, `./y` is beside `x` and `@self/y` is `x/y`. The
+/// extension may be spelled out. A file may be at most 16 MiB.
 #[derive(Clone, Debug)]
 pub struct FileModules {
     roots: Vec<PathBuf>,
+    init_is_plain_file: bool,
 }
 
 impl FileModules {
@@ -82,7 +94,15 @@ impl FileModules {
         let roots = roots.iter().filter_map(|root| real_folder(root).ok());
         Self {
             roots: roots.collect(),
+            init_is_plain_file: false,
         }
+    }
+
+    /// Makes `./` in an `init` file mean that file's own folder, as packs of version 1 expect.
+    #[doc(hidden)]
+    pub fn init_is_plain_file(mut self, is_plain: bool) -> Self {
+        self.init_is_plain_file = is_plain;
+        self
     }
 
     fn contains(&self, path: &Path) -> bool {
@@ -100,19 +120,12 @@ impl FileModules {
             })
         }
     }
-}
 
-impl ModuleSource for FileModules {
-    fn resolve(&self, from: &str, request: &str) -> Result<String, ModuleError> {
+    /// The module at `relative` from the real path `folder`.
+    fn find(&self, folder: PathBuf, relative: &str, request: &str) -> Result<String, ModuleError> {
         let request = request.to_owned();
-        if !request.starts_with("./") && !request.starts_with("../") {
-            return Err(ModuleError::NotRelative { request });
-        }
-        let folder = Path::new(from).parent().unwrap_or(Path::new(""));
-        let folder = real_folder(folder).map_err(|e| unreadable(folder, e))?;
-
         // Checked before touching the disk, so that errors do not tell what exists elsewhere.
-        let mut candidates = candidates(folder, &request);
+        let mut candidates = candidates(folder, relative);
         candidates.retain(|path| self.contains(path));
         if candidates.is_empty() {
             return Err(ModuleError::OutsideRoots { request });
@@ -127,6 +140,40 @@ impl ModuleSource for FileModules {
         let real = self.confine(found, &request)?.into_os_string();
         real.into_string()
             .map_err(|_| unreadable(found, "its path is not valid Unicode"))
+    }
+}
+
+impl ModuleSource for FileModules {
+    fn resolve(&self, from: &str, request: &str) -> Result<String, ModuleError> {
+        let inside = after_self(request);
+        if inside.is_none() && !request.starts_with("./") && !request.starts_with("../") {
+            let request = request.to_owned();
+            return Err(ModuleError::NotRelative { request });
+        }
+        let from = Path::new(from);
+        let folder = from.parent().unwrap_or(Path::new(""));
+        let folder = real_folder(folder).map_err(|e| unreadable(folder, e))?;
+        match inside {
+            Some(inside) if is_init(from) => self.find(folder, inside, request),
+            Some(inside) => {
+                let own_name = from.file_stem().unwrap_or_default().to_string_lossy();
+                let relative = format!("{own_name}/{inside}");
+                self.find(folder, relative.trim_end_matches('/'), request)
+            }
+            None if is_init(from) && !self.init_is_plain_file => {
+                let beside = self.find(folder.clone(), &format!("../{request}"), request);
+                beside.map_err(|error| match request.strip_prefix("./") {
+                    Some(name) if self.find(folder, name, request).is_ok() => {
+                        ModuleError::InsideInitFolder {
+                            request: request.to_owned(),
+                            instead: format!("@self/{name}"),
+                        }
+                    }
+                    _ => error,
+                })
+            }
+            None => self.find(folder, request, request),
+        }
     }
 
     fn read(&self, path: &str) -> Result<String, ModuleError> {
@@ -149,6 +196,22 @@ impl ModuleSource for FileModules {
     }
 }
 
+fn has_luau_extension(path: &Path) -> bool {
+    (path.extension())
+        .is_some_and(|given| EXTENSIONS.iter().any(|it| given.eq_ignore_ascii_case(it)))
+}
+
+/// Whether the file stands for its folder.
+pub(super) fn is_init(file: &Path) -> bool {
+    file.file_stem().is_some_and(|stem| stem == "init") && has_luau_extension(file)
+}
+
+/// What follows `@self`, which like any alias may have any letter case.
+fn after_self(request: &str) -> Option<&str> {
+    let (alias, rest) = request.split_once('/').unwrap_or((request, ""));
+    alias.eq_ignore_ascii_case("@self").then_some(rest)
+}
+
 /// The parent of a bare file name is the empty path, which here means the working folder.
 fn real_folder(folder: &Path) -> io::Result<PathBuf> {
     Path::new(".").join(folder).canonicalize()
@@ -168,10 +231,7 @@ fn candidates(folder: PathBuf, request: &str) -> Vec<PathBuf> {
     if matches!(request.rsplit('/').next(), Some("" | "." | "..")) {
         return inits.into();
     }
-    if target
-        .extension()
-        .is_some_and(|given| EXTENSIONS.iter().any(|known| given == *known))
-    {
+    if has_luau_extension(&target) {
         return vec![target];
     }
     let files = EXTENSIONS.map(|extension| target.with_added_extension(extension));

@@ -50,7 +50,7 @@ pub(super) fn describe(value: &Value) -> String {
     }
 }
 
-fn clipped(bytes: &[u8]) -> String {
+pub(super) fn clipped(bytes: &[u8]) -> String {
     const SHOWN: usize = 80;
     let ellipsis = if bytes.len() > SHOWN { "..." } else { "" };
     format!(
@@ -151,7 +151,7 @@ pub(super) fn table<'a>(what: impl Display, wanted: &str, value: &'a Value) -> R
     value.as_table().ok_or_else(|| wrong(what, wanted, value))
 }
 
-/// The entry of `choices` that `value` names.
+/// The entry of `choices` that `value` names, in any letter case.
 pub(super) fn choice<T: Copy>(
     what: impl Display,
     value: &Value,
@@ -160,7 +160,7 @@ pub(super) fn choice<T: Copy>(
     let name = text(&what, value)?;
     let found = choices
         .iter()
-        .find(|(known, _)| *known == &*name)
+        .find(|(known, _)| known.eq_ignore_ascii_case(&name))
         .map(|(_, choice)| *choice);
     found.ok_or_else(|| {
         unknown(

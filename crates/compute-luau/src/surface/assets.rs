@@ -4,6 +4,7 @@ use compute_runtime::{AssetType, TextureRef};
 use mlua::{MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
 
 use super::args::{self, refuse, to_luau, within};
+use super::arity::CheckedMethods;
 use super::module::Module;
 use super::{handles, mesh, shader, texture, values};
 
@@ -63,6 +64,11 @@ pub(super) fn vfs(module: &Module<'_>) -> Result<()> {
                 .map_err(refuse)?,
         )
     })?;
+    module.add("readText", |_, runtime, path: Value| {
+        runtime
+            .read_text(&args::text("the path", &path)?)
+            .map_err(refuse)
+    })?;
     module.add("write", |_, runtime, (path, text): (Value, Value)| {
         runtime
             .write_file(&args::text("the path", &path)?, &values::bytes(&text)?)
@@ -94,7 +100,7 @@ impl UserData for TextureAsset {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("TextureAsset({})", this.0.identity()))
         });
-        methods.add_method("handle", |lua, this, ()| {
+        methods.add_call("handle", |lua, this, ()| {
             within("handle", || {
                 texture::value_of_asset(lua, this.0.handle().map_err(refuse)?)
             })

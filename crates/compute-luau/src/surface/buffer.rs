@@ -9,6 +9,7 @@ use mlua::{
 };
 
 use super::args::{self, refuse, within};
+use super::arity::CheckedMethods;
 use super::{handles, readback, values};
 
 #[derive(PartialEq)]
@@ -180,15 +181,15 @@ impl UserData for ComputeBuffer {
             ("clear", Self::clear),
         ];
         for (name, change) in changes {
-            methods.add_method(name, move |lua, this, (first, second): (Value, Value)| {
+            methods.add_call(name, move |lua, this, (first, second): (Value, Value)| {
                 within(name, || change(this, lua, &first, &second)).map(|()| true)
             });
         }
-        methods.add_method("read", |lua, this, (at, len): (Value, Value)| {
+        methods.add_call("read", |lua, this, (at, len): (Value, Value)| {
             within("read", || this.read(lua, &at, &len))
         });
-        methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));
-        methods.add_method("destroy", |_, this, ()| {
+        methods.add_call("alive", |_, this, ()| Ok(this.0.is_alive()));
+        methods.add_call("destroy", |_, this, ()| {
             within("destroy", || destroy(&this.0))
         });
     }

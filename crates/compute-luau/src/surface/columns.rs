@@ -5,6 +5,7 @@ use compute_gpu::{Client, ElementType};
 use mlua::{MetaMethod, Result, UserData, UserDataMethods, Value};
 
 use super::args::{self, refuse, within};
+use super::arity::CheckedMethods;
 use super::{buffer, output, values};
 
 /// The most that one Luau list holds. Many columns can be given one list, and each is a copy.
@@ -84,7 +85,7 @@ fn read_column(column: &Value) -> Result<Column> {
 
 fn element_named(name: &Value) -> Result<ElementType> {
     let name = args::text("`type`", name)?;
-    ElementType::named(&name)
+    ElementType::named(&name.to_ascii_lowercase())
         .ok_or_else(|| args::unknown("type", name.as_bytes(), ElementType::NAMES.into_iter()))
 }
 
@@ -116,15 +117,15 @@ impl UserData for ColumnTable {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ColumnTable({})", this.0.buffer().key()))
         });
-        methods.add_method("update", |_, this, (column, data): (Value, Value)| {
+        methods.add_call("update", |_, this, (column, data): (Value, Value)| {
             within("update", || this.update(&column, &data)).map(|()| true)
         });
-        methods.add_method("column", |lua, this, column: Value| {
+        methods.add_call("column", |lua, this, column: Value| {
             within("column", || {
                 buffer::value_of(lua, this.0.column(index(&column)?).map_err(refuse)?)
             })
         });
-        methods.add_method("destroy", |_, this, ()| {
+        methods.add_call("destroy", |_, this, ()| {
             this.0.destroy();
             Ok(true)
         });

@@ -5,37 +5,37 @@ use std::cell::Cell;
 
 use compute_gpu::BufferDesc;
 use compute_runtime::Runtime;
-use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Result, Value};
+use mlua::{IntoLuaMulti, Lua, Result, Value};
 
 use super::args::{self, refuse};
+use super::arity::{Arguments, check_surplus};
 use super::buffer::{self, ComputeBuffer};
 use super::module::Module;
 use super::shader;
 
 pub(super) fn add_to(module: &Module<'_>) -> Result<()> {
-    let shader_methods: [(_, _, shader::Method); 6] = [
-        ("compile", "ref:compile", shader::compile),
-        ("compileByName", "ref:compile", shader::compile),
-        ("dispatch", "ref:dispatch", shader::dispatch),
-        ("dispatchEx", "ref:dispatchEx", shader::dispatch_ex),
+    let shader_methods: [(_, _, usize, shader::Method); 6] = [
+        ("compile", "ref:compile", 0, shader::compile),
+        ("compileByName", "ref:compile", 0, shader::compile),
+        ("dispatch", "ref:dispatch", 1, shader::dispatch),
+        ("dispatchEx", "ref:dispatchEx", 1, shader::dispatch_ex),
         (
             "dispatchOnVertices",
             "ref:dispatchOnVertices",
+            1,
             shader::dispatch_on_vertices,
         ),
-        ("setParam", "ref:setParam", shader::set_param),
+        ("setParam", "ref:setParam", 2, shader::set_param),
     ];
-    for (name, instead, method) in shader_methods {
+    for (name, instead, arity, method) in shader_methods {
         add(
             module,
             name,
             instead,
             move |lua, runtime, (which, first, second): (Value, Value, Value)| {
-                method(
-                    lua,
-                    &shader::find(runtime, &which)?,
-                    &[first, second, Value::Nil],
-                )
+                let arguments = [first, second, Value::Nil];
+                check_surplus(&arguments[arity..])?;
+                method(lua, &shader::find(runtime, &which)?, &arguments)
             },
         )?;
     }
@@ -145,7 +145,7 @@ fn find_buffer(runtime: &Runtime, name: &Value) -> Result<ComputeBuffer> {
 }
 
 /// Adds a function that warns on its first call.
-fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+fn add<A: Arguments, R: IntoLuaMulti>(
     module: &Module<'_>,
     name: &'static str,
     instead: &'static str,

@@ -8,12 +8,17 @@ use compute_gpu::Dispatch;
 use mlua::state::RawLua;
 use mlua::{FromLua, Lua, Result, Value};
 
+use super::arity::Arguments;
 use super::buffer::ComputeBuffer;
 use super::dispatch;
 use super::stack::{self, Slot};
 
 /// The error is kept for the method to raise under its own name.
 pub(super) struct DispatchArgument(pub(super) Result<Dispatch>);
+
+impl Arguments for DispatchArgument {
+    const COUNT: usize = 1;
+}
 
 impl FromLua for DispatchArgument {
     fn from_lua(value: Value, _: &Lua) -> Result<Self> {

@@ -93,20 +93,29 @@ local function check(name: string, actual: any, expected: any, tolerance: number
 	end
 end
 
+local function refuseOptions(name: string, surplus: any)
+	if type(surplus) == "table" then
+		error(`expect.{name}: the call has an argument too many, and takes no options there`, 3)
+	end
+end
+
 local expect = {}
 
-function expect.equal(actual: any, expected: any)
+function expect.equal(actual: any, expected: any, surplus: any)
+	refuseOptions("equal", surplus)
 	check("equal", actual, expected, 0)
 end
 
-function expect.near(actual: any, expected: any, tolerance: any)
+function expect.near(actual: any, expected: any, tolerance: any, surplus: any)
+	refuseOptions("near", surplus)
 	if tolerance ~= nil and not (type(tolerance) == "number" and tolerance >= 0) then
 		error(`expect.near: the tolerance must be a number from 0 up, not {show(tolerance)}`, 2)
 	end
 	check("near", actual, expected, tolerance or DEFAULT_TOLERANCE)
 end
 
-function expect.raises(call: any, part: any): string
+function expect.raises(call: any, part: any, surplus: any): string
+	refuseOptions("raises", surplus)
 	if type(call) ~= "function" or (part ~= nil and type(part) ~= "string") then
 		error("expect.raises: give a function, and optionally some text that its error holds", 2)
 	end

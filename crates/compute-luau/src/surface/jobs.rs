@@ -4,6 +4,7 @@ use compute_runtime::Phase;
 use mlua::{Result, UserData, UserDataMethods, Value};
 
 use super::args;
+use super::arity::CheckedMethods;
 use super::module::Module;
 use super::{dispatch, shader};
 
@@ -47,7 +48,7 @@ struct Job(compute_runtime::Job);
 
 impl UserData for Job {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_method("cancel", |_, this, ()| {
+        methods.add_call("cancel", |_, this, ()| {
             this.0.cancel();
             Ok(true)
         });

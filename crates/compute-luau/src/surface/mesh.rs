@@ -7,6 +7,7 @@ use mlua::{
 };
 
 use super::args::{self, refuse};
+use super::arity::CheckedMethods;
 use super::module::Module;
 use super::{buffer, handles, numbers};
 
@@ -122,13 +123,13 @@ impl UserData for MeshRef {
             Ok(format!("Mesh({})", this.0.guid()))
         });
         // A mesh is resident from the start, so it is its own handle.
-        methods.add_method("handle", |lua, this, ()| value_of(lua, this.0.clone()));
-        methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));
-        methods.add_method("markWritten", |_, this, ()| {
+        methods.add_call("handle", |lua, this, ()| value_of(lua, this.0.clone()));
+        methods.add_call("alive", |_, this, ()| Ok(this.0.is_alive()));
+        methods.add_call("markWritten", |_, this, ()| {
             this.0.mark_written();
             Ok(true)
         });
-        methods.add_method("destroy", |_, this, ()| {
+        methods.add_call("destroy", |_, this, ()| {
             this.0.destroy();
             Ok(true)
         });

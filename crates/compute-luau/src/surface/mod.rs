@@ -3,6 +3,7 @@
 mod abi;
 mod algorithms;
 mod args;
+mod arity;
 mod assets;
 mod buffer;
 mod columns;

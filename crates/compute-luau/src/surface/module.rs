@@ -1,9 +1,10 @@
 //! A global table under construction.
 
 use compute_runtime::Runtime;
-use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Result, Table};
+use mlua::{IntoLuaMulti, Lua, Result, Table};
 
 use super::args::within;
+use super::arity::{Arguments, Given};
 
 /// A table being filled with functions that have the runtime at hand.
 pub(super) struct Module<'a> {
@@ -29,14 +30,15 @@ impl Module<'_> {
         self.table.set(name, inner.table)
     }
 
-    pub(super) fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+    pub(super) fn add<A: Arguments, R: IntoLuaMulti>(
         &self,
         name: &str,
         function: impl Fn(&Lua, &Runtime, A) -> Result<R> + 'static,
     ) -> Result<()> {
         let (runtime, call) = (self.runtime.clone(), format!("{}.{name}", self.name));
-        let function =
-            move |lua: &Lua, arguments| within(&call, || function(lua, &runtime, arguments));
+        let function = move |lua: &Lua, given: Given<A>| {
+            within(&call, || function(lua, &runtime, given.checked()?))
+        };
         self.table.set(name, self.lua.create_function(function)?)
     }
 }

@@ -8,6 +8,7 @@ use compute_scene::Mesh;
 use mlua::{Lua, MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
 
 use super::args::{self, refuse, within};
+use super::arity::CheckedMethods;
 use super::mesh::MeshRef;
 use super::module::Module;
 use super::{dispatch, handles, shader};
@@ -185,7 +186,7 @@ impl UserData for ComputePass {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputePass({})", this.pass.target()))
         });
-        methods.add_method_mut("set", |lua, this, changes: Value| {
+        methods.add_call_mut("set", |lua, this, changes: Value| {
             within("set", || {
                 let given = args::options("the argument", &changes, KEYS)?;
                 let fields = this.fields.clone().with(&this.runtime, &given)?;
@@ -198,7 +199,7 @@ impl UserData for ComputePass {
                 Ok(true)
             })
         });
-        methods.add_method_mut("remove", |_, this, ()| {
+        methods.add_call_mut("remove", |_, this, ()| {
             this.pass.remove();
             Ok(true)
         });

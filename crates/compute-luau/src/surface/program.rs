@@ -8,6 +8,7 @@ use mlua::{
 };
 
 use super::args::{self, refuse, within};
+use super::arity::{CheckedMethods, Given};
 use super::{handles, run, yielding};
 
 #[derive(PartialEq)]
@@ -105,8 +106,11 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
         registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputeProgram({})", this.identity))
         });
-        registry.add_function("variant", |lua, (this, options): (Value, Value)| {
-            within("variant", || variant(lua, &this, &options))
+        registry.add_function("variant", |lua, given: Given<(Value, Value)>| {
+            within("variant", || {
+                let (this, options) = given.checked()?;
+                variant(lua, &this, &options)
+            })
         });
     })?;
     let run = run::function(lua, next_frame.clone())?;
@@ -124,7 +128,7 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
         registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputeVariant({})", this.variant.name()))
         });
-        registry.add_method("wgsl", |_, this, ()| {
+        registry.add_call("wgsl", |_, this, ()| {
             within("wgsl", || this.variant.wgsl().map_err(refuse))
         });
     })

@@ -9,6 +9,7 @@ use mlua::{
 };
 
 use super::args::{self, refuse, within};
+use super::arity::{CheckedMethods, Given};
 use super::values;
 
 pub(super) struct Readback {
@@ -130,12 +131,14 @@ impl Readback {
 
 pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
     lua.set_app_data(ReadSinceCollection(0));
-    let has_arrived = lua.create_function(|_, readback: Value| {
-        within("wait", || match from_value(&readback)?.current() {
-            ReadbackState::Failed(reason) => {
-                Err(refuse(format_args!("the readback failed: {reason}")))
+    let has_arrived = lua.create_function(|_, readback: Given<Value>| {
+        within("wait", || {
+            match from_value(&readback.checked()?)?.current() {
+                ReadbackState::Failed(reason) => {
+                    Err(refuse(format_args!("the readback failed: {reason}")))
+                }
+                state => Ok(state != ReadbackState::Pending),
             }
-            state => Ok(state != ReadbackState::Pending),
         })
     })?;
     let wait: Function = lua
@@ -144,18 +147,18 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
         .call((next_frame, has_arrived))?;
     lua.register_userdata_type::<Readback>(|registry| {
         registry.add_field("wait", wait);
-        registry.add_method("ready", |_, this, ()| Ok(this.is_ready()));
-        registry.add_method("state", |lua, this, ()| {
+        registry.add_call("ready", |_, this, ()| Ok(this.is_ready()));
+        registry.add_call("state", |lua, this, ()| {
             args::with_reason(lua, this.state())
         });
         registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("Readback({})", this.state().0))
         });
-        registry.add_method("resultBytes", |lua, this, (into, at): (Value, Value)| {
+        registry.add_call("resultBytes", |lua, this, (into, at): (Value, Value)| {
             within("resultBytes", || this.drain_bytes(lua, &into, &at))
         });
         for (name, _, convert) in DRAINS {
-            registry.add_method(name, move |lua, this, ()| {
+            registry.add_call(name, move |lua, this, ()| {
                 within(name, || this.drain(lua, convert))
             });
         }

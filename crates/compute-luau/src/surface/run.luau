@@ -3,7 +3,7 @@
 
 type Options = { [string]: any }
 --- Gives the run. Or else gives nil and the inputs that are functions, in binding order.
-type Try = (variant: unknown, options: Options) -> (unknown, { string })
+type Try = (variant: unknown, options: Options, ...unknown) -> (unknown, { string })
 type Needs = (variant: unknown, input: string) -> boolean
 type Checked = (input: string, value: unknown) -> unknown
 
@@ -28,7 +28,7 @@ local function runLater(variant: unknown, given: Options, lazy: { string }): unk
 	return run
 end
 
-return function(variant: unknown, options: Options): unknown
-	local run, lazy = try(variant, options)
+return function(variant: unknown, options: Options, ...: unknown): unknown
+	local run, lazy = try(variant, options, ...)
 	return run or runLater(variant, options, lazy)
 end

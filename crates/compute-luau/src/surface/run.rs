@@ -7,6 +7,7 @@ use mlua::{
 };
 
 use super::args::{self, refuse, within};
+use super::arity::{CheckedMethods, Given};
 use super::program::{self, ComputeVariant};
 use super::run_argument::{self, RunArgument, RunOptions};
 use super::{output, yielding};
@@ -34,8 +35,9 @@ fn attempt(
 
 pub(super) fn function(lua: &Lua, next_frame: Function) -> Result<Function> {
     type This = Either<UserDataRef<ComputeVariant>, Value>;
-    let try_run = lua.create_function(|_, (this, mut options): (This, RunArgument)| {
+    let try_run = lua.create_function(|_, given: Given<(This, RunArgument)>| {
         within("run", || {
+            let (this, mut options) = given.checked()?;
             let this = match this {
                 Either::Left(variant) => variant,
                 Either::Right(other) => program::variant_of(&other)?,
@@ -91,7 +93,7 @@ impl UserData for ComputeRun {
             let names: Vec<_> = this.0.outputs().map(|(name, _)| name).collect();
             Ok(format!("ComputeRun({})", names.join(", ")))
         });
-        methods.add_method("destroy", |_, this, ()| {
+        methods.add_call("destroy", |_, this, ()| {
             this.0.destroy();
             Ok(true)
         });

@@ -6,6 +6,7 @@ use compute_scene::{Camera, Material, Object};
 use mlua::{MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
 
 use super::args::{self, optional, refuse, within};
+use super::arity::CheckedMethods;
 use super::assets::TextureAsset;
 use super::module::Module;
 use super::texture::ComputeTexture;
@@ -160,7 +161,7 @@ impl UserData for SceneObject {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("SceneObject({})", this.object.slot()))
         });
-        methods.add_method("setTransform", |_, this, place: Value| {
+        methods.add_call("setTransform", |_, this, place: Value| {
             within("setTransform", || {
                 this.object
                     .set_transform(transform(&place)?)
@@ -168,7 +169,7 @@ impl UserData for SceneObject {
                     .map_err(refuse)
             })
         });
-        methods.add_method("setMaterial", |_, this, look: Value| {
+        methods.add_call("setMaterial", |_, this, look: Value| {
             within("setMaterial", || {
                 this.object
                     .set_material(&material(&look)?)
@@ -176,8 +177,8 @@ impl UserData for SceneObject {
                     .map_err(refuse)
             })
         });
-        methods.add_method("alive", |_, this, ()| Ok(this.object.placed().is_some()));
-        methods.add_method("remove", |_, this, ()| {
+        methods.add_call("alive", |_, this, ()| Ok(this.object.placed().is_some()));
+        methods.add_call("remove", |_, this, ()| {
             this.object.remove();
             Ok(true)
         });

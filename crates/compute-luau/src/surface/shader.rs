@@ -7,6 +7,7 @@ use mlua::{
 };
 
 use super::args::{self, refuse, within};
+use super::arity::{CheckedMethods, check_surplus};
 use super::dispatch_argument::DispatchArgument;
 use super::{buffer, dispatch as options, handles, program, texture, yielding};
 
@@ -18,42 +19,42 @@ pub(super) type Method = fn(&Lua, &ShaderRef, &[Value; 3]) -> Result<Value>;
 
 const DONE: Value = Value::Boolean(true);
 
-/// All but `dispatch`, which has a quicker way in.
-const METHODS: [(&str, Method); 17] = [
-    ("dispatchEx", dispatch_ex),
-    ("dispatchOnVertices", dispatch_on_vertices),
-    ("setParam", set_param),
-    ("compile", compile),
-    ("program", |lua, shader, _| {
+/// All but `dispatch`, which has a quicker way in, each with its number of arguments.
+const METHODS: [(&str, usize, Method); 17] = [
+    ("dispatchEx", 1, dispatch_ex),
+    ("dispatchOnVertices", 1, dispatch_on_vertices),
+    ("setParam", 2, set_param),
+    ("compile", 0, compile),
+    ("program", 0, |lua, shader, _| {
         program::value_of(lua, shader).map(Value::UserData)
     }),
-    ("release", |_, shader, _| {
+    ("release", 0, |_, shader, _| {
         shader.release();
         Ok(DONE)
     }),
-    ("status", |lua, shader, _| {
+    ("status", 0, |lua, shader, _| {
         args::to_luau(lua, &shader.status())
     }),
-    ("getBindings", |lua, shader, _| {
+    ("getBindings", 0, |lua, shader, _| {
         args::to_luau(lua, &shader.bindings().map_err(refuse)?)
     }),
-    ("getSource", |lua, shader, _| {
+    ("getSource", 0, |lua, shader, _| {
         lua.pack(&*shader.source().map_err(refuse)?)
     }),
-    ("setSource", |_, shader, [wgsl, ..]| {
+    ("setSource", 1, |_, shader, [wgsl, ..]| {
         shader
             .set_source(&args::text("the WGSL", wgsl)?)
             .map(|()| DONE)
             .map_err(refuse)
     }),
-    ("createBuffer", |lua, shader, [name, options, _]| {
+    ("createBuffer", 2, |lua, shader, [name, options, _]| {
         let made = shader.create_buffer(
             &args::text("the name", name)?,
             buffer::read_options(options)?,
         );
         buffer::value_of(lua, made.map_err(refuse)?).map(Value::UserData)
     }),
-    ("buffer", |lua, shader, [name, ..]| {
+    ("buffer", 1, |lua, shader, [name, ..]| {
         let found = shader.buffer(&args::text("the name", name)?);
         lua.pack(
             found
@@ -61,15 +62,15 @@ const METHODS: [(&str, Method); 17] = [
                 .transpose()?,
         )
     }),
-    ("createTexture3D", texture::create_volume),
-    ("createStorageTexture2D", |lua, shader, arguments| {
+    ("createTexture3D", 2, texture::create_volume),
+    ("createStorageTexture2D", 2, |lua, shader, arguments| {
         texture::create_flat(lua, shader, arguments, TextureDesc::storage)
     }),
-    ("createTextureHistory", |lua, shader, arguments| {
+    ("createTextureHistory", 2, |lua, shader, arguments| {
         texture::create_flat(lua, shader, arguments, TextureDesc::history)
     }),
-    ("createSampler", texture::create_sampler),
-    ("copyBufferToTexture", texture::copy_from_buffer),
+    ("createSampler", 2, texture::create_sampler),
+    ("copyBufferToTexture", 3, texture::copy_from_buffer),
 ];
 
 pub(super) fn dispatch(_: &Lua, shader: &ShaderRef, [call, ..]: &[Value; 3]) -> Result<Value> {
@@ -139,7 +140,8 @@ pub(super) fn name_of(value: &Value) -> Result<String> {
     }
 }
 
-/// The shader that a reference, guid or identity stands for. A name records no dependency.
+/// The shader that a reference, guid or identity stands for. A name records no dependency
+/// by itself.
 pub(super) fn find(runtime: &Runtime, value: &Value) -> Result<ShaderRef> {
     match handles::borrow::<ComputeShader>(value) {
         Some(shader) => Ok(shader.0.clone()),
@@ -176,13 +178,17 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
         registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputeShader({})", this.0.identity()))
         });
-        registry.add_method("dispatch", |_, this, DispatchArgument(call)| {
+        registry.add_call("dispatch", |_, this, DispatchArgument(call)| {
             within("dispatch", || this.0.dispatch(&call?).map_err(refuse))?;
             Ok(true)
         });
-        for (name, method) in METHODS {
-            registry.add_method(name, move |lua, this, arguments: (Value, Value, Value)| {
-                within(name, || method(lua, &this.0, &arguments.into()))
+        for (name, arity, method) in METHODS {
+            registry.add_call(name, move |lua, this, arguments: (Value, Value, Value)| {
+                let arguments: [Value; 3] = arguments.into();
+                within(name, || {
+                    check_surplus(&arguments[arity..])?;
+                    method(lua, &this.0, &arguments)
+                })
             });
         }
     })

@@ -9,6 +9,7 @@ use mlua::{
 };
 
 use super::args::{self, refuse, within};
+use super::arity::CheckedMethods;
 use super::buffer::ComputeBuffer;
 use super::{handles, readback, values, yielding};
 
@@ -211,7 +212,7 @@ pub(super) fn register(lua: &Lua, runtime: &Runtime, next_frame: Function) -> Re
         registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputeTexture({})", this.texture.key()))
         });
-        registry.add_method("alive", |_, this, ()| Ok(this.texture.is_alive()));
+        registry.add_call("alive", |_, this, ()| Ok(this.texture.is_alive()));
         registry.add_method("read", |lua, this, arguments| {
             within("read", || {
                 check_arity(&arguments, 0)
@@ -251,8 +252,8 @@ impl UserData for ComputeSampler {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ComputeSampler({})", this.0.key()))
         });
-        methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));
-        methods.add_method("destroy", |_, this, ()| {
+        methods.add_call("alive", |_, this, ()| Ok(this.0.is_alive()));
+        methods.add_call("destroy", |_, this, ()| {
             this.0.destroy();
             Ok(true)
         });

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use compute_luau::mlua::{Function, Lua, Table, Value};
+use compute_luau::mlua::{Function, Lua, MultiValue, Table, Value};
 use compute_luau::{DEFINITIONS, Surface, TaskWait};
 
 use crate::surface::{host_in, in_repository};
@@ -100,4 +100,93 @@ fn the_definitions_declare_just_what_modules_and_handles_have() {
             );
         }
     }
+}
+
+/// The number of parameters in the first brackets of a declaration.
+fn parameters(declaration: &str) -> usize {
+    let (_, list) = declaration.split_once('(').expect(declaration);
+    // An overloaded function has one more pair of brackets around each form.
+    let list = list.trim_start_matches('(');
+    let (mut depth, mut count) = (0, 0);
+    for (at, c) in list.replace("->", "").trim_start().char_indices() {
+        match c {
+            ')' if depth == 0 => return count,
+            '(' | '{' | '<' => depth += 1,
+            ')' | '}' | '>' => depth -= 1,
+            ',' if depth == 0 => count += 1,
+            _ if at == 0 => count = 1,
+            _ => {}
+        }
+    }
+    panic!("{declaration}")
+}
+
+#[test]
+fn every_call_refuses_options_after_its_last_declared_argument() {
+    let (folder, lua) = (tempfile::tempdir().unwrap(), Lua::new());
+    let host = host_in(folder.path());
+    lua.load("task = { wait = error }").exec().unwrap();
+    let surface = Surface::new(&lua, host.runtime(), &TaskWait).unwrap();
+    surface.install(&lua.globals()).unwrap();
+    let required = BTreeMap::from_iter(surface.builtin_modules());
+    let samples = lua.load(include_str!("scripts/surface/one_of_each.luau"));
+    let samples: BTreeMap<String, Value> = samples.call(required["compute_abi"]).unwrap();
+
+    // The opening of each block of the definitions, its depth, and what it declares.
+    let mut owners = Vec::new();
+    for (name, module) in surface.modules() {
+        owners.push((
+            format!("declare {name}: {{\n"),
+            1,
+            Value::Table(module.clone()),
+        ));
+        for (name, inner) in module.pairs::<String, Table>().flatten() {
+            owners.push((format!("\n\t{name}: {{\n"), 2, Value::Table(inner)));
+        }
+    }
+    for (name, declared_as) in [
+        ("compute_abi", "ComputeAbi"),
+        ("compute_algorithms", "ComputeAlgorithms"),
+        ("expect", "Expect"),
+    ] {
+        let module = Value::Table(required[name].clone());
+        owners.push((format!("type {declared_as} = {{\n"), 1, module));
+    }
+    for (name, sample) in samples {
+        owners.push((format!("declare extern type {name} with\n"), 1, sample));
+    }
+
+    let member: Function = lua
+        .load("function(owner, name) return owner[name] end")
+        .eval()
+        .unwrap();
+    let options = lua.create_table_from([("surplus", true)]).unwrap();
+    let mut calls = 0;
+    for (opening, depth, owner) in owners {
+        let (_, block) = definitions().split_once(&opening).unwrap();
+        let (block, indent) = (format!("\n{block}"), "\t".repeat(depth));
+        for name in declared(&opening, depth).into_keys() {
+            let Value::Function(call) = member.call((&owner, name)).unwrap() else {
+                continue;
+            };
+            let start = [
+                format!("\n{indent}function {name}("),
+                format!("\n{indent}{name}:"),
+            ];
+            let start = start.iter().filter_map(|it| block.find(it)).min().unwrap();
+            let mut arguments = vec![Value::Nil; parameters(&block[start..])];
+            if owner.is_userdata() {
+                arguments[0] = owner.clone();
+            }
+            arguments.push(Value::Table(options.clone()));
+            let outcome = call.call::<()>(MultiValue::from_vec(arguments));
+            let refusal = outcome.map_or_else(|error| error.to_string(), |()| String::new());
+            assert!(
+                refusal.contains("an argument too many") || refusal.contains("takes no arguments"),
+                "{name} of {opening}: {refusal}"
+            );
+            calls += 1;
+        }
+    }
+    assert!(calls > 100, "only {calls} calls were found");
 }

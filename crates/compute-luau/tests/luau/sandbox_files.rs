@@ -88,7 +88,7 @@ fn a_request_is_relative_to_the_file_that_contains_it() {
         ("lib/name.luau", "return 'lib'"),
         (
             "lib/init.luau",
-            "return function(load) return require('./name'), require('../name'), load('./name') end",
+            "return function(load) return require('@self/name'), require('./name'), load('./name') end",
         ),
     ]);
     let mut rig = project.rig();
@@ -102,6 +102,62 @@ fn a_request_is_relative_to_the_file_that_contains_it() {
         rig.sandbox.required(),
         loaded.map(|name| project.path(name))
     );
+}
+
+#[test]
+fn an_init_file_stands_for_its_folder() {
+    let names = [
+        "util.luau",
+        "a/util.luau",
+        "a/pkg/init.luau",
+        "a/pkg/util.luau",
+        "a/pkg/only.luau",
+        "a/old/init.lua",
+        "a/util/part.luau",
+    ];
+    let project = Project::new(&names.map(|name| (name, "")));
+    let resolve = |from, request| project.modules().resolve(&project.path(from), request);
+    for (from, request, file) in [
+        ("a/pkg/init.luau", "./util", "a/util.luau"),
+        ("a/pkg/init.luau", "../util", "util.luau"),
+        ("a/pkg/init.luau", "./pkg/util", "a/pkg/util.luau"),
+        ("a/pkg/init.luau", "@self/util", "a/pkg/util.luau"),
+        ("a/pkg/init.luau", "@Self/../util", "a/util.luau"),
+        ("a/pkg/init.luau", "@self", "a/pkg/init.luau"),
+        ("a/old/init.lua", "./util", "a/util.luau"),
+        ("a/pkg/only.luau", "./util", "a/pkg/util.luau"),
+        ("a/util.luau", "@self/part", "a/util/part.luau"),
+        ("a/util.luau", "@self", "a/util.luau"),
+    ] {
+        assert_eq!(
+            resolve(from, request),
+            Ok(project.path(file)),
+            "{from}: {request}"
+        );
+    }
+    let refusal = resolve("a/pkg/init.luau", "./only")
+        .unwrap_err()
+        .to_string();
+    assert!(refusal.ends_with("write \"@self/only\""), "{refusal}");
+    let outside = resolve("util.luau", "@self/../../x");
+    assert!(matches!(outside, Err(ModuleError::OutsideRoots { .. })));
+}
+
+#[test]
+fn a_script_that_is_an_init_file_is_known_to_its_modules() {
+    let source = "print('main') require('@self/a')";
+    let files = [
+        ("pkg/init.luau", source),
+        ("pkg/a.luau", "require('../pkg')"),
+        ("init.luau", ""),
+    ];
+    let project = Project::new(&files);
+    let mut rig = project.rig();
+    let error = rig
+        .sandbox
+        .start(&project.path("./pkg/init.luau"), source, &[]);
+    assert!(headline(&error.unwrap_err()).contains("in a cycle"));
+    assert_eq!(rig.printed(), ["main"]);
 }
 
 #[test]

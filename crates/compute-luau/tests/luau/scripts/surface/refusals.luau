@@ -11,7 +11,7 @@ local function refused(call: any, ...: any)
 end
 
 refused(asset.resolve, "afine", "computeShader")
-refused(asset.resolve, "affine", "computeshader")
+refused(asset.resolve, "affine", "computeShade")
 refused(asset.resolve, nil)
 
 refused(affine.dispatch, { buffers = { data }, workgroups = 1 })
