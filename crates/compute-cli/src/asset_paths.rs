@@ -109,6 +109,15 @@ pub(crate) fn is_bulk(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "target" || name == "node_modules"
 }
 
+/// Whether the path ends in `.luau` or `.lua`, in any letter case.
+pub(crate) fn is_script(path: &Path) -> bool {
+    (path.extension()).is_some_and(|end| {
+        ["luau", "lua"]
+            .iter()
+            .any(|it| end.eq_ignore_ascii_case(it))
+    })
+}
+
 fn shader_in(folder: &Path) -> Option<String> {
     let name = match folder.file_name() {
         Some(name) => name.to_owned(),
@@ -127,7 +136,7 @@ fn script_folder(start: &Path) -> Option<PathBuf> {
             break;
         }
         let mut files = fs::read_dir(&location).ok()?.flatten();
-        if files.any(|file| file.path().extension().is_some_and(|end| end == "luau")) {
+        if files.any(|file| is_script(&file.path())) {
             return Some(folder);
         }
         if location.join(".git").exists() {

@@ -38,7 +38,7 @@ fn settings() -> String {
         (format!("@{package}"), json!(format!("{FOLDER}/{name}")))
     });
     let settings = json!({
-        "yaml.schemas": { format!("./{FOLDER}/{SCHEMA}"): "*.computeShader/bindings.yaml" },
+        "yaml.schemas": { format!("./{FOLDER}/{SCHEMA}"): ["*.computeShader/bindings.yaml", "*.computeShader/bindings.yml"] },
         "luau-lsp.platform.type": "standard",
         "luau-lsp.types.definitionFiles": Map::from_iter(definitions),
     });

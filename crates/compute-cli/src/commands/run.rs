@@ -11,7 +11,7 @@ use crate::adapter::AdapterArgs;
 use crate::failure::{FAILED, Failure, WRONG_CALL};
 use crate::inspector::Port;
 use crate::memory_log::LogFile;
-use crate::pack::{Destination, Manifest, Used};
+use crate::pack::{Destination, Manifest, Used, version_1};
 use crate::watchdog::{self, Watchdog};
 use crate::{script_host, terminal};
 
@@ -72,7 +72,7 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     let pack = (args.pack.as_deref())
         .map(|folder| Destination::check(folder, &module_roots))
         .transpose()?;
-    let modules = FileModules::new(module_roots);
+    let modules = FileModules::new(module_roots).init_is_plain_file(script.is_from_version_1);
     let source = modules.read(&script.path).map_err(failed)?;
 
     let port = args.inspect.map(Port::open).transpose()?;
@@ -83,6 +83,9 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         args.checked,
         args.memory_budget,
     )?;
+    if script.is_from_version_1 {
+        version_1::decode_marked_text(&runner).map_err(failed)?;
+    }
     let _inspector = port
         .map(|port| port.serve(runner.host().runtime()))
         .transpose()?;
@@ -113,12 +116,21 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         return Err(Failure::already_told(FAILED));
     }
     memory_log.map_or(Ok(()), |log| log.finish(runner.host_mut()))?;
+    if let Some(at) = runner.sandbox().unfinished_at().first() {
+        return Err(failed(format_args!(
+            "{at}: nothing resumed the script here, so the rest never ran"
+        )));
+    }
     let runtime = runner.host().runtime();
     if args.deny_failures {
         deny_failures(runtime)?;
     }
     let Some(pack) = pack else { return Ok(()) };
+    for shader in runtime.shaders_left_behind() {
+        tracing::warn!("the pack lacks '{shader}', which the script never gave to asset.resolve");
+    }
     pack.write(&Used {
+        is_from_version_1: script.is_from_version_1,
         script: script.path.into(),
         modules: runner
             .sandbox()
@@ -141,6 +153,8 @@ struct Script {
     folders: [PathBuf; 2],
     /// Its asset roots, unless others are given.
     roots: Vec<PathBuf>,
+    /// Whether it is in a pack whose scripts were first packed as version 1.
+    is_from_version_1: bool,
 }
 
 impl Script {
@@ -162,7 +176,12 @@ impl Script {
                 .into(),
             folders: [folder.into(), real.with_file_name("")],
             roots: vec![folder.into()],
+            is_from_version_1: false,
         };
+        // The script of a pack may be started directly, from its place under `world/`.
+        script.is_from_version_1 = (real.ancestors().skip(1))
+            .find_map(|folder| Some((folder, Manifest::read(folder).ok()??)))
+            .is_some_and(|(folder, pack)| pack.is_from_version_1() && pack.holds(folder, &real));
         if let Some(pack) =
             Manifest::read(folder).map_err(|error| Failure::new(WRONG_CALL, error))?
         {

@@ -1,6 +1,7 @@
 //! `compute test`.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,7 +12,7 @@ use compute::luau::sandbox::FileModules;
 use compute::luau::sandbox::ModuleSource;
 
 use crate::adapter::AdapterArgs;
-use crate::asset_paths::is_bulk;
+use crate::asset_paths::{is_bulk, is_script};
 use crate::failure::{FAILED, Failure, WRONG_CALL};
 use crate::pack::Manifest;
 use crate::watchdog::{self, Watchdog};
@@ -21,7 +22,7 @@ const SUFFIX: &str = ".test.luau";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Test files, or folders to search for *.test.luau at any depth
+    /// Test files, or folders to search for *.test.luau and *.test.lua at any depth
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// A folder to search for assets; may be repeated [default: each test's folder, or the one
@@ -166,7 +167,10 @@ fn search(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
 }
 
 fn is_test(path: &Path) -> bool {
-    path.as_os_str()
-        .as_encoded_bytes()
-        .ends_with(SUFFIX.as_bytes())
+    let is_marked = |stem: &OsStr| {
+        stem.as_encoded_bytes()
+            .to_ascii_lowercase()
+            .ends_with(b".test")
+    };
+    is_script(path) && path.file_stem().is_some_and(is_marked)
 }

@@ -20,6 +20,7 @@ pub(crate) struct Used {
     pub(crate) modules: Vec<PathBuf>,
     pub(crate) roots: Vec<PathBuf>,
     pub(crate) assets: Vec<PathBuf>,
+    pub(crate) is_from_version_1: bool,
 }
 
 pub(super) enum Content {
@@ -107,6 +108,8 @@ impl Layout {
                 .map(|root| packed(root))
                 .collect::<Result<_, _>>()?,
             files: entries.keys().cloned().collect(),
+            digests: BTreeMap::new(),
+            scripts_of_version_1: used.is_from_version_1,
         };
         Ok(Self { entries, manifest })
     }
@@ -123,7 +126,7 @@ fn location(file: &Path) -> Result<PathBuf, String> {
     Ok(folder.join(file.file_name().unwrap_or_default()))
 }
 
-fn spell(path: &Path) -> Result<String, String> {
+pub(super) fn spell(path: &Path) -> Result<String, String> {
     let parts: Option<Vec<_>> = path.iter().map(|part| part.to_str()).collect();
     match parts
         .ok_or_else(|| format!("{}: the path is not valid UTF-8; rename it", path.display()))?

@@ -1,5 +1,6 @@
 //! The file that says what a pack holds and how to run it.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -7,10 +8,10 @@ use compute::runtime::assets::{PACK_MANIFEST, decode_text};
 use serde::{Deserialize, Serialize};
 
 /// The version of the format that is written.
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 
 /// Its paths are from the pack's folder, with `/` between their parts.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     #[serde(default)]
     pub(super) version: u64,
@@ -22,6 +23,13 @@ pub(crate) struct Manifest {
     pub(super) roots: Vec<String>,
     /// What a later pack may replace.
     pub(super) files: Vec<String>,
+    /// The SHA-1 of each of the files as it was packed, and of this one without its own entry.
+    /// Version 1 has none.
+    #[serde(default)]
+    pub(super) digests: BTreeMap<String, String>,
+    /// Set in a pack that was made by running a pack of version 1.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) scripts_of_version_1: bool,
 }
 
 impl Manifest {
@@ -60,6 +68,23 @@ impl Manifest {
     /// The asset roots of the pack in `folder`.
     pub(crate) fn roots_in(&self, folder: &Path) -> Vec<PathBuf> {
         self.roots.iter().map(|root| folder.join(root)).collect()
+    }
+
+    /// Whether its scripts expect [the rules of version 1](super::version_1).
+    pub(crate) fn is_from_version_1(&self) -> bool {
+        self.version < 2 || self.scripts_of_version_1
+    }
+
+    /// Whether `file` is one of the files of the pack in `folder`.
+    pub(crate) fn holds(&self, folder: &Path, file: &Path) -> bool {
+        self.files.iter().any(|inner| folder.join(inner) == file)
+    }
+
+    /// What its own entry among the digests should be.
+    pub(super) fn own_digest(&self) -> String {
+        let mut without = self.clone();
+        without.digests.remove(PACK_MANIFEST);
+        sha1_smol::Sha1::from(without.text()).digest().to_string()
     }
 
     pub(super) fn text(&self) -> String {

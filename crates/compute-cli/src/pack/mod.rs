@@ -1,9 +1,10 @@
 //! `--pack`: a folder that holds all that a run used, and runs by itself anywhere.
 
+mod earlier;
 mod layout;
 mod manifest;
+pub(crate) mod version_1;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -11,6 +12,7 @@ use compute::runtime::assets::PACK_MANIFEST;
 
 use crate::failure::{FAILED, Failure, WRONG_CALL};
 use crate::signals;
+use earlier::{digest, may_replace};
 pub(crate) use layout::Used;
 use layout::{Content, Layout};
 pub(crate) use manifest::Manifest;
@@ -22,7 +24,7 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
-    /// Refuses a folder that holds anything but an earlier pack, or that the run itself needs.
+    /// Refuses a folder that holds anything but an unedited pack, or that the run itself needs.
     pub(crate) fn check(typed: &Path, needed: &[PathBuf]) -> Result<Self, Failure> {
         let wrong = |problem| refusal(WRONG_CALL, typed, problem);
         let real = real_so_far(typed).map_err(|error| wrong(error.to_string()))?;
@@ -35,7 +37,7 @@ impl Destination {
                 "it holds the script, an asset root or the working folder; name a new folder";
             return Err(wrong(problem.into()));
         }
-        may_replace(&real).map_err(wrong)?;
+        may_replace(&real, None).map_err(wrong)?;
         Ok(Self {
             typed: typed.to_owned(),
             real,
@@ -46,8 +48,6 @@ impl Destination {
     pub(crate) fn write(&self, used: &Used) -> Result<(), Failure> {
         let failed = |problem| refusal(FAILED, &self.typed, problem);
         let layout = Layout::of(used).map_err(failed)?;
-        // The run may have been long, and may itself have written there.
-        may_replace(&self.real).map_err(failed)?;
         self.replace(&layout)
             .map_err(|error| failed(error.to_string()))?;
         let script = self.typed.join(&layout.manifest.start);
@@ -62,15 +62,22 @@ impl Destination {
             .prefix(".compute-pack-")
             .tempdir_in(parent)?;
         let (new, old) = (workshop.path().join("new"), workshop.path().join("old"));
+        let mut manifest = layout.manifest.clone();
         for (path, content) in &layout.entries {
             if let Some(reason) = signals::received() {
                 return Err(io::Error::other(reason));
             }
-            place(&new.join(path), content)
+            let placed = place(&new.join(path), content)
+                .and_then(|()| digest(&new.join(path)))
                 .map_err(|error| io::Error::other(format!("{path}: {error}")))?;
+            manifest.digests.insert(path.clone(), placed);
         }
-        fs::write(new.join(PACK_MANIFEST), layout.manifest.text())?;
+        let own_digest = manifest.own_digest();
+        manifest.digests.insert(PACK_MANIFEST.into(), own_digest);
+        fs::write(new.join(PACK_MANIFEST), manifest.text())?;
 
+        // The run may have been long, and may itself have written there.
+        may_replace(&self.real, Some(&manifest)).map_err(io::Error::other)?;
         if self.real.exists() {
             fs::rename(&self.real, &old)?;
         }
@@ -111,36 +118,4 @@ fn real_so_far(path: &Path) -> io::Result<PathBuf> {
         }
         (outcome, ..) => outcome,
     }
-}
-
-/// Whether all that is in the folder, if anything, was put there by an earlier pack.
-fn may_replace(folder: &Path) -> Result<(), String> {
-    if !folder.exists() {
-        return Ok(());
-    }
-    if !folder.is_dir() {
-        return Err("it is not a folder".into());
-    }
-    let manifest = Manifest::read(folder)?;
-    let listed = manifest.iter().flat_map(|manifest| &manifest.files);
-    let packed: HashSet<&Path> = (listed.map(String::as_str).chain([PACK_MANIFEST]))
-        .flat_map(|file| Path::new(file).ancestors())
-        .collect();
-    let mut folders = vec![PathBuf::new()];
-    while let Some(inner) = folders.pop() {
-        for entry in fs::read_dir(folder.join(&inner)).map_err(|error| error.to_string())? {
-            let entry = entry.map_err(|error| error.to_string())?;
-            let path = inner.join(entry.file_name());
-            if !packed.contains(path.as_path()) {
-                return Err(format!(
-                    "it holds {}, which no earlier pack put there; move that away, or name a new folder",
-                    path.display()
-                ));
-            }
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.push(path);
-            }
-        }
-    }
-    Ok(())
 }

@@ -200,6 +200,135 @@ fn a_pack_replaces_only_an_earlier_pack_and_only_after_a_good_run() {
 }
 
 #[test]
+fn a_pack_with_an_edit_is_refused_and_left_whole() {
+    let project = Project::new();
+    project.shader("a.computeShader", BODY);
+    project.write("main.luau", SHOW);
+    let pack = || project.compute(&["run", "main.luau", "--pack", "out", "--", "a"]);
+    pack().exits(0);
+    let read = |file: &str| fs::read_to_string(project.path("out").join(file)).unwrap();
+    let contents = || Vec::from_iter(files_in(&project.path("out")).iter().map(|file| read(file)));
+    for (file, from, to) in [
+        ("a.computeShader/shader.wgsl", "1.0", "2.0"),
+        ("compute-pack.json", r#"".""#, r#""a.computeShader""#),
+        (
+            "compute-pack.json",
+            r#""start""#,
+            r#""note": "mine", "start""#,
+        ),
+    ] {
+        let packed = read(file);
+        project.write(&format!("out/{file}"), packed.replace(from, to));
+        let edited = contents();
+        pack().exits(2).tells(&format!("{file} was edited"));
+        assert_eq!(contents(), edited);
+        project.write(&format!("out/{file}"), packed);
+    }
+
+    // The edit may come while the script runs.
+    project.write("edit.luau", "vfs.write('out/main.luau', '-- mine')");
+    let late = project.compute(&["run", "edit.luau", "--pack", "out"]);
+    late.exits(1).tells("main.luau was edited");
+    assert_eq!(read("main.luau"), "-- mine");
+
+    // Neither an edit to the source nor a deleted file loses anything.
+    fs::remove_file(project.path("out/main.luau")).unwrap();
+    project.write("a.computeShader/shader.wgsl", BODY.replace("1.0", "3.0"));
+    pack().exits(0);
+    assert!(read("a.computeShader/shader.wgsl").contains("3.0"));
+}
+
+#[test]
+fn a_pack_holds_what_was_used_without_being_resolved() {
+    let project = Project::new();
+    for (name, value) in [
+        ("job", "2.0"),
+        ("pass", "3.0"),
+        ("next", "4.0"),
+        ("seen", "5.0"),
+    ] {
+        project.shader(
+            &format!("{name}.computeShader"),
+            &BODY.replace("1.0", value),
+        );
+    }
+    project.write("first.wgsl", "const VALUE = 6.0;");
+    project.write("flag.txt", "");
+    project.write("seen.png", "");
+    let script = format!(
+        r#"local data = substrate.createBuffer({{ name = "data", size = 4, readback = true }})
+        local function show() task.wait() print(data:read():wait():result()[1]) end
+        local executor = {{ kind = "compute", shader = "job", buffers = {{ data }}, workgroups = 1 }}
+        local job = jobs.register({{ executor = executor }})
+        show() job:cancel()
+        local pass = renderer.addPass({{ shader = "pass", bind = {{ data = data }}, workgroups = 1 }})
+        show() pass:set({{ shader = "next" }})
+        show() pass:remove()
+        compute.registerShader("own", [[#include "first.wgsl"
+        {}]])
+        compute.dispatch("own", {{ buffers = {{ data }}, workgroups = 1 }})
+        show() compute.destroyShader("own")
+        print(asset.inspect("seen").readme, asset.inspect("seen.png").status, vfs.contentVersion("flag.txt") > 0)"#,
+        OLD.replace("7.0", "VALUE")
+    );
+    project.write("main.luau", script);
+    let (_, printed) = round_trip(project, &["main.luau"], &[]);
+    assert_eq!(printed, "2\n3\n4\n6\nA shader under test.\tabsent\ttrue\n");
+}
+
+#[test]
+fn a_shader_that_only_a_deprecated_call_named_is_left_behind_with_a_warning() {
+    let project = Project::new();
+    project.shader("a.computeShader", BODY);
+    project.write("main.luau", "compute.compileByName('a')");
+    (project
+        .compute(&["run", "main.luau", "--pack", "out"])
+        .exits(0))
+    .tells("the pack lacks 'a'");
+    assert_eq!(
+        files_in(&project.path("out")),
+        ["compute-pack.json", "main.luau"]
+    );
+}
+
+#[test]
+fn files_in_any_letter_case_are_checked_fixed_and_packed() {
+    let project = Project::new();
+    let file = |name: &str| format!("a.COMPUTESHADER/{name}");
+    project.write(&file("Shader.wgsl"), BODY);
+    project.write(
+        &file("Bindings.YML"),
+        "bindings: [{ name: data, kind: Buffer }]",
+    );
+    project.write(&file("readme.md"), "Stores a one.");
+    project.write("main.luau", SHOW);
+    let before = project.compute(&["run", "main.luau", "--", "a"]).exits(0);
+    assert!(
+        before.stdout.ends_with("\t1\n") && !before.stderr.contains("README"),
+        "{before:?}"
+    );
+    (project.compute(&["check", "--fix", "."]).exits(0))
+        .prints("wrote a.COMPUTESHADER/Shader.wgsl.meta")
+        .prints("0 errors, 0 warnings");
+
+    project.write(&file("bindings.yaml"), "bindings: []");
+    (project.compute(&["check", "."]).exits(1))
+        .tells("Bindings.YML and bindings.yaml each stand for bindings.yaml");
+    fs::remove_file(project.path(&file("bindings.yaml"))).unwrap();
+
+    let (elsewhere, printed) = round_trip(project, &["main.luau"], &["a"]);
+    assert_eq!(printed, before.stdout);
+    let packed = files_in(&elsewhere.path("moved").join(file("")));
+    let names = ["Bindings.YML", "Shader.wgsl", "readme.md"];
+    assert_eq!(
+        packed,
+        names
+            .map(|name| [name.to_owned(), format!("{name}.meta")])
+            .concat()
+    );
+}
+
+#[test]
 fn a_marked_shader_file_is_checked_and_printed() {
     let project = Project::new();
     project.write("old.shader", OLD);

@@ -302,3 +302,27 @@ fn a_script_that_prints_for_ever_ends_when_its_reader_does() {
         .exits(1)
         .tells("cannot write to stdout");
 }
+
+#[test]
+fn a_script_that_is_never_resumed_fails_where_it_stopped() {
+    let project = Project::new();
+    project.write("main.luau", "task.wait()\ncoroutine.yield()\nprint('late')");
+    (project
+        .compute(&["run", "main.luau", "--pack", "out"])
+        .exits(1))
+    .tells("main.luau:2: nothing resumed the script here");
+    assert!(!project.path("out").exists());
+    let resumed = "task.spawn(coroutine.yield) task.defer(coroutine.running()) coroutine.yield()";
+    run(resumed, &[]).exits(0);
+}
+
+#[test]
+fn a_first_line_for_the_shell_is_passed_over_and_still_counted() {
+    let project = Project::new();
+    project.write("util.luau", "#!/usr/bin/env luau\r\nreturn 'util'");
+    let script = "\u{feff}#!/usr/bin/env -S compute run\nprint(require('./util'))\nerror('stop')";
+    project.write("main.luau", script);
+    (project.compute(&["run", "main.luau"]).exits(1))
+        .prints("util\n")
+        .tells("main.luau:3: stop");
+}

@@ -36,6 +36,54 @@ fn a_pack_of_the_first_version_runs() {
 }
 
 #[test]
+fn a_pack_of_the_first_version_keeps_its_rules_for_modules_and_text() {
+    let project = copy_of("pack_v1_modules");
+    for args in [
+        &["run", "main.luau"][..],
+        &["run", "main.luau", "--pack", "again"],
+        &["run", "again/main.luau"],
+        &["run", "world/game/main.luau", "--assets", "world/data"],
+    ] {
+        assert_eq!(
+            project.compute(args).exits(0).stdout,
+            "inside beside\t12\n",
+            "{args:?}"
+        );
+    }
+}
+
+#[test]
+fn a_pack_of_the_first_version_is_replaced_only_if_nothing_of_it_would_be_lost() {
+    let project = copy_of("assets_v1");
+    project.copy(&in_repository("fixtures/stored/pack_v1"), "dist");
+    let pack = ["run", "game/main.luau", "--assets", "art", "--pack", "dist"];
+    let read = |path: &str| fs::read_to_string(project.path(path)).unwrap();
+    let (include, manifest) = ("dist/world/art/offset.wgsl", "dist/compute-pack.json");
+    let (original, old_manifest) = (read(include), read(manifest));
+
+    project.write(include, "// edited");
+    (project.compute(&pack).exits(1)).tells("world/art/offset.wgsl would change");
+    assert_eq!(
+        [read(include), read(manifest)],
+        ["// edited", &old_manifest]
+    );
+
+    project.write(include, original);
+    project.compute(&pack).exits(0);
+    assert!(read(manifest).contains(r#""version": 2,"#));
+}
+
+#[test]
+fn a_pack_of_the_second_version_runs_and_is_known_to_be_unedited() {
+    let project = copy_of("assets_v1");
+    project.copy(&in_repository("fixtures/stored/pack_v2"), "dist");
+    let run = project.compute(&["run", "dist/main.luau"]);
+    assert_eq!(run.exits(0).stdout, "beside inside\n");
+    let pack = ["run", "game/main.luau", "--assets", "art", "--pack", "dist"];
+    project.compute(&pack).exits(0);
+}
+
+#[test]
 fn a_pack_of_a_later_version_is_neither_run_nor_replaced() {
     let project = Project::new();
     project.write("main.luau", "print('ran')");
@@ -43,14 +91,14 @@ fn a_pack_of_a_later_version_is_neither_run_nor_replaced() {
     project.compute(&pack).exits(0);
     let manifest = "dist/compute-pack.json";
     let read = || fs::read_to_string(project.path(manifest)).unwrap();
-    assert!(read().contains(r#""version": 1,"#), "{}", read());
+    assert!(read().contains(r#""version": 2,"#), "{}", read());
 
     // A later version need not have this one's fields.
-    let later = r#"{ "version": 2, "entries": [] }"#;
+    let later = r#"{ "version": 3, "entries": [] }"#;
     project.write(manifest, later);
     for args in [&["run", "dist/main.luau"][..], &pack] {
         let refused = project.compute(args).exits(2);
-        refused.tells("the pack has version 2, and this release reads up to version 1");
+        refused.tells("the pack has version 3, and this release reads up to version 2");
     }
     assert_eq!(read(), later);
 }

@@ -118,3 +118,16 @@ fn the_projects_own_script_tests_pass() {
         Project::new().compute(args).exits(0).prints(", 0 failed");
     }
 }
+
+#[test]
+fn a_test_is_run_whatever_its_letter_case_or_luau_extension() {
+    let project = Project::new();
+    project.write("a.test.luau", "");
+    for name in ["b.test.lua", "C.Test.Luau", "test.luau", "d.test.luau.bak"] {
+        project.write(name, "error('x')");
+    }
+    (project.compute(&["test", "."]).exits(1))
+        .prints("FAIL ./b.test.lua ")
+        .prints("FAIL ./C.Test.Luau")
+        .prints("1 passed, 2 failed");
+}
