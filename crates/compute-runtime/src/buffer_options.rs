@@ -93,7 +93,7 @@ fn element_named(
     let element = match (ElementType::named(element), owner) {
         (Some(plain), _) => plain,
         (None, Some(owner)) => struct_of(owner, element)?,
-        (None, None) => return Err(unknown_type(element, &[])),
+        (None, None) => plain_in_any_case(element, &[])?,
     };
     let followed = || stride_for(name, &owner?.shader().ok()?);
     match stride.or_else(|| element.is_vec3().then(followed)?) {
@@ -111,9 +111,16 @@ fn struct_of(owner: &ShaderRef, name: &str) -> Result<ElementType, RuntimeError>
     match owner.shader().map_err(broken)?.struct_layout(name) {
         Ok(layout) => Ok(ElementType::of_struct(layout)?),
         Err(StructError::Parse(errors)) => Err(broken(errors)),
-        Err(StructError::Unknown { known, .. }) => Err(unknown_type(name, &known)),
+        Err(StructError::Unknown { known, .. }) => plain_in_any_case(name, &known),
         Err(_) => Err(unknown_type(name, &[])),
     }
+}
+
+/// Tried only after the shader's `structs`, one of which may well be called `Quat`.
+fn plain_in_any_case(name: &str, structs: &[String]) -> Result<ElementType, RuntimeError> {
+    let is_a_struct = structs.iter().any(|it| it.eq_ignore_ascii_case(name));
+    (ElementType::named(&name.to_ascii_lowercase()).filter(|_| !is_a_struct))
+        .ok_or_else(|| unknown_type(name, structs))
 }
 
 fn unknown_type(name: &str, structs: &[String]) -> RuntimeError {

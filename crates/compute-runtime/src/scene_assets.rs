@@ -124,11 +124,19 @@ impl Runtime {
 
 impl TextureRef {
     pub(crate) fn fill_environment(&self, scene: &Scene) -> Result<(), RuntimeError> {
-        let panorama = self.handle()?;
+        self.fill_environment_from(&self.handle()?, scene)
+    }
+
+    /// The same from its resident `texture`, without a look at its file.
+    pub(crate) fn fill_environment_from(
+        &self,
+        texture: &Texture,
+        scene: &Scene,
+    ) -> Result<(), RuntimeError> {
         if self.is_srgb() {
-            Ok(scene.set_srgb_environment(&panorama)?)
+            Ok(scene.set_srgb_environment(texture)?)
         } else {
-            Ok(scene.set_environment(&panorama)?)
+            Ok(scene.set_environment(texture)?)
         }
     }
 }

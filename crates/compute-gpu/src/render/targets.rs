@@ -2,10 +2,11 @@
 //! verdict of the checks, the bind groups, and this frame's outcome.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use slab::Slab;
 
 use super::flow::Flow;
@@ -29,6 +30,8 @@ pub(super) struct Targets {
     entries: Slab<Target>,
     /// Those dispatched in this frame, in order. May repeat an index, or hold a freed one.
     touched: Vec<usize>,
+    /// The targets whose calls gave a name, by program and name.
+    named: FxHashMap<(ProgramId, Arc<str>), FxHashSet<usize>>,
     size_after_sweep: usize,
 }
 
@@ -144,6 +147,10 @@ impl Targets {
         });
         key.iter().for_each(|&id| resources.start_using(id, index));
         program.targets.insert(key, index);
+        if let Some(name) = name_of(command) {
+            let namesakes = self.named.entry((command.program, name.clone()));
+            namesakes.or_default().insert(index);
+        }
         index
     }
 
@@ -179,13 +186,9 @@ impl Targets {
         resources: &mut Resources,
         ledger: &mut Ledger,
     ) {
-        let entry = programs.get_mut(program);
-        let shader = entry.identity.clone();
-        let named = entry
-            .targets
-            .values()
-            .filter(|&&index| self.entries[index].name == name);
-        for index in Vec::from_iter(named.copied()) {
+        let shader = programs.get_mut(program).identity.clone();
+        let named = self.named.remove(&(program, name.clone()));
+        for index in named.unwrap_or_default() {
             self.retire(index, programs, resources, ledger);
         }
         ledger.report(shader, name, Tally::default(), true);
@@ -198,6 +201,14 @@ impl Targets {
         resources: &mut Resources,
     ) -> Target {
         let target = self.entries.remove(index);
+        if let Entry::Occupied(mut namesakes) =
+            self.named.entry((target.program, target.name.clone()))
+        {
+            namesakes.get_mut().remove(&index);
+            if namesakes.get().is_empty() {
+                namesakes.remove();
+            }
+        }
         programs.get_mut(target.program).targets.remove(&target.key);
         target
             .key

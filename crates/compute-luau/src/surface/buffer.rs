@@ -6,6 +6,7 @@ use compute_schema::Vec3Stride;
 use mlua::{AnyUserData, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, Value};
 
 use super::args::{self, refuse, within};
+use super::arity::CheckedMethods;
 use super::{handles, readback, values};
 
 #[derive(PartialEq)]
@@ -174,7 +175,7 @@ pub(super) fn register(lua: &Lua, runtime: &Runtime) -> Result<()> {
     lua.register_userdata_type::<ComputeBuffer>(|registry| {
         ComputeBuffer::add_fields(registry);
         ComputeBuffer::add_methods(registry);
-        registry.add_method("as", view_as);
+        registry.add_call("as", view_as);
         // Method calls then skip the Luau function that looks fields up.
         registry.enable_namecall();
     })
@@ -203,16 +204,16 @@ impl ComputeBuffer {
             ("clear", Self::clear),
         ];
         for (name, change) in changes {
-            methods.add_method(name, move |lua, this, (first, second): (Value, Value)| {
+            methods.add_call(name, move |lua, this, (first, second): (Value, Value)| {
                 within(name, || change(this, lua, &first, &second)).map(|()| true)
             });
         }
-        methods.add_method("read", |lua, this, (at, len): (Value, Value)| {
+        methods.add_call("read", |lua, this, (at, len): (Value, Value)| {
             within("read", || this.read(lua, &at, &len))
         });
-        methods.add_method("whole", |lua, this, ()| value_of(lua, this.0.whole()));
-        methods.add_method("alive", |_, this, ()| Ok(this.0.is_alive()));
-        methods.add_method("destroy", |_, this, ()| {
+        methods.add_call("whole", |lua, this, ()| value_of(lua, this.0.whole()));
+        methods.add_call("alive", |_, this, ()| Ok(this.0.is_alive()));
+        methods.add_call("destroy", |_, this, ()| {
             within("destroy", || destroy(&this.0))
         });
     }

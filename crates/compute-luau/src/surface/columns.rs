@@ -5,6 +5,7 @@ use compute_gpu::{Client, ElementType};
 use mlua::{MetaMethod, Result, UserData, UserDataMethods, Value};
 
 use super::args::{self, refuse, within};
+use super::arity::CheckedMethods;
 use super::collector::Collector;
 use super::{buffer, output, values};
 
@@ -85,7 +86,7 @@ fn read_column(column: &Value) -> Result<Column> {
 
 fn element_named(name: &Value) -> Result<ElementType> {
     let name = args::text("`type`", name)?;
-    ElementType::named(&name)
+    ElementType::named(&name.to_ascii_lowercase())
         .ok_or_else(|| args::unknown("type", name.as_bytes(), ElementType::NAMES.into_iter()))
 }
 
@@ -117,16 +118,16 @@ impl UserData for ColumnTable {
         methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
             Ok(format!("ColumnTable({})", this.0.buffer().label()))
         });
-        methods.add_method("update", |_, this, (column, data): (Value, Value)| {
+        methods.add_call("update", |_, this, (column, data): (Value, Value)| {
             within("update", || this.update(&column, &data)).map(|()| true)
         });
-        methods.add_method("column", |lua, this, column: Value| {
+        methods.add_call("column", |lua, this, column: Value| {
             within("column", || {
                 let copy = || this.0.column(index(&column)?).map_err(refuse);
                 buffer::value_of(lua, Collector::of(lua).creating(lua, copy)?)
             })
         });
-        methods.add_method("destroy", |_, this, ()| {
+        methods.add_call("destroy", |_, this, ()| {
             this.0.destroy();
             Ok(true)
         });

@@ -1,9 +1,10 @@
 //! A global table under construction.
 
 use compute_runtime::Runtime;
-use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Result, Table};
+use mlua::{IntoLuaMulti, Lua, Result, Table};
 
 use super::args::within;
+use super::arity::{Arguments, Given};
 use super::collector::Collector;
 
 /// A table being filled with functions that have the runtime at hand.
@@ -30,16 +31,18 @@ impl Module<'_> {
         self.table.set(name, inner.table)
     }
 
-    pub(super) fn add<A: FromLuaMulti + Clone, R: IntoLuaMulti>(
+    pub(super) fn add<A: Arguments + Clone, R: IntoLuaMulti>(
         &self,
         name: &str,
         function: impl Fn(&Lua, &Runtime, A) -> Result<R> + 'static,
     ) -> Result<()> {
         let (runtime, call) = (self.runtime.clone(), format!("{}.{name}", self.name));
         let collector = Collector::of(self.lua);
-        let function = move |lua: &Lua, arguments: A| {
-            let attempt = || function(lua, &runtime, arguments.clone());
-            within(&call, || collector.creating(lua, attempt))
+        let function = move |lua: &Lua, given: Given<A>| {
+            within(&call, || {
+                let arguments = given.checked()?;
+                collector.creating(lua, || function(lua, &runtime, arguments.clone()))
+            })
         };
         self.table.set(name, self.lua.create_function(function)?)
     }

@@ -7,6 +7,7 @@ use mlua::{
 };
 
 use super::args::{self, refuse, within};
+use super::arity::{CheckedMethods, Given};
 use super::collector::Collector;
 use super::program::{self, ComputeVariant};
 use super::run_argument::{self, RunArgument, RunOptions};
@@ -36,8 +37,9 @@ fn attempt(
 pub(super) fn function(lua: &Lua, next_frame: Function) -> Result<Function> {
     type This = Either<UserDataRef<ComputeVariant>, Value>;
     let collector = Collector::of(lua);
-    let try_run = lua.create_function(move |lua, (this, mut options): (This, RunArgument)| {
+    let try_run = lua.create_function(move |lua, given: Given<(This, RunArgument)>| {
         within("run", || {
+            let (this, mut options) = given.checked()?;
             let this = match this {
                 Either::Left(variant) => variant,
                 Either::Right(other) => program::variant_of(&other)?,
@@ -94,7 +96,7 @@ impl UserData for ComputeRun {
             let names: Vec<_> = this.0.outputs().map(|(name, _)| name).collect();
             Ok(format!("ComputeRun({})", names.join(", ")))
         });
-        methods.add_method("destroy", |_, this, ()| {
+        methods.add_call("destroy", |_, this, ()| {
             this.0.destroy();
             Ok(true)
         });
