@@ -7,7 +7,8 @@ export type BufferUsage = "readback" | "vertex" | "index" | "indirect" | "storag
 export type AbsentReason = "resident" | "notPublished" | "replaced" | "nameUnused" | "ownerAbsent" | "unowned"
 
 --- Data on its way back from the GPU. Each of the three results drains it: they give nil before it
---- has arrived, and after it has been drained.
+--- has arrived, and after it has been drained. They raise if it failed, and once for each unseen
+--- failure that had reached the resource.
 declare extern type Readback with
 	function ready(self): boolean
 	--- The second value is the reason for `"failed"`.
@@ -23,9 +24,9 @@ declare extern type Readback with
 	function resultBytes(self, into: buffer?, offset: number?): buffer?
 end
 
---- A GPU buffer. Offsets and lengths count from 0. Only `destroy` frees it.
+--- A GPU buffer. Offsets and lengths count from 0. It is freed once nothing can name it.
 declare extern type ComputeBuffer with
-	--- What the inventory, status records and failures call it.
+	--- What the inventory, status records and failures call it. Once this is read, only `destroy` frees the buffer.
 	key: string
 	type: string
 	len: number
@@ -44,6 +45,10 @@ declare extern type ComputeBuffer with
 	function copyFrom(self, source: ComputeBuffer, range: { from: number?, to: number?, len: number? }?): boolean
 	--- Starts a read of the buffer as the calls before this one leave it. Needs `"readback"` usage.
 	function read(self, offset: number?, len: number?): Readback
+	--- The same storage under another element type, which asks for its numbers to be reinterpreted.
+	function as(self, type: string, options: { stride: number? }?): ComputeBuffer
+	--- The same storage without its live count.
+	function whole(self): ComputeBuffer
 	function alive(self): boolean
 	function destroy(self): boolean
 end
@@ -145,7 +150,7 @@ export type DispatchExOptions = {
 	params: { [string]: number }?,
 }
 
---- Triangles on the GPU. Only `destroy` frees it.
+--- Triangles on the GPU. It is freed once nothing can name it, and no object places it.
 declare extern type Mesh with
 	guid: string
 	layout: "full" | "packed"
@@ -226,7 +231,7 @@ export type RunOutput = { buffer: ComputeBuffer, counter: ComputeBuffer? }
 --- Columns in one buffer, for a `columns` binding. They count from 0, as in WGSL.
 declare extern type ColumnTable with
 	function update(self, column: number, data: {} | ComputeBuffer): boolean
-	--- A readable copy, which the caller destroys.
+	--- A readable copy.
 	function column(self, column: number): ComputeBuffer
 	function destroy(self): boolean
 end
@@ -288,14 +293,17 @@ export type Numbers = ComputeBuffer | RunOutput
 export type Op = "add" | "min" | "max"
 
 --- For `require("@builtin::modules.compute_algorithms") :: ComputeAlgorithms`. Each call queues its
---- work and returns. A result is the caller's to destroy, and `out` reuses one.
+--- work and returns. `out` reuses a buffer for the result.
 export type ComputeAlgorithms = {
 	--- Gives one element.
 	reduce: (input: Numbers, options: { op: Op?, out: Numbers? }?) -> ComputeBuffer,
 	--- Gives each element combined with all before it.
 	scan: (input: Numbers, options: { op: Op?, exclusive: boolean?, out: Numbers? }?) -> ComputeBuffer,
 	--- Keeps, in order, the elements `v` at indices `i` that meet a WGSL condition, or whose flags are not zero.
-	compact: (input: Numbers, options: { where: string?, flags: Numbers?, out: Numbers? }) -> RunOutput,
+	compact: (
+		input: Numbers,
+		options: { where: string?, flags: Numbers?, out: Numbers?, overflow: ("fail" | "drop")? }
+	) -> RunOutput,
 	--- Sorts in place. Equal keys keep their order.
 	sort: (keys: Numbers, options: { values: Numbers?, descending: boolean? }?) -> (),
 }

@@ -59,8 +59,9 @@ pub(super) fn bindings(
             (Some(layout), Form::Buffer(own)) => {
                 let view = View::at(views, index).and_then(|view| view.element.as_ref());
                 buffer(slot, layout, spec, view.unwrap_or(own), limits)?;
+                let usage = slot.declared_by.map(|index| built.usage.bindings[index]);
                 // The runtime's own shaders move every type as words.
-                if built.is_authors {
+                if built.is_authors && usage.is_some_and(|usage| usage.read || usage.written) {
                     let (slot, buffer) = ((&*slot.name, layout), (id, &spec.key));
                     checks.extend(NumberCheck::of(slot, buffer, (own, view))?);
                 }

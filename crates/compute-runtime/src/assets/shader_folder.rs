@@ -61,7 +61,7 @@ impl<'a, S: AssetStore + ?Sized> ShaderFolder<'a, S> {
             .collect()
     }
 
-    /// The names in the folder that stand for `usual`, in order.
+    /// The names in the folder that stand for `usual`, in order. Beside `usual` itself, none does.
     fn spellings(&self, usual: &str) -> Vec<String> {
         let mut found: Vec<String> = match &self.names {
             Some(names) => (names.iter().filter(|name| stands_for(name, usual)).cloned()).collect(),
@@ -71,6 +71,9 @@ impl<'a, S: AssetStore + ?Sized> ShaderFolder<'a, S> {
         found.dedup();
         if found.len() > 1 {
             found.retain(|name| exists(self.store, &file_in(self.path, name)));
+        }
+        if found.iter().any(|name| name == usual) {
+            found.retain(|name| name == usual);
         }
         found
     }
