@@ -12,6 +12,7 @@ use smol_str::SmolStr;
 
 use crate::census::{CensusRequest, Subject};
 use crate::client::ReadbackSender;
+use crate::numbers::Numbers;
 use crate::spec::Spec;
 use crate::staging::Upload;
 use crate::{Claim, DispatchFailure, ElementType, Object};
@@ -74,9 +75,10 @@ pub(crate) enum Command {
     Write {
         to: Place,
         bytes: Payload,
-        written: Written,
     },
     Clear(ResourceId),
+    /// Follows the transfer that changed what a buffer holds.
+    SetNumbers(ResourceId, Numbers),
     Copy {
         from: Place,
         to: Place,
@@ -147,6 +149,7 @@ impl Command {
             | Self::Compile(_) => {}
             Self::Destroy { id, .. }
             | Self::Clear(id)
+            | Self::SetNumbers(id, _)
             | Self::Swap(id)
             | Self::WriteTexture { to: id, .. }
             | Self::ReadTexture { from: id, .. } => visit(*id),
@@ -193,17 +196,6 @@ impl Command {
             _ => 0,
         }
     }
-}
-
-/// What the caller of a write gave.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Written {
-    /// Numbers of the buffer's own type, of which some float is not zero.
-    Floats,
-    /// Numbers of the buffer's own type that mean the same as integers.
-    Integers,
-    /// Bits, which are the caller's to interpret.
-    Bytes,
 }
 
 /// The whole words that a write brings.

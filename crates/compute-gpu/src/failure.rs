@@ -265,7 +265,7 @@ pub enum DispatchFailure {
     #[error("the shader has no param `{name}`; {declared}")]
     #[non_exhaustive]
     UnknownParam { name: String, declared: String },
-    #[error("param `{name}` is an int, and {value} is not a whole number that fits one")]
+    #[error("param `{name}` {}", crate::client::param_misfit(*value))]
     #[non_exhaustive]
     ParamNotInt { name: String, value: f64 },
     #[error("{0}")]

@@ -39,6 +39,7 @@ mod journal;
 mod limits;
 mod message;
 mod notice;
+mod numbers;
 mod object;
 pub mod probe;
 mod published;

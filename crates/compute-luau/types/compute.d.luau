@@ -106,7 +106,7 @@ declare extern type ComputeTexture with
 	function read(self): Readback
 	--- Writes a `.png` or `.exr` file under the working folder, and yields until it is written.
 	function save(self, path: string): boolean
-	--- Exchanges a history pair's sides now, instead of at the end of the frame.
+	--- Exchanges a history pair's sides now, if the current one has been written since the last swap.
 	function swap(self): boolean
 	function alive(self): boolean
 	function destroy(self): boolean
@@ -245,7 +245,7 @@ export type RunOptions = {
 	--- One that the variant does not use may be left out.
 	inputs: { [string]: RunInput }?,
 	params: { [string]: number }?,
-	--- Buffers to write, each at its own capacity. The run allocates the other outputs.
+	--- Buffers to write, each with room for its `count`, or at its own capacity. The run allocates the other outputs.
 	outputs: { [string]: ComputeBuffer | RunOutput }?,
 	--- Reused append outputs that go on from their count, instead of from zero.
 	keep: { [string]: boolean }?,

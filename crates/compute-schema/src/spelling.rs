@@ -165,12 +165,15 @@ impl ParamValue {
         }
     }
 
-    /// `number` as a value of the same type, unless that is an int and it does not fit one.
+    /// `number` as a value of the same type, unless it does not fit that type.
     #[inline]
     #[doc(hidden)]
     pub fn with_number(self, number: f64) -> Option<Self> {
         match self {
-            Self::Float(_) => Some(Self::Float(number as f32)),
+            Self::Float(_) => {
+                let float = number as f32;
+                (float.is_finite() || !number.is_finite()).then_some(Self::Float(float))
+            }
             Self::Int(_) => {
                 (f64::from(number as i32) == number).then_some(Self::Int(number as i32))
             }

@@ -1,6 +1,6 @@
 //! How the algorithms fit among other calls: live counts, reused results, failures and scratch.
 
-use compute_abi::{AlgorithmPath, Algorithms, Keep, Op, RunArgs, Scan, Sort};
+use compute_abi::{AlgorithmPath, Algorithms, Keep, Op, Overflow, RunArgs, Scan, Sort};
 
 use crate::algorithm_oracle::{Bench, RANDOM, Type};
 use crate::rig::{Rig, out};
@@ -58,14 +58,34 @@ fn a_scan_can_replace_its_input_and_a_short_output_takes_what_fits() {
     let algorithms = Algorithms::new(rig.gpu.client(), AlgorithmPath::Tuned);
     let (data, short) = (rig.words("data", &[1; 9000]), rig.words("short", &[0; 3]));
     algorithms.scan(&data, Scan::default().out(&data)).unwrap();
-    algorithms
-        .compact(&data, Keep::Where("v % 2000u == 0u"), Some(&short))
-        .unwrap();
-    assert!(rig.read(&data).into_iter().eq(1..=9000));
-    assert_eq!(
-        (rig.read(&short), rig.count(&short)),
-        (vec![2000, 4000, 6000], (3, 4))
-    );
+    for overflow in [Overflow::Drop, Overflow::Fail] {
+        let keep = Keep::Where("v % 2000u == 0u");
+        (algorithms.compact_with(&data, keep, Some(&short), overflow)).unwrap();
+        assert!(rig.read(&data).into_iter().eq(1..=9000));
+        if overflow == Overflow::Fail {
+            let error = rig.try_read(&short).unwrap_err().to_string();
+            assert!(
+                error.contains("appended 4 elements to `out`, which holds 3"),
+                "{error}"
+            );
+        }
+        assert_eq!(
+            (rig.read(&short), rig.count(&short)),
+            (vec![2000, 4000, 6000], (3, 4))
+        );
+    }
+}
+
+#[test]
+fn a_result_in_a_longer_buffer_is_all_of_it_that_is_live() {
+    let mut rig = Rig::new();
+    let algorithms = Algorithms::new(rig.gpu.client(), AlgorithmPath::Tuned);
+    let (data, long) = (rig.words("data", &[1, 2, 3]), rig.words("long", &[9; 5]));
+    algorithms.scan(&data, Scan::default().out(&long)).unwrap();
+    assert_eq!(rig.read(&long), [1, 3, 6]);
+    algorithms.reduce(&data, Op::Max, Some(&long)).unwrap();
+    assert_eq!(rig.read(&long), [3]);
+    assert_eq!(rig.read(&long.whole()), [3, 3, 6, 9, 9]);
 }
 
 #[test]

@@ -150,14 +150,67 @@ fn counting_the_output_of_a_failed_run_fails() {
 }
 
 #[test]
-fn an_output_with_no_room_drops_what_is_stored_and_still_counts_it() {
+fn an_output_with_no_room_overflows_and_still_counts() {
     let mut rig = Rig::new();
     let (src, empty) = (rig.words("src", &[1, 2, 3]), rig.words("empty", &[]));
     let kept = (rig.multiples("0").run(RunArgs::new(3).input("src", &src))).unwrap();
+    rig.gpu.drain();
+    assert_eq!(rig.gpu.client().unseen_failures().len(), 1);
     assert_eq!(rig.count(out(&kept)), (0, 3));
+    assert!(rig.gpu.client().unseen_failures().is_empty());
     let tripled = (rig.tripler().run(RunArgs::new(3).input("src", &empty))).unwrap();
     assert!(rig.read(out(&tripled)).is_empty());
-    assert_eq!(rig.gpu.client().failing().len(), 0);
+    assert_eq!(rig.gpu.client().failing().len(), 1);
+}
+
+#[test]
+fn an_output_that_was_never_filled_fails_a_plain_dispatch_seen_or_not() {
+    let mut rig = Rig::new();
+    let bindings = "bindings: [{ name: dst, element: u32, count: n }]";
+    let (bad, kernel) = rig.kernel("bad", bindings, "dst[i] = nonsense;");
+    let run = kernel.variant([]).unwrap().run(&RunArgs::new(1)).unwrap();
+    rig.gpu.drain();
+    assert!(!bad.status()[0].ok);
+
+    let bindings = format!("bindings: [{SRC}, {{ name: dst, element: u32 }}]");
+    let (copy, kernel) = rig.kernel("copy", &bindings, "dst[0] = src[0];");
+    copy.compile(kernel.shader().clone());
+    let dst = rig.words("dst", &[7]);
+    (copy.dispatch(&compute_gpu::Dispatch::new(1).bind(out(&run)).bind(&dst))).unwrap();
+    assert!(
+        rig.try_read(out(&run))
+            .unwrap_err()
+            .to_string()
+            .contains("nonsense")
+    );
+    let error = copy.status()[0].last_error.clone().unwrap().to_string();
+    assert!(error.contains("comes from a run that failed"), "{error}");
+    assert_eq!(rig.read(&dst), [7]);
+}
+
+#[test]
+fn a_reused_output_must_hold_its_count_and_is_cut_to_it() {
+    let mut rig = Rig::new();
+    let (tripler, src) = (rig.tripler(), rig.words("src", &[1, 2, 3]));
+    let run = |dst| tripler.run(RunArgs::new(3).input("src", &src).output("dst", dst));
+    let (short, long) = (rig.words("short", &[0; 2]), rig.words("long", &[7; 5]));
+    let error = run(&short).unwrap_err().to_string();
+    assert!(
+        error.contains("`count` of 3, and 'short' has only 2"),
+        "{error}"
+    );
+    for _ in 0..2 {
+        run(&long).unwrap();
+        assert_eq!(rig.read(&long), [3, 6, 9]);
+        long.live_count().unwrap().write(&[5], 0).unwrap();
+    }
+
+    run(&long).unwrap();
+    rig.gpu.drain();
+    let passes = rig.gpu.renderer().stats().passes;
+    (0..10).for_each(|_| drop(run(&long).unwrap()));
+    rig.gpu.drain();
+    assert_eq!(rig.gpu.renderer().stats().passes, passes + 1);
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn a_live_count_cuts_the_ids_short() {
     off_and_on(|rig| {
         let counted = rig.variant(
             "counted",
-            "params: [{ name: live, type: int }]\nbindings: [{ name: kept, element: u32, capacity: 9000, append: true }]",
+            "params: [{ name: live, type: int }]\nbindings: [{ name: kept, element: u32, capacity: 9000, append: true, overflow: drop }]",
             "workgroupBarrier(); kept_set_count(u32(params.live));",
         );
         let variant = rig

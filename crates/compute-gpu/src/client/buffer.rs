@@ -8,10 +8,13 @@ use compute_observe::{ResourceKind, Usage};
 use super::handle::{Handle, handle_basics};
 use super::names::Name;
 use super::readback::Contents;
+use super::recorder::Recorder;
 use super::resource::{Resource, WriteWatcher};
 use super::{CallError, Readback, Shared, unaligned};
 use crate::ElementType;
-use crate::command::{Command, Payload, Place, Written};
+use crate::command::{Command, Payload, Place};
+use crate::element::{all_scalars, is_float};
+use crate::numbers::Numbers;
 use crate::spec::{Form, Listing, Spec};
 use crate::staging::{LARGE_BYTES, Upload};
 
@@ -230,9 +233,9 @@ impl Buffer {
         let count = self.element().elements_in(numbers.len())? as u64;
         self.check_range("elements", self.stride(), offset, count)?;
         let written = if self.element().has_floats_in(numbers) {
-            Written::Floats
+            Numbers::Floats
         } else {
-            Written::Integers
+            Numbers::Plain
         };
         let bytes = self.element().encode(numbers)?;
         self.queue_write(bytes, written, offset * self.stride())
@@ -242,9 +245,9 @@ impl Buffer {
     pub fn write_u32(&self, words: &[u32], offset: u64) -> Result<(), CallError> {
         self.check_range("words", 4, offset, words.len() as u64)?;
         let written = if self.element().is_integer() {
-            Written::Integers
+            Numbers::Plain
         } else {
-            Written::Bytes
+            Numbers::Raw
         };
         self.queue_write(bytemuck::cast_slice::<_, u8>(words), written, offset * 4)
     }
@@ -257,20 +260,21 @@ impl Buffer {
         offset: u64,
     ) -> Result<(), CallError> {
         self.check_range("bytes", 1, offset, bytes.as_ref().len() as u64)?;
-        self.queue_write(bytes, Written::Bytes, offset)
+        self.queue_write(bytes, Numbers::Raw, offset)
     }
 
     /// Sets every byte to zero.
     pub fn clear(&self) -> Result<(), CallError> {
         self.0.record(0, |recorder| {
-            self.note_write(self.bytes());
+            self.note_write(recorder, self.bytes(), |old, _| old.cleared());
             recorder.push(Command::Clear(self.0.id));
             Ok(())
         })
     }
 
     /// Copies elements of the same size from `source`, on the GPU. A buffer may copy from itself,
-    /// and the ranges may overlap.
+    /// and the ranges may overlap. Between integers and floats, one side must be a
+    /// [view](Self::view_as).
     pub fn copy_from(&self, source: &Buffer, range: CopyRange) -> Result<(), CallError> {
         source.0.check_runtime(self.0.runtime())?;
         if source.stride() != self.stride() {
@@ -280,6 +284,11 @@ impl Buffer {
                 to: self.label().clone(),
                 to_stride: self.element().stride(),
             });
+        }
+        let to = self.element();
+        if !to.is_untyped() && self.0.element.is_none() {
+            let is_float = all_scalars(to.layout(), &|scalar, _| is_float(scalar));
+            source.check_copy(to.name(), (is_float, to.is_integer()))?;
         }
         let (from, size) = source.span(range.from, range.len)?;
         let (to, _) = self.span(range.to, Some(size / self.stride()))?;
@@ -330,12 +339,53 @@ impl Buffer {
         self.element().stride().into()
     }
 
+    /// Comes with each transfer of `bytes` into the buffer. `change` is told whether they are all of it.
     #[inline]
-    fn note_write(&self, bytes: u64) {
+    fn note_write(
+        &self,
+        recorder: &mut Recorder,
+        bytes: u64,
+        change: impl FnOnce(Numbers, bool) -> Numbers,
+    ) {
+        let (is_whole, numbers) = (bytes == self.bytes(), &mut *self.0.numbers.lock());
         self.0.note_write();
-        if bytes == self.bytes() {
+        if is_whole {
             self.end_count();
         }
+        let new = change(*numbers, is_whole);
+        if std::mem::replace(numbers, new) != new {
+            recorder.push(Command::SetNumbers(self.0.id, new));
+        }
+    }
+
+    /// What it holds. A view or an untyped buffer has been asked to be taken as it is.
+    fn numbers(&self) -> Numbers {
+        if self.0.element.is_some() || self.element().is_untyped() {
+            return Numbers::Raw;
+        }
+        *self.0.numbers.lock()
+    }
+
+    /// Refuses a copy that would turn its integers into floats, or the floats that it was given into
+    /// other numbers. The destination `is_float` throughout, or else `has_no_f32`.
+    pub(super) fn check_copy(
+        &self,
+        to: &str,
+        (is_float, has_no_f32): (bool, bool),
+    ) -> Result<(), CallError> {
+        let is_reinterpreted = match self.numbers() {
+            Numbers::Plain => is_float && self.element().is_integer(),
+            Numbers::Floats => has_no_f32,
+            Numbers::Raw => false,
+        };
+        if is_reinterpreted {
+            return Err(CallError::Reinterpreted {
+                key: self.label().clone(),
+                holds: self.element().name().into(),
+                to: to.into(),
+            });
+        }
+        Ok(())
     }
 
     pub(super) fn check_range(
@@ -382,11 +432,14 @@ impl Buffer {
         from: Place,
         size: u64,
     ) -> Result<(), CallError> {
+        let new = source.numbers();
         let is_one_buffer = source == self || source.0.spec.shares_buffer_with(&self.0.spec);
         self.0
             .record(if is_one_buffer { size } else { 0 }, |recorder| {
                 source.0.check_alive()?;
-                self.note_write(size);
+                self.note_write(recorder, size, |old, is_whole| {
+                    old.overwritten(new, is_whole)
+                });
                 if is_one_buffer {
                     // A GPU copy cannot have one buffer on both sides.
                     let between = Place {
@@ -406,11 +459,12 @@ impl Buffer {
     fn queue_write(
         &self,
         bytes: impl AsRef<[u8]> + Into<Vec<u8>>,
-        written: Written,
+        written: Numbers,
         offset: u64,
     ) -> Result<(), CallError> {
         // What goes in through a view is in another type than the buffer's own.
-        let written = self.0.element.as_ref().map_or(written, |_| Written::Bytes);
+        let written = self.0.element.as_ref().map_or(written, |_| Numbers::Raw);
+        let change = |old: Numbers, is_whole| old.overwritten(written, is_whole);
         let size = bytes.as_ref().len() as u64;
         if size >= LARGE_BYTES {
             // A call that is going to be refused must take no staging. The copy runs unlocked.
@@ -420,18 +474,17 @@ impl Buffer {
             // Without staging it goes on as a small write, and the render side tries again and reports.
             if let Some(upload) = pool.and_then(|pool| Upload::new(&pool, words)) {
                 return self.0.record(size, |recorder| {
-                    self.note_write(size);
+                    self.note_write(recorder, size, change);
                     unaligned::write_ends(recorder, &self.0, bytes, offset);
-                    let words = (Payload::Staged(upload), written);
-                    unaligned::write_words(recorder, &self.0, words, offset);
+                    unaligned::write_words(recorder, &self.0, Payload::Staged(upload), offset);
                     Ok(())
                 });
             }
         }
         let bytes = bytes.into();
         self.0.record(size, |recorder| {
-            self.note_write(size);
-            unaligned::write(recorder, &self.0, (bytes, written), offset);
+            self.note_write(recorder, size, change);
+            unaligned::write(recorder, &self.0, bytes, offset);
             Ok(())
         })
     }

@@ -125,13 +125,23 @@ pub enum CallError {
         to: Arc<str>,
         to_stride: u32,
     },
+    #[error(
+        "'{key}' holds `{holds}`, and the copy would take its bits for `{to}`; convert them in a \
+         shader, or copy from `buffer:as(type)` to reinterpret them"
+    )]
+    #[non_exhaustive]
+    Reinterpreted {
+        key: Arc<str>,
+        holds: String,
+        to: String,
+    },
     #[error("'{key}' belongs to another runtime")]
     #[non_exhaustive]
     Foreign { key: Arc<str> },
     #[error("the shader has no param `{name}`; {declared}")]
     #[non_exhaustive]
     UnknownParam { name: String, declared: String },
-    #[error("param `{name}` is an int, and {value} is not a whole number that fits one")]
+    #[error("param `{name}` {}", crate::client::param_misfit(*value))]
     #[non_exhaustive]
     ParamNotInt { name: String, value: f64 },
     #[error(

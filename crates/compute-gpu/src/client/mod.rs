@@ -37,7 +37,7 @@ pub use claim::Claim;
 pub use dispatch::{Dispatch, Workgroups};
 pub use error::CallError;
 pub use host::Imported;
-pub(crate) use params::{declared_params, param_bits, param_number};
+pub(crate) use params::{declared_params, param_bits, param_misfit, param_number};
 pub use probe::Probe;
 pub use program::{Program, ProgramState};
 pub(crate) use readback::{Contents, ReadbackSender};

@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 use super::CallError;
 use super::names::MAX_NAME_BYTES;
 use crate::command::ParamWords;
+use crate::element::overflows;
 
 #[derive(Default)]
 pub(super) struct StandingParams {
@@ -61,11 +62,10 @@ impl StandingParams {
             });
         };
         let has_no_place = |value| place(&self.schema, name, value).is_none();
+        let may_be_float = known.was_ever_float || self.schema.param_index(name).is_none();
         match place(&self.schema, name, value) {
             Some((index, bits)) => self.words[index] = bits,
-            None if known.was_ever_float || self.schema.param_index(name).is_none() => {
-                self.leftovers_changed = true
-            }
+            None if may_be_float && !overflows(value, 4) => self.leftovers_changed = true,
             None => {
                 return Err(CallError::ParamNotInt {
                     name: name.into(),
@@ -115,6 +115,15 @@ pub(crate) fn param_number(like: ParamValue, bits: u32) -> f64 {
     match like {
         ParamValue::Int(_) => f64::from(bits as i32),
         _ => f64::from(f32::from_bits(bits)),
+    }
+}
+
+/// Why a param has no place for `value`.
+pub(crate) fn param_misfit(value: f64) -> String {
+    if overflows(value, 4) {
+        format!("cannot hold {value:e}, which is too large for 32 bits")
+    } else {
+        format!("is an int, and {value} is not a whole number that fits one")
     }
 }
 

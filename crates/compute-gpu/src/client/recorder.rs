@@ -15,7 +15,7 @@ use super::readback::Contents;
 use super::resource::Resource;
 use super::unaligned::Helpers;
 use super::{CallError, Readback, ReadbackSender};
-use crate::command::{Batch, Command, Link, Payload, Place, ProgramId, ResourceId, Written};
+use crate::command::{Batch, Command, Link, Payload, Place, ProgramId, ResourceId};
 use crate::published::Board;
 use crate::spec::{Form, Listing, Spec};
 use crate::staging::Pool;
@@ -259,7 +259,6 @@ impl Recorder {
                     offset: 0,
                 },
                 bytes: Payload::Owned(word.to_le_bytes().into()),
-                written: Written::Bytes,
             });
         }
     }

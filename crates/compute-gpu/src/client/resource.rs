@@ -12,6 +12,7 @@ use super::recorder::Recorder;
 use super::{CallError, Shared};
 use crate::Object;
 use crate::command::{Command, ResourceId};
+use crate::numbers::Numbers;
 use crate::spec::{Form, Listing, Spec};
 
 /// Called for each call that may write a resource. It runs under the recorder's lock.
@@ -21,6 +22,8 @@ pub(super) struct Resource {
     pub(super) id: ResourceId,
     pub(super) spec: Arc<Spec>,
     pub(super) count: LiveCount,
+    /// Changed only under the recorder's lock.
+    pub(super) numbers: Mutex<Numbers>,
     /// While this is set, a destroy does nothing.
     pub(super) is_held: AtomicBool,
     /// Changed only under the recorder's lock, so it agrees with the order of the commands.
@@ -70,6 +73,7 @@ impl Resource {
             has_name: name.finds(&spec.key).into(),
             spec,
             count: LiveCount::default(),
+            numbers: Mutex::default(),
             is_held: false.into(),
             alive: true.into(),
             was_lost: false.into(),

@@ -104,6 +104,9 @@ impl TextureDesc {
     /// Checks that `source` is exactly the tight rows of such a texture.
     fn check_source(&self, source: &Buffer) -> Result<(), CallError> {
         source.0.check_alive()?;
+        // Narrower texels come packed in words.
+        let is_f32 = texel::is_float32(self.shape.format);
+        source.check_copy(self.shape.format.tag(), (is_f32, !is_f32))?;
         // A buffer holds whole words.
         if source.bytes() == self.shape.bytes().next_multiple_of(4) {
             return Ok(());

@@ -13,7 +13,7 @@ use super::program::ProgramCalls;
 use super::recorder::Recorder;
 use super::resource::Resource;
 use crate::command::{
-    Command, DispatchCommand, Grid, ParamWords, Payload, Place, ProgramId, ResourceIds, Written,
+    Command, DispatchCommand, Grid, ParamWords, Payload, Place, ProgramId, ResourceIds,
 };
 use crate::texel::TextureShape;
 
@@ -59,18 +59,13 @@ pub(super) fn whole_words(len: usize, offset: u64) -> Range<usize> {
 }
 
 /// Queues a write of any alignment.
-pub(super) fn write(
-    recorder: &mut Recorder,
-    buffer: &Resource,
-    (mut bytes, written): (Vec<u8>, Written),
-    offset: u64,
-) {
+pub(super) fn write(recorder: &mut Recorder, buffer: &Resource, mut bytes: Vec<u8>, offset: u64) {
     let words = whole_words(bytes.len(), offset);
     write_ends(recorder, buffer, &bytes, offset);
     bytes.truncate(words.end);
     bytes.drain(..words.start);
     if !bytes.is_empty() {
-        write_words(recorder, buffer, (Payload::Owned(bytes), written), offset);
+        write_words(recorder, buffer, Payload::Owned(bytes), offset);
     }
 }
 
@@ -86,17 +81,12 @@ pub(super) fn write_ends(recorder: &mut Recorder, buffer: &Resource, bytes: &[u8
 }
 
 /// Queues the [`whole_words`] of a write that begins at `offset`.
-pub(super) fn write_words(
-    recorder: &mut Recorder,
-    buffer: &Resource,
-    (bytes, written): (Payload, Written),
-    offset: u64,
-) {
+pub(super) fn write_words(recorder: &mut Recorder, buffer: &Resource, bytes: Payload, offset: u64) {
     let to = Place {
         buffer: buffer.id,
         offset: offset.next_multiple_of(4),
     };
-    recorder.push(Command::Write { to, bytes, written });
+    recorder.push(Command::Write { to, bytes });
 }
 
 /// Queues a write of one to three bytes that lie in one word.
@@ -124,7 +114,6 @@ fn merge(recorder: &mut Recorder, buffer: &Resource, bytes: &[u8], offset: u64) 
     recorder.push(Command::Write {
         to: Place { offset: 4, ..copy },
         bytes: Payload::Owned(mask_and_bytes),
-        written: Written::Bytes,
     });
     MERGE_WORD.dispatch(
         recorder,

@@ -6,48 +6,10 @@ use compute_schema::Scalar;
 use compute_wgsl::{BufferLayout, Shape};
 
 use super::resources::Resources;
-use crate::command::{ResourceId, Written};
+use crate::command::ResourceId;
 use crate::element::{all_scalars, is_float};
+use crate::numbers::Numbers;
 use crate::{DispatchFailure, ElementType};
-
-/// What content has put in a buffer.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Numbers {
-    /// Nothing that says the buffer is more or less than its type.
-    #[default]
-    Plain,
-    /// Floats other than zero, which would mean something else as integers.
-    Floats,
-    /// Bits that the writer laid out, and so has asked to be taken as they are.
-    Raw,
-}
-
-impl Numbers {
-    pub(super) fn after_write(self, written: Written, is_whole: bool) -> Self {
-        match written {
-            Written::Bytes => Self::Raw,
-            Written::Floats if is_whole || self == Self::Plain => Self::Floats,
-            Written::Integers if is_whole => Self::Plain,
-            _ => self,
-        }
-    }
-
-    pub(super) fn after_copy(self, from: Self, is_whole: bool) -> Self {
-        let written = match from {
-            Self::Plain => Written::Integers,
-            Self::Floats => Written::Floats,
-            Self::Raw => Written::Bytes,
-        };
-        self.after_write(written, is_whole)
-    }
-
-    pub(super) fn after_clear(self) -> Self {
-        match self {
-            Self::Floats => Self::Plain,
-            other => other,
-        }
-    }
-}
 
 /// A buffer that fits its slot or not by what was last put in it, and so is judged at each dispatch.
 pub(super) struct NumberCheck {

@@ -6,11 +6,11 @@ use compute_observe::Activity;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ledger::Ledger;
-use super::numbers::Numbers;
 use super::recording::{End, Marks};
 use super::spares::{Spare, Spares};
 use crate::command::{Place, ResourceId};
 use crate::device_core::Makers;
+use crate::numbers::Numbers;
 use crate::spec::{Form, Listing, Spec};
 use crate::texel::TextureShape;
 use crate::{NoticeKind, Object};
@@ -164,16 +164,9 @@ impl Resources {
         Some(&mut self.entries.get_mut(&id.whole())?.activity)
     }
 
-    /// Follows a transfer of `bytes` into a buffer. `change` is told whether they are all of it.
-    #[inline]
-    pub(super) fn change_numbers(
-        &mut self,
-        id: ResourceId,
-        bytes: u64,
-        change: impl FnOnce(Numbers, bool) -> Numbers,
-    ) {
+    pub(super) fn set_numbers(&mut self, id: ResourceId, numbers: Numbers) {
         if let Some(entry) = self.entries.get_mut(&id) {
-            entry.numbers = change(entry.numbers, bytes >= entry.spec.bytes);
+            entry.numbers = numbers;
         }
     }
 

@@ -48,7 +48,8 @@ fn each_specialization_computes_its_own_result() {
         };
         let src = rig.words("src", &Vec::from_iter((0..12).map(word)));
         let dst = rig.words("dst", &[word(40); 12]);
-        run(&mut rig, shader, 1, &[&src, &dst]);
+        let views = [&src, &dst].map(|it| it.view_as(ElementType::u32().untyped()).unwrap());
+        run(&mut rig, shader, 1, &views.each_ref());
         let expected = Vec::from_iter((0..12).map(oracle).map(word));
         assert_eq!(rig.read::<u32>(&dst), expected);
     };
@@ -70,7 +71,7 @@ fn each_specialization_computes_its_own_result() {
 fn appends_past_the_capacity_are_counted_and_dropped() {
     let shader = kernel(
         "determinism: float_order\n\
-         bindings: [{ name: hits, element: u32, capacity: 4, append: true }, { name: taken, element: u32 }]",
+         bindings: [{ name: hits, element: u32, capacity: 4, append: true, overflow: drop }, { name: taken, element: u32 }]",
         "taken[i] = hits_append(i + 100u);",
     );
     let mut rig = Rig::new();
@@ -94,7 +95,7 @@ fn appends_past_the_capacity_are_counted_and_dropped() {
 fn structs_and_flat_vectors_are_stored_at_their_ranks() {
     let shader = kernel_with(
         "bindings:\n\
-         - { name: pairs, element: Pair, capacity: n, append: true }\n\
+         - { name: pairs, element: Pair, capacity: n, append: true, overflow: drop }\n\
          - { name: points, element: vec3<u32>, capacity: n, append: true }",
         "struct Pair { index: u32, square: u32 }",
         "pairs_store(i, Pair(i, i * i));\n\

@@ -188,11 +188,11 @@ fn a_device_can_be_lost_or_replaced_between_any_two_steps() {
                 Err(error) => assert!(error.to_string().contains("device"), "{error}"),
             }
         }
-        let new = rig.words("new", &[40]);
+        let new = rig.words("new", &[40; 64]);
         add.dispatch(&over(&new)).unwrap();
-        assert_eq!(rig.read::<u32>(&new), [41], "step {fault_at}");
+        assert_eq!(rig.read::<u32>(&new), [41; 64], "step {fault_at}");
         rig.gpu.drain();
-        assert_eq!(rig.gpu.client().inventory().totals().bytes, 4);
+        assert_eq!(rig.gpu.client().inventory().totals().bytes, 256);
     }
 }
 

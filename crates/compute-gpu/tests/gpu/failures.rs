@@ -46,7 +46,11 @@ fn each_bad_dispatch_names_its_cause_and_its_neighbours_still_run() {
         ("zero", adder(1), Dispatch::new([4, 0, 1]).bind(&data)),
         ("too many", adder(1), Dispatch::new(70_000).bind(&data)),
         ("no buffers", adder(1), Dispatch::new(1)),
-        ("extra buffer", adder(1), over(&data).bind(&witness)),
+        (
+            "extra buffer",
+            adder(1),
+            over(&data).bind(&rig.words("extra", &[0])),
+        ),
         ("destroyed", adder(1), over(&gone)),
         ("destroyed by name", adder(1), Dispatch::new(1).bind("gone")),
         ("empty", adder(1), over(&rig.buffer("empty", "u32", 0))),
@@ -137,8 +141,10 @@ fn each_bad_dispatch_names_its_cause_and_its_neighbours_still_run() {
         add.dispatch(&over(&witness)).unwrap();
     }
     assert_eq!(rig.read::<u32>(&witness), [cases.len() as u32]);
-    assert_eq!(rig.read::<u32>(&data), [0; 4]);
+    assert_eq!(client.unseen_failures().len(), cases.len());
     assert_eq!(client.failing().len(), cases.len());
+    assert!(client.unseen_failures().is_empty());
+    assert_eq!(rig.read::<u32>(&data), [0; 4]);
     assert_eq!(client.take_notices().len(), cases.len());
     let describe = |(program, _): &(compute_gpu::Program, _)| {
         let record = only_record(program);

@@ -85,3 +85,34 @@ fn behind_a_compile_each_job_keeps_one_dispatch() {
     }
     assert_eq!(add.totals().dispatches, 2);
 }
+
+#[test]
+fn a_job_keeps_its_bindings_through_an_edit() {
+    let shader = |[first, second]: [&str; 2], (from, to)| {
+        let bindings = format!(
+            "bindings: [{{ name: {first}, element: u32 }}, {{ name: {second}, element: u32 }}]"
+        );
+        crate::rig::kernel(
+            &bindings,
+            &format!("if i == 0u {{ {to}[0] += {from}[0]; }}"),
+        )
+    };
+    let mut rig = Rig::new();
+    let program = rig.ready("add", shader(["src", "dst"], ("src", "dst")));
+    let (src, dst) = (rig.words("src", &[5]), rig.words("dst", &[0]));
+    let job = over(&src).bind(&dst).for_job(1);
+    let mut step = |edit| {
+        program.compile(edit);
+        rig.gpu.drain();
+        program.dispatch(&job).unwrap();
+        rig.gpu.drain();
+        let failures = rig.gpu.client().failing().len();
+        (rig.read::<u32>(&src)[0], rig.read::<u32>(&dst)[0], failures)
+    };
+    assert_eq!(step(shader(["src", "dst"], ("src", "dst"))), (5, 5, 0));
+    assert_eq!(step(shader(["dst", "src"], ("src", "dst"))), (5, 10, 0));
+    // A binding that is only renamed keeps its place.
+    assert_eq!(step(shader(["src", "sum"], ("src", "sum"))), (5, 15, 0));
+    // One that is renamed while another moves cannot be told.
+    assert_eq!(step(shader(["sum", "src"], ("src", "sum"))), (5, 15, 1));
+}

@@ -161,7 +161,7 @@ fn with_no_good_program_held_dispatches_fail_and_the_read_still_arrives() {
     let add = rig.pending("add", broken());
     let data = rig.words("data", &[7]);
     add.dispatch(&over(&data)).unwrap();
-    assert_eq!(rig.read::<u32>(&data), [7]);
+    assert_eq!(rig.read_marked::<u32>(&data, "nonsense"), [7]);
     let record = only_record(&add);
     assert_eq!(
         (record.ok, record.dispatches, record.failures),
@@ -183,7 +183,7 @@ fn a_held_dispatch_is_dropped_if_the_bindings_change_under_it() {
     let (a, b) = (rig.words("a", &[0]), rig.words("b", &[0]));
     fill.dispatch(&over(&a).bind(&b)).unwrap();
     fill.compile(two("b", "a"));
-    assert_eq!(rig.read::<u32>(&a), [0]);
+    assert_eq!(rig.read_marked::<u32>(&a, "bindings changed"), [0]);
     assert!(last_error(&only_record(&fill)).contains("bindings changed"));
 
     fill.dispatch(&over(&b).bind(&a)).unwrap();
@@ -342,7 +342,7 @@ fn a_release_comes_after_the_dispatches_before_it_and_leaves_the_buffers() {
     add.compile(broken());
     add.dispatch(&over(&data)).unwrap();
     assert_eq!(
-        rig.read::<u32>(&data),
+        rig.read_marked::<u32>(&data, "nonsense"),
         [2],
         "a released program is no fallback"
     );

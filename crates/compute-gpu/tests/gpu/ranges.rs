@@ -104,10 +104,11 @@ fn a_dispatch_takes_two_ranges_of_one_buffer_only_as_wgpu_allows() {
         offset: 0,
     };
     add.dispatch(&Dispatch::new(counts).bind(&high)).unwrap();
+    rig.gpu.drain();
+    let failing = rig.gpu.client().failing();
     assert_eq!(rig.read::<u32>(&wide), [[1; 64], [0; 64]].concat());
     assert_eq!(rig.read::<u32>(&high), [2; 64]);
 
-    let failing = rig.gpu.client().failing();
     let errors = Vec::from_iter(failing.iter().map(last_error));
     assert_eq!(errors.len(), 3, "{errors:#?}");
     assert!(errors[0].contains("`workgroups.indirect`"), "{errors:#?}");
@@ -135,12 +136,8 @@ fn a_range_that_cannot_be_bound_is_refused() {
 fn a_report_counts_an_overlap_once_and_never_offers_what_is_the_hosts() {
     let mut rig = Rig::new();
     let (shared, whole) = (host_buffer(&rig, 8), host_buffer(&rig, 1));
-    for blocks in [0..2, 1..3, 5..6] {
-        import(&rig, "part", &shared, blocks);
-    }
-    for _ in 0..2 {
-        import(&rig, "twice", &whole, 0..1);
-    }
+    let _parts = [0..2, 1..3, 5..6].map(|blocks| import(&rig, "part", &shared, blocks));
+    let _twice = [(); 2].map(|()| import(&rig, "twice", &whole, 0..1));
     rig.frames(5);
     let mut census = rig.gpu.client().census(CensusDepth::Full).unwrap();
     rig.gpu.drain();

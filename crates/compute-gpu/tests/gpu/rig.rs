@@ -105,6 +105,22 @@ impl Rig {
         self.gpu.wait(&buffer.read().unwrap()).unwrap().to_vec()
     }
 
+    /// Reads a buffer that a failure has reached. The first try must fail, and say `reason`.
+    pub(crate) fn read_marked<T: bytemuck::Pod>(
+        &mut self,
+        buffer: &Buffer,
+        reason: &str,
+    ) -> Vec<T> {
+        let read = buffer.read().unwrap();
+        let error = self
+            .gpu
+            .wait(&read)
+            .expect_err("it has no mark")
+            .to_string();
+        assert!(error.contains(reason), "{error}");
+        self.gpu.wait(&read).unwrap().to_vec()
+    }
+
     pub(crate) fn frames(&mut self, count: u64) {
         (0..count).for_each(|_| self.gpu.frame());
     }

@@ -284,6 +284,10 @@ fn a_32_bit_float_texture_takes_nearest_sampling_everywhere_and_linear_where_the
                 (at.read().unwrap(), expected)
             });
         for (read, expected) in reads.collect::<Vec<_>>() {
+            if expected == 0.5625 {
+                let error = rig.gpu.wait(&read).unwrap_err().to_string();
+                assert!(error.contains("a linear sampler"), "{error}");
+            }
             assert_eq!(rig.gpu.wait(&read).unwrap().numbers(), [expected]);
         }
         assert_eq!(
@@ -450,6 +454,8 @@ fn a_history_pair_follows_what_was_really_written() {
         step.dispatch(&advance(groups)).unwrap();
         rig.gpu.frame();
     }
+    let error = rig.gpu.wait(&pair.read().unwrap()).unwrap_err();
+    assert!(error.to_string().contains("has a zero"), "{error}");
     expect(&mut rig, 3);
 
     // Of a job's four frames behind a compile, three are skipped.

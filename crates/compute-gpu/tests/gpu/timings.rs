@@ -64,7 +64,7 @@ fn the_latest_frame_with_dispatches_is_timed_shader_by_shader() {
                 .for_each(|(best, row)| *best = best.min(row.ms));
         }
         assert!(0.0 < best[0] && best[0] < best[1], "{best:?}");
-        assert_eq!(rig.read::<u32>(&data)[0], 2);
+        assert_eq!(rig.read_marked::<u32>(&data, "has a zero")[0], 2);
         data.write_bytes([1], 1).unwrap();
         assert_eq!(
             counts(&mut rig).len(),

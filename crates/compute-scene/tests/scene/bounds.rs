@@ -1,6 +1,6 @@
 //! A written mesh is bounded on the GPU.
 
-use compute_gpu::Dispatch;
+use compute_gpu::{BufferDesc, CallError, CopyRange, Dispatch};
 use compute_scene::{Bounds, BoundsSource, MeshData, VertexLayout};
 use fastrand::Rng;
 
@@ -72,13 +72,30 @@ fn a_dispatch_that_only_reads_or_that_fails_leaves_the_source_as_it_was() {
             (workgroups > 0, BoundsSource::Geometry)
         );
     }
-    mesh.vertices()
-        .write_bytes(bytemuck::bytes_of(&-7f32), 0)
-        .unwrap();
-    mesh.mark_written();
-    rig.finish();
-    assert_eq!(
-        (mesh.bounds().0.min[0], mesh.bounds().1),
-        (-7.0, BoundsSource::Compute)
-    );
+}
+
+#[test]
+fn bounds_follow_every_plain_write_to_the_vertices() {
+    let mut rig = Rig::new();
+    let mesh = rig.mesh(&oracle::grid(1, |_, _| 0.0));
+    let (vertices, x) = (mesh.vertices(), |x: f32| x.to_bits());
+    let store = rig.program("store", "bindings: [{ name: words }]", "words[0] = -9.0;");
+    let source = (rig
+        .gpu
+        .client()
+        .create_buffer("source", BufferDesc::bytes(4)))
+    .unwrap();
+    source.write(&[-8.0], 0).unwrap();
+    let writes: [&dyn Fn() -> Result<(), CallError>; 4] = [
+        &|| vertices.write_bytes(x(-6.0).to_le_bytes(), 0),
+        &|| vertices.write_u32(&[x(-7.0)], 0),
+        &|| vertices.copy_from(&source, CopyRange::default()),
+        &|| store.dispatch(&Dispatch::new(1).bind(vertices)),
+    ];
+    for (write, least) in writes.into_iter().zip([-6.0, -7.0, -8.0, -9.0]) {
+        write().unwrap();
+        rig.finish();
+        let (bounds, source) = mesh.bounds();
+        assert_eq!((bounds.min[0], source), (least, BoundsSource::Compute));
+    }
 }

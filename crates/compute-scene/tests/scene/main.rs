@@ -2,6 +2,7 @@
 
 mod bounds;
 mod channels;
+mod lifetime;
 mod oracle;
 mod rays;
 mod rays_bad_input;

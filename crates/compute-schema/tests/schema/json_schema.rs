@@ -29,6 +29,10 @@ fn starting_points() -> Vec<(Value, &'static str)> {
     let mut files = vec![
         (json!({ "bindings": [] }), ""),
         (
+            json!({ "bindings": [{ "name": "a", "element": "vec3f", "capacity": "n", "append": true }] }),
+            "/bindings/0",
+        ),
+        (
             json!({ "bindings": [], "params": [{ "name": "a" }] }),
             "/params/0",
         ),

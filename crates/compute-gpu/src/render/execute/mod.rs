@@ -179,6 +179,7 @@ impl Executor {
             Command::SetLeftoverParams(program, values) => {
                 self.programs.get_mut(program).leftover_params = values
             }
+            Command::SetNumbers(id, numbers) => resources.set_numbers(id, numbers),
             Command::Swap(pair) => self.histories.swap(pair),
             Command::Encode(host) => {
                 self.has_met_the_host = true;

@@ -10,10 +10,10 @@ use crate::render::resources::Unallocated;
 use crate::spec::Form;
 
 impl Executor {
-    /// Notes what a transfer does to marks and to a buffer's numbers. Says whether it is to go ahead.
+    /// Notes what a transfer does to failure marks. Says whether it is to go ahead.
     #[inline]
     fn follow(&mut self, command: &Command) -> bool {
-        let resources = &mut self.resources;
+        let resources = &self.resources;
         let (from, to, bytes) = match *command {
             Command::Read {
                 from: Place { buffer: from, .. },
@@ -29,31 +29,9 @@ impl Executor {
                 }
                 return self.marks.read(from, &resources.get(from).spec.key, reply);
             }
-            Command::Write {
-                to,
-                ref bytes,
-                written,
-            } => {
-                let (to, bytes) = (to.buffer, bytes.size());
-                resources.change_numbers(to, bytes, |old, all| old.after_write(written, all));
-                (None, to, bytes)
-            }
-            Command::Copy {
-                from,
-                to,
-                size,
-                is_upload,
-            } => {
-                let new = resources.get(from.buffer).numbers;
-                if !is_upload {
-                    resources.change_numbers(to.buffer, size, |old, all| old.after_copy(new, all));
-                }
-                (Some(from.buffer), to.buffer, size)
-            }
-            Command::Clear(id) => {
-                resources.change_numbers(id, u64::MAX, |old, _| old.after_clear());
-                (None, id, u64::MAX)
-            }
+            Command::Write { to, ref bytes } => (None, to.buffer, bytes.size()),
+            Command::Copy { from, to, size, .. } => (Some(from.buffer), to.buffer, size),
+            Command::Clear(id) => (None, id, u64::MAX),
             Command::WriteTexture { to, .. } => (None, to, u64::MAX),
             Command::CopyToTexture { from, to, .. } => (Some(from), to, u64::MAX),
             _ => unreachable!("the other commands have their own paths"),
@@ -80,7 +58,7 @@ impl Executor {
         let unreadable = |(key, reason)| ReadbackError::Unallocated { key, reason };
         let whole = |buffer| resources.end(Place { buffer, offset: 0 });
         match command {
-            Command::Write { to, bytes, .. } => {
+            Command::Write { to, bytes } => {
                 recording
                     .write(resources.end(to).map_err(missing(to.buffer))?, bytes)
                     .map_err(|reason| (to.buffer, reason))?;
