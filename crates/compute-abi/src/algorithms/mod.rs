@@ -373,7 +373,7 @@ impl Algorithms {
         }
         if buffer.live_count().is_some() && input.live_count().is_none() {
             let problem = format!(
-                "has a live count, and '{}', whose count applies, has none",
+                "has a live count, and '{}', whose count applies, has none; pass `buffer:whole()` to go without it",
                 input.label()
             );
             return Err(unfit(what, buffer, problem));

@@ -432,7 +432,12 @@ impl Buffer {
         from: Place,
         size: u64,
     ) -> Result<(), CallError> {
-        let new = source.numbers();
+        // The source's request to be taken as it is ends with this copy.
+        let new = match source.numbers() {
+            _ if self.0.element.is_some() => Numbers::Raw,
+            Numbers::Raw => Numbers::Plain,
+            numbers => numbers,
+        };
         let is_one_buffer = source == self || source.0.spec.shares_buffer_with(&self.0.spec);
         self.0
             .record(if is_one_buffer { size } else { 0 }, |recorder| {

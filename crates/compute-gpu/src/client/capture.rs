@@ -75,7 +75,11 @@ pub(super) fn capture(
         if handle.is_watched() && writes_plainly(call, given, schema) {
             handle.note_write();
         }
-        let is_previous = bind.role == Some(Role::HistoryPrevious) && handle.id.is_history();
+        let is_previous = handle.id.is_history()
+            && match bind.role {
+                Some(role) => role == Role::HistoryPrevious,
+                None => finder.reads_what_another_writes(call, given, handle, schema),
+            };
         resources.push(if is_previous {
             handle.id.other_side()
         } else {
@@ -207,10 +211,11 @@ fn view_of(
         }
         _ => None,
     };
+    counter.as_ref().map_or(Ok(()), |it| it.check_alive())?;
     Ok(View {
         position,
         element: element.cloned(),
-        counter: counter.filter(|it| it.is_alive()).map(|it| it.id),
+        counter: counter.map(|it| it.id),
     })
 }
 
@@ -330,6 +335,22 @@ impl<'a> Finder<'a> {
             }
             None => Err((name.into(), Problem::Unknown)),
         }
+    }
+
+    /// Whether the call only reads `resource` at `position`, and writes it through another binding.
+    #[cold]
+    fn reads_what_another_writes(
+        &self,
+        call: &'a Dispatch,
+        position: usize,
+        resource: &Resource,
+        schema: &Schema,
+    ) -> bool {
+        !may_write(
+            schema,
+            call.placing.as_deref(),
+            (position, call.binds.len()),
+        ) && self.meant_to_write(call, schema).contains(&resource.id)
     }
 
     #[cold]

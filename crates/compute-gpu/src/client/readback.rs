@@ -1,7 +1,7 @@
 //! Data on its way back from the GPU.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use compute_schema::TextureFormat;
 use parking_lot::Mutex;
@@ -26,6 +26,8 @@ struct Inner {
     progress: Mutex<Progress>,
     /// The failures that had reached the resource, each with its key. Complete once the data is there.
     marks: Mutex<Vec<(Arc<str>, Mark)>>,
+    /// The key of a buffer of floats that a shader may have filled with integers.
+    written_as_integers: OnceLock<Arc<str>>,
     /// The runtime's total, which includes `size` until this is drained or dropped.
     undrained: Arc<AtomicU64>,
 }
@@ -96,6 +98,12 @@ pub enum ReadbackError {
     #[error("'{key}' depends on work that failed: {failure}")]
     #[non_exhaustive]
     Marked { key: Arc<str>, failure: Arc<str> },
+    #[error(
+        "'{key}' is a buffer of `f32`, and a shader has stored integers in it, such as {example}; \
+         make it with the binding's type, or read `buffer:as(\"u32\")`"
+    )]
+    #[non_exhaustive]
+    Integers { key: Arc<str>, example: i32 },
     #[error("the read was never submitted to the GPU")]
     Abandoned,
     #[error("the readback was already drained")]
@@ -115,6 +123,7 @@ impl ReadbackError {
 pub struct ReadData {
     contents: Contents,
     bytes: Vec<u8>,
+    written_as_integers: Option<Arc<str>>,
 }
 
 impl Readback {
@@ -134,6 +143,7 @@ impl Readback {
             size,
             progress,
             marks: Mutex::default(),
+            written_as_integers: OnceLock::new(),
             undrained,
         });
         let sender = ReadbackSender(Arc::new(Promise(Arc::downgrade(&inner))));
@@ -198,7 +208,10 @@ impl Readback {
         self.take_unless(|mark, arrived| {
             let wanted = arrived.first_chunk().copied().map(u32::from_le_bytes);
             if wanted.is_some_and(|wanted| u64::from(wanted) > capacity)
-                && matches!(*mark.failure.reason, DispatchFailure::Overflow { .. })
+                && matches!(
+                    *mark.failure.reason,
+                    DispatchFailure::Overflow { capacity: passed, .. } if passed == capacity
+                )
             {
                 mark.failure.see();
             }
@@ -220,6 +233,7 @@ impl Readback {
         Ok(Some(ReadData {
             contents: self.0.contents.clone(),
             bytes: copied,
+            written_as_integers: self.0.written_as_integers.get().cloned(),
         }))
     }
 
@@ -347,6 +361,26 @@ impl ReadData {
         }
     }
 
+    /// Fails if [`numbers`](Self::numbers) would take integers for floats. An integer binding may
+    /// hold the bits of floats, so this looks for words that no arithmetic leaves: as floats,
+    /// integers below 2^22 in size are subnormal, or NaNs with a payload.
+    pub fn check_numbers(&self) -> Result<(), ReadbackError> {
+        let as_floats = self.element().is_some_and(|it| !it.is_integer());
+        let Some(key) = self.written_as_integers.clone().filter(|_| as_floats) else {
+            return Ok(());
+        };
+        let mut words = self
+            .bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|it| i32::from_le_bytes(*it));
+        match words.find(|word| (1..1 << 22).contains(&word.unsigned_abs())) {
+            Some(example) => Err(ReadbackError::Integers { key, example }),
+            None => Ok(()),
+        }
+    }
+
     /// The bytes seen as `T`s. A last, partial `T` is filled with zeros.
     pub fn to_vec<T: bytemuck::Pod>(&self) -> Vec<T> {
         bytemuck::pod_collect_to_vec(&self.bytes)
@@ -412,6 +446,13 @@ impl ReadbackSender {
         if let Some(inner) = self.0.0.upgrade() {
             let keyed = marks.iter().map(|mark| (key.clone(), mark.clone()));
             inner.marks.lock().extend(keyed);
+        }
+    }
+
+    /// Says that the buffer of floats with this key may hold integers.
+    pub(crate) fn expect_integers(&self, key: &Arc<str>) {
+        if let Some(inner) = self.0.0.upgrade() {
+            inner.written_as_integers.get_or_init(|| key.clone());
         }
     }
 

@@ -3,13 +3,20 @@
 use std::sync::Arc;
 
 use compute_schema::Scalar;
-use compute_wgsl::{BufferLayout, Shape};
+use compute_wgsl::{BufferLayout, Shape, TypeLayout};
 
 use super::resources::Resources;
 use crate::command::ResourceId;
 use crate::element::{all_scalars, is_float};
 use crate::numbers::Numbers;
 use crate::{DispatchFailure, ElementType};
+
+/// Whether a shader that writes through this layout leaves integers in a buffer of floats.
+pub(super) fn stores_integers(layout: &BufferLayout, own: &ElementType) -> bool {
+    !own.is_untyped()
+        && all_scalars(own.layout(), &|scalar, _| scalar == Scalar::F32)
+        && all_scalars(&layout.element, &|scalar, _| !is_float(scalar))
+}
 
 /// A buffer that fits its slot or not by what was last put in it, and so is judged at each dispatch.
 pub(super) struct NumberCheck {
@@ -27,7 +34,10 @@ impl NumberCheck {
         (own, view): (&ElementType, Option<&ElementType>),
     ) -> Result<Option<Self>, DispatchFailure> {
         let (wanted, held) = (&*layout.element, view.unwrap_or(own));
-        if held.is_untyped() || matches!(wanted.shape, Shape::Struct(_)) {
+        let is_struct = |layout: &TypeLayout| matches!(layout.shape, Shape::Struct(_));
+        let is_scalar = matches!(held.layout().shape, Shape::Scalar(_));
+        // A struct's fields are compared elsewhere, and scalars are how a struct is filled by hand.
+        if held.is_untyped() || is_struct(wanted) && (is_scalar || is_struct(held.layout())) {
             return Ok(None);
         }
         let is_padded = matches!(wanted.shape, Shape::Vector(3, _)) && layout.stride == 16;
@@ -35,7 +45,7 @@ impl NumberCheck {
         let holds = format!("holds `{}`", held.name());
         let (needs_raw, holds) = if held.is_integer() && is_all(|scalar, _| is_float(scalar)) {
             (true, holds)
-        } else if is_padded && matches!(held.layout().shape, Shape::Scalar(_)) {
+        } else if is_padded && is_scalar {
             (true, holds + ", without the padding after each vec3")
         } else if !held.is_integer() && is_all(|it, is_atomic| it != Scalar::F32 && !is_atomic) {
             (false, holds + " numbers that `write` gave it")

@@ -1,5 +1,6 @@
 //! The registry of GPU resources.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use compute_observe::Activity;
@@ -42,6 +43,8 @@ pub(super) struct Entry {
     pub(super) created_frame: u64,
     pub(super) activity: Activity,
     pub(super) numbers: Numbers,
+    /// Whether it is a buffer of floats that has filled a writable binding of integers.
+    pub(super) may_hold_integers: Cell<bool>,
     own_marks: Marks,
     host_marks: Option<Arc<Marks>>,
     /// The cached targets that bind it.
@@ -108,6 +111,7 @@ impl Resources {
                 label,
                 created_frame: ledger.frame,
                 activity: Activity::default(),
+                may_hold_integers: Cell::new(false),
                 numbers: Numbers::default(),
                 own_marks,
                 host_marks,

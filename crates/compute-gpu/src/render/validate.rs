@@ -5,7 +5,7 @@ use compute_schema::{BindingKind, BufferAccess, FilledBy, Schema, Slot, SlotKind
 use compute_wgsl::{BufferLayout, Shape, TypeLayout};
 
 use super::compiler::Built;
-use super::numbers::NumberCheck;
+use super::numbers::{NumberCheck, stores_integers};
 use super::resources::Resources;
 use super::validate_textures as textures;
 use crate::command::{ResourceId, View};
@@ -60,6 +60,11 @@ pub(super) fn bindings(
                 let view = View::at(views, index).and_then(|view| view.element.as_ref());
                 buffer(slot, layout, spec, view.unwrap_or(own), limits)?;
                 let usage = slot.declared_by.map(|index| built.usage.bindings[index]);
+                let is_written = is_writable(slot) && usage.is_none_or(|usage| usage.written);
+                if built.is_authors && is_written && view.is_none() && stores_integers(layout, own)
+                {
+                    entry.may_hold_integers.set(true);
+                }
                 // The runtime's own shaders move every type as words.
                 if built.is_authors && usage.is_some_and(|usage| usage.read || usage.written) {
                     let (slot, buffer) = ((&*slot.name, layout), (id, &spec.key));

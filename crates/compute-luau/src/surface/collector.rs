@@ -48,6 +48,8 @@ impl Collector {
         let mut result = call();
         let after = client.memory_pressure();
         if result.is_err() && after.refusals != before.refusals {
+            // A handle that only a userdata's user value holds goes one cycle after that userdata.
+            lua.gc_collect()?;
             self.collect(lua)?;
             result = call();
         } else if after.bytes > before.bytes {

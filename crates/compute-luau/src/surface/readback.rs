@@ -24,6 +24,7 @@ type Drain = fn(&Lua, &ReadData) -> Result<Value>;
 /// Each drain into a list as a method, and as a function of `compute`.
 pub(super) const DRAINS: [(&str, &str, Drain); 2] = [
     ("result", "getReadbackResult", |lua, data| {
+        data.check_numbers().map_err(refuse)?;
         values::to_list(lua, data).map(Value::Table)
     }),
     ("resultU32", "getReadbackResultU32", |lua, data| {

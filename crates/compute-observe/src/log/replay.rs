@@ -27,6 +27,8 @@ struct Group {
     /// was then as it is now, which spares copying every group at each new peak.
     saved: Amount,
     saved_for: u64,
+    /// How many have been freed. Fewer idle ones than that are taken to await a garbage collector.
+    freed: u64,
 }
 
 #[derive(Default)]
@@ -62,6 +64,9 @@ impl Replay {
                 self.reach(frame);
             }
             Line::Freed { frame, key } => {
+                if let Some(group) = self.groups.get_mut(&group_of(&key)) {
+                    group.freed += 1;
+                }
                 self.free(&key);
                 self.reach(frame);
             }
@@ -159,7 +164,8 @@ impl Replay {
         let idle = self.idle.iter().flatten().filter_map(|idle| {
             let key = (idle.owner.clone(), idle.name.clone());
             // Some may have been freed since stock was last taken.
-            let Amount(count, bytes) = self.groups.get(&key)?.now;
+            let group = self.groups.get(&key).filter(|it| it.freed <= idle.count)?;
+            let Amount(count, bytes) = group.now;
             let left = Amount(count.min(idle.count), bytes.min(idle.bytes.into()));
             (count > 0 && !growing.contains_key(&key)).then(|| Leak {
                 share: self.share(&key, left),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Executor;
 use crate::ReadbackError;
 use crate::command::{Command, Place, ResourceId};
+use crate::numbers::Numbers;
 use crate::render::flow::Flow;
 use crate::render::resources::Unallocated;
 use crate::spec::Form;
@@ -27,7 +28,11 @@ impl Executor {
                     reply.fail(ReadbackError::DeviceLost(reason.clone()));
                     return false;
                 }
-                return self.marks.read(from, &resources.get(from).spec.key, reply);
+                let entry = resources.get(from);
+                if entry.may_hold_integers.get() && entry.numbers == Numbers::Plain {
+                    reply.expect_integers(&entry.spec.key);
+                }
+                return self.marks.read(from, &entry.spec.key, reply);
             }
             Command::Write { to, ref bytes } => (None, to.buffer, bytes.size()),
             Command::Copy { from, to, size, .. } => (Some(from.buffer), to.buffer, size),
