@@ -28,7 +28,8 @@ fn the_scripts_own_tests_pass() {
 #[test]
 fn messages_reach_stderr_before_the_end_as_plain_text() {
     let project = project("zero_print(\"\u{1b}[2J\u{202e} {}\", 1.5); data[2] = 1.0;");
-    let outcome = (project.compute(&["run", "main.luau", "--checked"]).exits(0))
+    let outcome = (project.compute(&["run", "main.luau", "--checked"]).exits(1))
+        .tells("error: the script never saw that dispatch 1 of 'probe'")
         .tells("probe.computeShader/shader.wgsl:3: invocation (0, 0, 0): ")
         .tells("[2J\\u202e 1.5\n")
         .tells("index 2 is out of range for `data`, whose length is 2");
@@ -68,10 +69,11 @@ fn a_failure_on_every_frame_is_told_once_and_a_flood_is_counted() {
     project.write("job.luau", format!("{DISPATCH}{job}"));
     let outcome = (project
         .compute(&["run", "job.luau", "--checked", "--frames", "30"])
-        .exits(0))
+        .exits(1))
     .tells("dropped 12 more");
-    // The first dispatch's eight, and the notice.
-    assert_eq!(outcome.stderr.matches("assertion failed").count(), 9);
+    // The first dispatch's eight, the notice, and the reason for the exit code.
+    assert_eq!(outcome.stderr.matches("assertion failed").count(), 10);
+    assert_eq!(outcome.stderr.matches("never saw").count(), 1);
 }
 
 #[test]

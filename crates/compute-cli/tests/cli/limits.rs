@@ -187,5 +187,8 @@ fn status_records_and_messages_keep_the_newest() {
         print(#records, records[#records].target, #messages, #messages + dropped)"#;
     project.write("main.luau", script);
     let outcome = capped(&project, RUN_BYTES, &["run", "main.luau", "--checked"]);
-    outcome.exits(0).prints("1024\tabsent 20000\t4096\t640000");
+    // The records that were dropped took with them the only way to see their failures.
+    (outcome.exits(1).prints("1024\tabsent 20000\t4096\t640000"))
+        .tells("never saw that dispatch 1 of 'a' ")
+        .tells("and 1016 more failures");
 }

@@ -6,7 +6,11 @@ use crate::support::{BODY, Project};
 
 const LEAKY: &str = r#"
 local fill = asset.resolve("fill", "computeShader")
-local make = function(name, len) return fill:createBuffer(name, { type = "f32", len = len }) end
+local function make(name, len)
+    local made = fill:createBuffer(name, { type = "f32", len = len })
+    -- Once its key has been read, only `destroy` frees it.
+    return made.key and made
+end
 make("forgotten\n\27[31m", 512)
 for frame = 1, 40 do
     local spike = frame == 17 and make("spike", 2 ^ 18)
@@ -63,7 +67,7 @@ fn a_report_gives_the_peak_the_growth_and_the_leaks_of_a_run() {
 fn meshes_that_pile_up_are_one_leak() {
     let project = Project::new();
     let script = "for _ = 1, 30 do
-        renderer.mesh.create({ positions = table.create(9, 0), layout = 'packed' })
+        print(renderer.mesh.create({ positions = table.create(9, 0), layout = 'packed' }).guid)
         task.wait()
     end";
     project.write("main.luau", script);

@@ -160,7 +160,7 @@ fn a_script_error_points_at_the_authors_line() {
 }
 
 #[test]
-fn a_broken_shader_is_told_once_at_its_line_and_fails_the_run_only_on_request() {
+fn a_broken_shader_is_told_once_at_its_line_and_once_seen_fails_the_run_only_on_request() {
     let project = Project::new();
     project.shader(
         "bad.computeShader",
@@ -169,6 +169,12 @@ fn a_broken_shader_is_told_once_at_its_line_and_fails_the_run_only_on_request() 
     let again =
         "for _ = 1, 20 do shader:dispatch({ buffers = { data }, workgroups = 1 }) task.wait() end";
     project.write("main.luau", fill_and_print("bad") + again);
+    let unseen = (project.compute(&["run", "main.luau"]).exits(1)).tells("main.luau:5: result: ");
+    assert_eq!(unseen.stdout, "");
+
+    let script =
+        fill_and_print("bad").replace("print(", "data:read():wait() shader:status() print(");
+    project.write("main.luau", format!("{script}{again} shader:status()"));
     let outcome = project
         .compute(&["run", "main.luau"])
         .exits(0)
@@ -194,20 +200,23 @@ fn queued_work_drains_after_the_script_has_ended() {
         .exits(1)
         .tells("has a zero");
     let recovered = zero + "double:dispatch({ buffers = { data }, workgroups = 1 })";
-    run(&recovered, &["--deny-failures"]).exits(0);
+    let unseen = (run(&recovered, &["--deny-failures"]).exits(1)).tells("never saw");
+    assert!(!unseen.stderr.contains("still failing"), "{unseen:?}");
 }
 
 #[test]
 fn frames_keeps_the_run_going_for_that_many_frames() {
     // The failing record of a destroyed buffer retires 120 frames after the frame of its dispatch.
     let script = "local buffer = substrate.createBuffer({ name = 'gone', size = 4 }) buffer:destroy()\n\
-                  asset.resolve('bad'):dispatch({ buffers = { buffer }, workgroups = 1 })";
+                  asset.resolve('bad'):dispatch({ buffers = { buffer }, workgroups = 1 })\n\
+                  task.wait() assert(#compute.failing() == 1)";
     let project = Project::new();
     project.write("bad.computeShader/bindings.yaml", "");
     project.write("main.luau", script);
     project
         .compute(&["run", "main.luau", "--deny-failures", "--frames", "120"])
-        .exits(1);
+        .exits(1)
+        .tells("is still failing");
     project
         .compute(&["run", "main.luau", "--deny-failures", "--frames", "121"])
         .exits(0);

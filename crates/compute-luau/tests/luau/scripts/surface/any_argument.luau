@@ -79,6 +79,10 @@ for _, first in values do
 	try(pair.writeBytes, pair, first)
 	try(pair.save, first, first)
 	try(data.copyFrom, data, data, first)
+	try(data.as, data, first)
+	try(data.as, data, "vec3", first)
+	try(rigs.as, rigs, "vec3", { stride = first })
+	try(data.whole, first)
 	for index = 1, 12 do
 		local second = values[index]
 		try(shader.setParam, shader, first, second)
@@ -91,6 +95,6 @@ for _, first in values do
 end
 
 pass:remove()
-data:write({ 1, 2, 3 })
+data:write({ 1, 2, 3, 4, 5, 6, 7, 8, 9 })
 assert(data:read(0, 1):wait():result()[3] == 3, "the runtime still works")
 print(calls)

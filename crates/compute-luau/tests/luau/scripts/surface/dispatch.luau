@@ -1,5 +1,6 @@
 --!strict
 local expect = (require("@builtin::modules.expect") :: Expect).equal
+local raises = (require("@builtin::modules.expect") :: Expect).raises
 local affine = asset.resolve("affine", "computeShader")
 local count = asset.resolve("count", "computeShader")
 
@@ -63,7 +64,11 @@ for name, place in { broken = "shader.wgsl:3:15", misspelt = "bindings.yaml:2:19
 	shader:compile()
 	expect({ compute.programState(shader) }, { "pending" })
 	shader:dispatch({ buffers = { a }, workgroups = 1 })
-	expect(a:read():wait():result(), { 13 })
+	local read = a:read():wait()
+	raises(function()
+		read:result()
+	end, place)
+	expect(read:result(), { 13 })
 	local state, reason = compute.programState(shader)
 	assert(state == "failed" and string.find(reason, place, 1, true), reason)
 	local answered, why = pcall(shader.usage, shader)

@@ -1,6 +1,7 @@
 --!strict
 -- Runs in an empty folder, which is its asset root.
 local expect = (require("@builtin::modules.expect") :: Expect).equal
+local raises = (require("@builtin::modules.expect") :: Expect).raises
 local shaderOf = require("./shader_of")
 
 -- Each dispatch appends a digit, so the number spells the order.
@@ -64,7 +65,11 @@ until value == 6
 -- A mistake fails that pass alone, under its own name, until it is mended.
 last:set({ bind = { other = false } })
 local witness = add(7)
-expect(spelt(frame()), { 9 })
+local marked = frame()
+raises(function()
+	spelt(marked)
+end, "over [pass 3] failed")
+expect(spelt(marked), { 9 })
 expect({ #compute.failing(), compute.failing()[1].target }, { 1, "pass 3" })
 last:set({ bind = { other = other } })
 witness:remove()

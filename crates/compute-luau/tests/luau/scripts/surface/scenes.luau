@@ -1,6 +1,7 @@
 --!strict
 -- Runs in an empty folder, which is its asset root.
 local expect = (require("@builtin::modules.expect") :: Expect).equal
+local raises = (require("@builtin::modules.expect") :: Expect).raises
 local shaderOf = require("./shader_of")
 
 local function at(x: number, y: number): { number }
@@ -48,7 +49,7 @@ local raise = shaderOf(
 )
 local raising = renderer.addPass({ shader = raise, bind = { mesh = whole.guid }, workgroups = 6, once = true })
 renderer.addPass({ shader = look, bind = { seen = seen }, workgroups = 3 })
-see()
+raises(see, "setRaytrace(true)")
 assert(string.find(look:status()[1].lastError or "", "setRaytrace(true)", 1, true))
 
 renderer.setRaytrace(true)
@@ -92,5 +93,5 @@ expect({ table.unpack(see() or {}, 1, 3) }, { 1, 0, 0 })
 vfs.write("day.png", vfs.read("night.png"))
 expect({ table.unpack(see() or {}, 1, 3) }, { 0, 0, 1 })
 renderer.setEnvironment(nil)
-see()
+raises(see, "nothing feeds that channel")
 expect(compute.failing()[1].shader, "sky")

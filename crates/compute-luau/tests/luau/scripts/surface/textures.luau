@@ -52,9 +52,10 @@ run({ "texture3d", "history_prev", "storage2d", "storage3d" }, pair, target)
 expect(contents(target)[2], 3)
 run({ "texture3d", "history_curr", "storage_2d", "storage3d" }, "pair", target)
 expect(contents(target)[2], 0)
+-- The frame's end has swapped the pair, and nothing has written it since.
 pair:swap()
 run({ "texture3d", "history_curr", "storage2d", "storage3d" }, pair, target)
-expect(contents(target)[2], 3)
+expect(contents(target)[2], 0)
 expect(compute.failing(), {})
 
 run({ "texture3d", "scene_depth", "storage2d", "storage3d" }, nil, target)
