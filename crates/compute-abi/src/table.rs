@@ -71,7 +71,7 @@ impl Table {
             .enumerate()
             .map(|(index, column)| column.shape(index));
         let layout = TableLayout::new(shapes.collect::<Result<Vec<_>, _>>()?)?;
-        let desc = BufferDesc::new(ElementType::u32().untyped(), layout.words().into());
+        let desc = BufferDesc::new(ElementType::u32(), layout.words().into());
         let table = Self(Arc::new(Inner {
             client: client.clone(),
             buffer: client.create_buffer("compute_abi.table", desc.readback().unnamed())?,
