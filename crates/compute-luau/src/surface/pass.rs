@@ -201,6 +201,9 @@ impl UserData for ComputePass {
         });
         methods.add_call_mut("remove", |_, this, ()| {
             this.pass.remove();
+            // A removed pass cannot be set again, so its handle is to keep no resource alive.
+            this.fields.bind.clear();
+            this.fields.workgroups = 0.into();
             Ok(true)
         });
     }
