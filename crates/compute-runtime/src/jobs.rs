@@ -88,15 +88,20 @@ impl Runtime {
     /// [dependency](Self::dependencies).
     pub fn register_job(&self, phase: Phase, shader: &ShaderRef, call: Dispatch) -> Job {
         shader.record_dependency();
+        let id = self.job_ids().next();
+        let call = call.for_job(id);
+        // An edit may come before its first frame. A refusal is logged in that frame.
+        if let Ok(program) = shader.program_in_use() {
+            program.keep_bindings(&call);
+        }
         let mut schedule = self.jobs().0.lock();
         schedule.added += 1;
         let place = (phase, schedule.added);
-        let id = self.job_ids().next();
         let entry = Entry {
             id,
             _claim: claim_for(shader, &call),
             shader: shader.clone(),
-            call: call.for_job(id),
+            call,
             refusals: Refusals::default(),
         };
         schedule.entries.insert(place, entry);

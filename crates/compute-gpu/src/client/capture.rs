@@ -13,8 +13,8 @@ use super::recorder::Recorder;
 use super::resource::Resource;
 use super::{Bind, CallError, Dispatch, Role, Shared, Workgroups};
 use crate::command::{
-    DispatchCommand, Fault, Grid, Irregular, Place, Placing, Problem, ProgramId, ResourceIds,
-    SlotName, View, may_write,
+    DispatchCommand, Fault, Grid, Irregular, Place, Problem, ProgramId, ResourceIds, SlotName,
+    View, may_write,
 };
 use crate::spec::Form;
 use crate::{DispatchFailure, ElementType};
@@ -134,9 +134,7 @@ pub(super) fn capture(
     } else if !views.is_empty() {
         irregular.get_or_insert_default().views = views;
     }
-    if let (Some(first), None, false) = (&call.first_bindings, &placing, schema.bindings.is_empty())
-    {
-        let first = first.get_or_init(|| Arc::new(Placing::of_list(schema, call.binds.len())));
+    if let Some(first) = call.first_bindings(schema) {
         // Only an edit can move a binding.
         placing = (calls.generation > 1).then(|| first.clone());
     }

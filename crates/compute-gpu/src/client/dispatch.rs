@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use compute_schema::Supplied;
+use compute_schema::{Schema, Supplied};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
@@ -62,7 +62,7 @@ pub struct Dispatch {
     pub(super) job: Option<u32>,
     pub(super) placing: Option<Arc<Placing>>,
     /// For a job's plain list, the bindings that it filled first, which it keeps through an edit.
-    pub(super) first_bindings: Option<Arc<OnceLock<Arc<Placing>>>>,
+    first_bindings: Option<Arc<OnceLock<Arc<Placing>>>>,
     names_a_channel: bool,
 }
 
@@ -106,6 +106,14 @@ impl Dispatch {
             first_bindings: self.placing.is_none().then(Arc::default),
             ..self
         }
+    }
+
+    /// For a job's plain list, the bindings that it filled first, which are `schema`'s if it has filled none.
+    #[inline]
+    pub(super) fn first_bindings(&self, schema: &Schema) -> Option<&Arc<Placing>> {
+        let is_list = self.placing.is_none() && !schema.bindings.is_empty();
+        let first = self.first_bindings.as_ref().filter(|_| is_list)?;
+        Some(first.get_or_init(|| Arc::new(Placing::of_list(schema, self.binds.len()))))
     }
 
     /// [`bind`](Self::bind), in place.

@@ -350,6 +350,12 @@ impl Program {
         Ok(())
     }
 
+    /// Ties the list of a [job's call](Dispatch::for_job) to the bindings that it would fill now.
+    #[doc(hidden)]
+    pub fn keep_bindings(&self, call: &Dispatch) {
+        call.first_bindings(&self.shared.recorder.lock().program(self.id).params.schema);
+    }
+
     /// A buffer of zeros under the key `<owner>::<name>#<serial>`.
     pub fn create_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
         Buffer::create(&self.shared, Some(&self.owner), name, desc)
