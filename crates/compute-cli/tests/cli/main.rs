@@ -4,6 +4,7 @@ mod browser;
 mod budget;
 mod check;
 mod checked;
+mod failures;
 mod inspected;
 mod inspector_guards;
 mod inspector_routes;
@@ -15,6 +16,7 @@ mod new;
 mod pack;
 mod rasterizer;
 mod report;
+mod resources;
 mod run;
 #[cfg(unix)]
 mod signals;

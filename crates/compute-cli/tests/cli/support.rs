@@ -53,6 +53,14 @@ impl Project {
         self.write(&format!("{folder}/README.md"), "A shader under test.");
     }
 
+    /// A project whose `main.luau` may require the kit in `scripts`.
+    pub(crate) fn with_kit(main: &str) -> Self {
+        let project = Self::new();
+        project.write("kit.luau", include_str!("scripts/kit.luau"));
+        project.write("main.luau", main);
+        project
+    }
+
     /// `compute ARGS`, set to run in the project's folder.
     pub(crate) fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(binary());
@@ -113,6 +121,15 @@ impl Outcome {
             "expected {part:?} on stderr: {self:#?}"
         );
         self
+    }
+}
+
+/// Runs a script of cases, plain and then checked on the portable profile.
+#[track_caller]
+pub(crate) fn cases_hold(script: &str) {
+    for flags in [&[][..], &["--checked", "--portable"]] {
+        let args = [&["run", "main.luau", "--timeout", "600"], flags].concat();
+        (Project::with_kit(script).compute(&args).exits(0)).prints("all cases hold");
     }
 }
 
