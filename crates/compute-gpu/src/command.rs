@@ -449,6 +449,8 @@ pub(crate) enum Problem {
     Unknown,
     /// What the caller said that it is, and a description of what it is.
     NotAsClaimed(ResourceKind, String),
+    /// The error that a call would have raised, had it not been a job's.
+    Refused(Arc<str>),
 }
 
 pub(crate) type Batch = Vec<Command>;

@@ -116,6 +116,8 @@ pub enum DispatchFailure {
     Unbound { slot: String },
     #[error("{0}")]
     Scene(Arc<str>),
+    #[error("{0}")]
+    Refused(Arc<str>),
     #[error("the shader's bindings take {expected} ({slots}), and the dispatch gave {given}")]
     #[non_exhaustive]
     WrongCount {
@@ -201,6 +203,17 @@ pub enum DispatchFailure {
         element: String,
         holds: String,
         cast: String,
+    },
+    #[error(
+        "slot `{slot}` counts elements of {slot_stride} bytes, and the live count of '{key}' is of \
+         elements of {buffer_stride}; bind `buffer:whole()` to go without the count"
+    )]
+    #[non_exhaustive]
+    CountStride {
+        slot: String,
+        key: Arc<str>,
+        slot_stride: u32,
+        buffer_stride: u32,
     },
     #[error(
         "it appended {wanted} elements to `{slot}`, which holds {capacity}; raise the capacity, or \
@@ -289,6 +302,7 @@ impl DispatchFailure {
             | Self::TooSmall { slot, .. }
             | Self::TooLarge { slot, .. }
             | Self::StrideMismatch { slot, .. }
+            | Self::CountStride { slot, .. }
             | Self::StructMismatch { slot, .. }
             | Self::Reinterpreted { slot, .. } => Some(slot),
             Self::Overflow { slot, .. } => Some(slot),

@@ -70,7 +70,10 @@ pub(super) fn capture(
             Source::Named(_) => (None, false),
         };
         if view.0.is_some() || handle.count.applies() && !view.1 {
-            views.push(view_of(handle, view, resources.len())?);
+            match view_of(handle, view, resources.len()) {
+                Ok(view) => views.push(view),
+                Err(error) => note(Some(position), refused(call, handle, error)?),
+            }
         }
         if handle.is_watched() && writes_plainly(call, given, schema) {
             handle.note_write();
@@ -110,10 +113,17 @@ pub(super) fn capture(
         },
         Workgroups::Direct(counts) => Grid::Direct(*counts),
         Workgroups::Indirect { buffer, offset } => {
-            match finder.find(buffer, || Some(ResourceKind::Buffer))? {
-                Ok(buffer) => Grid::Indirect(counts_place(buffer, *offset)?),
-                Err(absent) => {
-                    note(None, absent);
+            let place = match finder.find(buffer, || Some(ResourceKind::Buffer))? {
+                Ok(buffer) => match counts_place(buffer, *offset) {
+                    Ok(place) => Ok(place),
+                    Err(error) => Err(refused(call, buffer, error)?),
+                },
+                Err(absent) => Err(absent),
+            };
+            match place {
+                Ok(place) => Grid::Indirect(place),
+                Err(problem) => {
+                    note(None, problem);
                     Grid::Direct([0; 3])
                 }
             }
@@ -184,6 +194,20 @@ pub(super) fn capture(
         job: call.job,
         irregular,
     })
+}
+
+/// A job or a pass has no caller to raise to, so what would refuse its call fails its dispatch.
+#[cold]
+fn refused(
+    call: &Dispatch,
+    resource: &Resource,
+    error: CallError,
+) -> Result<(Arc<str>, Problem), CallError> {
+    if call.job.is_none() {
+        return Err(error);
+    }
+    let problem = Problem::Refused(error.to_string().into());
+    Ok((resource.spec.key.clone(), problem))
 }
 
 /// The binding that the call's resource at `position` is for, or a place past them all.

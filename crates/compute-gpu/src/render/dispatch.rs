@@ -326,6 +326,7 @@ fn explain(fault: &Fault, schema: &Schema) -> DispatchFailure {
             DispatchFailure::NotResident { place, key }
         }
         Problem::Unknown => DispatchFailure::Unknown { place, key },
+        Problem::Refused(error) => DispatchFailure::Refused(error.clone()),
         Problem::NotAsClaimed(claimed, actual) => DispatchFailure::NotAsClaimed {
             place,
             key,

@@ -11,7 +11,7 @@ use super::pass::Setup;
 use super::resources::Resources;
 use super::validate::{describe_slot, is_writable};
 use crate::command::{Place, ResourceId, ResourceIds, View};
-use crate::spec::Form;
+use crate::spec::{Form, Listing, Spec};
 use crate::texel::TextureShape;
 use crate::{DispatchFailure, Object};
 
@@ -52,6 +52,24 @@ fn part(buffer: &wgpu::Buffer, offset: u64, size: Option<u64>) -> wgpu::BindingR
         buffer,
         offset,
         size: size.and_then(wgpu::BufferSize::new),
+    })
+}
+
+/// A live count is of the buffer's elements, so the slot's must be as far apart.
+fn check_counted(built: &Built, view: &View, spec: &Spec) -> Result<(), DispatchFailure> {
+    let (Some(layout), Form::Buffer(own)) = (&built.buffers[view.position], &spec.form) else {
+        return Ok(());
+    };
+    let buffer_stride = view.element.as_ref().unwrap_or(own).stride();
+    // A constant stands in for an empty buffer, and its count of zero suits any element.
+    if buffer_stride == layout.stride || matches!(spec.listing, Listing::ConstantRow(_)) {
+        return Ok(());
+    }
+    Err(DispatchFailure::CountStride {
+        slot: built.slots[view.position].name.clone(),
+        key: spec.key.clone(),
+        slot_stride: layout.stride,
+        buffer_stride,
     })
 }
 
@@ -107,7 +125,11 @@ impl Plan {
             return Ok(());
         }
         for &index in &built.live_bindings {
-            let counter = View::at(views, index).and_then(|view| view.counter);
+            let view = View::at(views, index).filter(|view| view.counter.is_some());
+            if let Some(view) = view {
+                check_counted(built, view, &resources.get(self.bound[index]).spec)?;
+            }
+            let counter = view.and_then(|view| view.counter);
             let mut slots = self.bound.iter().zip(&built.slots);
             if let Some((&id, slot)) =
                 slots.find(|(id, it)| Some(**id) == counter && is_writable(it))

@@ -55,6 +55,18 @@ Kit.underEveryCall("NAME_len() stops at the capacity, and follows an edit", func
 	expect.equal(read(dst), { 3 })
 end)
 
+Kit.underEveryCall("a count of vectors is not taken for one of floats", function(call, kind)
+	local YAML = "determinism: float_order\nbindings: [{ name: points, element: vec2f, capacity: '4', append: true }]"
+	local emit = Kit.shader("emit", YAML, "points_append(vec2(1.0));"):program():variant()
+	local points, dst = emit:run({ n = 3 }).outputs.points.buffer, floats({ -1 })
+	expect.raises(function()
+		call(measure, points, dst)
+		read(dst)
+	end, if kind == "run" then "holds `vec2" else "whole()")
+	call(measure, points:whole():as("f32"), dst)
+	expect.equal(read(dst), { 8 })
+end)
+
 Kit.case("a buffer given by name or by key brings its count", function()
 	local shader, dst = measure(false), floats({ 0 })
 	local src = shader:createBuffer("named", { type = "f32", len = 5 })

@@ -224,6 +224,27 @@ Kit.case("a marked count marks the run that is over it", function()
 	expect.equal(abi.read(run.outputs.dst), { 6 })
 end)
 
+Kit.case("what would raise at a call fails a job or a pass", function()
+	local shader, src = double(false), floats({ 1, 2 })
+	local short = substrate.createBuffer({ name = "short", type = "u32", len = 2, usage = { "indirect" } })
+	local view = Kit.buffer("f32", 2):as("vec2")
+	algorithms.compact(src, { where = "true", out = view:as("f32") })
+	for reason, case in
+		{ ["needs three words"] = { src, { indirect = short } }, ["has a live count"] = { view, 1 } } :: { [string]: { any } }
+	do
+		local ofJob, ofPass = floats({ 7 }), floats({ 7 })
+		local job = jobs.register({
+			executor = { kind = "compute", shader = shader, buffers = { case[1], ofJob }, workgroups = case[2] },
+		})
+		renderer.addPass({ shader = shader, bind = { src = case[1], dst = ofPass }, workgroups = case[2], once = true })
+		task.wait()
+		job:cancel()
+		raises(ofJob, reason)
+		raises(ofPass, reason)
+		expect.equal({ read(ofJob), read(ofPass) }, { { 7 }, { 7 } })
+	end
+end)
+
 Kit.case("marked indirect counts mark the dispatch", function()
 	local counts = substrate.createBuffer({ name = "marked", type = "u32", len = 3, usage = { "indirect" } })
 	counts:write({ 1, 1, 1 })
