@@ -13,8 +13,8 @@ use super::recorder::Recorder;
 use super::resource::Resource;
 use super::{Bind, CallError, Dispatch, Role, Shared, Workgroups};
 use crate::command::{
-    DispatchCommand, Fault, Grid, Irregular, Place, Placing, Problem, ProgramId, ResourceIds,
-    SlotName, View, may_write,
+    DispatchCommand, Fault, Grid, Irregular, Place, Problem, ProgramId, ResourceIds, SlotName,
+    View, may_write,
 };
 use crate::spec::Form;
 use crate::{DispatchFailure, ElementType};
@@ -70,7 +70,10 @@ pub(super) fn capture(
             Source::Named(_) => (None, false),
         };
         if view.0.is_some() || handle.count.applies() && !view.1 {
-            views.push(view_of(handle, view, resources.len())?);
+            match view_of(handle, view, resources.len()) {
+                Ok(view) => views.push(view),
+                Err(error) => note(Some(position), refused(call, handle, error)?),
+            }
         }
         if handle.is_watched() && writes_plainly(call, given, schema) {
             handle.note_write();
@@ -114,10 +117,17 @@ pub(super) fn capture(
         },
         Workgroups::Direct(counts) => Grid::Direct(*counts),
         Workgroups::Indirect { buffer, offset } => {
-            match finder.find(buffer, || Some(ResourceKind::Buffer))? {
-                Ok(buffer) => Grid::Indirect(counts_place(buffer, *offset)?),
-                Err(absent) => {
-                    note(None, absent);
+            let place = match finder.find(buffer, || Some(ResourceKind::Buffer))? {
+                Ok(buffer) => match counts_place(buffer, *offset) {
+                    Ok(place) => Ok(place),
+                    Err(error) => Err(refused(call, buffer, error)?),
+                },
+                Err(absent) => Err(absent),
+            };
+            match place {
+                Ok(place) => Grid::Indirect(place),
+                Err(problem) => {
+                    note(None, problem);
                     Grid::Direct([0; 3])
                 }
             }
@@ -138,9 +148,7 @@ pub(super) fn capture(
     } else if !views.is_empty() {
         irregular.get_or_insert_default().views = views;
     }
-    if let (Some(first), None, false) = (&call.first_bindings, &placing, schema.bindings.is_empty())
-    {
-        let first = first.get_or_init(|| Arc::new(Placing::of_list(schema, call.binds.len())));
+    if let Some(first) = call.first_bindings(schema) {
         // Only an edit can move a binding.
         placing = (calls.generation > 1).then(|| first.clone());
     }
@@ -190,6 +198,20 @@ pub(super) fn capture(
         job: call.job,
         irregular,
     })
+}
+
+/// A job or a pass has no caller to raise to, so what would refuse its call fails its dispatch.
+#[cold]
+fn refused(
+    call: &Dispatch,
+    resource: &Resource,
+    error: CallError,
+) -> Result<(Arc<str>, Problem), CallError> {
+    if call.job.is_none() {
+        return Err(error);
+    }
+    let problem = Problem::Refused(error.to_string().into());
+    Ok((resource.spec.key.clone(), problem))
 }
 
 /// The binding that the call's resource at `position` is for, or a place past them all.
