@@ -126,7 +126,7 @@ impl FailureMarks {
     /// The first input that a run never filled, with that run's failure.
     pub(super) fn unfilled_input(&self, flow: &Flow) -> Option<(ResourceId, Arc<Failure>)> {
         let unfilled = |&id| Some((id, self.table.unfilled(id)?.failure.clone()));
-        flow.reads.iter().find_map(unfilled)
+        flow.inputs().find_map(unfilled)
     }
 
     /// Marks what a dispatch that did not run should have written. One that failed for an unfilled

@@ -77,13 +77,16 @@ impl Flow {
         if slots.clone().count() != command.resources.len() {
             return None;
         }
-        let mut flow = Self::default();
+        let (mut flow, bindings) = (Self::default(), &built.shader.schema().bindings);
         for (position, (slot, &id)) in slots.zip(&command.resources).enumerate() {
             let usage = (slot.declared_by).map(|index| built.usage.bindings[index]);
             let is_written = is_writable(slot) && usage.is_none_or(|usage| usage.written);
             let output = output_at(&command.grid, position);
             let is_read = match output {
-                Some(extent) => extent == Extent::Continued,
+                Some(Extent::Continued) => true,
+                // An append reads only its counter, which the run has reset.
+                Some(_) => (slot.declared_by)
+                    .is_some_and(|at| built.usage.bindings[at].read && !bindings[at].appends()),
                 None => usage.is_none_or(|usage| usage.read || usage.used && !is_written),
             };
             flow.reads.extend(is_read.then_some(id.whole()));
@@ -119,6 +122,11 @@ impl Flow {
             }
         }
         flow
+    }
+
+    /// What must have been filled before. A run makes its outputs anew, even those that it reads.
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &ResourceId> {
+        (self.reads.iter()).filter(|&&id| !self.writes.contains(&(id, Extent::Whole)))
     }
 
     /// Leaves out what no shader can write, and the constants that stand in for absent buffers.
