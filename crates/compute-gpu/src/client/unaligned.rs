@@ -115,6 +115,8 @@ fn merge(recorder: &mut Recorder, buffer: &Resource, bytes: &[u8], offset: u64) 
         buffer: scratch,
         offset: 0,
     };
+    // The scratch is to owe nothing to a failure that had reached the buffer at an earlier write.
+    recorder.push(Command::Clear(scratch));
     recorder.push(Command::Copy {
         from: word,
         to: copy,

@@ -90,7 +90,12 @@ impl Flow {
                 None => usage.is_none_or(|usage| usage.read || usage.used && !is_written),
             };
             flow.reads.extend(is_read.then_some(id.whole()));
-            if let Some(extent) = output.or(is_written.then_some(Extent::Unknown)) {
+            // Scratch that is only written owes nothing to its earlier uses.
+            let written = match resources.get(id).spec.listing {
+                Listing::Pool if !is_read => Extent::Whole,
+                _ => Extent::Unknown,
+            };
+            if let Some(extent) = output.or(is_written.then_some(written)) {
                 flow.add_write(id, extent, resources);
             }
         }
