@@ -53,6 +53,22 @@ pub(crate) fn no_modules() -> FileModules {
     FileModules::new(Vec::new())
 }
 
+/// A sandbox whose script has run up to its first yield.
+pub(crate) fn start_script(runtime: &Runtime, source: &str, args: &[String]) -> Result<Sandbox> {
+    let mut sandbox = Sandbox::new(no_modules(), Options::default())?;
+    let install = |surface: Surface| {
+        for (name, module) in surface.builtin_modules() {
+            sandbox.register_builtin(name, module)?;
+        }
+        surface.install(&sandbox.lua().globals())
+    };
+    Surface::new(sandbox.lua(), runtime, &TaskWait)
+        .and_then(install)
+        .map_err(|error| anyhow::anyhow!("{error}"))?;
+    sandbox.start("bench.luau", source, args)?;
+    Ok(sandbox)
+}
+
 pub(crate) struct Host<'a> {
     bench: &'a Bench,
     pub(crate) runtime: Runtime,
@@ -110,12 +126,7 @@ impl<'a> Host<'a> {
 
     /// A sandbox whose script has run up to its first yield.
     pub(crate) fn script(&self, source: &str, args: &[String]) -> Result<Sandbox> {
-        let mut sandbox = Sandbox::new(no_modules(), Options::default())?;
-        Surface::new(sandbox.lua(), &self.runtime, &TaskWait)
-            .and_then(|surface| surface.install(&sandbox.lua().globals()))
-            .map_err(|error| anyhow::anyhow!("{error}"))?;
-        sandbox.start("bench.luau", source, args)?;
-        Ok(sandbox)
+        start_script(&self.runtime, source, args)
     }
 
     /// Makes `count` calls that take the first `over` buffers in turn, and submits the frame.

@@ -1,20 +1,25 @@
-//! Runs the model for many frames, and fails if a result is wrong or memory grows.
+//! Runs the model and then a script for many frames, and fails if a result is wrong or memory grows.
 
 mod heap;
 mod model;
+mod script;
 mod watch;
 
 use anyhow::{Result, ensure};
 
 use model::World;
+use script::Litterer;
 use watch::{READINGS, Watch};
 
 #[derive(clap::Args)]
 pub(crate) struct Soak {
-    /// How many frames to run
+    /// How many frames to run the model for
     #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(1000..))]
     frames: u64,
-    /// Chooses the calls; a random one by default
+    /// How many frames to run the script for
+    #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(4 * script::CYCLE..))]
+    script_frames: u64,
+    /// Chooses the model's calls; a random one by default
     #[arg(long)]
     seed: Option<u64>,
 }
@@ -22,6 +27,13 @@ pub(crate) struct Soak {
 impl Soak {
     pub(crate) fn run(&self) -> Result<()> {
         heap::start_counting();
+        self.run_model()?;
+        self.run_script()?;
+        println!("every result was right, and memory stayed flat");
+        Ok(())
+    }
+
+    fn run_model(&self) -> Result<()> {
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
         let mut world = World::new(seed)?;
         let adapter = world.gpu().device().adapter_info().name;
@@ -38,7 +50,24 @@ impl Soak {
         }
         let grown = watch.grown();
         ensure!(grown.is_empty(), "seed {seed}: {}", grown.join("; "));
-        println!("every result was right, and memory stayed flat");
+        Ok(())
+    }
+
+    fn run_script(&self) -> Result<()> {
+        println!(
+            "a script that destroys nothing, {} frames",
+            self.script_frames
+        );
+        let (mut litterer, mut watch) = (Litterer::new()?, Watch::start());
+        for reading in 1..=READINGS as u64 {
+            let frame = self.script_frames * reading / READINGS as u64;
+            litterer.run_to(frame)?;
+            litterer.rest()?;
+            watch.read(frame, litterer.gpu());
+        }
+        println!("it held at most {} MiB", litterer.most_bytes() >> 20);
+        let grown = watch.grown();
+        ensure!(grown.is_empty(), "the script: {}", grown.join("; "));
         Ok(())
     }
 }
@@ -54,5 +83,16 @@ mod tests {
             panic!("{error:#}");
         }
         assert_eq!(world.tally().len(), model::EVENTS, "{:#?}", world.tally());
+    }
+
+    #[test]
+    fn what_a_script_drops_is_freed_before_it_piles_up() {
+        let mut litterer = Litterer::new().unwrap();
+        let result = litterer
+            .run_to(script::CYCLE)
+            .and_then(|()| litterer.rest());
+        if let Err(error) = result {
+            panic!("{error:#}");
+        }
     }
 }

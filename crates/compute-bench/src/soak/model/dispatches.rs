@@ -5,14 +5,18 @@ use compute::Dispatch;
 use compute::abi::{RunArgs, Variant};
 
 use super::World;
-use super::buffers::Words;
+use super::buffers::{Contents, Words};
+use super::failures::{Marks, Target};
 use super::files::Files;
+use super::late::TOO_MANY;
 
-/// `mix.wgsl`.
-fn mix(source: &[u32], target: &mut [u32], factor: u32, added: u32) {
-    for (word, read) in target.iter_mut().zip(source.iter().cycle()) {
-        *word = (word.wrapping_mul(factor).wrapping_add(*read)).wrapping_add(added);
+/// `mix.wgsl`, over the first `n` words of `target`.
+fn mix(source: &Contents, target: &mut Contents, n: usize, files: Files, added: u32) {
+    for (index, word) in target.words.iter_mut().enumerate().take(n) {
+        let scaled = word.wrapping_mul(files.factor());
+        *word = (scaled.wrapping_add(source.live_word(index))).wrapping_add(added);
     }
+    target.marks.add(&source.marks);
 }
 
 impl World {
@@ -25,6 +29,10 @@ impl World {
 
     fn maybe_salt(&mut self) -> Option<i32> {
         self.one_in(3).then(|| self.rng.i32(..))
+    }
+
+    fn label(&self, slot: usize) -> String {
+        self.buffers[slot].buffer.label().to_string()
     }
 
     pub(super) fn dispatch(&mut self) -> Result<()> {
@@ -45,41 +53,92 @@ impl World {
     /// A dispatch that is going to run on `program`, or fail if that is none.
     pub(super) fn dispatch_on(&mut self, index: usize, program: Option<Files>) -> Result<()> {
         let ((from, to), own_salt) = (self.two_slots(), self.maybe_salt());
-        let mut call = Dispatch::new(1).bind(self.bind(from)).bind(self.bind(to));
+        let (workgroups, across, marks_of_counts) = self.any_workgroups();
+        let mut call = Dispatch::new(workgroups);
+        call.push_bind(self.bind(from));
+        call.push_bind(self.bind(to));
         if let Some(salt) = own_salt {
             call.push_param("salt", salt);
         }
+        let keys = [self.label(from), self.label(to)];
         let mixer = &mut self.mixers[index];
         mixer.shader.dispatch(&call)?;
-        mixer.totals.add(program.is_some());
-        if let Some(files) = program {
-            let salt = own_salt.or(mixer.salt).unwrap_or(mixer.default_salt);
-            let source = self.buffers[from].words.clone();
-            mix(
-                &source,
-                &mut self.buffers[to].words,
-                files.factor(),
-                salt as u32,
-            );
+        mixer.dispatches += 1;
+        let Some(files) = program else {
+            self.fail_dispatch(index, &keys, Some(from), Some(to));
+            return Ok(());
+        };
+        let salt = own_salt.or(mixer.salt).unwrap_or(mixer.default_salt);
+        let mut source = self.buffers[from].contents.clone();
+        // Outside a run, only a binding that cannot write heeds a live count.
+        if files.bindings.can_write_source {
+            source.wanted = None;
+        }
+        let target = &mut self.buffers[to].contents;
+        let n = if across == 1 { target.words.len() } else { 0 };
+        mix(&source, target, n, files, salt as u32);
+        target.marks.add(&marks_of_counts);
+        if across == TOO_MANY {
+            self.note("(indirect counts past the limit)");
+            let target = Target::new(&self.mixers[index].shader, &keys.join(","));
+            let mark = self.fail(target, None);
+            self.buffers[to].contents.marks.add(&mark);
         }
         Ok(())
     }
 
-    /// It counts as a failure, and changes nothing.
+    /// Marks what a dispatch should have written, and what it may have been meant to write.
+    fn fail_dispatch(
+        &mut self,
+        index: usize,
+        keys: &[String],
+        from: Option<usize>,
+        to: Option<usize>,
+    ) {
+        let mixer = &self.mixers[index];
+        let can_write = |files: Files| files.bindings.can_write_source;
+        let is_in_doubt = to.is_none()
+            || !mixer.files.load()
+            || can_write(mixer.files)
+            || mixer.resident.is_some_and(can_write);
+        let uncompiled = mixer.resident.is_none().then_some(mixer.files);
+        let mark = self.fail(Target::new(&mixer.shader, &keys.join(",")), uncompiled);
+        if let Some(from) = from.filter(|_| is_in_doubt) {
+            self.buffers[from].contents.marks.add(&mark.in_doubt());
+        }
+        if let Some(to) = to {
+            self.buffers[to].contents.marks.add(&mark);
+        }
+    }
+
+    /// It fails, and changes no word.
     pub(super) fn dispatch_wrongly(&mut self) -> Result<()> {
         let (index, (from, to)) = (self.any_mixer(), self.two_slots());
-        let (call, from, to) = (Dispatch::new(1), self.bind(from), self.bind(to));
+        let (call, source, target) = (Dispatch::new(1), self.bind(from), self.bind(to));
+        let (from_key, to_key) = (self.label(from), self.label(to));
         let mixer = &mut self.mixers[index];
         mixer.start_using();
         let only_reads = (mixer.resident).is_some_and(|it| !it.bindings.can_write_source);
-        let call = match self.rng.u32(..4) {
-            0 if only_reads => call.bind(to.clone()).bind(to),
-            1 => call.bind(format!("absent{}", self.step).as_str()).bind(to),
-            2 => call.bind(from).bind(to).param("pepper", 1),
-            _ => call.bind(to),
+        let (call, keys, from, to) = match self.rng.u32(..4) {
+            0 if only_reads => {
+                let call = call.bind(target.clone()).bind(target);
+                (call, vec![to_key.clone(), to_key], None, Some(to))
+            }
+            1 => {
+                let absent = format!("absent{}", self.step);
+                let call = call.bind(absent.as_str()).bind(target);
+                (call, vec![absent, to_key], None, Some(to))
+            }
+            2 => {
+                let call = call.bind(source).bind(target).param("pepper", 1);
+                (call, vec![from_key, to_key], Some(from), Some(to))
+            }
+            _ => (call.bind(source), vec![from_key], Some(from), None),
         };
-        mixer.totals.add(false);
-        Ok(mixer.shader.dispatch(&call)?)
+        mixer.shader.dispatch(&call)?;
+        mixer.dispatches += 1;
+        self.fail_dispatch(index, &keys, from, to);
+        Ok(())
     }
 
     /// A variant of the files as they are, or one that was kept. There is none if they do not load.
@@ -118,32 +177,35 @@ impl World {
         let Some((variant, files, step)) = self.variant(index)? else {
             return Ok(());
         };
-        let n = self.rng.usize(1..=self.buffers[to].words.len());
+        let n = self.rng.usize(1..=self.buffers[to].contents.words.len());
         let mut args = RunArgs::new(n as u64);
         args.input("src", &self.buffers[from].buffer);
         if let Some(salt) = own_salt {
             args.param("salt", salt.into());
         }
         if files.compile() && self.rng.bool() {
-            variant.run(args.output("dst", &self.buffers[to].buffer))?;
-            self.mixers[index].totals.add(true);
+            let (output, mixer) = (&mut self.buffers[to], &mut self.mixers[index]);
+            variant.run(args.output("dst", &output.buffer))?;
+            mixer.dispatches += 1;
+            output.contents.wanted = (n < output.contents.words.len()).then_some(n);
+            (self.listing).add_counter(&output.buffer, Some((&mixer.shader, "dst")))?;
         } else {
-            let output = self.run_into_new(index, &variant, &args, n, files.compile())?;
+            let mut output = self.run_into_new(index, &variant, &args, n)?;
             if !files.compile() {
+                output.contents.marks = self.fail_run(index, &variant, files);
+                if files.bindings.can_write_source {
+                    let doubted = output.contents.marks.in_doubt();
+                    self.buffers[from].contents.marks.add(&doubted);
+                }
                 return self.follow_failed_run(output);
             }
-            self.put(to, output);
+            self.put(to, output)?;
             self.note("(runs that made their output)");
         }
         let salt = own_salt.or(self.mixers[index].salt);
         let added = (salt.unwrap_or(files.bindings.default_salt) as u32).wrapping_add(step);
-        let source = self.buffers[from].words.clone();
-        mix(
-            &source,
-            &mut self.buffers[to].words[..n],
-            files.factor(),
-            added,
-        );
+        let source = self.buffers[from].contents.clone();
+        mix(&source, &mut self.buffers[to].contents, n, files, added);
         Ok(())
     }
 
@@ -153,31 +215,61 @@ impl World {
         variant: &Variant,
         args: &RunArgs,
         n: usize,
-        runs: bool,
     ) -> Result<Words> {
         let run = variant.run(args)?;
         let buffer = run.output("dst").context("a run has no output")?.clone();
         let mixer = &mut self.mixers[index];
-        mixer.totals.add(runs);
-        self.listing
-            .add(&mixer.shader, "dst", buffer.key(), 4 * n as u64)?;
-        let words = vec![0; n];
-        Ok(Words { buffer, words })
+        mixer.dispatches += 1;
+        Ok(Words {
+            lease: (self.listing).add(&mixer.shader, "dst", buffer.label(), 4 * n as u64)?,
+            buffer,
+            contents: Contents::zeros(n),
+        })
     }
 
-    /// Its output cannot be read, and neither can that of a run that takes it.
+    /// A variant's reason may read as that of the shader's state, or it may not.
+    fn fail_run(&mut self, index: usize, variant: &Variant, files: Files) -> Marks {
+        let target = Target::new(&self.mixers[index].shader, variant.name());
+        let other_files = Files {
+            revision: u64::MAX,
+            ..files
+        };
+        self.fail(target, Some(other_files))
+    }
+
+    /// Its output cannot be read, and fails the run and the dispatch that take it. A clear mends it.
     fn follow_failed_run(&mut self, output: Words) -> Result<()> {
         self.note("(failed runs)");
-        let (index, mut spoiled) = (self.any_mixer(), vec![output]);
-        if let Some((variant, ..)) = self.variant(index)? {
+        let (input, cause) = (output.buffer.clone(), output.contents.marks.clone());
+        let (index, to, mut unfilled) = (self.any_mixer(), self.any_slot(), vec![output]);
+        if let Some((variant, files, _)) = self.variant(index)? {
             let mut args = RunArgs::new(1);
-            args.input("src", &spoiled[0].buffer);
-            spoiled.push(self.run_into_new(index, &variant, &args, 1, false)?);
+            let mut next = self.run_into_new(index, &variant, args.input("src", &input), 1)?;
+            next.contents.marks = if files.compile() {
+                let target = Target::new(&self.mixers[index].shader, variant.name());
+                self.failures.add_consumer(target, &cause);
+                cause.clone()
+            } else {
+                self.fail_run(index, &variant, files)
+            };
+            unfilled.push(next);
         }
-        for Words { buffer, .. } in spoiled {
-            self.expect(buffer.read()?, None);
-            self.listing.remove(buffer.key());
-            buffer.destroy();
+        let (mixer, Words { buffer, .. }) = (&mut self.mixers[index], &self.buffers[to]);
+        if mixer.resident.is_some() {
+            (mixer.shader).dispatch(&Dispatch::new(1).bind(&input).bind(buffer))?;
+            mixer.dispatches += 1;
+            let keys = format!("{},{}", input.label(), buffer.label());
+            (self.failures).add_consumer(Target::new(&mixer.shader, &keys), &cause);
+            self.buffers[to].contents.marks.add(&cause);
+        }
+        for mut output in unfilled {
+            let marks = std::mem::take(&mut output.contents.marks);
+            if self.rng.bool() {
+                self.expect(output.buffer.read()?, None, marks);
+            }
+            output.buffer.clear()?;
+            let slot = self.any_slot();
+            self.put(slot, output)?;
         }
         Ok(())
     }

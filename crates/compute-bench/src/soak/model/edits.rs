@@ -11,7 +11,6 @@ use compute::abi::Variant;
 use compute::{MemoryStore, Runtime, ShaderRef};
 
 use super::World;
-use super::checks::Totals;
 use super::files::{Fault, Files};
 
 /// A shader whose edits change what it computes.
@@ -25,7 +24,7 @@ pub(super) struct Mixer {
     /// By the latest `bindings.yaml` that parsed.
     pub(super) default_salt: i32,
     pub(super) salt: Option<i32>,
-    pub(super) totals: Totals,
+    pub(super) dispatches: u64,
     /// The files of its latest kernel, and the `STEP` of each variant made from that.
     pub(super) kernel: (Files, BTreeSet<u32>),
     /// A variant that may outlive its kernel, with its files and its `STEP`.
@@ -38,7 +37,7 @@ pub(super) struct Steady {
     pub(super) shader: ShaderRef,
     wgsl: &'static str,
     pub(super) state: &'static str,
-    pub(super) totals: Totals,
+    pub(super) dispatches: u64,
 }
 
 fn path(identity: &str, file: &str) -> String {
@@ -54,6 +53,7 @@ fn add_shader(
     store.insert(&path(name, "bindings.yaml"), yaml);
     store.insert(&path(name, "shader.wgsl"), wgsl);
     // It compiles at once, as any shader does that is made while the runtime runs.
+    runtime.finish_reloads();
     runtime.end_frame();
     Ok(runtime.resolve(name)?)
 }
@@ -63,13 +63,14 @@ impl Steady {
         store: &MemoryStore,
         runtime: &Runtime,
         name: &str,
-        files: [&'static str; 2],
+        yaml: &str,
+        wgsl: &'static str,
     ) -> Result<Self> {
         Ok(Self {
-            shader: add_shader(store, runtime, name, files)?,
-            wgsl: files[1],
+            shader: add_shader(store, runtime, name, [yaml, wgsl])?,
+            wgsl,
             state: "ready",
-            totals: Totals::default(),
+            dispatches: 0,
         })
     }
 }
@@ -84,7 +85,7 @@ impl Mixer {
             resident: Some(files),
             default_salt: 0,
             salt: None,
-            totals: Totals::default(),
+            dispatches: 0,
             kernel: Default::default(),
             kept: None,
         })
@@ -128,6 +129,11 @@ impl World {
         self.rng.usize(..self.mixers.len())
     }
 
+    pub(super) fn steadies(&self) -> impl Iterator<Item = &Steady> {
+        let gatherers = self.gatherers.iter().map(|it| &it.steady);
+        gatherers.chain([&self.painter, &self.clock.ticker, &self.counts.planner])
+    }
+
     pub(super) fn catch_up_mixer(&mut self, index: usize) -> Result<()> {
         let mixer = &self.mixers[index];
         let state = match (mixer.is_in_use, mixer.files.compile()) {
@@ -135,7 +141,7 @@ impl World {
             (true, true) => "ready",
             (true, false) => "failed",
         };
-        self.catch_up(&mixer.shader.clone(), mixer.totals, state)
+        self.catch_up(&mixer.shader.clone(), mixer.dispatches, state)
     }
 
     /// A mixer that no earlier call can find edited.
@@ -153,7 +159,7 @@ impl World {
     fn write_file(&self, shader: &ShaderRef, (file, text): (&str, String)) -> Result<()> {
         self.runtime
             .write_file(&path(shader.identity(), file), text.as_bytes())?;
-        let state = shader.state().as_str();
+        let state = shader.peek_state().as_str();
         ensure!(state == "pending", "the state after an edit is {state}");
         Ok(())
     }
@@ -177,6 +183,7 @@ impl World {
                 .insert(&path(mixer.shader.identity(), file), text);
         }
         mixer.compile(files);
+        self.runtime.finish_reloads();
         self.end_frame()
     }
 
@@ -232,7 +239,7 @@ impl World {
         let mixer = &mut self.mixers[index];
         (mixer.is_in_use, mixer.resident) = (false, None);
         mixer.shader.release();
-        let state = mixer.shader.state().as_str();
+        let state = mixer.shader.peek_state().as_str();
         ensure!(state == "absent", "the state after a release is {state}");
         Ok(())
     }

@@ -1,21 +1,18 @@
 //! A job, which takes one step a frame, after that frame's calls, whatever else is held or edited.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use compute::{Buffer, BufferOptions, Dispatch, Job, MemoryStore, Phase, Runtime};
 
 use super::World;
-use super::checks::Listing;
 use super::edits::Steady;
+use super::listing::Listing;
 
-const FILES: [&str; 2] = [
-    "bindings: [{ name: clock, element: u32 }]\nparams: [{ name: salt, type: int, default: 1 }]",
-    include_str!("../shaders/tick.wgsl"),
-];
+const BINDINGS: &str =
+    "bindings: [{ name: clock, element: u32 }]\nparams: [{ name: salt, type: int, default: 1 }]";
 
 /// No other shader binds its buffer: a job that had to wait for one would skip steps.
 pub(super) struct Clock {
     pub(super) ticker: Steady,
-    buffer: Buffer,
     job: Option<Job>,
     word: u32,
     salt: i32,
@@ -27,9 +24,10 @@ impl Clock {
         runtime: &Runtime,
         listing: &mut Listing,
     ) -> Result<Self> {
-        let ticker = Steady::new(store, runtime, "tick", FILES)?;
+        let wgsl = include_str!("../shaders/tick.wgsl");
+        let ticker = Steady::new(store, runtime, "tick", BINDINGS, wgsl)?;
+        create_buffer(&ticker, listing)?;
         Ok(Self {
-            buffer: create_buffer(&ticker, listing)?,
             job: Some(register(runtime, &ticker)),
             ticker,
             word: 0,
@@ -37,19 +35,25 @@ impl Clock {
         })
     }
 
+    fn buffer(&self) -> Result<Buffer> {
+        let found = self.ticker.shader.buffer("clock");
+        found.context("the job's buffer is gone")
+    }
+
     /// `tick.wgsl`.
     pub(super) fn tick(&mut self) {
         if self.job.is_some() {
             self.word = self.word.wrapping_mul(5).wrapping_add(self.salt as u32);
-            self.ticker.totals.add(true);
+            self.ticker.dispatches += 1;
         }
     }
 }
 
-fn create_buffer(ticker: &Steady, listing: &mut Listing) -> Result<Buffer> {
+/// Only its name keeps it alive.
+fn create_buffer(ticker: &Steady, listing: &mut Listing) -> Result<()> {
     let buffer = (ticker.shader).create_buffer("clock", BufferOptions::new("u32", 1).readback())?;
-    listing.add(&ticker.shader, "clock", buffer.key(), 4)?;
-    Ok(buffer)
+    listing.add(&ticker.shader, "clock", buffer.label(), 4)?;
+    Ok(())
 }
 
 /// By a bare name, which each frame looks up anew.
@@ -64,16 +68,15 @@ impl World {
         match self.rng.u32(..8) {
             0 => {
                 clock.word = self.rng.u32(..);
-                clock.buffer.write_u32(&[clock.word], 0)?;
+                clock.buffer()?.write_u32(&[clock.word], 0)?;
             }
             1 => {
                 clock.salt = self.rng.i32(..);
                 clock.ticker.shader.set_param("salt", clock.salt)?;
             }
             2 => {
-                self.listing.remove(clock.buffer.key());
-                clock.buffer.destroy();
-                (clock.buffer, clock.word) = (create_buffer(&clock.ticker, &mut self.listing)?, 0);
+                create_buffer(&clock.ticker, &mut self.listing)?;
+                clock.word = 0;
             }
             3 => clock.job.take().iter().for_each(Job::cancel),
             _ if clock.job.is_none() => clock.job = Some(register(&self.runtime, &clock.ticker)),
@@ -83,7 +86,8 @@ impl World {
     }
 
     pub(super) fn read_clock(&mut self) -> Result<()> {
-        self.expect(self.clock.buffer.read()?, Some(vec![self.clock.word]));
+        let read = self.clock.buffer()?.read()?;
+        self.expect(read, vec![self.clock.word], Default::default());
         Ok(())
     }
 }

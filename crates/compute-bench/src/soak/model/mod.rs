@@ -3,12 +3,17 @@
 //! The seed alone chooses the calls. How long each compile takes, and so what is held behind it,
 //! differs from run to run, and must change no result.
 
+mod algorithms;
 mod buffers;
 mod checks;
 mod dispatches;
+mod drops;
 mod edits;
+mod failures;
 mod files;
 mod job;
+mod late;
+mod listing;
 mod textures;
 
 use std::collections::BTreeMap;
@@ -21,23 +26,32 @@ use compute::gpu::{Headless, KernelTuning, Limits};
 use compute::{DeviceOptions, MemoryStore, Runtime};
 use fastrand::Rng;
 
-use buffers::Words;
-use checks::{Listing, Read};
+use buffers::{Contents, Words};
+use checks::Read;
+use drops::Holder;
 use edits::{Mixer, Steady};
+use failures::Failures;
 use job::Clock;
+use late::{Counts, Gatherer};
+use listing::Listing;
 use textures::{Image, Pair};
 
 /// How many kinds of event a [tally](World::tally) can have.
 #[cfg(test)]
-pub(super) const EVENTS: usize = CALLS.len() + EDITS.len() + 7;
+pub(super) const EVENTS: usize = CALLS.len() + EDITS.len() + 12;
+
+/// Frames between two looks at every status: few enough that no record retires in between.
+const LOOK_EVERY: u64 = 64;
 
 type Action = (u32, &'static str, fn(&mut World) -> Result<()>);
 
 /// Each with its weight.
-const CALLS: [Action; 16] = [
-    (4, "create and destroy", World::replace_buffer),
-    (1, "create and destroy a mesh", World::pass_a_mesh),
-    (10, "write", World::write),
+const CALLS: [Action; 23] = [
+    (4, "replace a buffer", World::replace_buffer),
+    (1, "make a mesh", World::pass_a_mesh),
+    (1, "make a sampler", World::pass_a_sampler),
+    (1, "make a table", World::pass_a_table),
+    (7, "write", World::write),
     (2, "clear", World::clear),
     (8, "copy", World::copy),
     (16, "read", World::read),
@@ -45,9 +59,14 @@ const CALLS: [Action; 16] = [
     (2, "dispatch that must fail", World::dispatch_wrongly),
     (3, "set a param", World::set_salt),
     (6, "run", World::run),
+    (4, "run that appends", World::gather),
+    (2, "write indirect counts", World::write_counts),
+    (2, "algorithm", World::call_algorithm),
+    (2, "look at a status or a state", World::look),
     (3, "change a texture", World::change_image),
     (4, "dispatch over textures", World::paint),
     (4, "dispatch over a history pair", World::paint_pair),
+    (2, "copy to a texture", World::copy_to_texture),
     (5, "read a texture", World::read_image),
     (3, "change or read the job", World::touch_clock),
     (9, "frame", World::end_frame),
@@ -68,6 +87,8 @@ pub(super) struct World {
     rng: Rng,
     step: u64,
     frame: u64,
+    /// Frames of the render side, which goes on while the model waits.
+    renders: u64,
     tally: BTreeMap<&'static str, u64>,
     store: Arc<MemoryStore>,
     runtime: Runtime,
@@ -75,9 +96,17 @@ pub(super) struct World {
     mixers: Vec<Mixer>,
     painter: Steady,
     clock: Clock,
+    gatherers: Vec<Gatherer>,
+    counts: Counts,
     buffers: Vec<Words>,
+    holders: [Option<Holder>; 4],
+    /// A buffer that has no handle left.
+    known_by_key: Option<(String, Contents)>,
+    failures: Failures,
     images: Vec<Image>,
     pair: Pair,
+    /// The height of the texture that a buffer was last copied into.
+    copied_rows: u32,
     listing: Listing,
     reads: Vec<Read>,
     gpu: Headless,
@@ -100,13 +129,22 @@ impl World {
             rng: Rng::with_seed(seed),
             step: 0,
             frame: 0,
+            renders: 0,
             tally: BTreeMap::new(),
             probe: Probe::new(gpu.client()),
             mixers: Result::from_iter((0..3).map(|it| Mixer::new(&store, &runtime, it)))?,
             clock: Clock::new(&store, &runtime, &mut listing)?,
+            gatherers: Result::from_iter(
+                [false, true].map(|it| Gatherer::new(&store, &runtime, it)),
+            )?,
+            counts: Counts::new(&store, &runtime, &mut listing)?,
             buffers: Vec::new(),
+            holders: Default::default(),
+            known_by_key: None,
+            failures: Failures::default(),
             images: Result::from_iter((0..2).map(|_| Image::new(&painter, &mut listing)))?,
             pair: Pair::new(&painter, &mut listing)?,
+            copied_rows: 0,
             reads: Vec::new(),
             painter,
             listing,
@@ -185,7 +223,13 @@ impl World {
     /// A frame of the render side alone, in which no edit is taken up and no job is queued.
     fn render(&mut self) -> Result<()> {
         self.gpu.frame();
-        self.pair.end_frame();
+        self.renders += 1;
+        self.pair.swap();
+        self.listing.end_frame();
+        self.failures.follow(&self.probe);
+        if self.renders.is_multiple_of(LOOK_EVERY) {
+            self.look_at_every_status()?;
+        }
         self.check_arrivals()
     }
 
