@@ -4,6 +4,7 @@ mod abi;
 mod algorithms;
 mod dispatch;
 mod inspector;
+mod late_checks;
 mod limits;
 mod plain_kernels;
 mod reload;
@@ -28,6 +29,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("limits", limits::measure),
     ("inspector", inspector::measure),
     ("kernel abi", abi::measure),
+    ("late checks", late_checks::measure),
     ("algorithms", algorithms::measure),
     ("plain kernels", plain_kernels::measure),
     ("scene rays", scene::rays::measure),
