@@ -110,6 +110,8 @@ pub fn profile_of(device: &wgpu::Device) -> Profile {
     profile.max_uniform_buffers = limits.max_uniform_buffers_per_shader_stage;
     profile.max_uniform_bytes = limits.max_uniform_buffer_binding_size;
     profile.max_bindings = limits.max_bindings_per_bind_group;
+    profile.is_vulkan = device.adapter_info().backend == wgpu::Backend::Vulkan;
+    profile.robustness = crate::robustness::of(device);
     profile
 }
 

@@ -42,6 +42,7 @@ mod object;
 pub mod probe;
 mod published;
 mod render;
+mod robustness;
 mod spec;
 mod staging;
 mod status;

@@ -43,6 +43,10 @@ pub struct Limits {
     pub prints_per_dispatch: u32,
     /// Failed assertions and indices kept from one dispatch, from 1 to 65,536.
     pub failures_per_dispatch: u32,
+    /// Compares each index into a storage buffer with its length even where the device need not,
+    /// which is for tests.
+    #[doc(hidden)]
+    pub always_guard_storage: bool,
 }
 
 /// When a kernel is widened and its appends are gathered, where that cannot change its results.
@@ -78,6 +82,7 @@ impl Default for Limits {
             messages: 4096,
             prints_per_dispatch: 256,
             failures_per_dispatch: 8,
+            always_guard_storage: false,
         }
     }
 }

@@ -3,6 +3,8 @@
 use compute_schema::RayBackend;
 use naga::valid::Capabilities;
 
+use crate::Robustness;
+
 /// The features and limits that a shader is compiled for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -29,6 +31,12 @@ pub struct Profile {
     pub max_uniform_bytes: u64,
     /// Slots of every kind in one shader.
     pub max_bindings: u32,
+    /// What it does with an access past the end of a storage buffer.
+    #[doc(hidden)]
+    pub robustness: Robustness,
+    /// Whether its shaders become SPIR-V.
+    #[doc(hidden)]
+    pub is_vulkan: bool,
 }
 
 impl Profile {
@@ -48,12 +56,19 @@ impl Profile {
             max_uniform_buffers: 12,
             max_uniform_bytes: 65_536,
             max_bindings: 1000,
+            robustness: Robustness::Unspecified,
+            is_vulkan: false,
         }
     }
 
     /// What a message calls it.
     pub(crate) fn name(&self) -> &'static str {
-        if *self == Self::portable() {
+        let portable = Self {
+            robustness: self.robustness,
+            is_vulkan: self.is_vulkan,
+            ..Self::portable()
+        };
+        if *self == portable {
             "the portable profile"
         } else {
             "this device"

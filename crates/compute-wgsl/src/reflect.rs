@@ -13,6 +13,7 @@ use crate::generate::is_flat;
 use crate::map::MappedText;
 use crate::parse::{on_compile_stack, parse};
 use crate::syntax::{DeclarationKind, Syntax};
+use crate::workarounds::with_mended_text;
 use crate::{BufferLayout, Diagnostics, Field, Generated, Profile, Shader, Shape, TypeLayout};
 
 /// The author's structs, in the order of the text.
@@ -38,11 +39,12 @@ pub(crate) fn structs(shader: &Shader) -> Result<Structs, Diagnostics> {
         );
         let types = without_functions_and_variables(&Syntax::new(&generated.source));
         let syntax = &Syntax::new(&types);
-        let module = parse(&Context {
+        let context = Context {
             generated,
             syntax,
             profile,
-        })?;
+        };
+        let module = with_mended_text(context, |context| Ok(parse(&context)?))?;
 
         let by_name: HashMap<&str, Handle<Type>> = (module.types.iter())
             .filter(|(_, ty)| matches!(ty.inner, TypeInner::Struct { .. }))

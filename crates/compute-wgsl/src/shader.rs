@@ -230,7 +230,8 @@ impl Shader {
     }
 
     /// The same shader, which promises to write its workgroup memory before it reads it. That is
-    /// then not zeroed first, so this is not for content that the host does not trust.
+    /// then not zeroed first, so this is not for content that the host does not trust. It also
+    /// promises to keep its indices into storage in range, so a robust device adds nothing to them.
     #[must_use]
     #[doc(hidden)]
     pub fn filling_workgroup_memory(&self) -> Self {

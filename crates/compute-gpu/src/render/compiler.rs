@@ -101,13 +101,17 @@ impl Compiler {
             KernelTuning::Automatic if is_cpu => KernelTuning::Off,
             tuning => tuning,
         };
+        let mut profile = crate::profile_of(device);
+        if limits.always_guard_storage {
+            profile.robustness = compute_wgsl::Robustness::Unspecified;
+        }
         let (send_job, jobs) = crossbeam_channel::unbounded();
         let (results, receive_result) = crossbeam_channel::unbounded();
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             worker: Worker {
                 device: device.clone(),
-                profile: Arc::new(crate::profile_of(device)),
+                profile: Arc::new(profile),
                 tuning,
                 instrumenter: limits.checked.then(|| Instrumenter::new(device, limits)),
                 jobs,

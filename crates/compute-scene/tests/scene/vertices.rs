@@ -196,3 +196,24 @@ fn serials_outlive_a_mesh_only_if_its_guid_can_come_again() {
     assert_eq!(key_after(Some("rock")), "rock::indices#2");
     assert_eq!(key_after(None), "mesh-1::indices#1");
 }
+
+#[test]
+fn a_read_past_the_last_vertex_gives_zero() {
+    let mut rig = Rig::new();
+    // Times the packed stride, the last of these indices wraps round to vertex 1.
+    let program = rig.program(
+        "read",
+        "bindings: [{ name: v, kind: vertices, access: read }, { name: out, element: vec4f }]",
+        "if i >= 3u { return; }
+         let far = array(90u, 0xffffffffu, 0x80000001u)[i];
+         out[i] = vec4(zeroVertexPosition(far), f32(zeroVertexNodeIndex(far))) + zeroVertexColor(far);",
+    );
+    for layout in LAYOUTS {
+        let (mesh, out) = (rig.mesh(&random(layout)), rig.floats(&[9.0; 12]));
+        let dispatch = Dispatch::new(1).bind(&out);
+        (rig.scene
+            .dispatch_on_vertices(&program, mesh.guid(), dispatch))
+        .unwrap();
+        assert_eq!(rig.read::<f32>(&out), [0.0; 12]);
+    }
+}

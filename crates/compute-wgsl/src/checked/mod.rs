@@ -15,14 +15,17 @@ mod values;
 use std::sync::Arc;
 
 use naga::back::pipeline_constants::process_overrides;
-use naga::valid::{ModuleInfo, ValidationFlags, Validator};
+use naga::valid::ModuleInfo;
 use naga::{Module, ShaderStage};
 
+use crate::compile::{finish, validate};
 use crate::explain::{self, Context, Subject};
 use crate::guard::memory;
 use crate::parse::{on_compile_stack, parse};
 use crate::syntax::Syntax;
-use crate::{Compiled, Diagnostics, Generated, Profile, Shader, complete, interface, reflect};
+use crate::{
+    Compiled, Diagnostics, Generated, Profile, Shader, complete, interface, reflect, workarounds,
+};
 pub use log::{LogFormat, Report, ReportKind};
 use values::Values;
 
@@ -73,7 +76,7 @@ impl Generated {
                 memory::check_invocation(&subject, &info)?;
                 let compiled = Compiled {
                     sampling: reflect::sampling(&module, &info),
-                    module: module.into_owned(),
+                    module: finish(context, module.into_owned(), &info)?,
                     slots: plain.slots.clone(),
                     buffers: plain.buffers.clone(),
                     entry_point: context.entry_point().to_owned(),
@@ -114,7 +117,7 @@ fn with_markers<T: Send>(
     plain: &Generated,
     prelude: &str,
     profile: &Profile,
-    work: impl FnOnce(Context<'_>, Module, ModuleInfo, Values) -> Result<T, Diagnostics> + Send,
+    work: impl Fn(Context<'_>, Module, ModuleInfo, Values) -> Result<T, Diagnostics> + Sync,
 ) -> Result<T, Diagnostics> {
     let shader = &plain.shader;
     on_compile_stack(shader.body(), || {
@@ -133,23 +136,25 @@ fn with_markers<T: Send>(
             profile,
         };
         Diagnostics::check(interface::check_names(&context))?;
-        let mut module = parse(&context)?;
-        module.entry_points.retain(|entry| {
-            entry.stage == ShaderStage::Compute && entry.name == generated.entry_point()
-        });
-        if shader.is_complete() {
-            check_bound(&context, &module)?;
-            complete::renumber(&mut module, generated.slots());
-        }
-        let subject = Subject {
-            context,
-            module: &module,
-        };
-        interface::check_entry_point(&subject)?;
-        let values = Values::find(&subject)?;
-        memory::check_variables(&subject)?;
-        let info = validate(&subject)?;
-        work(context, module, info, values)
+        workarounds::with_mended_text(context, |context| {
+            let mut module = parse(&context)?;
+            module.entry_points.retain(|entry| {
+                entry.stage == ShaderStage::Compute && entry.name == generated.entry_point()
+            });
+            if shader.is_complete() {
+                check_bound(&context, &module)?;
+                complete::renumber(&mut module, generated.slots());
+            }
+            let subject = Subject {
+                context,
+                module: &module,
+            };
+            interface::check_entry_point(&subject)?;
+            let values = Values::find(&subject)?;
+            memory::check_variables(&subject)?;
+            let info = validate(&subject)?;
+            work(context, module, info, values)
+        })
     })
 }
 
@@ -167,10 +172,4 @@ fn check_bound(context: &Context<'_>, module: &Module) -> Result<(), Diagnostics
         })
     });
     Diagnostics::check(errors.collect())
-}
-
-fn validate(subject: &Subject<'_>) -> Result<ModuleInfo, Diagnostics> {
-    Validator::new(ValidationFlags::all(), subject.profile.capabilities)
-        .validate(subject.module)
-        .map_err(|error| explain::validation_error(subject, &error).into())
 }

@@ -14,6 +14,7 @@ use crate::explain::{Context, Subject};
 use crate::map::MappedText;
 use crate::parse::{on_compile_stack, parse};
 use crate::syntax::{Lexer, Syntax};
+use crate::workarounds::with_mended_text;
 use crate::{Diagnostics, Generated, Profile, Shader};
 
 /// The extensions that only other stages use, and that a device for compute may well lack.
@@ -54,16 +55,18 @@ pub(crate) fn reflect(
                 ..Profile::portable()
             },
         };
-        let module = &parse(&context)?;
-        let subject = Subject { context, module };
-        let entry_point = entry::choose(&subject, requested)?;
-        let schema = resources::schema(&subject, entry_point)?;
-        let bindings = schema.bindings.iter().map(|binding| &*binding.name);
-        let selection = Selection {
-            entry_point: entry_point.to_owned(),
-            source: reachable_text(syntax, bindings.chain([entry_point])),
-        };
-        Ok((schema, selection))
+        with_mended_text(context, |context| {
+            let module = &parse(&context)?;
+            let subject = Subject { context, module };
+            let entry_point = entry::choose(&subject, requested)?;
+            let schema = resources::schema(&subject, entry_point)?;
+            let bindings = schema.bindings.iter().map(|binding| &*binding.name);
+            let selection = Selection {
+                entry_point: entry_point.to_owned(),
+                source: reachable_text(syntax, bindings.chain([entry_point])),
+            };
+            Ok((schema, selection))
+        })
     })
 }
 

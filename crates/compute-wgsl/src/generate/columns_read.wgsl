@@ -8,7 +8,7 @@ fn $name_len($c: u32) -> u32 {
 }
 
 fn $name_u32($c: u32, $i: u32, $lane: u32) -> u32 {
-    return $name[$OFFSET + $i * $LANES + $lane];
+    return select(0u, $name[$OFFSET + $i * $LANES + $lane], ($i < $name_len($c)) & ($lane < $LANES));
 }
 
 fn $name_i32($c: u32, $i: u32, $lane: u32) -> i32 {
@@ -20,16 +20,13 @@ fn $name_f32($c: u32, $i: u32, $lane: u32) -> f32 {
 }
 
 fn $name_vec2($c: u32, $i: u32) -> vec2<f32> {
-    let $at = $OFFSET + $i * $LANES;
-    return bitcast<vec2<f32>>(vec2<u32>($name[$at], $name[$at + 1u]));
+    return vec2<f32>($name_f32($c, $i, 0u), $name_f32($c, $i, 1u));
 }
 
 fn $name_vec3($c: u32, $i: u32) -> vec3<f32> {
-    let $at = $OFFSET + $i * $LANES;
-    return bitcast<vec3<f32>>(vec3<u32>($name[$at], $name[$at + 1u], $name[$at + 2u]));
+    return vec3<f32>($name_f32($c, $i, 0u), $name_f32($c, $i, 1u), $name_f32($c, $i, 2u));
 }
 
 fn $name_vec4($c: u32, $i: u32) -> vec4<f32> {
-    let $at = $OFFSET + $i * $LANES;
-    return bitcast<vec4<f32>>(vec4<u32>($name[$at], $name[$at + 1u], $name[$at + 2u], $name[$at + 3u]));
+    return vec4<f32>($name_f32($c, $i, 0u), $name_f32($c, $i, 1u), $name_f32($c, $i, 2u), $name_f32($c, $i, 3u));
 }

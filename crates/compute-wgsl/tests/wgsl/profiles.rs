@@ -154,7 +154,7 @@ fn a_default_that_wgpu_would_trip_over_fails_here() {
     assert_error(
         compile(DATA, &program("override K = 0u;", "data[1u / K] = 0.0;")),
         "shader.wgsl",
-        1,
+        3,
         &["division by zero"],
     );
     assert_error(

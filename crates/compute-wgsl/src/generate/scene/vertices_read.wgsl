@@ -4,6 +4,9 @@ fn zeroVertexCount() -> u32 {
 }
 
 fn zeroVertexWord(zero_i: u32, zero_offset: u32) -> u32 {
+    if zero_i >= zeroVertexLayout.count {
+        return 0u;
+    }
     return $name[zero_i * zeroVertexLayout.stride + zero_offset];
 }
 

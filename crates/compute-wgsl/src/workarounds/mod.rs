@@ -1,0 +1,138 @@
+//! Makes valid WGSL give the right answer where naga does not.
+//!
+//! | module | naga's fault | upstream report |
+//! |---|---|---|
+//! | [`vectors`] | A constant vector that is made of other vectors gets wrong lanes, invalid SPIR-V or a panic | gfx-rs/wgpu#9940; none is known for `select`, matrix products or a `let` of a constant |
+//! | [`overrides`] | Resolving overrides leaves some functions invalid | gfx-rs/wgpu#7793 |
+//! | [`aliases`] | An alias is not quite the type that it names, which gives a refusal or invalid SPIR-V | None is known |
+//! | [`initializers`] | An element of an abstract constant loses its abstract type in an initializer | None is known |
+//! | [`lets`] | A `let` of a constant is confused with that constant | None is known |
+//! | [`pointers`] | Passing a pointer to a member or an element panics the SPIR-V writer | gfx-rs/wgpu#9969 |
+//! | [`shifts`] | A shift by the width or more is undefined in SPIR-V | None is known |
+//! | [`barriers`] | `subgroupBarrier()` orders no memory in SPIR-V | None is known |
+//!
+//! `tests/wgsl/naga_faults.rs` shows each fault in naga alone. When the tests of a module fail
+//! there, naga is mended and the module can go.
+
+mod aliases;
+mod barriers;
+mod constness;
+mod initializers;
+mod lets;
+mod overrides;
+mod pointers;
+mod shifts;
+mod vectors;
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use naga::Module;
+
+use crate::explain::Context;
+use crate::map::MappedText;
+use crate::syntax::{DependencyOrder, Syntax};
+use crate::{Diagnostic, Diagnostics, Profile, guard};
+
+/// Runs `compile` on a text that means the same as the context's, and that naga gets right.
+///
+/// naga folds constants while it parses, so these faults can be avoided only in the text. Most
+/// shaders need no edit, and are compiled once, as they are.
+pub(crate) fn with_mended_text<T>(
+    context: Context<'_>,
+    compile: impl Fn(Context<'_>) -> Result<T, Diagnostics>,
+) -> Result<T, Diagnostics> {
+    let attempt = |context: Context<'_>| match overrides::as_constants(context) {
+        // An override may have a bad default if the entry point never uses it. A constant may not.
+        Some(text) => in_text(context, &text, &compile)
+            .or_else(|errors| compile(context).map_err(|unedited| worded_as(unedited, errors))),
+        None => compile(context),
+    };
+    let attempt_twice = |context: Context<'_>| {
+        attempt(context).or_else(|unedited| match for_second_attempt(context) {
+            Some(text) => in_text(context, &text, attempt).map_err(|it| worded_as(unedited, it)),
+            None => Err(unedited),
+        })
+    };
+    let Some(text) = for_first_attempt(context)? else {
+        return attempt_twice(context);
+    };
+    // The unedited text is compiled only for the words of its error. Its result could be wrong.
+    in_text(context, &text, attempt_twice).map_err(|errors| {
+        match catch_unwind(AssertUnwindSafe(|| compile(context))) {
+            Ok(Err(unedited)) => worded_as(unedited, errors),
+            _ => errors,
+        }
+    })
+}
+
+/// The text with the edits for what naga would compile wrongly, unless none of them applies.
+fn for_first_attempt(context: Context<'_>) -> Result<Option<MappedText>, Diagnostic> {
+    let flatten = |context: Context<'_>| vectors::flatten(context.syntax, context.limits());
+    if aliases::name_an_array(context.syntax) {
+        check_limits(context)?;
+        if let Some(text) = aliases::written_out(context.syntax, context.limits()) {
+            return Ok(in_text(context, &text, flatten)?.or(Some(text)));
+        }
+    }
+    flatten(context)
+}
+
+/// The text with the edits for what naga wrongly refuses, unless none of them applies.
+fn for_second_attempt(context: Context<'_>) -> Option<MappedText> {
+    check_limits(context).ok()?;
+    let edits: [fn(Context<'_>) -> Option<MappedText>; 3] = [
+        |context| aliases::written_out(context.syntax, context.limits()),
+        |context| initializers::with_named_elements(context.syntax),
+        |context| lets::as_variables(context.syntax),
+    ];
+    edits.into_iter().fold(None, |text, edit| match text {
+        Some(text) => Some(in_text(context, &text, edit).unwrap_or(text)),
+        None => edit(context),
+    })
+}
+
+/// The limits hold for what the author wrote, though writing out an alias might get under them.
+fn check_limits(context: Context<'_>) -> Result<(), Diagnostic> {
+    let order = DependencyOrder::new(context.syntax);
+    guard::check_text(context.syntax, &order, context.limits())
+}
+
+fn in_text<T>(context: Context<'_>, text: &MappedText, work: impl Fn(Context<'_>) -> T) -> T {
+    let syntax = &Syntax::new(text);
+    work(Context { syntax, ..context })
+}
+
+/// The edited text has the true error. If the unedited one fails on the same line, that error says
+/// it in the author's own words. On another line it is naga's fault.
+fn worded_as(unedited: Diagnostics, edited: Diagnostics) -> Diagnostics {
+    let (this, that) = (unedited.first(), edited.first());
+    if (&this.file, this.line) == (&that.file, that.line) {
+        unedited
+    } else {
+        edited
+    }
+}
+
+/// `source` with these spans replaced, unless there are none. They are in order and do not overlap.
+fn replaced(source: &MappedText, edits: Vec<(Range<usize>, String)>) -> Option<MappedText> {
+    edits.first()?;
+    let mut text = MappedText::new(source.main());
+    let mut copied_to = 0;
+    for (span, replacement) in edits {
+        text.push_slice(source, copied_to..span.start);
+        copied_to = span.end;
+        text.push_renamed(&replacement, source, span);
+    }
+    text.push_slice(source, copied_to..source.text().len());
+    Some(text)
+}
+
+/// Rewrites what naga's back ends get wrong in a valid module. Returns whether that added variables.
+pub(crate) fn mend_module(module: &mut Module, profile: &Profile) -> bool {
+    if profile.is_vulkan {
+        barriers::order_workgroup_memory(module);
+        shifts::mask_amounts(module);
+    }
+    pointers::pass_whole_variables(module)
+}
