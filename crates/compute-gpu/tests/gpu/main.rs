@@ -10,6 +10,7 @@ mod checked_status;
 mod complete;
 mod device_faults;
 mod failures;
+mod generated;
 mod host;
 mod jobs;
 mod large_transfers;
