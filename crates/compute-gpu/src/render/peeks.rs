@@ -72,6 +72,8 @@ fn encode(
         label: Some("compute peek"),
     });
     match (object, part) {
+        // An empty copy would lose a barrier, as `Transfer::encode` explains.
+        (_, Part::Bytes { size: 0, .. }) => {}
         (Object::Buffer(buffer), &Part::Bytes { offset, size }) => {
             encoder.copy_buffer_to_buffer(buffer, start + offset, staging, 0, size);
         }

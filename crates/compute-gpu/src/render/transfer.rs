@@ -67,6 +67,9 @@ impl Region {
 impl Transfer {
     pub(super) fn encode(self, encoder: &mut wgpu::CommandEncoder) {
         match self {
+            // wgpu would note the buffer's new use but record no barrier for it. The next barrier
+            // would then not wait for what came before this transfer.
+            Self::Copy { size: 0, .. } | Self::Clear(_, 0) => {}
             Self::Copy { from, to, size } => {
                 encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, size)
             }

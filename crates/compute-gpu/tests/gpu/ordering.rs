@@ -371,3 +371,17 @@ fn a_compile_after_a_release_does_not_overtake_the_dispatches_before_it() {
     }
     assert_eq!(rig.read::<u32>(&data), [123]);
 }
+
+/// A missing barrier seldom shows in the numbers. It is the validation layer that fails this test.
+#[test]
+fn an_empty_copy_loses_no_barrier_between_two_dispatches() {
+    let mut rig = Rig::new();
+    let add = rig.ready("add", adder(1));
+    let (data, other) = (rig.words("data", &[0]), rig.words("other", &[7]));
+    for (to, from) in [(&data, &other), (&other, &data)] {
+        add.dispatch(&over(&data)).unwrap();
+        to.copy_words(0, from, 0, 0).unwrap();
+        add.dispatch(&over(&data)).unwrap();
+    }
+    assert_eq!(rig.read::<u32>(&data), [4]);
+}
