@@ -16,6 +16,7 @@ mod semver;
 mod snapshots;
 mod tasks;
 mod tint;
+mod validation;
 mod web;
 
 use std::ffi::OsString;

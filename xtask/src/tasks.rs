@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use crate::driver::{self, Exports};
 use crate::repo::Repo;
-use crate::{browser, display, process};
+use crate::{browser, display, process, validation};
 
 const DEMO: &str = "fixtures/worlds/nbody/main.luau";
 
@@ -44,6 +44,7 @@ pub(crate) fn cargo_test(repo: &Repo, args: &[OsString]) -> Result<Command> {
         .env_remove("INSTA_FORCE_PASS")
         .env_remove("INSTA_FORCE_UPDATE")
         .env_remove("INSTA_FORCE_UPDATE_SNAPSHOTS");
+    validation::provide(repo, &binary(repo, "debug", "compute"), &mut command)?;
     if browser::is_needed(args)
         && let Err(error) = browser::provide(repo, &mut command)
     {

@@ -24,4 +24,6 @@ mod texture_failures;
 mod textures;
 mod timings;
 mod usage;
+#[cfg(target_os = "linux")]
+mod validation;
 mod workarounds;
