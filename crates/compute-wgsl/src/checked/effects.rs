@@ -7,7 +7,7 @@ use naga::{Block, Expression, Function, Handle, Module, Span, Statement};
 use super::MARKER;
 use crate::diagnostic::abridge;
 use crate::explain::Context;
-use crate::walk::{root, statements, summarize_calls};
+use crate::ir::walk::{root, statements, summarize_calls};
 use crate::{Diagnostic, Diagnostics};
 
 /// What a statement does besides giving a value.

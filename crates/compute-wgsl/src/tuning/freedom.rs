@@ -6,7 +6,7 @@ use naga::{AddressSpace, Binding, Block, BuiltIn, Expression, Handle, Module, St
 
 use crate::explain::Context;
 use crate::generate::AUTHORS_INPUT;
-use crate::walk::summarize_calls;
+use crate::ir::walk::summarize_calls;
 
 /// A guess at how often a loop repeats, which only sizes workgroup memory.
 const LOOP_WEIGHT: u32 = 4;

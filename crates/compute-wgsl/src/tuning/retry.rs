@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use naga::{AtomicFunction, Block, Expression, Handle, Statement, UnaryOperator};
 
 use super::waiting::{Node, Scope, result_of};
-use crate::walk::statements;
+use crate::ir::walk::statements;
 
 /// The members of what `atomicCompareExchangeWeak` gives.
 const OLD_VALUE: u32 = 0;

@@ -13,7 +13,7 @@ use naga::{
 };
 
 use super::retry;
-use crate::walk::{root, statements, summarize_calls};
+use crate::ir::walk::{root, statements, summarize_calls};
 
 /// Whether the entry point reaches such a loop.
 pub(super) fn may_wait(module: &Module, info: &ModuleInfo) -> bool {
