@@ -217,7 +217,7 @@ pub enum DispatchFailure {
     },
     #[error(
         "it appended {wanted} elements to `{slot}`, which holds {capacity}; raise the capacity, or \
-         say `overflow: drop` if dropping the rest is meant"
+         set `overflow` to `drop` if dropping the rest is meant"
     )]
     #[non_exhaustive]
     Overflow {

@@ -22,6 +22,8 @@ pub enum SaveError {
     NoOutput,
     #[error(transparent)]
     Call(#[from] CallError),
+    #[error("{0}\nnothing was saved; write or clear the texture, and what it was made from")]
+    Marked(ReadbackError),
     #[error(transparent)]
     Read(#[from] ReadbackError),
     #[error(transparent)]
@@ -134,7 +136,11 @@ impl Picture {
         let Some(writer) = Writer::hire(&self.writers) else {
             return Ok(Step::Reading(readback, self));
         };
-        let Some(data) = readback.take_sound()? else {
+        let taken = readback.take_sound().map_err(|error| match error {
+            ReadbackError::Marked { .. } => SaveError::Marked(error),
+            _ => error.into(),
+        });
+        let Some(data) = taken? else {
             return Ok(Step::Reading(readback, self));
         };
         let write = move || {

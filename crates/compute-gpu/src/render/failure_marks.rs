@@ -11,7 +11,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::flow::{Extent, Flow};
+use super::flow::{Coverage, Flow};
 use super::resources::Resources;
 use crate::client::ReadbackSender;
 use crate::command::ResourceId;
@@ -139,10 +139,10 @@ impl FailureMarks {
             }
             None => self.failure_for(flow, failed, &Table::default()),
         };
-        for &(id, extent) in &flow.writes {
-            let damage = match extent {
-                Extent::Whole | Extent::Continued => Damage::Unfilled,
-                Extent::Part | Extent::Unknown => Damage::Stale,
+        for &(id, coverage) in &flow.writes {
+            let damage = match coverage {
+                Coverage::Whole | Coverage::Continued => Damage::Unfilled,
+                Coverage::Part | Coverage::Unknown => Damage::Stale,
             };
             self.table.add(id, &failure, damage);
         }
@@ -215,7 +215,8 @@ impl FailureMarks {
             frame,
             reason,
         } = failed;
-        let of = |&(id, _): &(ResourceId, Extent)| reached.get(id).iter().chain(self.table.get(id));
+        let of =
+            |&(id, _): &(ResourceId, Coverage)| reached.get(id).iter().chain(self.table.get(id));
         let unmarked = (self.unmarked.get(&origin.shader)).filter(|_| flow.writes.is_empty());
         let mut earlier = (flow.writes.iter().flat_map(of).map(|it| &it.failure)).chain(unmarked);
         let is_open = |failure: &Failure| self.are_born_seen || !failure.is_seen();
@@ -262,11 +263,17 @@ impl Table {
         }
         let incoming = flow.reads.iter().flat_map(|&id| self.get(id));
         let incoming: SmallVec<[Mark; 4]> = incoming.filter(|it| it.counts()).cloned().collect();
-        for &(id, extent) in &flow.writes {
-            match (extent, self.0.get_mut(&id)) {
-                (Extent::Whole, Some(_)) => drop(self.0.remove(&id)),
-                (Extent::Unknown, Some(marks)) => {
-                    (marks.iter_mut()).for_each(|mark| mark.damage = Damage::Overwritten);
+        let worst = if flow.is_copy {
+            Damage::Unfilled
+        } else {
+            Damage::Stale
+        };
+        for &(id, coverage) in &flow.writes {
+            match (coverage, self.0.get_mut(&id)) {
+                (Coverage::Whole, Some(_)) => drop(self.0.remove(&id)),
+                (Coverage::Unknown, Some(marks)) => {
+                    let stale = marks.iter_mut().filter(|it| it.damage == Damage::Stale);
+                    stale.for_each(|mark| mark.damage = Damage::Overwritten);
                     marks.retain(|mark| mark.counts());
                     if marks.is_empty() {
                         self.0.remove(&id);
@@ -275,8 +282,7 @@ impl Table {
                 _ => {}
             }
             for Mark { failure, damage } in &incoming {
-                let damage = if flow.is_copy { *damage } else { Damage::Stale };
-                self.add(id, failure, damage);
+                self.add(id, failure, worst.min(*damage));
             }
         }
     }

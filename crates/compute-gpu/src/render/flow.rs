@@ -14,14 +14,14 @@ use crate::spec::{Form, Listing};
 #[derive(Clone, Default)]
 pub(super) struct Flow {
     pub(super) reads: ResourceIds,
-    pub(super) writes: SmallVec<[(ResourceId, Extent); 3]>,
+    pub(super) writes: SmallVec<[(ResourceId, Coverage); 3]>,
     /// Whether what is written is simply what was read.
     pub(super) is_copy: bool,
 }
 
 /// How much of a resource a write covers.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extent {
+pub(super) enum Coverage {
     /// Some of it.
     Part,
     /// As much as a shader chooses, which may be all.
@@ -40,14 +40,14 @@ impl Flow {
         bytes: u64,
         resources: &Resources,
     ) -> Self {
-        let extent = if bytes >= resources.get(to).spec.bytes {
-            Extent::Whole
+        let coverage = if bytes >= resources.get(to).spec.bytes {
+            Coverage::Whole
         } else {
-            Extent::Part
+            Coverage::Part
         };
         Self {
             reads: from.into_iter().collect(),
-            writes: smallvec![(to.whole(), extent)],
+            writes: smallvec![(to.whole(), coverage)],
             is_copy: true,
         }
     }
@@ -59,7 +59,7 @@ impl Flow {
         for &id in ids {
             match resources.get(id).spec.form {
                 Form::Imported(_) | Form::AccelerationStructure => {
-                    flow.writes.push((id, Extent::Unknown));
+                    flow.writes.push((id, Coverage::Unknown));
                 }
                 _ => flow.reads.push(id.whole()),
             }
@@ -83,7 +83,7 @@ impl Flow {
             let is_written = is_writable(slot) && usage.is_none_or(|usage| usage.written);
             let output = output_at(&command.grid, position);
             let is_read = match output {
-                Some(Extent::Continued) => true,
+                Some(Coverage::Continued) => true,
                 // An append reads only its counter, which the run has reset.
                 Some(_) => (slot.declared_by)
                     .is_some_and(|at| built.usage.bindings[at].read && !bindings[at].appends()),
@@ -92,11 +92,11 @@ impl Flow {
             flow.reads.extend(is_read.then_some(id.whole()));
             // Scratch that is only written owes nothing to its earlier uses.
             let written = match resources.get(id).spec.listing {
-                Listing::Pool if !is_read => Extent::Whole,
-                _ => Extent::Unknown,
+                Listing::Pool if !is_read => Coverage::Whole,
+                _ => Coverage::Unknown,
             };
-            if let Some(extent) = output.or(is_written.then_some(written)) {
-                flow.add_write(id, extent, resources);
+            if let Some(coverage) = output.or(is_written.then_some(written)) {
+                flow.add_write(id, coverage, resources);
             }
         }
         flow.reads.extend(command.counters());
@@ -121,9 +121,9 @@ impl Flow {
                 (!is_run || position < schema.bindings.len())
                     && may_write(schema, placing, (position, count))
             };
-            let written = || schema.is_none_or(is_written).then_some(Extent::Unknown);
-            if let Some(extent) = output_at(&command.grid, position).or_else(written) {
-                flow.add_write(id, extent, resources);
+            let written = || schema.is_none_or(is_written).then_some(Coverage::Unknown);
+            if let Some(coverage) = output_at(&command.grid, position).or_else(written) {
+                flow.add_write(id, coverage, resources);
             }
         }
         flow
@@ -131,24 +131,24 @@ impl Flow {
 
     /// What must have been filled before. A run makes its outputs anew, even those that it reads.
     pub(super) fn inputs(&self) -> impl Iterator<Item = &ResourceId> {
-        (self.reads.iter()).filter(|&&id| !self.writes.contains(&(id, Extent::Whole)))
+        (self.reads.iter()).filter(|&&id| !self.writes.contains(&(id, Coverage::Whole)))
     }
 
     /// Leaves out what no shader can write, and the constants that stand in for absent buffers.
-    fn add_write(&mut self, id: ResourceId, extent: Extent, resources: &Resources) {
+    fn add_write(&mut self, id: ResourceId, coverage: Coverage, resources: &Resources) {
         let spec = &resources.get(id).spec;
         if spec.usage.contains(Usage::STORAGE) && !matches!(spec.listing, Listing::ConstantRow(_)) {
-            self.writes.push((id.whole(), extent));
+            self.writes.push((id.whole(), coverage));
         }
     }
 }
 
 /// How a run writes its resource at `position`, if that is an output.
-fn output_at(grid: &Grid, position: usize) -> Option<Extent> {
+fn output_at(grid: &Grid, position: usize) -> Option<Coverage> {
     let has = |mask: u32| position < 32 && mask >> position & 1 == 1;
     match *grid {
-        Grid::Run { continued, .. } if has(continued) => Some(Extent::Continued),
-        Grid::Run { outputs, .. } if has(outputs) => Some(Extent::Whole),
+        Grid::Run { continued, .. } if has(continued) => Some(Coverage::Continued),
+        Grid::Run { outputs, .. } if has(outputs) => Some(Coverage::Whole),
         _ => None,
     }
 }

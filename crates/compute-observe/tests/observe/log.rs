@@ -124,6 +124,30 @@ fn what_piles_up_is_a_leak_and_a_ring_or_a_window_is_not() {
 }
 
 #[test]
+fn idle_resources_are_no_leak_if_more_of_their_name_were_freed() {
+    let leaks_after = |freed: u32| {
+        let made = (1..=freed + 2).map(|serial| {
+            format!(
+                r#"{{"type":"made","frame":1,"key":"g::out#{serial}","kind":"buffer","bytes":8}}"#
+            )
+        });
+        let gone =
+            (1..=freed).map(|it| format!(r#"{{"type":"freed","frame":2,"key":"g::out#{it}"}}"#));
+        let stock = r#"{"type":"stock","frame":9,"nominalBytes":16,"allocatedBytes":16,"reclaimableBytes":8,"reclaimable":[{"owner":"g","name":"out","reason":"superseded","count":1,"bytes":8}]}"#;
+        let start = VERSION_1.lines().next().unwrap().to_owned();
+        let lines = Vec::from_iter(
+            [start]
+                .into_iter()
+                .chain(made)
+                .chain(gone)
+                .chain([stock.into()]),
+        );
+        read(lines.join("\n")).leaks.len()
+    };
+    assert_eq!([0, 1, 2, 50].map(leaks_after), [1, 1, 0, 0]);
+}
+
+#[test]
 fn the_largest_numbers_overflow_nothing() {
     let mut log = LogWriter::start(Vec::new()).unwrap();
     for key in ["a", "a#2"] {

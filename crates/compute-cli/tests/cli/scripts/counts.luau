@@ -232,4 +232,25 @@ Kit.case("a pair swaps only if its current side has been written since the last 
 	end
 end)
 
+Kit.case("a pass that binds one pair twice reads the previous side", function()
+	local step = Kit.shader(
+		"step",
+		"bindings: [{ name: before, kind: texture2d }, { name: after, kind: storage2d, format: r32f }]",
+		"textureStore(after, vec2(0), textureLoad(before, vec2(0), 0) + 1.0);"
+	)
+	local pair = Kit.compiled(step):createTextureHistory("pair", { width = 1, height = 1, format = "r32f" })
+	local pass = renderer.addPass({ shader = step, bind = { before = pair, after = pair }, workgroups = 1 })
+	Kit.frames(6)
+	pass:remove()
+	expect.equal(Kit.read(pair), { 6 })
+end)
+
+Kit.case("a buffer whose counter was destroyed is not taken to be all live", function()
+	local kept = algorithms.compact(Kit.floats({ 1, 2 }), { where = "v > 1.0" })
+	assert(kept.counter):destroy()
+	expect.raises(function()
+		Kit.call("dispatch")(Kit.kernel("measure", "dst[i] = f32(src_len());"), kept.buffer, Kit.floats({ 0 }))
+	end, "was destroyed")
+end)
+
 Kit.finish()

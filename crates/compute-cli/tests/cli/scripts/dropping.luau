@@ -23,7 +23,7 @@ local WAYS: { [string]: () -> any } = {
 		return shader:createStorageTexture2D("dropped", SIZE)
 	end,
 	run = function()
-		return shader:program():variant():run({ n = 1 })
+		return shader:program():variant():run({ n = 1 }).outputs.dst
 	end,
 	scan = function()
 		return algorithms.scan(input)

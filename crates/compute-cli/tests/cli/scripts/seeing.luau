@@ -286,4 +286,13 @@ if compute.isChecked() then
 	end)
 end
 
+Kit.case("count does not see the overflow of an earlier output", function()
+	local first = algorithms.compact(floats({ 1, 2, 3, 4 }), { where = "true", out = floats({ 0, 0, 0 }) })
+	local second = algorithms.compact(first, { where = "true", out = floats({ 0, 0 }) })
+	expect.raises(function()
+		abi.count(second)
+	end, "appended 4 elements")
+	expect.equal({ abi.count(second) }, { 2, 3 })
+end)
+
 Kit.finish()

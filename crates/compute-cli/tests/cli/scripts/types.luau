@@ -185,4 +185,42 @@ Kit.case("len counts the array that a struct ends in", function()
 	end
 end)
 
+Kit.case("integers that a shader left in a float buffer are not drained as floats", function()
+	local words = Kit.shader("words", "bindings: [{ name: dst, element: atomic<i32> }]", "atomicAdd(&dst[i], 3);")
+	local bins = floats({ 0, 0 })
+	words:dispatch({ buffers = { bins }, workgroups = 1 })
+	local readback = bins:read():wait()
+	expect.raises(function()
+		readback:result()
+	end, "a shader has stored integers in it, such as 3")
+	expect.equal(readback:resultU32(), { 3, 0 })
+	expect.equal(read(bins:as("u32")), { 3, 0 })
+
+	local bits = Kit.kernel("bits", "dst[i] = bitcast<u32>(src[i]);", { dst = "element: u32" })
+	local copy = floats({ 0, 0 })
+	Kit.call("dispatch")(bits, floats({ -1.5, 1e-30 }), copy)
+	expect.equal(read(copy), read(floats({ -1.5, 1e-30 })))
+end)
+
+Kit.case("vectors of integers fill no struct of floats", function()
+	local declarations = "struct Wrapper { all: array<vec4f, 1> }"
+	local wrapped = Kit.kernel("wrapped", "dst[i] = src[i].all[0].x;", { src = "element: Wrapper", declarations = declarations })
+	local dst = floats({ 0 })
+	Kit.call("dispatch")(wrapped, Kit.buffer("vec4<u32>", 1, { 1, 2, 3, 4 }), dst)
+	expect.raises(function()
+		read(dst)
+	end, "holds `vec4<u32>`")
+end)
+
+Kit.case("a copy does not inherit its source's request to be reinterpreted", function()
+	local copy, dst = Kit.buffer("u32", 1), floats({ 0 })
+	copy:copyFrom(sized(4))
+	for _, words in { copy, abi.table({ { "u32", { 1 } } }):column(0) } do
+		Kit.call("dispatch")(fromFloat, words, dst)
+		expect.raises(function()
+			read(dst)
+		end, "holds `u32`")
+	end
+end)
+
 Kit.finish()
