@@ -1,5 +1,5 @@
 --!strict
--- Live counts, and when a history pair swaps.
+-- Live counts, the end of a buffer, and when a history pair swaps.
 local abi = require("@builtin::modules.compute_abi") :: ComputeAbi
 local algorithms = require("@builtin::modules.compute_algorithms") :: ComputeAlgorithms
 local expect = require("@builtin::modules.expect") :: Expect
@@ -195,6 +195,18 @@ Kit.case("reduce and scan into a longer buffer give it a count", function()
 	expect.equal(abi.read(algorithms.scan(floats(table.create(6, 1)), { out = out })), { 1, 2, 3, 4, 5, 6 })
 end)
 
+local overrun = Kit.kernel("overrun", "dst[i] = src[i + 1u] + 10.0; dst[i + 2u] = 99.0;")
+Kit.underEveryCall("past the end, a read gives zero and a write is dropped", function(call)
+	local dst = floats({ -1, -1 })
+	call(overrun, floats({ 1, 2 }), dst)
+	if compute.isChecked() then
+		expect.raises(function()
+			read(dst)
+		end, "out of range")
+	end
+	expect.equal(read(dst), { 12, 10 })
+end)
+
 Kit.case("a pair swaps only if its current side has been written since the last swap", function()
 	local step = Kit.shader(
 		"step",
@@ -247,7 +259,7 @@ end)
 
 Kit.case("a buffer whose counter was destroyed is not taken to be all live", function()
 	local kept = algorithms.compact(Kit.floats({ 1, 2 }), { where = "v > 1.0" })
-	assert(kept.counter):destroy()
+	assert(kept.counter, "it has a counter"):destroy()
 	expect.raises(function()
 		Kit.call("dispatch")(Kit.kernel("measure", "dst[i] = f32(src_len());"), kept.buffer, Kit.floats({ 0 }))
 	end, "was destroyed")

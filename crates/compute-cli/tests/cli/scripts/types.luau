@@ -204,7 +204,8 @@ end)
 
 Kit.case("vectors of integers fill no struct of floats", function()
 	local declarations = "struct Wrapper { all: array<vec4f, 1> }"
-	local wrapped = Kit.kernel("wrapped", "dst[i] = src[i].all[0].x;", { src = "element: Wrapper", declarations = declarations })
+	local wrapped =
+		Kit.kernel("wrapped", "dst[i] = src[i].all[0].x;", { src = "element: Wrapper", declarations = declarations })
 	local dst = floats({ 0 })
 	Kit.call("dispatch")(wrapped, Kit.buffer("vec4<u32>", 1, { 1, 2, 3, 4 }), dst)
 	expect.raises(function()
