@@ -204,8 +204,9 @@ impl<'a> Rig<'a> {
     fn scratch_share(&self) -> Result<f64> {
         let mut host = self.host.borrow_mut();
         let before = host.runtime.client().inventory().totals().bytes;
-        Algorithms::new(host.runtime.client(), AlgorithmPath::Tuned)
-            .sort(&self.out, Sort::default())?;
+        // Its scratch goes when it does.
+        let fresh = Algorithms::new(host.runtime.client(), AlgorithmPath::Tuned);
+        fresh.sort(&self.out, Sort::default())?;
         host.drain()?;
         Ok(
             (host.runtime.client().inventory().totals().bytes - before) as f64
