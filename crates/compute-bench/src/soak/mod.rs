@@ -14,11 +14,11 @@ use watch::{READINGS, Watch};
 #[derive(clap::Args)]
 pub(crate) struct Soak {
     /// How many frames to run the model for
-    #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(1000..))]
+    #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(4000..))]
     frames: u64,
-    /// How many frames to run the script for
-    #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(4 * script::CYCLE..))]
-    script_frames: u64,
+    /// How often the script goes through its kinds of resource
+    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(4..))]
+    script_cycles: u64,
     /// Chooses the model's calls; a random one by default
     #[arg(long)]
     seed: Option<u64>,
@@ -54,16 +54,12 @@ impl Soak {
     }
 
     fn run_script(&self) -> Result<()> {
-        println!(
-            "a script that destroys nothing, {} frames",
-            self.script_frames
-        );
+        let frames = self.script_cycles * script::CYCLE;
+        println!("a script that destroys nothing, {frames} frames");
         let (mut litterer, mut watch) = (Litterer::new()?, Watch::start());
-        for reading in 1..=READINGS as u64 {
-            let frame = self.script_frames * reading / READINGS as u64;
-            litterer.run_to(frame)?;
-            litterer.rest()?;
-            watch.read(frame, litterer.gpu());
+        for cycle in 1..=self.script_cycles {
+            litterer.run_cycle()?;
+            watch.read(cycle * script::CYCLE, litterer.gpu());
         }
         println!("it held at most {} MiB", litterer.most_bytes() >> 20);
         let grown = watch.grown();
@@ -88,10 +84,7 @@ mod tests {
     #[test]
     fn what_a_script_drops_is_freed_before_it_piles_up() {
         let mut litterer = Litterer::new().unwrap();
-        let result = litterer
-            .run_to(script::CYCLE)
-            .and_then(|()| litterer.rest());
-        if let Err(error) = result {
+        if let Err(error) = litterer.run_cycle() {
             panic!("{error:#}");
         }
     }

@@ -61,8 +61,9 @@ impl Litterer {
         self.most_bytes
     }
 
-    pub(super) fn run_to(&mut self, frame: u64) -> Result<()> {
-        while self.frame < frame {
+    /// Runs until each kind has had its turn at being large, and then rests.
+    pub(super) fn run_cycle(&mut self) -> Result<()> {
+        for _ in 0..CYCLE {
             self.frame += 1;
             self.runtime.end_frame();
             // Otherwise a slow compile would hold up the frees too.
@@ -77,11 +78,11 @@ impl Litterer {
             );
             self.most_bytes = self.most_bytes.max(bytes);
         }
-        Ok(())
+        self.rest()
     }
 
     /// Collects the garbage and idles, so that a reading shows only what stays for good.
-    pub(super) fn rest(&mut self) -> Result<()> {
+    fn rest(&mut self) -> Result<()> {
         let collected = self.sandbox.lua().gc_collect();
         collected.map_err(|error| anyhow!("{error}"))?;
         for _ in 0..REST_FRAMES {

@@ -4,7 +4,7 @@ use compute::gpu::Headless;
 
 use super::heap;
 
-/// The first quarter of them is the warm-up.
+/// Those of the model. The first quarter of any run's readings is its warm-up.
 pub(super) const READINGS: usize = 20;
 
 struct Gauge {
