@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use model::World;
 use script::Litterer;
-use watch::{READINGS, Watch};
+use watch::{READINGS, REST_FRAMES, Watch};
 
 #[derive(clap::Args)]
 pub(crate) struct Soak {
@@ -43,6 +43,7 @@ impl Soak {
         for reading in 1..=READINGS as u64 {
             let frame = self.frames * reading / READINGS as u64;
             world.run_to(frame)?;
+            world.idle(REST_FRAMES)?;
             watch.read(frame, world.gpu());
         }
         for (what, count) in world.tally() {

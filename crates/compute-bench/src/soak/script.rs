@@ -5,6 +5,7 @@ use compute::gpu::{Headless, Limits};
 use compute::luau::sandbox::Sandbox;
 use compute::{DeviceOptions, Runtime};
 
+use super::watch::REST_FRAMES;
 use crate::host::{start_script, store_of};
 
 /// The script has this many kinds of large resource, and makes one kind for this many frames.
@@ -20,9 +21,6 @@ const MOST_BYTES: u64 = 64 << 20;
 
 /// The most resources that may be left after a collection: the script's own, and the last of each name.
 const MOST_LEFT: usize = 32;
-
-/// Frames after which status records, scratch and the memory kept for reuse have all been given up.
-const REST_FRAMES: u64 = 250;
 
 pub(super) struct Litterer {
     sandbox: Sandbox,

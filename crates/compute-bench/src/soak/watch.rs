@@ -7,6 +7,9 @@ use super::heap;
 /// Those of the model. The first quarter of any run's readings is its warm-up.
 pub(super) const READINGS: usize = 20;
 
+/// Idle frames before a reading, in which status records and the memory kept for reuse are given up.
+pub(super) const REST_FRAMES: u64 = 250;
+
 struct Gauge {
     name: &'static str,
     /// What it may gain over half a run, beyond its own ups and downs.
@@ -52,7 +55,8 @@ const GAUGES: [Gauge; 6] = [
     },
     Gauge {
         name: "cached targets",
-        slack: 16,
+        // They follow which of the live buffers have met in a dispatch.
+        slack: 48,
         read: |gpu| Some(gpu.renderer().stats().cached_targets as u64),
     },
 ];

@@ -184,6 +184,11 @@ impl World {
             })
     }
 
+    /// Renders frames in which nothing is called.
+    pub(super) fn idle(&mut self, frames: u64) -> Result<()> {
+        (0..frames).try_for_each(|_| self.render())
+    }
+
     fn act(&mut self) -> Result<()> {
         self.step += 1;
         // Storms of edits keep much work held, and the calm between them lets caches fill and expire.
