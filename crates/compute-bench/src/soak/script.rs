@@ -5,6 +5,7 @@ use compute::gpu::{Headless, Limits};
 use compute::luau::sandbox::Sandbox;
 use compute::{DeviceOptions, Runtime};
 
+use super::watch::REST_FRAMES;
 use crate::host::{start_script, store_of};
 
 /// The script has this many kinds of large resource, and makes one kind for this many frames.
@@ -20,9 +21,6 @@ const MOST_BYTES: u64 = 64 << 20;
 
 /// The most resources that may be left after a collection: the script's own, and the last of each name.
 const MOST_LEFT: usize = 32;
-
-/// Frames after which status records, scratch and the memory kept for reuse have all been given up.
-const REST_FRAMES: u64 = 250;
 
 pub(super) struct Litterer {
     sandbox: Sandbox,
@@ -61,8 +59,9 @@ impl Litterer {
         self.most_bytes
     }
 
-    pub(super) fn run_to(&mut self, frame: u64) -> Result<()> {
-        while self.frame < frame {
+    /// Runs until each kind has had its turn at being large, and then rests.
+    pub(super) fn run_cycle(&mut self) -> Result<()> {
+        for _ in 0..CYCLE {
             self.frame += 1;
             self.runtime.end_frame();
             // Otherwise a slow compile would hold up the frees too.
@@ -77,11 +76,11 @@ impl Litterer {
             );
             self.most_bytes = self.most_bytes.max(bytes);
         }
-        Ok(())
+        self.rest()
     }
 
     /// Collects the garbage and idles, so that a reading shows only what stays for good.
-    pub(super) fn rest(&mut self) -> Result<()> {
+    fn rest(&mut self) -> Result<()> {
         let collected = self.sandbox.lua().gc_collect();
         collected.map_err(|error| anyhow!("{error}"))?;
         for _ in 0..REST_FRAMES {

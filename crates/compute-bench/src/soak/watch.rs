@@ -4,8 +4,11 @@ use compute::gpu::Headless;
 
 use super::heap;
 
-/// The first quarter of them is the warm-up.
+/// Those of the model. The first quarter of any run's readings is its warm-up.
 pub(super) const READINGS: usize = 20;
+
+/// Idle frames before a reading, in which status records and the memory kept for reuse are given up.
+pub(super) const REST_FRAMES: u64 = 250;
 
 struct Gauge {
     name: &'static str,
@@ -52,7 +55,8 @@ const GAUGES: [Gauge; 6] = [
     },
     Gauge {
         name: "cached targets",
-        slack: 16,
+        // They follow which of the live buffers have met in a dispatch.
+        slack: 48,
         read: |gpu| Some(gpu.renderer().stats().cached_targets as u64),
     },
 ];
