@@ -1,8 +1,8 @@
 //! A buffer as an author asks for it, with its type still a name.
 
 use compute_gpu::{Buffer, BufferDesc, ElementType, Usage};
-use compute_schema::{Vec3Stride, nearest};
-use compute_wgsl::{Shader, StructError};
+use compute_schema::{BindingKind, Element, Vec3Stride, nearest};
+use compute_wgsl::{Shader, Shape, StructError};
 
 use crate::{Runtime, RuntimeError, ShaderRef};
 
@@ -148,11 +148,26 @@ fn stride_for(name: &str, shader: &Shader) -> Option<Vec3Stride> {
     let bindings = &shader.schema().bindings;
     let namesake = bindings.iter().position(|binding| binding.name == name);
     namesake
-        .and_then(|index| shader.vec3_stride(index))
+        .and_then(|index| stride_of(shader, index))
         .or_else(|| {
-            let mut strides = (0..bindings.len()).filter_map(|index| shader.vec3_stride(index));
+            let mut strides = (0..bindings.len()).filter_map(|index| stride_of(shader, index));
             strides
                 .next()
                 .filter(|&first| strides.all(|stride| stride == first))
         })
+}
+
+/// The stride of a binding of vec3, or of a struct that only wraps an array of them.
+fn stride_of(shader: &Shader, index: usize) -> Option<Vec3Stride> {
+    shader.vec3_stride(index).or_else(|| {
+        let BindingKind::Buffer(buffer) = &shader.schema().bindings[index].kind else {
+            return None;
+        };
+        let Element::Other(name) = &buffer.element else {
+            return None;
+        };
+        let layout = shader.struct_layout(name).ok()?;
+        let (element, _) = layout.wrapped_elements()?;
+        matches!(element.shape, Shape::Vector(3, _)).then_some(Vec3Stride::Padded)
+    })
 }

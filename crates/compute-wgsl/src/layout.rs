@@ -63,6 +63,23 @@ pub struct BufferLayout {
 }
 
 impl TypeLayout {
+    /// The elements and the stride of the array, if this is a struct that only wraps one.
+    pub fn wrapped_elements(&self) -> Option<(&Self, u32)> {
+        let Shape::Struct(fields) = &self.shape else {
+            return None;
+        };
+        match &fields[..] {
+            [only]
+                if let Shape::Array {
+                    element, stride, ..
+                } = &only.layout.shape =>
+            {
+                Some((element, *stride))
+            }
+            _ => None,
+        }
+    }
+
     /// A scalar.
     pub fn scalar(scalar: Scalar) -> Self {
         Self {

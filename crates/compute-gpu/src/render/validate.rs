@@ -169,7 +169,7 @@ fn element(
     let (mut wanted, mut slot_stride) = (&*layout.element, layout.stride);
     let held = holds.declared_layout();
     while !wanted.same_memory(held)
-        && let Some(inner) = wrapped_elements(wanted)
+        && let Some(inner) = wanted.wrapped_elements()
     {
         (wanted, slot_stride) = inner;
     }
@@ -206,23 +206,6 @@ fn element(
             })
         }
         _ => Ok(()),
-    }
-}
-
-/// The elements and the stride of the array that a struct only wraps.
-fn wrapped_elements(layout: &TypeLayout) -> Option<(&TypeLayout, u32)> {
-    let Shape::Struct(fields) = &layout.shape else {
-        return None;
-    };
-    match &fields[..] {
-        [only]
-            if let Shape::Array {
-                element, stride, ..
-            } = &only.layout.shape =>
-        {
-            Some((element, *stride))
-        }
-        _ => None,
     }
 }
 

@@ -333,12 +333,12 @@ fn files_in_any_letter_case_are_read_written_and_followed() {
     store.insert(&file("bindings.yml"), BINDINGS.replace('1', "3"));
     assert_eq!(live.value(&a), 6.0);
 
-    store.insert(&file("shader.wgsl"), body(5));
+    store.insert(&file("SHADER.wgsl"), body(4));
     assert_eq!(live.value(&a), 6.0);
-    let clash = "Shader.wgsl and shader.wgsl each stand for shader.wgsl";
+    let clash = "SHADER.wgsl and Shader.wgsl each stand for shader.wgsl";
     assert_contains(&a.reason(), clash);
     assert_contains(&a.shader.set_source("").unwrap_err().to_string(), clash);
-    store.remove(&file("Shader.wgsl"));
+    store.insert(&file("shader.wgsl"), body(5));
     assert_eq!((live.value(&a), a.state()), (15.0, "ready"));
     assert_eq!(live.runtime.resolve("a").unwrap(), a.shader);
 }

@@ -163,6 +163,18 @@ Kit.case("a struct that only wraps an array takes a buffer of its elements", fun
 	expect.equal({ read(open), read(closed) }, { { 1, 5, 3, 7, 5, 6 }, { 1, 0, 0, 0, 1, 0, 0, 0 } })
 end)
 
+Kit.case("a vec3 buffer takes the stride of the struct that wraps its array", function()
+	local wrapped = Kit.shader(
+		"wrapped_vec3",
+		"bindings: [{ name: points, element: Points, array: false }]",
+		"points.items[i].z += 1.0;",
+		"struct Points { items: array<vec3f> }"
+	)
+	local points = wrapped:createBuffer("points", { type = "vec3", len = 2, readback = true })
+	wrapped:dispatch({ buffers = { points }, workgroups = 2 })
+	expect.equal(read(points), { 0, 0, 1, 0, 0, 1 })
+end)
+
 Kit.case("len counts the array that a struct ends in", function()
 	local shelve = Kit.shader(
 		"shelve",

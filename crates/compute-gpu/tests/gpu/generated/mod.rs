@@ -31,7 +31,7 @@ const BINDINGS: &str = "determinism: float_order
 bindings:
   - { name: inputs, element: u32, access: read }
   - { name: checksums, element: i32 }
-  - { name: appended, element: u32, capacity: 1, append: true }";
+  - { name: appended, element: u32, capacity: 1, append: true, overflow: drop }";
 
 const COMPLETE_BINDINGS: &str = "
 @group(0) @binding(0) var<storage> inputs: array<u32>;
