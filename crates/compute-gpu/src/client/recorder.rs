@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::Contents;
 use super::claim::Claims;
 use super::names::Names;
 use super::program::ProgramCalls;
-use super::readback::Contents;
 use super::resource::Resource;
 use super::unaligned::Helpers;
 use super::{CallError, Readback, ReadbackSender};

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use compute_observe::{ResourceKind, Usage};
 use compute_schema::TextureFormat;
 
+use super::Contents;
 use super::handle::{Handle, handle_basics};
 use super::names::Name;
-use super::readback::Contents;
 use super::resource::Resource;
 use super::{Buffer, CallError, Readback, Shared, unaligned};
 use crate::command::Command;
