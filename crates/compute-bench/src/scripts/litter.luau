@@ -20,6 +20,10 @@ end
 local small, large = source(256), source(assert(tonumber(bytesText)) / 4)
 
 local kinds: { (Source) -> any } = {
+	-- It comes first, so that the staging of large reads has expired by the end of a cycle.
+	function(from)
+		return from.buffer:read()
+	end,
 	function(from)
 		return shader:createBuffer("buffer", { type = "u32", len = from.len })
 	end,
@@ -52,9 +56,6 @@ local kinds: { (Source) -> any } = {
 	end,
 	function(from)
 		return algorithms.compact(from.buffer, { where = "v > 1u" })
-	end,
-	function(from)
-		return from.buffer:read()
 	end,
 }
 assert(#kinds == tonumber(kindsText), "the host expects another number of kinds")

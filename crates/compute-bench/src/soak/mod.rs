@@ -17,7 +17,7 @@ pub(crate) struct Soak {
     #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(4000..))]
     frames: u64,
     /// How often the script goes through its kinds of resource
-    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(4..))]
+    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(12..))]
     script_cycles: u64,
     /// Chooses the model's calls; a random one by default
     #[arg(long)]
