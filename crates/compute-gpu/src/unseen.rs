@@ -115,7 +115,8 @@ pub(crate) type Filed = (Arc<str>, Arc<str>, Arc<Failure>);
 pub(crate) struct Unseen(BTreeMap<Arc<str>, Vec<Filed>>);
 
 impl Unseen {
-    /// Keeps the first `limit` of each shader.
+    /// Keeps `limit` of each shader: the first, which explain the rest, and the latest, which
+    /// status can still tell of.
     pub(crate) fn add(&mut self, fresh: &mut Vec<Filed>, limit: usize) {
         let mut shaders = FxHashSet::default();
         for filed in fresh.drain(..) {
@@ -124,8 +125,11 @@ impl Unseen {
                 list.retain(|(.., failure)| !failure.is_seen());
             }
             let is_same = |last: &Filed| last.1 == filed.1 && Arc::ptr_eq(&last.2, &filed.2);
-            if list.len() < limit.max(1) && !list.last().is_some_and(is_same) {
+            if !list.last().is_some_and(is_same) {
                 list.push(filed);
+            }
+            if list.len() > limit.max(1) {
+                list.remove(list.len() / 2);
             }
         }
     }
@@ -199,4 +203,21 @@ pub(crate) enum Damage {
     Stale,
     /// The resource is a run's output that was never filled.
     Unfilled,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_the_limit_a_shader_keeps_its_first_and_its_latest_unseen_failures() {
+        let mut unseen = Unseen::default();
+        for frame in 0..20 {
+            let failure = Failure::new(None, frame, DispatchFailure::NeverCompiled.into());
+            let target = format!("b{frame}").into();
+            unseen.add(&mut vec![("bad".into(), target, failure.into())], 4);
+        }
+        let frames: Vec<_> = unseen.list().iter().map(|it| it.frame()).collect();
+        assert_eq!(frames, [0, 1, 18, 19]);
+    }
 }
