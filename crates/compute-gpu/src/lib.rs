@@ -22,73 +22,51 @@
 //! assert_eq!(gpu.wait(&data.read()?)?.numbers(), [10.0, 20.0, 30.0]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
-mod census;
-mod client;
-mod command;
-mod descriptor;
+// Each module uses only those before it.
+mod model;
+
 mod device;
-mod device_core;
-mod element;
-mod failure;
-mod failure_history;
-mod headless;
-mod journal;
-mod limits;
-mod message;
-mod notice;
-mod numbers;
-mod object;
-pub mod probe;
-mod published;
-mod render;
-mod robustness;
-mod spec;
+
 mod staging;
-mod status;
-mod texel;
-mod timing;
-mod unseen;
 
-pub use census::{Census, CensusDepth};
-#[doc(hidden)]
-pub use client::WriteWatcher;
+mod observe;
+
+mod command;
+
+mod client;
+
+mod encode;
+
+mod resources;
+
+mod programs;
+
+mod binding;
+
+mod checks;
+
+mod schedule;
+
 pub use client::{
-    AdapterSummary, Bind, Buffer, BufferDesc, CallError, Claim, Client, CopyRange, Dispatch,
-    Filter, Imported, MemoryPressure, Program, ProgramState, ReadData, Readback, ReadbackError,
-    ReadbackState, Role, Sampler, SamplerDesc, Texture, TextureDesc, Workgroups, Wrap,
+    AdapterSummary, Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Imported,
+    JobTicket, MemoryPressure, Probe, Program, ProgramReport, ProgramState, Role, Sampler, Texture,
+    TextureDesc, Workgroups, WriteWatcher,
 };
+pub use command::Output;
 pub use compute_observe::Usage;
-pub use descriptor::device_descriptor;
-pub use device::{DeviceError, DeviceOptions, open_device, profile_of};
-pub use element::{ElementError, ElementType};
-pub use failure::{CompileError, DispatchFailure};
-pub use headless::Headless;
-pub use journal::{Change, MemoryChanges};
-pub use limits::{KernelTuning, Limits};
-pub use message::{Message, MessageKind, Messages};
-pub use notice::{Notice, NoticeKind};
-pub use object::Object;
-pub use render::{RenderStats, Renderer};
-pub use status::{StatusRecord, StatusTotals};
-pub use texel::channels;
-pub use timing::{GpuTiming, Profiling};
-pub use unseen::Failure;
+pub use device::{DeviceError, DeviceOptions, Object, device_descriptor, open_device, profile_of};
+pub use model::{
+    Absence, BindError, CompileError, ElementError, ElementType, ExtentError, Failure,
+    FailureReason, Filter, GpuError, KernelTuning, LaunchError, LimitError, Limits, Message,
+    MessageKind, Messages, ParamError, Permit, SamplerDesc, SourceHash, Unallocated, Wrap,
+    channels,
+};
+pub use observe::{
+    Change, GpuTiming, MemoryChanges, Notice, NoticeKind, PastFailure, Peek, PeekError, Profiling,
+    ReportDepth, ReportReadback, StatusRecord, StatusSummary, StatusTotals, TexturePeek,
+    TimedFrame,
+};
+pub use schedule::{Headless, RenderStats, Renderer, connect};
+pub use staging::{ReadData, Readback, ReadbackError, ReadbackState};
 pub use wgpu;
-
-/// Joins a call side to a render side on `device`.
-///
-/// The device's error handlers are left alone, and nothing is ever submitted to `queue`.
-pub fn connect(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> (Client, Renderer) {
-    let (client_link, render_link) = command::link();
-    let board = std::sync::Arc::new(published::Board {
-        is_checked: limits.checked,
-        ..Default::default()
-    });
-    let mut renderer = Renderer::new(device, queue, render_link, board.clone(), &limits);
-    let client = Client::new(client_link, board, renderer.upload_pool(), device, limits);
-    renderer.calls = client.downgrade();
-    (client, renderer)
-}

@@ -1,10 +1,10 @@
 //! Dispatches that repeat on every frame.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
-use compute_gpu::{CallError, Claim, Client, Dispatch};
+use compute_gpu::{CallError, Dispatch, JobTicket};
+use compute_scene::Scene;
 use parking_lot::Mutex;
 
 use crate::{Runtime, ShaderRef};
@@ -32,19 +32,9 @@ pub struct Job {
 #[derive(Default)]
 pub(crate) struct Jobs(Arc<Mutex<Schedule>>);
 
-/// Tells apart all that repeats, so that each has at most one dispatch waiting.
-#[derive(Default)]
-pub(crate) struct JobIds(AtomicU32);
-
-impl JobIds {
-    pub(crate) fn next(&self) -> u32 {
-        self.0.fetch_add(1, Ordering::Relaxed)
-    }
-}
-
 /// Logs that a repeating dispatch cannot be queued. There is no caller to raise to, and it would be
 /// the same on every frame.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Refusals {
     was_refused: bool,
 }
@@ -70,45 +60,40 @@ struct Schedule {
 
 struct Entry {
     shader: ShaderRef,
-    id: u32,
+    ticket: JobTicket,
     call: Dispatch,
     refusals: Refusals,
-    _claim: Claim,
-}
-
-/// Counts a job or a pass against the limit on kept bytes.
-pub(crate) fn claim_for(shader: &ShaderRef, call: &Dispatch) -> Claim {
-    /// Its entry, the dispatch that it queues on each frame, and its cached target.
-    const UPKEEP_BYTES: usize = 4 << 10;
-    (shader.program().client()).claim(UPKEEP_BYTES + call.kept_bytes())
 }
 
 impl Runtime {
     /// Queues `call` once a frame. Names in it are looked up anew each time. The shader becomes a
     /// [dependency](Self::dependencies).
-    pub fn register_job(&self, phase: Phase, shader: &ShaderRef, call: Dispatch) -> Job {
+    ///
+    /// # Errors
+    ///
+    /// There is no [room](compute_gpu::Client::check_room) for another job.
+    pub fn register_job(
+        &self,
+        phase: Phase,
+        shader: &ShaderRef,
+        mut call: Dispatch,
+    ) -> Result<Job, CallError> {
+        let ticket = shader.program_in_use()?.make_job(&mut call, None)?;
         shader.record_dependency();
-        let id = self.job_ids().next();
-        let call = call.for_job(id);
-        // An edit may come before its first frame. A refusal is logged in that frame.
-        if let Ok(program) = shader.program_in_use() {
-            program.keep_bindings(&call);
-        }
         let mut schedule = self.jobs().0.lock();
         schedule.added += 1;
         let place = (phase, schedule.added);
         let entry = Entry {
-            id,
-            _claim: claim_for(shader, &call),
+            ticket,
             shader: shader.clone(),
             call,
             refusals: Refusals::default(),
         };
         schedule.entries.insert(place, entry);
-        Job {
+        Ok(Job {
             place,
             schedule: Arc::downgrade(&self.jobs().0),
-        }
+        })
     }
 }
 
@@ -122,10 +107,10 @@ impl Job {
 }
 
 impl Jobs {
-    pub(crate) fn queue(&self, client: &Client) {
+    pub(crate) fn queue(&self) {
         for entry in self.0.lock().entries.values_mut() {
             // Its dispatch would be dropped, but not the drawing of its channels.
-            if entry.call.channels().is_some() && client.is_job_waiting(entry.id) {
+            if entry.ticket.is_blocked() && Scene::is_named_by(&entry.call) {
                 continue;
             }
             let queued = entry.shader.dispatch(&entry.call);

@@ -66,7 +66,7 @@ pub use model_asset::ModelAsset;
 #[cfg(feature = "files")]
 pub use output::OutputFolder;
 pub use output::OutputStore;
-pub use passes::{Pass, PassDesc};
+pub use passes::{Pass, PassDesc, PassError};
 pub use runtime::Runtime;
 #[cfg(feature = "images")]
 pub use saving::{SaveError, Saving};

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
-use compute_gpu::{Claim, Dispatch};
+use compute_gpu::{CallError, Dispatch, JobTicket};
 use compute_scene::{Mesh, Scene};
 use parking_lot::Mutex;
 
-use crate::jobs::{JobIds, Refusals, claim_for};
+use crate::jobs::Refusals;
 use crate::{Runtime, ShaderRef};
 
 /// What a pass does.
@@ -42,7 +42,8 @@ impl PassDesc {
 pub struct Pass {
     number: u64,
     target: Arc<str>,
-    is_removed: bool,
+    /// Counts the pass against the limits until it is removed, also while it has no frame to run in.
+    ticket: Option<JobTicket>,
     schedule: Weak<Mutex<Schedule>>,
 }
 
@@ -59,30 +60,44 @@ struct Schedule {
 struct Entry {
     desc: PassDesc,
     target: Arc<str>,
-    job: Option<u32>,
+    ticket: JobTicket,
     refusals: Refusals,
-    _claim: Claim,
 }
 
 impl Runtime {
     /// Runs a dispatch on every frame from this one on, after the jobs and the earlier passes.
     /// Its shader becomes a [dependency](Self::dependencies).
-    pub fn add_pass(&self, desc: PassDesc) -> Pass {
-        let schedule = &self.passes().0;
-        let number = {
-            let added = &mut schedule.lock().added;
-            *added += 1;
-            *added
-        };
-        let mut pass = Pass {
+    ///
+    /// # Errors
+    ///
+    /// There is no [room](compute_gpu::Client::check_room) for another pass.
+    pub fn add_pass(&self, desc: PassDesc) -> Result<Pass, CallError> {
+        let shared = &self.passes().0;
+        let mut schedule = shared.lock();
+        let number = schedule.added + 1;
+        let entry = Entry::new(desc, format!("pass {number}").into(), None)?;
+        let pass = Pass {
             number,
-            target: format!("pass {number}").into(),
-            is_removed: false,
-            schedule: Arc::downgrade(schedule),
+            target: entry.target.clone(),
+            ticket: Some(entry.ticket.clone()),
+            schedule: Arc::downgrade(shared),
         };
-        pass.set(desc);
-        pass
+        schedule.added = number;
+        schedule.entries.insert(number, entry);
+        Ok(pass)
     }
+}
+
+/// Why a pass cannot be changed.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PassError {
+    /// The pass was removed, or its runtime is gone.
+    #[error("the pass was removed")]
+    Removed,
+    /// There is no [room](compute_gpu::Client::check_room) for the new arguments.
+    #[error(transparent)]
+    Call(#[from] CallError),
 }
 
 impl Pass {
@@ -91,33 +106,29 @@ impl Pass {
         &self.target
     }
 
-    /// Changes it, from this frame on. It keeps its place. Gives false, and does nothing, once it is removed.
-    pub fn set(&mut self, desc: PassDesc) -> bool {
-        let Some(schedule) = self.schedule.upgrade().filter(|_| !self.is_removed) else {
-            return false;
-        };
-        desc.shader.record_dependency();
+    /// Changes the pass from this frame on. It keeps its place among the passes.
+    ///
+    /// # Errors
+    ///
+    /// The pass was removed, or there is no room for `desc`. The pass then stays as it was.
+    pub fn set(&mut self, desc: PassDesc) -> Result<(), PassError> {
+        let schedule = self.schedule.upgrade().filter(|_| self.ticket.is_some());
+        let schedule = schedule.ok_or(PassError::Removed)?;
         let entries = &mut schedule.lock().entries;
-        let old = entries.remove(&self.number);
-        let mut entry = Entry {
-            _claim: claim_for(&desc.shader, &desc.call),
-            desc,
-            target: self.target.clone(),
-            job: None,
-            refusals: Refusals::default(),
-        };
-        match old {
-            Some(old) if old.desc.shader != entry.desc.shader => old.retire(),
-            Some(old) if !entry.desc.once => (entry.job, entry.refusals) = (old.job, old.refusals),
-            _ => {}
-        }
-        entries.insert(self.number, entry);
-        true
+        let continues = |old: &&Entry| old.desc.shader == desc.shader && !desc.once;
+        let earlier = entries.get(&self.number).filter(continues);
+        let entry = Entry::new(desc, self.target.clone(), earlier)?;
+        let shader = entry.desc.shader.clone();
+        self.ticket = Some(entry.ticket.clone());
+        let old = entries.insert(self.number, entry);
+        old.filter(|old| old.desc.shader != shader)
+            .inspect(Entry::retire);
+        Ok(())
     }
 
     /// Stops it, from this frame on. Removing twice is harmless.
     pub fn remove(&mut self) {
-        self.is_removed = true;
+        self.ticket = None;
         if let Some(schedule) = self.schedule.upgrade() {
             schedule
                 .lock()
@@ -129,26 +140,39 @@ impl Pass {
 }
 
 impl Passes {
-    pub(crate) fn queue(&self, scene: &Scene, ids: &JobIds) {
-        self.0
-            .lock()
-            .entries
-            .retain(|_, entry| entry.queue(scene, ids));
+    pub(crate) fn queue(&self, scene: &Scene) {
+        self.0.lock().entries.retain(|_, entry| entry.queue(scene));
     }
 }
 
 impl Entry {
+    /// `earlier` is the entry that this one continues.
+    fn new(
+        mut desc: PassDesc,
+        target: Arc<str>,
+        earlier: Option<&Self>,
+    ) -> Result<Self, CallError> {
+        let program = desc.shader.program();
+        let ticket = program.make_job(&mut desc.call, earlier.map(|it| &it.ticket))?;
+        if desc.once {
+            desc.call.wait_for_edits();
+        }
+        desc.shader.record_dependency();
+        Ok(Self {
+            desc,
+            target,
+            ticket,
+            refusals: earlier.map(|it| it.refusals).unwrap_or_default(),
+        })
+    }
+
     /// Says whether it is to run again.
-    fn queue(&mut self, scene: &Scene, ids: &JobIds) -> bool {
-        let (desc, job) = (&self.desc, *self.job.get_or_insert_with(|| ids.next()));
+    fn queue(&mut self, scene: &Scene) -> bool {
         // Its dispatch would be dropped, but not the work that brings the scene up to date for it.
-        if scene.client().is_job_waiting(job) {
+        if self.ticket.is_blocked() {
             return true;
         }
-        let mut call = desc.call.clone().for_job(job);
-        if desc.once {
-            call.wait_for_edits();
-        }
+        let (desc, call) = (&self.desc, self.desc.call.clone());
         let mesh = desc.mesh.as_ref().map(|(name, mesh)| (&**name, mesh));
         let queued = (desc.shader.program_in_use())
             .and_then(|program| scene.dispatch_pass(program, self.target.clone(), call, mesh));

@@ -43,7 +43,7 @@ impl Runtime {
             let guid = derived_guid(&format!("registered/{name}")).to_string();
             ShaderRef::new(catalog, name, &guid, Origin::Destroyed)
         });
-        shader.register(wgsl, entry_point);
+        shader.register(wgsl, entry_point)?;
         Ok(shader.clone())
     }
 

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::assets::{AssetStore, Limits, ResolveError};
 use crate::catalog::{Catalog, ReloadThread};
-use crate::jobs::{JobIds, Jobs};
+use crate::jobs::Jobs;
 use crate::passes::Passes;
 use crate::scene_assets::LoadedModels;
 use crate::{BufferOptions, OutputStore, RuntimeError, ShaderRef};
@@ -31,7 +31,6 @@ struct Inner {
     algorithms: Algorithms,
     jobs: Jobs,
     passes: Passes,
-    job_ids: JobIds,
     models: LoadedModels,
     output: Mutex<Option<Arc<dyn OutputStore>>>,
     #[cfg(feature = "images")]
@@ -41,6 +40,7 @@ struct Inner {
 impl Runtime {
     /// Lists the store's assets. None is read or compiled until it is used or edited.
     pub fn new(client: Client, store: Arc<dyn AssetStore>, limits: Limits) -> Self {
+        client.reword_failures(crate::textures::reword);
         let algorithms = Algorithms::new(&client, AlgorithmPath::default());
         let catalog = Catalog::new(client, store, limits);
         Self(Arc::new(Inner {
@@ -49,7 +49,6 @@ impl Runtime {
             catalog,
             jobs: Jobs::default(),
             passes: Passes::default(),
-            job_ids: JobIds::default(),
             models: LoadedModels::default(),
             output: Mutex::default(),
             #[cfg(feature = "images")]
@@ -128,8 +127,8 @@ impl Runtime {
     pub fn end_frame(&self) {
         self.catalog().follow_the_device();
         self.catalog().take_up_changes();
-        self.jobs().queue(self.client());
-        self.passes().queue(self.scene(), self.job_ids());
+        self.jobs().queue();
+        self.passes().queue(self.scene());
         self.scene().end_frame();
         self.algorithms().end_frame();
         self.client().flush();
@@ -143,10 +142,6 @@ impl Runtime {
 
     pub(crate) fn passes(&self) -> &Passes {
         &self.0.passes
-    }
-
-    pub(crate) fn job_ids(&self) -> &JobIds {
-        &self.0.job_ids
     }
 
     pub(crate) fn loaded_models(&self) -> &LoadedModels {

@@ -136,7 +136,7 @@ impl Picture {
         let Some(writer) = Writer::hire(&self.writers) else {
             return Ok(Step::Reading(readback, self));
         };
-        let taken = readback.take_sound().map_err(|error| match error {
+        let taken = readback.take_unmarked().map_err(|error| match error {
             ReadbackError::Marked { .. } => SaveError::Marked(error),
             _ => error.into(),
         });

@@ -1,6 +1,8 @@
 //! The textures and samplers that a shader makes.
 
+use compute_gpu::{Absence, LaunchError};
 use compute_gpu::{Buffer, CallError, Sampler, SamplerDesc, Texture, TextureDesc};
+use compute_schema::BindingKind;
 use compute_schema::TextureFormat;
 
 use crate::ShaderRef;
@@ -28,4 +30,19 @@ impl ShaderRef {
         self.program()
             .copy_buffer_to_texture(name, source, size, format)
     }
+}
+
+/// Adds to the failure over a key that nothing has, where a texture asset may have been meant.
+pub(crate) fn reword(error: &LaunchError) -> Option<String> {
+    let LaunchError::Absent {
+        why: Absence::Unknown,
+        kind: Some(BindingKind::Texture2d(_)),
+        ..
+    } = error
+    else {
+        return None;
+    };
+    Some(format!(
+        "{error}; a texture asset has none until its `handle()` is called"
+    ))
 }

@@ -25,6 +25,9 @@ pub struct Camera {
 }
 
 impl Camera {
+    /// What a dispatch binds the camera's uniform by.
+    pub const KEY: &str = "@scene.camera";
+
     /// With y up, seeing from 0.1 to 1,000.
     pub fn new(position: Vec3, target: Vec3, fov: f32, size: [u32; 2]) -> Self {
         Self {

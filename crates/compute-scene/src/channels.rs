@@ -33,11 +33,11 @@ pub enum Channel {
 
 impl Channel {
     /// What a dispatch binds it by.
-    pub fn key(self) -> &'static str {
+    pub const fn key(self) -> &'static str {
         match self {
-            Self::Depth => Bind::SCENE_DEPTH,
-            Self::Material => Bind::SCENE_MATERIAL,
-            Self::Environment => Bind::SCENE_ENVIRONMENT,
+            Self::Depth => "@scene.depth",
+            Self::Material => "@scene.material",
+            Self::Environment => "@scene.environment",
         }
     }
 
@@ -90,7 +90,7 @@ impl Channels {
             Some((_, buffer)) => buffer.clone(),
             None => {
                 let desc = BufferDesc::bytes(4 * numbers.len() as u64).readback();
-                client.replace_buffer(Bind::SCENE_CAMERA, desc)?
+                client.replace_buffer(Camera::KEY, desc)?
             }
         };
         buffer.write(&numbers, 0)?;
@@ -195,7 +195,7 @@ impl Scene {
         };
         let cube = client.make(|device| {
             device.create_texture(&wgpu::TextureDescriptor {
-                label: Some(Bind::SCENE_ENVIRONMENT),
+                label: Some(Channel::Environment.key()),
                 size: wgpu::Extent3d {
                     depth_or_array_layers: 6,
                     ..face
@@ -223,7 +223,7 @@ impl Scene {
                 .program(client, &UNWRAP)
                 .dispatch(&call)?;
             self.set_channel(Channel::Environment, &cube)?;
-            let ends = [Bind::from(&faces), Bind::SCENE_ENVIRONMENT.into()];
+            let ends = [Bind::from(&faces), Channel::Environment.key().into()];
             Ok(client.encode(ends, move |encoder, objects| {
                 copy_faces(encoder, objects, face)
             })?)
@@ -235,8 +235,8 @@ impl Scene {
 
     /// Brings the channels that `call` binds up to date.
     pub(crate) fn prepare_channels(&self, call: &Dispatch) -> Result<(), SceneError> {
-        let is_painted = |key| [Bind::SCENE_DEPTH, Bind::SCENE_MATERIAL].contains(&key);
-        if !call.channels().is_some_and(|mut keys| keys.any(is_painted)) {
+        let is_painted = |key| [Channel::Depth.key(), Channel::Material.key()].contains(&key);
+        if !call.resource_names().any(is_painted) {
             return Ok(());
         }
         let Painting { painter, painted } = &mut *self.painting();

@@ -8,6 +8,13 @@ use compute_schema::{Binding, BindingKind, BufferAccess};
 use crate::{Mesh, Scene, SceneError};
 
 impl Scene {
+    /// Whether `call` names one of the frame's channels, and so must be queued [through the scene](Self::dispatch).
+    #[inline]
+    pub fn is_named_by(call: &Dispatch) -> bool {
+        call.resource_names()
+            .any(|name| name.starts_with("@scene."))
+    }
+
     /// Queues a dispatch that may bind the frame's channels, which are brought up to date first.
     pub fn dispatch(&self, program: &Program, call: Dispatch) -> Result<(), CallError> {
         self.queue(program, call, None)
@@ -39,7 +46,8 @@ impl Scene {
         mut call: Dispatch,
         mesh: Option<(&str, &Mesh)>,
     ) -> Result<(), CallError> {
-        call.make_pass(target);
+        call.set_target(target);
+        call.bind_by_name();
         if program.may_have(|binding| binding.kind == BindingKind::AccelerationStructure) {
             self.supply_rays(&mut call);
         }

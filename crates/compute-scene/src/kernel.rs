@@ -28,7 +28,7 @@ impl Kernels {
     /// The first call for a kernel starts its compile.
     pub(crate) fn program(&mut self, client: &Client, kernel: &Kernel) -> &Program {
         self.0.entry(kernel.identity).or_insert_with(|| {
-            let program = client.create_program(kernel.identity, kernel.identity);
+            let program = client.create_library_program(kernel.identity, kernel.identity);
             match Shader::from_text(kernel.bindings, kernel.body) {
                 Ok(shader) => program.compile(shader),
                 Err(errors) => program.fail_compile(errors, None),

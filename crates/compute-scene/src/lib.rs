@@ -54,6 +54,7 @@ mod object;
 mod rays;
 mod scene;
 mod slots;
+mod wording;
 
 pub use camera::Camera;
 pub use channels::{Channel, Painter};

@@ -71,6 +71,7 @@ pub struct SceneStats {
 impl Scene {
     /// An empty scene. It holds nothing on the GPU until it is used.
     pub fn new(client: &Client) -> Self {
+        client.reword_failures(crate::wording::reword);
         Self(Arc::new(Shared {
             client: client.clone(),
             painting: Mutex::default(),

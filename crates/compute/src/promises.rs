@@ -27,7 +27,7 @@ all_are!([Send]: gpu::Renderer, gpu::Headless, runtime::HeadlessRuntime, runtime
 all_are!([Error + Send + Sync]:
     schema::SchemaErrors, schema::SizeError, schema::SpecializeError, observe::log::LogError,
     wgsl::Diagnostics, wgsl::IncludeError, wgsl::StructError, wgsl::TableError, gpu::CallError,
-    gpu::CompileError, gpu::DeviceError, gpu::DispatchFailure, gpu::ElementError,
+    gpu::CompileError, gpu::DeviceError, gpu::LaunchError, gpu::ElementError,
     gpu::ReadbackError, abi::AbiError, scene::SceneError, scene::MeshError, runtime::RuntimeError,
     runtime::assets::ResolveError, runtime::assets::StoreError, runtime::models::ModelError,
     runtime::inspect::InspectError, runtime::inspect::PeekError,

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use compute_gpu::{Buffer, BufferDesc, Client, Dispatch, ElementType, Program, Workgroups};
+use compute_gpu::{
+    Bind, Buffer, BufferDesc, Client, Dispatch, ElementType, Output, Program, Workgroups,
+};
 
 use super::shape::{AlgorithmPath, Shape};
 use super::text::Step;
@@ -136,33 +138,31 @@ impl Queue<'_> {
     /// Queues a step as a run, so that the failure of whatever made its inputs passes to its outputs.
     pub(super) fn launch(&mut self, step: Step, launch: &Launch<'_>) -> Result<(), AbiError> {
         let all_live = self.all_live()?;
-        let mut call = Dispatch::new(0);
-        for buffer in [launch.extent.live.as_ref().unwrap_or(&all_live)]
-            .iter()
-            .chain(launch.reads)
-        {
+        let n = launch.groups as u32 * step.tile(self.shape).workgroup;
+        let mut call = Dispatch::new(Workgroups::Covering(n));
+        if !self.may_overflow {
+            call.drop_overflow();
+        }
+        let live = launch.extent.live.as_ref().unwrap_or(&all_live);
+        for &buffer in [live].iter().chain(launch.reads) {
             // A GPU cannot bind zero bytes.
-            push(
-                &mut call,
-                if buffer.is_empty() { &all_live } else { buffer },
-            );
+            call.push_bind(uncounted(if buffer.is_empty() {
+                &all_live
+            } else {
+                buffer
+            }));
         }
         for &buffer in launch.writes {
-            if buffer.is_empty() {
-                call.push_bind(&self.no_room()?);
+            let bind = if buffer.is_empty() {
+                uncounted(&self.no_room()?)
             } else {
-                push(&mut call, buffer);
-            }
+                uncounted(buffer)
+            };
+            call.push_bind(bind.output(Output::Replace));
         }
         for &(name, value) in [("len", launch.extent.len)].iter().chain(launch.params) {
             call.push_param(name, value as i32);
         }
-        call.set_workgroups(Workgroups::Run {
-            n: launch.groups as u32 * step.tile(self.shape).workgroup,
-            outputs: ((1 << launch.writes.len()) - 1) << (1 + launch.reads.len()),
-            continued: 0,
-            may_overflow: self.may_overflow,
-        });
         Ok(self.program(step)?.dispatch(&call)?)
     }
 
@@ -175,7 +175,7 @@ impl Queue<'_> {
             let shader = key.1.shader(self.shape)?;
             let program = self.kept.evict_condition(&key.1).unwrap_or_else(|| {
                 let identity = format!("@builtin::algorithms.{}", self.algorithm);
-                let family = self.client.create_program(&identity, OWNER);
+                let family = self.client.create_library_program(&identity, OWNER);
                 family.create_variant(key.1.name())
             });
             program.compile(shader);
@@ -201,10 +201,10 @@ impl Queue<'_> {
 }
 
 /// A step has its count as a binding of its own.
-fn push(call: &mut Dispatch, buffer: &Buffer) {
+fn uncounted(buffer: &Buffer) -> Bind {
     match buffer.live_count() {
-        Some(_) => call.push_bind(&buffer.whole()),
-        None => call.push_bind(buffer),
+        Some(_) => Bind::from(&buffer.whole()),
+        None => buffer.into(),
     }
 }
 

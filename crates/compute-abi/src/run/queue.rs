@@ -1,6 +1,6 @@
 //! The dispatch that a run comes to.
 
-use compute_gpu::{Buffer, Dispatch, Workgroups};
+use compute_gpu::{Bind, Buffer, Dispatch, Output, Workgroups};
 use compute_schema::Binding;
 
 use super::Planner;
@@ -13,17 +13,16 @@ impl Planner<'_> {
             schema, program, ..
         } = self.variant;
         let bound = || schema.bindings.iter().zip(self.bound.iter().flatten());
-        let (mut call, mut outputs, mut continued, mut position) = (Dispatch::new(0), 0, 0, 0);
+        let mut call = Dispatch::new(Workgroups::Covering(self.n));
         // `output` is the binding that the buffer is an output for.
         let mut push = |buffer: &Buffer, output: Option<&Binding>| {
-            call.push_bind(buffer);
-            if let (Some(output), Some(bit)) = (output, 1u32.checked_shl(position)) {
-                outputs |= bit;
-                if self.args.keeps(&output.name) {
-                    continued |= bit;
+            call.push_bind(match output {
+                Some(it) if self.args.keeps(&it.name) => {
+                    Bind::from(buffer).output(Output::Continue)
                 }
-            }
-            position += 1;
+                Some(_) => Bind::from(buffer).output(Output::Replace),
+                None => buffer.into(),
+            });
         };
         for (index, (binding, buffer)) in bound().enumerate() {
             let output = binding.output.as_ref().map(|_| binding);
@@ -43,12 +42,6 @@ impl Planner<'_> {
         let live_n = self.args.over.as_ref().and_then(Buffer::live_count);
         push(live_n.as_ref().unwrap_or(&self.variant.all_live), None);
 
-        call.set_workgroups(Workgroups::Run {
-            n: self.n,
-            outputs,
-            continued,
-            may_overflow: true,
-        });
         for (param, value) in schema.params.iter().zip(&self.values) {
             value.inspect(|&value| call.push_param(&param.name, value));
         }

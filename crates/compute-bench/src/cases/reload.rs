@@ -68,7 +68,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
 
     let edited = &used[1];
     let data = edited.create_buffer("data", BufferOptions::bytes(256).readback())?;
-    runtime.register_job(Phase::Main, edited, Dispatch::new(1).bind(&data));
+    runtime.register_job(Phase::Main, edited, Dispatch::new(1).bind(&data))?;
     // New to the driver's cache too, in this run and from one run to the next.
     let version = Cell::new(SystemTime::UNIX_EPOCH.elapsed()?.as_millis() as u32 % (1 << 23));
     let next_version = || version.replace(version.get() + 1);

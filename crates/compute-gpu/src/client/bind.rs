@@ -7,16 +7,19 @@ use compute_observe::ResourceKind;
 use smol_str::SmolStr;
 
 use super::handle::Handle;
+use crate::command::{Output, SlotName};
 
 /// What fills one binding. Made from a reference to a handle, or from a key or a name.
 #[derive(Clone)]
 pub struct Bind {
-    pub(super) source: Source,
+    pub(super) source: BindSource,
     pub(super) role: Option<Role>,
+    pub(super) slot: Option<Arc<SlotName>>,
+    pub(super) output: Option<Output>,
 }
 
 #[derive(Clone)]
-pub(super) enum Source {
+pub(super) enum BindSource {
     Handle(Arc<Handle>),
     /// The resource with this key, or else the one the shader last made under this name.
     Named(SmolStr),
@@ -56,29 +59,36 @@ impl Role {
 }
 
 impl Bind {
-    /// The key of the scene's depth. A dispatch over it fails while nothing renders a scene.
-    pub const SCENE_DEPTH: &str = "@scene.depth";
-    /// The key of the scene's material indices.
-    pub const SCENE_MATERIAL: &str = "@scene.material";
-    /// The key of the scene's environment.
-    pub const SCENE_ENVIRONMENT: &str = "@scene.environment";
-    /// The key of the scene's camera.
-    pub const SCENE_CAMERA: &str = "@scene.camera";
-
-    /// Its key, if it names one of the frame's channels.
     #[inline]
-    pub(super) fn channel(&self) -> Option<&str> {
-        match &self.source {
-            Source::Named(key) if key.starts_with("@scene.") => Some(key),
-            _ => None,
-        }
+    pub(super) fn handle(handle: Arc<Handle>) -> Self {
+        Self::new(BindSource::Handle(handle))
     }
 
     #[inline]
-    pub(super) fn handle(handle: Arc<Handle>) -> Self {
+    fn new(source: BindSource) -> Self {
         Self {
-            source: Source::Handle(handle),
+            source,
             role: None,
+            slot: None,
+            output: None,
+        }
+    }
+
+    /// The key or the bare name, unless the resource was given as a handle.
+    #[inline]
+    pub(super) fn name(&self) -> Option<&str> {
+        match &self.source {
+            BindSource::Named(name) => Some(name),
+            BindSource::Handle(_) => None,
+        }
+    }
+
+    /// The same buffer, as one that the launch is there to fill.
+    #[inline]
+    pub fn output(self, output: Output) -> Self {
+        Self {
+            output: Some(output),
+            ..self
         }
     }
 
@@ -94,18 +104,15 @@ impl Bind {
 
 impl From<&str> for Bind {
     fn from(name: &str) -> Self {
-        Self {
-            source: Source::Named(name.into()),
-            role: None,
-        }
+        Self::new(BindSource::Named(name.into()))
     }
 }
 
 impl fmt::Debug for Bind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name: &str = match &self.source {
-            Source::Handle(handle) => &handle.spec.key,
-            Source::Named(name) => name,
+            BindSource::Handle(handle) => &handle.desc.key,
+            BindSource::Named(name) => name,
         };
         f.debug_tuple("Bind")
             .field(&name)

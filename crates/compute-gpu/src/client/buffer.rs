@@ -5,18 +5,18 @@ use std::sync::atomic::Ordering;
 
 use compute_observe::{ResourceKind, Usage};
 
-use super::Contents;
-use super::handle::{Handle, handle_basics};
+use super::buffer_desc::BufferDesc;
+use super::error::CallError;
+use super::handle::Handle;
+use super::handle_basics::handle_basics;
+use super::lowering;
 use super::names::Name;
-use super::recorder::Recorder;
-use super::resource::{Resource, WriteWatcher};
-use super::{BufferDesc, CallError, Readback, Shared, unaligned};
-use crate::ElementType;
-use crate::command::{Command, Payload, Place};
-use crate::element::{all_scalars, is_float};
-use crate::numbers::Numbers;
-use crate::spec::{Form, Spec};
-use crate::staging::{LARGE_BYTES, Upload};
+use super::queue::CallQueue;
+use super::resource::WriteWatcher;
+use super::shared::Shared;
+use crate::command::{Command, Payload};
+use crate::model::{ElementType, Form, Numbers, Place, ResourceDesc, all_scalars, is_float};
+use crate::staging::{Contents, LARGE_BYTES, Readback, Upload};
 
 /// The elements that [`Buffer::copy_from`] copies.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,29 +50,19 @@ impl Buffer {
             listing,
             is_named,
         } = desc;
-        let (kind, form, usage) = (
-            ResourceKind::Buffer,
-            Form::Buffer(element.with_tail(len)?),
-            usage | Usage::COPY_SRC | Usage::COPY_DST,
-        );
-        let spec = |key| Spec {
-            key,
-            kind,
-            form,
-            bytes,
-            usage,
-            listing,
-        };
+        let form = Form::Buffer(element.with_tail(len)?);
+        let usage = usage | Usage::COPY_SRC | Usage::COPY_DST;
+        let desc = ResourceDesc::new(ResourceKind::Buffer, form, bytes, usage, listing);
         let name = Name {
             is_public: is_named,
             ..Name::new(owner, name)
         };
-        Resource::create(shared, name, spec, None).map(Self)
+        Handle::create(shared, name, desc, None).map(Self)
     }
 
     /// The type of its elements.
     pub fn element(&self) -> &ElementType {
-        match (&self.0.element, &self.0.spec.form) {
+        match (&self.0.element, &self.0.desc.form) {
             (Some(element), _) | (None, Form::Buffer(element)) => element,
             _ => unreachable!("a buffer's handle is made only for a buffer"),
         }
@@ -86,11 +76,7 @@ impl Buffer {
     /// The bytes do not make whole elements, or the buffer has a live count of elements of another size.
     pub fn view_as(&self, element: ElementType) -> Result<Buffer, CallError> {
         let element = element.filling(self.bytes())?;
-        let view = Self(Handle::view(
-            &self.0.resource,
-            Some(element),
-            self.0.is_whole,
-        ));
+        let view = Self(self.0.view(Some(element), self.0.is_whole));
         view.check_counted().map(|()| view)
     }
 
@@ -111,36 +97,37 @@ impl Buffer {
 
     /// Its size, padding included.
     pub fn bytes(&self) -> u64 {
-        self.0.spec.bytes
+        self.0.desc.bytes
     }
 
     /// What it may be used for.
     pub fn usage(&self) -> Usage {
-        self.0.spec.usage
+        self.0.desc.usage
     }
 
     /// Fails as a call on it would, unless it is alive.
-    #[doc(hidden)]
     pub fn check_alive(&self) -> Result<(), CallError> {
         self.0.check_alive()
     }
 
     /// Marks it as part of something larger, such as a mesh, which alone may free it:
     /// [`destroy`](Self::destroy) does nothing until this is undone.
-    #[doc(hidden)]
-    pub fn set_held(&self, is_held: bool) {
-        self.0.is_held.store(is_held, Ordering::Relaxed);
+    pub fn set_pinned(&self, is_pinned: bool) {
+        self.0.is_pinned.store(is_pinned, Ordering::Relaxed);
     }
 
-    /// Whether it is [part of something larger](Self::set_held).
-    #[doc(hidden)]
-    pub fn is_held(&self) -> bool {
-        self.0.is_held.load(Ordering::Relaxed)
+    /// Whether it is [part of something larger](Self::set_pinned).
+    pub fn is_pinned(&self) -> bool {
+        self.0.is_pinned.load(Ordering::Relaxed)
+    }
+
+    /// Whether a launch that could write the buffer has run, as of the latest frame.
+    pub fn was_launch_target(&self) -> bool {
+        self.0.desc.was_launch_target.load(Ordering::Acquire)
     }
 
     /// Has `watcher` called, for as long as it lives, by each call that may write the buffer as a
     /// plain one. It must make no call itself.
-    #[doc(hidden)]
     pub fn watch_writes(&self, watcher: &Arc<WriteWatcher>) {
         self.0.watch_writes(Arc::downgrade(watcher));
     }
@@ -182,9 +169,9 @@ impl Buffer {
 
     /// Sets every byte to zero.
     pub fn clear(&self) -> Result<(), CallError> {
-        self.0.record(0, |recorder| {
-            self.note_write(recorder, self.bytes(), |old, _| old.cleared());
-            recorder.push(Command::Clear(self.0.id));
+        self.0.record(0, |queue| {
+            self.note_write(queue, self.bytes(), |old, _| old.cleared());
+            queue.push(Command::Clear(self.0.id));
             Ok(())
         })
     }
@@ -193,7 +180,7 @@ impl Buffer {
     /// and the ranges may overlap. Between integers and floats, one side must be a
     /// [view](Self::view_as).
     pub fn copy_from(&self, source: &Buffer, range: CopyRange) -> Result<(), CallError> {
-        source.0.check_runtime(self.0.runtime())?;
+        source.0.check_runtime(self.0.runtime.as_ptr())?;
         if source.stride() != self.stride() {
             return Err(CallError::CopyStride {
                 from: source.label().clone(),
@@ -213,7 +200,6 @@ impl Buffer {
     }
 
     /// Copies raw words from another buffer of any type, on the GPU.
-    #[doc(hidden)]
     pub fn copy_words(
         &self,
         to: u64,
@@ -221,7 +207,7 @@ impl Buffer {
         from: u64,
         count: u64,
     ) -> Result<(), CallError> {
-        source.0.check_runtime(self.0.runtime())?;
+        source.0.check_runtime(self.0.runtime.as_ptr())?;
         source.check_range("words", 4, from, count)?;
         self.check_range("words", 4, to, count)?;
         let place = |buffer: &Buffer, word| Place {
@@ -244,10 +230,10 @@ impl Buffer {
                 key: self.label().clone(),
             });
         }
-        self.0.record(size, |recorder| {
+        self.0.record(size, |queue| {
             let (readback, reply) =
-                recorder.start_readback(Contents::Elements(self.element().clone()), size)?;
-            recorder.push(Command::Read { from, size, reply });
+                queue.start_readback(Contents::Elements(self.element().clone()), size)?;
+            queue.push(Command::Read { from, size, reply });
             Ok(readback)
         })
     }
@@ -260,7 +246,7 @@ impl Buffer {
     #[inline]
     fn note_write(
         &self,
-        recorder: &mut Recorder,
+        queue: &mut CallQueue,
         bytes: u64,
         change: impl FnOnce(Numbers, bool) -> Numbers,
     ) {
@@ -271,7 +257,7 @@ impl Buffer {
         }
         let new = change(*numbers, is_whole);
         if std::mem::replace(numbers, new) != new {
-            recorder.push(Command::SetNumbers(self.0.id, new));
+            queue.push(Command::SetNumbers(self.0.id, new));
         }
     }
 
@@ -355,24 +341,22 @@ impl Buffer {
             Numbers::Raw => Numbers::Plain,
             numbers => numbers,
         };
-        let is_one_buffer = source == self || source.0.spec.shares_buffer_with(&self.0.spec);
+        let is_one_buffer = source == self || source.0.desc.shares_buffer_with(&self.0.desc);
         self.0
-            .record(if is_one_buffer { size } else { 0 }, |recorder| {
+            .record(if is_one_buffer { size } else { 0 }, |queue| {
                 source.0.check_alive()?;
-                self.note_write(recorder, size, |old, is_whole| {
-                    old.overwritten(new, is_whole)
-                });
+                self.note_write(queue, size, |old, is_whole| old.overwritten(new, is_whole));
                 if is_one_buffer {
                     // A GPU copy cannot have one buffer on both sides.
                     let between = Place {
-                        buffer: recorder.create_scratch(self.label(), size),
+                        buffer: queue.create_scratch(self.label(), size),
                         offset: 0,
                     };
-                    recorder.push(Command::copy(from, between, size));
-                    recorder.push(Command::copy(between, to, size));
-                    recorder.destroy(between.buffer, size);
+                    queue.push(Command::copy(from, between, size));
+                    queue.push(Command::copy(between, to, size));
+                    queue.destroy(between.buffer, size);
                 } else {
-                    recorder.push(Command::copy(from, to, size));
+                    queue.push(Command::copy(from, to, size));
                 }
                 Ok(())
             })
@@ -392,21 +376,21 @@ impl Buffer {
             // A call that is going to be refused must take no staging. The copy runs unlocked.
             let pool = self.0.record(size, |it| Ok(it.uploads.upgrade()))?;
             let bytes = bytes.as_ref();
-            let words = &bytes[unaligned::whole_words(bytes.len(), offset)];
+            let words = &bytes[lowering::whole_words(bytes.len(), offset)];
             // Without staging it goes on as a small write, and the render side tries again and reports.
             if let Some(upload) = pool.and_then(|pool| Upload::new(&pool, words)) {
-                return self.0.record(size, |recorder| {
-                    self.note_write(recorder, size, change);
-                    unaligned::write_ends(recorder, &self.0, bytes, offset);
-                    unaligned::write_words(recorder, &self.0, Payload::Staged(upload), offset);
+                return self.0.record(size, |queue| {
+                    self.note_write(queue, size, change);
+                    lowering::write_ends(queue, &self.0, bytes, offset);
+                    lowering::write_words(queue, &self.0, Payload::Staged(upload), offset);
                     Ok(())
                 });
             }
         }
         let bytes = bytes.into();
-        self.0.record(size, |recorder| {
-            self.note_write(recorder, size, change);
-            unaligned::write(recorder, &self.0, bytes, offset);
+        self.0.record(size, |queue| {
+            self.note_write(queue, size, change);
+            lowering::write(queue, &self.0, bytes, offset);
             Ok(())
         })
     }

@@ -2,9 +2,8 @@
 
 use compute_observe::Usage;
 
-use super::CallError;
-use crate::ElementType;
-use crate::spec::Listing;
+use super::error::CallError;
+use crate::model::{ElementType, Listing};
 
 /// What kind of buffer to make.
 #[derive(Clone, Debug)]
@@ -44,7 +43,6 @@ impl BufferDesc {
 
     /// For buffers that come and go on every frame: a destroyed one's memory is kept for a while,
     /// and the next of the same size and usage takes it.
-    #[doc(hidden)]
     pub fn recycled(self) -> Self {
         Self {
             listing: Listing::RecycledRow,
@@ -53,7 +51,6 @@ impl BufferDesc {
     }
 
     /// For a buffer whose name is only a label, and so does not keep it alive.
-    #[doc(hidden)]
     pub fn unnamed(self) -> Self {
         Self {
             is_named: false,
@@ -62,7 +59,6 @@ impl BufferDesc {
     }
 
     /// For a buffer that nothing writes: it holds `first_word` and then zeros, on a new device too.
-    #[doc(hidden)]
     pub fn constant(self, first_word: u32) -> Self {
         Self {
             listing: Listing::ConstantRow(first_word),

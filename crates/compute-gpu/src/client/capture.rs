@@ -1,408 +1,376 @@
-//! Turns a dispatch call into a command. Names and params are settled here, so that
-//! nothing done after the call can change it.
+//! Turns a call's arguments into a launch. Names and params are settled here, so that nothing done
+//! after the call can change them.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use compute_observe::ResourceKind;
-use compute_schema::{Binding, BindingKind, Schema};
-use smallvec::SmallVec;
+use compute_schema::{BindingKind, Schema};
 
-use super::bind::Source;
+use super::bind::{Bind, BindSource, Role};
+use super::dispatch::{Dispatch, Workgroups};
+use super::error::CallError;
 use super::names::Names;
-use super::recorder::Recorder;
+use super::queue::CallQueue;
 use super::resource::Resource;
-use super::{Bind, CallError, Dispatch, Role, Shared, Workgroups};
+use super::shared::Shared;
 use crate::command::{
-    DispatchCommand, Fault, Grid, Irregular, Place, Problem, ProgramId, ResourceIds, SlotName,
-    View, may_write,
+    Binding, Bindings, Extent, Launch, Params, Refusal, SlotName, SlotNames, View,
 };
-use crate::spec::Form;
-use crate::{DispatchFailure, ElementType};
+use crate::model::{
+    Absence, BindError, Form, INDIRECT_COUNTS, LaunchError, ParamWords, Place, ProgramId,
+    ResourceId, place_param,
+};
 
-/// A queued dispatch that holds more than this counts against the limit on kept bytes.
+/// A launch with more bytes of lists and names than this counts against the limit on queued bytes.
 const ORDINARY_BYTES: usize = 512;
 
-/// Status records keep the names of targets. No dispatch that could run has one so long.
+/// Status records keep the names of targets. No launch that could run has one so long.
 const MAX_TARGET_BYTES: usize = 64 << 10;
 
-pub(super) fn capture(
-    call: &Dispatch,
-    recorder: &mut Recorder,
-    program: ProgramId,
-    runtime: *const Shared,
-) -> Result<DispatchCommand, CallError> {
-    let calls = recorder.program(program);
-    let schema = &calls.params.schema;
-    let finder = Finder {
-        names: &recorder.names,
-        owner: &calls.owner,
-        runtime,
-    };
-    let mut irregular: Option<Box<Irregular>> = None;
-    let mut note = |position, (key, problem)| {
-        irregular
-            .get_or_insert_default()
-            .fault
-            .get_or_insert(Fault {
-                position,
-                key,
-                problem,
-            });
-    };
-
-    let mut resources = ResourceIds::new();
-    let mut views = SmallVec::new();
-    let mut refusal = None;
-    for (given, bind) in call.binds.iter().enumerate() {
-        let position = binding_at(call, given, schema);
-        let handle = match finder.find(bind, expected_kind(schema, position))? {
-            Ok(handle) => handle,
-            Err(absent) => {
-                note(Some(position), absent);
-                continue;
-            }
-        };
-        if bind.role.is_none() && call.placing.as_ref().is_some_and(|it| it.is_pass) {
-            refusal = refusal.or_else(|| depth_as_colour(handle, schema.bindings.get(position)?));
-        }
-        let view = match &bind.source {
-            Source::Handle(view) => (view.element.as_ref(), view.is_whole),
-            Source::Named(_) => (None, false),
-        };
-        if view.0.is_some() || handle.count.applies() && !view.1 {
-            match view_of(handle, view, resources.len()) {
-                Ok(view) => views.push(view),
-                Err(error) => note(Some(position), refused(call, handle, error)?),
-            }
-        }
-        if handle.is_watched() && writes_plainly(call, given, schema) {
-            handle.note_write();
-        }
-        let is_previous = handle.id.is_history()
-            && match bind.role {
-                Some(role) => role == Role::HistoryPrevious,
-                None => finder.reads_what_another_writes(call, given, handle, schema),
-            };
-        resources.push(if is_previous {
-            handle.id.other_side()
-        } else {
-            handle.id
-        });
-        if let Some(claimed) = bind
-            .role
-            .map(Role::kind)
-            .filter(|&claimed| claimed != handle.spec.kind)
-        {
-            note(
-                Some(position),
-                (
-                    handle.spec.key.clone(),
-                    Problem::NotAsClaimed(claimed, handle.spec.describe()),
-                ),
-            );
-        }
-    }
-
-    let grid = match &call.workgroups {
-        &Workgroups::Run {
-            n,
-            outputs,
-            continued,
-            may_overflow,
-        } => Grid::Run {
-            n,
-            outputs,
-            continued,
-            may_overflow,
-        },
-        Workgroups::Direct(counts) => Grid::Direct(*counts),
-        Workgroups::Indirect { buffer, offset } => {
-            let place = match finder.find(buffer, || Some(ResourceKind::Buffer))? {
-                Ok(buffer) => match counts_place(buffer, *offset) {
-                    Ok(place) => Ok(place),
-                    Err(error) => Err(refused(call, buffer, error)?),
-                },
-                Err(absent) => Err(absent),
-            };
-            match place {
-                Ok(place) => Grid::Indirect(place),
-                Err(problem) => {
-                    note(None, problem);
-                    Grid::Direct([0; 3])
-                }
-            }
-        }
-    };
-
-    let mut placing = call.placing.clone();
-    if let (Some(placing), Some(refusal)) = (&mut placing, refusal) {
-        Arc::make_mut(placing).refusal.get_or_insert(refusal);
-    }
-    if resources.len() < call.binds.len() || placing.as_ref().is_some_and(|it| it.refusal.is_some())
-    {
-        let given = placing.as_ref().and_then(|placing| placing.target.clone());
-        irregular.get_or_insert_default().target =
-            given.or_else(|| Some(finder.target_name(&call.binds, schema)));
-        // It will not run, so it holds up only the resources that its failure must mark.
-        resources = finder.meant_to_write(call, schema);
-    } else if !views.is_empty() {
-        irregular.get_or_insert_default().views = views;
-    }
-    if let Some(first) = call.first_bindings(schema) {
-        // Only an edit can move a binding.
-        placing = (calls.generation > 1).then(|| first.clone());
-    }
-
-    if placing.is_some() {
-        irregular.get_or_insert_default().placing = placing;
-    }
-
-    let mut params = calls.params.words.clone();
-    if let (Grid::Run { n, .. }, Some(last)) = (grid, schema.params.last())
-        && last.name == compute_wgsl::RUN_COUNT_PARAM
-    {
-        params[schema.params.len() - 1] = n;
-    }
-    for (name, value) in &call.params {
-        match super::params::place(schema, name, *value) {
-            Some((index, bits)) => params[index] = bits,
-            None => irregular
-                .get_or_insert_default()
-                .unplaced_params
-                .push((name.clone(), *value)),
-        }
-    }
-
-    let bytes = size_of_val(&*resources) + irregular.as_deref().map_or(0, Irregular::heap_bytes);
-    if bytes > ORDINARY_BYTES {
-        recorder.check_room()?;
-        irregular.get_or_insert_default()._claim = Some(recorder.claims.claim(bytes));
-    }
-
-    let generation = calls.generation;
-    recorder.bound_histories.extend(
-        resources
-            .iter()
-            .filter(|id| id.is_history())
-            .map(|side| side.whole()),
-    );
-    let overrides_params = !call.params.is_empty();
-    Ok(DispatchCommand {
-        program,
-        generation,
-        after: recorder.last_id,
-        resources,
-        grid,
-        params,
-        overrides_params,
-        job: call.job,
-        irregular,
-    })
-}
-
-/// A job or a pass has no caller to raise to, so what would refuse its call fails its dispatch.
-#[cold]
-fn refused(
-    call: &Dispatch,
-    resource: &Resource,
-    error: CallError,
-) -> Result<(Arc<str>, Problem), CallError> {
-    if call.job.is_none() {
-        return Err(error);
-    }
-    let problem = Problem::Refused(error.to_string().into());
-    Ok((resource.spec.key.clone(), problem))
-}
-
-/// The binding that the call's resource at `position` is for, or a place past them all.
-#[inline]
-fn binding_at(call: &Dispatch, position: usize, schema: &Schema) -> usize {
-    call.placing.as_ref().map_or(position, |placing| {
-        (placing.binding_at(position, schema)).unwrap_or(position.max(schema.bindings.len()))
-    })
-}
-
-fn view_of(
-    buffer: &Resource,
-    (element, is_whole): (Option<&ElementType>, bool),
-    position: usize,
-) -> Result<View, CallError> {
-    let counter = match (element, &buffer.spec.form) {
-        (Some(element), _) | (None, Form::Buffer(element)) if !is_whole => {
-            (buffer.count).for_stride(&buffer.spec.key, element.stride())?
-        }
-        _ => None,
-    };
-    counter.as_ref().map_or(Ok(()), |it| it.check_alive())?;
-    Ok(View {
-        position,
-        element: element.cloned(),
-        counter: counter.map(|it| it.id),
-    })
-}
-
-/// Whether the resource at `position` may be written, other than as the vertices of a mesh.
-#[cold]
-fn writes_plainly(call: &Dispatch, position: usize, schema: &Schema) -> bool {
-    let placing = call.placing.as_deref();
-    !matches!(
-        placing.and_then(|it| it.slot_at(position)),
-        Some(SlotName::Supplied(_))
-    ) && may_write(schema, placing, (position, call.binds.len()))
-}
-
-/// A pass takes depth through `texture_depth`. Only an entry that says it is a texture2d reads it as one.
-#[cold]
-fn depth_as_colour(handle: &Resource, binding: &Binding) -> Option<DispatchFailure> {
-    match (&handle.spec.form, &binding.kind) {
-        (Form::Imported(texture), BindingKind::Texture2d(class)) if texture.class() == "depth" => {
-            Some(DispatchFailure::sample_class(
-                &binding.name,
-                class.tag(),
-                &handle.spec,
-            ))
-        }
-        _ => None,
-    }
-}
-
-/// Which of the resources made under one name a bare name means, where the caller does not say.
-fn expected_kind(schema: &Schema, position: usize) -> impl FnOnce() -> Option<ResourceKind> {
-    move || match schema.bindings.get(position)?.kind {
-        BindingKind::Sampler => Some(ResourceKind::Sampler),
-        BindingKind::Texture3d | BindingKind::Storage3d(_) => Some(ResourceKind::Texture3d),
-        BindingKind::Texture2d(_) => Some(ResourceKind::Texture2d),
-        BindingKind::Storage2d(_) => Some(ResourceKind::Storage2d),
-        _ => Some(ResourceKind::Buffer),
-    }
-}
-
-fn counts_place(buffer: &Resource, element: u64) -> Result<Place, CallError> {
-    let spec = &buffer.spec;
-    // Anything but a buffer lacks the usage, which the render side reports.
-    let Form::Buffer(elements) = &spec.form else {
-        return Ok(Place {
-            buffer: buffer.id,
-            offset: 0,
-        });
-    };
-    let offset = element.saturating_mul(elements.stride().into());
-    if offset.saturating_add(12) > spec.bytes {
-        return Err(CallError::CountsOutOfRange {
-            key: spec.key.clone(),
-            offset,
-            bytes: spec.bytes,
-        });
-    }
-    Ok(Place {
-        buffer: buffer.id,
-        offset,
-    })
-}
-
-struct Finder<'a> {
+/// One call on its way to being a launch.
+struct Capture<'a> {
+    call: &'a Dispatch,
+    schema: &'a Schema,
     names: &'a Names,
     owner: &'a str,
     runtime: *const Shared,
+    slot_names: OnceCell<SlotNames<'a>>,
+    /// The first reason why the launch must fail.
+    error: Option<LaunchError>,
 }
 
-/// A live resource, or the key that was meant and what became of it.
-type Found<'a> = Result<&'a Arc<Resource>, (Arc<str>, Problem)>;
+/// A live resource, or else the key that was meant and what became of its resource.
+type Lookup<'a> = Result<&'a Resource, (Arc<str>, Absence)>;
 
-#[cold]
-fn gone(key: Arc<str>, was_lost: bool) -> (Arc<str>, Problem) {
-    (
-        key,
-        if was_lost {
-            Problem::Lost
-        } else {
-            Problem::Destroyed
-        },
-    )
+#[inline]
+pub(super) fn capture_launch(
+    call: &Dispatch,
+    queue: &CallQueue,
+    program: ProgramId,
+    runtime: *const Shared,
+) -> Result<Launch, CallError> {
+    let record = queue.program(program);
+    let schema = &record.params.schema;
+    if let Some(job) = &call.options.job {
+        job.note_schema(schema);
+    }
+    let mut capture = Capture {
+        call,
+        schema,
+        names: &queue.names,
+        owner: &record.desc.owner,
+        runtime,
+        slot_names: OnceCell::new(),
+        error: call.refusal.clone().map(LaunchError::Refused),
+    };
+    let mut bindings = Bindings::new();
+    for position in 0..call.binds.len() {
+        bindings.extend(capture.binding(position)?);
+    }
+    let extent = capture.extent()?;
+    let mut launch = Launch {
+        program,
+        generation: record.generation,
+        bindings,
+        params: capture.params(&record.params.words, extent),
+        extent,
+        options: call.options.clone(),
+        refusal: None,
+        newest_resource: queue.last_id,
+        payload_bytes: 0,
+    };
+    if let Some(error) = capture.error.take() {
+        capture.refuse(&mut launch, error);
+    }
+    let keeps_names = launch.refusal.is_some() || !launch.params.unplaced.is_empty();
+    if keeps_names || launch.bindings.spilled() || launch.names_slots() {
+        let bytes = call.argument_bytes() + launch.incomplete_target().map_or(0, |it| it.len());
+        if bytes > ORDINARY_BYTES {
+            launch.payload_bytes = bytes.try_into().unwrap_or(u32::MAX);
+        }
+    }
+    Ok(launch)
 }
 
-impl<'a> Finder<'a> {
+impl<'a> Capture<'a> {
+    /// The binding for the call's entry at `position`, unless there is nothing to bind.
     #[inline]
-    fn find(
+    fn binding(&mut self, position: usize) -> Result<Option<Binding>, CallError> {
+        let bind = &self.call.binds[position];
+        let resource = match self.find(position)? {
+            Ok(resource) => resource,
+            Err(absent) => {
+                self.note_absence(Some(position), absent);
+                return Ok(None);
+            }
+        };
+        if self.call.options.binds_by_name
+            && bind.role.is_none()
+            && let Some(error) = self.depth_as_colour(position, resource)
+        {
+            self.error.get_or_insert(error.into());
+            return Ok(None);
+        }
+        let view = match view_of(bind, resource) {
+            Ok(view) => view,
+            Err(error) => self.raise(error).map(|()| None)?,
+        };
+        if let Some(role) = bind.role.filter(|role| role.kind() != resource.desc.kind) {
+            self.note_wrong_role(position, role, resource);
+        }
+        // Whoever supplies a resource knows of the launch already.
+        let is_supplied = || matches!(bind.slot.as_deref(), Some(SlotName::Supplied(_)));
+        if resource.is_watched() && !is_supplied() && self.may_write(position) {
+            resource.note_write();
+        }
+        let mut id = resource.id;
+        if id.is_history() && self.means_previous_side(position, id) {
+            id = id.other_side();
+        }
+        Ok(Some(Binding {
+            resource: id,
+            view,
+            slot: bind.slot.clone(),
+            output: bind.output,
+        }))
+    }
+
+    #[inline]
+    fn extent(&mut self) -> Result<Extent, CallError> {
+        let (buffer, offset) = match &self.call.workgroups {
+            Workgroups::Direct(counts) => return Ok(Extent::Workgroups(*counts)),
+            Workgroups::Covering(n) => return Ok(Extent::Invocations(*n)),
+            Workgroups::Indirect { buffer, offset } => (buffer, *offset),
+        };
+        match self.look_up(buffer, || Some(ResourceKind::Buffer))? {
+            Ok(buffer) => match counts_place(buffer, offset) {
+                Ok(place) => return Ok(Extent::Indirect(place)),
+                Err(error) => self.raise(error)?,
+            },
+            Err(absent) => self.note_absence(None, absent),
+        }
+        Ok(Extent::Workgroups([0; 3]))
+    }
+
+    #[inline]
+    fn params(&self, standing: &ParamWords, extent: Extent) -> Params {
+        let mut words = standing.clone();
+        let mut are_standing = self.call.params.is_empty();
+        if let Extent::Invocations(n) = extent {
+            // A variant's uniform serves its runs alone, and they mostly repeat their values.
+            are_standing = true;
+            let last = self.schema.params.last();
+            if last.is_some_and(|param| param.name == compute_wgsl::RUN_COUNT_PARAM) {
+                words[standing.len() - 1] = n;
+            }
+        }
+        let mut unplaced = Vec::new();
+        for (name, value) in &self.call.params {
+            match place_param(self.schema, name, *value) {
+                Some((index, bits)) => words[index] = bits,
+                None => unplaced.push((name.clone(), *value)),
+            }
+        }
+        Params {
+            words,
+            unplaced: unplaced.into(),
+            are_standing,
+        }
+    }
+
+    /// Has the launch fail. One that lacks a resource blocks only what its failure must mark.
+    #[cold]
+    fn refuse(&self, launch: &mut Launch, error: LaunchError) {
+        let mut target = None;
+        if self.call.refusal.is_some() || launch.bindings.len() < self.call.binds.len() {
+            target = Some(launch.options.target.clone().unwrap_or_else(|| self.keys()));
+            launch.bindings = self.written().collect();
+        }
+        launch.refusal = Some(Box::new(Refusal { error, target }));
+    }
+
+    /// A job has no caller to raise to, so what would refuse its call fails its launch.
+    #[cold]
+    fn raise(&mut self, error: CallError) -> Result<(), CallError> {
+        if self.call.options.job.is_none() {
+            return Err(error);
+        }
+        self.error
+            .get_or_insert(LaunchError::Refused(error.to_string().into()));
+        Ok(())
+    }
+
+    /// `position` is `None` for the indirect counts.
+    #[cold]
+    fn note_absence(&mut self, position: Option<usize>, (key, why): (Arc<str>, Absence)) {
+        if self.error.is_none() {
+            let declared = position.and_then(|position| self.declared(position));
+            self.error = Some(LaunchError::Absent {
+                place: position.map_or(INDIRECT_COUNTS.into(), |at| self.describe(at)),
+                key,
+                why,
+                kind: declared.map(|binding| binding.kind.clone()),
+            });
+        }
+    }
+
+    #[cold]
+    fn note_wrong_role(&mut self, position: usize, role: Role, resource: &Resource) {
+        let mut place = self.describe(position);
+        if let Some(binding) = self.declared(position) {
+            place += &format!(" ({})", binding.kind.tag());
+        }
+        self.error.get_or_insert(LaunchError::NotAsClaimed {
+            place,
+            key: resource.desc.key.clone(),
+            claimed: role.kind().as_str(),
+            actual: resource.desc.describe(),
+        });
+    }
+
+    /// By name, depth goes through `texture_depth`. Only an entry with a role reads it as a texture2d.
+    fn depth_as_colour(&self, position: usize, resource: &Resource) -> Option<BindError> {
+        if !matches!(&resource.desc.form, Form::Imported(texture) if texture.class() == "depth") {
+            return None;
+        }
+        let binding = self.declared(position)?;
+        let BindingKind::Texture2d(class) = binding.kind else {
+            return None;
+        };
+        Some(BindError::sample_class(
+            &binding.name,
+            class.tag(),
+            &resource.desc,
+        ))
+    }
+
+    /// A pair with no role is its previous side where the call reads it and also writes it elsewhere.
+    #[cold]
+    fn means_previous_side(&self, position: usize, pair: ResourceId) -> bool {
+        match self.call.binds[position].role {
+            Some(role) => role == Role::HistoryPrevious,
+            None => !self.may_write(position) && self.written().any(|it| it.resource == pair),
+        }
+    }
+
+    /// The live resources that the call may mean to write.
+    fn written(&self) -> impl Iterator<Item = Binding> {
+        (0..self.call.binds.len()).filter_map(|position| {
+            let resource = self.find(position).ok()?.ok()?;
+            self.may_write(position).then(|| Binding {
+                output: self.call.binds[position].output,
+                ..Binding::new(resource.id)
+            })
+        })
+    }
+
+    /// The keys that the call's entries have or were meant to have, joined by commas.
+    fn keys(&self) -> Arc<str> {
+        let keys = (0..self.call.binds.len()).filter_map(|position| {
+            let found = self.find(position).ok()?;
+            Some(found.map_or_else(|(key, _)| key, |it| it.desc.key.clone()))
+        });
+        let mut bytes = 0;
+        let keys = keys.take_while(|key| {
+            let fits = bytes < MAX_TARGET_BYTES;
+            bytes += key.len() + 1;
+            fits
+        });
+        Vec::from_iter(keys).join(",").into()
+    }
+
+    #[inline]
+    fn find(&self, position: usize) -> Result<Lookup<'a>, CallError> {
+        // Of the resources made under one bare name, the binding's kind says which is meant.
+        self.look_up(&self.call.binds[position], || {
+            Some(match self.declared(position)?.kind {
+                BindingKind::Sampler => ResourceKind::Sampler,
+                BindingKind::Texture3d | BindingKind::Storage3d(_) => ResourceKind::Texture3d,
+                BindingKind::Texture2d(_) => ResourceKind::Texture2d,
+                BindingKind::Storage2d(_) => ResourceKind::Storage2d,
+                _ => ResourceKind::Buffer,
+            })
+        })
+    }
+
+    #[inline]
+    fn look_up(
         &self,
         bind: &'a Bind,
         expected: impl FnOnce() -> Option<ResourceKind>,
-    ) -> Result<Found<'a>, CallError> {
+    ) -> Result<Lookup<'a>, CallError> {
         Ok(match &bind.source {
-            Source::Handle(handle) => {
+            BindSource::Handle(handle) => {
                 handle.check_runtime(self.runtime)?;
-                if handle.is_alive() {
-                    Ok(&handle.resource)
-                } else {
-                    Err(gone(handle.spec.key.clone(), handle.was_lost()))
+                match handle.is_alive() {
+                    true => Ok(handle),
+                    false if handle.was_lost() => Err((handle.desc.key.clone(), Absence::Lost)),
+                    false => Err((handle.desc.key.clone(), Absence::Destroyed)),
                 }
             }
-            Source::Named(name) => {
-                self.find_name(name, bind.role.map(Role::kind).or_else(expected))
+            BindSource::Named(name) => {
+                let kind = bind.role.map(Role::kind).or_else(expected);
+                self.names.find(self.owner, name, kind)
             }
         })
     }
 
-    fn find_name(&self, name: &str, kind: Option<ResourceKind>) -> Found<'a> {
-        if let Some(handle) = self.names.by_key(name) {
-            return Ok(handle);
+    fn slot_names(&self) -> &SlotNames<'a> {
+        let slots = self.call.binds.iter().map(|bind| &bind.slot);
+        self.slot_names
+            .get_or_init(|| SlotNames::new(slots, &self.call.options))
+    }
+
+    fn may_write(&self, position: usize) -> bool {
+        self.slot_names().may_write(self.schema, position)
+    }
+
+    /// The binding of `bindings.yaml` that the entry at `position` is for.
+    fn declared(&self, position: usize) -> Option<&'a compute_schema::Binding> {
+        let index = self.slot_names().declared_index(self.schema, position)?;
+        self.schema.bindings.get(index)
+    }
+
+    fn describe(&self, position: usize) -> String {
+        match self.declared(position) {
+            Some(binding) => format!("slot `{}`", binding.name),
+            None => format!("entry {}", position + 1),
         }
-        match self.names.last_key(self.owner, name, kind) {
-            Some(key) => self
-                .names
-                .by_key(key)
-                .ok_or_else(|| gone(key.clone(), self.names.lost.contains(key))),
-            None if self.names.was_given(name) => {
-                Err(gone(name.into(), self.names.lost.contains(name)))
-            }
-            None => Err((name.into(), Problem::Unknown)),
+    }
+}
+
+#[inline]
+fn view_of(bind: &Bind, resource: &Resource) -> Result<Option<Box<View>>, CallError> {
+    let (element, is_whole) = match &bind.source {
+        BindSource::Handle(handle) => (handle.element.as_ref(), handle.is_whole),
+        BindSource::Named(_) => (None, false),
+    };
+    let counter = match &resource.desc.form {
+        Form::Buffer(own) if !is_whole && resource.is_counted() => {
+            resource.counter_for(element.unwrap_or(own).stride())?
+        }
+        _ => None,
+    };
+    let view = || View {
+        element: element.cloned(),
+        counter,
+    };
+    Ok((element.is_some() || counter.is_some()).then(|| view().into()))
+}
+
+/// Where the three indirect counts start, given as an element of `buffer`.
+fn counts_place(buffer: &Resource, element: u64) -> Result<Place, CallError> {
+    let desc = &buffer.desc;
+    let mut offset = 0;
+    // Anything but a buffer lacks the usage, which the render side reports.
+    if let Form::Buffer(elements) = &desc.form {
+        offset = element.saturating_mul(elements.stride().into());
+        if offset.saturating_add(12) > desc.bytes {
+            let (key, bytes) = (desc.key.clone(), desc.bytes);
+            return Err(CallError::CountsOutOfRange { key, offset, bytes });
         }
     }
-
-    /// Whether the call only reads `resource` at `position`, and writes it through another binding.
-    #[cold]
-    fn reads_what_another_writes(
-        &self,
-        call: &'a Dispatch,
-        position: usize,
-        resource: &Resource,
-        schema: &Schema,
-    ) -> bool {
-        !may_write(
-            schema,
-            call.placing.as_deref(),
-            (position, call.binds.len()),
-        ) && self.meant_to_write(call, schema).contains(&resource.id)
-    }
-
-    #[cold]
-    fn meant_to_write(&self, call: &'a Dispatch, schema: &Schema) -> ResourceIds {
-        let find = |(position, bind)| {
-            let kind = expected_kind(schema, binding_at(call, position, schema));
-            let found = self.find(bind, kind).ok()?.ok()?;
-            let place = (position, call.binds.len());
-            may_write(schema, call.placing.as_deref(), place).then_some(found.id)
-        };
-        call.binds.iter().enumerate().filter_map(find).collect()
-    }
-
-    fn target_name(&self, binds: &'a [Bind], schema: &Schema) -> Arc<str> {
-        let key = |(position, bind)| match self.find(bind, expected_kind(schema, position)).ok()? {
-            Ok(handle) => Some(handle.spec.key.clone()),
-            Err((key, _)) => Some(key),
-        };
-        let mut bytes = 0;
-        binds
-            .iter()
-            .enumerate()
-            .filter_map(key)
-            .take_while(|key| {
-                let fits = bytes < MAX_TARGET_BYTES;
-                bytes += key.len() + 1;
-                fits
-            })
-            .collect::<Vec<_>>()
-            .join(",")
-            .into()
-    }
+    let buffer = buffer.id;
+    Ok(Place { buffer, offset })
 }

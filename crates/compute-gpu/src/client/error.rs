@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use compute_schema::TextureFormat;
 
-use crate::ElementError;
+use crate::model::{ElementError, GpuError, LimitError, ParamError};
 
 /// A call that is wrong by itself. It has had no effect.
 ///
-/// What depends on the shader or the bound resources is a [`DispatchFailure`](crate::DispatchFailure) instead.
+/// What depends on the shader or the bound resources is a [`LaunchError`](crate::LaunchError) instead.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant")]
@@ -17,7 +17,7 @@ pub enum CallError {
     #[non_exhaustive]
     CannotImport { name: String, reason: &'static str },
     #[error("the device refused: {0}")]
-    Device(Arc<str>),
+    Device(#[from] GpuError),
     #[error(transparent)]
     Element(#[from] ElementError),
     #[error("{name:?} cannot name a resource: {reason}")]
@@ -110,7 +110,7 @@ pub enum CallError {
         available: u64,
     },
     #[error(
-        "'{key}' was made without \"readback\" usage, so it cannot be read; add usage = {{ \"readback\" }} where it is created"
+        "'{key}' was made without \"readback\" usage, so it cannot be read; add that usage where it is created"
     )]
     #[non_exhaustive]
     NotReadable { key: Arc<str> },
@@ -127,7 +127,7 @@ pub enum CallError {
     },
     #[error(
         "'{key}' holds `{holds}`, and the copy would take its bits for `{to}`; convert them in a \
-         shader, or copy from `buffer:as(type)` to reinterpret them"
+         shader, or copy from a view of another type to reinterpret them"
     )]
     #[non_exhaustive]
     Reinterpreted {
@@ -138,39 +138,17 @@ pub enum CallError {
     #[error("'{key}' belongs to another runtime")]
     #[non_exhaustive]
     Foreign { key: Arc<str> },
-    #[error("the shader has no param `{name}`; {declared}")]
-    #[non_exhaustive]
-    UnknownParam { name: String, declared: String },
-    #[error("param `{name}` {}", crate::client::param_misfit(*value))]
-    #[non_exhaustive]
-    ParamNotInt { name: String, value: f64 },
-    #[error(
-        "{limit} {unit} are already queued, which is the limit (`{name}`); wait for a frame before queueing more"
-    )]
-    #[non_exhaustive]
-    QueueFull {
-        limit: u64,
-        unit: &'static str,
-        name: &'static str,
-    },
-    #[error(
-        "programs, compiles, jobs, passes, reports and large dispatches already hold {limit} bytes, \
-         which is the limit (`kept_bytes`); end some, or wait for a frame"
-    )]
-    #[non_exhaustive]
-    TooMuchKept { limit: u64 },
-    #[error(
-        "{limit} buffers, textures and samplers are alive, which is the limit (`live_resources`); destroy some"
-    )]
-    #[non_exhaustive]
-    TooManyResources { limit: usize },
+    #[error(transparent)]
+    Param(#[from] ParamError),
+    #[error(transparent)]
+    Limit(#[from] LimitError),
     #[error(
         "readbacks that nobody has drained already hold {held} bytes, and the limit is {limit} (`undrained_bytes`)"
     )]
     #[non_exhaustive]
     Undrained { held: u64, limit: u64 },
     #[error(
-        "`workgroups.indirect` needs three words from byte {offset} of '{key}', which has {bytes} bytes"
+        "the indirect workgroup count needs three words from byte {offset} of '{key}', which has {bytes} bytes"
     )]
     #[non_exhaustive]
     CountsOutOfRange {

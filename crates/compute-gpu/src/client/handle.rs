@@ -1,14 +1,22 @@
 //! What the handles of all kinds of resource share.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 
-use super::resource::Resource;
-use crate::ElementType;
+use super::error::CallError;
+use super::names::Name;
+use super::queue::CallQueue;
+use super::resource::{Reference, Resource};
+use super::shared::Shared;
+use crate::device::Object;
+use crate::model::{ElementType, ResourceDesc};
 
-/// Keeps a resource from being freed, and says how its holder sees that resource.
+/// A reference to a resource, the runtime that it is of, and how its holder sees it.
 pub(super) struct Handle {
-    pub(super) resource: Arc<Resource>,
+    pub(super) resource: Reference,
+    /// Weak, so that a kept handle does not keep the runtime.
+    pub(super) runtime: Weak<Shared>,
     /// The type that a buffer is seen as, in place of its own.
     pub(super) element: Option<ElementType>,
     /// Whether a buffer is seen without its live count.
@@ -16,21 +24,72 @@ pub(super) struct Handle {
 }
 
 impl Handle {
-    pub(super) fn new(resource: &Arc<Resource>) -> Arc<Self> {
-        Self::view(resource, None, false)
+    /// Files a new resource, or a host's object, under the next key for `name`.
+    pub(super) fn create(
+        shared: &Arc<Shared>,
+        name: Name<'_>,
+        desc: ResourceDesc,
+        imported: Option<Object>,
+    ) -> Result<Arc<Self>, CallError> {
+        let mut queue = shared.queue.lock();
+        let resource = queue.add_resource(name, desc, imported)?;
+        Ok(Self::new(Arc::downgrade(shared), &resource))
     }
 
-    pub(super) fn view(
-        resource: &Arc<Resource>,
-        element: Option<ElementType>,
-        is_whole: bool,
-    ) -> Arc<Self> {
-        resource.add_handle();
+    pub(super) fn new(runtime: Weak<Shared>, resource: &Arc<Resource>) -> Arc<Self> {
         Arc::new(Self {
-            resource: resource.clone(),
+            resource: Reference::new(resource),
+            runtime,
+            element: None,
+            is_whole: false,
+        })
+    }
+
+    pub(super) fn view(&self, element: Option<ElementType>, is_whole: bool) -> Arc<Self> {
+        Arc::new(Self {
+            resource: Reference::new(&self.resource),
+            runtime: self.runtime.clone(),
             element,
             is_whole,
         })
+    }
+
+    #[inline]
+    pub(super) fn check_runtime(&self, runtime: *const Shared) -> Result<(), CallError> {
+        if self.runtime.as_ptr() != runtime {
+            let key = self.desc.key.clone();
+            return Err(CallError::Foreign { key });
+        }
+        Ok(())
+    }
+
+    /// Lets `append` queue commands on a live resource, if there is room for their payload.
+    pub(super) fn record<T>(
+        &self,
+        payload_bytes: u64,
+        append: impl FnOnce(&mut CallQueue) -> Result<T, CallError>,
+    ) -> Result<T, CallError> {
+        let shared = self.runtime.upgrade().ok_or(CallError::Closed)?;
+        let mut queue = shared.queue.lock();
+        self.check_alive()?;
+        queue.check_call(payload_bytes)?;
+        append(&mut queue)
+    }
+
+    /// Destroys the resource and its counter, unless it is pinned.
+    pub(super) fn destroy(&self) {
+        if self.is_pinned.load(Ordering::Relaxed) {
+            return;
+        }
+        self.is_counted.store(false, Ordering::Release);
+        let counter = self.counter.lock().take();
+        if let Some(counter) = counter {
+            Self::new(self.runtime.clone(), &counter.word).destroy();
+        }
+        match self.runtime.upgrade() {
+            Some(shared) => shared.queue.lock().remove_resource(self),
+            None => drop(self.end_life()),
+        }
     }
 }
 
@@ -42,71 +101,3 @@ impl Deref for Handle {
         &self.resource
     }
 }
-
-impl Drop for Handle {
-    fn drop(&mut self) {
-        self.resource.drop_handle();
-    }
-}
-
-/// The methods and traits that every public handle has.
-macro_rules! handle_basics {
-    ($name:ident) => {
-        impl $name {
-            /// The key that the inventory, status records and failures name it by.
-            ///
-            /// A key can be kept anywhere, so from this call on only [`destroy`](Self::destroy)
-            /// frees the resource. [`label`](Self::label) has no such effect.
-            pub fn key(&self) -> &std::sync::Arc<str> {
-                self.0.read_key()
-            }
-
-            /// The text of the [`key`](Self::key), for messages. It does not keep the resource alive.
-            pub fn label(&self) -> &std::sync::Arc<str> {
-                &self.0.spec.key
-            }
-
-            /// False from the call to [`destroy`](Self::destroy) on.
-            pub fn is_alive(&self) -> bool {
-                self.0.is_alive()
-            }
-
-            /// Whether it is not alive because a [new device](crate::Renderer::attach) took the place of its own.
-            pub fn was_lost(&self) -> bool {
-                self.0.was_lost()
-            }
-
-            /// Frees it once the calls before this one are done with it. Destroying twice is harmless.
-            ///
-            /// Without this call, it is freed at the end of the frame in which its last handle is
-            /// dropped, unless its [`key`](Self::key) was read or a bare name finds it.
-            pub fn destroy(&self) {
-                self.0.destroy();
-            }
-        }
-
-        /// Handles are equal if they are of one resource, whatever their views of it.
-        impl PartialEq for $name {
-            fn eq(&self, other: &Self) -> bool {
-                std::sync::Arc::ptr_eq(&self.0.resource, &other.0.resource)
-            }
-        }
-
-        impl Eq for $name {}
-
-        impl std::fmt::Debug for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                write!(f, "{}({})", stringify!($name), self.label())
-            }
-        }
-
-        impl From<&$name> for super::Bind {
-            #[inline]
-            fn from(resource: &$name) -> Self {
-                Self::handle(resource.0.clone())
-            }
-        }
-    };
-}
-
-pub(super) use handle_basics;

@@ -5,14 +5,17 @@ use std::sync::Arc;
 
 use compute_observe::{ResourceKind, Usage};
 
-use super::bind::Source;
-use super::handle::{Handle, handle_basics};
+use super::bind::{Bind, BindSource};
+use super::buffer::Buffer;
+use super::error::CallError;
+use super::handle::Handle;
+use super::handle_basics::handle_basics;
 use super::names::Name;
 use super::resource::Resource;
-use super::{Bind, Buffer, CallError, Client};
+use super::shared::Client;
 use crate::command::{Command, HostWork};
-use crate::spec::{Form, ImportedTexture, Listing, Spec};
-use crate::{ElementType, Object};
+use crate::device::{Object, catch_errors};
+use crate::model::{ElementType, Form, ImportedTexture, Listing, ResourceDesc};
 
 /// A host's texture or acceleration structure, which dispatches can read. Destroying it only lets go.
 #[derive(Clone)]
@@ -24,7 +27,7 @@ impl Client {
     /// Gives what `make` makes, or the device's error, which the host's handler then never sees.
     pub fn make<T>(&self, make: impl FnOnce(&wgpu::Device) -> T) -> Result<T, CallError> {
         let device = self.device();
-        crate::device::catch(&device, || make(&device)).map_err(CallError::Device)
+        catch_errors(&device, || make(&device)).map_err(CallError::Device)
     }
 
     /// Files a host's buffer under `name`. It needs `STORAGE`, `COPY_SRC` and `COPY_DST` usage.
@@ -49,14 +52,14 @@ impl Client {
         bytes: Range<u64>,
         element: ElementType,
     ) -> Result<Buffer, CallError> {
-        use wgpu::BufferUsages as Gpu;
+        use wgpu::BufferUsages as Usages;
         let refuse = |reason| CallError::CannotImport {
             name: name.into(),
             reason,
         };
         if !buffer
             .usage()
-            .contains(Gpu::STORAGE | Gpu::COPY_SRC | Gpu::COPY_DST)
+            .contains(Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)
         {
             return Err(refuse(
                 "a buffer needs STORAGE, COPY_SRC and COPY_DST usage",
@@ -76,19 +79,19 @@ impl Client {
             return Err(refuse("its size is not a whole number of elements"));
         }
         let mut usage = Usage::STORAGE | Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
-        usage.set(Usage::VERTEX, buffer.usage().contains(Gpu::VERTEX));
-        usage.set(Usage::INDEX, buffer.usage().contains(Gpu::INDEX));
-        usage.set(Usage::INDIRECT, buffer.usage().contains(Gpu::INDIRECT));
-        let spec = |key| Spec {
-            key,
-            kind: ResourceKind::Buffer,
-            form: Form::Buffer(element),
-            bytes: size,
+        usage.set(Usage::VERTEX, buffer.usage().contains(Usages::VERTEX));
+        usage.set(Usage::INDEX, buffer.usage().contains(Usages::INDEX));
+        usage.set(Usage::INDIRECT, buffer.usage().contains(Usages::INDIRECT));
+        let listing = Listing::of_host(buffer, bytes.start);
+        let desc = ResourceDesc::new(
+            ResourceKind::Buffer,
+            Form::Buffer(element),
+            size,
             usage,
-            listing: Listing::of_host(buffer, bytes.start),
-        };
+            listing,
+        );
         let object = Object::Buffer(buffer.clone());
-        Resource::create(&self.shared, Name::new(None, name), spec, Some(object)).map(Buffer)
+        Handle::create(&self.shared, Name::new(None, name), desc, Some(object)).map(Buffer)
     }
 
     /// Files a host's 2D texture under `name`, for shaders to sample. One with a multiple of six
@@ -106,38 +109,35 @@ impl Client {
                 }
             })?;
         let view = self.make(|_| texture.create_view(&view))?;
-        let spec = |key| Spec {
-            key,
-            kind: ResourceKind::Texture2d,
-            bytes: texture
-                .format()
-                .theoretical_memory_footprint(texture.size()),
-            form: Form::Imported(form),
-            usage: Usage::SAMPLED,
-            listing: Listing::of_host(texture, 0),
-        };
+        let bytes = texture
+            .format()
+            .theoretical_memory_footprint(texture.size());
+        let (form, listing) = (Form::Imported(form), Listing::of_host(texture, 0));
+        let desc = ResourceDesc::new(
+            ResourceKind::Texture2d,
+            form,
+            bytes,
+            Usage::SAMPLED,
+            listing,
+        );
         let object = Object::Texture(texture.clone(), view);
-        Resource::create(&self.shared, Name::new(None, name), spec, Some(object)).map(Imported)
+        Handle::create(&self.shared, Name::new(None, name), desc, Some(object)).map(Imported)
     }
 
     /// Files an acceleration structure under `name`. It must be built before a dispatch binds it.
     /// The inventory does not list it, since a device does not say how large one is.
-    #[doc(hidden)]
     pub fn import_acceleration_structure(
         &self,
         name: &str,
         tlas: &wgpu::Tlas,
     ) -> Result<Imported, CallError> {
-        let spec = |key| Spec {
-            key,
-            kind: ResourceKind::AccelerationStructure,
-            form: Form::AccelerationStructure,
-            bytes: 0,
-            usage: Usage::empty(),
-            listing: Listing::Pool,
-        };
+        let (kind, form) = (
+            ResourceKind::AccelerationStructure,
+            Form::AccelerationStructure,
+        );
+        let desc = ResourceDesc::new(kind, form, 0, Usage::empty(), Listing::Pool);
         let object = Object::AccelerationStructure(Box::new(tlas.clone()));
-        Resource::create(&self.shared, Name::new(None, name), spec, Some(object)).map(Imported)
+        Handle::create(&self.shared, Name::new(None, name), desc, Some(object)).map(Imported)
     }
 
     /// Queues work that the host records itself, such as a draw. It comes after the earlier calls
@@ -151,22 +151,25 @@ impl Client {
         work: impl FnOnce(&mut wgpu::CommandEncoder, &[Object]) + Send + 'static,
     ) -> Result<(), CallError> {
         let binds = Vec::from_iter(resources);
-        let mut recorder = self.shared.recorder.lock();
-        recorder.make_room(0)?;
+        let mut queue = self.shared.queue.lock();
+        queue.check_call(0)?;
         let id_of = |bind: &Bind| {
-            let handle = match &bind.source {
-                Source::Handle(handle) => &handle.resource,
-                Source::Named(key) => {
-                    (recorder.names.by_key(key)).ok_or_else(|| CallError::Destroyed {
+            let resource: &Resource = match &bind.source {
+                BindSource::Handle(handle) => {
+                    handle.check_runtime(Arc::as_ptr(&self.shared))?;
+                    handle
+                }
+                BindSource::Named(key) => {
+                    let destroyed = || CallError::Destroyed {
                         key: (**key).into(),
-                    })?
+                    };
+                    queue.names.by_key(key).ok_or_else(destroyed)?
                 }
             };
-            handle.check_runtime(Arc::as_ptr(&self.shared))?;
-            handle.check_alive().map(|()| handle.id)
+            resource.check_alive().map(|()| resource.id)
         };
         let resources = binds.iter().map(id_of).collect::<Result<_, _>>()?;
-        recorder.push(Command::Encode(Box::new(HostWork {
+        queue.push(Command::Encode(Box::new(HostWork {
             resources,
             work: Box::new(work),
         })));

@@ -3,12 +3,13 @@
 use compute_observe::{ResourceKind, Usage};
 use compute_schema::TextureFormat;
 
+use super::error::CallError;
+use super::handle::Handle;
 use super::names::Name;
-use super::resource::Resource;
-use super::{CallError, Client, Texture};
-use crate::Object;
-use crate::spec::{Form, Listing, Spec};
-use crate::texel::{self, TextureShape};
+use super::shared::Client;
+use super::texture::Texture;
+use crate::device::Object;
+use crate::model::{Form, Listing, ResourceDesc, TextureShape, texel};
 
 impl Client {
     /// Files a host's 2D or 3D texture under `name`, as a storage texture like any other, except
@@ -26,30 +27,24 @@ impl Client {
             reason,
         })?;
         let view = self.make(|_| texture.create_view(&Default::default()))?;
-        let spec = |key| Spec {
-            key,
-            kind: if shape.is_volume {
-                ResourceKind::Texture3d
-            } else {
-                ResourceKind::Storage2d
-            },
-            form: Form::Texture(shape),
-            bytes: shape.bytes(),
-            usage: Usage::STORAGE
-                | Usage::SAMPLED
-                | Usage::READBACK
-                | Usage::COPY_SRC
-                | Usage::COPY_DST,
-            listing: Listing::of_host(texture, 0),
+        let kind = if shape.is_volume {
+            ResourceKind::Texture3d
+        } else {
+            ResourceKind::Storage2d
         };
+        let usage =
+            Usage::STORAGE | Usage::SAMPLED | Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
+        let listing = Listing::of_host(texture, 0);
+        let desc = ResourceDesc::new(kind, Form::Texture(shape), shape.bytes(), usage, listing);
         let object = Object::Texture(texture.clone(), view);
-        Resource::create(&self.shared, Name::new(None, name), spec, Some(object)).map(Texture)
+        Handle::create(&self.shared, Name::new(None, name), desc, Some(object)).map(Texture)
     }
 }
 
 fn shape_of(texture: &wgpu::Texture) -> Result<TextureShape, &'static str> {
-    use wgpu::TextureUsages as Gpu;
-    let needed = Gpu::STORAGE_BINDING | Gpu::TEXTURE_BINDING | Gpu::COPY_SRC | Gpu::COPY_DST;
+    use wgpu::TextureUsages as Usages;
+    let needed =
+        Usages::STORAGE_BINDING | Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST;
     if !texture.usage().contains(needed) {
         return Err(
             "a storage texture needs STORAGE_BINDING, TEXTURE_BINDING, COPY_SRC and COPY_DST usage",

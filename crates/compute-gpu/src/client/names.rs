@@ -5,9 +5,9 @@ use std::sync::Arc;
 use compute_observe::{Owner, ResourceKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::CallError;
+use super::error::CallError;
 use super::resource::Resource;
-use crate::Limits;
+use crate::model::{Absence, Limits};
 
 pub(super) const MAX_NAME_BYTES: usize = 1024;
 
@@ -96,7 +96,7 @@ impl Names {
         Name { owner, name, .. }: Name<'_>,
         resource: Arc<Resource>,
     ) -> Option<&Arc<Resource>> {
-        let (kind, key) = (resource.spec.kind, resource.spec.key.clone());
+        let (kind, key) = (resource.desc.kind, resource.desc.key.clone());
         let last_keys = &mut self.line_mut(owner, name).last_keys;
         let earlier = (last_keys.iter().position(|(made, _)| *made == kind))
             .map(|index| last_keys.remove(index).1);
@@ -106,10 +106,6 @@ impl Names {
         }
         self.live.insert(key, resource);
         self.live.get(&owner.and(earlier)?)
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.live.len()
     }
 
     pub(super) fn remove(&mut self, key: &str) {
@@ -128,8 +124,31 @@ impl Names {
         self.live.get(key)
     }
 
+    /// The live resource with this key, or else the one that `owner` last made under this name.
+    /// The error has the key that was meant.
+    pub(super) fn find(
+        &self,
+        owner: &str,
+        name: &str,
+        kind: Option<ResourceKind>,
+    ) -> Result<&Resource, (Arc<str>, Absence)> {
+        if let Some(resource) = self.by_key(name) {
+            return Ok(resource);
+        }
+        let key = match self.last_key(owner, name, kind) {
+            Some(key) => &**key,
+            None if self.was_given(name) => name,
+            None => return Err((name.into(), Absence::Unknown)),
+        };
+        match self.by_key(key) {
+            Some(resource) => Ok(resource),
+            None if self.lost.contains(key) => Err((key.into(), Absence::Lost)),
+            None => Err((key.into(), Absence::Destroyed)),
+        }
+    }
+
     /// Whether `key` has ever named a resource.
-    pub(super) fn was_given(&self, key: &str) -> bool {
+    fn was_given(&self, key: &str) -> bool {
         let Owner {
             shader,
             name,
@@ -146,12 +165,7 @@ impl Names {
 
     /// The key of what `owner` last made under `name`, alive or not: of this kind if there was one,
     /// or else of any, so that a failure can say what it is.
-    pub(super) fn last_key(
-        &self,
-        owner: &str,
-        name: &str,
-        kind: Option<ResourceKind>,
-    ) -> Option<&Arc<str>> {
+    fn last_key(&self, owner: &str, name: &str, kind: Option<ResourceKind>) -> Option<&Arc<str>> {
         let last_keys = &self.line(owner, name)?.last_keys;
         let of_kind = last_keys.iter().find(|(made, _)| Some(*made) == kind);
         of_kind.or(last_keys.last()).map(|(_, key)| key)
@@ -165,7 +179,7 @@ impl Names {
         kind: ResourceKind,
     ) -> Option<&Arc<Resource>> {
         self.by_key(self.last_key(owner, name, Some(kind))?)
-            .filter(|resource| resource.spec.kind == kind)
+            .filter(|resource| resource.desc.kind == kind)
     }
 
     fn line(&self, owner: &str, name: &str) -> Option<&Line> {

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use compute_schema::{ParamValue, Schema, nearest};
+use compute_schema::{ParamValue, Schema};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::CallError;
 use super::names::MAX_NAME_BYTES;
-use crate::command::ParamWords;
-use crate::element::overflows;
+use crate::model::{ParamError, ParamWords, overflows, param_bits, place_param};
 
 #[derive(Default)]
 pub(super) struct StandingParams {
@@ -50,28 +48,19 @@ impl StandingParams {
 
     /// What an earlier schema would have taken is still taken, so that an edit does not stop a
     /// running script, and the last good program goes on getting its values.
-    pub(super) fn set(&mut self, name: &str, value: f64) -> Result<(), CallError> {
+    pub(super) fn set(&mut self, name: &str, value: f64) -> Result<(), ParamError> {
         if !self.has_schema && self.known.len() < NAMES_ON_TRUST && name.len() <= MAX_NAME_BYTES {
             self.known.entry(name.into()).or_default();
         }
         let Some(known) = self.known.get_mut(name) else {
-            let declared = declared_params(&self.schema, name);
-            return Err(CallError::UnknownParam {
-                name: name.into(),
-                declared,
-            });
+            return Err(ParamError::unknown(&self.schema, name));
         };
-        let has_no_place = |value| place(&self.schema, name, value).is_none();
+        let has_no_place = |value| place_param(&self.schema, name, value).is_none();
         let may_be_float = known.was_ever_float || self.schema.param_index(name).is_none();
-        match place(&self.schema, name, value) {
+        match place_param(&self.schema, name, value) {
             Some((index, bits)) => self.words[index] = bits,
             None if may_be_float && !overflows(value, 4) => self.leftovers_changed = true,
-            None => {
-                return Err(CallError::ParamNotInt {
-                    name: name.into(),
-                    value,
-                });
-            }
+            None => return Err(ParamError::misfit(name, value)),
         }
         self.leftovers_changed |= known.value.replace(value).is_some_and(has_no_place);
         Ok(())
@@ -91,58 +80,8 @@ impl StandingParams {
                 .iter()
                 .filter_map(|(name, known)| Some((name.clone(), known.value?)));
             values
-                .filter(|(name, value)| place(&self.schema, name, *value).is_none())
+                .filter(|(name, value)| place_param(&self.schema, name, *value).is_none())
                 .collect()
         })
-    }
-}
-
-/// The index and the bits of a param's value, if `schema` has that param and the value fits it.
-#[inline]
-pub(super) fn place(schema: &Schema, name: &str, value: f64) -> Option<(usize, u32)> {
-    let index = schema.param_index(name)?;
-    Some((index, param_bits(schema.params[index].default, value)?))
-}
-
-/// `value` as a param of the same type as `like`, if it is one.
-#[inline]
-pub(crate) fn param_bits(like: ParamValue, value: f64) -> Option<u32> {
-    like.with_number(value).map(ParamValue::to_bits)
-}
-
-/// The inverse of [`param_bits`].
-pub(crate) fn param_number(like: ParamValue, bits: u32) -> f64 {
-    match like {
-        ParamValue::Int(_) => f64::from(bits as i32),
-        _ => f64::from(f32::from_bits(bits)),
-    }
-}
-
-/// Why a param has no place for `value`.
-pub(crate) fn param_misfit(value: f64) -> String {
-    if overflows(value, 4) {
-        format!("cannot hold {value:e}, which is too large for 32 bits")
-    } else {
-        format!("is an int, and {value} is not a whole number that fits one")
-    }
-}
-
-/// What to tell someone who asked for a param that `schema` lacks.
-pub(crate) fn declared_params(schema: &Schema, asked: &str) -> String {
-    let names = || {
-        schema
-            .params
-            .iter()
-            .map(|param| param.name.as_str())
-            .filter(|&name| name != compute_wgsl::RUN_COUNT_PARAM)
-    };
-    let list = names()
-        .map(|name| format!("`{name}`"))
-        .collect::<Vec<_>>()
-        .join(", ");
-    match nearest(asked, names()) {
-        _ if list.is_empty() => "it declares none".into(),
-        Some(near) => format!("did you mean `{near}`? It declares {list}"),
-        None => format!("it declares {list}"),
     }
 }

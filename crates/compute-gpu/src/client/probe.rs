@@ -5,25 +5,44 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use compute_schema::TextureFormat;
+use compute_wgsl::{Shader, ShaderUsage};
 
-use super::program::state_of;
+use super::program::{ProgramState, state_of};
+use super::program_record::ProgramRecord;
 use super::resource::Resource;
-use super::{Client, ProgramState};
-use crate::probe::{
-    Part, PastFailure, Peek, PeekError, PeekRequest, ProgramReport, StatusSummary, TexturePeek,
-    TimedFrame,
+use super::shared::Client;
+use crate::device::catch_errors;
+use crate::model::{ElementType, Form, Message, TextureShape};
+use crate::observe::{
+    PastFailure, Peek, PeekError, PeekPart, PeekRequest, ShaderStatus, StatusRecord, StatusSummary,
+    TexturePeek, TimedFrame,
 };
-use crate::spec::Form;
-use crate::status::StatusBoard;
-use crate::texel::TextureShape;
-use crate::{ElementType, Message, StatusRecord};
 
 /// A texture's rows are copied into buffers of at most this size, which every device allows.
 const STAGING_BYTES: u64 = 16 << 20;
 
+/// A program that is compiled, compiling or failed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ProgramReport {
+    /// The name in its status records.
+    pub identity: Arc<str>,
+    /// The first part of its resources' keys.
+    pub owner: Arc<str>,
+    /// Its name, if it is a variant.
+    pub variant: Option<Arc<str>>,
+    /// Differs from one compile to the next, and from one program to another.
+    pub serial: (u64, u64),
+    /// Where its latest compile stands.
+    pub state: ProgramState,
+    /// What that compile was given, if it got that far.
+    pub shader: Option<Shader>,
+    /// What the program that dispatches run on really uses.
+    pub usage: Option<Arc<ShaderUsage>>,
+}
+
 /// Reads a runtime's state from any thread, and changes nothing that its calls can tell.
 #[derive(Clone)]
-#[doc(hidden)]
 pub struct Probe(Client);
 
 impl std::fmt::Debug for Probe {
@@ -35,21 +54,21 @@ impl std::fmt::Debug for Probe {
 impl Probe {
     /// From now on, the runtime keeps each shader's latest timed frames.
     pub fn new(client: &Client) -> Self {
-        (client.shared.board.keeps_timings).store(true, Ordering::Relaxed);
+        (client.shared.feedback.keeps_timings).store(true, Ordering::Relaxed);
         Self(client.clone())
     }
 
     /// Every program that is not absent, the oldest first.
     pub fn programs(&self) -> Vec<ProgramReport> {
-        let recorder = self.0.shared.recorder.lock();
-        let mut programs: Vec<_> = (recorder.programs.values())
-            .filter(|calls| !calls.is_absent())
-            .map(|calls| (calls.id, calls.generation, calls.report()))
+        let queue = self.0.shared.queue.lock();
+        let mut programs: Vec<_> = (queue.programs.values())
+            .filter(|record| !record.is_absent())
+            .map(|record| (record.desc.id, record.generation, report(record)))
             .collect();
-        drop(recorder);
+        drop(queue);
         programs.sort_unstable_by_key(|(id, ..)| *id);
         let finish = |(id, generation, mut report): (_, _, ProgramReport)| {
-            let latest = self.0.shared.board.latest.lock();
+            let latest = self.0.shared.feedback.latest.lock();
             if let Some(outcome) = latest.compiles.get(&id) {
                 report.usage = outcome.usage.clone();
                 if outcome.generation >= generation {
@@ -63,28 +82,34 @@ impl Probe {
 
     /// The status records of the programs with this identity, variants included.
     pub fn status(&self, identity: &str) -> Vec<StatusRecord> {
-        self.read_status(identity, |board| board.records(|_| true))
+        self.read_status(identity, |status| status.records(|_| true))
     }
 
     /// Those records in sum, with the retired ones.
     pub fn summary(&self, identity: &str) -> StatusSummary {
-        self.read_status(identity, StatusBoard::summary)
+        self.read_status(identity, ShaderStatus::summary)
     }
 
     /// Their last failures, the oldest first.
     pub fn failures(&self, identity: &str) -> Vec<PastFailure> {
-        self.read_status(identity, |board| board.history.list())
+        self.read_status(identity, |status| status.history.list())
     }
 
     /// Their latest messages, the oldest first, and how many others they have made.
     pub fn messages(&self, identity: &str) -> (Vec<Message>, u64) {
-        self.0.shared.board.latest.lock().messages.recent(identity)
+        self.0
+            .shared
+            .feedback
+            .latest
+            .lock()
+            .messages
+            .recent(identity)
     }
 
     /// The latest `count` timed frames in which they ran, the oldest first. At most 240 are kept.
     pub fn timings(&self, identity: &str, count: usize) -> Vec<TimedFrame> {
         let name = format!("compute.{identity}");
-        let latest = self.0.shared.board.latest.lock();
+        let latest = self.0.shared.feedback.latest.lock();
         latest.timing_history.latest(&name, count)
     }
 
@@ -96,17 +121,17 @@ impl Probe {
         choose: impl FnOnce(&ElementType, u64) -> Result<Range<u64>, PeekError>,
     ) -> Result<Peek, PeekError> {
         let handle = self.handle(key)?;
-        let Form::Buffer(element) = &handle.spec.form else {
+        let Form::Buffer(element) = &handle.desc.form else {
             return Err(unreadable(&handle, "it has no elements"));
         };
-        let available = handle.spec.bytes;
+        let available = handle.desc.bytes;
         let bytes = choose(element, available / u64::from(element.stride()))?;
         let (offset, end) = (bytes.start & !3, bytes.end.max(bytes.start));
         if end > available {
             return Err(out_of_range(&handle, "bytes", end - 1, available));
         }
         let size = end.next_multiple_of(4) - offset;
-        self.ask(&handle, Part::Bytes { offset, size }, [size.max(4)])
+        self.ask(&handle, PeekPart::Bytes { offset, size }, [size.max(4)])
     }
 
     /// Starts copying a rectangle of one slice of the texture at `key`: `size` texels from `x` and
@@ -120,7 +145,7 @@ impl Probe {
         is_previous: bool,
     ) -> Result<(TexturePeek, [u32; 2]), PeekError> {
         let handle = self.handle(key)?;
-        let row = handle.spec.row(0);
+        let row = handle.desc.row(0);
         let (Some([columns, rows, slices]), Some(tag)) = (row.extent, row.format) else {
             return Err(unreadable(&handle, "it holds no data"));
         };
@@ -144,7 +169,7 @@ impl Probe {
             is_volume: false,
         };
         let padded = shape.padded_row_bytes();
-        let part = Part::Rows {
+        let part = PeekPart::Rows {
             origin: wgpu::Origin3d { x, y, z },
             width,
             is_previous,
@@ -166,7 +191,7 @@ impl Probe {
     fn ask(
         &self,
         handle: &Resource,
-        part: Part,
+        part: PeekPart,
         sizes: impl IntoIterator<Item = u64>,
     ) -> Result<Peek, PeekError> {
         let device = &self.0.device();
@@ -177,13 +202,13 @@ impl Probe {
                 usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
                 mapped_at_creation: false,
             };
-            crate::device::catch(device, || device.create_buffer(&descriptor))
+            catch_errors(device, || device.create_buffer(&descriptor))
         };
         let staging: Result<Vec<_>, _> = sizes.into_iter().map(create).collect();
         let staging = Arc::new(staging.map_err(PeekError::Device)?);
         let (reply, arrival) = crossbeam_channel::bounded(1);
-        self.0.shared.board.peeks.push(PeekRequest {
-            key: handle.spec.key.clone(),
+        self.0.shared.feedback.peeks.push(PeekRequest {
+            key: handle.desc.key.clone(),
             id: handle.id,
             part,
             staging: Arc::downgrade(&staging),
@@ -193,41 +218,40 @@ impl Probe {
     }
 
     fn handle(&self, key: &str) -> Result<Arc<Resource>, PeekError> {
-        let found = self.0.shared.recorder.lock().names.by_key(key).cloned();
+        let found = self.0.shared.queue.lock().names.by_key(key).cloned();
         found.ok_or_else(|| PeekError::Absent(key.into()))
     }
 
-    fn read_status<T: Default>(&self, identity: &str, read: impl FnOnce(&StatusBoard) -> T) -> T {
-        let latest = self.0.shared.board.latest.lock();
+    fn read_status<T: Default>(&self, identity: &str, read: impl FnOnce(&ShaderStatus) -> T) -> T {
+        let latest = self.0.shared.feedback.latest.lock();
         latest.status.get(identity).map(read).unwrap_or_default()
     }
 }
 
-impl super::program::ProgramCalls {
-    /// As far as the call side knows.
-    fn report(&self) -> ProgramReport {
-        ProgramReport {
-            identity: self.identity.clone(),
-            owner: self.owner.clone(),
-            variant: self.variant.clone(),
-            serial: (self.id.0, self.generation),
-            state: ProgramState::Pending,
-            shader: self.shader.clone(),
-            usage: None,
-        }
+/// A program's report, as far as the call side knows.
+fn report(record: &ProgramRecord) -> ProgramReport {
+    let desc = &record.desc;
+    ProgramReport {
+        identity: desc.identity.clone(),
+        owner: desc.owner.clone(),
+        variant: desc.variant.clone(),
+        serial: (desc.id.0, record.generation),
+        state: ProgramState::Pending,
+        shader: record.shader.clone(),
+        usage: None,
     }
 }
 
 fn unreadable(handle: &Resource, reason: &str) -> PeekError {
     PeekError::Unreadable {
-        key: handle.spec.key.clone(),
-        reason: format!("it is {}, and {reason}", handle.spec.describe()),
+        key: handle.desc.key.clone(),
+        reason: format!("it is {}, and {reason}", handle.desc.describe()),
     }
 }
 
 fn out_of_range(handle: &Resource, unit: &'static str, asked: u64, available: u64) -> PeekError {
     PeekError::OutOfRange {
-        key: handle.spec.key.clone(),
+        key: handle.desc.key.clone(),
         unit,
         asked,
         available,

@@ -2,26 +2,25 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use compute_observe::ResourceKind;
-use compute_schema::{Binding, Choice, Schema, TextureFormat};
+use compute_schema::{Schema, TextureFormat};
 use compute_wgsl::{Diagnostics, Shader, ShaderUsage};
 
-use super::capture::capture;
+use super::buffer::Buffer;
+use super::buffer_desc::BufferDesc;
+use super::capture::capture_launch;
+use super::dispatch::Dispatch;
+use super::error::CallError;
 use super::handle::Handle;
-use super::params::StandingParams;
-use super::recorder::Recorder;
-use super::{
-    Buffer, BufferDesc, CallError, Client, Dispatch, Sampler, SamplerDesc, Shared, Texture,
-    TextureDesc,
-};
-use crate::command::{Command, CompileCommand, Generation, ProgramId};
-use crate::published::{CompileOutcome, Published};
-use crate::status::StatusBoard;
-use crate::{Claim, CompileError, StatusRecord, StatusTotals};
-
-/// What a program is taken to hold beside its text.
-const PROGRAM_BYTES: usize = 32 << 10;
+use super::queue::CallQueue;
+use super::sampler::Sampler;
+use super::shared::{Client, Shared};
+use super::texture::{Texture, TextureDesc};
+use crate::command::{Author, Command, JobState, ProgramDesc};
+use crate::model::{CompileError, Permit, ProgramId, SamplerDesc};
+use crate::observe::{CompileOutcome, Published, ShaderStatus, StatusRecord, StatusTotals};
 
 /// Where a program's compile stands.
 #[derive(Clone, Debug)]
@@ -48,13 +47,11 @@ impl ProgramState {
     }
 }
 
-/// A shader on the device, through all its recompiles.
+/// One entry point of a shader on the device, through all its recompiles.
 #[derive(Clone)]
 pub struct Program {
     shared: Arc<Shared>,
-    id: ProgramId,
-    identity: Arc<str>,
-    owner: Arc<str>,
+    desc: Arc<ProgramDesc>,
     _lease: Option<Arc<Lease>>,
 }
 
@@ -63,114 +60,60 @@ struct Lease(Arc<Shared>, ProgramId);
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let mut recorder = self.0.recorder.lock();
-        recorder.programs.remove(&self.1);
-        recorder.push(Command::Release(self.1));
-        recorder.push(Command::Forget(self.1));
+        let mut queue = self.0.queue.lock();
+        queue.programs.remove(&self.1);
+        queue.push(Command::Release(self.1));
+        queue.push(Command::Forget(self.1));
     }
 }
 
-/// What calls need to know of a program.
-pub(super) struct ProgramCalls {
-    pub(super) id: ProgramId,
-    pub(super) identity: Arc<str>,
-    pub(super) owner: Arc<str>,
-    pub(super) variant: Option<Arc<str>>,
-    /// What the latest compile was given.
-    pub(super) shader: Option<Shader>,
-    /// For that, and shared with its compile while that is queued.
-    claim: Option<Arc<Claim>>,
-    pub(super) generation: Generation,
-    /// The generation at the last release. It is absent while that is the latest.
-    released: Generation,
-    pub(super) params: StandingParams,
+/// What [`Program::make_job`] gives. The job counts against the limits until its last clone is dropped.
+#[derive(Clone, Debug)]
+pub struct JobTicket {
+    state: Arc<JobState>,
+    _permit: Arc<Permit>,
 }
 
-impl ProgramCalls {
-    pub(super) fn new(id: ProgramId, identity: &str, owner: &str) -> Self {
-        let params = StandingParams::default();
-        Self {
-            id,
-            identity: identity.into(),
-            owner: owner.into(),
-            variant: None,
-            shader: None,
-            claim: None,
-            generation: 0,
-            released: 0,
-            params,
-        }
-    }
-
-    pub(super) fn is_absent(&self) -> bool {
-        self.generation == self.released
-    }
-
-    pub(super) fn next_compile(
-        &mut self,
-        schema: Option<Arc<Schema>>,
-        source: Result<Shader, Diagnostics>,
-    ) -> Command {
-        if let Some(schema) = source
-            .as_ref()
-            .map(|shader| shader.schema().clone())
-            .ok()
-            .or(schema)
-        {
-            self.params.adopt(schema);
-        }
-        self.generation += 1;
-        self.shader = source.as_ref().ok().cloned();
-        Command::Compile(Box::new(CompileCommand {
-            program: self.id,
-            generation: self.generation,
-            schema: self.params.schema.clone(),
-            source,
-            _claim: self.claim.clone(),
-        }))
-    }
-
-    /// A variant has a name, and a params uniform of its own.
-    pub(super) fn creation(&self, variant: Option<&str>) -> Command {
-        let mut params_key = compute_observe::params_key(&self.owner);
-        if variant.is_some() {
-            params_key += &format!("#{}", self.id.0);
-        }
-        Command::CreateProgram {
-            program: self.id,
-            identity: self.identity.clone(),
-            params_key: params_key.into(),
-            target: variant.map(Arc::from),
-        }
+impl JobTicket {
+    /// Whether one of the job's launches waits behind a compile, so that another would be dropped.
+    pub fn is_blocked(&self) -> bool {
+        self.state.is_blocked.load(Ordering::Relaxed)
     }
 }
 
 impl Program {
-    pub(super) fn new(client: &Client, identity: &str, owner: &str, variant: Option<&str>) -> Self {
-        let mut recorder = client.shared.recorder.lock();
-        let mut calls = ProgramCalls::new(ProgramId(recorder.next_id()), identity, owner);
-        calls.variant = variant.map(Arc::from);
-        let program = Self {
-            shared: client.shared.clone(),
-            id: calls.id,
-            identity: calls.identity.clone(),
-            owner: calls.owner.clone(),
-            _lease: variant.map(|_| Arc::new(Lease(client.shared.clone(), calls.id))),
-        };
-        recorder.push(calls.creation(variant));
-        recorder.programs.insert(calls.id, calls);
-        program
+    /// `names` are the identity and the owner.
+    pub(super) fn new(
+        shared: &Arc<Shared>,
+        names: [&str; 2],
+        variant: Option<&str>,
+        author: Author,
+    ) -> Self {
+        let mut queue = shared.queue.lock();
+        let record = queue.add_program(names, variant, author);
+        let desc = record.desc.clone();
+        queue.programs.insert(desc.id, record);
+        Self {
+            shared: shared.clone(),
+            _lease: variant.map(|_| Arc::new(Lease(shared.clone(), desc.id))),
+            desc,
+        }
     }
 
-    /// Another program of the same shader, with nothing compiled yet. It shares this one's status,
-    /// in which all its dispatches have the one target `name`. It is freed with its last clone.
-    #[doc(hidden)]
+    /// Makes another program of the same shader, with nothing compiled yet. The variant shares this
+    /// program's status, in which all its launches have the one target `name`. It is freed with its
+    /// last clone.
     pub fn create_variant(&self, name: &str) -> Self {
-        Self::new(&self.client(), &self.identity, &self.owner, Some(name))
+        let desc = &self.desc;
+        Self::new(
+            &self.shared,
+            [&desc.identity, &desc.owner],
+            Some(name),
+            desc.author,
+        )
     }
 
-    /// The call side that made it.
-    #[doc(hidden)]
+    /// The call side that made the program.
     pub fn client(&self) -> Client {
         Client {
             shared: self.shared.clone(),
@@ -178,79 +121,71 @@ impl Program {
     }
 
     /// Calls `visit` with each param that has been set, and its value. `visit` must make no calls.
-    #[doc(hidden)]
     pub fn for_each_set_param(&self, visit: impl FnMut(&str, f64)) {
         self.shared
-            .recorder
+            .queue
             .lock()
-            .program(self.id)
+            .program(self.desc.id)
             .params
             .for_each_set(visit);
     }
 
     /// The name in its status records and notices.
     pub fn identity(&self) -> &Arc<str> {
-        &self.identity
+        &self.desc.identity
     }
 
     /// The first part of its resources' keys.
     pub fn owner(&self) -> &Arc<str> {
-        &self.owner
+        &self.desc.owner
     }
 
     /// Asks for `shader` to be compiled, off the frame's thread. Of several requests in flight only
-    /// the newest lands.
+    /// the newest lands. If there is no [room](Client::check_room) for it, the compile fails.
     pub fn compile(&self, shader: Shader) {
         self.request(None, Ok(shader));
     }
 
     /// Records a compile that failed before it had a shader to build, such as on a missing include.
     /// `schema` is the `bindings.yaml`, if that much parsed.
-    #[doc(hidden)]
     pub fn fail_compile(&self, errors: Diagnostics, schema: Option<Arc<Schema>>) {
         self.request(schema, Err(errors));
     }
 
     fn request(&self, schema: Option<Arc<Schema>>, source: Result<Shader, Diagnostics>) {
-        let mut recorder = self.shared.recorder.lock();
-        let claim = (recorder.claims).claim(PROGRAM_BYTES + source.as_ref().map_or(0, text_bytes));
-        let calls = recorder.program_mut(self.id);
-        calls.claim = Some(Arc::new(claim));
-        let command = calls.next_compile(schema, source);
-        recorder.push(command);
-        self.send_leftovers(&mut recorder);
+        let queue = &mut *self.shared.queue.lock();
+        if let Some(record) = queue.programs.get_mut(&self.desc.id) {
+            let command = record.compile(source, schema, &queue.quotas);
+            queue.push(command);
+            self.send_leftovers(queue);
+        }
     }
 
     /// Gives the program its params without compiling it, so that they can be set first.
     /// Does nothing unless it is absent.
-    #[doc(hidden)]
     pub fn declare(&self, schema: Arc<Schema>) {
-        let mut recorder = self.shared.recorder.lock();
-        let calls = recorder.program_mut(self.id);
-        if calls.is_absent() {
-            calls.params.adopt(schema);
+        let mut queue = self.shared.queue.lock();
+        let record = queue.program_mut(self.desc.id);
+        if record.is_absent() {
+            record.params.adopt(schema);
         }
     }
 
     /// Frees the program once the dispatches before this call have run, and makes it absent. Its
     /// resources, params and status records stay.
     pub fn release(&self) {
-        let mut recorder = self.shared.recorder.lock();
-        let calls = recorder.program_mut(self.id);
-        let generation = calls.generation;
-        (calls.shader, calls.claim) = (None, None);
-        if std::mem::replace(&mut calls.released, generation) != generation {
-            recorder.push(Command::Release(self.id));
+        let mut queue = self.shared.queue.lock();
+        if let Some(command) = queue.program_mut(self.desc.id).release() {
+            queue.push(command);
         }
     }
 
     /// Says that the [named target](Dispatch::set_target) is done with, so that its status record retires.
-    #[doc(hidden)]
     pub fn retire_target(&self, target: Arc<str>) {
         self.shared
-            .recorder
+            .queue
             .lock()
-            .push(Command::Retire(self.id, target));
+            .push(Command::Retire(self.desc.id, target));
     }
 
     /// Where its latest compile stands. The dispatches that have failed for want of that compile are
@@ -262,14 +197,13 @@ impl Program {
     /// Notes that the caller is about to have the reason of a failed compile.
     fn give(&self, state: ProgramState) -> ProgramState {
         if let ProgramState::Failed(error) = &state {
-            let unseen = &mut self.shared.board.latest.lock().unseen;
-            unseen.see_compile_error(&self.identity, error);
+            let unseen = &mut self.shared.feedback.latest.lock().unseen;
+            unseen.see_compile_error(&self.desc.identity, error);
         }
         state
     }
 
     /// The [`state`](Self::state), for a caller that shows content no reason.
-    #[doc(hidden)]
     pub fn peek_state(&self) -> ProgramState {
         match self.latest_compile() {
             Ok(outcome) => state_of(&outcome),
@@ -286,24 +220,23 @@ impl Program {
 
     /// Whether a dispatch might find such a binding: in the latest `bindings.yaml`, or in the last
     /// good program, which runs until that one has compiled.
-    #[doc(hidden)]
-    pub fn may_have(&self, is_it: impl Fn(&Binding) -> bool) -> bool {
+    pub fn may_have(&self, is_it: impl Fn(&compute_schema::Binding) -> bool) -> bool {
         let has_it = |schema: &Schema| schema.bindings.iter().any(&is_it);
         let latest = self
             .shared
-            .recorder
+            .queue
             .lock()
-            .program(self.id)
+            .program(self.desc.id)
             .params
             .schema
             .clone();
         let resident = || {
             self.shared
-                .board
+                .feedback
                 .latest
                 .lock()
                 .compiles
-                .get(&self.id)?
+                .get(&self.desc.id)?
                 .schema
                 .clone()
         };
@@ -311,13 +244,21 @@ impl Program {
     }
 
     fn latest_compile(&self) -> Result<CompileOutcome, ProgramState> {
-        let &ProgramCalls {
-            generation,
-            released,
-            ..
-        } = self.shared.recorder.lock().program(self.id);
-        match self.shared.board.latest.lock().compiles.get(&self.id) {
-            _ if generation == released => Err(ProgramState::Absent),
+        let queue = self.shared.queue.lock();
+        let record = queue.program(self.desc.id);
+        if record.is_absent() {
+            return Err(ProgramState::Absent);
+        }
+        let generation = record.generation;
+        drop(queue);
+        match self
+            .shared
+            .feedback
+            .latest
+            .lock()
+            .compiles
+            .get(&self.desc.id)
+        {
             Some(outcome) if outcome.generation >= generation => Ok(outcome.clone()),
             _ => Err(ProgramState::Pending),
         }
@@ -325,60 +266,91 @@ impl Program {
 
     /// Sets the value that later dispatches read.
     pub fn set_param(&self, name: &str, value: impl Into<f64>) -> Result<(), CallError> {
-        let mut recorder = self.shared.recorder.lock();
-        recorder
-            .program_mut(self.id)
+        let mut queue = self.shared.queue.lock();
+        queue
+            .program_mut(self.desc.id)
             .params
             .set(name, value.into())?;
-        self.send_leftovers(&mut recorder);
+        self.send_leftovers(&mut queue);
         Ok(())
     }
 
-    fn send_leftovers(&self, recorder: &mut Recorder) {
-        if let Some(leftovers) = recorder.program_mut(self.id).params.changed_leftovers() {
-            recorder.push_or_replace_leftovers(self.id, leftovers);
+    fn send_leftovers(&self, queue: &mut CallQueue) {
+        if let Some(leftovers) = queue.program_mut(self.desc.id).params.changed_leftovers() {
+            queue.push_or_replace_leftovers(self.desc.id, leftovers);
         }
     }
 
-    /// Queues a dispatch. `Ok` means queued: [`status`](Self::status) says whether it ran.
+    /// Queues a launch. `Ok` means queued: [`status`](Self::status) says whether it ran.
+    ///
+    /// # Errors
+    ///
+    /// The queue is full, a handle is of another runtime, a live count is gone or counts other
+    /// elements, or indirect counts lie past the end of their buffer.
     #[inline]
     pub fn dispatch(&self, call: &Dispatch) -> Result<(), CallError> {
-        let mut recorder = self.shared.recorder.lock();
-        recorder.make_room(0)?;
-        let command = capture(call, &mut recorder, self.id, Arc::as_ptr(&self.shared))?;
-        recorder.push(Command::Dispatch(command));
+        let mut queue = self.shared.queue.lock();
+        queue.check_call(0)?;
+        let launch = capture_launch(call, &queue, self.desc.id, Arc::as_ptr(&self.shared))?;
+        if launch.payload_bytes > 0 {
+            queue.check_call(launch.payload_bytes.into())?;
+        }
+        queue.push_launch(launch);
         Ok(())
     }
 
-    /// Ties the list of a [job's call](Dispatch::for_job) to the bindings that it would fill now.
-    #[doc(hidden)]
-    pub fn keep_bindings(&self, call: &Dispatch) {
-        call.first_bindings(&self.shared.recorder.lock().program(self.id).params.schema);
+    /// Makes `call` a job's: one that the caller dispatches on every frame. To change a job's
+    /// arguments, pass its ticket as `earlier`.
+    ///
+    /// While the shader recompiles, a job runs on the last good program instead of waiting. If it
+    /// must wait all the same, its later launches are dropped, so that none pile up. A plain list of
+    /// resources stays with the bindings that it fills now, even if an edit moves them.
+    ///
+    /// # Errors
+    ///
+    /// There is no [room](Client::check_room) for another job.
+    pub fn make_job(
+        &self,
+        call: &mut Dispatch,
+        earlier: Option<&JobTicket>,
+    ) -> Result<JobTicket, CallError> {
+        let queue = self.shared.queue.lock();
+        queue.check_call(0)?;
+        let permit = queue
+            .quotas
+            .permit(Some(|kept| &kept.jobs), call.argument_bytes())?;
+        let state = earlier.map(|job| job.state.clone()).unwrap_or_default();
+        state.note_schema(&queue.program(self.desc.id).params.schema);
+        call.options.job = Some(state.clone());
+        Ok(JobTicket {
+            state,
+            _permit: permit.into(),
+        })
     }
 
     /// A buffer of zeros under the key `<owner>::<name>#<serial>`.
     pub fn create_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
-        Buffer::create(&self.shared, Some(&self.owner), name, desc)
+        Buffer::create(&self.shared, Some(&self.desc.owner), name, desc)
     }
 
     /// The buffer last made under `name`, unless it was destroyed.
     pub fn buffer(&self, name: &str) -> Option<Buffer> {
         self.shared
-            .recorder
+            .queue
             .lock()
             .names
-            .last(&self.owner, name, ResourceKind::Buffer)
-            .map(|resource| Buffer(Handle::new(resource)))
+            .last(&self.desc.owner, name, ResourceKind::Buffer)
+            .map(|resource| Buffer(Handle::new(Arc::downgrade(&self.shared), resource)))
     }
 
     /// A texture of zeros, keyed as its buffers are.
     pub fn create_texture(&self, name: &str, desc: TextureDesc) -> Result<Texture, CallError> {
-        Texture::create(&self.shared, Some(&self.owner), name, desc)
+        Texture::create(&self.shared, Some(&self.desc.owner), name, desc)
     }
 
     /// A sampler, keyed as its buffers are.
     pub fn create_sampler(&self, name: &str, desc: SamplerDesc) -> Result<Sampler, CallError> {
-        Sampler::create(&self.shared, &self.owner, name, desc)
+        Sampler::create(&self.shared, &self.desc.owner, name, desc)
     }
 
     /// Copies a buffer of tight rows of texels into a 2D texture, on the GPU. The texture last made
@@ -392,7 +364,7 @@ impl Program {
     ) -> Result<Texture, CallError> {
         Texture::from_buffer(
             &self.shared,
-            &self.owner,
+            &self.desc.owner,
             name,
             source,
             TextureDesc::image(width, height, format),
@@ -402,33 +374,18 @@ impl Program {
     /// One record for each target, as of the latest frame, in the order of their first dispatches.
     /// Their failures are then [seen](crate::Failure).
     pub fn status(&self) -> Vec<StatusRecord> {
-        let Published { status, unseen, .. } = &mut *self.shared.board.latest.lock();
-        let records = (status.get(&self.identity)).map_or_else(Vec::new, |it| it.records(|_| true));
+        let Published { status, unseen, .. } = &mut *self.shared.feedback.latest.lock();
+        let records =
+            (status.get(&self.desc.identity)).map_or_else(Vec::new, |it| it.records(|_| true));
         unseen.see_records(&records);
         records
     }
 
     /// The sum of all its records, past and present.
     pub fn totals(&self) -> StatusTotals {
-        let status = &self.shared.board.latest.lock().status;
-        (status.get(&self.identity).map(StatusBoard::totals)).unwrap_or_default()
+        let status = &self.shared.feedback.latest.lock().status;
+        (status.get(&self.desc.identity).map(ShaderStatus::totals)).unwrap_or_default()
     }
-}
-
-/// Each text is held twice: as it was given, and expanded.
-fn text_bytes(shader: &Shader) -> usize {
-    let files = shader.body().files().iter().chain([shader.schema_file()]);
-    let chosen = shader
-        .specialization()
-        .iter()
-        .map(|(_, choice)| match choice {
-            Choice::Source(text) => text.len(),
-            _ => 0,
-        });
-    2 * files
-        .map(|file| file.text.len())
-        .chain(chosen)
-        .sum::<usize>()
 }
 
 pub(super) fn state_of(outcome: &CompileOutcome) -> ProgramState {
@@ -437,6 +394,6 @@ pub(super) fn state_of(outcome: &CompileOutcome) -> ProgramState {
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Program({})", self.identity)
+        write!(f, "Program({})", self.desc.identity)
     }
 }

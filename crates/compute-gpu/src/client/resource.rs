@@ -1,94 +1,81 @@
-//! What the call side knows of one resource, and how long that resource lives.
+//! What the call side knows of one resource: what keeps it alive, and its live count.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::count::LiveCount;
-use super::handle::Handle;
-use super::names::Name;
-use super::recorder::Recorder;
-use super::{CallError, Shared};
-use crate::Object;
-use crate::command::{Command, ResourceId};
-use crate::numbers::Numbers;
-use crate::spec::{Form, Listing, Spec};
+use super::error::CallError;
+use crate::model::{Numbers, ResourceDesc, ResourceId};
 
-/// Called for each call that may write a resource. It runs under the recorder's lock.
+/// A function that is called for each call that may write a buffer.
 pub type WriteWatcher = dyn Fn() + Send + Sync;
+
+/// The resources that have lost their last reference or their name, until the queue frees them.
+/// Its lock is never held while another is taken.
+pub(super) type Unreachable = Mutex<Vec<Arc<Resource>>>;
 
 pub(super) struct Resource {
     pub(super) id: ResourceId,
-    pub(super) spec: Arc<Spec>,
-    pub(super) count: LiveCount,
-    /// Changed only under the recorder's lock.
+    pub(super) desc: Arc<ResourceDesc>,
+    /// Changed only under the queue's lock.
     pub(super) numbers: Mutex<Numbers>,
     /// While this is set, a destroy does nothing.
-    pub(super) is_held: AtomicBool,
-    /// Changed only under the recorder's lock, so it agrees with the order of the commands.
+    pub(super) is_pinned: AtomicBool,
+    /// Changed only under the queue's lock, so it agrees with the order of the commands.
     alive: AtomicBool,
-    was_lost: AtomicBool,
-    handles: AtomicUsize,
+    pub(super) was_lost: AtomicBool,
+    references: AtomicUsize,
     /// Whether a bare name finds the resource.
     has_name: AtomicBool,
     /// Whether content has the key, by which it can name the resource at any time.
     key_was_read: AtomicBool,
+    /// Whether the counter applies. Every launch asks, so this takes no lock.
+    pub(super) is_counted: AtomicBool,
+    /// Stays when the count ends, so that a handle of the counter follows the buffer's next count.
+    pub(super) counter: Mutex<Option<Counter>>,
     /// Spares a write the lock of `watchers`.
     is_watched: AtomicBool,
     watchers: Mutex<Vec<Weak<WriteWatcher>>>,
-    /// Weak because the recorder holds every live resource.
-    shared: Weak<Shared>,
+    unreachable: Weak<Unreachable>,
 }
 
+/// The word on the GPU that says how many of a buffer's elements are live.
+pub(super) struct Counter {
+    pub(super) word: Reference,
+    /// The bytes of each element that is counted.
+    pub(super) stride: u32,
+    /// What the word is known to hold, and the watcher that forgets it on a write.
+    pub(super) known: Option<(Arc<AtomicU64>, Arc<WriteWatcher>)>,
+}
+
+/// Keeps a resource from being freed as unreachable.
+pub(super) struct Reference(Arc<Resource>);
+
 impl Resource {
-    /// Files a new resource, or a host's object, under the next key for `name`. `spec` is given
-    /// that key.
-    pub(super) fn create(
-        shared: &Arc<Shared>,
-        name: Name<'_>,
-        spec: impl FnOnce(Arc<str>) -> Spec,
-        imported: Option<Object>,
-    ) -> Result<Arc<Handle>, CallError> {
-        let mut recorder = shared.recorder.lock();
-        // It adds nothing to the queue yet, but must not be made while short-lived ones have filled it.
-        recorder.make_room(1)?;
-        // The key comes last, so that a refused call uses up no serial.
-        let mut spec = spec(Arc::default());
-        recorder.make_room_for_resource(name.name, spec.budgeted_bytes(), 0)?;
-        spec.key = recorder.names.next_key(name)?;
-        let spec = Arc::new(spec);
-        let id = recorder.create(spec.clone(), imported);
-        if let (true, Form::Texture(shape)) = (id.is_history(), &spec.form) {
-            let side = Spec {
-                key: spec.key.clone(),
-                form: Form::Texture(*shape),
-                listing: Listing::SecondSide,
-                ..*spec
-            };
-            recorder.push(Command::Create(id.other_side(), Arc::new(side), None));
-        }
-        let resource = Arc::new(Self {
+    pub(super) fn new(
+        id: ResourceId,
+        desc: Arc<ResourceDesc>,
+        has_name: bool,
+        unreachable: &Arc<Unreachable>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
             id,
-            has_name: name.finds(&spec.key).into(),
-            spec,
-            count: LiveCount::default(),
+            desc,
             numbers: Mutex::default(),
-            is_held: false.into(),
+            is_pinned: false.into(),
             alive: true.into(),
             was_lost: false.into(),
-            handles: 0.into(),
+            references: 0.into(),
+            has_name: has_name.into(),
             key_was_read: false.into(),
+            is_counted: false.into(),
+            counter: Mutex::default(),
             is_watched: false.into(),
             watchers: Mutex::default(),
-            shared: Arc::downgrade(shared),
-        });
-        if let Some(earlier) = recorder.names.insert(name, resource.clone()) {
-            earlier.has_name.store(false, Ordering::SeqCst);
-            earlier.report_if_unreachable();
-        }
-        recorder.set_held_bytes(|held| held + resource.spec.budgeted_bytes());
-        Ok(Handle::new(&resource))
+            unreachable: Arc::downgrade(unreachable),
+        })
     }
 
     #[inline]
@@ -101,7 +88,7 @@ impl Resource {
     }
 
     pub(super) fn check_alive(&self) -> Result<(), CallError> {
-        let key = || self.spec.key.clone();
+        let key = || self.desc.key.clone();
         match (self.is_alive(), self.was_lost()) {
             (true, _) => Ok(()),
             (false, true) => Err(CallError::Lost { key: key() }),
@@ -109,39 +96,45 @@ impl Resource {
         }
     }
 
-    #[inline]
-    pub(super) fn runtime(&self) -> *const Shared {
-        self.shared.as_ptr()
+    /// Ends the resource's life, and gives the ids of the GPU objects that are then to be destroyed.
+    pub(super) fn end_life(&self) -> Option<impl Iterator<Item = ResourceId> + use<>> {
+        self.alive
+            .swap(false, Ordering::Relaxed)
+            .then(|| self.ids())
     }
 
-    #[inline]
-    pub(super) fn check_runtime(&self, runtime: *const Shared) -> Result<(), CallError> {
-        if self.runtime() == runtime {
-            Ok(())
-        } else {
-            Err(CallError::Foreign {
-                key: self.spec.key.clone(),
-            })
-        }
-    }
-
-    /// Lets `append` queue commands on a live resource, if there is room for their payload.
-    pub(super) fn record<T>(
-        &self,
-        payload_bytes: u64,
-        append: impl FnOnce(&mut Recorder) -> Result<T, CallError>,
-    ) -> Result<T, CallError> {
-        let shared = self.shared.upgrade().ok_or(CallError::Closed)?;
-        let mut recorder = shared.recorder.lock();
-        self.check_alive()?;
-        recorder.make_room(payload_bytes)?;
-        append(&mut recorder)
+    /// The resource's one GPU object, or a history pair's two.
+    pub(super) fn ids(&self) -> impl Iterator<Item = ResourceId> + use<> {
+        std::iter::once(self.id).chain(self.id.is_history().then(|| self.id.other_side()))
     }
 
     /// Gives the key to content.
     pub(super) fn read_key(&self) -> &Arc<str> {
         self.key_was_read.store(true, Ordering::SeqCst);
-        &self.spec.key
+        &self.desc.key
+    }
+
+    /// Notes that the bare name now finds a newer resource.
+    pub(super) fn lose_name(self: &Arc<Self>) {
+        self.has_name.store(false, Ordering::SeqCst);
+        self.report_if_unreachable();
+    }
+
+    /// Whether the resource is alive although nothing can name it.
+    pub(super) fn is_unreachable(&self) -> bool {
+        self.is_alive()
+            && self.references.load(Ordering::SeqCst) == 0
+            && !self.has_name.load(Ordering::SeqCst)
+            && !self.key_was_read.load(Ordering::SeqCst)
+    }
+
+    /// A reference may be dropped under the queue's lock, so the queue frees the resource later.
+    fn report_if_unreachable(self: &Arc<Self>) {
+        if self.is_unreachable()
+            && let Some(list) = self.unreachable.upgrade()
+        {
+            list.lock().push(self.clone());
+        }
     }
 
     pub(super) fn watch_writes(&self, watcher: Weak<WriteWatcher>) {
@@ -160,64 +153,57 @@ impl Resource {
     #[inline]
     pub(super) fn note_write(&self) {
         if self.is_watched() {
-            (self.watchers.lock().iter().filter_map(Weak::upgrade)).for_each(|watcher| watcher());
+            for watcher in self.watchers.lock().iter().filter_map(Weak::upgrade) {
+                watcher();
+            }
         }
     }
 
-    pub(super) fn add_handle(&self) {
-        self.handles.fetch_add(1, Ordering::SeqCst);
+    #[inline]
+    pub(super) fn is_counted(&self) -> bool {
+        self.is_counted.load(Ordering::Acquire)
     }
 
-    pub(super) fn drop_handle(self: &Arc<Self>) {
-        self.handles.fetch_sub(1, Ordering::SeqCst);
-        self.report_if_unreachable();
+    /// The counter's word, if the count applies, and the stride of the elements that it counts.
+    #[inline]
+    pub(super) fn live_count(&self) -> Option<(Arc<Resource>, u32)> {
+        let counter = self.is_counted().then(|| self.counter.lock())?;
+        counter.as_ref().map(|it| (it.word.0.clone(), it.stride))
     }
 
-    /// Whether the resource is alive although nothing can name it.
-    pub(super) fn is_unreachable(&self) -> bool {
-        self.is_alive()
-            && self.handles.load(Ordering::SeqCst) == 0
-            && !self.has_name.load(Ordering::SeqCst)
-            && !self.key_was_read.load(Ordering::SeqCst)
-    }
-
-    /// A handle may be dropped under the recorder's lock, so the recorder frees the resource later.
-    fn report_if_unreachable(self: &Arc<Self>) {
-        if self.is_unreachable()
-            && let Some(shared) = self.shared.upgrade()
-        {
-            shared.unreachable.lock().push(self.clone());
+    /// The counter's word, if the count applies. It must be alive, and count elements of this stride.
+    pub(super) fn counter_for(&self, stride: u32) -> Result<Option<ResourceId>, CallError> {
+        match self.live_count() {
+            Some((_, counted)) if counted != stride => Err(CallError::CountStride {
+                key: self.desc.key.clone(),
+                counted,
+                stride,
+            }),
+            Some((word, _)) => word.check_alive().map(|()| Some(word.id)),
+            None => Ok(None),
         }
     }
+}
 
-    pub(super) fn destroy(&self) {
-        if self.is_held.load(Ordering::Relaxed) {
-            return;
-        }
-        self.count.take().inspect(|counter| counter.destroy());
-        let Some(shared) = self.shared.upgrade() else {
-            return self.alive.store(false, Ordering::Relaxed);
-        };
-        self.unfile(&mut shared.recorder.lock());
+impl Reference {
+    pub(super) fn new(resource: &Arc<Resource>) -> Self {
+        resource.references.fetch_add(1, Ordering::SeqCst);
+        Self(resource.clone())
     }
+}
 
-    /// Destroys the resource, whoever holds it, because its contents went with the device.
-    pub(super) fn lose(&self, recorder: &mut Recorder) {
-        self.was_lost.store(true, Ordering::Relaxed);
-        self.unfile(recorder);
+impl Deref for Reference {
+    type Target = Arc<Resource>;
+
+    #[inline]
+    fn deref(&self) -> &Arc<Resource> {
+        &self.0
     }
+}
 
-    pub(super) fn unfile(&self, recorder: &mut Recorder) {
-        if self.alive.swap(false, Ordering::Relaxed) {
-            recorder.names.remove(&self.spec.key);
-            recorder.set_held_bytes(|held| held - self.spec.budgeted_bytes());
-            self.ids()
-                .for_each(|id| recorder.destroy(id, self.spec.bytes));
-        }
-    }
-
-    /// Its one GPU object, or a history pair's two.
-    pub(super) fn ids(&self) -> impl Iterator<Item = ResourceId> {
-        std::iter::once(self.id).chain(self.id.is_history().then(|| self.id.other_side()))
+impl Drop for Reference {
+    fn drop(&mut self) {
+        self.0.references.fetch_sub(1, Ordering::SeqCst);
+        self.0.report_if_unreachable();
     }
 }

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use compute_observe::{ResourceKind, Usage};
 use compute_schema::TextureFormat;
 
-use super::Contents;
-use super::handle::{Handle, handle_basics};
+use super::buffer::Buffer;
+use super::error::CallError;
+use super::handle::Handle;
+use super::handle_basics::handle_basics;
+use super::lowering;
 use super::names::Name;
-use super::resource::Resource;
-use super::{Buffer, CallError, Readback, Shared, unaligned};
+use super::shared::Shared;
 use crate::command::Command;
-use crate::spec::{Form, Listing, Spec};
-use crate::texel::{self, TextureShape};
+use crate::model::{Form, Listing, ResourceDesc, TextureShape, overflows, texel};
+use crate::staging::{Contents, Readback};
 
 /// What kind of texture to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,16 +155,9 @@ impl Texture {
         desc.check(&shared.attached.read().limits)?;
         let mut usage = Usage::SAMPLED | Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
         usage.set(Usage::STORAGE, desc.storage);
-        let (kind, form, bytes) = (desc.kind, Form::Texture(desc.shape), desc.shape.bytes());
-        let spec = |key| Spec {
-            key,
-            kind,
-            form,
-            bytes,
-            usage,
-            listing: Listing::Row,
-        };
-        Resource::create(shared, Name::new(owner, name), spec, None).map(Self)
+        let form = Form::Texture(desc.shape);
+        let desc = ResourceDesc::new(desc.kind, form, desc.shape.bytes(), usage, Listing::Row);
+        Handle::create(shared, Name::new(owner, name), desc, None).map(Self)
     }
 
     /// Fills the texture last made under `name` if it is such a one, or else a new one.
@@ -177,11 +172,11 @@ impl Texture {
         source.0.check_runtime(Arc::as_ptr(shared))?;
         desc.check_source(source)?;
         let last = shared
-            .recorder
+            .queue
             .lock()
             .names
             .last(owner, name, desc.kind)
-            .map(|last| Self(Handle::new(last)));
+            .map(|last| Self(Handle::new(Arc::downgrade(shared), last)));
         let texture = match last.filter(|last| last.desc() == desc) {
             Some(last) => last,
             None => Self::create(shared, Some(owner), name, desc)?,
@@ -193,9 +188,9 @@ impl Texture {
             .max_storage_buffer_binding_size;
         let can_bind = |bytes| bytes <= largest;
         // It may make a short-lived buffer, so it is refused while those have filled the queue.
-        texture.0.record(1, |recorder| {
+        texture.0.record(1, |queue| {
             source.0.check_alive()?;
-            unaligned::copy_to_texture(recorder, &source.0, &texture.0, desc.shape, can_bind);
+            lowering::copy_to_texture(queue, &source.0, &texture.0, desc.shape, can_bind);
             Ok(())
         })?;
         Ok(texture)
@@ -203,7 +198,7 @@ impl Texture {
 
     /// What the inventory calls it.
     pub fn kind(&self) -> ResourceKind {
-        self.0.spec.kind
+        self.0.desc.kind
     }
 
     /// Its width, height and depth. A 2D texture has a depth of 1.
@@ -218,7 +213,7 @@ impl Texture {
 
     /// Its size, both sides of a history pair counted.
     pub fn bytes(&self) -> u64 {
-        self.0.spec.bytes * self.0.ids().count() as u64
+        self.0.desc.bytes * self.0.ids().count() as u64
     }
 
     /// Writes every channel of every texel. 8-bit channels take 0 to 1, and a number that a
@@ -226,7 +221,7 @@ impl Texture {
     pub fn write<N: Copy + Into<f64>>(&self, numbers: &[N]) -> Result<(), CallError> {
         self.desc()
             .check_length("numbers", numbers.len() as u64, self.shape().numbers())?;
-        texel::check(self.format(), numbers)?;
+        check_channels(self.format(), numbers)?;
         self.write_bytes(texel::encode(self.format(), numbers))
     }
 
@@ -235,13 +230,13 @@ impl Texture {
         let bytes = bytes.into();
         self.desc()
             .check_length("bytes", bytes.len() as u64, self.shape().bytes())?;
-        self.0.record(self.bytes(), |recorder| {
+        self.0.record(self.bytes(), |queue| {
             for (to, bytes) in self
                 .0
                 .ids()
                 .zip(std::iter::repeat_n(bytes, self.0.ids().count()))
             {
-                recorder.push(Command::WriteTexture { to, bytes });
+                queue.push(Command::WriteTexture { to, bytes });
             }
             Ok(())
         })
@@ -249,10 +244,8 @@ impl Texture {
 
     /// Sets every texel to zero.
     pub fn clear(&self) -> Result<(), CallError> {
-        self.0.record(0, |recorder| {
-            self.0
-                .ids()
-                .for_each(|id| recorder.push(Command::Clear(id)));
+        self.0.record(0, |queue| {
+            self.0.ids().for_each(|id| queue.push(Command::Clear(id)));
             Ok(())
         })
     }
@@ -260,10 +253,9 @@ impl Texture {
     /// Starts reading every texel, as the calls before this one leave them.
     pub fn read(&self) -> Result<Readback, CallError> {
         let size = self.shape().bytes();
-        self.0.record(size, |recorder| {
-            let (readback, reply) =
-                recorder.start_readback(Contents::Texels(self.format()), size)?;
-            recorder.push(Command::ReadTexture {
+        self.0.record(size, |queue| {
+            let (readback, reply) = queue.start_readback(Contents::Texels(self.format()), size)?;
+            queue.push(Command::ReadTexture {
                 from: self.0.id,
                 size,
                 reply,
@@ -280,14 +272,14 @@ impl Texture {
                 key: self.label().clone(),
             });
         }
-        self.0.record(0, |recorder| {
-            recorder.push(Command::Swap(self.0.id));
+        self.0.record(0, |queue| {
+            queue.push(Command::Swap(self.0.id));
             Ok(())
         })
     }
 
     fn shape(&self) -> TextureShape {
-        match self.0.spec.form {
+        match self.0.desc.form {
             Form::Texture(shape) => shape,
             _ => unreachable!("a texture's handle is made only for a texture"),
         }
@@ -297,7 +289,38 @@ impl Texture {
         TextureDesc {
             kind: self.kind(),
             shape: self.shape(),
-            storage: self.0.spec.usage.contains(Usage::STORAGE),
+            storage: self.0.desc.usage.contains(Usage::STORAGE),
         }
     }
+}
+
+/// Refuses a number that a channel cannot hold, even when it is rounded.
+fn check_channels<N: Copy + Into<f64>>(
+    format: TextureFormat,
+    numbers: &[N],
+) -> Result<(), CallError> {
+    const HALF_A_LEVEL: f64 = 0.5 / 255.0;
+    let mut values = numbers.iter().map(|&number| number.into()).enumerate();
+    let (found, holds) = match texel::channel_bytes(format) {
+        1 => (
+            values.find(|(_, value)| !(-HALF_A_LEVEL..1.0 + HALF_A_LEVEL).contains(value)),
+            "0 to 1; divide bytes by 255, or write them as bytes",
+        ),
+        2 => (
+            values.find(|&(_, value)| overflows(value, 2)),
+            "-65504 to 65504; use a format of 32-bit floats",
+        ),
+        _ => (
+            values.find(|&(_, value)| overflows(value, 4)),
+            "about -3.4e38 to 3.4e38",
+        ),
+    };
+    found.map_or(Ok(()), |(at, value)| {
+        Err(CallError::TexelOutOfRange {
+            value,
+            texel: at / texel::channels(format) as usize,
+            format,
+            holds,
+        })
+    })
 }

@@ -5,6 +5,9 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use crate::device::catch_errors;
+use crate::model::GpuError;
+
 /// Small transfers of one frame share a chunk of this size.
 const MIN_CHUNK_BYTES: u64 = 256 << 10;
 
@@ -66,7 +69,7 @@ impl Pool {
     }
 
     /// A chunk with room for `bytes`: mapped if it is for an upload, and unmapped for a download.
-    pub(crate) fn take(self: &Arc<Self>, bytes: u64) -> Result<Chunk, Arc<str>> {
+    pub(crate) fn take(self: &Arc<Self>, bytes: u64) -> Result<Chunk, GpuError> {
         let size = bytes.next_power_of_two().max(MIN_CHUNK_BYTES);
         let uploads = self.mode == wgpu::MapMode::Write;
         let idle = self.stock.lock().take(size);
@@ -91,7 +94,7 @@ impl Pool {
         })
     }
 
-    fn create(&self, size: u64, uploads: bool) -> Result<wgpu::Buffer, Arc<str>> {
+    fn create(&self, size: u64, uploads: bool) -> Result<wgpu::Buffer, GpuError> {
         let descriptor = wgpu::BufferDescriptor {
             label: Some("compute staging"),
             size,
@@ -102,7 +105,7 @@ impl Pool {
             },
             mapped_at_creation: uploads,
         };
-        let buffer = crate::device::catch(&self.device, || self.device.create_buffer(&descriptor))?;
+        let buffer = catch_errors(&self.device, || self.device.create_buffer(&descriptor))?;
         let mut stock = self.stock.lock();
         stock.created += 1;
         stock.bytes += size;

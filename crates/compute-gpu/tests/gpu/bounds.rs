@@ -2,7 +2,11 @@
 
 use std::collections::HashSet;
 
-use compute_gpu::{BufferDesc, CallError, CensusDepth, DeviceOptions, Dispatch, Limits};
+use std::any::Any;
+
+use compute_gpu::{
+    BufferDesc, CallError, DeviceOptions, Dispatch, LimitError, Limits, ReportDepth,
+};
 
 use crate::rig::{ONE_BUFFER, Rig, adder, kernel, over};
 
@@ -43,44 +47,70 @@ fn live_resources_are_bounded_across_frames() {
     let make = || rig.gpu.client().create_buffer("d", BufferDesc::bytes(4));
     assert!(matches!(
         make(),
-        Err(CallError::TooManyResources { limit: 3, .. })
+        Err(CallError::Limit(LimitError {
+            name: "live_resources",
+            limit: 3,
+            ..
+        }))
     ));
     made[0].destroy();
     make().unwrap();
 }
 
 #[test]
-fn kept_bytes_come_back_when_their_holders_end() {
-    let mut rig = rig_with(|limits| limits.kept_bytes = 1 << 20);
+fn each_count_of_what_is_kept_refuses_by_its_name_and_comes_back() {
+    let mut rig = rig_with(|limits| {
+        (limits.programs, limits.jobs, limits.reports) = (5, 12, 7);
+        (limits.kept_bytes, limits.queued_bytes) = (100_000, 100_000);
+    });
     let (client, program) = (rig.gpu.client().clone(), rig.ready("a", adder(1)));
     let (data, shader) = (rig.words("data", &[0]), adder(2));
     let large = Dispatch::new(1).bind(&*"x".repeat(10_000));
-    let mut reports = Vec::new();
-    let mut fill = |kind| {
-        let refusal = (0..1000).find_map(|_| match kind {
-            0 => client
-                .check_room()
-                .map(|()| program.compile(shader.clone()))
-                .err(),
-            1 => program.dispatch(&large).err(),
-            _ => client
-                .census(CensusDepth::Quiet)
-                .map(|it| reports.push(it))
-                .err(),
-        });
+    let compile = || {
+        client.check_room()?;
+        program.compile(shader.clone());
+        Ok(Box::new(()) as Box<dyn Any>)
+    };
+    let job = |call: &Dispatch| Ok(Box::new(program.make_job(&mut call.clone(), None)?) as _);
+    let floods: [(_, _, &dyn Fn() -> Result<Box<dyn Any>, CallError>); 5] = [
+        ("programs", 5, &compile),
+        ("jobs", 12, &|| job(&over(&data))),
+        ("kept_bytes", 10, &|| job(&large)),
+        ("reports", 7, &|| {
+            Ok(Box::new(client.memory_report(ReportDepth::Quiet)?))
+        }),
+        ("queued_bytes", 4, &|| {
+            Ok(Box::new(program.dispatch(&large)?))
+        }),
+    ];
+    for (limit, room, call) in floods {
+        let kept = Vec::from_iter((0..100).map_while(|_| call().ok()));
         assert!(
-            matches!(refusal, Some(CallError::TooMuchKept { .. })),
-            "{refusal:?}"
+            matches!(call(), Err(CallError::Limit(full)) if full.name == limit),
+            "{limit}"
         );
+        assert_eq!(kept.len(), room, "{limit}");
         // Ordinary work goes on.
         program.dispatch(&over(&data)).unwrap();
+        drop(kept);
         rig.gpu.drain();
-        client.check_room().is_ok()
-    };
-    assert_eq!([0, 1, 2].map(&mut fill), [true, true, false]);
-    reports.clear();
-    client.check_room().unwrap();
-    assert_eq!(rig.read::<u32>(&data), [6]);
+        client.check_room().unwrap();
+    }
+    assert_eq!(rig.read::<u32>(&data), [10]);
+}
+
+#[test]
+fn a_compile_past_the_limit_fails_and_so_do_its_dispatches() {
+    let mut rig = rig_with(|limits| limits.programs = 1);
+    let (first, second) = (rig.ready("a", adder(1)), rig.pending("b", adder(2)));
+    let data = rig.words("data", &[0]);
+    second.dispatch(&over(&data)).unwrap();
+    let error = rig.gpu.wait(&data.read().unwrap()).unwrap_err().to_string();
+    assert!(error.contains("the limit (`programs`)"), "{error}");
+    first.release();
+    second.compile(adder(2));
+    second.dispatch(&over(&data)).unwrap();
+    assert_eq!(rig.read::<u32>(&data), [2]);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Buffers: their layouts, their transfers and what they refuse.
 
 use compute_gpu::{
-    BufferDesc, CallError, CopyRange, DeviceOptions, Dispatch, ElementType, Limits, ReadbackError,
-    ReadbackState,
+    BufferDesc, CallError, CopyRange, DeviceOptions, Dispatch, ElementType, LimitError, Limits,
+    ReadbackError, ReadbackState,
 };
 use compute_schema::Vec3Stride;
 
@@ -310,12 +310,20 @@ fn a_full_queue_refuses_calls_until_a_frame_has_run() {
         .expect("one call may exceed the bytes");
     assert!(matches!(
         data.write(&[1], 0),
-        Err(CallError::QueueFull { limit: 100, .. })
+        Err(CallError::Limit(LimitError {
+            name: "queued_bytes",
+            limit: 100,
+            ..
+        }))
     ));
     (0..7).for_each(|_| spare.clear().unwrap());
     assert!(matches!(
         spare.clear(),
-        Err(CallError::QueueFull { limit: 10, .. })
+        Err(CallError::Limit(LimitError {
+            name: "queued_calls",
+            limit: 10,
+            ..
+        }))
     ));
     spare.destroy();
     rig.gpu.frame();
@@ -331,7 +339,13 @@ fn memory_that_no_live_buffer_accounts_for_is_bounded_too() {
     let make = || client.create_buffer("data", BufferDesc::bytes(400).readback());
     let kept: Vec<_> = (0..10).map(|_| make().unwrap()).collect();
     (0..3).for_each(|_| make().unwrap().destroy());
-    assert!(matches!(make(), Err(CallError::QueueFull { .. })));
+    assert!(matches!(
+        make(),
+        Err(CallError::Limit(LimitError {
+            name: "queued_bytes",
+            ..
+        }))
+    ));
     rig.gpu.frame();
     kept[1..].iter().for_each(|older| older.destroy());
     make().expect("buffers from earlier frames do not count");

@@ -1,13 +1,13 @@
 //! The memory report's place in call order, and its agreement with the device.
 
-use compute_gpu::{BufferDesc, CensusDepth, ElementType, ReadbackError, TextureDesc};
+use compute_gpu::{BufferDesc, ElementType, ReadbackError, ReportDepth, TextureDesc};
 use compute_observe::MemoryReport;
 use compute_schema::TextureFormat;
 
 use crate::rig::*;
 
-fn report(rig: &mut Rig, depth: CensusDepth) -> MemoryReport {
-    let mut census = rig.gpu.client().census(depth).unwrap();
+fn report(rig: &mut Rig, depth: ReportDepth) -> MemoryReport {
+    let mut census = rig.gpu.client().memory_report(depth).unwrap();
     rig.gpu.drain();
     census.take(|_| ()).unwrap().unwrap()
 }
@@ -20,13 +20,13 @@ fn the_allocator_holds_each_allocation_that_the_report_counts() {
     let recycled = || BufferDesc::new(ElementType::u32(), 5000).recycled();
     owner.create_buffer("first", recycled()).unwrap().destroy();
     rig.frames(1);
-    let before = report(&mut rig, CensusDepth::Full).allocator.unwrap();
+    let before = report(&mut rig, ReportDepth::Full).allocator.unwrap();
 
     owner.create_buffer("second", recycled()).unwrap();
     rig.buffer("odd", "vec3", 1001);
     let pair = TextureDesc::history(30, 7, TextureFormat::Rgba16f);
     owner.create_texture("pair", pair).unwrap();
-    let report = report(&mut rig, CensusDepth::Full);
+    let report = report(&mut rig, ReportDepth::Full);
     let after = report.allocator.unwrap();
     let bytes = 16 + 20_000 + 12_012 + 2 * 30 * 7 * 8;
     assert_eq!(
@@ -55,7 +55,7 @@ fn a_census_waits_for_held_work_on_a_resource_and_holds_up_nothing_else() {
     let slow = rig.pending("slow", adder(3));
     slow.dispatch(&over(&counter)).unwrap();
 
-    let mut census = client.census(CensusDepth::Full).unwrap();
+    let mut census = client.memory_report(ReportDepth::Full).unwrap();
     slow.dispatch(&over(&counter)).unwrap();
     ready.dispatch(&over(&other)).unwrap();
     other.destroy();
@@ -94,16 +94,16 @@ fn a_quiet_census_makes_nothing_on_the_device() {
     list.start_count(|| Ok(counter.clone())).unwrap();
     rig.gpu.drain();
     let made = rig.gpu.renderer().stats().buffers_created;
-    assert_eq!(report(&mut rig, CensusDepth::Quiet).sums.live_bytes, 32);
+    assert_eq!(report(&mut rig, ReportDepth::Quiet).sums.live_bytes, 32);
     assert_eq!(rig.gpu.renderer().stats().buffers_created, made);
-    assert_eq!(report(&mut rig, CensusDepth::Full).sums.live_bytes, 16);
+    assert_eq!(report(&mut rig, ReportDepth::Full).sums.live_bytes, 16);
 }
 
 #[test]
 fn a_census_that_nobody_will_answer_fails() {
     let rig = Rig::new();
     let client = rig.gpu.client().clone();
-    let mut census = client.census(CensusDepth::Full).unwrap();
+    let mut census = client.memory_report(ReportDepth::Full).unwrap();
     drop(rig);
     client.flush();
     assert_eq!(census.take(|_| ()), Err(ReadbackError::Abandoned));

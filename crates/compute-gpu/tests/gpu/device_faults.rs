@@ -1,8 +1,9 @@
 //! A device that is lost, replaced or out of memory, and the memory budget.
 
 use compute_gpu::{
-    BufferDesc, CallError, CensusDepth, DeviceOptions, Dispatch, ElementType, Headless, Limits,
-    NoticeKind, ProgramState, ReadbackError, ReadbackState, SamplerDesc, TextureDesc, wgpu,
+    BufferDesc, CallError, DeviceOptions, Dispatch, ElementType, Headless, LimitError, Limits,
+    NoticeKind, ProgramState, ReadbackError, ReadbackState, ReportDepth, SamplerDesc, TextureDesc,
+    wgpu,
 };
 use compute_schema::TextureFormat;
 
@@ -14,7 +15,7 @@ fn attach_another(rig: &mut Rig, options: DeviceOptions) {
 }
 
 fn lost(reason: &str) -> ReadbackError {
-    ReadbackError::DeviceLost(reason.into())
+    ReadbackError::DeviceLost(compute_gpu::GpuError::Lost(reason.into()))
 }
 
 /// A device that wgpu holds to be out of memory once these percentages of it are in use.
@@ -56,7 +57,7 @@ fn on_a_lost_device_everything_fails_with_the_reason_and_nothing_waits() {
     let texture = client.create_texture("texture", texture).unwrap();
     data.write_bytes(&[1u8; 3][..], 1).unwrap();
     let mut reads = vec![held, made_late.read().unwrap(), texture.read().unwrap()];
-    let mut census = client.census(CensusDepth::Full).unwrap();
+    let mut census = client.memory_report(ReportDepth::Full).unwrap();
     rig.gpu.drain();
 
     let on_their_way = [in_flight, large].into_iter().zip(arrived_in_time);
@@ -364,7 +365,13 @@ fn destroys_that_wait_for_a_compile_are_no_way_round_the_budget() {
     data.destroy();
     rig.frames(1);
     assert_eq!(client.inventory().totals().bytes, 800);
-    assert!(matches!(make(), Err(CallError::QueueFull { .. })));
+    assert!(matches!(
+        make(),
+        Err(CallError::Limit(LimitError {
+            name: "queued_bytes",
+            ..
+        }))
+    ));
     rig.gpu.drain();
     make().unwrap();
 }

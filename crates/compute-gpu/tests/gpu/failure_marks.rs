@@ -111,7 +111,7 @@ fn only_being_given_a_failure_sees_it() {
         (|rig, _| drop(rig.gpu.client().take_messages()), false),
         (
             |rig, _| {
-                let probe = compute_gpu::probe::Probe::new(rig.gpu.client());
+                let probe = compute_gpu::Probe::new(rig.gpu.client());
                 drop((probe.programs(), probe.status("bad")));
             },
             false,

@@ -24,15 +24,9 @@ fn a_headless_frame_waits_for_a_jobs_first_pipelines() {
     add.create_sampler("smp", SamplerDesc::new(Filter::Nearest, Wrap::Clamp))
         .unwrap();
     let sum = rig.buffer("sum", "f32", 1);
+    let call = job(&add, Dispatch::new(1).bind("image").bind("smp").bind(&sum));
     for frame in 1..=20 {
-        add.dispatch(
-            &Dispatch::new(1)
-                .bind("image")
-                .bind("smp")
-                .bind(&sum)
-                .for_job(1),
-        )
-        .unwrap();
+        add.dispatch(&call).unwrap();
         rig.gpu.frame();
         assert_eq!(
             (rig.gpu.client().frame(), add.totals().dispatches),
@@ -48,14 +42,15 @@ fn a_job_runs_on_the_resident_program_while_its_shader_recompiles() {
     let add = rig.ready("add", adder(1));
     let data = rig.words("data", &[0]);
     add.compile(adder(100));
-    add.dispatch(&over(&data).for_job(1)).unwrap();
+    let call = job(&add, over(&data));
+    add.dispatch(&call).unwrap();
     rig.gpu.frame();
     assert_eq!(
         (add.state().as_str(), add.totals().dispatches),
         ("pending", 1)
     );
     rig.gpu.drain();
-    add.dispatch(&over(&data).for_job(1)).unwrap();
+    add.dispatch(&call).unwrap();
     assert_eq!(rig.read::<u32>(&data), [101]);
 }
 
@@ -68,8 +63,9 @@ fn behind_a_compile_each_job_keeps_one_dispatch() {
     let data = add
         .create_buffer("data", compute_gpu::BufferDesc::bytes(4))
         .unwrap();
+    let jobs = [(); 2].map(|()| job(&add, over(&data)));
     for _ in 0..10 {
-        (1..=2).for_each(|job| add.dispatch(&over(&data).for_job(job)).unwrap());
+        jobs.iter().for_each(|job| add.dispatch(job).unwrap());
         client.flush();
     }
     queue.submit(renderer.record());
@@ -100,7 +96,7 @@ fn a_job_keeps_its_bindings_through_an_edit() {
     let mut rig = Rig::new();
     let program = rig.ready("add", shader(["src", "dst"], ("src", "dst")));
     let (src, dst) = (rig.words("src", &[5]), rig.words("dst", &[0]));
-    let job = over(&src).bind(&dst).for_job(1);
+    let job = job(&program, over(&src).bind(&dst));
     let mut step = |edit| {
         program.compile(edit);
         rig.gpu.drain();

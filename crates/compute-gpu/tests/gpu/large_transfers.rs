@@ -1,8 +1,8 @@
 //! Transfers that the caller copies to and from staging itself, and the pools behind them.
 
 use compute_gpu::{
-    Buffer, BufferDesc, CallError, DeviceOptions, Dispatch, Limits, ReadbackError, ReadbackState,
-    TextureDesc,
+    Buffer, BufferDesc, CallError, DeviceOptions, Dispatch, LimitError, Limits, ReadbackError,
+    ReadbackState, TextureDesc,
 };
 use compute_schema::TextureFormat;
 
@@ -182,7 +182,13 @@ fn a_refused_write_takes_no_staging() {
     rig.gpu.drain();
     let write = |to: &Buffer, seed| to.write_bytes(noise(2 * MIB, seed), 0);
     write(&data, 1).unwrap();
-    assert!(matches!(write(&data, 2), Err(CallError::QueueFull { .. })));
+    assert!(matches!(
+        write(&data, 2),
+        Err(CallError::Limit(LimitError {
+            name: "queued_bytes",
+            ..
+        }))
+    ));
     assert!(matches!(write(&gone, 2), Err(CallError::Destroyed { .. })));
     assert_eq!(rig.staging(), 2 * MIB);
     assert!(rig.fetch(&data) == noise(2 * MIB, 1));

@@ -82,14 +82,14 @@ fn a_refusal_says_how_to_ask_and_that_works() {
     assert_eq!(
         refused.unwrap(),
         "slot `data` holds `f32`, and 'whole' holds `u32`; make the buffer with that type, or bind \
-         `buffer:as(\"f32\")` to reinterpret its bits"
+         a view of it as `f32` to reinterpret its bits"
     );
     assert!(asked.is_none() && misled.is_some());
     let [refused, asked] = refusals(&mut rig, "element: vec3f, stride: 16", [&floats, &views[1]]);
     assert!(
         refused
             .unwrap()
-            .contains(r#"buffer:as("vec3<f32>", { stride = 16 })"#)
+            .contains("a view of it as `vec3<f32>` with a stride of 16")
     );
     assert_eq!((asked, views[1].len()), (None, 2));
 

@@ -26,7 +26,7 @@ fn a_read_arrives_from_the_second_submit_of_a_frame() {
     let mut rig = Rig::new();
     let program = rig.pending("slow", kernel(ONE_BUFFER, &slow));
     let data = rig.words("data", &[1; 4096]);
-    let job = Dispatch::new(64).bind(&data).for_job(1);
+    let job = crate::rig::job(&program, Dispatch::new(64).bind(&data));
     program.dispatch(&job).unwrap();
     let read = data.read().unwrap();
     // Two frames may be in flight.

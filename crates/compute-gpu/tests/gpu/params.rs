@@ -146,7 +146,7 @@ fn set_param_refuses_what_the_shader_cannot_take() {
         assert!(
             matches!(
                 program.set_param("count", value),
-                Err(CallError::ParamNotInt { .. })
+                Err(CallError::Param(compute_gpu::ParamError::NotInt { .. }))
             ),
             "{value}"
         );

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use compute_gpu::{Buffer, CensusDepth, CopyRange, Dispatch, ElementType, wgpu};
+use compute_gpu::{Buffer, CopyRange, Dispatch, ElementType, ReportDepth, wgpu};
 
 use crate::rig::*;
 
@@ -111,7 +111,10 @@ fn a_dispatch_takes_two_ranges_of_one_buffer_only_as_wgpu_allows() {
 
     let errors = Vec::from_iter(failing.iter().map(last_error));
     assert_eq!(errors.len(), 3, "{errors:#?}");
-    assert!(errors[0].contains("`workgroups.indirect`"), "{errors:#?}");
+    assert!(
+        errors[0].contains("the indirect workgroup count"),
+        "{errors:#?}"
+    );
     assert!(errors[1].starts_with("'low' in slot `a` (read_write) and 'wide' in slot `b`"));
     assert!(errors[2].starts_with("'low' in slot `a` (read) and 'high' in slot `b`"));
 }
@@ -139,7 +142,7 @@ fn a_report_counts_an_overlap_once_and_never_offers_what_is_the_hosts() {
     let _parts = [0..2, 1..3, 5..6].map(|blocks| import(&rig, "part", &shared, blocks));
     let _twice = [(); 2].map(|()| import(&rig, "twice", &whole, 0..1));
     rig.frames(5);
-    let mut census = rig.gpu.client().census(CensusDepth::Full).unwrap();
+    let mut census = rig.gpu.client().memory_report(ReportDepth::Full).unwrap();
     rig.gpu.drain();
     let sums = census.take(|_| ()).unwrap().unwrap().sums;
     let blocks = [

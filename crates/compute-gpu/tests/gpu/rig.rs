@@ -125,3 +125,9 @@ impl Rig {
         (0..count).for_each(|_| self.gpu.frame());
     }
 }
+
+/// `call` as a job's, for dispatching again and again.
+pub(crate) fn job(program: &Program, mut call: Dispatch) -> Dispatch {
+    program.make_job(&mut call, None).unwrap();
+    call
+}

@@ -117,7 +117,6 @@ fn mistakes_that_involve_more_than_one_slot_are_named_too() {
         ),
         (reader.into(), "", one().bind(&gone)),
         (reader.into(), "", one().bind("a guid")),
-        (reader.into(), "", one().bind(Bind::SCENE_DEPTH)),
         (
             reader.into(),
             "",

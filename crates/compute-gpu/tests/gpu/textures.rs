@@ -462,8 +462,9 @@ fn a_history_pair_follows_what_was_really_written() {
     rig.pending("other", adder(0))
         .dispatch(&over(&runs))
         .unwrap();
+    let job = crate::rig::job(&step, advance(1));
     for _ in 0..4 {
-        step.dispatch(&advance(1).for_job(1)).unwrap();
+        step.dispatch(&job).unwrap();
         rig.gpu.client().flush();
     }
     rig.gpu.drain();

@@ -7,6 +7,7 @@ use mlua::{AnyUserData, Lua, MetaMethod, Result, UserDataFields, UserDataMethods
 
 use super::args::{self, refuse, within};
 use super::arity::CheckedMethods;
+use super::wording;
 use super::{handles, readback, values};
 
 #[derive(PartialEq)]
@@ -152,7 +153,9 @@ impl ComputeBuffer {
             range.to = args::optional_whole("`to`", &to)?.unwrap_or(0);
             range.len = args::optional_whole("`len`", &len)?;
         }
-        self.0.copy_from(&source.0, range).map_err(refuse)
+        self.0
+            .copy_from(&source.0, range)
+            .map_err(wording::refuse_call)
     }
 }
 
@@ -220,7 +223,7 @@ impl ComputeBuffer {
 }
 
 pub(super) fn destroy(buffer: &Buffer) -> Result<bool> {
-    if buffer.is_held() {
+    if buffer.is_pinned() {
         return Err(refuse(format_args!(
             "'{}' is part of a mesh; destroy the mesh",
             buffer.label()

@@ -102,7 +102,7 @@ fn add_resources(call: &mut Dispatch, resources: &Value) -> Result<()> {
 pub(super) fn entry(what: impl Display, given: &Value) -> Result<Bind> {
     let [kind, name] = args::options(format_args!("`{what}`"), given, ["kind", "name"])?;
     let Some(role) = args::choice(format_args!("kind of {what}"), &kind, &KINDS)? else {
-        return Ok(Bind::from(Bind::SCENE_DEPTH).role(Role::Texture2d));
+        return Ok(Bind::from(compute_scene::Channel::Depth.key()).role(Role::Texture2d));
     };
     let what = format_args!("`{what}.name`");
     let bind = match handles::resource(&name) {

@@ -35,12 +35,8 @@ pub(super) fn jobs(module: &Module<'_>) -> Result<()> {
         args::choice("executor kind", &kind, &[("compute", ())])?;
         let mut call = dispatch::start(&counts, &params)?;
         dispatch::add_either(&mut call, &buffers, &resources)?;
-        runtime.client().check_room().map_err(args::refuse)?;
-        Ok(Job(runtime.register_job(
-            phase,
-            &shader::find(runtime, &shader)?,
-            call,
-        )))
+        let job = runtime.register_job(phase, &shader::find(runtime, &shader)?, call);
+        job.map(Job).map_err(args::refuse)
     })
 }
 

@@ -29,6 +29,7 @@ mod shader;
 mod stack;
 mod texture;
 mod values;
+mod wording;
 mod yielding;
 
 use compute_gpu::{Buffer, Texture};
@@ -79,6 +80,7 @@ impl Surface {
     /// Builds the modules, and touches no global.
     pub fn new(lua: &Lua, runtime: &Runtime, yielder: &dyn Yielder) -> Result<Self> {
         collector::Collector::register(lua, runtime.client());
+        runtime.client().reword_failures(wording::reword_failure);
         handles::register(lua)?;
         buffer::register(lua, runtime)?;
         readback::register(lua, yielder.next_frame(lua)?)?;

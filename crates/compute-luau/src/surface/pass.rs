@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use compute_gpu::{Bind, CallError, Claim, Dispatch, Workgroups};
+use compute_gpu::{Bind, CallError, Dispatch, Workgroups};
 use compute_runtime::{Pass, PassDesc, Runtime, ShaderRef};
 use compute_scene::Mesh;
 use mlua::{Lua, MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
@@ -16,18 +16,16 @@ use super::{dispatch, handles, shader};
 const KEYS: [&str; 5] = ["shader", "bind", "workgroups", "params", "once"];
 
 const CHANNELS: [&str; 4] = [
-    Bind::SCENE_DEPTH,
-    Bind::SCENE_MATERIAL,
-    Bind::SCENE_ENVIRONMENT,
-    Bind::SCENE_CAMERA,
+    compute_scene::Channel::Depth.key(),
+    compute_scene::Channel::Material.key(),
+    compute_scene::Channel::Environment.key(),
+    compute_scene::Camera::KEY,
 ];
 
 struct ComputePass {
     runtime: Runtime,
     pass: Pass,
     fields: Fields,
-    /// For the fields, which the Luau heap does not count, and which outlive a pass that has ended.
-    claim: Claim,
 }
 
 /// Kept apart, so that `set` can change some of them.
@@ -59,23 +57,21 @@ pub(super) fn add_to(module: &Module<'_>) -> Result<()> {
         };
         let fields = bare.with(runtime, &given)?;
         let desc = fields.desc()?;
+        collect_if_full(lua, runtime)?;
         Ok(ComputePass {
             runtime: runtime.clone(),
-            claim: claim_for(lua, runtime, &desc)?,
-            pass: runtime.add_pass(desc),
+            pass: runtime.add_pass(desc).map_err(refuse)?,
             fields,
         })
     })
 }
 
-fn claim_for(lua: &Lua, runtime: &Runtime, desc: &PassDesc) -> Result<Claim> {
-    let client = runtime.client();
-    if let Err(CallError::TooMuchKept { .. }) = client.check_room() {
-        // Passes that the script has let go of may be what fills it.
-        lua.gc_collect()?;
+/// Passes that the script has let go of may be what fills a limit.
+fn collect_if_full(lua: &Lua, runtime: &Runtime) -> Result<()> {
+    match runtime.client().check_room() {
+        Err(CallError::Limit(full)) if full.name != "queued_calls" => lua.gc_collect(),
+        _ => Ok(()),
     }
-    client.check_room().map_err(refuse)?;
-    Ok(client.claim(desc.call.kept_bytes()))
 }
 
 impl Fields {
@@ -191,11 +187,9 @@ impl UserData for ComputePass {
                 let given = args::options("the argument", &changes, KEYS)?;
                 let fields = this.fields.clone().with(&this.runtime, &given)?;
                 let desc = fields.desc()?;
-                let claim = claim_for(lua, &this.runtime, &desc)?;
-                if !this.pass.set(desc) {
-                    return Err(refuse("the pass was removed"));
-                }
-                (this.fields, this.claim) = (fields, claim);
+                collect_if_full(lua, &this.runtime)?;
+                this.pass.set(desc).map_err(refuse)?;
+                this.fields = fields;
                 Ok(true)
             })
         });
@@ -203,6 +197,7 @@ impl UserData for ComputePass {
             this.pass.remove();
             // A removed pass cannot be set again, so its handle is to keep no resource alive.
             this.fields.bind.clear();
+            this.fields.params.clear();
             this.fields.workgroups = 0.into();
             Ok(true)
         });

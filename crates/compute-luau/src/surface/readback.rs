@@ -12,6 +12,7 @@ use super::args::{self, refuse, within};
 use super::arity::{CheckedMethods, Given};
 use super::collector::Collector;
 use super::values;
+use super::wording;
 
 pub(super) struct Readback {
     read: compute_gpu::Readback,
@@ -24,7 +25,7 @@ type Drain = fn(&Lua, &ReadData) -> Result<Value>;
 /// Each drain into a list as a method, and as a function of `compute`.
 pub(super) const DRAINS: [(&str, &str, Drain); 2] = [
     ("result", "getReadbackResult", |lua, data| {
-        data.check_numbers().map_err(refuse)?;
+        data.check_numbers().map_err(wording::refuse_numbers)?;
         values::to_list(lua, data).map(Value::Table)
     }),
     ("resultU32", "getReadbackResultU32", |lua, data| {
@@ -42,7 +43,7 @@ pub(super) fn start(
         lua.gc_collect()?;
         started = read();
     }
-    let read = started.map_err(refuse)?;
+    let read = started.map_err(wording::refuse_call)?;
     Collector::of(lua).note_read(lua, read.size())?;
     lua.create_any_userdata(Readback {
         read,

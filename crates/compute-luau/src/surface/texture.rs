@@ -11,6 +11,7 @@ use mlua::{
 use super::args::{self, refuse, within};
 use super::arity::CheckedMethods;
 use super::buffer::ComputeBuffer;
+use super::wording;
 use super::{handles, readback, values, yielding};
 
 #[derive(PartialEq)]
@@ -114,7 +115,7 @@ pub(super) fn copy_from_buffer(
         lua,
         shader
             .copy_buffer_to_texture(&name, &buffer.0, size, format)
-            .map_err(refuse)?,
+            .map_err(wording::refuse_call)?,
         false,
     )
     .map(Value::UserData)
@@ -168,7 +169,7 @@ const CHANGES: [(&str, usize, Change); 5] = [
         let texels = texture.extent().map(u64::from).iter().product();
         texture
             .write(&values::flatten(&texel, list, texels)?)
-            .map_err(refuse)
+            .map_err(wording::refuse_call)
     }),
     ("writeBytes", 1, |texture, data| {
         texture.write_bytes(values::bytes(data)?).map_err(refuse)

@@ -28,7 +28,8 @@ impl Yielder for Yield {
 
 fn own_state() -> (HeadlessRuntime, Lua) {
     let mut limits = Limits::default();
-    (limits.queued_calls, limits.kept_bytes, limits.variants) = (QUEUED_CALLS, 512 << 10, 3);
+    (limits.queued_calls, limits.variants) = (QUEUED_CALLS, 3);
+    (limits.programs, limits.jobs, limits.reports) = (16, 128, 64);
     let (device, queue) = compute_gpu::open_device(DeviceOptions::default()).unwrap();
     let store = MemoryStore::new();
     store.insert(
@@ -71,25 +72,25 @@ fn each_flood_is_refused_by_the_name_of_its_limit() {
             "a:program():variant({ specialize = { X = i } })",
             "variants",
         ),
-        ("a:release() a:compile()", "kept_bytes"),
+        ("a:release() a:compile()", "programs"),
         (
             "a:release() a:dispatch({ buffers = { data }, workgroups = 1 })",
-            "kept_bytes",
+            "programs",
         ),
-        ("a:release() coroutine.wrap(a.usage)(a)", "kept_bytes"),
-        ("a:setSource(`{source} // {i}`)", "kept_bytes"),
+        ("a:release() coroutine.wrap(a.usage)(a)", "programs"),
+        ("a:setSource(`{source} // {i}`)", "programs"),
         (
             "vfs.write('a.computeShader/shader.wgsl', `{source} // {i}`)",
-            "kept_bytes",
+            "programs",
         ),
-        ("compute.registerShader('b', `// {i}`)", "kept_bytes"),
+        ("compute.registerShader('b', `// {i}`)", "programs"),
         (
             "compute_algorithms.compact(data, { where = `v > {i}.0` })",
-            "kept_bytes",
+            "programs",
         ),
-        ("jobs.register(job)", "kept_bytes"),
-        ("renderer.addPass(pass)", "kept_bytes"),
-        ("coroutine.wrap(compute.memoryReport)()", "kept_bytes"),
+        ("jobs.register(job)", "jobs"),
+        ("renderer.addPass(pass)", "jobs"),
+        ("coroutine.wrap(compute.memoryReport)()", "reports"),
     ] {
         let (host, lua) = own_state();
         let flood = format!(

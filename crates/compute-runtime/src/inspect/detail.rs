@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use compute_gpu::probe::SourceHash;
-use compute_gpu::{DispatchFailure, Message, StatusRecord};
+use compute_gpu::SourceHash;
+use compute_gpu::{LaunchError, Message, StatusRecord};
 use compute_schema::{Binding, BindingKind, Param, ParamValue, Schema};
 use compute_wgsl::{BindingUsage, RUN_COUNT_PARAM, ShaderUsage};
 use serde::Serialize;
@@ -164,9 +164,9 @@ fn mark_old(
     }
     let errors = Vec::from_iter(subject.programs().filter_map(|it| reason_of(&it.state)));
     for failure in failures {
-        failure.old = match &*failure.reason {
-            DispatchFailure::Check(message) => is_old(message),
-            DispatchFailure::CompileFailed(error) => !errors.contains(&error.to_string()),
+        failure.old = match failure.reason.error() {
+            LaunchError::Check(message) => is_old(message),
+            LaunchError::CompileFailed(error) => !errors.contains(&error.to_string()),
             _ => false,
         };
     }

@@ -27,10 +27,10 @@ mod sources;
 mod subject;
 mod thumbnail;
 
-use compute_gpu::probe::Probe;
+use compute_gpu::Probe;
 
 use crate::Runtime;
-pub use compute_gpu::probe::{PastFailure, PeekError, StatusSummary, TimedFrame};
+pub use compute_gpu::{PastFailure, PeekError, StatusSummary, TimedFrame};
 pub use detail::{BindingRow, ParamRow, ShaderDetail, VariantRow};
 pub use overview::{Overview, ShaderSummary};
 pub use preview::{BufferPreview, Column, PendingPreview, Preview, PreviewQuery, TexturePreview};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
-use compute_gpu::probe::{Peek, TexturePeek};
+use compute_gpu::{Peek, TexturePeek};
 use compute_observe::{Resource, ResourceKind};
 use compute_schema::{Scalar, TextureFormat};
 use compute_wgsl::{Shape, TypeLayout};

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use compute_gpu::probe::ProgramReport;
+use compute_gpu::ProgramReport;
 use compute_gpu::{CompileError, ProgramState};
 use compute_schema::Position;
 use compute_wgsl::{Diagnostic, Generated, SourceFile};

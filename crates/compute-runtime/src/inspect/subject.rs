@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use compute_gpu::ProgramReport;
 use compute_gpu::ProgramState;
-use compute_gpu::probe::ProgramReport;
 
 use super::{InspectError, Inspector};
 use crate::ShaderRef;

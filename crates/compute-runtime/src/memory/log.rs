@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use compute_gpu::{CensusDepth, Change, MemoryChanges};
+use compute_gpu::{Change, MemoryChanges, ReportDepth};
 use compute_observe::log::LogWriter;
 
 use super::PendingReport;
@@ -64,7 +64,7 @@ impl MemoryLog {
     /// by itself, every two seconds.
     pub fn take_stock(&self) {
         if let (Some(reports), Ok(report)) =
-            (&self.reports, self.runtime.start_report(CensusDepth::Quiet))
+            (&self.reports, self.runtime.start_report(ReportDepth::Quiet))
         {
             // If the thread has ended, `finish` says why.
             let _ = reports.send(report);
@@ -111,7 +111,7 @@ impl<W: Write> Scribe<W> {
                 Ok(report) => self.awaited = Some(report),
                 Err(RecvTimeoutError::Disconnected) => break,
                 Err(_) if self.awaited.is_none() && Instant::now() >= stock_due => {
-                    self.awaited = self.runtime.start_report(CensusDepth::Quiet).ok();
+                    self.awaited = self.runtime.start_report(ReportDepth::Quiet).ok();
                     stock_due = Instant::now() + STOCK_EVERY;
                 }
                 Err(_) => {}

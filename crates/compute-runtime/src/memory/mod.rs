@@ -5,7 +5,7 @@ mod log;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use compute_gpu::{CallError, Census, CensusDepth, ReadbackError};
+use compute_gpu::{CallError, ReadbackError, ReportDepth, ReportReadback};
 use compute_observe::{Holding, MemoryReport};
 
 pub use log::MemoryLog;
@@ -15,7 +15,7 @@ use crate::Runtime;
 /// A [`MemoryReport`] that was asked for. It arrives as a readback would.
 #[derive(Debug)]
 pub struct PendingReport {
-    census: Census,
+    readback: ReportReadback,
     /// By guid, as of the call.
     shaders: HashMap<Arc<str>, Shader>,
 }
@@ -30,10 +30,10 @@ impl Runtime {
     /// Starts a report of what the resources need, as the calls before this one leave them. It
     /// measures, and frees nothing.
     pub fn memory_report(&self) -> Result<PendingReport, CallError> {
-        self.start_report(CensusDepth::Full)
+        self.start_report(ReportDepth::Full)
     }
 
-    fn start_report(&self, depth: CensusDepth) -> Result<PendingReport, CallError> {
+    fn start_report(&self, depth: ReportDepth) -> Result<PendingReport, CallError> {
         let known = self.catalog().known.lock();
         let shaders = known.all_shaders().map(|shader| {
             let (identity, is_gone) = (shader.identity().clone(), shader.is_gone());
@@ -41,7 +41,7 @@ impl Runtime {
         });
         Ok(PendingReport {
             shaders: shaders.collect(),
-            census: self.client().census(depth)?,
+            readback: self.client().memory_report(depth)?,
         })
     }
 }
@@ -49,7 +49,7 @@ impl Runtime {
 impl PendingReport {
     /// Takes the report, once. `None` means that it has not arrived yet.
     pub fn take(&mut self) -> Result<Option<MemoryReport>, ReadbackError> {
-        self.census.take(|holding| amend(holding, &self.shaders))
+        self.readback.take(|holding| amend(holding, &self.shaders))
     }
 }
 

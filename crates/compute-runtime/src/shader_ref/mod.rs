@@ -94,7 +94,7 @@ impl ShaderRef {
     /// [`status`](Self::status) says whether it ran.
     #[inline]
     pub fn dispatch(&self, call: &Dispatch) -> Result<(), CallError> {
-        if call.channels().is_some() {
+        if compute_scene::Scene::is_named_by(call) {
             return self
                 .shared
                 .scene

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use compute_gpu::{Claim, ProgramState};
+use compute_gpu::{CallError, Permit, ProgramState};
 use compute_wgsl::SourceFile;
 
 use super::ShaderRef;
@@ -24,7 +24,7 @@ pub(crate) enum Origin {
         main: SourceFile,
         entry_point: Option<Arc<str>>,
         /// For the text, which is kept even if it is far too long to compile.
-        _claim: Arc<Claim>,
+        _permit: Arc<Permit>,
     },
     /// Not registered at present.
     Destroyed,
@@ -100,7 +100,9 @@ impl ShaderRef {
                     self.compile();
                 }
             }
-            Origin::Registered { entry_point, .. } => self.register(wgsl, entry_point.as_deref()),
+            Origin::Registered { entry_point, .. } => {
+                self.register(wgsl, entry_point.as_deref())?
+            }
             Origin::Vanished(_) | Origin::Destroyed => {
                 return Err(RuntimeError::Gone(self.identity.clone()));
             }
@@ -108,15 +110,16 @@ impl ShaderRef {
         Ok(())
     }
 
-    pub(crate) fn register(&self, wgsl: &str, entry_point: Option<&str>) {
+    pub(crate) fn register(&self, wgsl: &str, entry_point: Option<&str>) -> Result<(), CallError> {
         let bytes = wgsl.len() + entry_point.map_or(0, str::len);
         let mut text = self.shared.text.lock();
         text.set_origin(Origin::Registered {
             main: SourceFile::new(self.identity.clone(), wgsl),
             entry_point: entry_point.map(Arc::from),
-            _claim: Arc::new(self.shared.scene.client().claim(bytes)),
+            _permit: self.shared.scene.client().keep_text(bytes)?.into(),
         });
         self.compile_afresh(&mut text);
+        Ok(())
     }
 
     pub(crate) fn unregister(&self) {

@@ -41,7 +41,7 @@ fn the_upkeep_of_rays_does_not_pile_up_behind_a_compile() {
         .unwrap();
     let mut call = Dispatch::new(1);
     call.push_named("data", &data);
-    runtime.add_pass(PassDesc::new(&trace, call));
+    runtime.add_pass(PassDesc::new(&trace, call)).unwrap();
     slow.compile();
     mesh.mark_written();
     host.frame();
@@ -76,10 +76,10 @@ fn removing_passes_drops_their_targets_and_no_others() {
         call.push_named("data", data);
         PassDesc::new(&a.shader, call)
     };
-    let mut passes = Vec::from_iter((0..50).map(|_| live.runtime.add_pass(over(&a.data))));
+    let mut passes = Vec::from_iter((0..50).map(|_| live.runtime.add_pass(over(&a.data)).unwrap()));
     live.settle();
     // A pass that changes its buffer has two targets under one name.
-    passes[0].set(over(&other.data));
+    passes[0].set(over(&other.data)).unwrap();
     live.settle();
     let targets = |live: &Live| live.host.gpu().renderer().stats().cached_targets;
     assert_eq!(targets(&live), 51);

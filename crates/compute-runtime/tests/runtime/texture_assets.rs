@@ -210,10 +210,10 @@ fn environment_ahead(live: &mut Live) -> Vec<f64> {
     let seen = shader.create_buffer("seen", BufferOptions::new("vec4", 1).readback());
     let sampler = shader.create_sampler("s", Default::default());
     let (seen, mut call) = (seen.unwrap(), Dispatch::new(1));
-    call.push_named("sky", compute_gpu::Bind::SCENE_ENVIRONMENT);
+    call.push_named("sky", compute_scene::Channel::Environment.key());
     call.push_named("s", &sampler.unwrap());
     call.push_named("seen", &seen);
-    let mut pass = live.runtime.add_pass(PassDesc::new(&shader, call));
+    let mut pass = live.runtime.add_pass(PassDesc::new(&shader, call)).unwrap();
     live.settle();
     pass.remove();
     live.host.wait(&seen.read().unwrap()).unwrap().numbers()

@@ -120,7 +120,9 @@ impl Reductions {
         {
             self.in_flight.pop_front();
             // A dispatch that failed has written nothing.
-            if let (Ok(data), true) = (arrived, mesh.0.was_written.load(Ordering::Acquire)) {
+            let was_written = mesh.0.was_written.load(Ordering::Acquire);
+            if let (Ok(data), true) = (arrived, was_written || mesh.0.vertices.was_launch_target())
+            {
                 let found = Bounds::from_words(&data.to_vec());
                 *mesh.0.bounds.lock() = (found.unwrap_or_default(), BoundsSource::Compute);
             }

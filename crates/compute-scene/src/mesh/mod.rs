@@ -172,7 +172,7 @@ impl Scene {
         let mesh = Mesh(inner, None);
         mesh.buffers()
             .into_iter()
-            .for_each(|buffer| buffer.set_held(true));
+            .for_each(|buffer| buffer.set_pinned(true));
         state.insert_mesh(mesh.clone());
         Ok(mesh.leased())
     }
@@ -275,7 +275,7 @@ impl Mesh {
             }
         }
         let buffers = self.buffers();
-        buffers.iter().for_each(|buffer| buffer.set_held(false));
+        buffers.iter().for_each(|buffer| buffer.set_pinned(false));
         buffers[usize::from(self.0.is_adopted)..]
             .iter()
             .for_each(|buffer| buffer.destroy());
@@ -310,7 +310,6 @@ impl Mesh {
     pub(crate) fn supply(&self, call: &mut Dispatch) {
         call.push_supplied(Supplied::Vertices, &self.0.vertices);
         call.push_supplied(Supplied::VertexLayout, &self.0.uniform);
-        call.watch_vertices(self.0.was_written.clone());
     }
 }
 

@@ -78,7 +78,7 @@ impl MeshNews {
                 state.remove_mesh(&mesh);
                 client.forget_owner(mesh.label());
                 // A buffer that content still holds lives on by itself.
-                (mesh.buffers().iter()).for_each(|buffer| buffer.set_held(false));
+                (mesh.buffers().iter()).for_each(|buffer| buffer.set_pinned(false));
             }
         }
     }

@@ -93,7 +93,10 @@ fn a_painter_draws_in_call_order_and_only_when_a_changed_scene_is_read() {
     );
     for at in [0, 2] {
         rig.place(&oracle::grid(1, |_, _| 0.0), Mat4::IDENTITY);
-        let binds = [("out", (&out).into()), ("depth", Bind::SCENE_DEPTH.into())];
+        let binds = [
+            ("out", (&out).into()),
+            ("depth", compute_scene::Channel::Depth.key().into()),
+        ];
         rig.pass(
             &in_a_pass,
             "depth",
@@ -101,7 +104,7 @@ fn a_painter_draws_in_call_order_and_only_when_a_changed_scene_is_read() {
             &binds,
         );
         let call = Dispatch::new(1)
-            .bind(Bind::from(Bind::SCENE_DEPTH).role(Role::Texture2d))
+            .bind(Bind::from(compute_scene::Channel::Depth.key()).role(Role::Texture2d))
             .bind(&nearest)
             .bind(&out);
         rig.scene
@@ -166,7 +169,7 @@ fn the_environment_shows_each_direction_of_its_panorama() {
     let binds = [
         ("rays", (&rays).into()),
         ("linear", (&linear).into()),
-        ("sky", Bind::SCENE_ENVIRONMENT.into()),
+        ("sky", compute_scene::Channel::Environment.key().into()),
     ];
     panorama.clear().unwrap();
     rig.pass(&program, "look", Dispatch::new(2), &binds);
@@ -201,7 +204,7 @@ fn the_camera_is_right_handed_with_depth_from_near_to_far() {
         Dispatch::new(1),
         &[
             ("points", (&points).into()),
-            ("camera", Bind::SCENE_CAMERA.into()),
+            ("camera", compute_scene::Camera::KEY.into()),
         ],
     );
     let expected = [

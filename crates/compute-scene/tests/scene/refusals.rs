@@ -137,29 +137,45 @@ fn dispatches_and_passes_that_cannot_run_say_why() {
     pass("kind: texture2d", "", (&data).into());
     pass("kind: texture2d", "sene", (&picture).into());
     pass("kind: buffer", "seen", (&gone).into());
-    pass("kind: texture_depth", "seen", Bind::SCENE_DEPTH.into());
+    pass(
+        "kind: texture_depth",
+        "seen",
+        compute_scene::Channel::Depth.key().into(),
+    );
     pass(
         "kind: textureCubeArray",
         "seen",
-        Bind::SCENE_ENVIRONMENT.into(),
+        compute_scene::Channel::Environment.key().into(),
     );
-    pass("kind: buffer", "seen", Bind::SCENE_CAMERA.into());
+    pass("kind: buffer", "seen", compute_scene::Camera::KEY.into());
     rig.scene.set_painter(Clearer(Default::default()));
     rig.scene.set_camera(camera()).unwrap();
-    pass("kind: texture2d", "seen", Bind::SCENE_MATERIAL.into());
+    pass(
+        "kind: texture2d",
+        "seen",
+        compute_scene::Channel::Material.key().into(),
+    );
     pass(
         "kind: texture2d, sample: sint",
         "seen",
-        Bind::SCENE_MATERIAL.into(),
+        compute_scene::Channel::Material.key().into(),
     );
-    pass("kind: texture2d", "seen", Bind::SCENE_DEPTH.into());
-    pass("kind: texture_depth", "seen", Bind::SCENE_MATERIAL.into());
+    pass(
+        "kind: texture2d",
+        "seen",
+        compute_scene::Channel::Depth.key().into(),
+    );
+    pass(
+        "kind: texture_depth",
+        "seen",
+        compute_scene::Channel::Material.key().into(),
+    );
     pass("kind: texture_depth", "seen", (&picture).into());
     pass("kind: textureCubeArray", "seen", (&picture).into());
     pass(
         "kind: storage2d, format: rgba8",
         "seen",
-        Bind::SCENE_MATERIAL.into(),
+        compute_scene::Channel::Material.key().into(),
     );
     insta::assert_snapshot!(rig.failures());
 }

@@ -32,7 +32,7 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let mut call = Dispatch::new(1);
     call.push_named("data", &host.buffers[0]);
     scene.set_raytrace(true);
-    let mut pass = host.runtime.add_pass(PassDesc::new(&host.shader, call));
+    let mut pass = host.runtime.add_pass(PassDesc::new(&host.shader, call))?;
 
     // They change places at random, on a grid that the shader looks down on.
     let (mut rng, mut places) = (fastrand::Rng::with_seed(1), Vec::from_iter(0..OBJECTS));

@@ -191,7 +191,9 @@ impl<'a> Tracer<'a> {
         Ok(Cast {
             time: Box::new(move || {
                 let mut host = self.host.borrow_mut();
-                (0..CASTS_PER_FRAME).for_each(|_| _ = host.runtime.add_pass(pass.clone()));
+                for _ in 0..CASTS_PER_FRAME {
+                    host.runtime.add_pass(pass.clone())?;
+                }
                 host.gpu_time("cast", CASTS_PER_FRAME)
             }),
             read: Box::new(move || self.host.borrow_mut().read(&found)),

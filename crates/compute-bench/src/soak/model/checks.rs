@@ -57,7 +57,7 @@ impl World {
                     self.failures.allow_error(&read.marks, &failure)?;
                     continue;
                 }
-                Err(ReadbackError::Spoiled(_)) => {
+                Err(ReadbackError::Unfilled(_)) => {
                     self.failures.see_all(&read.marks);
                     None
                 }

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
+use compute::gpu::Probe;
 use compute::gpu::StatusRecord;
-use compute::gpu::probe::Probe;
 use compute::{ProgramState, ShaderRef};
 
 use super::World;

@@ -28,7 +28,7 @@ impl Clock {
         let ticker = Steady::new(store, runtime, "tick", BINDINGS, wgsl)?;
         create_buffer(&ticker, listing)?;
         Ok(Self {
-            job: Some(register(runtime, &ticker)),
+            job: Some(register(runtime, &ticker)?),
             ticker,
             word: 0,
             salt: 1,
@@ -57,8 +57,8 @@ fn create_buffer(ticker: &Steady, listing: &mut Listing) -> Result<()> {
 }
 
 /// By a bare name, which each frame looks up anew.
-fn register(runtime: &Runtime, ticker: &Steady) -> Job {
-    runtime.register_job(Phase::Main, &ticker.shader, Dispatch::new(1).bind("clock"))
+fn register(runtime: &Runtime, ticker: &Steady) -> Result<Job> {
+    Ok(runtime.register_job(Phase::Main, &ticker.shader, Dispatch::new(1).bind("clock"))?)
 }
 
 impl World {
@@ -79,7 +79,7 @@ impl World {
                 clock.word = 0;
             }
             3 => clock.job.take().iter().for_each(Job::cancel),
-            _ if clock.job.is_none() => clock.job = Some(register(&self.runtime, &clock.ticker)),
+            _ if clock.job.is_none() => clock.job = Some(register(&self.runtime, &clock.ticker)?),
             _ => {}
         }
         Ok(())

@@ -21,7 +21,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use compute::gpu::probe::Probe;
+use compute::gpu::Probe;
 use compute::gpu::{Headless, KernelTuning, Limits};
 use compute::{DeviceOptions, MemoryStore, Runtime};
 use fastrand::Rng;

@@ -1,0 +1,156 @@
+//! Which resources a command reads and which it writes, for failure marks to follow.
+
+use std::sync::Arc;
+
+use compute_observe::Usage;
+use compute_schema::Schema;
+use smallvec::{SmallVec, smallvec};
+
+use crate::command::{Extent, Launch, Output, SlotNames};
+use crate::model::{Form, Listing, ResourceId, ResourceIds};
+use crate::programs::BuiltProgram;
+use crate::resources::Resources;
+
+/// The two sides of a history pair count as one resource here.
+#[derive(Clone, Default)]
+pub(crate) struct Flow {
+    pub(crate) reads: ResourceIds,
+    pub(crate) writes: SmallVec<[(ResourceId, Coverage); 3]>,
+    /// Whether what is written is simply what was read.
+    pub(crate) is_copy: bool,
+}
+
+/// How much of a resource a write covers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Coverage {
+    /// Some of it.
+    Part,
+    /// As much as a shader chooses, which may be all.
+    Unknown,
+    /// A run's output that builds on its earlier contents.
+    Continued,
+    /// All of it, as a run's output is taken to be.
+    Whole,
+}
+
+impl Flow {
+    /// A write or a clear of `bytes`, or with `from` a copy.
+    pub(crate) fn transfer(
+        from: Option<ResourceId>,
+        to: ResourceId,
+        bytes: u64,
+        resources: &Resources,
+    ) -> Self {
+        let coverage = if bytes >= resources.get(to).desc.bytes {
+            Coverage::Whole
+        } else {
+            Coverage::Part
+        };
+        Self {
+            reads: from.into_iter().collect(),
+            writes: smallvec![(to.whole(), coverage)],
+            is_copy: true,
+        }
+    }
+
+    /// A host does not say what its work does. It is taken to fill its own textures and
+    /// acceleration structures from the rest.
+    pub(crate) fn host_work(ids: &[ResourceId], resources: &Resources) -> Self {
+        let mut flow = Self::default();
+        for &id in ids {
+            match resources.get(id).desc.form {
+                Form::Imported(_) | Form::AccelerationStructure => {
+                    flow.writes.push((id, Coverage::Unknown));
+                }
+                _ => flow.reads.push(id.whole()),
+            }
+        }
+        flow
+    }
+
+    /// What a launch does on this program, if its bindings are in the order of the slots.
+    pub(super) fn launch(
+        launch: &Launch,
+        built: &BuiltProgram,
+        resources: &Resources,
+    ) -> Option<Self> {
+        if built.bound_slots().count() != launch.bindings.len() {
+            return None;
+        }
+        let (mut flow, declared) = (Self::default(), &built.shader.schema().bindings);
+        for (slot, binding) in built.bound_slots().zip(&launch.bindings) {
+            let (id, is_written) = (binding.resource, built.writes(slot));
+            let usage = slot.declared_by.map(|index| built.usage.bindings[index]);
+            let appends = slot
+                .declared_by
+                .is_some_and(|index| declared[index].appends());
+            let is_read = match binding.output {
+                Some(Output::Continue) => true,
+                // An append reads only its counter, which the caller has reset.
+                Some(Output::Replace) => usage.is_some_and(|usage| usage.read) && !appends,
+                None => usage.is_none_or(|usage| usage.read || usage.used && !is_written),
+            };
+            flow.reads.extend(is_read.then_some(id.whole()));
+            // Scratch that is only written owes nothing to its earlier uses.
+            let written = match resources.get(id).desc.listing {
+                Listing::Pool if !is_read => Coverage::Whole,
+                _ => Coverage::Unknown,
+            };
+            if let Some(coverage) = binding
+                .output
+                .map(Coverage::from)
+                .or(is_written.then_some(written))
+            {
+                flow.add_write(id, coverage, resources);
+            }
+        }
+        flow.reads.extend(launch.counts());
+        Some(flow)
+    }
+
+    /// What a launch may have been meant to write, where there is no program to say.
+    pub(crate) fn intended(launch: &Launch, call_schema: &Schema, resources: &Resources) -> Self {
+        let slots = SlotNames::new(launch.bindings.iter().map(|it| &it.slot), &launch.options);
+        let job = launch.options.job.as_ref().filter(|_| slots.is_plain());
+        let schema = job
+            .and_then(|job| job.first_schema.get())
+            .map_or(call_schema, Arc::as_ref);
+        // Past its bindings, a run has only its own counters, which are outputs, and its `n`.
+        let declared = match launch.extent {
+            Extent::Invocations(_) => schema.bindings.len(),
+            _ => usize::MAX,
+        };
+        let mut flow = Self::default();
+        for (position, binding) in launch.bindings.iter().enumerate() {
+            let is_written = launch.incomplete_target().is_some()
+                || position < declared && slots.may_write(schema, position);
+            let written = is_written.then_some(Coverage::Unknown);
+            if let Some(coverage) = binding.output.map(Coverage::from).or(written) {
+                flow.add_write(binding.resource, coverage, resources);
+            }
+        }
+        flow
+    }
+
+    /// What must have been filled before. A run makes its outputs anew, even those that it reads.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &ResourceId> {
+        (self.reads.iter()).filter(|&&id| !self.writes.contains(&(id, Coverage::Whole)))
+    }
+
+    /// Leaves out what no shader can write, and the constants that stand in for absent buffers.
+    fn add_write(&mut self, id: ResourceId, coverage: Coverage, resources: &Resources) {
+        let desc = &resources.get(id).desc;
+        if desc.usage.contains(Usage::STORAGE) && !matches!(desc.listing, Listing::ConstantRow(_)) {
+            self.writes.push((id.whole(), coverage));
+        }
+    }
+}
+
+impl From<Output> for Coverage {
+    fn from(output: Output) -> Self {
+        match output {
+            Output::Replace => Self::Whole,
+            Output::Continue => Self::Continued,
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! How a checked set of resources is bound to a program.
+
+use compute_schema::{FilledBy, Slot, SlotKind};
+use smallvec::SmallVec;
+
+use super::buffers;
+use super::number_check::NumberCheck;
+use super::pipeline_key::pipeline_key;
+use super::validate::validate_bindings;
+use crate::command::{Author, Binding, Launch};
+use crate::device::{Object, catch_errors};
+use crate::encode::{BoundPipeline, PassState};
+use crate::model::{
+    BindError, Form, GpuError, LaunchError, Place, ResourceId, ResourceIds, TextureShape,
+    describe_slot, is_writable,
+};
+use crate::observe::Wording;
+use crate::programs::{BuiltProgram, Pipeline, Resident};
+use crate::resources::Resources;
+
+pub(crate) struct Plan {
+    pipeline: Pipeline,
+    /// What the bind groups hold: the call's resources or copies of them, and then their counters.
+    pub(crate) bound: ResourceIds,
+    /// Those of them that are in slots that write.
+    pub(crate) written: ResourceIds,
+    /// For each slot of a live count, its counter, if the buffer has one.
+    counters: Vec<Option<ResourceId>>,
+    pub(crate) number_checks: Vec<NumberCheck>,
+    /// The textures to copy just before each dispatch, and where to.
+    pub(crate) copies: Vec<(ResourceId, ResourceId)>,
+    /// By the source of the params uniform.
+    pub(crate) setups: SmallVec<[Option<BoundPipeline>; 2]>,
+}
+
+/// One dispatch can use a texture in only one of these ways. The last one that it asks for gets the
+/// texture itself.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Use {
+    Sampled,
+    StorageRead,
+    Written,
+}
+
+fn use_of(slot: &Slot) -> Use {
+    match slot.kind {
+        _ if is_writable(slot) => Use::Written,
+        SlotKind::Storage2d(_) | SlotKind::Storage3d(_) => Use::StorageRead,
+        _ => Use::Sampled,
+    }
+}
+
+fn part(buffer: &wgpu::Buffer, offset: u64, size: Option<u64>) -> wgpu::BindingResource<'_> {
+    wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+        buffer,
+        offset,
+        size: size.and_then(wgpu::BufferSize::new),
+    })
+}
+
+impl Plan {
+    /// Validates a launch whose bindings are in the order of the slots. `lend` gives the copy of a
+    /// texture: the how-manieth of its shape in this launch.
+    #[cold]
+    pub(crate) fn new(
+        launch: &Launch,
+        resident: &Resident,
+        (limits, wording): (&wgpu::Limits, &Wording),
+        resources: &mut Resources,
+        lend: impl FnMut(&mut Resources, (TextureShape, usize), ResourceId) -> ResourceId,
+    ) -> Result<Self, LaunchError> {
+        let built = &resident.built;
+        let number_checks = validate_bindings(launch, built, resources, limits, wording)?;
+        let ids = launch.bindings.iter().map(|binding| binding.resource);
+        let writable = ids
+            .clone()
+            .zip(&built.slots)
+            .filter(|(_, slot)| is_writable(slot));
+        let mut plan = Self {
+            pipeline: resident.pipeline(&pipeline_key(built, &launch.bindings, resources))?,
+            bound: ids.collect(),
+            written: writable.map(|(id, _)| id).collect(),
+            counters: Vec::new(),
+            number_checks,
+            copies: Vec::new(),
+            setups: SmallVec::new(),
+        };
+        plan.add_texture_copies(&built.slots, resources, lend);
+        if plan.pipeline.all_live.is_some() {
+            plan.add_live_counts(&launch.bindings, built, resources)?;
+        }
+        Ok(plan)
+    }
+
+    /// Has each slot that reads a texture which another writes take a copy of it.
+    fn add_texture_copies(
+        &mut self,
+        slots: &[Slot],
+        resources: &mut Resources,
+        mut lend: impl FnMut(&mut Resources, (TextureShape, usize), ResourceId) -> ResourceId,
+    ) {
+        let called_with = self.bound.clone();
+        let uses = || called_with.iter().copied().zip(slots.iter().map(use_of));
+        let mut shapes = Vec::new();
+        for (index, (id, this_use)) in uses().enumerate() {
+            let Form::Texture(shape) = resources.get(id).desc.form else {
+                continue;
+            };
+            if let Some(twin) = uses()
+                .take(index)
+                .position(|earlier| earlier == (id, this_use))
+            {
+                self.bound[index] = self.bound[twin];
+            } else if uses().any(|(other, other_use)| other == id && other_use > this_use) {
+                let before = shapes.iter().filter(|&&earlier| earlier == shape).count();
+                shapes.push(shape);
+                self.bound[index] = lend(resources, (shape, before), id);
+                self.copies.push((id, self.bound[index]));
+            }
+        }
+    }
+
+    /// Fills the pipeline's slots for live counts.
+    fn add_live_counts(
+        &mut self,
+        bindings: &[Binding],
+        built: &BuiltProgram,
+        resources: &Resources,
+    ) -> Result<(), BindError> {
+        for &index in &built.live_bindings {
+            let (binding, counter) = (&bindings[index], bindings[index].counter());
+            if let (Some(_), Some(layout)) = (counter, &built.buffers[index]) {
+                let desc = &resources.get(binding.resource).desc;
+                buffers::counted(&built.slots[index], layout, desc, binding.element())?;
+            }
+            let mut slots = self.bound.iter().zip(&built.slots);
+            if let Some((&id, slot)) =
+                slots.find(|(id, it)| Some(**id) == counter && is_writable(it))
+            {
+                return Err(BindError::Aliased {
+                    key: resources.get(id).desc.key.clone(),
+                    first: describe_slot(slot),
+                    second: format!("the live count of `{}`", built.slots[index].name),
+                });
+            }
+            self.counters.push(counter);
+            self.bound.extend(counter);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn can_run_tuned(&self) -> bool {
+        self.pipeline.tuned.is_some()
+    }
+
+    #[cold]
+    pub(crate) fn bind(
+        &self,
+        device: &wgpu::Device,
+        built: &BuiltProgram,
+        resources: &Resources,
+        params: Option<&wgpu::Buffer>,
+    ) -> Result<BoundPipeline, GpuError> {
+        let mut entries = Vec::with_capacity(built.slots.len());
+        for (index, slot) in built.slots.iter().enumerate() {
+            // A uniform is bound only as far as its type goes, so a buffer of any size can fill it.
+            let is_uniform = matches!(slot.kind, SlotKind::Uniform(_));
+            let size = built.buffers[index]
+                .as_ref()
+                .filter(|_| is_uniform)
+                .map(|layout| layout.min_size);
+            let resource = match (slot.filled_by, params) {
+                (FilledBy::Params, Some(uniform)) => part(uniform, 0, size),
+                _ => match resources
+                    .get(self.bound[index])
+                    .object
+                    .as_ref()
+                    .map_err(GpuError::clone)?
+                {
+                    Object::Buffer(buffer) => {
+                        let desc = &resources.get(self.bound[index]).desc;
+                        part(buffer, desc.offset(), size.or(Some(desc.bytes)))
+                    }
+                    Object::Texture(_, view) => wgpu::BindingResource::TextureView(view),
+                    Object::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+                    Object::AccelerationStructure(tlas) => tlas.as_binding(),
+                },
+            };
+            entries.push(wgpu::BindGroupEntry {
+                binding: index as u32,
+                resource,
+            });
+        }
+        if let Some(all_live) = &self.pipeline.all_live {
+            for counter in &self.counters {
+                let end = |buffer| resources.end(Place { buffer, offset: 0 });
+                let end = counter.map(end).transpose().map_err(|error| error.reason)?;
+                let (buffer, offset) = end.map_or((all_live, 0), |end| (end.buffer, end.offset));
+                entries.push(wgpu::BindGroupEntry {
+                    binding: entries.len() as u32,
+                    resource: part(buffer, offset, Some(4)),
+                });
+            }
+        }
+        let descriptor = wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &self.pipeline.layout,
+            entries: &entries,
+        };
+        let is_timed = built.desc.author != Author::Transfer;
+        Ok(BoundPipeline::new(PassState {
+            shader: is_timed.then(|| built.desc.identity.clone()),
+            pipeline: self.pipeline.pipeline.clone(),
+            tuned: self.pipeline.tuned.clone(),
+            bind_group: catch_errors(device, || device.create_bind_group(&descriptor))?,
+        }))
+    }
+}

@@ -1,0 +1,177 @@
+//! Whether a launch's resources fit a program. Everything wgpu would refuse is refused here
+//! first, along with what it would accept and the shader would then misread.
+
+use compute_observe::Usage;
+use compute_schema::{BindingKind, Schema};
+use smol_str::SmolStr;
+
+use super::arrange::{check_count, check_kind_of_call};
+use super::number_check::{NumberCheck, stores_integers};
+use super::{buffers, textures};
+use crate::command::{Author, Binding, Launch, Params};
+use crate::encode::BufferEnd;
+use crate::model::{
+    BindError, ExtentError, Form, INDIRECT_COUNTS, LaunchError, Place, carry_params_over,
+    describe_slot, is_writable, set_params,
+};
+use crate::observe::Wording;
+use crate::programs::{BuiltProgram, Version};
+use crate::resources::Resources;
+
+/// Validates bindings that are in the order of the slots. Gives the checks that are left for each launch.
+pub(super) fn validate_bindings(
+    launch: &Launch,
+    built: &BuiltProgram,
+    resources: &Resources,
+    limits: &wgpu::Limits,
+    wording: &Wording,
+) -> Result<Vec<NumberCheck>, LaunchError> {
+    let bound = &launch.bindings;
+    check_kind_of_call(launch, built)?;
+    check_count(built.bound_slots(), bound.len())?;
+    let mut checks = Vec::new();
+    for (index, (slot, binding)) in built.slots.iter().zip(bound).enumerate() {
+        let entry = resources.get(binding.resource);
+        let desc = &entry.desc;
+        entry
+            .object()
+            .map_err(|resource| LaunchError::Unallocated {
+                place: format!("slot `{}`", slot.name),
+                resource,
+            })?;
+        if let (Some(layout), Form::Buffer(own)) = (&built.buffers[index], &desc.form) {
+            let view = binding.element();
+            buffers::fits(slot, layout, desc, view.unwrap_or(own), limits)?;
+            // A library's shaders move every type as words.
+            if built.desc.author == Author::Content {
+                if built.writes(slot) && view.is_none() && stores_integers(layout, own) {
+                    entry.may_hold_integers.set(true);
+                }
+                let usage = slot.declared_by.map(|index| built.usage.bindings[index]);
+                if usage.is_some_and(|usage| usage.read || usage.written) {
+                    let (slot, buffer) = ((&*slot.name, layout), (binding.resource, &desc.key));
+                    checks.extend(NumberCheck::of(slot, buffer, (own, view), wording)?);
+                }
+            }
+        } else if !textures::fits(slot, desc)? {
+            return Err(LaunchError::Bind(BindError::WrongKind {
+                slot: slot.name.clone(),
+                wanted: textures::wanted(slot),
+                key: desc.key.clone(),
+                given: desc.describe(),
+            }));
+        }
+        check_aliasing(&bound[..=index], built, resources)?;
+    }
+    textures::filtering(built, bound, resources)?;
+    Ok(checks)
+}
+
+/// Refuses the last of `bound` if an earlier binding has the same memory, and the two cannot share it.
+fn check_aliasing(
+    bound: &[Binding],
+    built: &BuiltProgram,
+    resources: &Resources,
+) -> Result<(), BindError> {
+    let index = bound.len() - 1;
+    let (slot, id) = (&built.slots[index], bound[index].resource);
+    let desc = &resources.get(id).desc;
+    let earlier = built.slots.iter().zip(&bound[..index]);
+    // A slot that only reads a texture which another writes is given a copy.
+    let most_writers = usize::from(built.buffers[index].is_none());
+    for (other, _) in earlier
+        .clone()
+        .filter(|(_, binding)| binding.resource == id)
+    {
+        if usize::from(is_writable(other)) + usize::from(is_writable(slot)) > most_writers {
+            return Err(BindError::Aliased {
+                key: desc.key.clone(),
+                first: describe_slot(other),
+                second: describe_slot(slot),
+            });
+        }
+    }
+    for (other, binding) in earlier.filter(|_| desc.host_allocation().is_some()) {
+        let other = (other, &*resources.get(binding.resource).desc);
+        match desc.form {
+            Form::Buffer(_) => buffers::ranges(other, (slot, desc))?,
+            _ => textures::imports(other, (slot, desc))?,
+        }
+    }
+    Ok(())
+}
+
+/// The buffer of a launch's indirect counts, if it may serve for them.
+pub(crate) fn indirect_source<'a>(
+    place: Place,
+    launch: &Launch,
+    built: &BuiltProgram,
+    resources: &'a Resources,
+) -> Result<BufferEnd<'a>, LaunchError> {
+    let desc = &resources.get(place.buffer).desc;
+    let key = || desc.key.clone();
+    if !desc.usage.contains(Usage::INDIRECT) {
+        return Err(ExtentError::NotIndirect { key: key() }.into());
+    }
+    for (slot, binding) in built.slots.iter().zip(&launch.bindings) {
+        let is_shared = || desc.shares_buffer_with(&resources.get(binding.resource).desc);
+        if is_writable(slot) && (binding.resource == place.buffer || is_shared()) {
+            let (first, second) = (describe_slot(slot), INDIRECT_COUNTS.into());
+            return Err(BindError::Aliased {
+                key: key(),
+                first,
+                second,
+            }
+            .into());
+        }
+    }
+    resources
+        .end(place)
+        .map_err(|resource| LaunchError::Unallocated {
+            place: INDIRECT_COUNTS.into(),
+            resource,
+        })
+}
+
+/// Fits a launch to the resident program, if its call was made under another or left something open.
+#[inline(never)]
+pub(crate) fn reconcile_launch(
+    launch: &mut Launch,
+    call_schema: &Schema,
+    resident: &Version,
+    leftovers: &[(SmolStr, f64)],
+) -> Result<(), LaunchError> {
+    let schema = resident.shader.schema();
+    if resident.generation > launch.generation && !call_schema.same_bindings(schema) {
+        let [before, after] = [call_schema, schema].map(describe_bindings);
+        return Err(LaunchError::BindingsChanged { before, after });
+    }
+    if let Some(refusal) = &launch.refusal {
+        return Err(refusal.error.clone());
+    }
+    let Params {
+        words, unplaced, ..
+    } = &mut launch.params;
+    if launch.generation != resident.generation {
+        *words = carry_params_over(words, call_schema, schema, leftovers);
+    }
+    Ok(set_params(words, schema, unplaced)?)
+}
+
+fn describe_bindings(schema: &Schema) -> String {
+    let describe = |binding: &compute_schema::Binding| match &binding.kind {
+        BindingKind::Buffer(buffer) => format!(
+            "{}: {} {}",
+            binding.name,
+            buffer.access.tag(),
+            buffer.element
+        ),
+        kind => format!("{}: {}", binding.name, kind.tag()),
+    };
+    schema
+        .bindings
+        .iter()
+        .map(describe)
+        .collect::<Vec<_>>()
+        .join(", ")
+}

@@ -1,0 +1,255 @@
+//! Late checks: those that only the GPU can answer. Indirect counts and the counters of append
+//! outputs are copied out, and in checked mode each dispatch also writes to a log of its own. All
+//! of that comes back with the frame, and decides the dispatch's status.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::logs::Logs;
+use super::marks::FailureMarks;
+use super::verdict::{Answers, Append, LateCheck};
+use crate::command::{Extent, Launch};
+use crate::encode::{FrameEncoder, Rows, StagingBelt};
+use crate::model::{GpuError, Limits, Listing, Place, ResourceId};
+use crate::observe::{Feedback, Outcomes};
+use crate::programs::{BuiltProgram, covering_grid};
+use crate::resources::Resources;
+use crate::staging::{Contents, Readback, ReadbackState};
+
+/// Once a frame's logs take this much, its further dispatches have room for failures only.
+const FRAME_PRINT_BYTES: u64 = 16 << 20;
+
+/// Three workgroup counts.
+const COUNTS_BYTES: u64 = 12;
+
+pub(crate) struct Checker {
+    /// Present in checked mode.
+    logs: Option<Logs>,
+    /// Apart from the readbacks', so that the checks can be taken in first.
+    pub(crate) downloads: StagingBelt,
+    /// The dispatches of the commands being recorded, and the words that are copied out for them.
+    late_checks: Vec<LateCheck>,
+    samples: Vec<Readback>,
+    /// Which sample has the words at a buffer's offset, and the stage for which that holds.
+    sampled: FxHashMap<(ResourceId, u64, u64), (usize, u64)>,
+    in_flight: VecDeque<CheckedSubmit>,
+    prints_per_dispatch: u32,
+    max_messages: usize,
+    max_workgroups: u32,
+}
+
+/// The dispatches of one command buffer.
+struct CheckedSubmit {
+    frame: u64,
+    round: u64,
+    late_checks: Vec<LateCheck>,
+    samples: Vec<Readback>,
+    /// One for each block of logs.
+    blocks: Vec<Readback>,
+}
+
+impl Checker {
+    pub(crate) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
+        Self {
+            logs: limits.checked.then(|| Logs::new(device)),
+            downloads: StagingBelt::new(device, wgpu::MapMode::Read, limits.staging_pool_bytes),
+            late_checks: Vec::new(),
+            samples: Vec::new(),
+            sampled: FxHashMap::default(),
+            in_flight: VecDeque::new(),
+            prints_per_dispatch: limits.prints_per_dispatch,
+            max_messages: limits.messages,
+            max_workgroups: device.limits().max_compute_workgroups_per_dimension,
+        }
+    }
+
+    /// Gives the launch that was just encoded its late checks, if it has any.
+    pub(crate) fn start(
+        &mut self,
+        launch: &Launch,
+        built: &BuiltProgram,
+        (target, number): (&Arc<str>, u64),
+        resources: &Resources,
+        encoder: &mut FrameEncoder,
+    ) -> Option<&mut LateCheck> {
+        let mut check = LateCheck {
+            desc: built.desc.clone(),
+            shader: built.shader.clone(),
+            target: target.clone(),
+            number,
+            logged_at: 0,
+            checked: built.checked.clone(),
+            log: None,
+            counts: None,
+            appends: SmallVec::new(),
+            row: None,
+        };
+        if let Err(reason) = self.add_checks(&mut check, (launch, built), resources, encoder) {
+            encoder.fatal_error = Some(reason);
+        }
+        if check.log.is_none() && check.counts.is_none() && check.appends.is_empty() {
+            return None;
+        }
+        Some(self.late_checks.push_mut(check))
+    }
+
+    fn add_checks(
+        &mut self,
+        check: &mut LateCheck,
+        (launch, built): (&Launch, &BuiltProgram),
+        resources: &Resources,
+        encoder: &mut FrameEncoder,
+    ) -> Result<(), GpuError> {
+        match launch.extent {
+            Extent::Workgroups(_) => {}
+            Extent::Invocations(n) => {
+                let [width, height, _] = built.workgroup_size;
+                let [across, ..] = covering_grid(n, width, self.max_workgroups);
+                check.row = Some([across * width, height]);
+            }
+            Extent::Indirect(place) => {
+                check.counts = Some(self.sample(place, COUNTS_BYTES, resources, encoder)?);
+            }
+        }
+        let appends = built
+            .appends
+            .iter()
+            .filter(|_| !launch.options.drops_overflow);
+        for &(binding, counter) in appends {
+            let desc = &resources.get(launch.bindings[binding].resource).desc;
+            let capacity = match (&built.buffers[binding], desc.listing) {
+                // A constant stands in for an empty buffer, which a GPU cannot bind.
+                (None, _) | (_, Listing::ConstantRow(_)) => 0,
+                (Some(layout), _) => desc.bytes / u64::from(layout.stride),
+            };
+            let counter = Place {
+                buffer: launch.bindings[counter].resource,
+                offset: 0,
+            };
+            check.appends.push(Append {
+                binding,
+                capacity,
+                wanted: self.sample(counter, 4, resources, encoder)?,
+            });
+        }
+        if let (Some(logs), Some(Ok(Some(format)))) =
+            (&mut self.logs, built.checked.as_ref().map(|it| &it.log))
+        {
+            let has_room = logs.used() < FRAME_PRINT_BYTES;
+            let prints = if has_room {
+                self.prints_per_dispatch
+            } else {
+                0
+            };
+            let region = logs.reserve(format.bytes(prints))?;
+            encoder.log_last_dispatch(logs.bind_group(region)?, region.offset as u32);
+            check.log = Some(region);
+        }
+        Ok(())
+    }
+
+    /// Has `size` bytes copied out as the latest dispatch leaves them, and gives that sample's place.
+    fn sample(
+        &mut self,
+        place: Place,
+        size: u64,
+        resources: &Resources,
+        encoder: &mut FrameEncoder,
+    ) -> Result<usize, GpuError> {
+        let (key, stage) = ((place.buffer, place.offset, size), encoder.stage());
+        if let Some(&(sample, _)) = self.sampled.get(&key).filter(|(_, at)| *at == stage) {
+            return Ok(sample);
+        }
+        let from = resources.end(place).map_err(|error| error.reason)?;
+        let (readback, reply) = Readback::new(Contents::Words, size, Arc::default());
+        let to = self.downloads.download(Rows::one(size), &reply, 0)?;
+        encoder.sample(from, to, size);
+        self.sampled.insert(key, (self.samples.len(), stage));
+        self.samples.push(readback);
+        Ok(self.samples.len() - 1)
+    }
+
+    /// Ends the recording with the copies that bring its logs back.
+    pub(crate) fn finish(
+        &mut self,
+        encoder: &mut FrameEncoder,
+        outcomes: &Outcomes,
+    ) -> Result<Option<wgpu::CommandBuffer>, GpuError> {
+        let blocks = (self.logs.as_mut()).map(|it| it.read_and_clear(&mut self.downloads, encoder));
+        let commands = encoder.finish(&mut self.downloads);
+        let late_checks = std::mem::take(&mut self.late_checks);
+        let samples = std::mem::take(&mut self.samples);
+        self.sampled.clear();
+        let (blocks, commands) = (blocks.transpose()?, commands?);
+        if !late_checks.is_empty() {
+            self.in_flight.push_back(CheckedSubmit {
+                frame: outcomes.frame,
+                round: outcomes.round,
+                late_checks,
+                samples,
+                blocks: blocks.unwrap_or_default(),
+            });
+        }
+        Ok(commands)
+    }
+
+    /// Publishes the messages and outcomes of the checks that have arrived.
+    pub(crate) fn collect(
+        &mut self,
+        marks: &mut FailureMarks,
+        resources: &Resources,
+        outcomes: &mut Outcomes,
+        feedback: &Feedback,
+    ) {
+        self.downloads.collect();
+        while let Some(batch) = self.in_flight.pop_front_if(|batch| batch.has_ended()) {
+            // Otherwise the work never ran, or the device is lost, and that has been reported.
+            let Some(answers) = batch.answers() else {
+                continue;
+            };
+            let judge = |check: &LateCheck| check.verdict(&answers, self.max_workgroups);
+            let verdicts = Vec::from_iter(batch.late_checks.iter().map(judge));
+            let failures = (batch.late_checks.iter().zip(&verdicts))
+                .filter_map(|(check, verdict)| check.failed(verdict, batch.frame));
+            marks.fail_late(failures.collect(), resources, &mut outcomes.failures);
+            outcomes.publish_failures(&mut feedback.latest.lock());
+            for (check, verdict) in batch.late_checks.iter().zip(verdicts) {
+                check.publish(verdict, batch.round, self.max_messages, outcomes, feedback);
+            }
+        }
+        if marks.is_logging() {
+            let batches = self.in_flight.iter().flat_map(|batch| &batch.late_checks);
+            marks.trim_log(
+                batches
+                    .chain(&self.late_checks)
+                    .next()
+                    .map(|it| it.logged_at),
+            );
+        }
+    }
+
+    /// What its logs take, and its staging.
+    pub(crate) fn bytes(&self) -> (u64, u64) {
+        let logs = self.logs.as_ref().map_or(0, Logs::gpu_bytes);
+        (logs, self.downloads.pool.bytes())
+    }
+}
+
+impl CheckedSubmit {
+    fn has_ended(&self) -> bool {
+        (self.samples.iter().chain(&self.blocks)).all(|it| it.state() != ReadbackState::Pending)
+    }
+
+    fn answers(&self) -> Option<Answers> {
+        let words = |reads: &[Readback]| -> Option<_> {
+            (reads.iter().map(|read| Some(read.take().ok()??.to_vec()))).collect()
+        };
+        Some(Answers {
+            samples: words(&self.samples)?,
+            blocks: words(&self.blocks)?,
+        })
+    }
+}

@@ -1,0 +1,302 @@
+//! Which resources owe their contents to a failure.
+//!
+//! A failure marks what its dispatch should have written, and each later command passes the marks
+//! of what it reads on to what it writes. Some failures are known only when the GPU has run the
+//! dispatch, by which time more commands have been recorded. So while a late check is awaited the
+//! commands are also kept in a log, and a failure that it finds is passed through that log.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::binding::{Coverage, Flow};
+use crate::model::{Damage, Failure, FailureOrigin, FailureReason, Mark, ResourceId};
+use crate::observe::NewFailures;
+use crate::resources::Resources;
+use crate::staging::ReadbackSender;
+
+/// The marks that one resource keeps. Each unseen one costs its reader an error.
+const MAX_MARKS: usize = 8;
+
+/// What a frame that the device refused is filed under, beside the targets that it had.
+const NO_SHADER: &str = "";
+
+#[derive(Default)]
+pub(crate) struct FailureMarks {
+    table: Table,
+    /// From the oldest dispatch whose late check is awaited.
+    log: VecDeque<Logged>,
+    /// The place of the log's first entry among all that were ever logged.
+    log_start: u64,
+    /// By shader, the latest failure that had nothing to mark.
+    unmarked: FxHashMap<Arc<str>, Arc<Failure>>,
+}
+
+enum Logged {
+    Flow(Arc<Flow>),
+    /// A dispatch with a late check.
+    Checked(Arc<Flow>),
+    /// A read of the resource with this key, which is not ready until it leaves the log.
+    Read(ResourceId, Arc<str>, ReadbackSender),
+}
+
+/// A dispatch that has failed, and what it was.
+pub(crate) struct FailedLaunch {
+    pub(crate) origin: FailureOrigin,
+    pub(crate) frame: u64,
+    pub(crate) reason: Arc<FailureReason>,
+}
+
+type Marks = SmallVec<[Mark; 1]>;
+
+#[derive(Default)]
+struct Table(FxHashMap<ResourceId, Marks>);
+
+impl FailureMarks {
+    /// Whether a late check is awaited.
+    #[inline]
+    pub(crate) fn is_logging(&self) -> bool {
+        !self.log.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn has_marks(&self) -> bool {
+        !self.table.0.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn is_marked(&self, id: ResourceId) -> bool {
+        self.table.0.contains_key(&id.whole())
+    }
+
+    /// Follows a command that has run. `flow` is called only if there is anything to follow.
+    #[inline]
+    pub(crate) fn pass(&mut self, flow: impl FnOnce() -> Arc<Flow>) {
+        if !self.has_marks() && !self.is_logging() {
+            return;
+        }
+        let flow = flow();
+        self.table.pass(&flow);
+        match self.log.back() {
+            None => {}
+            Some(Logged::Flow(last)) if Arc::ptr_eq(last, &flow) => {}
+            Some(_) => self.log.push_back(Logged::Flow(flow)),
+        }
+    }
+
+    /// The same for a dispatch with a late check. Gives its place in the log.
+    pub(crate) fn pass_checked(&mut self, flow: Arc<Flow>) -> u64 {
+        self.table.pass(&flow);
+        self.log.push_back(Logged::Checked(flow));
+        self.log_start + self.log.len() as u64 - 1
+    }
+
+    /// Gives a read the marks of its resource, and says whether it may go on.
+    #[inline]
+    pub(crate) fn read(&mut self, id: ResourceId, key: &Arc<str>, reply: &ReadbackSender) -> bool {
+        let id = id.whole();
+        if let Some(mark) = self.table.unfilled(id) {
+            reply.refuse(key, mark);
+            return false;
+        }
+        self.table.tell(id, key, reply);
+        if self.is_logging() {
+            reply.defer();
+            (self.log).push_back(Logged::Read(id, key.clone(), reply.clone()));
+        }
+        true
+    }
+
+    /// The first input that a run never filled, with that run's failure.
+    pub(crate) fn unfilled_input(&self, flow: &Flow) -> Option<(ResourceId, Arc<Failure>)> {
+        let unfilled = |&id| Some((id, self.table.unfilled(id)?.failure.clone()));
+        flow.inputs().find_map(unfilled)
+    }
+
+    /// Marks what a dispatch that did not run should have written. One that failed for an unfilled
+    /// input has that input's failure as its `cause`, and is no failure of its own.
+    pub(crate) fn fail(
+        &mut self,
+        flow: &Flow,
+        failed: FailedLaunch,
+        cause: Option<Arc<Failure>>,
+        new: &mut NewFailures,
+    ) {
+        let failure = match cause {
+            Some(cause) => {
+                new.file(&failed.origin.shader, &failed.origin.target, &cause);
+                cause
+            }
+            None => self.failure_for(flow, failed, &Table::default(), new),
+        };
+        for &(id, coverage) in &flow.writes {
+            let damage = match coverage {
+                Coverage::Whole | Coverage::Continued => Damage::Unfilled,
+                Coverage::Part | Coverage::Unknown => Damage::Stale,
+            };
+            self.table.add(id, &failure, damage);
+        }
+    }
+
+    /// Marks what a frame that the device refused should have written.
+    pub(crate) fn fail_frame(
+        &mut self,
+        written: impl Iterator<Item = ResourceId>,
+        frame: u64,
+        reason: Arc<FailureReason>,
+        new: &mut NewFailures,
+    ) -> Arc<Failure> {
+        let failure = Arc::new(Failure::new(None, frame, reason));
+        new.file(&NO_SHADER.into(), &NO_SHADER.into(), &failure);
+        written.for_each(|id| self.table.add(id, &failure, Damage::Stale));
+        failure
+    }
+
+    /// Marks all that followed from the dispatches at these places in the log, which are in order.
+    pub(crate) fn fail_late(
+        &mut self,
+        failures: Vec<(u64, FailedLaunch)>,
+        resources: &Resources,
+        new: &mut NewFailures,
+    ) {
+        let mut failures = failures.into_iter().peekable();
+        let Some(&(first, _)) = failures.peek() else {
+            return;
+        };
+        let (mut reached, log) = (Table::default(), std::mem::take(&mut self.log));
+        for (place, logged) in (first..).zip(log.range((first - self.log_start) as usize..)) {
+            match logged {
+                Logged::Flow(flow) | Logged::Checked(flow) => {
+                    reached.pass(flow);
+                    if let Some((_, failed)) = failures.next_if(|(at, _)| *at == place) {
+                        let failure = self.failure_for(flow, failed, &reached, new);
+                        (flow.writes.iter())
+                            .for_each(|&(id, _)| reached.add(id, &failure, Damage::Stale));
+                    }
+                }
+                Logged::Read(id, key, reply) => reached.tell(*id, key, reply),
+            }
+        }
+        self.log = log;
+        for (id, marks) in reached.0 {
+            if resources.find(id).is_some() {
+                (marks.iter()).for_each(|mark| self.table.add(id, &mark.failure, mark.damage));
+            }
+        }
+    }
+
+    /// Drops the log up to the oldest check that is still awaited, and lets its reads be ready.
+    pub(crate) fn trim_log(&mut self, oldest_awaited: Option<u64>) {
+        let settled = oldest_awaited.map_or(self.log.len(), |at| (at - self.log_start) as usize);
+        for logged in self.log.drain(..settled) {
+            if let Logged::Read(.., reply) = logged {
+                reply.resume();
+            }
+        }
+        self.log_start += settled as u64;
+    }
+
+    #[inline]
+    pub(crate) fn forget(&mut self, id: ResourceId) {
+        if self.has_marks() {
+            self.table.0.remove(&id);
+        }
+    }
+
+    /// The failure that this dispatch only repeats, or else a new one. `reached` has the marks that
+    /// are not in the table yet.
+    fn failure_for(
+        &mut self,
+        flow: &Flow,
+        failed: FailedLaunch,
+        reached: &Table,
+        new: &mut NewFailures,
+    ) -> Arc<Failure> {
+        let FailedLaunch {
+            origin,
+            frame,
+            reason,
+        } = failed;
+        let of =
+            |&(id, _): &(ResourceId, Coverage)| reached.get(id).iter().chain(self.table.get(id));
+        let unmarked = (self.unmarked.get(&origin.shader)).filter(|_| flow.writes.is_empty());
+        let mut earlier = (flow.writes.iter().flat_map(of).map(|it| &it.failure)).chain(unmarked);
+        let is_open = |failure: &Failure| new.are_born_seen || !failure.is_seen();
+        if let Some(same) = earlier.find(|it| is_open(it) && it.is_like(&origin, &reason)) {
+            return same.clone();
+        }
+        let (shader, target) = (origin.shader.clone(), origin.target.clone());
+        let failure = Arc::new(Failure::new(Some(origin), frame, reason));
+        new.file(&shader, &target, &failure);
+        if flow.writes.is_empty() {
+            self.unmarked.insert(shader, failure.clone());
+        }
+        failure
+    }
+}
+
+impl Table {
+    fn get(&self, id: ResourceId) -> &[Mark] {
+        self.0.get(&id).map_or(&[], |marks| marks)
+    }
+
+    fn unfilled(&self, id: ResourceId) -> Option<&Mark> {
+        (self.get(id).iter()).rfind(|mark| mark.damage == Damage::Unfilled)
+    }
+
+    fn tell(&self, id: ResourceId, key: &Arc<str>, reply: &ReadbackSender) {
+        if let Some(marks) = self.0.get(&id) {
+            reply.mark(key, marks);
+        }
+    }
+
+    fn pass(&mut self, flow: &Flow) {
+        if self.0.is_empty() {
+            return;
+        }
+        let incoming = flow.reads.iter().flat_map(|&id| self.get(id));
+        let incoming: SmallVec<[Mark; 4]> = incoming.filter(|it| it.counts()).cloned().collect();
+        let worst = if flow.is_copy {
+            Damage::Unfilled
+        } else {
+            Damage::Stale
+        };
+        for &(id, coverage) in &flow.writes {
+            match (coverage, self.0.get_mut(&id)) {
+                (Coverage::Whole, Some(_)) => drop(self.0.remove(&id)),
+                (Coverage::Unknown, Some(marks)) => {
+                    let stale = marks.iter_mut().filter(|it| it.damage == Damage::Stale);
+                    stale.for_each(|mark| mark.damage = Damage::Overwritten);
+                    marks.retain(|mark| mark.counts());
+                    if marks.is_empty() {
+                        self.0.remove(&id);
+                    }
+                }
+                _ => {}
+            }
+            for Mark { failure, damage } in &incoming {
+                self.add(id, failure, worst.min(*damage));
+            }
+        }
+    }
+
+    fn add(&mut self, id: ResourceId, failure: &Arc<Failure>, damage: Damage) {
+        let marks = self.0.entry(id).or_default();
+        if let Some(known) = (marks.iter_mut()).find(|it| Arc::ptr_eq(&it.failure, failure)) {
+            known.damage = known.damage.max(damage);
+            return;
+        }
+        let failure = failure.clone();
+        marks.push(Mark { failure, damage });
+        if marks.len() > MAX_MARKS {
+            // The newest unseen failure goes only if all the others are unseen too.
+            let worth = |mark: &Mark| (!mark.failure.is_seen(), mark.damage);
+            let least = (0..marks.len()).rev().min_by_key(|&at| worth(&marks[at]));
+            let gone = marks.remove(least.unwrap_or(MAX_MARKS));
+            // What is refused, seen or not, stays refused.
+            marks[0].damage = marks[0].damage.max(gone.damage);
+        }
+    }
+}

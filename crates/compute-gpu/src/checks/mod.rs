@@ -1,0 +1,9 @@
+//! Failures that follow the data: late checks, checked mode's logs, and failure marks.
+
+mod checker;
+mod logs;
+mod marks;
+mod verdict;
+
+pub(crate) use checker::Checker;
+pub(crate) use marks::{FailedLaunch, FailureMarks};

@@ -1,0 +1,208 @@
+//! From one dispatch's checks to its messages, its status and the lines on the terminal.
+
+use std::sync::Arc;
+
+use compute_wgsl::Shader;
+use smallvec::SmallVec;
+
+use super::logs::LogRegion;
+use super::marks::FailedLaunch;
+use crate::command::{Author, ProgramDesc};
+use crate::model::{
+    ExtentError, FailureOrigin, FailureReason, LaunchError, Message, MessageKind, Messages,
+};
+use crate::observe::{Feedback, NoticeKind, Outcomes};
+use crate::programs::Instrumented;
+
+/// A dispatch whose outcome the GPU has yet to tell.
+pub(crate) struct LateCheck {
+    pub(super) desc: Arc<ProgramDesc>,
+    pub(super) shader: Shader,
+    pub(super) target: Arc<str>,
+    /// Its place among its program's dispatches, and in the log of failure marks.
+    pub(super) number: u64,
+    pub(crate) logged_at: u64,
+    pub(super) checked: Option<Arc<Instrumented>>,
+    pub(super) log: Option<LogRegion>,
+    /// The sample of its indirect counts.
+    pub(super) counts: Option<usize>,
+    pub(super) appends: SmallVec<[Append; 1]>,
+    /// For a run, the invocations across one row of its grid, and the height of a workgroup.
+    pub(super) row: Option<[u32; 2]>,
+}
+
+/// An append output that must not overflow.
+pub(super) struct Append {
+    pub(super) binding: usize,
+    pub(super) capacity: u64,
+    /// The sample of its counter.
+    pub(super) wanted: usize,
+}
+
+/// What has come back for a batch.
+pub(super) struct Answers {
+    pub(super) samples: Vec<Vec<u32>>,
+    pub(super) blocks: Vec<Vec<u32>>,
+}
+
+pub(super) struct Verdict {
+    messages: Messages,
+    failure: Option<Arc<FailureReason>>,
+}
+
+impl LateCheck {
+    pub(super) fn verdict(&self, answers: &Answers, limit: u32) -> Verdict {
+        let counts = (self
+            .counts
+            .and_then(|at| answers.samples[at].first_chunk().copied()))
+        .filter(|counts: &[u32; 3]| counts.iter().any(|&count| count > limit));
+        let messages = (self.checked.as_ref())
+            .map(|program| self.messages(program, answers, counts.map(|counts| (counts, limit))))
+            .unwrap_or_default();
+        let overflow = |append: &Append| {
+            let wanted = *answers.samples[append.wanted].first()?;
+            (u64::from(wanted) > append.capacity).then(|| LaunchError::Overflow {
+                slot: (*self.shader.schema().bindings[append.binding].name).into(),
+                wanted,
+                capacity: append.capacity,
+            })
+        };
+        let failure = (messages.list.iter().find(|message| message.is_failure()))
+            .map(|first| LaunchError::Check(Box::new(first.clone())))
+            .or(counts.map(|counts| ExtentError::TooMany { counts, limit }.into()))
+            .or_else(|| self.appends.iter().find_map(overflow));
+        Verdict {
+            messages,
+            failure: failure.map(|error| FailureReason::new(error, None)),
+        }
+    }
+
+    /// `too_many` are indirect counts that are past the device's limit, and that limit.
+    fn messages(
+        &self,
+        program: &Instrumented,
+        answers: &Answers,
+        too_many: Option<([u32; 3], u32)>,
+    ) -> Messages {
+        let mut messages = Messages::default();
+        if let (Some(log), Ok(Some(format))) = (self.log, &program.log) {
+            let (reports, dropped) = format.read(log.of(&answers.blocks));
+            messages.dropped = dropped;
+            messages
+                .list
+                .extend(reports.into_iter().map(|report| Message {
+                    shader: self.desc.identity.clone(),
+                    kind: report.kind,
+                    file: report.file,
+                    line: report.line,
+                    invocation: self.as_main_saw(report.invocation),
+                    text: report.text,
+                    source: program.source,
+                    old: false,
+                }));
+        }
+        if let Some((counts, max_workgroups)) = too_many {
+            let (file, line) = self.shader.entry_place();
+            messages.list.push(Message {
+                shader: self.desc.identity.clone(),
+                kind: MessageKind::Bounds,
+                file,
+                line,
+                invocation: [0; 3],
+                text: format!(
+                    "the indirect workgroups {counts:?} are past the device's limit of \
+                     {max_workgroups} in one dimension (max_compute_workgroups_per_dimension)"
+                ),
+                source: program.source,
+                old: false,
+            });
+        }
+        messages
+    }
+
+    /// Its place in the log of failure marks and its failure, if it has one.
+    pub(super) fn failed(&self, verdict: &Verdict, frame: u64) -> Option<(u64, FailedLaunch)> {
+        let reason = verdict.failure.clone()?;
+        let is_authors = self.desc.author == Author::Content;
+        let origin = FailureOrigin {
+            shader: self.desc.identity.clone(),
+            target: self.target.clone(),
+            number: self.number,
+            line: FailureOrigin::line_for(&self.shader, &reason).filter(|_| is_authors),
+        };
+        let failed = FailedLaunch {
+            origin,
+            frame,
+            reason,
+        };
+        Some((self.logged_at, failed))
+    }
+
+    /// A run's `main` sees one row, whatever the grid.
+    fn as_main_saw(&self, [x, y, z]: [u32; 3]) -> [u32; 3] {
+        self.row.map_or([x, y, z], |[across, height]| {
+            [
+                x.wrapping_add((y / height).wrapping_mul(across)),
+                y % height,
+                z,
+            ]
+        })
+    }
+
+    pub(super) fn publish(
+        &self,
+        Verdict { messages, failure }: Verdict,
+        round: u64,
+        limit: usize,
+        outcomes: &mut Outcomes,
+        feedback: &Feedback,
+    ) {
+        let shader = &self.desc.identity;
+        if let Some(program) = &self.checked {
+            self.tell(program, &messages);
+        }
+        if let Some(failure) = &failure {
+            outcomes.notices.post(NoticeKind::Dispatch, shader, failure);
+        }
+        let mut published = feedback.latest.lock();
+        if let Some(status) = published.status.get_mut(shader) {
+            status.settle(&self.target, failure, round);
+        }
+        outcomes.notices.move_into(&mut published.notices);
+        published.messages.count_dropped(shader, messages.dropped);
+        for message in messages.list {
+            published.messages.post(message, limit);
+        }
+    }
+
+    /// Logs every print, but a line's failures only for the first dispatch that has them: a job
+    /// would repeat them on every frame.
+    fn tell(&self, program: &Instrumented, messages: &Messages) {
+        let (shader, mut told) = (&self.desc.identity, program.told.lock());
+        let line_of = |message: &Message| (message.file.clone(), message.line);
+        let mut has_said_anything = false;
+        for message in &messages.list {
+            if !message.is_failure() {
+                tracing::info!("[compute] '{shader}' {message}");
+            } else if told.contains(&line_of(message)) {
+                continue;
+            } else {
+                tracing::warn!("[compute] '{shader}' {message}");
+            }
+            has_said_anything = true;
+        }
+        told.extend(
+            messages
+                .list
+                .iter()
+                .filter(|it| it.is_failure())
+                .map(line_of),
+        );
+        if has_said_anything && messages.dropped > 0 {
+            let dropped = messages.dropped;
+            tracing::info!(
+                "[compute] '{shader}' dropped {dropped} more of this dispatch's messages"
+            );
+        }
+    }
+}

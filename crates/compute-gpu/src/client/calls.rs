@@ -1,0 +1,129 @@
+//! The calls that make programs and resources, and that end a frame.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use compute_observe::ResourceKind;
+
+use super::buffer::Buffer;
+use super::buffer_desc::BufferDesc;
+use super::error::CallError;
+use super::handle::Handle;
+use super::names;
+use super::program::Program;
+use super::shared::Client;
+use super::texture::{Texture, TextureDesc};
+use crate::command::Author;
+use crate::model::{Limits, Permit};
+
+impl Client {
+    /// A program with nothing compiled yet. Status and notices name it by `identity`, and the keys
+    /// of its resources begin with `owner`.
+    pub fn create_program(&self, identity: &str, owner: &str) -> Program {
+        Program::new(&self.shared, [identity, owner], None, Author::Content)
+    }
+
+    /// The same for a shader that an engine ships, and no author writes. Checked mode leaves such a
+    /// program alone, it may bind buffers of any type as words, and its compiles are never refused.
+    pub fn create_library_program(&self, identity: &str, owner: &str) -> Program {
+        Program::new(&self.shared, [identity, owner], None, Author::Library)
+    }
+
+    /// A buffer of zeros that no shader owns. Its key is `name`, or `name#2`, `name#3` and so on
+    /// while an earlier buffer holds that key.
+    pub fn create_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
+        Buffer::create(&self.shared, None, name, desc)
+    }
+
+    /// A buffer of zeros under the key `<owner>::<name>#<serial>`, for an owner that is no shader.
+    pub fn create_owned_buffer(
+        &self,
+        owner: &str,
+        name: &str,
+        desc: BufferDesc,
+    ) -> Result<Buffer, CallError> {
+        Buffer::create(&self.shared, Some(owner), name, desc.unnamed())
+    }
+
+    /// Drops the serials of an owner that holds nothing and will make nothing more.
+    pub fn forget_owner(&self, owner: &str) {
+        self.shared.queue.lock().names.forget_owner(owner);
+    }
+
+    /// Like [`create_buffer`](Self::create_buffer), but destroys the buffer whose key is `name` first.
+    pub fn replace_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
+        // A call that is going to be refused must not cost the old buffer.
+        let bytes = desc.checked_bytes(&self.device_limits())?;
+        names::check_name(None, name)?;
+        let freed = self.buffer(name).map_or(0, |old| old.bytes());
+        self.check_replacement(name, bytes, freed)?;
+        self.buffer(name).inspect(Buffer::destroy);
+        self.create_buffer(name, desc)
+    }
+
+    /// Refuses as making a resource of `bytes` would, once one of `freed` has been destroyed for it.
+    pub fn check_replacement(&self, name: &str, bytes: u64, freed: u64) -> Result<(), CallError> {
+        self.shared.queue.lock().make_room(name, bytes, freed)
+    }
+
+    /// The live buffer with exactly this key.
+    pub fn buffer(&self, key: &str) -> Option<Buffer> {
+        let queue = self.shared.queue.lock();
+        (queue.names.by_key(key))
+            .filter(|resource| resource.desc.kind == ResourceKind::Buffer)
+            .map(|resource| Buffer(Handle::new(Arc::downgrade(&self.shared), resource)))
+    }
+
+    /// A texture of zeros that no shader owns, keyed as [`create_buffer`](Self::create_buffer) keys a buffer.
+    pub fn create_texture(&self, name: &str, desc: TextureDesc) -> Result<Texture, CallError> {
+        Texture::create(&self.shared, None, name, desc)
+    }
+
+    /// Ends the call side's frame: hands its calls to the render side. The history pairs that
+    /// they write swap after them. Call it once a frame, after the scripts.
+    pub fn flush(&self) {
+        let unsent = self.shared.queue.lock().flush();
+        drop(unsent);
+    }
+
+    /// The calls that the render side has not carried out yet, held ones included.
+    pub fn queued_calls(&self) -> u64 {
+        self.shared.queue.lock().quotas.queued_calls()
+    }
+
+    /// The bytes of the readbacks that are neither drained nor dropped.
+    pub fn undrained_bytes(&self) -> u64 {
+        self.shared
+            .queue
+            .lock()
+            .quotas
+            .undrained_bytes
+            .load(Ordering::Relaxed)
+    }
+
+    /// The limits that the client was connected with.
+    pub fn limits(&self) -> Limits {
+        self.shared.queue.lock().quotas.limits.clone()
+    }
+
+    /// Checks that the [`Limits`] leave room for another compile, job, pass or memory report. Ask
+    /// before a step that cannot be undone, such as writing a shader's file.
+    ///
+    /// # Errors
+    ///
+    /// A limit is reached, and the error names it.
+    pub fn check_room(&self) -> Result<(), CallError> {
+        let quotas = &self.shared.queue.lock().quotas;
+        quotas.check_kept()?;
+        Ok(quotas.check_call(0)?)
+    }
+
+    /// Counts text that the caller keeps for content against [`Limits::kept_bytes`].
+    ///
+    /// # Errors
+    ///
+    /// There is no [room](Self::check_room).
+    pub fn keep_text(&self, bytes: usize) -> Result<Permit, CallError> {
+        Ok(self.shared.queue.lock().quotas.permit(None, bytes)?)
+    }
+}

@@ -1,0 +1,237 @@
+//! Transfers that a GPU's copy commands cannot do, because they are not aligned or must clamp.
+//!
+//! Each is done by a small shader of our own. It is spelled in ordinary commands, which keeps it in
+//! call order with no special case.
+
+use std::ops::Range;
+
+use compute_wgsl::Shader;
+
+use super::queue::CallQueue;
+use super::resource::Resource;
+use crate::command::{
+    Author, Binding, Command, Extent, Launch, LaunchOptions, Output, Params, Payload,
+};
+use crate::model::{Place, ProgramId, TextureShape};
+
+struct TransferShader {
+    identity: &'static str,
+    bindings: &'static str,
+    body: &'static str,
+}
+
+const MERGE_WORD: TransferShader = TransferShader {
+    identity: "@builtin::internal.merge_word",
+    bindings: "bindings: [{ name: words, element: u32 }]",
+    body: include_str!("merge_word.wgsl"),
+};
+
+const PAD_ROWS: TransferShader = TransferShader {
+    identity: "@builtin::internal.pad_rows",
+    bindings: "bindings: [{ name: tight, element: u32, access: read }, { name: padded, element: u32 }]\n\
+               params: [{ name: row_bytes, type: int }, { name: padded_words, type: int }]",
+    body: include_str!("pad_rows.wgsl"),
+};
+
+const CLAMP_COUNT: TransferShader = TransferShader {
+    identity: "@builtin::internal.clamp_count",
+    bindings: "bindings: [{ name: counter, element: u32, access: read }, { name: words, element: u32 }]\n\
+               params: [{ name: word, type: int }, { name: capacity, type: int }]",
+    body: include_str!("clamp_count.wgsl"),
+};
+
+/// Up to this many rows, a copy for each is cheaper than a pass.
+const FEW_ROWS: u64 = 16;
+
+/// Which of `len` bytes, written from `offset` on, fill whole words.
+pub(super) fn whole_words(len: usize, offset: u64) -> Range<usize> {
+    let head = ((offset.next_multiple_of(4) - offset) as usize).min(len);
+    head..len - (len - head) % 4
+}
+
+/// Queues a write of any alignment.
+pub(super) fn write(queue: &mut CallQueue, buffer: &Resource, mut bytes: Vec<u8>, offset: u64) {
+    let words = whole_words(bytes.len(), offset);
+    write_ends(queue, buffer, &bytes, offset);
+    bytes.truncate(words.end);
+    bytes.drain(..words.start);
+    if !bytes.is_empty() {
+        write_words(queue, buffer, Payload::Owned(bytes), offset);
+    }
+}
+
+/// Queues the parts of a write that lie outside its [`whole_words`].
+pub(super) fn write_ends(queue: &mut CallQueue, buffer: &Resource, bytes: &[u8], offset: u64) {
+    let words = whole_words(bytes.len(), offset);
+    for end in [0..words.start, words.end..bytes.len()] {
+        if !end.is_empty() {
+            let offset = offset + end.start as u64;
+            merge(queue, buffer, &bytes[end], offset);
+        }
+    }
+}
+
+/// Queues the [`whole_words`] of a write that begins at `offset`.
+pub(super) fn write_words(queue: &mut CallQueue, buffer: &Resource, bytes: Payload, offset: u64) {
+    let to = Place {
+        buffer: buffer.id,
+        offset: offset.next_multiple_of(4),
+    };
+    queue.push(Command::Write { to, bytes });
+}
+
+/// Queues a write of one to three bytes that lie in one word.
+fn merge(queue: &mut CallQueue, buffer: &Resource, bytes: &[u8], offset: u64) {
+    let start = (offset % 4) as usize;
+    let mut mask_and_bytes = vec![0; 8];
+    mask_and_bytes[start..][..bytes.len()].fill(0xff);
+    mask_and_bytes[4 + start..][..bytes.len()].copy_from_slice(bytes);
+
+    let scratch = queue.scratch_of(buffer, 12);
+    let word = Place {
+        buffer: buffer.id,
+        offset: offset - start as u64,
+    };
+    let copy = Place {
+        buffer: scratch,
+        offset: 0,
+    };
+    // The scratch is to owe nothing to a failure that had reached the buffer at an earlier write.
+    queue.push(Command::Clear(scratch));
+    queue.push(Command::Copy {
+        from: word,
+        to: copy,
+        size: 4,
+        is_upload: true,
+    });
+    queue.push(Command::Write {
+        to: Place { offset: 4, ..copy },
+        bytes: Payload::Owned(mask_and_bytes),
+    });
+    MERGE_WORD.launch(
+        queue,
+        [Binding::new(scratch)],
+        Extent::Workgroups([1; 3]),
+        &[],
+    );
+    queue.push(Command::Copy {
+        from: copy,
+        to: word,
+        size: 4,
+        is_upload: true,
+    });
+}
+
+/// Queues a copy of tight rows into a 2D texture.
+pub(super) fn copy_to_texture(
+    queue: &mut CallQueue,
+    source: &Resource,
+    texture: &Resource,
+    shape: TextureShape,
+    can_bind: impl Fn(u64) -> bool,
+) {
+    let (tight, padded, rows) = (shape.row_bytes(), shape.padded_row_bytes(), shape.rows());
+    let (mut from, mut row_stride) = (source.id, tight);
+    // A narrow texture's padding is many times its size, and no budget counts it.
+    let keeps_padding = !queue.quotas.has_budget() || padded <= 2 * tight;
+    if tight != padded && rows > FEW_ROWS && can_bind(padded * rows) && rows <= u16::MAX.into() {
+        from = if keeps_padding {
+            queue.scratch_of(texture, padded * rows)
+        } else {
+            queue.create_scratch(&texture.desc.key, padded * rows)
+        };
+        row_stride = padded;
+        let words = padded as u32 / 4;
+        let bindings = [source.id, from].map(Binding::new);
+        let extent = Extent::Workgroups([words / 64, rows as u32, 1]);
+        PAD_ROWS.launch(queue, bindings, extent, &[tight as u32, words]);
+    }
+    queue.push(Command::CopyToTexture {
+        from,
+        row_stride,
+        to: texture.id,
+    });
+    if from != source.id && !keeps_padding {
+        queue.destroy(from, padded * rows);
+    }
+}
+
+/// Queues a store of the smaller of `counter` and `capacity` in a word of `to`.
+pub(super) fn clamp_count(
+    queue: &mut CallQueue,
+    counter: &Resource,
+    capacity: u64,
+    to: &Resource,
+    word: u32,
+) {
+    let params = [word, u32::try_from(capacity).unwrap_or(u32::MAX)];
+    let mut bindings = [counter.id, to.id].map(Binding::new);
+    // As an output, `to` stays unfilled if the count is.
+    bindings[1].output = Some(Output::Continue);
+    CLAMP_COUNT.launch(queue, bindings, Extent::Invocations(1), &params);
+}
+
+impl TransferShader {
+    fn launch(
+        &self,
+        queue: &mut CallQueue,
+        bindings: impl IntoIterator<Item = Binding>,
+        extent: Extent,
+        params: &[u32],
+    ) {
+        let launch = Launch {
+            program: self.program(queue),
+            generation: 1,
+            bindings: bindings.into_iter().collect(),
+            params: Params {
+                words: params.into(),
+                ..Params::default()
+            },
+            extent,
+            options: LaunchOptions::default(),
+            refusal: None,
+            newest_resource: queue.last_id,
+            payload_bytes: 0,
+        };
+        queue.push_launch(launch);
+    }
+
+    fn program(&self, queue: &mut CallQueue) -> ProgramId {
+        if let Some(&id) = queue.transfer_programs.get(self.identity) {
+            return id;
+        }
+        let mut record = queue.add_program([self.identity; 2], None, Author::Transfer);
+        let shader = Shader::from_text(self.bindings, self.body);
+        queue.push(record.compile(shader, None, &queue.quotas));
+        queue
+            .transfer_programs
+            .insert(self.identity, record.desc.id);
+        record.desc.id
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::{env, fs};
+
+    use compute_wgsl::Profile;
+
+    use super::*;
+
+    /// `cargo xtask tint` has the texts written out.
+    #[test]
+    fn each_is_portable_wgsl() {
+        let profile = Profile::portable();
+        for own in [MERGE_WORD, PAD_ROWS, CLAMP_COUNT] {
+            let shader = Shader::from_text(own.bindings, own.body).unwrap();
+            let generated = shader.generate(&profile).unwrap();
+            generated.validate(&profile).unwrap();
+            if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
+                let (_, name) = own.identity.split_once('.').unwrap();
+                let path = Path::new(&folder).join(format!("compute-gpu/{name}.wgsl"));
+                fs::write(path, generated.text()).unwrap();
+            }
+        }
+    }
+}

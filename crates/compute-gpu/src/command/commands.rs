@@ -1,0 +1,209 @@
+//! What a call asks the render side to do.
+
+use std::sync::Arc;
+
+use compute_schema::Schema;
+use compute_wgsl::Shader;
+use smol_str::SmolStr;
+
+use super::launch::Launch;
+use crate::device::Object;
+use crate::model::{
+    CompileError, Generation, Numbers, Permit, Place, ProgramId, ResourceDesc, ResourceId,
+};
+use crate::observe::{ReportRequest, ReportSubject};
+use crate::staging::{ReadbackSender, Upload};
+
+pub(crate) enum Command {
+    /// With the object, if it is a host's.
+    Create(ResourceId, Arc<ResourceDesc>, Option<Box<Object>>),
+    Destroy {
+        id: ResourceId,
+        /// Its size, if it was made in the same batch: its memory is not free again until that has run.
+        short_lived_bytes: u64,
+    },
+    Write {
+        to: Place,
+        bytes: Payload,
+    },
+    Clear(ResourceId),
+    /// Follows the transfer that changed what a buffer holds.
+    SetNumbers(ResourceId, Numbers),
+    Copy {
+        from: Place,
+        to: Place,
+        size: u64,
+        /// Whether it is only a step of a write that is not aligned.
+        is_upload: bool,
+    },
+    Read {
+        from: Place,
+        size: u64,
+        reply: ReadbackSender,
+    },
+    WriteTexture {
+        to: ResourceId,
+        bytes: Vec<u8>,
+    },
+    ReadTexture {
+        from: ResourceId,
+        size: u64,
+        reply: ReadbackSender,
+    },
+    CopyToTexture {
+        from: ResourceId,
+        row_stride: u64,
+        to: ResourceId,
+    },
+    /// Swaps the history pair, if its current side has been written since the last swap.
+    Swap(ResourceId),
+    Encode(Box<HostWork>),
+    Report(Box<ReportRequest>),
+    /// The target of this name will not be dispatched again.
+    Retire(ProgramId, Arc<str>),
+    Release(ProgramId),
+    /// No later command names this program, which has been released.
+    Forget(ProgramId),
+    /// The values of params that the latest schema has no place for, and an older program may.
+    SetLeftoverParams(ProgramId, Vec<(SmolStr, f64)>),
+    CreateProgram(Arc<ProgramDesc>),
+    Compile(Box<CompileCommand>),
+    Launch(Launch),
+}
+
+impl Command {
+    pub(crate) fn copy(from: Place, to: Place, size: u64) -> Self {
+        Self::Copy {
+            from,
+            to,
+            size,
+            is_upload: false,
+        }
+    }
+
+    /// Calls `visit` with every resource whose order of use this command is part of.
+    pub(crate) fn for_each_resource(&self, mut visit: impl FnMut(ResourceId)) {
+        match self {
+            Self::Create(..)
+            | Self::Release(_)
+            | Self::Forget(_)
+            | Self::Retire(..)
+            | Self::SetLeftoverParams(..)
+            | Self::CreateProgram(_)
+            | Self::Compile(_) => {}
+            Self::Destroy { id, .. }
+            | Self::Clear(id)
+            | Self::SetNumbers(id, _)
+            | Self::Swap(id)
+            | Self::WriteTexture { to: id, .. }
+            | Self::ReadTexture { from: id, .. } => visit(*id),
+            Self::CopyToTexture { from, to, .. } => [*from, *to].into_iter().for_each(visit),
+            Self::Write { to: place, .. } | Self::Read { from: place, .. } => visit(place.buffer),
+            Self::Copy { from, to, .. } => {
+                visit(from.buffer);
+                visit(to.buffer);
+            }
+            Self::Report(request) => {
+                let subjects = request.subjects.iter();
+                subjects.flat_map(ReportSubject::ids).for_each(visit);
+            }
+            Self::Encode(work) => work.resources.iter().copied().for_each(visit),
+            Self::Launch(launch) => launch.resources().for_each(visit),
+        }
+    }
+
+    /// The program that it compiles, dispatches or frees.
+    pub(crate) fn program(&self) -> Option<ProgramId> {
+        match self {
+            Self::Compile(request) => Some(request.program),
+            Self::Launch(launch) => Some(launch.program),
+            Self::Release(program)
+            | Self::Forget(program)
+            | Self::Retire(program, _)
+            | Self::SetLeftoverParams(program, _) => Some(*program),
+            _ => None,
+        }
+    }
+
+    /// What it counts for against the limit on queued bytes.
+    #[inline]
+    pub(crate) fn payload_bytes(&self) -> u64 {
+        match self {
+            Self::Launch(launch) => launch.payload_bytes.into(),
+            Self::Write { bytes, .. } => bytes.size(),
+            Self::WriteTexture { bytes, .. } => bytes.len() as u64,
+            Self::Read { size, .. }
+            | Self::ReadTexture { size, .. }
+            | Self::Destroy {
+                short_lived_bytes: size,
+                ..
+            } => *size,
+            _ => 0,
+        }
+    }
+}
+
+/// The whole words that a write brings.
+pub(crate) enum Payload {
+    Owned(Vec<u8>),
+    Staged(Upload),
+}
+
+impl Payload {
+    pub(crate) fn size(&self) -> u64 {
+        match self {
+            Self::Owned(bytes) => bytes.len() as u64,
+            Self::Staged(upload) => upload.size(),
+        }
+    }
+}
+
+pub(crate) struct HostWork {
+    pub(crate) resources: Vec<ResourceId>,
+    pub(crate) work: Encoding,
+}
+
+pub(crate) type Encoding = Box<dyn FnOnce(&mut wgpu::CommandEncoder, &[Object]) + Send>;
+
+/// What never changes about a program.
+#[derive(Debug)]
+pub(crate) struct ProgramDesc {
+    pub(crate) id: ProgramId,
+    /// The name in status records and notices.
+    pub(crate) identity: Arc<str>,
+    /// The first part of the keys of the program's resources.
+    pub(crate) owner: Arc<str>,
+    /// A variant's name, which is the target of all its launches.
+    pub(crate) variant: Option<Arc<str>>,
+    pub(crate) author: Author,
+}
+
+impl ProgramDesc {
+    /// The inventory's key for the params uniform. Each variant has a uniform of its own.
+    pub(crate) fn params_key(&self) -> Arc<str> {
+        let key = compute_observe::params_key(&self.owner);
+        match self.variant {
+            Some(_) => format!("{key}#{}", self.id.0).into(),
+            None => key.into(),
+        }
+    }
+}
+
+/// Who wrote a program's shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Author {
+    Content,
+    /// A layer above, whose shaders are not checked and may move every type as words.
+    Library,
+    /// This crate, for a transfer. Such a program is also left out of the timings.
+    Transfer,
+}
+
+pub(crate) struct CompileCommand {
+    pub(crate) program: ProgramId,
+    pub(crate) generation: Generation,
+    /// The schema that the calls after this one are made under.
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) source: Result<Shader, CompileError>,
+    pub(crate) _permit: Option<Arc<Permit>>,
+}

@@ -1,0 +1,106 @@
+//! The wgpu objects behind resources.
+
+use compute_observe::Usage;
+
+use crate::model::{Filter, Form, ResourceDesc, SamplerDesc, TextureShape, Wrap, texel};
+
+/// What a resource is on the device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Object {
+    /// A buffer.
+    Buffer(wgpu::Buffer),
+    /// A texture, and the view of it that shaders get.
+    Texture(wgpu::Texture, wgpu::TextureView),
+    /// A sampler.
+    Sampler(wgpu::Sampler),
+    /// What hardware rays are traced through.
+    AccelerationStructure(Box<wgpu::Tlas>),
+}
+
+impl Object {
+    pub(crate) fn new(device: &wgpu::Device, desc: &ResourceDesc) -> Self {
+        let label = Some(&*desc.key);
+        match desc.form {
+            Form::Buffer(_) => Self::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
+                label,
+                size: desc.bytes,
+                usage: buffer_usages(desc.usage),
+                mapped_at_creation: false,
+            })),
+            Form::Texture(shape) => {
+                let texture = device.create_texture(&texture_descriptor(label, shape, desc.usage));
+                let view = texture.create_view(&wgpu::TextureViewDescriptor::default());
+                Self::Texture(texture, view)
+            }
+            Form::Sampler(desc) => {
+                Self::Sampler(device.create_sampler(&sampler_descriptor(label, desc)))
+            }
+            Form::Imported(_) | Form::AccelerationStructure => {
+                unreachable!("these come with their objects")
+            }
+        }
+    }
+}
+
+fn buffer_usages(usage: Usage) -> wgpu::BufferUsages {
+    use wgpu::BufferUsages as Usages;
+    // Any buffer may fill a uniform binding of a shader that declares its own.
+    let mut usages = Usages::STORAGE | Usages::UNIFORM | Usages::COPY_SRC | Usages::COPY_DST;
+    usages.set(Usages::VERTEX, usage.contains(Usage::VERTEX));
+    usages.set(Usages::INDEX, usage.contains(Usage::INDEX));
+    usages.set(Usages::INDIRECT, usage.contains(Usage::INDIRECT));
+    usages.set(Usages::BLAS_INPUT, usage.contains(Usage::RAY_INPUT));
+    usages
+}
+
+fn texture_descriptor(
+    label: Option<&str>,
+    shape: TextureShape,
+    usage: Usage,
+) -> wgpu::TextureDescriptor<'_> {
+    use wgpu::TextureUsages as Usages;
+    let mut usages = Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST;
+    usages.set(Usages::STORAGE_BINDING, usage.contains(Usage::STORAGE));
+    let [width, height, depth_or_array_layers] = shape.extent;
+    wgpu::TextureDescriptor {
+        label,
+        size: wgpu::Extent3d {
+            width,
+            height,
+            depth_or_array_layers,
+        },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: if shape.is_volume {
+            wgpu::TextureDimension::D3
+        } else {
+            wgpu::TextureDimension::D2
+        },
+        format: texel::wgpu_format(shape.format),
+        usage: usages,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    }
+}
+
+fn sampler_descriptor(label: Option<&str>, desc: SamplerDesc) -> wgpu::SamplerDescriptor<'_> {
+    let filter = match desc.filter {
+        Filter::Linear => wgpu::FilterMode::Linear,
+        Filter::Nearest => wgpu::FilterMode::Nearest,
+    };
+    let wrap = match desc.wrap {
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        Wrap::Repeat => wgpu::AddressMode::Repeat,
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+    };
+    wgpu::SamplerDescriptor {
+        label,
+        address_mode_u: wrap,
+        address_mode_v: wrap,
+        address_mode_w: wrap,
+        mag_filter: filter,
+        min_filter: filter,
+        ..Default::default()
+    }
+}

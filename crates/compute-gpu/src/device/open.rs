@@ -1,0 +1,48 @@
+//! Opening a device, for a program that has none.
+
+use std::sync::OnceLock;
+
+use super::options::{DeviceOptions, device_descriptor};
+
+/// Why there is no device to run on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DeviceError {
+    /// No driver offers a GPU.
+    #[error("no GPU adapter was found")]
+    NoAdapter(#[source] wgpu::RequestAdapterError),
+    /// The adapter would not open.
+    #[error("the adapter '{adapter}' cannot be used: {source}")]
+    #[non_exhaustive]
+    Refused {
+        /// The adapter's name.
+        adapter: String,
+        /// wgpu's reason.
+        source: wgpu::RequestDeviceError,
+    },
+}
+
+/// Opens the machine's fastest adapter, for a program that has no device of its own.
+/// wgpu's `WGPU_BACKEND` and `WGPU_POWER_PREF` variables are honoured.
+pub fn open_device(options: DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue), DeviceError> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    // Without this a debug build would switch on whatever validation layers are installed.
+    descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+    let instance = wgpu::Instance::new(descriptor.with_env());
+    // NVIDIA's driver no longer loads once it has been unloaded some thirty times, so the first
+    // instance is kept. Nothing ever reads it.
+    static KEEPS_DRIVER_LOADED: OnceLock<wgpu::Instance> = OnceLock::new();
+    KEEPS_DRIVER_LOADED.get_or_init(|| instance.clone());
+    let adapter = pollster::block_on(instance.request_adapter(&wgpu::RequestAdapterOptions {
+        power_preference:
+            wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
+        ..Default::default()
+    }))
+    .map_err(DeviceError::NoAdapter)?;
+
+    let descriptor = device_descriptor(&adapter, options);
+    pollster::block_on(adapter.request_device(&descriptor)).map_err(|source| DeviceError::Refused {
+        adapter: adapter.get_info().name,
+        source,
+    })
+}

@@ -1,0 +1,283 @@
+//! A frame's staging chunks: filled, sent along with its commands, and taken back.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender};
+use slab::Slab;
+
+use super::transfer::BufferPlace;
+use crate::model::GpuError;
+use crate::staging::{Chunk, Pool, ReadbackError, ReadbackSender};
+
+/// Enough for a mapping, and for the largest texel.
+const ALIGNMENT: u64 = 16;
+
+pub(crate) struct StagingBelt {
+    pub(crate) pool: Arc<Pool>,
+    /// In use by the frame being recorded. Small transfers go in the last.
+    shared: Vec<ActiveChunk>,
+    /// The same, each with one piece of a large transfer.
+    dedicated: Vec<ActiveChunk>,
+    send_back: Sender<Returned>,
+    returned: Receiver<Returned>,
+    /// Those that the GPU has.
+    sent: Slab<ActiveChunk>,
+}
+
+/// A chunk, and what it carries.
+struct ActiveChunk {
+    chunk: Chunk,
+    used: u64,
+    /// The reads that are copied out of it when it is back.
+    reads: Vec<Piece>,
+    /// Or the read that gets the chunk itself, and the chunk's offset in that.
+    keeper: Option<(ReadbackSender, u64)>,
+}
+
+/// A part of a read: where it lies in its chunk, and in the readback.
+struct Piece {
+    at: u64,
+    rows: Rows,
+    offset: u64,
+    reply: ReadbackSender,
+}
+
+/// Bytes that are adjacent for the caller, and lie in rows `padded` apart in staging.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows {
+    pub(crate) count: u64,
+    pub(crate) tight: u64,
+    pub(crate) padded: u64,
+}
+
+impl Rows {
+    pub(crate) fn one(bytes: u64) -> Self {
+        Self {
+            count: 1,
+            tight: bytes,
+            padded: bytes,
+        }
+    }
+
+    /// Each stretch that is adjacent on both sides: where it starts for the caller, and where it lies in staging.
+    fn stretches(self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let rows = if self.tight == self.padded {
+            Self::one(self.count * self.tight)
+        } else {
+            self
+        };
+        let (tight, padded) = (rows.tight as usize, rows.padded as usize);
+        (0..rows.count as usize).map(move |row| (row * tight, row * padded..row * padded + tight))
+    }
+}
+
+/// A chunk's place among those sent, and whether it was mapped.
+type Returned = (usize, Result<(), ReadbackError>);
+
+/// Brings a chunk back even if its command buffer is dropped unsubmitted.
+struct MapGuard {
+    active: Option<usize>,
+    send_back: Sender<Returned>,
+}
+
+impl MapGuard {
+    fn deliver(&mut self, outcome: Result<(), ReadbackError>) {
+        if let Some(active) = self.active.take() {
+            // If nobody listens, its reads have failed already.
+            let _ = self.send_back.send((active, outcome));
+        }
+    }
+}
+
+impl Drop for MapGuard {
+    fn drop(&mut self) {
+        self.deliver(Err(ReadbackError::Abandoned));
+    }
+}
+
+impl StagingBelt {
+    pub(crate) fn new(device: &wgpu::Device, mode: wgpu::MapMode, idle_limit: u64) -> Self {
+        let (send_back, returned) = crossbeam_channel::unbounded();
+        Self {
+            pool: Pool::new(device, mode, idle_limit),
+            shared: Vec::new(),
+            dedicated: Vec::new(),
+            send_back,
+            returned,
+            sent: Slab::new(),
+        }
+    }
+
+    /// Takes over a chunk that the caller has filled, and gives the place to copy from.
+    pub(crate) fn adopt(&mut self, chunk: Chunk) -> BufferPlace {
+        let place = (chunk.buffer.clone(), 0);
+        self.dedicated.push(ActiveChunk::new(chunk));
+        place
+    }
+
+    /// Copies `bytes` into staging, and gives the buffer and offset to copy them on from.
+    pub(crate) fn upload(&mut self, bytes: &[u8]) -> Result<BufferPlace, GpuError> {
+        self.upload_rows(bytes, Rows::one(bytes.len() as u64))
+    }
+
+    /// The same for the rows that `bytes` begins with.
+    pub(crate) fn upload_rows(
+        &mut self,
+        bytes: &[u8],
+        rows: Rows,
+    ) -> Result<BufferPlace, GpuError> {
+        let size = rows.count * rows.padded;
+        let (ActiveChunk { chunk, .. }, at) = self.reserve(size)?;
+        let mut view = chunk
+            .buffer
+            .get_mapped_range_mut(at..at + size)
+            .map_err(GpuError::refused)?;
+        for (start, staged) in rows.stretches() {
+            let stretch = &bytes[start..][..staged.len()];
+            view.slice(staged).copy_from_slice(stretch);
+        }
+        Ok((chunk.buffer.clone(), at))
+    }
+
+    /// Gives a place to copy `rows` to. They reach `reply`, at `offset`, when the GPU is done.
+    pub(crate) fn download(
+        &mut self,
+        rows: Rows,
+        reply: &ReadbackSender,
+        offset: u64,
+    ) -> Result<BufferPlace, GpuError> {
+        let (active, at) = self.reserve(rows.count * rows.padded)?;
+        active.reads.push(Piece {
+            at,
+            rows,
+            offset,
+            reply: reply.clone(),
+        });
+        Ok((active.chunk.buffer.clone(), at))
+    }
+
+    /// The same for `size` bytes of a large read, which `reply` gets in their chunk, uncopied.
+    pub(crate) fn download_large(
+        &mut self,
+        size: u64,
+        reply: &ReadbackSender,
+        offset: u64,
+    ) -> Result<BufferPlace, GpuError> {
+        let chunk = self.pool.take(size)?;
+        let place = (chunk.buffer.clone(), 0);
+        self.dedicated.push(ActiveChunk {
+            used: size,
+            keeper: Some((reply.clone(), offset)),
+            ..ActiveChunk::new(chunk)
+        });
+        Ok(place)
+    }
+
+    fn reserve(&mut self, size: u64) -> Result<(&mut ActiveChunk, u64), GpuError> {
+        let size = size.next_multiple_of(ALIGNMENT);
+        let is_full = |active: &ActiveChunk| active.used + size > active.chunk.buffer.size();
+        if self.shared.last().is_none_or(is_full) {
+            self.shared.push(ActiveChunk::new(self.pool.take(size)?));
+        }
+        let last = self.shared.len() - 1;
+        let active = &mut self.shared[last];
+        active.used += size;
+        let at = active.used - size;
+        Ok((active, at))
+    }
+
+    /// Arranges for this frame's chunks to be mapped, and come back, once `commands` has run.
+    pub(crate) fn close(&mut self, commands: &wgpu::CommandBuffer) {
+        let mode = self.pool.mode;
+        for mut active in self.shared.drain(..).chain(self.dedicated.drain(..)) {
+            active.chunk.send();
+            let buffer = active.chunk.buffer.clone();
+            let mapped = match mode {
+                wgpu::MapMode::Read => active.used,
+                wgpu::MapMode::Write => buffer.size(),
+            };
+            let mut guard = MapGuard {
+                active: Some(self.sent.insert(active)),
+                send_back: self.send_back.clone(),
+            };
+            commands.map_buffer_on_submit(&buffer, mode, ..mapped, move |outcome| {
+                guard.deliver(outcome.map_err(ReadbackError::device));
+            });
+        }
+    }
+
+    /// Takes back the chunks that the GPU has finished with, and completes their reads.
+    pub(crate) fn collect(&mut self) {
+        self.collect_first(self.arrived());
+    }
+
+    pub(crate) fn has_any_in_flight(&self) -> bool {
+        !self.sent.is_empty()
+    }
+
+    /// Gives up on what the GPU has, which a lost device may never send back.
+    pub(crate) fn abandon(&mut self, error: &ReadbackError) {
+        self.sent.drain().for_each(|active| active.fail(error));
+        (self.send_back, self.returned) = crossbeam_channel::unbounded();
+    }
+
+    /// How many chunks wait to be collected.
+    pub(crate) fn arrived(&self) -> usize {
+        if self.sent.is_empty() {
+            0
+        } else {
+            self.returned.len()
+        }
+    }
+
+    pub(crate) fn collect_first(&mut self, chunks: usize) {
+        for (place, outcome) in self.returned.try_iter().take(chunks) {
+            let mut active = self.sent.remove(place);
+            if let Err(error) = outcome.and_then(|()| active.copy_out()) {
+                active.fail(&error);
+            } else if let Some((reply, offset)) = active.keeper {
+                reply.hand_over(active.chunk, offset as usize, active.used as usize);
+            }
+        }
+    }
+}
+
+impl ActiveChunk {
+    fn new(chunk: Chunk) -> Self {
+        Self {
+            chunk,
+            used: 0,
+            reads: Vec::new(),
+            keeper: None,
+        }
+    }
+
+    fn fail(&self, error: &ReadbackError) {
+        let readers = self.reads.iter().map(|piece| &piece.reply);
+        readers
+            .chain(self.keeper.iter().map(|(reply, _)| reply))
+            .for_each(|reply| reply.fail(error.clone()));
+    }
+
+    /// Copies out the reads that share the chunk, which has come back mapped.
+    fn copy_out(&mut self) -> Result<(), ReadbackError> {
+        if self.reads.is_empty() {
+            self.chunk.arrive();
+            return Ok(());
+        }
+        let view =
+            (self.chunk.buffer.get_mapped_range(..self.used)).map_err(ReadbackError::device)?;
+        for piece in self.reads.drain(..) {
+            for (start, staged) in piece.rows.stretches() {
+                piece.reply.deliver(
+                    piece.offset as usize + start,
+                    &view[piece.at as usize..][staged],
+                );
+            }
+        }
+        drop(view);
+        self.chunk.unmap();
+        Ok(())
+    }
+}

@@ -1,0 +1,46 @@
+//! Resources as the encoder sees them: a GPU object, and the stages that have used it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::model::TextureShape;
+
+/// The stages in which a resource was last used.
+#[derive(Default)]
+pub(crate) struct StageUse {
+    pub(super) in_pass: Stage,
+    pub(super) in_late_transfer: Stage,
+    /// As the source of a sample for a late check.
+    pub(super) in_sample: Stage,
+}
+
+/// Atomic only so that the ranges of one buffer can share it.
+#[derive(Default)]
+pub(super) struct Stage(AtomicU64);
+
+impl Stage {
+    #[inline]
+    pub(super) fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn set(&self, stage: u64) {
+        self.0.store(stage, Ordering::Relaxed);
+    }
+}
+
+/// A buffer as one end of a transfer.
+#[derive(Clone, Copy)]
+pub(crate) struct BufferEnd<'a> {
+    pub(crate) buffer: &'a wgpu::Buffer,
+    pub(crate) stage_use: &'a StageUse,
+    pub(crate) offset: u64,
+}
+
+/// A texture as one end of a transfer.
+#[derive(Clone, Copy)]
+pub(crate) struct TextureEnd<'a> {
+    pub(crate) texture: &'a wgpu::Texture,
+    pub(crate) shape: TextureShape,
+    pub(crate) stage_use: &'a StageUse,
+}

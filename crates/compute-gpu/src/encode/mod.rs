@@ -1,0 +1,17 @@
+//! Validated work, laid out as passes and copies in a command buffer.
+
+mod belt;
+mod ends;
+mod frame;
+mod params_arena;
+mod pass;
+mod profiler;
+mod texture_transfers;
+mod transfer;
+
+pub(crate) use belt::{Rows, StagingBelt};
+pub(crate) use ends::{BufferEnd, StageUse, TextureEnd};
+pub(crate) use frame::FrameEncoder;
+pub(crate) use params_arena::{OwnUniform, create_uniform};
+pub(crate) use pass::{BoundPipeline, Counts, PassState};
+pub(crate) use transfer::Transfer;

@@ -1,0 +1,287 @@
+//! GPU time by shader, from timestamp queries around each unbroken run of its dispatches.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::belt::{Rows, StagingBelt};
+use crate::device::catch_errors;
+use crate::model::{ElementType, GpuError};
+use crate::observe::{GpuTiming, Profiling, TimedPart, TimingRows};
+use crate::staging::{Contents, Readback};
+
+const STAMPS_A_SET: usize = wgpu::QUERY_SET_MAX_QUERIES as usize;
+const SET_BYTES: u64 = STAMPS_A_SET as u64 * 8;
+
+/// Under [`Profiling::Sampled`]: the frames timed in a second, and how many may be saved up.
+const SAMPLES_A_SECOND: f64 = 250.0;
+const SAMPLE_BURST: f64 = 256.0;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Stamping {
+    InsidePasses,
+    /// Each run then needs a pass of its own.
+    AroundPasses,
+}
+
+impl Stamping {
+    /// A frame that needs more goes untimed, which bounds what timing can cost.
+    fn max_stamps(self) -> usize {
+        match self {
+            Self::InsidePasses => 16 * STAMPS_A_SET,
+            Self::AroundPasses => 1024,
+        }
+    }
+}
+
+/// A run of dispatches, between the stamp `end` and the one before it.
+struct Span {
+    shader: Arc<str>,
+    end: usize,
+    dispatches: u64,
+    call_frame: u64,
+}
+
+/// The stamps of one submit, on their way back.
+struct InFlight {
+    /// `None` if there were too many to take.
+    stamps: Option<Readback>,
+    spans: Vec<Span>,
+    frame: u64,
+    oldest_blocked_frame: Option<u64>,
+}
+
+pub(crate) struct Profiler {
+    device: wgpu::Device,
+    stamping: Option<Stamping>,
+    nanos_a_tick: f64,
+    pub(crate) profiling: Profiling,
+    samples: f64,
+    refilled: Instant,
+    /// Each with the buffer it is resolved into. Every frame uses the same ones, in the GPU's own order.
+    sets: Vec<(wgpu::QuerySet, wgpu::Buffer)>,
+    /// Undecided until the frame's first pass.
+    times_this_frame: Option<bool>,
+    /// Whether this frame was to be timed, and there was no room for its stamps.
+    is_out_of_room: bool,
+    stamps: usize,
+    spans: Vec<Span>,
+    pub(crate) frame: u64,
+    /// The frame of the oldest call that is still held behind a compile.
+    pub(crate) oldest_blocked_frame: Option<u64>,
+    in_flight: VecDeque<InFlight>,
+}
+
+impl Profiler {
+    pub(crate) fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let has = |feature| device.features().contains(feature);
+        let inside = has(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES);
+        Self {
+            device: device.clone(),
+            stamping: has(wgpu::Features::TIMESTAMP_QUERY).then_some(if inside {
+                Stamping::InsidePasses
+            } else {
+                Stamping::AroundPasses
+            }),
+            nanos_a_tick: queue.get_timestamp_period().into(),
+            profiling: Profiling::default(),
+            samples: SAMPLE_BURST,
+            refilled: Instant::now(),
+            sets: Vec::new(),
+            times_this_frame: None,
+            is_out_of_room: false,
+            stamps: 0,
+            spans: Vec::new(),
+            frame: 0,
+            oldest_blocked_frame: None,
+            in_flight: VecDeque::new(),
+        }
+    }
+
+    /// Makes room to time a pass of this many runs, and says how, unless this frame is not timed.
+    pub(crate) fn reserve(&mut self, runs: usize) -> Option<Stamping> {
+        let stamping = self.stamping?;
+        let needed = self.stamps
+            + if let Stamping::InsidePasses = stamping {
+                runs + 1
+            } else {
+                2 * runs
+            };
+        let is_wanted = self
+            .times_this_frame
+            .unwrap_or_else(|| self.takes_a_sample());
+        let is_timed = is_wanted && needed <= stamping.max_stamps() && self.grow(needed).is_ok();
+        self.is_out_of_room |= is_wanted && !is_timed;
+        self.times_this_frame.insert(is_timed).then_some(stamping)
+    }
+
+    fn takes_a_sample(&mut self) -> bool {
+        if self.profiling != Profiling::Sampled {
+            return self.profiling == Profiling::EveryFrame;
+        }
+        let now = Instant::now();
+        let earned =
+            (now - std::mem::replace(&mut self.refilled, now)).as_secs_f64() * SAMPLES_A_SECOND;
+        self.samples = (self.samples + earned).min(SAMPLE_BURST);
+        let takes = self.samples >= 1.0;
+        self.samples -= f64::from(u8::from(takes));
+        takes
+    }
+
+    fn grow(&mut self, stamps: usize) -> Result<(), GpuError> {
+        while self.sets.len() * STAMPS_A_SET < stamps {
+            let label = Some("compute timestamps");
+            let set = wgpu::QuerySetDescriptor {
+                label,
+                ty: wgpu::QueryType::Timestamp,
+                count: STAMPS_A_SET as u32,
+            };
+            let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
+            let buffer = wgpu::BufferDescriptor {
+                label,
+                size: SET_BYTES,
+                usage,
+                mapped_at_creation: false,
+            };
+            let create = || {
+                (
+                    self.device.create_query_set(&set),
+                    self.device.create_buffer(&buffer),
+                )
+            };
+            self.sets.push(catch_errors(&self.device, create)?);
+        }
+        Ok(())
+    }
+
+    fn take_stamps(&mut self, count: usize) -> (&wgpu::QuerySet, u32) {
+        let first = self.stamps;
+        self.stamps += count;
+        (
+            &self.sets[first / STAMPS_A_SET].0,
+            (first % STAMPS_A_SET) as u32,
+        )
+    }
+
+    pub(crate) fn stamp(&mut self, pass: &mut wgpu::ComputePass<'_>) {
+        let (set, index) = self.take_stamps(1);
+        pass.write_timestamp(set, index);
+    }
+
+    pub(crate) fn stamps_around(&mut self) -> wgpu::ComputePassTimestampWrites<'_> {
+        let (query_set, index) = self.take_stamps(2);
+        wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(index),
+            end_of_pass_write_index: Some(index + 1),
+        }
+    }
+
+    /// Gives the time between the last two stamps to `shader`.
+    pub(crate) fn end_span(
+        &mut self,
+        shader: Option<&Arc<str>>,
+        dispatches: usize,
+        frames_blocked: u64,
+    ) {
+        let Some(shader) = shader else {
+            return;
+        };
+        self.spans.push(Span {
+            shader: shader.clone(),
+            end: self.stamps - 1,
+            dispatches: dispatches as u64,
+            call_frame: self.frame - frames_blocked,
+        });
+    }
+
+    /// Sends the frame's stamps on their way back.
+    pub(crate) fn finish(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        downloads: &mut StagingBelt,
+    ) {
+        let (stamps, spans) = (
+            std::mem::take(&mut self.stamps),
+            std::mem::take(&mut self.spans),
+        );
+        let is_timed = self.times_this_frame.take() == Some(true);
+        if std::mem::take(&mut self.is_out_of_room) {
+            // Or an earlier frame's timings would pass for this one's.
+            return self.send(None, Vec::new());
+        }
+        if !is_timed || spans.is_empty() {
+            return;
+        }
+        let (readback, reply) = Readback::new(
+            Contents::Elements(ElementType::u32()),
+            stamps as u64 * 8,
+            Arc::default(),
+        );
+        for ((set, resolved), first) in self.sets.iter().zip((0..stamps).step_by(STAMPS_A_SET)) {
+            let count = (stamps - first).min(STAMPS_A_SET) as u64;
+            let Ok((staging, at)) =
+                downloads.download(Rows::one(count * 8), &reply, first as u64 * 8)
+            else {
+                return;
+            };
+            encoder.resolve_query_set(set, 0..count as u32, resolved, 0);
+            encoder.copy_buffer_to_buffer(resolved, 0, &staging, at, count * 8);
+        }
+        self.send(Some(readback), spans);
+    }
+
+    fn send(&mut self, stamps: Option<Readback>, spans: Vec<Span>) {
+        self.in_flight.push_back(InFlight {
+            stamps,
+            spans,
+            frame: self.frame,
+            oldest_blocked_frame: self.oldest_blocked_frame,
+        });
+    }
+
+    /// The timings of the oldest submit that has come back since the last call.
+    pub(crate) fn collect(&mut self) -> Option<TimedPart> {
+        let ticks = loop {
+            match self.in_flight.front()?.stamps.as_ref().map(Readback::take) {
+                Some(Ok(Some(data))) => break data.to_vec::<u64>(),
+                Some(Ok(None)) => return None,
+                Some(Err(_)) => drop(self.in_flight.pop_front()),
+                None => break Vec::new(),
+            }
+        };
+        let submit = self.in_flight.pop_front()?;
+        let mut by_call_frame = BTreeMap::<u64, TimingRows>::new();
+        for span in submit.spans {
+            let ticks = ticks[span.end].saturating_sub(ticks[span.end - 1]);
+            let rows = by_call_frame.entry(span.call_frame).or_default();
+            rows.add(GpuTiming {
+                name: span.shader,
+                ms: ticks as f64 * self.nanos_a_tick / 1e6,
+                dispatches: span.dispatches,
+            });
+        }
+        let named = |rows: TimingRows| {
+            let rows = rows.into_vec().into_iter().map(|row| GpuTiming {
+                name: format!("compute.{}", row.name).into(),
+                ..row
+            });
+            rows.collect()
+        };
+        Some(TimedPart {
+            frame: submit.frame,
+            oldest_blocked_frame: submit.oldest_blocked_frame,
+            by_call_frame: (by_call_frame.into_iter())
+                .map(|(frame, rows)| (frame, named(rows)))
+                .collect(),
+        })
+    }
+
+    pub(crate) fn set_count(&self) -> u64 {
+        self.sets.len() as u64
+    }
+
+    pub(crate) fn gpu_bytes(&self) -> u64 {
+        self.set_count() * SET_BYTES
+    }
+}

@@ -1,0 +1,114 @@
+//! The bounds on what content can make a runtime hold.
+
+/// Bounds on queued work and on bookkeeping. Device limits come from the device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Calls that are queued, or blocked behind a compile. A call past it is refused.
+    pub queued_calls: u64,
+    /// Bytes of queued writes, reads and unusually long dispatches, and of buffers made and destroyed
+    /// within a frame, which all exist at once. One call may exceed it if it is alone.
+    pub queued_bytes: u64,
+    /// Bytes of readbacks that are neither drained nor dropped. One read may exceed it if it is alone.
+    pub undrained_bytes: u64,
+    /// Bytes of the inventory's buffers and textures, a host's own included. Making one past it is
+    /// refused. Params uniforms, pools and staging do not count.
+    pub memory_budget: Option<u64>,
+    /// Programs that are compiled, and compiles that are queued. A compile past it fails.
+    pub programs: u64,
+    /// Jobs and passes that are registered. Adding one past it is refused.
+    pub jobs: u64,
+    /// Memory reports that are under way. Starting one past it is refused.
+    pub reports: u64,
+    /// Bytes that programs, jobs and reports keep: the text of shaders, the arguments of jobs and
+    /// the rows of reports. At it, more of those are refused.
+    pub kept_bytes: u64,
+    /// Buffers, textures and samplers alive at once.
+    pub live_resources: usize,
+    /// Names with nothing alive whose last serials are remembered. Past it they are forgotten, and
+    /// their owners' new names count on from the highest of those serials.
+    pub unused_names: usize,
+    /// Variants of one version of a shader.
+    pub variants: usize,
+    /// Status records kept for one shader, and unseen failures listed for one.
+    pub status_records: usize,
+    /// Frames from its last dispatch until a target whose resources are gone is retired.
+    pub retire_after_frames: u64,
+    /// Notices kept until the host takes them, and distinct reasons remembered for one shader.
+    pub notices: usize,
+    /// Bytes of idle staging memory kept for reuse, in each direction.
+    pub staging_pool_bytes: u64,
+    /// When kernels may run through a faster entry point than the author's.
+    pub kernel_tuning: KernelTuning,
+    /// Checked mode: `zero_assert`, `zero_print` and indices out of range become
+    /// [messages](crate::Client::take_messages). It is slower, and turns kernel tuning off.
+    pub checked: bool,
+    /// Whether a [`Failure`](crate::Failure) counts as seen once it is logged, as suits a live
+    /// session in which the author watches the log.
+    pub logged_failures_are_seen: bool,
+    /// Messages kept until the host takes them. The oldest go first, prints before failures.
+    pub messages: usize,
+    /// Prints kept from one dispatch.
+    pub prints_per_dispatch: u32,
+    /// Failed assertions and indices kept from one dispatch, from 1 to 65,536.
+    pub failures_per_dispatch: u32,
+    /// Compares each index into a storage buffer with its length even where the device need not,
+    /// which is for tests.
+    #[doc(hidden)]
+    pub always_guard_storage: bool,
+}
+
+/// When a kernel is widened and its appends are gathered, where that cannot change its results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum KernelTuning {
+    /// Never, and no second pipeline is built.
+    Off,
+    /// For launches large enough to gain by it, except on a CPU adapter.
+    #[default]
+    Automatic,
+    /// At any size and on any adapter, which is for tests.
+    Always,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            queued_calls: 1 << 20,
+            queued_bytes: 2 << 30,
+            undrained_bytes: 2 << 30,
+            memory_budget: None,
+            programs: 1 << 15,
+            jobs: 1 << 18,
+            reports: 1 << 12,
+            kept_bytes: 1 << 30,
+            live_resources: 1 << 20,
+            unused_names: 16_384,
+            variants: 1024,
+            status_records: 1024,
+            retire_after_frames: 120,
+            notices: 256,
+            staging_pool_bytes: 256 << 20,
+            kernel_tuning: KernelTuning::default(),
+            checked: false,
+            logged_failures_are_seen: false,
+            messages: 4096,
+            prints_per_dispatch: 256,
+            failures_per_dispatch: 8,
+            always_guard_storage: false,
+        }
+    }
+}
+
+/// A call that would pass one of the [`Limits`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{limit} {unit}, which is the limit (`{name}`); {remedy}")]
+#[non_exhaustive]
+pub struct LimitError {
+    /// The field of [`Limits`].
+    pub name: &'static str,
+    /// The field's value.
+    pub limit: u64,
+    pub(crate) unit: &'static str,
+    pub(crate) remedy: &'static str,
+}

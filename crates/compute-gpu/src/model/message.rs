@@ -1,0 +1,79 @@
+//! What a checked shader reports.
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use compute_wgsl::Shader;
+use serde::Serialize;
+
+pub use compute_wgsl::ReportKind as MessageKind;
+
+/// A print, a failed assertion or an index out of range, from one invocation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Message {
+    /// The shader's identity.
+    pub shader: Arc<str>,
+    /// What made it.
+    pub kind: MessageKind,
+    /// The author's file, which may be an include.
+    pub file: Arc<str>,
+    /// The line in that file, from 1.
+    pub line: u32,
+    /// The `global_invocation_id` that `main` saw. Zeros for an indirect count.
+    pub invocation: [u32; 3],
+    /// What was printed, or what failed.
+    pub text: String,
+    /// Whether the shader has been edited since, so that `line` may have moved. Only an inspector
+    /// sets this.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub old: bool,
+    /// The files that the reporting program was compiled from.
+    #[serde(skip)]
+    pub source: SourceHash,
+}
+
+/// What [`Client::take_messages`](crate::Client::take_messages) gives.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Messages {
+    /// In the order of their dispatches. Within one, prints come before failures.
+    pub list: Vec<Message>,
+    /// How many more there were, past a limit.
+    pub dropped: u64,
+}
+
+impl Message {
+    pub(crate) fn is_failure(&self) -> bool {
+        self.kind != MessageKind::Print
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            file,
+            line,
+            text,
+            invocation: [x, y, z],
+            ..
+        } = self;
+        write!(f, "{file}:{line}: invocation ({x}, {y}, {z}): {text}")
+    }
+}
+
+/// Tells one edit of a shader's files from another. A shader and its variants have the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceHash(u64);
+
+impl SourceHash {
+    /// Reads all of the shader's text.
+    pub fn of(shader: &Shader) -> Self {
+        let mut hasher = DefaultHasher::new();
+        for file in shader.body().files().iter().chain([shader.schema_file()]) {
+            (&file.path, &file.text).hash(&mut hasher);
+        }
+        Self(hasher.finish())
+    }
+}

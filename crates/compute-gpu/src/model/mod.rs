@@ -1,0 +1,42 @@
+//! Plain data that every layer shares: ids, descriptions of resources, element types and errors.
+
+mod bind_error;
+mod compile_error;
+mod element;
+mod failure;
+mod gpu_error;
+mod ids;
+mod launch_error;
+mod limits;
+mod message;
+mod numbers;
+mod params;
+mod permit;
+mod resource;
+mod sampler;
+mod slots;
+pub(crate) mod texel;
+
+pub use bind_error::BindError;
+pub use compile_error::CompileError;
+pub use element::{ElementError, ElementType};
+pub(crate) use element::{all_scalars, is_float, overflows};
+pub use failure::Failure;
+pub(crate) use failure::{Damage, FailureOrigin, Mark};
+pub use gpu_error::{GpuError, Unallocated};
+pub(crate) use ids::{Generation, Place, ProgramId, ResourceId, ResourceIds};
+pub use launch_error::{Absence, ExtentError, FailureReason, LaunchError};
+pub use limits::{KernelTuning, LimitError, Limits};
+pub use message::{Message, MessageKind, Messages, SourceHash};
+pub(crate) use numbers::Numbers;
+pub use params::ParamError;
+pub(crate) use params::{
+    ParamWords, carry_params_over, param_bits, params_bytes, place_param, set_params,
+};
+pub use permit::Permit;
+pub(crate) use permit::{Kept, KeptCount};
+pub(crate) use resource::{Form, ImportedTexture, Listing, ResourceDesc, params_row};
+pub use sampler::{Filter, SamplerDesc, Wrap};
+pub(crate) use slots::{INDIRECT_COUNTS, describe_slot, is_never_filtered, is_writable};
+pub(crate) use texel::TextureShape;
+pub use texel::channels;

@@ -1,0 +1,147 @@
+//! Copies of resources for a tool that only looks.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use compute_schema::TextureFormat;
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use parking_lot::Mutex;
+
+use crate::model::{GpuError, ResourceId, texel};
+
+/// The peeks that may wait for one frame.
+const WAITING_PEEKS: usize = 16;
+
+/// Why a resource cannot be looked at.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum PeekError {
+    #[error("no live resource has the key '{0}'")]
+    Absent(Arc<str>),
+    #[error("'{key}' cannot be shown: {reason}")]
+    Unreadable { key: Arc<str>, reason: String },
+    #[error("'{key}' has {available} {unit}, so there is none at {asked}")]
+    OutOfRange {
+        key: Arc<str>,
+        unit: &'static str,
+        asked: u64,
+        available: u64,
+    },
+    #[error("{WAITING_PEEKS} previews are already waiting for the next frame")]
+    Busy,
+    #[error("the device failed during the read: {0}")]
+    Device(GpuError),
+    #[error("the read was never submitted to the GPU")]
+    Abandoned,
+}
+
+/// A copy of part of a resource, as the next frame leaves it. Dropping it calls the copy off.
+#[derive(Debug)]
+pub struct Peek {
+    /// Several, for more rows than one buffer should hold.
+    pub(crate) staging: Arc<Vec<wgpu::Buffer>>,
+    /// The frame that made the copy.
+    pub(crate) arrival: Receiver<Result<u64, PeekError>>,
+}
+
+/// A [`Peek`] at a rectangle of a texture.
+#[derive(Debug)]
+pub struct TexturePeek {
+    pub(crate) peek: Peek,
+    pub(crate) format: TextureFormat,
+    pub(crate) row_bytes: usize,
+    pub(crate) padded_row_bytes: usize,
+}
+
+impl Peek {
+    /// Waits up to `timeout`, which may be zero, for the copy. Then it shows `read` the bytes, in
+    /// one piece for a buffer, and gives the frame. That happens once, on the caller's thread.
+    pub fn take(
+        &self,
+        timeout: Duration,
+        mut read: impl FnMut(&[u8]),
+    ) -> Result<Option<u64>, PeekError> {
+        let frame = match self.arrival.recv_timeout(timeout) {
+            Ok(outcome) => outcome?,
+            Err(RecvTimeoutError::Timeout) => return Ok(None),
+            Err(RecvTimeoutError::Disconnected) => return Err(PeekError::Abandoned),
+        };
+        for buffer in self.staging.iter() {
+            let staged = buffer.get_mapped_range(..);
+            read(&staged.map_err(|error| PeekError::Device(GpuError::refused(error)))?);
+        }
+        Ok(Some(frame))
+    }
+}
+
+impl TexturePeek {
+    /// Like [`Peek::take`], but shows `read` the channels of each row, from the top.
+    pub fn take(
+        &self,
+        timeout: Duration,
+        mut read: impl FnMut(&[f64]),
+    ) -> Result<Option<u64>, PeekError> {
+        self.peek.take(timeout, |staged| {
+            for row in staged.chunks(self.padded_row_bytes) {
+                read(&texel::decode(self.format, &row[..self.row_bytes]));
+            }
+        })
+    }
+}
+
+/// The render side's end of a [`Peek`].
+pub(crate) struct PeekRequest {
+    pub(crate) key: Arc<str>,
+    pub(crate) id: ResourceId,
+    pub(crate) part: PeekPart,
+    pub(crate) staging: std::sync::Weak<Vec<wgpu::Buffer>>,
+    pub(crate) reply: Sender<Result<u64, PeekError>>,
+}
+
+pub(crate) enum PeekPart {
+    Bytes {
+        offset: u64,
+        size: u64,
+    },
+    /// As many rows as the staging holds.
+    Rows {
+        origin: wgpu::Origin3d,
+        width: u32,
+        /// Of a history pair, the side that was not written last.
+        is_previous: bool,
+        padded_row_bytes: u32,
+    },
+}
+
+/// The peeks that wait for the next frame.
+#[derive(Default)]
+pub(crate) struct PeekQueue {
+    waiting: Mutex<Vec<PeekRequest>>,
+    /// Spares a frame the lock.
+    has_any: AtomicBool,
+}
+
+impl PeekQueue {
+    pub(crate) fn push(&self, request: PeekRequest) -> Result<(), PeekError> {
+        let mut waiting = self.waiting.lock();
+        waiting.retain(|request| request.staging.strong_count() > 0);
+        if waiting.len() >= WAITING_PEEKS {
+            return Err(PeekError::Busy);
+        }
+        waiting.push(request);
+        self.has_any.store(true, Ordering::Release);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn take(&self) -> Vec<PeekRequest> {
+        if !self.has_any.load(Ordering::Acquire) {
+            return Vec::new();
+        }
+        let mut waiting = self.waiting.lock();
+        self.has_any.store(false, Ordering::Release);
+        std::mem::take(&mut *waiting)
+    }
+}

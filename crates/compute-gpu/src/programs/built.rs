@@ -1,0 +1,80 @@
+//! What a compile gives.
+
+use std::sync::Arc;
+
+use compute_schema::{FilledBy, Slot};
+use compute_wgsl::{BufferLayout, Shader, ShaderUsage};
+use smallvec::SmallVec;
+
+use super::instrument::Instrumented;
+use super::tuned::Tuned;
+use crate::command::ProgramDesc;
+use crate::model::is_writable;
+
+/// A pipeline, with what is needed to validate a launch against it.
+pub(crate) struct BuiltProgram {
+    pub(crate) shader: Shader,
+    /// All but those of live counts, which follow these in a pipeline that has them.
+    pub(crate) slots: Vec<Slot>,
+    /// The bindings whose `NAME_len()` can follow a live count.
+    pub(crate) live_bindings: Vec<usize>,
+    pub(crate) desc: Arc<ProgramDesc>,
+    /// The slots of each append output whose overflow is a failure, and of its counter.
+    pub(crate) appends: Vec<(usize, usize)>,
+    /// Whether it has such outputs, or was built in checked mode.
+    pub(crate) has_late_checks: bool,
+    pub(crate) buffers: Vec<Option<BufferLayout>>,
+    /// The (texture, sampler) pairs of slots that it samples with.
+    pub(crate) sampling: Vec<(usize, usize)>,
+    pub(crate) usage: Arc<ShaderUsage>,
+    pub(crate) workgroup_size: [u32; 3],
+    pub(crate) filters_float32: bool,
+    pub(crate) pipeline: Pipeline,
+    /// Present if its pipelines have a tuned twin.
+    pub(crate) tuned: Option<Tuned>,
+    pub(crate) params_uniform: Option<wgpu::Buffer>,
+    /// Present in checked mode, except for the runtime's own shaders.
+    pub(crate) checked: Option<Arc<Instrumented>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Pipeline {
+    pub(crate) layout: wgpu::BindGroupLayout,
+    pub(crate) pipeline: wgpu::ComputePipeline,
+    /// It takes the same bind groups.
+    pub(crate) tuned: Option<wgpu::ComputePipeline>,
+    /// Present if it has slots for live counts: what fills one for a buffer that has no count.
+    pub(crate) all_live: Option<wgpu::Buffer>,
+}
+
+/// Which of a program's pipelines a launch needs.
+///
+/// Nearly all take the default, which is built with the program. Another is built when a launch
+/// first asks for it, and that launch waits.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct PipelineKey {
+    /// The sampler slots that a bound texture's format keeps from filtering, in order.
+    pub(crate) unfiltered: SmallVec<[usize; 2]>,
+    /// Whether `NAME_len()` must follow live counts, where the default pipeline's does not.
+    pub(crate) adds_live_counts: bool,
+}
+
+impl BuiltProgram {
+    /// In checked mode, why the program runs without its checks, if it does.
+    pub(crate) fn unchecked_reason(&self) -> Option<&String> {
+        self.checked.as_ref()?.log.as_ref().err()
+    }
+
+    /// Whether the slot is writable, and the code has a write to it.
+    pub(crate) fn writes(&self, slot: &Slot) -> bool {
+        let is_written = |index: usize| self.usage.bindings[index].written;
+        is_writable(slot) && slot.declared_by.is_none_or(is_written)
+    }
+
+    /// The slots that a launch's bindings fill, which are all but the params uniform.
+    pub(crate) fn bound_slots(&self) -> impl Iterator<Item = &Slot> + Clone {
+        self.slots
+            .iter()
+            .filter(|slot| slot.filled_by != FilledBy::Params)
+    }
+}

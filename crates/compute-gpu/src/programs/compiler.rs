@@ -1,0 +1,123 @@
+//! Hands compiles to the workers, and takes their results back.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::build::{BuildJob, Builder};
+use super::built::{BuiltProgram, PipelineKey};
+use super::state::Version;
+use super::workers::Workers;
+use crate::command::ProgramDesc;
+use crate::model::{CompileError, GpuError, Limits, ProgramId};
+
+pub(crate) struct CompileResult {
+    pub(crate) program: ProgramId,
+    pub(super) version: Version,
+    pub(super) key: PipelineKey,
+    pub(super) outcome: Result<BuiltProgram, CompileError>,
+}
+
+pub(crate) struct Compiler {
+    builder: Arc<Builder>,
+    workers: Workers,
+    send_result: Sender<CompileResult>,
+    results: Receiver<CompileResult>,
+    unfinished: Arc<AtomicUsize>,
+    is_closing: Arc<AtomicBool>,
+}
+
+impl Compiler {
+    pub(crate) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
+        let (send_result, results) = crossbeam_channel::unbounded();
+        Self {
+            builder: Arc::new(Builder::new(device, limits)),
+            workers: Workers::new(),
+            send_result,
+            results,
+            unfinished: Arc::default(),
+            is_closing: Arc::default(),
+        }
+    }
+
+    /// Queues a compile. A worker skips it if `is_wanted` has turned false by its turn.
+    pub(super) fn start(
+        &mut self,
+        desc: &Arc<ProgramDesc>,
+        version: Version,
+        key: PipelineKey,
+        is_wanted: impl FnOnce() -> bool + Send + 'static,
+    ) {
+        let stack_bytes = version.shader.body().limits().stack_bytes();
+        // One thread for this compile, and one for a tuned twin.
+        let threads = self.unfinished.load(Ordering::Relaxed) + 2;
+        let (program, results) = (desc.id, self.send_result.clone());
+        let finish = move |version, key, outcome| {
+            let _ = results.send(CompileResult {
+                program,
+                version,
+                key,
+                outcome,
+            });
+        };
+        let refused = |reason: &str| Err(CompileError::Device(GpuError::refused(reason)));
+        let queue = match self
+            .workers
+            .queue(stack_bytes.max(compute_wgsl::COMPILE_STACK_BYTES), threads)
+        {
+            Ok(queue) => queue,
+            Err(error) => {
+                return finish(
+                    version,
+                    key,
+                    refused(&format!("no thread to compile on: {error}")),
+                );
+            }
+        };
+        let job = BuildJob {
+            desc: desc.clone(),
+            version,
+            key,
+            queue: queue.clone(),
+        };
+        let builder = self.builder.clone();
+        let (unfinished, is_closing) = (self.unfinished.clone(), self.is_closing.clone());
+        unfinished.fetch_add(1, Ordering::Relaxed);
+        // Cannot fail: the workers keep a receiver.
+        let _ = queue.send(Box::new(move || {
+            let build = || catch_unwind(AssertUnwindSafe(|| builder.build(&job)));
+            let outcome = (is_wanted() && !is_closing.load(Ordering::Relaxed)).then(build);
+            unfinished.fetch_sub(1, Ordering::Relaxed);
+            if let Some(outcome) = outcome {
+                let outcome = outcome.unwrap_or_else(|_| refused("its compiler crashed"));
+                finish(job.version, job.key, outcome);
+            }
+        }));
+    }
+
+    pub(crate) fn has_results(&self) -> bool {
+        !self.results.is_empty()
+    }
+
+    pub(crate) fn take_result(&self) -> Option<CompileResult> {
+        self.results.try_recv().ok()
+    }
+
+    /// Sleeps until there is a result, if one is to come.
+    pub(crate) fn wait(&self, timeout: Duration) {
+        if self.unfinished.load(Ordering::Relaxed) > 0 {
+            let mut select = crossbeam_channel::Select::new();
+            select.recv(&self.results);
+            let _ = select.ready_timeout(timeout);
+        }
+    }
+}
+
+impl Drop for Compiler {
+    fn drop(&mut self) {
+        self.is_closing.store(true, Ordering::Relaxed);
+    }
+}

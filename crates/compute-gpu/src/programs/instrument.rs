@@ -1,0 +1,82 @@
+//! Builds a shader with its checks, or says why it cannot have them.
+
+use std::sync::Arc;
+
+use compute_schema::SlotKind;
+use compute_wgsl::{Compiled, Generated, LogFormat, Profile, Shader};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use super::layout::log_layout;
+use crate::model::{GpuError, Limits, SourceHash};
+
+/// A log must fit in a block.
+const MAX_FAILURES: u32 = 1 << 16;
+
+/// What checked mode knows of one compile.
+pub(crate) struct Instrumented {
+    /// `None` if it has nothing to check, and the reason if it runs unchecked.
+    pub(crate) log: Result<Option<LogFormat>, String>,
+    pub(crate) source: SourceHash,
+    /// The lines whose failures have been logged.
+    pub(crate) told: Mutex<FxHashSet<(Arc<str>, u32)>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Instrumenter {
+    layout: wgpu::BindGroupLayout,
+    failures: u32,
+    max_storage_buffers: u32,
+}
+
+impl Instrumenter {
+    pub(crate) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
+        Self {
+            layout: log_layout(device),
+            failures: limits.failures_per_dispatch.clamp(1, MAX_FAILURES),
+            max_storage_buffers: device.limits().max_storage_buffers_per_shader_stage,
+        }
+    }
+
+    /// `build` gets the checked module and the layout of its group 1. If there is no result of
+    /// that, the caller builds `plain`.
+    pub(crate) fn build<T>(
+        &self,
+        shader: &Shader,
+        (generated, plain): (&Generated, &Compiled),
+        profile: &Profile,
+        build: impl FnOnce(Compiled, &wgpu::BindGroupLayout) -> Result<T, GpuError>,
+    ) -> (Arc<Instrumented>, Option<T>) {
+        let attempt = || {
+            let checked = (generated.checked(plain, profile, self.failures))
+                .map_err(|errors| errors.first().to_string())?;
+            let Some((compiled, format)) = checked else {
+                return Ok(None);
+            };
+            let slots = compiled.slots.iter();
+            let spent = slots
+                .filter(|slot| matches!(slot.kind, SlotKind::Storage(_)))
+                .count();
+            if spent >= self.max_storage_buffers as usize {
+                return Err(format!(
+                    "it binds {spent} storage buffers, its messages need one more, and the device \
+                     allows {} (max_storage_buffers_per_shader_stage)",
+                    self.max_storage_buffers
+                ));
+            }
+            let built = build(compiled, &self.layout)
+                .map_err(|reason| format!("the device refused it with its checks: {reason}"))?;
+            Ok(Some((format, built)))
+        };
+        let (log, built) = match attempt().map(Option::unzip) {
+            Ok((format, built)) => (Ok(format), built),
+            Err(reason) => (Err(reason), None),
+        };
+        let program = Instrumented {
+            log,
+            source: SourceHash::of(shader),
+            told: Mutex::default(),
+        };
+        (Arc::new(program), built)
+    }
+}

@@ -1,0 +1,104 @@
+//! The bind group layout, from the same slots as the WGSL declarations.
+
+use compute_schema::{
+    BufferAccess, FilledBy, SampleClass, SlotKind, StorageTexture, TextureAccess,
+};
+use compute_wgsl::Compiled;
+use wgpu::{BindingType, SamplerBindingType, TextureSampleType, TextureViewDimension};
+
+use crate::model::{is_never_filtered, texel};
+
+pub(super) fn layout_entries(
+    compiled: &Compiled,
+    unfiltered: &[usize],
+) -> Vec<wgpu::BindGroupLayoutEntry> {
+    let entry = |index| wgpu::BindGroupLayoutEntry {
+        binding: index as u32,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: binding_type(compiled, index, unfiltered),
+        count: None,
+    };
+    (0..compiled.slots.len()).map(entry).collect()
+}
+
+fn binding_type(compiled: &Compiled, index: usize, unfiltered: &[usize]) -> BindingType {
+    let slot = &compiled.slots[index];
+    let buffer = |ty| BindingType::Buffer {
+        ty,
+        has_dynamic_offset: slot.filled_by == FilledBy::Params,
+        // Stated here, wgpu checks it once for each bind group instead of on every dispatch.
+        min_binding_size: compiled.buffers[index]
+            .as_ref()
+            .and_then(|layout| wgpu::BufferSize::new(layout.min_size)),
+    };
+    let filters = |sampler: usize| {
+        let samples_unfilterable = |&(texture, with): &(usize, usize)| {
+            with == sampler && is_never_filtered(&compiled.slots[texture])
+        };
+        !unfiltered.contains(&sampler) && !compiled.sampling.iter().any(samples_unfilterable)
+    };
+    let sampled = |sample_type, view_dimension| BindingType::Texture {
+        sample_type,
+        view_dimension,
+        multisampled: false,
+    };
+    // A slot that is only loaded from then takes every float format, on every device.
+    let filterable = compiled
+        .sampling
+        .iter()
+        .any(|&(texture, sampler)| texture == index && filters(sampler));
+    let float = TextureSampleType::Float { filterable };
+    match &slot.kind {
+        SlotKind::Storage(binding) => buffer(wgpu::BufferBindingType::Storage {
+            read_only: binding.access == BufferAccess::Read,
+        }),
+        SlotKind::Uniform(_) => buffer(wgpu::BufferBindingType::Uniform),
+        SlotKind::Texture2d(SampleClass::Float) => sampled(float, TextureViewDimension::D2),
+        SlotKind::Texture2d(SampleClass::Uint) => {
+            sampled(TextureSampleType::Uint, TextureViewDimension::D2)
+        }
+        SlotKind::Texture2d(SampleClass::Sint) => {
+            sampled(TextureSampleType::Sint, TextureViewDimension::D2)
+        }
+        SlotKind::Texture3d => sampled(float, TextureViewDimension::D3),
+        SlotKind::TextureDepth => sampled(TextureSampleType::Depth, TextureViewDimension::D2),
+        SlotKind::TextureCubeArray => sampled(float, TextureViewDimension::CubeArray),
+        SlotKind::Storage2d(texture) => storage_texture(texture, TextureViewDimension::D2),
+        SlotKind::Storage3d(texture) => storage_texture(texture, TextureViewDimension::D3),
+        SlotKind::Sampler if filters(index) => BindingType::Sampler(SamplerBindingType::Filtering),
+        SlotKind::Sampler => BindingType::Sampler(SamplerBindingType::NonFiltering),
+        SlotKind::AccelerationStructure => BindingType::AccelerationStructure {
+            vertex_return: false,
+        },
+        _ => unreachable!("the slot {slot:?} has no layout"),
+    }
+}
+
+fn storage_texture(texture: &StorageTexture, view_dimension: TextureViewDimension) -> BindingType {
+    BindingType::StorageTexture {
+        access: match texture.access {
+            TextureAccess::Write => wgpu::StorageTextureAccess::WriteOnly,
+            TextureAccess::Read => wgpu::StorageTextureAccess::ReadOnly,
+            TextureAccess::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
+        },
+        format: texel::wgpu_format(texture.format),
+        view_dimension,
+    }
+}
+
+/// Group 1 of a checked pipeline. wgpu takes equal layouts for one.
+pub(crate) fn log_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: Some("log"),
+        entries: &[wgpu::BindGroupLayoutEntry {
+            binding: 0,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer {
+                ty: wgpu::BufferBindingType::Storage { read_only: false },
+                has_dynamic_offset: true,
+                min_binding_size: None,
+            },
+            count: None,
+        }],
+    })
+}

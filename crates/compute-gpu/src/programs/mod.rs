@@ -1,0 +1,20 @@
+//! Programs on the render side: their state, and the compiler that builds their pipelines.
+
+mod build;
+mod built;
+mod compiler;
+mod grid;
+mod instrument;
+mod layout;
+mod state;
+mod table;
+mod tuned;
+mod workers;
+
+pub(crate) use built::{BuiltProgram, Pipeline, PipelineKey};
+pub(crate) use compiler::Compiler;
+pub(crate) use grid::{covering_grid, workgroup_counts};
+pub(crate) use instrument::Instrumented;
+pub(crate) use layout::log_layout;
+pub(crate) use state::{CompileRequest, Event, Version};
+pub(crate) use table::{ProgramEntry, Programs, Resident};

@@ -1,0 +1,78 @@
+//! The threads that compiles run on.
+//!
+//! They last as long as the device, because wgpu keeps a record, for good, of every thread that has
+//! opened an error scope.
+
+use std::io;
+use std::thread::JoinHandle;
+
+use crossbeam_channel::{Receiver, Sender};
+
+const MAX_THREADS: usize = 4;
+
+pub(super) type Task = Box<dyn FnOnce() + Send>;
+
+pub(super) struct Workers {
+    /// `None` before the first task, and once shutdown has closed the channel.
+    queue: Option<Sender<Task>>,
+    tasks: Receiver<Task>,
+    stack_bytes: usize,
+    threads: Vec<JoinHandle<()>>,
+    /// Threads whose stacks were too small for a later task. Each ends once its queue is empty.
+    outgrown: Vec<JoinHandle<()>>,
+    max_threads: usize,
+}
+
+impl Workers {
+    pub(super) fn new() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self {
+            queue: None,
+            tasks: crossbeam_channel::never(),
+            stack_bytes: 0,
+            threads: Vec::new(),
+            outgrown: Vec::new(),
+            // Two at least, so that one slow shader does not hold up all the others.
+            max_threads: (cores / 2).clamp(2, MAX_THREADS),
+        }
+    }
+
+    /// The queue of threads that have at least this much stack, and are as many as `wanted` if they can be.
+    pub(super) fn queue(&mut self, stack_bytes: usize, wanted: usize) -> io::Result<Sender<Task>> {
+        let queue = match &self.queue {
+            Some(queue) if stack_bytes <= self.stack_bytes => queue.clone(),
+            _ => {
+                let (queue, tasks) = crossbeam_channel::unbounded();
+                let first = spawn(tasks.clone(), stack_bytes)?;
+                self.outgrown.append(&mut self.threads);
+                self.threads.push(first);
+                self.tasks = tasks;
+                self.stack_bytes = stack_bytes;
+                self.queue.insert(queue).clone()
+            }
+        };
+        while self.threads.len() < wanted.min(self.max_threads)
+            && let Ok(thread) = spawn(self.tasks.clone(), self.stack_bytes)
+        {
+            self.threads.push(thread);
+        }
+        Ok(queue)
+    }
+}
+
+fn spawn(tasks: Receiver<Task>, stack_bytes: usize) -> io::Result<JoinHandle<()>> {
+    std::thread::Builder::new()
+        .name("compute-compiler".into())
+        .stack_size(stack_bytes)
+        .spawn(move || tasks.into_iter().for_each(|task| task()))
+}
+
+impl Drop for Workers {
+    /// Waits for the tasks under way: a process that exits beneath a driver's compiler can crash.
+    fn drop(&mut self) {
+        self.queue = None;
+        for thread in self.threads.drain(..).chain(self.outgrown.drain(..)) {
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,301 @@
+//! The registry of GPU resources.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use compute_observe::Activity;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::free_list::{FreeBuffer, FreeList};
+use crate::command::Binding;
+use crate::device::{Gpu, HandleRotation, Object, catch_errors};
+use crate::encode::{BufferEnd, StageUse, TextureEnd};
+use crate::model::{
+    Form, GpuError, Listing, Numbers, Place, ResourceDesc, ResourceId, Unallocated,
+};
+use crate::observe::{NoticeKind, Outcomes};
+
+#[derive(Default)]
+pub(crate) struct Resources {
+    entries: FxHashMap<ResourceId, ResourceEntry>,
+    /// Which resource each key of the inventory stands for.
+    listed: FxHashMap<Arc<str>, ResourceId>,
+    pub(crate) free_list: FreeList,
+    /// By allocation. They outlive its ranges by a frame, in which another may be imported.
+    host_stage_use: FxHashMap<u64, Arc<StageUse>>,
+    has_idle_host_stage_use: bool,
+    device_handles: HandleRotation,
+    pub(crate) created: u64,
+    pub(crate) pool_bytes: u64,
+    /// Whether a host has imported a texture that no device filters.
+    pub(crate) has_seen_unfilterable: bool,
+}
+
+pub(crate) struct ResourceEntry {
+    pub(crate) desc: Arc<ResourceDesc>,
+    /// The object, or why the device would not make it.
+    pub(crate) object: Result<Object, GpuError>,
+    /// What the device's allocator calls it.
+    pub(crate) label: Arc<str>,
+    pub(crate) created_frame: u64,
+    pub(crate) activity: Activity,
+    pub(crate) numbers: Numbers,
+    /// Whether it is a buffer of floats that has filled a writable binding of integers.
+    pub(crate) may_hold_integers: Cell<bool>,
+    own_stage_use: StageUse,
+    host_stage_use: Option<Arc<StageUse>>,
+    /// The cached targets that bind it.
+    pub(crate) users: FxHashSet<usize>,
+}
+
+impl Resources {
+    /// Says whether it took a spare, whose old contents are then still to be cleared.
+    pub(crate) fn create(
+        &mut self,
+        gpu: &Gpu,
+        id: ResourceId,
+        desc: Arc<ResourceDesc>,
+        imported: Option<Object>,
+        outcomes: &mut Outcomes,
+    ) -> bool {
+        let spare = (desc.listing == Listing::RecycledRow)
+            .then(|| self.free_list.take(desc.bytes, desc.usage))
+            .flatten();
+        let is_spare = spare.is_some();
+        self.created += u64::from(!is_spare && imported.is_none());
+        self.has_seen_unfilterable |=
+            matches!(&desc.form, Form::Imported(texture) if !texture.is_filterable());
+        let (object, label, own_stage_use) = match (spare, imported) {
+            (Some(spare), _) => (
+                Ok(Object::Buffer(spare.buffer)),
+                spare.label,
+                spare.stage_use,
+            ),
+            (None, imported) => {
+                let make = || Object::new(self.device_handles.next(&gpu.device), &desc);
+                let object = match (&gpu.loss, imported) {
+                    (Some(reason), _) => Err(reason.clone()),
+                    (None, Some(object)) => Ok(object),
+                    (None, None) => catch_errors(&gpu.device, make),
+                };
+                (object, desc.key.clone(), StageUse::default())
+            }
+        };
+        let host_stage_use = (desc.host_allocation())
+            .map(|allocation| self.host_stage_use.entry(allocation).or_default().clone());
+        match (&object, desc.listing) {
+            (Ok(_), Listing::Pool) => self.pool_bytes += desc.bytes,
+            (Ok(_), Listing::SecondSide) => {}
+            (Ok(_), _) => {
+                outcomes.list(desc.row(outcomes.frame));
+                self.listed.insert(desc.key.clone(), id);
+            }
+            (Err(_), _) if gpu.loss.is_some() => {}
+            (Err(reason), _) => outcomes.notices.post(NoticeKind::Device, &desc.key, reason),
+        }
+        self.entries.insert(
+            id,
+            ResourceEntry {
+                desc,
+                object,
+                label,
+                created_frame: outcomes.frame,
+                activity: Activity::default(),
+                may_hold_integers: Cell::new(false),
+                numbers: Numbers::default(),
+                own_stage_use,
+                host_stage_use,
+                users: FxHashSet::default(),
+            },
+        );
+        is_spare
+    }
+
+    /// Lets go of the resource, and gives the targets that bound it. wgpu frees the memory once the
+    /// GPU is done; destroying it outright would void the commands already recorded on it.
+    pub(crate) fn destroy(&mut self, id: ResourceId, outcomes: &mut Outcomes) -> FxHashSet<usize> {
+        self.unlist(id, outcomes);
+        let Some(entry) = self.entries.remove(&id) else {
+            return FxHashSet::default();
+        };
+        self.has_idle_host_stage_use |= entry.host_stage_use.is_some();
+        if let (Listing::RecycledRow, Ok(Object::Buffer(buffer))) =
+            (entry.desc.listing, entry.object)
+        {
+            let spare = FreeBuffer {
+                buffer,
+                label: entry.label,
+                stage_use: entry.own_stage_use,
+                frame: outcomes.frame,
+            };
+            self.free_list.keep(spare, entry.desc.usage);
+        }
+        entry.users
+    }
+
+    pub(crate) fn begin_frame(&mut self, frame: u64) {
+        self.free_list.begin_frame(frame);
+        if std::mem::take(&mut self.has_idle_host_stage_use) {
+            self.host_stage_use
+                .retain(|_, stage_use| Arc::strong_count(stage_use) > 1);
+        }
+    }
+
+    /// The same for all the resources that keep call order as one.
+    pub(crate) fn order_of(&self, id: ResourceId) -> ResourceId {
+        let entry = (!self.host_stage_use.is_empty()).then(|| self.entries.get(&id));
+        match entry
+            .flatten()
+            .and_then(|entry| entry.desc.host_allocation())
+        {
+            Some(allocation) => ResourceId(allocation | ResourceId::INTERNAL),
+            None => id.whole(),
+        }
+    }
+
+    /// A history pair has one for both its sides.
+    #[inline]
+    pub(crate) fn activity(&mut self, id: ResourceId) -> Option<&mut Activity> {
+        Some(&mut self.entries.get_mut(&id.whole())?.activity)
+    }
+
+    pub(crate) fn set_numbers(&mut self, id: ResourceId, numbers: Numbers) {
+        if let Some(entry) = self.entries.get_mut(&id) {
+            entry.numbers = numbers;
+        }
+    }
+
+    /// The resources that commands have written in this frame.
+    pub(crate) fn written_in(&self, frame: u64) -> impl Iterator<Item = ResourceId> {
+        let written = self
+            .entries
+            .iter()
+            .filter(move |(_, ResourceEntry { activity, .. })| {
+                [activity.last_written_frame, activity.last_uploaded_frame].contains(&Some(frame))
+            });
+        written.map(|(&id, _)| id)
+    }
+
+    /// Gives up a resource that a write could not reach, so that nothing goes on to use its old
+    /// contents as if they were the new. Gives the targets that bind it.
+    pub(crate) fn lose(
+        &mut self,
+        id: ResourceId,
+        reason: GpuError,
+        outcomes: &mut Outcomes,
+    ) -> &FxHashSet<usize> {
+        self.unlist(id, outcomes);
+        if let Some(entry) = self
+            .entries
+            .get_mut(&id)
+            .filter(|entry| entry.object.is_ok())
+        {
+            outcomes
+                .notices
+                .post(NoticeKind::Device, &entry.desc.key, &reason);
+            entry.object = Err(reason);
+        }
+        &self.get(id).users
+    }
+
+    /// Gives up all of them, with the device.
+    pub(crate) fn lose_all(&mut self, reason: &GpuError, outcomes: &mut Outcomes) {
+        self.listed
+            .drain()
+            .for_each(|(key, _)| outcomes.unlist(key));
+        (self.entries.values_mut()).for_each(|entry| entry.object = Err(reason.clone()));
+        self.free_list = FreeList::default();
+        self.device_handles = HandleRotation::default();
+        self.pool_bytes = 0;
+    }
+
+    fn unlist(&mut self, id: ResourceId, outcomes: &mut Outcomes) {
+        let ResourceEntry { desc, object, .. } = &self.entries[&id];
+        if desc.listing == Listing::Pool && object.is_ok() {
+            self.pool_bytes -= desc.bytes;
+        }
+        // A bare key may have passed to a new resource while this destroy was held.
+        if self.listed.get(&desc.key) == Some(&id) {
+            self.listed.remove(&desc.key);
+            outcomes.unlist(desc.key.clone());
+        }
+    }
+
+    /// The call side lets no command name a resource after its destroy, so it is there.
+    #[inline]
+    pub(crate) fn get(&self, id: ResourceId) -> &ResourceEntry {
+        &self.entries[&id]
+    }
+
+    /// For what does not come in call order.
+    pub(crate) fn find(&self, id: ResourceId) -> Option<&ResourceEntry> {
+        self.entries.get(&id)
+    }
+
+    pub(crate) fn find_mut(&mut self, id: ResourceId) -> Option<&mut ResourceEntry> {
+        self.entries.get_mut(&id)
+    }
+
+    /// The resource that the inventory lists under `key`.
+    pub(crate) fn by_key(&self, key: &str) -> Option<ResourceId> {
+        self.listed.get(key).copied()
+    }
+
+    /// The keys of a launch's resources, joined by commas.
+    pub(crate) fn keys(&self, bindings: &[Binding]) -> Arc<str> {
+        let key = |binding: &Binding| &*self.get(binding.resource).desc.key;
+        Vec::from_iter(bindings.iter().map(key)).join(",").into()
+    }
+
+    pub(crate) fn end(&self, place: Place) -> Result<BufferEnd<'_>, Unallocated> {
+        let entry = self.get(place.buffer);
+        match entry.object()? {
+            Object::Buffer(buffer) => Ok(BufferEnd {
+                buffer,
+                stage_use: entry.stage_use(),
+                offset: entry.desc.offset() + place.offset,
+            }),
+            _ => unreachable!("only a buffer's handle makes such a command"),
+        }
+    }
+
+    pub(crate) fn texture_end(&self, id: ResourceId) -> Result<TextureEnd<'_>, Unallocated> {
+        let entry = self.get(id);
+        match (entry.object()?, &entry.desc.form) {
+            (Object::Texture(texture, _), &Form::Texture(shape)) => Ok(TextureEnd {
+                texture,
+                shape,
+                stage_use: entry.stage_use(),
+            }),
+            _ => unreachable!("only a texture's handle makes such a command"),
+        }
+    }
+
+    pub(crate) fn stop_using(&mut self, id: ResourceId, target: usize) {
+        if let Some(entry) = self.entries.get_mut(&id) {
+            entry.users.remove(&target);
+        }
+    }
+
+    pub(crate) fn start_using(&mut self, id: ResourceId, target: usize) {
+        if let Some(entry) = self.entries.get_mut(&id) {
+            entry.users.insert(target);
+        }
+    }
+}
+
+impl ResourceEntry {
+    #[inline]
+    pub(crate) fn stage_use(&self) -> &StageUse {
+        self.host_stage_use
+            .as_deref()
+            .unwrap_or(&self.own_stage_use)
+    }
+
+    pub(crate) fn object(&self) -> Result<&Object, Unallocated> {
+        self.object.as_ref().map_err(|reason| Unallocated {
+            key: self.desc.key.clone(),
+            reason: reason.clone(),
+        })
+    }
+}

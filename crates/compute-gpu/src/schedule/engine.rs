@@ -1,0 +1,158 @@
+//! The state that carrying out a command works on.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use compute_observe::GpuMemory;
+
+use crate::checks::{Checker, FailureMarks};
+use crate::device::Gpu;
+use crate::encode::FrameEncoder;
+use crate::model::{GpuError, Limits};
+use crate::observe::{Feedback, NoticeKind, Outcomes, Published};
+use crate::resources::{Histories, Resources, TextureCopies};
+use crate::staging::ReadbackError;
+
+/// Everything on the render side but the programs, their targets and the blocked queue.
+pub(super) struct Engine {
+    pub(super) gpu: Gpu,
+    pub(super) feedback: Arc<Feedback>,
+    pub(super) resources: Resources,
+    pub(super) histories: Histories,
+    pub(super) texture_copies: TextureCopies,
+    pub(super) marks: FailureMarks,
+    pub(super) encoder: FrameEncoder,
+    pub(super) checker: Checker,
+    pub(super) outcomes: Outcomes,
+    /// The counts that outlast a device.
+    pub(super) stats: RenderStats,
+}
+
+/// Counts of what the render side has made and holds, for benchmarks and leak checks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RenderStats {
+    /// GPU buffers, textures and samplers made so far, staging and pools included.
+    pub buffers_created: u64,
+    /// Bind groups made so far.
+    pub bind_groups_created: u64,
+    /// Dispatches and runs so far that were widened, or had their appends gathered.
+    pub tuned_dispatches: u64,
+    /// Compute passes recorded so far.
+    pub passes: u64,
+    /// Compiles handed to a worker so far.
+    pub compiles: u64,
+    /// Sets of resources whose checks and bind groups are cached now.
+    pub cached_targets: usize,
+    /// Variants that are known now, compiled or not.
+    pub variants: usize,
+    /// Commands waiting behind a compile now.
+    pub held_commands: usize,
+}
+
+impl Engine {
+    pub(super) fn new(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        feedback: Arc<Feedback>,
+        limits: &Limits,
+    ) -> Self {
+        Self {
+            gpu: Gpu::new(device),
+            feedback,
+            resources: Resources::default(),
+            histories: Histories::default(),
+            texture_copies: TextureCopies::default(),
+            marks: FailureMarks::default(),
+            encoder: FrameEncoder::new(device, queue, limits),
+            checker: Checker::new(device, limits),
+            outcomes: Outcomes::new(limits),
+            stats: RenderStats::default(),
+        }
+    }
+
+    /// Moves to a new device, once every resource of the old has been destroyed.
+    pub(super) fn attach(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, limits: &Limits) {
+        self.stats = self.stats();
+        self.stats.buffers_created -= self.resources.created;
+        self.gpu = Gpu::new(device);
+        self.encoder = FrameEncoder::new(device, queue, limits);
+        self.checker = Checker::new(device, limits);
+    }
+
+    pub(super) fn begin_frame(&mut self) {
+        self.outcomes.frame += 1;
+        let frame = self.outcomes.frame;
+        self.encoder.begin_frame(frame);
+        self.checker.downloads.pool.begin_frame(frame);
+        self.resources.begin_frame(frame);
+    }
+
+    /// Takes in the checks, readbacks and timings that polling the device has brought.
+    pub(super) fn collect(&mut self) {
+        let feedback = &self.feedback;
+        // Whoever sees a readback ready must find the messages of the launches before it.
+        self.encoder.collect(|| {
+            self.checker.collect(
+                &mut self.marks,
+                &self.resources,
+                &mut self.outcomes,
+                feedback,
+            );
+        });
+        let keeps_history = feedback.keeps_timings.load(Ordering::Relaxed);
+        while let Some(part) = self.encoder.profiler.collect() {
+            let mut latest = feedback.latest.lock();
+            for (_, timings) in part.by_call_frame.iter().filter(|_| keeps_history) {
+                latest.timing_history.add(part.frame, timings);
+            }
+            latest.timings.add(part);
+        }
+    }
+
+    /// Fails the reads that the GPU has.
+    pub(super) fn abandon_transfers(&mut self, error: &ReadbackError) {
+        self.encoder.uploads.abandon(error);
+        self.encoder.downloads.abandon(error);
+        self.checker.downloads.abandon(error);
+    }
+
+    /// Fails all that the frame has encoded, because the device took none of it.
+    pub(super) fn refuse_frame(&mut self, error: GpuError) {
+        let outcomes = &mut self.outcomes;
+        outcomes
+            .notices
+            .post(NoticeKind::Device, &"a frame's work".into(), &error);
+        let written = self.resources.written_in(outcomes.frame);
+        let reason = self.feedback.wording.reason(error);
+        let failure =
+            self.marks
+                .fail_frame(written, outcomes.frame, reason, &mut outcomes.failures);
+        outcomes.revoked = Some(failure);
+        self.feedback.refused_frames.fetch_add(1, Ordering::Release);
+    }
+
+    pub(super) fn publish(&mut self, published: &mut Published) {
+        self.outcomes.publish(published);
+        published.device_loss.clone_from(&self.gpu.loss);
+        let (logs, log_staging) = self.checker.bytes();
+        let resources = &self.resources;
+        published.memory = GpuMemory::new(
+            published.inventory.totals().bytes,
+            self.encoder.pool_bytes() + resources.pool_bytes + resources.free_list.bytes + logs,
+            self.encoder.staging_bytes() + log_staging,
+        );
+        published
+            .change_log
+            .end_frame(published.frame, published.memory);
+    }
+
+    pub(super) fn stats(&self) -> RenderStats {
+        let staging = self.encoder.buffers_created() + self.checker.downloads.pool.created();
+        RenderStats {
+            buffers_created: self.stats.buffers_created + self.resources.created + staging,
+            passes: self.stats.passes + self.encoder.passes,
+            ..self.stats
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Frames for a program that has no render loop of its own.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use super::renderer::{Renderer, connect};
+use crate::client::Client;
+use crate::device::{DeviceError, DeviceOptions, catch_errors, catch_only, open_device};
+use crate::model::{GpuError, Limits};
+use crate::staging::{ReadData, Readback, ReadbackError};
+
+/// A frame does not end until the one this many before it has left the GPU.
+const FRAMES_IN_FLIGHT: u64 = 2;
+
+/// How long a frame with nothing else to do sleeps for a compile: one frame at 60 Hz.
+const COMPILE_NAP: Duration = Duration::from_millis(16);
+
+/// wgpu can only wait for all submitted work without panicking on a lost device, so a wait for an
+/// earlier frame looks up this often.
+const WAIT_STEP: Duration = Duration::from_micros(500);
+
+/// Owns the submit: each [`frame`](Self::frame) flushes, records, submits and polls.
+pub struct Headless {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    client: Client,
+    renderer: Renderer,
+    frame: u64,
+    /// The submits that the GPU has not finished. A frame that waits for a compile makes several.
+    in_flight: VecDeque<Submit>,
+    submits: u64,
+    finished_submits: Arc<AtomicU64>,
+    /// Sleeping in the driver doubles a short round trip, so a wait polls for this long first.
+    spin: Duration,
+    /// Peeks then wait, since a steady stream of them would keep the GPU from ever being idle.
+    is_draining: bool,
+}
+
+struct Submit {
+    /// Counts from 1.
+    number: u64,
+    frame: u64,
+}
+
+impl std::fmt::Debug for Headless {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Headless").finish_non_exhaustive()
+    }
+}
+
+impl Headless {
+    /// Opens the machine's GPU with the default limits.
+    pub fn open(options: DeviceOptions) -> Result<Self, DeviceError> {
+        Self::open_with(options, Limits::default())
+    }
+
+    /// The same, with these limits.
+    pub fn open_with(options: DeviceOptions, limits: Limits) -> Result<Self, DeviceError> {
+        let (device, queue) = open_device(options)?;
+        let gpu = Self::new(&device, &queue, limits);
+        device.set_device_lost_callback(gpu.client.loss_listener());
+        Ok(gpu)
+    }
+
+    /// Runs on `device` and its queue.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> Self {
+        let (client, renderer) = connect(device, queue, limits);
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            client,
+            renderer,
+            frame: 0,
+            in_flight: VecDeque::new(),
+            submits: 0,
+            finished_submits: Arc::default(),
+            spin: spin_for(device),
+            is_draining: false,
+        }
+    }
+
+    /// Moves to a new device, as [`Renderer::attach`] does.
+    pub fn attach(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
+        self.renderer.attach(device, queue);
+        self.device = device.clone();
+        self.queue = queue.clone();
+        self.spin = spin_for(device);
+        self.in_flight.clear();
+    }
+
+    /// The call side.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// The render side.
+    pub fn renderer(&self) -> &Renderer {
+        &self.renderer
+    }
+
+    /// The device it runs on.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// Runs one frame, as fast as the GPU takes them. It does not end while a job awaits its first compile.
+    pub fn frame(&mut self) {
+        self.frame += 1;
+        self.client.flush();
+        self.renderer.begin_frame();
+        self.record_and_submit();
+        let is_idle = self.in_flight.is_empty();
+        if is_idle && !self.renderer.blocks_a_new_job() {
+            return self.renderer.wait_for_compile(COMPILE_NAP);
+        }
+        // So that a job's steps are exactly the frames.
+        while self.renderer.blocks_a_new_job() {
+            self.renderer.wait_for_compile(COMPILE_NAP);
+            self.record_and_submit();
+        }
+        self.poll(None);
+        self.wait_for_frame(self.frame.saturating_sub(FRAMES_IN_FLIGHT));
+        self.renderer.collect();
+    }
+
+    /// Whether every call so far has been carried out, compiles and readbacks included.
+    pub fn is_drained(&self) -> bool {
+        self.in_flight.is_empty() && self.renderer.is_idle() && self.client.queued_calls() == 0
+    }
+
+    /// Runs frames, at least one, until [`is_drained`](Self::is_drained).
+    pub fn drain(&mut self) {
+        self.is_draining = true;
+        self.frame();
+        while !self.is_drained() {
+            self.frame();
+        }
+        self.is_draining = false;
+    }
+
+    /// Runs frames until `readback` has arrived, and takes its data.
+    pub fn wait(&mut self, readback: &Readback) -> Result<ReadData, ReadbackError> {
+        loop {
+            if let Some(data) = readback.take()? {
+                return Ok(data);
+            }
+            self.frame();
+        }
+    }
+
+    fn record_and_submit(&mut self) {
+        let mut commands = self.renderer.encode();
+        if !self.is_draining {
+            self.renderer.encode_peeks(&mut commands);
+        }
+        let submission = (!commands.is_empty()).then(|| self.submit(commands));
+        if let Some(Err(reason)) = &submission {
+            self.renderer.refuse_submit(reason.clone());
+        }
+        self.renderer.publish();
+        if submission != Some(Ok(true)) {
+            return;
+        }
+        self.submits += 1;
+        let (number, frame) = (self.submits, self.frame);
+        let finished = self.finished_submits.clone();
+        self.queue.on_submitted_work_done(move || {
+            finished.fetch_max(number, Ordering::Release);
+        });
+        self.in_flight.push_back(Submit { number, frame });
+    }
+
+    /// Our own work has been checked, but no check sees what a host has done to its objects.
+    fn submit(&self, commands: Vec<wgpu::CommandBuffer>) -> Result<bool, GpuError> {
+        let submit = || self.queue.submit(commands).is_some();
+        if self.renderer.has_met_the_host {
+            catch_errors(&self.device, submit)
+        } else {
+            catch_only([wgpu::ErrorFilter::OutOfMemory], &self.device, submit)
+        }
+    }
+
+    fn wait_for_frame(&mut self, frame: u64) {
+        let mut started = None;
+        while self
+            .in_flight
+            .front()
+            .is_some_and(|oldest| oldest.frame <= frame)
+        {
+            let has_spun = started.get_or_insert_with(Instant::now).elapsed() >= self.spin;
+            self.poll(has_spun.then_some(WAIT_STEP));
+        }
+    }
+
+    fn poll(&mut self, patience: Option<Duration>) {
+        let loss_watch = &self.renderer.engine.gpu.loss_watch;
+        loss_watch.poll(&self.device, patience);
+        if loss_watch.is_lost() {
+            self.in_flight.clear();
+        }
+        let finished = self.finished_submits.load(Ordering::Acquire);
+        while (self.in_flight.pop_front_if(|it| it.number <= finished)).is_some() {}
+    }
+}
+
+/// A software adapter needs the core that polling would take.
+fn spin_for(device: &wgpu::Device) -> Duration {
+    let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+    Duration::from_micros(if is_software { 0 } else { 1000 })
+}

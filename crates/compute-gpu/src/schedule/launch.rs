@@ -1,0 +1,301 @@
+//! The way of every launch whose turn has come: arrange, validate, tune, encode and report.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use compute_schema::Schema;
+
+use super::engine::Engine;
+use crate::binding::{Plan, Target, Targets, arrange_bindings, indirect_source, reconcile_launch};
+use crate::command::{Extent, Launch, Params};
+use crate::encode::Counts;
+use crate::model::{BindError, FailureReason, LaunchError, is_writable};
+use crate::programs::{BuiltProgram, ProgramEntry, Resident, workgroup_counts};
+use crate::resources::Resources;
+
+/// A launch that has passed validation.
+struct Validated<'a> {
+    plan: &'a mut Plan,
+    resident: &'a mut Resident,
+    /// The workgroups of the plain pipeline, unless they are indirect.
+    counts: [u32; 3],
+}
+
+impl Engine {
+    /// `call_schema` is the schema at the call, for a launch that has had to wait.
+    #[inline]
+    pub(super) fn launch(
+        &mut self,
+        launch: &mut Launch,
+        call_schema: Option<&Schema>,
+        program: &mut ProgramEntry,
+        targets: &mut Targets,
+    ) {
+        program.launches += 1;
+        if let Err(error) = arrange(launch, program) {
+            return self.fail_unarranged(launch, call_schema, program, error);
+        }
+        for binding in &mut launch.bindings {
+            if binding.resource.is_history() {
+                binding.resource = self.histories.resolve(binding.resource);
+            }
+        }
+        let target = targets.touch(launch, program, &mut self.resources, self.outcomes.frame);
+        let meets_marks =
+            self.marks.has_marks() && launch.resources().any(|id| self.marks.is_marked(id));
+        if meets_marks && let Some((reason, cause)) = self.unfilled_input(launch, program, target) {
+            return self.fail(launch, call_schema, program, target, reason, Some(cause));
+        }
+        let outcome = match self.validate(launch, call_schema, program, target) {
+            Ok(Some(validated)) => self
+                .encode(launch, validated)
+                .map_err(|error| self.reason(error)),
+            other => other.map(drop),
+        };
+        match outcome {
+            Ok(()) => self.report_success(launch, program, target, meets_marks),
+            Err(reason) => self.fail(launch, call_schema, program, target, reason, None),
+        }
+    }
+
+    /// Refuses all that wgpu would, and what a shader would misread. `None` means nothing to run.
+    #[inline]
+    fn validate<'a>(
+        &mut self,
+        launch: &mut Launch,
+        call_schema: Option<&Schema>,
+        program: &'a mut ProgramEntry,
+        target: &'a mut Target,
+    ) -> Result<Option<Validated<'a>>, Arc<FailureReason>> {
+        let version = &program
+            .resident()
+            .map_err(|error| self.reason(error))?
+            .version;
+        let is_open = launch.refusal.is_some() || !launch.params.unplaced.is_empty();
+        if is_open || launch.generation != version.generation {
+            let call_schema = call_schema.unwrap_or(&program.schema);
+            reconcile_launch(launch, call_schema, version, &program.leftover_params)
+                .map_err(|error| self.reason(error))?;
+        }
+        let Some(resident) = program
+            .state
+            .resident_mut()
+            .filter(|_| !launch.extent.is_empty())
+        else {
+            return Ok(None);
+        };
+        let plan = target
+            .plan
+            .get_or_insert_with(|| self.plan(launch, resident));
+        let plan = plan.as_mut().map_err(|reason| reason.clone())?;
+        for check in &plan.number_checks {
+            check.judge(&self.resources)?;
+        }
+        let built = &resident.built;
+        if plan.written.iter().any(|id| id.is_history()) {
+            self.check_sides(launch, built)
+                .map_err(|error| self.reason(error))?;
+        }
+        let limit = self.gpu.limits.max_compute_workgroups_per_dimension;
+        let counts = workgroup_counts(launch.extent, built.workgroup_size[0], limit);
+        let counts = counts.map_err(|error| self.reason(error))?;
+        Ok(Some(Validated {
+            plan,
+            resident,
+            counts,
+        }))
+    }
+
+    /// Validates the bindings, which happens once for each target and program.
+    #[cold]
+    fn plan(&mut self, launch: &Launch, resident: &Resident) -> Result<Plan, Arc<FailureReason>> {
+        let (gpu, wording) = (&self.gpu, &self.feedback.wording);
+        let lend = |resources: &mut Resources, slot, original| {
+            self.texture_copies
+                .lend(slot, original, gpu, resources, &mut self.outcomes)
+        };
+        Plan::new(
+            launch,
+            resident,
+            (&gpu.limits, wording),
+            &mut self.resources,
+            lend,
+        )
+        .map_err(|error| wording.reason(error))
+    }
+
+    /// Refuses a write to the previous side of a history pair.
+    fn check_sides(&self, launch: &Launch, built: &BuiltProgram) -> Result<(), BindError> {
+        for (slot, binding) in built.slots.iter().zip(&launch.bindings) {
+            if is_writable(slot) && self.histories.is_previous(binding.resource) {
+                return Err(BindError::WritesPreviousSide {
+                    slot: slot.name.clone(),
+                    key: self.resources.get(binding.resource).desc.key.clone(),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// The workgroups of the tuned pipeline, if the launch gains by that.
+    #[inline]
+    fn tune(&self, launch: &Launch, validated: &Validated<'_>) -> Option<[u32; 3]> {
+        let built = &validated.resident.built;
+        let tuned = built.tuned.filter(|_| validated.plan.can_run_tuned())?;
+        let limit = self.gpu.limits.max_compute_workgroups_per_dimension;
+        tuned.counts(
+            launch.extent,
+            validated.counts,
+            built.workgroup_size[0],
+            limit,
+        )
+    }
+
+    /// Adds the launch to the frame's pass.
+    #[inline]
+    fn encode(&mut self, launch: &Launch, validated: Validated<'_>) -> Result<(), LaunchError> {
+        let tuned = self.tune(launch, &validated);
+        let Validated {
+            plan,
+            resident,
+            counts,
+        } = validated;
+        let (built, resources, encoder) = (&resident.built, &self.resources, &mut self.encoder);
+        let indirect = match launch.extent {
+            Extent::Indirect(place) => Some(indirect_source(place, launch, built, resources)?),
+            _ => None,
+        };
+        for &(original, copy) in &plan.copies {
+            let [from, to] =
+                [original, copy].map(|id| resources.texture_end(id).map_err(|it| it.reason));
+            encoder.copy_texture(from?, to?);
+        }
+        let stage_use = |&id| resources.get(id).stage_use();
+        let used = plan.bound.iter().map(stage_use);
+        encoder.prepare_for(used.chain(indirect.map(|from| from.stage_use)));
+        encoder.prepare_to_write(plan.written.iter().map(stage_use));
+        let counts = match (indirect, tuned) {
+            (Some(from), _) => encoder.indirect(from),
+            (None, Some(tuned)) => Counts::Tuned(tuned),
+            (None, None) => Counts::Direct(counts),
+        };
+        self.stats.tuned_dispatches += u64::from(tuned.is_some());
+
+        let Params {
+            words,
+            are_standing,
+            ..
+        } = &launch.params;
+        let place = match &built.params_uniform {
+            Some(own) => {
+                Some(encoder.place_params(words, *are_standing, &mut resident.uniform, own)?)
+            }
+            None => None,
+        };
+        let source = place.unwrap_or_default().source;
+        if plan.setups.get(source).is_none_or(Option::is_none) {
+            let block = source
+                .checked_sub(1)
+                .map(|block| encoder.arena.block(block));
+            let uniform = block.or(built.params_uniform.as_ref());
+            let setup = plan.bind(&self.gpu.device, built, resources, uniform)?;
+            self.stats.bind_groups_created += 1;
+            plan.setups
+                .resize_with(plan.setups.len().max(source + 1), || None);
+            plan.setups[source] = Some(setup);
+        }
+        if let Some(setup) = &mut plan.setups[source] {
+            let used = plan.bound.iter().map(stage_use);
+            encoder.dispatch(setup, used, place.map(|place| place.offset), counts);
+        }
+        for &texture in plan.written.iter().filter(|id| id.is_history()) {
+            self.histories.note_write(texture);
+        }
+        Ok(())
+    }
+
+    /// Counts the launch in its record, starts its late checks, and passes failure marks on.
+    #[inline]
+    fn report_success(
+        &mut self,
+        launch: &Launch,
+        program: &mut ProgramEntry,
+        target: &mut Target,
+        meets_marks: bool,
+    ) {
+        target.tally.ran(program.state.error().is_some());
+        let Some(resident) = program.state.resident_mut() else {
+            return;
+        };
+        let (built, resources) = (&resident.built, &self.resources);
+        let mut late_check = None;
+        if built.has_late_checks || matches!(launch.extent, Extent::Indirect(_)) {
+            if let Some(reason) = built.unchecked_reason() {
+                let unchecked = self.outcomes.unchecked.entry(built.desc.identity.clone());
+                unchecked.or_insert_with(|| reason.clone());
+            }
+            if !launch.extent.is_empty() {
+                let name = (&target.name, program.launches);
+                late_check = self
+                    .checker
+                    .start(launch, built, name, resources, &mut self.encoder);
+            }
+        }
+        let mut flow = || target.flow(launch, resident, resources).unwrap_or_default();
+        if let Some(check) = late_check {
+            check.logged_at = self.marks.pass_checked(flow());
+            target.tally.await_checks();
+        } else if meets_marks || self.marks.is_logging() {
+            self.marks.pass(flow);
+        }
+        let now = (self.outcomes.frame, launch.newest_resource);
+        if std::mem::replace(&mut target.last_noted, now) != now {
+            resident.last_run_frame = Some(self.outcomes.frame);
+            self.note_activity(launch, &resident.built);
+        }
+    }
+
+    /// Notes the launch for the memory report. A writable binding is a write only if the code has one.
+    fn note_activity(&mut self, launch: &Launch, built: &BuiltProgram) {
+        let frame = Some(self.outcomes.frame);
+        for id in launch.resources() {
+            if let Some(activity) = self.resources.activity(id) {
+                activity.last_bound_frame = frame;
+                activity.bound_after = activity.bound_after.max(launch.newest_resource);
+            }
+        }
+        for (slot, binding) in built.slots.iter().zip(&launch.bindings) {
+            if is_writable(slot)
+                && !launch.extent.is_empty()
+                && let Some(entry) = self.resources.find_mut(binding.resource.whole())
+            {
+                entry.desc.was_launch_target.store(true, Ordering::Release);
+                if built.writes(slot) {
+                    entry.activity.last_written_frame = frame;
+                }
+            }
+        }
+    }
+}
+
+/// Puts the launch's bindings in the order of the slots. It fails if there is no such list to validate.
+#[inline]
+fn arrange(launch: &mut Launch, program: &ProgramEntry) -> Result<(), LaunchError> {
+    let is_plain = !launch.options.binds_by_name && !launch.names_slots();
+    if is_plain && launch.refusal.is_none() && launch.options.job.is_none() {
+        return Ok(());
+    }
+    let refusal = launch.refusal.as_ref().filter(|it| it.target.is_some());
+    match (program.resident(), refusal) {
+        (Ok(_), Some(refusal)) => return Err(refusal.error.clone()),
+        (Ok(resident), None) => {
+            if let Some(arranged) = arrange_bindings(launch, &resident.built)? {
+                launch.bindings = arranged;
+            }
+        }
+        // A plain list has a target whatever the program, and fails there.
+        (Err(_), None) if is_plain => {}
+        (Err(error), _) => return Err(error),
+    }
+    Ok(())
+}

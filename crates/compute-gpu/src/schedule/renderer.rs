@@ -1,0 +1,205 @@
+//! The render side: commands in, command buffers out, once a frame.
+
+use std::fmt;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use super::blocked::BlockedQueue;
+use super::engine::{Engine, RenderStats};
+use crate::binding::Targets;
+use crate::client::{Client, Shared};
+use crate::command::Link;
+use crate::device::catch_errors;
+use crate::model::{GpuError, Limits};
+use crate::observe::Feedback;
+use crate::programs::{Compiler, Programs};
+use crate::staging::ReadbackError;
+
+/// The render side, which records the calls of a [`Client`]. It never builds a pipeline, waits or submits.
+pub struct Renderer {
+    pub(super) link: Link,
+    pub(super) blocked: BlockedQueue,
+    pub(super) programs: Programs,
+    pub(super) targets: Targets,
+    pub(super) engine: Engine,
+    pub(super) limits: Limits,
+    pub(super) calls: Weak<Shared>,
+    pub(super) executed_calls: u64,
+    pub(super) executed_bytes: u64,
+    /// Whether a host has ever imported an object or encoded work of its own.
+    pub(super) has_met_the_host: bool,
+}
+
+/// Joins a call side to a render side on `device`.
+///
+/// The device's error handlers are left alone, and nothing is ever submitted to `queue`.
+pub fn connect(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> (Client, Renderer) {
+    let (client_link, link) = Link::pair();
+    let feedback = Arc::new(Feedback {
+        is_checked: limits.checked,
+        ..Feedback::default()
+    });
+    let engine = Engine::new(device, queue, feedback.clone(), &limits);
+    let uploads = Arc::downgrade(&engine.encoder.uploads.pool);
+    let client = Client::new(client_link, feedback, uploads, device, limits.clone());
+    let renderer = Renderer {
+        link,
+        blocked: BlockedQueue::default(),
+        programs: Programs::new(Compiler::new(device, &limits)),
+        targets: Targets::default(),
+        engine,
+        limits,
+        calls: Arc::downgrade(&client.shared),
+        executed_calls: 0,
+        executed_bytes: 0,
+        has_met_the_host: false,
+    };
+    (client, renderer)
+}
+
+impl fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Renderer").finish_non_exhaustive()
+    }
+}
+
+impl Renderer {
+    /// Records everything flushed since the last frame, and publishes the frame's outcome.
+    ///
+    /// Submit the result before the next call, and poll the device as usual: readbacks map by
+    /// themselves. The command buffers are always valid, and hold only this runtime's work.
+    #[must_use = "nothing runs until the command buffers are submitted"]
+    pub fn record(&mut self) -> Vec<wgpu::CommandBuffer> {
+        self.begin_frame();
+        let mut commands = self.encode();
+        self.encode_peeks(&mut commands);
+        self.publish();
+        commands
+    }
+
+    /// Completes the readbacks that polling the device has brought in. [`record`](Self::record) does
+    /// this too; calling it right after a poll lets scripts see them a frame sooner.
+    pub fn collect(&mut self) {
+        if self.engine.gpu.loss_watch.is_lost() {
+            self.lose_device("the device was lost");
+        }
+        self.engine.collect();
+    }
+
+    /// Whether nothing is compiling, blocked or on its way back from the GPU.
+    pub fn is_idle(&self) -> bool {
+        !self.programs.any_pending()
+            && self.blocked.is_empty()
+            && self.link.receive.is_empty()
+            && !self.engine.encoder.has_reads_in_flight()
+            && !self.engine.marks.is_logging()
+    }
+
+    /// Sleeps until a compile ends, for at most `timeout`, if one is under way. For a host with
+    /// nothing to draw.
+    pub fn wait_for_compile(&mut self, timeout: Duration) {
+        self.programs.compiler.wait(timeout);
+    }
+
+    /// Counts of what the render side has made and holds.
+    pub fn stats(&self) -> RenderStats {
+        RenderStats {
+            compiles: self.programs.compiles,
+            cached_targets: self.targets.len(),
+            variants: self.programs.iter().flat_map(|it| &it.desc.variant).count(),
+            held_commands: self.blocked.len(),
+            ..self.engine.stats()
+        }
+    }
+
+    pub(super) fn begin_frame(&mut self) {
+        self.collect();
+        self.engine.begin_frame();
+    }
+
+    /// Encodes what has become possible. A frame may do this several times.
+    pub(super) fn encode(&mut self) -> Vec<wgpu::CommandBuffer> {
+        if !self.programs.compiler.has_results() && self.link.receive.is_empty() {
+            return Vec::new();
+        }
+        let profiling = self.engine.feedback.latest.lock().profiling;
+        self.engine.encoder.set_profiling(profiling);
+        let device = self.engine.gpu.device.clone();
+        // Every command is validated before it is encoded. This net is for what no check can know.
+        match catch_errors(&device, || self.encode_commands()).flatten() {
+            Ok(commands) => Vec::from_iter(commands),
+            Err(error) => {
+                self.refuse_frame(error);
+                Vec::new()
+            }
+        }
+    }
+
+    fn encode_commands(&mut self) -> Result<Option<wgpu::CommandBuffer>, GpuError> {
+        self.receive_compiles();
+        // Only what was flushed before now: a busy caller on another thread cannot prolong the frame.
+        for _ in 0..self.link.receive.len() {
+            let Ok(mut batch) = self.link.receive.try_recv() else {
+                break;
+            };
+            for command in batch.drain(..) {
+                self.admit(command);
+            }
+            // A full return channel only means that the call side has spares enough.
+            let _ = self.link.send.try_send(batch);
+        }
+        let Engine {
+            encoder,
+            checker,
+            outcomes,
+            ..
+        } = &mut self.engine;
+        encoder.profiler.oldest_blocked_frame = self.blocked.oldest_frame();
+        checker.finish(encoder, outcomes)
+    }
+
+    /// Adds the copies that a probe has asked for.
+    pub(super) fn encode_peeks(&self, commands: &mut Vec<wgpu::CommandBuffer>) {
+        let requests = self.engine.feedback.peeks.take().into_iter();
+        commands.extend(requests.filter_map(|request| self.engine.encode_peek(request)));
+    }
+
+    /// Tells the call side what [`encode`](Self::encode) did. This need not delay the submit.
+    pub(super) fn publish(&mut self) {
+        let feedback = self.engine.feedback.clone();
+        feedback
+            .unfreed_bytes
+            .store(self.blocked.unfreed_bytes, Ordering::Relaxed);
+        self.targets.report(&mut self.engine.outcomes);
+        let mut published = feedback.latest.lock();
+        self.engine.publish(&mut published);
+        self.targets
+            .sweep(&mut self.programs, &mut self.engine.resources, &published);
+        feedback
+            .executed_bytes
+            .store(self.executed_bytes, Ordering::Release);
+        feedback
+            .executed_calls
+            .store(self.executed_calls, Ordering::Release);
+        drop(published);
+        self.engine.encoder.prepare_encoder();
+    }
+
+    /// Whether a job is blocked while some program waits for its first pipeline.
+    pub(super) fn blocks_a_new_job(&self) -> bool {
+        self.blocked.has_jobs() && self.programs.any_starting()
+    }
+
+    /// wgpu maps a refused submit's staging all the same, and what that holds is no result.
+    pub(super) fn refuse_submit(&mut self, error: GpuError) {
+        self.engine
+            .abandon_transfers(&ReadbackError::Device(error.clone()));
+        self.refuse_frame(error);
+    }
+
+    fn refuse_frame(&mut self, error: GpuError) {
+        self.programs.forget_uploads();
+        self.engine.refuse_frame(error);
+    }
+}
