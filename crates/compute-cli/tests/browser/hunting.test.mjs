@@ -41,7 +41,7 @@ run.write(
   local image = spots:createStorageTexture2D("image", { width = 1024, height = 1024, format = "rgba32f" })
   spots:setParam("nan", 0 / 0)
   spots:setParam("far", math.huge)
-  spots:setParam("near", -1e39)
+  spots:setParam("near", -math.huge)
   spots:dispatchEx({ resources = { { kind = "storage2d", name = image } }, workgroups = { 128, 128 } })
   image:read():wait()
   asset.resolve("check", "computeShader"):dispatch({ workgroups = 100 })

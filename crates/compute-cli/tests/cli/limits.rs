@@ -187,8 +187,8 @@ fn status_records_and_messages_keep_the_newest() {
         print(#records, records[#records].target, #messages, #messages + dropped)"#;
     project.write("main.luau", script);
     let outcome = capped(&project, RUN_BYTES, &["run", "main.luau", "--checked"]);
-    // The records that were dropped took with them the only way to see their failures.
+    // The first 512 of the listed failures lost their records, and with them the only way to be seen.
     (outcome.exits(1).prints("1024\tabsent 20000\t4096\t640000"))
         .tells("never saw that dispatch 1 of 'a' ")
-        .tells("and 1016 more failures");
+        .tells("and 504 more failures");
 }

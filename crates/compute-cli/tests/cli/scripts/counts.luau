@@ -6,7 +6,9 @@ local expect = require("@builtin::modules.expect") :: Expect
 local Kit = require("./kit")
 
 local floats, read = Kit.floats, Kit.read
-local measure = Kit.kernel("measure", "dst[i] = f32(src_len());")
+-- Each shader also loads from what it measures, or Vulkan's validation layer would report a write.
+local LENGTH = "f32(src_len()) + 0.0 * src[0]"
+local measure = Kit.kernel("measure", `dst[i] = {LENGTH};`)
 
 --- Five elements, of which `live` are live.
 local function counted(live: number): ComputeBuffer
@@ -49,7 +51,7 @@ Kit.underEveryCall("NAME_len() stops at the capacity, and follows an edit", func
 	src = counted(3)
 	local shader = call(edited, src, dst)
 	expect.equal(read(dst), { -1 })
-	shader:setSource((string.gsub(shader:getSource(), "%-1%.0", "f32(src_len())")))
+	shader:setSource((string.gsub(shader:getSource(), "%-1%.0", LENGTH)))
 	Kit.compiled(shader):usage()
 	call(edited, src, dst)
 	expect.equal(read(dst), { 3 })
@@ -102,7 +104,7 @@ Kit.case("each read-only binding has its own count, and a writable one has none"
 	local shader = Kit.shader(
 		"three",
 		"bindings: [{ name: a, access: read }, { name: b, access: read }, { name: c }]",
-		"c[0] = f32(a_len() * 100u + b_len() * 10u + c_len());"
+		"c[0] = f32(a_len() * 100u + b_len() * 10u + c_len()) + 0.0 * (a[0] + b[0]);"
 	)
 	local two, three, dst = counted(2), counted(3), counted(1)
 	for _, case in { { two, three, 235 }, { two:whole(), two, 525 }, { three, three, 335 } } :: { { any } } do
@@ -114,7 +116,8 @@ end)
 Kit.case("a shader with eight buffers gets their counts", function()
 	local bindings, terms, buffers = {}, {}, {}
 	for index = 1, 7 do
-		bindings[index], terms[index] = `\{ name: b{index}, access: read }`, `b{index}_len() * {10 ^ (index - 1)}u`
+		bindings[index] = `\{ name: b{index}, access: read }`
+		terms[index] = `b{index}_len() * {10 ^ (index - 1)}u + u32(0.0 * b{index}[0])`
 		buffers[index] = counted(index % 5)
 	end
 	local yaml = `bindings: [{table.concat(bindings, ", ")}, \{ name: dst }]`
@@ -261,7 +264,7 @@ Kit.case("a buffer whose counter was destroyed is not taken to be all live", fun
 	local kept = algorithms.compact(Kit.floats({ 1, 2 }), { where = "v > 1.0" })
 	assert(kept.counter, "it has a counter"):destroy()
 	expect.raises(function()
-		Kit.call("dispatch")(Kit.kernel("measure", "dst[i] = f32(src_len());"), kept.buffer, Kit.floats({ 0 }))
+		Kit.call("dispatch")(measure, kept.buffer, Kit.floats({ 0 }))
 	end, "was destroyed")
 end)
 
