@@ -192,7 +192,7 @@ impl ModuleSource for FileModules {
             });
         }
         decode_text(&bytes)
-            .map_err(|error| unreadable(&real, format!("line {}: {error}", error.line())))
+            .map_err(|error| unreadable(&real, format!("line {}: {error}", error.line)))
     }
 }
 

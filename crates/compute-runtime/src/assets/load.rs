@@ -228,7 +228,8 @@ pub(super) fn read_optional<S: AssetStore + ?Sized>(
     };
     let text = decode_text(&bytes).map_err(|error| {
         let mut diagnostic = about_file(path, error.to_string());
-        (diagnostic.line, diagnostic.column) = (error.line(), error.column());
+        diagnostic.line = error.line;
+        diagnostic.column = error.column;
         diagnostic
     })?;
     if text.len() > max_bytes {

@@ -50,5 +50,5 @@ pub use memory::MemoryStore;
 pub use resolve_error::ResolveError;
 pub(crate) use sidecar::derived_guid;
 pub use store::{AssetStore, StoreError, StoreProblem};
-pub(crate) use text::decode_keeping_line_ends;
-pub use text::{TextError, decode_text};
+
+pub use text::{TextError, decode_keeping_line_ends, decode_text};

@@ -1,141 +1,74 @@
 //! Turns the bytes of an author's file into text.
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
 /// Why some bytes are not text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("this is not a text file: {found} on line {line}; save it as UTF-8")]
+#[non_exhaustive]
 pub struct TextError {
     found: String,
-    line: u32,
-    column: u32,
-}
-
-impl TextError {
     /// The line where the text stops making sense, from 1.
-    pub fn line(&self) -> u32 {
-        self.line
-    }
-
+    pub line: u32,
     /// The column on that line, in characters from 1.
-    pub fn column(&self) -> u32 {
-        self.column
-    }
-
-    fn after(text: &str, found: impl Into<String>) -> Self {
-        let text = normalize(text);
-        let last_line = text.rsplit('\n').next().unwrap_or_default();
-        let from_one = |count: usize| u32::try_from(count + 1).unwrap_or(u32::MAX);
-        Self {
-            found: found.into(),
-            line: from_one(text.matches('\n').count()),
-            column: from_one(last_line.chars().count()),
-        }
-    }
+    pub column: u32,
 }
 
-/// Decodes a file as editors save it, giving text with no byte-order mark and `\n` line ends.
+/// Decodes a file as [`decode_keeping_line_ends`] does, and makes each line end a `\n`.
 ///
-/// Reads UTF-8 and both kinds of UTF-16, with or without a mark. In an unmarked file, bytes
-/// that are not UTF-8 are read as Windows-1252.
-#[doc(hidden)]
+/// # Errors
+/// If the bytes are not text.
 pub fn decode_text(bytes: &[u8]) -> Result<String, TextError> {
     decode_keeping_line_ends(bytes).map(|text| normalize(&text))
 }
 
-/// Like [`decode_text`], with the line ends that the file has.
-pub(crate) fn decode_keeping_line_ends(bytes: &[u8]) -> Result<String, TextError> {
-    let text = match bytes {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
-            return Err(TextError::after("", "a UTF-32 byte-order mark"));
-        }
-        [0xEF, 0xBB, 0xBF, rest @ ..] => utf8(rest)?,
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => unmarked(bytes)?,
-    };
-    refuse(&text, |c| c == '\0')?;
-    Ok(text)
-}
-
-fn is_binary(c: char) -> bool {
-    c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\x0C' | DOS_END_OF_FILE | '\x1B')
-}
-
-fn unmarked(bytes: &[u8]) -> Result<String, TextError> {
-    let guess = if let Some(unit) = utf16_byte_order(bytes) {
-        utf16(bytes, unit)?
-    } else if let Ok(text) = str::from_utf8(bytes) {
-        return Ok(text.to_owned());
-    } else {
-        windows_1252(bytes)
+/// Decodes UTF-8, UTF-16 or Windows-1252, and drops a byte-order mark.
+///
+/// UTF-16 with no mark has to begin with a Latin-1 character, as source text does.
+///
+/// # Errors
+/// If the bytes break their encoding, or hold control codes that show a binary file.
+pub fn decode_keeping_line_ends(bytes: &[u8]) -> Result<String, TextError> {
+    let is_marked = Encoding::for_bom(bytes).is_some();
+    let (text, encoding, is_malformed) = match bytes {
+        [0, 1..=255, ..] => UTF_16BE.decode(bytes),
+        [1..=255, 0, ..] => UTF_16LE.decode(bytes),
+        _ if is_marked || str::from_utf8(bytes).is_ok() => UTF_8.decode(bytes),
+        _ => (windows_1252(bytes).into(), WINDOWS_1252, false),
     };
     // Nearly any bytes decode under a guessed encoding, so only control codes reveal a binary file.
-    refuse(&guess, is_binary)?;
-    Ok(guess)
-}
-
-/// Source text is mostly ASCII, which in UTF-16 puts a zero on one side of most pairs.
-fn utf16_byte_order(bytes: &[u8]) -> Option<fn([u8; 2]) -> u16> {
-    let (pairs, _) = bytes.as_chunks::<2>();
-    let zeros = |side: usize| pairs.iter().filter(|pair| pair[side] == 0).count();
-    let dominates = |many: usize, few: usize| many > few * 4 && many * 4 >= pairs.len();
-    match (zeros(0), zeros(1)) {
-        (first, second) if dominates(second, first) => Some(u16::from_le_bytes),
-        (first, second) if dominates(first, second) => Some(u16::from_be_bytes),
-        _ => None,
-    }
-}
-
-fn utf8(bytes: &[u8]) -> Result<String, TextError> {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        if let Some(byte) = chunk.invalid().first() {
-            let found = format!("the byte 0x{byte:02X} breaks its UTF-8");
-            return Err(TextError::after(&text, found));
-        }
-    }
-    Ok(text)
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, TextError> {
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let mut text = String::with_capacity(pairs.len());
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(decoded.map_err(|_| TextError::after(&text, "half a UTF-16 surrogate pair"))?);
-    }
-    if !odd_byte.is_empty() {
-        return Err(TextError::after(&text, "its UTF-16 is cut short"));
-    }
-    Ok(text)
+    let is_guess = !is_marked && encoding != UTF_8;
+    let is_fault = |&(_, c): &(usize, char)| match c {
+        '\0' => true,
+        char::REPLACEMENT_CHARACTER => is_malformed,
+        '\t' | '\n' | '\r' | '\x0C' | DOS_END_OF_FILE | '\x1B' => false,
+        _ => is_guess && c.is_control(),
+    };
+    let Some((at, fault)) = text.char_indices().find(is_fault) else {
+        return Ok(text.into_owned());
+    };
+    let found = match (fault, bytes.get(Encoding::utf8_valid_up_to(bytes))) {
+        ('\0', _) => "the control code 0x00, as in binary data or UTF-32,".to_owned(),
+        _ if fault.is_control() => format!("the control code 0x{:02X}", u32::from(fault)),
+        (_, Some(byte)) if encoding == UTF_8 => format!("the byte 0x{byte:02X} breaks its UTF-8"),
+        _ => "its UTF-16 is cut short, or has half a surrogate pair,".to_owned(),
+    };
+    let before = normalize(&text[..at]);
+    let last_line = before.rsplit('\n').next().unwrap_or_default();
+    let from_one = |count: usize| u32::try_from(count + 1).unwrap_or(u32::MAX);
+    Err(TextError {
+        found,
+        line: from_one(before.matches('\n').count()),
+        column: from_one(last_line.chars().count()),
+    })
 }
 
 /// Keeps the parts that are UTF-8, since a file edited in two editors can hold both encodings.
 fn windows_1252(bytes: &[u8]) -> String {
-    // Only 0x80 to 0x9F differ from Unicode. The five unassigned bytes stay control codes.
-    const FROM_0X80: [char; 32] = [
-        '€', '\u{81}', '‚', 'ƒ', '„', '…', '†', '‡', 'ˆ', '‰', 'Š', '‹', 'Œ', '\u{8D}', 'Ž',
-        '\u{8F}', '\u{90}', '‘', '’', '“', '”', '•', '–', '—', '˜', '™', 'š', '›', 'œ', '\u{9D}',
-        'ž', 'Ÿ',
-    ];
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|&byte| match byte {
-            0x80..=0x9F => FROM_0X80[usize::from(byte - 0x80)],
-            _ => char::from(byte),
-        }));
-    }
-    text
-}
-
-fn refuse(text: &str, is_junk: impl Fn(char) -> bool) -> Result<(), TextError> {
-    match text.char_indices().find(|&(_, c)| is_junk(c)) {
-        Some((at, c)) => {
-            let found = format!("the control code 0x{:02X}", u32::from(c));
-            Err(TextError::after(&text[..at], found))
-        }
-        None => Ok(()),
-    }
+    let decode = |bytes| WINDOWS_1252.decode_without_bom_handling(bytes).0;
+    let chunks = bytes.utf8_chunks();
+    let parts = chunks.flat_map(|chunk| [chunk.valid().into(), decode(chunk.invalid())]);
+    parts.collect()
 }
 
 const DOS_END_OF_FILE: char = '\x1A';

@@ -56,7 +56,7 @@ fn what_is_not_text_is_refused_at_its_place() {
         (&[0; 64], 1, 1, "0x00"),
     ] {
         let error = decode_text(bytes).unwrap_err();
-        assert_eq!((error.line(), error.column()), (line, column), "{bytes:?}");
+        assert_eq!((error.line, error.column), (line, column), "{bytes:?}");
         assert_contains(&error.to_string(), cause);
     }
 }
