@@ -87,7 +87,7 @@ fn it_goes_on_after_the_tasks_have_ended_until_its_timeout() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_run_that_dies_in_the_middle_of_a_write_leaves_the_old_file_and_no_other() {
+fn a_run_that_dies_in_the_middle_of_a_write_leaves_the_old_file_and_only_a_hidden_draft() {
     use std::os::unix::process::ExitStatusExt;
 
     let project = Project::new();
@@ -120,5 +120,9 @@ fn a_run_that_dies_in_the_middle_of_a_write_leaves_the_old_file_and_no_other() {
         std::fs::read_to_string(folder.join("shader.wgsl")).unwrap(),
         BODY
     );
-    assert_eq!(std::fs::read_dir(folder).unwrap().count(), 3);
+    let (drafts, others): (Vec<_>, Vec<_>) = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .partition(|name| name.starts_with(".compute-") && name.ends_with(".tmp"));
+    assert_eq!((drafts.len(), others.len()), (1, 3));
 }
