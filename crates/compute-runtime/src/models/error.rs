@@ -56,6 +56,8 @@ pub enum ModelProblem {
     NotGltf,
     #[error("the file is a Git LFS pointer; `git lfs pull` fetches the model")]
     LfsPointer,
+    #[error("the chunks of the binary glTF are damaged or cut short: {0}")]
+    BadChunks(String),
     #[error(transparent)]
     Text(TextError),
     #[error("{0}")]

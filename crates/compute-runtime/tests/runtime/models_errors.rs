@@ -162,6 +162,26 @@ fn every_truncation_is_refused() {
     }
 }
 
+#[test]
+fn a_stated_length_shorter_than_the_header_is_refused() {
+    let mut glb = sample().glb();
+    for length in 0..12 {
+        glb[8..12].copy_from_slice(&u32::to_le_bytes(length));
+        assert!(load(&glb).is_err(), "{length}");
+    }
+}
+
+#[test]
+fn json_that_is_padded_with_zeros_is_read() {
+    let mut gltf = sample();
+    while gltf.json.to_string().len().is_multiple_of(4) {
+        gltf.json["extras"] = format!("{} ", gltf.json["extras"]).into();
+    }
+    let (mut glb, end) = (gltf.glb(), 20 + gltf.json.to_string().len());
+    glb[end..end.next_multiple_of(4)].fill(0);
+    assert_eq!(load(&glb).unwrap(), gltf.model());
+}
+
 fn numbers_in(value: &mut Value) -> Vec<&mut Value> {
     match value {
         Value::Number(_) => vec![value],

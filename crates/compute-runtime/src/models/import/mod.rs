@@ -36,7 +36,7 @@ pub(super) fn read(
     read_buffer: &mut ReadBuffer<'_>,
 ) -> Result<(Vec<MeshData>, Vec<ModelNode>), ModelError> {
     let (json, binary) = container::split(file)?;
-    let document = Document::parse(json, &limits.model)?;
+    let document = Document::parse(&json, &limits.model)?;
     let mut hierarchy = Hierarchy::new(&document);
     let placed = hierarchy.place_meshes()?;
 
@@ -56,7 +56,12 @@ pub(super) fn read(
     let sizes = plan.parts.iter().map(|part| part.size());
     limits.model.admit("the model", sizes)?;
 
-    let mut buffers = Buffers::new(&document, binary, limits.max_file_bytes, read_buffer);
+    let mut buffers = Buffers::new(
+        &document,
+        binary.as_deref(),
+        limits.max_file_bytes,
+        read_buffer,
+    );
     let parts = (plan.parts.iter())
         .map(|part| part.read(&mut hierarchy, &mut buffers))
         .collect::<Result<_, _>>()?;
