@@ -79,7 +79,7 @@ fn write_texts(repo: &Repo, folder: &Path) -> Result<()> {
     process::run_aside(
         repo.cargo("test")
             .args(["--workspace", "--locked", "--quiet"])
-            .args(["--lib", "--test", "runtime", TESTS])
+            .args(["--lib", "--test", "assets", TESTS])
             .env(SETTING, folder),
     )
 }

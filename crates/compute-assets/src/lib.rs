@@ -1,10 +1,10 @@
-//! Assets: finding shaders, images and models, reading them, checking them and hearing of edits. No GPU.
+//! Finds, loads and checks compute shader assets, with no GPU.
 //!
-//! An [`AssetStore`] holds the files, and a [`Library`] turns names into shaders.
+//! An [`AssetStore`] holds the files, and a [`Library`] turns names into shaders, images and models.
 //!
 //! ```
 //! use std::sync::Arc;
-//! use compute_runtime::assets::{Library, Limits, MemoryStore};
+//! use compute_assets::{Library, Limits, MemoryStore};
 //!
 //! let store = MemoryStore::new();
 //! store.insert("fill.computeShader/bindings.yaml", "bindings: [{ name: data }]");
@@ -19,36 +19,28 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub(crate) mod builtin;
-pub(crate) mod changes;
-mod check;
-mod documents;
 #[cfg(feature = "files")]
 mod files;
-pub(crate) mod folder;
-mod index;
-pub(crate) mod inputs;
+#[cfg(feature = "images")]
+pub mod images;
 mod library;
-mod load;
-mod media;
-mod memory;
-mod resolve_error;
-pub(crate) mod shader_folder;
-mod sidecar;
+mod limits;
+mod paths;
+mod shader;
 mod store;
 mod text;
 
-pub use changes::{Change, ChangeSink};
-pub use check::{CheckedShader, Report, Warning, check};
 #[cfg(feature = "files")]
-pub use files::{FileStore, PACK_MANIFEST, ScaffoldError, scaffold, write_missing_sidecars};
-pub use folder::{identity_of, identity_of_file};
-pub use library::{Library, ShaderAsset};
-pub use load::{Limits, Loaded};
-pub(crate) use media::MediaAsset;
-pub use memory::MemoryStore;
-pub use resolve_error::ResolveError;
-pub(crate) use sidecar::derived_guid;
-pub use store::{AssetStore, StoreError, StoreProblem};
-
+pub use files::{
+    FileStore, OutputFolder, PACK_MANIFEST, Roots, ScaffoldError, scaffold, write_missing_sidecars,
+};
+pub use library::{
+    CheckedShader, Library, MediaAsset, Report, ResolveError, ShaderAsset, Warning, check,
+};
+pub use limits::{Limits, ModelLimits};
+pub use paths::{MediaKind, identity_of, identity_of_file, is_bindings_file};
+pub use shader::load::LoadedShader;
+pub use shader::sidecar::{Metadata, derived_guid};
+pub use store::changes::{Change, ChangeQueue, ChangeSet, ChangeSink};
+pub use store::{AssetStore, MemoryStore, OutputStore, StoreError, StoreProblem};
 pub use text::{TextError, decode_keeping_line_ends, decode_text};

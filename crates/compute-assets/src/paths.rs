@@ -1,21 +1,18 @@
 //! Store paths: the names inside a shader folder, and what an asset's own name says of it.
 
-use compute_wgsl::Diagnostic;
 use unicode_normalization::UnicodeNormalization;
 
-use super::AssetStore;
-use super::shader_folder::ShaderFolder;
-
 /// What a shader folder's name ends with.
-pub(super) const SUFFIX: &str = ".computeShader";
+pub(crate) const SUFFIX: &str = ".computeShader";
 
 pub(crate) const BODY: &str = "shader.wgsl";
 pub(crate) const BINDINGS: &str = "bindings.yaml";
-pub(super) const README: &str = "README.md";
-pub(super) const METADATA: &str = ".metadata";
+pub(crate) const SHORT_BINDINGS: &str = "bindings.yml";
+pub(crate) const README: &str = "README.md";
+pub(crate) const METADATA: &str = ".metadata";
 
 /// The files that carry a sidecar.
-pub(super) const FILES: [&str; 4] = [BODY, BINDINGS, README, METADATA];
+pub(crate) const FILES: [&str; 4] = [BODY, BINDINGS, README, METADATA];
 
 /// What an asset is, going by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,32 +22,31 @@ pub(crate) enum Kind {
     /// A `.shader` file.
     File,
     /// A file that is no shader.
-    Media(Media),
+    Media(MediaKind),
 }
 
 /// The assets that are data for shaders. Each sort has names of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Media {
+#[non_exhaustive]
+pub enum MediaKind {
     /// A `.png` or `.exr` file.
     Texture,
     /// A `.gltf` or `.glb` file.
     Model,
 }
 
-impl Kind {
-    /// The file whose sidecar holds the guid of the asset at `path`.
-    pub(super) fn main_file(
-        self,
-        store: &dyn AssetStore,
-        path: &str,
-    ) -> Result<String, Diagnostic> {
+impl MediaKind {
+    /// The word for the kind. Derived guids depend on it.
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
-            Self::Folder => ShaderFolder::list(store, path).file(BODY),
-            Self::File | Self::Media(_) => Ok(path.to_owned()),
+            Self::Texture => "texture",
+            Self::Model => "model",
         }
     }
+}
 
-    pub(super) fn is_shader(self) -> bool {
+impl Kind {
+    pub(crate) fn is_shader(self) -> bool {
         !matches!(self, Self::Media(_))
     }
 }
@@ -58,13 +54,11 @@ impl Kind {
 /// The identity of the shader in a folder called `name`, or `None` for any other folder.
 ///
 /// Identities are in Unicode's composed form, whichever form the file system keeps.
-#[doc(hidden)]
 pub fn identity_of(name: &str) -> Option<String> {
     stem(name, SUFFIX)
 }
 
 /// The identity of the shader in a file called `name`, or `None` unless it is a `.shader` file.
-#[doc(hidden)]
 pub fn identity_of_file(name: &str) -> Option<String> {
     stem(name, ".shader")
 }
@@ -75,7 +69,7 @@ fn stem(name: &str, suffix: &str) -> Option<String> {
 }
 
 /// The identity of the shader in the folder at this store path.
-pub(super) fn identity_at(folder: &str) -> Option<String> {
+pub(crate) fn identity_at(folder: &str) -> Option<String> {
     identity_of(last_part(folder))
 }
 
@@ -84,16 +78,31 @@ pub(crate) fn classify(path: &str) -> Option<(Kind, String)> {
     let name = last_part(path);
     let texture = || stem(name, ".png").or_else(|| stem(name, ".exr"));
     let model = || stem(name, ".gltf").or_else(|| stem(name, ".glb"));
-    (identity_of(name).map(|identity| (Kind::Folder, identity)))
+    identity_of(name)
+        .map(|identity| (Kind::Folder, identity))
         .or_else(|| Some((Kind::File, identity_of_file(name)?)))
-        .or_else(|| Some((Kind::Media(Media::Texture), texture()?)))
-        .or_else(|| Some((Kind::Media(Media::Model), model()?)))
+        .or_else(|| Some((Kind::Media(MediaKind::Texture), texture()?)))
+        .or_else(|| Some((Kind::Media(MediaKind::Model), model()?)))
 }
 
 /// Whether a file at this path is an asset. Editors and archivers make hidden namesakes.
-pub(super) fn is_asset_file(path: &str) -> bool {
+pub(crate) fn is_asset_file(path: &str) -> bool {
     !last_part(path).starts_with('.')
         && matches!(classify(path), Some((Kind::File | Kind::Media(_), _)))
+}
+
+/// Whether a file called `name` is the one usually called `usual`: in any letter case, and with
+/// `.yml` for `.yaml`.
+pub(crate) fn stands_for(name: &str, usual: &str) -> bool {
+    name.eq_ignore_ascii_case(usual)
+        || usual
+            .strip_prefix(BINDINGS)
+            .is_some_and(|rest| name.eq_ignore_ascii_case(&format!("{SHORT_BINDINGS}{rest}")))
+}
+
+/// Whether the file at `path` stands for a shader's `bindings.yaml`, in any of its spellings.
+pub fn is_bindings_file(path: &str) -> bool {
+    stands_for(last_part(path), BINDINGS)
 }
 
 pub(crate) fn last_part(path: &str) -> &str {
@@ -101,18 +110,19 @@ pub(crate) fn last_part(path: &str) -> &str {
 }
 
 /// The folders above `path`, outermost first, and then `path`.
-pub(super) fn lineage(path: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn lineage(path: &str) -> impl Iterator<Item = &str> {
     let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
     folders.chain([path])
 }
 
 /// Whether `path` is `place` or lies in it.
 pub(crate) fn is_under(path: &str, place: &str) -> bool {
-    (path.strip_prefix(place)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(place)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Removes `.`, `..` and empty parts. `None` if the path climbs above its start.
-pub(super) fn tidy(path: &str) -> Option<String> {
+pub(crate) fn tidy(path: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in path.split('/') {
         match part {
@@ -126,14 +136,19 @@ pub(super) fn tidy(path: &str) -> Option<String> {
     Some(parts.join("/"))
 }
 
-pub(super) fn composed(name: &str) -> String {
+pub(crate) fn composed(name: &str) -> String {
     name.nfc().collect()
 }
 
-pub(super) fn file_in(folder: &str, name: &str) -> String {
+/// A name for loose comparison, since file systems differ on case and on Unicode forms.
+pub(crate) fn folded(name: &str) -> String {
+    composed(name).to_lowercase()
+}
+
+pub(crate) fn file_in(folder: &str, name: &str) -> String {
     format!("{folder}/{name}")
 }
 
-pub(super) fn sidecar_of(file: &str) -> String {
+pub(crate) fn sidecar_of(file: &str) -> String {
     format!("{file}.meta")
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use compute::gpu::Limits;
 use compute::luau::Runner;
 use compute::luau::sandbox::{FileModules, Interrupter, Options};
-use compute::runtime::OutputFolder;
+use compute::runtime::assets::OutputFolder;
 use compute::{Builder, FileStore, Runtime};
 
 use crate::adapter::{self, AdapterArgs};

@@ -32,8 +32,6 @@
 //! assert_eq!(lua.globals().get::<Vec<f32>>("doubled")?, [2.0, 4.0, 6.0]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 #[cfg(feature = "sandbox")]
 mod runner;

@@ -14,20 +14,18 @@ const IDLE_FRAME: Duration = Duration::from_millis(16);
 const LIVE_FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
 /// A sandbox with the compute surface installed, and the frames that drive both.
+#[derive(Debug)]
 pub struct Runner {
     sandbox: Sandbox,
     host: HeadlessRuntime,
     frames: u64,
 }
 
-impl std::fmt::Debug for Runner {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Runner").finish_non_exhaustive()
-    }
-}
-
 impl Runner {
     /// Scripts will use `host`'s runtime, and can require what `modules` serves.
+    ///
+    /// # Errors
+    /// If the state cannot be set up.
     pub fn new(
         host: HeadlessRuntime,
         modules: impl ModuleSource + 'static,
@@ -59,12 +57,15 @@ impl Runner {
         &self.host
     }
 
-    /// The same, for running frames in which no script does.
+    /// The runtime and its device, for running frames in which no script does.
     pub fn host_mut(&mut self) -> &mut HeadlessRuntime {
         &mut self.host
     }
 
     /// Runs the script up to its first yield, and then the rest of the first frame.
+    ///
+    /// # Errors
+    /// With the error that has ended the run.
     pub fn start(&mut self, path: &str, source: &str, args: &[String]) -> Result<(), ScriptError> {
         self.sandbox.start(path, source, args)?;
         self.end_frame();
@@ -72,6 +73,9 @@ impl Runner {
     }
 
     /// Runs one more frame: the tasks that are due, then the GPU's work.
+    ///
+    /// # Errors
+    /// With the error that has ended the run, or if the device is lost.
     pub fn frame(&mut self) -> Result<(), ScriptError> {
         self.sandbox.step()?;
         // After the tasks, so that those which waited on the GPU have heard why it did not answer.
@@ -82,6 +86,9 @@ impl Runner {
 
     /// Runs frames until every task has ended, queued work has drained, and there have been at least
     /// `min_frames` in all.
+    ///
+    /// # Errors
+    /// As for [`frame`](Self::frame).
     pub fn finish(&mut self, min_frames: u64) -> Result<(), ScriptError> {
         loop {
             if self.frames >= min_frames {
@@ -94,10 +101,8 @@ impl Runner {
                         return self.check_device();
                     }
                     Wake::At(time) if self.host.gpu().is_drained() => {
-                        std::thread::sleep(
-                            time.saturating_duration_since(Instant::now())
-                                .min(IDLE_FRAME),
-                        );
+                        let idle = time.saturating_duration_since(Instant::now());
+                        std::thread::sleep(idle.min(IDLE_FRAME));
                     }
                     _ => {}
                 }
@@ -108,7 +113,6 @@ impl Runner {
 
     /// In checked mode, finishes the work that a failed script had queued, whose messages may say
     /// what went wrong. A script that was interrupted gets no more time.
-    #[doc(hidden)]
     pub fn collect_messages_after(&mut self, error: &ScriptError) {
         if self.host.runtime().client().is_checked() && error.kind != ScriptErrorKind::Interrupted {
             self.host.drain();

@@ -2,21 +2,16 @@
 
 use std::sync::Arc;
 
+use compute_assets::{AssetStore, Limits};
 use compute_gpu::{Headless, ReadData, Readback, ReadbackError, wgpu};
 
 use crate::Runtime;
-use crate::assets::{AssetStore, Limits};
 
 /// A [`Runtime`] for a program with no render loop: it submits its own frames.
+#[derive(Debug)]
 pub struct HeadlessRuntime {
     runtime: Runtime,
     gpu: Headless,
-}
-
-impl std::fmt::Debug for HeadlessRuntime {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("HeadlessRuntime").finish_non_exhaustive()
-    }
 }
 
 impl HeadlessRuntime {
@@ -56,6 +51,9 @@ impl HeadlessRuntime {
     }
 
     /// Finishes the work that `readback` depends on, and takes its data.
+    ///
+    /// # Errors
+    /// As for [`Headless::wait`].
     pub fn wait(&mut self, readback: &Readback) -> Result<ReadData, ReadbackError> {
         self.gpu.wait(readback)
     }

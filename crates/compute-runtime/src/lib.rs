@@ -27,49 +27,27 @@
 //! assert_eq!(host.wait(&bodies.read()?)?.numbers(), [3.0, 2.0]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
-pub mod assets;
-mod buffer_options;
-mod catalog;
-mod discovery;
-mod error;
+mod context;
 mod headless;
-#[cfg(feature = "images")]
-pub mod images;
 pub mod inspect;
-mod jobs;
 mod memory;
-mod model_asset;
 pub mod models;
-mod output;
-mod passes;
-mod registered;
-mod rereads;
+mod reload;
 mod runtime;
-#[cfg(feature = "images")]
-mod saving;
-mod scene_assets;
-mod shader_ref;
-mod texture_ref;
+mod schedule;
+mod shaders;
 mod textures;
 mod vfs;
 
-pub use buffer_options::BufferOptions;
-pub use discovery::{AssetType, Inspection};
-pub use error::RuntimeError;
+pub use compute_assets as assets;
 pub use headless::HeadlessRuntime;
-pub use jobs::{Job, Phase};
+pub use inspect::asset::{AssetType, Inspection};
 pub use memory::{MemoryLog, PendingReport};
-pub use model_asset::ModelAsset;
-#[cfg(feature = "files")]
-pub use output::OutputFolder;
-pub use output::OutputStore;
-pub use passes::{Pass, PassDesc};
 pub use runtime::Runtime;
+pub use schedule::{Job, Pass, PassDesc, Phase};
+pub use shaders::{BufferError, BufferOptions, OwnerError, RegisterError, ShaderRef, SourceError};
+pub use textures::{Environment, TextureError, TextureRef, Textures};
 #[cfg(feature = "images")]
-pub use saving::{SaveError, Saving};
-pub use scene_assets::Environment;
-pub use shader_ref::ShaderRef;
-pub use texture_ref::TextureRef;
+pub use textures::{PendingSave, SaveError};
+pub use vfs::{Vfs, VfsError};

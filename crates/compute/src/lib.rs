@@ -22,6 +22,7 @@ mod builder;
 mod promises;
 
 pub use compute_abi as abi;
+pub use compute_assets as assets;
 pub use compute_gpu as gpu;
 #[cfg(feature = "luau")]
 pub use compute_luau as luau;

@@ -28,13 +28,15 @@ all_are!([Error + Send + Sync]:
     schema::SchemaErrors, schema::SizeError, schema::SpecializeError, observe::log::LogError,
     wgsl::Diagnostics, wgsl::IncludeError, wgsl::StructError, wgsl::TableError, gpu::CallError,
     gpu::CompileError, gpu::DeviceError, gpu::DispatchFailure, gpu::ElementError,
-    gpu::ReadbackError, abi::AbiError, scene::SceneError, scene::MeshError, runtime::RuntimeError,
+    gpu::ReadbackError, abi::AbiError, scene::SceneError, scene::MeshError, runtime::BufferError,
+    runtime::OwnerError, runtime::RegisterError, runtime::SourceError, runtime::TextureError,
+    runtime::VfsError, runtime::models::LoadError,
     runtime::assets::ResolveError, runtime::assets::StoreError, runtime::models::ModelError,
     runtime::inspect::InspectError, runtime::inspect::PeekError,
 );
 
 #[cfg(feature = "images")]
-all_are!([Error + Send + Sync]: runtime::images::ImageError, runtime::SaveError);
+all_are!([Error + Send + Sync]: runtime::assets::images::ImageError, runtime::SaveError);
 
 #[cfg(feature = "sandbox")]
 all_are!([Error + Send + Sync]: crate::luau::sandbox::ScriptError, crate::luau::sandbox::ModuleError);

@@ -23,13 +23,14 @@ const fn layer(
 }
 
 /// A crate depends only on those above it. A row may come before its crate exists.
-const LAYERS: [Layer; 14] = [
+const LAYERS: [Layer; 15] = [
     layer("compute-schema", &["wgpu", "naga", "mlua"], &[]),
     layer("compute-observe", &["wgpu", "mlua"], &[]),
     layer("compute-wgsl", &["wgpu", "mlua"], &[]),
     layer("compute-gpu", &["mlua"], &[]),
     layer("compute-abi", &["mlua"], &[]),
     layer("compute-scene", &["mlua", "gltf", "png", "exr"], &[]),
+    layer("compute-assets", &["wgpu", "mlua"], &[]),
     layer("compute-runtime", &["mlua"], &[]),
     layer("compute-luau", &[], &["wgpu"]),
     layer(FACADE, &["winit"], &[]),

@@ -8,26 +8,25 @@ use std::path::Path;
 use uuid::Uuid;
 
 use super::FileStore;
-use crate::assets::folder::{BODY, Kind, classify, last_part, sidecar_of};
-use crate::assets::shader_folder::ShaderFolder;
-use crate::assets::{AssetStore, Limits, StoreError, load, sidecar};
+use crate::paths::{BODY, Kind, classify, last_part, sidecar_of};
+use crate::shader::folder::ShaderFolder;
+use crate::shader::{load, sidecar};
+use crate::{AssetStore, Limits, StoreError};
 
 /// Gives a `.meta` file to each file of the store's shaders that has none, and returns the
 /// path or the error of each. It never overwrites.
 ///
 /// A shader keeps the guid that was derived from its identity, so its resource keys stay the
 /// same. Shaders that share an identity are left alone, since they would share that guid too.
-#[doc(hidden)]
 pub fn write_missing_sidecars(store: &FileStore) -> Vec<Result<String, StoreError>> {
     let is_compute = |kind: Kind, path: &str| match kind {
         Kind::Folder => true,
         Kind::File => load::read_marked(store, path, &Limits::default()).is_ok(),
         Kind::Media(_) => false,
     };
-    let shaders: Vec<((Kind, String), String)> = (store.assets(None).into_iter().flatten())
-        .filter_map(|path| Some((classify(&path)?, path)))
-        .filter(|((kind, _), path)| is_compute(*kind, path))
-        .collect();
+    let paths = store.assets(None).into_iter().flatten();
+    let mut shaders = Vec::from_iter(paths.filter_map(|path| Some((classify(&path)?, path))));
+    shaders.retain(|((kind, _), path)| is_compute(*kind, path));
     let mut uses = HashMap::<&(Kind, String), usize>::new();
     for (name, _) in &shaders {
         *uses.entry(name).or_default() += 1;
@@ -52,7 +51,7 @@ pub fn write_missing_sidecars(store: &FileStore) -> Vec<Result<String, StoreErro
             let guid = if usual_name == BODY {
                 sidecar::derived_guid(identity)
             } else {
-                Uuid::new_v4()
+                Uuid::new_v4().to_string()
             };
             let path = sidecar_of(&file);
             match create(&folder.join(last_part(&path)), &sidecar::text(guid)) {

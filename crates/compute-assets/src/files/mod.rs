@@ -1,6 +1,7 @@
 //! Assets on disk: reading, writing and watching them, and the two commands that create files.
 
 mod fix;
+mod output;
 mod roots;
 mod scaffold;
 mod search;
@@ -11,6 +12,8 @@ mod watch;
 mod write;
 
 pub use fix::write_missing_sidecars;
+pub use output::OutputFolder;
+pub use roots::Roots;
 pub use scaffold::{ScaffoldError, scaffold};
 pub use search::PACK_MANIFEST;
 pub use store::FileStore;

@@ -1,94 +1,76 @@
-//! Where the files that content saves go.
+//! The folder on disk where saved files go.
 
-use crate::assets::StoreError;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-/// Takes the files that content saves. An engine implements this over its own storage.
-pub trait OutputStore: Send + Sync {
-    /// Whether `path` may be written, asked before any work is done for it. Writes no file.
-    fn check(&self, path: &str) -> Result<(), StoreError>;
+use crate::{AssetStore, FileStore, OutputStore, StoreError, StoreProblem};
 
-    /// Makes `bytes` the file at `path`. A write that fails leaves the old file whole.
-    fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError>;
+/// Saves files under one folder on disk, and makes the folders on the way.
+///
+/// A path is relative to that folder, and no `..`, link or absolute path leads out of it.
+#[derive(Clone, Debug)]
+pub struct OutputFolder {
+    folder: PathBuf,
 }
 
-#[cfg(feature = "files")]
-pub use folder::OutputFolder;
-
-#[cfg(feature = "files")]
-mod folder {
-    use std::path::{Path, PathBuf};
-    use std::{fs, io};
-
-    use super::OutputStore;
-    use crate::assets::{AssetStore, FileStore, StoreError, StoreProblem};
-
-    /// Saves files under one folder on disk, and makes the folders on the way.
-    ///
-    /// A path is relative to that folder, and no `..`, link or absolute path leads out of it.
-    #[derive(Clone, Debug)]
-    pub struct OutputFolder {
-        folder: PathBuf,
+impl OutputFolder {
+    /// Saves under `folder`, which is made when first used. A relative one is taken from the
+    /// working folder of this moment.
+    pub fn new(folder: impl AsRef<Path>) -> Self {
+        let folder = Path::new(".").join(folder);
+        Self {
+            folder: std::path::absolute(&folder).unwrap_or(folder),
+        }
     }
 
-    impl OutputFolder {
-        /// Saves under `folder`, which is made when first used. A relative one is taken from the
-        /// working folder of this moment.
-        pub fn new(folder: impl AsRef<Path>) -> Self {
-            let folder = Path::new(".").join(folder);
-            Self {
-                folder: std::path::absolute(&folder).unwrap_or(folder),
+    /// A store that is confined to the folder, and its name for the file at `path`.
+    fn locate(&self, path: &str) -> Result<(FileStore, String), StoreError> {
+        let failed = |error| StoreError::new(path, error);
+        fs::create_dir_all(&self.folder).map_err(failed)?;
+        let real = fs::canonicalize(&self.folder).map_err(failed)?;
+        let store = FileStore::open([&real])?;
+        let file = store.locate(below(&real, path).unwrap_or(path))?;
+        match fs::metadata(store.disk_path(&file)) {
+            Ok(old) if !old.is_file() => Err(StoreError::new(path, StoreProblem::NotAFile)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failed(error)),
+            _ => Ok((store, file)),
+        }
+    }
+
+    /// Rewords `error` to name `path` as it was written, and this folder in place of asset roots.
+    fn reword(&self, path: &str, error: StoreError) -> StoreError {
+        match error.problem {
+            StoreProblem::OutsideRoots { .. } | StoreProblem::NotRelative => {
+                let folder = self.folder.display();
+                let reason = format!("it leads outside the output folder ({folder})");
+                StoreError::new(
+                    path,
+                    io::Error::new(io::ErrorKind::PermissionDenied, reason),
+                )
             }
-        }
-
-        /// A store that is confined to the folder, and its name for the file at `path`.
-        fn locate(&self, path: &str) -> Result<(FileStore, String), StoreError> {
-            let failed = |error| StoreError::new(path, error);
-            fs::create_dir_all(&self.folder).map_err(failed)?;
-            let real = fs::canonicalize(&self.folder).map_err(failed)?;
-            let store = FileStore::open([&real])?;
-            let file = store.locate(below(&real, path).unwrap_or(path))?;
-            match fs::metadata(store.disk_path(&file)) {
-                Ok(old) if !old.is_file() => Err(StoreError::new(path, StoreProblem::NotAFile)),
-                Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failed(error)),
-                _ => Ok((store, file)),
-            }
-        }
-
-        /// The same error about `path` as it was written, and about this folder, not asset roots.
-        fn reword(&self, path: &str, error: StoreError) -> StoreError {
-            match error.problem {
-                StoreProblem::OutsideRoots { .. } | StoreProblem::NotRelative => {
-                    let folder = self.folder.display();
-                    let reason = format!("it leads outside the output folder ({folder})");
-                    StoreError::new(
-                        path,
-                        io::Error::new(io::ErrorKind::PermissionDenied, reason),
-                    )
-                }
-                problem => StoreError::new(path, problem),
-            }
+            problem => StoreError::new(path, problem),
         }
     }
+}
 
-    impl OutputStore for OutputFolder {
-        fn check(&self, path: &str) -> Result<(), StoreError> {
-            let located = self.locate(path).map(drop);
-            located.map_err(|error| self.reword(path, error))
-        }
-
-        fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
-            self.locate(path)
-                .and_then(|(store, file)| store.write(&file, bytes))
-                .map_err(|error| self.reword(path, error))
-        }
+impl OutputStore for OutputFolder {
+    fn check(&self, path: &str) -> Result<(), StoreError> {
+        let located = self.locate(path).map(drop);
+        located.map_err(|error| self.reword(path, error))
     }
 
-    /// The rest of an absolute path that passes through `real_folder`, however it spells that.
-    fn below<'a>(real_folder: &Path, path: &'a str) -> Option<&'a str> {
-        let path = Path::new(path);
-        let mut starts = path.ancestors().filter(|start| start.is_absolute());
-        let start =
-            starts.find(|start| fs::canonicalize(start).is_ok_and(|real| real == real_folder))?;
-        path.strip_prefix(start).ok()?.to_str()
+    fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        self.locate(path)
+            .and_then(|(store, file)| store.write(&file, bytes))
+            .map_err(|error| self.reword(path, error))
     }
+}
+
+/// The rest of an absolute path that passes through `real_folder`, however it spells that.
+fn below<'a>(real_folder: &Path, path: &'a str) -> Option<&'a str> {
+    let path = Path::new(path);
+    let mut starts = path.ancestors().filter(|start| start.is_absolute());
+    let start =
+        starts.find(|start| fs::canonicalize(start).is_ok_and(|real| real == real_folder))?;
+    path.strip_prefix(start).ok()?.to_str()
 }

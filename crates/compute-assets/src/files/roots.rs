@@ -1,10 +1,11 @@
-//! The folders a file store may read, and the store paths of what is in them.
+//! Confines paths to some folders on disk, and gives each path under them its store path.
 
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-use std::{fs, io};
 
-use crate::assets::folder::identity_of;
-use crate::assets::{StoreError, StoreProblem};
+use crate::paths::identity_of;
+use crate::{StoreError, StoreProblem};
 
 #[derive(Clone, Debug)]
 struct Root {
@@ -14,31 +15,48 @@ struct Root {
     shown: PathBuf,
 }
 
-/// Translates between store paths, which read as the user typed the root, and real paths.
+/// Folders on disk that content may reach, and that no `..` or link leads out of. The default is none.
+///
+/// A *real* path is absolute and has no links. A store path reads as the user typed its root.
 #[derive(Clone, Debug)]
-pub(super) struct Roots {
+pub struct Roots {
     roots: Vec<Root>,
-    /// Kept so that store paths still mean the same after the process changes folder.
+    /// The first working folder, so that store paths mean the same after the process changes folder.
     working_folder: PathBuf,
 }
 
-impl Roots {
-    pub(super) fn new() -> Self {
+impl Default for Roots {
+    fn default() -> Self {
         Self {
             roots: Vec::new(),
             // Without one, relative roots fail to open and absolute ones do not need it.
             working_folder: std::env::current_dir().unwrap_or_default(),
         }
     }
+}
+
+impl Roots {
+    /// The real path of the folder at `typed`, wherever that is. An empty path is the working folder.
+    ///
+    /// # Errors
+    /// If no folder is there.
+    pub fn real_folder(typed: &Path) -> Result<PathBuf, StoreError> {
+        match fs::canonicalize(Path::new(".").join(typed)) {
+            Ok(real) if real.is_dir() => Ok(real),
+            Ok(_) => Err(StoreError::new(spell(typed), StoreProblem::NotAFolder)),
+            Err(error) => Err(StoreError::new(spell(typed), error)),
+        }
+    }
 
     /// Adds the folder at `typed`, and returns its real path.
-    pub(super) fn add(&mut self, typed: &Path) -> Result<PathBuf, StoreError> {
-        let real = real_folder(typed)?;
+    ///
+    /// # Errors
+    /// If no folder is there.
+    pub fn add(&mut self, typed: &Path) -> Result<PathBuf, StoreError> {
+        let real = Self::real_folder(typed)?;
         if !self.roots.iter().any(|root| root.real == real) {
-            let mut shown: PathBuf = typed
-                .components()
-                .filter(|part| *part != Component::CurDir)
-                .collect();
+            let parts = typed.components().filter(|part| *part != Component::CurDir);
+            let mut shown = PathBuf::from_iter(parts);
             // A shader's store path has to end in its name, which `.` and `..` do not.
             if shown.file_name().is_none()
                 && let Some(name) = real.file_name()
@@ -74,18 +92,11 @@ impl Roots {
 
     /// The store path of a real path, under the first root that holds it.
     pub(super) fn store_path(&self, real: &Path) -> Result<String, StoreError> {
-        let (root, rest) = self
-            .roots
-            .iter()
-            .find_map(|root| Some((root, real.strip_prefix(&root.real).ok()?)))
-            .ok_or_else(|| StoreError::new(spell(real), self.outside()))?;
-        let path = spell(
-            &root
-                .shown
-                .components()
-                .chain(rest.components())
-                .collect::<PathBuf>(),
-        );
+        let mut roots = self.roots.iter();
+        let found = roots.find_map(|root| Some((root, real.strip_prefix(&root.real).ok()?)));
+        let (root, rest) = found.ok_or_else(|| StoreError::new(spell(real), self.outside()))?;
+        let parts = root.shown.components().chain(rest.components());
+        let path = spell(&PathBuf::from_iter(parts));
         match rest.to_str() {
             Some(_) => Ok(path),
             None => Err(StoreError::new(path, StoreProblem::NotUnicode)),
@@ -119,9 +130,29 @@ impl Roots {
         })
     }
 
-    /// The real path that a file written at `path` would have, which has to be inside the roots.
-    /// A link that leads nowhere is followed too, since writing would create its far end.
-    pub(super) fn destination(&self, path: &Path) -> Result<PathBuf, StoreProblem> {
+    /// The path at `relative` from the real path `folder`, with no `.` or `..`. The disk is not
+    /// asked, so a refusal reveals nothing of what is outside.
+    ///
+    /// # Errors
+    /// If the path is outside the roots.
+    pub fn join(&self, folder: &Path, relative: &str) -> Result<PathBuf, StoreProblem> {
+        let mut path = folder.to_owned();
+        for part in Path::new(relative).components() {
+            match part {
+                Component::ParentDir => drop(path.pop()),
+                Component::CurDir => {}
+                _ => path.push(part),
+            }
+        }
+        self.confine(path)
+    }
+
+    /// The real path that a file would have if it were written at the absolute `path`. A link that
+    /// leads nowhere is followed too, since writing would create its far end.
+    ///
+    /// # Errors
+    /// If the path ends outside the roots, or its links form a loop.
+    pub fn destination(&self, path: &Path) -> Result<PathBuf, StoreProblem> {
         const MAX_LINKS: usize = 40;
         let mut path = path.to_owned();
         'links: for _ in 0..MAX_LINKS {
@@ -139,35 +170,62 @@ impl Roots {
                     continue 'links;
                 }
             }
-            return if self.contain(&real) {
-                Ok(real)
-            } else {
-                Err(self.outside())
-            };
+            return self.confine(real);
         }
         Err(io::Error::other("its links go round in a loop").into())
     }
 
-    /// Follows the links of `path`, which has to end inside the roots.
-    pub(super) fn follow(&self, path: &Path) -> Result<PathBuf, StoreProblem> {
+    /// The real path of what is at `path`.
+    ///
+    /// # Errors
+    /// If nothing is there, or the path ends outside the roots.
+    pub fn follow(&self, path: &Path) -> Result<PathBuf, StoreProblem> {
         match fs::canonicalize(path) {
-            Ok(real) if self.contain(&real) => Ok(real),
-            Ok(_) => Err(self.outside()),
+            Ok(real) => self.confine(real),
             Err(error) if error.kind() == io::ErrorKind::NotADirectory => {
                 Err(StoreProblem::NotFound)
             }
             Err(error) => Err(error.into()),
         }
     }
+
+    /// The bytes of the file at `path`.
+    ///
+    /// # Errors
+    /// As for [`follow`](Self::follow), or if it is no regular file or is longer than `max_bytes`.
+    pub fn read(&self, path: &Path, max_bytes: u64) -> Result<Vec<u8>, StoreProblem> {
+        read_file(&self.follow(path)?, max_bytes)
+    }
+
+    fn confine(&self, path: PathBuf) -> Result<PathBuf, StoreProblem> {
+        if !self.contain(&path) {
+            return Err(self.outside());
+        }
+        Ok(path)
+    }
 }
 
-/// The real path of the folder at `typed`. An empty path is the working folder.
-pub(super) fn real_folder(typed: &Path) -> Result<PathBuf, StoreError> {
-    match fs::canonicalize(Path::new(".").join(typed)) {
-        Ok(real) if real.is_dir() => Ok(real),
-        Ok(_) => Err(StoreError::new(spell(typed), StoreProblem::NotAFolder)),
-        Err(error) => Err(StoreError::new(spell(typed), error)),
+pub(super) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, StoreProblem> {
+    let within_limit = |bytes: u64| {
+        if bytes > limit {
+            return Err(StoreProblem::TooLarge { bytes, limit });
+        }
+        Ok(())
+    };
+    // Asked before opening, because opening a pipe blocks.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(StoreProblem::NotAFile);
     }
+    within_limit(metadata.len())?;
+
+    // The file can grow while it is read.
+    let mut contents = Vec::new();
+    File::open(path)?
+        .take(limit.saturating_add(1))
+        .read_to_end(&mut contents)?;
+    within_limit(contents.len() as u64)?;
+    Ok(contents)
 }
 
 /// A path as a string with `/` separators.

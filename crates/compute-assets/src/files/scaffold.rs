@@ -5,10 +5,8 @@ use std::{fs, io};
 
 use uuid::Uuid;
 
-use crate::assets::folder::{
-    BINDINGS, BODY, METADATA, README, SUFFIX, composed, identity_of, sidecar_of,
-};
-use crate::assets::sidecar;
+use crate::paths::{BINDINGS, BODY, METADATA, README, SUFFIX, composed, identity_of, sidecar_of};
+use crate::shader::sidecar;
 
 const TEMPLATES: [(&str, &str); 4] = [
     (BODY, include_str!("templates/shader.wgsl")),
@@ -23,36 +21,25 @@ const MAX_FOLDER_NAME: usize = 255;
 /// Why [`scaffold`] made nothing.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[doc(hidden)]
+#[allow(missing_docs, reason = "each message explains its variant")]
 pub enum ScaffoldError {
-    /// The name cannot be a shader's identity.
     #[error("`{name}` cannot be a shader's name: {reason}")]
     #[non_exhaustive]
-    BadName {
-        /// The name as given.
-        name: String,
-        /// The rule it breaks.
-        reason: &'static str,
-    },
-    /// Something is there already.
+    BadName { name: String, reason: &'static str },
     #[error("{} already exists", .0.display())]
     Exists(PathBuf),
-    /// The disk refused.
     #[error("cannot create {}: {error}", .folder.display())]
     #[non_exhaustive]
-    Io {
-        /// The folder that was to be made.
-        folder: PathBuf,
-        /// The cause.
-        error: io::Error,
-    },
+    Io { folder: PathBuf, error: io::Error },
 }
 
 /// Creates `NAME.computeShader`, holding a working shader and its sidecars, and returns its path.
 ///
 /// `name` may have folders before it, which are created too, and the suffix after it. The
 /// folder appears whole or not at all, and nothing is overwritten.
-#[doc(hidden)]
+///
+/// # Errors
+/// If the name cannot be an identity or is taken, or the disk refuses.
 pub fn scaffold(name: &Path) -> Result<PathBuf, ScaffoldError> {
     let identity = identity_for(name).map_err(|reason| ScaffoldError::BadName {
         name: name.display().to_string(),
@@ -64,10 +51,7 @@ pub fn scaffold(name: &Path) -> Result<PathBuf, ScaffoldError> {
         return Err(ScaffoldError::Exists(folder.with_file_name(existing)));
     }
 
-    let new_parents: Vec<&Path> = parent
-        .ancestors()
-        .take_while(|path| !path.exists())
-        .collect();
+    let new_parents = Vec::from_iter(parent.ancestors().take_while(|path| !path.exists()));
     // Hidden, so that nothing takes it for an asset before it is complete.
     let draft = parent.join(format!(".new-{}", Uuid::new_v4()));
     match write_files(&draft, &identity).and_then(|()| fs::rename(&draft, &folder)) {
@@ -85,10 +69,8 @@ pub fn scaffold(name: &Path) -> Result<PathBuf, ScaffoldError> {
 
 fn identity_for(name: &Path) -> Result<String, &'static str> {
     let typed = name.as_os_str().to_string_lossy();
-    let last = name
-        .file_name()
-        .filter(|_| !typed.ends_with("/."))
-        .ok_or("it does not end in a name")?;
+    let last = name.file_name().filter(|_| !typed.ends_with("/."));
+    let last = last.ok_or("it does not end in a name")?;
     let last = last.to_str().ok_or("it is not valid UTF-8")?;
     let identity = identity_of(last).unwrap_or_else(|| composed(last));
 

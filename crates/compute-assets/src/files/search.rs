@@ -6,12 +6,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::roots::Roots;
-use crate::assets::folder::{identity_of, is_asset_file};
-use crate::assets::{StoreError, StoreProblem};
+use crate::paths::{identity_of, is_asset_file};
+use crate::{StoreError, StoreProblem};
 
 /// The file that marks a folder as a pack. A pack holds copies of assets, so it is searched only
 /// when it is itself a root.
-#[doc(hidden)]
 pub const PACK_MANIFEST: &str = "compute-pack.json";
 
 /// Where to start so as to find what a search from `start` finds at or under `place`.
@@ -126,10 +125,7 @@ impl Search<'_> {
     }
 
     fn report(&mut self, path: &Path, problem: StoreProblem) {
-        let path = self
-            .roots
-            .store_path(path)
-            .unwrap_or_else(|lossy| lossy.path);
+        let path = self.roots.store_path(path).unwrap_or_else(|it| it.path);
         self.found.push(Err(StoreError::new(path, problem)));
     }
 }

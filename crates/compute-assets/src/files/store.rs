@@ -1,19 +1,18 @@
 //! The store over folders on disk.
 
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::{Component, Path, PathBuf};
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::roots::{Roots, real_folder, spell};
+use super::roots::{Roots, spell};
 use super::versions::Versions;
 use super::{search, write};
-use crate::assets::changes::Sinks;
-use crate::assets::folder::identity_at;
-use crate::assets::store::{include_spellings, within_root};
-use crate::assets::{AssetStore, Change, ChangeSink, StoreError, StoreProblem};
+use crate::paths::identity_at;
+use crate::store::changes::Sinks;
+use crate::store::{include_spellings, within_root};
+use crate::{AssetStore, Change, ChangeSink, StoreError, StoreProblem};
 
 /// Assets in folders on disk. It reads and writes nothing outside its roots, through `..` or a link.
 ///
@@ -29,16 +28,17 @@ pub struct FileStore {
 }
 
 impl FileStore {
-    /// A store over these folders, which may overlap or repeat. Each has to exist.
+    /// A store over these folders, which may overlap or repeat.
     ///
     /// They are searched recursively, except for hidden folders, packs, and folders called
     /// `target`, `node_modules` or `__MACOSX`.
+    ///
+    /// # Errors
+    /// If a root is missing or no folder.
     pub fn open(roots: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, StoreError> {
-        let mut opened = Roots::new();
-        let searched = roots
-            .into_iter()
-            .map(|root| opened.add(root.as_ref()))
-            .collect::<Result<_, _>>()?;
+        let mut opened = Roots::default();
+        let searched = roots.into_iter().map(|root| opened.add(root.as_ref()));
+        let searched = searched.collect::<Result<_, _>>()?;
         Ok(Self {
             roots: opened,
             searched,
@@ -50,6 +50,9 @@ impl FileStore {
     }
 
     /// Watches the roots for as long as the store lives, so that runtimes reload what is edited.
+    ///
+    /// # Errors
+    /// If the system refuses to watch a root.
     #[cfg(feature = "watch")]
     pub fn watch(mut self) -> Result<Self, StoreError> {
         if self.watch.is_none() {
@@ -60,13 +63,14 @@ impl FileStore {
     }
 
     /// Where a store path is on disk: an absolute path, with the links under its root unfollowed.
-    #[doc(hidden)]
     pub fn disk_path(&self, path: &str) -> PathBuf {
         self.roots.named_path(path)
     }
 
     /// Lists only the assets at or under these folders or files. Includes still come from any root.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// If one of them is missing, or outside the roots.
     pub fn only_under(
         mut self,
         folders: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -75,12 +79,14 @@ impl FileStore {
         for folder in folders {
             let folder = folder.as_ref();
             let mut start = match (folder.parent(), folder.file_name()) {
-                (Some(parent), Some(name)) if folder.is_file() => real_folder(parent)?.join(name),
-                _ => real_folder(folder)?,
+                (Some(parent), Some(name)) if folder.is_file() => {
+                    Roots::real_folder(parent)?.join(name)
+                }
+                _ => Roots::real_folder(folder)?,
             };
             // A link keeps its own name, which may be the shader's identity.
             if let (Some(parent), Some(name)) = (folder.parent(), folder.file_name()) {
-                let unfollowed = real_folder(parent)?.join(name);
+                let unfollowed = Roots::real_folder(parent)?.join(name);
                 if unfollowed.is_symlink() && self.roots.contain(&unfollowed) {
                     start = unfollowed;
                 }
@@ -95,21 +101,7 @@ impl FileStore {
 
     /// The real path of the file at `relative` from the real path `folder`.
     fn file_under(&self, folder: &Path, relative: &str) -> Result<PathBuf, StoreProblem> {
-        let mut path = folder.to_owned();
-        for part in Path::new(relative).components() {
-            match part {
-                Component::ParentDir => {
-                    path.pop();
-                }
-                Component::CurDir => {}
-                _ => path.push(part),
-            }
-        }
-        // Decided before asking the disk, so that the answer does not reveal what is out there.
-        if !self.roots.contain(&path) {
-            return Err(self.roots.outside());
-        }
-        let real = self.roots.follow(&path)?;
+        let real = self.roots.follow(&self.roots.join(folder, relative)?)?;
         if !real.is_file() {
             return Err(StoreProblem::NotAFile);
         }
@@ -128,7 +120,8 @@ impl AssetStore for FileStore {
         let Some(place) = place.map(|place| self.roots.named_path(place)) else {
             return search::assets(&self.roots, &self.searched);
         };
-        let starts = (self.searched.iter()).filter_map(|start| search::narrow(start, &place));
+        let narrow = |start: &PathBuf| search::narrow(start, &place);
+        let starts = self.searched.iter().filter_map(narrow);
         search::assets(&self.roots, &starts.collect::<Vec<_>>())
     }
 
@@ -136,22 +129,29 @@ impl AssetStore for FileStore {
     fn locate(&self, relative: &str) -> Result<String, StoreError> {
         let tidied = within_root(relative, || self.roots.names())?;
         let candidates = || self.roots.real_paths().map(|root| root.join(&tidied));
-        let chosen = (candidates().find(|path| fs::symlink_metadata(path).is_ok()))
+        let chosen = candidates()
+            .find(|path| fs::symlink_metadata(path).is_ok())
             .or_else(|| candidates().find(|path| path.parent().is_some_and(Path::is_dir)))
             .or_else(|| candidates().next())
             .ok_or_else(|| StoreError::new(relative, self.roots.outside()))?;
-        (self.roots.destination(&chosen)).map_err(|problem| StoreError::new(relative, problem))?;
+        self.roots
+            .destination(&chosen)
+            .map_err(|problem| StoreError::new(relative, problem))?;
         self.roots.store_path(&chosen)
     }
 
     fn names_in(&self, folder: &str) -> Option<Vec<String>> {
         let entries = fs::read_dir(self.roots.real_path(folder).ok()?).ok()?;
-        let names = (entries.flatten()).filter_map(|entry| entry.file_name().into_string().ok());
+        let names = entries
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok());
         Some(names.collect())
     }
 
     fn relative(&self, path: &str) -> String {
-        (self.roots.split(path)).map_or_else(|| path.to_owned(), |(_, rest)| spell(rest))
+        self.roots
+            .split(path)
+            .map_or_else(|| path.to_owned(), |(_, rest)| spell(rest))
     }
 
     fn on_disk(&self, path: &str) -> Option<PathBuf> {
@@ -159,17 +159,16 @@ impl AssetStore for FileStore {
     }
 
     fn canonical(&self, path: &str) -> String {
-        (self.roots.real_path(path))
+        self.roots
+            .real_path(path)
             .and_then(|real| self.roots.store_path(&real))
             .unwrap_or_else(|_| path.to_owned())
     }
 
     fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
         let failed = |problem| StoreError::new(path, problem);
-        let real = self
-            .roots
-            .destination(&self.roots.named_path(path))
-            .map_err(failed)?;
+        let named = self.roots.named_path(path);
+        let real = self.roots.destination(&named).map_err(failed)?;
         write::replace(&real, bytes).map_err(failed)?;
         self.versions.lock().forget(&real);
         // For the other runtimes that share this store.
@@ -182,7 +181,8 @@ impl AssetStore for FileStore {
             if !real.is_file() {
                 return Err(StoreError::new(path, StoreProblem::NotAFile));
             }
-            (self.versions.lock().of(&real)).map_err(|error| StoreError::new(path, error))
+            let version = self.versions.lock().of(&real);
+            version.map_err(|error| StoreError::new(path, error))
         });
         match version {
             Err(error) if error.is_not_found() => Ok(0),
@@ -195,8 +195,8 @@ impl AssetStore for FileStore {
     }
 
     fn read(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>, StoreError> {
-        read_file(&self.roots.real_path(path)?, max_bytes)
-            .map_err(|problem| StoreError::new(path, problem))
+        let read = self.roots.read(&self.roots.named_path(path), max_bytes);
+        read.map_err(|problem| StoreError::new(path, problem))
     }
 
     fn resolve_include(&self, including: &str, path: &str) -> Result<String, StoreError> {
@@ -205,9 +205,7 @@ impl AssetStore for FileStore {
         let beside = self.roots.real_path(beside)?;
 
         let mut reason = None;
-        let folders = [beside.as_path()]
-            .into_iter()
-            .chain(self.roots.real_paths());
+        let folders = std::iter::once(&*beside).chain(self.roots.real_paths());
         for (index, folder) in folders.enumerate() {
             for spelling in &spellings {
                 match self.file_under(folder, spelling) {
@@ -221,32 +219,7 @@ impl AssetStore for FileStore {
             }
         }
         let roots = self.roots.names();
-        Err(StoreError::new(
-            path,
-            reason.unwrap_or(StoreProblem::IncludeNotFound { roots }),
-        ))
+        let problem = reason.unwrap_or(StoreProblem::IncludeNotFound { roots });
+        Err(StoreError::new(path, problem))
     }
-}
-
-pub(super) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, StoreProblem> {
-    let within_limit = |bytes: u64| {
-        if bytes > limit {
-            return Err(StoreProblem::TooLarge { bytes, limit });
-        }
-        Ok(())
-    };
-    // Asked before opening, because opening a pipe blocks.
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(StoreProblem::NotAFile);
-    }
-    within_limit(metadata.len())?;
-
-    // The file can grow while it is read.
-    let mut contents = Vec::new();
-    File::open(path)?
-        .take(limit.saturating_add(1))
-        .read_to_end(&mut contents)?;
-    within_limit(contents.len() as u64)?;
-    Ok(contents)
 }

@@ -41,7 +41,7 @@ fn stamp(file: &Path, metadata: &Metadata) -> u64 {
         use std::os::unix::fs::MetadataExt;
         (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
     }
-    super::store::read_file(file, MAX_COMPARED_BYTES)
+    super::roots::read_file(file, MAX_COMPARED_BYTES)
         .ok()
         .hash(&mut hasher);
     hasher.finish()

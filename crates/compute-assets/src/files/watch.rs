@@ -11,13 +11,13 @@ use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, Recurs
 
 use super::roots::{Roots, spell};
 use super::search::PACK_MANIFEST;
-use crate::assets::changes::Sinks;
-use crate::assets::{Change, StoreError};
+use crate::store::changes::Sinks;
+use crate::{Change, StoreError};
 
 /// How often a root that has gone is looked for. Nothing is watching the folder above it.
 const RETRY: Duration = Duration::from_millis(50);
 
-/// Watches until it is dropped.
+/// A running watcher, which stops when dropped.
 #[derive(Debug)]
 pub(super) struct Watch(Sender<Message>);
 
@@ -39,7 +39,8 @@ impl Watch {
         let mut watcher = RecommendedWatcher::new(forward, config)
             .map_err(|error| refused(&everywhere, error))?;
         for root in roots.real_paths() {
-            (watcher.watch(root, RecursiveMode::Recursive))
+            watcher
+                .watch(root, RecursiveMode::Recursive)
                 .map_err(|error| refused(&spell(root), error))?;
         }
         let relay = Relay {

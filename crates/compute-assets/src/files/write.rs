@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::assets::StoreProblem;
+use crate::StoreProblem;
 
 /// Makes `bytes` the file at the real path `file`, with the permissions that it had.
 pub(super) fn replace(file: &Path, bytes: &[u8]) -> Result<(), StoreProblem> {

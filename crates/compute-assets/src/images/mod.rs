@@ -51,6 +51,9 @@ pub enum ImageFormat {
 
 impl ImageFormat {
     /// The format that the extension of `path` names, in either case.
+    ///
+    /// # Errors
+    /// If it names neither.
     pub fn of_path(path: &str) -> Result<Self, ImageError> {
         match Path::new(path).extension() {
             Some(extension) if extension.eq_ignore_ascii_case("png") => Ok(Self::Png),
@@ -94,6 +97,9 @@ impl std::fmt::Display for ImageFormat {
 /// fills red, green and blue, and a missing alpha is 1.
 ///
 /// A side longer than `max_side`, or more than 2 GiB of texels, is refused from the header.
+///
+/// # Errors
+/// If the file is of another format, damaged, or too large.
 pub fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
     let format = ImageFormat::of_bytes(bytes)?;
     // Both libraries meet damaged files here, and a slip of theirs must stay an error.
@@ -105,7 +111,7 @@ pub fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
 }
 
 /// Whether a file's colours are sRGB values, and not linear light.
-pub(crate) fn is_srgb(bytes: &[u8]) -> bool {
+pub fn is_srgb(bytes: &[u8]) -> bool {
     matches!(ImageFormat::of_bytes(bytes), Ok(ImageFormat::Png))
 }
 
@@ -113,6 +119,9 @@ pub(crate) fn is_srgb(bytes: &[u8]) -> bool {
 ///
 /// PNG clamps floats to 0..1 and rounds them to 8 bits, NaN to 0. EXR keeps half floats and
 /// floats as they are, and holds 8-bit channels as floats in 0..1.
+///
+/// # Errors
+/// If the texels disagree with the size, or the file cannot hold their format.
 pub fn encode(image: &Image, format: ImageFormat) -> Result<Vec<u8>, ImageError> {
     let layout = Layout::of_image(image)?;
     without_panic(|| match format {

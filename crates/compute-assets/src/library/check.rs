@@ -7,13 +7,14 @@ use std::sync::Arc;
 use compute_wgsl::{Diagnostic, Profile};
 use serde::Serialize;
 
-use super::documents::MAX_README_BYTES;
-use super::folder::{BODY, FILES, Kind, METADATA, README, identity_at, last_part, sidecar_of};
+use super::duplicate_identity;
 use super::index::Entry;
-use super::library::duplicate_identity;
-use super::load::{about_file, exists, load, read_required};
-use super::shader_folder::ShaderFolder;
-use super::{AssetStore, Library, ResolveError, StoreError, StoreProblem, sidecar};
+use super::shader_files::MAX_README_BYTES;
+use crate::paths::{BODY, FILES, Kind, METADATA, README, identity_at, last_part, sidecar_of};
+use crate::shader::folder::ShaderFolder;
+use crate::shader::sidecar;
+use crate::store::read::{about_file, exists, read_required};
+use crate::{AssetStore, Library, ResolveError, ShaderAsset, StoreError, StoreProblem};
 
 /// What [`check`] found.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +24,7 @@ pub struct Report {
     pub shaders: Vec<CheckedShader>,
     /// What fails the check. An error in an include that many shaders share is here once.
     pub errors: Vec<Diagnostic>,
-    /// What does not.
+    /// What is amiss, and does not fail the check.
     pub warnings: Vec<Warning>,
 }
 
@@ -31,11 +32,11 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct CheckedShader {
-    /// Its identity.
+    /// The shader's identity.
     pub identity: Arc<str>,
-    /// Its store path.
+    /// The shader's store path.
     pub folder: Arc<str>,
-    /// Whether it has no errors.
+    /// Whether the shader has no errors.
     pub ok: bool,
 }
 
@@ -43,7 +44,7 @@ pub struct CheckedShader {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Warning {
-    /// Its store path.
+    /// The store path of the file or folder.
     pub path: Arc<str>,
     /// What is amiss.
     pub message: String,
@@ -81,21 +82,18 @@ pub fn check(library: &Library) -> Report {
 
     let store = &**library.store();
     for (entry, guid) in entries().zip(&guids).filter(|(entry, _)| !entry.builtin) {
-        let mut errors = compile_errors(library, entry);
+        let asset = ShaderAsset::new(entry, guid.clone().unwrap_or_default());
+        let mut errors = compile_errors(library, &asset);
         if entry.kind == Kind::Folder {
             errors.extend(document_errors(store, &entry.path));
         }
         let contenders = library.contenders(&index.shaders[&entry.identity]);
         if contenders.iter().any(|other| Arc::ptr_eq(other, entry)) {
-            errors.extend(identity_clash(store, entry, &contenders));
+            errors.extend(identity_clash(library, &asset, &contenders));
         } else {
-            report.warnings.push(Warning {
-                path: entry.path.clone(),
-                message: format!(
-                    "it is never used, because {} has its identity",
-                    contenders[0].path
-                ),
-            });
+            let (path, winner) = (entry.path.clone(), &contenders[0].path);
+            let message = format!("it is never used, because {winner} has its identity");
+            report.warnings.push(Warning { path, message });
         }
         match guid {
             Ok(guid) => {
@@ -132,25 +130,18 @@ impl Report {
     }
 }
 
-fn compile_errors(library: &Library, entry: &Entry) -> Vec<Diagnostic> {
-    let loaded = load(
-        &**library.store(),
-        entry.kind,
-        &entry.path,
-        &library.limits,
-        None,
-    );
-    let compiled = loaded
-        .shader
-        .and_then(|shader| shader.check_variants(&Profile::portable()));
+fn compile_errors(library: &Library, asset: &ShaderAsset) -> Vec<Diagnostic> {
+    let shader = library.reload(asset, None).shader;
+    let compiled = shader.and_then(|shader| shader.check_variants(&Profile::portable()));
     compiled.err().into_iter().flatten().collect()
 }
 
 /// The errors of the files that a compile does not read.
 fn document_errors(store: &dyn AssetStore, folder: &str) -> Vec<Diagnostic> {
     let folder = ShaderFolder::list(store, folder);
-    let readme =
-        (folder.file(README)).and_then(|path| read_required(store, &path, MAX_README_BYTES));
+    let readme = folder
+        .file(README)
+        .and_then(|path| read_required(store, &path, MAX_README_BYTES));
     let readme = match readme {
         Ok(file) if file.text.trim().is_empty() => Some(Diagnostic::whole_file(
             &file,
@@ -158,27 +149,27 @@ fn document_errors(store: &dyn AssetStore, folder: &str) -> Vec<Diagnostic> {
         )),
         other => other.err(),
     };
-    let metadata = (folder.file(METADATA))
-        .and_then(|path| sidecar::read_metadata(store, &path))
-        .err();
+    let metadata = folder
+        .file(METADATA)
+        .and_then(|path| sidecar::read_metadata(store, &path));
     // The body's sidecar was read for the shader's guid.
     let sidecars = (FILES.into_iter().filter(|name| *name != BODY)).filter_map(|name| {
-        (folder.file(&sidecar_of(name)))
-            .and_then(|path| sidecar::read_guid(store, &path))
-            .err()
+        let path = folder.file(&sidecar_of(name));
+        path.and_then(|path| sidecar::read_guid(store, &path)).err()
     });
-    readme.into_iter().chain(metadata).chain(sidecars).collect()
+    let errors = readme.into_iter().chain(metadata.err());
+    errors.chain(sidecars).collect()
 }
 
 fn identity_clash(
-    store: &dyn AssetStore,
-    entry: &Entry,
+    library: &Library,
+    asset: &ShaderAsset,
     namesakes: &[&Arc<Entry>],
 ) -> Option<Diagnostic> {
     (namesakes.len() > 1).then(|| {
         let message = duplicate_identity(namesakes).to_string();
-        let file = entry.kind.main_file(store, &entry.path);
-        about_file(file.as_deref().unwrap_or(&entry.path), message)
+        let file = library.main_file(asset);
+        about_file(file.as_deref().unwrap_or(&asset.folder), message)
     })
 }
 
@@ -205,15 +196,12 @@ fn guid_clash(
     })
 }
 
-/// Only a warning, since the built-in shader's own source folder is such a copy.
+/// Warns of a built-in shader's guid. It is no error, since that shader's own source folder has it.
 fn copy_of_builtin(entry: &Entry, holders: &[&Entry]) -> Option<Warning> {
-    let builtin = holders.iter().find(|holder| holder.builtin)?;
+    let builtin = &holders.iter().find(|holder| holder.builtin)?.identity;
     Some(Warning {
         path: entry.path.clone(),
-        message: format!(
-            "it has the guid of `{}`, so one runtime cannot use both",
-            builtin.identity
-        ),
+        message: format!("it has the guid of `{builtin}`, so one runtime cannot use both"),
     })
 }
 
@@ -226,14 +214,9 @@ fn missing_sidecars(store: &dyn AssetStore, entry: &Entry) -> Option<Warning> {
         _ if exists(store, &sidecar_of(&entry.path)) => Vec::new(),
         _ => vec![entry.path.to_string()],
     };
-    let missing: Vec<String> = (files.iter())
-        .map(|file| sidecar_of(last_part(file)))
-        .collect();
+    let missing = Vec::from_iter(files.iter().map(|file| sidecar_of(last_part(file)))).join(", ");
     (!missing.is_empty()).then(|| Warning {
         path: entry.path.clone(),
-        message: format!(
-            "no {}; `compute check --fix` writes sidecars",
-            missing.join(", ")
-        ),
+        message: format!("no {missing}; `compute check --fix` writes sidecars"),
     })
 }

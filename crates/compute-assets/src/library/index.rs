@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::sync::{Arc, OnceLock};
 
-use super::changes::Batch;
-use super::folder::{Kind, Media, classify, identity_at, is_under, lineage};
-use super::{AssetStore, StoreError, builtin};
+use crate::paths::{Kind, MediaKind, classify, identity_at, is_under, lineage};
+use crate::shader::builtin;
+use crate::store::changes::ChangeSet;
+use crate::{AssetStore, StoreError};
 
 /// An asset whose files have not been read.
 #[derive(Debug)]
@@ -16,7 +17,7 @@ pub(super) struct Entry {
     pub(super) identity: Arc<str>,
     pub(super) path: Arc<str>,
     pub(super) builtin: bool,
-    /// Kept by the first search by guid, which reads every sidecar.
+    /// The guid, cached by the first search by guid, which reads every sidecar.
     pub(super) guid: OnceLock<Option<Arc<str>>>,
     /// For a `.shader` file, why it is no compute shader.
     pub(super) refusal: OnceLock<Option<String>>,
@@ -40,11 +41,11 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn after(batch: &'a Batch, store: &dyn AssetStore) -> Self {
-        let places = if batch.everything {
+    pub(super) fn after(changes: &'a ChangeSet, store: &dyn AssetStore) -> Self {
+        let places = if changes.everything {
             vec![None]
         } else {
-            places_to_search(batch).into_iter().map(Some).collect()
+            places_to_search(changes).into_iter().map(Some).collect()
         };
         let found = places.iter().flat_map(|place| store.assets(*place));
         Self {
@@ -67,15 +68,11 @@ impl Index {
 
     /// Takes in a search, and returns the identities that no shader had before.
     pub(super) fn refresh(&mut self, Search { places, found }: Search<'_>) -> Vec<Arc<str>> {
-        let known: BTreeSet<_> = (places.iter())
-            .flat_map(|place| self.remove_under(*place))
-            .filter(|entry| entry.kind.is_shader())
-            .map(|entry| entry.identity.clone())
-            .collect();
-        (self.add_all(found).into_iter())
-            .filter(|entry| entry.kind.is_shader() && !known.contains(&entry.identity))
-            .map(|entry| entry.identity.clone())
-            .collect()
+        let removed = places.iter().flat_map(|place| self.remove_under(*place));
+        let identity = |entry: Arc<Entry>| entry.kind.is_shader().then(|| entry.identity.clone());
+        let known = BTreeSet::from_iter(removed.filter_map(identity));
+        let added = self.add_all(found).into_iter().filter_map(identity);
+        added.filter(|it| !known.contains(it)).collect()
     }
 
     /// Searches everywhere, for textures and models alone.
@@ -90,10 +87,10 @@ impl Index {
         }
     }
 
-    pub(super) fn media(&self, media: Media) -> &ByName {
+    pub(super) fn media(&self, media: MediaKind) -> &ByName {
         match media {
-            Media::Texture => &self.textures,
-            Media::Model => &self.models,
+            MediaKind::Texture => &self.textures,
+            MediaKind::Model => &self.models,
         }
     }
 
@@ -131,7 +128,8 @@ impl Index {
         let is_inside = |path: &str| place.is_none_or(|place| is_under(path, place));
         self.unsearched.retain(|error| !is_inside(&error.path));
         let prefix = place.unwrap_or_default();
-        let removed: Vec<_> = (self.by_path)
+        let removed: Vec<_> = self
+            .by_path
             .range::<str, _>((Bound::Included(prefix), Bound::Unbounded))
             .take_while(|(path, _)| path.starts_with(prefix))
             .filter(|(path, _)| is_inside(path))
@@ -151,8 +149,8 @@ impl Index {
 
     fn names(&mut self, kind: Kind) -> &mut ByName {
         match kind {
-            Kind::Media(Media::Texture) => &mut self.textures,
-            Kind::Media(Media::Model) => &mut self.models,
+            Kind::Media(MediaKind::Texture) => &mut self.textures,
+            Kind::Media(MediaKind::Model) => &mut self.models,
             Kind::Folder | Kind::File => &mut self.shaders,
         }
     }
@@ -172,8 +170,9 @@ impl Entry {
 }
 
 /// The asset that each path belongs to, or else the path itself; none inside another.
-fn places_to_search(batch: &Batch) -> Vec<&str> {
-    let places: BTreeSet<&str> = (batch.paths())
+fn places_to_search(changes: &ChangeSet) -> Vec<&str> {
+    let places: BTreeSet<&str> = changes
+        .paths()
         .map(|path| {
             let folder = lineage(path).find(|folder| identity_at(folder).is_some());
             let described = || {

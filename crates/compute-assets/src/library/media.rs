@@ -1,115 +1,121 @@
 //! A store's textures and models, by stem, file name, path and guid.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::folder::{Kind, Media, classify, composed, last_part, sidecar_of, tidy};
 use super::index::{Entry, Index};
 use super::resolve_error::with_nearest;
-use super::store::include_spellings;
-use super::{Library, ResolveError, StoreError, StoreProblem};
+use crate::paths::{Kind, MediaKind, classify, composed, last_part, sidecar_of, tidy};
+use crate::store::include_spellings;
+use crate::{Library, ResolveError, StoreError, StoreProblem};
 
 /// An image or model file that a [`Library`] found.
-#[derive(Clone, Debug)]
-pub(crate) struct MediaAsset {
-    /// The shortest name that leads to it alone.
-    pub(crate) identity: Arc<str>,
-    pub(crate) guid: Arc<str>,
-    pub(crate) path: Arc<str>,
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MediaAsset {
+    /// The file's stem or, where others of its kind share that, its name or its path from a root.
+    pub identity: Arc<str>,
+    /// The guid in the file's sidecar, or else one derived from its path.
+    pub guid: Arc<str>,
+    /// The file's store path.
+    pub path: Arc<str>,
 }
 
 impl MediaAsset {
-    pub(crate) fn own_files(&self) -> [String; 2] {
+    /// The store paths of the file and of its sidecar, which need not exist.
+    pub fn own_files(&self) -> [String; 2] {
         [self.path.to_string(), sidecar_of(&self.path)]
     }
 }
 
 impl Library {
-    pub(crate) fn media_identities(&self, media: Media) -> Vec<Arc<str>> {
+    /// The identity of every asset of a kind, in order.
+    pub fn media_identities(&self, kind: MediaKind) -> Vec<Arc<str>> {
         let index = self.index.read();
-        let entries = index.media(media).values().flatten();
-        let mut all: Vec<_> = entries
-            .map(|entry| self.shortest_name(&index, media, entry))
-            .collect();
-        all.sort();
-        all.dedup();
-        all
+        let entries = index.media(kind).values().flatten();
+        let names = entries.map(|entry| self.shortest_name(&index, kind, entry));
+        BTreeSet::from_iter(names).into_iter().collect()
     }
 
-    pub(crate) fn find_media(&self, media: Media, name: &str) -> Result<MediaAsset, ResolveError> {
+    /// The texture or model with this stem, file name, path from a root or guid.
+    ///
+    /// # Errors
+    /// If the name leads to no file or to several, or the file's sidecar is broken.
+    pub fn find_media(&self, kind: MediaKind, name: &str) -> Result<MediaAsset, ResolveError> {
         let index = self.index.read();
-        let mut found = self.media_called(&index, media, name);
+        let mut found = self.media_called(&index, kind, name);
         if found.is_empty() {
-            let entries = index.media(media).values().flatten();
+            let entries = index.media(kind).values().flatten();
             found.extend(entries.filter(|entry| self.has_guid(entry, name)));
         }
         match found[..] {
             [] => {
                 drop(index);
-                let (name, nearest) = with_nearest(name, self.media_identities(media));
-                Err(match media {
-                    Media::Texture => ResolveError::UnknownTexture { name, nearest },
-                    Media::Model => ResolveError::UnknownModel { name, nearest },
+                let (name, nearest) = with_nearest(name, self.media_identities(kind));
+                Err(ResolveError::UnknownMedia {
+                    kind,
+                    name,
+                    nearest,
                 })
             }
             [entry] => Ok(MediaAsset {
-                identity: self.shortest_name(&index, media, entry),
+                identity: self.shortest_name(&index, kind, entry),
                 guid: self.guid_of(entry).map_err(ResolveError::Sidecar)?,
                 path: entry.path.clone(),
             }),
-            _ => {
-                let name = name.to_owned();
-                let files = found.iter().map(|entry| entry.path.clone()).collect();
-                Err(match media {
-                    Media::Texture => ResolveError::AmbiguousTexture { name, files },
-                    Media::Model => ResolveError::AmbiguousModel { name, files },
-                })
-            }
+            _ => Err(ResolveError::AmbiguousMedia {
+                kind,
+                name: name.to_owned(),
+                files: found.iter().map(|entry| entry.path.clone()).collect(),
+            }),
         }
     }
 
-    pub(crate) fn is_media_at(&self, path: &str) -> bool {
-        self.index.read().at(path).is_some()
-    }
-
-    /// Whether a file is still at `path`, and still has this guid.
-    pub(crate) fn has_media_guid(&self, path: &str, guid: &str) -> bool {
-        let entry = self.index.read().at(path).cloned();
-        entry.is_some_and(|entry| self.guid_of(&entry).is_ok_and(|own| *own == *guid))
-    }
-
-    /// Like `find_media`, and also finds a file that appeared without a word from the store, such
-    /// as a picture that this run has just saved.
-    pub(crate) fn search_for_media(
+    /// Like [`find_media`](Self::find_media), and searches the store again before it fails. So it
+    /// finds a file that the store never reported, such as a picture that was just saved.
+    ///
+    /// # Errors
+    /// As for `find_media`.
+    pub fn search_for_media(
         &self,
-        media: Media,
+        kind: MediaKind,
         name: &str,
     ) -> Result<MediaAsset, ResolveError> {
-        self.find_media(media, name).or_else(|_| {
-            self.index.write().refresh_media(&**self.store());
-            self.find_media(media, name)
+        self.find_media(kind, name).or_else(|_| {
+            self.index.write().refresh_media(&*self.store);
+            self.find_media(kind, name)
         })
+    }
+
+    /// Whether the library still lists a file at the path of `asset`.
+    pub fn lists(&self, asset: &MediaAsset) -> bool {
+        self.index.read().at(&asset.path).is_some()
+    }
+
+    /// Whether the file of `asset` is still listed, and still has its guid.
+    pub fn keeps_guid(&self, asset: &MediaAsset) -> bool {
+        let entry = self.index.read().at(&asset.path).cloned();
+        entry.is_some_and(|entry| self.guid_of(&entry).is_ok_and(|guid| guid == asset.guid))
     }
 
     /// The store path and the bytes of the file at `relative` from the folder of `file`.
     ///
     /// Unlike an include it is looked for nowhere else, since many models call theirs `scene.bin`.
-    pub(crate) fn read_beside(
-        &self,
-        file: &str,
-        relative: &str,
-    ) -> Result<(String, Vec<u8>), StoreError> {
-        let store = self.store();
-        let from_root = store.relative(file);
+    ///
+    /// # Errors
+    /// If the path leaves the roots, or the file cannot be [read](Self::read).
+    pub fn read_beside(&self, file: &str, relative: &str) -> Result<(String, Vec<u8>), StoreError> {
+        let from_root = self.store.relative(file);
         let folder = from_root.rsplit_once('/').map_or(".", |(folder, _)| folder);
         let mut missing = StoreError::new(relative, StoreProblem::NotFound);
         for spelling in include_spellings(relative)? {
             let wanted = format!("{folder}/{spelling}");
-            let in_any_root = store.locate(&wanted)?;
+            let in_any_root = self.store.locate(&wanted)?;
             let path = match (file.strip_suffix(&from_root), tidy(&wanted)) {
                 (Some(root), Some(rest)) => format!("{root}{rest}"),
                 _ => in_any_root,
             };
-            match store.read(&path, self.limits.max_file_bytes) {
+            match self.read(&path) {
                 Err(error) if error.is_not_found() => missing = error,
                 outcome => return Ok((path, outcome?)),
             }
@@ -117,13 +123,18 @@ impl Library {
         Err(missing)
     }
 
-    /// Its path from its root.
+    /// The path of an entry from its root.
     pub(super) fn relative(&self, entry: &Entry) -> String {
         composed(&self.store().relative(&entry.path))
     }
 
     /// A whole path goes before a file name, or the file at the top of a root could have no name.
-    fn media_called<'a>(&self, index: &'a Index, media: Media, name: &str) -> Vec<&'a Arc<Entry>> {
+    fn media_called<'a>(
+        &self,
+        index: &'a Index,
+        media: MediaKind,
+        name: &str,
+    ) -> Vec<&'a Arc<Entry>> {
         let name = tidy(&composed(&name.replace('\\', "/"))).unwrap_or_default();
         let matching = |stem: &str, matches: &dyn Fn(&Entry) -> bool| -> Vec<_> {
             let namesakes = index.media(media).get(stem).into_iter().flatten();
@@ -138,7 +149,9 @@ impl Library {
         }
         if found.is_empty() {
             let is_path_to = |entry: &Entry| {
-                (self.relative(entry).rsplit_once('.')).is_some_and(|(path, _)| path == name)
+                self.relative(entry)
+                    .rsplit_once('.')
+                    .is_some_and(|(path, _)| path == name)
             };
             found = matching(last_part(&name), &|entry| {
                 !name.contains('/') || is_path_to(entry)
@@ -147,7 +160,7 @@ impl Library {
         found
     }
 
-    fn shortest_name(&self, index: &Index, media: Media, entry: &Arc<Entry>) -> Arc<str> {
+    fn shortest_name(&self, index: &Index, media: MediaKind, entry: &Arc<Entry>) -> Arc<str> {
         [entry.identity.clone(), composed(last_part(&entry.path)).into()]
             .into_iter()
             .find(|name| {

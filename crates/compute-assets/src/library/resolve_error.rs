@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use compute_wgsl::Diagnostic;
 
-use super::builtin;
-use super::folder::{classify, composed};
+use crate::paths::{MediaKind, classify, composed};
+use crate::shader::builtin;
 
 /// Why a name does not lead to one asset.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -17,40 +17,26 @@ pub enum ResolveError {
     Unknown {
         /// The name as given.
         name: String,
-        /// The identities most like it, nearest first.
+        /// The identities most like the name, nearest first.
         nearest: Vec<Arc<str>>,
     },
-    /// No texture has that name, path or guid.
-    #[error("no texture is called `{name}`; {}", suggest(.nearest))]
+    /// No texture, or no model, has that name, path or guid.
+    #[error("no {} is called `{name}`; {}", .kind.as_str(), suggest(.nearest))]
     #[non_exhaustive]
-    UnknownTexture {
+    UnknownMedia {
+        /// The kind of asset that was asked for.
+        kind: MediaKind,
         /// The name as given.
         name: String,
-        /// The identities most like it, nearest first.
+        /// The identities most like the name, nearest first.
         nearest: Vec<Arc<str>>,
     },
-    /// Several textures answer to that name.
-    #[error("the texture `{name}` could be {}; give its path from an asset root, or rename one", list(.files, " or "))]
+    /// Several textures, or several models, answer to that name.
+    #[error("the {} `{name}` could be {}; give its path from an asset root, or rename one", .kind.as_str(), list(.files, " or "))]
     #[non_exhaustive]
-    AmbiguousTexture {
-        /// The name as given.
-        name: String,
-        /// The files.
-        files: Vec<Arc<str>>,
-    },
-    /// No model has that name, path or guid.
-    #[error("no model is called `{name}`; {}", suggest(.nearest))]
-    #[non_exhaustive]
-    UnknownModel {
-        /// The name as given.
-        name: String,
-        /// The identities most like it, nearest first.
-        nearest: Vec<Arc<str>>,
-    },
-    /// Several models answer to that name.
-    #[error("the model `{name}` could be {}; give its path from an asset root, or rename one", list(.files, " or "))]
-    #[non_exhaustive]
-    AmbiguousModel {
+    AmbiguousMedia {
+        /// The kind of asset that was asked for.
+        kind: MediaKind,
         /// The name as given.
         name: String,
         /// The files.
@@ -62,7 +48,7 @@ pub enum ResolveError {
     NotCompute {
         /// The file.
         file: Arc<str>,
-        /// Why it does not count.
+        /// Why the file does not count.
         reason: String,
     },
     /// Several folders have that identity.
@@ -79,7 +65,6 @@ pub enum ResolveError {
         "the guid `{guid}` belongs to {}; delete the copy's .meta files, and `compute check --fix` writes new ones",
         list(.folders, " and ")
     )]
-    #[non_exhaustive]
     DuplicateGuid {
         /// The guid.
         guid: Arc<str>,
@@ -116,10 +101,8 @@ pub(super) fn with_nearest(name: &str, mut known: Vec<Arc<str>>) -> (String, Vec
     // Comparing costs the product of the lengths, and no folder's name is longer.
     let name: String = name.chars().take(255).collect();
     // A path to the asset is a likely mistake, and its last part is the best guess.
-    let last = name
-        .rsplit(['/', '\\'])
-        .find(|part| !part.is_empty())
-        .unwrap_or("");
+    let mut parts = name.rsplit(['/', '\\']);
+    let last = parts.find(|part| !part.is_empty()).unwrap_or("");
     let wanted = classify(last)
         .map_or_else(|| composed(last), |(_, identity)| identity)
         .to_lowercase();

@@ -1,7 +1,7 @@
 //! The shaders that ship inside the library.
 
-use super::MemoryStore;
-use super::folder::{SUFFIX, file_in};
+use crate::MemoryStore;
+use crate::paths::{SUFFIX, file_in};
 
 /// A built-in shader's name, and the name and text of each file that loading it reads.
 macro_rules! embed {
@@ -17,19 +17,19 @@ macro_rules! embed {
 }
 
 /// What the identity of a built-in shader begins with.
-pub(super) const PREFIX: &str = "@builtin::shaders.";
+pub(crate) const PREFIX: &str = "@builtin::shaders.";
 
 const SHADERS: &[(&str, &[(&str, &str)])] = &[embed!("compute_double")];
 
 /// The identity and the folder of each built-in shader.
-pub(super) fn shaders() -> impl Iterator<Item = (String, String)> {
+pub(crate) fn shaders() -> impl Iterator<Item = (String, String)> {
     SHADERS
         .iter()
         .map(|(name, _)| (format!("{PREFIX}{name}"), folder(name)))
 }
 
 /// A store that holds those folders.
-pub(super) fn store() -> MemoryStore {
+pub(crate) fn store() -> MemoryStore {
     let store = MemoryStore::new();
     for (name, files) in SHADERS {
         for (file, text) in *files {
@@ -41,9 +41,4 @@ pub(super) fn store() -> MemoryStore {
 
 fn folder(name: &str) -> String {
     format!("@builtin/shaders/{name}{SUFFIX}")
-}
-
-/// Whether a script that writes this path means a built-in asset.
-pub(crate) fn is_named_by(path: &str) -> bool {
-    path.starts_with("@builtin/") || path.starts_with("@builtin::")
 }

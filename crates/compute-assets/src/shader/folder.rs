@@ -2,14 +2,12 @@
 
 use compute_wgsl::Diagnostic;
 
-use super::AssetStore;
-use super::folder::{BINDINGS, FILES, file_in, sidecar_of};
-use super::load::{about_file, exists};
-
-const SHORT_BINDINGS: &str = "bindings.yml";
+use crate::AssetStore;
+use crate::paths::{BINDINGS, FILES, SHORT_BINDINGS, file_in, sidecar_of, stands_for};
+use crate::store::read::{about_file, exists};
 
 /// A shader folder, as it was when it was listed.
-pub(super) struct ShaderFolder<'a, S: ?Sized> {
+pub(crate) struct ShaderFolder<'a, S: ?Sized> {
     store: &'a S,
     path: &'a str,
     /// `None` if the store cannot list a folder.
@@ -17,7 +15,7 @@ pub(super) struct ShaderFolder<'a, S: ?Sized> {
 }
 
 impl<'a, S: AssetStore + ?Sized> ShaderFolder<'a, S> {
-    pub(super) fn list(store: &'a S, path: &'a str) -> Self {
+    pub(crate) fn list(store: &'a S, path: &'a str) -> Self {
         Self {
             store,
             path,
@@ -26,7 +24,7 @@ impl<'a, S: AssetStore + ?Sized> ShaderFolder<'a, S> {
     }
 
     /// The store path of the file that stands for `usual`, or where that would be if there is none.
-    pub(super) fn file(&self, usual: &str) -> Result<String, Diagnostic> {
+    pub(crate) fn file(&self, usual: &str) -> Result<String, Diagnostic> {
         match &self.spellings(usual)[..] {
             [] => Ok(file_in(self.path, usual)),
             [only] => Ok(file_in(self.path, only)),
@@ -41,12 +39,14 @@ impl<'a, S: AssetStore + ?Sized> ShaderFolder<'a, S> {
     }
 
     /// Whether any file stands for `usual`.
-    pub(super) fn has(&self, usual: &str) -> bool {
-        (self.file(usual).ok()).is_none_or(|path| exists(self.store, &path))
+    pub(crate) fn has(&self, usual: &str) -> bool {
+        self.file(usual)
+            .ok()
+            .is_none_or(|path| exists(self.store, &path))
     }
 
     /// The usual name and the store path of each file that has no sidecar.
-    pub(super) fn without_sidecars(&self) -> Vec<(&'static str, String)> {
+    pub(crate) fn without_sidecars(&self) -> Vec<(&'static str, String)> {
         let bare =
             (FILES.into_iter()).filter(|name| self.has(name) && !self.has(&sidecar_of(name)));
         bare.filter_map(|name| Some((name, self.file(name).ok()?)))
@@ -54,17 +54,16 @@ impl<'a, S: AssetStore + ?Sized> ShaderFolder<'a, S> {
     }
 
     /// The store paths of the shader's own files and their sidecars.
-    pub(super) fn own_files(&self) -> Vec<String> {
+    pub(crate) fn own_files(&self) -> Vec<String> {
         let usual = (FILES.into_iter()).flat_map(|name| [name.to_owned(), sidecar_of(name)]);
-        (usual.flat_map(|name| self.spellings(&name)))
-            .map(|name| file_in(self.path, &name))
-            .collect()
+        let names = usual.flat_map(|name| self.spellings(&name));
+        names.map(|name| file_in(self.path, &name)).collect()
     }
 
     /// The names in the folder that stand for `usual`, in order. Beside `usual` itself, none does.
     fn spellings(&self, usual: &str) -> Vec<String> {
         let mut found: Vec<String> = match &self.names {
-            Some(names) => (names.iter().filter(|name| stands_for(name, usual)).cloned()).collect(),
+            Some(names) => Vec::from_iter(names.iter().filter(|it| stands_for(it, usual)).cloned()),
             None => vec![usual.to_owned(), usual.replace(BINDINGS, SHORT_BINDINGS)],
         };
         found.sort();
@@ -77,12 +76,4 @@ impl<'a, S: AssetStore + ?Sized> ShaderFolder<'a, S> {
         }
         found
     }
-}
-
-/// Whether a file called `name` is the one usually called `usual`: in any letter case, and with
-/// `.yml` for `.yaml`.
-pub(crate) fn stands_for(name: &str, usual: &str) -> bool {
-    name.eq_ignore_ascii_case(usual)
-        || (usual.strip_prefix(BINDINGS))
-            .is_some_and(|rest| name.eq_ignore_ascii_case(&format!("{SHORT_BINDINGS}{rest}")))
 }

@@ -5,69 +5,29 @@ use std::sync::Arc;
 use compute_schema::Schema;
 use compute_wgsl::{Body, Diagnostic, Diagnostics, Shader, SourceFile, domain_of, parse_schema};
 
-use super::folder::{BINDINGS, BODY, Kind, identity_at};
-use super::inputs::{Inputs, Reader};
-use super::shader_folder::ShaderFolder;
-use super::{AssetStore, StoreError, StoreProblem, decode_text};
-use crate::models::ModelLimits;
-
-/// How large and how deep assets may be.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Limits {
-    /// For `bindings.yaml`.
-    pub schema: compute_schema::Limits,
-    /// For `shader.wgsl` and its includes.
-    pub wgsl: compute_wgsl::Limits,
-    /// The bytes of an image or model file, of all the buffer files of one model, or of a file
-    /// that a script reads or writes.
-    pub max_file_bytes: u64,
-    /// For glTF files.
-    pub model: ModelLimits,
-    /// The different names that shaders may be registered under.
-    pub max_registered_shaders: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            schema: compute_schema::Limits::default(),
-            wgsl: compute_wgsl::Limits::default(),
-            max_file_bytes: 512 << 20,
-            model: ModelLimits::default(),
-            max_registered_shaders: 16_384,
-        }
-    }
-}
+use crate::paths::{BINDINGS, BODY, Kind};
+use crate::shader::folder::ShaderFolder;
+use crate::shader::inputs::{IncludeReader, Inputs};
+use crate::store::read::{about_file, read_required};
+use crate::{AssetStore, ChangeSet, Limits};
 
 /// A shader's files, read and parsed.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[doc(hidden)]
-pub struct Loaded {
+pub struct LoadedShader {
     /// `bindings.yaml`, whatever the state of the body. For complete WGSL, what it declares.
     pub schema: Result<Arc<Schema>, Diagnostics>,
     /// The whole shader, or the errors of both files.
     pub shader: Result<Shader, Diagnostics>,
-    pub(crate) inputs: Inputs,
+    inputs: Inputs,
     /// The last `bindings.yaml` that parsed, and its text.
     parsed: Option<(Arc<str>, Arc<Schema>)>,
 }
 
-impl Loaded {
-    /// Complete WGSL that is in no file.
-    pub(crate) fn of_text(
-        store: &dyn AssetStore,
-        main: &SourceFile,
-        entry_point: Option<&str>,
-        limits: &Limits,
-    ) -> Self {
-        let reader = Reader::new(store, limits.wgsl.max_bytes, Some(&main.path));
-        load_complete(Ok(main.clone()), entry_point, reader, limits)
-    }
-
-    /// A shader with no files to read.
-    pub(crate) fn missing(path: &str, reason: &str, earlier: Option<&Self>) -> Self {
+impl LoadedShader {
+    /// A shader whose files are not at `path`, with `reason` as its error. It keeps the
+    /// [`last_schema`](Self::last_schema) of `earlier`.
+    pub fn missing(path: &str, reason: &str, earlier: Option<&Self>) -> Self {
         let errors = Diagnostics::from(about_file(path, reason));
         Self {
             schema: Err(errors.clone()),
@@ -78,7 +38,7 @@ impl Loaded {
     }
 
     /// Whether both were made from the same files with the same text, to the same end.
-    pub(crate) fn has_same_text(&self, other: &Self) -> bool {
+    pub fn has_same_text(&self, other: &Self) -> bool {
         let same_end = match (&self.shader, &other.shader) {
             (Ok(a), Ok(b)) => a.entry_point() == b.entry_point(),
             (Err(a), Err(b)) => a == b,
@@ -90,41 +50,49 @@ impl Loaded {
     }
 
     /// Whether the shader's own files read the same in both, wherever they are.
-    pub(crate) fn has_same_own_text(&self, other: &Self) -> bool {
+    pub fn has_same_own_text(&self, other: &Self) -> bool {
         let theirs = other.inputs.own.iter().map(|file| &file.text);
         self.inputs.own.iter().map(|file| &file.text).eq(theirs)
     }
 
-    /// Its own files that could be read, and those that it includes.
-    pub(crate) fn files(&self) -> (&[SourceFile], &[SourceFile]) {
-        (&self.inputs.own, &self.inputs.includes)
+    /// Whether loading the shader again could give something else after `changes`.
+    pub fn is_affected_by(&self, changes: &ChangeSet) -> bool {
+        self.inputs.are_affected_by(changes)
     }
 
-    /// Its schema or, if that does not parse, the last one that did.
-    pub(crate) fn last_schema(&self) -> Option<&Arc<Schema>> {
-        (self.schema.as_ref().ok()).or(self.parsed.as_ref().map(|(_, schema)| schema))
+    /// The shader's own files that could be read.
+    pub fn own_files(&self) -> &[SourceFile] {
+        &self.inputs.own
     }
 
-    /// The store paths of the files that it includes.
-    pub(crate) fn includes(&self) -> impl Iterator<Item = &str> {
-        self.inputs.includes.iter().map(|file| &*file.path)
+    /// The files that the shader includes, directly or not.
+    pub fn includes(&self) -> &[SourceFile] {
+        &self.inputs.includes
+    }
+
+    /// The shader's schema or, if that does not parse, the last one that did.
+    pub fn last_schema(&self) -> Option<&Arc<Schema>> {
+        let earlier = self.parsed.as_ref().map(|(_, schema)| schema);
+        self.schema.as_ref().ok().or(earlier)
     }
 }
 
-pub(super) fn load(
+pub(crate) fn load(
     store: &dyn AssetStore,
     kind: Kind,
     path: &str,
     limits: &Limits,
-    earlier: Option<&Loaded>,
-) -> Loaded {
-    let reader = Reader::new(store, limits.wgsl.max_bytes, None);
+    earlier: Option<&LoadedShader>,
+) -> LoadedShader {
+    let reader = IncludeReader::new(store, limits.wgsl.max_bytes, None);
     if kind != Kind::Folder {
         return load_complete(read_marked(store, path, limits), None, reader, limits);
     }
     let folder = ShaderFolder::list(store, path);
     let read = |name, max_bytes| {
-        let file = (folder.file(name)).and_then(|path| read_required(store, &path, max_bytes));
+        let file = folder
+            .file(name)
+            .and_then(|path| read_required(store, &path, max_bytes));
         reader.own(file).map_err(Diagnostics::from)
     };
 
@@ -148,7 +116,7 @@ pub(super) fn load(
             Err(both)
         }
     };
-    Loaded {
+    LoadedShader {
         schema: schema.map(|(schema, _)| schema),
         shader,
         inputs: reader.finish(),
@@ -156,15 +124,16 @@ pub(super) fn load(
     }
 }
 
-fn load_complete(
+/// Loads WGSL that declares its own bindings.
+pub(crate) fn load_complete(
     main: Result<SourceFile, Diagnostic>,
     entry_point: Option<&str>,
-    reader: Reader<'_>,
+    reader: IncludeReader<'_>,
     limits: &Limits,
-) -> Loaded {
-    let shader = (reader.own(main).map_err(Diagnostics::from))
-        .and_then(|main| Shader::from_complete(main, entry_point, &reader, &limits.wgsl));
-    Loaded {
+) -> LoadedShader {
+    let main = reader.own(main).map_err(Diagnostics::from);
+    let shader = main.and_then(|it| Shader::from_complete(it, entry_point, &reader, &limits.wgsl));
+    LoadedShader {
         schema: shader.clone().map(|shader| shader.schema().clone()),
         shader,
         inputs: reader.finish(),
@@ -173,7 +142,7 @@ fn load_complete(
 }
 
 /// The text of a `.shader` file that is marked as a compute shader.
-pub(super) fn read_marked(
+pub(crate) fn read_marked(
     store: &dyn AssetStore,
     path: &str,
     limits: &Limits,
@@ -185,65 +154,4 @@ pub(super) fn read_marked(
         None => "it has no `// @domain: compute` line".to_owned(),
     };
     Err(about_file(path, reason))
-}
-
-/// The text of a file that has to be there.
-pub(super) fn read_required(
-    store: &dyn AssetStore,
-    path: &str,
-    max_bytes: usize,
-) -> Result<SourceFile, Diagnostic> {
-    read_optional(store, path, max_bytes)?.ok_or_else(|| {
-        let message = match path.rsplit_once('/') {
-            Some((folder, name)) if identity_at(folder).is_some() => {
-                format!("{name} is missing, and every shader folder needs one")
-            }
-            _ => "this file is missing".to_owned(),
-        };
-        about_file(path, message)
-    })
-}
-
-/// The text at `path`, if there is a file. `max_bytes` counts the text, however it was saved.
-pub(super) fn read_optional<S: AssetStore + ?Sized>(
-    store: &S,
-    path: &str,
-    max_bytes: usize,
-) -> Result<Option<SourceFile>, Diagnostic> {
-    let limit = max_bytes as u64;
-    let too_large = |bytes| about_file(path, StoreProblem::TooLarge { bytes, limit }.to_string());
-    // A line end in UTF-16 CRLF takes four bytes, and so may the byte-order mark.
-    let bytes = match store.read(path, limit.saturating_add(1).saturating_mul(4)) {
-        Ok(bytes) => bytes,
-        Err(StoreError { problem, .. }) => {
-            return match problem {
-                StoreProblem::NotFound => Ok(None),
-                StoreProblem::TooLarge { bytes, .. } => Err(too_large(bytes)),
-                problem => Err(about_file(
-                    path,
-                    format!("cannot read this file: {problem}"),
-                )),
-            };
-        }
-    };
-    let text = decode_text(&bytes).map_err(|error| {
-        let mut diagnostic = about_file(path, error.to_string());
-        diagnostic.line = error.line;
-        diagnostic.column = error.column;
-        diagnostic
-    })?;
-    if text.len() > max_bytes {
-        return Err(too_large(text.len() as u64));
-    }
-    Ok(Some(SourceFile::new(path, text)))
-}
-
-/// Whether anything is at the path, found out without reading it.
-pub(super) fn exists<S: AssetStore + ?Sized>(store: &S, path: &str) -> bool {
-    !store.read(path, 0).is_err_and(|error| error.is_not_found())
-}
-
-/// An error about a file or folder as a whole.
-pub(super) fn about_file(path: &str, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::whole_file(&SourceFile::new(path, ""), message)
 }

@@ -8,10 +8,10 @@ use compute_wgsl::Diagnostic;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
 use uuid::Uuid;
 
-use super::AssetStore;
-use super::folder::{BODY, sidecar_of};
-use super::load::{about_file, read_optional};
-use super::shader_folder::ShaderFolder;
+use crate::AssetStore;
+use crate::paths::{BODY, sidecar_of};
+use crate::shader::folder::ShaderFolder;
+use crate::store::read::{about_file, read_optional};
 
 /// Changing this changes the guid, and so the resource keys, of every shader with no sidecar.
 const NAMESPACE: Uuid = Uuid::from_u128(0x28749893_4e12_4786_b78d_f2e2bdbbb1f0);
@@ -20,17 +20,28 @@ const MAX_BYTES: usize = 64 << 10;
 const MAX_NESTING: usize = 128;
 const MAX_GUID_LEN: usize = 128;
 
-pub(crate) fn derived_guid(identity: &str) -> Uuid {
-    Uuid::new_v5(&NAMESPACE, identity.as_bytes())
+/// The guid of a shader that has this identity and no sidecar. Every release derives the same one.
+pub fn derived_guid(identity: &str) -> String {
+    Uuid::new_v5(&NAMESPACE, identity.as_bytes()).to_string()
+}
+
+/// A shader's parsed `.metadata`. It serializes as its contents, and displays as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Metadata(serde_json::Value);
+
+impl fmt::Display for Metadata {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
 }
 
 /// The contents of a new sidecar.
 #[cfg(feature = "files")]
-pub(super) fn text(guid: Uuid) -> String {
+pub(crate) fn text(guid: impl fmt::Display) -> String {
     format!("guid: {guid}\n")
 }
 
-pub(super) fn shader_guid<S: AssetStore + ?Sized>(
+pub(crate) fn shader_guid<S: AssetStore + ?Sized>(
     store: &S,
     folder: &str,
     identity: &str,
@@ -39,26 +50,18 @@ pub(super) fn shader_guid<S: AssetStore + ?Sized>(
     guid_or_derived(store, &sidecar, identity)
 }
 
-/// The guid in the sidecar of `file` or, with none, the one derived from `seed`.
-pub(super) fn file_guid<S: AssetStore + ?Sized>(
-    store: &S,
-    file: &str,
-    seed: &str,
-) -> Result<Arc<str>, Diagnostic> {
-    guid_or_derived(store, &sidecar_of(file), seed)
-}
-
-fn guid_or_derived<S: AssetStore + ?Sized>(
+/// The guid in the file `sidecar` or, with no such file, the one derived from `seed`.
+pub(crate) fn guid_or_derived<S: AssetStore + ?Sized>(
     store: &S,
     sidecar: &str,
     seed: &str,
 ) -> Result<Arc<str>, Diagnostic> {
     let pinned = read_guid(store, sidecar)?;
-    Ok(pinned.unwrap_or_else(|| derived_guid(seed).to_string().into()))
+    Ok(pinned.unwrap_or_else(|| derived_guid(seed).into()))
 }
 
 /// The guid in the sidecar at `path`, or `None` if there is no such file.
-pub(super) fn read_guid<S: AssetStore + ?Sized>(
+pub(crate) fn read_guid<S: AssetStore + ?Sized>(
     store: &S,
     path: &str,
 ) -> Result<Option<Arc<str>>, Diagnostic> {
@@ -73,12 +76,13 @@ pub(super) fn read_guid<S: AssetStore + ?Sized>(
 }
 
 /// The YAML at `path`, unless the file is missing or empty.
-pub(super) fn read_metadata(
+pub(crate) fn read_metadata(
     store: &dyn AssetStore,
     path: &str,
-) -> Result<Option<serde_json::Value>, Diagnostic> {
+) -> Result<Option<Metadata>, Diagnostic> {
     let yaml = read_yaml::<serde_yaml::Value, _>(store, path)?;
-    Ok(yaml.filter(|yaml| !yaml.is_null()).map(as_json))
+    let json = yaml.filter(|yaml| !yaml.is_null()).map(as_json);
+    Ok(json.map(Metadata))
 }
 
 /// Tags are dropped, and keys become text. The parser has bounded the depth.
@@ -92,7 +96,8 @@ fn as_json(yaml: serde_yaml::Value) -> serde_json::Value {
     };
     match yaml {
         Yaml::Sequence(items) => items.into_iter().map(as_json).collect(),
-        Yaml::Mapping(pairs) => (pairs.into_iter())
+        Yaml::Mapping(pairs) => pairs
+            .into_iter()
             .map(|(key, value)| (key_text(key), as_json(value)))
             .collect(),
         Yaml::Tagged(tagged) => as_json(tagged.value),
@@ -141,14 +146,14 @@ fn nests_too_deep(text: &str) -> bool {
     })
 }
 
-/// Other tools keep their own keys in a sidecar, so unknown ones are let through.
+/// A `.meta` file. Other tools keep their own keys there, so unknown ones are let through.
 #[derive(serde::Deserialize)]
 #[serde(expecting = "a `guid: ...` line")]
 struct Sidecar {
     guid: Option<Guid>,
 }
 
-/// Checked while it is parsed, because only then does an error get a position.
+/// A guid that is checked while it is parsed, because only then does an error get a position.
 struct Guid(Arc<str>);
 
 impl<'de> Deserialize<'de> for Guid {

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 
-use super::changes::Sinks;
-use super::folder::{identity_at, is_asset_file, is_under, lineage, tidy};
-use super::store::{AssetStore, StoreError, StoreProblem, include_spellings};
-use super::{Change, ChangeSink};
+use crate::paths::{identity_at, is_asset_file, is_under, lineage, tidy};
+use crate::store::changes::Sinks;
+use crate::store::{AssetStore, StoreError, StoreProblem, include_spellings};
+use crate::{Change, ChangeSink};
 
 /// Files held in memory under one root, for tests and for programs that embed their shaders.
 ///
@@ -140,7 +140,12 @@ impl AssetStore for MemoryStore {
     fn names_in(&self, folder: &str) -> Option<Vec<String>> {
         let (files, prefix) = (self.files.read(), format!("{folder}/"));
         let inside = starting_with(&files, &prefix).map(|path| &path[prefix.len()..]);
-        Some((inside.filter(|name| !name.contains('/')).map(str::to_owned)).collect())
+        Some(
+            inside
+                .filter(|name| !name.contains('/'))
+                .map(str::to_owned)
+                .collect(),
+        )
     }
 
     fn is_in_memory(&self) -> bool {

@@ -1,13 +1,19 @@
 //! The trait between the asset layer and whatever holds the files.
 
+pub(crate) mod changes;
+mod memory;
+pub(crate) mod read;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::sync::Arc;
 
 use compute_wgsl::Diagnostic;
 
-use super::folder::{is_under, tidy};
-use super::{ChangeSink, sidecar};
+use crate::paths::{is_under, tidy};
+use crate::shader::sidecar;
+use changes::ChangeSink;
+pub use memory::MemoryStore;
 
 /// Where assets live. An engine implements this over its own storage. The required methods are
 /// enough to run shader folders; the provided ones add images, models, writing and live editing.
@@ -20,18 +26,27 @@ pub trait AssetStore: Send + Sync {
     fn shader_folders(&self) -> Vec<Result<String, StoreError>>;
 
     /// The bytes of a file. One longer than `max_bytes` is refused without being read.
+    ///
+    /// # Errors
+    /// [`StoreProblem::NotFound`], [`StoreProblem::TooLarge`], or a failure of the storage.
     fn read(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>, StoreError>;
 
     /// The path of the file that `#include "path"` names in the file at `including`.
     ///
     /// Looks beside that file, then under each root, and never outside the roots. Every way
     /// of naming one file gives the same answer.
+    ///
+    /// # Errors
+    /// If there is no such file, or the path is absolute or leaves the roots.
     fn resolve_include(&self, including: &str, path: &str) -> Result<String, StoreError>;
 
     /// The guid of the shader in `folder`: the one in `shader.wgsl.meta` or, with no such file,
     /// a UUID derived from the identity.
     ///
     /// A guid is 1 to 128 ASCII letters, digits, `-`, `_` and `.`.
+    ///
+    /// # Errors
+    /// If the sidecar is there, and holds no such guid.
     fn shader_guid(&self, folder: &str, identity: &str) -> Result<Arc<str>, Diagnostic> {
         sidecar::shader_guid(self, folder, identity)
     }
@@ -58,7 +73,9 @@ pub trait AssetStore: Send + Sync {
     }
 
     /// The store path that a script means by a path from an asset root. Nothing need be there yet.
-    /// A path that leaves the roots is refused.
+    ///
+    /// # Errors
+    /// If the path is absolute, leaves the roots or names a folder.
     fn locate(&self, relative: &str) -> Result<String, StoreError> {
         within_root(relative, || vec![".".to_owned()])
     }
@@ -79,8 +96,10 @@ pub trait AssetStore: Send + Sync {
         None
     }
 
-    /// Makes `bytes` the file at `path`, and the folders on the way. A write that fails or is
-    /// interrupted leaves the old file whole.
+    /// Makes `bytes` the file at `path`, and the folders on the way.
+    ///
+    /// # Errors
+    /// If the file cannot be written. A write that fails or is interrupted leaves the old file whole.
     fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
         let _ = bytes;
         Err(StoreError::new(path, StoreProblem::ReadOnly))
@@ -88,6 +107,9 @@ pub trait AssetStore: Send + Sync {
 
     /// A number below 2^53 that changes when the file is written, or 0 if there is no file.
     /// Unless the store knows better, it is a hash of the contents.
+    ///
+    /// # Errors
+    /// If something is at the path, and is no file that can be read.
     fn version(&self, path: &str) -> Result<u64, StoreError> {
         match self.read(path, u64::MAX) {
             Ok(bytes) => {
@@ -101,7 +123,7 @@ pub trait AssetStore: Send + Sync {
     }
 
     /// Whether no call to the store can keep its caller waiting. An edit to a shader folder is then
-    /// read by the very next [`end_frame`](crate::Runtime::end_frame), and not in the background.
+    /// read at the end of a runtime's very next frame, and not in the background.
     fn is_in_memory(&self) -> bool {
         false
     }
@@ -112,6 +134,21 @@ pub trait AssetStore: Send + Sync {
     }
 }
 
+/// Takes the files that content saves. An engine implements this over its own storage.
+pub trait OutputStore: Send + Sync {
+    /// Whether `path` may be written, asked before any work is done for it. Writes no file.
+    ///
+    /// # Errors
+    /// If the path may not be written.
+    fn check(&self, path: &str) -> Result<(), StoreError>;
+
+    /// Makes `bytes` the file at `path`.
+    ///
+    /// # Errors
+    /// If the file cannot be written. The old file then stays whole.
+    fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError>;
+}
+
 /// Why a store could not read or write a file, or search a folder.
 #[derive(Debug, thiserror::Error)]
 #[error("{path}: {problem}")]
@@ -119,7 +156,7 @@ pub trait AssetStore: Send + Sync {
 pub struct StoreError {
     /// The store path, or the path of an include as written.
     pub path: String,
-    /// What is wrong with it.
+    /// What is wrong with the path.
     pub problem: StoreProblem,
 }
 
@@ -169,7 +206,7 @@ pub enum StoreProblem {
     /// The file is longer than its reader allows.
     #[error("the file is {bytes} bytes, over the limit of {limit}")]
     TooLarge {
-        /// Its length.
+        /// The file's length.
         bytes: u64,
         /// The most that is allowed.
         limit: u64,
@@ -199,7 +236,7 @@ impl From<io::Error> for StoreProblem {
 
 /// The spellings of an include's path to try, each with `/` separators: as written, then in
 /// the Unicode forms that a file system may have changed it to.
-pub(super) fn include_spellings(path: &str) -> Result<Vec<String>, StoreError> {
+pub(crate) fn include_spellings(path: &str) -> Result<Vec<String>, StoreError> {
     use unicode_normalization::UnicodeNormalization;
 
     let written = path.replace('\\', "/");
@@ -216,7 +253,7 @@ pub(super) fn include_spellings(path: &str) -> Result<Vec<String>, StoreError> {
 }
 
 /// A script's path to a file, without `.` and `..`, if it stays under its root.
-pub(super) fn within_root(
+pub(crate) fn within_root(
     path: &str,
     roots: impl FnOnce() -> Vec<String>,
 ) -> Result<String, StoreError> {

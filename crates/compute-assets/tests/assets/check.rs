@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
-use compute_runtime::assets::{MemoryStore, Report, check};
+use compute_assets::{MemoryStore, Report, check};
 
-use crate::assets_support::{BODY, assert_contains, library_of, memory_store};
+use crate::support::{BODY, assert_contains, library_of, memory_store};
 
 fn report_on(store: &Arc<MemoryStore>) -> Report {
     check(&library_of(store))
@@ -148,7 +148,7 @@ fn a_copy_of_a_built_in_shader_only_warns() {
 #[cfg(all(unix, feature = "files"))]
 #[test]
 fn a_link_out_of_the_roots_fails_only_when_it_is_a_shader() {
-    let disk = crate::assets_support::Disk::new();
+    let disk = crate::support::Disk::new();
     disk.shader("away/a.computeShader");
     disk.write("root/notes.txt", "");
     disk.link("root/a.computeShader", "away/a.computeShader");

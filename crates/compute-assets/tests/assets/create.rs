@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 
-use compute_runtime::assets::{ScaffoldError, check, scaffold, write_missing_sidecars};
+use compute_assets::{ScaffoldError, check, scaffold, write_missing_sidecars};
 
-use crate::assets_support::{Disk, assert_contains, library_of};
+use crate::support::{Disk, assert_contains, library_of};
 
 fn fix(disk: &Disk) -> Vec<String> {
     let outcomes = write_missing_sidecars(&disk.store(&[""]));

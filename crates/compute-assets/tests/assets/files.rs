@@ -1,6 +1,6 @@
-use compute_runtime::assets::{AssetStore, FileStore, StoreProblem};
+use compute_assets::{AssetStore, FileStore, StoreProblem};
 
-use crate::assets_support::{Disk, assert_contains, library_of, wgsl_of};
+use crate::support::{Disk, assert_contains, library_of, wgsl_of};
 
 /// The folders and search errors of a store, sorted.
 fn listing(disk: &Disk, store: &FileStore) -> Vec<String> {

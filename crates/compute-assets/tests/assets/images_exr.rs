@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use compute_runtime::images::{Image, ImageError, ImageFormat, decode, encode};
+use compute_assets::images::{Image, ImageError, ImageFormat, decode, encode};
 use compute_schema::TextureFormat;
 use exr::prelude::{
     AnyChannel, AnyChannels, Blocks, Compression, Encoding, FlatSamples, Layer, LayerAttributes,

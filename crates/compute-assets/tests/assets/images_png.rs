@@ -1,6 +1,6 @@
 //! PNG files of every kind, good and bad.
 
-use compute_runtime::images::{Image, ImageError, ImageFormat, decode, encode};
+use compute_assets::images::{Image, ImageError, ImageFormat, decode, encode};
 use compute_schema::TextureFormat;
 use png::{BitDepth, ColorType, Info};
 

@@ -1,11 +1,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use compute_runtime::assets::{AssetStore, Library, Limits, MemoryStore, ResolveError, StoreError};
+use compute_assets::{AssetStore, Library, Limits, MemoryStore, ResolveError, StoreError};
 
-use crate::assets_support::{
-    BINDINGS, BODY, assert_contains, library_of, memory_store, utf16, wgsl_of,
-};
+use crate::support::{BINDINGS, BODY, assert_contains, library_of, memory_store, utf16, wgsl_of};
 
 const SIDECAR: &str = "blur.computeShader/shader.wgsl.meta";
 

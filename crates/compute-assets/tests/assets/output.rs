@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use compute_runtime::{OutputFolder, OutputStore};
+use compute_assets::{OutputFolder, OutputStore};
 use tempfile::TempDir;
 
 /// A temporary folder, and a store over `out` inside it.

@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs};
 
-use compute_runtime::assets::{
-    FileStore, Library, Limits, identity_of, identity_of_file, scaffold,
-};
+use compute_assets::{FileStore, Library, Limits, identity_of, identity_of_file, scaffold};
 use compute_schema::{BindingKind, Schema, Specialization};
 use compute_wgsl::{Compiled, Generated, NoIncludes, Profile, Shader, SourceFile};
 
-use crate::assets_support::{library_of, memory_store};
+use crate::support::{library_of, memory_store};
 
 /// These have mistakes on purpose.
 const INVALID: [&str; 3] = [

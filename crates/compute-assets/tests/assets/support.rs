@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use compute_runtime::assets::{AssetStore, Library, Limits, MemoryStore};
+use compute_assets::{AssetStore, Library, Limits, MemoryStore};
 use compute_wgsl::Profile;
 
 pub(crate) const BINDINGS: &str = "bindings:\n  - { name: data }\n";
@@ -55,7 +55,7 @@ mod disk {
     use std::path::{Path, PathBuf};
     use std::sync::Arc;
 
-    use compute_runtime::assets::FileStore;
+    use compute_assets::FileStore;
 
     use super::{BINDINGS, BODY};
 

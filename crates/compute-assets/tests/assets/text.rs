@@ -1,6 +1,6 @@
-use compute_runtime::assets::decode_text;
+use compute_assets::decode_text;
 
-use crate::assets_support::{assert_contains, utf16};
+use crate::support::{assert_contains, utf16};
 
 const TEXT: &str = "// température 温度 🌡\nlet a = 1;\n\nlet b = 2;\n";
 

@@ -1,10 +1,10 @@
 //! The file that says what a pack holds and how to run it.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
-use std::{fs, io};
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use compute::runtime::assets::{PACK_MANIFEST, decode_text};
+use compute::runtime::assets::{PACK_MANIFEST, Roots, decode_text};
 use serde::{Deserialize, Serialize};
 
 /// The version of the format that is written.
@@ -48,14 +48,11 @@ impl Manifest {
                 return Err(format!("the pack has version {later}, and {known}").into());
             }
             let manifest: Self = serde_json::from_str(&text)?;
-            let real_folder = Path::new(".").join(folder).canonicalize()?;
+            let mut pack = Roots::default();
+            let real_folder = pack.add(folder)?;
             for inner in manifest.roots.iter().chain([&manifest.script]) {
-                let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-                let real = real_folder.join(inner).canonicalize();
-                if !Path::new(inner).components().all(descends)
-                    || real.is_ok_and(|real| !real.starts_with(&real_folder))
-                {
-                    return Err(io::Error::other(format!("{inner:?} is outside the pack")).into());
+                if pack.destination(&real_folder.join(inner)).is_err() {
+                    return Err(format!("{inner:?} is outside the pack").into());
                 }
             }
             Ok(manifest)

@@ -14,7 +14,7 @@ use super::options::Options;
 use super::report::Reporter;
 use super::{describe, frames};
 
-/// They load code, or reach into another function's globals. Each file gets a `require` of its own,
+/// Globals that load code, or reach into another function's. Each file gets a `require` of its own,
 /// which Luau would pass over for a shared one.
 const REMOVED_GLOBALS: [&str; 4] = ["loadstring", "require", "getfenv", "setfenv"];
 
@@ -49,16 +49,9 @@ pub(super) fn install(
 
     let timers = host.run("timers", include_str!("luau/timers.luau"), None)?;
     let scheduler = host.run("task", include_str!("luau/scheduler.luau"), Some(&timers))?;
-    let modules = host.run(
-        "require",
-        include_str!("luau/require.luau"),
-        Some(&scheduler),
-    )?;
-    let library = host.run(
-        "library",
-        include_str!("luau/library.luau"),
-        Some(&scheduler),
-    )?;
+    let run = |name, source| host.run(name, source, Some(&scheduler));
+    let modules = run("require", include_str!("luau/require.luau"))?;
+    let library = run("library", include_str!("luau/library.luau"))?;
 
     let globals = lua.globals();
     for name in REMOVED_GLOBALS {
@@ -179,6 +172,7 @@ impl Host<'_> {
     }
 
     fn add_reporter(&self, shared: &Rc<Reporter>) -> Result<()> {
+        type Raised = (Value, Option<Thread>);
         self.add("caller", |lua, ()| {
             Ok(frames::caller(lua).map(|at| (at.file, at.line)).unzip())
         })?;
@@ -188,19 +182,13 @@ impl Host<'_> {
             Ok(())
         })?;
         let reporter = Rc::clone(shared);
-        self.add(
-            "trace",
-            move |lua, (raised, thread): (_, Option<Thread>)| {
-                Ok(reporter.trace(lua, raised, thread.as_ref()))
-            },
-        )?;
+        self.add("trace", move |lua, (raised, thread): Raised| {
+            Ok(reporter.trace(lua, raised, thread.as_ref()))
+        })?;
         let reporter = Rc::clone(shared);
-        self.add(
-            "reveal",
-            move |lua, (raised, thread): (_, Option<Thread>)| {
-                Ok(reporter.reveal(lua, raised, thread.as_ref()))
-            },
-        )
+        self.add("reveal", move |lua, (raised, thread): Raised| {
+            Ok(reporter.reveal(lua, raised, thread.as_ref()))
+        })
     }
 
     fn add_loader(&self, shared: &Rc<Loader>) -> Result<()> {

@@ -54,7 +54,7 @@ impl Interrupter {
         self.0.reason.get_or_init(|| reason.into());
         let trigger = self.0.trigger();
         if let Some(Trigger { slot, hook }) = *trigger {
-            // SAFETY: the state is open, because `Armed` clears the trigger under the lock held
+            // SAFETY: the state is open, because `InterruptHook` clears the trigger under the lock held
             // here before letting go of it. The slot is an aligned, nullable function pointer.
             unsafe { AtomicPtr::from_ptr(slot) }.store(hook, Ordering::Release);
         }
@@ -62,12 +62,12 @@ impl Interrupter {
 }
 
 /// The sandbox's end of an [`Interrupter`]. It keeps the state open while that can reach it.
-pub(super) struct Armed {
+pub(super) struct InterruptHook {
     interrupter: Interrupter,
     _state: Lua,
 }
 
-impl Armed {
+impl InterruptHook {
     pub(super) fn new(lua: &Lua, reporter: Rc<Reporter>) -> Self {
         let shared = Arc::new(Shared {
             reason: OnceLock::new(),
@@ -109,7 +109,7 @@ impl Armed {
     }
 }
 
-impl Drop for Armed {
+impl Drop for InterruptHook {
     fn drop(&mut self) {
         *self.interrupter.0.trigger() = None;
     }

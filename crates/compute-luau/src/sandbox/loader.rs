@@ -86,7 +86,9 @@ impl Loader {
                 .resolve(path, &format!("{start}/{}", name?))
                 .ok()
         };
-        (is_init(Path::new(path)).then(|| under("@self")).flatten())
+        is_init(Path::new(path))
+            .then(|| under("@self"))
+            .flatten()
             .or_else(|| under("."))
             // A script without an extension must not pass for its `.luau` neighbour.
             .filter(|found| Path::new(found).extension() == Path::new(path).extension())

@@ -41,7 +41,7 @@ pub use modules::{FileModules, ModuleError, ModuleSource};
 pub use options::Options;
 
 use install::Scheduler;
-use interrupt::Armed;
+use interrupt::InterruptHook;
 use loader::Loader;
 use report::Reporter;
 
@@ -72,7 +72,7 @@ pub struct Sandbox {
     scheduler: Scheduler,
     loader: Rc<Loader>,
     reporter: Rc<Reporter>,
-    armed: Armed,
+    interrupt_hook: InterruptHook,
     sealed: bool,
     /// The ending, once the host has been given it.
     reported: Option<ScriptError>,
@@ -81,6 +81,9 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// A sandbox whose scripts can require what `modules` serves.
+    ///
+    /// # Errors
+    /// If the state cannot be set up.
     pub fn new(
         modules: impl ModuleSource + 'static,
         options: Options,
@@ -93,7 +96,7 @@ impl Sandbox {
                 scheduler: install::install(&lua, options, &reporter, &loader)?,
                 loader,
                 reporter: Rc::clone(&reporter),
-                armed: Armed::new(&lua, Rc::clone(&reporter)),
+                interrupt_hook: InterruptHook::new(&lua, Rc::clone(&reporter)),
                 sealed: false,
                 reported: None,
                 lua,
@@ -115,6 +118,9 @@ impl Sandbox {
     }
 
     /// Makes `require("@builtin::modules.NAME")` return `value`.
+    ///
+    /// # Errors
+    /// If `value` cannot be made a Luau value.
     pub fn register_builtin(&self, name: &str, value: impl IntoLua) -> mlua::Result<()> {
         self.loader
             .register_builtin(name, value.into_lua(&self.lua)?)
@@ -122,6 +128,9 @@ impl Sandbox {
 
     /// Runs the script `source` up to its first yield, with `args` in `...`, and then whatever it
     /// deferred. `path` is its name in errors, and what its `require`s are relative to.
+    ///
+    /// # Errors
+    /// With the error that has ended the run.
     pub fn start(&mut self, path: &str, source: &str, args: &[String]) -> Result<(), ScriptError> {
         self.enter(|sandbox| {
             sandbox.seal()?;
@@ -137,6 +146,9 @@ impl Sandbox {
     }
 
     /// Runs one frame: the tasks that are due, in the order they were added, then deferred ones.
+    ///
+    /// # Errors
+    /// With the error that has ended the run.
     pub fn step(&mut self) -> Result<(), ScriptError> {
         self.enter(|sandbox| sandbox.scheduler.step.call(()))
     }
@@ -168,12 +180,11 @@ impl Sandbox {
 
     /// A handle that ends the run from another thread.
     pub fn interrupter(&self) -> Interrupter {
-        self.armed.interrupter()
+        self.interrupt_hook.interrupter()
     }
 
     /// Each `file:line` where a task is waiting to be resumed, the longest wait first. A delayed
     /// function that has not begun is at its `task.delay`. This still works after the run has ended.
-    #[doc(hidden)]
     pub fn waiting_at(&self) -> Vec<String> {
         self.parked().iter().map(Location::to_string).collect()
     }
@@ -210,7 +221,7 @@ impl Sandbox {
     }
 
     fn has_ended(&self) -> bool {
-        self.reporter.ending().is_some() || self.armed.reason().is_some()
+        self.reporter.ending().is_some() || self.interrupt_hook.reason().is_some()
     }
 
     /// Runs Luau unless the run has ended, and returns the ending if there is one by then.
@@ -231,12 +242,9 @@ impl Sandbox {
 
     fn ending(&self) -> Option<ScriptError> {
         let mut error = self.reporter.ending().cloned().or_else(|| {
-            let reason = self.armed.reason()?.clone();
-            Some(ScriptError::new(
-                ScriptErrorKind::Interrupted,
-                reason,
-                Vec::new(),
-            ))
+            let reason = self.interrupt_hook.reason()?.clone();
+            let kind = ScriptErrorKind::Interrupted;
+            Some(ScriptError::new(kind, reason, Vec::new()))
         })?;
         if error.kind == ScriptErrorKind::Interrupted && error.location.is_none() {
             error.location = self.parked().into_iter().next();

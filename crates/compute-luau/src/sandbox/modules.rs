@@ -1,10 +1,8 @@
 //! Where `require` finds its modules.
 
-use std::fs::File;
-use std::io::{self, Read as _};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use compute_runtime::assets::decode_text;
+use compute_runtime::assets::{Roots, StoreProblem, decode_text};
 
 use super::compile::MAX_SOURCE_BYTES;
 
@@ -15,65 +13,40 @@ pub trait ModuleSource {
     /// The path of the module that the file `from` means by `request`.
     ///
     /// Modules are cached by this path and errors show it, so a module must have only one.
+    ///
+    /// # Errors
+    /// If there is no such module, or scripts may not read it.
     fn resolve(&self, from: &str, request: &str) -> Result<String, ModuleError>;
 
     /// The text at a path that [`resolve`](Self::resolve) returned.
+    ///
+    /// # Errors
+    /// If the module cannot be read as text.
     fn read(&self, path: &str) -> Result<String, ModuleError>;
 }
 
 /// Why a module could not be found or read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
 pub enum ModuleError {
-    /// The request is not a relative path.
     #[error(
         "cannot require {request:?}: a module's path starts with \"./\", \"../\", \"@self/\" or \"@builtin::modules.\""
     )]
-    NotRelative {
-        /// What the script asked for.
-        request: String,
-    },
-    /// No such module exists.
+    NotRelative { request: String },
     #[error("cannot find the module {request:?}; looked for {}", tried.join(", "))]
-    NotFound {
-        /// What the script asked for.
-        request: String,
-        /// The paths that it could have meant.
-        tried: Vec<String>,
-    },
-    /// An `init` file asked for `./x`, and there is only `x` in its own folder.
+    NotFound { request: String, tried: Vec<String> },
     #[error(
         "cannot find the module {request:?}: an init file stands for its folder, so \"./\" is the folder above; write {instead:?}"
     )]
     #[non_exhaustive]
-    InsideInitFolder {
-        /// What the script asked for.
-        request: String,
-        /// The request that finds the module.
-        instead: String,
-    },
-    /// The path, or a link on the way, leads out of the roots.
+    InsideInitFolder { request: String, instead: String },
     #[error("cannot require {request:?}: it is outside the folders that scripts may read")]
-    OutsideRoots {
-        /// What the script asked for.
-        request: String,
-    },
-    /// The file is too long to be a module.
+    OutsideRoots { request: String },
     #[error("cannot read {path}: a module may be at most {limit} bytes")]
-    TooLarge {
-        /// The module's path.
-        path: String,
-        /// The most bytes allowed.
-        limit: usize,
-    },
-    /// The file could not be read, or is not text.
+    TooLarge { path: String, limit: usize },
     #[error("cannot read {path}: {reason}")]
-    Unreadable {
-        /// The module's path.
-        path: String,
-        /// What the system or the decoder said.
-        reason: String,
-    },
+    Unreadable { path: String, reason: String },
 }
 
 /// Modules in files under some root folders.
@@ -83,7 +56,7 @@ pub enum ModuleError {
 /// extension may be spelled out. A file may be at most 16 MiB.
 #[derive(Clone, Debug)]
 pub struct FileModules {
-    roots: Vec<PathBuf>,
+    roots: Roots,
     init_is_plain_file: bool,
 }
 
@@ -91,55 +64,39 @@ impl FileModules {
     /// Serves files under `roots`, in any encoding that a shader may have. A root that does not
     /// exist is left out.
     pub fn new(roots: Vec<PathBuf>) -> Self {
-        let roots = roots.iter().filter_map(|root| real_folder(root).ok());
+        let mut opened = Roots::default();
+        for root in roots {
+            let _ = opened.add(&root);
+        }
         Self {
-            roots: roots.collect(),
+            roots: opened,
             init_is_plain_file: false,
         }
     }
 
     /// Makes `./` in an `init` file mean that file's own folder, as packs of version 1 expect.
-    #[doc(hidden)]
     pub fn init_is_plain_file(mut self, is_plain: bool) -> Self {
         self.init_is_plain_file = is_plain;
         self
     }
 
-    fn contains(&self, path: &Path) -> bool {
-        self.roots.iter().any(|root| path.starts_with(root))
-    }
-
-    /// Follows every link in `path`, and refuses it unless it ends up under a root.
-    fn confine(&self, path: &Path, request: &str) -> Result<PathBuf, ModuleError> {
-        let real = path.canonicalize().map_err(|e| unreadable(path, e))?;
-        if self.contains(&real) {
-            Ok(real)
-        } else {
-            Err(ModuleError::OutsideRoots {
-                request: request.to_owned(),
-            })
-        }
-    }
-
     /// The module at `relative` from the real path `folder`.
-    fn find(&self, folder: PathBuf, relative: &str, request: &str) -> Result<String, ModuleError> {
+    fn find(&self, folder: &Path, relative: &str, request: &str) -> Result<String, ModuleError> {
+        let inside = |name: &String| self.roots.join(folder, name).ok();
+        let candidates = Vec::from_iter(candidates(relative).iter().filter_map(inside));
         let request = request.to_owned();
-        // Checked before touching the disk, so that errors do not tell what exists elsewhere.
-        let mut candidates = candidates(folder, relative);
-        candidates.retain(|path| self.contains(path));
         if candidates.is_empty() {
             return Err(ModuleError::OutsideRoots { request });
         }
         let Some(found) = candidates.iter().find(|path| path.is_file()) else {
             let tried = candidates.iter().map(|path| path.display().to_string());
-            return Err(ModuleError::NotFound {
-                request,
-                tried: tried.collect(),
-            });
+            let tried = tried.collect();
+            return Err(ModuleError::NotFound { request, tried });
         };
-        let real = self.confine(found, &request)?.into_os_string();
+        let refused = |problem| refusal(found, &request, problem);
+        let real = self.roots.follow(found).map_err(refused)?.into_os_string();
         real.into_string()
-            .map_err(|_| unreadable(found, "its path is not valid Unicode"))
+            .or(Err(refused(StoreProblem::NotUnicode)))
     }
 }
 
@@ -152,7 +109,8 @@ impl ModuleSource for FileModules {
         }
         let from = Path::new(from);
         let folder = from.parent().unwrap_or(Path::new(""));
-        let folder = real_folder(folder).map_err(|e| unreadable(folder, e))?;
+        let folder =
+            &Roots::real_folder(folder).map_err(|it| refusal(folder, request, it.problem))?;
         match inside {
             Some(inside) if is_init(from) => self.find(folder, inside, request),
             Some(inside) => {
@@ -161,7 +119,7 @@ impl ModuleSource for FileModules {
                 self.find(folder, relative.trim_end_matches('/'), request)
             }
             None if is_init(from) && !self.init_is_plain_file => {
-                let beside = self.find(folder.clone(), &format!("../{request}"), request);
+                let beside = self.find(folder, &format!("../{request}"), request);
                 beside.map_err(|error| match request.strip_prefix("./") {
                     Some(name) if self.find(folder, name, request).is_ok() => {
                         ModuleError::InsideInitFolder {
@@ -177,27 +135,18 @@ impl ModuleSource for FileModules {
     }
 
     fn read(&self, path: &str) -> Result<String, ModuleError> {
-        let real = self.confine(Path::new(path), path)?;
-        let mut bytes = Vec::new();
-        File::open(&real)
-            .and_then(|file| {
-                file.take(MAX_SOURCE_BYTES as u64 + 1)
-                    .read_to_end(&mut bytes)
-            })
-            .map_err(|e| unreadable(&real, e))?;
-        if bytes.len() > MAX_SOURCE_BYTES {
-            return Err(ModuleError::TooLarge {
-                path: path.to_owned(),
-                limit: MAX_SOURCE_BYTES,
-            });
-        }
-        decode_text(&bytes)
-            .map_err(|error| unreadable(&real, format!("line {}: {error}", error.line)))
+        let file = Path::new(path);
+        let bytes = self.roots.read(file, MAX_SOURCE_BYTES as u64);
+        let bytes = bytes.map_err(|problem| refusal(file, path, problem))?;
+        decode_text(&bytes).map_err(|error| ModuleError::Unreadable {
+            path: path.to_owned(),
+            reason: format!("line {}: {error}", error.line),
+        })
     }
 }
 
 fn has_luau_extension(path: &Path) -> bool {
-    (path.extension())
+    path.extension()
         .is_some_and(|given| EXTENSIONS.iter().any(|it| given.eq_ignore_ascii_case(it)))
 }
 
@@ -212,35 +161,26 @@ fn after_self(request: &str) -> Option<&str> {
     alias.eq_ignore_ascii_case("@self").then_some(rest)
 }
 
-/// The parent of a bare file name is the empty path, which here means the working folder.
-fn real_folder(folder: &Path) -> io::Result<PathBuf> {
-    Path::new(".").join(folder).canonicalize()
-}
-
-/// The files that `request` could mean from `folder`, best first.
-fn candidates(folder: PathBuf, request: &str) -> Vec<PathBuf> {
-    let mut target = folder;
-    for component in Path::new(request).components() {
-        match component {
-            Component::ParentDir => drop(target.pop()),
-            Component::Normal(name) => target.push(name),
-            Component::CurDir | Component::RootDir | Component::Prefix(_) => {}
-        }
-    }
-    let inits = EXTENSIONS.map(|extension| target.join("init").with_extension(extension));
+/// The relative paths of the files that `request` could mean, best first.
+fn candidates(request: &str) -> Vec<String> {
+    let inits = EXTENSIONS.map(|extension| format!("./{request}/init.{extension}"));
     if matches!(request.rsplit('/').next(), Some("" | "." | "..")) {
         return inits.into();
     }
-    if has_luau_extension(&target) {
-        return vec![target];
+    if has_luau_extension(Path::new(request)) {
+        return vec![format!("./{request}")];
     }
-    let files = EXTENSIONS.map(|extension| target.with_added_extension(extension));
-    files.into_iter().chain(inits).collect()
+    let files = EXTENSIONS.map(|extension| format!("./{request}.{extension}"));
+    [files, inits].concat()
 }
 
-fn unreadable(path: &Path, reason: impl ToString) -> ModuleError {
-    ModuleError::Unreadable {
-        path: path.display().to_string(),
-        reason: reason.to_string(),
+/// The error for a `problem` at `path`, which `request` led to.
+fn refusal(path: &Path, request: &str, problem: StoreProblem) -> ModuleError {
+    let (path, request) = (path.display().to_string(), request.to_owned());
+    let (limit, reason) = (MAX_SOURCE_BYTES, problem.to_string());
+    match problem {
+        StoreProblem::OutsideRoots { .. } => ModuleError::OutsideRoots { request },
+        StoreProblem::TooLarge { .. } => ModuleError::TooLarge { path, limit },
+        _ => ModuleError::Unreadable { path, reason },
     }
 }

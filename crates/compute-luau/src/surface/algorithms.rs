@@ -2,8 +2,7 @@
 
 use compute_abi::{Keep, Op, Overflow, Scan, Sort};
 use compute_gpu::Buffer;
-use compute_runtime::Runtime;
-use mlua::{Lua, Result, Table, Value};
+use mlua::{Result, Value};
 
 use super::args::{self, refuse};
 use super::module::Module;
@@ -15,31 +14,21 @@ const OPS: [(&str, Op); 3] = [("add", Op::Add), ("min", Op::Min), ("max", Op::Ma
 
 const OVERFLOWS: [(&str, Overflow); 2] = [("fail", Overflow::Fail), ("drop", Overflow::Drop)];
 
-pub(super) fn module(lua: &Lua, runtime: &Runtime) -> Result<Table> {
-    let module = Module {
-        lua,
-        runtime,
-        name: NAME,
-        table: lua.create_table()?,
-    };
+pub(super) fn module(module: &Module<'_>) -> Result<()> {
     module.add("reduce", |lua, runtime, arguments| {
         let (input, [op, out]) = read(arguments, ["op", "out"])?;
-        let result =
-            runtime
-                .algorithms()
-                .reduce(&input, op_of(&op)?, buffer_of("`out`", &out)?.as_ref());
+        let (op, out) = (op_of(&op)?, buffer_of("`out`", &out)?);
+        let result = runtime.algorithms().reduce(&input, op, out.as_ref());
         buffer::value_of(lua, result.map_err(refuse)?)
     })?;
     module.add("scan", |lua, runtime, arguments| {
         let (input, [op, exclusive, out]) = read(arguments, ["op", "exclusive", "out"])?;
         let out = buffer_of("`out`", &out)?;
         let options = Scan::new(op_of(&op)?)
-            .exclusive(is_set("`exclusive`", &exclusive)?)
+            .exclusive(args::optional_flag("`exclusive`", &exclusive)?)
             .out(out.as_ref());
-        buffer::value_of(
-            lua,
-            runtime.algorithms().scan(&input, options).map_err(refuse)?,
-        )
+        let result = runtime.algorithms().scan(&input, options);
+        buffer::value_of(lua, result.map_err(refuse)?)
     })?;
     module.add("compact", |lua, runtime, arguments| {
         let (input, [condition, flags, out, overflow]) =
@@ -57,7 +46,8 @@ pub(super) fn module(lua: &Lua, runtime: &Runtime) -> Result<Table> {
             }
         };
         let (out, overflow) = (buffer_of("`out`", &out)?, overflow.unwrap_or_default());
-        let result = (runtime.algorithms()).compact_with(&input, keep, out.as_ref(), overflow);
+        let algorithms = runtime.algorithms();
+        let result = algorithms.compact_with(&input, keep, out.as_ref(), overflow);
         output::value_of(lua, &result.map_err(refuse)?)
     })?;
     module.add("sort", |_, runtime, arguments| {
@@ -65,10 +55,9 @@ pub(super) fn module(lua: &Lua, runtime: &Runtime) -> Result<Table> {
         let values = buffer_of("`values`", &values)?;
         let options = Sort::default()
             .values(values.as_ref())
-            .descending(is_set("`descending`", &descending)?);
+            .descending(args::optional_flag("`descending`", &descending)?);
         runtime.algorithms().sort(&keys, options).map_err(refuse)
-    })?;
-    Ok(module.table)
+    })
 }
 
 /// The input, and the options, which may all be left out.
@@ -77,18 +66,11 @@ fn read<const N: usize>(
     keys: [&str; N],
 ) -> Result<(Buffer, [Value; N])> {
     let input = output::buffer("the first argument", &input)?;
-    let options = args::optional(&options, |options| {
-        args::options("the options", options, keys)
-    })?;
-    Ok((input, options.unwrap_or([const { Value::Nil }; N])))
+    Ok((input, args::optional_options(&options, keys)?))
 }
 
 fn op_of(value: &Value) -> Result<Op> {
     args::optional(value, |op| args::choice("op", op, &OPS)).map(Option::unwrap_or_default)
-}
-
-fn is_set(what: &str, value: &Value) -> Result<bool> {
-    args::optional(value, |flag| args::flag(what, flag)).map(Option::unwrap_or_default)
 }
 
 fn buffer_of(what: &str, value: &Value) -> Result<Option<Buffer>> {

@@ -18,6 +18,12 @@ pub(super) fn refuse(message: impl Display) -> Error {
     Error::runtime(message)
 }
 
+/// The result of a call that has nothing to give: `true`, or its refusal.
+#[inline]
+pub(super) fn done(outcome: std::result::Result<(), impl Display>) -> Result<Value> {
+    outcome.map(|()| Value::Boolean(true)).map_err(refuse)
+}
+
 /// Begins each error of `work` with the name of the call that it came from.
 #[inline]
 pub(super) fn within<T>(call: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -29,10 +35,8 @@ pub(super) fn within<T>(call: &str, work: impl FnOnce() -> Result<T>) -> Result<
 
 #[cold]
 pub(super) fn wrong(what: impl Display, wanted: impl Display, got: &Value) -> Error {
-    refuse(format_args!(
-        "{what} must be {wanted}, not {}",
-        describe(got)
-    ))
+    let got = describe(got);
+    refuse(format_args!("{what} must be {wanted}, not {got}"))
 }
 
 pub(super) fn describe(value: &Value) -> String {
@@ -115,6 +119,11 @@ pub(super) fn flag(what: impl Display, value: &Value) -> Result<bool> {
         .ok_or_else(|| wrong(what, "true or false", value))
 }
 
+/// A flag that is false if it is left out.
+pub(super) fn optional_flag(what: impl Display, value: &Value) -> Result<bool> {
+    Ok(!value.is_nil() && flag(what, value)?)
+}
+
 #[inline]
 pub(super) fn text(what: impl Display, value: &Value) -> Result<BorrowedStr> {
     match value {
@@ -158,17 +167,10 @@ pub(super) fn choice<T: Copy>(
     choices: &[(&str, T)],
 ) -> Result<T> {
     let name = text(&what, value)?;
-    let found = choices
-        .iter()
-        .find(|(known, _)| known.eq_ignore_ascii_case(&name))
-        .map(|(_, choice)| *choice);
-    found.ok_or_else(|| {
-        unknown(
-            what,
-            name.as_bytes(),
-            choices.iter().map(|(known, _)| *known),
-        )
-    })
+    let known = choices.iter().map(|(known, _)| *known);
+    let index = known.clone().position(|it| it.eq_ignore_ascii_case(&name));
+    let index = index.ok_or_else(|| unknown(what, name.as_bytes(), known))?;
+    Ok(choices[index].1)
 }
 
 #[cold]
@@ -179,12 +181,8 @@ pub(super) fn unknown<'a>(
 ) -> Error {
     let name = clipped(name);
     let list = known.clone().collect::<Vec<_>>().join(", ");
-    match nearest(&name, known) {
-        Some(near) => refuse(format_args!(
-            "unknown {what} `{name}`; did you mean `{near}`? Known: {list}"
-        )),
-        None => refuse(format_args!("unknown {what} `{name}`. Known: {list}")),
-    }
+    let hint = nearest(&name, known).map_or(".".into(), |near| format!("; did you mean `{near}`?"));
+    refuse(format_args!("unknown {what} `{name}`{hint} Known: {list}"))
 }
 
 /// The values of an option table, in the order of `keys`, with nil for those left out.
@@ -213,6 +211,15 @@ pub(super) fn options<const N: usize>(
         Ok(())
     })?;
     Ok(values)
+}
+
+/// Like [`options`], for a table that may itself be left out.
+pub(super) fn optional_options<const N: usize>(
+    value: &Value,
+    keys: [&str; N],
+) -> Result<[Value; N]> {
+    let given = optional(value, |value| options("the options", value, keys))?;
+    Ok(given.unwrap_or([const { Value::Nil }; N]))
 }
 
 /// Visits a table of names and `wanted`, which may be left out.

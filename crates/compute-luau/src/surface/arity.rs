@@ -3,11 +3,12 @@
 //! Other surplus values pass, as they do in Luau: `setSource(text:gsub(a, b))` hands over a count too.
 
 use std::ffi::c_int;
+use std::fmt::Display;
 
 use mlua::state::RawLua;
 use mlua::{
-    Error, FromLua, FromLuaMulti, IntoLuaMulti, Lua, MultiValue, Result, Table, UserDataMethods,
-    Value, ffi,
+    Error, FromLua, FromLuaMulti, IntoLuaMulti, Lua, MetaMethod, MultiValue, Result, Table,
+    UserDataMethods, Value, ffi,
 };
 
 use super::args::{self, refuse, within};
@@ -51,8 +52,9 @@ impl<A> Given<A> {
 
 impl<A: Arguments> FromLuaMulti for Given<A> {
     fn from_lua_multi(values: MultiValue, lua: &Lua) -> Result<Self> {
+        let surplus = values.iter().skip(A::COUNT).find_map(Value::as_table);
         Ok(Self {
-            surplus: (values.iter().skip(A::COUNT).find_map(Value::as_table)).cloned(),
+            surplus: surplus.cloned(),
             arguments: A::from_lua_multi(values, lua)?,
         })
     }
@@ -78,9 +80,10 @@ impl<A: Arguments> FromLuaMulti for Given<A> {
     }
 }
 
-/// The same check, for a call whose number of arguments is not in its type.
+/// Refuses a surplus table, in a call whose number of arguments is not in its type.
 pub(super) fn check_surplus(surplus: &[Value]) -> Result<()> {
-    (surplus.iter().find_map(Value::as_table)).map_or(Ok(()), |table| Err(surplus_error(table)))
+    let table = surplus.iter().find_map(Value::as_table);
+    table.map_or(Ok(()), |table| Err(surplus_error(table)))
 }
 
 #[cold]
@@ -95,18 +98,35 @@ fn surplus_error(table: &Table) -> Error {
     }
 }
 
-/// `add_method` and `add_method_mut`, with the check.
+/// Methods that check their number of arguments.
 pub(super) trait CheckedMethods<T>: UserDataMethods<T> {
+    /// Adds a method whose errors begin with its name.
     fn add_call<A: Arguments, R: IntoLuaMulti>(
         &mut self,
         name: &'static str,
         method: impl Fn(&Lua, &T, A) -> Result<R> + 'static,
     ) {
         self.add_method(name, move |lua, this, given: Given<A>| {
-            method(lua, this, within(name, || given.checked())?)
+            within(name, || method(lua, this, given.checked()?))
         });
     }
 
+    /// Adds a method that cannot fail, takes no arguments and returns `true`.
+    fn add_action(&mut self, name: &'static str, action: impl Fn(&T) + 'static) {
+        self.add_call(name, move |_, this, ()| {
+            action(this);
+            Ok(true)
+        });
+    }
+
+    /// Makes `tostring` give `kind(label)`.
+    fn add_label<L: Display>(&mut self, kind: &'static str, label: impl Fn(&T) -> L + 'static) {
+        self.add_meta_method(MetaMethod::ToString, move |_, this, ()| {
+            Ok(format!("{kind}({})", label(this)))
+        });
+    }
+
+    /// Adds a method that changes its object, and names itself in its own errors.
     fn add_call_mut<A: Arguments, R: IntoLuaMulti>(
         &mut self,
         name: &'static str,

@@ -3,9 +3,9 @@
 use compute_gpu::{Buffer, CopyRange, Usage};
 use compute_runtime::{BufferOptions, Runtime};
 use compute_schema::Vec3Stride;
-use mlua::{AnyUserData, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, Value};
+use mlua::{AnyUserData, Lua, Result, UserDataFields, UserDataMethods, Value};
 
-use super::args::{self, refuse, within};
+use super::args::{self, refuse};
 use super::arity::CheckedMethods;
 use super::{handles, readback, values};
 
@@ -24,12 +24,8 @@ pub(super) fn value_of(lua: &Lua, buffer: Buffer) -> Result<AnyUserData> {
     if buffer.is_view() {
         return lua.create_any_userdata(ComputeBuffer(buffer));
     }
-    handles::value_of(
-        lua,
-        &buffer.label().clone(),
-        ComputeBuffer(buffer),
-        Lua::create_any_userdata,
-    )
+    let label = buffer.label().clone();
+    handles::value_of(lua, &label, ComputeBuffer(buffer), Lua::create_any_userdata)
 }
 
 /// A method that changes a buffer, given its two arguments.
@@ -37,11 +33,8 @@ pub(super) type Change = fn(&ComputeBuffer, &Lua, &Value, &Value) -> Result<()>;
 
 /// The options of `ref:createBuffer`.
 pub(super) fn read_options(options: &Value) -> Result<BufferOptions> {
-    describe(args::options(
-        "the options",
-        options,
-        ["type", "len", "size", "usage", "readback", "stride"],
-    )?)
+    let keys = ["type", "len", "size", "usage", "readback", "stride"];
+    describe(args::options("the options", options, keys)?)
 }
 
 /// The options of `substrate.createBuffer`, and the name among them.
@@ -67,16 +60,13 @@ fn describe([element, len, size, usage, readback, stride]: [Value; 6]) -> Result
     };
     let mut usages = Usage::empty();
     if !usage.is_nil() {
-        args::items(
-            "`usage`",
-            args::table("`usage`", "a list such as { \"readback\" }", &usage)?,
-            |_, name| {
-                usages |= args::choice("usage", &name, &USAGES)?;
-                Ok(())
-            },
-        )?;
+        let list = args::table("`usage`", "a list such as { \"readback\" }", &usage)?;
+        args::items("`usage`", list, |_, name| {
+            usages |= args::choice("usage", &name, &USAGES)?;
+            Ok(())
+        })?;
     }
-    if !readback.is_nil() && args::flag("`readback`", &readback)? {
+    if args::optional_flag("`readback`", &readback)? {
         usages |= Usage::READBACK;
     }
     if let Some(stride) = read_stride(&stride)? {
@@ -142,16 +132,12 @@ impl ComputeBuffer {
     }
 
     fn copy_from(&self, _: &Lua, source: &Value, options: &Value) -> Result<()> {
-        let Some(source) = handles::borrow::<Self>(source) else {
-            return Err(args::wrong("the source", "a buffer", source));
-        };
+        let source = handles::expect::<Self>("the source", "a buffer", source)?;
+        let [from, to, len] = args::optional_options(options, ["from", "to", "len"])?;
         let mut range = CopyRange::default();
-        if !options.is_nil() {
-            let [from, to, len] = args::options("the options", options, ["from", "to", "len"])?;
-            range.from = args::optional_whole("`from`", &from)?.unwrap_or(0);
-            range.to = args::optional_whole("`to`", &to)?.unwrap_or(0);
-            range.len = args::optional_whole("`len`", &len)?;
-        }
+        range.from = args::optional_whole("`from`", &from)?.unwrap_or(0);
+        range.to = args::optional_whole("`to`", &to)?.unwrap_or(0);
+        range.len = args::optional_whole("`len`", &len)?;
         self.0.copy_from(&source.0, range).map_err(refuse)
     }
 }
@@ -159,18 +145,10 @@ impl ComputeBuffer {
 pub(super) fn register(lua: &Lua, runtime: &Runtime) -> Result<()> {
     let runtime = runtime.clone();
     let view_as = move |lua: &Lua, this: &ComputeBuffer, (element, options): (Value, Value)| {
-        within("as", || {
-            let element = args::text("the type", &element)?;
-            let options =
-                args::optional(&options, |it| args::options("the options", it, ["stride"]))?;
-            let stride = read_stride(&options.map_or(Value::Nil, |[stride]| stride))?;
-            value_of(
-                lua,
-                runtime
-                    .view_buffer(&this.0, &element, stride)
-                    .map_err(refuse)?,
-            )
-        })
+        let element = args::text("the type", &element)?;
+        let [stride] = args::optional_options(&options, ["stride"])?;
+        let view = runtime.view_buffer(&this.0, &element, read_stride(&stride)?);
+        value_of(lua, view.map_err(refuse)?)
     };
     lua.register_userdata_type::<ComputeBuffer>(|registry| {
         ComputeBuffer::add_fields(registry);
@@ -193,9 +171,7 @@ impl ComputeBuffer {
     }
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ComputeBuffer({})", this.0.label()))
-        });
+        methods.add_label("ComputeBuffer", |this| this.0.label().to_owned());
         let changes: [(&str, Change); 5] = [
             ("write", Self::write),
             ("writeU32", Self::write_u32),
@@ -204,18 +180,14 @@ impl ComputeBuffer {
             ("clear", Self::clear),
         ];
         for (name, change) in changes {
-            methods.add_call(name, move |lua, this, (first, second): (Value, Value)| {
-                within(name, || change(this, lua, &first, &second)).map(|()| true)
+            methods.add_call(name, move |lua, this, (first, second)| {
+                change(this, lua, &first, &second).map(|()| true)
             });
         }
-        methods.add_call("read", |lua, this, (at, len): (Value, Value)| {
-            within("read", || this.read(lua, &at, &len))
-        });
+        methods.add_call("read", |lua, this, (at, len)| this.read(lua, &at, &len));
         methods.add_call("whole", |lua, this, ()| value_of(lua, this.0.whole()));
         methods.add_call("alive", |_, this, ()| Ok(this.0.is_alive()));
-        methods.add_call("destroy", |_, this, ()| {
-            within("destroy", || destroy(&this.0))
-        });
+        methods.add_call("destroy", |_, this, ()| destroy(&this.0));
     }
 }
 

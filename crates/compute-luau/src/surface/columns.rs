@@ -2,7 +2,7 @@
 
 use compute_abi::{Column, Table};
 use compute_gpu::{Client, ElementType};
-use mlua::{MetaMethod, Result, UserData, UserDataMethods, Value};
+use mlua::{Result, UserData, UserDataMethods, Value};
 
 use super::args::{self, refuse, within};
 use super::arity::CheckedMethods;
@@ -30,9 +30,7 @@ pub(super) fn create(client: &Client, columns: &Value) -> Result<ColumnTable> {
         columns.push(column);
         Ok(())
     })?;
-    Table::new(client, &columns)
-        .map(ColumnTable)
-        .map_err(refuse)
+    Ok(ColumnTable(Table::new(client, &columns).map_err(refuse)?))
 }
 
 /// `{ type, values | buffer }`, with keys or by position. A buffer may also stand alone.
@@ -61,11 +59,8 @@ fn read_column(column: &Value) -> Result<Column> {
         }
         _ if output::find("a column", column)?.is_some() => (Value::Nil, column.clone()),
         _ => {
-            return Err(args::wrong(
-                "a column",
-                "{ type, values } or a buffer",
-                column,
-            ));
+            let wanted = "{ type, values } or a buffer";
+            return Err(args::wrong("a column", wanted, column));
         }
     };
     let Some(source) = output::find("the buffer", &data)? else {
@@ -115,21 +110,14 @@ impl ColumnTable {
 
 impl UserData for ColumnTable {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ColumnTable({})", this.0.buffer().label()))
-        });
-        methods.add_call("update", |_, this, (column, data): (Value, Value)| {
-            within("update", || this.update(&column, &data)).map(|()| true)
+        methods.add_label("ColumnTable", |this| this.0.buffer().label().to_owned());
+        methods.add_call("update", |_, this, (column, data)| {
+            this.update(&column, &data).map(|()| true)
         });
         methods.add_call("column", |lua, this, column: Value| {
-            within("column", || {
-                let copy = || this.0.column(index(&column)?).map_err(refuse);
-                buffer::value_of(lua, Collector::of(lua).creating(lua, copy)?)
-            })
+            let copy = || this.0.column(index(&column)?).map_err(refuse);
+            buffer::value_of(lua, Collector::of(lua).creating(lua, copy)?)
         });
-        methods.add_call("destroy", |_, this, ()| {
-            this.0.destroy();
-            Ok(true)
-        });
+        methods.add_action("destroy", |this| this.0.destroy());
     }
 }

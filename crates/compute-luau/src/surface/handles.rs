@@ -1,7 +1,7 @@
 //! One Luau value for each shader or resource, so that handles compare equal and work as table keys.
 
 use compute_gpu::Bind;
-use mlua::{AnyUserData, Lua, Result, Table, Value};
+use mlua::{AnyUserData, Lua, Result, Table, UserDataRef, Value};
 
 use super::buffer::ComputeBuffer;
 use super::texture::{ComputeSampler, ComputeTexture};
@@ -35,8 +35,17 @@ pub(super) fn value_of<T: PartialEq + 'static>(
 }
 
 /// What `value` holds, if it is a `T`.
-pub(super) fn borrow<T: 'static>(value: &Value) -> Option<mlua::UserDataRef<T>> {
+pub(super) fn borrow<T: 'static>(value: &Value) -> Option<UserDataRef<T>> {
     value.as_userdata()?.borrow().ok()
+}
+
+/// What the argument `what` holds, which has to be a `T`.
+pub(super) fn expect<T: 'static>(
+    what: &str,
+    wanted: &str,
+    value: &Value,
+) -> Result<UserDataRef<T>> {
+    borrow(value).ok_or_else(|| super::args::wrong(what, wanted, value))
 }
 
 /// Any resource's handle, as something to bind, with its key.

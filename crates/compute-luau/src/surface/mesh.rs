@@ -2,9 +2,7 @@
 
 use compute_runtime::Runtime;
 use compute_scene::{Bounds, Mesh, MeshData, VertexLayout};
-use mlua::{
-    AnyUserData, Lua, MetaMethod, Result, Table, UserData, UserDataFields, UserDataMethods, Value,
-};
+use mlua::{AnyUserData, Lua, Result, Table, UserData, UserDataFields, UserDataMethods, Value};
 
 use super::args::{self, refuse};
 use super::arity::CheckedMethods;
@@ -15,12 +13,8 @@ use super::{buffer, handles, numbers};
 pub(super) struct MeshRef(pub(super) Mesh);
 
 pub(super) fn value_of(lua: &Lua, mesh: Mesh) -> Result<AnyUserData> {
-    handles::value_of(
-        lua,
-        &mesh.label().clone(),
-        MeshRef(mesh),
-        Lua::create_userdata,
-    )
+    let label = mesh.label().clone();
+    handles::value_of(lua, &label, MeshRef(mesh), Lua::create_userdata)
 }
 
 /// The guid of a mesh, given its reference or that guid.
@@ -38,13 +32,8 @@ pub(super) fn find(runtime: &Runtime, what: &str, value: &Value) -> Result<Mesh>
 
 pub(super) fn module(module: &Module<'_>) -> Result<()> {
     module.add("create", |lua, runtime, options: Value| {
-        value_of(
-            lua,
-            runtime
-                .scene()
-                .create_mesh(None, &read(&options)?)
-                .map_err(refuse)?,
-        )
+        let mesh = runtime.scene().create_mesh(None, &read(&options)?);
+        value_of(lua, mesh.map_err(refuse)?)
     })?;
     module.add("bounds", |lua, runtime, mesh: Value| {
         bounds_value(lua, find(runtime, "the argument", &mesh)?.bounds().0)
@@ -86,15 +75,12 @@ fn read(options: &Value) -> Result<MeshData> {
     data.uvs = numbers::attribute("uvs", &uvs)?;
     data.colors = numbers::attribute("colors", &colors)?;
     if !indices.is_nil() {
+        let given = args::table("`indices`", "a list of numbers", &indices)?;
         let list = data.indices.insert(Vec::new());
-        args::items(
-            "`indices`",
-            args::table("`indices`", "a list of numbers", &indices)?,
-            |at, index| {
-                args::word(format_args!("item {at} of `indices`"), &index)
-                    .map(|index| list.push(index))
-            },
-        )?;
+        args::items("`indices`", given, |at, index| {
+            list.push(args::word(format_args!("item {at} of `indices`"), &index)?);
+            Ok(())
+        })?;
     }
     if !layout.is_nil() {
         let layouts =
@@ -119,19 +105,11 @@ impl UserData for MeshRef {
     }
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("Mesh({})", this.0.label()))
-        });
+        methods.add_label("Mesh", |this| this.0.label().to_owned());
         // A mesh is resident from the start, so it is its own handle.
         methods.add_call("handle", |lua, this, ()| value_of(lua, this.0.clone()));
         methods.add_call("alive", |_, this, ()| Ok(this.0.is_alive()));
-        methods.add_call("markWritten", |_, this, ()| {
-            this.0.mark_written();
-            Ok(true)
-        });
-        methods.add_call("destroy", |_, this, ()| {
-            this.0.destroy();
-            Ok(true)
-        });
+        methods.add_action("markWritten", |this| this.0.mark_written());
+        methods.add_action("destroy", |this| this.0.destroy());
     }
 }

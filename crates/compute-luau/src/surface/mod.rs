@@ -13,7 +13,6 @@ mod dispatch;
 mod dispatch_argument;
 mod handles;
 mod jobs;
-mod memory;
 mod mesh;
 mod module;
 mod modules;
@@ -35,9 +34,7 @@ use compute_gpu::{Buffer, Texture};
 use compute_runtime::{Runtime, ShaderRef};
 use mlua::{AnyUserData, Function, Lua, Result, Table, Value};
 
-use module::Module;
-
-type Fill = fn(&Module<'_>) -> Result<()>;
+use module::{Fill, Module};
 
 const MODULES: [(&str, Fill); 7] = [
     ("compute", modules::compute),
@@ -52,6 +49,9 @@ const MODULES: [(&str, Fill); 7] = [
 /// How a script waits, in the host's scheduler.
 pub trait Yielder {
     /// A Luau function that suspends the calling thread until the next frame.
+    ///
+    /// # Errors
+    /// If the state has no such function.
     fn next_frame(&self, lua: &Lua) -> Result<Function>;
 }
 
@@ -69,7 +69,7 @@ impl Yielder for TaskWait {
 #[derive(Debug)]
 pub struct Surface {
     modules: Vec<(&'static str, Table)>,
-    /// These are only required, and no globals.
+    /// The modules from here on are only required, and are no globals.
     abi: Table,
     algorithms: Table,
     expect: Table,
@@ -77,40 +77,40 @@ pub struct Surface {
 
 impl Surface {
     /// Builds the modules, and touches no global.
+    ///
+    /// # Errors
+    /// If the yielder fails, or the state is out of memory.
     pub fn new(lua: &Lua, runtime: &Runtime, yielder: &dyn Yielder) -> Result<Self> {
         collector::Collector::register(lua, runtime.client());
         handles::register(lua)?;
+        let next_frame = yielder.next_frame(lua)?;
         buffer::register(lua, runtime)?;
-        readback::register(lua, yielder.next_frame(lua)?)?;
-        shader::register(lua, yielder.next_frame(lua)?)?;
-        program::register(lua, yielder.next_frame(lua)?)?;
-        texture::register(lua, runtime, yielder.next_frame(lua)?)?;
-        let build = |(name, fill): (_, Fill)| {
-            let module = Module {
-                lua,
-                runtime,
-                name,
-                table: lua.create_table()?,
-            };
-            fill(&module)?;
-            if name == "compute" {
-                memory::add_to(&module.table, lua, runtime, yielder.next_frame(lua)?)?;
-            }
-            Ok((name, module.table))
+        readback::register(lua, next_frame.clone())?;
+        shader::register(lua, next_frame.clone())?;
+        program::register(lua, next_frame.clone())?;
+        texture::register(lua, runtime, next_frame.clone())?;
+        let root = Module {
+            lua,
+            runtime,
+            next_frame: &next_frame,
+            name: "",
+            table: lua.create_table()?,
         };
+        let build = |(name, fill)| Ok((name, root.build(name, fill)?));
+        let expect = lua.load(include_str!("expect.luau"));
         Ok(Self {
             modules: MODULES.into_iter().map(build).collect::<Result<_>>()?,
-            algorithms: algorithms::module(lua, runtime)?,
-            expect: lua
-                .load(include_str!("expect.luau"))
-                .set_name("=compute.expect")
-                .call(())?,
-            abi: abi::module(lua, runtime, yielder.next_frame(lua)?)?,
+            algorithms: root.build(algorithms::NAME, algorithms::module)?,
+            expect: expect.set_name("=compute.expect").call(())?,
+            abi: root.build(abi::NAME, abi::module)?,
         })
     }
 
     /// Puts the modules in `globals`. Where the host has a table of the same name, only the
     /// functions that it lacks are added to it.
+    ///
+    /// # Errors
+    /// If one of the tables is read-only.
     pub fn install(&self, globals: &Table) -> Result<()> {
         self.modules()
             .try_for_each(|(name, module)| add_missing(globals, name, module))
@@ -134,16 +134,25 @@ impl Surface {
     }
 
     /// A shader as scripts hold it, for a host with an `asset.resolve` of its own.
+    ///
+    /// # Errors
+    /// If the state is out of memory.
     pub fn shader(&self, lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
         shader::value_of(lua, shader)
     }
 
     /// A buffer as scripts hold it, such as one that the host imported.
+    ///
+    /// # Errors
+    /// If the state is out of memory.
     pub fn buffer(&self, lua: &Lua, buffer: Buffer) -> Result<AnyUserData> {
         buffer::value_of(lua, buffer)
     }
 
     /// A texture as scripts hold it.
+    ///
+    /// # Errors
+    /// If the state is out of memory.
     pub fn texture(&self, lua: &Lua, texture: Texture) -> Result<AnyUserData> {
         texture::value_of(lua, texture, false)
     }

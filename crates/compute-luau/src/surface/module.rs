@@ -1,7 +1,7 @@
 //! A global table under construction.
 
 use compute_runtime::Runtime;
-use mlua::{IntoLuaMulti, Lua, Result, Table};
+use mlua::{Function, IntoLuaMulti, Lua, Result, Table};
 
 use super::args::within;
 use super::arity::{Arguments, Given};
@@ -11,24 +11,32 @@ use super::collector::Collector;
 pub(super) struct Module<'a> {
     pub(super) lua: &'a Lua,
     pub(super) runtime: &'a Runtime,
+    /// Suspends the calling thread until the next frame.
+    pub(super) next_frame: &'a Function,
     pub(super) name: &'a str,
     pub(super) table: Table,
 }
 
+/// Adds a module's functions.
+pub(super) type Fill = fn(&Module<'_>) -> Result<()>;
+
 impl Module<'_> {
-    /// Adds a table of functions.
-    pub(super) fn nest(
-        &self,
-        name: &str,
-        fill: impl FnOnce(&Module<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let inner = Module {
-            name: &format!("{}.{name}", self.name),
-            table: self.lua.create_table()?,
+    /// Another module, which errors call `name`.
+    pub(super) fn build(&self, name: &str, fill: Fill) -> Result<Table> {
+        let table = self.lua.create_table()?;
+        let module = Module {
+            name,
+            table,
             ..*self
         };
-        fill(&inner)?;
-        self.table.set(name, inner.table)
+        fill(&module)?;
+        Ok(module.table)
+    }
+
+    /// Adds a table of functions.
+    pub(super) fn nest(&self, name: &str, fill: Fill) -> Result<()> {
+        let inner = self.build(&format!("{}.{name}", self.name), fill)?;
+        self.table.set(name, inner)
     }
 
     pub(super) fn add<A: Arguments + Clone, R: IntoLuaMulti>(

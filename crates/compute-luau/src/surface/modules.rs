@@ -2,11 +2,11 @@
 
 use compute_gpu::ProgramState;
 use compute_observe::AbsentReason;
-use mlua::{Result, Value};
+use mlua::{Lua, Result, Value};
 
 use super::args::{self, refuse, to_luau};
 use super::module::Module;
-use super::{buffer, deprecated, handles, mesh, pass, readback, scene, shader};
+use super::{buffer, deprecated, handles, mesh, pass, readback, scene, shader, yielding};
 
 pub(super) fn compute(module: &Module<'_>) -> Result<()> {
     module.add("programState", |lua, runtime, shader: Value| {
@@ -14,10 +14,9 @@ pub(super) fn compute(module: &Module<'_>) -> Result<()> {
             Some(shader) => shader.0.state(),
             None => runtime.program_state(&shader::name_of(&shader)?),
         };
-        let reason = if let ProgramState::Failed(reason) = &state {
-            Some(reason.to_string())
-        } else {
-            None
+        let reason = match &state {
+            ProgramState::Failed(reason) => Some(reason.to_string()),
+            _ => None,
         };
         args::with_reason(lua, (state.as_str(), reason))
     })?;
@@ -44,12 +43,8 @@ pub(super) fn compute(module: &Module<'_>) -> Result<()> {
         to_luau(lua, &runtime.client().inventory())
     })?;
     module.add("resources", |lua, runtime, shader: Value| {
-        to_luau(
-            lua,
-            &runtime
-                .resources_of(&shader::name_of(&shader)?)
-                .map_err(refuse)?,
-        )
+        let name = shader::name_of(&shader)?;
+        to_luau(lua, &runtime.resources_of(&name).map_err(refuse)?)
     })?;
     module.add("diagnose", |lua, runtime, key: Value| {
         let key = match handles::resource(&key) {
@@ -59,9 +54,8 @@ pub(super) fn compute(module: &Module<'_>) -> Result<()> {
         to_luau(lua, &runtime.client().inventory().diagnose(&key))
     })?;
     module.add("absentReasons", |_, _, ()| {
-        Ok(Vec::from_iter(
-            AbsentReason::ALL.iter().map(|reason| reason.as_str()),
-        ))
+        let reasons = AbsentReason::ALL.iter();
+        Ok(Vec::from_iter(reasons.map(|reason| reason.as_str())))
     })?;
 
     module.add("isReadbackReady", |_, _, read: Value| {
@@ -75,12 +69,19 @@ pub(super) fn compute(module: &Module<'_>) -> Result<()> {
             readback::from_value(&read)?.drain(lua, convert)
         })?;
     }
-    module.add(
-        "getReadbackResultBytes",
-        |lua, _, (read, into, at): (Value, Value, Value)| {
-            readback::from_value(&read)?.drain_bytes(lua, &into, &at)
-        },
-    )?;
+    module.add("getReadbackResultBytes", |lua, _, (read, into, at)| {
+        readback::from_value(&read)?.drain_bytes(lua, &into, &at)
+    })?;
+
+    let (runtime, next_frame) = (module.runtime.clone(), module.next_frame.clone());
+    let report = yielding::function(module.lua, "memoryReport", next_frame, move |()| {
+        let mut pending = runtime.memory_report().map_err(refuse)?;
+        Ok(move |lua: &Lua| {
+            let report = pending.take().map_err(refuse)?;
+            report.map(|report| to_luau(lua, &report)).transpose()
+        })
+    })?;
+    module.table.set("memoryReport", report)?;
     deprecated::add_to(module)
 }
 

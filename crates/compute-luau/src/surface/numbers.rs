@@ -13,10 +13,8 @@ fn flat(what: &dyn Display, value: &Value, numbers: &mut Vec<f32>, may_nest: boo
         Value::Table(named) if named.raw_len() == 0 && !named.is_empty() => {
             let names = ["x", "y", "z", "w"];
             let lanes = args::options(what, value, names)?;
-            let given = lanes
-                .iter()
-                .rposition(|lane| !lane.is_nil())
-                .map_or(0, |last| last + 1);
+            let last = lanes.iter().rposition(|lane| !lane.is_nil());
+            let given = last.map_or(0, |last| last + 1);
             for (name, lane) in names.into_iter().zip(lanes).take(given) {
                 numbers.push(args::number(format_args!("`{name}` of {what}"), &lane)? as f32);
             }
@@ -43,7 +41,8 @@ pub(super) fn fixed<const N: usize>(
     flat(&format_args!("`{name}`"), value, &mut numbers, N > 4)?;
     let given = numbers.len();
     numbers.extend(last.filter(|_| given + 1 == N));
-    (numbers.try_into())
+    numbers
+        .try_into()
         .map_err(|_| refuse(format_args!("`{name}` takes {N} numbers, and has {given}")))
 }
 
@@ -56,28 +55,26 @@ pub(super) fn attribute<const N: usize>(
         return Ok(None);
     }
     let (mut numbers, what) = (Vec::new(), format!("`{name}`"));
-    args::items(
-        &what,
-        args::table(&what, "a list of numbers", value)?,
-        |index, item| {
-            if let Some(number) = args::as_number(&item) {
-                numbers.push(number as f32);
-                return Ok(());
-            }
-            let (what, start) = (format_args!("item {index} of {what}"), numbers.len());
-            if !item.is_table() && !item.is_vector() {
-                return Err(args::wrong(what, "a number", &item));
-            }
-            flat(&what, &item, &mut numbers, false)?;
-            // Luau has no vector of two lanes: `vector.create(u, v)` has a z of 0.
-            if matches!(item, Value::Vector(vector) if vector.z() == 0.0) {
-                numbers.truncate(start + N);
-            }
-            let is_whole = start % N == 0 && numbers.len() - start == N;
-            (is_whole.then_some(()))
-                .ok_or_else(|| refuse(format_args!("{what} is not the {N} numbers of one vertex")))
-        },
-    )?;
+    let list = args::table(&what, "a list of numbers", value)?;
+    args::items(&what, list, |index, item| {
+        if let Some(number) = args::as_number(&item) {
+            numbers.push(number as f32);
+            return Ok(());
+        }
+        let (what, start) = (format_args!("item {index} of {what}"), numbers.len());
+        if !item.is_table() && !item.is_vector() {
+            return Err(args::wrong(what, "a number", &item));
+        }
+        flat(&what, &item, &mut numbers, false)?;
+        // Luau has no vector of two lanes: `vector.create(u, v)` has a z of 0.
+        if matches!(item, Value::Vector(vector) if vector.z() == 0.0) {
+            numbers.truncate(start + N);
+        }
+        let is_whole = start % N == 0 && numbers.len() - start == N;
+        is_whole
+            .then_some(())
+            .ok_or_else(|| refuse(format_args!("{what} is not the {N} numbers of one vertex")))
+    })?;
     match numbers.as_chunks() {
         (vertices, []) => Ok(Some(vertices.to_vec())),
         _ => Err(refuse(format_args!(

@@ -39,7 +39,7 @@ pub(super) fn find(what: impl Display, value: &Value) -> Result<Option<Buffer>> 
     Ok(Some(buffer))
 }
 
-/// The same, where nothing else will do.
+/// The buffer that a handle or an output stands for. Any other value is an error.
 pub(super) fn buffer(what: impl Display, value: &Value) -> Result<Buffer> {
     find(&what, value)?.ok_or_else(|| args::wrong(what, "a buffer or a run's output", value))
 }

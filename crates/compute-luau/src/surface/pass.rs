@@ -30,7 +30,7 @@ struct ComputePass {
     claim: Claim,
 }
 
-/// Kept apart, so that `set` can change some of them.
+/// A pass's options, kept apart so that `set` can change some of them.
 #[derive(Clone)]
 struct Fields {
     shader: ShaderRef,

@@ -3,8 +3,7 @@
 use compute_abi::{Kernel, Variant};
 use compute_runtime::ShaderRef;
 use mlua::{
-    AnyUserData, Function, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, UserDataRef,
-    Value,
+    AnyUserData, Function, Lua, Result, UserDataFields, UserDataMethods, UserDataRef, Value,
 };
 
 use super::args::{self, refuse, within};
@@ -33,7 +32,7 @@ pub(super) fn value_of(lua: &Lua, shader: &ShaderRef) -> Result<AnyUserData> {
 }
 
 pub(super) fn variant_of(this: &Value) -> Result<UserDataRef<ComputeVariant>> {
-    handles::borrow(this).ok_or_else(|| args::wrong("`self`", "a variant", this))
+    handles::expect("`self`", "a variant", this)
 }
 
 /// Each choice as the text that `bindings.yaml` would have for it, sorted by name.
@@ -51,11 +50,8 @@ fn choices(options: &Value, max_bytes: usize) -> Result<Vec<(String, String)>> {
             (Value::Boolean(flag), _) => flag.to_string(),
             (_, Some(number)) if number.is_finite() => spelling(number),
             _ => {
-                return Err(args::wrong(
-                    what,
-                    "a string, a finite number or a boolean",
-                    value,
-                ));
+                let wanted = "a string, a finite number or a boolean";
+                return Err(args::wrong(what, wanted, value));
             }
         };
         bytes += choice.len();
@@ -81,31 +77,23 @@ fn spelling(number: f64) -> String {
 }
 
 fn variant(lua: &Lua, this: &Value, options: &Value) -> Result<AnyUserData> {
-    let kernel = handles::borrow::<ComputeProgram>(this)
-        .ok_or_else(|| args::wrong("`self`", "a program", this))?
-        .kernel
-        .clone();
+    let program = handles::expect::<ComputeProgram>("`self`", "a program", this)?;
+    let kernel = program.kernel.clone();
     let choices = choices(options, kernel.shader().body().limits().max_bytes)?;
     let choices = choices.iter().map(|(name, choice)| (&**name, &**choice));
     let variant = kernel.variant(choices).map_err(refuse)?;
     let key = format!("{:?} {}", this.to_pointer(), variant.name());
-    handles::value_of(
-        lua,
-        &key,
-        ComputeVariant { variant, kernel },
-        |lua, variant| {
-            let value = lua.create_any_userdata(variant)?;
-            // The key has the program's address in it, so the program must last as long as the variant.
-            value.set_user_value(this).map(|()| value)
-        },
-    )
+    let variant = ComputeVariant { variant, kernel };
+    handles::value_of(lua, &key, variant, |lua, variant| {
+        let value = lua.create_any_userdata(variant)?;
+        // The key has the program's address in it, so the program must last as long as the variant.
+        value.set_user_value(this).map(|()| value)
+    })
 }
 
 pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
     lua.register_userdata_type::<ComputeProgram>(|registry| {
-        registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ComputeProgram({})", this.identity))
-        });
+        registry.add_label("ComputeProgram", |this| this.identity.to_owned());
         registry.add_function("variant", |lua, given: Given<(Value, Value)>| {
             within("variant", || {
                 let (this, options) = given.checked()?;
@@ -125,11 +113,7 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
         registry.add_field("run", run);
         registry.add_field("usage", usage);
         registry.add_field_method_get("name", |lua, this| lua.create_string(this.variant.name()));
-        registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ComputeVariant({})", this.variant.name()))
-        });
-        registry.add_call("wgsl", |_, this, ()| {
-            within("wgsl", || this.variant.wgsl().map_err(refuse))
-        });
+        registry.add_label("ComputeVariant", |this| this.variant.name().to_owned());
+        registry.add_call("wgsl", |_, this, ()| this.variant.wgsl().map_err(refuse));
     })
 }

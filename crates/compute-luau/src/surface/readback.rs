@@ -3,10 +3,7 @@
 use std::cell::RefCell;
 
 use compute_gpu::{CallError, ReadData, ReadbackError, ReadbackState};
-use mlua::{
-    AnyUserData, Function, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, UserDataRef,
-    Value,
-};
+use mlua::{AnyUserData, Function, Lua, Result, UserDataFields, UserDataRef, Value};
 
 use super::args::{self, refuse, within};
 use super::arity::{CheckedMethods, Given};
@@ -51,7 +48,7 @@ pub(super) fn start(
 }
 
 pub(super) fn from_value(value: &Value) -> Result<UserDataRef<Readback>> {
-    super::handles::borrow(value).ok_or_else(|| args::wrong("the argument", "a readback", value))
+    super::handles::expect("the argument", "a readback", value)
 }
 
 impl Readback {
@@ -152,17 +149,14 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
         registry.add_call("state", |lua, this, ()| {
             args::with_reason(lua, this.state())
         });
-        registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            let (state, _) = describe(this.current(compute_gpu::Readback::peek_state));
-            Ok(format!("Readback({state})"))
+        registry.add_label("Readback", |this| {
+            describe(this.current(compute_gpu::Readback::peek_state)).0
         });
         registry.add_call("resultBytes", |lua, this, (into, at): (Value, Value)| {
-            within("resultBytes", || this.drain_bytes(lua, &into, &at))
+            this.drain_bytes(lua, &into, &at)
         });
         for (name, _, convert) in DRAINS {
-            registry.add_call(name, move |lua, this, ()| {
-                within(name, || this.drain(lua, convert))
-            });
+            registry.add_call(name, move |lua, this, ()| this.drain(lua, convert));
         }
     })
 }

@@ -3,9 +3,9 @@
 use compute_runtime::Environment;
 use compute_scene::glam::{Mat4, Vec3};
 use compute_scene::{Camera, Material, Object};
-use mlua::{MetaMethod, Result, UserData, UserDataFields, UserDataMethods, Value};
+use mlua::{Result, UserData, UserDataFields, UserDataMethods, Value};
 
-use super::args::{self, optional, refuse, within};
+use super::args::{self, done, optional, refuse};
 use super::arity::CheckedMethods;
 use super::assets::TextureAsset;
 use super::module::Module;
@@ -24,73 +24,55 @@ pub(super) fn module(module: &Module<'_>) -> Result<()> {
             args::options("the argument", &options, ["mesh", "transform", "material"])?;
         let look = optional(&look, material)?.unwrap_or_default();
         let place = optional(&place, transform)?.unwrap_or_default();
-        let added = runtime
-            .scene()
-            .add(&mesh::find(runtime, "`mesh`", &mesh)?, place, &look);
-        Ok(SceneObject {
-            object: added.map_err(refuse)?,
-            name: None,
-        })
+        let mesh = mesh::find(runtime, "`mesh`", &mesh)?;
+        let object = runtime.scene().add(&mesh, place, &look).map_err(refuse)?;
+        Ok(SceneObject { object, name: None })
     })?;
-    module.add("load", |_, runtime, (name, options): (Value, Value)| {
-        let [place] = optional(&options, |options| {
-            args::options("the options", options, ["transform"])
-        })?
-        .unwrap_or_default();
+    module.add("load", |_, runtime, (name, options)| {
+        let [place] = args::optional_options(&options, ["transform"])?;
         let place = optional(&place, transform)?.unwrap_or_default();
-        let nodes = runtime
-            .load_scene(&args::text("the name", &name)?, place)
-            .map_err(refuse)?;
-        Ok(Vec::from_iter(nodes.into_iter().map(|(name, object)| {
-            SceneObject {
-                object,
-                name: Some(name),
-            }
-        })))
+        let name = args::text("the name", &name)?;
+        let nodes = runtime.models().load_scene(&name, place).map_err(refuse)?;
+        let objects = nodes.into_iter().map(|(name, object)| SceneObject {
+            object,
+            name: Some(name),
+        });
+        Ok(Vec::from_iter(objects))
     })?;
     module.add("bounds", |lua, runtime, ()| {
-        (runtime
-            .scene()
-            .bounds()
-            .map(|bounds| mesh::bounds_value(lua, bounds)))
-        .transpose()
+        let bounds = runtime.scene().bounds();
+        bounds.map(|it| mesh::bounds_value(lua, it)).transpose()
     })
 }
 
 /// The functions of `renderer` itself.
 pub(super) fn add_view(module: &Module<'_>) -> Result<()> {
     module.add("setCamera", |_, runtime, options: Value| {
-        runtime
-            .scene()
-            .set_camera(camera(&options)?)
-            .map(|()| true)
-            .map_err(refuse)
+        done(runtime.scene().set_camera(camera(&options)?))
     })?;
     module.add("setEnvironment", |_, runtime, source: Value| {
-        let asset =
-            handles::borrow::<TextureAsset>(&source).map(|it| Environment::Asset(it.0.clone()));
-        let texture = || {
-            handles::borrow::<ComputeTexture>(&source)
-                .map(|it| Environment::Texture(it.texture.clone()))
-        };
-        let environment = (asset
-            .or_else(texture)
-            .or(source.is_nil().then_some(Environment::None)))
-        .ok_or_else(|| args::wrong("the argument", "a texture asset, a texture or nil", &source))?;
-        runtime
-            .set_environment(environment)
-            .map(|()| true)
-            .map_err(refuse)
+        done(runtime.textures().set_environment(environment(&source)?))
     })?;
     module.add("setRaytrace", |_, runtime, is_on: Value| {
-        runtime
-            .scene()
-            .set_raytrace(args::flag("the argument", &is_on)?);
+        let is_on = args::flag("the argument", &is_on)?;
+        runtime.scene().set_raytrace(is_on);
         Ok(true)
     })?;
     module.add("raytraceCapability", |_, runtime, ()| {
         Ok(runtime.scene().ray_backend().as_str())
     })
+}
+
+fn environment(source: &Value) -> Result<Environment> {
+    if source.is_nil() {
+        return Ok(Environment::None);
+    }
+    if let Some(asset) = handles::borrow::<TextureAsset>(source) {
+        return Ok(Environment::Asset(asset.0.clone()));
+    }
+    let wanted = "a texture asset, a texture or nil";
+    let handle = handles::expect::<ComputeTexture>("the argument", wanted, source)?;
+    Ok(Environment::Texture(handle.texture.clone()))
 }
 
 fn transform(value: &Value) -> Result<Mat4> {
@@ -106,12 +88,10 @@ fn material(value: &Value) -> Result<Material> {
     let keys = ["base_color", "emissive", "metallic", "roughness"];
     let [color, emissive, metallic, roughness] = args::options("`material`", value, keys)?;
     let mut made = Material::default();
-    made.base_color = optional(&color, |color| {
-        numbers::fixed("base_color", color, Some(1.0))
-    })?
-    .unwrap_or(made.base_color);
-    made.emissive = optional(&emissive, |light| numbers::fixed("emissive", light, None))?
-        .unwrap_or(made.emissive);
+    let color = optional(&color, |it| numbers::fixed("base_color", it, Some(1.0)))?;
+    let emissive = optional(&emissive, |it| numbers::fixed("emissive", it, None))?;
+    made.base_color = color.unwrap_or(made.base_color);
+    made.emissive = emissive.unwrap_or(made.emissive);
     made.metallic = number_or("metallic", &metallic, made.metallic)?;
     made.roughness = number_or("roughness", &roughness, made.roughness)?;
     Ok(made)
@@ -150,37 +130,19 @@ impl UserData for SceneObject {
             Ok(this.object.placed().map(|placed| placed.material))
         });
         fields.add_field_method_get("transform", |_, this| {
-            Ok(this
-                .object
-                .placed()
-                .map(|placed| placed.transform.to_cols_array()))
+            Ok(this.object.placed().map(|it| it.transform.to_cols_array()))
         });
     }
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("SceneObject({})", this.object.slot()))
-        });
+        methods.add_label("SceneObject", |this| this.object.slot());
         methods.add_call("setTransform", |_, this, place: Value| {
-            within("setTransform", || {
-                this.object
-                    .set_transform(transform(&place)?)
-                    .map(|()| true)
-                    .map_err(refuse)
-            })
+            done(this.object.set_transform(transform(&place)?))
         });
         methods.add_call("setMaterial", |_, this, look: Value| {
-            within("setMaterial", || {
-                this.object
-                    .set_material(&material(&look)?)
-                    .map(|()| true)
-                    .map_err(refuse)
-            })
+            done(this.object.set_material(&material(&look)?))
         });
         methods.add_call("alive", |_, this, ()| Ok(this.object.placed().is_some()));
-        methods.add_call("remove", |_, this, ()| {
-            this.object.remove();
-            Ok(true)
-        });
+        methods.add_action("remove", |this| this.object.remove());
     }
 }

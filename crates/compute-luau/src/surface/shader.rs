@@ -2,11 +2,9 @@
 
 use compute_gpu::{ProgramState, TextureDesc};
 use compute_runtime::{Runtime, ShaderRef};
-use mlua::{
-    AnyUserData, Function, Lua, MetaMethod, Result, UserDataFields, UserDataMethods, Value,
-};
+use mlua::{AnyUserData, Function, Lua, Result, UserDataFields, Value};
 
-use super::args::{self, refuse, within};
+use super::args::{self, done, refuse};
 use super::arity::{CheckedMethods, check_surplus};
 use super::collector::Collector;
 use super::dispatch_argument::DispatchArgument;
@@ -43,25 +41,16 @@ const METHODS: [(&str, usize, Method); 17] = [
         lua.pack(&*shader.source().map_err(refuse)?)
     }),
     ("setSource", 1, |_, shader, [wgsl, ..]| {
-        shader
-            .set_source(&args::text("the WGSL", wgsl)?)
-            .map(|()| DONE)
-            .map_err(refuse)
+        done(shader.set_source(&args::text("the WGSL", wgsl)?))
     }),
     ("createBuffer", 2, |lua, shader, [name, options, _]| {
-        let made = shader.create_buffer(
-            &args::text("the name", name)?,
-            buffer::read_options(options)?,
-        );
+        let name = args::text("the name", name)?;
+        let made = shader.create_buffer(&name, buffer::read_options(options)?);
         buffer::value_of(lua, made.map_err(refuse)?).map(Value::UserData)
     }),
     ("buffer", 1, |lua, shader, [name, ..]| {
         let found = shader.buffer(&args::text("the name", name)?);
-        lua.pack(
-            found
-                .map(|found| buffer::value_of(lua, found))
-                .transpose()?,
-        )
+        lua.pack(found.map(|it| buffer::value_of(lua, it)).transpose()?)
     }),
     ("createTexture3D", 2, texture::create_volume),
     ("createStorageTexture2D", 2, |lua, shader, arguments| {
@@ -75,17 +64,11 @@ const METHODS: [(&str, usize, Method); 17] = [
 ];
 
 pub(super) fn dispatch(_: &Lua, shader: &ShaderRef, [call, ..]: &[Value; 3]) -> Result<Value> {
-    shader
-        .dispatch(&options::read(call)?)
-        .map(|()| DONE)
-        .map_err(refuse)
+    done(shader.dispatch(&options::read(call)?))
 }
 
 pub(super) fn dispatch_ex(_: &Lua, shader: &ShaderRef, [call, ..]: &[Value; 3]) -> Result<Value> {
-    shader
-        .dispatch(&options::read_ex(call)?)
-        .map(|()| DONE)
-        .map_err(refuse)
+    done(shader.dispatch(&options::read_ex(call)?))
 }
 
 pub(super) fn dispatch_on_vertices(
@@ -94,10 +77,7 @@ pub(super) fn dispatch_on_vertices(
     [call, ..]: &[Value; 3],
 ) -> Result<Value> {
     let (model, call) = options::read_on_vertices(call)?;
-    shader
-        .dispatch_on_vertices(&model, call)
-        .map(|()| DONE)
-        .map_err(refuse)
+    done(shader.dispatch_on_vertices(&model, call))
 }
 
 pub(super) fn set_param(
@@ -107,10 +87,7 @@ pub(super) fn set_param(
 ) -> Result<Value> {
     let name = args::text("the name", name)?;
     let value = args::number(format_args!("the value of `{name}`"), value)?;
-    shader
-        .set_param(&name, value)
-        .map(|()| DONE)
-        .map_err(refuse)
+    done(shader.set_param(&name, value))
 }
 
 pub(super) fn compile(_: &Lua, shader: &ShaderRef, _: &[Value; 3]) -> Result<Value> {
@@ -120,12 +97,8 @@ pub(super) fn compile(_: &Lua, shader: &ShaderRef, _: &[Value; 3]) -> Result<Val
 }
 
 pub(super) fn value_of(lua: &Lua, shader: ShaderRef) -> Result<AnyUserData> {
-    handles::value_of(
-        lua,
-        &format!("{} {}", shader.guid(), shader.identity()),
-        ComputeShader(shader),
-        Lua::create_any_userdata,
-    )
+    let key = format!("{} {}", shader.guid(), shader.identity());
+    handles::value_of(lua, &key, ComputeShader(shader), Lua::create_any_userdata)
 }
 
 /// What the runtime knows a shader by, given its reference, guid or identity.
@@ -152,20 +125,15 @@ pub(super) fn find(runtime: &Runtime, value: &Value) -> Result<ShaderRef> {
 
 pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
     let usage = yielding::function(lua, "usage", next_frame, |this: Value| {
-        let shader = handles::borrow::<ComputeShader>(&this)
-            .ok_or_else(|| args::wrong("`self`", "a shader", &this))?
-            .0
-            .clone();
+        let handle = handles::expect::<ComputeShader>("`self`", "a shader", &this)?;
+        let shader = handle.0.clone();
         Ok(move |lua: &Lua| {
             // It would wait for ever for a compile that there is no room to start.
             if matches!(shader.peek_state(), ProgramState::Absent) {
                 shader.check_room().map_err(refuse)?;
             }
-            shader
-                .usage()
-                .map_err(refuse)?
-                .map(|usage| args::to_luau(lua, &usage))
-                .transpose()
+            let usage = shader.usage().map_err(refuse)?;
+            usage.map(|usage| args::to_luau(lua, &usage)).transpose()
         })
     })?;
     lua.register_userdata_type::<ComputeShader>(|registry| {
@@ -176,21 +144,17 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
         registry.add_field_method_get("identity", |lua, this| {
             lua.create_string(this.0.identity().as_bytes())
         });
-        registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ComputeShader({})", this.0.identity()))
-        });
+        registry.add_label("ComputeShader", |this| this.0.identity().to_owned());
         registry.add_call("dispatch", |_, this, DispatchArgument(call)| {
-            within("dispatch", || this.0.dispatch(&call?).map_err(refuse))?;
+            this.0.dispatch(&call?).map_err(refuse)?;
             Ok(true)
         });
         for (name, arity, method) in METHODS {
             let collector = Collector::of(lua);
             registry.add_call(name, move |lua, this, arguments: (Value, Value, Value)| {
                 let arguments: [Value; 3] = arguments.into();
-                within(name, || {
-                    check_surplus(&arguments[arity..])?;
-                    collector.creating(lua, || method(lua, &this.0, &arguments))
-                })
+                check_surplus(&arguments[arity..])?;
+                collector.creating(lua, || method(lua, &this.0, &arguments))
             });
         }
     })

@@ -4,7 +4,7 @@ use compute_gpu::{Filter, Sampler, SamplerDesc, Texture, TextureDesc, Wrap};
 use compute_runtime::{Runtime, ShaderRef};
 use compute_schema::TextureFormat;
 use mlua::{
-    AnyUserData, Function, Lua, MetaMethod, Result, UserData, UserDataFields, UserDataMethods,
+    AnyUserData, Function, Lua, Result, UserData, UserDataFields, UserDataMethods,
     UserDataRegistry, Value,
 };
 
@@ -12,6 +12,14 @@ use super::args::{self, refuse, within};
 use super::arity::CheckedMethods;
 use super::buffer::ComputeBuffer;
 use super::{handles, readback, values, yielding};
+
+const FILTERS: [(&str, Filter); 2] = [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
+
+const WRAPS: [(&str, Wrap); 3] = [
+    ("clamp", Wrap::Clamp),
+    ("repeat", Wrap::Repeat),
+    ("mirror", Wrap::Mirror),
+];
 
 #[derive(PartialEq)]
 pub(super) struct ComputeTexture {
@@ -23,17 +31,10 @@ pub(super) struct ComputeTexture {
 #[derive(PartialEq)]
 pub(super) struct ComputeSampler(pub(super) Sampler);
 
-pub(super) fn value_of_asset(lua: &Lua, texture: Texture) -> Result<AnyUserData> {
-    value_of(lua, texture, true)
-}
-
 pub(super) fn value_of(lua: &Lua, texture: Texture, is_asset: bool) -> Result<AnyUserData> {
-    handles::value_of(
-        lua,
-        &texture.label().clone(),
-        ComputeTexture { texture, is_asset },
-        Lua::create_any_userdata,
-    )
+    let label = texture.label().clone();
+    let handle = ComputeTexture { texture, is_asset };
+    handles::value_of(lua, &label, handle, Lua::create_any_userdata)
 }
 
 fn format(value: &Value) -> Result<TextureFormat> {
@@ -57,12 +58,8 @@ fn flat(options: &Value) -> Result<([u32; 2], TextureFormat)> {
 }
 
 fn create(lua: &Lua, shader: &ShaderRef, name: &str, desc: TextureDesc) -> Result<Value> {
-    value_of(
-        lua,
-        shader.create_texture(name, desc).map_err(refuse)?,
-        false,
-    )
-    .map(Value::UserData)
+    let texture = shader.create_texture(name, desc).map_err(refuse)?;
+    value_of(lua, texture, false).map(Value::UserData)
 }
 
 pub(super) fn create_volume(
@@ -107,17 +104,10 @@ pub(super) fn copy_from_buffer(
     [name, source, options]: &[Value; 3],
 ) -> Result<Value> {
     let name = args::text("the name", name)?;
-    let buffer = handles::borrow::<ComputeBuffer>(source)
-        .ok_or_else(|| args::wrong("the source", "a buffer", source))?;
+    let buffer = handles::expect::<ComputeBuffer>("the source", "a buffer", source)?;
     let (size, format) = flat(options)?;
-    value_of(
-        lua,
-        shader
-            .copy_buffer_to_texture(&name, &buffer.0, size, format)
-            .map_err(refuse)?,
-        false,
-    )
-    .map(Value::UserData)
+    let texture = shader.copy_buffer_to_texture(&name, &buffer.0, size, format);
+    value_of(lua, texture.map_err(refuse)?, false).map(Value::UserData)
 }
 
 pub(super) fn create_sampler(
@@ -127,30 +117,15 @@ pub(super) fn create_sampler(
 ) -> Result<Value> {
     let name = args::text("the name", name)?;
     let mut desc = SamplerDesc::default();
-    if !options.is_nil() {
-        let [filter, wrap] = args::options("the options", options, ["filter", "wrap"])?;
-        if !filter.is_nil() {
-            desc.filter = args::choice(
-                "filter",
-                &filter,
-                &[("linear", Filter::Linear), ("nearest", Filter::Nearest)],
-            )?;
-        }
-        if !wrap.is_nil() {
-            desc.wrap = args::choice(
-                "wrap",
-                &wrap,
-                &[
-                    ("clamp", Wrap::Clamp),
-                    ("repeat", Wrap::Repeat),
-                    ("mirror", Wrap::Mirror),
-                ],
-            )?;
-        }
+    let [filter, wrap] = args::optional_options(options, ["filter", "wrap"])?;
+    if !filter.is_nil() {
+        desc.filter = args::choice("filter", &filter, &FILTERS)?;
     }
-    lua.pack(ComputeSampler(
-        shader.create_sampler(&name, desc).map_err(refuse)?,
-    ))
+    if !wrap.is_nil() {
+        desc.wrap = args::choice("wrap", &wrap, &WRAPS)?;
+    }
+    let sampler = shader.create_sampler(&name, desc).map_err(refuse)?;
+    lua.pack(ComputeSampler(sampler))
 }
 
 /// A method that changes a texture, given its argument.
@@ -193,25 +168,17 @@ fn check_arity(arguments: &mlua::MultiValue, most: usize) -> Result<()> {
 
 pub(super) fn register(lua: &Lua, runtime: &Runtime, next_frame: Function) -> Result<()> {
     let runtime = runtime.clone();
-    let save = yielding::function(
-        lua,
-        "save",
-        next_frame,
-        move |(this, path): (Value, Value)| {
-            let texture = handles::borrow::<ComputeTexture>(&this)
-                .ok_or_else(|| args::wrong("`self`", "a texture", &this))?;
-            let mut saving = runtime
-                .save_texture(&texture.texture, &args::text("the path", &path)?)
-                .map_err(refuse)?;
-            Ok(move |_: &Lua| Ok(saving.poll().map_err(refuse)?.then_some(true)))
-        },
-    )?;
+    let save = yielding::function(lua, "save", next_frame, move |(this, path)| {
+        let this = handles::expect::<ComputeTexture>("`self`", "a texture", &this)?;
+        let path = args::text("the path", &path)?;
+        let save = runtime.textures().save(&this.texture, &path);
+        let mut save = save.map_err(refuse)?;
+        Ok(move |_: &Lua| Ok(save.poll().map_err(refuse)?.is_ready().then_some(true)))
+    })?;
     lua.register_userdata_type::<ComputeTexture>(|registry| {
         registry.add_field("save", save);
         add_fields(registry);
-        registry.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ComputeTexture({})", this.texture.label()))
-        });
+        registry.add_label("ComputeTexture", |this| this.texture.label().to_owned());
         registry.add_call("alive", |_, this, ()| Ok(this.texture.is_alive()));
         registry.add_method("read", |lua, this, arguments| {
             within("read", || {
@@ -249,13 +216,8 @@ impl UserData for ComputeSampler {
     }
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| {
-            Ok(format!("ComputeSampler({})", this.0.label()))
-        });
+        methods.add_label("ComputeSampler", |this| this.0.label().to_owned());
         methods.add_call("alive", |_, this, ()| Ok(this.0.is_alive()));
-        methods.add_call("destroy", |_, this, ()| {
-            this.0.destroy();
-            Ok(true)
-        });
+        methods.add_action("destroy", |this| this.0.destroy());
     }
 }

@@ -133,15 +133,9 @@ impl Numbers {
             {
                 let names = ["x", "y", "z", "w"];
                 let given = args::options(path, value, names)?;
-                let given_size = given
-                    .iter()
-                    .rposition(|lane| !lane.is_nil())
-                    .map_or(0, |last| last + 1);
-                for (name, lane) in names
-                    .into_iter()
-                    .zip(&given)
-                    .take(given_size.max(size.into()))
-                {
+                let last = given.iter().rposition(|lane| !lane.is_nil());
+                let size = last.map_or(0, |last| last + 1).max(size.into());
+                for (name, lane) in names.into_iter().zip(&given).take(size) {
                     self.list.push(args::number(Path::Field(path, name), lane)?);
                 }
             }
@@ -155,11 +149,8 @@ impl Numbers {
                 self.record(layout, fields, record, path)?
             }
             _ => {
-                return Err(args::wrong(
-                    path,
-                    format_args!("a table for a `{}`", layout.name),
-                    value,
-                ));
+                let wanted = format_args!("a table for a `{}`", layout.name);
+                return Err(args::wrong(path, wanted, value));
             }
         }
         let (given, wanted) = (self.list.len() - start, count(layout));
@@ -191,13 +182,8 @@ impl Numbers {
             let name = name.as_bytes();
             let names = || fields.iter().map(|field| field.name.as_str());
             let index = names().position(|known| known.as_bytes() == &*name);
-            given[index.ok_or_else(|| {
-                args::unknown(
-                    format_args!("field of `{}` in {path}:", layout.name),
-                    &name,
-                    names(),
-                )
-            })?] = value;
+            let what = format_args!("field of `{}` in {path}:", layout.name);
+            given[index.ok_or_else(|| args::unknown(what, &name, names()))?] = value;
             Ok(())
         })?;
         for (field, value) in fields.iter().zip(&given) {
@@ -224,17 +210,12 @@ fn count(layout: &TypeLayout) -> usize {
 pub(super) fn to_list(lua: &Lua, data: &ReadData) -> Result<Table> {
     check_list(data.number_count())?;
     let numbers = data.numbers();
-    match data
-        .element()
-        .filter(|element| matches!(element.layout().shape, Shape::Struct(_)))
-    {
-        Some(element) => list_of(
-            lua,
-            element.layout(),
-            numbers.len() / element.numbers() as usize,
-            &mut numbers.as_slice(),
-        ),
-        None => number_list(lua, &numbers),
+    match data.element() {
+        Some(element) if matches!(element.layout().shape, Shape::Struct(_)) => {
+            let len = numbers.len() / element.numbers() as usize;
+            list_of(lua, element.layout(), len, &mut numbers.as_slice())
+        }
+        _ => number_list(lua, &numbers),
     }
 }
 

@@ -7,8 +7,8 @@ use std::sync::{Arc, mpsc};
 use compute_gpu::{DeviceOptions, Limits, Readback, ReadbackState, Renderer, wgpu};
 use compute_luau::sandbox::{FileModules, Options, Sandbox, Wake};
 use compute_luau::{Surface, TaskWait};
-use compute_runtime::assets::{self, MemoryStore, StoreError};
-use compute_runtime::{BufferOptions, OutputStore, Runtime};
+use compute_runtime::assets::{self, MemoryStore, OutputStore, StoreError};
+use compute_runtime::{BufferOptions, Runtime};
 
 /// Counts the pictures. Each thread that saves one holds it, so a thread left running shows.
 #[derive(Default)]
@@ -162,10 +162,10 @@ fn dropping_a_save_waits_for_the_write_that_it_has_begun() {
     engine.runtime.set_output(output.clone());
     let desc = compute_gpu::TextureDesc::image(8, 8, compute_schema::TextureFormat::Rgba8);
     let texture = engine.runtime.client().create_texture("picture", desc);
-    let mut saving = (engine.runtime.save_texture(&texture.unwrap(), "a.png")).unwrap();
+    let mut saving = (engine.runtime.textures().save(&texture.unwrap(), "a.png")).unwrap();
     while signalled.try_recv().is_err() {
         engine.step();
-        saving.poll().unwrap();
+        let _ = saving.poll().unwrap();
     }
     std::thread::scope(|scope| {
         scope.spawn(move || signalled.recv());

@@ -86,7 +86,9 @@ fn run_in_an_empty_folder(name: &str) {
     let folder = tempfile::tempdir().unwrap();
     let host = host_in(folder.path());
     host.runtime()
-        .set_output(Arc::new(compute_runtime::OutputFolder::new(folder.path())));
+        .set_output(Arc::new(compute_runtime::assets::OutputFolder::new(
+            folder.path(),
+        )));
     run_on(host, name);
 }
 

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use compute_assets::LoadedShader;
 use compute_gpu::probe::SourceHash;
 use compute_gpu::{DispatchFailure, Message, StatusRecord};
 use compute_schema::{Binding, BindingKind, Param, ParamValue, Schema};
@@ -13,36 +14,35 @@ use serde::Serialize;
 use super::sources::revision;
 use super::subject::{Home, Subject, reason_of};
 use super::{InspectError, Inspector, PastFailure, ShaderSummary, TimedFrame};
-use crate::assets::Loaded;
 
 /// What [`Inspector::shader`] gives.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ShaderDetail {
-    /// Its line of the overview. The reason also covers mistakes in files that are not compiled yet.
+    /// The shader's line of the overview. The reason also covers mistakes in files not compiled yet.
     #[serde(flatten)]
     pub summary: ShaderSummary,
-    /// Its `README.md`.
+    /// The shader's `README.md`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub readme: Option<String>,
-    /// Changes whenever its [sources](Inspector::sources) do.
+    /// A number that changes whenever the shader's [sources](Inspector::sources) do.
     pub revision: u64,
-    /// Its status records, those of its variants' runs among them.
+    /// The status records of the shader and of its variants' runs.
     pub targets: Vec<StatusRecord>,
-    /// Its last 32 failures, the oldest first. They stay when their records retire.
+    /// The last 32 failures, the oldest first. They stay when their records retire.
     pub last_failures: Vec<PastFailure>,
-    /// As declared. While `bindings.yaml` is broken, as it last parsed.
+    /// The bindings as declared or, while `bindings.yaml` is broken, as it last parsed.
     pub bindings: Vec<BindingRow>,
-    /// The same.
+    /// The params, from the same text as the bindings.
     pub params: Vec<ParamRow>,
     /// The variants that are in use.
     pub variants: Vec<VariantRow>,
-    /// The latest timed frames in which it ran, the oldest first: at most 240.
+    /// The latest timed frames in which the shader ran, the oldest first: at most 240.
     pub timings: Vec<TimedFrame>,
-    /// In checked mode, its latest prints and failed checks, the oldest first.
+    /// In checked mode, the latest prints and failed checks, the oldest first.
     pub messages: Vec<Message>,
-    /// How many more messages it has made than those.
+    /// How many messages the shader has made besides `messages`.
     pub omitted_messages: u64,
 }
 
@@ -50,18 +50,18 @@ pub struct ShaderDetail {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct BindingRow {
-    /// Its place in `bindings:`, from 0.
+    /// The binding's place in `bindings:`, from 0.
     pub index: usize,
-    /// Its name.
+    /// The binding's name.
     pub name: String,
-    /// Its `kind`.
+    /// The binding's `kind`.
     pub kind: &'static str,
-    /// Its element, format or sample class. Empty for a kind that has none.
+    /// The binding's element, format or sample class. Empty for a kind that has none.
     pub r#type: String,
-    /// Its `access`.
+    /// The binding's `access`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub access: Option<&'static str>,
-    /// What any of the shader's compiled programs does with it.
+    /// What any of the shader's compiled programs does with the binding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<BindingUsage>,
 }
@@ -71,17 +71,17 @@ pub struct BindingRow {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ParamRow {
-    /// Its name.
+    /// The param's name.
     pub name: String,
-    /// Its `type`.
+    /// The param's `type`.
     pub r#type: &'static str,
-    /// Its `default`.
+    /// The param's `default`.
     pub default: ParamValue,
     /// What a dispatch that brings no value of its own reads.
     pub value: ParamValue,
     /// The bits of `value`, since JSON has no NaN or infinity.
     pub value_bits: u32,
-    /// Whether any of the shader's compiled programs reads it.
+    /// Whether any of the shader's compiled programs reads the param.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub used: Option<bool>,
 }
@@ -90,17 +90,20 @@ pub struct ParamRow {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct VariantRow {
-    /// The target of its runs.
+    /// The target of the variant's runs.
     pub name: Arc<str>,
-    /// The word for its state.
+    /// The word for the variant's state.
     pub state: &'static str,
-    /// Why it failed.
+    /// Why the variant failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
 
 impl Inspector {
     /// The shader with this identity.
+    ///
+    /// # Errors
+    /// If there is no such shader.
     pub fn shader(&self, identity: &str) -> Result<ShaderDetail, InspectError> {
         let subject = self.subject(identity)?;
         let files = subject.files(self.library());
@@ -109,9 +112,7 @@ impl Inspector {
             summary.reason.get_or_insert_with(|| errors.to_string());
         }
         let schema = schema_of(&subject, files.as_ref());
-        let usages: Vec<_> = (subject.programs())
-            .filter_map(|program| program.usage.as_deref())
-            .collect();
+        let usages = Vec::from_iter(subject.programs().filter_map(|it| it.usage.as_deref()));
         let set = set_params(&subject);
         let variants = subject.variants.iter().map(|(name, variant)| VariantRow {
             name: name.clone(),
@@ -123,19 +124,20 @@ impl Inspector {
         let (mut messages, omitted_messages) = self.probe.messages(subject.filed_as());
         let mut last_failures = self.probe.failures(subject.filed_as());
         mark_old(&subject, files.as_ref(), &mut messages, &mut last_failures);
+        let bindings = schema.bindings.iter().enumerate();
+        let params = schema.params.iter().filter(|it| it.name != RUN_COUNT_PARAM);
         Ok(ShaderDetail {
             summary,
-            readme: (subject.asset()).and_then(|asset| self.library().readme(&asset).ok()?),
+            readme: subject
+                .asset()
+                .and_then(|asset| self.library().readme(&asset).ok()?),
             revision: revision(&subject, files.as_ref()),
             targets: self.probe.status(subject.filed_as()),
             last_failures,
-            bindings: (schema.bindings.iter().enumerate())
-                .map(|(index, binding)| BindingRow::new(index, binding, &usages))
+            bindings: bindings
+                .map(|(at, it)| BindingRow::new(at, it, &usages))
                 .collect(),
-            params: (schema.params.iter())
-                .filter(|param| param.name != RUN_COUNT_PARAM)
-                .map(|param| ParamRow::new(param, set.get(&param.name).copied(), &usages))
-                .collect(),
+            params: params.map(|it| ParamRow::new(it, &set, &usages)).collect(),
             variants,
             timings: self.probe.timings(subject.filed_as(), usize::MAX),
             messages,
@@ -147,7 +149,7 @@ impl Inspector {
 /// Marks the reports whose lines are those of another text than [`Inspector::sources`] gives.
 fn mark_old(
     subject: &Subject,
-    files: Option<&Loaded>,
+    files: Option<&LoadedShader>,
     messages: &mut [Message],
     failures: &mut [PastFailure],
 ) {
@@ -172,10 +174,12 @@ fn mark_old(
     }
 }
 
-fn schema_of(subject: &Subject, files: Option<&Loaded>) -> Arc<Schema> {
+fn schema_of(subject: &Subject, files: Option<&LoadedShader>) -> Arc<Schema> {
     let schema = match files {
         Some(files) => files.last_schema(),
-        None => (subject.programs()).find_map(|it| Some(it.shader.as_ref()?.schema())),
+        None => subject
+            .programs()
+            .find_map(|it| Some(it.shader.as_ref()?.schema())),
     };
     schema.cloned().unwrap_or_default()
 }
@@ -208,7 +212,8 @@ impl BindingRow {
             }
             _ => (String::new(), None),
         };
-        let usage = (usages.iter())
+        let usage = usages
+            .iter()
             .filter_map(|usage| usage.binding(&binding.name))
             .reduce(|mut all, one| {
                 all.used |= one.used;
@@ -228,8 +233,10 @@ impl BindingRow {
 }
 
 impl ParamRow {
-    fn new(param: &Param, set: Option<f64>, usages: &[&ShaderUsage]) -> Self {
-        let value = set.and_then(|value| param.default.with_number(value));
+    fn new(param: &Param, set: &HashMap<String, f64>, usages: &[&ShaderUsage]) -> Self {
+        let value = set
+            .get(&param.name)
+            .and_then(|&value| param.default.with_number(value));
         let value = value.unwrap_or(param.default);
         Self {
             name: param.name.clone(),
@@ -237,9 +244,7 @@ impl ParamRow {
             default: param.default,
             value,
             value_bits: value.to_bits(),
-            used: (usages.iter())
-                .filter_map(|usage| usage.param(&param.name))
-                .max(),
+            used: usages.iter().filter_map(|it| it.param(&param.name)).max(),
         }
     }
 }

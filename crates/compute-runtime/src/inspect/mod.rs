@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub(crate) mod asset;
 mod detail;
 mod diagnose;
 mod overview;
@@ -39,16 +40,10 @@ pub use sources::{Mark, Source, SourceRole, Sources};
 pub use thumbnail::ChannelRange;
 
 /// Answers questions about a runtime, from any thread. Cheap to clone.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Inspector {
     runtime: Runtime,
     probe: Probe,
-}
-
-impl std::fmt::Debug for Inspector {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Inspector").finish_non_exhaustive()
-    }
 }
 
 impl Inspector {
@@ -60,7 +55,7 @@ impl Inspector {
         }
     }
 
-    /// The runtime that it looks at.
+    /// The runtime that is inspected.
     pub fn runtime(&self) -> &Runtime {
         &self.runtime
     }

@@ -16,7 +16,7 @@ pub struct Overview {
     pub frame: u64,
     /// The GPU's name.
     pub adapter: Arc<str>,
-    /// Whether it runs in checked mode.
+    /// Whether the runtime is in checked mode.
     pub checked: bool,
     /// The GPU memory held.
     pub memory: GpuMemory,
@@ -31,26 +31,26 @@ pub struct Overview {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ShaderSummary {
-    /// Its name.
+    /// The shader's name.
     pub identity: Arc<str>,
-    /// The first part of its resources' keys. Empty if the identity does not resolve.
+    /// The first part of the keys of the shader's resources. Empty if the identity does not resolve.
     pub guid: Arc<str>,
-    /// The word for the worst state of its program and its current variants.
+    /// The word for the worst state of the shader's program and its current variants.
     pub state: &'static str,
-    /// Why it failed, or why it could not be used.
+    /// Why the shader failed, or could not be used.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// Its dispatches, its variants' runs among them.
+    /// The totals of the shader's dispatches and of its variants' runs.
     #[serde(flatten)]
     pub status: StatusSummary,
     /// Whether dispatches run on an earlier program, because an edit failed.
     pub stale: bool,
-    /// Its GPU time in the latest timed frame in which it ran.
+    /// The shader's GPU time in the latest timed frame in which it ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gpu_ms: Option<f64>,
-    /// The bytes of the resources that it owns.
+    /// The bytes of the resources that the shader owns.
     pub bytes: u64,
-    /// Whether it is no asset and was not registered, as the algorithms' and the scene's are.
+    /// Whether the shader is neither an asset nor registered, as the algorithms' and the scene's are.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub internal: bool,
 }
@@ -61,10 +61,8 @@ impl Inspector {
         let client = self.runtime.client();
         let subjects = self.subjects();
         let inventory = client.inventory();
-        let mut shaders: Vec<_> = (subjects.values())
-            .map(|subject| self.summary(subject, &inventory))
-            .filter(|shader| !shader.internal || shader.status.dispatches > 0)
-            .collect();
+        let mut shaders = Vec::from_iter(subjects.values().map(|it| self.summary(it, &inventory)));
+        shaders.retain(|shader| !shader.internal || shader.status.dispatches > 0);
         shaders.sort_by(|a, b| {
             let by_name = || alphanumeric_sort::compare_str(&*a.identity, &*b.identity);
             a.internal.cmp(&b.internal).then_with(by_name)
@@ -81,17 +79,18 @@ impl Inspector {
 
     pub(super) fn summary(&self, subject: &Subject, inventory: &Inventory) -> ShaderSummary {
         let state = subject.state();
+        let timed = self.probe.timings(subject.filed_as(), 1).pop();
         ShaderSummary {
             identity: subject.identity.clone(),
             guid: subject.guid.clone(),
             state: state.as_str(),
             reason: match &subject.home {
-                Home::Unresolvable(reason) => Some(reason.clone()),
+                Home::Unresolvable(reason) => Some(reason.to_string()),
                 _ => reason_of(state),
             },
             status: self.probe.summary(subject.filed_as()),
             stale: subject.is_stale(),
-            gpu_ms: (self.probe.timings(subject.filed_as(), 1).pop()).map(|timed| timed.ms),
+            gpu_ms: timed.map(|timed| timed.ms),
             bytes: inventory.owned_by(&subject.guid).map(|row| row.bytes).sum(),
             internal: matches!(subject.home, Home::Internal),
         }

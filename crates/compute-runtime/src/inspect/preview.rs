@@ -74,9 +74,9 @@ pub enum Preview {
 pub struct BufferPreview {
     /// The buffer's key.
     pub key: Arc<str>,
-    /// The frame after which it was read.
+    /// The frame after which the data was read.
     pub frame: u64,
-    /// The name of its element type.
+    /// The name of the buffer's element type.
     pub element: String,
     /// The number of elements in the whole buffer.
     pub len: u64,
@@ -94,7 +94,7 @@ pub struct BufferPreview {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Column {
-    /// Its path in the element, such as `position.x` or `weights[2]`. A scalar's is `value`.
+    /// The number's path in the element, such as `position.x` or `weights[2]`. A scalar's is `value`.
     pub name: String,
     /// `f32`, `u32` or `i32`. An `f16` is widened to `f32`.
     pub scalar: &'static str,
@@ -108,11 +108,11 @@ pub struct Column {
 pub struct TexturePreview {
     /// The texture's key.
     pub key: Arc<str>,
-    /// The frame after which it was read.
+    /// The frame after which the data was read.
     pub frame: u64,
-    /// Its format's tag.
+    /// The tag of the texture's format.
     pub format: &'static str,
-    /// Its whole width, height and depth.
+    /// The whole texture's width, height and depth.
     pub extent: [u32; 3],
     /// The slice given.
     pub slice: u32,
@@ -163,19 +163,26 @@ impl Inspector {
     /// Starts reading part of the resource at `key`, whatever usage it was made with. The data
     /// arrives a frame or two later, so some thread must go on running frames. The key may be
     /// spelt in any way that [`diagnose`](Self::diagnose) takes.
+    ///
+    /// # Errors
+    /// If no readable resource has the key, or the query is out of its range.
     pub fn preview(&self, key: &str, query: PreviewQuery) -> Result<PendingPreview, PeekError> {
         let row = self.diagnose(key).resource;
         match row.ok_or_else(|| PeekError::Absent(key.into()))? {
             row if row.kind == ResourceKind::Buffer => {
-                (self.preview_buffer(row.key.clone(), query)).map_err(|error| match error {
-                    // The inventory lists it, but it has no handle.
-                    PeekError::Absent(key) if is_params_uniform(&row) => PeekError::Unreadable {
-                        key,
-                        reason: "it is a params uniform; its shader's params have the values"
-                            .into(),
-                    },
-                    other => other,
-                })
+                self.preview_buffer(row.key.clone(), query)
+                    .map_err(|error| match error {
+                        // The inventory lists it, but it has no handle.
+                        PeekError::Absent(key) if is_params_uniform(&row) => {
+                            PeekError::Unreadable {
+                                key,
+                                reason:
+                                    "it is a params uniform; its shader's params have the values"
+                                        .into(),
+                            }
+                        }
+                        other => other,
+                    })
             }
             row => self.preview_texture(row, query),
         }
@@ -208,14 +215,17 @@ impl Inspector {
             }
             push_columns(element.layout(), "", 0, &mut blank.columns);
             blank.omitted_columns = element.numbers() - blank.columns.len() as u32;
-            (blank.element, blank.len) = (element.name().into(), len);
+            blank.element = element.name().into();
+            blank.len = len;
             let stride = u64::from(element.stride());
             let most = (MAX_BUFFER_BYTES / stride).clamp(1, MAX_ELEMENTS);
             let count = count.min(most).min(len - offset);
             elements = (stride as usize, count as usize);
             // One element may be most of a buffer, so the last is read only as far as it is shown.
             let shown = blank.columns.last().map_or(0, Column::end);
-            let size = (count.checked_sub(1)).map_or(0, |before| before * stride + shown);
+            let size = count
+                .checked_sub(1)
+                .map_or(0, |before| before * stride + shown);
             Ok(offset * stride..offset * stride + size)
         })?;
         Ok(PendingPreview(Pending::Buffer {
@@ -255,7 +265,7 @@ impl Inspector {
 }
 
 fn is_params_uniform(row: &Resource) -> bool {
-    (row.owner.shader.as_deref()).is_some_and(|owner| {
+    row.owner.shader.as_deref().is_some_and(|owner| {
         let rest = row.key.strip_prefix(&compute_observe::params_key(owner));
         // A variant's has a serial.
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('#'))
@@ -265,6 +275,9 @@ fn is_params_uniform(row: &Resource) -> bool {
 impl PendingPreview {
     /// Waits up to `timeout` for the preview, and gives it once. On the thread that runs the
     /// frames, ask with no timeout after each.
+    ///
+    /// # Errors
+    /// If the preview will never arrive.
     pub fn take(&self, timeout: Duration) -> Result<Option<Preview>, PeekError> {
         match &self.0 {
             Pending::Buffer {
@@ -309,7 +322,9 @@ impl Column {
     fn word(&self, element: &[u8]) -> u32 {
         let bytes = &element[self.place.0 as usize..];
         match self.place.1 {
-            Scalar::F16 => (half::f16::from_le_bytes([bytes[0], bytes[1]]).to_f32()).to_bits(),
+            Scalar::F16 => half::f16::from_le_bytes([bytes[0], bytes[1]])
+                .to_f32()
+                .to_bits(),
             _ => u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]),
         }
     }

@@ -9,6 +9,7 @@ use compute_observe::Resource;
 use serde::{Deserialize, Serialize};
 
 use super::Inspector;
+use crate::ShaderRef;
 
 const MAX_PAGE_ROWS: usize = 500;
 
@@ -62,7 +63,7 @@ pub enum SortBy {
     Kind,
     /// The size.
     Bytes,
-    /// The frame that created it.
+    /// The frame that created the resource.
     CreatedFrame,
 }
 
@@ -73,9 +74,9 @@ pub enum SortBy {
 pub struct ResourcePage {
     /// How many rows match, on all pages.
     pub matching: usize,
-    /// Their bytes.
+    /// The bytes of all matching rows.
     pub matching_bytes: u64,
-    /// How many of them come before this page.
+    /// How many matching rows come before this page.
     pub offset: usize,
     /// The page.
     pub rows: Vec<ResourceRow>,
@@ -89,7 +90,7 @@ pub struct ResourceRow {
     /// The row.
     #[serde(flatten)]
     pub resource: Resource,
-    /// The identity of the shader that made it.
+    /// The identity of the shader that made the resource.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner_identity: Option<Arc<str>>,
 }
@@ -98,15 +99,15 @@ pub struct ResourceRow {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct OwnerRow {
-    /// The first part of its keys. The resources with bare keys have none.
+    /// The first part of the owner's keys. The resources with bare keys have none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guid: Option<String>,
-    /// Its identity, if it is a shader.
+    /// The owner's identity, if it is a shader.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub identity: Option<Arc<str>>,
-    /// The number of its resources.
+    /// The number of the owner's resources.
     pub count: u64,
-    /// Their bytes.
+    /// The bytes of the owner's resources.
     pub bytes: u64,
 }
 
@@ -116,15 +117,12 @@ impl Inspector {
         let identities = self.identities_by_guid();
         let filter = query.filter.trim().to_lowercase();
         let inventory = self.runtime.client().inventory();
-        let mut rows: Vec<_> = (inventory.resources())
+        let identity_of = |row: &Resource| identities.get(row.owner.shader.as_deref()?);
+        let mut rows: Vec<_> = inventory
+            .resources()
             .filter(|row| query.owner.is_none() || row.owner.shader == query.owner)
             .filter(|row| !query.unowned || row.owner.shader.is_none())
-            .map(|row| {
-                (
-                    row,
-                    (row.owner.shader.as_deref()).and_then(|it| identities.get(it)),
-                )
-            })
+            .map(|row| (row, identity_of(row)))
             .filter(|&(row, identity)| filter.is_empty() || mentions(row, identity, &filter))
             .collect();
         rows.sort_by(|&a, &b| {
@@ -132,7 +130,8 @@ impl Inspector {
             let order = query.sort.compare(first, second);
             order.then_with(|| SortBy::Key.compare(a, b))
         });
-        let page = (rows.iter().skip(query.offset)).take(query.limit.min(MAX_PAGE_ROWS));
+        let limit = query.limit.min(MAX_PAGE_ROWS);
+        let page = rows.iter().skip(query.offset).take(limit);
         ResourcePage {
             matching: rows.len(),
             matching_bytes: rows.iter().map(|(row, _)| row.bytes).sum(),
@@ -153,10 +152,15 @@ impl Inspector {
         for row in self.runtime.client().inventory().resources() {
             let guid = &row.owner.shader;
             match owners.last_mut().filter(|last| last.guid == *guid) {
-                Some(last) => (last.count, last.bytes) = (last.count + 1, last.bytes + row.bytes),
+                Some(last) => {
+                    last.count += 1;
+                    last.bytes += row.bytes;
+                }
                 None => owners.push(OwnerRow {
                     guid: guid.clone(),
-                    identity: (guid.as_deref()).and_then(|guid| identities.get(guid).cloned()),
+                    identity: guid
+                        .as_deref()
+                        .and_then(|guid| identities.get(guid).cloned()),
                     count: 1,
                     bytes: row.bytes,
                 }),
@@ -168,9 +172,8 @@ impl Inspector {
 
     pub(super) fn identities_by_guid(&self) -> HashMap<Arc<str>, Arc<str>> {
         let references = self.runtime.catalog().known.lock().references();
-        (references.iter())
-            .map(|shader| (shader.guid().clone(), shader.identity().clone()))
-            .collect()
+        let pair = |it: &ShaderRef| (it.guid().clone(), it.identity().clone());
+        references.iter().map(pair).collect()
     }
 }
 
@@ -189,11 +192,7 @@ impl SortBy {
             compare_str(&left.name, &right.name).then(left.serial.cmp(&right.serial))
         };
         match self {
-            Self::Key => left
-                .owner
-                .shader
-                .cmp(&right.owner.shader)
-                .then_with(by_name),
+            Self::Key => Ord::cmp(&left.owner.shader, &right.owner.shader).then_with(by_name),
             Self::Name => by_name(),
             Self::Owner => compare_str(owner(a), owner(b)),
             Self::Kind => left.kind.as_str().cmp(right.kind.as_str()),
@@ -212,5 +211,6 @@ fn mentions(row: &Resource, identity: Option<&Arc<str>>, lower_case: &str) -> bo
         Some(row.kind.as_str()),
         row.format,
     ];
-    (texts.into_iter().flatten()).any(|text| text.to_lowercase().contains(lower_case))
+    let mut texts = texts.into_iter().flatten();
+    texts.any(|text| text.to_lowercase().contains(lower_case))
 }

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use compute_assets::{LoadedShader, ShaderAsset, is_bindings_file};
 use compute_gpu::probe::ProgramReport;
 use compute_gpu::{CompileError, ProgramState};
 use compute_schema::Position;
@@ -11,9 +12,6 @@ use serde::Serialize;
 
 use super::subject::{Subject, reason_of};
 use super::{InspectError, Inspector};
-use crate::assets::folder::{BINDINGS, last_part};
-use crate::assets::shader_folder::stands_for;
-use crate::assets::{Loaded, ShaderAsset};
 
 /// What [`Inspector::sources`] gives.
 #[derive(Clone, Debug, Serialize)]
@@ -30,11 +28,11 @@ pub struct Sources {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum SourceRole {
-    /// Its own WGSL.
+    /// The shader's own WGSL.
     Shader,
-    /// Its `bindings.yaml`.
+    /// The shader's `bindings.yaml`.
     Bindings,
-    /// A file that it includes.
+    /// A file that the shader includes.
     Include,
     /// The complete WGSL for this device.
     Generated,
@@ -44,16 +42,16 @@ pub enum SourceRole {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Source {
-    /// What it is.
+    /// What the text is to its shader.
     pub role: SourceRole,
-    /// Its store path, as diagnostics print it.
+    /// The file's store path, as diagnostics print it.
     pub name: Arc<str>,
-    /// Its absolute path, if it is a file on disk.
+    /// The file's absolute path, if it is on disk.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    /// Its text, with LF line ends. Empty if it could not be read, which a mark then explains.
+    /// The text, with LF line ends. Empty if it could not be read, which a mark then explains.
     pub text: Arc<str>,
-    /// The mistakes in it.
+    /// The mistakes in the text.
     pub marks: Vec<Mark>,
 }
 
@@ -73,6 +71,9 @@ pub struct Mark {
 
 impl Inspector {
     /// The texts of the shader with this identity. The generated one is that of `variant`, if given.
+    ///
+    /// # Errors
+    /// If there is no such shader or variant.
     pub fn sources(&self, identity: &str, variant: Option<&str>) -> Result<Sources, InspectError> {
         let subject = self.subject(identity)?;
         let unknown = |variant: &str| InspectError::UnknownVariant {
@@ -83,8 +84,10 @@ impl Inspector {
         let chosen = chosen.transpose()?;
         let loaded = subject.files(self.library());
 
-        let shown = (chosen.or(subject.program.as_ref())).or_else(|| {
-            (subject.programs()).find(|program| loaded.is_none() && program.shader.is_some())
+        let shown = chosen.or(subject.program.as_ref()).or_else(|| {
+            subject
+                .programs()
+                .find(|program| loaded.is_none() && program.shader.is_some())
         });
         let shader = match shown {
             Some(program) => program.shader.clone(),
@@ -117,39 +120,35 @@ impl Inspector {
     fn authors_files(
         &self,
         asset: Option<&ShaderAsset>,
-        loaded: Option<&Loaded>,
+        loaded: Option<&LoadedShader>,
         errors: &[Diagnostic],
     ) -> Vec<Source> {
         let Some(loaded) = loaded else {
             return Vec::new();
         };
-        let (own, includes) = loaded.files();
-        let mut files: Vec<_> = (own.iter().map(|file| (file.clone(), true)))
-            .chain(includes.iter().map(|file| (file.clone(), false)))
-            .collect();
+        let (own, includes) = (loaded.own_files(), loaded.includes());
+        let mut files = Vec::from_iter(own.iter().map(|file| (file.clone(), true)));
+        files.extend(includes.iter().map(|file| (file.clone(), false)));
         for error in errors.iter().filter(|error| error.excerpt.is_none()) {
             if !files.iter().any(|(file, _)| file.path == error.file) {
                 files.push((SourceFile::new(error.file.clone(), ""), true));
             }
         }
-        let is_bindings = |path: &str| asset.is_some() && stands_for(last_part(path), BINDINGS);
-        let store = (self.library()).store_for(asset.is_some_and(|asset| asset.builtin));
+        let is_bindings = |path: &str| asset.is_some() && is_bindings_file(path);
+        let on_disk = |path: &str, is_own: bool| {
+            // A registered shader's own text has a name, and no file.
+            if asset.map_or(is_own, |asset| asset.builtin) {
+                return None;
+            }
+            Some(self.library().store().on_disk(path)?.to_str()?.to_owned())
+        };
         let source = |(file, is_own): (SourceFile, bool)| Source {
             role: match is_own {
                 true if is_bindings(&file.path) => SourceRole::Bindings,
                 true => SourceRole::Shader,
                 false => SourceRole::Include,
             },
-            // A registered shader's own text has a name, and no file.
-            path: (asset.is_some() || !is_own)
-                .then(|| {
-                    store
-                        .on_disk(&file.path)?
-                        .into_os_string()
-                        .into_string()
-                        .ok()
-                })
-                .flatten(),
+            path: on_disk(&file.path, is_own),
             marks: marks(errors, |error| {
                 let (line, column) = (error.line, error.column);
                 is_about(error, &file).then_some(Position { line, column })
@@ -188,8 +187,8 @@ fn is_about(error: &Diagnostic, file: &SourceFile) -> bool {
         let skipped = error.line.saturating_sub(1) as usize;
         file.text.split('\n').nth(skipped).unwrap_or_default()
     };
-    error.file == file.path
-        && (error.excerpt.as_ref()).is_none_or(|excerpt| line().contains(&excerpt.text))
+    let excerpt = error.excerpt.as_ref();
+    error.file == file.path && excerpt.is_none_or(|excerpt| line().contains(&excerpt.text))
 }
 
 fn marks(errors: &[Diagnostic], place: impl Fn(&Diagnostic) -> Option<Position>) -> Vec<Mark> {
@@ -209,14 +208,14 @@ fn marks(errors: &[Diagnostic], place: impl Fn(&Diagnostic) -> Option<Position>)
     marks
 }
 
-pub(super) fn revision(subject: &Subject, loaded: Option<&Loaded>) -> u64 {
+pub(super) fn revision(subject: &Subject, loaded: Option<&LoadedShader>) -> u64 {
     let mut hasher = DefaultHasher::new();
     if let Some(loaded) = loaded {
-        let (own, includes) = loaded.files();
-        for file in own.iter().chain(includes) {
+        for file in loaded.own_files().iter().chain(loaded.includes()) {
             (&file.path, &file.text).hash(&mut hasher);
         }
-        (loaded.shader.as_ref().err().map(ToString::to_string)).hash(&mut hasher);
+        let errors = loaded.shader.as_ref().err();
+        errors.map(ToString::to_string).hash(&mut hasher);
     }
     for program in subject.programs() {
         (&program.variant, program.serial, reason_of(&program.state)).hash(&mut hasher);

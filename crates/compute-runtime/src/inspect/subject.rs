@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use compute_assets::{Library, LoadedShader, ResolveError, ShaderAsset};
 use compute_gpu::ProgramState;
 use compute_gpu::probe::ProgramReport;
 
 use super::{InspectError, Inspector};
 use crate::ShaderRef;
-use crate::assets::{Library, Loaded, ShaderAsset};
 
 pub(super) struct Subject {
     pub(super) identity: Arc<str>,
@@ -24,19 +24,18 @@ pub(super) enum Home {
     /// An asset that nothing has asked for.
     Untouched(ShaderAsset),
     /// An identity that would not resolve, and why.
-    Unresolvable(String),
+    Unresolvable(ResolveError),
     /// The runtime's own, or a program that the host made itself.
     Internal,
 }
 
 impl Inspector {
-    /// By identity.
+    /// Every shader, by identity.
     pub(super) fn subjects(&self) -> BTreeMap<Arc<str>, Subject> {
-        let catalog = self.runtime.catalog();
-        let references = catalog.known.lock().references();
+        let references = self.runtime.catalog().known.lock().references();
         let mut subjects = BTreeMap::new();
         let mut add = |subject: Subject| subjects.insert(subject.identity.clone(), subject);
-        for (identity, asset) in catalog.library.survey() {
+        for (identity, asset) in self.library().survey() {
             add(match asset {
                 Ok(asset) => Subject::new(identity, asset.guid.clone(), Home::Untouched(asset)),
                 Err(reason) => Subject::new(identity, "".into(), Home::Unresolvable(reason)),
@@ -64,12 +63,13 @@ impl Inspector {
     }
 
     pub(super) fn subject(&self, identity: &str) -> Result<Subject, InspectError> {
-        (self.subjects().remove(identity))
+        self.subjects()
+            .remove(identity)
             .ok_or_else(|| InspectError::UnknownShader(identity.into()))
     }
 
     pub(super) fn library(&self) -> &Library {
-        &self.runtime.catalog().library
+        &self.runtime.context().library
     }
 }
 
@@ -84,7 +84,7 @@ impl Subject {
         }
     }
 
-    /// What its status records and timings are filed under.
+    /// The identity that the shader's status records and timings are filed under.
     pub(super) fn filed_as(&self) -> &str {
         match &self.home {
             Home::Reference(shader) => shader.program().identity(),
@@ -96,7 +96,7 @@ impl Subject {
         self.program.iter().chain(self.variants.values())
     }
 
-    /// The worst of its programs', leaving out variants of a text that an edit has replaced.
+    /// The worst state of the shader's programs, less variants of a text that an edit has replaced.
     pub(super) fn state(&self) -> &ProgramState {
         let severity = |program: &&ProgramReport| match program.state {
             ProgramState::Failed(_) => 2,
@@ -107,12 +107,15 @@ impl Subject {
         let is_current = |variant: &&ProgramReport| own.is_none_or(|own| same_text(own, variant));
         // Of equals the last is taken, so its own reason goes first.
         let programs = self.variants.values().filter(is_current).chain(own);
-        (programs.max_by_key(severity)).map_or(&ProgramState::Absent, |program| &program.state)
+        programs
+            .max_by_key(severity)
+            .map_or(&ProgramState::Absent, |program| &program.state)
     }
 
-    /// Whether its dispatches run on an earlier program, because an edit failed.
+    /// Whether dispatches run on an earlier program, because an edit failed.
     pub(super) fn is_stale(&self) -> bool {
-        (self.program.as_ref())
+        self.program
+            .as_ref()
             .is_some_and(|own| own.usage.is_some() && matches!(own.state, ProgramState::Failed(_)))
     }
 
@@ -124,8 +127,8 @@ impl Subject {
         }
     }
 
-    /// The files that its state is about or, if it has not read them, those that it would read.
-    pub(super) fn files(&self, library: &Library) -> Option<Loaded> {
+    /// The files that the shader's state is about or, if it has read none, those that it would read.
+    pub(super) fn files(&self, library: &Library) -> Option<LoadedShader> {
         let last_read = match &self.home {
             Home::Reference(shader) => shader.last_read(),
             _ => None,
@@ -142,7 +145,8 @@ pub(super) fn reason_of(state: &ProgramState) -> Option<String> {
 }
 
 fn same_text(one: &ProgramReport, other: &ProgramReport) -> bool {
-    (one.shader.as_ref().zip(other.shader.as_ref())).is_some_and(|(one, other)| {
+    let shaders = one.shader.as_ref().zip(other.shader.as_ref());
+    shaders.is_some_and(|(one, other)| {
         one.schema_file() == other.schema_file() && one.body().files() == other.body().files()
     })
 }

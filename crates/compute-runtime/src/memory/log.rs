@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -10,7 +11,7 @@ use compute_gpu::{CensusDepth, Change, MemoryChanges};
 use compute_observe::log::LogWriter;
 
 use super::PendingReport;
-use crate::Runtime;
+use crate::shaders::Catalog;
 
 /// How often the log is brought up to date, which is all that a killed process loses.
 const WRITE_EVERY: Duration = Duration::from_millis(50);
@@ -18,29 +19,26 @@ const WRITE_EVERY: Duration = Duration::from_millis(50);
 const STOCK_EVERY: Duration = Duration::from_secs(2);
 
 /// A memory log that is being written. It makes nothing on the GPU, and no frame waits for it.
+#[derive(Debug)]
 pub struct MemoryLog {
-    runtime: Runtime,
-    /// Closing it ends the thread.
+    catalog: Arc<Catalog>,
+    /// Sends reports to the thread, which ends when this is dropped.
     reports: Option<Sender<PendingReport>>,
     thread: Option<JoinHandle<io::Result<()>>>,
 }
 
-impl std::fmt::Debug for MemoryLog {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("MemoryLog").finish_non_exhaustive()
-    }
-}
-
-impl Runtime {
-    /// Writes what is held now to `to`, and from then on each change. `to` should be buffered.
-    pub fn log_memory(&self, to: impl Write + Send + 'static) -> io::Result<MemoryLog> {
+impl MemoryLog {
+    pub(crate) fn start(
+        catalog: &Arc<Catalog>,
+        to: impl Write + Send + 'static,
+    ) -> io::Result<Self> {
         let mut log = LogWriter::start(to)?;
         log.flush()?;
-        let scribe = Scribe {
+        let writer = LogThread {
             log,
-            runtime: self.clone(),
+            catalog: catalog.clone(),
             started: Instant::now(),
-            changes: self.client().memory_changes(),
+            changes: catalog.context.client.memory_changes(),
             owners: HashSet::new(),
             awaited: None,
         };
@@ -48,30 +46,31 @@ impl Runtime {
         let write = move || {
             let stopped =
                 |error: &_| tracing::warn!("[compute] the memory log stops here: {error}");
-            scribe.run(&asked).inspect_err(stopped)
+            writer.run(&asked).inspect_err(stopped)
         };
         let thread = std::thread::Builder::new().name("compute-memory-log".into());
-        Ok(MemoryLog {
-            runtime: self.clone(),
+        Ok(Self {
+            catalog: catalog.clone(),
             reports: Some(reports),
             thread: Some(thread.spawn(write)?),
         })
     }
-}
 
-impl MemoryLog {
     /// Has the log say what is reclaimable as of this call, once a frame has run. It also does that
     /// by itself, every two seconds.
     pub fn take_stock(&self) {
-        if let (Some(reports), Ok(report)) =
-            (&self.reports, self.runtime.start_report(CensusDepth::Quiet))
+        if let Some(reports) = &self.reports
+            && let Ok(report) = PendingReport::start(&self.catalog, CensusDepth::Quiet)
         {
             // If the thread has ended, `finish` says why.
             let _ = reports.send(report);
         }
     }
 
-    /// Writes the rest, and says whether all of it was written. Dropping the log does the first.
+    /// Writes the rest of the log, as dropping it does.
+    ///
+    /// # Errors
+    /// If any part of the log could not be written.
     pub fn finish(mut self) -> io::Result<()> {
         self.stop()
     }
@@ -93,9 +92,9 @@ impl Drop for MemoryLog {
     }
 }
 
-struct Scribe<W> {
+struct LogThread<W> {
     log: LogWriter<W>,
-    runtime: Runtime,
+    catalog: Arc<Catalog>,
     started: Instant,
     changes: Receiver<MemoryChanges>,
     /// The guids that have been looked up.
@@ -103,7 +102,7 @@ struct Scribe<W> {
     awaited: Option<PendingReport>,
 }
 
-impl<W: Write> Scribe<W> {
+impl<W: Write> LogThread<W> {
     fn run(mut self, asked: &Receiver<PendingReport>) -> io::Result<()> {
         let mut stock_due = self.started + STOCK_EVERY;
         loop {
@@ -111,7 +110,7 @@ impl<W: Write> Scribe<W> {
                 Ok(report) => self.awaited = Some(report),
                 Err(RecvTimeoutError::Disconnected) => break,
                 Err(_) if self.awaited.is_none() && Instant::now() >= stock_due => {
-                    self.awaited = self.runtime.start_report(CensusDepth::Quiet).ok();
+                    self.awaited = PendingReport::start(&self.catalog, CensusDepth::Quiet).ok();
                     stock_due = Instant::now() + STOCK_EVERY;
                 }
                 Err(_) => {}
@@ -119,7 +118,7 @@ impl<W: Write> Scribe<W> {
             self.catch_up()?;
         }
         self.catch_up()?;
-        let client = self.runtime.client();
+        let client = &self.catalog.context.client;
         let seconds = self.started.elapsed().as_secs_f64();
         self.log
             .frame(client.frame(), seconds, client.gpu_memory())?;
@@ -155,16 +154,17 @@ impl<W: Write> Scribe<W> {
                 Change::Freed(key) => self.log.freed(frame.frame, key)?,
             }
         }
-        let seconds = frame.time.saturating_duration_since(self.started);
-        (self.log).frame(frame.frame, seconds.as_secs_f64(), frame.memory)
+        let elapsed = frame.time.saturating_duration_since(self.started);
+        let seconds = elapsed.as_secs_f64();
+        self.log.frame(frame.frame, seconds, frame.memory)
     }
 
-    /// Only shaders are remembered, since meshes come and go without end.
+    /// Logs a shader's identity, once. Other owners are not remembered, since meshes come and go.
     fn introduce(&mut self, guid: &str) -> io::Result<()> {
         if self.owners.contains(guid) {
             return Ok(());
         }
-        let Some(shader) = self.runtime.catalog().known.lock().existing(guid) else {
+        let Some(shader) = self.catalog.existing(guid) else {
             return Ok(());
         };
         self.owners.insert(guid.into());

@@ -10,13 +10,13 @@ use compute_observe::{Holding, MemoryReport};
 
 pub use log::MemoryLog;
 
-use crate::Runtime;
+use crate::shaders::Catalog;
 
 /// A [`MemoryReport`] that was asked for. It arrives as a readback would.
 #[derive(Debug)]
 pub struct PendingReport {
     census: Census,
-    /// By guid, as of the call.
+    /// The shaders by guid, as of the call.
     shaders: HashMap<Arc<str>, Shader>,
 }
 
@@ -26,28 +26,23 @@ struct Shader {
     is_gone: bool,
 }
 
-impl Runtime {
-    /// Starts a report of what the resources need, as the calls before this one leave them. It
-    /// measures, and frees nothing.
-    pub fn memory_report(&self) -> Result<PendingReport, CallError> {
-        self.start_report(CensusDepth::Full)
-    }
-
-    fn start_report(&self, depth: CensusDepth) -> Result<PendingReport, CallError> {
-        let known = self.catalog().known.lock();
+impl PendingReport {
+    pub(crate) fn start(catalog: &Catalog, depth: CensusDepth) -> Result<Self, CallError> {
+        let known = catalog.known.lock();
         let shaders = known.all_shaders().map(|shader| {
             let (identity, is_gone) = (shader.identity().clone(), shader.is_gone());
             (shader.guid().clone(), Shader { identity, is_gone })
         });
-        Ok(PendingReport {
+        Ok(Self {
             shaders: shaders.collect(),
-            census: self.client().census(depth)?,
+            census: catalog.context.client.census(depth)?,
         })
     }
-}
 
-impl PendingReport {
     /// Takes the report, once. `None` means that it has not arrived yet.
+    ///
+    /// # Errors
+    /// As for a readback: it was taken already, or will never arrive.
     pub fn take(&mut self) -> Result<Option<MemoryReport>, ReadbackError> {
         self.census.take(|holding| amend(holding, &self.shaders))
     }

@@ -3,9 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use compute_assets::{StoreError, TextError};
 use compute_scene::MeshError;
-
-use crate::assets::{StoreError, TextError};
 
 /// Why a model could not be read or merged.
 #[derive(Clone, Debug, thiserror::Error)]

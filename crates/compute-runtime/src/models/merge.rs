@@ -4,6 +4,7 @@ use compute_scene::MeshData;
 use compute_scene::glam::{DMat3, DVec3, Mat4, Vec3};
 
 use super::error::Within;
+use super::limits::admit;
 use super::{Model, ModelError, ModelNode, ModelProblem, Place};
 
 impl Model {
@@ -12,6 +13,9 @@ impl Model {
     ///
     /// It always has normals and node indices. It has any other attribute that some part has, and
     /// the other parts get the default.
+    ///
+    /// # Errors
+    /// If the merged mesh is over the limits, or a transform makes it infinite.
     pub fn merged(&self) -> Result<MeshData, ModelError> {
         self.merge().map_err(|error| error.in_file(&self.file))
     }
@@ -21,13 +25,13 @@ impl Model {
         for part in &self.parts {
             part.check().map_err(ModelProblem::Mesh)?;
         }
-        let parts = (self.nodes.iter()).map(|node| self.part_of(node).within(place_of(node)));
+        let part = |node| self.part_of(node).within(place_of(node));
+        let parts = self.nodes.iter().map(part);
         let parts = parts.collect::<Result<Vec<_>, _>>()?;
         let size = |part: &&MeshData| {
             [part.positions.len(), part.triangles().len()].map(|count| count as u64)
         };
-        self.limits
-            .admit("the merged mesh", parts.iter().map(size))?;
+        admit(&self.limits, "the merged mesh", parts.iter().map(size))?;
 
         let any = |has: fn(&MeshData) -> bool| parts.iter().any(|part| has(part));
         let mut merged = MeshData::default();
@@ -73,14 +77,13 @@ fn append(
     let world = Mat4::from_cols_array(&node.transform).as_dmat4();
     let linear = DMat3::from_mat4(world);
     let is_mirrored = linear.determinant() < 0.0;
-    let (first, end) = (
-        merged.positions.len(),
-        merged.positions.len() + part.positions.len(),
-    );
+    let first = merged.positions.len();
+    let end = first + part.positions.len();
 
     let moved = |position: &[f32; 3]| narrow(world.transform_point3(widen(*position)));
     merged.positions.extend(part.positions.iter().map(moved));
-    if !(merged.positions[first..].as_flattened().iter()).all(|value| value.is_finite()) {
+    let added = merged.positions[first..].as_flattened();
+    if !added.iter().all(|value| value.is_finite()) {
         return Err(ModelProblem::NotFinite("transformed mesh"));
     }
 
@@ -97,32 +100,23 @@ fn append(
 
     if let Some(tangents) = &mut merged.tangents {
         let mirror = if is_mirrored { -1.0 } else { 1.0 };
-        tangents.extend(
-            all_normals[first..]
-                .iter()
-                .enumerate()
-                .map(|(vertex, normal)| {
-                    let given = part.tangents.as_ref().and_then(|all| {
-                        let [x, y, z, handedness] = all[vertex];
-                        Some((
-                            (linear * widen([x, y, z])).try_normalize()?,
-                            handedness * mirror,
-                        ))
-                    });
-                    let across = || (widen(*normal).any_orthonormal_vector(), 1.0);
-                    let (direction, handedness) = given.unwrap_or_else(across);
-                    direction.as_vec3().extend(handedness).to_array()
-                }),
-        );
+        for (vertex, normal) in all_normals[first..].iter().enumerate() {
+            let given = part.tangents.as_ref().and_then(|all| {
+                let [x, y, z, handedness] = all[vertex];
+                let direction = (linear * widen([x, y, z])).try_normalize()?;
+                Some((direction, handedness * mirror))
+            });
+            let across = || (widen(*normal).any_orthonormal_vector(), 1.0);
+            let (direction, handedness) = given.unwrap_or_else(across);
+            tangents.push(direction.as_vec3().extend(handedness).to_array());
+        }
     }
     extend(&mut merged.uvs, part.uvs.as_deref(), end, [0.0; 2]);
     extend(&mut merged.colors, part.colors.as_deref(), end, [1.0; 4]);
     extend(&mut merged.joints, part.joints.as_deref(), end, [0; 4]);
     extend(&mut merged.weights, part.weights.as_deref(), end, [0.0; 4]);
-    merged
-        .node_indices
-        .get_or_insert_default()
-        .resize(end, node.index);
+    let node_indices = merged.node_indices.get_or_insert_default();
+    node_indices.resize(end, node.index);
     Ok(())
 }
 

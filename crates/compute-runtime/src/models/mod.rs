@@ -1,19 +1,19 @@
-//! glTF files as plain meshes, transforms and materials. No GPU.
+//! glTF files as plain meshes, transforms and materials, and as objects of the scene.
 
 mod error;
 #[cfg(feature = "models")]
 mod import;
 mod limits;
+mod loading;
 mod merge;
 
 use std::sync::Arc;
 
+use compute_assets::{Limits, ModelLimits, StoreError};
 use compute_scene::{Material, MeshData};
 
-use crate::assets::{Limits, StoreError};
-
 pub use error::{ModelError, ModelProblem, Place};
-pub use limits::ModelLimits;
+pub use loading::{LoadError, Models};
 
 /// The triangles of a glTF file's default scene.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,9 +36,9 @@ pub struct Model {
 pub struct ModelNode {
     /// The glTF node, from 0. In a file with no nodes, the mesh.
     pub index: u32,
-    /// Its name, or nothing.
+    /// The node's name, or nothing.
     pub name: String,
-    /// Which of [`Model::parts`] it draws.
+    /// Which of [`Model::parts`] the node draws.
     pub part: usize,
     /// From the part to the world, by column. It is finite and affine, and has an inverse.
     pub transform: [f32; 16],
@@ -54,6 +54,9 @@ pub type ReadBuffer<'a> = dyn FnMut(&str) -> Result<Vec<u8>, StoreError> + 'a;
 ///
 /// `read_buffer` is asked only for the buffers that hold triangles in use, and never for a URL.
 /// The path that it gets is the file's own, so it has to refuse one that leads too far.
+///
+/// # Errors
+/// If the file is no glTF 2.0 with triangles, is over a limit, or needs a buffer that cannot be read.
 pub fn decode(
     path: &str,
     file: &[u8],

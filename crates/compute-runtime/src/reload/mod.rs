@@ -4,36 +4,43 @@
 //! files, and the *landing* compiles or uploads what differs. Only the landing is a frame's work, and
 //! it takes no lock that is held during the other two.
 
-use std::collections::{BTreeSet, HashSet};
+mod rereads;
+mod thread;
+
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::Thread;
 use std::time::Instant;
 
+use compute_assets::{AssetStore, Change, ChangeQueue, ChangeSet, Library, Limits, StoreError};
+use compute_gpu::Client;
+use compute_scene::Scene;
 use indexmap::IndexMap;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::Catalog;
-use crate::assets::StoreError;
-use crate::assets::changes::Batch;
-use crate::assets::folder::{BINDINGS, BODY, Kind, classify};
-use crate::assets::inputs::Suspects;
-use crate::assets::shader_folder::stands_for;
-use crate::{ShaderRef, TextureRef};
+use crate::context::Context;
+use crate::shaders::Catalog;
+use crate::{ShaderRef, TextureRef, Textures};
+pub(crate) use rereads::Rereads;
+pub(crate) use thread::ReloadThread;
 
-/// The reloads under way.
-#[derive(Default)]
-pub(super) struct Reloads {
-    /// Held through a search, so that batches are taken up in order.
+/// Owns the references that follow their files, and takes a store's changes to them.
+pub(crate) struct Reloader {
+    pub(crate) context: Arc<Context>,
+    pub(crate) catalog: Arc<Catalog>,
+    pub(crate) textures: Textures,
+    changes: Arc<ChangeQueue>,
+    /// Locked through a search, so that changes are taken up in order.
     searching: Mutex<()>,
     unread: Mutex<Edited>,
-    /// Held from taking assets out of `unread` until they are in `read`.
+    /// Locked from taking assets out of `unread` until they are in `read`.
     reading: Mutex<()>,
     read: Mutex<Edited>,
     /// Spares an idle frame the lock above.
     has_read: AtomicBool,
     /// The thread to wake when there is something to read.
-    pub(super) reader: OnceLock<Thread>,
+    reader: OnceLock<Thread>,
 }
 
 /// Assets whose files may have changed, by guid.
@@ -48,7 +55,8 @@ impl Edited {
     fn add_shader(&mut self, shader: &ShaderRef, was_saved: bool) {
         let earlier = self.shaders.get(shader.guid());
         let was_saved = was_saved || earlier.is_some_and(|(_, was_saved)| *was_saved);
-        (self.shaders).insert(shader.guid().clone(), (shader.clone(), was_saved));
+        let entry = (shader.clone(), was_saved);
+        self.shaders.insert(shader.guid().clone(), entry);
     }
 
     fn append(&mut self, other: Self) {
@@ -63,28 +71,10 @@ impl Edited {
     }
 
     fn reread(&self) {
-        (self.shaders.values()).for_each(|(shader, was_saved)| shader.reread(*was_saved));
+        for (shader, was_saved) in self.shaders.values() {
+            shader.reread(*was_saved);
+        }
         self.textures.values().for_each(TextureRef::reread);
-    }
-}
-
-impl Reloads {
-    pub(super) fn queue_shader(&self, shader: &ShaderRef) {
-        self.unread.lock().add_shader(shader, false);
-        self.wake_reader();
-    }
-
-    fn wake_reader(&self) {
-        self.reader.get().inspect(|reader| reader.unpark());
-    }
-
-    pub(super) fn has_unread(&self) -> bool {
-        !self.unread.lock().is_empty()
-    }
-
-    fn add_read(&self, edited: Edited) {
-        self.read.lock().append(edited);
-        self.has_read.store(true, Ordering::Release);
     }
 }
 
@@ -95,17 +85,52 @@ enum Writer {
     ThisRuntime,
 }
 
-impl Catalog {
+impl Reloader {
+    pub(crate) fn new(client: Client, store: Arc<dyn AssetStore>, limits: Limits) -> Arc<Self> {
+        // Before the search, so that nothing falls between the two.
+        let changes = Arc::new(ChangeQueue::default());
+        store.subscribe(changes.sink());
+        Arc::new_cyclic(|reloader| {
+            let context = Arc::new(Context {
+                scene: Scene::new(&client),
+                client,
+                library: Library::new(store, limits),
+                dependencies: Mutex::default(),
+                reloader: reloader.clone(),
+            });
+            Self {
+                catalog: Arc::new(Catalog {
+                    context: context.clone(),
+                    known: Mutex::default(),
+                }),
+                textures: Textures::new(&context),
+                context,
+                changes,
+                searching: Mutex::default(),
+                unread: Mutex::default(),
+                reading: Mutex::default(),
+                read: Mutex::default(),
+                has_read: AtomicBool::new(false),
+                reader: OnceLock::new(),
+            }
+        })
+    }
+
+    /// Has a shader's files read again, in the background.
+    pub(crate) fn queue_shader(&self, shader: &ShaderRef) {
+        self.unread.lock().add_shader(shader, false);
+        self.reader.get().inspect(|reader| reader.unpark());
+    }
+
     /// Writes a file, and reloads what depends on it before returning.
-    pub(crate) fn write(self: &Arc<Self>, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
+    pub(crate) fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
         // Taken first, or the reload thread could hear of the write and leave nothing to find here.
-        let _searching = self.reloads.searching.lock();
-        self.library.write(path, bytes)?;
-        let batch = Batch {
-            written: [path.to_owned(), self.library.store().canonical(path)].into(),
-            ..Batch::default()
-        };
-        let edited = self.concerned_by(&batch);
+        let _searching = self.searching.lock();
+        self.context.library.write(path, bytes)?;
+        let mut changes = ChangeSet::default();
+        changes.insert(Change::Saved(path.to_owned()));
+        changes.insert(Change::Saved(self.context.library.store().canonical(path)));
+        let edited = self.concerned_by(&changes);
         edited.reread();
         self.land(&edited, Writer::ThisRuntime);
         Ok(())
@@ -113,59 +138,59 @@ impl Catalog {
 
     /// A frame's part: lands what has been read since the last one.
     #[inline]
-    pub(crate) fn take_up_changes(self: &Arc<Self>) {
-        // With no listener the store is in memory, or there is no reload thread.
-        if self.inbox.has_changes()
-            && self.inbox.listener.get().is_none()
-            && let Some(searching) = self.reloads.searching.try_lock()
+    pub(crate) fn end_frame(&self) {
+        if self.changes.has_changes()
+            && !self.searches_in_background()
+            && let Some(searching) = self.searching.try_lock()
         {
             self.search_while(&searching);
         }
-        if self.reloads.has_read.load(Ordering::Acquire) {
+        if self.has_read.load(Ordering::Acquire) {
             self.land_what_is_read();
         }
     }
 
     /// Takes every reported change through all three steps, and waits for those under way.
-    pub(crate) fn finish_reloads(self: &Arc<Self>) {
+    pub(crate) fn finish(&self) {
         self.search();
         while self.read_next() {}
         self.land_what_is_read();
     }
 
     /// Finds what the store's reports concern, unless a save is still going on.
-    pub(super) fn search(self: &Arc<Self>) {
-        self.search_while(&self.reloads.searching.lock());
+    pub(crate) fn search(&self) {
+        self.search_while(&self.searching.lock());
     }
 
     #[cold]
-    fn search_while(self: &Arc<Self>, _searching: &MutexGuard<'_, ()>) {
-        let Some(batch) = self.inbox.take(Instant::now()) else {
+    fn search_while(&self, _searching: &MutexGuard<'_, ()>) {
+        let Some(changes) = self.changes.take(Instant::now()) else {
             return;
         };
-        let mut edited = self.concerned_by(&batch);
-        if self.library.store().is_in_memory() {
+        let mut edited = self.concerned_by(&changes);
+        if self.context.library.store().is_in_memory() {
             // A folder in memory keeps nobody waiting. Complete WGSL goes through naga to be read.
             let is_quick = |shader: &ShaderRef| {
                 !shader.is_registered() && shader.asset().is_none_or(|asset| asset.is_folder())
             };
+            let quick = edited.shaders.extract_if(.., |_, (it, _)| is_quick(it));
             let quick = Edited {
-                shaders: (edited.shaders.extract_if(.., |_, (it, _)| is_quick(it))).collect(),
+                shaders: quick.collect(),
                 ..Edited::default()
             };
             quick.reread();
-            self.reloads.add_read(quick);
+            self.add_read(quick);
         }
-        self.reloads.unread.lock().append(edited);
-        self.reloads.wake_reader();
-        while self.reloads.reader.get().is_none() && self.read_next() {}
+        self.unread.lock().append(edited);
+        self.reader.get().inspect(|reader| reader.unpark());
+        while self.reader.get().is_none() && self.read_next() {}
     }
 
     /// Reads every unread shader, so that the users of an include land in one frame, or else one
     /// texture. Says whether there was any.
-    pub(super) fn read_next(&self) -> bool {
-        let _reading = self.reloads.reading.lock();
-        let mut unread = self.reloads.unread.lock();
+    fn read_next(&self) -> bool {
+        let _reading = self.reading.lock();
+        let mut unread = self.unread.lock();
         let mut next = Edited::default();
         std::mem::swap(&mut next.shaders, &mut unread.shaders);
         if next.is_empty() {
@@ -176,14 +201,14 @@ impl Catalog {
             return false;
         }
         next.reread();
-        self.reloads.add_read(next);
+        self.add_read(next);
         true
     }
 
     #[cold]
     fn land_what_is_read(&self) {
-        self.reloads.has_read.store(false, Ordering::Release);
-        let edited = std::mem::take(&mut *self.reloads.read.lock());
+        self.has_read.store(false, Ordering::Release);
+        let edited = std::mem::take(&mut *self.read.lock());
         self.land(&edited, Writer::Outside);
     }
 
@@ -200,65 +225,44 @@ impl Catalog {
             if writer == Writer::Outside {
                 tracing::info!("[compute] reloaded the texture '{}'", asset.identity());
             }
-            let is_environment = self.known.lock().environment.as_ref() == Some(asset);
-            if is_environment && let Err(error) = asset.fill_environment_from(&texture, &self.scene)
-            {
-                tracing::warn!("[compute] the environment stays as it was: {error}");
-            }
+            self.textures.follow_edit(asset, &texture);
         }
     }
 
     /// Brings the library and the references' places up to date, and gives what has to be read again.
-    fn concerned_by(self: &Arc<Self>, batch: &Batch) -> Edited {
-        let created = self.library.refresh(batch);
-        let written = batch.written.iter().filter_map(|path| shader_of(path));
-        let mut saved: BTreeSet<_> = written.chain(created).collect();
-        let moved = self.follow_moves(batch, &mut saved);
+    fn concerned_by(&self, changes: &ChangeSet) -> Edited {
+        let mut saved = self.context.library.refresh(changes);
+        let moved = self.catalog.follow_moves(changes, &mut saved);
+        let saved = saved.iter().filter_map(|it| self.catalog.saved(it));
+        let saved_guids = HashSet::<_>::from_iter(saved.map(|shader| shader.guid().clone()));
 
-        let mut saved_guids = HashSet::new();
-        for identity in saved {
-            let asset = self.library.find(&identity);
-            let known = &mut *self.known.lock();
-            // What is wrong with a name is said when the name is used.
-            if !(known.registered.get(&identity)).is_some_and(ShaderRef::is_registered)
-                && let Ok((_, shader)) = self.find(known, &identity, || asset)
-            {
-                saved_guids.insert(shader.guid().clone());
-            }
-        }
-
-        let known = self.known.lock();
-        let shaders = Vec::from_iter(known.all_shaders().cloned());
-        let mut textures = Vec::from_iter(known.textures.values().cloned());
-        drop(known);
-
-        let (suspects, mut edited) = (Suspects::of(batch), Edited::default());
+        let shaders = Vec::from_iter(self.catalog.known.lock().all_shaders().cloned());
+        let mut edited = Edited::default();
         for shader in &shaders {
             let was_saved = saved_guids.contains(shader.guid());
             // Asked first: a text that lands between the two questions is then seen by the second.
             let is_being_reread = shader.is_being_reread();
-            if was_saved || moved.contains(shader.guid()) || shader.is_among(&suspects) {
+            if was_saved || moved.contains(shader.guid()) || shader.is_affected_by(changes) {
                 edited.add_shader(shader, was_saved);
             } else if is_being_reread {
-                self.reloads.queue_shader(shader);
+                self.queue_shader(shader);
             }
         }
-        textures.retain(|texture| texture.follow(batch));
-        (edited.textures).extend(textures.into_iter().map(|it| (it.guid().clone(), it)));
+        for texture in self.textures.all() {
+            if texture.follow(changes) {
+                edited.textures.insert(texture.guid().clone(), texture);
+            }
+        }
         edited
     }
-}
 
-/// The identity of the shader whose code or bindings are the file at `path`.
-fn shader_of(path: &str) -> Option<Arc<str>> {
-    match (classify(path), path.rsplit_once('/')) {
-        (Some((Kind::File, identity)), _) => Some(identity.into()),
-        (_, Some((folder, name))) if stands_for(name, BODY) || stands_for(name, BINDINGS) => {
-            match classify(folder)? {
-                (Kind::Folder, identity) => Some(identity.into()),
-                _ => None,
-            }
-        }
-        _ => None,
+    fn add_read(&self, edited: Edited) {
+        self.read.lock().append(edited);
+        self.has_read.store(true, Ordering::Release);
+    }
+
+    /// Whether the reload thread hears of each change. If not, frames search.
+    fn searches_in_background(&self) -> bool {
+        self.reader.get().is_some() && !self.context.library.store().is_in_memory()
     }
 }

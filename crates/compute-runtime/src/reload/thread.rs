@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
-use super::Catalog;
+use super::Reloader;
 
-/// Dropping it ends the thread, once the read under way has.
+/// The reload thread. Dropping it ends the thread, once the read under way has.
 pub(crate) struct ReloadThread {
     thread: Option<JoinHandle<()>>,
     is_closing: Arc<AtomicBool>,
@@ -16,20 +16,21 @@ pub(crate) struct ReloadThread {
 
 impl ReloadThread {
     /// If there is no thread to be had, frames do the reading.
-    pub(crate) fn start(catalog: &Arc<Catalog>) -> Self {
+    pub(crate) fn start(reloader: &Arc<Reloader>) -> Self {
         let is_closing = Arc::new(AtomicBool::new(false));
         let run = {
-            let (catalog, is_closing) = (catalog.clone(), is_closing.clone());
-            move || serve(&catalog, &is_closing)
+            let (reloader, is_closing) = (reloader.clone(), is_closing.clone());
+            move || serve(&reloader, &is_closing)
         };
-        let thread = (thread::Builder::new().name("compute-reload".into()))
+        let thread = thread::Builder::new()
+            .name("compute-reload".into())
             .spawn(run)
             .inspect_err(|error| tracing::warn!("[compute] no thread to reload on: {error}"))
             .ok();
         if let Some(thread) = thread.as_ref().map(JoinHandle::thread) {
-            catalog.reloads.reader.get_or_init(|| thread.clone());
-            if !catalog.library.store().is_in_memory() {
-                catalog.inbox.listener.get_or_init(|| thread.clone());
+            reloader.reader.get_or_init(|| thread.clone());
+            if reloader.searches_in_background() {
+                reloader.changes.set_listener(thread.clone());
             }
             // For what was reported before it had a listener.
             thread.unpark();
@@ -49,22 +50,22 @@ impl Drop for ReloadThread {
     }
 }
 
-fn serve(catalog: &Arc<Catalog>, is_closing: &AtomicBool) {
+fn serve(reloader: &Arc<Reloader>, is_closing: &AtomicBool) {
     // Each turn looks for work before it sleeps, since reading may have used up a wake-up.
     while !is_closing.load(Ordering::Acquire) {
-        let listens = catalog.inbox.listener.get().is_some();
-        let due = catalog.inbox.due().filter(|_| listens);
+        let listens = reloader.searches_in_background();
+        let due = reloader.changes.due().filter(|_| listens);
         let wait = due.map(|due| due.saturating_duration_since(Instant::now()));
         let is_due = wait.is_some_and(|wait| wait.is_zero());
-        if !is_due && !catalog.reloads.has_unread() {
+        if !is_due && reloader.unread.lock().is_empty() {
             wait.map_or_else(thread::park, thread::park_timeout);
             continue;
         }
         let work = || {
             if is_due {
-                catalog.search();
+                reloader.search();
             }
-            catalog.read_next();
+            reloader.read_next();
         };
         if catch_unwind(AssertUnwindSafe(work)).is_err() {
             tracing::error!("[compute] an edit was not taken up, because reading it panicked");

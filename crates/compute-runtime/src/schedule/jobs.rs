@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use compute_gpu::{CallError, Claim, Client, Dispatch};
 use parking_lot::Mutex;
 
-use crate::{Runtime, ShaderRef};
+use crate::ShaderRef;
 
 /// When in a frame a job runs. All phases come after the frame's scripts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,7 +63,7 @@ impl Refusals {
 
 #[derive(Default)]
 struct Schedule {
-    /// By phase, and then in the order added.
+    /// The jobs by phase, and then in the order added.
     entries: BTreeMap<(Phase, u64), Entry>,
     added: u64,
 }
@@ -83,18 +83,22 @@ pub(crate) fn claim_for(shader: &ShaderRef, call: &Dispatch) -> Claim {
     (shader.program().client()).claim(UPKEEP_BYTES + call.kept_bytes())
 }
 
-impl Runtime {
-    /// Queues `call` once a frame. Names in it are looked up anew each time. The shader becomes a
-    /// [dependency](Self::dependencies).
-    pub fn register_job(&self, phase: Phase, shader: &ShaderRef, call: Dispatch) -> Job {
+impl Jobs {
+    pub(crate) fn register(
+        &self,
+        ids: &JobIds,
+        phase: Phase,
+        shader: &ShaderRef,
+        call: Dispatch,
+    ) -> Job {
         shader.record_dependency();
-        let id = self.job_ids().next();
+        let id = ids.next();
         let call = call.for_job(id);
         // An edit may come before its first frame. A refusal is logged in that frame.
         if let Ok(program) = shader.program_in_use() {
             program.keep_bindings(&call);
         }
-        let mut schedule = self.jobs().0.lock();
+        let mut schedule = self.0.lock();
         schedule.added += 1;
         let place = (phase, schedule.added);
         let entry = Entry {
@@ -107,13 +111,13 @@ impl Runtime {
         schedule.entries.insert(place, entry);
         Job {
             place,
-            schedule: Arc::downgrade(&self.jobs().0),
+            schedule: Arc::downgrade(&self.0),
         }
     }
 }
 
 impl Job {
-    /// Stops it, from this frame on. Cancelling twice is harmless.
+    /// Stops the job, from this frame on. Cancelling twice is harmless.
     pub fn cancel(&self) {
         if let Some(schedule) = self.schedule.upgrade() {
             schedule.lock().entries.remove(&self.place);

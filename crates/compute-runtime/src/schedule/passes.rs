@@ -7,21 +7,21 @@ use compute_gpu::{Claim, Dispatch};
 use compute_scene::{Mesh, Scene};
 use parking_lot::Mutex;
 
-use crate::jobs::{JobIds, Refusals, claim_for};
-use crate::{Runtime, ShaderRef};
+use super::jobs::{JobIds, Refusals, claim_for};
+use crate::ShaderRef;
 
 /// What a pass does.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PassDesc {
-    /// What it runs.
+    /// The shader that the pass runs.
     pub shader: ShaderRef,
-    /// Its workgroups and params, and its resources by [`Dispatch::push_named`]. A channel is named
+    /// The workgroups and params, and the resources by [`Dispatch::push_named`]. A channel is named
     /// by its [key](compute_scene::Channel::key), and an `acceleration_structure` fills itself.
     pub call: Dispatch,
-    /// The name of its `vertices` binding, and the mesh that goes there.
+    /// The name of the shader's `vertices` binding, and the mesh that goes there.
     pub mesh: Option<(String, Mesh)>,
-    /// Whether it runs on one frame only, and once more after each [`Pass::set`].
+    /// Whether the pass runs on one frame only, and once more after each [`Pass::set`].
     pub once: bool,
 }
 
@@ -64,11 +64,9 @@ struct Entry {
     _claim: Claim,
 }
 
-impl Runtime {
-    /// Runs a dispatch on every frame from this one on, after the jobs and the earlier passes.
-    /// Its shader becomes a [dependency](Self::dependencies).
-    pub fn add_pass(&self, desc: PassDesc) -> Pass {
-        let schedule = &self.passes().0;
+impl Passes {
+    pub(crate) fn add(&self, desc: PassDesc) -> Pass {
+        let schedule = &self.0;
         let number = {
             let added = &mut schedule.lock().added;
             *added += 1;
@@ -86,7 +84,7 @@ impl Runtime {
 }
 
 impl Pass {
-    /// Its target in its shader's status.
+    /// The pass's target in its shader's status.
     pub fn target(&self) -> &str {
         &self.target
     }
@@ -115,7 +113,7 @@ impl Pass {
         true
     }
 
-    /// Stops it, from this frame on. Removing twice is harmless.
+    /// Stops the pass, from this frame on. Removing twice is harmless.
     pub fn remove(&mut self) {
         self.is_removed = true;
         if let Some(schedule) = self.schedule.upgrade() {
@@ -138,7 +136,7 @@ impl Passes {
 }
 
 impl Entry {
-    /// Says whether it is to run again.
+    /// Queues the pass, and says whether it is to run again.
     fn queue(&mut self, scene: &Scene, ids: &JobIds) -> bool {
         let (desc, job) = (&self.desc, *self.job.get_or_insert_with(|| ids.next()));
         // Its dispatch would be dropped, but not the work that brings the scene up to date for it.

@@ -1,10 +1,33 @@
 //! A buffer as an author asks for it, with its type still a name.
 
-use compute_gpu::{Buffer, BufferDesc, ElementType, Usage};
-use compute_schema::{BindingKind, Element, Vec3Stride, nearest};
-use compute_wgsl::{Shader, Shape, StructError};
+use std::sync::Arc;
 
-use crate::{Runtime, RuntimeError, ShaderRef};
+use compute_gpu::{BufferDesc, CallError, ElementError, ElementType, Usage};
+use compute_schema::{BindingKind, Element, Vec3Stride, nearest};
+use compute_wgsl::{Diagnostics, Shader, Shape, StructError};
+
+use crate::ShaderRef;
+
+/// Why a buffer, or a view of one, was not made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum BufferError {
+    #[error("unknown buffer type `{name}`; {hint}")]
+    #[non_exhaustive]
+    UnknownType { name: String, hint: String },
+    #[error("the struct `{name}` cannot be laid out, because '{shader}' has errors:\n{errors}")]
+    #[non_exhaustive]
+    BrokenShader {
+        name: String,
+        shader: Arc<str>,
+        errors: Diagnostics,
+    },
+    #[error(transparent)]
+    Element(#[from] ElementError),
+    #[error(transparent)]
+    Call(#[from] CallError),
+}
 
 /// What kind of buffer to make. Its contents start as zeros.
 #[derive(Clone, Debug)]
@@ -59,8 +82,8 @@ impl BufferOptions {
         self,
         name: &str,
         owner: Option<&ShaderRef>,
-    ) -> Result<BufferDesc, RuntimeError> {
-        let mut element = element_named((&self.element, self.stride), name, owner)?;
+    ) -> Result<BufferDesc, BufferError> {
+        let mut element = element_named(&self.element, self.stride, name, owner)?;
         if self.is_untyped {
             element = element.untyped();
         }
@@ -68,28 +91,13 @@ impl BufferOptions {
     }
 }
 
-impl Runtime {
-    /// [`Buffer::view_as`], for a type as [`BufferOptions::new`] names it. A struct is one of the
-    /// shader that made the buffer, and so is the stride of a vec3 unless one is given.
-    pub fn view_buffer(
-        &self,
-        buffer: &Buffer,
-        element: &str,
-        stride: Option<Vec3Stride>,
-    ) -> Result<Buffer, RuntimeError> {
-        let key = compute_observe::Owner::parse(buffer.label());
-        let owner = key.shader.and_then(|guid| self.existing(&guid));
-        let element = element_named((element, stride), &key.name, owner.as_ref())?;
-        Ok(buffer.view_as(element)?)
-    }
-}
-
 /// The type of the buffer `name`, by its owner's shader where it has one.
-fn element_named(
-    (element, stride): (&str, Option<Vec3Stride>),
+pub(crate) fn element_named(
+    element: &str,
+    stride: Option<Vec3Stride>,
     name: &str,
     owner: Option<&ShaderRef>,
-) -> Result<ElementType, RuntimeError> {
+) -> Result<ElementType, BufferError> {
     let element = match (ElementType::named(element), owner) {
         (Some(plain), _) => plain,
         (None, Some(owner)) => struct_of(owner, element)?,
@@ -102,8 +110,8 @@ fn element_named(
     }
 }
 
-fn struct_of(owner: &ShaderRef, name: &str) -> Result<ElementType, RuntimeError> {
-    let broken = |errors| RuntimeError::BrokenShader {
+fn struct_of(owner: &ShaderRef, name: &str) -> Result<ElementType, BufferError> {
+    let broken = |errors| BufferError::BrokenShader {
         name: name.into(),
         shader: owner.identity().clone(),
         errors,
@@ -117,27 +125,22 @@ fn struct_of(owner: &ShaderRef, name: &str) -> Result<ElementType, RuntimeError>
 }
 
 /// Tried only after the shader's `structs`, one of which may well be called `Quat`.
-fn plain_in_any_case(name: &str, structs: &[String]) -> Result<ElementType, RuntimeError> {
+fn plain_in_any_case(name: &str, structs: &[String]) -> Result<ElementType, BufferError> {
     let is_a_struct = structs.iter().any(|it| it.eq_ignore_ascii_case(name));
     (ElementType::named(&name.to_ascii_lowercase()).filter(|_| !is_a_struct))
         .ok_or_else(|| unknown_type(name, structs))
 }
 
-fn unknown_type(name: &str, structs: &[String]) -> RuntimeError {
+fn unknown_type(name: &str, structs: &[String]) -> BufferError {
     const LISTED: usize = 32;
-    let known = || {
-        ElementType::NAMES
-            .into_iter()
-            .chain(structs.iter().map(String::as_str))
-    };
-    let hint = match nearest(name, known()) {
+    let mut known = ElementType::NAMES.to_vec();
+    known.extend(structs.iter().map(String::as_str));
+    let listed = known[..known.len().min(LISTED)].join(", ");
+    let hint = match nearest(name, known.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
-        None => format!(
-            "the types are {}",
-            known().take(LISTED).collect::<Vec<_>>().join(", ")
-        ),
+        None => format!("the types are {listed}"),
     };
-    RuntimeError::UnknownType {
+    BufferError::UnknownType {
         name: name.chars().take(80).collect(),
         hint,
     }
@@ -147,14 +150,15 @@ fn unknown_type(name: &str, structs: &[String]) -> RuntimeError {
 fn stride_for(name: &str, shader: &Shader) -> Option<Vec3Stride> {
     let bindings = &shader.schema().bindings;
     let namesake = bindings.iter().position(|binding| binding.name == name);
+    let mut strides = (0..bindings.len()).filter_map(|index| stride_of(shader, index));
+    let shared = || {
+        strides
+            .next()
+            .filter(|&first| strides.all(|it| it == first))
+    };
     namesake
-        .and_then(|index| stride_of(shader, index))
-        .or_else(|| {
-            let mut strides = (0..bindings.len()).filter_map(|index| stride_of(shader, index));
-            strides
-                .next()
-                .filter(|&first| strides.all(|stride| stride == first))
-        })
+        .and_then(|it| stride_of(shader, it))
+        .or_else(shared)
 }
 
 /// The stride of a binding of vec3, or of a struct that only wraps an array of them.

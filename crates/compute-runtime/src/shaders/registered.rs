@@ -2,55 +2,71 @@
 
 use std::sync::Arc;
 
-use crate::assets::derived_guid;
-use crate::shader_ref::Origin;
-use crate::{Runtime, RuntimeError, ShaderRef};
+use compute_assets::derived_guid;
+use compute_gpu::CallError;
+
+use super::text::Origin;
+use super::{Catalog, ShaderRef};
 
 const MAX_NAME_BYTES: usize = 255;
 
-impl Runtime {
-    /// Compiles WGSL that declares its own bindings, and makes it the shader called `name`. A name
-    /// that was registered before keeps its reference. Bad WGSL gives a failed state, not an error.
-    pub fn register_shader(
+/// Why a shader was not registered.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum RegisterError {
+    #[error(
+        "a shader's name is 1 to {MAX_NAME_BYTES} bytes, not blank, with no control characters"
+    )]
+    BadName,
+    #[error(
+        "`{0}` already names a shader asset; register under another name, or set that asset's source"
+    )]
+    NameTaken(Arc<str>),
+    #[error(
+        "shaders have been registered under {0} names, which is the limit (`max_registered_shaders`)"
+    )]
+    TooMany(usize),
+    #[error(transparent)]
+    Call(#[from] CallError),
+}
+
+impl Catalog {
+    pub(crate) fn register(
         &self,
         name: &str,
         wgsl: &str,
         entry_point: Option<&str>,
-    ) -> Result<ShaderRef, RuntimeError> {
+    ) -> Result<ShaderRef, RegisterError> {
         if name.trim().is_empty() || name.len() > MAX_NAME_BYTES || name.contains(char::is_control)
         {
-            return Err(RuntimeError::BadShaderName {
-                limit: MAX_NAME_BYTES,
-            });
+            return Err(RegisterError::BadName);
         }
-        self.client().check_room()?;
-        let catalog = self.catalog();
-        let mut known = catalog.known.lock();
+        self.context.client.check_room()?;
+        let mut known = self.known.lock();
         let is_taken = match known.existing(name) {
             Some(shader) => !shader.is_registered() || **shader.identity() != *name,
-            None => catalog.library.has_shader(name),
+            None => self.context.library.has_shader(name),
         };
         if is_taken {
-            return Err(RuntimeError::NameTaken(name.into()));
+            return Err(RegisterError::NameTaken(name.into()));
         }
-        let limit = catalog.library.limits.max_registered_shaders;
+        let limit = self.context.library.limits().max_registered_shaders;
         if known.registered.len() >= limit && !known.registered.contains_key(name) {
-            return Err(RuntimeError::TooManyShaders { limit });
+            return Err(RegisterError::TooMany(limit));
         }
         let entry = known.registered.entry(Arc::from(name));
         let shader = entry.or_insert_with_key(|name| {
             // No identity holds a slash, so no asset derives this guid.
-            let guid = derived_guid(&format!("registered/{name}")).to_string();
-            ShaderRef::new(catalog, name, &guid, Origin::Destroyed)
+            let guid = derived_guid(&format!("registered/{name}"));
+            ShaderRef::new(&self.context, name, &guid, Origin::Destroyed)
         });
         shader.register(wgsl, entry_point);
         Ok(shader.clone())
     }
 
-    /// Frees the program of the shader called `name`, and forgets its text if it was registered.
-    /// Its buffers stay. A name that holds no program is left alone.
-    pub fn destroy_shader(&self, name: &str) {
-        match self.catalog().known.lock().existing(name) {
+    pub(crate) fn destroy(&self, name: &str) {
+        match self.known.lock().existing(name) {
             Some(shader) if shader.is_registered() => shader.unregister(),
             Some(asset) => asset.release(),
             None => {}

@@ -1,21 +1,22 @@
 //! Reading a shader's files again after an edit, with no lock held, and landing what was read.
 
-use super::{Origin, ShaderRef};
-use crate::assets::Loaded;
-use crate::assets::inputs::Suspects;
+use compute_assets::{ChangeSet, LoadedShader};
+
+use super::ShaderRef;
+use super::text::Origin;
 
 /// A shader's files, read again.
 pub(super) struct Reread {
-    loaded: Loaded,
+    loaded: LoadedShader,
     /// Whether one of the shader's own files was saved, and none is missing.
     was_saved_whole: bool,
 }
 
 impl ShaderRef {
-    /// Whether the files that it last landed are among the suspects.
-    pub(crate) fn is_among(&self, suspects: &Suspects<'_>) -> bool {
-        let text = self.shared.text.lock();
-        (text.loaded.as_ref()).is_some_and(|loaded| suspects.concern(&loaded.inputs))
+    /// Whether `changes` may concern the files that last landed.
+    pub(crate) fn is_affected_by(&self, changes: &ChangeSet) -> bool {
+        let loaded = &self.shared.text.lock().loaded;
+        loaded.as_ref().is_some_and(|it| it.is_affected_by(changes))
     }
 
     /// Whether a newer text, which may include other files, is being read or has yet to land.
@@ -23,13 +24,7 @@ impl ShaderRef {
         self.shared.text.lock().rereads.are_under_way()
     }
 
-    /// Reads its files again and lands them.
-    pub(crate) fn refresh(&self, was_saved: bool) {
-        self.reread(was_saved);
-        self.land();
-    }
-
-    /// Reads its files again, for [`land`](Self::land). `was_saved` says whether one of its own
+    /// Reads the files again, for [`land`](Self::land). `was_saved` says whether one of the shader's own
     /// files was.
     pub(crate) fn reread(&self, was_saved: bool) {
         let mut text = self.shared.text.lock();
@@ -40,8 +35,8 @@ impl ShaderRef {
         drop(text);
 
         let loaded = self.read(&origin, earlier.as_ref());
-        let was_saved_whole = was_saved
-            && matches!(&origin, Origin::Asset(asset) if self.shared.library.is_whole(asset));
+        let was_saved_whole =
+            was_saved && matches!(&origin, Origin::Asset(asset) if self.library().is_whole(asset));
 
         let rereads = &mut self.shared.text.lock().rereads;
         let overtaken = rereads.waiting_to_land.as_ref();
@@ -71,12 +66,8 @@ impl ShaderRef {
         } else if !self.is_in_use() {
             self.declare(&fresh);
         }
-        if compiles || !self.is_in_use() {
-            text.loaded = Some(fresh);
-        } else if let Some(earlier) = &mut text.loaded {
-            // The text is the same, but a link on the way to it may lead elsewhere.
-            earlier.inputs = fresh.inputs;
-        }
+        // Even with the same text, a link on the way to it may lead elsewhere.
+        text.loaded = Some(fresh);
         compiles
     }
 }

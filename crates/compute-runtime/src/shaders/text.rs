@@ -3,20 +3,39 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use compute_gpu::{Claim, ProgramState};
-use compute_wgsl::SourceFile;
+use compute_assets::{LoadedShader, ShaderAsset, StoreError};
+use compute_gpu::{CallError, Claim, ProgramState};
+use compute_wgsl::{Diagnostic, Diagnostics, SourceFile};
 
 use super::ShaderRef;
 use super::reread::Reread;
-use crate::RuntimeError;
-use crate::assets::{Loaded, ShaderAsset};
-use crate::rereads::Rereads;
+use crate::reload::Rereads;
+
+/// Why a shader's source could not be read, written or used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum SourceError {
+    #[error("'{0}' is built in, and cannot be written")]
+    Builtin(Arc<str>),
+    #[error("'{0}' has no source any more: its files have gone, or it was destroyed")]
+    Gone(Arc<str>),
+    #[error("'{0}' has errors:\n{1}")]
+    Broken(Arc<str>, Diagnostics),
+    #[error("{0}")]
+    File(Diagnostic),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Call(#[from] CallError),
+}
 
 const VANISHED: &str = "the shader is no longer here: it was deleted, moved out of the asset \
                         roots, or renamed without its .meta file";
+const DESTROYED: &str = "this shader was destroyed";
 
 #[derive(Clone)]
-pub(crate) enum Origin {
+pub(super) enum Origin {
     Asset(Arc<ShaderAsset>),
     /// An asset that was last seen at this store path.
     Vanished(Arc<str>),
@@ -33,7 +52,7 @@ pub(crate) enum Origin {
 pub(super) struct Text {
     origin: Origin,
     /// The files as last read.
-    pub(super) loaded: Option<Loaded>,
+    pub(super) loaded: Option<LoadedShader>,
     pub(super) rereads: Rereads<Reread>,
 }
 
@@ -47,7 +66,7 @@ impl Text {
     }
 
     /// What is needed to read the files with the lock released.
-    pub(super) fn snapshot(&self) -> (Origin, Option<Loaded>) {
+    pub(super) fn snapshot(&self) -> (Origin, Option<LoadedShader>) {
         (self.origin.clone(), self.loaded.clone())
     }
 
@@ -58,51 +77,53 @@ impl Text {
 }
 
 impl ShaderRef {
-    /// Reads its files again and compiles them, without waiting for a dispatch.
+    /// Reads the shader's files again and asks for their compile, without waiting for a dispatch.
     /// [`state`](Self::state) says how that went.
     pub fn compile(&self) {
         self.compile_afresh(&mut self.shared.text.lock());
     }
 
-    /// Its WGSL as it is now, without its includes.
-    pub fn source(&self) -> Result<String, RuntimeError> {
+    /// The shader's WGSL as it is now, without its includes.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or the shader is gone.
+    pub fn source(&self) -> Result<String, SourceError> {
         match self.origin() {
-            Origin::Asset(asset) => self
-                .shared
-                .library
-                .source(&asset)
-                .map_err(RuntimeError::Source),
+            Origin::Asset(asset) => self.library().source(&asset).map_err(SourceError::File),
             Origin::Registered { main, .. } => Ok(main.text.to_string()),
             Origin::Vanished(_) | Origin::Destroyed => {
-                Err(RuntimeError::Gone(self.identity.clone()))
+                Err(SourceError::Gone(self.identity.clone()))
             }
         }
     }
 
-    /// Replaces its WGSL, in its file if it has one, and asks for the compile before returning.
+    /// Replaces the shader's WGSL, in its file if it has one, and asks for the compile before returning.
     /// Text that does not compile is no error here: the state will say so.
-    pub fn set_source(&self, wgsl: &str) -> Result<(), RuntimeError> {
+    ///
+    /// # Errors
+    /// If the shader is built in or gone, or the store refuses the write.
+    pub fn set_source(&self, wgsl: &str) -> Result<(), SourceError> {
         self.check_room()?;
         match self.origin() {
             Origin::Asset(asset) if asset.builtin => {
-                return Err(RuntimeError::Builtin(self.identity.clone()));
+                return Err(SourceError::Builtin(self.identity.clone()));
             }
             Origin::Asset(asset) => {
-                let path = (self.shared.library.main_file(&asset)).map_err(RuntimeError::Source)?;
-                let bytes = wgsl.as_bytes();
-                match self.shared.catalog.upgrade() {
-                    Some(catalog) => catalog.write(&path, bytes)?,
-                    None => self.shared.library.write(&path, bytes)?,
-                }
+                let path = self
+                    .library()
+                    .main_file(&asset)
+                    .map_err(SourceError::File)?;
+                self.shared.context.write(&path, wgsl.as_bytes())?;
                 // The same text again reloads nothing, and a caller will still wait for ready.
-                self.refresh(true);
+                self.reread(true);
+                self.land();
                 if !self.is_in_use() {
                     self.compile();
                 }
             }
             Origin::Registered { entry_point, .. } => self.register(wgsl, entry_point.as_deref()),
             Origin::Vanished(_) | Origin::Destroyed => {
-                return Err(RuntimeError::Gone(self.identity.clone()));
+                return Err(SourceError::Gone(self.identity.clone()));
             }
         }
         Ok(())
@@ -114,7 +135,7 @@ impl ShaderRef {
         text.set_origin(Origin::Registered {
             main: SourceFile::new(self.identity.clone(), wgsl),
             entry_point: entry_point.map(Arc::from),
-            _claim: Arc::new(self.shared.scene.client().claim(bytes)),
+            _claim: Arc::new(self.shared.context.client.claim(bytes)),
         });
         self.compile_afresh(&mut text);
     }
@@ -127,7 +148,7 @@ impl ShaderRef {
         self.release();
     }
 
-    /// Whether its files have gone, or it was released and has not been used since.
+    /// Whether the shader's files have gone, or it was released and has not been used since.
     pub(crate) fn is_gone(&self) -> bool {
         let was_released = self.shared.was_ever_released.load(Ordering::Acquire);
         was_released && !self.is_in_use()
@@ -142,12 +163,12 @@ impl ShaderRef {
         matches!(self.shared.text.lock().origin, Origin::Destroyed)
     }
 
-    /// Its files as it last read them.
-    pub(crate) fn last_read(&self) -> Option<Loaded> {
+    /// The shader's files as they were last read.
+    pub(crate) fn last_read(&self) -> Option<LoadedShader> {
         self.shared.text.lock().loaded.clone()
     }
 
-    /// Its files, if it has any.
+    /// The shader's asset, if it has one.
     pub(crate) fn asset(&self) -> Option<Arc<ShaderAsset>> {
         match &self.shared.text.lock().origin {
             Origin::Asset(asset) => Some(asset.clone()),
@@ -155,13 +176,11 @@ impl ShaderRef {
         }
     }
 
-    /// The same shader under the identity of `asset`, whose files it now reads.
+    /// A reference to this shader under the identity of `asset`, whose files it now reads.
     pub(crate) fn moved_to(&self, asset: ShaderAsset) -> Self {
         let identity = asset.identity.clone();
-        self.shared
-            .text
-            .lock()
-            .set_origin(Origin::Asset(Arc::new(asset)));
+        let origin = Origin::Asset(Arc::new(asset));
+        self.shared.text.lock().set_origin(origin);
         Self {
             identity,
             shared: self.shared.clone(),
@@ -176,21 +195,27 @@ impl ShaderRef {
         }
     }
 
-    /// Its files as they are now, and whether its state is about that very text.
-    pub(crate) fn peek(&self) -> (Loaded, bool) {
+    /// The shader's files as they are now, and whether its state is about that very text.
+    pub(crate) fn peek(&self) -> (LoadedShader, bool) {
         let (origin, earlier) = self.shared.text.lock().snapshot();
         let fresh = self.read(&origin, earlier.as_ref());
         let is_same = earlier.is_some_and(|loaded| loaded.has_same_text(&fresh));
         (fresh, is_same && self.is_in_use())
     }
 
-    /// The store path of each file that any of its texts has included.
-    pub(crate) fn includes_read(&self) -> Vec<String> {
-        self.shared.includes_read.lock().iter().cloned().collect()
+    /// The store paths of the shader's own files, and of all that any of its texts has included.
+    pub(crate) fn files(&self) -> Vec<String> {
+        let mut files = match self.asset() {
+            Some(asset) if asset.builtin => return Vec::new(),
+            Some(asset) => self.library().own_files(&asset),
+            None => Vec::new(),
+        };
+        files.extend(self.shared.includes_read.lock().iter().cloned());
+        files
     }
 
     /// Reads the files if nothing has yet.
-    pub(super) fn with_files<T>(&self, read: impl FnOnce(&Loaded) -> T) -> T {
+    pub(super) fn with_files<T>(&self, read: impl FnOnce(&LoadedShader) -> T) -> T {
         let text = &mut *self.shared.text.lock();
         if let Some(loaded) = &text.loaded {
             return read(loaded);
@@ -210,22 +235,17 @@ impl ShaderRef {
         });
     }
 
-    pub(super) fn read(&self, origin: &Origin, earlier: Option<&Loaded>) -> Loaded {
-        let library = &self.shared.library;
+    pub(super) fn read(&self, origin: &Origin, earlier: Option<&LoadedShader>) -> LoadedShader {
         let loaded = match origin {
-            Origin::Asset(asset) => library.reload(asset, earlier),
-            Origin::Vanished(path) => Loaded::missing(path, VANISHED, earlier),
+            Origin::Asset(asset) => self.library().reload(asset, earlier),
+            Origin::Vanished(path) => LoadedShader::missing(path, VANISHED, earlier),
             Origin::Registered {
                 main, entry_point, ..
-            } => Loaded::of_text(
-                &**library.store(),
-                main,
-                entry_point.as_deref(),
-                &library.limits,
-            ),
-            Origin::Destroyed => Loaded::missing(&self.identity, "this shader was destroyed", None),
+            } => self.library().load_text(main, entry_point.as_deref()),
+            Origin::Destroyed => LoadedShader::missing(&self.identity, DESTROYED, None),
         };
-        (self.shared.includes_read.lock()).extend(loaded.includes().map(str::to_owned));
+        let includes = loaded.includes().iter().map(|file| file.path.to_string());
+        self.shared.includes_read.lock().extend(includes);
         loaded
     }
 
@@ -237,27 +257,26 @@ impl ShaderRef {
         text.rereads.supersede();
         let fresh = self.read(&text.origin, text.loaded.as_ref());
         // Starting over on the same text would keep a caller who asks on every frame pending for ever.
-        let under_way = matches!(self.program().peek_state(), ProgramState::Pending)
-            && text
-                .loaded
-                .as_ref()
-                .is_some_and(|old| old.has_same_text(&fresh));
+        let is_same = |old: &LoadedShader| old.has_same_text(&fresh);
+        let under_way = matches!(self.peek_state(), ProgramState::Pending)
+            && text.loaded.as_ref().is_some_and(is_same);
         if !under_way {
             self.request_compile(text.loaded.insert(fresh));
         }
     }
 
-    pub(super) fn declare(&self, loaded: &Loaded) {
+    pub(super) fn declare(&self, loaded: &LoadedShader) {
         if let Ok(schema) = &loaded.schema {
             self.program().declare(schema.clone());
         }
     }
 
-    pub(super) fn request_compile(&self, loaded: &Loaded) {
+    pub(super) fn request_compile(&self, loaded: &LoadedShader) {
         match &loaded.shader {
             Ok(shader) => self.program().compile(shader.clone()),
             Err(errors) => {
-                (self.program()).fail_compile(errors.clone(), loaded.schema.clone().ok())
+                let schema = loaded.schema.clone().ok();
+                self.program().fail_compile(errors.clone(), schema);
             }
         }
         self.shared.compile_requested.store(true, Ordering::Release);

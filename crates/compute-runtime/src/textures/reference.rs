@@ -4,15 +4,37 @@ use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use compute_gpu::{Client, Texture, TextureDesc};
+#[cfg(feature = "images")]
+use compute_assets::images::{self, ImageError};
+use compute_assets::{ChangeSet, MediaAsset, MediaKind, StoreError};
+use compute_gpu::{CallError, Texture, TextureDesc};
+use compute_scene::SceneError;
 use compute_schema::TextureFormat;
 use parking_lot::Mutex;
 
-use crate::assets::changes::Batch;
-use crate::assets::folder::Media;
-use crate::assets::{Library, MediaAsset, ResolveError};
-use crate::rereads::Rereads;
-use crate::{Runtime, RuntimeError};
+use crate::context::Context;
+use crate::reload::Rereads;
+
+/// Why an image asset has no texture, or the environment was not set.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum TextureError {
+    #[cfg(feature = "images")]
+    #[error("{0}: {1}")]
+    Image(Arc<str>, ImageError),
+    #[error("{0}: this build reads no images, because the feature `images` is off")]
+    FeatureOff(Arc<str>),
+    #[error("{path}: another resource has its guid, `{guid}`, as a key")]
+    #[non_exhaustive]
+    GuidTaken { path: Arc<str>, guid: Arc<str> },
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Call(#[from] CallError),
+    #[error(transparent)]
+    Scene(#[from] SceneError),
+}
 
 /// A resolved PNG or EXR asset. Cheap to clone, and usable from any thread.
 #[derive(Clone)]
@@ -21,8 +43,7 @@ pub struct TextureRef(Arc<Inner>);
 struct Inner {
     identity: Arc<str>,
     guid: Arc<str>,
-    client: Client,
-    library: Arc<Library>,
+    context: Arc<Context>,
     state: Mutex<State>,
 }
 
@@ -35,61 +56,25 @@ struct State {
     version: Option<u64>,
     hash: Option<u64>,
     rereads: Rereads<Reread>,
-    /// Whether its texels have changed since [`TextureRef::land`] last said so.
+    /// Whether the texels have changed since [`TextureRef::land`] last said so.
     is_changed: bool,
 }
 
 /// An image file, read again.
 struct Reread {
     version: u64,
-    /// `None` if it could not be read.
+    /// The hash of the file, if it could be read.
     hash: Option<u64>,
     /// `None` if the bytes are those of the last read.
-    image: Result<Option<Decoded>, RuntimeError>,
-}
-
-impl Runtime {
-    /// The PNG or EXR file with this stem, file name, path from a root or guid. It is not read
-    /// until [`TextureRef::handle`].
-    pub fn resolve_texture(&self, name: &str) -> Result<TextureRef, ResolveError> {
-        let catalog = self.catalog();
-        let library = &catalog.library;
-        let asset = library.search_for_media(Media::Texture, name)?;
-
-        let known = &mut *catalog.known.lock();
-        let is_there = |texture: &&TextureRef| texture.asset().path == asset.path;
-        let by_guid = known.textures.get(&asset.guid);
-        let same_file =
-            (by_guid.filter(is_there)).or_else(|| known.textures.values().find(is_there));
-        let texture = match (same_file, by_guid) {
-            (Some(texture), _) => texture.clone(),
-            (None, Some(first)) if library.is_media_at(&first.asset().path) => {
-                return Err(ResolveError::DuplicateGuid {
-                    folders: vec![first.asset().path, asset.path],
-                    guid: asset.guid,
-                });
-            }
-            (None, Some(moved)) => {
-                moved.0.state.lock().asset = asset.clone();
-                moved.clone()
-            }
-            (None, None) => TextureRef::new(&catalog.client, library, asset.clone()),
-        };
-        known
-            .textures
-            .insert(texture.guid().clone(), texture.clone());
-        known.dependencies.insert(texture.identity().clone());
-        Ok(texture)
-    }
+    image: Result<Option<Decoded>, TextureError>,
 }
 
 impl TextureRef {
-    fn new(client: &Client, library: &Arc<Library>, asset: MediaAsset) -> Self {
+    pub(super) fn new(context: &Arc<Context>, asset: MediaAsset) -> Self {
         Self(Arc::new(Inner {
             identity: asset.identity.clone(),
             guid: asset.guid.clone(),
-            client: client.clone(),
-            library: library.clone(),
+            context: context.clone(),
             state: Mutex::new(State {
                 asset,
                 texture: None,
@@ -107,16 +92,19 @@ impl TextureRef {
         &self.0.identity
     }
 
-    /// The key of its texture.
+    /// The key of the asset's texture.
     pub fn guid(&self) -> &Arc<str> {
         &self.0.guid
     }
 
-    /// Its texture, which is decoded and uploaded unless it is resident already.
+    /// The asset's texture, which is decoded and uploaded unless it is resident already.
     ///
     /// An edit that changes the image's size or format makes another texture under the same key,
     /// so bind the key rather than keep the handle.
-    pub fn handle(&self) -> Result<Texture, RuntimeError> {
+    ///
+    /// # Errors
+    /// If the file cannot be read or decoded, or the client refuses the texture.
+    pub fn handle(&self) -> Result<Texture, TextureError> {
         let state = &mut *self.0.state.lock();
         if state.resident().is_some() {
             self.update(state);
@@ -137,29 +125,41 @@ impl TextureRef {
         self.0.state.lock().asset.clone()
     }
 
-    /// Whether the colours of the last [`handle`](Self::handle) are sRGB values.
-    pub(crate) fn is_srgb(&self) -> bool {
-        self.0.state.lock().is_srgb
+    pub(super) fn move_to(&self, asset: MediaAsset) {
+        self.0.state.lock().asset = asset;
+    }
+
+    /// Fills the scene's environment from `texture`, which is this asset's.
+    pub(super) fn fill_environment(&self, texture: &Texture) -> Result<(), TextureError> {
+        let is_srgb = self.0.state.lock().is_srgb;
+        if is_srgb {
+            Ok(self.0.context.scene.set_srgb_environment(texture)?)
+        } else {
+            Ok(self.0.context.scene.set_environment(texture)?)
+        }
     }
 
     pub(crate) fn was_lost(&self) -> bool {
-        (self.0.state.lock().texture.as_ref()).is_some_and(Texture::was_lost)
+        let state = self.0.state.lock();
+        state.texture.as_ref().is_some_and(Texture::was_lost)
     }
 
     pub(crate) fn resident(&self) -> Option<Texture> {
         self.0.state.lock().resident().cloned()
     }
 
-    /// Follows its file if that has moved, and says whether the file may have changed.
-    pub(crate) fn follow(&self, batch: &Batch) -> bool {
-        let (library, path) = (&self.0.library, self.asset().path);
-        if library.is_media_at(&path) {
-            return batch.covers(&path) || batch.covers(&library.store().canonical(&path));
+    /// Follows the file if it has moved, and says whether it may have changed.
+    pub(crate) fn follow(&self, changes: &ChangeSet) -> bool {
+        let (library, asset) = (&self.0.context.library, self.asset());
+        if library.lists(&asset) {
+            let path = &asset.path;
+            return changes.covers(path) || changes.covers(&library.store().canonical(path));
         }
-        let namesake = |_| library.find_media(Media::Texture, self.identity());
-        if let Ok(moved) = (library.find_media(Media::Texture, self.guid())).or_else(namesake) {
+        let find = |name| library.find_media(MediaKind::Texture, name);
+        if let Ok(moved) = find(self.guid()).or_else(|_| find(self.identity())) {
             let mut state = self.0.state.lock();
-            (state.asset, state.version) = (moved, None);
+            state.asset = moved;
+            state.version = None;
             return true;
         }
         self.0.state.lock().version != Some(0)
@@ -196,8 +196,8 @@ impl TextureRef {
         if state.version == Some(version) {
             return;
         }
-        let ready =
-            (state.rereads.waiting_to_land.take()).filter(|reread| reread.version == version);
+        let waiting = state.rereads.waiting_to_land.take();
+        let ready = waiting.filter(|reread| reread.version == version);
         state.rereads.supersede();
         let reread = ready.unwrap_or_else(|| self.read_again(&state.asset.path, state.hash));
         self.apply(state, reread);
@@ -240,32 +240,34 @@ impl TextureRef {
     }
 
     fn version_of(&self, path: &str) -> u64 {
-        self.0.library.store().version(path).unwrap_or(0)
+        self.0.context.library.store().version(path).unwrap_or(0)
     }
 
     /// The file's bytes, and their hash.
-    fn read(&self, path: &str) -> Result<(Vec<u8>, u64), RuntimeError> {
-        let library = &self.0.library;
-        let bytes = library.store().read(path, library.limits.max_file_bytes)?;
+    fn read(&self, path: &str) -> Result<(Vec<u8>, u64), TextureError> {
+        let bytes = self.0.context.library.read(path)?;
         let mut hasher = DefaultHasher::new();
         bytes.hash(&mut hasher);
         Ok((bytes, hasher.finish()))
     }
 
-    fn decode(&self, path: &Arc<str>, file: &[u8]) -> Result<Decoded, RuntimeError> {
-        let max_side = self.0.client.device_limits().max_texture_dimension_2d;
-        decode(file, max_side).map_err(|reason| RuntimeError::Image {
-            path: path.clone(),
-            reason,
-        })
+    #[cfg(feature = "images")]
+    fn decode(&self, path: &Arc<str>, file: &[u8]) -> Result<Decoded, TextureError> {
+        let limits = self.0.context.client.device_limits();
+        let max_side = limits.max_texture_dimension_2d;
+        let image =
+            images::decode(file, max_side).map_err(|it| TextureError::Image(path.clone(), it))?;
+        let size = [image.width, image.height];
+        Ok((size, image.format, image.texels, images::is_srgb(file)))
     }
 
-    fn upload(&self, state: &mut State, image: Decoded) -> Result<Texture, RuntimeError> {
-        let client = &self.0.client;
-        let unusable = |reason| RuntimeError::Image {
-            path: state.asset.path.clone(),
-            reason,
-        };
+    #[cfg(not(feature = "images"))]
+    fn decode(&self, path: &Arc<str>, _file: &[u8]) -> Result<Decoded, TextureError> {
+        Err(TextureError::FeatureOff(path.clone()))
+    }
+
+    fn upload(&self, state: &mut State, image: Decoded) -> Result<Texture, TextureError> {
+        let client = &self.0.context.client;
         let ([width, height], format, texels, is_srgb) = image;
         if let Some(old) = state.resident() {
             if old.extent() == [width, height, 1] && old.format() == format {
@@ -280,12 +282,10 @@ impl TextureRef {
         let texture =
             client.create_texture(self.guid(), TextureDesc::image(width, height, format))?;
         let filled = if **texture.label() == **self.guid() {
-            texture.write_bytes(texels).map_err(RuntimeError::from)
+            texture.write_bytes(texels).map_err(TextureError::from)
         } else {
-            Err(unusable(format!(
-                "another resource has its guid, `{}`, as a key",
-                self.guid()
-            )))
+            let (path, guid) = (state.asset.path.clone(), self.guid().clone());
+            Err(TextureError::GuidTaken { path, guid })
         };
         filled.inspect_err(|_| texture.destroy())?;
         state.is_srgb = is_srgb;
@@ -301,18 +301,6 @@ impl State {
 
 /// The size, the format, the texels, and whether they are sRGB values.
 type Decoded = ([u32; 2], TextureFormat, Vec<u8>, bool);
-
-#[cfg(feature = "images")]
-fn decode(file: &[u8], max_side: u32) -> Result<Decoded, String> {
-    let image = crate::images::decode(file, max_side).map_err(|error| error.to_string())?;
-    let (size, is_srgb) = ([image.width, image.height], crate::images::is_srgb(file));
-    Ok((size, image.format, image.texels, is_srgb))
-}
-
-#[cfg(not(feature = "images"))]
-fn decode(_file: &[u8], _max_side: u32) -> Result<Decoded, String> {
-    Err("this build reads no images, because the feature `images` is off".to_owned())
-}
 
 impl PartialEq for TextureRef {
     fn eq(&self, other: &Self) -> bool {

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::task::Poll;
 use std::thread::JoinHandle;
 
+use compute_assets::images::{self, Image, ImageError, ImageFormat};
+use compute_assets::{OutputStore, StoreError};
 use compute_gpu::{CallError, Readback, ReadbackError, ReadbackState, Texture};
 
-use crate::assets::StoreError;
-use crate::images::{self, Image, ImageError, ImageFormat};
-use crate::{OutputStore, Runtime};
+use super::Textures;
 
 /// Pictures that are encoded at once. The rest wait as readbacks, which have a limit.
 const MAX_WRITERS: usize = 8;
@@ -35,11 +36,11 @@ pub enum SaveError {
 }
 
 /// A save under way. It advances only when it is polled. Dropping it waits for a write that has begun.
-pub struct Saving(Step);
+pub struct PendingSave(Step);
 
-impl std::fmt::Debug for Saving {
+impl std::fmt::Debug for PendingSave {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Saving").finish_non_exhaustive()
+        f.debug_struct("PendingSave").finish_non_exhaustive()
     }
 }
 
@@ -59,55 +60,56 @@ struct Picture {
 }
 
 /// One of the [`MAX_WRITERS`].
-struct Writer(Arc<AtomicUsize>);
+struct WriterSlot(Arc<AtomicUsize>);
 
-impl Writer {
-    fn hire(writers: &Arc<AtomicUsize>) -> Option<Self> {
+impl WriterSlot {
+    fn acquire(writers: &Arc<AtomicUsize>) -> Option<Self> {
         let busy = writers.fetch_add(1, Ordering::Relaxed);
         let writer = Self(writers.clone());
         (busy < MAX_WRITERS).then_some(writer)
     }
 }
 
-impl Drop for Writer {
+impl Drop for WriterSlot {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
-impl Runtime {
+impl Textures {
     /// Starts saving `texture`, as the calls before this one leave it, to a `.png` or `.exr` path in
     /// the host's output. A volume's slices go one below the other.
     ///
     /// The save fails, and writes nothing, if a [failure](compute_gpu::Failure) has reached the
     /// texture since it was last written from sound inputs.
-    pub fn save_texture(&self, texture: &Texture, path: &str) -> Result<Saving, SaveError> {
+    ///
+    /// # Errors
+    /// If the path has another extension or may not be written, or the texture cannot be read.
+    pub fn save(&self, texture: &Texture, path: &str) -> Result<PendingSave, SaveError> {
         let format = ImageFormat::of_path(path)?;
-        let output = self.output().ok_or(SaveError::NoOutput)?;
+        let output = self.output.lock().clone().ok_or(SaveError::NoOutput)?;
         output.check(path)?;
         let [width, height, depth] = texture.extent();
-        let image = Image {
-            width,
-            height: height * depth,
-            format: texture.format(),
-            texels: Vec::new(),
+        let picture = Picture {
+            image: Image::new(width, height * depth, texture.format(), Vec::new()),
+            format,
+            path: path.into(),
+            output,
+            writers: self.writers.clone(),
         };
-        Ok(Saving(Step::Reading(
+        Ok(PendingSave(Step::Reading(
             texture.read()?,
-            Box::new(Picture {
-                image,
-                format,
-                path: path.into(),
-                output,
-                writers: self.picture_writers().clone(),
-            }),
+            Box::new(picture),
         )))
     }
 }
 
-impl Saving {
-    /// Says whether the save has ended. Call it once a frame; an error is given only once.
-    pub fn poll(&mut self) -> Result<bool, SaveError> {
+impl PendingSave {
+    /// Advances the save, and is ready once the file is written. Call it once a frame.
+    ///
+    /// # Errors
+    /// If the texture could not be read, encoded or written. An error is given only once.
+    pub fn poll(&mut self) -> Result<Poll<()>, SaveError> {
         self.0 = match std::mem::replace(&mut self.0, Step::Ended) {
             Step::Reading(readback, picture) if readback.peek_state() != ReadbackState::Pending => {
                 picture.start(readback)?
@@ -118,11 +120,14 @@ impl Saving {
             }
             step => step,
         };
-        Ok(matches!(self.0, Step::Ended))
+        Ok(match self.0 {
+            Step::Ended => Poll::Ready(()),
+            _ => Poll::Pending,
+        })
     }
 }
 
-impl Drop for Saving {
+impl Drop for PendingSave {
     fn drop(&mut self) {
         if let Step::Writing(thread) = std::mem::replace(&mut self.0, Step::Ended) {
             // Nobody is left to hear how it went.
@@ -133,7 +138,7 @@ impl Drop for Saving {
 
 impl Picture {
     fn start(self: Box<Self>, readback: Readback) -> Result<Step, SaveError> {
-        let Some(writer) = Writer::hire(&self.writers) else {
+        let Some(writer) = WriterSlot::acquire(&self.writers) else {
             return Ok(Step::Reading(readback, self));
         };
         let taken = readback.take_sound().map_err(|error| match error {
@@ -148,13 +153,13 @@ impl Picture {
             self.write(data.into_bytes())
         };
         let thread = std::thread::Builder::new().name("compute-save".into());
-        (thread.spawn(write).map(Step::Writing)).map_err(|_| SaveError::Thread)
+        let thread = thread.spawn(write).or(Err(SaveError::Thread))?;
+        Ok(Step::Writing(thread))
     }
 
     fn write(mut self, texels: Vec<u8>) -> Result<(), SaveError> {
         self.image.texels = texels;
-        Ok(self
-            .output
-            .write(&self.path, &images::encode(&self.image, self.format)?)?)
+        let file = images::encode(&self.image, self.format)?;
+        Ok(self.output.write(&self.path, &file)?)
     }
 }

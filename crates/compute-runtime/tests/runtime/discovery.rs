@@ -24,7 +24,7 @@ fn only_resolve_records_a_dependency() {
     let a = runtime.shader("a").unwrap();
     runtime.inspect("b").unwrap();
     runtime.resolve("c").unwrap();
-    runtime.resolve_texture("stone.png").unwrap();
+    runtime.textures().resolve("stone.png").unwrap();
     assert_eq!(runtime.resolve(a.guid()).unwrap(), a);
     runtime.resolve("c").unwrap();
     assert_eq!(names(runtime.dependencies()), ["c", "stone", "a"]);

@@ -42,7 +42,11 @@ impl Rig {
     }
 
     fn edit(&mut self, text: &str) {
-        self.live.runtime.write_file(FILE, text.as_bytes()).unwrap();
+        self.live
+            .runtime
+            .vfs()
+            .write(FILE, text.as_bytes())
+            .unwrap();
         self.live.settle();
     }
 

@@ -146,7 +146,7 @@ fn each_mistake_is_marked_in_its_own_file_and_in_the_generated_text() {
     assert_eq!(marked(&inspector, "a", None), [""; 0]);
 
     let mut edit = |path: &str, text: &str| {
-        live.runtime.write_file(path, text.as_bytes()).unwrap();
+        live.runtime.vfs().write(path, text.as_bytes()).unwrap();
         live.settle();
         assert!(!revisions.contains(&revision()));
         revisions.push(revision());
@@ -240,7 +240,8 @@ fn a_shader_that_only_runs_as_variants_answers_for_them() {
     let mended = main.replace("T(1) << 2u", "T(1) + T(200)");
     (live
         .runtime
-        .write_file("k.computeShader/shader.wgsl", mended.as_bytes()))
+        .vfs()
+        .write("k.computeShader/shader.wgsl", mended.as_bytes()))
     .unwrap();
     live.settle();
     assert_eq!(marked(&inspector, "k", None), [""; 0]);
@@ -253,7 +254,8 @@ fn a_shader_that_only_runs_as_variants_answers_for_them() {
     assert_eq!(line(), ("ready", false, false));
     let broken_for_f32 = main.replace("2u", "3u");
     (live.runtime)
-        .write_file("k.computeShader/shader.wgsl", broken_for_f32.as_bytes())
+        .vfs()
+        .write("k.computeShader/shader.wgsl", broken_for_f32.as_bytes())
         .unwrap();
     let kernel = live.runtime.resolve("k").unwrap().kernel().unwrap();
     let _bad = kernel.variant([("T", "f32")]).unwrap();

@@ -1,18 +1,9 @@
-//! Tests of the asset layer and the runtime.
+//! Tests of the runtime.
 
-mod assets_check;
-#[cfg(feature = "files")]
-mod assets_create;
-#[cfg(feature = "files")]
-mod assets_files;
-mod assets_library;
+#[allow(dead_code, reason = "the tests of compute-assets use the rest")]
+#[path = "../../../compute-assets/tests/assets/support.rs"]
 mod assets_support;
-mod assets_text;
 mod discovery;
-#[cfg(feature = "images")]
-mod images_exr;
-#[cfg(feature = "images")]
-mod images_png;
 mod inspect_failures;
 mod inspect_resources;
 mod inspect_shaders;
@@ -29,11 +20,7 @@ mod models_nodes;
 mod models_poses;
 #[cfg(feature = "models")]
 mod models_support;
-#[cfg(feature = "files")]
-mod output;
 mod passes;
-#[cfg(feature = "files")]
-mod portable_wgsl;
 mod reload;
 mod reload_background;
 #[cfg(feature = "watch")]

@@ -11,7 +11,7 @@ use crate::live_support::{Live, names};
 use crate::models_support::{Gltf, TRIANGLE};
 
 fn positions(runtime: &Runtime, name: &str) -> Result<Vec<[f32; 3]>, String> {
-    let model = runtime.read_model(&runtime.find_model(name).unwrap());
+    let model = runtime.models().read(&runtime.models().find(name).unwrap());
     Ok(model
         .map_err(|error| error.to_string())?
         .parts
@@ -50,16 +50,16 @@ fn a_model_is_found_by_any_name_that_is_its_own() {
     assert_eq!(names(runtime.list(AssetType::Texture)), ["Fox"]);
     for name in ["Fox", "Fox.GLB", "art/Fox", "./art/Fox.GLB", "fox-guid"] {
         assert_eq!(
-            &*runtime.find_model(name).unwrap().guid,
+            &*runtime.models().find(name).unwrap().guid,
             "fox-guid",
             "{name}"
         );
     }
-    let derived = runtime.find_model("box.glb").unwrap();
-    assert_eq!(runtime.find_model(&derived.guid).unwrap(), derived);
+    let derived = runtime.models().find("box.glb").unwrap();
+    assert_eq!(runtime.models().find(&derived.guid).unwrap(), derived);
     assert_eq!(names(runtime.dependencies()), ["Fox", "box.glb"]);
 
-    let refusal = |name| runtime.find_model(name).unwrap_err().to_string();
+    let refusal = |name| runtime.models().find(name).unwrap_err().to_string();
     assert_contains(
         &refusal("box"),
         "the model `box` could be box.glb or box.gltf",
@@ -71,7 +71,7 @@ fn a_model_is_found_by_any_name_that_is_its_own() {
     store.insert("copy.glb.meta", "guid: fox-guid");
     assert_contains(&refusal("copy"), "belongs to art/Fox.GLB and copy.glb");
     store.remove("art/Fox.GLB.meta");
-    assert_eq!(&*runtime.find_model("copy").unwrap().guid, "fox-guid");
+    assert_eq!(&*runtime.models().find("copy").unwrap().guid, "fox-guid");
 }
 
 #[test]

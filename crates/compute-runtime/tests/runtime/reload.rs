@@ -85,7 +85,7 @@ fn bindings_are_parsed_again_only_when_their_text_changes() {
     assert!(Arc::ptr_eq(&first, &a.shader.bindings().unwrap()));
 
     let renamed = BINDINGS.replace("gain", "level");
-    live.runtime.write_file(YAML, renamed.as_bytes()).unwrap();
+    live.runtime.vfs().write(YAML, renamed.as_bytes()).unwrap();
     assert_eq!(a.shader.bindings().unwrap().params[0].name, "level");
 }
 
@@ -147,7 +147,8 @@ fn what_is_created_or_edited_compiles_at_once_and_is_no_dependency() {
 
     let write = |name: &str, text: &str| {
         runtime
-            .write_file(&format!("new/b.computeShader/{name}"), text.as_bytes())
+            .vfs()
+            .write(&format!("new/b.computeShader/{name}"), text.as_bytes())
             .unwrap();
     };
     write("shader.wgsl", &body(5));

@@ -171,7 +171,7 @@ fn complete_wgsl_in_memory_lands_by_frames_alone() {
 #[cfg(feature = "images")]
 #[test]
 fn frames_go_on_while_an_image_is_read() {
-    use compute_runtime::images::{Image, ImageFormat, encode};
+    use compute_runtime::assets::images::{Image, ImageFormat, encode};
 
     let png = |level| {
         let image = Image::new(1, 1, compute_schema::TextureFormat::Rgba8, vec![level; 4]);
@@ -180,7 +180,13 @@ fn frames_go_on_while_an_image_is_read() {
     let store = SlowStore::new();
     store.files.insert("art/t.png", png(1));
     let mut live = Live::on(store.clone());
-    let texture = live.runtime.resolve_texture("t").unwrap().handle().unwrap();
+    let texture = live
+        .runtime
+        .textures()
+        .resolve("t")
+        .unwrap()
+        .handle()
+        .unwrap();
     let level = |live: &mut Live| live.host.wait(&texture.read().unwrap()).unwrap().bytes()[0];
     // Renaming makes the search ask about the folder, so that only the read stalls at the file.
     store.files.insert("next/t.png", png(2));

@@ -31,7 +31,11 @@ fn host() -> HeadlessRuntime {
 #[test]
 fn a_loaded_primitive_without_normals_is_flat() {
     let mut host = host();
-    let nodes = host.runtime().load_scene("corner", Mat4::IDENTITY).unwrap();
+    let nodes = host
+        .runtime()
+        .models()
+        .load_scene("corner", Mat4::IDENTITY)
+        .unwrap();
     let read = nodes[0].1.mesh().vertices().read().unwrap();
     let words = host.wait(&read).unwrap().to_vec::<f32>();
     let normals = Vec::from_iter(
@@ -47,6 +51,7 @@ fn a_load_that_cannot_place_one_node_places_none() {
     let host = host();
     let error = host
         .runtime()
+        .models()
         .load_scene("corner", Mat4::from_scale(Vec3::splat(1e9)))
         .unwrap_err();
     assert_eq!(error.to_string(), "the transform must hold finite numbers");
@@ -56,7 +61,12 @@ fn a_load_that_cannot_place_one_node_places_none() {
 #[test]
 fn reading_a_file_again_frees_the_parts_that_nothing_places() {
     let host = host();
-    let load = || host.runtime().load_scene("corner", Mat4::IDENTITY).unwrap();
+    let load = || {
+        host.runtime()
+            .models()
+            .load_scene("corner", Mat4::IDENTITY)
+            .unwrap()
+    };
     for is_placed in [true, false] {
         let nodes = load();
         nodes[0].1.mesh().destroy();
@@ -80,8 +90,12 @@ fn joints_and_weights_end_a_full_vertex() {
     let store = Arc::new(MemoryStore::new());
     store.insert("limb.glb", gltf.glb());
     let mut live = crate::live_support::Live::on(store);
-    let placed = live.runtime.load_scene("limb", Mat4::IDENTITY).unwrap();
-    let merged = live.runtime.resolve_mesh("limb").unwrap();
+    let placed = live
+        .runtime
+        .models()
+        .load_scene("limb", Mat4::IDENTITY)
+        .unwrap();
+    let merged = live.runtime.models().resolve_mesh("limb").unwrap();
     for mesh in [placed[0].1.mesh(), &merged] {
         let words = live.host.wait(&mesh.vertices().read().unwrap()).unwrap();
         for vertex in words.to_vec::<u32>().chunks(23) {

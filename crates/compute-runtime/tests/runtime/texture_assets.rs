@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use compute_gpu::Dispatch;
 use compute_runtime::assets::MemoryStore;
-use compute_runtime::images::{Image, ImageFormat, encode};
+use compute_runtime::assets::images::{Image, ImageFormat, encode};
 use compute_runtime::{AssetType, BufferOptions, Environment, HeadlessRuntime, PassDesc};
 use compute_schema::TextureFormat;
 
@@ -43,7 +43,7 @@ fn a_texture_is_found_by_any_name_that_is_its_own() {
     );
     let guids = listed
         .iter()
-        .map(|name| runtime.resolve_texture(name).unwrap().guid().clone());
+        .map(|name| runtime.textures().resolve(name).unwrap().guid().clone());
     assert_eq!(guids.collect::<std::collections::HashSet<_>>().len(), 5);
 
     for name in [
@@ -54,12 +54,12 @@ fn a_texture_is_found_by_any_name_that_is_its_own() {
         "stone-guid",
     ] {
         assert_eq!(
-            &**runtime.resolve_texture(name).unwrap().guid(),
+            &**runtime.textures().resolve(name).unwrap().guid(),
             "stone-guid",
             "{name}"
         );
     }
-    let refusal = |name| runtime.resolve_texture(name).unwrap_err().to_string();
+    let refusal = |name| runtime.textures().resolve(name).unwrap_err().to_string();
     assert_contains(&refusal("sky"), "could be sky.exr or sky.png");
     assert_contains(&refusal("stone"), "the nearest are `Stone`");
     assert_contains(&refusal("../noise.png"), "no texture is called");
@@ -82,7 +82,7 @@ fn a_resident_texture_follows_its_file_under_one_key() {
     );
     let mut live = Live::on(store.clone());
     let Running { shader, data } = live.start("peek");
-    let texture = live.runtime.resolve_texture("t").unwrap();
+    let texture = live.runtime.textures().resolve("t").unwrap();
     let mut seen = || {
         live.settle();
         shader
@@ -110,7 +110,7 @@ fn a_resident_texture_follows_its_file_under_one_key() {
     store.rename("t.png", "art/t.png");
     store.insert("art/t.png", png(2, 60));
     assert_eq!(seen(), [60.0, 2.0]);
-    assert_eq!(live.runtime.resolve_texture("t").unwrap(), texture);
+    assert_eq!(live.runtime.textures().resolve("t").unwrap(), texture);
     assert_eq!(live.runtime.client().inventory().totals().bytes, 8 + 8);
 }
 
@@ -123,7 +123,8 @@ fn a_picture_saved_during_the_run_resolves_without_a_watcher() {
         disk.write("out/frame.png", png(1, level));
         let texture = live
             .runtime
-            .resolve_texture("frame")
+            .textures()
+            .resolve("frame")
             .unwrap()
             .handle()
             .unwrap();
@@ -141,9 +142,12 @@ fn resident_textures_and_the_environment_come_back_on_a_new_device() {
         store.insert(name, png(4, 51));
     }
     let mut live = Live::on(store);
-    let [sky, idle] = ["sky", "idle"].map(|name| live.runtime.resolve_texture(name).unwrap());
+    let [sky, idle] = ["sky", "idle"].map(|name| live.runtime.textures().resolve(name).unwrap());
     let environment = Environment::Asset(sky.clone());
-    live.runtime.set_environment(environment).unwrap();
+    live.runtime
+        .textures()
+        .set_environment(environment)
+        .unwrap();
     idle.handle().unwrap().destroy();
     live.host.drain();
 
@@ -173,7 +177,7 @@ fn an_edit_that_the_budget_refuses_leaves_the_old_texels() {
     let store = Arc::new(MemoryStore::new());
     store.insert("t.png", png(20, 1));
     let mut host = within_budget(&store, 100);
-    let texture = host.runtime().resolve_texture("t").unwrap();
+    let texture = host.runtime().textures().resolve("t").unwrap();
     texture.handle().unwrap();
     // The old one's bytes count as given back.
     for (width, level) in [(25, 2), (26, 3)] {
@@ -193,8 +197,10 @@ fn an_environment_that_the_budget_refuses_leaves_the_old_one() {
     let mut host = within_budget(&store, 7000);
     let runtime = host.runtime().clone();
     let set = |name| {
-        let texture = runtime.resolve_texture(name).unwrap();
-        runtime.set_environment(Environment::Asset(texture))
+        let texture = runtime.textures().resolve(name).unwrap();
+        runtime
+            .textures()
+            .set_environment(Environment::Asset(texture))
     };
     set("small").unwrap();
     assert_contains(&set("large").unwrap_err().to_string(), "budget");
@@ -248,7 +254,7 @@ fn an_environment_from_a_png_holds_linear_light() {
 
     store.insert("sky.png", png(1, 0));
     let mut live = Live::on(store.clone());
-    let sky = live.runtime.resolve_texture("sky").unwrap();
+    let sky = live.runtime.textures().resolve("sky").unwrap();
     let check = |live: &mut Live, expected: [f64; 4]| {
         let found = environment_ahead(live);
         let is_near = (0..4).all(|at| (found[at] / expected[at] - 1.0).abs() < 2e-3);
@@ -256,6 +262,7 @@ fn an_environment_from_a_png_holds_linear_light() {
     };
     (live
         .runtime
+        .textures()
         .set_environment(Environment::Asset(sky.clone())))
     .unwrap();
     // A file is known by its content, and the last two both become `rgba32f`.
@@ -271,6 +278,6 @@ fn an_environment_from_a_png_holds_linear_light() {
         check(&mut live, expected);
     }
     let handle = Environment::Texture(sky.handle().unwrap());
-    live.runtime.set_environment(handle).unwrap();
+    live.runtime.textures().set_environment(handle).unwrap();
     check(&mut live, stored);
 }

@@ -14,9 +14,9 @@ fn a_path_means_the_first_root_with_the_file_or_else_its_folder() {
     disk.write("two/both.txt", "two");
     disk.write("two/sub/only.txt", "two");
     let runtime = Live::on(disk.store(&["one", "two"])).runtime;
-    assert_eq!(runtime.read_file("./sub/../both.txt").unwrap(), b"one");
+    assert_eq!(runtime.vfs().read("./sub/../both.txt").unwrap(), b"one");
     for path in ["both.txt", "sub/only.txt", "sub/new.txt", "made/up/new.txt"] {
-        runtime.write_file(path, b"new").unwrap();
+        runtime.vfs().write(path, b"new").unwrap();
     }
     assert_eq!(disk.list("one"), ["both.txt", "made"]);
     assert_eq!(disk.list("two/sub"), ["new.txt", "only.txt"]);
@@ -42,15 +42,23 @@ fn a_read_gives_the_bytes_and_a_text_read_decodes_them() {
         b"\xE9\r\nline".to_vec(),
     ] {
         disk.write("note.txt", &saved);
-        assert_eq!(runtime.read_file("note.txt").unwrap(), saved);
-        assert_eq!(runtime.read_text("note.txt").unwrap(), text, "{saved:?}");
+        assert_eq!(runtime.vfs().read("note.txt").unwrap(), saved);
+        assert_eq!(
+            runtime.vfs().read_text("note.txt").unwrap(),
+            text,
+            "{saved:?}"
+        );
     }
     disk.write("pixels.raw", &pixels);
-    assert_eq!(runtime.read_file("pixels.raw").unwrap(), pixels);
+    assert_eq!(runtime.vfs().read("pixels.raw").unwrap(), pixels);
     disk.write("picture.png", b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR");
-    let refusal = runtime.read_text("picture.png").unwrap_err().to_string();
+    let refusal = runtime
+        .vfs()
+        .read_text("picture.png")
+        .unwrap_err()
+        .to_string();
     assert_contains(&refusal, "picture.png: this is not a text file");
-    let totals = runtime.read_file("/zero/runtime/compute/totals").unwrap();
+    let totals = runtime.vfs().read("/zero/runtime/compute/totals").unwrap();
     assert_eq!(totals, br#"{"count":0,"bytes":0}"#);
 }
 
@@ -58,17 +66,17 @@ fn a_read_gives_the_bytes_and_a_text_read_decodes_them() {
 fn a_version_rises_with_every_write_from_anywhere() {
     let disk = Disk::new();
     let runtime = Live::on(disk.store(&[""])).runtime;
-    let version = || runtime.content_version("sub/f.txt").unwrap();
+    let version = || runtime.vfs().content_version("sub/f.txt").unwrap();
     let mut last = version();
     assert_eq!(last, 0);
     for round in 0..20 {
         match round % 4 {
-            0 | 1 => runtime.write_file("sub/f.txt", b"00").unwrap(),
+            0 | 1 => runtime.vfs().write("sub/f.txt", b"00").unwrap(),
             _ => disk.write("sub/f.txt", format!("{round:02}")),
         }
         assert!(version() > last, "round {round}");
         last = version();
-        runtime.read_file("sub/f.txt").unwrap();
+        runtime.vfs().read("sub/f.txt").unwrap();
         assert_eq!(version(), last);
     }
     fs::remove_file(disk.path("sub/f.txt")).unwrap();
@@ -103,9 +111,9 @@ fn no_path_leaves_the_roots() {
         ("a\0b", "is no path"),
     ] {
         let errors = [
-            runtime.read_file(path).unwrap_err(),
-            runtime.write_file(path, b"lost").unwrap_err(),
-            runtime.content_version(path).unwrap_err(),
+            runtime.vfs().read(path).unwrap_err(),
+            runtime.vfs().write(path, b"lost").unwrap_err(),
+            runtime.vfs().content_version(path).unwrap_err(),
         ];
         errors
             .iter()
@@ -133,18 +141,22 @@ fn a_write_keeps_links_and_permissions_and_a_reader_keeps_the_old_file() {
     let runtime = Live::on(disk.store(&[""])).runtime;
     let reader = fs::File::open(disk.path("real.txt")).unwrap();
 
-    runtime.write_file("link.txt", b"new").unwrap();
-    runtime.write_file("made.txt", b"new").unwrap();
+    runtime.vfs().write("link.txt", b"new").unwrap();
+    runtime.vfs().write("made.txt", b"new").unwrap();
     assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
     assert!(disk.path("link.txt").is_symlink());
     assert_eq!((mode("real.txt"), mode("made.txt")), (0o750, usual));
 
     set_mode(0o444).unwrap();
     assert_contains(
-        &runtime.write_file("real.txt", b"").unwrap_err().to_string(),
+        &runtime
+            .vfs()
+            .write("real.txt", b"")
+            .unwrap_err()
+            .to_string(),
         "read-only",
     );
-    assert!(runtime.write_file("real.txt/under", b"").is_err());
+    assert!(runtime.vfs().write("real.txt/under", b"").is_err());
     assert_eq!(disk.read("real.txt"), "new");
     assert_eq!(disk.list(""), ["link.txt", "made.txt", "real.txt"]);
 }
@@ -160,11 +172,11 @@ fn built_in_shaders_and_large_files_are_refused() {
     for (outcome, reason) in [
         (double.set_source(""), "is built in"),
         (
-            runtime.write_file("@builtin/shaders/x.wgsl", b""),
+            runtime.vfs().write("@builtin/shaders/x.wgsl", b""),
             "is built in",
         ),
         (
-            runtime.write_file("f", b"12345"),
+            runtime.vfs().write("f", b"12345"),
             "5 bytes, over the limit of 4",
         ),
     ] {

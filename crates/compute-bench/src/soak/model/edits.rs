@@ -158,7 +158,8 @@ impl World {
 
     fn write_file(&self, shader: &ShaderRef, (file, text): (&str, String)) -> Result<()> {
         self.runtime
-            .write_file(&path(shader.identity(), file), text.as_bytes())?;
+            .vfs()
+            .write(&path(shader.identity(), file), text.as_bytes())?;
         let state = shader.peek_state().as_str();
         ensure!(state == "pending", "the state after an edit is {state}");
         Ok(())

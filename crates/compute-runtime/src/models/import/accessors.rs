@@ -27,7 +27,7 @@ impl<'a> Accessor<'a> {
         Ok(Self { role, index, json })
     }
 
-    /// It has to be within the limits before anything is read.
+    /// The number of elements, which has to be within the limits before anything is read.
     pub(super) fn count(&self) -> u64 {
         self.json.count.0
     }
@@ -52,10 +52,10 @@ impl<'a> Accessor<'a> {
         self.json.type_ == Valid(Type::Vec3)
     }
 
-    /// Its elements, which have to be vectors of `N` numbers, or 4 by 4 matrices for 16.
+    /// The elements, which have to be vectors of `N` numbers, or 4 by 4 matrices for 16.
     pub(super) fn vectors<const N: usize>(
         &self,
-        buffers: &mut Buffers<'_, '_>,
+        buffers: &mut Buffers<'_>,
     ) -> Result<Vec<[f32; N]>, ModelError> {
         let (shape, name) = match N {
             2 => (Type::Vec2, "VEC2"),
@@ -71,7 +71,7 @@ impl<'a> Accessor<'a> {
         self.blame(self.elements(buffers, N * size, [0.0; N], vector))
     }
 
-    pub(super) fn indices(&self, buffers: &mut Buffers<'_, '_>) -> Result<Vec<u32>, ModelError> {
+    pub(super) fn indices(&self, buffers: &mut Buffers<'_>) -> Result<Vec<u32>, ModelError> {
         let size = self.blame(self.component(Type::Scalar, "SCALAR").and_then(index_size))?;
         self.blame(self.elements(buffers, size, 0, unsigned))
     }
@@ -86,7 +86,7 @@ impl<'a> Accessor<'a> {
 
     fn elements<T: Clone>(
         &self,
-        buffers: &mut Buffers<'_, '_>,
+        buffers: &mut Buffers<'_>,
         size: usize,
         zero: T,
         decode: impl Fn(&[u8]) -> T,
@@ -112,7 +112,7 @@ impl<'a> Accessor<'a> {
 fn replace<T>(
     elements: &mut [T],
     sparse: &json::accessor::sparse::Sparse,
-    buffers: &mut Buffers<'_, '_>,
+    buffers: &mut Buffers<'_>,
     size: usize,
     decode: impl Fn(&[u8]) -> T,
 ) -> Result<(), ModelError> {
@@ -140,7 +140,7 @@ fn replace<T>(
 
 /// The bytes of each of `count` elements in a buffer view.
 fn run<'a>(
-    buffers: &'a mut Buffers<'_, '_>,
+    buffers: &'a mut Buffers<'_>,
     view: usize,
     offset: u64,
     count: usize,
@@ -152,8 +152,9 @@ fn run<'a>(
     if stride < size {
         return Err(must_be("byteStride", "at least the size of an element")).within(place);
     }
-    let length =
-        (count.checked_sub(1)).map_or(0, |last| last as u128 * stride as u128 + size as u128);
+    let length = count
+        .checked_sub(1)
+        .map_or(0, |last| last as u128 * stride as u128 + size as u128);
     let bytes = slice(view.bytes, "buffer view", offset, length)?;
     Ok(bytes.chunks(stride).map(move |element| &element[..size]))
 }
@@ -170,7 +171,8 @@ fn not_unsigned() -> ModelProblem {
 }
 
 fn unsigned(bytes: &[u8]) -> u32 {
-    (bytes.iter().rev()).fold(0, |value, &byte| value << 8 | u32::from(byte))
+    let append = |value, &byte| value << 8 | u32::from(byte);
+    bytes.iter().rfold(0, append)
 }
 
 /// The number that `bytes` begin with.

@@ -16,10 +16,10 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
-pub(super) struct Buffers<'a, 'r> {
+pub(super) struct Buffers<'a> {
     document: &'a Document,
     binary_chunk: Option<&'a [u8]>,
-    read_buffer: &'a mut ReadBuffer<'r>,
+    read_buffer: &'a mut ReadBuffer<'a>,
     fetched: Vec<Option<Cow<'a, [u8]>>>,
     file_bytes: u64,
     max_file_bytes: u64,
@@ -31,12 +31,12 @@ pub(super) struct View<'a> {
     pub(super) stride: Option<usize>,
 }
 
-impl<'a, 'r> Buffers<'a, 'r> {
+impl<'a> Buffers<'a> {
     pub(super) fn new(
         document: &'a Document,
         binary_chunk: Option<&'a [u8]>,
         max_file_bytes: u64,
-        read_buffer: &'a mut ReadBuffer<'r>,
+        read_buffer: &'a mut ReadBuffer<'a>,
     ) -> Self {
         Self {
             document,
@@ -55,10 +55,7 @@ impl<'a, 'r> Buffers<'a, 'r> {
         let start = view.byte_offset.map_or(0, |offset| offset.0);
         Ok(View {
             bytes: slice(buffer, "buffer", start, view.byte_length.0.into()).within(place)?,
-            stride: view
-                .byte_stride
-                .map(|stride| stride.0)
-                .filter(|&stride| stride != 0),
+            stride: view.byte_stride.map(|it| it.0).filter(|&it| it != 0),
         })
     }
 

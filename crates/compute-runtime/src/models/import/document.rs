@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use compute_assets::decode_text;
 use gltf::json;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::materials::MaterialJson;
-use crate::assets::decode_text;
 use crate::models::error::Within;
 use crate::models::limits::within;
 use crate::models::{ModelError, ModelLimits, ModelProblem, Place};
@@ -72,7 +72,7 @@ pub(super) struct Node {
     pub(super) scale: Option<[f32; 3]>,
     pub(super) mesh: Option<json::Index<json::Mesh>>,
     pub(super) skin: Option<json::Index<json::Skin>>,
-    /// They replace the weights that the mesh gives its morph targets.
+    /// Morph weights that replace those of the mesh.
     pub(super) weights: Option<Vec<f32>>,
     pub(super) extensions: Option<Box<NodeExtensions>>,
 }
@@ -103,7 +103,8 @@ impl Node {
     }
 
     pub(super) fn is_hidden(&self) -> bool {
-        let visibility = (self.extensions.as_ref()).and_then(|all| all.visibility.as_ref());
+        let extensions = self.extensions.as_ref();
+        let visibility = extensions.and_then(|all| all.visibility.as_ref());
         visibility.is_some_and(|it| it.visible == Some(false))
     }
 }
@@ -131,16 +132,8 @@ impl Document {
         if start != Some(&b'{') {
             return Err(ModelProblem::NotGltf.into());
         }
-        let items = json
-            .iter()
-            .filter(|byte| matches!(byte, b',' | b'{'))
-            .count();
-        within(
-            "the JSON",
-            items as u64,
-            "json_items",
-            limits.max_json_items,
-        )?;
+        let items = json.iter().filter(|it| matches!(it, b',' | b'{')).count() as u64;
+        within("the JSON", items, "json_items", limits.max_json_items)?;
 
         let text = decode_text(json).map_err(ModelProblem::Text)?;
         parse::<Preamble>(&text)?.check()?;
@@ -181,11 +174,9 @@ impl Preamble {
         if let Some(least) = self.asset.min_version.filter(is_too_late) {
             return Err(ModelProblem::Version(abridged(&least)));
         }
-        let refused: Vec<_> = (self.extensions_required.iter())
-            .filter(|name| !may_be_required(name))
-            .take(SHOWN)
-            .map(|name| abridged(name))
-            .collect();
+        let required = self.extensions_required.iter();
+        let refused = required.filter(|name| !may_be_required(name)).take(SHOWN);
+        let refused = Vec::from_iter(refused.map(|name| abridged(name)));
         if !refused.is_empty() {
             return Err(ModelProblem::RequiredExtensions(refused));
         }
@@ -211,11 +202,8 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<T, ModelError> {
             )
         };
         let on_line = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-        let column = on_line
-            .char_indices()
-            .take_while(|(at, _)| *at < byte)
-            .count()
-            .max(1);
+        let before = on_line.char_indices().take_while(|(at, _)| *at < byte);
+        let column = before.count().max(1);
         Err(ModelProblem::Json(message)).within(Place::Json { line, column })
     })
 }

@@ -17,7 +17,7 @@ const FLATTENED: f64 = 1e-6;
 pub(super) struct Placed<'a> {
     pub(super) index: usize,
     pub(super) name: &'a str,
-    /// It is one of the document's.
+    /// An index that is valid among the document's meshes.
     pub(super) mesh: usize,
     /// `None` in a file with no nodes.
     pub(super) node: Option<&'a Node>,
@@ -106,9 +106,12 @@ impl<'a> Hierarchy<'a> {
         if self.frames[index].is_some() {
             return Err(ModelProblem::NodeReachedTwice).within(place);
         }
-        let above = (parent.and_then(|parent| self.frames[parent])).unwrap_or(Frame::ORIGIN);
-        let mut frame =
-            (local_transform(node).and_then(|local| above.then(local))).within(place)?;
+        let above = parent
+            .and_then(|parent| self.frames[parent])
+            .unwrap_or(Frame::ORIGIN);
+        let mut frame = local_transform(node)
+            .and_then(|local| above.then(local))
+            .within(place)?;
         frame.is_hidden |= node.is_hidden();
         Ok(*self.frames[index].insert(frame))
     }
@@ -130,7 +133,10 @@ impl<'a> Hierarchy<'a> {
 }
 
 fn each_mesh_at_origin(document: &Document) -> Vec<Placed<'_>> {
-    (document.meshes.iter().enumerate())
+    document
+        .meshes
+        .iter()
+        .enumerate()
         .map(|(index, mesh)| Placed {
             index,
             name: mesh.name.as_deref().unwrap_or_default(),

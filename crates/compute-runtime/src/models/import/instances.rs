@@ -39,17 +39,15 @@ impl<'a> Instances<'a> {
         })
     }
 
-    /// It has to be within the limits before anything is read.
+    /// The number of instances, which has to be within the limits before anything is read.
     pub(super) fn count(&self) -> u64 {
         self.count
     }
 
     /// From each instance to its node.
-    pub(super) fn transforms(
-        &self,
-        buffers: &mut Buffers<'_, '_>,
-    ) -> Result<Vec<DMat4>, ModelError> {
-        let translations = (self.translations.map(|all| all.vectors(buffers))).transpose()?;
+    pub(super) fn transforms(&self, buffers: &mut Buffers<'_>) -> Result<Vec<DMat4>, ModelError> {
+        let translations = self.translations.map(|it| it.vectors(buffers));
+        let translations = translations.transpose()?;
         let rotations = self.rotations.map(|all| all.vectors(buffers)).transpose()?;
         let scales = self.scales.map(|all| all.vectors(buffers)).transpose()?;
         let each = (0..self.count as usize).map(|at| {

@@ -12,7 +12,7 @@ use crate::models::ModelProblem;
 /// What a surface that is no metal reflects, seen head on.
 const DIELECTRIC: f32 = 0.04;
 
-/// Its default is glTF's default material.
+/// A material as the file has it. The default is glTF's default material.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct MaterialJson {
@@ -106,7 +106,8 @@ impl Surface {
             let light = |value: f32| (value * strength.unwrap_or(1.0)).max(0.0);
             material.emissive = source.emissive_factor.map(light);
         }
-        if !(material.base_color.iter().chain(&material.emissive)).all(|value| value.is_finite()) {
+        let mut numbers = material.base_color.iter().chain(&material.emissive);
+        if !numbers.all(|value| value.is_finite()) {
             return Err(ModelProblem::NotFinite("base or emissive colour"));
         }
         let first = source.textures().find(|texture| texture.uv_set() == 0);
@@ -126,7 +127,7 @@ impl Surface {
 }
 
 impl MaterialJson {
-    /// Every texture that it names, that of the base colour first.
+    /// Every texture that the material names, that of the base colour first.
     fn textures(&self) -> impl Iterator<Item = Texture> {
         let (metal, extensions) = (&self.pbr_metallic_roughness, self.extensions.as_deref());
         let glossy = extensions.and_then(|all| all.specular_glossiness.as_ref());
@@ -139,7 +140,9 @@ impl MaterialJson {
             self.occlusion_texture,
             self.emissive_texture,
         ];
-        let others = (extensions.into_iter().flat_map(|all| all.others.values()))
+        let others = extensions
+            .into_iter()
+            .flat_map(|all| all.others.values())
             .filter_map(Value::as_object)
             .flatten()
             .filter(|(name, _)| name.ends_with("Texture"))
@@ -151,7 +154,8 @@ impl MaterialJson {
 impl MetallicRoughness {
     fn material(&self) -> Material {
         let mut material = Material::default();
-        material.base_color = (self.base_color_factor.unwrap_or([1.0; 4])).map(|it| it.max(0.0));
+        let base_color = self.base_color_factor.unwrap_or([1.0; 4]);
+        material.base_color = base_color.map(|it| it.max(0.0));
         material.roughness = self.roughness_factor.unwrap_or(1.0).clamp(0.0, 1.0);
         if self.metallic_roughness_texture.is_none() {
             material.metallic = self.metallic_factor.unwrap_or(1.0).clamp(0.0, 1.0);
@@ -190,9 +194,11 @@ impl Texture {
         self.extensions?.transform
     }
 
-    /// The `n` of the `TEXCOORD_n` that places it.
+    /// The `n` of the `TEXCOORD_n` that places the texture.
     fn uv_set(&self) -> u32 {
-        (self.transform().and_then(|it| it.tex_coord)).unwrap_or(self.tex_coord)
+        self.transform()
+            .and_then(|it| it.tex_coord)
+            .unwrap_or(self.tex_coord)
     }
 }
 

@@ -15,17 +15,17 @@ mod parts;
 mod primitives;
 mod skins;
 
+use compute_assets::Limits;
 use compute_scene::MeshData;
 
 use self::buffers::Buffers;
 use self::document::Document;
-use self::hierarchy::{Frame, Hierarchy};
+use self::hierarchy::{Frame, Hierarchy, Placed};
 use self::instances::Instances;
-use self::parts::Plan;
+use self::parts::{Part, Plan};
 use super::error::Within;
-use super::limits::within;
+use super::limits::{admit, within};
 use super::{ModelError, ModelNode, ModelProblem, Place, ReadBuffer};
-use crate::assets::Limits;
 
 /// Each node repeats its name for each of its primitives.
 const MAX_NAME_CHARS: usize = 256;
@@ -41,10 +41,11 @@ pub(super) fn read(
     let placed = hierarchy.place_meshes()?;
 
     // Everything is counted before any data is read.
-    let instances = (placed.iter())
-        .map(|at| Instances::of(&document, at.node).within(Place::Node(at.index)))
-        .collect::<Result<Vec<_>, _>>()?;
-    let node_count = (placed.iter().zip(&instances))
+    let of_node = |at: &Placed<'_>| Instances::of(&document, at.node).within(Place::Node(at.index));
+    let instances = placed.iter().map(of_node).collect::<Result<Vec<_>, _>>()?;
+    let node_count = placed
+        .iter()
+        .zip(&instances)
         .map(|(at, instances)| {
             let primitives = document.meshes[at.mesh].primitives.len() as u64;
             primitives.saturating_mul(instances.count().max(1))
@@ -52,9 +53,9 @@ pub(super) fn read(
         .fold(0, u64::saturating_add);
     within("the model", node_count, "nodes", limits.model.max_nodes)?;
     let mut plan = Plan::new(&document, &limits.model);
-    let parts_of_nodes = (placed.iter().map(|at| plan.add(at))).collect::<Result<Vec<_>, _>>()?;
+    let parts_of_nodes = Result::<Vec<_>, _>::from_iter(placed.iter().map(|at| plan.add(at)))?;
     let sizes = plan.parts.iter().map(|part| part.size());
-    limits.model.admit("the model", sizes)?;
+    admit(&limits.model, "the model", sizes)?;
 
     let mut buffers = Buffers::new(
         &document,
@@ -62,9 +63,8 @@ pub(super) fn read(
         limits.max_file_bytes,
         read_buffer,
     );
-    let parts = (plan.parts.iter())
-        .map(|part| part.read(&mut hierarchy, &mut buffers))
-        .collect::<Result<_, _>>()?;
+    let read = |part: &Part<'_>| part.read(&mut hierarchy, &mut buffers);
+    let parts = plan.parts.iter().map(read).collect::<Result<_, _>>()?;
 
     let mut nodes = Vec::new();
     for ((at, instances), own_parts) in placed.iter().zip(instances).zip(parts_of_nodes) {

@@ -22,10 +22,10 @@ impl<'a> Morphs<'a> {
         }
     }
 
-    /// What they count for against `max_influences`.
+    /// What the morph targets count for against `max_influences`.
     pub(super) fn count(&self) -> u64 {
         let vertices = self.attributes.vertices;
-        (self.targets())
+        self.targets()
             .map(|(_, weight)| if weight == 0.0 { 1 } else { vertices.max(1) })
             .fold(0, u64::saturating_add)
     }
@@ -38,7 +38,7 @@ impl<'a> Morphs<'a> {
     pub(super) fn apply(
         &self,
         mesh: &mut MeshData,
-        buffers: &mut Buffers<'_, '_>,
+        buffers: &mut Buffers<'_>,
     ) -> Result<(), ModelError> {
         for (index, (target, weight)) in self.targets().enumerate() {
             if weight == 0.0 {

@@ -21,13 +21,13 @@ pub(super) struct Plan<'a> {
     pub(super) parts: Vec<Part<'a>>,
     document: &'a Document,
     limits: &'a ModelLimits,
-    /// By material. A mistake in one counts only if it is used.
+    /// The surface of each material. A mistake in one counts only if it is used.
     surfaces: Vec<Result<Surface, ModelProblem>>,
     planned: HashMap<Pose, Range<usize>>,
     influences: u64,
 }
 
-/// Nodes that have these in common share their parts.
+/// What nodes must have in common to share their parts.
 #[derive(PartialEq, Eq, Hash)]
 struct Pose {
     mesh: usize,
@@ -44,7 +44,7 @@ pub(super) struct Part<'a> {
     triangles: Triangles<'a>,
     morphs: Morphs<'a>,
     influences: Option<Influences<'a>>,
-    /// Only a part with influences has one.
+    /// The skin, which only a part with influences has.
     skin: Option<Skin<'a>>,
 }
 
@@ -105,9 +105,9 @@ impl<'a> Plan<'a> {
         };
         let surface = match json.material.map(|material| material.value()) {
             None => Surface::of(&Default::default())?,
-            Some(at) => {
-                (item(&self.surfaces, "material", at)?.clone()).within(Place::Material(at))?
-            }
+            Some(at) => item(&self.surfaces, "material", at)?
+                .clone()
+                .within(Place::Material(at))?,
         };
         Ok(Some(Part {
             surface,
@@ -127,7 +127,7 @@ impl Part<'_> {
         self.triangles.size()
     }
 
-    /// Whether its vertices are read in world space.
+    /// Whether the part's vertices are read in world space.
     pub(super) fn is_skinned(&self) -> bool {
         self.skin.is_some()
     }
@@ -135,17 +135,17 @@ impl Part<'_> {
     fn influence_count(&self) -> u64 {
         let influences = self.influences.as_ref().map_or(0, Influences::count);
         let joints = self.skin.as_ref().map_or(0, Skin::count);
-        (self.morphs.count().saturating_add(influences)).saturating_add(joints)
+        let morphs = self.morphs.count();
+        morphs.saturating_add(influences).saturating_add(joints)
     }
 
     pub(super) fn read(
         &self,
         hierarchy: &mut Hierarchy<'_>,
-        buffers: &mut Buffers<'_, '_>,
+        buffers: &mut Buffers<'_>,
     ) -> Result<MeshData, ModelError> {
-        let joints = (self.skin.as_ref())
-            .map(|skin| skin.joints(hierarchy, buffers))
-            .transpose()?;
+        let joints = self.skin.as_ref().map(|it| it.joints(hierarchy, buffers));
+        let joints = joints.transpose()?;
         let mut read = || -> Result<_, ModelError> {
             let mut mesh = self.triangles.read(buffers)?;
             self.morphs.apply(&mut mesh, buffers)?;

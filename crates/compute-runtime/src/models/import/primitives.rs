@@ -51,7 +51,7 @@ pub(super) struct Triangles<'a> {
 }
 
 impl<'a> Triangles<'a> {
-    /// `None` if it draws no triangles.
+    /// The triangles of a primitive, if it draws any.
     pub(super) fn of(
         document: &'a Document,
         primitive: &'a Primitive,
@@ -70,7 +70,8 @@ impl<'a> Triangles<'a> {
             primitive,
             vertices: positions.count(),
         };
-        let indices = (primitive.indices)
+        let indices = primitive
+            .indices
             .map(|index| Accessor::new(document, "indices", index.value())?.with_data());
         let normals = attributes.get(Semantic::Normals, "NORMAL")?;
         let triangles = Self {
@@ -80,7 +81,8 @@ impl<'a> Triangles<'a> {
             indices: indices.transpose()?,
             normals,
             // They were made for normals that we do not have.
-            tangents: (attributes.get(Semantic::Tangents, "TANGENT")?)
+            tangents: attributes
+                .get(Semantic::Tangents, "TANGENT")?
                 .filter(|_| normals.is_some()),
             uvs: attributes.get(Semantic::TexCoords(0), "TEXCOORD_0")?,
             colors: attributes.get(Semantic::Colors(0), "COLOR_0")?,
@@ -103,7 +105,7 @@ impl<'a> Triangles<'a> {
     }
 
     /// The values as the file has them, unchecked.
-    pub(super) fn read(&self, buffers: &mut Buffers<'_, '_>) -> Result<MeshData, ModelError> {
+    pub(super) fn read(&self, buffers: &mut Buffers<'_>) -> Result<MeshData, ModelError> {
         let mut mesh = MeshData::new(self.positions.vectors(buffers)?);
         let indices = self.indices.map(|all| all.indices(buffers)).transpose()?;
         mesh.indices = match self.mode {
@@ -124,10 +126,8 @@ impl<'a> Triangles<'a> {
             Mode::TriangleFan => [at + 1, at + 2, 0],
             _ => [at, at + 1 + at % 2, at + 2 - at % 2],
         };
-        (0..self.count() as usize)
-            .flat_map(corners)
-            .map(vertex)
-            .collect()
+        let triangles = 0..self.count() as usize;
+        triangles.flat_map(corners).map(vertex).collect()
     }
 }
 
@@ -142,10 +142,7 @@ pub(super) fn normalize_directions(mesh: &mut MeshData) {
     }
 }
 
-fn colors(
-    accessor: Accessor<'_>,
-    buffers: &mut Buffers<'_, '_>,
-) -> Result<Vec<[f32; 4]>, ModelError> {
+fn colors(accessor: Accessor<'_>, buffers: &mut Buffers<'_>) -> Result<Vec<[f32; 4]>, ModelError> {
     if !accessor.is_vec3() {
         return accessor.vectors(buffers);
     }

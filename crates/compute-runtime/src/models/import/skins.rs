@@ -47,15 +47,16 @@ impl<'a> Skin<'a> {
         })
     }
 
-    /// What it counts for against `max_influences`.
+    /// What the skin counts for against `max_influences`.
     pub(super) fn count(&self) -> u64 {
-        (self.inverse_binds).map_or(self.json.joints.len() as u64, |all| all.count())
+        self.inverse_binds
+            .map_or(self.json.joints.len() as u64, |all| all.count())
     }
 
     pub(super) fn joints(
         &self,
         hierarchy: &mut Hierarchy<'_>,
-        buffers: &mut Buffers<'_, '_>,
+        buffers: &mut Buffers<'_>,
     ) -> Result<Vec<Joint>, ModelError> {
         let place = Place::Skin(self.index);
         let inverse_binds = self.inverse_binds.map(|all| all.vectors::<16>(buffers));
@@ -75,7 +76,7 @@ pub(super) struct Joint {
     for_points: DMat4,
     /// The inverse transpose but for its scale, so that a joint with a scale of 0 has one too.
     for_normals: DMat3,
-    /// -1 if it mirrors, and otherwise 1.
+    /// -1 if the joint mirrors, and otherwise 1.
     handedness: f64,
 }
 
@@ -101,17 +102,22 @@ pub(super) struct Influences<'a> {
 type Influence = (u16, f32);
 
 impl<'a> Influences<'a> {
-    /// `None` if it has no pair.
+    /// The influences of a primitive, if it has a pair.
     pub(super) fn of(attributes: Attributes<'a>) -> Option<Self> {
-        let has = |semantic| (attributes.primitive.attributes).contains_key(&Valid(semantic));
+        let has = |semantic| {
+            attributes
+                .primitive
+                .attributes
+                .contains_key(&Valid(semantic))
+        };
         let sets =
             (0..).find(|&set| !has(Semantic::Joints(set)) || !has(Semantic::Weights(set)))?;
         (sets > 0).then_some(Self { attributes, sets })
     }
 
-    /// What they count for against `max_influences`.
+    /// What the influences count for against `max_influences`.
     pub(super) fn count(&self) -> u64 {
-        (self.attributes.vertices.max(1)).saturating_mul(self.sets.into())
+        u64::from(self.sets).saturating_mul(self.attributes.vertices.max(1))
     }
 
     /// Gives each vertex its four heaviest joints. With a `skin`, all its joints also move it.
@@ -119,7 +125,7 @@ impl<'a> Influences<'a> {
         &self,
         mesh: &mut MeshData,
         skin: Option<&[Joint]>,
-        buffers: &mut Buffers<'_, '_>,
+        buffers: &mut Buffers<'_>,
     ) -> Result<(), ModelError> {
         let mut heaviest = self.set(0, buffers)?;
         let mut blend = skin.map(|skin| Blend::new(skin, mesh));
@@ -129,7 +135,7 @@ impl<'a> Influences<'a> {
             blend.iter_mut().try_for_each(|it| it.add(&more))?;
             for (kept, more) in heaviest.iter_mut().zip(more) {
                 let mut both = [*kept, more];
-                (both.as_flattened_mut()).sort_by(|a, b| b.1.total_cmp(&a.1));
+                both.as_flattened_mut().sort_by(|a, b| b.1.total_cmp(&a.1));
                 *kept = both[0];
             }
         }
@@ -155,11 +161,7 @@ impl<'a> Influences<'a> {
         Ok(())
     }
 
-    fn set(
-        &self,
-        set: u32,
-        buffers: &mut Buffers<'_, '_>,
-    ) -> Result<Vec<[Influence; 4]>, ModelError> {
+    fn set(&self, set: u32, buffers: &mut Buffers<'_>) -> Result<Vec<[Influence; 4]>, ModelError> {
         let mut read = |semantic, role, is_valid: fn(f32) -> bool, expected| {
             let Some(accessor) = self.attributes.get(semantic, role)? else {
                 return Ok(Vec::new());
@@ -222,8 +224,10 @@ impl<'a> Blend<'a> {
         let wide = |vector: &[f32]| Vec3::from_slice(vector).as_dvec3();
         for (vertex, (sum, four)) in self.sums.iter_mut().zip(set).enumerate() {
             for &(index, weight) in four.iter().filter(|(_, weight)| *weight > 0.0) {
-                let joint =
-                    (self.skin.get(usize::from(index))).ok_or(ModelProblem::NoSuchJoint {
+                let joint = self
+                    .skin
+                    .get(usize::from(index))
+                    .ok_or(ModelProblem::NoSuchJoint {
                         vertex,
                         joint: index,
                         count: self.skin.len(),
@@ -260,7 +264,9 @@ fn place(mesh: &mut MeshData, sums: &[Sum]) {
         *tangent = sum.tangent.extend(handedness).to_array();
     }
     if is_mirrored {
-        let indices = (mesh.indices).get_or_insert_with(|| (0..sums.len() as u32).collect());
+        let indices = mesh
+            .indices
+            .get_or_insert_with(|| (0..sums.len() as u32).collect());
         for triangle in indices.chunks_exact_mut(3) {
             triangle.swap(1, 2);
         }

@@ -1,0 +1,18 @@
+//! Tests of the asset layer. None needs a device.
+
+mod check;
+#[cfg(feature = "files")]
+mod create;
+#[cfg(feature = "files")]
+mod files;
+#[cfg(feature = "images")]
+mod images_exr;
+#[cfg(feature = "images")]
+mod images_png;
+mod library;
+#[cfg(feature = "files")]
+mod output;
+#[cfg(feature = "files")]
+mod portable_wgsl;
+mod support;
+mod text;

@@ -1,0 +1,9 @@
+//! Dispatches that repeat on every frame: the jobs, and then the passes.
+
+mod jobs;
+mod passes;
+
+pub use jobs::{Job, Phase};
+pub(crate) use jobs::{JobIds, Jobs};
+pub(crate) use passes::Passes;
+pub use passes::{Pass, PassDesc};
