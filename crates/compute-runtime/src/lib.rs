@@ -1,4 +1,4 @@
-//! Compute shader assets and the references that dispatch them.
+//! The references that dispatch compute shader assets.
 //!
 //! A [`Runtime`] joins an [`AssetStore`](assets::AssetStore) to the call side of `compute-gpu`, and
 //! resolves names to [`ShaderRef`]s and [`TextureRef`]s, which follow their files as they are edited.

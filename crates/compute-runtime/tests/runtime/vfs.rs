@@ -169,18 +169,14 @@ fn built_in_shaders_and_large_files_are_refused() {
     let runtime = Live::with_limits(disk.store(&[""]), limits).runtime;
     let double = runtime.resolve("@builtin::shaders.compute_double").unwrap();
     assert_contains(&double.source().unwrap(), "fn main");
-    for (outcome, reason) in [
-        (double.set_source(""), "is built in"),
-        (
-            runtime.vfs().write("@builtin/shaders/x.wgsl", b""),
-            "is built in",
-        ),
-        (
-            runtime.vfs().write("f", b"12345"),
-            "5 bytes, over the limit of 4",
-        ),
+    let refusal = double.set_source("").unwrap_err();
+    assert_contains(&refusal.to_string(), "is built in");
+    for (path, contents, reason) in [
+        ("@builtin/shaders/x.wgsl", "", "is built in"),
+        ("f", "12345", "5 bytes, over the limit of 4"),
     ] {
-        assert_contains(&outcome.unwrap_err().to_string(), reason);
+        let refusal = runtime.vfs().write(path, contents.as_bytes()).unwrap_err();
+        assert_contains(&refusal.to_string(), reason);
     }
     assert!(disk.list("").is_empty());
 }
