@@ -134,10 +134,11 @@ impl ComputeBuffer {
     fn copy_from(&self, _: &Lua, source: &Value, options: &Value) -> Result<()> {
         let source = handles::expect::<Self>("the source", "a buffer", source)?;
         let [from, to, len] = args::optional_options(options, ["from", "to", "len"])?;
-        let mut range = CopyRange::default();
-        range.from = args::optional_whole("`from`", &from)?.unwrap_or(0);
-        range.to = args::optional_whole("`to`", &to)?.unwrap_or(0);
-        range.len = args::optional_whole("`len`", &len)?;
+        let range = CopyRange {
+            from: args::optional_whole("`from`", &from)?.unwrap_or(0),
+            to: args::optional_whole("`to`", &to)?.unwrap_or(0),
+            len: args::optional_whole("`len`", &len)?,
+        };
         self.0.copy_from(&source.0, range).map_err(refuse)
     }
 }
