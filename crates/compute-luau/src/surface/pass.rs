@@ -28,7 +28,7 @@ struct ComputePass {
     fields: Fields,
 }
 
-/// Kept apart, so that `set` can change some of them.
+/// A pass's options, kept apart so that `set` can change some of them.
 #[derive(Clone)]
 struct Fields {
     shader: ShaderRef,

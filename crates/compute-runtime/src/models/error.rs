@@ -3,9 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use compute_assets::{StoreError, TextError};
 use compute_scene::MeshError;
-
-use crate::assets::{StoreError, TextError};
 
 /// Why a model could not be read or merged.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -56,6 +55,8 @@ pub enum ModelProblem {
     NotGltf,
     #[error("the file is a Git LFS pointer; `git lfs pull` fetches the model")]
     LfsPointer,
+    #[error("the chunks of the binary glTF are damaged or cut short: {0}")]
+    BadChunks(String),
     #[error(transparent)]
     Text(TextError),
     #[error("{0}")]

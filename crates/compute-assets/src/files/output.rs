@@ -1,0 +1,76 @@
+//! The folder on disk where saved files go.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::{AssetStore, FileStore, OutputStore, StoreError, StoreProblem};
+
+/// Saves files under one folder on disk, and makes the folders on the way.
+///
+/// A path is relative to that folder, and no `..`, link or absolute path leads out of it.
+#[derive(Clone, Debug)]
+pub struct OutputFolder {
+    folder: PathBuf,
+}
+
+impl OutputFolder {
+    /// Saves under `folder`, which is made when first used. A relative one is taken from the
+    /// working folder of this moment.
+    pub fn new(folder: impl AsRef<Path>) -> Self {
+        let folder = Path::new(".").join(folder);
+        Self {
+            folder: std::path::absolute(&folder).unwrap_or(folder),
+        }
+    }
+
+    /// A store that is confined to the folder, and its name for the file at `path`.
+    fn locate(&self, path: &str) -> Result<(FileStore, String), StoreError> {
+        let failed = |error| StoreError::new(path, error);
+        fs::create_dir_all(&self.folder).map_err(failed)?;
+        let real = fs::canonicalize(&self.folder).map_err(failed)?;
+        let store = FileStore::open([&real])?;
+        let file = store.locate(below(&real, path).unwrap_or(path))?;
+        match fs::metadata(store.disk_path(&file)) {
+            Ok(old) if !old.is_file() => Err(StoreError::new(path, StoreProblem::NotAFile)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failed(error)),
+            _ => Ok((store, file)),
+        }
+    }
+
+    /// Rewords `error` to name `path` as it was written, and this folder in place of asset roots.
+    fn reword(&self, path: &str, error: StoreError) -> StoreError {
+        match error.problem {
+            StoreProblem::OutsideRoots { .. } | StoreProblem::NotRelative => {
+                let folder = self.folder.display();
+                let reason = format!("it leads outside the output folder ({folder})");
+                StoreError::new(
+                    path,
+                    io::Error::new(io::ErrorKind::PermissionDenied, reason),
+                )
+            }
+            problem => StoreError::new(path, problem),
+        }
+    }
+}
+
+impl OutputStore for OutputFolder {
+    fn check(&self, path: &str) -> Result<(), StoreError> {
+        let located = self.locate(path).map(drop);
+        located.map_err(|error| self.reword(path, error))
+    }
+
+    fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        self.locate(path)
+            .and_then(|(store, file)| store.write(&file, bytes))
+            .map_err(|error| self.reword(path, error))
+    }
+}
+
+/// The rest of an absolute path that passes through `real_folder`, however it spells that.
+fn below<'a>(real_folder: &Path, path: &'a str) -> Option<&'a str> {
+    let path = Path::new(path);
+    let mut starts = path.ancestors().filter(|start| start.is_absolute());
+    let start =
+        starts.find(|start| fs::canonicalize(start).is_ok_and(|real| real == real_folder))?;
+    path.strip_prefix(start).ok()?.to_str()
+}
