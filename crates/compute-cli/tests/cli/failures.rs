@@ -215,3 +215,10 @@ fn the_inspectors_looking_does_not_see_a_failure() {
     let (code, told) = run.end();
     assert!(code == Some(1) && told.contains(NEVER_SAW), "{told}");
 }
+
+#[test]
+fn a_remedy_is_spelled_as_a_script_would_write_it() {
+    let project = Project::with_kit(include_str!("scripts/remedies.luau"));
+    let outcome = project.compute(&["run", "main.luau", "--portable"]);
+    outcome.exits(0).prints("all cases hold");
+}
