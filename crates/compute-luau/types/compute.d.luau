@@ -161,7 +161,7 @@ declare extern type Mesh with
 	indices: ComputeBuffer
 	--- The mesh itself, which is resident from the start.
 	function handle(self): Mesh
-	--- Says that `vertices` was changed as a plain buffer, so that bounds, rays and depth follow.
+	--- Says that `vertices` was written from outside compute, so that bounds, rays and depth follow.
 	function markWritten(self): boolean
 	function alive(self): boolean
 	--- Removes its objects from the scene too.
@@ -194,7 +194,7 @@ export type Message = {
 export type StatusRecord = {
 	shader: string,
 	target: string,
-	--- Whether the most recent one ran.
+	--- Whether the most recent dispatch succeeded.
 	ok: boolean,
 	dispatches: number,
 	failures: number,
