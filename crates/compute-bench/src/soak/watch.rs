@@ -18,12 +18,18 @@ struct Gauge {
     read: fn(&Headless) -> Option<u64>,
 }
 
-const GAUGES: [Gauge; 6] = [
+const GAUGES: [Gauge; 7] = [
     Gauge {
         name: "resident KiB",
         // The driver's compiler and the system's allocator keep pages as they see fit.
         slack: 8 << 10,
         read: |_| resident_kib(),
+    },
+    Gauge {
+        name: "malloc KiB",
+        // The driver's compiler keeps caches.
+        slack: 2 << 10,
+        read: |_| malloc_kib(),
     },
     Gauge {
         name: "heap KiB",
@@ -101,6 +107,18 @@ fn growth(readings: &[u64], slack: u64) -> Option<(u64, u64)> {
     last.sort_unstable();
     let after = last[last.len() / 2];
     (after > before + slack).then_some((before, after))
+}
+
+/// What is allocated and not freed, by Rust, Luau and the driver together. Only glibc tells.
+fn malloc_kib() -> Option<u64> {
+    cfg_select! {
+        all(target_os = "linux", target_env = "gnu") => {
+            // SAFETY: it has no preconditions, and only reads the allocator's counts.
+            let counts = unsafe { libc::mallinfo() };
+            u64::try_from(counts.uordblks.checked_add(counts.hblkhd)? >> 10).ok()
+        }
+        _ => None,
+    }
 }
 
 /// Only Linux tells.
