@@ -1,6 +1,6 @@
 //! Reads that respect a live count.
 
-use compute_gpu::{Buffer, ElementType, ReadData, Readback, ReadbackError};
+use compute_gpu::{Buffer, ElementType, ReadData, Readback, RefuseOn};
 
 use crate::AbiError;
 
@@ -36,16 +36,12 @@ impl CountRead {
     /// The stored count and the wanted count, once they have arrived. If they differ, the overflow
     /// is then [seen](compute_gpu::Failure).
     pub fn poll(&mut self) -> Result<Option<(u64, u64)>, AbiError> {
-        let capacity = self.capacity;
-        self.poll_with(|counter| counter.take_count(capacity))
+        self.poll_with(RefuseOn::UnseenExceptOverflow(self.capacity))
     }
 
-    fn poll_with(
-        &mut self,
-        take: impl FnOnce(&Readback) -> Result<Option<ReadData>, ReadbackError>,
-    ) -> Result<Option<(u64, u64)>, AbiError> {
+    fn poll_with(&mut self, refuse_on: RefuseOn) -> Result<Option<(u64, u64)>, AbiError> {
         if let Some(counter) = &self.counter {
-            let Some(data) = take(counter)? else {
+            let Some(data) = counter.take_with(refuse_on)? else {
                 return Ok(None);
             };
             let wanted = data.to_vec::<u32>().pop();
@@ -87,7 +83,7 @@ impl LiveRead {
         let Some(data) = &self.data else {
             return Ok(None);
         };
-        let Some((stored, _)) = self.count.poll_with(Readback::take)? else {
+        let Some((stored, _)) = self.count.poll_with(RefuseOn::Unseen)? else {
             return Ok(None);
         };
         let live = |element: &ElementType| {

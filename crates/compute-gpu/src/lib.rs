@@ -22,6 +22,22 @@
 //! assert_eq!(gpu.wait(&data.read()?)?.numbers(), [10.0, 20.0, 30.0]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Building on this crate
+//!
+//! Every kind of call builds one launch record from a [`Dispatch`]. A layer above, such as a kernel
+//! ABI, a scene or a scripting language, adds its own ideas through these calls:
+//!
+//! | To | Use |
+//! |---|---|
+//! | Fill outputs | [`Workgroups::Covering`] runs `n` invocations. [`Bind::output`] marks what a failure leaves unfilled. |
+//! | Keep live counts | [`Buffer::start_count`], [`fix_count`](Buffer::fix_count) and [`end_count`](Buffer::end_count) set a count. [`live_count`](Buffer::live_count) gives its word, and [`whole`](Buffer::whole) hides it. |
+//! | Supply slots that content does not bind | [`Dispatch::push_supplied`], if the program [may have](Program::may_have) such a binding. [`Buffer::set_pinned`] and [`watch_writes`](Buffer::watch_writes) guard a buffer that content also holds. |
+//! | Repeat a launch on every frame | [`Program::make_job`]. [`Dispatch::set_target`] names its status record, and [`Program::retire_target`] ends it. |
+//! | Ship shaders of its own | [`Client::create_library_program`], with [`Program::create_variant`] for each specialization and [`Client::create_owned_buffer`] for scratch. |
+//! | Report failures in its own words | [`Dispatch::refuse`] and [`Program::fail_compile`] raise one. [`Client::reword_failures`] chooses the message of any [`LaunchError`]. |
+//! | Respect the [`Limits`] | [`Client::check_room`] and [`check_replacement`](Client::check_replacement) before a step that cannot be undone. [`keep_text`](Client::keep_text) counts what the layer keeps. |
+//! | Look from the side | A [`Probe`], [`Program::peek_state`], [`Readback::peek_state`] and [`RefuseOn::Nothing`]. None of them makes a [`Failure`] seen. |
 
 // Each module uses only those before it.
 mod model;
@@ -50,8 +66,8 @@ mod schedule;
 
 pub use client::{
     AdapterSummary, Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Imported,
-    JobTicket, MemoryPressure, Probe, Program, ProgramReport, ProgramState, Role, Sampler, Texture,
-    TextureDesc, Workgroups, WriteWatcher,
+    JobTicket, MemoryPressure, PeekRegion, Probe, Program, ProgramReport, ProgramState, Role,
+    Sampler, Texture, TextureDesc, Workgroups, WriteWatcher,
 };
 pub use command::Output;
 pub use compute_observe::Usage;
@@ -68,5 +84,5 @@ pub use observe::{
     TimedFrame,
 };
 pub use schedule::{Headless, RenderStats, Renderer, connect};
-pub use staging::{ReadData, Readback, ReadbackError, ReadbackState};
+pub use staging::{ReadData, Readback, ReadbackError, ReadbackState, RefuseOn};
 pub use wgpu;

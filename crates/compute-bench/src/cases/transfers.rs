@@ -103,7 +103,7 @@ impl<'a> Transfers<'a> {
         let took = timed(|| {
             let read = buffer.read()?;
             self.drain()?;
-            ensure!(read.copy_to(&mut into)?, "a read never arrived");
+            ensure!(read.copy_to(&mut into)?.is_some(), "a read never arrived");
             Ok(())
         })?;
         ensure!(*into == self.data, "'{}' read wrong", buffer.key());

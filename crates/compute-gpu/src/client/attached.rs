@@ -9,16 +9,16 @@ use super::shared::Client;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AdapterSummary {
-    /// What its driver calls it.
+    /// The driver's name for the adapter.
     pub name: String,
     /// The graphics API, such as `vulkan`, `metal` or `dx12`.
     pub backend: &'static str,
-    /// Whether it is a software driver.
+    /// Whether the adapter is a software driver.
     pub is_cpu: bool,
 }
 
 impl Client {
-    /// The adapter that it runs on.
+    /// The adapter that the client runs on.
     pub fn adapter(&self) -> AdapterSummary {
         let info = self.device().adapter_info();
         AdapterSummary {
@@ -28,23 +28,21 @@ impl Client {
         }
     }
 
-    /// The device that it runs on at present.
+    /// The device that the client runs on at present.
     pub fn device(&self) -> wgpu::Device {
         self.shared.attached.read().device.clone()
     }
 
-    /// The limits of that device.
+    /// The limits of the present device.
     pub fn device_limits(&self) -> wgpu::Limits {
         self.shared.attached.read().limits.clone()
     }
 
     /// How many devices have been [attached](crate::Renderer::attach) after the first. Whoever keeps
-    /// wgpu objects of their own makes them again when it moves.
+    /// wgpu objects of their own makes them again when the number changes.
     pub fn device_generation(&self) -> u64 {
-        self.shared
-            .feedback
-            .device_generation
-            .load(Ordering::Acquire)
+        let feedback = &self.shared.feedback;
+        feedback.device_generation.load(Ordering::Acquire)
     }
 
     /// How many frames' work the device has refused as a whole. What was built in one is not there.
@@ -54,7 +52,7 @@ impl Client {
 
     /// Why there is no device, from the frame that finds it lost until another is attached.
     pub fn device_loss(&self) -> Option<Arc<str>> {
-        let latest = self.shared.feedback.latest.lock();
+        let latest = self.shared.published();
         Some(latest.device_loss.as_ref()?.to_string().into())
     }
 

@@ -25,7 +25,7 @@ pub(super) enum BindSource {
     Named(SmolStr),
 }
 
-/// What a caller says that a resource is. The dispatch fails if it is something else.
+/// What a caller says that a resource is. The dispatch fails if the resource is something else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Role {
@@ -83,22 +83,18 @@ impl Bind {
         }
     }
 
-    /// The same buffer, as one that the launch is there to fill.
+    /// Marks the buffer as one that the launch is there to fill.
     #[inline]
-    pub fn output(self, output: Output) -> Self {
-        Self {
-            output: Some(output),
-            ..self
-        }
+    pub fn output(mut self, output: Output) -> Self {
+        self.output = Some(output);
+        self
     }
 
-    /// The same resource, in this role.
+    /// Says what the resource is, which for a history pair chooses the side.
     #[inline]
-    pub fn role(self, role: Role) -> Self {
-        Self {
-            role: Some(role),
-            ..self
-        }
+    pub fn role(mut self, role: Role) -> Self {
+        self.role = Some(role);
+        self
     }
 }
 
@@ -114,9 +110,6 @@ impl fmt::Debug for Bind {
             BindSource::Handle(handle) => &handle.desc.key,
             BindSource::Named(name) => name,
         };
-        f.debug_tuple("Bind")
-            .field(&name)
-            .field(&self.role)
-            .finish()
+        write!(f, "Bind({name:?}, {:?})", self.role)
     }
 }

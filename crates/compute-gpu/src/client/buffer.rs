@@ -29,7 +29,7 @@ pub struct CopyRange {
     pub len: Option<u64>,
 }
 
-/// A GPU buffer. It starts as zeros.
+/// A GPU buffer, which starts as zeros. Calls on it take effect in call order.
 #[derive(Clone)]
 pub struct Buffer(pub(super) Arc<Handle>);
 
@@ -43,24 +43,15 @@ impl Buffer {
         desc: BufferDesc,
     ) -> Result<Self, CallError> {
         let bytes = desc.checked_bytes(&shared.attached.read().limits)?;
-        let BufferDesc {
-            element,
-            len,
-            usage,
-            listing,
-            is_named,
-        } = desc;
-        let form = Form::Buffer(element.with_tail(len)?);
-        let usage = usage | Usage::COPY_SRC | Usage::COPY_DST;
-        let desc = ResourceDesc::new(ResourceKind::Buffer, form, bytes, usage, listing);
-        let name = Name {
-            is_public: is_named,
-            ..Name::new(owner, name)
-        };
+        let form = Form::Buffer(desc.element.with_tail(desc.len)?);
+        let usage = desc.usage | Usage::COPY_SRC | Usage::COPY_DST;
+        let mut name = Name::new(owner, name);
+        name.is_public = desc.is_named;
+        let desc = ResourceDesc::new(ResourceKind::Buffer, form, bytes, usage, desc.listing);
         Handle::create(shared, name, desc, None).map(Self)
     }
 
-    /// The type of its elements.
+    /// The type of the buffer's elements.
     pub fn element(&self) -> &ElementType {
         match (&self.0.element, &self.0.desc.form) {
             (Some(element), _) | (None, Form::Buffer(element)) => element,
@@ -68,7 +59,7 @@ impl Buffer {
         }
     }
 
-    /// The same storage under another element type, which is how to ask for its numbers to be
+    /// A view of the buffer under another element type, which is how to ask for its numbers to be
     /// reinterpreted.
     ///
     /// # Errors
@@ -80,43 +71,49 @@ impl Buffer {
         view.check_counted().map(|()| view)
     }
 
-    /// Whether it comes from [`view_as`](Self::view_as) or [`whole`](Self::whole).
+    /// Whether the handle comes from [`view_as`](Self::view_as) or [`whole`](Self::whole).
     pub fn is_view(&self) -> bool {
         self.0.element.is_some() || self.0.is_whole
     }
 
     /// The number of elements: for a struct that ends in a runtime-sized array, those of that array.
     pub fn len(&self) -> u64 {
-        (self.element().tail_len()).unwrap_or_else(|| self.bytes() / self.stride())
+        let tail_len = self.element().tail_len();
+        tail_len.unwrap_or_else(|| self.bytes() / self.stride())
     }
 
-    /// Whether it has no elements.
+    /// Whether the buffer has no elements.
     pub fn is_empty(&self) -> bool {
         self.bytes() == 0
     }
 
-    /// Its size, padding included.
+    /// The buffer's size, padding included.
     pub fn bytes(&self) -> u64 {
         self.0.desc.bytes
     }
 
-    /// What it may be used for.
+    /// What the buffer may be used for.
     pub fn usage(&self) -> Usage {
         self.0.desc.usage
     }
 
-    /// Fails as a call on it would, unless it is alive.
+    /// Checks that the buffer can be written. To read its live elements, ask
+    /// [`check_counted`](Self::check_counted).
+    ///
+    /// # Errors
+    ///
+    /// The buffer was destroyed, or lost with the device.
     pub fn check_alive(&self) -> Result<(), CallError> {
         self.0.check_alive()
     }
 
-    /// Marks it as part of something larger, such as a mesh, which alone may free it:
+    /// Pins the buffer as part of something larger, such as a mesh, which alone may free it:
     /// [`destroy`](Self::destroy) does nothing until this is undone.
     pub fn set_pinned(&self, is_pinned: bool) {
         self.0.is_pinned.store(is_pinned, Ordering::Relaxed);
     }
 
-    /// Whether it is [part of something larger](Self::set_pinned).
+    /// Whether the buffer is [pinned](Self::set_pinned).
     pub fn is_pinned(&self) -> bool {
         self.0.is_pinned.load(Ordering::Relaxed)
     }
@@ -126,13 +123,19 @@ impl Buffer {
         self.0.desc.was_launch_target.load(Ordering::Acquire)
     }
 
-    /// Has `watcher` called, for as long as it lives, by each call that may write the buffer as a
-    /// plain one. It must make no call itself.
+    /// Has each call that may write the buffer call `watcher`, until that is dropped. A launch that
+    /// binds the buffer in a [supplied slot](crate::Dispatch::push_supplied) does not count. The
+    /// watcher runs under the queue's lock, so it must make no call.
     pub fn watch_writes(&self, watcher: &Arc<WriteWatcher>) {
         self.0.watch_writes(Arc::downgrade(watcher));
     }
 
     /// Writes whole elements from element `offset` on, given as a flat list of their numbers.
+    ///
+    /// # Errors
+    ///
+    /// The numbers do not make whole elements or do not fit their types, the range is past the end,
+    /// the buffer is gone, or the queue is full.
     pub fn write<N: Copy + Into<f64>>(&self, numbers: &[N], offset: u64) -> Result<(), CallError> {
         let count = self.element().elements_in(numbers.len())? as u64;
         self.check_range("elements", self.stride(), offset, count)?;
@@ -146,6 +149,10 @@ impl Buffer {
     }
 
     /// Writes raw words from word `offset` on.
+    ///
+    /// # Errors
+    ///
+    /// The range is past the end, the buffer is gone, or the queue is full.
     pub fn write_u32(&self, words: &[u32], offset: u64) -> Result<(), CallError> {
         self.check_range("words", 4, offset, words.len() as u64)?;
         let written = if self.element().is_integer() {
@@ -158,6 +165,10 @@ impl Buffer {
 
     /// Writes raw bytes from byte `offset` on. Neither end need be aligned. From 1 MiB on they are
     /// copied once, during the call, to memory that the GPU reads, so a slice is as good as a `Vec`.
+    ///
+    /// # Errors
+    ///
+    /// The range is past the end, the buffer is gone, or the queue is full.
     pub fn write_bytes(
         &self,
         bytes: impl AsRef<[u8]> + Into<Vec<u8>>,
@@ -168,6 +179,10 @@ impl Buffer {
     }
 
     /// Sets every byte to zero.
+    ///
+    /// # Errors
+    ///
+    /// The buffer is gone, or the queue is full.
     pub fn clear(&self) -> Result<(), CallError> {
         self.0.record(0, |queue| {
             self.note_write(queue, self.bytes(), |old, _| old.cleared());
@@ -179,6 +194,10 @@ impl Buffer {
     /// Copies elements of the same size from `source`, on the GPU. A buffer may copy from itself,
     /// and the ranges may overlap. Between integers and floats, one side must be a
     /// [view](Self::view_as).
+    ///
+    /// # Errors
+    ///
+    /// The elements do not match, or the copy fails as [`copy_words`](Self::copy_words) can.
     pub fn copy_from(&self, source: &Buffer, range: CopyRange) -> Result<(), CallError> {
         source.0.check_runtime(self.0.runtime.as_ptr())?;
         if source.stride() != self.stride() {
@@ -200,6 +219,10 @@ impl Buffer {
     }
 
     /// Copies raw words from another buffer of any type, on the GPU.
+    ///
+    /// # Errors
+    ///
+    /// A range is past its end, a buffer is gone or of another runtime, or the queue is full.
     pub fn copy_words(
         &self,
         to: u64,
@@ -210,29 +233,34 @@ impl Buffer {
         source.0.check_runtime(self.0.runtime.as_ptr())?;
         source.check_range("words", 4, from, count)?;
         self.check_range("words", 4, to, count)?;
-        let place = |buffer: &Buffer, word| Place {
-            buffer: buffer.0.id,
-            offset: word * 4,
-        };
-        self.queue_copy(place(self, to), source, place(source, from), count * 4)
+        let from = source.0.id.at(from * 4);
+        self.queue_copy(self.0.id.at(to * 4), source, from, count * 4)
     }
 
     /// Starts reading the whole buffer, as the calls before this one leave it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`read_range`](Self::read_range).
     pub fn read(&self) -> Result<Readback, CallError> {
         self.read_range(0, None)
     }
 
     /// Starts reading `len` elements, or the rest, from element `offset` on.
+    ///
+    /// # Errors
+    ///
+    /// The buffer is gone or lacks `READBACK` usage, the range is past the end, or a limit is
+    /// reached.
     pub fn read_range(&self, offset: u64, len: Option<u64>) -> Result<Readback, CallError> {
         let (from, size) = self.span(offset, len)?;
         if !self.usage().contains(Usage::READBACK) {
-            return Err(CallError::NotReadable {
-                key: self.label().clone(),
-            });
+            let key = self.label().clone();
+            return Err(CallError::NotReadable { key });
         }
+        let contents = Contents::Elements(self.element().clone());
         self.0.record(size, |queue| {
-            let (readback, reply) =
-                queue.start_readback(Contents::Elements(self.element().clone()), size)?;
+            let (readback, reply) = queue.start_readback(contents, size)?;
             queue.push(Command::Read { from, size, reply });
             Ok(readback)
         })
@@ -242,7 +270,7 @@ impl Buffer {
         self.element().stride().into()
     }
 
-    /// Comes with each transfer of `bytes` into the buffer. `change` is told whether they are all of it.
+    /// Notes a transfer of `bytes` into the buffer. `change` is told whether they fill the buffer.
     #[inline]
     fn note_write(
         &self,
@@ -250,7 +278,8 @@ impl Buffer {
         bytes: u64,
         change: impl FnOnce(Numbers, bool) -> Numbers,
     ) {
-        let (is_whole, numbers) = (bytes == self.bytes(), &mut *self.0.numbers.lock());
+        let is_whole = bytes == self.bytes();
+        let numbers = &mut *self.0.numbers.lock();
         self.0.note_write();
         if is_whole {
             self.end_count();
@@ -261,7 +290,7 @@ impl Buffer {
         }
     }
 
-    /// What it holds. A view or an untyped buffer has been asked to be taken as it is.
+    /// What the buffer holds. A view or an untyped buffer has been asked to be taken as it is.
     fn numbers(&self) -> Numbers {
         if self.0.element.is_some() || self.element().is_untyped() {
             return Numbers::Raw;
@@ -299,10 +328,7 @@ impl Buffer {
         count: u64,
     ) -> Result<(), CallError> {
         let available = self.bytes() / unit_bytes;
-        if offset
-            .checked_add(count)
-            .is_some_and(|end| end <= available)
-        {
+        if offset <= available && count <= available - offset {
             return Ok(());
         }
         Err(CallError::OutOfRange {
@@ -319,13 +345,7 @@ impl Buffer {
         self.0.check_alive()?;
         let len = len.unwrap_or((self.bytes() / self.stride()).saturating_sub(offset));
         self.check_range("elements", self.stride(), offset, len)?;
-        Ok((
-            Place {
-                buffer: self.0.id,
-                offset: offset * self.stride(),
-            },
-            len * self.stride(),
-        ))
+        Ok((self.0.id.at(offset * self.stride()), len * self.stride()))
     }
 
     fn queue_copy(
@@ -342,24 +362,21 @@ impl Buffer {
             numbers => numbers,
         };
         let is_one_buffer = source == self || source.0.desc.shares_buffer_with(&self.0.desc);
-        self.0
-            .record(if is_one_buffer { size } else { 0 }, |queue| {
-                source.0.check_alive()?;
-                self.note_write(queue, size, |old, is_whole| old.overwritten(new, is_whole));
-                if is_one_buffer {
-                    // A GPU copy cannot have one buffer on both sides.
-                    let between = Place {
-                        buffer: queue.create_scratch(self.label(), size),
-                        offset: 0,
-                    };
-                    queue.push(Command::copy(from, between, size));
-                    queue.push(Command::copy(between, to, size));
-                    queue.destroy(between.buffer, size);
-                } else {
-                    queue.push(Command::copy(from, to, size));
-                }
-                Ok(())
-            })
+        let scratch_bytes = if is_one_buffer { size } else { 0 };
+        self.0.record(scratch_bytes, |queue| {
+            source.0.check_alive()?;
+            self.note_write(queue, size, |old, is_whole| old.overwritten(new, is_whole));
+            if is_one_buffer {
+                // A GPU copy cannot have one buffer on both sides.
+                let between = queue.create_scratch(self.label(), size).at(0);
+                queue.push(Command::copy(from, between, size));
+                queue.push(Command::copy(between, to, size));
+                queue.destroy(between.buffer, size);
+            } else {
+                queue.push(Command::copy(from, to, size));
+            }
+            Ok(())
+        })
     }
 
     fn queue_write(

@@ -28,7 +28,7 @@ impl BufferDesc {
         }
     }
 
-    /// A storage buffer of `size` bytes, rounded up to whole `f32` elements. It is
+    /// A storage buffer of `size` bytes, rounded up to whole `f32` elements. The buffer is
     /// [untyped](ElementType::untyped), so it can fill a binding of any numbers.
     pub fn bytes(size: u64) -> Self {
         Self::new(ElementType::f32().untyped(), size.div_ceil(4))
@@ -41,29 +41,23 @@ impl BufferDesc {
         self
     }
 
-    /// For buffers that come and go on every frame: a destroyed one's memory is kept for a while,
+    /// Suits buffers that come and go on every frame: a destroyed one's memory is kept for a while,
     /// and the next of the same size and usage takes it.
-    pub fn recycled(self) -> Self {
-        Self {
-            listing: Listing::RecycledRow,
-            ..self
-        }
+    pub fn recycled(mut self) -> Self {
+        self.listing = Listing::RecycledRow;
+        self
     }
 
-    /// For a buffer whose name is only a label, and so does not keep it alive.
-    pub fn unnamed(self) -> Self {
-        Self {
-            is_named: false,
-            ..self
-        }
+    /// Makes the buffer's name only a label, which does not keep the buffer alive.
+    pub fn unnamed(mut self) -> Self {
+        self.is_named = false;
+        self
     }
 
-    /// For a buffer that nothing writes: it holds `first_word` and then zeros, on a new device too.
-    pub fn constant(self, first_word: u32) -> Self {
-        Self {
-            listing: Listing::ConstantRow(first_word),
-            ..self
-        }
+    /// Promises that nothing writes the buffer, which holds `first_word` and zeros on any device.
+    pub fn constant(mut self, first_word: u32) -> Self {
+        self.listing = Listing::ConstantRow(first_word);
+        self
     }
 
     /// Lets the buffer be read back.

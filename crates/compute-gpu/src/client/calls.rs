@@ -17,25 +17,36 @@ use crate::command::Author;
 use crate::model::{Limits, Permit};
 
 impl Client {
-    /// A program with nothing compiled yet. Status and notices name it by `identity`, and the keys
-    /// of its resources begin with `owner`.
+    /// Makes a program with nothing compiled yet. Status and notices name the program by
+    /// `identity`, and the keys of its resources begin with `owner`.
     pub fn create_program(&self, identity: &str, owner: &str) -> Program {
-        Program::new(&self.shared, [identity, owner], None, Author::Content)
+        Program::new(&self.shared, identity, owner, None, Author::Content)
     }
 
-    /// The same for a shader that an engine ships, and no author writes. Checked mode leaves such a
-    /// program alone, it may bind buffers of any type as words, and its compiles are never refused.
+    /// Makes a program for a shader that an engine ships, and no author writes. Checked mode leaves
+    /// such a program alone, it may bind buffers of any type as words, and its compiles are never
+    /// refused.
     pub fn create_library_program(&self, identity: &str, owner: &str) -> Program {
-        Program::new(&self.shared, [identity, owner], None, Author::Library)
+        Program::new(&self.shared, identity, owner, None, Author::Library)
     }
 
-    /// A buffer of zeros that no shader owns. Its key is `name`, or `name#2`, `name#3` and so on
-    /// while an earlier buffer holds that key.
+    /// Makes a buffer of zeros that no shader owns. The key is `name`, or `name#2`, `name#3` and so
+    /// on while an earlier buffer has that key.
+    ///
+    /// # Errors
+    ///
+    /// The name is not valid, the size does not suit the element or the device, or a limit is
+    /// reached.
     pub fn create_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
         Buffer::create(&self.shared, None, name, desc)
     }
 
-    /// A buffer of zeros under the key `<owner>::<name>#<serial>`, for an owner that is no shader.
+    /// Makes a buffer of zeros under the key `<owner>::<name>#<serial>`, for an owner that is no
+    /// shader.
+    ///
+    /// # Errors
+    ///
+    /// As for [`create_buffer`](Self::create_buffer).
     pub fn create_owned_buffer(
         &self,
         owner: &str,
@@ -45,12 +56,16 @@ impl Client {
         Buffer::create(&self.shared, Some(owner), name, desc.unnamed())
     }
 
-    /// Drops the serials of an owner that holds nothing and will make nothing more.
+    /// Drops the serials of an owner that has nothing alive and will make nothing more.
     pub fn forget_owner(&self, owner: &str) {
         self.shared.queue.lock().names.forget_owner(owner);
     }
 
-    /// Like [`create_buffer`](Self::create_buffer), but destroys the buffer whose key is `name` first.
+    /// Destroys the buffer whose key is `name`, and makes another in its place.
+    ///
+    /// # Errors
+    ///
+    /// As for [`create_buffer`](Self::create_buffer). The old buffer then stays.
     pub fn replace_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
         // A call that is going to be refused must not cost the old buffer.
         let bytes = desc.checked_bytes(&self.device_limits())?;
@@ -61,7 +76,12 @@ impl Client {
         self.create_buffer(name, desc)
     }
 
-    /// Refuses as making a resource of `bytes` would, once one of `freed` has been destroyed for it.
+    /// Checks that a resource of `bytes` could be made once one of `freed` bytes is destroyed. Ask
+    /// before the destroy, which cannot be undone.
+    ///
+    /// # Errors
+    ///
+    /// A limit would be reached.
     pub fn check_replacement(&self, name: &str, bytes: u64, freed: u64) -> Result<(), CallError> {
         self.shared.queue.lock().make_room(name, bytes, freed)
     }
@@ -69,12 +89,16 @@ impl Client {
     /// The live buffer with exactly this key.
     pub fn buffer(&self, key: &str) -> Option<Buffer> {
         let queue = self.shared.queue.lock();
-        (queue.names.by_key(key))
-            .filter(|resource| resource.desc.kind == ResourceKind::Buffer)
-            .map(|resource| Buffer(Handle::new(Arc::downgrade(&self.shared), resource)))
+        let resource = queue.names.by_key(key)?;
+        let is_buffer = resource.desc.kind == ResourceKind::Buffer;
+        is_buffer.then(|| Buffer(Handle::new(Arc::downgrade(&self.shared), resource)))
     }
 
-    /// A texture of zeros that no shader owns, keyed as [`create_buffer`](Self::create_buffer) keys a buffer.
+    /// Makes a texture of zeros that no shader owns, keyed as a [buffer](Self::create_buffer) is.
+    ///
+    /// # Errors
+    ///
+    /// The name is not valid, the device cannot make such a texture, or a limit is reached.
     pub fn create_texture(&self, name: &str, desc: TextureDesc) -> Result<Texture, CallError> {
         Texture::create(&self.shared, None, name, desc)
     }
@@ -86,19 +110,15 @@ impl Client {
         drop(unsent);
     }
 
-    /// The calls that the render side has not carried out yet, held ones included.
+    /// The calls that the render side has not carried out yet, blocked ones included.
     pub fn queued_calls(&self) -> u64 {
         self.shared.queue.lock().quotas.queued_calls()
     }
 
     /// The bytes of the readbacks that are neither drained nor dropped.
     pub fn undrained_bytes(&self) -> u64 {
-        self.shared
-            .queue
-            .lock()
-            .quotas
-            .undrained_bytes
-            .load(Ordering::Relaxed)
+        let queue = self.shared.queue.lock();
+        queue.quotas.undrained_bytes.load(Ordering::Relaxed)
     }
 
     /// The limits that the client was connected with.
@@ -122,7 +142,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// There is no [room](Self::check_room).
+    /// The limit is reached.
     pub fn keep_text(&self, bytes: usize) -> Result<Permit, CallError> {
         Ok(self.shared.queue.lock().quotas.permit(None, bytes)?)
     }

@@ -196,12 +196,12 @@ impl<'a> Capture<'a> {
         if self.call.options.job.is_none() {
             return Err(error);
         }
-        self.error
-            .get_or_insert(LaunchError::Refused(error.to_string().into()));
+        let error = LaunchError::Refused(error.to_string().into());
+        self.error.get_or_insert(error);
         Ok(())
     }
 
-    /// `position` is `None` for the indirect counts.
+    /// Has the launch fail for want of a resource. `position` is `None` for the indirect counts.
     #[cold]
     fn note_absence(&mut self, position: Option<usize>, (key, why): (Arc<str>, Absence)) {
         if self.error.is_none() {
@@ -221,10 +221,10 @@ impl<'a> Capture<'a> {
         if let Some(binding) = self.declared(position) {
             place += &format!(" ({})", binding.kind.tag());
         }
-        self.error.get_or_insert(LaunchError::NotAsClaimed {
+        self.error.get_or_insert(LaunchError::WrongRole {
             place,
             key: resource.desc.key.clone(),
-            claimed: role.kind().as_str(),
+            role: role.kind().as_str(),
             actual: resource.desc.describe(),
         });
     }
@@ -303,10 +303,9 @@ impl<'a> Capture<'a> {
         Ok(match &bind.source {
             BindSource::Handle(handle) => {
                 handle.check_runtime(self.runtime)?;
-                match handle.is_alive() {
-                    true => Ok(handle),
-                    false if handle.was_lost() => Err((handle.desc.key.clone(), Absence::Lost)),
-                    false => Err((handle.desc.key.clone(), Absence::Destroyed)),
+                match handle.absence() {
+                    None => Ok(handle),
+                    Some(why) => Err((handle.desc.key.clone(), why)),
                 }
             }
             BindSource::Named(name) => {
@@ -371,6 +370,5 @@ fn counts_place(buffer: &Resource, element: u64) -> Result<Place, CallError> {
             return Err(CallError::CountsOutOfRange { key, offset, bytes });
         }
     }
-    let buffer = buffer.id;
-    Ok(Place { buffer, offset })
+    Ok(buffer.id.at(offset))
 }

@@ -22,20 +22,25 @@ impl Buffer {
         (!self.0.is_whole).then(|| self.counter())?
     }
 
-    /// The same storage, seen without a live count.
+    /// A view of the buffer without its live count.
     #[must_use]
     pub fn whole(&self) -> Buffer {
         Self(self.0.view(self.0.element.clone(), true))
     }
 
-    /// The storage's counter, also through a [`whole`](Self::whole) view.
+    /// The buffer's [`live_count`](Self::live_count), which a [`whole`](Self::whole) view does not
+    /// hide here.
     #[inline]
     pub fn counter(&self) -> Option<Buffer> {
         let (word, _) = self.0.live_count()?;
         Some(Self(Handle::new(self.0.runtime.clone(), &word)))
     }
 
-    /// Fails if the buffer or its counter is gone, or the count is of elements of another size.
+    /// Checks that a launch can read the buffer's live elements.
+    ///
+    /// # Errors
+    ///
+    /// The buffer or its counter is gone, or the count is of elements of another size.
     #[inline]
     pub fn check_counted(&self) -> Result<(), CallError> {
         self.0.check_alive()?;
@@ -45,8 +50,12 @@ impl Buffer {
         Ok(())
     }
 
-    /// Has a count apply, and gives its counter: the one that the buffer had before, or else the one
-    /// from `make`. The buffer owns its counter.
+    /// Gives the buffer a live count, and returns the counter: the one that the buffer had before,
+    /// or else a new one from `make`. The buffer owns its counter.
+    ///
+    /// # Errors
+    ///
+    /// `make` fails, or gives a buffer of another runtime.
     pub fn start_count(
         &self,
         make: impl FnOnce() -> Result<Buffer, CallError>,
@@ -75,7 +84,11 @@ impl Buffer {
         Ok(word)
     }
 
-    /// Has exactly the first `len` elements be live. Doing so again queues nothing.
+    /// Makes exactly the first `len` elements live. Repeating the call queues nothing.
+    ///
+    /// # Errors
+    ///
+    /// As for [`start_count`](Self::start_count), or the queue is full.
     pub fn fix_count(
         &self,
         len: u64,
@@ -97,13 +110,18 @@ impl Buffer {
         Ok(())
     }
 
-    /// Has all of the buffer be live.
+    /// Ends the buffer's live count, so that every element is live.
     #[inline]
     pub fn end_count(&self) {
         self.0.is_counted.store(false, Ordering::Release);
     }
 
-    /// Stores the number of its live elements in a word of `to`, such as a draw's instance count.
+    /// Stores the number of the buffer's live elements in a word of `to`, such as a draw's instance
+    /// count.
+    ///
+    /// # Errors
+    ///
+    /// The buffer has no [usable](Self::check_counted) live count, or `to` cannot take the word.
     pub fn write_live_count(&self, to: &Buffer, word: u64) -> Result<(), CallError> {
         self.check_counted()?;
         let counter = self.live_count().ok_or_else(|| CallError::NotCounted {
@@ -120,7 +138,7 @@ impl Buffer {
     }
 }
 
-/// A count of which nothing is known, now and again after each write to `word`.
+/// Makes a cached count that is [`UNKNOWN`] at first, and again after each write to `word`.
 fn watch_count(word: &Buffer) -> (Arc<AtomicU64>, Arc<WriteWatcher>) {
     let count = Arc::new(AtomicU64::new(UNKNOWN));
     let forgotten = count.clone();

@@ -77,7 +77,7 @@ impl Dispatch {
         self
     }
 
-    /// [`bind`](Self::bind), in place.
+    /// Fills the next binding, as [`bind`](Self::bind) does.
     #[inline]
     pub fn push_bind(&mut self, resource: impl Into<Bind>) {
         self.binds.push(resource.into());
@@ -93,7 +93,7 @@ impl Dispatch {
         self.push_in_slot(SlotName::Supplied(slot), resource.into());
     }
 
-    /// [`param`](Self::param), in place.
+    /// Gives a param a value, as [`param`](Self::param) does.
     #[inline]
     pub fn push_param(&mut self, name: &str, value: impl Into<f64>) {
         self.params.push((name.into(), value.into()));
@@ -110,7 +110,7 @@ impl Dispatch {
         self.options.target = Some(target);
     }
 
-    /// Has a missing resource be reported by its binding's name, and not by a count. Only such a
+    /// Reports a missing resource by its binding's name, and not by a count. Only such a
     /// launch can fill a `texture_depth`, a `texture_cube_array` or an `acceleration_structure`.
     pub fn bind_by_name(&mut self) {
         self.options.binds_by_name = true;
@@ -139,7 +139,7 @@ impl Dispatch {
         self.binds.iter().filter_map(Bind::name)
     }
 
-    /// The bytes of the lists and names.
+    /// The bytes that the call's lists and names take in memory.
     pub(super) fn argument_bytes(&self) -> usize {
         let slots = self.binds.iter().filter_map(|bind| bind.slot.as_deref());
         size_of_val(&*self.binds)

@@ -6,7 +6,7 @@ use compute_schema::TextureFormat;
 
 use crate::model::{ElementError, GpuError, LimitError, ParamError};
 
-/// A call that is wrong by itself. It has had no effect.
+/// Why a call was refused. A refused call has no effect.
 ///
 /// What depends on the shader or the bound resources is a [`LaunchError`](crate::LaunchError) instead.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -21,13 +21,11 @@ pub enum CallError {
     #[error(transparent)]
     Element(#[from] ElementError),
     #[error("{name:?} cannot name a resource: {reason}")]
-    #[non_exhaustive]
     BadName { name: String, reason: &'static str },
     #[error(
         "{len} `{element}` elements take {bytes} bytes, and the device's largest buffer \
          has {limit} (max_buffer_size)"
     )]
-    #[non_exhaustive]
     BufferTooLarge {
         element: String,
         len: u64,
@@ -71,13 +69,11 @@ pub enum CallError {
     #[non_exhaustive]
     NotHistory { key: Arc<str> },
     #[error("'{key}' has no live count; only an append output, or one counted by it, does")]
-    #[non_exhaustive]
     NotCounted { key: Arc<str> },
     #[error(
         "'{key}' has a live count of elements of {counted} bytes, which cannot count elements of {stride}; \
          take `whole()` of it to go without the count"
     )]
-    #[non_exhaustive]
     CountStride {
         key: Arc<str>,
         counted: u32,
@@ -88,20 +84,18 @@ pub enum CallError {
     #[error("'{key}' was lost with the device; make it again")]
     Lost { key: Arc<str> },
     #[error(
-        "'{name}' would take {bytes} bytes, and resources already hold {held} of the memory budget \
+        "'{name}' would take {bytes} bytes, and resources already hold {used} of the memory budget \
          of {budget}; destroy some, or raise the budget"
     )]
-    #[non_exhaustive]
     OverBudget {
         name: String,
         bytes: u64,
-        held: u64,
+        used: u64,
         budget: u64,
     },
     #[error(
         "out of range: offset {offset} and length {count} in '{key}', which has {available} {unit}"
     )]
-    #[non_exhaustive]
     OutOfRange {
         key: Arc<str>,
         unit: &'static str,
@@ -112,13 +106,11 @@ pub enum CallError {
     #[error(
         "'{key}' was made without \"readback\" usage, so it cannot be read; add that usage where it is created"
     )]
-    #[non_exhaustive]
     NotReadable { key: Arc<str> },
     #[error(
         "cannot copy from '{from}', whose elements take {from_stride} bytes, \
          to '{to}', whose elements take {to_stride}"
     )]
-    #[non_exhaustive]
     CopyStride {
         from: Arc<str>,
         from_stride: u32,
@@ -129,28 +121,24 @@ pub enum CallError {
         "'{key}' holds `{holds}`, and the copy would take its bits for `{to}`; convert them in a \
          shader, or copy from a view of another type to reinterpret them"
     )]
-    #[non_exhaustive]
     Reinterpreted {
         key: Arc<str>,
         holds: String,
         to: String,
     },
     #[error("'{key}' belongs to another runtime")]
-    #[non_exhaustive]
     Foreign { key: Arc<str> },
     #[error(transparent)]
     Param(#[from] ParamError),
     #[error(transparent)]
     Limit(#[from] LimitError),
     #[error(
-        "readbacks that nobody has drained already hold {held} bytes, and the limit is {limit} (`undrained_bytes`)"
+        "readbacks that nobody has drained already hold {used} bytes, and the limit is {limit} (`undrained_bytes`)"
     )]
-    #[non_exhaustive]
-    Undrained { held: u64, limit: u64 },
+    Undrained { used: u64, limit: u64 },
     #[error(
         "the indirect workgroup count needs three words from byte {offset} of '{key}', which has {bytes} bytes"
     )]
-    #[non_exhaustive]
     CountsOutOfRange {
         key: Arc<str>,
         offset: u64,

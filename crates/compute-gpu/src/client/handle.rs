@@ -12,7 +12,7 @@ use super::shared::Shared;
 use crate::device::Object;
 use crate::model::{ElementType, ResourceDesc};
 
-/// A reference to a resource, the runtime that it is of, and how its holder sees it.
+/// A reference to a resource of one runtime, with the holder's view of that resource.
 pub(super) struct Handle {
     pub(super) resource: Reference,
     /// Weak, so that a kept handle does not keep the runtime.
@@ -88,7 +88,7 @@ impl Handle {
         }
         match self.runtime.upgrade() {
             Some(shared) => shared.queue.lock().remove_resource(self),
-            None => drop(self.end_life()),
+            None => self.alive.store(false, Ordering::Relaxed),
         }
     }
 }

@@ -3,7 +3,7 @@
 macro_rules! handle_basics {
     ($name:ident) => {
         impl $name {
-            /// The key that the inventory, status records and failures name it by.
+            /// The key that the inventory, status records and failures name the resource by.
             ///
             /// A key can be kept anywhere, so from this call on only [`destroy`](Self::destroy)
             /// frees the resource. [`label`](Self::label) has no such effect.
@@ -11,25 +11,29 @@ macro_rules! handle_basics {
                 self.0.read_key()
             }
 
-            /// The text of the [`key`](Self::key), for messages. It does not keep the resource alive.
+            /// The text of the [`key`](Self::key), for messages. Reading a label keeps nothing
+            /// alive.
             pub fn label(&self) -> &std::sync::Arc<str> {
                 &self.0.desc.key
             }
 
-            /// False from the call to [`destroy`](Self::destroy) on.
+            /// Whether the resource is alive, which ends with the call to
+            /// [`destroy`](Self::destroy).
             pub fn is_alive(&self) -> bool {
                 self.0.is_alive()
             }
 
-            /// Whether it is not alive because a [new device](crate::Renderer::attach) took the place of its own.
+            /// Whether the resource went with its device, when a [new one](crate::Renderer::attach)
+            /// came.
             pub fn was_lost(&self) -> bool {
                 self.0.was_lost()
             }
 
-            /// Frees it once the calls before this one are done with it. Destroying twice is harmless.
+            /// Frees the resource once the earlier calls are done with it. Destroying twice is
+            /// harmless.
             ///
-            /// Without this call, it is freed at the end of the frame in which its last handle is
-            /// dropped, unless its [`key`](Self::key) was read or a bare name finds it.
+            /// Without this call, a resource is freed at the end of the frame in which its last
+            /// handle is dropped, unless its [`key`](Self::key) was read or a bare name finds it.
             pub fn destroy(&self) {
                 self.0.destroy();
             }

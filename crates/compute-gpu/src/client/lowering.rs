@@ -12,7 +12,7 @@ use super::resource::Resource;
 use crate::command::{
     Author, Binding, Command, Extent, Launch, LaunchOptions, Output, Params, Payload,
 };
-use crate::model::{Place, ProgramId, TextureShape};
+use crate::model::{ProgramId, TextureShape};
 
 struct TransferShader {
     identity: &'static str,
@@ -73,10 +73,7 @@ pub(super) fn write_ends(queue: &mut CallQueue, buffer: &Resource, bytes: &[u8],
 
 /// Queues the [`whole_words`] of a write that begins at `offset`.
 pub(super) fn write_words(queue: &mut CallQueue, buffer: &Resource, bytes: Payload, offset: u64) {
-    let to = Place {
-        buffer: buffer.id,
-        offset: offset.next_multiple_of(4),
-    };
+    let to = buffer.id.at(offset.next_multiple_of(4));
     queue.push(Command::Write { to, bytes });
 }
 
@@ -88,38 +85,23 @@ fn merge(queue: &mut CallQueue, buffer: &Resource, bytes: &[u8], offset: u64) {
     mask_and_bytes[4 + start..][..bytes.len()].copy_from_slice(bytes);
 
     let scratch = queue.scratch_of(buffer, 12);
-    let word = Place {
-        buffer: buffer.id,
-        offset: offset - start as u64,
-    };
-    let copy = Place {
-        buffer: scratch,
-        offset: 0,
+    let word = buffer.id.at(offset - start as u64);
+    let copy = |from, to| Command::Copy {
+        from,
+        to,
+        size: 4,
+        is_upload: true,
     };
     // The scratch is to owe nothing to a failure that had reached the buffer at an earlier write.
     queue.push(Command::Clear(scratch));
-    queue.push(Command::Copy {
-        from: word,
-        to: copy,
-        size: 4,
-        is_upload: true,
-    });
+    queue.push(copy(word, scratch.at(0)));
     queue.push(Command::Write {
-        to: Place { offset: 4, ..copy },
+        to: scratch.at(4),
         bytes: Payload::Owned(mask_and_bytes),
     });
-    MERGE_WORD.launch(
-        queue,
-        [Binding::new(scratch)],
-        Extent::Workgroups([1; 3]),
-        &[],
-    );
-    queue.push(Command::Copy {
-        from: copy,
-        to: word,
-        size: 4,
-        is_upload: true,
-    });
+    let bindings = [Binding::new(scratch)];
+    MERGE_WORD.launch(queue, bindings, Extent::Workgroups([1; 3]), &[]);
+    queue.push(copy(scratch.at(0), word));
 }
 
 /// Queues a copy of tight rows into a 2D texture.
@@ -200,13 +182,12 @@ impl TransferShader {
         if let Some(&id) = queue.transfer_programs.get(self.identity) {
             return id;
         }
-        let mut record = queue.add_program([self.identity; 2], None, Author::Transfer);
+        let mut record = queue.add_program(self.identity, self.identity, None, Author::Transfer);
         let shader = Shader::from_text(self.bindings, self.body);
         queue.push(record.compile(shader, None, &queue.quotas));
-        queue
-            .transfer_programs
-            .insert(self.identity, record.desc.id);
-        record.desc.id
+        let id = record.desc.id;
+        queue.transfer_programs.insert(self.identity, id);
+        id
     }
 }
 

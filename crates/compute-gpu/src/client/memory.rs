@@ -6,12 +6,12 @@ use std::sync::mpsc::Receiver;
 use super::error::CallError;
 use super::shared::Client;
 use crate::command::Command;
-use crate::model::Listing;
+use crate::model::{Listing, Quota};
 use crate::observe::{
-    MemoryChanges, Published, ReportDepth, ReportReadback, ReportRequest, ReportRow, ReportSubject,
+    MemoryChanges, ReportDepth, ReportReadback, ReportRequest, ReportRow, ReportSubject,
 };
 
-/// What [`Client::memory_pressure`] gives.
+/// How full the device is, as [`Client::memory_pressure`] tells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryPressure {
@@ -22,8 +22,8 @@ pub struct MemoryPressure {
 }
 
 impl Client {
-    /// Starts a memory report of the resources as the calls before this one leave them. It holds up
-    /// no other work, and is no use of any resource.
+    /// Starts a memory report of the resources as the calls before this one leave them. The report
+    /// blocks no other work, and is no use of any resource.
     ///
     /// # Errors
     ///
@@ -31,10 +31,8 @@ impl Client {
     pub fn memory_report(&self, depth: ReportDepth) -> Result<ReportReadback, CallError> {
         let mut queue = self.shared.queue.lock();
         queue.check_call(0)?;
-        let listed = queue
-            .names
-            .live()
-            .filter(|it| it.desc.listing != Listing::Pool);
+        let live = queue.names.live();
+        let listed = live.filter(|resource| resource.desc.listing != Listing::Pool);
         let subjects = Vec::from_iter(listed.map(|resource| {
             let counter = resource.live_count().filter(|_| depth == ReportDepth::Full);
             let counter = counter.filter(|(word, _)| word.is_alive() && word.desc.bytes >= 4);
@@ -45,13 +43,13 @@ impl Client {
             }
         }));
         let bytes = (subjects.len() + queue.programs.len()) * size_of::<ReportRow>();
-        let permit = queue.quotas.permit(Some(|kept| &kept.reports), bytes)?;
+        let permit = queue.quotas.permit(Some(Quota::Reports), bytes)?;
         let (request, report) = ReportRequest::new(subjects, depth, permit);
         queue.push(Command::Report(Box::new(request)));
         Ok(report)
     }
 
-    /// How full the device is, for a host whose garbage collector holds handles. It takes no lock.
+    /// How full the device is, for a host whose garbage collector holds handles. Takes no lock.
     pub fn memory_pressure(&self) -> MemoryPressure {
         let feedback = &self.shared.feedback;
         MemoryPressure {
@@ -60,16 +58,11 @@ impl Client {
         }
     }
 
-    /// What is held now, and then each frame that changes it, until the receiver is dropped.
-    /// They pile up until they are received.
+    /// Subscribes to the inventory: first all that is live now, and then each frame that changes
+    /// it, until the receiver is dropped. Changes pile up until they are received.
     pub fn memory_changes(&self) -> Receiver<MemoryChanges> {
-        let Published {
-            change_log,
-            frame,
-            inventory,
-            memory,
-            ..
-        } = &mut *self.shared.feedback.latest.lock();
-        change_log.subscribe(*frame, inventory, *memory)
+        let latest = &mut *self.shared.published();
+        let log = &mut latest.change_log;
+        log.subscribe(latest.frame, &latest.inventory, latest.memory)
     }
 }

@@ -36,7 +36,7 @@ pub use dispatch::{Dispatch, Workgroups};
 pub use error::CallError;
 pub use host::Imported;
 pub use memory::MemoryPressure;
-pub use probe::{Probe, ProgramReport};
+pub use probe::{PeekRegion, Probe, ProgramReport};
 pub use program::{JobTicket, Program, ProgramState};
 pub use resource::WriteWatcher;
 pub use sampler::Sampler;

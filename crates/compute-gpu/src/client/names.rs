@@ -29,7 +29,7 @@ impl<'a> Name<'a> {
         }
     }
 
-    /// Whether the bare name finds the newest resource of that name, which has this key.
+    /// Whether the bare name finds its newest resource, whose key is `key`.
     pub(super) fn finds(self, key: &str) -> bool {
         self.is_public && (self.owner.is_some() || key == self.name)
     }
@@ -40,23 +40,23 @@ pub(super) struct Names {
     /// The keys that were live when the latest device was attached, until each is given out again.
     pub(super) lost: FxHashSet<Arc<str>>,
     /// By owner, which is empty for none.
-    owners: FxHashMap<Box<str>, Lines>,
+    owners: FxHashMap<Box<str>, OwnerNames>,
     max_unused: usize,
     /// New names until the unused ones are counted again.
     until_sweep: usize,
 }
 
 #[derive(Default)]
-struct Lines {
-    by_name: FxHashMap<Box<str>, Line>,
+struct OwnerNames {
+    by_name: FxHashMap<Box<str>, Namesakes>,
     /// The highest serial of any name that was forgotten.
     forgotten: u64,
 }
 
 /// Everything made under one owner and name.
-struct Line {
+struct Namesakes {
     serial: u64,
-    /// The last one of each kind.
+    /// The key of the last resource of each kind.
     last_keys: Vec<(ResourceKind, Arc<str>)>,
 }
 
@@ -72,17 +72,15 @@ impl Names {
     }
 
     /// The next key for `name`. Serials are never given twice.
-    pub(super) fn next_key(
-        &mut self,
-        Name { owner, name, .. }: Name<'_>,
-    ) -> Result<Arc<str>, CallError> {
+    pub(super) fn next_key(&mut self, name: Name<'_>) -> Result<Arc<str>, CallError> {
+        let Name { owner, name, .. } = name;
         check_name(owner, name)?;
         if self.until_sweep == 0 {
             self.sweep();
         }
-        let line = self.line_mut(owner, name);
-        line.serial += 1;
-        let serial = line.serial;
+        let namesakes = self.namesakes_mut(owner, name);
+        namesakes.serial += 1;
+        let serial = namesakes.serial;
         Ok(match owner {
             Some(owner) => compute_observe::owned_key(owner, name, serial).into(),
             None if self.live.contains_key(name) => format!("{name}#{serial}").into(),
@@ -90,16 +88,16 @@ impl Names {
         })
     }
 
-    /// Gives the live resource that the bare name found until now, if it now finds the new one.
+    /// Files a resource. If that takes the bare name from a live one, gives the latter.
     pub(super) fn insert(
         &mut self,
         Name { owner, name, .. }: Name<'_>,
         resource: Arc<Resource>,
     ) -> Option<&Arc<Resource>> {
         let (kind, key) = (resource.desc.kind, resource.desc.key.clone());
-        let last_keys = &mut self.line_mut(owner, name).last_keys;
-        let earlier = (last_keys.iter().position(|(made, _)| *made == kind))
-            .map(|index| last_keys.remove(index).1);
+        let last_keys = &mut self.namesakes_mut(owner, name).last_keys;
+        let index = last_keys.iter().position(|(made, _)| *made == kind);
+        let earlier = index.map(|index| last_keys.remove(index).1);
         last_keys.push((kind, key.clone()));
         if !self.lost.is_empty() {
             self.lost.remove(&key);
@@ -149,24 +147,19 @@ impl Names {
 
     /// Whether `key` has ever named a resource.
     fn was_given(&self, key: &str) -> bool {
-        let Owner {
-            shader,
-            name,
-            serial,
-            ..
-        } = Owner::parse(key);
-        let line = self.line(shader.as_deref().unwrap_or_default(), &name);
-        line.is_some_and(|line| {
-            serial.map_or(shader.is_none(), |serial| {
-                (1..=line.serial).contains(&serial)
-            })
+        let key = Owner::parse(key);
+        let owner = key.shader.as_deref().unwrap_or_default();
+        let namesakes = self.namesakes(owner, &key.name);
+        namesakes.is_some_and(|namesakes| match key.serial {
+            Some(serial) => (1..=namesakes.serial).contains(&serial),
+            None => key.shader.is_none(),
         })
     }
 
     /// The key of what `owner` last made under `name`, alive or not: of this kind if there was one,
     /// or else of any, so that a failure can say what it is.
     fn last_key(&self, owner: &str, name: &str, kind: Option<ResourceKind>) -> Option<&Arc<str>> {
-        let last_keys = &self.line(owner, name)?.last_keys;
+        let last_keys = &self.namesakes(owner, name)?.last_keys;
         let of_kind = last_keys.iter().find(|(made, _)| Some(*made) == kind);
         of_kind.or(last_keys.last()).map(|(_, key)| key)
     }
@@ -182,19 +175,17 @@ impl Names {
             .filter(|resource| resource.desc.kind == kind)
     }
 
-    fn line(&self, owner: &str, name: &str) -> Option<&Line> {
+    fn namesakes(&self, owner: &str, name: &str) -> Option<&Namesakes> {
         self.owners.get(owner)?.by_name.get(name)
     }
 
-    fn line_mut(&mut self, owner: Option<&str>, name: &str) -> &mut Line {
-        let lines = self
-            .owners
-            .entry(owner.unwrap_or_default().into())
-            .or_default();
-        lines.by_name.entry(name.into()).or_insert_with(|| {
+    fn namesakes_mut(&mut self, owner: Option<&str>, name: &str) -> &mut Namesakes {
+        let owner = owner.unwrap_or_default();
+        let names = self.owners.entry(owner.into()).or_default();
+        names.by_name.entry(name.into()).or_insert_with(|| {
             self.until_sweep = self.until_sweep.saturating_sub(1);
-            Line {
-                serial: lines.forgotten,
+            Namesakes {
+                serial: names.forgotten,
                 last_keys: Vec::new(),
             }
         })
@@ -203,17 +194,16 @@ impl Names {
     /// Forgets the names that find nothing, if there are too many.
     #[cold]
     fn sweep(&mut self) {
-        let is_unused =
-            |line: &Line| !(line.last_keys.iter()).any(|(_, key)| self.live.contains_key(key));
-        let all = self
-            .owners
-            .values()
-            .flat_map(|lines| lines.by_name.values());
-        if all.filter(|line| is_unused(line)).count() >= self.max_unused {
-            for lines in self.owners.values_mut() {
-                let unused = lines.by_name.extract_if(|_, line| is_unused(line));
-                lines.forgotten = unused.fold(lines.forgotten, |most, (_, it)| most.max(it.serial));
-                lines.by_name.shrink_to_fit();
+        let is_live = |(_, key): &(_, Arc<str>)| self.live.contains_key(key);
+        let is_unused = |namesakes: &Namesakes| !namesakes.last_keys.iter().any(is_live);
+        let all = self.owners.values().flat_map(|it| it.by_name.values());
+        if all.filter(|namesakes| is_unused(namesakes)).count() >= self.max_unused {
+            for names in self.owners.values_mut() {
+                let unused = names
+                    .by_name
+                    .extract_if(|_, namesakes| is_unused(namesakes));
+                names.forgotten = unused.fold(names.forgotten, |most, (_, it)| most.max(it.serial));
+                names.by_name.shrink_to_fit();
             }
         }
         // Each sweep is paid for by as many new names as it has to look at.

@@ -23,7 +23,7 @@ pub(super) struct StandingParams {
 
 #[derive(Default)]
 struct Known {
-    /// Until it is set, a param follows its default.
+    /// `None` while the param follows its default.
     value: Option<f64>,
     was_ever_float: bool,
 }
@@ -37,17 +37,16 @@ impl StandingParams {
         for param in &schema.params {
             let known = self.known.entry(param.name.as_str().into()).or_default();
             known.was_ever_float |= matches!(param.default, ParamValue::Float(_));
-            let bits = known
-                .value
-                .and_then(|value| param_bits(param.default, value));
+            let bits = known.value.and_then(|it| param_bits(param.default, it));
             self.words.push(bits.unwrap_or(param.default.to_bits()));
         }
         self.leftovers_changed |= self.known.values().any(|known| known.value.is_some());
-        (self.schema, self.has_schema) = (schema, true);
+        self.schema = schema;
+        self.has_schema = true;
     }
 
-    /// What an earlier schema would have taken is still taken, so that an edit does not stop a
-    /// running script, and the last good program goes on getting its values.
+    /// Sets a param. What an earlier schema would have taken is still taken, so that an edit does
+    /// not stop a running script, and the last good program goes on getting its values.
     pub(super) fn set(&mut self, name: &str, value: f64) -> Result<(), ParamError> {
         if !self.has_schema && self.known.len() < NAMES_ON_TRUST && name.len() <= MAX_NAME_BYTES {
             self.known.entry(name.into()).or_default();
@@ -74,14 +73,15 @@ impl StandingParams {
 
     /// The set values that the schema has no place for, if they may differ from the last answer.
     pub(super) fn changed_leftovers(&mut self) -> Option<Vec<(SmolStr, f64)>> {
-        std::mem::take(&mut self.leftovers_changed).then(|| {
-            let values = self
-                .known
-                .iter()
-                .filter_map(|(name, known)| Some((name.clone(), known.value?)));
-            values
-                .filter(|(name, value)| place_param(&self.schema, name, *value).is_none())
-                .collect()
-        })
+        if !std::mem::take(&mut self.leftovers_changed) {
+            return None;
+        }
+        let mut leftovers = Vec::new();
+        self.for_each_set(|name, value| {
+            if place_param(&self.schema, name, value).is_none() {
+                leftovers.push((name.into(), value));
+            }
+        });
+        Some(leftovers)
     }
 }

@@ -12,7 +12,7 @@ use super::program_record::ProgramRecord;
 use super::resource::Resource;
 use super::shared::Client;
 use crate::device::catch_errors;
-use crate::model::{ElementType, Form, Message, TextureShape};
+use crate::model::{ElementType, Form, Messages, ProgramId, TextureShape};
 use crate::observe::{
     PastFailure, Peek, PeekError, PeekPart, PeekRequest, ShaderStatus, StatusRecord, StatusSummary,
     TexturePeek, TimedFrame,
@@ -25,59 +25,62 @@ const STAGING_BYTES: u64 = 16 << 20;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ProgramReport {
-    /// The name in its status records.
+    /// The name in the program's status records.
     pub identity: Arc<str>,
-    /// The first part of its resources' keys.
+    /// The first part of the keys of the program's resources.
     pub owner: Arc<str>,
-    /// Its name, if it is a variant.
+    /// The variant's name, if the program is one.
     pub variant: Option<Arc<str>>,
-    /// Differs from one compile to the next, and from one program to another.
+    /// A number that differs from one compile to the next, and from one program to another.
     pub serial: (u64, u64),
-    /// Where its latest compile stands.
+    /// Where the program's latest compile stands.
     pub state: ProgramState,
-    /// What that compile was given, if it got that far.
+    /// The shader of the latest compile, if there was one to build.
     pub shader: Option<Shader>,
     /// What the program that dispatches run on really uses.
     pub usage: Option<Arc<ShaderUsage>>,
 }
 
 /// Reads a runtime's state from any thread, and changes nothing that its calls can tell.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Probe(Client);
 
-impl std::fmt::Debug for Probe {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Probe").finish_non_exhaustive()
-    }
+/// The texels that [`Probe::peek_texture`] copies.
+#[derive(Clone, Copy, Debug)]
+pub struct PeekRegion {
+    /// The column, row and slice of the first texel.
+    pub origin: [u32; 3],
+    /// The width and height, as far as the texture goes.
+    pub size: [u32; 2],
+    /// Whether to take the side of a history pair that was not written last.
+    pub is_previous: bool,
 }
 
 impl Probe {
-    /// From now on, the runtime keeps each shader's latest timed frames.
+    /// Makes a probe. From now on, the runtime keeps each shader's latest timed frames.
     pub fn new(client: &Client) -> Self {
-        (client.shared.feedback.keeps_timings).store(true, Ordering::Relaxed);
+        let feedback = &client.shared.feedback;
+        feedback.keeps_timings.store(true, Ordering::Relaxed);
         Self(client.clone())
     }
 
     /// Every program that is not absent, the oldest first.
     pub fn programs(&self) -> Vec<ProgramReport> {
         let queue = self.0.shared.queue.lock();
-        let mut programs: Vec<_> = (queue.programs.values())
-            .filter(|record| !record.is_absent())
-            .map(|record| (record.desc.id, record.generation, report(record)))
-            .collect();
+        let present = queue.programs.values().filter(|it| !it.is_absent());
+        let mut reports = Vec::from_iter(present.map(report));
         drop(queue);
-        programs.sort_unstable_by_key(|(id, ..)| *id);
-        let finish = |(id, generation, mut report): (_, _, ProgramReport)| {
-            let latest = self.0.shared.feedback.latest.lock();
-            if let Some(outcome) = latest.compiles.get(&id) {
+        reports.sort_unstable_by_key(|report| report.serial);
+        for report in &mut reports {
+            let (id, generation) = report.serial;
+            if let Some(outcome) = self.0.shared.published().compiles.get(&ProgramId(id)) {
                 report.usage = outcome.usage.clone();
                 if outcome.generation >= generation {
                     report.state = state_of(outcome);
                 }
             }
-            report
-        };
-        programs.into_iter().map(finish).collect()
+        }
+        reports
     }
 
     /// The status records of the programs with this identity, variants included.
@@ -85,36 +88,35 @@ impl Probe {
         self.read_status(identity, |status| status.records(|_| true))
     }
 
-    /// Those records in sum, with the retired ones.
+    /// The sum of a shader's status records, retired ones included.
     pub fn summary(&self, identity: &str) -> StatusSummary {
         self.read_status(identity, ShaderStatus::summary)
     }
 
-    /// Their last failures, the oldest first.
+    /// A shader's last failures, the oldest first.
     pub fn failures(&self, identity: &str) -> Vec<PastFailure> {
         self.read_status(identity, |status| status.history.list())
     }
 
-    /// Their latest messages, the oldest first, and how many others they have made.
-    pub fn messages(&self, identity: &str) -> (Vec<Message>, u64) {
-        self.0
-            .shared
-            .feedback
-            .latest
-            .lock()
-            .messages
-            .recent(identity)
+    /// A shader's latest messages, the oldest first, and how many others it has made.
+    pub fn messages(&self, identity: &str) -> Messages {
+        self.0.shared.published().messages.recent(identity)
     }
 
-    /// The latest `count` timed frames in which they ran, the oldest first. At most 240 are kept.
+    /// The latest `count` timed frames in which a shader ran, the oldest first. At most 240 are
+    /// kept.
     pub fn timings(&self, identity: &str, count: usize) -> Vec<TimedFrame> {
         let name = format!("compute.{identity}");
-        let latest = self.0.shared.feedback.latest.lock();
+        let latest = self.0.shared.published();
         latest.timing_history.latest(&name, count)
     }
 
     /// Starts copying from the buffer at `key`, whatever usage it was made with. `choose` is given
     /// its element type and length, and says which bytes.
+    ///
+    /// # Errors
+    ///
+    /// The key names no buffer, `choose` fails or goes past the end, or too many peeks wait.
     pub fn peek_buffer(
         &self,
         key: &str,
@@ -134,16 +136,17 @@ impl Probe {
         self.ask(&handle, PeekPart::Bytes { offset, size }, [size.max(4)])
     }
 
-    /// Starts copying a rectangle of one slice of the texture at `key`: `size` texels from `x` and
-    /// `y`, as far as the texture goes. Gives the size that is left. Of a history pair it takes the
-    /// side that was written last, or with `is_previous` the other.
-    pub fn peek_texture(
-        &self,
-        key: &str,
-        [x, y, z]: [u32; 3],
-        size: [u32; 2],
-        is_previous: bool,
-    ) -> Result<(TexturePeek, [u32; 2]), PeekError> {
+    /// Starts copying a rectangle of one slice of the texture at `key`.
+    ///
+    /// # Errors
+    ///
+    /// The key names no texture that can be decoded, the region is outside it, or too many peeks
+    /// wait.
+    pub fn peek_texture(&self, key: &str, region: PeekRegion) -> Result<TexturePeek, PeekError> {
+        let [x, y, z] = region.origin;
+        let PeekRegion {
+            size, is_previous, ..
+        } = region;
         let handle = self.handle(key)?;
         let row = handle.desc.row(0);
         let (Some([columns, rows, slices]), Some(tag)) = (row.extent, row.format) else {
@@ -178,16 +181,17 @@ impl Probe {
         let band = (STAGING_BYTES / padded).max(1);
         let tops = (0..shape.rows()).step_by(band as usize);
         let sizes = tops.map(|top| band.min(shape.rows() - top) * padded);
-        let peek = TexturePeek {
+        Ok(TexturePeek {
             peek: self.ask(&handle, part, sizes)?,
             format,
             row_bytes: shape.row_bytes() as usize,
             padded_row_bytes: padded as usize,
-        };
-        Ok((peek, [width, height]))
+            size: [width, height],
+        })
     }
 
-    /// The staging is the peek's own, so that the pools and their figures stay as they were.
+    /// Queues a peek with staging of its own, so that the pools and their figures stay as they
+    /// were.
     fn ask(
         &self,
         handle: &Resource,
@@ -223,7 +227,7 @@ impl Probe {
     }
 
     fn read_status<T: Default>(&self, identity: &str, read: impl FnOnce(&ShaderStatus) -> T) -> T {
-        let latest = self.0.shared.feedback.latest.lock();
+        let latest = self.0.shared.published();
         latest.status.get(identity).map(read).unwrap_or_default()
     }
 }

@@ -19,8 +19,8 @@ use super::sampler::Sampler;
 use super::shared::{Client, Shared};
 use super::texture::{Texture, TextureDesc};
 use crate::command::{Author, Command, JobState, ProgramDesc};
-use crate::model::{CompileError, Permit, ProgramId, SamplerDesc};
-use crate::observe::{CompileOutcome, Published, ShaderStatus, StatusRecord, StatusTotals};
+use crate::model::{CompileError, Permit, ProgramId, Quota, SamplerDesc};
+use crate::observe::{CompileOutcome, Published, StatusRecord, StatusTotals};
 
 /// Where a program's compile stands.
 #[derive(Clone, Debug)]
@@ -67,7 +67,7 @@ impl Drop for Lease {
     }
 }
 
-/// What [`Program::make_job`] gives. The job counts against the limits until its last clone is dropped.
+/// A [job's](Program::make_job) share of the limits, which lasts until the last clone is dropped.
 #[derive(Clone, Debug)]
 pub struct JobTicket {
     state: Arc<JobState>,
@@ -82,15 +82,15 @@ impl JobTicket {
 }
 
 impl Program {
-    /// `names` are the identity and the owner.
     pub(super) fn new(
         shared: &Arc<Shared>,
-        names: [&str; 2],
+        identity: &str,
+        owner: &str,
         variant: Option<&str>,
         author: Author,
     ) -> Self {
         let mut queue = shared.queue.lock();
-        let record = queue.add_program(names, variant, author);
+        let record = queue.add_program(identity, owner, variant, author);
         let desc = record.desc.clone();
         queue.programs.insert(desc.id, record);
         Self {
@@ -105,37 +105,28 @@ impl Program {
     /// last clone.
     pub fn create_variant(&self, name: &str) -> Self {
         let desc = &self.desc;
-        Self::new(
-            &self.shared,
-            [&desc.identity, &desc.owner],
-            Some(name),
-            desc.author,
-        )
+        let (identity, owner) = (&desc.identity, &desc.owner);
+        Self::new(&self.shared, identity, owner, Some(name), desc.author)
     }
 
     /// The call side that made the program.
     pub fn client(&self) -> Client {
-        Client {
-            shared: self.shared.clone(),
-        }
+        let shared = self.shared.clone();
+        Client { shared }
     }
 
     /// Calls `visit` with each param that has been set, and its value. `visit` must make no calls.
     pub fn for_each_set_param(&self, visit: impl FnMut(&str, f64)) {
-        self.shared
-            .queue
-            .lock()
-            .program(self.desc.id)
-            .params
-            .for_each_set(visit);
+        let queue = self.shared.queue.lock();
+        queue.program(self.desc.id).params.for_each_set(visit);
     }
 
-    /// The name in its status records and notices.
+    /// The name in the program's status records and notices.
     pub fn identity(&self) -> &Arc<str> {
         &self.desc.identity
     }
 
-    /// The first part of its resources' keys.
+    /// The first part of the keys of the program's resources.
     pub fn owner(&self) -> &Arc<str> {
         &self.desc.owner
     }
@@ -162,7 +153,7 @@ impl Program {
     }
 
     /// Gives the program its params without compiling it, so that they can be set first.
-    /// Does nothing unless it is absent.
+    /// Does nothing unless the program is absent.
     pub fn declare(&self, schema: Arc<Schema>) {
         let mut queue = self.shared.queue.lock();
         let record = queue.program_mut(self.desc.id);
@@ -182,65 +173,51 @@ impl Program {
 
     /// Says that the [named target](Dispatch::set_target) is done with, so that its status record retires.
     pub fn retire_target(&self, target: Arc<str>) {
-        self.shared
-            .queue
-            .lock()
-            .push(Command::Retire(self.desc.id, target));
+        let mut queue = self.shared.queue.lock();
+        queue.push(Command::Retire(self.desc.id, target));
     }
 
-    /// Where its latest compile stands. The dispatches that have failed for want of that compile are
-    /// then [seen](crate::Failure).
+    /// Where the program's latest compile stands. The dispatches that have failed for want of that
+    /// compile are then [seen](crate::Failure).
     pub fn state(&self) -> ProgramState {
-        self.give(self.peek_state())
+        self.see(self.peek_state())
     }
 
     /// Notes that the caller is about to have the reason of a failed compile.
-    fn give(&self, state: ProgramState) -> ProgramState {
+    fn see(&self, state: ProgramState) -> ProgramState {
         if let ProgramState::Failed(error) = &state {
-            let unseen = &mut self.shared.feedback.latest.lock().unseen;
+            let unseen = &mut self.shared.published().unseen;
             unseen.see_compile_error(&self.desc.identity, error);
         }
         state
     }
 
-    /// The [`state`](Self::state), for a caller that shows content no reason.
+    /// The program's [`state`](Self::state), for a caller that passes no reason on: no failure is
+    /// seen.
     pub fn peek_state(&self) -> ProgramState {
-        match self.latest_compile() {
-            Ok(outcome) => state_of(&outcome),
-            Err(unfinished) => unfinished,
-        }
+        self.latest_compile()
+            .map_or_else(|unfinished| unfinished, |outcome| state_of(&outcome))
     }
 
     /// What the program that a dispatch would run on really uses, which after a failed edit is the
-    /// last good one. The error is the state, for as long as there is no such program to answer for.
+    /// last good one.
+    ///
+    /// # Errors
+    ///
+    /// There is no such program yet, and the error is the state of the compile.
     pub fn usage(&self) -> Result<Arc<ShaderUsage>, ProgramState> {
         let CompileOutcome { usage, error, .. } = self.latest_compile()?;
-        usage.ok_or_else(|| self.give(error.map_or(ProgramState::Absent, ProgramState::Failed)))
+        usage.ok_or_else(|| self.see(error.map_or(ProgramState::Absent, ProgramState::Failed)))
     }
 
-    /// Whether a dispatch might find such a binding: in the latest `bindings.yaml`, or in the last
-    /// good program, which runs until that one has compiled.
-    pub fn may_have(&self, is_it: impl Fn(&compute_schema::Binding) -> bool) -> bool {
-        let has_it = |schema: &Schema| schema.bindings.iter().any(&is_it);
-        let latest = self
-            .shared
-            .queue
-            .lock()
-            .program(self.desc.id)
-            .params
-            .schema
-            .clone();
-        let resident = || {
-            self.shared
-                .feedback
-                .latest
-                .lock()
-                .compiles
-                .get(&self.desc.id)?
-                .schema
-                .clone()
-        };
-        has_it(&latest) || resident().is_some_and(|schema| has_it(&schema))
+    /// Whether a dispatch might find a binding that passes `test`: in the latest `bindings.yaml`,
+    /// or in the last good program, which runs until the latest has compiled.
+    pub fn may_have(&self, test: impl Fn(&compute_schema::Binding) -> bool) -> bool {
+        let has_one = |schema: Arc<Schema>| schema.bindings.iter().any(&test);
+        let id = self.desc.id;
+        let latest = self.shared.queue.lock().program(id).params.schema.clone();
+        let resident = || self.shared.published().compiles.get(&id)?.schema.clone();
+        has_one(latest) || resident().is_some_and(has_one)
     }
 
     fn latest_compile(&self) -> Result<CompileOutcome, ProgramState> {
@@ -251,26 +228,21 @@ impl Program {
         }
         let generation = record.generation;
         drop(queue);
-        match self
-            .shared
-            .feedback
-            .latest
-            .lock()
-            .compiles
-            .get(&self.desc.id)
-        {
+        match self.shared.published().compiles.get(&self.desc.id) {
             Some(outcome) if outcome.generation >= generation => Ok(outcome.clone()),
             _ => Err(ProgramState::Pending),
         }
     }
 
     /// Sets the value that later dispatches read.
+    ///
+    /// # Errors
+    ///
+    /// The shader has no such param, or the value does not fit its type.
     pub fn set_param(&self, name: &str, value: impl Into<f64>) -> Result<(), CallError> {
         let mut queue = self.shared.queue.lock();
-        queue
-            .program_mut(self.desc.id)
-            .params
-            .set(name, value.into())?;
+        let params = &mut queue.program_mut(self.desc.id).params;
+        params.set(name, value.into())?;
         self.send_leftovers(&mut queue);
         Ok(())
     }
@@ -316,9 +288,8 @@ impl Program {
     ) -> Result<JobTicket, CallError> {
         let queue = self.shared.queue.lock();
         queue.check_call(0)?;
-        let permit = queue
-            .quotas
-            .permit(Some(|kept| &kept.jobs), call.argument_bytes())?;
+        let bytes = call.argument_bytes();
+        let permit = queue.quotas.permit(Some(Quota::Jobs), bytes)?;
         let state = earlier.map(|job| job.state.clone()).unwrap_or_default();
         state.note_schema(&queue.program(self.desc.id).params.schema);
         call.options.job = Some(state.clone());
@@ -328,33 +299,46 @@ impl Program {
         })
     }
 
-    /// A buffer of zeros under the key `<owner>::<name>#<serial>`.
+    /// Makes a buffer of zeros under the key `<owner>::<name>#<serial>`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Client::create_buffer`].
     pub fn create_buffer(&self, name: &str, desc: BufferDesc) -> Result<Buffer, CallError> {
         Buffer::create(&self.shared, Some(&self.desc.owner), name, desc)
     }
 
     /// The buffer last made under `name`, unless it was destroyed.
     pub fn buffer(&self, name: &str) -> Option<Buffer> {
-        self.shared
-            .queue
-            .lock()
-            .names
-            .last(&self.desc.owner, name, ResourceKind::Buffer)
-            .map(|resource| Buffer(Handle::new(Arc::downgrade(&self.shared), resource)))
+        let names = &self.shared.queue.lock().names;
+        let resource = names.last(&self.desc.owner, name, ResourceKind::Buffer)?;
+        Some(Buffer(Handle::new(Arc::downgrade(&self.shared), resource)))
     }
 
-    /// A texture of zeros, keyed as its buffers are.
+    /// Makes a texture of zeros, keyed as the program's buffers are.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Client::create_texture`].
     pub fn create_texture(&self, name: &str, desc: TextureDesc) -> Result<Texture, CallError> {
         Texture::create(&self.shared, Some(&self.desc.owner), name, desc)
     }
 
-    /// A sampler, keyed as its buffers are.
+    /// Makes a sampler, keyed as the program's buffers are.
+    ///
+    /// # Errors
+    ///
+    /// The name is not valid, or a limit is reached.
     pub fn create_sampler(&self, name: &str, desc: SamplerDesc) -> Result<Sampler, CallError> {
         Sampler::create(&self.shared, &self.desc.owner, name, desc)
     }
 
     /// Copies a buffer of tight rows of texels into a 2D texture, on the GPU. The texture last made
     /// under `name` is used again if it has this size and format.
+    ///
+    /// # Errors
+    ///
+    /// `source` is gone or does not hold exactly such texels, or the texture cannot be made.
     pub fn copy_buffer_to_texture(
         &self,
         name: &str,
@@ -362,34 +346,31 @@ impl Program {
         [width, height]: [u32; 2],
         format: TextureFormat,
     ) -> Result<Texture, CallError> {
-        Texture::from_buffer(
-            &self.shared,
-            &self.desc.owner,
-            name,
-            source,
-            TextureDesc::image(width, height, format),
-        )
+        let desc = TextureDesc::image(width, height, format);
+        Texture::from_buffer(&self.shared, &self.desc.owner, name, source, desc)
     }
 
-    /// One record for each target, as of the latest frame, in the order of their first dispatches.
-    /// Their failures are then [seen](crate::Failure).
+    /// The shader's status: one record for each target, as of the latest frame, in the order of
+    /// their first dispatches. Their failures are then [seen](crate::Failure).
     pub fn status(&self) -> Vec<StatusRecord> {
-        let Published { status, unseen, .. } = &mut *self.shared.feedback.latest.lock();
-        let records =
-            (status.get(&self.desc.identity)).map_or_else(Vec::new, |it| it.records(|_| true));
+        let Published { status, unseen, .. } = &mut *self.shared.published();
+        let status = status.get(&self.desc.identity);
+        let records = status.map_or_else(Vec::new, |status| status.records(|_| true));
         unseen.see_records(&records);
         records
     }
 
-    /// The sum of all its records, past and present.
+    /// The sum of all the shader's status records, past and present.
     pub fn totals(&self) -> StatusTotals {
-        let status = &self.shared.feedback.latest.lock().status;
-        (status.get(&self.desc.identity).map(ShaderStatus::totals)).unwrap_or_default()
+        let latest = self.shared.published();
+        let status = latest.status.get(&self.desc.identity);
+        status.map(|status| status.totals).unwrap_or_default()
     }
 }
 
 pub(super) fn state_of(outcome: &CompileOutcome) -> ProgramState {
-    (outcome.error.clone()).map_or(ProgramState::Ready, ProgramState::Failed)
+    let error = outcome.error.clone();
+    error.map_or(ProgramState::Ready, ProgramState::Failed)
 }
 
 impl fmt::Debug for Program {

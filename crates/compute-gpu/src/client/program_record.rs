@@ -8,13 +8,13 @@ use compute_wgsl::{Diagnostics, Shader};
 use super::params::StandingParams;
 use super::quotas::Quotas;
 use crate::command::{Author, Command, CompileCommand, ProgramDesc};
-use crate::model::{CompileError, Generation, Permit};
+use crate::model::{CompileError, Generation, Permit, Quota};
 
 pub(super) struct ProgramRecord {
     pub(super) desc: Arc<ProgramDesc>,
     /// The shader of the latest compile.
     pub(super) shader: Option<Shader>,
-    /// Counts that shader against the limits. A queued compile shares the permit.
+    /// Counts the program and its shader against the limits. A queued compile shares the permit.
     permit: Option<Arc<Permit>>,
     pub(super) generation: Generation,
     /// The generation at the last release. The program is absent while that is the latest.
@@ -49,16 +49,21 @@ impl ProgramRecord {
         if let Some(schema) = shader.map(|shader| shader.schema().clone()).or(schema) {
             self.params.adopt(schema);
         }
-        self.permit = None;
+        let was_counted = self.permit.take().is_some();
         let bytes = shader.map_or(0, text_bytes);
         let permit = match self.desc.author {
-            Author::Content => quotas.permit(Some(|kept| &kept.programs), bytes),
+            Author::Content => quotas.permit(Some(Quota::Programs), bytes),
             Author::Library | Author::Transfer => Ok(quotas.overdraw(bytes)),
         };
-        let source = permit.map_err(CompileError::Limit).and_then(|permit| {
-            self.permit = Some(Arc::new(permit));
-            source.map_err(CompileError::Source)
-        });
+        let (permit, source) = match permit {
+            Ok(permit) => (Some(permit), source.map_err(CompileError::Source)),
+            // The last good program stays on the device, so it must go on counting.
+            Err(full) => (
+                was_counted.then(|| quotas.overdraw(0)),
+                Err(CompileError::Limit(full)),
+            ),
+        };
+        self.permit = permit.map(Arc::new);
         self.generation += 1;
         self.shader = source.as_ref().ok().cloned();
         Command::Compile(Box::new(CompileCommand {
@@ -80,18 +85,14 @@ impl ProgramRecord {
     }
 }
 
-/// Each text is held twice: as it was given, and expanded.
+/// The bytes of a shader's text, which is kept twice: as given, and expanded.
 fn text_bytes(shader: &Shader) -> usize {
     let files = shader.body().files().iter().chain([shader.schema_file()]);
-    let chosen = shader
-        .specialization()
-        .iter()
-        .map(|(_, choice)| match choice {
-            Choice::Source(text) => text.len(),
-            _ => 0,
-        });
-    2 * files
-        .map(|file| file.text.len())
-        .chain(chosen)
-        .sum::<usize>()
+    let mut bytes = files.map(|file| file.text.len()).sum::<usize>();
+    for (_, choice) in shader.specialization().iter() {
+        if let Choice::Source(text) = choice {
+            bytes += text.len();
+        }
+    }
+    2 * bytes
 }

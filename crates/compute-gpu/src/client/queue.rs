@@ -1,5 +1,6 @@
 //! The call side's state, behind the one lock that puts calls in order.
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use compute_observe::{ResourceKind, Usage};
@@ -13,9 +14,7 @@ use super::quotas::Quotas;
 use super::resource::{Resource, Unreachable};
 use crate::command::{Author, Batch, Command, Launch, Link, Payload, ProgramDesc};
 use crate::device::Object;
-use crate::model::{
-    ElementType, Form, Limits, Listing, Place, ProgramId, ResourceDesc, ResourceId,
-};
+use crate::model::{ElementType, Form, Limits, Listing, ProgramId, ResourceDesc, ResourceId};
 use crate::observe::Feedback;
 use crate::staging::{Contents, Pool, Readback, ReadbackSender};
 
@@ -74,9 +73,8 @@ impl CallQueue {
     }
 
     pub(super) fn program_mut(&mut self, id: ProgramId) -> &mut ProgramRecord {
-        self.programs
-            .get_mut(&id)
-            .expect("a program is recorded for as long as it has a handle")
+        let record = self.programs.get_mut(&id);
+        record.expect("a program is recorded for as long as it has a handle")
     }
 
     /// Checks that one more call with this payload may be queued. Calls that give memory back skip it.
@@ -132,14 +130,16 @@ impl CallQueue {
 
     /// Frees a resource once the calls so far are done with it.
     pub(super) fn remove_resource(&mut self, resource: &Resource) {
-        if let Some(ids) = resource.end_life() {
+        if resource.alive.swap(false, Ordering::Relaxed) {
             self.names.remove(&resource.desc.key);
             self.quotas.remove_resource(resource.desc.budgeted_bytes());
-            ids.for_each(|id| self.destroy(id, resource.desc.bytes));
+            for id in resource.ids() {
+                self.destroy(id, resource.desc.bytes);
+            }
         }
     }
 
-    /// Freeing a buffer lets go of its counter, which may then be next.
+    /// Frees what nothing can name. A buffer lets go of its counter, which may then be next.
     fn free_unreachable(&mut self) {
         loop {
             let Some(resource) = self.unreachable.lock().pop() else {
@@ -154,7 +154,8 @@ impl CallQueue {
     /// Starts a program, which has nothing compiled yet.
     pub(super) fn add_program(
         &mut self,
-        [identity, owner]: [&str; 2],
+        identity: &str,
+        owner: &str,
         variant: Option<&str>,
         author: Author,
     ) -> ProgramRecord {
@@ -185,7 +186,8 @@ impl CallQueue {
         self.push(Command::Launch(launch));
     }
 
-    /// Nothing refuses these, so a run of them must not make the queue grow.
+    /// Queues leftover params. No limit refuses them, so a run of them must not make the queue
+    /// grow.
     pub(super) fn push_or_replace_leftovers(
         &mut self,
         program: ProgramId,
@@ -203,11 +205,8 @@ impl CallQueue {
         size: u64,
     ) -> Result<(Readback, ReadbackSender), CallError> {
         self.quotas.check_readback(size)?;
-        Ok(Readback::new(
-            contents,
-            size,
-            self.quotas.undrained_bytes.clone(),
-        ))
+        let undrained = self.quotas.undrained_bytes.clone();
+        Ok(Readback::new(contents, size, undrained))
     }
 
     fn create(&mut self, desc: Arc<ResourceDesc>, imported: Option<Object>) -> ResourceId {
@@ -231,24 +230,17 @@ impl CallQueue {
         self.push(Command::Create(id, desc, imported.map(Box::new)));
         if let Listing::ConstantRow(word @ 1..) = listing {
             self.push(Command::Write {
-                to: Place {
-                    buffer: id,
-                    offset: 0,
-                },
+                to: id.at(0),
                 bytes: Payload::Owned(word.to_le_bytes().into()),
             });
         }
     }
 
     pub(super) fn destroy(&mut self, id: ResourceId, bytes: u64) {
-        let short_lived_bytes = if id.number() > self.last_flushed_id {
-            bytes
-        } else {
-            0
-        };
+        let is_short_lived = id.number() > self.last_flushed_id;
         self.push(Command::Destroy {
             id,
-            short_lived_bytes,
+            short_lived_bytes: if is_short_lived { bytes } else { 0 },
         });
         if id.is_history() {
             self.bound_histories.retain(|&pair| pair != id);
@@ -261,13 +253,8 @@ impl CallQueue {
     /// A buffer for our own use that the inventory does not list.
     pub(super) fn create_scratch(&mut self, serves: &str, bytes: u64) -> ResourceId {
         let form = Form::Buffer(ElementType::u32());
-        let mut desc = ResourceDesc::new(
-            ResourceKind::Buffer,
-            form,
-            bytes,
-            Usage::STORAGE,
-            Listing::Pool,
-        );
+        let kind = ResourceKind::Buffer;
+        let mut desc = ResourceDesc::new(kind, form, bytes, Usage::STORAGE, Listing::Pool);
         desc.key = format!("scratch of {serves}").into();
         self.create(desc.into(), None)
     }
@@ -282,14 +269,13 @@ impl CallQueue {
         scratch
     }
 
-    /// Gives the batch back if the render side is gone. It may hold a host's closure, which may
-    /// call as it is dropped, so that must wait until the lock is free.
+    /// Sends the frame's batch, or gives it back if the render side is gone. A batch may hold a
+    /// host's closure, which may call as it is dropped, so drop it only once the lock is free.
     #[must_use]
     pub(super) fn flush(&mut self) -> Option<Batch> {
         self.last_flushed_id = self.last_id;
         self.free_unreachable();
-        self.bound_histories
-            .sort_unstable_by_key(|pair| pair.number());
+        self.bound_histories.sort_unstable_by_key(|it| it.number());
         self.bound_histories.dedup();
         while let Some(pair) = self.bound_histories.pop() {
             self.push(Command::Swap(pair));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::error::CallError;
-use crate::model::{Kept, KeptCount, LimitError, Limits, Permit};
+use crate::model::{Kept, LimitError, Limits, Permit, Quota};
 use crate::observe::Feedback;
 
 /// What a resource is taken to cost beside its bytes, in a [`MemoryPressure`](crate::MemoryPressure).
@@ -21,24 +21,6 @@ pub(super) struct Quotas {
     /// The bytes of the live resources, as the budget counts them.
     live_bytes: u64,
     kept: Arc<Kept>,
-}
-
-#[inline]
-fn refuse_if(
-    is_full: bool,
-    name: &'static str,
-    limit: u64,
-    [unit, remedy]: [&'static str; 2],
-) -> Result<(), LimitError> {
-    if is_full {
-        return Err(LimitError {
-            name,
-            limit,
-            unit,
-            remedy,
-        });
-    }
-    Ok(())
 }
 
 impl Quotas {
@@ -73,10 +55,9 @@ impl Quotas {
     /// Checks that one more call with this payload may be queued.
     #[inline]
     pub(super) fn check_call(&self, bytes: u64) -> Result<(), LimitError> {
-        const WAIT: &str = "wait for a frame before queueing more";
-        let limit = self.limits.queued_calls;
-        let words = ["calls are already queued", WAIT];
-        refuse_if(self.queued_calls() >= limit, "queued_calls", limit, words)?;
+        if self.queued_calls() >= self.limits.queued_calls {
+            return Err(self.limits.reached(Quota::QueuedCalls));
+        }
         if bytes == 0 {
             return Ok(());
         }
@@ -85,74 +66,48 @@ impl Quotas {
         if self.has_budget() {
             queued += self.feedback.unfreed_bytes.load(Ordering::Relaxed);
         }
-        let limit = self.limits.queued_bytes;
-        let is_full = queued > 0 && queued.saturating_add(bytes) > limit;
-        let unit = "bytes of writes, reads and short-lived buffers are already queued";
-        refuse_if(is_full, "queued_bytes", limit, [unit, WAIT])
+        if queued > 0 && queued.saturating_add(bytes) > self.limits.queued_bytes {
+            return Err(self.limits.reached(Quota::QueuedBytes));
+        }
+        Ok(())
     }
 
     /// Checks that there is room for one more of everything that takes a [`Permit`].
     pub(super) fn check_kept(&self) -> Result<(), LimitError> {
-        let (kept, limits) = (&self.kept, &self.limits);
-        let quotas = [
-            (
-                "programs",
-                &kept.programs,
-                limits.programs,
-                "programs are compiled or queued",
-            ),
-            (
-                "jobs",
-                &kept.jobs,
-                limits.jobs,
-                "jobs and passes are registered",
-            ),
-            (
-                "reports",
-                &kept.reports,
-                limits.reports,
-                "memory reports are under way",
-            ),
-            (
-                "kept_bytes",
-                &kept.bytes,
-                limits.kept_bytes,
-                "bytes are kept for programs, jobs and reports",
-            ),
+        let all = [
+            Quota::Programs,
+            Quota::Jobs,
+            Quota::Reports,
+            Quota::KeptBytes,
         ];
-        quotas
-            .into_iter()
-            .try_for_each(|(name, used, limit, unit)| {
-                let is_full = used.load(Ordering::Relaxed) >= limit;
-                refuse_if(
-                    is_full,
-                    name,
-                    limit,
-                    [unit, "end some, or wait for a frame"],
-                )
-            })
+        all.into_iter().try_for_each(|quota| self.check(quota))
     }
 
-    /// Takes one of `count` and `bytes`, if there is room.
-    pub(super) fn permit(
-        &self,
-        count: Option<KeptCount>,
-        bytes: usize,
-    ) -> Result<Permit, LimitError> {
-        self.check_kept()?;
+    fn check(&self, quota: Quota) -> Result<(), LimitError> {
+        let full = self.limits.reached(quota);
+        if self.kept.of(quota).load(Ordering::Relaxed) >= full.limit {
+            return Err(full);
+        }
+        Ok(())
+    }
+
+    /// Takes a permit for `bytes`, and for one of `count`, if both have room.
+    pub(super) fn permit(&self, count: Option<Quota>, bytes: usize) -> Result<Permit, LimitError> {
+        count.map_or(Ok(()), |count| self.check(count))?;
+        self.check(Quota::KeptBytes)?;
         Ok(Permit::new(&self.kept, count, bytes))
     }
 
     /// Takes a program's permit even if there is no room, for a program that others cannot do without.
     pub(super) fn overdraw(&self, bytes: usize) -> Permit {
-        Permit::new(&self.kept, Some(|kept| &kept.programs), bytes)
+        Permit::new(&self.kept, Some(Quota::Programs), bytes)
     }
 
     pub(super) fn check_readback(&self, size: u64) -> Result<(), CallError> {
-        let held = self.undrained_bytes.load(Ordering::Relaxed);
+        let used = self.undrained_bytes.load(Ordering::Relaxed);
         let limit = self.limits.undrained_bytes;
-        if held > 0 && held.saturating_add(size) > limit {
-            return Err(CallError::Undrained { held, limit });
+        if used > 0 && used.saturating_add(size) > limit {
+            return Err(CallError::Undrained { used, limit });
         }
         Ok(())
     }
@@ -164,28 +119,27 @@ impl Quotas {
         bytes: u64,
         freed: u64,
     ) -> Result<(), CallError> {
-        let held = self.live_bytes.saturating_sub(freed);
+        let used = self.live_bytes.saturating_sub(freed);
         if let Some(budget) = self.limits.memory_budget
-            && bytes > budget.saturating_sub(held)
+            && bytes > budget.saturating_sub(used)
         {
             let name = name.chars().take(64).collect();
             return Err(CallError::OverBudget {
                 name,
                 bytes,
-                held,
+                used,
                 budget,
             });
         }
-        let limit = self.limits.live_resources;
-        let is_full = freed == 0 && self.live_resources >= limit;
-        let words = ["buffers, textures and samplers are alive", "destroy some"];
-        Ok(refuse_if(is_full, "live_resources", limit as u64, words)?)
+        if freed == 0 && self.live_resources >= self.limits.live_resources {
+            return Err(self.limits.reached(Quota::LiveResources).into());
+        }
+        Ok(())
     }
 
     pub(super) fn count_refused_resource(&self) {
-        self.feedback
-            .refused_resources
-            .fetch_add(1, Ordering::Relaxed);
+        let refusals = &self.feedback.refused_resources;
+        refusals.fetch_add(1, Ordering::Relaxed);
     }
 
     pub(super) fn add_resource(&mut self, bytes: u64) {
@@ -202,8 +156,7 @@ impl Quotas {
 
     fn publish_weight(&self) {
         let weight = self.live_bytes + self.live_resources as u64 * RESOURCE_BYTES;
-        self.feedback
-            .resource_weight
-            .store(weight, Ordering::Relaxed);
+        let published = &self.feedback.resource_weight;
+        published.store(weight, Ordering::Relaxed);
     }
 }

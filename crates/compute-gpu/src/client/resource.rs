@@ -7,13 +7,13 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::error::CallError;
-use crate::model::{Numbers, ResourceDesc, ResourceId};
+use crate::model::{Absence, Numbers, ResourceDesc, ResourceId};
 
 /// A function that is called for each call that may write a buffer.
 pub type WriteWatcher = dyn Fn() + Send + Sync;
 
 /// The resources that have lost their last reference or their name, until the queue frees them.
-/// Its lock is never held while another is taken.
+/// The list's lock is never held while another is taken.
 pub(super) type Unreachable = Mutex<Vec<Arc<Resource>>>;
 
 pub(super) struct Resource {
@@ -24,7 +24,7 @@ pub(super) struct Resource {
     /// While this is set, a destroy does nothing.
     pub(super) is_pinned: AtomicBool,
     /// Changed only under the queue's lock, so it agrees with the order of the commands.
-    alive: AtomicBool,
+    pub(super) alive: AtomicBool,
     pub(super) was_lost: AtomicBool,
     references: AtomicUsize,
     /// Whether a bare name finds the resource.
@@ -87,20 +87,26 @@ impl Resource {
         self.was_lost.load(Ordering::Relaxed)
     }
 
-    pub(super) fn check_alive(&self) -> Result<(), CallError> {
-        let key = || self.desc.key.clone();
-        match (self.is_alive(), self.was_lost()) {
-            (true, _) => Ok(()),
-            (false, true) => Err(CallError::Lost { key: key() }),
-            (false, false) => Err(CallError::Destroyed { key: key() }),
-        }
+    /// Why the resource is gone, if it is.
+    #[inline]
+    pub(super) fn absence(&self) -> Option<Absence> {
+        let why = || {
+            if self.was_lost() {
+                Absence::Lost
+            } else {
+                Absence::Destroyed
+            }
+        };
+        (!self.is_alive()).then(why)
     }
 
-    /// Ends the resource's life, and gives the ids of the GPU objects that are then to be destroyed.
-    pub(super) fn end_life(&self) -> Option<impl Iterator<Item = ResourceId> + use<>> {
-        self.alive
-            .swap(false, Ordering::Relaxed)
-            .then(|| self.ids())
+    pub(super) fn check_alive(&self) -> Result<(), CallError> {
+        let key = || self.desc.key.clone();
+        match self.absence() {
+            None => Ok(()),
+            Some(Absence::Lost) => Err(CallError::Lost { key: key() }),
+            Some(_) => Err(CallError::Destroyed { key: key() }),
+        }
     }
 
     /// The resource's one GPU object, or a history pair's two.

@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, MutexGuard, RwLock};
 
 use super::queue::CallQueue;
 use crate::command::Link;
 use crate::model::{Form, Limits, Listing};
-use crate::observe::Feedback;
+use crate::observe::{Feedback, Published};
 use crate::staging::Pool;
 
 /// The call side, which takes calls from any thread. Clones share one queue, and calls take effect
@@ -65,6 +65,11 @@ impl fmt::Debug for Client {
 }
 
 impl Shared {
+    /// Locks what the render side has published. Take no other lock meanwhile.
+    pub(super) fn published(&self) -> MutexGuard<'_, Published> {
+        self.feedback.latest.lock()
+    }
+
     /// Gives up every resource that has contents, and has the others made again on `device`.
     ///
     /// `switch` must carry out all that has been flushed on the old device, and then change over and
@@ -83,8 +88,9 @@ impl Shared {
             queue.remove_resource(resource);
         }
         queue.names.lost = lost.iter().map(|it| it.desc.key.clone()).collect();
-        kept.iter()
-            .for_each(|resource| queue.destroy(resource.id, 0));
+        for resource in &kept {
+            queue.destroy(resource.id, 0);
+        }
         // The render side is here, so nothing is left unsent.
         drop(queue.flush());
 
@@ -93,8 +99,7 @@ impl Shared {
         for resource in kept {
             queue.create_as(resource.id, resource.desc.clone(), None);
         }
-        self.feedback
-            .device_generation
-            .fetch_add(1, Ordering::Release);
+        let generation = &self.feedback.device_generation;
+        generation.fetch_add(1, Ordering::Release);
     }
 }

@@ -6,32 +6,30 @@ use compute_observe::{GpuMemory, Inventory};
 
 use super::shared::Client;
 use crate::model::{Failure, LaunchError, Message, Messages};
-use crate::observe::{GpuTiming, Notice, Profiling, Published, StatusRecord};
+use crate::observe::{GpuTiming, Notice, Profiling, Published, ShaderStatus, StatusRecord};
 
 impl Client {
     /// The number of frames the render side has recorded.
     pub fn frame(&self) -> u64 {
-        self.shared.feedback.latest.lock().frame
+        self.shared.published().frame
     }
 
-    /// The resources held as of the latest frame.
+    /// The live resources as of the latest frame.
     pub fn inventory(&self) -> Arc<Inventory> {
-        self.shared.feedback.latest.lock().inventory.clone()
+        self.shared.published().inventory.clone()
     }
 
-    /// The GPU memory held as of the latest frame.
+    /// The GPU memory in use as of the latest frame.
     pub fn gpu_memory(&self) -> GpuMemory {
-        self.shared.feedback.latest.lock().memory
+        self.shared.published().memory
     }
 
     /// Every target, of any shader, whose most recent dispatch failed. Their failures are then
     /// [seen](crate::Failure).
     pub fn failing(&self) -> Vec<StatusRecord> {
-        let Published { status, unseen, .. } = &mut *self.shared.feedback.latest.lock();
-        let records = status
-            .values()
-            .flat_map(|it| it.records(|record| !record.ok));
-        let records = Vec::from_iter(records);
+        let Published { status, unseen, .. } = &mut *self.shared.published();
+        let failing = |status: &ShaderStatus| status.records(|record| !record.ok);
+        let records = Vec::from_iter(status.values().flat_map(failing));
         unseen.see_records(&records);
         records
     }
@@ -39,19 +37,19 @@ impl Client {
     /// The failures that nobody has [seen](Failure) as of the latest frame, oldest first. Asking
     /// does not see them.
     pub fn unseen_failures(&self) -> Vec<Arc<Failure>> {
-        self.shared.feedback.latest.lock().unseen.list()
+        self.shared.published().unseen.list()
     }
 
     /// In checked mode, each shader that has been dispatched without its checks, and why.
     pub fn unchecked_shaders(&self) -> Vec<(Arc<str>, String)> {
-        Vec::from_iter(self.shared.feedback.latest.lock().unchecked.clone())
+        Vec::from_iter(self.shared.published().unchecked.clone())
     }
 
     /// What each shader took on the GPU, in the latest frame with dispatches whose timings have
     /// arrived. Dispatches that were called in one frame are reported together, even if compiles
     /// spread them over several. Empty on a device without timestamp queries.
     pub fn gpu_frame(&self) -> Vec<GpuTiming> {
-        let mut latest = self.shared.feedback.latest.lock();
+        let mut latest = self.shared.published();
         if latest.profiling == Profiling::Sampled {
             latest.profiling = Profiling::EveryFrame;
         }
@@ -60,18 +58,12 @@ impl Client {
 
     /// Chooses which frames are timed, from the next one on.
     pub fn set_profiling(&self, profiling: Profiling) {
-        self.shared.feedback.latest.lock().profiling = profiling;
+        self.shared.published().profiling = profiling;
     }
 
     /// The notices posted since the last call. Each has also been logged through `tracing`.
     pub fn take_notices(&self) -> Vec<Notice> {
-        self.shared
-            .feedback
-            .latest
-            .lock()
-            .notices
-            .drain(..)
-            .collect()
+        self.shared.published().notices.drain(..).collect()
     }
 
     /// Lets `reword` choose the message of each later failure, for a layer that has its own terms
@@ -80,7 +72,7 @@ impl Client {
         self.shared.feedback.wording.add(reword);
     }
 
-    /// Whether it runs in [checked mode](crate::Limits::checked).
+    /// Whether the client runs in [checked mode](crate::Limits::checked).
     pub fn is_checked(&self) -> bool {
         self.shared.feedback.is_checked
     }
@@ -88,7 +80,7 @@ impl Client {
     /// The messages that have arrived since the last call. Those of a dispatch arrive no later than
     /// a readback that waited for it. The failed checks among them are then [seen](crate::Failure).
     pub fn take_messages(&self) -> Messages {
-        let latest = &mut *self.shared.feedback.latest.lock();
+        let latest = &mut *self.shared.published();
         let messages = latest.messages.take();
         latest.unseen.see_messages(&messages.list);
         messages
@@ -97,6 +89,6 @@ impl Client {
     /// The last 32 prints and the last 32 failures of the shader with this identity, oldest first,
     /// whether or not they were taken.
     pub fn recent_messages(&self, shader: &str) -> Vec<Message> {
-        self.shared.feedback.latest.lock().messages.recent(shader).0
+        self.shared.published().messages.recent(shader).list
     }
 }

@@ -15,11 +15,12 @@ use crate::observe::{ReportRequest, ReportSubject};
 use crate::staging::{ReadbackSender, Upload};
 
 pub(crate) enum Command {
-    /// With the object, if it is a host's.
+    /// Makes a resource, or files a host's object.
     Create(ResourceId, Arc<ResourceDesc>, Option<Box<Object>>),
     Destroy {
         id: ResourceId,
-        /// Its size, if it was made in the same batch: its memory is not free again until that has run.
+        /// The size of a resource made in this batch, whose memory is taken until the batch has
+        /// run.
         short_lived_bytes: u64,
     },
     Write {
@@ -33,7 +34,7 @@ pub(crate) enum Command {
         from: Place,
         to: Place,
         size: u64,
-        /// Whether it is only a step of a write that is not aligned.
+        /// Whether the copy is only a step of a write that is not aligned.
         is_upload: bool,
     },
     Read {
@@ -112,7 +113,7 @@ impl Command {
         }
     }
 
-    /// The program that it compiles, dispatches or frees.
+    /// The program that the command compiles, dispatches or frees.
     pub(crate) fn program(&self) -> Option<ProgramId> {
         match self {
             Self::Compile(request) => Some(request.program),
@@ -125,19 +126,17 @@ impl Command {
         }
     }
 
-    /// What it counts for against the limit on queued bytes.
+    /// What the command counts for against the limit on queued bytes.
     #[inline]
     pub(crate) fn payload_bytes(&self) -> u64 {
         match self {
             Self::Launch(launch) => launch.payload_bytes.into(),
             Self::Write { bytes, .. } => bytes.size(),
             Self::WriteTexture { bytes, .. } => bytes.len() as u64,
-            Self::Read { size, .. }
-            | Self::ReadTexture { size, .. }
-            | Self::Destroy {
-                short_lived_bytes: size,
-                ..
-            } => *size,
+            Self::Read { size, .. } | Self::ReadTexture { size, .. } => *size,
+            Self::Destroy {
+                short_lived_bytes, ..
+            } => *short_lived_bytes,
             _ => 0,
         }
     }

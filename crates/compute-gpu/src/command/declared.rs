@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::launch::{LaunchOptions, SlotName};
 
-/// The slot that each entry of a call's list names, if it names one.
+/// The slot that each entry of a call's list names, if any.
 pub(crate) struct SlotNames<'a> {
     names: SmallVec<[Option<&'a SlotName>; 8]>,
     /// Whether the list simply follows the declared bindings.
@@ -51,7 +51,8 @@ impl<'a> SlotNames<'a> {
 
     /// Whether a call may mean its entry at `position` to be written.
     pub(crate) fn may_write(&self, schema: &Schema, position: usize) -> bool {
-        if matches!(self.names[position], Some(SlotName::Supplied(slot)) if *slot != Supplied::Vertices)
+        if let Some(SlotName::Supplied(slot)) = self.names[position]
+            && *slot != Supplied::Vertices
         {
             return false;
         }

@@ -31,7 +31,7 @@ pub(crate) struct Launch {
 
 pub(crate) type Bindings = SmallVec<[Binding; 4]>;
 
-/// A resource, how the shader sees it, and which slot it fills.
+/// A bound resource, with the shader's view of it and its slot.
 #[derive(Clone)]
 pub(crate) struct Binding {
     pub(crate) resource: ResourceId,
@@ -57,7 +57,7 @@ pub(crate) enum SlotName {
     Supplied(Supplied),
 }
 
-/// What a launch does with a buffer that it is there to fill.
+/// How a launch fills one of its output buffers.
 ///
 /// If the launch fails, the buffer is unfilled: reading it fails, and so does every launch that
 /// reads it.
@@ -131,10 +131,8 @@ impl Launch {
             Extent::Indirect(place) => Some(place.buffer),
             _ => None,
         };
-        self.bindings
-            .iter()
-            .filter_map(Binding::counter)
-            .chain(indirect)
+        let counters = self.bindings.iter().filter_map(Binding::counter);
+        counters.chain(indirect)
     }
 
     /// Whether any binding names its slot.

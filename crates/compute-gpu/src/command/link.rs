@@ -17,15 +17,10 @@ impl Link {
     pub(crate) fn pair() -> (Self, Self) {
         let (send_full, receive_full) = crossbeam_channel::unbounded();
         let (send_empty, receive_empty) = crossbeam_channel::bounded(2);
+        let link = |send, receive| Link { send, receive };
         (
-            Link {
-                send: send_full,
-                receive: receive_empty,
-            },
-            Link {
-                send: send_empty,
-                receive: receive_full,
-            },
+            link(send_full, receive_empty),
+            link(send_empty, receive_full),
         )
     }
 }

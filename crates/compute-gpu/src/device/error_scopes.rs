@@ -14,7 +14,7 @@ pub(crate) fn catch_errors<T>(
     catch_only([Validation, Internal, OutOfMemory], device, work)
 }
 
-/// The same for some kinds of error, since each costs a scope.
+/// Catches only some kinds of error, since each kind costs a scope.
 pub(crate) fn catch_only<T, const N: usize>(
     filters: [wgpu::ErrorFilter; N],
     device: &wgpu::Device,
@@ -30,13 +30,11 @@ pub(crate) fn catch_only<T, const N: usize>(
     }
 }
 
-/// A native device's futures are born ready, and this is on every frame's path, so it allocates nothing.
+/// Waits for a future. A native device's are born ready, and then nothing is allocated.
 fn resolve<T>(future: impl Future<Output = T>) -> T {
     let mut future = pin!(future);
-    match future
-        .as_mut()
-        .poll(&mut Context::from_waker(Waker::noop()))
-    {
+    let mut context = Context::from_waker(Waker::noop());
+    match future.as_mut().poll(&mut context) {
         Poll::Ready(value) => value,
         Poll::Pending => pollster::block_on(future),
     }

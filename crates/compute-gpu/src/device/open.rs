@@ -13,7 +13,6 @@ pub enum DeviceError {
     NoAdapter(#[source] wgpu::RequestAdapterError),
     /// The adapter would not open.
     #[error("the adapter '{adapter}' cannot be used: {source}")]
-    #[non_exhaustive]
     Refused {
         /// The adapter's name.
         adapter: String,
@@ -24,6 +23,10 @@ pub enum DeviceError {
 
 /// Opens the machine's fastest adapter, for a program that has no device of its own.
 /// wgpu's `WGPU_BACKEND` and `WGPU_POWER_PREF` variables are honoured.
+///
+/// # Errors
+///
+/// There is no adapter, or the adapter would not open.
 pub fn open_device(options: DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue), DeviceError> {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     // Without this a debug build would switch on whatever validation layers are installed.
@@ -33,12 +36,12 @@ pub fn open_device(options: DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue)
     // instance is kept. Nothing ever reads it.
     static KEEPS_DRIVER_LOADED: OnceLock<wgpu::Instance> = OnceLock::new();
     KEEPS_DRIVER_LOADED.get_or_init(|| instance.clone());
-    let adapter = pollster::block_on(instance.request_adapter(&wgpu::RequestAdapterOptions {
-        power_preference:
-            wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
+    let preference = wgpu::PowerPreference::from_env();
+    let request = instance.request_adapter(&wgpu::RequestAdapterOptions {
+        power_preference: preference.unwrap_or(wgpu::PowerPreference::HighPerformance),
         ..Default::default()
-    }))
-    .map_err(DeviceError::NoAdapter)?;
+    });
+    let adapter = pollster::block_on(request).map_err(DeviceError::NoAdapter)?;
 
     let descriptor = device_descriptor(&adapter, options);
     pollster::block_on(adapter.request_device(&descriptor)).map_err(|source| DeviceError::Refused {

@@ -23,16 +23,14 @@ impl DeviceOptions {
         }
     }
 
-    /// The same, with [`software_rays`](Self::software_rays) set as given.
-    pub fn software_rays(self, software_rays: bool) -> Self {
-        Self {
-            software_rays,
-            ..self
-        }
+    /// These options with [`software_rays`](Self::software_rays) set as given.
+    pub fn software_rays(mut self, software_rays: bool) -> Self {
+        self.software_rays = software_rays;
+        self
     }
 }
 
-/// Put to use where a device has them.
+/// The features that are put to use where a device has them.
 const OPTIONAL: Features = Features::SUBGROUP
     .union(Features::SUBGROUP_BARRIER)
     .union(Features::SHADER_F16)

@@ -8,7 +8,7 @@ use compute_wgsl::Shader;
 
 use super::launch_error::{FailureReason, LaunchError};
 
-/// A failed dispatch. It marks what that dispatch should have written, and later work passes the
+/// A failed dispatch, which marks what it should have written. Later work passes the
 /// mark on.
 ///
 /// Taking a marked [`Readback`](crate::Readback) is an error until the failure is **seen**. It is
@@ -17,7 +17,7 @@ use super::launch_error::{FailureReason, LaunchError};
 /// [`Client::failing`](crate::Client::failing) or
 /// [`Client::take_messages`](crate::Client::take_messages).
 ///
-/// While it is unseen, it also stands for the same failure of later dispatches over the same resources.
+/// An unseen failure also stands for the same failure of later dispatches over the same resources.
 #[derive(Debug)]
 pub struct Failure {
     /// `None` if the device refused a whole frame.
@@ -32,7 +32,7 @@ pub struct Failure {
 pub(crate) struct FailureOrigin {
     pub(crate) shader: Arc<str>,
     pub(crate) target: Arc<str>,
-    /// Its place among its program's dispatches, from 1.
+    /// The dispatch's place among those of its program, from 1.
     pub(crate) number: u64,
     /// The file and line to look at, where the reason names none.
     pub(crate) line: Option<(Arc<str>, u32)>,
@@ -70,12 +70,12 @@ impl Failure {
         self.origin.as_ref().map(|origin| &*origin.shader)
     }
 
-    /// The frame in which it happened.
+    /// The frame in which the failure happened.
     pub fn frame(&self) -> u64 {
         self.frame
     }
 
-    /// Why it failed.
+    /// Why the dispatch failed.
     pub fn reason(&self) -> &FailureReason {
         &self.reason
     }
@@ -90,9 +90,9 @@ impl Failure {
 
     /// Whether a failure of this origin and reason would be the same one over again.
     pub(crate) fn is_like(&self, origin: &FailureOrigin, reason: &FailureReason) -> bool {
-        self.reason.is_like(reason)
-            && (self.origin.as_ref())
-                .is_some_and(|own| own.shader == origin.shader && own.target == origin.target)
+        let is_same =
+            |own: &FailureOrigin| own.shader == origin.shader && own.target == origin.target;
+        self.reason.is_like(reason) && self.origin.as_ref().is_some_and(is_same)
     }
 }
 
@@ -119,7 +119,7 @@ pub(crate) struct Mark {
 }
 
 impl Mark {
-    /// Whether it is still to be heeded.
+    /// Whether the mark still matters to a reader.
     pub(crate) fn counts(&self) -> bool {
         self.damage > Damage::Overwritten || !self.failure.is_seen()
     }

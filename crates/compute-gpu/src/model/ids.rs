@@ -17,7 +17,7 @@ impl ResourceId {
         Self(number | Self::HISTORY)
     }
 
-    /// Where it stands in the order of creation.
+    /// The resource's place in the order of creation.
     pub(crate) fn number(self) -> u64 {
         self.0 & !(Self::HISTORY | Self::PREVIOUS)
     }
@@ -27,11 +27,17 @@ impl ResourceId {
         self.0 & Self::HISTORY != 0
     }
 
+    /// A byte offset in this buffer.
+    pub(crate) fn at(self, offset: u64) -> Place {
+        let buffer = self;
+        Place { buffer, offset }
+    }
+
     pub(crate) fn other_side(self) -> Self {
         Self(self.0 ^ Self::PREVIOUS)
     }
 
-    /// The same for both sides of a pair, which keep call order as one resource.
+    /// One id for both sides of a pair, which keep call order as one resource.
     pub(crate) fn whole(self) -> Self {
         Self(self.0 & !Self::PREVIOUS)
     }

@@ -34,11 +34,11 @@ pub enum LaunchError {
         /// The kind of the binding that the resource was for.
         kind: Option<BindingKind>,
     },
-    #[error("{place} was given '{key}' as a {claimed}, and it is {actual}")]
-    NotAsClaimed {
+    #[error("{place} was given '{key}' as a {role}, and it is {actual}")]
+    WrongRole {
         place: String,
         key: Arc<str>,
-        claimed: &'static str,
+        role: &'static str,
         actual: String,
     },
     #[error("{place} names '{}', for which the device has no memory: {}", resource.key, resource.reason)]

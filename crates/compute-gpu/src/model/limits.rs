@@ -4,29 +4,30 @@
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Calls that are queued, or blocked behind a compile. A call past it is refused.
+    /// Calls that are queued, or blocked behind a compile. A further call is refused.
     pub queued_calls: u64,
     /// Bytes of queued writes, reads and unusually long dispatches, and of buffers made and destroyed
-    /// within a frame, which all exist at once. One call may exceed it if it is alone.
+    /// within a frame, which all exist at once. One call alone may exceed the limit.
     pub queued_bytes: u64,
-    /// Bytes of readbacks that are neither drained nor dropped. One read may exceed it if it is alone.
+    /// Bytes of readbacks that are neither drained nor dropped. One read alone may exceed the
+    /// limit.
     pub undrained_bytes: u64,
-    /// Bytes of the inventory's buffers and textures, a host's own included. Making one past it is
-    /// refused. Params uniforms, pools and staging do not count.
+    /// Bytes of the inventory's buffers and textures, a host's own included. Making one past the
+    /// budget is refused. Params uniforms, pools and staging do not count.
     pub memory_budget: Option<u64>,
-    /// Programs that are compiled, and compiles that are queued. A compile past it fails.
+    /// Programs that are compiled, and compiles that are queued. A further compile fails.
     pub programs: u64,
-    /// Jobs and passes that are registered. Adding one past it is refused.
+    /// Jobs and passes that are registered. A further one is refused.
     pub jobs: u64,
-    /// Memory reports that are under way. Starting one past it is refused.
+    /// Memory reports that are under way. A further one is refused.
     pub reports: u64,
     /// Bytes that programs, jobs and reports keep: the text of shaders, the arguments of jobs and
-    /// the rows of reports. At it, more of those are refused.
+    /// the rows of reports. At the limit, more are refused.
     pub kept_bytes: u64,
     /// Buffers, textures and samplers alive at once.
     pub live_resources: usize,
-    /// Names with nothing alive whose last serials are remembered. Past it they are forgotten, and
-    /// their owners' new names count on from the highest of those serials.
+    /// Names with nothing alive whose last serials are remembered. Past the limit they are
+    /// forgotten, and their owners' new names count on from the highest of those serials.
     pub unused_names: usize,
     /// Variants of one version of a shader.
     pub variants: usize,
@@ -96,6 +97,51 @@ impl Default for Limits {
             prints_per_dispatch: 256,
             failures_per_dispatch: 8,
             always_guard_storage: false,
+        }
+    }
+}
+
+/// A limit that can refuse a call with a [`LimitError`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Quota {
+    Programs,
+    Jobs,
+    Reports,
+    KeptBytes,
+    LiveResources,
+    QueuedCalls,
+    QueuedBytes,
+}
+
+impl Limits {
+    /// The error for a call that finds `quota` used up.
+    pub(crate) fn reached(&self, quota: Quota) -> LimitError {
+        const QUEUED: &str = "bytes of writes, reads and short-lived buffers are already queued";
+        const KEPT: &str = "bytes are kept for programs, jobs and reports";
+        const LIVE: &str = "buffers, textures and samplers are alive";
+        let (name, limit, unit) = match quota {
+            Quota::Programs => ("programs", self.programs, "programs are compiled or queued"),
+            Quota::Jobs => ("jobs", self.jobs, "jobs and passes are registered"),
+            Quota::Reports => ("reports", self.reports, "memory reports are under way"),
+            Quota::KeptBytes => ("kept_bytes", self.kept_bytes, KEPT),
+            Quota::LiveResources => ("live_resources", self.live_resources as u64, LIVE),
+            Quota::QueuedCalls => (
+                "queued_calls",
+                self.queued_calls,
+                "calls are already queued",
+            ),
+            Quota::QueuedBytes => ("queued_bytes", self.queued_bytes, QUEUED),
+        };
+        let remedy = match quota {
+            Quota::LiveResources => "destroy some",
+            Quota::QueuedCalls | Quota::QueuedBytes => "wait for a frame before queueing more",
+            _ => "end some, or wait for a frame",
+        };
+        LimitError {
+            name,
+            limit,
+            unit,
+            remedy,
         }
     }
 }

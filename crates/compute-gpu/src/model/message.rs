@@ -15,11 +15,11 @@ pub use compute_wgsl::ReportKind as MessageKind;
 pub struct Message {
     /// The shader's identity.
     pub shader: Arc<str>,
-    /// What made it.
+    /// What made the message.
     pub kind: MessageKind,
     /// The author's file, which may be an include.
     pub file: Arc<str>,
-    /// The line in that file, from 1.
+    /// The line in `file`, from 1.
     pub line: u32,
     /// The `global_invocation_id` that `main` saw. Zeros for an indirect count.
     pub invocation: [u32; 3],
@@ -34,11 +34,11 @@ pub struct Message {
     pub source: SourceHash,
 }
 
-/// What [`Client::take_messages`](crate::Client::take_messages) gives.
+/// A list of [messages](crate::Client::take_messages), and the number left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Messages {
-    /// In the order of their dispatches. Within one, prints come before failures.
+    /// The messages, in the order of their dispatches. Within one, prints come before failures.
     pub list: Vec<Message>,
     /// How many more there were, past a limit.
     pub dropped: u64,
@@ -52,23 +52,21 @@ impl Message {
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            file,
-            line,
-            text,
-            invocation: [x, y, z],
-            ..
-        } = self;
-        write!(f, "{file}:{line}: invocation ({x}, {y}, {z}): {text}")
+        let (file, line, [x, y, z]) = (&self.file, self.line, self.invocation);
+        write!(
+            f,
+            "{file}:{line}: invocation ({x}, {y}, {z}): {}",
+            self.text
+        )
     }
 }
 
-/// Tells one edit of a shader's files from another. A shader and its variants have the same.
+/// Tells one edit of a shader's files from another. A shader's variants share its hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SourceHash(u64);
 
 impl SourceHash {
-    /// Reads all of the shader's text.
+    /// Hashes all of a shader's text.
     pub fn of(shader: &Shader) -> Self {
         let mut hasher = DefaultHasher::new();
         for file in shader.body().files().iter().chain([shader.schema_file()]) {

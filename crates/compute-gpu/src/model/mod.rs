@@ -26,6 +26,7 @@ pub(crate) use failure::{Damage, FailureOrigin, Mark};
 pub use gpu_error::{GpuError, Unallocated};
 pub(crate) use ids::{Generation, Place, ProgramId, ResourceId, ResourceIds};
 pub use launch_error::{Absence, ExtentError, FailureReason, LaunchError};
+pub(crate) use limits::Quota;
 pub use limits::{KernelTuning, LimitError, Limits};
 pub use message::{Message, MessageKind, Messages, SourceHash};
 pub(crate) use numbers::Numbers;
@@ -33,8 +34,8 @@ pub use params::ParamError;
 pub(crate) use params::{
     ParamWords, carry_params_over, param_bits, params_bytes, place_param, set_params,
 };
+pub(crate) use permit::Kept;
 pub use permit::Permit;
-pub(crate) use permit::{Kept, KeptCount};
 pub(crate) use resource::{Form, ImportedTexture, Listing, ResourceDesc, params_row};
 pub use sampler::{Filter, SamplerDesc, Wrap};
 pub(crate) use slots::{INDIRECT_COUNTS, describe_slot, is_never_filtered, is_writable};

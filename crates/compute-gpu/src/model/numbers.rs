@@ -1,6 +1,6 @@
 //! What content has put in a buffer, which decides what else its bits may be taken for.
 
-/// The call side keeps this for each buffer, and tells the render side when it changes.
+/// The kind of numbers in a buffer. The call side tells the render side of each change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Numbers {
     /// Nothing that says the buffer is more or less than its type: zeros, or integers.
@@ -13,7 +13,7 @@ pub(crate) enum Numbers {
 }
 
 impl Numbers {
-    /// After `new` ones have replaced some or all of these.
+    /// The kind after `new` numbers have replaced some or all of the buffer.
     pub(crate) fn overwritten(self, new: Self, is_whole: bool) -> Self {
         if is_whole || new == Self::Raw || self == Self::Plain {
             new
@@ -22,7 +22,7 @@ impl Numbers {
         }
     }
 
-    /// A clear does not take back the writer's request.
+    /// The kind after a clear, which does not take back the writer's request.
     pub(crate) fn cleared(self) -> Self {
         match self {
             Self::Floats => Self::Plain,

@@ -15,13 +15,10 @@ pub(crate) type ParamWords = SmallVec<[u32; 4]>;
 #[allow(missing_docs, reason = "each message explains its variant")]
 pub enum ParamError {
     #[error("the shader has no param `{name}`; {declared}")]
-    #[non_exhaustive]
     Unknown { name: String, declared: String },
     #[error("param `{name}` cannot hold {value:e}, which is too large for 32 bits")]
-    #[non_exhaustive]
     TooLarge { name: String, value: f64 },
     #[error("param `{name}` is an int, and {value} is not a whole number that fits one")]
-    #[non_exhaustive]
     NotInt { name: String, value: f64 },
 }
 

@@ -3,46 +3,45 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// What the live [`Permit`]s hold together.
-#[derive(Debug, Default)]
-pub(crate) struct Kept {
-    pub(crate) programs: AtomicU64,
-    pub(crate) jobs: AtomicU64,
-    pub(crate) reports: AtomicU64,
-    pub(crate) bytes: AtomicU64,
-}
+use super::limits::Quota;
 
-/// Which of the counts a permit is one of.
-pub(crate) type KeptCount = fn(&Kept) -> &AtomicU64;
+/// What the live [`Permit`]s take together, of each quota.
+#[derive(Debug, Default)]
+pub(crate) struct Kept([AtomicU64; Quota::QueuedBytes as usize + 1]);
+
+impl Kept {
+    pub(crate) fn of(&self, quota: Quota) -> &AtomicU64 {
+        &self.0[quota as usize]
+    }
+}
 
 /// A share of the [limits](crate::Limits) on host memory, which dropping the permit gives back.
 #[derive(Debug)]
 #[must_use]
 pub struct Permit {
     kept: Arc<Kept>,
-    count: Option<KeptCount>,
+    count: Option<Quota>,
     bytes: u64,
 }
 
 impl Permit {
-    pub(crate) fn new(kept: &Arc<Kept>, count: Option<KeptCount>, bytes: usize) -> Self {
+    pub(crate) fn new(kept: &Arc<Kept>, count: Option<Quota>, bytes: usize) -> Self {
         if let Some(count) = count {
-            count(kept).fetch_add(1, Ordering::Relaxed);
+            kept.of(count).fetch_add(1, Ordering::Relaxed);
         }
-        kept.bytes.fetch_add(bytes as u64, Ordering::Relaxed);
-        Self {
-            kept: kept.clone(),
-            count,
-            bytes: bytes as u64,
-        }
+        let (kept, bytes) = (kept.clone(), bytes as u64);
+        kept.of(Quota::KeptBytes)
+            .fetch_add(bytes, Ordering::Relaxed);
+        Self { kept, count, bytes }
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
         if let Some(count) = self.count {
-            count(&self.kept).fetch_sub(1, Ordering::Relaxed);
+            self.kept.of(count).fetch_sub(1, Ordering::Relaxed);
         }
-        self.kept.bytes.fetch_sub(self.bytes, Ordering::Relaxed);
+        let kept_bytes = self.kept.of(Quota::KeptBytes);
+        kept_bytes.fetch_sub(self.bytes, Ordering::Relaxed);
     }
 }

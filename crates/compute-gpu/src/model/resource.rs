@@ -16,7 +16,7 @@ pub(crate) struct ResourceDesc {
     pub(crate) key: Arc<str>,
     pub(crate) kind: ResourceKind,
     pub(crate) form: Form,
-    /// Of this one GPU object: a history pair has two.
+    /// The size of one GPU object: a history pair has two.
     pub(crate) bytes: u64,
     pub(crate) usage: Usage,
     pub(crate) listing: Listing,
@@ -158,19 +158,13 @@ impl ResourceDesc {
 
     /// The description of another GPU object like this one, under the same key.
     pub(crate) fn sibling(&self, listing: Listing) -> Self {
-        Self {
-            key: self.key.clone(),
-            ..Self::new(
-                self.kind,
-                self.form.clone(),
-                self.bytes,
-                self.usage,
-                listing,
-            )
-        }
+        let form = self.form.clone();
+        let mut sibling = Self::new(self.kind, form, self.bytes, self.usage, listing);
+        sibling.key = self.key.clone();
+        sibling
     }
 
-    /// Where its bytes start in its GPU buffer.
+    /// Where the resource's bytes start in its GPU buffer.
     #[inline]
     pub(crate) fn offset(&self) -> u64 {
         match self.listing {
@@ -198,12 +192,12 @@ impl ResourceDesc {
         self.offset() < other.offset() + other.bytes && other.offset() < self.offset() + self.bytes
     }
 
-    /// The GPU objects that its row stands for.
+    /// The GPU objects that the resource's row stands for.
     pub(crate) fn sides(&self) -> usize {
         1 + usize::from(self.kind == ResourceKind::History)
     }
 
-    /// What it counts for against the memory budget.
+    /// What the resource counts for against the memory budget.
     pub(crate) fn budgeted_bytes(&self) -> u64 {
         match self.listing {
             Listing::Pool => 0,
@@ -227,7 +221,7 @@ impl ResourceDesc {
         row
     }
 
-    /// For messages, such as "a storage2d of rgba8".
+    /// The resource in a message's words, such as "a storage2d of rgba8".
     pub(crate) fn describe(&self) -> String {
         match &self.form {
             Form::Buffer(_) => "a buffer".into(),

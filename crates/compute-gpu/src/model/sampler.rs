@@ -28,9 +28,9 @@ pub enum Wrap {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SamplerDesc {
-    /// Between texels.
+    /// How to read between texels.
     pub filter: Filter,
-    /// Outside the texture, along every axis.
+    /// What to read outside the texture, along every axis.
     pub wrap: Wrap,
 }
 

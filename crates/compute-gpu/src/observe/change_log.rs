@@ -1,4 +1,4 @@
-//! Each change to what is held, for whoever keeps a log.
+//! Each change to the inventory, for whoever keeps a log.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -6,17 +6,17 @@ use std::time::Instant;
 
 use compute_observe::{GpuMemory, Inventory, Resource};
 
-/// What one frame did to the memory held.
+/// What one frame did to the memory in use.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MemoryChanges {
     /// The frame.
     pub frame: u64,
-    /// When it was recorded.
+    /// When the frame was recorded.
     pub time: Instant,
     /// The changes to the inventory, in order.
     pub changes: Vec<Change>,
-    /// What was held at its end.
+    /// The memory in use at the frame's end.
     pub memory: GpuMemory,
 }
 
@@ -37,7 +37,7 @@ pub(crate) struct ChangeLog {
 }
 
 impl ChangeLog {
-    /// The reader first hears of all that is there already.
+    /// Adds a reader, which first hears of all that is there already.
     pub(crate) fn subscribe(
         &mut self,
         frame: u64,
@@ -73,6 +73,6 @@ impl ChangeLog {
             changes: std::mem::take(&mut self.changes),
             memory,
         };
-        (self.readers).retain(|reader| reader.send(changes.clone()).is_ok());
+        self.readers.retain(|it| it.send(changes.clone()).is_ok());
     }
 }

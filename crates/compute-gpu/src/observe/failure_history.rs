@@ -19,11 +19,11 @@ const KEPT_FRAMES: usize = 16;
 pub struct PastFailure {
     /// The target, as its status record names it.
     pub target: Arc<str>,
-    /// Why the latest of these dispatches failed.
+    /// Why the latest of the dispatches failed.
     pub reason: Arc<FailureReason>,
     /// How many dispatches failed.
     pub count: u64,
-    /// The frame that recorded the first of them.
+    /// The frame that recorded the first dispatch.
     pub first_frame: u64,
     /// The frame that recorded the latest.
     pub last_frame: u64,
@@ -34,7 +34,7 @@ pub struct PastFailure {
 
 #[derive(Default)]
 pub(crate) struct FailureHistory {
-    /// By their latest frames.
+    /// The failures, in the order of their latest frames.
     failures: VecDeque<PastFailure>,
     /// The latest frames with a dispatch, each with the first round in which it had one. A failure
     /// that the GPU reports later knows only its round.
@@ -42,41 +42,34 @@ pub(crate) struct FailureHistory {
 }
 
 impl FailureHistory {
-    /// Takes a target's dispatches of one round, of which `count` failed.
+    /// Notes that a round of `frame` had a dispatch.
     #[inline]
-    pub(crate) fn note_dispatches(
-        &mut self,
-        target: &str,
-        (count, reason): (u64, Option<&Arc<FailureReason>>),
-        (frame, round): (u64, u64),
-    ) {
+    pub(crate) fn note_round(&mut self, frame: u64, round: u64) {
         if self.frames.back().is_none_or(|&(last, _)| last != frame) {
             if self.frames.len() == KEPT_FRAMES {
                 self.frames.pop_front();
             }
             self.frames.push_back((frame, round));
         }
-        if let Some(reason) = reason {
-            self.add(target, reason, count, frame);
-        }
     }
 
-    /// Takes the outcome of one dispatch of an earlier round.
-    pub(crate) fn note_late(
-        &mut self,
-        target: &str,
-        reason: Option<&Arc<FailureReason>>,
-        round: u64,
-    ) {
+    /// Adds the failure of one dispatch of an earlier round.
+    pub(crate) fn add_late(&mut self, target: &str, reason: &Arc<FailureReason>, round: u64) {
         let begun = self.frames.iter().rfind(|&&(_, first)| first <= round);
-        if let (Some(reason), Some(&(frame, _))) = (reason, begun.or(self.frames.front())) {
+        if let Some(&(frame, _)) = begun.or(self.frames.front()) {
             self.add(target, reason, 1, frame);
         }
     }
 
-    /// A repeat joins its entry, so that a job that fails in every frame pushes nothing out.
+    /// Adds failures. A repeat joins its entry, so that a failing job pushes nothing out.
     #[cold]
-    fn add(&mut self, target: &str, reason: &Arc<FailureReason>, count: u64, frame: u64) {
+    pub(crate) fn add(
+        &mut self,
+        target: &str,
+        reason: &Arc<FailureReason>,
+        count: u64,
+        frame: u64,
+    ) {
         let is_repeat = |it: &PastFailure| *it.target == *target && same_cause(&it.reason, reason);
         let place = self.failures.iter().rposition(is_repeat);
         let failure = match place.and_then(|place| self.failures.remove(place)) {
@@ -103,7 +96,7 @@ impl FailureHistory {
         }
     }
 
-    /// The oldest first.
+    /// The failures, the oldest first.
     pub(crate) fn list(&self) -> Vec<PastFailure> {
         self.failures.iter().cloned().collect()
     }

@@ -26,7 +26,8 @@ pub(crate) struct Feedback {
     /// Commands executed so far, and their payloads. Every call reads these, so they take no lock.
     pub(crate) executed_calls: AtomicU64,
     pub(crate) executed_bytes: AtomicU64,
-    /// Of the resources whose destroy is held behind a compile, and counts as no payload.
+    /// The bytes of the resources whose destroy is blocked behind a compile, and counts as no
+    /// payload.
     pub(crate) unfreed_bytes: AtomicU64,
     /// The devices attached after the first.
     pub(crate) device_generation: AtomicU64,
@@ -71,7 +72,7 @@ pub(crate) struct Published {
 pub(crate) struct CompileOutcome {
     pub(crate) generation: Generation,
     pub(crate) error: Option<Arc<CompileError>>,
-    /// Of the program that was resident afterwards.
+    /// The usage and schema of the program that was resident afterwards.
     pub(crate) usage: Option<Arc<ShaderUsage>>,
     pub(crate) schema: Option<Arc<Schema>>,
 }

@@ -22,7 +22,7 @@ pub(crate) struct MessageLog {
 #[derive(Clone, Default)]
 struct Recent {
     kept: Queue,
-    /// Those that newer ones pushed out, and those that found no room in their dispatch's log.
+    /// The messages that newer ones pushed out, or that found no room in their dispatch's log.
     omitted: u64,
 }
 
@@ -67,14 +67,17 @@ impl MessageLog {
     }
 
     /// A shader's latest messages, the oldest first, and how many others it has made.
-    pub(crate) fn recent(&self, shader: &str) -> (Vec<Message>, u64) {
+    pub(crate) fn recent(&self, shader: &str) -> Messages {
         let recent = self.recent.get(shader).cloned().unwrap_or_default();
-        (recent.kept.into_list(), recent.omitted)
+        Messages {
+            list: recent.kept.into_list(),
+            dropped: recent.omitted,
+        }
     }
 }
 
 impl Queue {
-    /// Gives the list that it went to.
+    /// Adds a message, and gives the list of its kind.
     fn push(&mut self, serial: u64, message: Message) -> &mut VecDeque<(u64, Message)> {
         let list = if message.is_failure() {
             &mut self.failures

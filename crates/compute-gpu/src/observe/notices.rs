@@ -15,7 +15,7 @@ pub struct Notice {
     pub kind: NoticeKind,
     /// The shader's identity, or the key of the resource that could not be made.
     pub subject: Arc<str>,
-    /// Why.
+    /// Why the subject failed.
     pub reason: String,
 }
 
@@ -37,9 +37,7 @@ pub enum NoticeKind {
 
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            subject, reason, ..
-        } = self;
+        let (subject, reason) = (&self.subject, &self.reason);
         match self.kind {
             NoticeKind::Compile => write!(f, "[compute] Compile of '{subject}' failed: {reason}"),
             NoticeKind::Dispatch => write!(f, "[compute] dispatch '{subject}' failed: {reason}"),
@@ -73,14 +71,13 @@ impl Notices {
             reason.truncate(reason.find('\n').unwrap_or(reason.len()));
         }
         // Resources come and go without end, so their notices share one bounded set.
-        let group = if kind == NoticeKind::Device {
-            "".into()
-        } else {
-            subject.clone()
+        let group = match kind {
+            NoticeKind::Device => "".into(),
+            _ => subject.clone(),
         };
         let seen = self.seen.entry(group).or_default();
-        if seen.len() < self.limit && seen.insert(fingerprint(kind, &format!("{subject} {reason}")))
-        {
+        let text = format!("{subject} {reason}");
+        if seen.len() < self.limit && seen.insert(fingerprint(kind, &text)) {
             let notice = Notice {
                 kind,
                 subject: subject.clone(),
@@ -91,7 +88,7 @@ impl Notices {
         }
     }
 
-    /// After a new compile the old reasons are news again.
+    /// Forgets a subject's reasons, which after a new compile are news again.
     pub(crate) fn forget(&mut self, subject: &str) {
         self.seen.remove(subject);
     }

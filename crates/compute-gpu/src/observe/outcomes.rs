@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::change_log::Change;
 use super::feedback::{CompileOutcome, Published};
 use super::notices::Notices;
-use super::status::Tally;
+use super::status::{StatusUpdate, Tally};
 use super::unseen::NewFailures;
 use crate::model::{Failure, Limits, ProgramId};
 
@@ -29,7 +29,7 @@ pub(crate) struct Outcomes {
     pub(crate) forgotten: Vec<ProgramId>,
     listings: Vec<Change>,
     compiles: Vec<(ProgramId, CompileOutcome)>,
-    reports: Vec<Report>,
+    updates: Vec<StatusUpdate>,
     retiring: BinaryHeap<Reverse<Retiring>>,
     status_records: usize,
     retire_after_frames: u64,
@@ -37,13 +37,6 @@ pub(crate) struct Outcomes {
 
 /// A target whose resources are gone: the frame of its last dispatch, its shader and its name.
 type Retiring = (u64, Arc<str>, Arc<str>);
-
-struct Report {
-    shader: Arc<str>,
-    target: Arc<str>,
-    tally: Tally,
-    gone: bool,
-}
 
 impl Outcomes {
     pub(crate) fn new(limits: &Limits) -> Self {
@@ -57,7 +50,7 @@ impl Outcomes {
             forgotten: Vec::new(),
             listings: Vec::new(),
             compiles: Vec::new(),
-            reports: Vec::new(),
+            updates: Vec::new(),
             retiring: BinaryHeap::new(),
             status_records: limits.status_records,
             retire_after_frames: limits.retire_after_frames,
@@ -78,7 +71,7 @@ impl Outcomes {
 
     /// Notes a target's dispatches, and whether any of its resources is `gone`.
     pub(crate) fn report(&mut self, shader: Arc<str>, target: Arc<str>, tally: Tally, gone: bool) {
-        self.reports.push(Report {
+        self.updates.push(StatusUpdate {
             shader,
             target,
             tally,
@@ -86,7 +79,7 @@ impl Outcomes {
         });
     }
 
-    /// Costs time in proportion to what changed, never to what is held.
+    /// Publishes the outcomes, in time that depends on what changed and not on what is live.
     pub(crate) fn publish(&mut self, published: &mut Published) {
         published.frame = self.frame;
         self.publish_inventory(published);
@@ -104,9 +97,8 @@ impl Outcomes {
     }
 
     pub(crate) fn publish_failures(&mut self, published: &mut Published) {
-        published
-            .unseen
-            .add(&mut self.failures.filed, self.status_records);
+        let unseen = &mut published.unseen;
+        unseen.add(&mut self.failures.filed, self.status_records);
     }
 
     fn publish_inventory(&mut self, published: &mut Published) {
@@ -126,51 +118,30 @@ impl Outcomes {
 
     fn publish_status(&mut self, published: &mut Published) {
         let revoked = self.revoked.take();
-        let mut shaders = FxHashSet::default();
-        for Report {
-            shader,
-            target,
-            mut tally,
-            gone,
-        } in self.reports.drain(..)
-        {
+        let mut overfull = FxHashSet::default();
+        for mut update in self.updates.drain(..) {
             if let Some(failure) = &revoked {
-                tally.revoke(&failure.reason);
-                self.failures.file(&shader, &target, failure);
+                update.tally.revoke(&failure.reason);
+                self.failures.file(&update.shader, &update.target, failure);
             }
-            let status = published.status.entry(shader.clone()).or_default();
-            if let Some(last_frame) =
-                status.update(&shader, &target, tally, gone, (self.frame, self.round))
-            {
-                self.retiring
-                    .push(Reverse((last_frame, shader.clone(), target)));
-            }
+            let status = published.status.entry(update.shader.clone()).or_default();
+            let idle_since = status.update(&update, self.frame, self.round);
             if status.len() > self.status_records {
-                shaders.insert(shader);
+                overfull.insert(update.shader.clone());
             }
+            self.retiring
+                .extend(idle_since.map(|frame| Reverse((frame, update.shader, update.target))));
         }
-        for shader in shaders {
-            published
-                .status
-                .entry(shader)
-                .or_default()
-                .trim(self.status_records);
+        for shader in overfull {
+            let status = published.status.entry(shader).or_default();
+            status.trim(self.status_records);
         }
-        let Some(due) = self.frame.checked_sub(self.retire_after_frames) else {
-            return;
-        };
-        while self
-            .retiring
-            .peek()
-            .is_some_and(|Reverse((last_frame, ..))| *last_frame <= due)
+        while let Some(due) = self.frame.checked_sub(self.retire_after_frames)
+            && self.retiring.peek().is_some_and(|next| next.0.0 <= due)
+            && let Some(Reverse((_, shader, target))) = self.retiring.pop()
         {
-            if let Some(Reverse((_, shader, target))) = self.retiring.pop() {
-                published
-                    .status
-                    .entry(shader)
-                    .or_default()
-                    .retire(&target, due);
-            }
+            let status = published.status.entry(shader).or_default();
+            status.retire(&target, due);
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Copies of resources for a tool that only looks.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use compute_schema::TextureFormat;
@@ -37,10 +36,11 @@ pub enum PeekError {
     Abandoned,
 }
 
-/// A copy of part of a resource, as the next frame leaves it. Dropping it calls the copy off.
+/// A copy of part of a resource, as the next frame leaves the resource. Dropping the peek cancels
+/// the copy.
 #[derive(Debug)]
 pub struct Peek {
-    /// Several, for more rows than one buffer should hold.
+    /// Several buffers, for more rows than one should hold.
     pub(crate) staging: Arc<Vec<wgpu::Buffer>>,
     /// The frame that made the copy.
     pub(crate) arrival: Receiver<Result<u64, PeekError>>,
@@ -53,11 +53,17 @@ pub struct TexturePeek {
     pub(crate) format: TextureFormat,
     pub(crate) row_bytes: usize,
     pub(crate) padded_row_bytes: usize,
+    /// The width and height of the rectangle.
+    pub size: [u32; 2],
 }
 
 impl Peek {
-    /// Waits up to `timeout`, which may be zero, for the copy. Then it shows `read` the bytes, in
-    /// one piece for a buffer, and gives the frame. That happens once, on the caller's thread.
+    /// Waits up to `timeout`, which may be zero, for the copy. Then shows `read` the bytes, in one
+    /// piece for a buffer, and gives the frame. That happens once, on the caller's thread.
+    ///
+    /// # Errors
+    ///
+    /// The resource went before the copy, the device failed, or the copy was taken before.
     pub fn take(
         &self,
         timeout: Duration,
@@ -77,7 +83,11 @@ impl Peek {
 }
 
 impl TexturePeek {
-    /// Like [`Peek::take`], but shows `read` the channels of each row, from the top.
+    /// Waits as [`Peek::take`] does, and shows `read` the channels of each row, from the top.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Peek::take`].
     pub fn take(
         &self,
         timeout: Duration,
@@ -117,31 +127,21 @@ pub(crate) enum PeekPart {
 
 /// The peeks that wait for the next frame.
 #[derive(Default)]
-pub(crate) struct PeekQueue {
-    waiting: Mutex<Vec<PeekRequest>>,
-    /// Spares a frame the lock.
-    has_any: AtomicBool,
-}
+pub(crate) struct PeekQueue(Mutex<Vec<PeekRequest>>);
 
 impl PeekQueue {
     pub(crate) fn push(&self, request: PeekRequest) -> Result<(), PeekError> {
-        let mut waiting = self.waiting.lock();
+        let mut waiting = self.0.lock();
         waiting.retain(|request| request.staging.strong_count() > 0);
         if waiting.len() >= WAITING_PEEKS {
             return Err(PeekError::Busy);
         }
         waiting.push(request);
-        self.has_any.store(true, Ordering::Release);
         Ok(())
     }
 
     #[inline]
     pub(crate) fn take(&self) -> Vec<PeekRequest> {
-        if !self.has_any.load(Ordering::Acquire) {
-            return Vec::new();
-        }
-        let mut waiting = self.waiting.lock();
-        self.has_any.store(false, Ordering::Release);
-        std::mem::take(&mut *waiting)
+        std::mem::take(&mut self.0.lock())
     }
 }

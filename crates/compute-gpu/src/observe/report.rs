@@ -13,9 +13,9 @@ use crate::staging::{Readback, ReadbackError, ReadbackState};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ReportDepth {
-    /// It reads append outputs' counts back from the GPU, and asks the device's allocator.
+    /// The report reads append outputs' counts back from the GPU, and asks the device's allocator.
     Full,
-    /// It leaves the device alone, and so counts an append output as all live.
+    /// The report leaves the device alone, and so counts an append output as all live.
     Quiet,
 }
 
@@ -32,7 +32,7 @@ pub struct ReportReadback {
 pub(crate) struct ReportRequest {
     pub(crate) subjects: Vec<ReportSubject>,
     pub(crate) asks_allocator: bool,
-    /// Whether it was split off, to wait with its one subject behind a compile.
+    /// Whether the request was split off, to wait with its one subject behind a compile.
     pub(crate) is_part: bool,
     pub(crate) reply: Sender<ReportPart>,
     permit: Arc<Permit>,
@@ -47,13 +47,14 @@ pub(crate) struct ReportSubject {
 #[derive(Debug, Default)]
 pub(crate) struct ReportPart {
     pub(crate) frame: u64,
-    /// Its subjects, those that the device had no memory for included.
+    /// How many subjects the part answers for, even those that the device had no memory for.
     pub(crate) asked: usize,
     pub(crate) found: Vec<ReportRow>,
     pub(crate) params: Vec<ParamsUniform>,
     pub(crate) allocator: Option<wgpu::AllocatorReport>,
 }
 
+#[derive(Debug)]
 pub(crate) struct ReportRow {
     pub(crate) desc: Arc<ResourceDesc>,
     pub(crate) label: Arc<str>,
@@ -115,8 +116,12 @@ impl ReportRequest {
 }
 
 impl ReportReadback {
-    /// Takes the report, once. `None` means that it has not arrived yet. `amend` can add what only
-    /// the caller knows of a resource, such as that its owner is gone.
+    /// Takes the report, once. `None` means that the report has not arrived yet. `amend` can add
+    /// what only the caller knows of a resource, such as that its owner is gone.
+    ///
+    /// # Errors
+    ///
+    /// The report was taken before or never made, or the read of a live count failed.
     pub fn take(
         &mut self,
         amend: impl FnMut(&mut Holding),
@@ -128,22 +133,23 @@ impl ReportReadback {
             None if is_closed => return Err(ReadbackError::Abandoned),
             None => return Ok(None),
         };
-        let mut counts = all.found.iter().flat_map(|found| &found.count);
+        let mut counts = all.found.iter().flat_map(|row| &row.count);
         if counts.any(|count| count.state() == ReadbackState::Pending) {
             return Ok(None);
         }
-        (self.subjects, self.permit) = (None, None);
+        self.subjects = None;
+        self.permit = None;
         let all = self.gathered.take().unwrap_or_default();
-        let mut holdings = (all.found.iter().map(ReportRow::holding))
-            .chain(all.params.iter().map(|params| Ok(params.holding())))
-            .collect::<Result<Vec<_>, _>>()?;
+        let holdings = all.found.iter().map(ReportRow::holding);
+        let mut holdings = holdings.collect::<Result<Vec<_>, _>>()?;
+        holdings.extend(all.params.iter().map(ParamsUniform::holding));
         holdings.iter_mut().for_each(amend);
         let mut report = MemoryReport::new(all.frame, holdings);
         report.allocator = all.check_against_allocator();
         Ok(Some(report))
     }
 
-    /// Says whether no more parts can come.
+    /// Gathers the parts that have arrived, and says whether no more can come.
     fn gather(&mut self) -> bool {
         loop {
             match (self.parts.try_recv(), &mut self.gathered) {
@@ -171,7 +177,8 @@ impl ReportPart {
         let mut check = AllocatorCheck::default();
         check.device_bytes = report.total_allocated_bytes;
         check.reserved_bytes = report.total_reserved_bytes;
-        let own = (self.found.iter()).filter(|found| found.desc.host_allocation().is_none());
+        let rows = self.found.iter();
+        let own = rows.filter(|row| row.desc.host_allocation().is_none());
         let objects =
             own.flat_map(|it| std::iter::repeat_n((&it.label, it.desc.bytes), it.desc.sides()));
         for (label, bytes) in objects.chain(self.params.iter().map(|it| (&it.label, it.bytes))) {
@@ -206,7 +213,8 @@ impl ReportRow {
             });
         }
         // A host uses these without our knowing.
-        let is_drawn = (desc.usage).intersects(Usage::VERTEX | Usage::INDEX | Usage::INDIRECT);
+        let drawn = Usage::VERTEX | Usage::INDEX | Usage::INDIRECT;
+        let is_drawn = desc.usage.intersects(drawn);
         holding.is_tracked = !is_drawn && !self.is_pinned && holding.placement.is_none();
         if let (Some(count), Form::Buffer(element)) = (&self.count, &desc.form)
             && let Some(count) = count.take()?
@@ -215,12 +223,6 @@ impl ReportRow {
             holding.live_bytes = wanted.min(desc.bytes);
         }
         Ok(holding)
-    }
-}
-
-impl std::fmt::Debug for ReportRow {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Found({})", self.desc.key)
     }
 }
 

@@ -65,12 +65,21 @@ pub(crate) struct Tally {
     last_error: Option<Arc<FailureReason>>,
 }
 
+/// A target's tally on its way to the status record.
+pub(super) struct StatusUpdate {
+    pub(super) shader: Arc<str>,
+    pub(super) target: Arc<str>,
+    pub(super) tally: Tally,
+    /// Whether any of the target's resources is gone.
+    pub(super) gone: bool,
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Outcome {
     #[default]
     Failed,
     Ran,
-    /// It runs, and its log will [settle](ShaderStatus::settle) the rest.
+    /// The dispatch runs, and its log will [settle](ShaderStatus::settle) the rest.
     Awaited,
 }
 
@@ -78,7 +87,8 @@ impl Tally {
     #[inline]
     pub(crate) fn ran(&mut self, stale: bool) {
         self.dispatches += 1;
-        (self.latest, self.stale) = (Outcome::Ran, stale);
+        self.latest = Outcome::Ran;
+        self.stale = stale;
     }
 
     /// The dispatch that just [`ran`](Self::ran) has yet to pass its checks.
@@ -89,22 +99,25 @@ impl Tally {
     pub(crate) fn failed(&mut self, failure: Arc<FailureReason>) {
         self.dispatches += 1;
         self.failures += 1;
-        (self.latest, self.stale, self.last_error) = (Outcome::Failed, false, Some(failure));
+        self.end_in(failure);
+    }
+
+    fn end_in(&mut self, failure: Arc<FailureReason>) {
+        self.latest = Outcome::Failed;
+        self.stale = false;
+        self.last_error = Some(failure);
     }
 
     /// Whether this very failure was the latest, so that its notice is already out.
     pub(crate) fn repeats(&self, failure: &Arc<FailureReason>) -> bool {
-        self.last_error
-            .as_ref()
-            .is_some_and(|last| Arc::ptr_eq(last, failure))
+        matches!(&self.last_error, Some(last) if Arc::ptr_eq(last, failure))
     }
 
     /// Counts every attempt as failed, for work that was recorded and then could not be submitted.
     pub(crate) fn revoke(&mut self, failure: &Arc<FailureReason>) {
         if self.failures < self.dispatches {
             self.failures = self.dispatches;
-            (self.latest, self.stale, self.last_error) =
-                (Outcome::Failed, false, Some(failure.clone()));
+            self.end_in(failure.clone());
         }
     }
 }
@@ -125,44 +138,34 @@ struct Entry {
 pub(crate) struct ShaderStatus {
     entries: FxHashMap<Arc<str>, Entry>,
     updates: u64,
-    totals: StatusTotals,
+    pub(crate) totals: StatusTotals,
     pub(crate) history: FailureHistory,
 }
 
 impl ShaderStatus {
-    /// Adds `tally` to the target's record. If its resources are `gone`, gives the frame of its
-    /// last dispatch, from which its retirement counts.
-    pub(crate) fn update(
-        &mut self,
-        shader: &Arc<str>,
-        target: &Arc<str>,
-        tally: Tally,
-        gone: bool,
-        (frame, round): (u64, u64),
-    ) -> Option<u64> {
-        if tally.dispatches > 0 {
-            self.add(shader, target, tally, (frame, round));
+    /// Updates a target's record. If the target's resources are gone, gives the frame of its last
+    /// dispatch, from which its retirement counts.
+    pub(super) fn update(&mut self, update: &StatusUpdate, frame: u64, round: u64) -> Option<u64> {
+        if update.tally.dispatches > 0 {
+            self.add(update, frame, round);
         }
-        let entry = self.entries.get_mut(target)?;
-        entry.gone = gone;
-        gone.then_some(entry.last_frame)
+        let entry = self.entries.get_mut(&update.target)?;
+        entry.gone = update.gone;
+        update.gone.then_some(entry.last_frame)
     }
 
-    fn add(
-        &mut self,
-        shader: &Arc<str>,
-        target: &Arc<str>,
-        tally: Tally,
-        (frame, round): (u64, u64),
-    ) {
-        let failed = (tally.failures, tally.last_error.as_ref());
-        self.history.note_dispatches(target, failed, (frame, round));
+    fn add(&mut self, update: &StatusUpdate, frame: u64, round: u64) {
+        let (target, tally) = (&update.target, &update.tally);
+        self.history.note_round(frame, round);
+        if let Some(reason) = &tally.last_error {
+            self.history.add(target, reason, tally.failures, frame);
+        }
         self.updates += 1;
         self.totals.dispatches += tally.dispatches;
         self.totals.failures += tally.failures;
         let entry = self.entries.entry(target.clone()).or_insert_with(|| Entry {
             record: StatusRecord {
-                shader: shader.clone(),
+                shader: update.shader.clone(),
                 target: target.clone(),
                 ok: true,
                 dispatches: 0,
@@ -176,7 +179,8 @@ impl ShaderStatus {
             decided_in: 0,
             gone: false,
         });
-        (entry.last_update, entry.last_frame) = (self.updates, frame);
+        entry.last_update = self.updates;
+        entry.last_frame = frame;
         let record = &mut entry.record;
         record.dispatches += tally.dispatches;
         record.failures += tally.failures;
@@ -186,22 +190,22 @@ impl ShaderStatus {
             Outcome::Awaited => (record.ok, entry.decided_in.min(round - 1)),
             known => (known == Outcome::Ran, round),
         };
-        record.last_error = tally.last_error.or(record.last_error.take());
+        record.last_error = tally.last_error.clone().or(record.last_error.take());
     }
 
-    /// Takes the outcome of a checked dispatch that was counted in `round`. They come in order.
+    /// Takes the outcome of a checked dispatch that was counted in `round`. Outcomes come in order.
     pub(crate) fn settle(&mut self, target: &str, failure: Option<Arc<FailureReason>>, round: u64) {
-        self.history.note_late(target, failure.as_ref(), round);
+        if let Some(reason) = &failure {
+            self.history.add_late(target, reason, round);
+        }
         let failures = u64::from(failure.is_some());
         self.totals.failures += failures;
-        let Some(Entry {
-            record, decided_in, ..
-        }) = self.entries.get_mut(target)
-        else {
+        let Some(entry) = self.entries.get_mut(target) else {
             return;
         };
+        let record = &mut entry.record;
         record.failures += failures;
-        if round > *decided_in {
+        if round > entry.decided_in {
             record.ok = failure.is_none();
             record.last_error = failure.or(record.last_error.take());
         } else {
@@ -211,11 +215,8 @@ impl ShaderStatus {
 
     /// Drops the record if its resources are still gone and nothing was dispatched after `frame`.
     pub(crate) fn retire(&mut self, target: &str, frame: u64) {
-        if self
-            .entries
-            .get(target)
-            .is_some_and(|entry| entry.gone && entry.last_frame <= frame)
-        {
+        let entry = self.entries.get(target);
+        if entry.is_some_and(|entry| entry.gone && entry.last_frame <= frame) {
             self.entries.remove(target);
         }
     }
@@ -241,16 +242,9 @@ impl ShaderStatus {
 
     /// The records that pass `keep`, in the order of their first dispatch.
     pub(crate) fn records(&self, keep: impl Fn(&StatusRecord) -> bool) -> Vec<StatusRecord> {
-        let mut entries: Vec<_> = self
-            .entries
-            .values()
-            .filter(|entry| keep(&entry.record))
-            .collect();
+        let mut entries = Vec::from_iter(self.entries.values().filter(|it| keep(&it.record)));
         entries.sort_unstable_by_key(|entry| entry.first_update);
-        entries
-            .into_iter()
-            .map(|entry| entry.record.clone())
-            .collect()
+        entries.iter().map(|entry| entry.record.clone()).collect()
     }
 
     pub(crate) fn summary(&self) -> StatusSummary {
@@ -259,10 +253,6 @@ impl ShaderStatus {
             failures: self.totals.failures,
             failing_targets: self.entries.values().filter(|it| !it.record.ok).count() as u64,
         }
-    }
-
-    pub(crate) fn totals(&self) -> StatusTotals {
-        self.totals
     }
 }
 
@@ -273,6 +263,15 @@ mod tests {
 
     fn reason() -> Arc<FailureReason> {
         FailureReason::new(LaunchError::NeverCompiled, None)
+    }
+
+    fn update(target: &str, tally: Tally, gone: bool) -> StatusUpdate {
+        StatusUpdate {
+            shader: "s".into(),
+            target: target.into(),
+            tally,
+            gone,
+        }
     }
 
     /// Reports one round of a target: `r` ran, `f` failed, `c` ran and awaits its checks.
@@ -287,7 +286,7 @@ mod tests {
                 tally.await_checks();
             }
         }
-        status.update(&"s".into(), &target.into(), tally, false, (round, round));
+        status.update(&update(target, tally, false), round, round);
     }
 
     fn rows(status: &ShaderStatus) -> Vec<String> {
@@ -326,10 +325,7 @@ mod tests {
         }
         status.trim(2);
         assert_eq!(rows(&status), ["a false 1/1", "d true 0/1"]);
-        assert_eq!(
-            (status.totals().failures, status.totals().dispatches),
-            (1, 4)
-        );
+        assert_eq!((status.totals.failures, status.totals.dispatches), (1, 4));
     }
 
     #[test]
@@ -338,7 +334,7 @@ mod tests {
         report(&mut status, "a", "r", 5);
         status.retire("a", 9);
         assert!(status.contains("a"));
-        let idle_since = status.update(&"s".into(), &"a".into(), Tally::default(), true, (6, 6));
+        let idle_since = status.update(&update("a", Tally::default(), true), 6, 6);
         assert_eq!(idle_since, Some(5));
         status.retire("a", 4);
         assert!(status.contains("a"));

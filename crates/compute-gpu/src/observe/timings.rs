@@ -15,9 +15,9 @@ const TIMED_FRAMES: usize = 240;
 pub struct GpuTiming {
     /// `compute.<identity>`.
     pub name: Arc<str>,
-    /// Milliseconds.
+    /// The time, in milliseconds.
     pub ms: f64,
-    /// How many ran.
+    /// How many dispatches ran.
     pub dispatches: u64,
 }
 
@@ -25,13 +25,13 @@ pub struct GpuTiming {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Profiling {
-    /// None.
+    /// No frame.
     Off,
     /// Up to 250 a second, so that a tight loop of round trips does not pay for timings that
     /// nobody reads. The first call to [`Client::gpu_frame`](crate::Client::gpu_frame) makes it `EveryFrame`.
     #[default]
     Sampled,
-    /// All.
+    /// Every frame.
     EveryFrame,
 }
 
@@ -71,7 +71,7 @@ impl TimingRows {
 pub(crate) struct TimedPart {
     /// The frame in which the dispatches ran.
     pub(crate) frame: u64,
-    /// The frame of the oldest call that was still held afterwards.
+    /// The frame of the oldest call that was still blocked afterwards.
     pub(crate) oldest_blocked_frame: Option<u64>,
     /// The timings, by the frame in which their dispatches were called.
     pub(crate) by_call_frame: Vec<(u64, Vec<GpuTiming>)>,
@@ -80,7 +80,7 @@ pub(crate) struct TimedPart {
 /// What [`Client::gpu_frame`](crate::Client::gpu_frame) answers from.
 ///
 /// Compiles can spread the dispatches that one frame called over many frames. So timings are summed
-/// by the frame of the call, and a sum is kept while a held dispatch may still add to it.
+/// by the frame of the call, and a sum is kept while a blocked dispatch may still add to it.
 #[derive(Default)]
 pub(crate) struct FrameTimings {
     by_call_frame: BTreeMap<u64, TimingRows>,
@@ -100,9 +100,9 @@ impl FrameTimings {
             timings.into_iter().for_each(|timing| sum.add(timing));
             self.latest_call_frames.insert(call_frame);
         }
-        let oldest_needed = (self.latest_call_frames.first().copied().into_iter())
-            .chain(part.oldest_blocked_frame)
-            .fold(part.frame, u64::min);
+        let oldest_latest = self.latest_call_frames.first().copied();
+        let needed = oldest_latest.into_iter().chain(part.oldest_blocked_frame);
+        let oldest_needed = needed.fold(part.frame, u64::min);
         while let Some(oldest) = self.by_call_frame.first_entry()
             && *oldest.key() < oldest_needed
         {
@@ -110,11 +110,12 @@ impl FrameTimings {
         }
     }
 
-    /// Each shader's row comes from the newest frame that called it, so that a row is always the
-    /// work of one frame.
+    /// The latest timings. Each shader's row comes from the newest frame that called it, so that a
+    /// row is always the work of one frame.
     pub(crate) fn latest(&self) -> Vec<GpuTiming> {
         let mut latest = TimingRows::default();
-        let sums = (self.latest_call_frames.iter()).filter_map(|it| self.by_call_frame.get(it));
+        let frames = self.latest_call_frames.iter();
+        let sums = frames.filter_map(|frame| self.by_call_frame.get(frame));
         for timing in sums.flat_map(|sum| &sum.rows) {
             latest.row(&timing.name).clone_from(timing);
         }
@@ -128,7 +129,7 @@ impl FrameTimings {
 pub struct TimedFrame {
     /// The frame's number.
     pub frame: u64,
-    /// Milliseconds.
+    /// The time, in milliseconds.
     pub ms: f64,
     /// How many dispatches ran.
     pub dispatches: u64,

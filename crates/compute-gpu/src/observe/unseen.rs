@@ -31,8 +31,8 @@ impl NewFailures {
         if self.are_born_seen {
             failure.see();
         } else if !failure.is_seen() {
-            self.filed
-                .push((shader.clone(), target.clone(), failure.clone()));
+            let filed = (shader.clone(), target.clone(), failure.clone());
+            self.filed.push(filed);
         }
     }
 }
@@ -72,7 +72,7 @@ impl Unseen {
         list
     }
 
-    /// `records` has those of one shader side by side.
+    /// Sees the failures that `records` tell of. The records of one shader must lie side by side.
     pub(crate) fn see_records(&mut self, records: &[StatusRecord]) {
         for of_shader in records.chunk_by(|a, b| a.shader == b.shader) {
             let failed = of_shader.iter().filter(|record| record.failures > 0);

@@ -10,7 +10,7 @@ pub(crate) const LARGE_BYTES: u64 = 1 << 20;
 
 /// Bytes that wait in mapped chunks for their turn to go to the GPU.
 pub(crate) struct Upload {
-    /// In order, each with the number of bytes that it holds.
+    /// The chunks in order, each with the number of its bytes.
     pieces: Vec<(Chunk, u64)>,
 }
 
@@ -18,12 +18,12 @@ impl Upload {
     /// Copies `bytes`, which are whole words. Gives nothing if the device cannot take them now.
     pub(crate) fn new(pool: &Arc<Pool>, bytes: &[u8]) -> Option<Self> {
         let sources = bytes.chunks(MAX_PIECE_BYTES as usize);
-        let pieces = (sources.clone().map(|source| source.len() as u64))
-            .map(|size| Some((pool.take(size).ok()?, size)))
-            .collect::<Option<Vec<_>>>()?;
-        let mut views = (pieces.iter())
-            .map(|(chunk, size)| chunk.buffer.get_mapped_range_mut(..*size).ok())
-            .collect::<Option<Vec<_>>>()?;
+        let mut pieces = Vec::new();
+        for size in sources.clone().map(|source| source.len() as u64) {
+            pieces.push((pool.take(size).ok()?, size));
+        }
+        let map = |(chunk, size): &(Chunk, u64)| chunk.buffer.get_mapped_range_mut(..*size).ok();
+        let mut views = pieces.iter().map(map).collect::<Option<Vec<_>>>()?;
         let mut blocks = Vec::new();
         for (view, source) in views.iter_mut().zip(sources) {
             let mut rest = view.slice(..);
@@ -78,9 +78,8 @@ impl Download {
 
     /// Fills `into`, which is as long as all the pieces together. Fails if the device was lost.
     pub(crate) fn copy_to(&self, mut into: &mut [u8]) -> Result<(), wgpu::MapRangeError> {
-        let views = (self.pieces.iter())
-            .map(|piece| piece.chunk.buffer.get_mapped_range(..piece.size as u64))
-            .collect::<Result<Vec<_>, _>>()?;
+        let map = |piece: &Piece| piece.chunk.buffer.get_mapped_range(..piece.size as u64);
+        let views = self.pieces.iter().map(map).collect::<Result<Vec<_>, _>>()?;
         let mut blocks = Vec::new();
         for from in views.iter().flat_map(|view| view.chunks(BLOCK_BYTES)) {
             let to;

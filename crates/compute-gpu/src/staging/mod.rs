@@ -12,5 +12,5 @@ pub(crate) use pool::{Chunk, MAX_PIECE_BYTES, Pool};
 pub(crate) use read_data::Contents;
 pub use read_data::ReadData;
 pub(crate) use readback::ReadbackSender;
-pub use readback::{Readback, ReadbackState};
+pub use readback::{Readback, ReadbackState, RefuseOn};
 pub use readback_error::ReadbackError;

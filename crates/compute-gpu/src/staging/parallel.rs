@@ -26,7 +26,8 @@ pub(super) fn copy_blocks<Block: Send>(blocks: Vec<Block>, copy: impl Fn(Block) 
     thread::scope(|scope| {
         for _ in 1..threads {
             // If the system refuses a thread, the others do its share.
-            let _ = (thread::Builder::new().name("compute copy".into())).spawn_scoped(scope, work);
+            let builder = thread::Builder::new().name("compute copy".into());
+            let _ = builder.spawn_scoped(scope, work);
         }
         work();
     });

@@ -18,7 +18,7 @@ pub(crate) const MAX_PIECE_BYTES: u64 = 16 << 20;
 const KEPT_BYTES: u64 = 8 << 20;
 const IDLE_FRAMES: u64 = 600;
 
-/// The chunks of one direction. The render side owns it, so the idle ones go when that does.
+/// The chunks of one direction. The render side owns the pool, so idle chunks go with that side.
 pub(crate) struct Pool {
     device: wgpu::Device,
     pub(crate) mode: wgpu::MapMode,
@@ -31,7 +31,7 @@ struct Stock {
     /// Least recently used first.
     idle: VecDeque<Idle>,
     idle_bytes: u64,
-    /// Idle or not.
+    /// The size of all chunks, idle or not.
     bytes: u64,
     created: u64,
     frame: u64,
@@ -43,7 +43,7 @@ struct Idle {
     since_frame: u64,
 }
 
-/// A buffer on loan from a pool. Dropping it gives it back.
+/// A buffer on loan from a pool, which has it back when the chunk is dropped.
 pub(crate) struct Chunk {
     pub(crate) buffer: wgpu::Buffer,
     state: State,
@@ -113,7 +113,8 @@ impl Pool {
     }
 
     fn give_back(&self, chunk: &Chunk) {
-        let (mut stock, size) = (self.stock.lock(), chunk.buffer.size());
+        let size = chunk.buffer.size();
+        let mut stock = self.stock.lock();
         if chunk.state == State::Sent || size > self.idle_limit {
             stock.bytes -= size;
             return;
@@ -135,7 +136,7 @@ impl Pool {
         stock.trim(KEPT_BYTES, |idle| idle.since_frame + IDLE_FRAMES < frame);
     }
 
-    /// The size of all its chunks, idle or on loan.
+    /// The size of all the pool's chunks, idle or on loan.
     pub(crate) fn bytes(&self) -> u64 {
         self.stock.lock().bytes
     }
@@ -170,7 +171,7 @@ impl Chunk {
         self.state = State::Unmapped;
     }
 
-    /// Readies it for the GPU.
+    /// Readies the chunk for the GPU.
     pub(crate) fn send(&mut self) {
         if self.state == State::Mapped {
             self.buffer.unmap();
@@ -178,7 +179,7 @@ impl Chunk {
         self.state = State::Sent;
     }
 
-    /// Notes that the GPU is done with it, and that it has been mapped.
+    /// Notes that the GPU is done with the chunk, which is mapped again.
     pub(crate) fn arrive(&mut self) {
         self.state = State::Mapped;
     }

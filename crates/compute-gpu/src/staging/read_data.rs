@@ -64,20 +64,20 @@ impl ReadData {
         }
     }
 
-    /// Fails if [`numbers`](Self::numbers) would take integers for floats. An integer binding may
-    /// hold the bits of floats, so this looks for words that no arithmetic leaves: as floats,
-    /// integers below 2^22 in size are subnormal, or NaNs with a payload.
+    /// Checks that [`numbers`](Self::numbers) would not take integers for floats. An integer
+    /// binding may hold the bits of floats, so the check looks for words that no arithmetic leaves:
+    /// as floats, integers below 2^22 in size are subnormal, or NaNs with a payload.
+    ///
+    /// # Errors
+    ///
+    /// A shader has stored such a word in a buffer of floats.
     pub fn check_numbers(&self) -> Result<(), ReadbackError> {
         let as_floats = self.element().is_some_and(|it| !it.is_integer());
         let Some(key) = self.written_as_integers.clone().filter(|_| as_floats) else {
             return Ok(());
         };
-        let mut words = self
-            .bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|it| i32::from_le_bytes(*it));
+        let (words, _) = self.bytes.as_chunks();
+        let mut words = words.iter().copied().map(i32::from_le_bytes);
         match words.find(|word| (1..1 << 22).contains(&word.unsigned_abs())) {
             Some(example) => Err(ReadbackError::Integers { key, example }),
             None => Ok(()),

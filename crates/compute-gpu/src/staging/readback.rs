@@ -11,7 +11,7 @@ use super::read_data::{Contents, ReadData};
 use super::readback_error::ReadbackError;
 use crate::model::{Damage, LaunchError, Mark};
 
-/// A read that was asked for. It arrives a frame or two after the work before it has run.
+/// A read from the GPU, whose data arrives a frame or two after the earlier work has run.
 #[derive(Clone)]
 pub struct Readback(Arc<Inner>);
 
@@ -36,8 +36,8 @@ struct Inner {
 impl Drop for Inner {
     fn drop(&mut self) {
         if !matches!(self.progress.get_mut(), Progress::Drained) {
-            self.undrained
-                .fetch_sub(self.size as u64, Ordering::Relaxed);
+            let size = self.size as u64;
+            self.undrained.fetch_sub(size, Ordering::Relaxed);
         }
     }
 }
@@ -63,14 +63,48 @@ struct Arrived {
 /// Where a [`Readback`] stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReadbackState {
-    /// It has not arrived.
+    /// The data has not arrived.
     Pending,
-    /// It has arrived, and can be taken.
+    /// The data has arrived, and can be taken.
     Ready,
-    /// It will never arrive.
+    /// The data will never arrive.
     Failed(ReadbackError),
-    /// It has been taken.
+    /// The data has been taken.
     Drained,
+}
+
+/// Which [failures](crate::Failure) keep [`Readback::take_with`] from giving data that they reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RefuseOn {
+    /// Each unseen failure, as for [`Readback::take`].
+    Unseen,
+    /// Each unseen failure, for the counter of a buffer of this capacity. A count past the capacity
+    /// tells of the overflow by itself, so that failure is seen and refuses nothing.
+    UnseenExceptOverflow(u64),
+    /// Each failure, seen or not, whose damage lasts. This suits data that is to be stored.
+    Damage,
+    /// No failure, and none is seen.
+    Nothing,
+}
+
+impl RefuseOn {
+    /// `arrived` holds the bytes of a small read.
+    fn refuses(self, mark: &Mark, arrived: &[u8]) -> bool {
+        let failure = &mark.failure;
+        if let LaunchError::Overflow { capacity, .. } = *failure.reason.error()
+            && self == Self::UnseenExceptOverflow(capacity)
+            && let Some(&count) = arrived.first_chunk()
+            && u64::from(u32::from_le_bytes(count)) > capacity
+        {
+            failure.see();
+        }
+        match self {
+            Self::Unseen | Self::UnseenExceptOverflow(_) => !failure.is_seen(),
+            Self::Damage => mark.damage > Damage::Overwritten,
+            Self::Nothing => false,
+        }
+    }
 }
 
 impl Readback {
@@ -102,7 +136,8 @@ impl Readback {
         self.0.size as u64
     }
 
-    /// Where it stands.
+    /// Where the read stands. The failure that left an output unfilled is then
+    /// [seen](crate::Failure).
     pub fn state(&self) -> ReadbackState {
         let state = self.peek_state();
         if let ReadbackState::Failed(error) = &state {
@@ -111,7 +146,8 @@ impl Readback {
         state
     }
 
-    /// The [`state`](Self::state), for a caller that shows content no reason.
+    /// The read's [`state`](Self::state), for a caller that passes no reason on: no failure is
+    /// seen.
     pub fn peek_state(&self) -> ReadbackState {
         match &*self.0.progress.lock() {
             Progress::Arriving { .. } => ReadbackState::Pending,
@@ -126,47 +162,23 @@ impl Readback {
         self.peek_state() == ReadbackState::Ready
     }
 
-    /// Takes the data, once. `None` means that it has not arrived yet.
+    /// Takes the data, once. `None` means that the data has not arrived yet.
     ///
     /// # Errors
     ///
     /// The read failed, or was drained before. Or an unseen [`Failure`](crate::Failure) had reached
     /// the resource: that failure is now seen, and the data stays for the next call.
     pub fn take(&self) -> Result<Option<ReadData>, ReadbackError> {
-        self.take_unless(is_unseen)
+        self.take_with(RefuseOn::Unseen)
     }
 
-    /// Takes data that is to be stored, and so must owe nothing to a failure, seen or not.
-    pub fn take_unmarked(&self) -> Result<Option<ReadData>, ReadbackError> {
-        self.take_unless(|mark, _| mark.damage > Damage::Overwritten)
-    }
-
-    /// Takes the data whatever has failed, for a caller that shows content no reason.
-    pub fn take_as_is(&self) -> Result<Option<ReadData>, ReadbackError> {
-        self.take_unless(|_, _| false)
-    }
-
-    /// Takes the word of a counter. One past `capacity` tells of the overflow, which is then seen.
-    pub fn take_count(&self, capacity: u64) -> Result<Option<ReadData>, ReadbackError> {
-        self.take_unless(|mark, arrived| {
-            let wanted = arrived.first_chunk().copied().map(u32::from_le_bytes);
-            if wanted.is_some_and(|wanted| u64::from(wanted) > capacity)
-                && matches!(
-                    *mark.failure.reason.error(),
-                    LaunchError::Overflow { capacity: passed, .. } if passed == capacity
-                )
-            {
-                mark.failure.see();
-            }
-            is_unseen(mark, arrived)
-        })
-    }
-
-    fn take_unless(
-        &self,
-        refuses: impl Fn(&Mark, &[u8]) -> bool,
-    ) -> Result<Option<ReadData>, ReadbackError> {
-        let Some(Arrived { mut copied, staged }) = self.drain(refuses)? else {
+    /// Takes the data as [`take`](Self::take) does, with a choice of the failures that refuse it.
+    ///
+    /// # Errors
+    ///
+    /// The read failed or was drained before, or such a failure had reached the resource.
+    pub fn take_with(&self, refuse_on: RefuseOn) -> Result<Option<ReadData>, ReadbackError> {
+        let Some(Arrived { mut copied, staged }) = self.drain(refuse_on)? else {
             return Ok(None);
         };
         if !staged.is_empty() {
@@ -180,26 +192,30 @@ impl Readback {
         }))
     }
 
-    /// Takes the data, once, into the first [`size`](Self::size) bytes of `into`. False means that
-    /// it has not arrived yet. For a large read this is the only copy that the CPU makes, and much
-    /// faster than [`take`](Self::take), which needs fresh memory.
+    /// Takes the data, once, into the start of `into`, and gives its size. `None` means that the
+    /// data has not arrived yet. For a large read this is the only copy that the CPU makes, and
+    /// much faster than [`take`](Self::take), which needs fresh memory.
     ///
-    /// It fails as [`take`](Self::take) does. It also fails if `into` is too short, and the data stays.
-    pub fn copy_to(&self, into: &mut [u8]) -> Result<bool, ReadbackError> {
+    /// # Errors
+    ///
+    /// As for [`take`](Self::take). Or `into` is too short, and the data stays.
+    pub fn copy_to(&self, into: &mut [u8]) -> Result<Option<u64>, ReadbackError> {
         let (size, room) = (self.size(), into.len() as u64);
-        let into = (into.get_mut(..self.0.size)).ok_or(ReadbackError::NoRoom { size, room })?;
-        let Some(Arrived { copied, staged }) = self.drain(is_unseen)? else {
-            return Ok(false);
+        let no_room = ReadbackError::NoRoom { size, room };
+        let into = into.get_mut(..self.0.size).ok_or(no_room)?;
+        let Some(Arrived { copied, staged }) = self.drain(RefuseOn::Unseen)? else {
+            return Ok(None);
         };
         if staged.is_empty() {
             into.copy_from_slice(&copied);
         } else {
             self.unstage(staged, into)?;
         }
-        Ok(true)
+        Ok(Some(size))
     }
 
-    /// If the device has been lost since the data arrived, the read has failed after all.
+    /// Copies a large read out. If the device was lost since the data arrived, the read has failed
+    /// after all.
     fn unstage(&self, staged: Download, into: &mut [u8]) -> Result<(), ReadbackError> {
         let copied = staged.copy_to(into).map_err(ReadbackError::device);
         copied.inspect_err(|error| {
@@ -208,11 +224,7 @@ impl Readback {
         })
     }
 
-    /// `refuses` is given each mark, and the bytes of a small read.
-    fn drain(
-        &self,
-        refuses: impl Fn(&Mark, &[u8]) -> bool,
-    ) -> Result<Option<Arrived>, ReadbackError> {
+    fn drain(&self, refuse_on: RefuseOn) -> Result<Option<Arrived>, ReadbackError> {
         let mut progress = self.0.progress.lock();
         let arrived = match &mut *progress {
             Progress::Arriving { .. } => return Ok(None),
@@ -222,7 +234,7 @@ impl Readback {
             }
             Progress::Drained => return Err(ReadbackError::Drained),
             Progress::Ready(arrived) => {
-                self.check_marks(|mark| refuses(mark, &arrived.copied))?;
+                self.check_marks(|mark| refuse_on.refuses(mark, &arrived.copied))?;
                 std::mem::take(arrived)
             }
         };
@@ -242,7 +254,8 @@ impl Readback {
         failure.see();
         if let Some(origin) = &failure.origin {
             let all = marks.iter().map(|(_, mark)| &mark.failure);
-            (all.filter(|other| other.is_like(origin, &failure.reason))).for_each(|it| it.see());
+            let alike = all.filter(|other| other.is_like(origin, &failure.reason));
+            alike.for_each(|other| other.see());
         }
         Err(ReadbackError::Marked {
             key: key.clone(),
@@ -252,18 +265,14 @@ impl Readback {
 
     /// Notes that the caller is about to have `error`.
     fn see_refusal(&self, error: &ReadbackError) {
-        if matches!(error, ReadbackError::Unfilled(_)) {
-            (self.0.marks.lock().first()).inspect(|(_, mark)| mark.failure.see());
+        if let (ReadbackError::Unfilled(_), [(_, mark), ..]) = (error, &self.0.marks.lock()[..]) {
+            mark.failure.see();
         }
     }
 }
 
-fn is_unseen(mark: &Mark, _: &[u8]) -> bool {
-    !mark.failure.is_seen()
-}
-
-/// The render side's end. When the last clone goes before the data has, the read fails instead of
-/// staying pending for ever.
+/// The render side's end of a read. When the last clone goes before the data has, the read fails
+/// instead of staying pending for ever.
 #[derive(Clone)]
 pub(crate) struct ReadbackSender(Arc<Promise>);
 
@@ -287,7 +296,8 @@ impl ReadbackSender {
         self.receive(size, |arrived, _| arrived.staged.add(chunk, offset, size));
     }
 
-    /// Lets `store` add `size` bytes, if anyone still waits. It is told the size of the whole read.
+    /// Lets `store` add `size` bytes, if anyone still waits. `store` is told the size of the whole
+    /// read.
     fn receive(&self, size: usize, store: impl FnOnce(&mut Arrived, usize)) {
         let Some(inner) = self.0.0.upgrade() else {
             return;

@@ -18,13 +18,11 @@ pub enum ReadbackError {
     #[error("the run that was to fill it failed: {0}")]
     Unfilled(Arc<str>),
     #[error("'{key}' depends on work that failed: {failure}")]
-    #[non_exhaustive]
     Marked { key: Arc<str>, failure: Arc<str> },
     #[error(
         "'{key}' is a buffer of `f32`, and a shader has stored integers in it, such as {example}; \
          make it with the binding's type, or read a view of it as `u32`"
     )]
-    #[non_exhaustive]
     Integers { key: Arc<str>, example: i32 },
     #[error("the read was never submitted to the GPU")]
     Abandoned,

@@ -114,6 +114,33 @@ fn a_compile_past_the_limit_fails_and_so_do_its_dispatches() {
 }
 
 #[test]
+fn a_program_whose_recompile_was_refused_still_counts() {
+    let mut rig = rig_with(|limits| limits.programs = 1);
+    let (first, data) = (rig.ready("a", adder(1)), rig.words("data", &[0]));
+    // The first edit is still queued, which leaves the second no room.
+    first.compile(adder(2));
+    first.compile(adder(3));
+    first.dispatch(&over(&data)).unwrap();
+    assert_ne!(rig.read::<u32>(&data), [0]);
+    assert_eq!(first.state().as_str(), "failed");
+
+    let second = rig.pending("b", adder(2));
+    rig.gpu.drain();
+    assert_eq!(second.state().as_str(), "failed");
+    first.compile(adder(3));
+    rig.gpu.drain();
+    assert_eq!(first.state().as_str(), "ready");
+}
+
+#[test]
+fn a_full_count_refuses_only_its_own_kind() {
+    let mut rig = rig_with(|limits| (limits.programs, limits.reports) = (1, 0));
+    let (program, data) = (rig.ready("a", adder(1)), rig.words("data", &[0]));
+    program.make_job(&mut over(&data), None).unwrap();
+    assert!(rig.gpu.client().memory_report(ReportDepth::Quiet).is_err());
+}
+
+#[test]
 fn work_behind_many_compiles_keeps_its_order_whichever_ends_first() {
     let mut rig = Rig::new();
     let step = |index: u32| {

@@ -355,7 +355,7 @@ fn memory_that_no_live_buffer_accounts_for_is_bounded_too() {
     assert!(matches!(
         kept[0].read(),
         Err(CallError::Undrained {
-            held: 800,
+            used: 800,
             limit: 1000,
             ..
         })

@@ -71,9 +71,9 @@ fn reads_round_every_edge_fill_just_their_part_of_the_callers_memory() {
         for size in [edge - 4, edge, edge + 4] {
             let read = buffer.read_range(3, Some(size as u64 / 4)).unwrap();
             let mut into = vec![0xee; size + 3];
-            assert_eq!(read.copy_to(&mut into[1..]), Ok(false));
+            assert_eq!(read.copy_to(&mut into[1..]), Ok(None));
             rig.gpu.drain();
-            assert_eq!(read.copy_to(&mut into[1..]), Ok(true));
+            assert_eq!(read.copy_to(&mut into[1..]), Ok(Some(read.size())));
             assert!(into[1..][..size] == bytes[12..][..size], "{size}");
             assert_eq!([into[0], into[size + 1], into[size + 2]], [0xee; 3]);
             assert_eq!(read.copy_to(&mut into), Err(ReadbackError::Drained));

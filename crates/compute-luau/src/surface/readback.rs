@@ -105,7 +105,7 @@ impl Readback {
         let into = &mut unsafe { &mut *memory }[at as usize..][..size as usize];
         if let Some(data) = self.kept.take() {
             into.copy_from_slice(data.bytes());
-        } else if !answer(self.read.copy_to(into))? {
+        } else if answer(self.read.copy_to(into))?.is_none() {
             return Ok(Value::Nil);
         }
         Ok(Value::Buffer(buffer))

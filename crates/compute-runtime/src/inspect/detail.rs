@@ -121,7 +121,8 @@ impl Inspector {
         });
         let mut variants = Vec::from_iter(variants);
         variants.sort_by(|a, b| alphanumeric_sort::compare_str(&*a.name, &*b.name));
-        let (mut messages, omitted_messages) = self.probe.messages(subject.filed_as());
+        let recent = self.probe.messages(subject.filed_as());
+        let (mut messages, omitted_messages) = (recent.list, recent.dropped);
         let mut last_failures = self.probe.failures(subject.filed_as());
         mark_old(&subject, files.as_ref(), &mut messages, &mut last_failures);
         let bindings = schema.bindings.iter().enumerate();

@@ -241,9 +241,13 @@ impl Inspector {
         query: PreviewQuery,
     ) -> Result<PendingPreview, PeekError> {
         let PreviewQuery { x, y, slice, .. } = query;
-        let (probe, size) = (&self.probe, [query.width, query.height]);
-        let (peek, [width, height]) =
-            probe.peek_texture(&row.key, [x, y, slice], size, query.previous)?;
+        let region = compute_gpu::PeekRegion {
+            origin: [x, y, slice],
+            size: [query.width, query.height],
+            is_previous: query.previous,
+        };
+        let peek = self.probe.peek_texture(&row.key, region)?;
+        let [width, height] = peek.size;
         let step = width.max(height).div_ceil(MAX_SIDE);
         let format = row.format.unwrap_or_default();
         let blank = TexturePreview {

@@ -141,7 +141,8 @@ impl Picture {
         let Some(writer) = WriterSlot::acquire(&self.writers) else {
             return Ok(Step::Reading(readback, self));
         };
-        let taken = readback.take_unmarked().map_err(|error| match error {
+        let taken = readback.take_with(compute_gpu::RefuseOn::Damage);
+        let taken = taken.map_err(|error| match error {
             ReadbackError::Marked { .. } => SaveError::Marked(error),
             _ => error.into(),
         });

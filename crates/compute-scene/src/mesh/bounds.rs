@@ -116,7 +116,7 @@ impl Reductions {
         while let Some(arrived) = self
             .in_flight
             .front()
-            .and_then(|read| read.take_as_is().transpose())
+            .and_then(|read| read.take_with(compute_gpu::RefuseOn::Nothing).transpose())
         {
             self.in_flight.pop_front();
             // A dispatch that failed has written nothing.

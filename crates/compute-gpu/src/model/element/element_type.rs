@@ -68,6 +68,10 @@ impl ElementType {
 
     /// A struct of a shader, laid out as the shader sees it. If it ends in a runtime-sized array, a
     /// buffer holds one such struct, and its length is that array's.
+    ///
+    /// # Errors
+    ///
+    /// The struct holds a type that has no plain numbers, or its size is no multiple of 4.
     pub fn of_struct(layout: Arc<TypeLayout>) -> Result<Self, ElementError> {
         match Tail::of(&layout) {
             Some(tail) => Self::of_tail(&tail, tail.len.into()),
@@ -110,24 +114,22 @@ impl ElementType {
         }
     }
 
-    /// The same type for `write` and `read`, in a buffer of raw words that can fill a binding of any numbers.
+    /// Keeps the type for `write` and `read`, and lets the buffer fill a binding of any numbers.
     #[must_use]
-    pub fn untyped(self) -> Self {
-        Self {
-            is_untyped: true,
-            ..self
-        }
+    pub fn untyped(mut self) -> Self {
+        self.is_untyped = true;
+        self
     }
 
-    /// Whether it comes from [`untyped`](Self::untyped).
+    /// Whether the type comes from [`untyped`](Self::untyped).
     pub fn is_untyped(&self) -> bool {
         self.is_untyped
     }
 
     /// The bytes of a buffer of this length.
     pub(crate) fn bytes_for(&self, len: u64) -> u128 {
-        let (start, stride) =
-            (self.tail.as_ref()).map_or((0, self.stride), |it| (it.offset, it.stride));
+        let tail = self.tail.as_ref();
+        let (start, stride) = tail.map_or((0, self.stride), |tail| (tail.offset, tail.stride));
         u128::from(start) + u128::from(len) * u128::from(stride)
     }
 
@@ -154,7 +156,7 @@ impl ElementType {
         self.with_tail(len)
     }
 
-    /// The length of the runtime-sized array at its end.
+    /// The length of the runtime-sized array at the struct's end.
     #[inline]
     pub(crate) fn tail_len(&self) -> Option<u64> {
         self.tail.as_ref().map(|tail| tail.len.into())
@@ -162,7 +164,7 @@ impl ElementType {
 
     /// The layout as a shader declares it, in which a runtime-sized array has no length.
     pub(crate) fn declared_layout(&self) -> &TypeLayout {
-        (self.tail.as_ref()).map_or(&self.layout, |tail| &tail.declared)
+        self.tail.as_ref().map_or(&self.layout, |it| &it.declared)
     }
 
     /// Feeds `hasher` all that decides which bindings the type fits.
@@ -170,7 +172,7 @@ impl ElementType {
         (self.declared_layout(), self.stride).hash(hasher);
     }
 
-    /// Whether all its numbers are integers.
+    /// Whether all the type's numbers are integers.
     pub(crate) fn is_integer(&self) -> bool {
         all_scalars(&self.layout, &|scalar, _| !is_float(scalar))
     }
@@ -183,7 +185,11 @@ impl ElementType {
         !self.is_integer() && self.lanes().iter().cycle().zip(numbers).any(is_set)
     }
 
-    /// The same vec3 type at this stride.
+    /// Gives a vec3 type this stride.
+    ///
+    /// # Errors
+    ///
+    /// The type is no vec3.
     pub fn with_stride(mut self, stride: Vec3Stride) -> Result<Self, ElementError> {
         if !self.is_vec3() {
             let name = self.name.to_string();
@@ -193,12 +199,12 @@ impl ElementType {
         Ok(self)
     }
 
-    /// The name it was asked for by.
+    /// The name that the type was asked for by.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Where its numbers lie.
+    /// Where an element's numbers lie.
     pub fn layout(&self) -> &Arc<TypeLayout> {
         &self.layout
     }
@@ -213,12 +219,12 @@ impl ElementType {
         self.numbers
     }
 
-    /// How many numbers one part of an element holds.
+    /// How many numbers one part of a [`layout`](Self::layout) holds, such as a struct's field.
     pub fn numbers_in(part: &TypeLayout) -> u32 {
         count_numbers(part, &part.name).unwrap_or(0)
     }
 
-    /// Whether it is a three-lane vector, which has a choice of stride.
+    /// Whether the type is a three-lane vector, which has a choice of stride.
     pub fn is_vec3(&self) -> bool {
         matches!(self.layout.shape, Shape::Vector(3, _))
     }
@@ -233,13 +239,16 @@ impl ElementType {
     }
 
     /// Lays out a flat list of numbers as elements, with zeros for padding.
+    ///
+    /// # Errors
+    ///
+    /// The numbers do not make whole elements, or one does not fit its scalar type.
     pub fn encode<N: Copy + Into<f64>>(&self, numbers: &[N]) -> Result<Vec<u8>, ElementError> {
         let mut bytes = vec![0; self.elements_in(numbers.len())? * self.stride as usize];
         let lanes = self.lanes();
         let elements = bytes.chunks_exact_mut(self.stride as usize);
-        for (index, (element, values)) in
-            elements.zip(numbers.chunks_exact(lanes.len())).enumerate()
-        {
+        let values = numbers.chunks_exact(lanes.len());
+        for (index, (element, values)) in elements.zip(values).enumerate() {
             for (&(offset, scalar), &value) in lanes.iter().zip(values) {
                 store(&mut element[offset as usize..], scalar, value.into(), index)?;
             }
@@ -250,12 +259,8 @@ impl ElementType {
     /// The numbers of the whole elements in `bytes`, without padding.
     pub fn decode(&self, bytes: &[u8]) -> Vec<f64> {
         if self.layout.shape == Shape::Scalar(Scalar::F32) {
-            return bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&word| f32::from_le_bytes(word).into())
-                .collect();
+            let words = bytes.as_chunks().0.iter();
+            return words.map(|&word| f32::from_le_bytes(word).into()).collect();
         }
         let lanes = self.lanes();
         let elements = bytes.chunks_exact(self.stride as usize);

@@ -48,7 +48,8 @@ pub(super) fn push_lanes(layout: &TypeLayout, base: u32, lanes: &mut Lanes) {
     }
 }
 
-/// Cannot overflow: each number takes at least two of the type's bytes, which a `u32` counts.
+/// Counts a type's numbers. No overflow is possible: each number takes at least two of the type's
+/// bytes, which a `u32` counts.
 pub(super) fn count_numbers(layout: &TypeLayout, outer: &str) -> Result<u32, ElementError> {
     match &layout.shape {
         Shape::Scalar(_) => Ok(1),

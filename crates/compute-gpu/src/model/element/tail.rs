@@ -18,7 +18,7 @@ pub(super) struct Tail {
 }
 
 impl Tail {
-    /// With the least length that the struct can be bound with.
+    /// The tail of a struct, if it has one, at the least length that can be bound.
     pub(super) fn of(layout: &Arc<TypeLayout>) -> Option<Self> {
         let Shape::Struct(fields) = &layout.shape else {
             return None;
@@ -40,27 +40,28 @@ impl Tail {
         })
     }
 
-    /// The same array with this length, and the layout of the struct that ends in it.
+    /// The array at another length, and the layout of the struct that ends in it.
     pub(super) fn resized(&self, len: u64) -> Result<(Self, TypeLayout), ElementError> {
         let least = (self.declared.size - self.offset).div_ceil(self.stride);
         let most = (u32::MAX - self.offset) / self.stride;
-        let Some(len) = (u32::try_from(len).ok()).filter(|len| (least..=most).contains(len)) else {
+        if !(least.into()..=most.into()).contains(&len) {
             return Err(ElementError::TailLength {
                 name: self.declared.name.clone(),
                 len,
                 least,
                 most,
             });
-        };
+        }
+        let len = len as u32;
         let mut layout = TypeLayout::clone(&self.declared);
         layout.size = self.offset + len * self.stride;
         if let Shape::Struct(fields) = &mut layout.shape
-            && let Some(last) = fields
-                .last_mut()
-                .map(|last| Arc::make_mut(&mut last.layout))
+            && let Some(field) = fields.last_mut()
+            && let last = Arc::make_mut(&mut field.layout)
             && let Shape::Array { count, .. } = &mut last.shape
         {
-            (*count, last.size) = (Some(len), len * self.stride);
+            *count = Some(len);
+            last.size = len * self.stride;
         }
         let tail = Self {
             declared: self.declared.clone(),
