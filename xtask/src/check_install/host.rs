@@ -18,7 +18,7 @@ pub(super) fn check(repo: &Repo, scratch: &Scratch, route: &Route, driver: &Expo
     let name = format!("{}-host", route.name);
     let project = scratch.folder(&name)?;
     let manifest = format!(
-        "[package]\nname = {name:?}\nedition = \"2024\"\n\n[dependencies]\ncompute = {}\n{LOGGER}\n",
+        "[package]\nname = {name:?}\nedition = \"2024\"\n\n[dependencies]\n{}\n{LOGGER}\n",
         route.dependency
     );
     fs::write(project.join("Cargo.toml"), manifest)?;

@@ -12,6 +12,7 @@ use crate::process;
 use crate::repo::Repo;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const FACADE: &str = "compute-sdk";
 const COMMAND: &str = "compute-cli";
 const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
@@ -22,7 +23,7 @@ pub(super) struct Route {
     pub(super) name: &'static str,
     /// What tells `cargo install` where the command is.
     install: Vec<String>,
-    /// The facade's value under `[dependencies]`.
+    /// The facade's line under `[dependencies]`.
     pub(super) dependency: String,
     /// What every Cargo command needs besides.
     pub(super) settings: Vec<String>,
@@ -64,7 +65,7 @@ impl Route {
         let route = Self {
             name: "packages",
             install: vec!["--path".into(), text_of(&unpacked(COMMAND))?],
-            dependency: format!("\"={VERSION}\""),
+            dependency: format!("{FACADE} = \"={VERSION}\""),
             settings,
         };
         route.resolve(repo, scratch, &unpacked(COMMAND))?;
@@ -96,7 +97,7 @@ impl Route {
         install.extend(built_apart(&published(repo)?, &commit));
         Ok(Self {
             name: "git",
-            dependency: format!("{{ git = {url:?} }}"),
+            dependency: format!("compute = {{ package = {FACADE:?}, git = {url:?} }}"),
             install,
             settings: Vec::new(),
         })
@@ -151,14 +152,19 @@ fn built_apart(names: &[String], commit: &[u8]) -> Vec<String> {
     names.iter().map(setting).collect()
 }
 
-/// The crates that ship. Each folder has its crate's name.
+/// The names of the packages that ship.
 fn published(repo: &Repo) -> Result<Vec<String>> {
-    let crates = repo.root.join("crates");
-    let mut names = names_in(&crates)?;
-    names.retain(|name| {
-        let manifest = fs::read_to_string(crates.join(name).join("Cargo.toml"));
-        manifest.is_ok_and(|text| !text.lines().any(|line| line == "publish = false"))
-    });
+    let (crates, mut names) = (repo.root.join("crates"), Vec::new());
+    for folder in names_in(&crates)? {
+        let manifest = fs::read_to_string(crates.join(folder).join("Cargo.toml"));
+        let manifest = manifest.unwrap_or_default();
+        if !manifest.lines().any(|line| line == "publish = false") {
+            let name = manifest
+                .lines()
+                .find_map(|line| line.strip_prefix("name = "));
+            names.extend(name.map(|quoted| quoted.trim_matches('"').to_owned()));
+        }
+    }
     Ok(names)
 }
 
@@ -221,11 +227,11 @@ mod tests {
 
     #[test]
     fn a_registrys_crate_of_our_name_is_noticed() {
-        let lock = "[[package]]\nname = \"compute\"\n\
+        let lock = "[[package]]\nname = \"compute-sdk\"\n\
                     [[package]]\nname = \"compute-abi\"\nsource = \"registry+x\"\n\
                     [[package]]\nname = \"compute-gpu\"\nsource = \"git+x\"\n\
                     [[package]]\nname = \"wgpu\"\nsource = \"registry+x\"\n";
-        let ours = ["compute", "compute-abi", "compute-gpu"].map(String::from);
+        let ours = ["compute-sdk", "compute-abi", "compute-gpu"].map(String::from);
         assert_eq!(from_a_registry(lock, &ours), ["compute-abi"]);
         assert_eq!(
             without(lock, &ours),
@@ -235,7 +241,7 @@ mod tests {
 
     #[test]
     fn two_commits_share_no_build_of_our_crates() {
-        let names = ["compute", "compute-cli"].map(String::from);
+        let names = ["compute-sdk", "compute-cli"].map(String::from);
         let [first, second] = [b"a98c", b"0c55"].map(|commit| built_apart(&names, commit));
         assert_eq!(first.len(), names.len());
         assert!(first.iter().all(|setting| !second.contains(setting)));

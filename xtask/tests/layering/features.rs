@@ -21,7 +21,7 @@ fn built_with(name: &str, features: &str) -> BTreeSet<String> {
 
 #[test]
 fn only_its_feature_brings_each_optional_dependency() {
-    let bare = built_with("compute", "");
+    let bare = built_with("compute-sdk", "");
     for (feature, package) in [
         ("luau", "mlua"),
         ("watch", "notify"),
@@ -32,7 +32,7 @@ fn only_its_feature_brings_each_optional_dependency() {
     ] {
         assert!(!bare.contains(package), "{package} comes with no feature");
         assert!(
-            built_with("compute", feature).contains(package),
+            built_with("compute-sdk", feature).contains(package),
             "{feature} does not bring {package}"
         );
     }

@@ -73,7 +73,7 @@ fn each_kind_of_violation_is_found() {
         "compute-cli must not depend on compute-gpu directly"
     );
     assert_eq!(found("compute-luau", "helper"), "");
-    assert_eq!(found("compute-cli", "compute"), "");
+    assert_eq!(found("compute-cli", "compute-sdk"), "");
 }
 
 #[test]

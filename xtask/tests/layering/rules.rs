@@ -41,7 +41,7 @@ const LAYERS: [Layer; 14] = [
     layer("xtask", &["compute", "wgpu", "naga", "mlua"], &[]),
 ];
 
-const FACADE: &str = "compute";
+const FACADE: &str = "compute-sdk";
 const CLI: &str = "compute-cli";
 
 /// One sentence for each broken rule.
