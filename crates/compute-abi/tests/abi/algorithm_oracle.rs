@@ -81,6 +81,7 @@ pub(crate) struct Bench {
 impl Bench {
     /// The portable path runs on a device with no more than WebGPU guarantees.
     pub(crate) fn new(path: AlgorithmPath) -> Self {
+        compute_testing::claim_device();
         let gpu = Headless::open(DeviceOptions::portable(path == AlgorithmPath::Portable)).unwrap();
         let algorithms = Algorithms::new(gpu.client(), path);
         assert_eq!(algorithms.path(), path, "the adapter has no subgroups");

@@ -7,6 +7,7 @@ use crate::rig::{Rig, out};
 
 #[test]
 fn a_variant_and_a_sort_work_on_a_new_device_with_fewer_features() {
+    compute_testing::claim_device();
     let mut rig = Rig {
         gpu: Headless::open(DeviceOptions::default()).unwrap(),
     };

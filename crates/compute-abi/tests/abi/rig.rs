@@ -33,6 +33,7 @@ pub(crate) fn holds<S: Strategy>(
 
 impl Rig {
     pub(crate) fn new() -> Self {
+        compute_testing::claim_device();
         Self {
             gpu: Headless::open(DeviceOptions::portable(true)).unwrap(),
         }

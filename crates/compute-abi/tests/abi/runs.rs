@@ -131,6 +131,7 @@ fn an_output_starts_as_zeros_even_in_the_memory_of_a_destroyed_one() {
 
 #[test]
 fn the_profiler_counts_runs_under_their_shader() {
+    compute_testing::claim_device();
     let mut rig = Rig {
         gpu: compute_gpu::Headless::open(Default::default()).unwrap(),
     };

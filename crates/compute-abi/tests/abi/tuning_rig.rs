@@ -6,6 +6,7 @@ use crate::rig::Rig;
 
 impl Rig {
     pub(crate) fn tuning(when: KernelTuning) -> Self {
+        compute_testing::claim_device();
         let (device, queue) = open_device(DeviceOptions::portable(true)).unwrap();
         let mut limits = Limits::default();
         limits.kernel_tuning = when;

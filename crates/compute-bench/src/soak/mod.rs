@@ -75,6 +75,7 @@ mod tests {
 
     #[test]
     fn random_calls_and_edits_give_what_the_cpu_model_gives() {
+        compute_testing::claim_device();
         let mut world = World::new(1).unwrap();
         if let Err(error) = world.run_to(1200) {
             panic!("{error:#}");
@@ -84,6 +85,7 @@ mod tests {
 
     #[test]
     fn what_a_script_drops_is_freed_before_it_piles_up() {
+        compute_testing::claim_device();
         let mut litterer = Litterer::new().unwrap();
         if let Err(error) = litterer.run_cycle() {
             panic!("{error:#}");

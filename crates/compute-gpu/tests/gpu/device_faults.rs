@@ -19,6 +19,7 @@ fn lost(reason: &str) -> ReadbackError {
 
 /// A device that wgpu holds to be out of memory once these percentages of it are in use.
 fn starved(thresholds: wgpu::MemoryBudgetThresholds) -> Option<Rig> {
+    compute_testing::claim_device();
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle().with_env();
     descriptor.flags = wgpu::InstanceFlags::empty();
     descriptor.memory_budget_thresholds = thresholds;

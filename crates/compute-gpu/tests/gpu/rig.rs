@@ -42,6 +42,7 @@ pub(crate) fn over(buffer: &Buffer) -> Dispatch {
 }
 
 pub(crate) fn device(options: DeviceOptions) -> (wgpu::Device, wgpu::Queue) {
+    compute_testing::claim_device();
     compute_gpu::open_device(options).expect("GPU tests need an adapter; run `cargo xtask test`")
 }
 

@@ -6,6 +6,7 @@ use compute_gpu::{Dispatch, Headless, Limits, Profiling};
 use crate::rig::*;
 
 fn rig_with(required_features: Features) -> Rig {
+    compute_testing::claim_device();
     let instance =
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();

@@ -27,6 +27,7 @@ impl Yielder for Yield {
 }
 
 fn own_state() -> (HeadlessRuntime, Lua) {
+    compute_testing::claim_device();
     let mut limits = Limits::default();
     (limits.queued_calls, limits.kept_bytes, limits.variants) = (QUEUED_CALLS, 512 << 10, 3);
     let (device, queue) = compute_gpu::open_device(DeviceOptions::default()).unwrap();

@@ -10,6 +10,7 @@ use compute_runtime::assets::{Limits, MemoryStore};
 
 #[test]
 fn a_run_stops_at_a_lost_device_and_goes_on_with_the_next() {
+    compute_testing::claim_device();
     let store = Arc::new(MemoryStore::new());
     let gpu = Headless::open(DeviceOptions::default()).unwrap();
     let host = HeadlessRuntime::new(gpu, store, Limits::default());

@@ -42,6 +42,7 @@ const STEPS_PER_FRAME: usize = 4;
 
 impl Engine {
     fn start() -> Self {
+        compute_testing::claim_device();
         let gpu = compute_gpu::open_device(DeviceOptions::default()).unwrap();
         let (client, renderer) = compute_gpu::connect(&gpu.0, &gpu.1, Limits::default());
         let (store, pictures) = (Arc::new(MemoryStore::new()), Arc::<Pictures>::default());

@@ -29,6 +29,7 @@ fn host() -> HeadlessRuntime {
 }
 
 pub(crate) fn host_in(root: &Path) -> HeadlessRuntime {
+    compute_testing::claim_device();
     // Portable, so that the limits in messages are the same everywhere.
     let gpu = Headless::open(DeviceOptions::portable(true))
         .expect("GPU tests need an adapter; run `cargo xtask test`");

@@ -19,6 +19,7 @@ struct Rig {
 
 impl Rig {
     fn new(body: &str, choose: impl FnOnce(&mut Limits)) -> Self {
+        compute_testing::claim_device();
         let store = Arc::new(MemoryStore::new());
         add_shader(&store, "a", body);
         let mut limits = Limits::default();

@@ -33,6 +33,7 @@ impl Rig {
     }
 
     fn with_limits(limits: Limits) -> Self {
+        compute_testing::claim_device();
         let store = Arc::new(MemoryStore::new());
         add_shader(&store, "a", &(body(1) + STRUCTS));
         store.insert(

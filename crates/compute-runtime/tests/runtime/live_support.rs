@@ -78,6 +78,7 @@ impl Live {
     }
 
     pub(crate) fn with_limits(store: Arc<dyn AssetStore>, limits: Limits) -> Self {
+        compute_testing::claim_device();
         let gpu = Headless::open(DeviceOptions::default())
             .expect("GPU tests need an adapter; run `cargo xtask test`");
         let host = HeadlessRuntime::new(gpu, store, limits);

@@ -10,6 +10,7 @@ use compute_scene::{Material, MeshData};
 
 #[test]
 fn the_upkeep_of_rays_does_not_pile_up_behind_a_compile() {
+    compute_testing::claim_device();
     const BODY: &str = "@compute @workgroup_size(1) fn main() { data[0] += 1.0; }";
     let store = MemoryStore::new();
     for (name, more) in [

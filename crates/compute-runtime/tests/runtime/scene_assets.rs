@@ -16,6 +16,7 @@ const CORNER: &str = r#"{ "asset": { "version": "2.0" }, "nodes": [{ "mesh": 0 }
     "bufferViews": [{ "buffer": 0, "byteLength": 54 }], "buffers": [{ "uri": "corner.bin", "byteLength": 54 }] }"#;
 
 fn host() -> HeadlessRuntime {
+    compute_testing::claim_device();
     let store = MemoryStore::new();
     let positions =
         [Vec3::ZERO, Vec3::X, Vec3::Z, Vec3::Y].map(|at| at.to_array().map(f32::to_le_bytes));

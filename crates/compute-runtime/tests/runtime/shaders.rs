@@ -14,6 +14,7 @@ pub(crate) struct World {
 
 /// A world of `(identity, bindings.yaml, shader.wgsl)`.
 pub(crate) fn world(shaders: &[(&str, &str, &str)]) -> World {
+    compute_testing::claim_device();
     let store = Arc::new(MemoryStore::new());
     for (identity, bindings, body) in shaders {
         store.insert(

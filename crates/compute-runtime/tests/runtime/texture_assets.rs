@@ -136,6 +136,7 @@ fn a_picture_saved_during_the_run_resolves_without_a_watcher() {
 
 #[test]
 fn resident_textures_and_the_environment_come_back_on_a_new_device() {
+    compute_testing::claim_device();
     let store = Arc::new(MemoryStore::new());
     for name in ["sky.png", "idle.png"] {
         store.insert(name, png(4, 51));
@@ -162,6 +163,7 @@ fn resident_textures_and_the_environment_come_back_on_a_new_device() {
 }
 
 fn within_budget(store: &Arc<MemoryStore>, bytes: u64) -> HeadlessRuntime {
+    compute_testing::claim_device();
     let mut limits = compute_gpu::Limits::default();
     limits.memory_budget = Some(bytes);
     let gpu = compute_gpu::Headless::open_with(Default::default(), limits).unwrap();

@@ -177,6 +177,7 @@ fn meshes_that_come_and_go_leave_nothing_behind() {
 
 #[test]
 fn on_a_new_device_the_meshes_are_gone_and_new_ones_are_traced() {
+    compute_testing::claim_device();
     on_both_backends(|rig| {
         let rng = &mut Rng::with_seed(3);
         let mut lost = None::<Object>;
@@ -233,6 +234,7 @@ fn what_a_refused_frame_was_to_build_is_built_again() {
 
 #[test]
 fn vertices_that_went_with_the_device_cannot_be_adopted() {
+    compute_testing::claim_device();
     let mut rig = Rig::new();
     let data = oracle::soup(&mut Rng::with_seed(3), 4);
     let floats = data.positions.len() * data.layout.stride() as usize / 4;

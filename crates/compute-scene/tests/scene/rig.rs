@@ -47,6 +47,7 @@ impl Rig {
     }
 
     fn open(options: DeviceOptions) -> Self {
+        compute_testing::claim_device();
         let gpu = Headless::open(options).unwrap();
         Self {
             scene: Scene::new(gpu.client()),

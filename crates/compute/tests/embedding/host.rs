@@ -20,6 +20,7 @@ pub(crate) struct Host {
 
 /// An error that reaches its handler panics, as is wgpu's default.
 pub(crate) fn device() -> (wgpu::Device, wgpu::Queue) {
+    compute_testing::claim_device();
     compute::gpu::open_device(DeviceOptions::default())
         .expect("GPU tests need an adapter; run `cargo xtask test`")
 }

@@ -76,6 +76,7 @@ fn no_tracing_subscriber_is_installed() {
 
 #[test]
 fn the_descriptor_opens_a_device_with_the_hosts_needs_added() {
+    compute_testing::claim_device();
     // It comes first because it keeps the driver loaded for the other tests.
     let (opened, _) = device();
     let instance =
