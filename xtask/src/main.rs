@@ -12,7 +12,6 @@ mod luau;
 mod node;
 mod process;
 mod repo;
-mod semver;
 mod snapshots;
 mod tasks;
 mod tint;
@@ -40,7 +39,6 @@ Usage: cargo xtask COMMAND
   fuzz [TARGET] [--seconds N] Fuzz the parsers, for a minute each
   lint [rust|luau|web]        Check formatting, lints, documentation and types
   fmt [rust|luau|web]         Format the code
-  semver REV [CRATE...]       Fail if the public API has broken since that revision
   tint                        Check the portable WGSL with Tint
   check-install               Install from packages and from git, and use what that gives
 
@@ -70,7 +68,6 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         (Some("snapshots"), _) => snapshots::run(&repo, args)?,
         (Some("lint"), Some(languages)) => lint::check(&repo, languages)?,
         (Some("fmt"), Some(languages)) => lint::format(&repo, languages)?,
-        (Some("semver"), _) => semver::run(&repo, args)?,
         (Some("tint"), _) if args.is_empty() => tint::run(&repo)?,
         (Some("check-install"), _) if args.is_empty() => check_install::run(&repo)?,
         (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
