@@ -30,7 +30,7 @@ use crate::repo::Repo;
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
-  demo [ARGS]                 Run the N-body demo; ARGS go to `compute run`
+  demo [--release] [ARGS]     Run the N-body demo; ARGS go to `compute run`
   test [ARGS]                 Run every test; ARGS go to `cargo test`
   bench [ARGS]                Run the benchmarks; --json prints JSON
   soak [ARGS]                 Run the model test at length, and watch memory; --frames N, --seed S

@@ -12,16 +12,32 @@ use crate::{browser, display, process, validation};
 
 const DEMO: &str = "fixtures/worlds/nbody/main.luau";
 
+#[derive(Clone, Copy)]
+enum Profile {
+    Dev,
+    Release,
+}
+
+/// Runs the build that the tests use, so that wgpu is compiled once for both, or with `--release`
+/// an optimized one.
 pub(crate) fn demo(repo: &Repo, args: &[OsString]) -> Result<()> {
-    run_release(repo, "compute", |demo| demo.args(["run", DEMO]).args(args))
+    let (profile, args) = match args {
+        [first, rest @ ..] if first == "--release" => (Profile::Release, rest),
+        _ => (Profile::Dev, args),
+    };
+    process::run(
+        program(repo, profile, "compute")?
+            .args(["run", DEMO])
+            .args(args),
+    )
 }
 
 pub(crate) fn bench(repo: &Repo, args: &[OsString]) -> Result<()> {
-    run_release(repo, "compute-bench", |bench| bench.args(args))
+    process::run(program(repo, Profile::Release, "compute-bench")?.args(args))
 }
 
 pub(crate) fn soak(repo: &Repo, args: &[OsString]) -> Result<()> {
-    run_release(repo, "compute-bench", |bench| bench.arg("soak").args(args))
+    bench(repo, &[&["soak".into()], args].concat())
 }
 
 pub(crate) fn test(repo: &Repo, args: &[OsString]) -> Result<()> {
@@ -29,7 +45,7 @@ pub(crate) fn test(repo: &Repo, args: &[OsString]) -> Result<()> {
 }
 
 pub(crate) fn env(repo: &Repo) -> Result<()> {
-    print!("{}", debug_driver(repo)?.to_shell()?);
+    print!("{}", build(repo, Profile::Dev, "compute")?.to_shell()?);
     Ok(())
 }
 
@@ -37,14 +53,14 @@ pub(crate) fn env(repo: &Repo) -> Result<()> {
 /// snapshots and never write them.
 pub(crate) fn cargo_test(repo: &Repo, args: &[OsString]) -> Result<Command> {
     let mut command = repo.cargo("test");
-    debug_driver(repo)?
+    build(repo, Profile::Dev, "compute")?
         .apply(&mut command)
         .args(["--workspace", "--locked"])
         .env("INSTA_UPDATE", "no")
         .env_remove("INSTA_FORCE_PASS")
         .env_remove("INSTA_FORCE_UPDATE")
         .env_remove("INSTA_FORCE_UPDATE_SNAPSHOTS");
-    validation::provide(repo, &binary(repo, "debug", "compute"), &mut command)?;
+    validation::provide(repo, &binary(repo, Profile::Dev, "compute"), &mut command)?;
     if browser::is_needed(args)
         && let Err(error) = browser::provide(repo, &mut command)
     {
@@ -73,31 +89,33 @@ pub(crate) fn may_run(args: &[OsString], binary: &str, module: &str) -> bool {
     selected && !values("--skip").iter().any(|name| name == module)
 }
 
-fn debug_driver(repo: &Repo) -> Result<Exports> {
-    // Naming any test turns on the dev-dependencies' features, so `cargo test` reuses this build.
-    build(repo, &["--test", "layering"])?;
-    driver::ensure(repo, &binary(repo, "debug", "compute"))
+/// Builds the program `name`, and gives a command that runs it with an adapter.
+fn program(repo: &Repo, profile: Profile, name: &str) -> Result<Command> {
+    let mut command = repo.command(binary(repo, profile, name));
+    build(repo, profile, name)?.apply(&mut command);
+    Ok(command)
 }
 
-fn run_release(
-    repo: &Repo,
-    name: &str,
-    add_args: impl FnOnce(&mut Command) -> &mut Command,
-) -> Result<()> {
-    build(repo, &["--release", "--bin", name])?;
-    let exports = driver::ensure(repo, &binary(repo, "release", "compute"))?;
-    let mut command = repo.command(binary(repo, "release", name));
-    process::run(add_args(exports.apply(&mut command)))
-}
-
-/// Builds `compute`, which is the probe for an adapter, and whatever `args` select.
-fn build(repo: &Repo, args: &[&str]) -> Result<()> {
+/// Builds the program `name` and `compute`, and gives the variables under which they find an adapter.
+fn build(repo: &Repo, profile: Profile, name: &str) -> Result<Exports> {
+    let mut build = repo.cargo("build");
     // `--package` would resolve other features than the workspace's, and build wgpu once more.
-    let compute = ["--workspace", "--locked", "--bin", "compute"];
-    process::run_aside(repo.cargo("build").args(compute).args(args))
+    build.args(["--workspace", "--locked", "--bin", "compute", "--bin", name]);
+    match profile {
+        // Naming any test turns on the dev-dependencies' features, so `cargo test` reuses this build.
+        Profile::Dev => build.args(["--test", "claims"]),
+        Profile::Release => build.arg("--release"),
+    };
+    process::run_aside(&mut build)?;
+    driver::ensure(repo, &binary(repo, profile, "compute"))
 }
 
-fn binary(repo: &Repo, profile: &str, name: &str) -> PathBuf {
-    let folder = repo.target.join(profile);
-    folder.join(process::executable_name(name))
+fn binary(repo: &Repo, profile: Profile, name: &str) -> PathBuf {
+    let folder = match profile {
+        Profile::Dev => "debug",
+        Profile::Release => "release",
+    };
+    repo.target
+        .join(folder)
+        .join(process::executable_name(name))
 }
