@@ -20,7 +20,7 @@ pub(crate) fn is_needed(args: &[OsString]) -> bool {
     tasks::may_run(args, "cli", "browser")
 }
 
-/// Sets the variables through which the tests that `command` runs find both.
+/// Sets the variables through which the tests that `command` runs find Node.js and Chromium.
 pub(crate) fn provide(repo: &Repo, command: &mut Command) -> Result<()> {
     Node::ensure(repo)?.apply(command).env(SETTING, chromium()?);
     Ok(())
@@ -54,7 +54,7 @@ fn find() -> Option<PathBuf> {
     on_path.chain([ON_MACOS.into()]).find(|found| starts(found))
 }
 
-/// Ubuntu's `chromium-browser` can be a script that only says to install a snap.
+/// Whether `browser` runs. Ubuntu's `chromium-browser` can be a script that only says to install a snap.
 fn starts(browser: &Path) -> bool {
     let version = Command::new(browser).arg("--version").output();
     version.is_ok_and(|version| version.status.success())

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::{install, process, tasks};
 
-/// What winit loads as it starts, each with its package.
+/// The libraries that winit loads as it starts, each with its package.
 const LIBRARIES: [(&str, &str); 7] = [
     ("libX11.so.6", "libx11-6"),
     ("libX11-xcb.so.1", "libx11-xcb1"),
@@ -18,7 +18,7 @@ const LIBRARIES: [(&str, &str); 7] = [
     ("libxkbcommon-x11.so.0", "libxkbcommon-x11-0"),
 ];
 
-/// Whether `cargo test ARGS` may run those tests, which exist only on Linux.
+/// Whether `cargo test ARGS` may run the window tests, which exist only on Linux.
 pub(crate) fn is_needed(args: &[OsString]) -> bool {
     cfg!(target_os = "linux") && tasks::may_run(args, "window", "window")
 }

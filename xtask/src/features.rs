@@ -25,14 +25,14 @@ pub(crate) fn check(repo: &Repo) -> Result<()> {
 }
 
 fn features(manifest: &str) -> impl Iterator<Item = &str> {
-    (manifest
+    manifest
         .lines()
         .skip_while(|line| *line != "[features]")
-        .skip(1))
-    .take_while(|line| !line.starts_with('['))
-    .filter(|line| !line.starts_with('#'))
-    .filter_map(|line| Some(line.split_once('=')?.0.trim()))
-    .filter(|name| *name != "default")
+        .skip(1)
+        .take_while(|line| !line.starts_with('['))
+        .filter(|line| !line.starts_with('#'))
+        .filter_map(|line| Some(line.split_once('=')?.0.trim()))
+        .filter(|name| *name != "default")
 }
 
 #[cfg(test)]

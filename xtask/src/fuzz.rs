@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -21,7 +22,7 @@ const COVERAGE: &str = "--cfg fuzzing -Cpasses=sancov-module \
 
 type Seeds = fn(&Repo) -> Result<Vec<Vec<u8>>>;
 
-/// One for each program in `xtask/fuzz/src/bin`.
+/// A target for each program in `xtask/fuzz/src/bin`.
 const TARGETS: [(&str, Seeds); 6] = [
     ("schema", |repo| contents(repo, "yaml")),
     ("size", |_| {
@@ -116,11 +117,9 @@ fn cargo(repo: &Repo, subcommand: &str) -> Result<Command> {
 }
 
 fn host(repo: &Repo) -> Result<String> {
-    let printed = (repo
-        .command("rustc")
-        .args(["--print", "host-tuple"])
-        .output())
-    .context("cannot run rustc")?;
+    let mut rustc = repo.command("rustc");
+    let printed = rustc.args(["--print", "host-tuple"]).output();
+    let printed = printed.context("cannot run rustc")?;
     Ok(String::from_utf8(printed.stdout)?.trim().into())
 }
 
@@ -130,8 +129,8 @@ fn parse(args: &[OsString]) -> Result<(Option<&'static str>, u32)> {
     while let Some(arg) = args.next() {
         if arg == "--seconds" {
             // libFuzzer takes 0 as no limit.
-            let given = args.next().and_then(|it| it.to_str()?.parse().ok());
-            seconds = (given.filter(|&it| it > 0)).context("--seconds takes a number from 1")?;
+            let given: Option<NonZero<u32>> = args.next().and_then(|it| it.to_str()?.parse().ok());
+            seconds = given.context("--seconds takes a number from 1")?.get();
         } else if let (None, Some(&name)) = (only, names.iter().find(|name| arg == **name)) {
             only = Some(name);
         } else {
@@ -153,7 +152,8 @@ fn shader_folders(repo: &Repo) -> Result<Vec<Vec<u8>>> {
     for schema in schemas.iter().filter(|it| it.ends_with("bindings.yaml")) {
         let folder = schema.parent().context("a file has a folder")?;
         let mut seed = Vec::new();
-        for file in (bodies.iter().filter(|it| it.starts_with(folder))).chain([schema]) {
+        let own_bodies = bodies.iter().filter(|it| it.starts_with(folder));
+        for file in own_bodies.chain([schema]) {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
             seed.extend(entry(&name, &fs::read(repo.root.join(file))?));
         }

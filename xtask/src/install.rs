@@ -49,6 +49,19 @@ impl Prefix {
         fill(&self.path)?;
         fs::remove_file(&self.unfinished).with_context(cannot_write)
     }
+
+    /// Installs conda-forge's `package` if `micromamba` is on `PATH`, and says why if that fails.
+    pub(crate) fn try_conda(&self, package: &str) {
+        // On Windows, conda lays its folder out differently.
+        if cfg!(unix) && process::exists("micromamba") {
+            let folder = self.path.display();
+            eprintln!("xtask: installing {package} from conda-forge into {folder}");
+            let conda = |path: &Path| process::run_aside(&mut micromamba(path, &[package]));
+            if let Err(error) = self.install(conda) {
+                eprintln!("xtask: {error:#}");
+            }
+        }
+    }
 }
 
 /// The command that installs conda-forge's `packages` into `prefix`.

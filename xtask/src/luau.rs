@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::install::{self, Prefix};
+use crate::install::Prefix;
 use crate::process;
 use crate::repo::Repo;
 
@@ -15,9 +15,9 @@ const DEFINITIONS: &str = "crates/compute-luau/types";
 struct Tool {
     name: &'static str,
     version: &'static str,
-    /// The crate's feature that makes it read Luau.
+    /// The crate's feature that makes the tool read Luau.
     feature: &'static str,
-    /// Whether conda-forge's build has that feature.
+    /// Whether conda-forge's build has Luau built in.
     on_conda: bool,
 }
 
@@ -72,7 +72,7 @@ fn is_definitions(file: &Path) -> bool {
     file.as_os_str().as_encoded_bytes().ends_with(b".d.luau")
 }
 
-/// Tests are left out: they pass wrong arguments on purpose.
+/// Whether the type check covers `file`. Tests pass wrong arguments on purpose.
 fn is_type_checked(file: &Path) -> bool {
     if is_definitions(file) {
         file.starts_with(DEFINITIONS)
@@ -87,8 +87,12 @@ impl Tool {
         let prefix = Prefix::open(&repo.tools(), &format!("{}-{}", self.name, self.version))?;
         let program = prefix.path().join("bin");
         let program = program.join(process::executable_name(self.name));
-        if !(prefix.is_installed() && program.is_file()) {
-            self.install(repo, &prefix)?;
+        let is_installed = || prefix.is_installed() && program.is_file();
+        if !is_installed() && self.on_conda {
+            prefix.try_conda(&format!("{}=={}", self.name, self.version));
+        }
+        if !is_installed() {
+            self.build(repo, &prefix)?;
         }
         let mut command = repo.command(program);
         // An unoptimised build of their parser overflows the default stack of a thread.
@@ -96,19 +100,9 @@ impl Tool {
         Ok(command)
     }
 
-    fn install(&self, repo: &Repo, prefix: &Prefix) -> Result<()> {
+    fn build(&self, repo: &Repo, prefix: &Prefix) -> Result<()> {
         let Self { name, version, .. } = self;
-        eprintln!("xtask: installing {name} into {}", prefix.path().display());
-        // On Windows, conda lays its folder out differently from `cargo install`.
-        if self.on_conda && cfg!(unix) && process::exists("micromamba") {
-            let package = format!("{name}=={version}");
-            let conda =
-                |path: &Path| process::run_aside(&mut install::micromamba(path, &[&package]));
-            match prefix.install(conda) {
-                Ok(()) => return Ok(()),
-                Err(error) => eprintln!("xtask: {error:#}; building {name} from source"),
-            }
-        }
+        eprintln!("xtask: building {name} into {}", prefix.path().display());
         prefix.install(|path| {
             process::run_aside(
                 repo.cargo("install")

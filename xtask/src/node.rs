@@ -67,17 +67,8 @@ fn program(repo: &Repo) -> Result<PathBuf> {
     let prefix = Prefix::open(&repo.tools(), "node")?;
     let own = prefix.path().join("bin/node");
     let installed = || prefix.is_installed() && is_usable(&own);
-    // On Windows, conda lays its folder out differently.
-    if !installed() && cfg!(unix) && process::exists("micromamba") {
-        eprintln!(
-            "xtask: installing Node.js from conda-forge into {}",
-            prefix.path().display()
-        );
-        let conda =
-            |path: &Path| process::run_aside(&mut install::micromamba(path, &[CONDA_PACKAGE]));
-        if let Err(error) = prefix.install(conda) {
-            eprintln!("xtask: {error:#}");
-        }
+    if !installed() {
+        prefix.try_conda(CONDA_PACKAGE);
     }
     if installed() {
         return Ok(own);
@@ -111,7 +102,7 @@ fn npm(node: &Path) -> Option<PathBuf> {
         .or_else(|| process::find("npm"))
 }
 
-/// The `node_modules` folder, made anew if it was installed from other manifests than today's.
+/// Gives the `node_modules` folder, installed anew if the manifests have changed.
 fn packages(repo: &Repo, node: &Path) -> Result<PathBuf> {
     let pinned = repo.root.join("xtask/node");
     let prefix = Prefix::open(&repo.tools(), "npm")?;
@@ -126,23 +117,15 @@ fn packages(repo: &Repo, node: &Path) -> Result<PathBuf> {
                 fs::copy(pinned.join(name), folder.join(name))?;
             }
             // npm is a script that runs on the first `node` on PATH.
-            let path = env::var_os("PATH").unwrap_or_default();
-            let folders = node
-                .parent()
-                .map(Path::to_owned)
-                .into_iter()
-                .chain(env::split_paths(&path));
+            let beside_node = node.parent().context("Node.js has no folder")?;
             process::run_aside(
                 Command::new(npm(node).context("there is no npm")?)
-                    .args([
-                        "ci",
-                        "--include=dev",
-                        "--ignore-scripts",
-                        "--no-audit",
-                        "--no-fund",
-                    ])
-                    .args(["--no-update-notifier", "--loglevel=error"])
-                    .env("PATH", env::join_paths(folders)?)
+                    .args(["ci", "--include=dev", "--ignore-scripts", "--no-audit"])
+                    .args(["--no-fund", "--no-update-notifier", "--loglevel=error"])
+                    .env(
+                        "PATH",
+                        process::prepend_path(beside_node, env::var_os("PATH")),
+                    )
                     .current_dir(folder),
             )
         })?;

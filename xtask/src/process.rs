@@ -61,6 +61,17 @@ pub(crate) fn find(program: &str) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
+/// A search path, such as `PATH`, that has `folder` in front of `rest`.
+pub(crate) fn prepend_path(folder: &Path, rest: Option<OsString>) -> OsString {
+    let mut path = OsString::from(folder);
+    // An empty entry would put the current folder on the path.
+    if let Some(rest) = rest.filter(|rest| !rest.is_empty()) {
+        path.push(if cfg!(windows) { ";" } else { ":" });
+        path.push(rest);
+    }
+    path
+}
+
 pub(crate) fn is_root() -> bool {
     let user = Command::new("id").arg("-u").output();
     user.is_ok_and(|user| user.stdout.trim_ascii() == b"0")

@@ -12,11 +12,11 @@ use crate::node::Node;
 use crate::process;
 use crate::repo::Repo;
 
-/// Names the folder for the tests whose names hold [`TESTS`].
+/// The variable that names the folder for the tests whose names hold [`TESTS`].
 const SETTING: &str = "COMPUTE_WGSL_FOLDER";
 const TESTS: &str = "portable_wgsl";
 
-/// The subfolders that they fill.
+/// The subfolders that the tests fill.
 const GROUPS: [&str; 10] = [
     "algorithms",
     "builtin",
@@ -33,14 +33,14 @@ const GROUPS: [&str; 10] = [
 /// Crates in which each WGSL file is a shader's body, and gives a text of the same name.
 const WITH_KERNELS: [&str; 2] = ["compute-gpu", "compute-scene"];
 
-/// These go to wgpu as they are.
+/// The render shaders, which go to wgpu as they are.
 const RENDER_SHADERS: [&str; 3] = [
     "crates/compute-cli/src/rasterizer.wgsl",
     "crates/compute-window/src/backdrop.wgsl",
     "crates/compute-window/src/sprites.wgsl",
 ];
 
-/// A test that naga accepts it is among [`TESTS`].
+/// A shader that Tint must refuse. One of [`TESTS`] shows that naga accepts it.
 const REFUSED: &str = "fixtures/tint/divergent_barrier.wgsl";
 const REFUSAL: &str = "'workgroupBarrier' must only be called from uniform control flow";
 
@@ -56,7 +56,7 @@ pub(crate) fn run(repo: &Repo) -> Result<()> {
     process::run(tint().args(groups).args(RENDER_SHADERS))
 }
 
-/// A Tint that had stopped checking would pass everything.
+/// Checks that Tint refuses [`REFUSED`]. A Tint that had stopped checking would pass everything.
 fn check_refusal(tint: &mut Command) -> Result<()> {
     let output = tint.output().context("cannot start Node.js")?;
     let told = String::from_utf8_lossy(&output.stderr);
@@ -84,7 +84,7 @@ fn write_texts(repo: &Repo, folder: &Path) -> Result<()> {
     )
 }
 
-/// `sources` are the repository's WGSL files.
+/// Checks that no group is empty, and no kernel among the repository's WGSL `sources` is missing.
 fn check_complete(folder: &Path, sources: &[PathBuf]) -> Result<()> {
     for group in GROUPS {
         let has_text = fs::read_dir(folder.join(group))?.next().is_some();

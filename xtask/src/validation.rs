@@ -21,7 +21,7 @@ const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 const MANIFEST: &str = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json";
 const LIBRARY: &str = "libVkLayer_khronos_validation.so";
 
-/// An older layer reports the structures that wgpu uses and it does not know.
+/// The oldest usable layer. An older one reports wgpu's newer structures as unknown.
 const OLDEST_VERSION: [u32; 2] = [1, 4];
 
 const SETTINGS: [(&str, &str); 7] = [
@@ -48,8 +48,8 @@ const SETTINGS: [(&str, &str); 7] = [
     ),
 ];
 
-/// The layer needs a newer C++ runtime than a system may have. A program that holds Luau has loaded
-/// one before the layer could bring its own.
+/// The C++ runtime that the layer needs, newer than a system may have. A program that holds Luau has
+/// loaded one before the layer could bring its own.
 const RUNTIME: [&str; 2] = ["libstdc++.so.6", "libgcc_s.so.1"];
 
 type Variables = Vec<(OsString, OsString)>;
@@ -72,7 +72,8 @@ pub(crate) fn provide(repo: &Repo, compute: &Path, tests: &mut Command) -> Resul
 }
 
 fn working_variables(repo: &Repo, compute: &Path, tests: &Command) -> Result<Variables> {
-    let mut variables: Variables = (tests.get_envs())
+    let mut variables: Variables = tests
+        .get_envs()
         .filter_map(|(name, value)| Some((name.into(), value?.into())))
         .chain(SETTINGS.map(|(name, value)| (name.into(), value.into())))
         .collect();
@@ -81,11 +82,7 @@ fn working_variables(repo: &Repo, compute: &Path, tests: &Command) -> Result<Var
         let rest = given
             .map(|(_, path)| path.clone())
             .or_else(|| env::var_os(LIBRARY_PATH));
-        let rest = rest
-            .iter()
-            .filter(|rest| !rest.is_empty())
-            .flat_map(env::split_paths);
-        let path = env::join_paths(std::iter::once(folder.clone()).chain(rest))?;
+        let path = process::prepend_path(&folder, rest);
         variables.push((LIBRARY_PATH.into(), path));
         variables.push(("VK_ADD_LAYER_PATH".into(), folder.into()));
     }
@@ -103,17 +100,12 @@ fn working_variables(repo: &Repo, compute: &Path, tests: &Command) -> Result<Var
     Ok(variables)
 }
 
-/// The folder that [`expose`] made, or nothing for the system's own layer.
+/// Finds the layer. Gives the folder that [`expose`] made, or `None` for the system's own layer.
 fn find_or_install(repo: &Repo) -> Result<Option<PathBuf>> {
     ensure!(cfg!(target_os = "linux"), "it is set up only on Linux");
     let prefix = Prefix::open(&repo.tools(), &CONDA_PACKAGE.replace('=', "-"))?;
-    if !prefix.is_installed() && process::exists("micromamba") {
-        eprintln!("xtask: installing Vulkan's validation layer from conda-forge");
-        let install =
-            |path: &Path| process::run_aside(&mut install::micromamba(path, &[CONDA_PACKAGE]));
-        if let Err(error) = prefix.install(install) {
-            eprintln!("xtask: {error:#}");
-        }
+    if !prefix.is_installed() {
+        prefix.try_conda(CONDA_PACKAGE);
     }
     if prefix.is_installed() {
         return expose(prefix.path()).map(Some);

@@ -10,7 +10,7 @@ use crate::repo::Repo;
 
 const SCRIPTS: [&str; 3] = ["js", "mjs", "cjs"];
 
-/// `mode` is `--check` or `--write`.
+/// Runs Prettier. `mode` is `--check` or `--write`.
 pub(crate) fn prettier(repo: &Repo, mode: &str) -> Result<()> {
     let options = ["--no-config", "--print-width=100", "--log-level=warn", mode];
     process::run(

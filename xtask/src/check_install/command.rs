@@ -20,7 +20,7 @@ const PRINTED: [&str; 3] = [
 ];
 const PAGE: &str = "crates/compute-cli/src/inspector/page";
 
-/// `folder` is empty.
+/// Tries the installed `program` in `folder`, which is empty.
 pub(super) fn check(repo: &Repo, program: &Path, driver: &Exports, folder: &Path) -> Result<()> {
     let compute = |args: &[&str]| {
         let mut command = Command::new(program);
@@ -53,7 +53,8 @@ pub(super) fn check(repo: &Repo, program: &Path, driver: &Exports, folder: &Path
 
 fn check_inspector(repo: &Repo, run: &mut Child) -> Result<()> {
     let told = BufReader::new(run.stderr.as_mut().context("no stderr")?).lines();
-    let address = (told.map_while(Result::ok))
+    let address = told
+        .map_while(Result::ok)
         .find_map(|line| Some(line.strip_prefix("inspector: http://")?.replace('/', "")))
         .context("`--inspect` gave no address")?;
     let printed = BufReader::new(run.stdout.as_mut().context("no stdout")?).lines();

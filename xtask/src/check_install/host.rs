@@ -11,7 +11,7 @@ use crate::repo::Repo;
 
 const SOURCE: &str = "crates/compute/examples/headless.rs";
 
-/// The command's logger. It turns on features below wgpu, so without it wgpu would be built again.
+/// The command's logger, which turns on features below wgpu. Without it wgpu would be built again.
 const LOGGER: &str = r#"tracing-subscriber = { version = "0.3", default-features = false, features = ["fmt", "env-filter", "tracing-log"] }"#;
 
 pub(super) fn check(repo: &Repo, scratch: &Scratch, route: &Route, driver: &Exports) -> Result<()> {

@@ -16,16 +16,16 @@ const FACADE: &str = "compute-sdk";
 const COMMAND: &str = "compute-cli";
 const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
-/// What begins an entry of a lock file.
+/// The line that begins an entry of a lock file.
 const ENTRY: &str = "[[package]]";
 
 pub(super) struct Route {
     pub(super) name: &'static str,
-    /// What tells `cargo install` where the command is.
+    /// The arguments that tell `cargo install` where the command is.
     install: Vec<String>,
     /// The facade's line under `[dependencies]`.
     pub(super) dependency: String,
-    /// What every Cargo command needs besides.
+    /// The arguments that every Cargo command needs on this route.
     pub(super) settings: Vec<String>,
 }
 
@@ -35,7 +35,7 @@ impl Route {
         let (names, folder) = (published(repo)?, scratch.folder("packages")?);
         process::run_aside(
             // Installing is what verifies them.
-            (repo.cargo("package"))
+            repo.cargo("package")
                 .args(["--quiet", "--locked", "--allow-dirty", "--no-verify"])
                 .args(names.iter().map(|name| format!("--package={name}")))
                 .arg("--target-dir")
@@ -103,11 +103,12 @@ impl Route {
         })
     }
 
-    /// Gives the installed `compute`.
+    /// Installs the command, and gives its path.
     pub(super) fn install(&self, repo: &Repo, scratch: &Scratch) -> Result<PathBuf> {
         let root = scratch.folder(&format!("{}-installed", self.name))?;
         process::run_aside(
-            (scratch.cargo(repo, "install"))
+            scratch
+                .cargo(repo, "install")
                 .args(["--locked", "--debug", "--root"])
                 .arg(&root)
                 .args(&self.install)
@@ -125,7 +126,8 @@ impl Route {
         let (path, ours) = (project.join("Cargo.lock"), published(repo)?);
         fs::write(&path, without(&fs::read_to_string(&path)?, &ours))?;
         process::run_aside(
-            (scratch.cargo(repo, "update"))
+            scratch
+                .cargo(repo, "update")
                 .args(["--quiet", "--workspace"])
                 .args(&self.settings)
                 .current_dir(project),
@@ -194,17 +196,19 @@ fn without(lock: &str, names: &[String]) -> String {
     Vec::from_iter(lock.split(ENTRY).filter(is_other)).join(ENTRY)
 }
 
-/// Those of `names` that a lock file takes from a registry.
+/// The packages among `names` that a lock file takes from a registry.
 fn from_a_registry(lock: &str, names: &[String]) -> Vec<String> {
     let is_taken = |name: &&String| {
-        (lock.split(ENTRY))
+        lock.split(ENTRY)
             .any(|entry| is_of(entry, name) && entry.contains("source = \"registry+"))
     };
     names.iter().filter(is_taken).cloned().collect()
 }
 
 fn is_of(entry: &str, name: &str) -> bool {
-    (entry.trim_start()).starts_with(&format!("name = \"{name}\""))
+    entry
+        .trim_start()
+        .starts_with(&format!("name = \"{name}\""))
 }
 
 fn names_in(folder: &Path) -> Result<Vec<String>> {

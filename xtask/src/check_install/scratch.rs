@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::repo::Repo;
 
-/// The workspace's dev profile, which packages lose. With it, every build here shares what it can.
+/// The workspace's dev profile, which packages lose. It lets these builds share the workspace's.
 const PROFILE: [&str; 2] = [
     "--config=profile.dev.debug=false",
     "--config=profile.dev.package.glam.opt-level=3",
@@ -18,7 +18,7 @@ const PROFILE: [&str; 2] = [
 pub(super) struct Scratch(PathBuf);
 
 impl Scratch {
-    /// Always the same for one checkout: Cargo keeps a clone and a build for each path it is given.
+    /// Makes the folder, at one path for each checkout: Cargo keeps a clone and a build for each path.
     pub(super) fn new(repo: &Repo) -> Result<Self> {
         let mut hasher = DefaultHasher::new();
         repo.root.hash(&mut hasher);

@@ -12,7 +12,7 @@ const OTHER: &str = "\
 Install the Vulkan loader and Mesa's lavapipe from your system's packages. On Linux, putting \
 micromamba on PATH is enough: xtask then installs both without root.";
 
-/// By the distribution's `ID`, or one of its `ID_LIKE`.
+/// The install commands, by the distribution's `ID`, or one of its `ID_LIKE`.
 const COMMANDS: [(&str, &str); 5] = [
     (
         "debian",

@@ -1,20 +1,21 @@
 //! The environment variables that select the installed driver.
 
 use std::env;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::process;
+
 const DRIVER_FILES: &str = "VK_DRIVER_FILES";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
-/// What to add to the environment. The default adds nothing.
+/// The variables to add to the environment. The default adds nothing.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Exports {
     pub(super) driver_manifest: Option<PathBuf>,
-    /// Goes in front of the library path that is already there.
+    /// The folder of the Vulkan loader, which goes first on the library path.
     pub(super) loader_folder: Option<PathBuf>,
 }
 
@@ -24,12 +25,7 @@ impl Exports {
             command.env(DRIVER_FILES, manifest);
         }
         if let Some(folder) = &self.loader_folder {
-            let mut path = OsString::from(folder);
-            // An empty entry would put the current folder on the path.
-            if let Some(rest) = env::var_os(LIBRARY_PATH).filter(|rest| !rest.is_empty()) {
-                path.push(":");
-                path.push(rest);
-            }
+            let path = process::prepend_path(folder, env::var_os(LIBRARY_PATH));
             command.env(LIBRARY_PATH, path);
         }
         command

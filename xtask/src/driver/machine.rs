@@ -41,7 +41,7 @@ pub(super) trait Machine {
     fn is_root(&self) -> bool;
     /// Whether this is a CI run, in which no test may skip.
     fn is_ci(&self) -> bool;
-    /// As in [`env::consts::OS`].
+    /// The system's name, as in [`env::consts::OS`].
     fn os(&self) -> &str;
     /// The text of `/etc/os-release`, empty if there is none.
     fn os_release(&self) -> String;
@@ -57,14 +57,9 @@ impl Machine for ThisMachine<'_> {
             .apply(Command::new(self.compute).arg("info"))
             .output()
             .with_context(|| format!("cannot start {}", self.compute.display()))?;
+        let printed = String::from_utf8_lossy(&output.stdout);
         Ok(match output.status.code() {
-            Some(0)
-                if String::from_utf8_lossy(&output.stdout)
-                    .lines()
-                    .any(says_hardware_rays) =>
-            {
-                Probe::Adapter
-            }
+            Some(0) if printed.lines().any(says_hardware_rays) => Probe::Adapter,
             Some(0) => Probe::WithoutRayQueries,
             Some(NO_ADAPTER) => Probe::NoAdapter,
             _ => {
