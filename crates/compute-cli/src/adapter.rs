@@ -1,9 +1,6 @@
 //! The choice of GPU, shared by the commands that need one.
 
 use compute::DeviceOptions;
-use compute::gpu::DeviceError;
-
-use crate::failure::{Failure, NO_ADAPTER};
 
 #[derive(clap::Args)]
 pub(crate) struct AdapterArgs {
@@ -18,7 +15,7 @@ impl AdapterArgs {
     }
 }
 
-const HOW_TO_GET_ONE: &str = if cfg!(target_os = "macos") {
+pub(crate) const HOW_TO_GET_ONE: &str = if cfg!(target_os = "macos") {
     "compute needs a Mac with Metal; some virtual machines have none."
 } else if cfg!(windows) {
     "Install your GPU's Vulkan or DirectX 12 driver."
@@ -29,7 +26,3 @@ const HOW_TO_GET_ONE: &str = if cfg!(target_os = "macos") {
      Arch:           sudo pacman -S vulkan-swrast vulkan-icd-loader\n\
      In a checkout of compute, `eval \"$(cargo xtask env)\"` installs it and sets this shell up."
 };
-
-pub(crate) fn unusable(error: DeviceError) -> Failure {
-    Failure::new(NO_ADAPTER, format_args!("{error}\n{HOW_TO_GET_ONE}"))
-}

@@ -2,11 +2,11 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use compute::runtime::assets::{FileStore, identity_of, identity_of_file};
 
-use crate::failure::{Failure, WRONG_CALL};
+use crate::error::{Result, wrong_call, wrong_path};
 use crate::pack::Manifest;
 
 /// How many folders above a shader are tried for the script that runs it.
@@ -24,25 +24,21 @@ pub(crate) struct RootArgs {
     roots: Vec<PathBuf>,
 }
 
-/// What a path names.
+/// The shader, or the folder of shaders, that a path names.
 pub(crate) struct Target {
-    /// What to search: the path itself, or the shader folder that it lies in.
+    /// The place to search: the path itself, or the shader folder around it.
     pub(crate) folder: PathBuf,
-    /// Set when that is a shader folder or a `.shader` file.
+    /// The shader's identity, if `folder` is a shader folder or a `.shader` file.
     pub(crate) identity: Option<String>,
 }
 
 impl Target {
-    pub(crate) fn of(path: &Path) -> Result<Self, Failure> {
-        let wrong =
-            |problem: &str| Failure::new(WRONG_CALL, format!("{}: {problem}", path.display()));
-        let is_folder = match fs::metadata(path) {
-            Ok(metadata) => metadata.is_dir(),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                return Err(wrong("no such file or folder"));
-            }
-            Err(error) => return Err(wrong(&error.to_string())),
-        };
+    pub(crate) fn of(path: &Path) -> Result<Self> {
+        let metadata = fs::metadata(path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => wrong_path(path, "no such file or folder"),
+            _ => wrong_path(path, error),
+        })?;
+        let is_folder = metadata.is_dir();
         let file_identity = || identity_of_file(&path.file_name()?.to_string_lossy());
         if let (false, Some(identity)) = (is_folder, file_identity()) {
             return Ok(Self {
@@ -56,22 +52,16 @@ impl Target {
             above(path)
         };
         let shader = upwards(start).find_map(|folder| Some((shader_in(&folder)?, folder)));
-        match shader {
-            Some((identity, folder)) => Ok(Self {
-                folder,
-                identity: Some(identity),
-            }),
-            None if is_folder => Ok(Self {
-                folder: path.to_owned(),
-                identity: None,
-            }),
-            None => Err(wrong(
-                "this file is not in a .computeShader folder, and is no .shader file",
-            )),
+        if shader.is_none() && !is_folder {
+            let problem = "this file is not in a .computeShader folder, and is no .shader file";
+            return Err(wrong_path(path, problem));
         }
+        let (identity, folder) = shader.unzip();
+        let folder = folder.unwrap_or_else(|| path.to_owned());
+        Ok(Self { folder, identity })
     }
 
-    /// The roots that `compute run` would most likely have for it.
+    /// The roots that `compute run` would most likely have for this target.
     fn default_roots(&self) -> Vec<PathBuf> {
         if self.identity.is_none() {
             let pack = Manifest::read(&self.folder).ok().flatten();
@@ -86,21 +76,18 @@ impl Target {
 
 impl RootArgs {
     /// A store that lists only the targets' shaders.
-    pub(crate) fn open<'a>(
-        &self,
-        targets: impl IntoIterator<Item = &'a Target> + Clone,
-    ) -> Result<FileStore, Failure> {
+    pub(crate) fn open(&self, targets: &[Target]) -> Result<FileStore> {
         let given: Vec<PathBuf> = self.roots.iter().filter_map(|root| real(root)).collect();
         let mut roots = self.roots.clone();
-        for target in targets.clone() {
+        for target in targets {
             let folder = real(&target.folder).unwrap_or_default();
             if !given.iter().any(|root| folder.starts_with(root)) {
                 roots.extend(target.default_roots());
             }
         }
         FileStore::open(roots)
-            .and_then(|store| store.only_under(targets.into_iter().map(|target| &target.folder)))
-            .map_err(|error| Failure::new(WRONG_CALL, error))
+            .and_then(|store| store.only_under(targets.iter().map(|target| &target.folder)))
+            .map_err(wrong_call)
     }
 }
 
@@ -111,11 +98,14 @@ pub(crate) fn is_bulk(name: &OsStr) -> bool {
 
 /// Whether the path ends in `.luau` or `.lua`, in any letter case.
 pub(crate) fn is_script(path: &Path) -> bool {
-    (path.extension()).is_some_and(|end| {
-        ["luau", "lua"]
-            .iter()
-            .any(|it| end.eq_ignore_ascii_case(it))
-    })
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("luau") || extension.eq_ignore_ascii_case("lua")
+}
+
+/// The folder that holds `file`, which is `.` for a bare name.
+pub(crate) fn folder_of(file: &Path) -> &Path {
+    let parent = file.parent().filter(|it| !it.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
 }
 
 fn shader_in(folder: &Path) -> Option<String> {

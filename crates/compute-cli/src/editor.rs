@@ -14,7 +14,7 @@ const FOLDER: &str = ".compute";
 const SCHEMA: &str = "bindings.schema.json";
 const SETTINGS: &str = "settings.json";
 
-/// Writes those that `project` lacks.
+/// Writes the editor files that `project` lacks.
 pub(crate) fn set_up(project: &Path) -> io::Result<()> {
     let (ours, editors) = (project.join(FOLDER), project.join(".vscode").join(SETTINGS));
     for (name, text) in [(SCHEMA, JSON_SCHEMA)].iter().chain(DEFINITIONS) {
@@ -45,7 +45,7 @@ fn settings() -> String {
     format!("{settings:#}\n")
 }
 
-/// False if the file is there already.
+/// Writes a file unless it exists, and says whether it wrote.
 fn write_new(path: &Path, text: &str) -> io::Result<bool> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     match OpenOptions::new().write(true).create_new(true).open(path) {

@@ -2,10 +2,9 @@
 
 mod adapter;
 mod asset_paths;
-mod bytes;
 mod commands;
 mod editor;
-mod failure;
+mod error;
 mod inspector;
 mod memory_log;
 mod pack;
@@ -21,7 +20,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{check, info, new, report, run, test, wgsl};
-use crate::failure::Failure;
+use crate::error::{CommandError, Result};
 
 /// Runs, checks and creates GPU compute shaders.
 #[derive(Parser)]
@@ -51,18 +50,22 @@ enum Command {
 
 fn main() -> ExitCode {
     terminal::start_logging();
-    let code = execute().map_or_else(Failure::report, |()| ExitCode::SUCCESS);
+    let outcome = execute();
+    match &outcome {
+        Ok(()) | Err(CommandError::Reported | CommandError::Usage) => {}
+        Err(error) => terminal::tell(format_args!("error: {error}")),
+    }
     signals::die_if_received();
-    code
+    outcome.map_or_else(|error| error.exit_code().into(), |()| ExitCode::SUCCESS)
 }
 
-fn execute() -> Result<(), Failure> {
+fn execute() -> Result<()> {
     // clap's own printing would echo a wrong argument's control codes.
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() => {
             terminal::tell(error.to_string().trim_end());
-            return Err(Failure::already_told(failure::WRONG_CALL));
+            return Err(CommandError::Usage);
         }
         Err(help) => return terminal::print(help.to_string().trim_end()),
     };

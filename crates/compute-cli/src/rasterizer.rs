@@ -10,13 +10,13 @@ use compute::{Bind, Buffer, Usage, wgpu};
 const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 const MATERIAL: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Uint;
 
-/// A transform to clip space, and the material's index plus one.
+/// The words of an instance: a transform to clip space, and the material's index plus one.
 const INSTANCE_WORDS: usize = 17;
 
 #[derive(Default)]
 pub(crate) struct Rasterizer {
     pipelines: HashMap<VertexLayout, wgpu::RenderPipeline>,
-    /// The depth and the materials, and their size.
+    /// The depth and material textures, and their size.
     targets: Option<([wgpu::Texture; 2], [u32; 2])>,
     instances: Option<Buffer>,
 }
@@ -40,10 +40,8 @@ impl Painter for Rasterizer {
 
         let mut draws = Vec::<Draw>::new();
         for same in objects.chunk_by(|a, b| a.mesh == b.mesh) {
-            let (mesh, first) = (
-                &same[0].mesh,
-                draws.last().map_or(0, |last| last.instances.end),
-            );
+            let mesh = &same[0].mesh;
+            let first = draws.last().map_or(0, |last| last.instances.end);
             resources.extend([mesh.vertices(), mesh.indices()].map(Bind::from));
             draws.push(Draw {
                 pipeline: self.pipeline(client, mesh.layout())?,
@@ -134,7 +132,7 @@ fn target(
     })
 }
 
-/// It draws both sides of a triangle, as rays hit both.
+/// The pipeline for one vertex layout. Both sides of a triangle are drawn, as rays hit both.
 fn pipeline(device: &wgpu::Device, layout: VertexLayout) -> wgpu::RenderPipeline {
     let module = device.create_shader_module(wgpu::include_wgsl!("rasterizer.wgsl"));
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {

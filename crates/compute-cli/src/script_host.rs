@@ -10,23 +10,23 @@ use compute::luau::sandbox::{FileModules, Interrupter, Options};
 use compute::runtime::OutputFolder;
 use compute::{Builder, FileStore, Runtime};
 
-use crate::adapter::{self, AdapterArgs};
-use crate::failure::{FAILED, Failure};
+use crate::adapter::AdapterArgs;
+use crate::error::{Result, failed};
 use crate::progress::Progress;
 use crate::rasterizer::Rasterizer;
 use crate::{signals, terminal};
 
+/// Opens the GPU, and a sandbox that Ctrl-C interrupts.
 pub(crate) fn open(
     store: Arc<FileStore>,
     modules: FileModules,
     adapter: &AdapterArgs,
     limits: Limits,
-) -> Result<Runner, Failure> {
+) -> Result<Runner> {
     let host = Builder::new()
         .store(store)
         .gpu_limits(limits)
-        .headless(adapter.options())
-        .map_err(adapter::unusable)?;
+        .headless(adapter.options())?;
     host.runtime().set_output(Arc::new(OutputFolder::new(".")));
     host.runtime().scene().set_painter(Rasterizer::default());
     let interrupter = Rc::new(OnceCell::<Interrupter>::new());
@@ -40,13 +40,13 @@ pub(crate) fn open(
         }
     };
     let progress = RefCell::new(Progress::default());
-    let options = (Options::default().print(print))
+    let options = Options::default()
+        .print(print)
         .progress(move |share, label| progress.borrow_mut().show(share, label));
-    let runner =
-        Runner::new(host, modules, options).map_err(|error| Failure::new(FAILED, error))?;
+    let runner = Runner::new(host, modules, options).map_err(failed)?;
     interrupter.get_or_init(|| runner.sandbox().interrupter());
     signals::stop_on_signal(runner.sandbox().interrupter())
-        .map_err(|error| Failure::new(FAILED, format_args!("cannot listen for Ctrl-C: {error}")))?;
+        .map_err(|error| failed(format_args!("cannot listen for Ctrl-C: {error}")))?;
     Ok(runner)
 }
 

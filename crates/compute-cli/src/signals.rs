@@ -11,7 +11,7 @@ static RECEIVED: AtomicI32 = AtomicI32::new(0);
 
 static SCRIPT: Mutex<Option<Interrupter>> = Mutex::new(None);
 
-/// From now on a signal stops this script, instead of ending the process at once.
+/// Makes a signal stop `script` from now on, instead of ending the process at once.
 pub(crate) fn stop_on_signal(script: Interrupter) -> io::Result<()> {
     let mut current = SCRIPT.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(reason) = received() {
@@ -23,7 +23,7 @@ pub(crate) fn stop_on_signal(script: Interrupter) -> io::Result<()> {
     }
 }
 
-/// What to tell the user, if a signal has come.
+/// The reason to give the user, if a signal has come.
 pub(crate) fn received() -> Option<&'static str> {
     match RECEIVED.load(Ordering::SeqCst) {
         0 => None,
@@ -32,7 +32,7 @@ pub(crate) fn received() -> Option<&'static str> {
     }
 }
 
-/// A shell stops a loop of commands only if the one that it was waiting for died of the signal.
+/// Ends the process by the signal that has come, if any. Only then does a shell stop its loop.
 pub(crate) fn die_if_received() {
     match RECEIVED.load(Ordering::SeqCst) {
         0 => {}
@@ -84,7 +84,7 @@ mod system {
         let _ = low_level::emulate_default_handler(signal);
     }
 
-    /// As SIGINT is for a command that a shell script starts in the background.
+    /// Whether `signal` is ignored, as SIGINT is for a shell script's background command.
     fn is_ignored(signal: i32) -> bool {
         // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
         unsafe {

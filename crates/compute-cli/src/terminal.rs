@@ -10,10 +10,10 @@ use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
-use crate::failure::{FAILED, Failure};
+use crate::error::{Result, failed};
 
 const LOG_VARIABLE: &str = "COMPUTE_LOG";
-/// A target matches by prefix, so `compute` covers all our crates and `wgpu` all of theirs.
+/// The default filter. It matches by prefix, so `compute` covers all our crates and `wgpu` all of theirs.
 const DEFAULT_LOG: &str = "warn,compute=info,wgpu=error,naga=error";
 
 /// Users' text with whatever could steer a terminal spelled out, as in `\u001b`.
@@ -38,13 +38,18 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(safe)
 }
 
+/// A number with its noun, as in `1 error` or `2 errors`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Writes a line to stdout.
-pub(crate) fn print(line: impl Display) -> Result<(), Failure> {
+pub(crate) fn print(line: impl Display) -> Result<()> {
     write_stdout(&printable(&format!("{line}\n")))
 }
 
 /// Writes a file's contents to stdout: exactly as they are, unless a terminal is reading.
-pub(crate) fn print_document(text: &str) -> Result<(), Failure> {
+pub(crate) fn print_document(text: &str) -> Result<()> {
     if io::stdout().is_terminal() {
         return write_stdout(&printable(text));
     }
@@ -62,17 +67,14 @@ pub(crate) fn tell(line: impl Display) {
     let _ = io::stderr().write_all(printable(&format!("{line}\n")).as_bytes());
 }
 
-fn write_stdout(text: &str) -> Result<(), Failure> {
+fn write_stdout(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
+    let written = stdout.write_all(text.as_bytes());
+    match written.and_then(|()| stdout.flush()) {
         // A reader that has seen enough, like `head`, does not change the command's result.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
-            FAILED,
-            format_args!("cannot write to stdout: {error}"),
-        )),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(failed(format_args!("cannot write to stdout: {error}")))
+        }
         _ => Ok(()),
     }
 }

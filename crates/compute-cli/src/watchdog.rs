@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use compute::luau::sandbox::Interrupter;
 
-use crate::failure::{FAILED, Failure};
+use crate::error::{CommandError, Result, failed};
 use crate::terminal;
 
 /// How long an interrupted run has to end by itself.
@@ -21,7 +21,7 @@ pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a number of seconds above 0")
 }
 
-/// Returns even if stderr is a pipe that nobody reads, which may be the very thing that is stuck.
+/// Says that the run is stuck. Returns even if the stuck thing is a stderr that nobody reads.
 pub(crate) fn tell_stuck(reason: &str) {
     const PATIENCE: Duration = Duration::from_secs(1);
     let line = format!("error: {reason}, and a shader or a compile is still running");
@@ -34,41 +34,36 @@ pub(crate) fn tell_stuck(reason: &str) {
     let _ = written.recv_timeout(PATIENCE);
 }
 
-/// Dropping it changes nothing, so that it also covers shutting down.
+/// A time limit on a run. Dropping a watchdog leaves it running, so it covers shutting down too.
 pub(crate) struct Watchdog(mpsc::Sender<()>);
 
 impl Watchdog {
-    pub(crate) fn start(timeout: Duration, script: Interrupter) -> Result<Self, Failure> {
+    pub(crate) fn start(timeout: Duration, script: Interrupter) -> Result<Self> {
         let reason = format!("timed out after {} s", timeout.as_secs_f64());
-        let (call_off, called_off) = mpsc::channel();
-        let keep_open = call_off.clone();
+        let (cancel, cancelled) = mpsc::channel();
+        let keep_open = cancel.clone();
         let watch = move || {
             let _keep_open = keep_open;
-            if called_off.recv_timeout(timeout).is_ok() {
+            if cancelled.recv_timeout(timeout).is_ok() {
                 return;
             }
             script.interrupt(&reason);
-            if called_off.recv_timeout(GRACE).is_ok() {
+            if cancelled.recv_timeout(GRACE).is_ok() {
                 return;
             }
             tell_stuck(&reason);
             // SAFETY: `_exit` has no preconditions. Unlike `exit` it skips the driver's exit handlers,
             // which would wait for the very work that is stuck.
-            unsafe { libc::_exit(FAILED.into()) }
+            unsafe { libc::_exit(CommandError::Reported.exit_code().into()) }
         };
-        match std::thread::Builder::new()
-            .name("watchdog".into())
+        let thread = std::thread::Builder::new().name("watchdog".into());
+        thread
             .spawn(watch)
-        {
-            Ok(_) => Ok(Self(call_off)),
-            Err(error) => Err(Failure::new(
-                FAILED,
-                format_args!("cannot keep the time limit: {error}"),
-            )),
-        }
+            .map_err(|error| failed(format!("cannot keep the time limit: {error}")))?;
+        Ok(Self(cancel))
     }
 
-    pub(crate) fn call_off(&self) {
+    pub(crate) fn cancel(&self) {
         // Its thread ends only with the process, or on this.
         let _ = self.0.send(());
     }

@@ -10,8 +10,8 @@ use compute::wgsl::{Diagnostic, SourceFile};
 use serde_json::{Value, json};
 
 use crate::asset_paths::{RootArgs, Target};
-use crate::failure::{FAILED, Failure, WRONG_CALL};
-use crate::terminal;
+use crate::error::{CommandError, Result, wrong_call};
+use crate::terminal::{self, counted};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -28,10 +28,8 @@ pub(crate) struct Args {
     roots: RootArgs,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
-    let targets: Vec<Target> = (args.paths.iter())
-        .map(|path| Target::of(path))
-        .collect::<Result<_, _>>()?;
+pub(crate) fn execute(args: &Args) -> Result<()> {
+    let targets: Vec<Target> = Result::from_iter(args.paths.iter().map(|path| Target::of(path)))?;
     let store = args.roots.open(&targets)?;
 
     let mut errors = Vec::new();
@@ -59,64 +57,53 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     } else {
         print_for_people(&report, &written)?;
     }
-    if report.errors.is_empty() {
-        Ok(())
-    } else {
-        Err(Failure::already_told(FAILED))
+    if !report.errors.is_empty() {
+        return Err(CommandError::Reported);
     }
+    Ok(())
 }
 
-fn why_no_shader(store: &FileStore, target: &Target) -> Result<Option<String>, Failure> {
+fn why_no_shader(store: &FileStore, target: &Target) -> Result<Option<String>> {
     if target.identity.is_some() && !target.folder.is_file() {
         return Ok(None);
     }
-    let narrowed = (store.clone().only_under([&target.folder]))
-        .map_err(|error| Failure::new(WRONG_CALL, error))?;
+    let narrowed = store.clone().only_under([&target.folder]);
+    let narrowed = narrowed.map_err(wrong_call)?;
     if narrowed.shader_folders().iter().any(Result::is_ok) {
         return Ok(None);
     }
     let library = Library::new(Arc::new(narrowed), Limits::default());
+    if let Some(identity) = &target.identity
+        && let Err(ResolveError::NotCompute { reason, .. }) = library.find(identity)
+    {
+        return Ok(Some(format!("this is not a compute shader: {reason}")));
+    }
     let is_builtin = |identity: &Arc<str>| identity.starts_with("@builtin::");
-    Ok(
-        match target
-            .identity
-            .as_ref()
-            .map(|identity| library.find(identity))
-        {
-            Some(Err(ResolveError::NotCompute { reason, .. })) => {
-                Some(format!("this is not a compute shader: {reason}"))
-            }
-            _ => (library.identities().iter().all(is_builtin)).then(|| {
-                "no .computeShader folder, and no .shader file for compute, is under this path"
-                    .into()
-            }),
-        },
-    )
+    let is_empty = library.identities().iter().all(is_builtin);
+    let problem = "no .computeShader folder, and no .shader file for compute, is under this path";
+    Ok(is_empty.then(|| problem.into()))
 }
 
 fn error_about(path: &Path, message: &str) -> Diagnostic {
     Diagnostic::whole_file(&SourceFile::new(path.to_string_lossy(), ""), message)
 }
 
-fn print_for_people(report: &Report, written: &[String]) -> Result<(), Failure> {
+fn print_for_people(report: &Report, written: &[String]) -> Result<()> {
     for path in written {
         terminal::print(format_args!("wrote {path}"))?;
     }
     report.warnings.iter().for_each(terminal::tell);
     report.errors.iter().for_each(terminal::tell);
 
-    let count = |number: usize, noun: &str| {
-        format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-    };
     terminal::print(format_args!(
         "checked {}: {}, {}",
-        count(report.shaders.len(), "shader"),
-        count(report.errors.len(), "error"),
-        count(report.warnings.len(), "warning"),
+        counted(report.shaders.len() as u64, "shader"),
+        counted(report.errors.len() as u64, "error"),
+        counted(report.warnings.len() as u64, "warning"),
     ))
 }
 
-/// Errors and warnings take one shape, so that an editor needs one reader for both.
+/// The report for editors. Errors and warnings take one shape, so one reader serves both.
 fn as_json(report: &Report, written: &[String]) -> Value {
     let row = |severity: &str, diagnostic: &Diagnostic| {
         json!({
@@ -130,11 +117,9 @@ fn as_json(report: &Report, written: &[String]) -> Value {
         })
     };
     let errors = report.errors.iter().map(|error| row("error", error));
-    let warnings = (report.warnings.iter()).map(|warning| {
-        row(
-            "warning",
-            &error_about(Path::new(&*warning.path), &warning.message),
-        )
+    let warnings = report.warnings.iter().map(|warning| {
+        let diagnostic = error_about(Path::new(&*warning.path), &warning.message);
+        row("warning", &diagnostic)
     });
     json!({
         "ok": report.errors.is_empty(),

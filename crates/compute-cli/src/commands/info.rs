@@ -2,8 +2,8 @@
 
 use compute::wgpu::{self, Features};
 
-use crate::adapter::{self, AdapterArgs};
-use crate::failure::Failure;
+use crate::adapter::AdapterArgs;
+use crate::error::Result;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -22,9 +22,8 @@ const OPTIONAL_PATHS: [(&str, Features); 7] = [
     ("filtering of 32-bit floats", Features::FLOAT32_FILTERABLE),
 ];
 
-pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
-    let (device, _queue) =
-        compute::gpu::open_device(args.adapter.options()).map_err(adapter::unusable)?;
+pub(crate) fn execute(args: &Args) -> Result<()> {
+    let (device, _queue) = compute::gpu::open_device(args.adapter.options())?;
     let (info, limits) = (device.adapter_info(), device.limits());
     let kind = match info.device_type {
         wgpu::DeviceType::DiscreteGpu => "discrete GPU",
@@ -33,53 +32,34 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         wgpu::DeviceType::Cpu => "software, on the CPU",
         wgpu::DeviceType::Other => "unknown kind",
     };
-    let rows = [
-        ("adapter", format!("{} ({kind})", info.name)),
-        ("backend", info.backend.to_string()),
-        ("driver", format!("{} {}", info.driver, info.driver_info)),
-        (
-            "largest buffer",
-            format!("{} bytes", limits.max_buffer_size),
-        ),
-        (
-            "largest binding",
-            format!("{} bytes", limits.max_storage_buffer_binding_size),
-        ),
-        (
-            "workgroup size",
-            format!(
-                "{} invocations",
-                limits.max_compute_invocations_per_workgroup
-            ),
-        ),
-        (
-            "workgroup memory",
-            format!("{} bytes", limits.max_compute_workgroup_storage_size),
-        ),
-        (
-            "workgroups",
-            format!(
-                "{} a dimension",
-                limits.max_compute_workgroups_per_dimension
-            ),
-        ),
-    ];
-    let paths = OPTIONAL_PATHS.map(|(name, feature)| {
-        let answer = match (
-            device.features().contains(feature),
-            info.subgroup_min_size,
-            info.subgroup_max_size,
-        ) {
-            (false, ..) => "no".into(),
-            _ if feature != Features::SUBGROUP => "yes".into(),
-            (_, least, most) if least == most => format!("yes, {least} wide"),
-            (_, least, most) => format!("yes, {least} to {most} wide"),
+    let row = |name: &str, value: &str| terminal::print(format_args!("{name:<16}  {value}"));
+    row("adapter", &format!("{} ({kind})", info.name))?;
+    row("backend", info.backend.to_str())?;
+    row("driver", &format!("{} {}", info.driver, info.driver_info))?;
+
+    let binding = limits.max_storage_buffer_binding_size;
+    let invocations = limits.max_compute_invocations_per_workgroup;
+    let memory = limits.max_compute_workgroup_storage_size;
+    let workgroups = limits.max_compute_workgroups_per_dimension;
+    for (name, limit, unit) in [
+        ("largest buffer", limits.max_buffer_size, "bytes"),
+        ("largest binding", binding, "bytes"),
+        ("workgroup size", invocations.into(), "invocations"),
+        ("workgroup memory", memory.into(), "bytes"),
+        ("workgroups", workgroups.into(), "a dimension"),
+    ] {
+        row(name, &format!("{limit} {unit}"))?;
+    }
+
+    let (least, most) = (info.subgroup_min_size, info.subgroup_max_size);
+    for (name, feature) in OPTIONAL_PATHS {
+        let answer = match device.features().contains(feature) {
+            false => "no",
+            true if feature != Features::SUBGROUP => "yes",
+            true if least == most => &format!("yes, {least} wide"),
+            true => &format!("yes, {least} to {most} wide"),
         };
-        (name, answer)
-    });
-    let rays = compute::gpu::profile_of(&device).rays.as_str();
-    rows.into_iter()
-        .chain(paths)
-        .chain([("rays", rays.into())])
-        .try_for_each(|(name, value)| terminal::print(format_args!("{name:<16}  {value}")))
+        row(name, answer)?;
+    }
+    row("rays", compute::gpu::profile_of(&device).rays.as_str())
 }

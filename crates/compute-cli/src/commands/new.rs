@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use compute::runtime::assets::{ScaffoldError, scaffold};
 
-use crate::failure::{FAILED, Failure, WRONG_CALL};
+use crate::error::{Result, failed, wrong_call};
 use crate::{editor, terminal};
 
 #[derive(clap::Args)]
@@ -13,22 +13,20 @@ pub(crate) struct Args {
     name: PathBuf,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
-    match scaffold(&args.name) {
-        Ok(folder) => {
-            if let Err(error) = editor::set_up(project_of(&folder)) {
-                terminal::tell(format_args!(
-                    "warning: cannot write the files for editors: {error}"
-                ));
-            }
-            terminal::print(format_args!("created {}", folder.display()))
-        }
-        Err(error @ ScaffoldError::BadName { .. }) => Err(Failure::new(WRONG_CALL, error)),
-        Err(error) => Err(Failure::new(FAILED, error)),
+pub(crate) fn execute(args: &Args) -> Result<()> {
+    let folder = scaffold(&args.name).map_err(|error| match error {
+        ScaffoldError::BadName { .. } => wrong_call(error),
+        _ => failed(error),
+    })?;
+    if let Err(error) = editor::set_up(project_of(&folder)) {
+        terminal::tell(format!(
+            "warning: cannot write the files for editors: {error}"
+        ));
     }
+    terminal::print(format_args!("created {}", folder.display()))
 }
 
-/// The working folder, unless the path leads out of it.
+/// The folder for the editor files: the working folder, unless `shader` is outside it.
 fn project_of(shader: &Path) -> &Path {
     let stays = |part| matches!(part, Component::Normal(_) | Component::CurDir);
     let outside = shader.parent().filter(|_| !shader.components().all(stays));

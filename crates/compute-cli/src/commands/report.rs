@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use compute::observe::log::{Ending, Share, Summary};
 use indicatif::HumanBytes;
 
-use crate::failure::{FAILED, Failure, WRONG_CALL};
-use crate::terminal;
+use crate::error::{Result, failed, wrong_path};
+use crate::terminal::{self, counted};
 
-/// A list shows this many rows, and then what the rest come to.
+/// The most rows that a list shows, before the sum of the rest.
 const MAX_ROWS: usize = 10;
 
 const BAR_WIDTH: u128 = 30;
@@ -21,16 +21,17 @@ pub(crate) struct Args {
     file: PathBuf,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
+pub(crate) fn execute(args: &Args) -> Result<()> {
     let path = args.file.display();
     if args.file.is_dir() {
-        let problem = format!("{path}: this is a folder; name the log's file");
-        return Err(Failure::new(WRONG_CALL, problem));
+        return Err(wrong_path(
+            &args.file,
+            "this is a folder; name the log's file",
+        ));
     }
-    let file = File::open(&args.file)
-        .map_err(|error| Failure::new(WRONG_CALL, format_args!("{path}: {error}")))?;
+    let file = File::open(&args.file).map_err(|error| wrong_path(&args.file, error))?;
     let summary = Summary::read(BufReader::new(file))
-        .map_err(|error| Failure::new(FAILED, format_args!("{path}: {error}")))?;
+        .map_err(|error| failed(format_args!("{path}: {error}")))?;
     let sections = [
         totals(&summary),
         peak(&summary),
@@ -141,8 +142,4 @@ fn list<'a>(mut rows: impl Iterator<Item = (&'a Share, &'a str)>) -> Vec<String>
         lines.push(row(bytes, count, "others".into()));
     }
     lines
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

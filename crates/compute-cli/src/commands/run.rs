@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytesize::ByteSize;
 use compute::FileStore;
 use compute::gpu::Limits;
 use compute::luau::sandbox::{FileModules, ModuleSource, ScriptErrorKind};
 
 use crate::adapter::AdapterArgs;
-use crate::failure::{FAILED, Failure, WRONG_CALL};
+use crate::asset_paths::folder_of;
+use crate::error::{CommandError, Result, failed, wrong_call, wrong_path};
 use crate::inspector::Port;
 use crate::memory_log::LogFile;
 use crate::pack::{Destination, Manifest, Used, version_1};
@@ -44,7 +46,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     memory_log: Option<PathBuf>,
     /// Refuse a buffer or texture that would take them past this in all, such as 512MiB
-    #[arg(long, value_name = "BYTES", value_parser = crate::bytes::parse)]
+    #[arg(long, value_name = "BYTES", value_parser = bytes)]
     memory_budget: Option<u64>,
     /// Fail if the run takes longer than this
     #[arg(long, value_name = "SECONDS", value_parser = watchdog::seconds)]
@@ -57,22 +59,26 @@ pub(crate) struct Args {
     arguments: Vec<String>,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
+fn bytes(text: &str) -> Result<u64, &'static str> {
+    const EXPECTED: &str = "expected a number of bytes, such as 1048576, 512MiB or 1.5GB";
+    text.parse().map(|ByteSize(bytes)| bytes).or(Err(EXPECTED))
+}
+
+pub(crate) fn execute(args: &Args) -> Result<()> {
     let script = Script::find(&args.script)?;
     let roots = if args.assets.is_empty() {
         &script.roots
     } else {
         &args.assets
     };
-    let mut store = FileStore::open(roots).map_err(|error| Failure::new(WRONG_CALL, error))?;
+    let mut store = FileStore::open(roots).map_err(wrong_call)?;
     if args.watch {
         store = store.watch().map_err(failed)?;
     }
     let store = Arc::new(store);
     let module_roots = [script.folders.as_slice(), roots].concat();
-    let pack = (args.pack.as_deref())
-        .map(|folder| Destination::check(folder, &module_roots))
-        .transpose()?;
+    let destination = |folder| Destination::check(folder, &module_roots);
+    let pack = args.pack.as_deref().map(destination).transpose()?;
     let modules = FileModules::new(module_roots).init_is_plain_file(script.is_from_version_1);
     let source = modules.read(&script.path).map_err(failed)?;
 
@@ -91,19 +97,15 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
     if let Some(timeout) = args.timeout {
         Watchdog::start(timeout, runner.sandbox().interrupter())?;
     }
-    let memory_log = (args.memory_log.as_deref())
-        .map(|path| LogFile::start(path, runner.host()))
-        .transpose()?;
+    let start_log = |path| LogFile::start(path, runner.host());
+    let memory_log = args.memory_log.as_deref().map(start_log).transpose()?;
 
-    let ran = runner
-        .start(&script.path, &source, &args.arguments)
-        .and_then(|()| {
-            if args.watch {
-                Err(runner.run_until_stopped())
-            } else {
-                runner.finish(args.frames)
-            }
-        });
+    let started = runner.start(&script.path, &source, &args.arguments);
+    let ran = match started {
+        Ok(()) if args.watch => Err(runner.run_until_stopped()),
+        Ok(()) => runner.finish(args.frames),
+        Err(error) => Err(error),
+    };
     if let Err(error) = ran {
         // Said before the runner is dropped, which waits for the GPU.
         terminal::tell(format_args!("error: {error}"));
@@ -112,7 +114,7 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         if let Some(log) = memory_log.filter(|_| error.kind != ScriptErrorKind::Interrupted) {
             log.finish(runner.host_mut())?;
         }
-        return Err(Failure::already_told(FAILED));
+        return Err(CommandError::Reported);
     }
     memory_log.map_or(Ok(()), |log| log.finish(runner.host_mut()))?;
     if let Some(at) = runner.sandbox().unfinished_at().first() {
@@ -126,68 +128,57 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         terminal::tell(format_args!("error: {line}"));
     }
     if !failures.is_empty() {
-        return Err(Failure::already_told(FAILED));
+        return Err(CommandError::Reported);
     }
     let Some(pack) = pack else { return Ok(()) };
     for shader in runtime.shaders_left_behind() {
         tracing::warn!("the pack lacks '{shader}', which the script never gave to asset.resolve");
     }
+    let (modules, assets) = (runner.sandbox().required(), runtime.files_used());
     pack.write(&Used {
         is_from_version_1: script.is_from_version_1,
         script: script.path.into(),
-        modules: runner
-            .sandbox()
-            .required()
-            .into_iter()
-            .map(PathBuf::from)
-            .collect(),
+        modules: modules.into_iter().map(PathBuf::from).collect(),
         roots: roots.clone(),
-        assets: runtime
-            .files_used()
-            .iter()
-            .map(|file| store.disk_path(file))
-            .collect(),
+        assets: assets.iter().map(|file| store.disk_path(file)).collect(),
     })
 }
 
+/// The script to run, and where its files are.
 struct Script {
     path: String,
-    /// Where its modules may be, beside the asset roots: its folder, and another if it is a link.
+    /// The folders for modules, beside the asset roots: the script's own, and its target's if it is a link.
     folders: [PathBuf; 2],
-    /// Its asset roots, unless others are given.
+    /// The asset roots, unless others are given.
     roots: Vec<PathBuf>,
-    /// Whether it is in a pack whose scripts were first packed as version 1.
+    /// Whether the script is in a pack whose scripts were first packed as version 1.
     is_from_version_1: bool,
 }
 
 impl Script {
-    fn find(path: &Path) -> Result<Self, Failure> {
-        let wrong = |problem: &dyn std::fmt::Display| {
-            Failure::new(WRONG_CALL, format_args!("{}: {problem}", path.display()))
-        };
-        let real = path.canonicalize().map_err(|error| wrong(&error))?;
+    fn find(path: &Path) -> Result<Self> {
+        let real = path
+            .canonicalize()
+            .map_err(|error| wrong_path(path, error))?;
         if !real.is_file() {
-            return Err(wrong(&"this is not a file; name the Luau script to run"));
+            let problem = "this is not a file; name the Luau script to run";
+            return Err(wrong_path(path, problem));
         }
-        let folder = path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        let mut script = Self {
-            path: (path.to_str())
-                .ok_or_else(|| wrong(&"the path is not valid UTF-8; rename it"))?
-                .into(),
-            folders: [folder.into(), real.with_file_name("")],
-            roots: vec![folder.into()],
-            is_from_version_1: false,
+        let Some(text) = path.to_str() else {
+            return Err(wrong_path(path, "the path is not valid UTF-8; rename it"));
         };
         // The script of a pack may be started directly, from its place under `world/`.
-        script.is_from_version_1 = (real.ancestors().skip(1))
-            .find_map(|folder| Some((folder, Manifest::read(folder).ok()??)))
-            .is_some_and(|(folder, pack)| pack.is_from_version_1() && pack.holds(folder, &real));
-        if let Some(pack) =
-            Manifest::read(folder).map_err(|error| Failure::new(WRONG_CALL, error))?
-        {
+        let mut above = real.ancestors().skip(1);
+        let around = above.find_map(|folder| Some((folder, Manifest::read(folder).ok()??)));
+        let folder = folder_of(path);
+        let mut script = Self {
+            path: text.into(),
+            folders: [folder.into(), real.with_file_name("")],
+            roots: vec![folder.into()],
+            is_from_version_1: around
+                .is_some_and(|(top, pack)| pack.is_from_version_1() && pack.holds(top, &real)),
+        };
+        if let Some(pack) = Manifest::read(folder).map_err(wrong_call)? {
             script.roots = pack.roots_in(folder);
             if path.ends_with(&pack.start) {
                 script.path = path.with_file_name(&pack.script).to_string_lossy().into();
@@ -195,8 +186,4 @@ impl Script {
         }
         Ok(script)
     }
-}
-
-fn failed(error: impl std::fmt::Display) -> Failure {
-    Failure::new(FAILED, error)
 }

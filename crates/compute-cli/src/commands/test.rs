@@ -1,7 +1,6 @@
 //! `compute test`.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,17 +8,14 @@ use std::{fs, io};
 
 use compute::FileStore;
 use compute::gpu::Limits;
-use compute::luau::sandbox::FileModules;
-use compute::luau::sandbox::ModuleSource;
+use compute::luau::sandbox::{FileModules, ModuleSource};
 
 use crate::adapter::AdapterArgs;
-use crate::asset_paths::{is_bulk, is_script};
-use crate::failure::{FAILED, Failure, WRONG_CALL};
+use crate::asset_paths::{folder_of, is_bulk, is_script};
+use crate::error::{CommandError, Result, failed, wrong_call, wrong_path};
 use crate::pack::Manifest;
 use crate::watchdog::{self, Watchdog};
 use crate::{script_host, signals, terminal};
-
-const SUFFIX: &str = ".test.luau";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -37,12 +33,12 @@ pub(crate) struct Args {
     timeout: Option<Duration>,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
+pub(crate) fn execute(args: &Args) -> Result<()> {
     let files = find(&args.paths)?;
-    let mut failed = 0;
+    let mut failures = 0;
     for file in &files {
         if let Some(reason) = signals::received() {
-            return Err(Failure::new(FAILED, reason));
+            return Err(failed(reason));
         }
         let start = Instant::now();
         let problems = run(file, args)?;
@@ -54,26 +50,24 @@ pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
         for line in problems.iter().flat_map(|problem| problem.lines()) {
             terminal::print(format_args!("     {line}"))?;
         }
-        failed += usize::from(!problems.is_empty());
+        failures += usize::from(!problems.is_empty());
     }
-    terminal::print(format_args!(
-        "{} passed, {failed} failed",
-        files.len() - failed
-    ))?;
-    if failed > 0 {
-        return Err(Failure::already_told(FAILED));
+    let passes = files.len() - failures;
+    terminal::print(format_args!("{passes} passed, {failures} failed"))?;
+    if failures > 0 {
+        return Err(CommandError::Reported);
     }
     Ok(())
 }
 
-/// Why the file fails, if it does. An error is one that no other file would escape.
-fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
+/// Runs one test, and gives its problems. An error is one that no other test would escape.
+fn run(file: &Path, args: &Args) -> Result<Vec<String>> {
     let home = home_of(file);
     let roots = match &args.assets[..] {
         [] => std::slice::from_ref(&home),
         given => given,
     };
-    let store = FileStore::open(roots).map_err(|error| Failure::new(WRONG_CALL, error))?;
+    let store = FileStore::open(roots).map_err(wrong_call)?;
     let modules = FileModules::new([roots, std::slice::from_ref(&home)].concat());
     let path = file.to_string_lossy();
     let source = match modules.read(&path) {
@@ -83,13 +77,10 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
     let mut limits = Limits::default();
     limits.checked = true;
     let mut runner = script_host::open(Arc::new(store), modules, &args.adapter, limits)?;
-    let watchdog = (args.timeout)
-        .map(|timeout| Watchdog::start(timeout, runner.sandbox().interrupter()))
-        .transpose()?;
-    let problems = match runner
-        .start(&path, &source, &[])
-        .and_then(|()| runner.finish(0))
-    {
+    let start_watchdog = |timeout| Watchdog::start(timeout, runner.sandbox().interrupter());
+    let watchdog = args.timeout.map(start_watchdog).transpose()?;
+    let started = runner.start(&path, &source, &[]);
+    let problems = match started.and_then(|()| runner.finish(0)) {
         Ok(()) => {
             let stuck = runner.sandbox().unfinished_at().into_iter();
             stuck
@@ -101,7 +92,7 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
         Err(error) if signals::received().is_some() => {
             // Said before the runner is dropped, which waits for the GPU.
             terminal::tell(format_args!("error: {error}"));
-            return Err(Failure::already_told(FAILED));
+            return Err(CommandError::Reported);
         }
         Err(error) => {
             runner.collect_messages_after(&error);
@@ -110,14 +101,13 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>, Failure> {
     };
     // This waits for the GPU, so it is under the time limit too.
     drop(runner);
-    watchdog.inspect(Watchdog::call_off);
+    watchdog.inspect(Watchdog::cancel);
     Ok(problems)
 }
 
 /// The folder whose assets and modules a test is about.
 fn home_of(file: &Path) -> PathBuf {
-    let folder = file.parent().filter(|it| !it.as_os_str().is_empty());
-    let folder = folder.unwrap_or(Path::new("."));
+    let folder = folder_of(file);
     if !fs::canonicalize(folder).is_ok_and(|real| real.ends_with("tests")) {
         return folder.into();
     }
@@ -128,23 +118,19 @@ fn home_of(file: &Path) -> PathBuf {
 }
 
 /// Each test once, in the order of the paths and then of their names.
-fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
-        let wrong = |problem: String| {
-            Failure::new(WRONG_CALL, format_args!("{}: {problem}", path.display()))
-        };
         let known = files.len();
-        let metadata = fs::metadata(path).map_err(|error| wrong(error.to_string()))?;
+        let metadata = fs::metadata(path).map_err(|error| wrong_path(path, error))?;
         if metadata.is_dir() {
-            search(path, &mut files).map_err(|error| wrong(error.to_string()))?;
+            search(path, &mut files).map_err(|error| wrong_path(path, error))?;
         } else if is_test(path) {
             files.push(path.clone());
         }
         if files.len() == known {
-            return Err(wrong(format!(
-                "no test here; a test's name ends in `{SUFFIX}`"
-            )));
+            let problem = "no test here; a test's name ends in `.test.luau`";
+            return Err(wrong_path(path, problem));
         }
     }
     let mut seen = HashSet::new();
@@ -152,7 +138,7 @@ fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
     Ok(files)
 }
 
-/// Skips what is hidden, build output, packs and linked folders.
+/// Adds the tests under `folder`, skipping hidden names, build output, packs and linked folders.
 fn search(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
     entries.sort_by_key(fs::DirEntry::file_name);
@@ -171,10 +157,6 @@ fn search(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
 }
 
 fn is_test(path: &Path) -> bool {
-    let is_marked = |stem: &OsStr| {
-        stem.as_encoded_bytes()
-            .to_ascii_lowercase()
-            .ends_with(b".test")
-    };
-    is_script(path) && path.file_stem().is_some_and(is_marked)
+    let stem = path.file_stem().unwrap_or_default().to_ascii_lowercase();
+    is_script(path) && stem.as_encoded_bytes().ends_with(b".test")
 }

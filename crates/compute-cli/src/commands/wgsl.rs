@@ -7,7 +7,7 @@ use compute::runtime::assets::{Library, Limits, ResolveError};
 use compute::wgsl::{Diagnostics, Profile};
 
 use crate::asset_paths::{RootArgs, Target};
-use crate::failure::{FAILED, Failure, WRONG_CALL};
+use crate::error::{CommandError, Result, failed, wrong_call};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -21,24 +21,29 @@ pub(crate) struct Args {
     roots: RootArgs,
 }
 
-pub(crate) fn execute(args: &Args) -> Result<(), Failure> {
+pub(crate) fn execute(args: &Args) -> Result<()> {
     let target = Target::of(&args.folder)?;
     let Some(identity) = &target.identity else {
         let message = format!("{} is not a .computeShader folder", args.folder.display());
-        return Err(Failure::new(WRONG_CALL, message));
+        return Err(wrong_call(message));
     };
-    let store = args.roots.open([&target])?;
+    let store = args.roots.open(std::slice::from_ref(&target))?;
     let library = Library::new(Arc::new(store), Limits::default());
     let asset = library.find(identity).map_err(|error| match error {
         ResolveError::Sidecar(diagnostic) => report(diagnostic.into()),
-        error => Failure::new(FAILED, error),
+        error => failed(error),
     })?;
 
     let profile = Profile::portable();
     let shader = library.load(&asset).shader.map_err(report)?;
-    let choices = (args.specialize.iter()).map(|(name, value)| (name.as_str(), value.as_str()));
-    let specialization = (shader.schema().specialization(choices))
-        .map_err(|error| Failure::new(WRONG_CALL, error))?;
+    let choices = args
+        .specialize
+        .iter()
+        .map(|(name, value)| (name.as_str(), value.as_str()));
+    let specialization = shader
+        .schema()
+        .specialization(choices)
+        .map_err(wrong_call)?;
     let shader = shader.specialize(&specialization);
     let generated = shader.generate(&profile).map_err(report)?;
     // Printed before it is validated: the text is most wanted when it does not compile.
@@ -51,7 +56,7 @@ fn choice(argument: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().to_owned(), value.to_owned()))
 }
 
-fn report(diagnostics: Diagnostics) -> Failure {
+fn report(diagnostics: Diagnostics) -> CommandError {
     terminal::tell(diagnostics);
-    Failure::already_told(FAILED)
+    CommandError::Reported
 }

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use compute::{Inspector, Runtime};
 
-use crate::failure::{FAILED, Failure};
+use crate::error::{Result, failed};
 use crate::terminal;
 use connections::{Connection, Connections};
 use http::{Request, Response, Status};
@@ -41,7 +41,7 @@ struct Shared {
 
 impl Port {
     /// With 0, any free one.
-    pub(crate) fn open(number: u16) -> Result<Self, Failure> {
+    pub(crate) fn open(number: u16) -> Result<Self> {
         let open = || {
             let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, number))?;
             let number = listener.local_addr()?.port();
@@ -54,11 +54,11 @@ impl Port {
             };
             let advice = "name another, or give --inspect alone for any free one";
             let message = format!("the inspector cannot have port {number}: {problem}; {advice}");
-            Failure::new(FAILED, message)
+            failed(message)
         })
     }
 
-    pub(crate) fn serve(self, runtime: &Runtime) -> Result<Server, Failure> {
+    pub(crate) fn serve(self, runtime: &Runtime) -> Result<Server> {
         let Self { listener, number } = self;
         let shared = Arc::new(Shared {
             port: number,
@@ -67,9 +67,8 @@ impl Port {
             is_closing: false.into(),
         });
         let server = Server(shared.clone());
-        spawn(move || accept(&listener, &shared)).map_err(|error| {
-            Failure::new(FAILED, format_args!("cannot start the inspector: {error}"))
-        })?;
+        spawn(move || accept(&listener, &shared))
+            .map_err(|error| failed(format_args!("cannot start the inspector: {error}")))?;
         terminal::tell(format_args!("inspector: http://127.0.0.1:{number}/"));
         Ok(server)
     }

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 
 use compute::runtime::assets::{PACK_MANIFEST, identity_of};
 
-use super::Manifest;
+use super::{Manifest, PackError};
 
-/// Holds the files when the script's folder is not the topmost.
+/// The folder that holds the files when the script's folder is not the topmost.
 const INNER_FOLDER: &str = "world";
 
-/// What a run used, by paths on disk.
+/// The files that a run used, by their paths on disk.
 pub(crate) struct Used {
     pub(crate) script: PathBuf,
     pub(crate) modules: Vec<PathBuf>,
@@ -30,29 +30,20 @@ pub(super) enum Content {
 }
 
 pub(super) struct Layout {
-    /// By path from the pack's folder.
+    /// The pack's files, by their paths from its folder.
     pub(super) entries: BTreeMap<String, Content>,
     pub(super) manifest: Manifest,
 }
 
 impl Layout {
-    pub(super) fn of(used: &Used) -> Result<Self, String> {
+    pub(super) fn of(used: &Used) -> Result<Self, PackError> {
         let script = location(&used.script)?;
         let home = script.parent().unwrap_or(&script);
-        let named = used
-            .modules
-            .iter()
-            .chain(&used.assets)
-            .chain([&used.script]);
-        let files = named
-            .map(|file| location(file))
-            .collect::<Result<BTreeSet<_>, _>>()?;
+        let named = used.modules.iter().chain(&used.assets);
+        let mut files: BTreeSet<_> = named.map(|file| location(file)).collect::<Result<_, _>>()?;
+        files.insert(script.clone());
 
-        let mut roots = used
-            .roots
-            .iter()
-            .map(|root| real(root))
-            .collect::<Result<Vec<_>, _>>()?;
+        let mut roots: Vec<_> = Result::from_iter(used.roots.iter().map(|root| real(root)))?;
         let module_root = (!used.modules.is_empty()).then(|| home.to_owned());
         let links = links_to(&files, roots.iter().cloned().chain(module_root).collect());
         let everything = || files.iter().chain(links.keys());
@@ -60,39 +51,30 @@ impl Layout {
 
         let holds_all = |top: &&Path| {
             // A shader folder has to keep its name.
-            let is_shader = top
-                .file_name()
-                .and_then(|name| identity_of(name.to_str()?))
-                .is_some();
-            !is_shader
-                && everything()
-                    .chain(links.values())
-                    .chain(&roots)
-                    .all(|path| path.starts_with(top))
+            let identity = top.file_name().and_then(|name| identity_of(name.to_str()?));
+            let mut paths = everything().chain(links.values()).chain(&roots);
+            identity.is_none() && paths.all(|path| path.starts_with(top))
         };
-        let top = home
-            .ancestors()
-            .find(holds_all)
-            .ok_or("its files are on several drives")?;
+        let top = home.ancestors().find(holds_all);
+        let top = top.ok_or(PackError::SeveralDrives)?;
         let inner = Path::new(if top == home { "" } else { INNER_FOLDER });
-        let packed = |path: &Path| spell(&inner.join(path.strip_prefix(top).unwrap_or(path)));
+        let packed =
+            |path: &Path| portable_path(&inner.join(path.strip_prefix(top).unwrap_or(path)));
 
         let mut entries = BTreeMap::new();
         for file in &files {
             entries.insert(packed(file)?, Content::CopyOf(file.clone()));
         }
         for (link, target) in &links {
-            entries.insert(packed(link)?, Content::LinkTo(way(link, target)));
+            entries.insert(packed(link)?, Content::LinkTo(relative_path(link, target)));
         }
-        let start = spell(Path::new(script.file_name().unwrap_or_default()))?;
+        let start = portable_path(Path::new(script.file_name().unwrap_or_default()))?;
         let script = packed(&script)?;
         if start != script {
             let note = format!("-- `compute run` starts the script that {PACK_MANIFEST} names.");
             let fallback = format!("error(\"this pack needs its {PACK_MANIFEST}\")");
-            entries.insert(
-                start.clone(),
-                Content::Text(format!("--!strict\n{note}\n{fallback}\n")),
-            );
+            let text = format!("--!strict\n{note}\n{fallback}\n");
+            entries.insert(start.clone(), Content::Text(text));
         }
         entries.remove(PACK_MANIFEST);
 
@@ -103,10 +85,7 @@ impl Layout {
             version: super::manifest::VERSION,
             start,
             script,
-            roots: roots
-                .iter()
-                .map(|root| packed(root))
-                .collect::<Result<_, _>>()?,
+            roots: Result::from_iter(roots.iter().map(|root| packed(root)))?,
             files: entries.keys().cloned().collect(),
             digests: BTreeMap::new(),
             scripts_of_version_1: used.is_from_version_1,
@@ -115,24 +94,24 @@ impl Layout {
     }
 }
 
-fn real(path: &Path) -> Result<PathBuf, String> {
+fn real(path: &Path) -> Result<PathBuf, PackError> {
     let real = Path::new(".").join(path).canonicalize();
-    real.map_err(|error| format!("{}: {error}", path.display()))
+    real.map_err(|error| PackError::at(path, error))
 }
 
 /// The file's real folder and its own name, so that a link to a file is packed as that file.
-fn location(file: &Path) -> Result<PathBuf, String> {
+fn location(file: &Path) -> Result<PathBuf, PackError> {
     let folder = real(file.parent().unwrap_or(file))?;
     Ok(folder.join(file.file_name().unwrap_or_default()))
 }
 
-pub(super) fn spell(path: &Path) -> Result<String, String> {
+/// A path as the manifest spells it, with `/` between its parts.
+pub(super) fn portable_path(path: &Path) -> Result<String, PackError> {
     let parts: Option<Vec<_>> = path.iter().map(|part| part.to_str()).collect();
-    match parts
-        .ok_or_else(|| format!("{}: the path is not valid UTF-8; rename it", path.display()))?
-    {
-        parts if parts.is_empty() => Ok(".".to_owned()),
-        parts => Ok(parts.join("/")),
+    match parts {
+        None => Err(PackError::NotUtf8(path.into())),
+        Some(parts) if parts.is_empty() => Ok(".".into()),
+        Some(parts) => Ok(parts.join("/")),
     }
 }
 
@@ -165,7 +144,7 @@ fn links_to(files: &BTreeSet<PathBuf>, roots: BTreeSet<PathBuf>) -> BTreeMap<Pat
 }
 
 /// The relative path by which a link at `link` reaches `target`.
-fn way(link: &Path, target: &Path) -> PathBuf {
+fn relative_path(link: &Path, target: &Path) -> PathBuf {
     let mut way = PathBuf::from(".");
     for folder in link.ancestors().skip(1) {
         match target.strip_prefix(folder) {

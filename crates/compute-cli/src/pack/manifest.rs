@@ -7,34 +7,36 @@ use std::{fs, io};
 use compute::runtime::assets::{PACK_MANIFEST, decode_text};
 use serde::{Deserialize, Serialize};
 
+use super::PackError;
+
 /// The version of the format that is written.
 pub(super) const VERSION: u64 = 2;
 
-/// Its paths are from the pack's folder, with `/` between their parts.
+/// A pack's manifest. Its paths are from the pack's folder, with `/` between their parts.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     #[serde(default)]
     pub(super) version: u64,
     /// The file to give to `compute run`.
     pub(crate) start: String,
-    /// The script that this runs: the same file, unless the run reached above the script's folder.
+    /// The script that `start` runs: the same file, unless the run reached above the script's folder.
     pub(crate) script: String,
     /// The asset roots, in order.
     pub(super) roots: Vec<String>,
-    /// What a later pack may replace.
+    /// The files that a later pack may replace.
     pub(super) files: Vec<String>,
     /// The SHA-1 of each of the files as it was packed, and of this one without its own entry.
     /// Version 1 has none.
     #[serde(default)]
     pub(super) digests: BTreeMap<String, String>,
-    /// Set in a pack that was made by running a pack of version 1.
+    /// Whether this pack was made by running a pack of version 1.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) scripts_of_version_1: bool,
 }
 
 impl Manifest {
     /// The manifest in `folder`, if that is a pack.
-    pub(crate) fn read(folder: &Path) -> Result<Option<Self>, String> {
+    pub(crate) fn read(folder: &Path) -> Result<Option<Self>, PackError> {
         let path = folder.join(PACK_MANIFEST);
         if !path.is_file() {
             return Ok(None);
@@ -62,7 +64,7 @@ impl Manifest {
         };
         parse()
             .map(Some)
-            .map_err(|error| format!("{}: {error}", path.display()))
+            .map_err(|error| PackError::at(&path, error))
     }
 
     /// The asset roots of the pack in `folder`.
@@ -70,7 +72,7 @@ impl Manifest {
         self.roots.iter().map(|root| folder.join(root)).collect()
     }
 
-    /// Whether its scripts expect [the rules of version 1](super::version_1).
+    /// Whether the pack's scripts expect [the rules of version 1](super::version_1).
     pub(crate) fn is_from_version_1(&self) -> bool {
         self.version < 2 || self.scripts_of_version_1
     }
@@ -80,7 +82,7 @@ impl Manifest {
         self.files.iter().any(|inner| folder.join(inner) == file)
     }
 
-    /// What its own entry among the digests should be.
+    /// The digest that the manifest's own entry should have.
     pub(super) fn own_digest(&self) -> String {
         let mut without = self.clone();
         without.digests.remove(PACK_MANIFEST);

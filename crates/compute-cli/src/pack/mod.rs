@@ -1,6 +1,7 @@
 //! `--pack`: a folder that holds all that a run used, and runs by itself anywhere.
 
 mod earlier;
+mod error;
 mod layout;
 mod manifest;
 pub(crate) mod version_1;
@@ -10,66 +11,62 @@ use std::{env, fs, io};
 
 use compute::runtime::assets::PACK_MANIFEST;
 
-use crate::failure::{FAILED, Failure, WRONG_CALL};
+use crate::error::{Result, failed, wrong_call};
 use crate::signals;
-use earlier::{digest, may_replace};
+use earlier::{check_replaceable, digest};
+use error::PackError;
 pub(crate) use layout::Used;
 use layout::{Content, Layout};
 pub(crate) use manifest::Manifest;
 
 /// A place where a pack may be written.
 pub(crate) struct Destination {
-    typed: PathBuf,
+    given: PathBuf,
     real: PathBuf,
 }
 
 impl Destination {
     /// Refuses a folder that holds anything but an unedited pack, or that the run itself needs.
-    pub(crate) fn check(typed: &Path, needed: &[PathBuf]) -> Result<Self, Failure> {
-        let wrong = |problem| refusal(WRONG_CALL, typed, problem);
-        let real = real_so_far(typed).map_err(|error| wrong(error.to_string()))?;
+    pub(crate) fn check(given: &Path, needed: &[PathBuf]) -> Result<Self> {
+        let refuse = |error| wrong_call(refusal(given, error));
+        let real = real_so_far(given).map_err(|error| refuse(error.into()))?;
         let needed = needed.iter().cloned().chain(env::current_dir());
-        if needed
-            .filter_map(|path| path.canonicalize().ok())
-            .any(|path| path.starts_with(&real))
-        {
-            let problem =
-                "it holds the script, an asset root or the working folder; name a new folder";
-            return Err(wrong(problem.into()));
+        let mut needed = needed.filter_map(|path| path.canonicalize().ok());
+        if needed.any(|path| path.starts_with(&real)) {
+            return Err(refuse(PackError::InUse));
         }
-        may_replace(&real, None).map_err(wrong)?;
+        check_replaceable(&real, None).map_err(refuse)?;
         Ok(Self {
-            typed: typed.to_owned(),
+            given: given.to_owned(),
             real,
         })
     }
 
     /// Builds the pack beside its place, and then puts it there whole.
-    pub(crate) fn write(&self, used: &Used) -> Result<(), Failure> {
-        let failed = |problem| refusal(FAILED, &self.typed, problem);
-        let layout = Layout::of(used).map_err(failed)?;
-        self.replace(&layout)
-            .map_err(|error| failed(error.to_string()))?;
-        let script = self.typed.join(&layout.manifest.start);
+    pub(crate) fn write(&self, used: &Used) -> Result<()> {
+        let refuse = |error| failed(refusal(&self.given, error));
+        let layout = Layout::of(used).map_err(refuse)?;
+        self.replace(&layout).map_err(refuse)?;
+        let script = self.given.join(&layout.manifest.start);
         tracing::info!("packed; run it with `compute run {}`", script.display());
         Ok(())
     }
 
-    fn replace(&self, layout: &Layout) -> io::Result<()> {
+    fn replace(&self, layout: &Layout) -> Result<(), PackError> {
         let parent = self.real.parent().unwrap_or(&self.real);
         fs::create_dir_all(parent)?;
-        let workshop = tempfile::Builder::new()
+        let staging = tempfile::Builder::new()
             .prefix(".compute-pack-")
             .tempdir_in(parent)?;
-        let (new, old) = (workshop.path().join("new"), workshop.path().join("old"));
+        let (new, old) = (staging.path().join("new"), staging.path().join("old"));
         let mut manifest = layout.manifest.clone();
         for (path, content) in &layout.entries {
             if let Some(reason) = signals::received() {
-                return Err(io::Error::other(reason));
+                return Err(io::Error::other(reason).into());
             }
             let placed = place(&new.join(path), content)
                 .and_then(|()| digest(&new.join(path)))
-                .map_err(|error| io::Error::other(format!("{path}: {error}")))?;
+                .map_err(|error| PackError::at(path, error))?;
             manifest.digests.insert(path.clone(), placed);
         }
         let own_digest = manifest.own_digest();
@@ -77,19 +74,17 @@ impl Destination {
         fs::write(new.join(PACK_MANIFEST), manifest.text())?;
 
         // The run may have been long, and may itself have written there.
-        may_replace(&self.real, Some(&manifest)).map_err(io::Error::other)?;
+        check_replaceable(&self.real, Some(&manifest))?;
         if self.real.exists() {
             fs::rename(&self.real, &old)?;
         }
-        fs::rename(&new, &self.real).inspect_err(|_| drop(fs::rename(&old, &self.real)))
+        fs::rename(&new, &self.real).inspect_err(|_| drop(fs::rename(&old, &self.real)))?;
+        Ok(())
     }
 }
 
-fn refusal(code: u8, typed: &Path, problem: String) -> Failure {
-    Failure::new(
-        code,
-        format_args!("cannot pack into {}: {problem}", typed.display()),
-    )
+fn refusal(given: &Path, error: PackError) -> String {
+    format!("cannot pack into {}: {error}", given.display())
 }
 
 fn place(path: &Path, content: &Content) -> io::Result<()> {

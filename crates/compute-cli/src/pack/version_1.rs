@@ -1,6 +1,6 @@
 //! What the scripts in a pack of version 1 rely on.
 //!
-//! In those, `./` in an `init` file is that file's own folder, which `FileModules` sees to, and
+//! In such a pack, `./` in an `init` file is that file's own folder, which `FileModules` sees to, and
 //! `vfs.read` decodes a file that is marked as text.
 
 use std::path::Path;
@@ -30,8 +30,8 @@ pub(crate) fn decode_marked_text(runner: &Runner) -> mlua::Result<()> {
 }
 
 fn is_marked(path: &str, bytes: &[u8]) -> bool {
-    let has_text_ending = (Path::new(path).extension())
-        .is_some_and(|end| TEXT_ENDINGS.iter().any(|it| end.eq_ignore_ascii_case(it)));
+    let end = Path::new(path).extension().unwrap_or_default();
+    let has_text_ending = TEXT_ENDINGS.iter().any(|it| end.eq_ignore_ascii_case(it));
     matches!(
         bytes,
         [0xEF, 0xBB, 0xBF, ..] | [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]

@@ -28,3 +28,25 @@ fn a_script_that_hoards_memory_is_stopped_at_its_own_line() {
         .exits(2))
     .tells("expected a number of bytes");
 }
+
+#[test]
+fn a_budget_takes_units_and_nothing_else() {
+    let project = Project::new();
+    project.shader("fill.computeShader", BODY);
+    project.write(
+        "main.luau",
+        r#"local fill = asset.resolve("fill", "computeShader")
+        fill:createBuffer("large", { size = 2 ^ 21 })"#,
+    );
+    let run = |size| project.compute(&["run", "main.luau", &format!("--memory-budget={size}")]);
+    for (size, bytes) in [("4096", 4096), ("512KiB", 512 << 10), ("1.5 MB", 1_500_000)] {
+        let refusal = format!("the memory budget of {bytes}");
+        run(size).exits(1).tells(&refusal);
+    }
+    for size in ["512MiB", "1.5GB", "99999999T"] {
+        run(size).exits(0);
+    }
+    for size in ["", "-1", "-1M", "MiB", "12 parsecs", "1e3", "nan", "1é"] {
+        run(size).exits(2).tells("expected a number of bytes");
+    }
+}
