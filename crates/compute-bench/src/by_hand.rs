@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 use compute::wgpu::{self, BufferUsages};
 
-use crate::Bench;
+use crate::bench::Bench;
 use crate::host::BUFFER_BYTES;
 
 pub(crate) fn buffer(bench: &Bench, usage: BufferUsages) -> wgpu::Buffer {
@@ -22,21 +22,15 @@ pub(crate) fn buffer(bench: &Bench, usage: BufferUsages) -> wgpu::Buffer {
 pub(crate) fn pipeline(bench: &Bench, body: &str) -> wgpu::ComputePipeline {
     let declaration = "@group(0) @binding(0) var<storage, read_write> data: array<f32>;\n";
     let source = wgpu::ShaderSource::Wgsl([declaration, body].concat().into());
-    bench
-        .device
-        .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: None,
-            module: &bench
-                .device
-                .create_shader_module(wgpu::ShaderModuleDescriptor {
-                    label: None,
-                    source,
-                }),
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        })
+    let (device, label) = (&bench.device, None);
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: None,
+        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+        entry_point: None,
+        compilation_options: Default::default(),
+        cache: None,
+    })
 }
 
 pub(crate) struct ByHand<'a> {
@@ -75,10 +69,8 @@ impl<'a> ByHand<'a> {
 
     /// One pass of `count` dispatches that take the buffers in turn.
     pub(crate) fn record(&self, count: usize) -> wgpu::CommandEncoder {
-        let mut encoder = self
-            .bench
-            .device
-            .create_command_encoder(&Default::default());
+        let device = &self.bench.device;
+        let mut encoder = device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.pipeline);
         for (_, group) in self.buffers.iter().cycle().take(count) {

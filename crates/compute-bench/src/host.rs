@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use compute::gpu::GpuTiming;
 use compute::luau::sandbox::{FileModules, Options, Sandbox};
 use compute::luau::{Surface, TaskWait};
@@ -11,40 +11,32 @@ use compute::{
     Buffer, BufferOptions, Builder, Dispatch, MemoryStore, Renderer, Runtime, ShaderRef, wgpu,
 };
 
-use crate::Bench;
+use crate::bench::Bench;
 
-/// One workgroup's worth of `f32`.
+/// The size of a host's buffers: one workgroup's worth of `f32`.
 pub(crate) const BUFFER_BYTES: u64 = 256;
 
+pub(crate) fn add_shader(store: &MemoryStore, name: &str, yaml: &str, wgsl: &str) {
+    store.insert(&format!("{name}.computeShader/bindings.yaml"), yaml);
+    store.insert(&format!("{name}.computeShader/shader.wgsl"), wgsl);
+}
+
+/// A store of `bump` and `bump_by`, which add to each element of one buffer.
 pub(crate) fn store() -> Arc<MemoryStore> {
-    let store = MemoryStore::new();
-    let shaders = [
-        ("bump", "", include_str!("shaders/bump.wgsl")),
-        (
-            "bump_by",
-            "params: [{ name: amount, default: 1 }]",
-            include_str!("shaders/bump_by.wgsl"),
-        ),
-    ];
-    for (name, params, body) in shaders {
-        store.insert(
-            &format!("{name}.computeShader/bindings.yaml"),
-            format!("bindings: [{{ name: data }}]\n{params}"),
-        );
-        store.insert(&format!("{name}.computeShader/shader.wgsl"), body);
-    }
-    Arc::new(store)
+    let bump = include_str!("shaders/bump.wgsl");
+    let store = store_of(&[("bump", &["{ name: data }"], bump)]);
+    let yaml = "bindings: [{ name: data }]\nparams: [{ name: amount, default: 1 }]";
+    let bump_by = include_str!("shaders/bump_by.wgsl");
+    add_shader(&store, "bump_by", yaml, bump_by);
+    store
 }
 
 /// A store of shaders, each given as its name, its bindings and its body.
 pub(crate) fn store_of(shaders: &[(&str, &[&str], &str)]) -> Arc<MemoryStore> {
     let store = MemoryStore::new();
     for &(name, bindings, body) in shaders {
-        store.insert(
-            &format!("{name}.computeShader/bindings.yaml"),
-            format!("bindings: [{}]", bindings.join(", ")),
-        );
-        store.insert(&format!("{name}.computeShader/shader.wgsl"), body);
+        let yaml = format!("bindings: [{}]", bindings.join(", "));
+        add_shader(&store, name, &yaml, body);
     }
     Arc::new(store)
 }
@@ -69,6 +61,7 @@ pub(crate) fn start_script(runtime: &Runtime, source: &str, args: &[String]) -> 
     Ok(sandbox)
 }
 
+/// A runtime on the benchmark's device, with one shader and its buffers.
 pub(crate) struct Host<'a> {
     bench: &'a Bench,
     pub(crate) runtime: Runtime,
@@ -78,12 +71,12 @@ pub(crate) struct Host<'a> {
 }
 
 impl<'a> Host<'a> {
-    /// With `shader` compiled, and owning buffers named `b0`, `b1` and so on.
+    /// A host whose `shader` is compiled, and owns buffers named `b0`, `b1` and so on.
     pub(crate) fn new(bench: &'a Bench, shader: &str, buffers: usize) -> Result<Self> {
         Self::over(bench, store(), shader, buffers)
     }
 
-    /// The same, with the shaders of `store`.
+    /// As [`new`](Self::new), with the shaders of `store`.
     pub(crate) fn over(
         bench: &'a Bench,
         store: Arc<MemoryStore>,
@@ -93,7 +86,7 @@ impl<'a> Host<'a> {
         Self::built_by(bench, Builder::new().store(store), shader, buffers)
     }
 
-    /// The same, with the shaders and the limits of `builder`.
+    /// As [`new`](Self::new), with the shaders and the limits of `builder`.
     pub(crate) fn built_by(
         bench: &'a Bench,
         builder: Builder,
@@ -118,13 +111,12 @@ impl<'a> Host<'a> {
     pub(crate) fn add_buffers(&mut self, count: usize) -> Result<()> {
         for index in self.buffers.len()..self.buffers.len() + count {
             let options = BufferOptions::bytes(BUFFER_BYTES).readback();
-            self.buffers
-                .push(self.shader.create_buffer(&format!("b{index}"), options)?);
+            let buffer = self.shader.create_buffer(&format!("b{index}"), options)?;
+            self.buffers.push(buffer);
         }
         Ok(())
     }
 
-    /// A sandbox whose script has run up to its first yield.
     pub(crate) fn script(&self, source: &str, args: &[String]) -> Result<Sandbox> {
         start_script(&self.runtime, source, args)
     }
@@ -165,13 +157,18 @@ impl<'a> Host<'a> {
             timing.name.strip_prefix("compute.") == Some(shader)
                 && timing.dispatches == u64::from(calls)
         };
-        let timing = (timings.iter().find(is_it)).with_context(|| {
-            format!(
-                "for {shader}, the profiler counted {timings:?}; failing: {:?}",
-                self.runtime.client().failing()
-            )
-        })?;
+        let Some(timing) = timings.iter().find(is_it) else {
+            let failing = self.runtime.client().failing();
+            bail!("for {shader}, the profiler counted {timings:?}; failing: {failing:?}");
+        };
         Ok(Duration::from_secs_f64(timing.ms / 1e3) / calls)
+    }
+
+    /// The GPU time of the last frame's dispatches whose names contain `part`.
+    pub(crate) fn gpu_frame_time(&self, part: &str) -> Duration {
+        let timings = self.runtime.client().gpu_frame();
+        let named = timings.iter().filter(|timing| timing.name.contains(part));
+        Duration::from_secs_f64(named.map(|timing| timing.ms / 1e3).sum())
     }
 
     pub(crate) fn read<T: bytemuck::Pod>(&mut self, buffer: &Buffer) -> Result<Vec<T>> {
@@ -190,10 +187,7 @@ impl<'a> Host<'a> {
 
     /// Checks that every element of the first `over` buffers has come to `expected`.
     pub(crate) fn check(&mut self, over: usize, expected: usize) -> Result<()> {
-        let reads = self.buffers[..over]
-            .iter()
-            .map(Buffer::read)
-            .collect::<Result<Vec<_>, _>>()?;
+        let reads: Vec<_> = Result::from_iter(self.buffers[..over].iter().map(Buffer::read))?;
         self.drain()?;
         for read in reads {
             let values = read.take()?.map(|data| data.to_vec::<f32>());
@@ -203,41 +197,5 @@ impl<'a> Host<'a> {
             );
         }
         Ok(())
-    }
-}
-
-impl Bench {
-    /// Such an adapter is given smaller cases.
-    pub(crate) fn is_on_a_cpu(&self) -> bool {
-        self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
-    }
-
-    /// Says so if it cannot.
-    pub(crate) fn can_time_the_gpu(&self) -> bool {
-        let can = self
-            .device
-            .features()
-            .contains(wgpu::Features::TIMESTAMP_QUERY);
-        if !can {
-            eprintln!("leaving out GPU times: the device has no timestamp queries");
-        }
-        can
-    }
-
-    pub(crate) fn wait_for_gpu(&self) -> Result<()> {
-        self.device.poll(wgpu::PollType::wait_indefinitely())?;
-        Ok(())
-    }
-
-    /// The CPU time of `frame`. The GPU finishes its work afterwards, off the clock.
-    pub(crate) fn time_frame(&self, frame: impl FnOnce() -> Result<()>) -> Result<Duration> {
-        let took = crate::timing::timed(frame)?;
-        self.wait_for_gpu()?;
-        Ok(took)
-    }
-
-    /// How many times each contender of [`medians`](crate::timing::medians) runs.
-    pub(crate) fn runs(&self) -> usize {
-        (self.rounds + crate::timing::WARM_UP_ROUNDS) as usize
     }
 }

@@ -1,18 +1,19 @@
 //! Measures compute beside hand-written wgpu, on one device in one run. Every timed result is checked.
 
+mod bench;
 mod by_hand;
 mod cases;
 mod host;
 mod report;
 mod soak;
-mod timing;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
-use compute::{DeviceOptions, wgpu};
+use compute::DeviceOptions;
 
+use bench::Bench;
 use report::{Peers, Report};
 
 #[derive(Parser)]
@@ -43,41 +44,26 @@ enum Mode {
     Soak(soak::Soak),
 }
 
-/// What every case is given.
-struct Bench {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
-    rounds: u32,
-    peers: Peers,
-    model: Option<PathBuf>,
-}
-
 fn main() -> Result<()> {
     let args = Args::parse();
     if let Some(Mode::Soak(soak)) = &args.mode {
         return soak.run();
     }
-    let peers = args
-        .peers
-        .as_deref()
-        .map(Peers::read)
-        .transpose()?
-        .unwrap_or_default();
+    let peers = args.peers.as_deref().map(Peers::read).transpose()?;
     let (device, queue) = compute::gpu::open_device(DeviceOptions::default().software_rays(true))?;
     let mut report = Report::new(&device.adapter_info());
     let bench = Bench {
         device,
         queue,
         rounds: args.rounds,
-        peers,
+        peers: peers.unwrap_or_default(),
         model: args.model,
     };
-    for (name, group) in cases::GROUPS
-        .iter()
-        .filter(|(name, _)| name.contains(&args.only))
-    {
-        eprintln!("measuring {name}");
-        report.rows.extend(group(&bench)?);
+    for (name, group) in cases::GROUPS {
+        if name.contains(&args.only) {
+            eprintln!("measuring {name}");
+            report.rows.extend(group(&bench)?);
+        }
     }
     if args.json {
         println!("{}", serde_json::to_string_pretty(&report)?);

@@ -21,7 +21,7 @@ pub(crate) struct Row {
     baseline: Option<Baseline>,
     /// The bound on the ratio, or on the value where there is no baseline.
     target: Option<f64>,
-    /// Whether that is the least it may be, and not the most.
+    /// Whether `target` is a lower bound, and not an upper one.
     is_least: bool,
     met: Option<bool>,
 }
@@ -56,34 +56,56 @@ impl Row {
     }
 
     pub(crate) fn at_most(mut self, target: f64) -> Self {
-        (self.target, self.met) = (Some(target), Some(self.judged() <= target));
+        self.target = Some(target);
+        self.met = Some(self.judged() <= target);
         self
     }
 
-    pub(crate) fn at_least(mut self, target: f64) -> Self {
-        (self.target, self.met) = (Some(target), Some(self.judged() >= target));
-        Self {
-            is_least: true,
-            ..self
-        }
+    /// As [`at_most`](Self::at_most), for a target that only some sizes have.
+    pub(crate) fn at_most_if(self, applies: bool, target: f64) -> Self {
+        if applies { self.at_most(target) } else { self }
     }
 
+    pub(crate) fn at_least(mut self, target: f64) -> Self {
+        self.target = Some(target);
+        self.is_least = true;
+        self.met = Some(self.judged() >= target);
+        self
+    }
+
+    /// A row for ten times the work, which may take eleven times as long.
+    pub(crate) fn tenfold(case: impl Into<String>, [few, many]: [f64; 2]) -> Self {
+        let row = Self::new(case, many, "us");
+        row.beside("at a tenth", few).at_most(11.0)
+    }
+
+    /// The number that a target bounds.
     fn judged(&self) -> f64 {
-        (self.baseline.as_ref()).map_or(self.value, |baseline| baseline.ratio)
+        self.baseline.as_ref().map_or(self.value, |it| it.ratio)
+    }
+
+    fn cells(&self) -> [String; 5] {
+        let [mut baseline, mut ratio, mut verdict]: [String; 3] = Default::default();
+        if let Some(other) = &self.baseline {
+            baseline = format!("{:.2} {}", other.value, other.name);
+            ratio = format!("{:.3}x", other.ratio);
+        }
+        if let Some((target, is_met)) = self.target.zip(self.met) {
+            let bound = if self.is_least { ">=" } else { "<=" };
+            let times = if self.baseline.is_some() { "x" } else { "" };
+            let met = if is_met { "met" } else { "MISSED" };
+            verdict = format!("{bound} {target}{times} {met}");
+        }
+        let value = format!("{:.2} {}", self.value, self.unit);
+        [self.case.clone(), value, baseline, ratio, verdict]
     }
 }
 
 impl Report {
     pub(crate) fn new(adapter: &wgpu::AdapterInfo) -> Self {
-        let wgpu::AdapterInfo {
-            name,
-            backend,
-            driver,
-            driver_info,
-            ..
-        } = adapter;
+        let driver = format!("{} {}", adapter.driver, adapter.driver_info);
         Self {
-            adapter: format!("{name} ({backend}, {driver} {driver_info})"),
+            adapter: format!("{} ({}, {driver})", adapter.name, adapter.backend),
             rows: Vec::new(),
         }
     }
@@ -91,50 +113,17 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cells = |row: &Row| {
-            let (baseline, times) = (
-                row.baseline.as_ref(),
-                if row.baseline.is_some() { "x" } else { "" },
-            );
-            [
-                row.case.clone(),
-                format!("{:.2} {}", row.value, row.unit),
-                baseline
-                    .map(|it| format!("{:.2} {}", it.value, it.name))
-                    .unwrap_or_default(),
-                baseline
-                    .map(|it| format!("{:.3}x", it.ratio))
-                    .unwrap_or_default(),
-                match row.target.zip(row.met) {
-                    Some((target, met)) => {
-                        let bound = if row.is_least { ">=" } else { "<=" };
-                        format!(
-                            "{bound} {target}{times} {}",
-                            if met { "met" } else { "MISSED" }
-                        )
-                    }
-                    None => String::new(),
-                },
-            ]
-        };
-        let header = ["case", "compute", "baseline", "ratio", "target"].map(String::from);
-        let table: Vec<_> = std::iter::once(header)
-            .chain(self.rows.iter().map(cells))
-            .collect();
-        let width = |column: usize| {
-            table
-                .iter()
-                .map(|row| row[column].chars().count())
-                .max()
-                .unwrap_or(0)
-        };
+        let mut table = vec![["case", "compute", "baseline", "ratio", "target"].map(String::from)];
+        table.extend(self.rows.iter().map(Row::cells));
+        let width = |column: usize| table.iter().map(|row| row[column].chars().count()).max();
         writeln!(f, "{}", self.adapter)?;
         for row in &table {
-            let padded = row
-                .iter()
-                .enumerate()
-                .map(|(column, cell)| format!("{cell:<0$}", width(column)));
-            writeln!(f, "{}", padded.collect::<Vec<_>>().join("  ").trim_end())?;
+            let pad = |column: usize| format!("{:<1$}  ", row[column], width(column).unwrap_or(0));
+            writeln!(
+                f,
+                "{}",
+                String::from_iter((0..row.len()).map(pad)).trim_end()
+            )?;
         }
         Ok(())
     }
@@ -169,8 +158,8 @@ impl Peers {
     }
 
     pub(crate) fn micros_at(&self, peer: &str, case: &str, n: Option<u64>) -> Option<f64> {
-        let time =
-            (self.0.iter()).find(|time| time.peer == peer && time.case == case && time.n == n)?;
+        let mut times = self.0.iter();
+        let time = times.find(|time| time.peer == peer && time.case == case && time.n == n)?;
         time.us.or(time.ms.map(|ms| ms * 1e3))
     }
 }

@@ -93,15 +93,15 @@ impl Drawing {
     }
 }
 
-/// The keys come from content, so the engine checks what wgpu would treat as the engine's own bug.
-/// What the arguments say is left to wgpu, which checks indirect draws on the GPU.
+/// Finds a buffer to draw. Content chose its key, so this checks what wgpu would treat as the
+/// engine's own bug. What the arguments say is left to wgpu, which checks indirect draws on the GPU.
 fn fetch<'a>(
     renderer: &'a Renderer,
     key: &str,
     (usage, usage_name, least_bytes): Needs,
 ) -> Result<wgpu::BufferSlice<'a>> {
-    let slice =
-        (renderer.buffer(key)).with_context(|| format!("there is no buffer {key:?} to draw"))?;
+    let slice = renderer.buffer(key);
+    let slice = slice.with_context(|| format!("there is no buffer {key:?} to draw"))?;
     ensure!(
         slice.buffer().usage().contains(usage) && slice.size() >= least_bytes,
         "to be drawn, {key:?} needs {usage_name} usage and at least {least_bytes} bytes"
@@ -109,7 +109,7 @@ fn fetch<'a>(
     Ok(slice)
 }
 
-/// It draws quads, as strips of four vertices.
+/// A pipeline that draws quads, as strips of four vertices.
 fn pipeline(
     device: &wgpu::Device,
     format: wgpu::TextureFormat,

@@ -55,7 +55,7 @@ impl Gpu {
         })
     }
 
-    /// What the window is drawn to as.
+    /// The format in which the window is drawn.
     pub(crate) fn format(&self) -> wgpu::TextureFormat {
         self.config.view_formats[0]
     }

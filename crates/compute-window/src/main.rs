@@ -62,7 +62,7 @@ struct Engine {
     client: compute::gpu::Client,
     drawing: Drawing,
     scripts: Scripts,
-    /// What the scripts last asked to have drawn.
+    /// The draws that the scripts last asked for.
     batches: Vec<Batch>,
 }
 
@@ -109,7 +109,8 @@ impl Engine {
             anyhow::bail!("{reason}");
         }
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        (self.drawing).encode(&mut encoder, &target.texture, &self.renderer, &self.batches)?;
+        self.drawing
+            .encode(&mut encoder, &target.texture, &self.renderer, &self.batches)?;
         commands.push(encoder.finish());
 
         // Submitting also polls the device, which is what brings in a script's readbacks.
@@ -119,7 +120,7 @@ impl Engine {
         Ok(())
     }
 
-    /// The scripts end first, while their calls still have a render side to go to.
+    /// Stops the engine. The scripts end first, while their calls still have a render side to go to.
     fn stop(self) -> Result<()> {
         let outcome = self.scripts.stop();
         self.gpu.finish()?;

@@ -12,7 +12,7 @@ pub(crate) struct Scheduler {
 }
 
 impl Scheduler {
-    /// The task starts in this frame, after those that are there.
+    /// Adds a task, which starts in this frame after the others.
     pub(crate) fn spawn(&self, lua: &Lua, work: Function) -> Result<()> {
         let task = lua.create_thread(work)?;
         self.tasks.borrow_mut().push(task);

@@ -43,17 +43,17 @@ impl Script {
     }
 }
 
-/// The render thread's hold on the script thread.
+/// The render thread's handle to the script thread.
 pub(crate) struct Scripts {
-    /// Gives what to draw, and takes the window's aspect ratio.
+    /// The handoff, which gives the draws and takes the window's aspect ratio.
     pub(crate) frames: Consumer<Vec<Batch>, f64>,
-    /// Set by either thread.
+    /// Whether the scripts have ended or must end. Either thread sets it.
     is_over: Arc<AtomicBool>,
     thread: JoinHandle<Result<()>>,
 }
 
 impl Scripts {
-    /// `wake` is called after each frame, and when the scripts end.
+    /// Starts the script thread. `wake` is called after each frame, and when the scripts end.
     pub(crate) fn start(
         runtime: Runtime,
         world: Imported,
@@ -92,13 +92,15 @@ impl Scripts {
     pub(crate) fn stop(self) -> Result<()> {
         self.is_over.store(true, Ordering::Relaxed);
         drop(self.frames);
-        (self.thread.join()).map_err(|_| anyhow!("the script thread panicked"))?
+        self.thread
+            .join()
+            .map_err(|_| anyhow!("the script thread panicked"))?
     }
 }
 
 struct State {
     scheduler: Scheduler,
-    /// What the script is given. `main.luau` has its type.
+    /// The table that the script is given. `main.luau` has its type.
     engine: mlua::Table,
     batches: Rc<RefCell<Vec<Batch>>>,
     stopped_clock: Option<f64>,

@@ -32,7 +32,8 @@ fn folder_of(path: &str) -> &str {
 impl AssetStore for Pack {
     fn shader_folders(&self) -> Vec<Result<String, StoreError>> {
         let folders = BTreeSet::from_iter(FILES.iter().map(|file| folder_of(file.0)));
-        (folders.into_iter())
+        folders
+            .into_iter()
             .filter(|folder| folder.ends_with(".computeShader"))
             .map(|folder| Ok(folder.into()))
             .collect()
@@ -50,7 +51,7 @@ impl AssetStore for Pack {
         Ok(contents.into())
     }
 
-    /// Beside the including file, or else from the root.
+    /// Finds an include beside the including file, or else from the root.
     fn resolve_include(&self, including: &str, path: &str) -> Result<String, StoreError> {
         [format!("{}/{path}", folder_of(including)), path.into()]
             .into_iter()

@@ -10,13 +10,13 @@ const SPACING: f64 = 0.027;
 const GLOW_SIDE: u32 = 128;
 
 pub(crate) struct World {
-    /// Each has a place, a radius and a hue. The view is 2 high, around the origin.
+    /// The beads, each with a place, a radius and a hue. The view is 2 high, around the origin.
     beads: wgpu::Buffer,
     /// The backdrop, which a kernel paints.
     pub(crate) glow: wgpu::Texture,
 }
 
-/// The same objects, as the runtime knows them.
+/// The runtime's handles to the objects of a [`World`].
 pub(crate) struct Imported {
     pub(crate) beads: compute::Buffer,
     pub(crate) glow: compute::Texture,

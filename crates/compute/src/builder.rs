@@ -23,7 +23,7 @@ impl std::fmt::Debug for Builder {
 }
 
 impl Builder {
-    /// The default limits, and no shaders but the built-in ones.
+    /// Makes a builder with the default limits, and no shaders but the built-in ones.
     pub fn new() -> Self {
         Self {
             store: Arc::new(MemoryStore::new()),
@@ -33,19 +33,19 @@ impl Builder {
         }
     }
 
-    /// Where shader folders are found.
+    /// Sets the store in which the runtime finds shader folders.
     pub fn store(mut self, store: Arc<dyn AssetStore>) -> Self {
         self.store = store;
         self
     }
 
-    /// How large a shader's files may be.
+    /// Sets how large a shader's files may be.
     pub fn asset_limits(mut self, limits: assets::Limits) -> Self {
         self.asset_limits = limits;
         self
     }
 
-    /// How much work may be queued, and how much is kept.
+    /// Sets how much work may be queued, and how much is kept.
     pub fn gpu_limits(mut self, limits: compute_gpu::Limits) -> Self {
         self.gpu_limits = limits;
         self
@@ -57,18 +57,22 @@ impl Builder {
         self
     }
 
-    /// A runtime on the host's device. Once a frame, call [`Runtime::end_frame`] where the calls
-    /// are made, and submit [`Renderer::record`] where the rendering is.
+    /// Builds a runtime on the host's device.
+    ///
+    /// Once a frame, call [`Runtime::end_frame`] on the thread that makes the calls. Submit what
+    /// [`Renderer::record`] returns on the thread that renders.
     pub fn build(mut self, device: &wgpu::Device, queue: &wgpu::Queue) -> (Runtime, Renderer) {
         self.gpu_limits.checked |= self.checked;
         let (client, renderer) = compute_gpu::connect(device, queue, self.gpu_limits);
-        (
-            Runtime::new(client, self.store, self.asset_limits),
-            renderer,
-        )
+        let runtime = Runtime::new(client, self.store, self.asset_limits);
+        (runtime, renderer)
     }
 
-    /// A runtime that opens the machine's GPU and runs its own frames.
+    /// Opens the machine's GPU, and builds a runtime that runs its own frames.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the machine has no adapter, or if the adapter cannot open a device.
     pub fn headless(mut self, options: DeviceOptions) -> Result<HeadlessRuntime, DeviceError> {
         self.gpu_limits.checked |= self.checked;
         let gpu = Headless::open_with(options, self.gpu_limits)?;

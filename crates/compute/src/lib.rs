@@ -16,7 +16,8 @@
 //! An engine calls [`Builder::build`] with its own device instead, and submits what
 //! [`Renderer::record`] returns.
 //!
-//! Items that these docs hide serve the other `compute` crates, and any release may change them.
+//! The names that the manual, the READMEs and the examples show are stable. A release may change
+//! any other.
 
 mod builder;
 mod promises;

@@ -3,25 +3,26 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use compute::abi::{AlgorithmPath, Algorithms, Keep, Op, Scan, Sort};
 use compute::gpu::{CopyRange, Profiling};
 use compute::{Buffer, BufferOptions};
 
-use super::plain_kernels::raise_clocks;
-use crate::Bench;
+use super::plain_kernels::{fingerprint, raise_clocks};
+use crate::bench::Bench;
 use crate::host::Host;
 use crate::report::Row;
-use crate::timing::medians;
 
-const SIZES: [u32; 3] = [20, 25, 27];
-const SIZES_ON_A_CPU: [u32; 1] = [16];
+/// The numbers of elements, as powers of two.
+const SIZES: &[u32] = &[20, 25, 27];
+const SIZES_ON_A_CPU: &[u32] = &[16];
 
-/// The size at which the targets beside CUB hold, and that at which the portable path's does.
+/// The size at which the targets beside CUB hold.
 const TARGET_SIZE: u32 = 27;
+/// The size at which the portable path's target holds.
 const PORTABLE_SIZE: u32 = 25;
 
-/// Each with the most that it may take of CUB's time.
+/// The algorithms, each with the most that it may take of CUB's time.
 const CASES: [(&str, f64); 5] = [
     ("reduce", 1.1),
     ("scan", 1.2),
@@ -34,65 +35,42 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     if !bench.can_time_the_gpu() {
         return Ok(Vec::new());
     }
-    let sizes = if bench.is_on_a_cpu() {
-        &SIZES_ON_A_CPU[..]
-    } else {
-        &SIZES
-    };
-    let most = bench.device.limits().max_storage_buffer_binding_size;
     let mut rows = Vec::new();
-    for &size in sizes.iter().filter(|&&size| 4 << size <= most) {
+    for &size in bench.size(SIZES, SIZES_ON_A_CPU) {
+        if !bench.can_bind(size) {
+            continue;
+        }
         let rig = Rig::new(bench, 1 << size)?;
         for (case, target) in CASES {
             rig.compile(case)?;
             raise_clocks(bench)?;
-            let [tuned, portable] = medians(
-                bench.rounds,
-                [&mut || rig.time(case, 0), &mut || rig.time(case, 1)],
-            )?;
+            let [tuned, portable] =
+                bench.medians([&mut || rig.time(case, 0), &mut || rig.time(case, 1)])?;
             rig.check(case)?;
             let name = format!("{case}, 2^{size}");
-            let mut rows_here = [
-                Row::new(&name, tuned, "us"),
-                Row::new(format!("{name}, portable"), portable, "us").beside("tuned", tuned),
-            ];
-            if let Some(cub) = bench.peers.micros_at("cub", case, Some(1 << size)) {
-                let row = Row::new(name, tuned, "us").beside("CUB", cub);
-                rows_here[0] = if size == TARGET_SIZE {
-                    row.at_most(target)
-                } else {
-                    row
-                };
-            }
-            let [tuned, portable] = rows_here;
-            rows.extend([
-                tuned,
-                if size == PORTABLE_SIZE {
-                    portable.at_most(3.0)
-                } else {
-                    portable
-                },
-            ]);
+            let row = Row::new(&name, tuned, "us");
+            rows.push(match bench.peers.micros_at("cub", case, Some(1 << size)) {
+                Some(cub) => row
+                    .beside("CUB", cub)
+                    .at_most_if(size == TARGET_SIZE, target),
+                None => row,
+            });
+            let row = Row::new(format!("{name}, portable"), portable, "us").beside("tuned", tuned);
+            rows.push(row.at_most_if(size == PORTABLE_SIZE, 3.0));
         }
-        rows.push(
-            Row::new(
-                format!("scratch, 2^{size}"),
-                rig.scratch_share()?,
-                "of the input",
-            )
-            .at_most(1.1),
-        );
+        let share = rig.scratch_share()?;
+        rows.push(Row::new(format!("scratch, 2^{size}"), share, "of the input").at_most(1.1));
     }
     Ok(rows)
 }
 
 struct Rig<'a> {
     host: RefCell<Host<'a>>,
-    /// The tuned one and the portable one.
+    /// The algorithms on the tuned path and on the portable one.
     paths: [Algorithms; 2],
     keys: Vec<u32>,
     input: Buffer,
-    /// Counts up from 0.
+    /// The numbers from 0 up.
     indices: Buffer,
     out: Buffer,
     values: Buffer,
@@ -105,16 +83,10 @@ impl<'a> Rig<'a> {
         client.set_profiling(Profiling::EveryFrame);
         let mut keys = vec![0; len];
         fastrand::Rng::with_seed(1).fill(bytemuck::cast_slice_mut(&mut keys));
-        let buffer = |name| {
-            host.shader
-                .create_buffer(name, BufferOptions::new("u32", len as u64).readback())
-        };
-        let [input, indices, out, values] = [
-            buffer("input")?,
-            buffer("indices")?,
-            buffer("out")?,
-            buffer("values")?,
-        ];
+        let options = || BufferOptions::new("u32", len as u64).readback();
+        let buffer = |name| host.shader.create_buffer(name, options());
+        let (input, indices) = (buffer("input")?, buffer("indices")?);
+        let (out, values) = (buffer("out")?, buffer("values")?);
         input.write_u32(&keys, 0)?;
         indices.write_u32(&Vec::from_iter(0..len as u32), 0)?;
         host.drain()?;
@@ -134,10 +106,10 @@ impl<'a> Rig<'a> {
         (0..self.paths.len()).try_for_each(|path| self.time(case, path).map(drop))
     }
 
-    /// One call in a frame of its own, with every step of it.
+    /// The GPU time of all the steps of one call, in a frame of its own.
     fn time(&self, case: &str, path: usize) -> Result<Duration> {
-        let (algorithms, out, mut host) =
-            (&self.paths[path], Some(&self.out), self.host.borrow_mut());
+        let (algorithms, out) = (&self.paths[path], Some(&self.out));
+        let mut host = self.host.borrow_mut();
         match case {
             "reduce" => _ = algorithms.reduce(&self.input, Op::Add, out)?,
             "scan" => _ = algorithms.scan(&self.input, Scan::default().out(out))?,
@@ -152,10 +124,7 @@ impl<'a> Rig<'a> {
             }
         }
         host.drain()?;
-        let timings = host.runtime.client().gpu_frame();
-        Ok(Duration::from_secs_f64(
-            timings.iter().map(|timing| timing.ms / 1e3).sum(),
-        ))
+        Ok(host.gpu_frame_time(""))
     }
 
     fn check(&self, case: &str) -> Result<()> {
@@ -173,17 +142,14 @@ impl<'a> Rig<'a> {
                     })
                     .eq(found),
                 "compact" => {
-                    let count = self
-                        .out
-                        .live_count()
-                        .map(|count| host.read::<u32>(&count))
-                        .transpose()?;
-                    count.is_some_and(|count| {
-                        keys.filter(|key| key & 1 == 1)
-                            .eq(found.into_iter().take(count[0] as usize))
-                    })
+                    let counter = self.out.live_count().context("the output has no count")?;
+                    let count = host.read::<u32>(&counter)?[0] as usize;
+                    let odd = keys.filter(|key| key & 1 == 1);
+                    odd.eq(found.into_iter().take(count))
                 }
-                "sort_keys" => found.is_sorted() && fingerprint(&found) == fingerprint(&self.keys),
+                "sort_keys" => {
+                    found.is_sorted() && fingerprint(found.iter()) == fingerprint(self.keys.iter())
+                }
                 _ => {
                     let values = host.read::<u32>(&self.values)?;
                     let pairs = || found.iter().zip(&values);
@@ -191,16 +157,13 @@ impl<'a> Rig<'a> {
                         && pairs().all(|(key, &at)| self.keys.get(at as usize) == Some(key))
                 }
             };
-            ensure!(
-                is_right,
-                "{case} is wrong on the path {:?}",
-                self.paths[path].path()
-            );
+            let path = self.paths[path].path();
+            ensure!(is_right, "{case} is wrong on the path {path:?}");
         }
         Ok(())
     }
 
-    /// What a sort of keys adds to the inventory, for each byte of them.
+    /// The bytes that a sort adds to the inventory, for each byte of keys.
     fn scratch_share(&self) -> Result<f64> {
         let mut host = self.host.borrow_mut();
         let before = host.runtime.client().inventory().totals().bytes;
@@ -208,20 +171,7 @@ impl<'a> Rig<'a> {
         let fresh = Algorithms::new(host.runtime.client(), AlgorithmPath::Tuned);
         fresh.sort(&self.out, Sort::default())?;
         host.drain()?;
-        Ok(
-            (host.runtime.client().inventory().totals().bytes - before) as f64
-                / self.out.bytes() as f64,
-        )
+        let added = host.runtime.client().inventory().totals().bytes - before;
+        Ok(added as f64 / self.out.bytes() as f64)
     }
-}
-
-/// The same for any order of the same keys.
-fn fingerprint(keys: &[u32]) -> u64 {
-    let mixed = |&key: &u32| {
-        u64::from(key)
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            .rotate_left(29)
-            .wrapping_mul(u64::from(key) | 1)
-    };
-    keys.iter().map(mixed).fold(0, u64::wrapping_add)
 }

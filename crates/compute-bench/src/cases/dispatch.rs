@@ -1,14 +1,12 @@
 //! CPU time from call to submit, for a frame of many small dispatches.
 
 use anyhow::{Result, ensure};
-
 use compute::gpu::Profiling;
 
-use crate::Bench;
+use crate::bench::Bench;
 use crate::by_hand::ByHand;
 use crate::host::Host;
 use crate::report::Row;
-use crate::timing::medians;
 
 const DISPATCHES: usize = 10_000;
 const BUFFERS: usize = 100;
@@ -22,28 +20,20 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let mut plain = Scripted::new(bench, "bump", "plain")?;
     let mut params = Scripted::new(bench, "bump_by", "params")?;
 
-    let frames = medians(
-        bench.rounds,
-        [
-            &mut || {
-                bench.time_frame(|| {
-                    bench.queue.submit([by_hand.record(DISPATCHES).finish()]);
-                    Ok(())
-                })
-            },
-            &mut || bench.time_frame(|| rust.dispatch_frame(DISPATCHES, BUFFERS)),
-            &mut || bench.time_frame(|| untimed.dispatch_frame(DISPATCHES, BUFFERS)),
-            &mut || bench.time_frame(|| plain.frame()),
-            &mut || bench.time_frame(|| params.frame()),
-        ],
-    )?;
-    let [
-        baseline,
-        from_rust,
-        without_profiling,
-        from_luau,
-        with_params,
-    ] = frames.map(|frame| frame / DISPATCHES as f64);
+    let frames = bench.medians([
+        &mut || {
+            bench.time_frame(|| {
+                bench.queue.submit([by_hand.record(DISPATCHES).finish()]);
+                Ok(())
+            })
+        },
+        &mut || bench.time_frame(|| rust.dispatch_frame(DISPATCHES, BUFFERS)),
+        &mut || bench.time_frame(|| untimed.dispatch_frame(DISPATCHES, BUFFERS)),
+        &mut || bench.time_frame(|| plain.frame()),
+        &mut || bench.time_frame(|| params.frame()),
+    ])?;
+    let [baseline, from_rust, unprofiled, from_luau, with_params] =
+        frames.map(|frame| frame / DISPATCHES as f64);
 
     let expected = bench.runs() * DISPATCHES / BUFFERS;
     ensure!(
@@ -55,39 +45,22 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     }
 
     let row = |case: &str, micros| Row::new(format!("dispatch from {case}"), micros, "us");
-    let mut rows = vec![
-        row("Rust", from_rust)
-            .beside("by hand", baseline)
-            .at_most(1.25),
-    ];
+    let beside_by_hand = |case, micros| row(case, micros).beside("by hand", baseline);
+    let mut rows = vec![beside_by_hand("Rust", from_rust).at_most(1.25)];
     if let [timing] = &rust.runtime.client().gpu_frame()[..] {
-        ensure!(
-            timing.dispatches == DISPATCHES as u64,
-            "the profiler counted {timing:?}"
-        );
-        rows.push(
-            row("Rust", from_rust)
-                .beside("with profiling off", without_profiling)
-                .at_most(1.1),
-        );
+        let is_whole = timing.dispatches == DISPATCHES as u64;
+        ensure!(is_whole, "the profiler counted {timing:?}");
+        let profiled = row("Rust", from_rust).beside("with profiling off", unprofiled);
+        rows.push(profiled.at_most(1.1));
     }
     for (case, micros) in [("Luau", from_luau), ("Luau, with params", with_params)] {
-        rows.push(row(case, micros).beside("by hand", baseline).at_most(2.0));
-        rows.extend(
-            bench
-                .peers
-                .micros("cupy", "dispatch")
-                .map(|cupy| row(case, micros).beside("CuPy", cupy).at_most(0.5)),
-        );
+        rows.push(beside_by_hand(case, micros).at_most(2.0));
+        if let Some(cupy) = bench.peers.micros("cupy", "dispatch") {
+            rows.push(row(case, micros).beside("CuPy", cupy).at_most(0.5));
+        }
     }
-    rows.push(
-        Row::new(
-            "made by 20 steady frames",
-            made_by_steady_frames(bench, &mut params)? as f64,
-            "objects",
-        )
-        .at_most(0.0),
-    );
+    let made = made_by_steady_frames(bench, &mut params)? as f64;
+    rows.push(Row::new("made by 20 steady frames", made, "objects").at_most(0.0));
     Ok(rows)
 }
 

@@ -6,12 +6,11 @@ use std::cell::RefCell;
 
 use anyhow::{Context, Result, ensure};
 use compute::abi::{RunArgs, Variant};
-use compute::{Buffer, BufferOptions, Dispatch, MemoryStore, Usage, Workgroups};
+use compute::{Buffer, BufferOptions, Dispatch, Usage, Workgroups};
 
-use crate::Bench;
-use crate::host::{Host, store};
+use crate::bench::{Bench, timed};
+use crate::host::{Host, add_shader, store};
 use crate::report::Row;
-use crate::timing::{medians, timed};
 
 const CALLS: usize = 1000;
 
@@ -33,11 +32,6 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     rows.push(rig.appends(bench, false)?);
     rows.push(rig.appends(bench, true)?);
     Ok(rows)
-}
-
-fn add_shader(store: &MemoryStore, name: &str, yaml: &str, body: &str) {
-    store.insert(&format!("{name}.computeShader/bindings.yaml"), yaml);
-    store.insert(&format!("{name}.computeShader/shader.wgsl"), body);
 }
 
 struct Rig<'a>(RefCell<Host<'a>>);
@@ -73,16 +67,14 @@ impl Rig<'_> {
                 Ok(bump.dispatch(call)?)
             })
         };
-        let frames = medians(
-            bench.rounds,
-            [
-                &mut || alone(&indirect),
-                &mut || alone(&direct),
-                &mut || after_a_write(&indirect),
-                &mut || after_a_write(&direct),
-            ],
-        )?;
-        (self.0.borrow_mut()).check(1, frames.len() * bench.runs() * CALLS)?;
+        let frames = bench.medians([
+            &mut || alone(&indirect),
+            &mut || alone(&direct),
+            &mut || after_a_write(&indirect),
+            &mut || after_a_write(&direct),
+        ])?;
+        let bumps = frames.len() * bench.runs() * CALLS;
+        self.0.borrow_mut().check(1, bumps)?;
         let micros = frames.map(|frame| frame / CALLS as f64);
         let cases = [
             ("indirect dispatch, constant counts", 0),
@@ -109,11 +101,9 @@ impl Rig<'_> {
         let frame = |(variant, args, _): &(Variant, RunArgs, Buffer)| {
             self.frame(|| Ok(variant.run(args).map(drop)?))
         };
-        let [checked, dropping] = medians(
-            bench.rounds,
-            [&mut || frame(&both[0]), &mut || frame(&both[1])],
-        )?
-        .map(|frame| frame / CALLS as f64);
+        let [checked, dropping] = bench
+            .medians([&mut || frame(&both[0]), &mut || frame(&both[1])])?
+            .map(|frame| frame / CALLS as f64);
 
         let (mut host, expected) = (self.0.borrow_mut(), if keeps { capacity } else { 1 });
         for (.., output) in &both {
@@ -125,10 +115,8 @@ impl Rig<'_> {
                 "of {expected} appends, {count:?} were counted and {sevens} stored"
             );
         }
-        let case = format!(
-            "appending run, {} output",
-            if keeps { "kept" } else { "reused" }
-        );
+        let output = if keeps { "kept" } else { "reused" };
+        let case = format!("appending run, {output} output");
         Ok(Row::new(case, checked, "us").beside("with overflow: drop", dropping))
     }
 }

@@ -15,7 +15,7 @@ mod transfers;
 
 use anyhow::Result;
 
-use crate::Bench;
+use crate::bench::Bench;
 use crate::report::Row;
 
 type Group = fn(&Bench) -> Result<Vec<Row>>;

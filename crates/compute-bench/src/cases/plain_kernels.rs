@@ -8,14 +8,13 @@ use compute::abi::{CountRead, RunArgs, Variant};
 use compute::gpu::{KernelTuning, Limits, Profiling};
 use compute::{Buffer, BufferOptions, Builder, MemoryStore};
 
-use crate::Bench;
-use crate::host::Host;
+use crate::bench::Bench;
+use crate::host::{Host, add_shader};
 use crate::report::Row;
-use crate::timing::medians;
 
-/// Powers of two. The first is below the threshold of tuning, and the targets are for the last.
-const SIZES: [u32; 5] = [12, 17, 20, 25, 27];
-const SIZES_ON_A_CPU: [u32; 2] = [12, 17];
+/// The numbers of elements, as powers of two. The first is below the threshold of tuning.
+const SIZES: &[u32] = &[12, 17, 20, 25, 27];
+const SIZES_ON_A_CPU: &[u32] = &[12, 17];
 const TARGET_SIZE: u32 = 27;
 
 /// A GPU's clocks drop while the CPU prepares a case, and take this much work to rise again.
@@ -51,8 +50,7 @@ impl<'a> Side<'a> {
     fn new(bench: &'a Bench, source: Source, tuning: KernelTuning, n: usize) -> Result<Self> {
         let (name, bindings, body) = source;
         let store = MemoryStore::new();
-        store.insert(&format!("{name}.computeShader/bindings.yaml"), bindings);
-        store.insert(&format!("{name}.computeShader/shader.wgsl"), body);
+        add_shader(&store, name, bindings, body);
         let mut limits = Limits::default();
         limits.kernel_tuning = tuning;
         let builder = Builder::new().store(Arc::new(store)).gpu_limits(limits);
@@ -87,13 +85,10 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     if !bench.can_time_the_gpu() {
         return Ok(rows);
     }
-    let sizes = if bench.is_on_a_cpu() {
-        &SIZES_ON_A_CPU[..]
-    } else {
-        &SIZES
-    };
-    let largest = bench.device.limits().max_storage_buffer_binding_size;
-    for &size in sizes.iter().filter(|&&size| 4 << size <= largest) {
+    for &size in bench.size(SIZES, SIZES_ON_A_CPU) {
+        if !bench.can_bind(size) {
+            continue;
+        }
         let mut random = fastrand::Rng::with_seed(size.into());
         let words: Vec<_> = (0..1 << size).map(|_| random.u32(..)).collect();
         for (case, [tuned, plain], peer, target) in [
@@ -104,10 +99,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             rows.push(row().beside("tuning off", plain));
             if let Some(micros) = bench.peers.micros_at("cub", peer, Some(1 << size)) {
                 let row = row().beside(format!("CUB {peer}"), micros);
-                rows.push(match size {
-                    TARGET_SIZE => row.at_most(target),
-                    _ => row,
-                });
+                rows.push(row.at_most_if(size == TARGET_SIZE, target));
             }
         }
     }
@@ -127,13 +119,13 @@ fn compare(
     let mut plain = Side::new(bench, source, KernelTuning::Off, n)?;
     let results = [bind(&mut tuned)?, bind(&mut plain)?];
     raise_clocks(bench)?;
-    let micros = medians(bench.rounds, [&mut || tuned.time(), &mut || plain.time()])?;
+    let micros = bench.medians([&mut || tuned.time(), &mut || plain.time()])?;
     check(&mut tuned.host, &results[0])?;
     check(&mut plain.host, &results[1])?;
     Ok(micros)
 }
 
-/// A GPU that has been idle runs at half its speed or less for a while.
+/// Keeps the GPU busy for a while. One that has been idle runs at half its speed or less.
 pub(super) fn raise_clocks(bench: &Bench) -> Result<()> {
     if bench.is_on_a_cpu() {
         return Ok(());
@@ -194,8 +186,8 @@ fn append(bench: &Bench, words: &[u32]) -> Result<[f64; 2]> {
     })
 }
 
-/// How many they are, and a sum of their hashes, which does not depend on their order.
-fn fingerprint<'a>(words: impl Iterator<Item = &'a u32>) -> (u64, u64) {
+/// The count of `words` and the sum of their hashes, which are the same in any order.
+pub(super) fn fingerprint<'a>(words: impl Iterator<Item = &'a u32>) -> (u64, u64) {
     words.fold((0, 0), |(count, sum), &word| {
         let hash = fastrand::Rng::with_seed(word.into()).u64(..);
         (count + 1, sum.wrapping_add(hash))

@@ -12,9 +12,9 @@ use compute::{
     BufferOptions, Dispatch, FileStore, HeadlessRuntime, Phase, ProgramState, ShaderRef,
 };
 
+use crate::bench::{Bench, timed};
+use crate::by_hand;
 use crate::report::Row;
-use crate::timing::{medians, timed};
-use crate::{Bench, by_hand};
 
 const ASSETS: usize = 1_000;
 /// The assets that the scene uses. Every other one of them includes the shared file.
@@ -31,20 +31,12 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
         host: HeadlessRuntime::new(gpu, store, Default::default()),
         due: start,
     };
-    let opening = start.elapsed();
+    let opening = start.elapsed().as_secs_f64() * 1e3;
     live.host.drain();
+    let compiled = live.compiles() as f64;
     let mut rows = vec![
-        Row::new(
-            "opening and watching 1,000 assets",
-            opening.as_secs_f64() * 1e3,
-            "ms",
-        ),
-        Row::new(
-            "compiled by opening them",
-            live.compiles() as f64,
-            "shaders",
-        )
-        .at_most(0.0),
+        Row::new("opening and watching 1,000 assets", opening, "ms"),
+        Row::new("compiled by opening them", compiled, "shaders").at_most(0.0),
     ];
 
     let runtime = live.host.runtime().clone();
@@ -57,14 +49,8 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     fs::write(root.path().join("shared.wgsl"), "const SHARED = 2.0;")?;
     live.run_until_recompiled(&used[0])?;
     live.host.drain();
-    rows.push(
-        Row::new(
-            "compiled by an edit to an include with 5 users",
-            (live.compiles() - before) as f64,
-            "shaders",
-        )
-        .at_most(5.0),
-    );
+    let case = "compiled by an edit to an include with 5 users";
+    rows.push(Row::new(case, (live.compiles() - before) as f64, "shaders").at_most(5.0));
 
     let edited = &used[1];
     let data = edited.create_buffer("data", BufferOptions::bytes(256).readback())?;
@@ -102,17 +88,15 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
                 Ok(())
             })
         };
-        let [ours, alone] =
-            medians(bench.rounds, [&mut edit, &mut compile_alone])?.map(|micros| micros / 1e3);
+        let [ours, alone] = bench
+            .medians([&mut edit, &mut compile_alone])?
+            .map(|micros| micros / 1e3);
         let case = format!("from saving 200 lines ({name}) to their first dispatch");
         rows.push(Row::new(case.clone(), ours, "ms").at_most(100.0));
         rows.push(Row::new(case, ours, "ms").beside("to compile by hand", alone));
     }
-    rows.push(Row::new(
-        "the longest frame during those compiles",
-        longest_frame.as_secs_f64() * 1e3,
-        "ms",
-    ));
+    let case = "the longest frame during those compiles";
+    rows.push(Row::new(case, longest_frame.as_secs_f64() * 1e3, "ms"));
     Ok(rows)
 }
 
@@ -131,7 +115,7 @@ impl Live {
         start.elapsed()
     }
 
-    /// Ends with the frame in which a new program of `shader` landed, and so ran that frame's jobs.
+    /// Runs frames up to the one in which a new program of `shader` lands and runs its jobs.
     /// Gives the longest frame's time.
     fn run_until_recompiled(&mut self, shader: &ShaderRef) -> Result<Duration> {
         let (before, mut longest) = (self.compiles(), Duration::ZERO);
@@ -155,17 +139,13 @@ fn write_assets(root: &Path) -> Result<()> {
     fs::write(root.join("shared.wgsl"), "const SHARED = 1.0;")?;
     for index in 0..ASSETS {
         let folder = root.join(format!("asset{index}.computeShader"));
-        let include = if index % 2 == 0 {
-            "#include \"shared.wgsl\"\n"
-        } else {
-            ""
-        };
+        let mut wgsl = include_str!("../shaders/bump.wgsl").to_owned();
+        if index % 2 == 0 {
+            wgsl.insert_str(0, "#include \"shared.wgsl\"\n");
+        }
         fs::create_dir(&folder)?;
         fs::write(folder.join("bindings.yaml"), "bindings: [{ name: data }]")?;
-        fs::write(
-            folder.join("shader.wgsl"),
-            [include, include_str!("../shaders/bump.wgsl")].concat(),
-        )?;
+        fs::write(folder.join("shader.wgsl"), wgsl)?;
         fs::write(folder.join("README.md"), "One of many.")?;
     }
     Ok(())

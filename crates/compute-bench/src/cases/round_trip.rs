@@ -9,11 +9,10 @@ use compute::gpu::Headless;
 use compute::luau::Runner;
 use compute::luau::sandbox::Options;
 
-use crate::Bench;
+use crate::bench::{Bench, timed};
 use crate::by_hand::ByHand;
 use crate::host::{no_modules, store};
 use crate::report::Row;
-use crate::timing::{medians, timed};
 
 const TRIPS: usize = 200;
 
@@ -36,16 +35,10 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let printed = Rc::new(Cell::new(false));
     let flag = printed.clone();
     let host = HeadlessRuntime::new(gpu, store(), Default::default());
-    let mut runner = Runner::new(
-        host,
-        no_modules(),
-        Options::default().print(move |_| flag.set(true)),
-    )?;
-    runner.start(
-        "bench.luau",
-        include_str!("../scripts/round_trip.luau"),
-        &[TRIPS.to_string()],
-    )?;
+    let options = Options::default().print(move |_| flag.set(true));
+    let mut runner = Runner::new(host, no_modules(), options)?;
+    let source = include_str!("../scripts/round_trip.luau");
+    runner.start("bench.luau", source, &[TRIPS.to_string()])?;
     let mut trips_from_luau = || {
         while !printed.take() {
             runner.frame()?;
@@ -53,21 +46,13 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
         Ok(())
     };
 
-    let batches = medians(
-        bench.rounds,
-        [&mut || timed(&mut trips_by_hand), &mut || {
-            timed(&mut trips_from_luau)
-        }],
-    )?;
+    let mut baseline = || timed(&mut trips_by_hand);
+    let batches = bench.medians([&mut baseline, &mut || timed(&mut trips_from_luau)])?;
     let [baseline, from_luau] = batches.map(|batch| batch / TRIPS as f64);
     let row = || Row::new("dispatch, then read 256 bytes, from Luau", from_luau, "us");
-    let torch = bench
-        .peers
-        .micros("torch", "round_trip")
-        .map(|torch| row().beside("PyTorch", torch));
-    Ok(
-        std::iter::once(row().beside("by hand", baseline).at_most(1.3))
-            .chain(torch)
-            .collect(),
-    )
+    let mut rows = vec![row().beside("by hand", baseline).at_most(1.3)];
+    if let Some(torch) = bench.peers.micros("torch", "round_trip") {
+        rows.push(row().beside("PyTorch", torch));
+    }
+    Ok(rows)
 }

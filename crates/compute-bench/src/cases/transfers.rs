@@ -7,41 +7,35 @@ use anyhow::{Result, ensure};
 use compute::luau::sandbox::Sandbox;
 use compute::{Buffer, BufferOptions};
 
-use crate::Bench;
+use crate::bench::{Bench, timed};
 use crate::host::Host;
 use crate::report::Row;
-use crate::timing::{medians, timed};
 
 const BYTES: usize = 64 << 20;
 
 struct Transfers<'a> {
     host: RefCell<Host<'a>>,
     data: Vec<u8>,
-    /// Holds `data`.
+    /// The buffer that holds `data`.
     source: Buffer,
-    /// Holds zeros before each upload.
+    /// The buffer to upload to, zeroed before each upload.
     target: Buffer,
-    /// The same, before each download.
+    /// The memory to download to, zeroed before each download.
     into: RefCell<Vec<u8>>,
 }
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let case = Transfers::new(bench)?;
-    let (mut up, mut down, mut fresh) = (
-        case.script("up")?,
-        case.script("down")?,
-        case.script("fresh")?,
-    );
-    let [luau_up, rust_up, luau_down, rust_down, luau_fresh] = medians(
-        bench.rounds,
-        [
-            &mut || case.upload(|| Ok(up.step()?)),
-            &mut || case.upload(|| Ok(case.target.write_bytes(&*case.data, 0)?)),
-            &mut || case.download_in_luau(&mut down),
-            &mut || case.read_and_check(&case.source),
-            &mut || case.download_in_luau(&mut fresh),
-        ],
-    )?;
+    let mut up = case.script("up")?;
+    let mut down = case.script("down")?;
+    let mut fresh = case.script("fresh")?;
+    let [luau_up, rust_up, luau_down, rust_down, luau_fresh] = bench.medians([
+        &mut || case.upload(|| Ok(up.step()?)),
+        &mut || case.upload(|| Ok(case.target.write_bytes(&*case.data, 0)?)),
+        &mut || case.download_in_luau(&mut down),
+        &mut || case.read_and_check(&case.source),
+        &mut || case.download_in_luau(&mut fresh),
+    ])?;
     let row = |name, micros: f64| Row::new(name, micros / 1e3, "ms");
     let judged = |row: Row, peer_case, target| match bench.peers.micros("torch", peer_case) {
         Some(torch) => row.beside("PyTorch", torch / 1e3).at_most(target),
@@ -97,7 +91,7 @@ impl<'a> Transfers<'a> {
         Ok(took)
     }
 
-    /// Gives the time of the read alone.
+    /// Reads `buffer` and checks it. Gives the time of the read alone.
     fn read_and_check(&self, buffer: &Buffer) -> Result<Duration> {
         let mut into = self.into.borrow_mut();
         let took = timed(|| {
@@ -111,7 +105,7 @@ impl<'a> Transfers<'a> {
         Ok(took)
     }
 
-    /// The script reads, drains and checks, each in a step of its own.
+    /// The time of a download by a script, which reads, drains and checks, each in a step of its own.
     fn download_in_luau(&self, script: &mut Sandbox) -> Result<Duration> {
         let took = timed(|| {
             script.step()?;

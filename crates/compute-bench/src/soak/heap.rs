@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// Off in a benchmark, whose threads would contend for the counter.
+/// Whether bytes are counted. They are not in a benchmark, whose threads would contend for the counter.
 static IS_COUNTING: AtomicBool = AtomicBool::new(false);
 static BYTES: AtomicIsize = AtomicIsize::new(0);
 
@@ -14,7 +14,7 @@ pub(super) fn start_counting() {
     IS_COUNTING.store(true, Relaxed);
 }
 
-/// What has been allocated since counting started, less what has been freed.
+/// The bytes allocated since counting started, less those freed.
 pub(super) fn bytes() -> u64 {
     BYTES.load(Relaxed).try_into().unwrap_or(0)
 }

@@ -2,14 +2,14 @@
 
 mod heap;
 mod model;
+mod readings;
 mod script;
-mod watch;
 
 use anyhow::{Result, ensure};
 
 use model::World;
-use script::Litterer;
-use watch::{READINGS, REST_FRAMES, Watch};
+use readings::{MemoryReadings, READINGS, REST_FRAMES};
+use script::GarbageScript;
 
 #[derive(clap::Args)]
 pub(crate) struct Soak {
@@ -39,17 +39,17 @@ impl Soak {
         let adapter = world.gpu().device().adapter_info().name;
         println!("seed {seed}, {} frames, on {adapter}", self.frames);
 
-        let mut watch = Watch::start();
+        let mut readings = MemoryReadings::start();
         for reading in 1..=READINGS as u64 {
             let frame = self.frames * reading / READINGS as u64;
             world.run_to(frame)?;
             world.idle(REST_FRAMES)?;
-            watch.read(frame, world.gpu());
+            readings.read(frame, world.gpu());
         }
         for (what, count) in world.tally() {
             println!("{count:>9} {what}");
         }
-        let grown = watch.grown();
+        let grown = readings.grown();
         ensure!(grown.is_empty(), "seed {seed}: {}", grown.join("; "));
         Ok(())
     }
@@ -57,13 +57,13 @@ impl Soak {
     fn run_script(&self) -> Result<()> {
         let frames = self.script_cycles * script::CYCLE;
         println!("a script that destroys nothing, {frames} frames");
-        let (mut litterer, mut watch) = (Litterer::new()?, Watch::start());
+        let (mut script, mut readings) = (GarbageScript::new()?, MemoryReadings::start());
         for cycle in 1..=self.script_cycles {
-            litterer.run_cycle()?;
-            watch.read(cycle * script::CYCLE, litterer.gpu());
+            script.run_cycle()?;
+            readings.read(cycle * script::CYCLE, script.gpu());
         }
-        println!("it held at most {} MiB", litterer.most_bytes() >> 20);
-        let grown = watch.grown();
+        println!("it held at most {} MiB", script.most_bytes() >> 20);
+        let grown = readings.grown();
         ensure!(grown.is_empty(), "the script: {}", grown.join("; "));
         Ok(())
     }
@@ -86,8 +86,8 @@ mod tests {
     #[test]
     fn what_a_script_drops_is_freed_before_it_piles_up() {
         compute_testing::claim_device();
-        let mut litterer = Litterer::new().unwrap();
-        if let Err(error) = litterer.run_cycle() {
+        let mut script = GarbageScript::new().unwrap();
+        if let Err(error) = script.run_cycle() {
             panic!("{error:#}");
         }
     }

@@ -5,7 +5,7 @@ use compute::gpu::{Headless, Limits};
 use compute::luau::sandbox::Sandbox;
 use compute::{DeviceOptions, Runtime};
 
-use super::watch::REST_FRAMES;
+use super::readings::REST_FRAMES;
 use crate::host::{start_script, store_of};
 
 /// The script has this many kinds of large resource, and makes one kind for this many frames.
@@ -16,13 +16,13 @@ pub(super) const CYCLE: u64 = KINDS * FRAMES_PER_KIND;
 /// The size of one large resource. Those of one kind come to more than [`MOST_BYTES`].
 const LARGE_BYTES: u64 = 2 << 20;
 
-/// The most that the resources and the readbacks may hold while they wait for the collector.
+/// The most bytes that the resources and the readbacks may hold while they wait for the collector.
 const MOST_BYTES: u64 = 64 << 20;
 
 /// The most resources that may be left after a collection: the script's own, and the last of each name.
 const MOST_LEFT: usize = 32;
 
-pub(super) struct Litterer {
+pub(super) struct GarbageScript {
     sandbox: Sandbox,
     runtime: Runtime,
     gpu: Headless,
@@ -30,7 +30,7 @@ pub(super) struct Litterer {
     most_bytes: u64,
 }
 
-impl Litterer {
+impl GarbageScript {
     pub(super) fn new() -> Result<Self> {
         let gpu = Headless::open_with(DeviceOptions::default(), Limits::default())?;
         let bindings = [
@@ -54,7 +54,7 @@ impl Litterer {
         &self.gpu
     }
 
-    /// The most that was held at the end of any frame so far.
+    /// The most bytes held at the end of any frame so far.
     pub(super) fn most_bytes(&self) -> u64 {
         self.most_bytes
     }

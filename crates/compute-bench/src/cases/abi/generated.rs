@@ -8,14 +8,13 @@ use compute::abi::{Column, RunArgs, Table};
 use compute::gpu::Profiling;
 use compute::{Buffer, BufferOptions, Dispatch};
 
-use crate::Bench;
+use crate::bench::Bench;
 use crate::host::{Host, store_of};
 use crate::report::Row;
-use crate::timing::medians;
 
 /// The shaders' workgroup size.
 const WORKGROUP: u32 = 256;
-/// Too many for a GPU's caches, yet a table of them fits the 128 MiB that any device can bind.
+/// More elements than a GPU caches, yet their table fits the 128 MiB that any device can bind.
 const ELEMENTS: u32 = 8_000_000;
 const ELEMENTS_ON_A_CPU: u32 = 50_000;
 const CALLS_PER_FRAME: u32 = 8;
@@ -123,7 +122,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// Small whole numbers, so that every result is exact.
+/// The inputs are small whole numbers, so that every result is exact.
 fn source(at: u32) -> f32 {
     (at % 1021) as f32
 }
@@ -143,7 +142,7 @@ struct Call {
 
 struct Rig<'a> {
     host: RefCell<Host<'a>>,
-    rounds: u32,
+    bench: &'a Bench,
     elements: u32,
 }
 
@@ -153,12 +152,8 @@ impl<'a> Rig<'a> {
         host.runtime.client().set_profiling(Profiling::EveryFrame);
         Ok(Self {
             host: RefCell::new(host),
-            rounds: bench.rounds,
-            elements: if bench.is_on_a_cpu() {
-                ELEMENTS_ON_A_CPU
-            } else {
-                ELEMENTS
-            },
+            bench,
+            elements: bench.size(ELEMENTS, ELEMENTS_ON_A_CPU),
         })
     }
 
@@ -211,14 +206,11 @@ impl<'a> Rig<'a> {
     }
 
     fn compare(&self, case: &str, [dispatch, by_hand, run]: &[Call; 3]) -> Result<[Row; 2]> {
-        let [dispatch, by_hand, run] = medians(
-            self.rounds,
-            [
-                &mut || self.time(dispatch),
-                &mut || self.time(by_hand),
-                &mut || self.time(run),
-            ],
-        )?;
+        let [dispatch, by_hand, run] = self.bench.medians([
+            &mut || self.time(dispatch),
+            &mut || self.time(by_hand),
+            &mut || self.time(run),
+        ])?;
         Ok([("dispatch", dispatch), ("run", run)].map(|(way, micros)| {
             Row::new(format!("GPU time of {case}, by {way}"), micros, "us")
                 .beside("by hand", by_hand)

@@ -5,7 +5,7 @@ mod runs;
 
 use anyhow::Result;
 
-use crate::Bench;
+use crate::bench::Bench;
 use crate::report::Row;
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {

@@ -7,10 +7,9 @@ use compute::abi::{RunArgs, Variant};
 use compute::luau::sandbox::Sandbox;
 use compute::{Buffer, Dispatch};
 
-use crate::Bench;
+use crate::bench::Bench;
 use crate::host::{Host, store_of};
 use crate::report::Row;
-use crate::timing::medians;
 
 const RUNS: usize = 10_000;
 const OUTPUTS: usize = 100;
@@ -61,7 +60,8 @@ pub(super) fn cached(bench: &Bench) -> Result<[Row; 2]> {
     };
     let script = |mode: &str| {
         let arguments = [mode.into(), RUNS.to_string()];
-        (host.borrow()).script(include_str!("../../scripts/run.luau"), &arguments)
+        host.borrow()
+            .script(include_str!("../../scripts/run.luau"), &arguments)
     };
     let (mut runs, mut dispatches) = (script("run")?, script("dispatch")?);
     let step = |script: &mut Sandbox| {
@@ -71,15 +71,12 @@ pub(super) fn cached(bench: &Bench) -> Result<[Row; 2]> {
             Ok(())
         })
     };
-    let frames = medians(
-        bench.rounds,
-        [
-            &mut || frame(&run),
-            &mut || frame(&dispatch),
-            &mut || step(&mut runs),
-            &mut || step(&mut dispatches),
-        ],
-    )?;
+    let frames = bench.medians([
+        &mut || frame(&run),
+        &mut || frame(&dispatch),
+        &mut || step(&mut runs),
+        &mut || step(&mut dispatches),
+    ])?;
     host.into_inner()
         .check(OUTPUTS, frames.len() * bench.runs() * RUNS / OUTPUTS)?;
 

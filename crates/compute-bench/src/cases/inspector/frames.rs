@@ -11,10 +11,9 @@ use compute::{Buffer, BufferOptions, Inspector, Texture, TextureDesc};
 use serde::Serialize;
 
 use super::MANY_RESOURCES;
-use crate::Bench;
+use crate::bench::{Bench, median_micros, timed};
 use crate::host::{BUFFER_BYTES, Host};
 use crate::report::Row;
-use crate::timing::{medians, timed};
 
 /// The page's time between polls. A round lasts this long, and holds one.
 const POLL_PERIOD: Duration = Duration::from_millis(500);
@@ -41,8 +40,8 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
         let inspector = Inspector::new(&watched.host.runtime);
         let picture = watched.picture.clone();
         let poll = || poll(&inspector, picture.key(), buffers);
-        let [with, without] = medians(
-            bench.rounds.min(MAX_ROUNDS),
+        let [with, without] = bench.medians_within(
+            MAX_ROUNDS,
             [&mut || watched.round(poll), &mut || alone.round(|| Ok(()))],
         )?;
         rows.extend([
@@ -56,10 +55,11 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// All that the page's views ask for, although it shows one at a time and asks less often for some.
+/// Asks for what all the page's views show, which is more than the page ever asks for at once.
 fn poll(inspector: &Inspector, picture: &str, buffers: usize) -> Result<()> {
     let mut query = ResourceQuery::default();
-    (query.sort, query.limit) = (SortBy::Name, 500);
+    query.sort = SortBy::Name;
+    query.limit = 500;
     let page = inspector.resources(&query);
     ensure!(page.matching > buffers, "{} rows matched", page.matching);
     answer(&page)?;
@@ -74,7 +74,7 @@ fn poll(inspector: &Inspector, picture: &str, buffers: usize) -> Result<()> {
         std::thread::sleep(Duration::from_millis(10));
     }
     let pending = inspector.preview(picture, PreviewQuery::default())?;
-    answer(&(pending.take(PATIENCE)?).context("a preview never arrived")?)
+    answer(&pending.take(PATIENCE)?.context("a preview never arrived")?)
 }
 
 fn answer(value: &impl Serialize) -> Result<()> {
@@ -86,7 +86,7 @@ struct World<'a> {
     bench: &'a Bench,
     host: Host<'a>,
     picture: Texture,
-    /// Each frame replaces them all.
+    /// The buffers that each frame replaces.
     passing: VecDeque<Buffer>,
     frames: usize,
     /// The slowest frame of each round.
@@ -126,7 +126,7 @@ impl<'a> World<'a> {
         })
     }
 
-    /// From the first call until the GPU is done, which includes a preview's copy.
+    /// Runs a frame until the GPU is done, which includes a preview's copy.
     fn frame(&mut self) -> Result<()> {
         for _ in 0..self.passing.len() {
             self.passing.pop_front().inspect(Buffer::destroy);
@@ -141,11 +141,11 @@ impl<'a> World<'a> {
     fn finish(mut self) -> Result<f64> {
         let bumps = self.frames * DISPATCHES / BOUND_BUFFERS;
         self.host.check(BOUND_BUFFERS, bumps)?;
-        self.slowest.sort_unstable();
-        Ok(self.slowest[self.slowest.len() / 2].as_secs_f64() * 1e6)
+        Ok(median_micros(self.slowest))
     }
 }
 
 fn passing(host: &Host<'_>) -> Result<Buffer> {
-    Ok((host.shader).create_buffer("passing", BufferOptions::bytes(BUFFER_BYTES))?)
+    let options = BufferOptions::bytes(BUFFER_BYTES);
+    Ok(host.shader.create_buffer("passing", options)?)
 }

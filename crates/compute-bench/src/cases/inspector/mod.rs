@@ -5,7 +5,7 @@ mod routes;
 
 use anyhow::Result;
 
-use crate::Bench;
+use crate::bench::Bench;
 use crate::report::Row;
 
 const MANY_RESOURCES: usize = 10_000;

@@ -9,11 +9,10 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 use super::MANY_RESOURCES;
-use crate::Bench;
+use crate::bench::{Bench, timed};
 use crate::report::Row;
-use crate::timing::{medians, timed};
 
-/// An answer within this feels immediate.
+/// The time within which an answer feels immediate.
 const TARGET_MS: f64 = 100.0;
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
@@ -34,6 +33,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let shader = "identity=@builtin::shaders.compute_double";
     let count = format!("\"count\":{}", MANY_RESOURCES + 1);
     let matching = format!("\"matching\":{}", MANY_RESOURCES + 1);
+    let [buffer, picture] = [buffer, picture].map(|key| format!("key={key}"));
     let routes = [
         ("/api/overview", "", count.as_str()),
         ("/api/shader", shader, "\"state\":\"ready\""),
@@ -46,23 +46,15 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
         ),
         ("/api/owners", "", &count),
         ("/api/memory", "", "\"reclaimableBytes\""),
-        ("/api/diagnose", &format!("key={buffer}"), "\"resident\""),
-        (
-            "/api/preview, a buffer",
-            &format!("key={buffer}"),
-            "\"len\":64",
-        ),
-        (
-            "/api/preview, 1920x1080",
-            &format!("key={picture}"),
-            "\"step\":4",
-        ),
+        ("/api/diagnose", &buffer, "\"resident\""),
+        ("/api/preview, a buffer", &buffer, "\"len\":64"),
+        ("/api/preview, 1920x1080", &picture, "\"step\":4"),
         ("/zero/runtime/compute", "", &count),
     ];
     let row = |(name, query, expected): (&str, &str, &str)| {
         let path = name.split_once(',').map_or(name, |(path, _)| path);
         let mut request = || timed(|| get(host, &format!("{path}?{query}"), expected));
-        let [micros] = medians(bench.rounds, [&mut request])?;
+        let [micros] = bench.medians([&mut request])?;
         let case = format!("with 10,000 buffers, {name}");
         Ok(Row::new(case, micros / 1e3, "ms").at_most(TARGET_MS))
     };

@@ -9,7 +9,8 @@ use compute::runtime::assets::{Library, Limits};
 use compute::wgsl::Profile;
 
 use super::Case;
-use crate::timing::timed;
+use crate::bench::timed;
+use crate::host::add_shader;
 
 const DATA: &str = "bindings:\n  - { name: data }\n";
 
@@ -56,19 +57,13 @@ pub(super) const CASES: &[Case] = &[
     ("{} substitutions", 500, |_, count| {
         let yaml =
             format!("{DATA}specialize: [{{ name: TEXT, kind: source, default: 'data[1]' }}]");
-        compile(
-            &yaml,
-            &in_functions(count / 100, &"data[0] += TEXT;\n".repeat(100)),
-            [],
-        )
+        let wgsl = in_functions(count / 100, &"data[0] += TEXT;\n".repeat(100));
+        compile(&yaml, &wgsl, [])
     }),
     ("an expression of {} terms", 200, |_, terms| {
         let sum = "x + ".repeat(terms - 1);
-        compile(
-            DATA,
-            &main_of(&format!("let x = data[1]; data[0] = {sum}x;")),
-            [],
-        )
+        let wgsl = main_of(&format!("let x = data[1]; data[0] = {sum}x;"));
+        compile(DATA, &wgsl, [])
     }),
 ];
 
@@ -80,7 +75,7 @@ fn main_of(statements: &str) -> String {
     format!("@compute @workgroup_size(1) fn main() {{\n{statements}}}\n")
 }
 
-/// Of 40 bytes each.
+/// `count` statements of 40 bytes each.
 fn lines(count: usize) -> String {
     repeated(count, |index| {
         format!("data[{index:5}] = data[{:5}] * 0.5 + 1.25;\n", index + 1)
@@ -96,7 +91,7 @@ fn function(index: usize) -> String {
     format!("fn g{index}(x: f32) -> f32 {{ return x * {index}.0 + 1.0; }}\n")
 }
 
-/// A hundred to a function, so that this is not also the case of one long function.
+/// Calls of `count` functions: a hundred to a caller, so that no function is long.
 fn calls(count: usize) -> String {
     let caller = |group: usize| {
         let callees = 100 * group..count.min(100 * (group + 1));
@@ -113,8 +108,7 @@ fn include(index: usize) -> String {
 
 fn compile(yaml: &str, wgsl: &str, includes: impl IntoIterator<Item = String>) -> Result<Duration> {
     let store = MemoryStore::new();
-    store.insert("a.computeShader/bindings.yaml", yaml);
-    store.insert("a.computeShader/shader.wgsl", wgsl);
+    add_shader(&store, "a", yaml, wgsl);
     for (index, text) in includes.into_iter().enumerate() {
         store.insert(&format!("a.computeShader/{index}.wgsl"), text);
     }

@@ -7,9 +7,8 @@ use anyhow::{Result, ensure};
 use compute::{BufferOptions, Builder, Dispatch, MemoryStore};
 
 use super::Case;
-use crate::Bench;
-use crate::host::{Host, store};
-use crate::timing::timed;
+use crate::bench::{Bench, timed};
+use crate::host::{Host, add_shader, store};
 
 pub(super) const CASES: &[Case] = &[
     ("{} status records", 100, status_records),
@@ -39,7 +38,8 @@ fn status_records(bench: &Bench, count: usize) -> Result<Duration> {
     let mut host = Host::new(bench, "bump", 0)?;
     timed(|| {
         for index in 0..count {
-            (host.shader).dispatch(&Dispatch::new(1).bind(&*format!("absent {index}")))?;
+            let call = Dispatch::new(1).bind(&*format!("absent {index}"));
+            host.shader.dispatch(&call)?;
         }
         host.submit();
         ensure!(host.shader.status().len() == count.min(1024));
@@ -47,7 +47,7 @@ fn status_records(bench: &Bench, count: usize) -> Result<Duration> {
     })
 }
 
-/// The time on the CPU, but for the compile's own.
+/// The CPU time of `calls` dispatches, without that of the compile that they may wait for.
 fn dispatches(bench: &Bench, calls: usize, is_held: bool) -> Result<Duration> {
     let mut host = Host::new(bench, "bump", 100)?;
     if is_held {
@@ -65,7 +65,7 @@ fn dispatches(bench: &Bench, calls: usize, is_held: bool) -> Result<Duration> {
     Ok(took)
 }
 
-/// Each of the compiles fails as soon as it is asked for, while another shader's work is held.
+/// A frame in which `compiles` fail at once, while another shader's work waits.
 fn compiles_among_held(bench: &Bench, compiles: usize) -> Result<Duration> {
     let mut host = Host::new(bench, "bump", 100)?;
     host.shader.release();
@@ -73,7 +73,8 @@ fn compiles_among_held(bench: &Bench, compiles: usize) -> Result<Duration> {
         host.shader.dispatch(&Dispatch::new(1).bind(buffer))?;
     }
     for index in 0..compiles {
-        (host.runtime).register_shader(&format!("broken {index}"), "#include", None)?;
+        let name = format!("broken {index}");
+        host.runtime.register_shader(&name, "#include", None)?;
     }
     let took = bench.time_frame(|| host.dispatch_frame(0, 0))?;
     ensure!(host.runtime.program_state("broken 0").as_str() == "failed");
@@ -89,9 +90,8 @@ fn host_with<'a>(
 ) -> Result<Host<'a>> {
     let store = MemoryStore::new();
     let yaml = format!("bindings: [{{ name: data }}]\n{yaml}");
-    store.insert("a.computeShader/bindings.yaml", yaml);
     let wgsl = format!("@compute @workgroup_size(1) fn main() {{ {statement} }}");
-    store.insert("a.computeShader/shader.wgsl", wgsl);
+    add_shader(&store, "a", &yaml, &wgsl);
     Host::built_by(bench, builder.store(Arc::new(store)), "a", 1)
 }
 
@@ -120,7 +120,8 @@ fn messages(bench: &Bench, count: usize) -> Result<Duration> {
     let mut host = host_with(bench, Builder::new().checked(true), "", print)?;
     timed(|| {
         for _ in 0..count / 100 {
-            (host.shader).dispatch(&Dispatch::new(100).bind(&host.buffers[0]))?;
+            let call = Dispatch::new(100).bind(&host.buffers[0]);
+            host.shader.dispatch(&call)?;
         }
         host.drain()?;
         ensure!(host.runtime.client().take_messages().list.len() == count);
@@ -128,7 +129,7 @@ fn messages(bench: &Bench, count: usize) -> Result<Duration> {
     })
 }
 
-/// The call side alone, which is where names are kept.
+/// The time of `count` new names on the call side, which keeps them.
 fn names(bench: &Bench, count: usize) -> Result<Duration> {
     let (runtime, _renderer) = Builder::new()
         .store(store())
@@ -136,7 +137,8 @@ fn names(bench: &Bench, count: usize) -> Result<Duration> {
     let shader = runtime.resolve("bump")?;
     timed(|| {
         for index in 0..count {
-            (shader.create_buffer(&format!("name {index}"), BufferOptions::bytes(4))?).destroy();
+            let buffer = shader.create_buffer(&format!("name {index}"), BufferOptions::bytes(4))?;
+            buffer.destroy();
         }
         Ok(())
     })

@@ -4,8 +4,7 @@ use std::f32::consts::TAU;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use compute::runtime::assets::Limits;
-use compute::runtime::assets::StoreError;
+use compute::runtime::assets::{Limits, StoreError};
 use compute::runtime::models::{self, Model};
 use compute::scene::MeshData;
 use compute::scene::glam::Vec3;
@@ -35,10 +34,8 @@ pub(super) fn knot(rings: u32) -> MeshData {
         )
     };
     let vertex = |at: u32| {
-        let (along, around) = (
-            TAU * (at / SIDES) as f32 / rings as f32,
-            TAU * (at % SIDES) as f32 / SIDES as f32,
-        );
+        let along = TAU * (at / SIDES) as f32 / rings as f32;
+        let around = TAU * (at % SIDES) as f32 / SIDES as f32;
         let forward = (middle(along + 1e-3) - middle(along)).normalize();
         let side = forward.cross(Vec3::Z).normalize();
         let thickness = 0.45 + 0.04 * (150.0 * along).sin();
@@ -60,7 +57,7 @@ pub(super) fn corners(mesh: &MeshData) -> Vec<[Vec3; 3]> {
     mesh.triangles().map(|corners| corners.map(point)).collect()
 }
 
-/// The same surface, with each triangle cut in nine and one of those in two.
+/// The surface of `mesh`, with each triangle cut in nine and one of those in two.
 pub(super) fn tenfold(mesh: &MeshData) -> MeshData {
     const PIECES: [u32; 30] = [
         0, 1, 10, 0, 10, 4, 1, 5, 4, 1, 2, 5, 2, 6, 5, 2, 3, 6, 4, 5, 7, 5, 8, 7, 5, 6, 8, 7, 8, 9,
@@ -79,20 +76,12 @@ pub(super) fn tenfold(mesh: &MeshData) -> MeshData {
     finer
 }
 
-/// Its triangles in order, as eight meshes.
+/// The triangles of `mesh` in order, as eight meshes.
 pub(super) fn eighths(mesh: &MeshData) -> Vec<MeshData> {
     let corners = corners(mesh);
     let part = |triangles: &[[Vec3; 3]]| {
-        MeshData::new(
-            triangles
-                .as_flattened()
-                .iter()
-                .map(Vec3::to_array)
-                .collect(),
-        )
+        let points = triangles.as_flattened();
+        MeshData::new(points.iter().map(Vec3::to_array).collect())
     };
-    corners
-        .chunks(corners.len().div_ceil(8))
-        .map(part)
-        .collect()
+    Vec::from_iter(corners.chunks(corners.len().div_ceil(8)).map(part))
 }

@@ -7,10 +7,9 @@ use compute::scene::glam::{Mat4, Quat, Vec3};
 use compute::{Dispatch, PassDesc};
 
 use super::models;
-use crate::Bench;
+use crate::bench::Bench;
 use crate::host::{Host, store_of};
 use crate::report::Row;
-use crate::timing::medians;
 
 const OBJECTS: usize = 1000;
 
@@ -19,11 +18,8 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
         "{ name: scene, kind: acceleration_structure }",
         "{ name: data }",
     ];
-    let store = store_of(&[(
-        "find_objects",
-        &bindings,
-        include_str!("../../shaders/scene/find_objects.wgsl"),
-    )]);
+    let wgsl = include_str!("../../shaders/scene/find_objects.wgsl");
+    let store = store_of(&[("find_objects", &bindings, wgsl)]);
     let mut host = Host::over(bench, store, "find_objects", 1)?;
     let scene = host.runtime.scene().clone();
     let mesh = scene.create_mesh(None, &models::knot(1500))?;
@@ -36,78 +32,49 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
 
     // They change places at random, on a grid that the shader looks down on.
     let (mut rng, mut places) = (fastrand::Rng::with_seed(1), Vec::from_iter(0..OBJECTS));
-    let [micros] = medians(
-        bench.rounds,
-        [&mut || {
-            rng.shuffle(&mut places);
-            let transforms = Vec::from_iter(places.iter().map(|place| {
-                let position =
-                    Vec3::new((place % 32) as f32, (place / 32) as f32, rng.f32()) * 10.0;
-                Mat4::from_rotation_translation(Quat::from_rotation_z(rng.f32()), position)
-            }));
-            let took = bench.time_frame(|| {
-                for (object, transform) in objects.iter().zip(transforms) {
-                    object.set_transform(transform)?;
-                }
-                host.submit();
-                Ok(())
-            });
-            while !host.renderer.is_idle() {
-                host.submit();
+    let [micros] = bench.medians([&mut || {
+        rng.shuffle(&mut places);
+        let transforms = Vec::from_iter(places.iter().map(|place| {
+            let position = Vec3::new((place % 32) as f32, (place / 32) as f32, rng.f32()) * 10.0;
+            Mat4::from_rotation_translation(Quat::from_rotation_z(rng.f32()), position)
+        }));
+        let took = bench.time_frame(|| {
+            for (object, transform) in objects.iter().zip(transforms) {
+                object.set_transform(transform)?;
             }
-            took
-        }],
-    )?;
+            host.submit();
+            Ok(())
+        });
+        while !host.renderer.is_idle() {
+            host.submit();
+        }
+        took
+    }])?;
     let found = host.read::<f32>(&host.buffers[0].clone())?;
-    ensure!(
-        (0..)
-            .zip(&found)
-            .all(|(place, &slot)| places.get(slot as usize) == Some(&place)),
-        "rays found {found:?}"
-    );
+    let mut found_at = found.iter().enumerate();
+    let is_right = found_at.all(|(place, &slot)| places.get(slot as usize) == Some(&place));
+    ensure!(is_right, "rays found {found:?}");
+    let case = "moving 1,000 objects, from the first call to the submit";
+    let rebuilt = (scene.stats().mesh_builds - 1) as f64;
     let mut rows = vec![
-        Row::new(
-            "moving 1,000 objects, from the first call to the submit",
-            micros,
-            "us",
-        )
-        .at_most(1000.0),
-        Row::new(
-            "mesh trees built again",
-            (scene.stats().mesh_builds - 1) as f64,
-            "trees",
-        )
-        .at_most(0.0),
+        Row::new(case, micros, "us").at_most(1000.0),
+        Row::new("mesh trees built again", rebuilt, "trees").at_most(0.0),
     ];
 
     if bench.can_time_the_gpu() {
         host.runtime.client().set_profiling(Profiling::EveryFrame);
-        let [micros] = medians(
-            bench.rounds,
-            [&mut || {
-                mesh.mark_written();
-                bench.time_frame(|| {
-                    host.submit();
-                    Ok(())
-                })?;
-                host.renderer.collect();
-                let timings = host.runtime.client().gpu_frame();
-                let upkeep = timings
-                    .iter()
-                    .filter(|timing| timing.name.contains("@builtin::scene."));
-                Ok(std::time::Duration::from_secs_f64(
-                    upkeep.map(|timing| timing.ms / 1e3).sum(),
-                ))
-            }],
-        )?;
-        rows.push(Row::new(
-            format!(
-                "GPU time to refit and bound {} triangles",
-                mesh.triangle_count()
-            ),
-            micros,
-            "us",
-        ));
+        let [micros] = bench.medians([&mut || {
+            mesh.mark_written();
+            bench.time_frame(|| {
+                host.submit();
+                Ok(())
+            })?;
+            host.renderer.collect();
+            Ok(host.gpu_frame_time("@builtin::scene."))
+        }])?;
+        let triangles = mesh.triangle_count();
+        let case = format!("GPU time to refit and bound {triangles} triangles");
+        rows.push(Row::new(case, micros, "us"));
     }
     pass.remove();
     Ok(rows)

@@ -11,10 +11,9 @@ use compute::scene::{Material, MeshData};
 use compute::{Buffer, Dispatch, PassDesc};
 
 use super::{models, plain_tree};
-use crate::Bench;
+use crate::bench::Bench;
 use crate::host::{Host, store_of};
 use crate::report::Row;
-use crate::timing::medians;
 
 const RAYS: &str = "{ name: rays, element: vec4f, access: read }, { name: found, element: vec2f }";
 const CAST: &str = include_str!("../../shaders/scene/cast.wgsl");
@@ -28,22 +27,17 @@ const CASTS_PER_FRAME: u32 = 4;
 /// An origin and a direction.
 type Ray = [Vec4; 2];
 
-/// The distance, and the triangle or -1.
+/// A ray's result: the distance, and the triangle or -1.
 type Found = [f32; 2];
 
 pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     if !bench.can_time_the_gpu() {
         return Ok(Vec::new());
     }
-    let (picture, rings) = if bench.is_on_a_cpu() {
-        (PICTURE_ON_A_CPU, 150)
-    } else {
-        (PICTURE, 1500)
-    };
+    let (picture, rings) = bench.size((PICTURE, 1500), (PICTURE_ON_A_CPU, 150));
     let model = bench.model.as_deref().map(models::load).transpose()?;
-    let mesh = model
-        .as_ref()
-        .map_or_else(|| Ok(models::knot(rings)), Model::merged)?;
+    let mesh = model.as_ref().map(Model::merged).transpose()?;
+    let mesh = mesh.unwrap_or_else(|| models::knot(rings));
     let corners = models::corners(&mesh);
     let whole = |mesh| Tracer::of_scene(bench, &[(mesh, Mat4::IDENTITY)]);
     let tenfold = models::tenfold(&mesh);
@@ -51,21 +45,16 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let eighths = models::eighths(&mesh);
     let parts = match &model {
         Some(model) => Vec::from_iter(model.nodes.iter().map(|node| {
-            (
-                &model.parts[node.part],
-                Mat4::from_cols_array(&node.transform),
-            )
+            let transform = Mat4::from_cols_array(&node.transform);
+            (&model.parts[node.part], transform)
         })),
         None => Vec::from_iter(eighths.iter().map(|part| (part, Mat4::IDENTITY))),
     };
     let apart = Tracer::of_scene(bench, &parts)?;
     let plain = Tracer::plain(bench, &corners)?;
 
-    let mut rows = vec![Row::new(
-        format!("first trace of {} triangles", corners.len()),
-        ours.preparation.as_secs_f64() * 1e3,
-        "ms",
-    )];
+    let case = format!("first trace of {} triangles", corners.len());
+    let mut rows = vec![Row::new(case, ours.preparation.as_secs_f64() * 1e3, "ms")];
     let mut rays = primary(&corners, picture);
     for case in ["primary", "bounce"] {
         let mut casts = [
@@ -74,40 +63,22 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             finer.cast(&rays)?,
             apart.cast(&rays)?,
         ];
-        let micros = medians(
-            bench.rounds,
-            casts.each_mut().map(|cast| &mut *cast.time as _),
-        )?;
+        let micros = bench.medians(casts.each_mut().map(|cast| &mut *cast.time as _))?;
         let [found, by_plain, by_finer, by_parts] = casts.map(|cast| (cast.read)());
         let found = found?;
-        check(
-            &corners,
-            &rays,
-            &found,
-            [&by_plain?, &by_finer?, &by_parts?],
-        )?;
+        check(&corners, &rays, &found, &[by_plain?, by_finer?, by_parts?])?;
 
         let [speed, plain_speed, _, parts_speed] =
             micros.map(|micros| rays.len() as f64 / micros / 1e3);
-        let hits = found
-            .iter()
-            .filter(|[_, triangle]| *triangle >= 0.0)
-            .count();
-        let name = format!(
-            "{} {case} rays, {}% hit",
-            rays.len(),
-            100 * hits / rays.len()
-        );
+        let hits = found.iter().filter(|[_, triangle]| *triangle >= 0.0);
+        let percent = 100 * hits.count() / rays.len();
+        let whole = format!("{} {case} rays, {percent}% hit", rays.len());
+        let in_parts = format!("{case} rays, as {} objects", parts.len());
+        let row =
+            |name, speed| Row::new(name, speed, "G/s").beside("plain binary tree", plain_speed);
         rows.extend([
-            Row::new(name, speed, "G/s")
-                .beside("plain binary tree", plain_speed)
-                .at_least(1.5),
-            Row::new(
-                format!("{case} rays, as {} objects", parts.len()),
-                parts_speed,
-                "G/s",
-            )
-            .beside("plain binary tree", plain_speed),
+            row(whole, speed).at_least(1.5),
+            row(in_parts, parts_speed),
             Row::new(format!("{case} rays, 10x the triangles"), micros[2], "us")
                 .beside("1x", micros[0])
                 .at_most(2.0),
@@ -121,7 +92,7 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
 struct Tracer<'a> {
     host: RefCell<Host<'a>>,
     tables: Vec<(&'static str, Buffer)>,
-    /// From the mesh's upload until a ray has been traced.
+    /// The time from the mesh's upload until a ray has been traced.
     preparation: Duration,
 }
 
@@ -143,19 +114,13 @@ impl<'a> Tracer<'a> {
     }
 
     fn of_scene(bench: &'a Bench, objects: &[(&MeshData, Mat4)]) -> Result<Self> {
-        let mut tracer = Self::new(
-            bench,
-            "{ name: scene, kind: acceleration_structure }",
-            TRACED,
-        )?;
+        let binding = "{ name: scene, kind: acceleration_structure }";
+        let mut tracer = Self::new(bench, binding, TRACED)?;
         let (scene, start) = (tracer.host.borrow().runtime.scene().clone(), Instant::now());
         scene.set_raytrace(true);
         for (mesh, transform) in objects {
-            scene.add(
-                &scene.create_mesh(None, mesh)?,
-                *transform,
-                &Material::default(),
-            )?;
+            let mesh = scene.create_mesh(None, mesh)?;
+            scene.add(&mesh, *transform, &Material::default())?;
         }
         (tracer.cast(&[[Vec4::ONE; 2]])?.time)()?;
         tracer.preparation = start.elapsed();
@@ -165,13 +130,10 @@ impl<'a> Tracer<'a> {
     fn plain(bench: &'a Bench, corners: &[[Vec3; 3]]) -> Result<Self> {
         let bindings = "{ name: nodes, element: Node, access: read }, { name: triangles, element: Triangle, access: read }";
         let mut tracer = Self::new(bench, bindings, PLAIN)?;
-        for (name, words) in ["nodes", "triangles"]
-            .into_iter()
-            .zip(plain_tree::build(corners))
-        {
-            tracer
-                .tables
-                .push((name, tracer.host.get_mut().upload(&words)?));
+        let [nodes, triangles] = plain_tree::build(corners);
+        for (name, words) in [("nodes", nodes), ("triangles", triangles)] {
+            let table = tracer.host.get_mut().upload(&words)?;
+            tracer.tables.push((name, table));
         }
         Ok(tracer)
     }
@@ -181,11 +143,8 @@ impl<'a> Tracer<'a> {
         let found = host.upload(&vec![[f32::NAN; 2]; rays.len()])?;
         let mut pass = PassDesc::new(&host.shader, Dispatch::new(rays.len().div_ceil(64) as u32));
         pass.once = true;
-        for (name, buffer) in self
-            .tables
-            .iter()
-            .chain(&[("rays", host.upload(rays)?), ("found", found.clone())])
-        {
+        let own = [("rays", host.upload(rays)?), ("found", found.clone())];
+        for (name, buffer) in self.tables.iter().chain(&own) {
             pass.call.push_named(name, buffer);
         }
         Ok(Cast {
@@ -199,19 +158,15 @@ impl<'a> Tracer<'a> {
     }
 }
 
-/// From the front, at the middle of its surface, and so near that the picture is as wide as most
-/// of that surface: three standard deviations. They go by tiles of 8 by 8.
+/// Primary rays in tiles of 8 by 8, from the front, at the middle of the mesh's surface. The picture
+/// is as wide as most of that surface: three standard deviations.
 fn primary(corners: &[[Vec3; 3]], [width, height]: [u32; 2]) -> Vec<Ray> {
     let mean = |of: &dyn Fn(Vec3) -> Vec3| {
         let weighted = |&[a, b, c]: &[Vec3; 3]| {
             of((a + b + c) / 3.0).extend(1.0).as_dvec4() * f64::from((b - a).cross(c - a).length())
         };
-        corners
-            .iter()
-            .map(weighted)
-            .sum::<DVec4>()
-            .project()
-            .as_vec3()
+        let sum: DVec4 = corners.iter().map(weighted).sum();
+        sum.project().as_vec3()
     };
     let middle = mean(&|point| point);
     let size = 3.0 * mean(&|point| (point - middle).powf(2.0)).powf(0.5);
@@ -254,15 +209,12 @@ fn check(
     corners: &[[Vec3; 3]],
     rays: &[Ray],
     found: &[Found],
-    others: [&[Found]; 3],
+    others: &[Vec<Found>],
 ) -> Result<()> {
     let is_near = |a: f32, b: f32| (a - b).abs() <= 1e-3 * a.max(1e-2);
     for other in others {
-        let differing = found
-            .iter()
-            .zip(other)
-            .filter(|(a, b)| !is_near(a[0], b[0]))
-            .count();
+        let pairs = found.iter().zip(other);
+        let differing = pairs.filter(|(a, b)| !is_near(a[0], b[0])).count();
         // Where a ray grazes an edge, rounding decides.
         ensure!(
             differing <= found.len() / 2000,
@@ -278,17 +230,11 @@ fn check(
                 sides.iter().all(|side| *side >= 0.0) || sides.iter().all(|side| *side <= 0.0);
             Some(a.cross(b).dot(c) / sides.iter().sum::<f64>()).filter(|t| is_inside && *t > 0.0)
         };
-        !is_near(
-            *t,
-            corners.iter().filter_map(distance).fold(1e30, f64::min) as f32,
-        )
+        let nearest = corners.iter().filter_map(distance).fold(1e30, f64::min);
+        !is_near(*t, nearest as f32)
     };
-    let wrong = rays
-        .iter()
-        .zip(found)
-        .step_by(rays.len() / 300 + 1)
-        .filter(is_wrong)
-        .count();
+    let sample = rays.iter().zip(found).step_by(rays.len() / 300 + 1);
+    let wrong = sample.filter(is_wrong).count();
     ensure!(
         wrong <= 1,
         "{wrong} of 300 rays differ from a search of all triangles"

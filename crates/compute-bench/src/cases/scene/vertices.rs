@@ -7,12 +7,11 @@ use compute::Dispatch;
 use compute::gpu::Profiling;
 use compute::scene::{MeshData, VertexLayout};
 
-use crate::Bench;
+use crate::bench::Bench;
 use crate::host::{Host, store_of};
 use crate::report::Row;
-use crate::timing::medians;
 
-/// In either layout, too many for a GPU's caches.
+/// More vertices than a GPU caches, in either layout.
 const VERTICES: u32 = 3 << 20;
 const VERTICES_ON_A_CPU: u32 = 3 << 13;
 const CALLS_PER_FRAME: u32 = 6;
@@ -21,67 +20,46 @@ pub(crate) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     if !bench.can_time_the_gpu() {
         return Ok(Vec::new());
     }
+    let inflate = include_str!("../../shaders/scene/inflate.wgsl");
+    let full = include_str!("../../shaders/scene/inflate_full.wgsl");
+    let packed = include_str!("../../shaders/scene/inflate_packed.wgsl");
     let store = store_of(&[
-        (
-            "inflate",
-            &["{ name: mesh, kind: vertices }"],
-            include_str!("../../shaders/scene/inflate.wgsl"),
-        ),
-        (
-            "full",
-            &["{ name: data }"],
-            include_str!("../../shaders/scene/inflate_full.wgsl"),
-        ),
-        (
-            "packed",
-            &["{ name: data, element: u32 }"],
-            include_str!("../../shaders/scene/inflate_packed.wgsl"),
-        ),
+        ("inflate", &["{ name: mesh, kind: vertices }"], inflate),
+        ("full", &["{ name: data }"], full),
+        ("packed", &["{ name: data, element: u32 }"], packed),
     ]);
     let host = RefCell::new(Host::over(bench, store, "inflate", 0)?);
     let runtime = host.borrow().runtime.clone();
     runtime.client().set_profiling(Profiling::EveryFrame);
-    let count = if bench.is_on_a_cpu() {
-        VERTICES_ON_A_CPU
-    } else {
-        VERTICES
-    };
+    let count = bench.size(VERTICES, VERTICES_ON_A_CPU);
     let start = |at: u32| (at % 1021) as f32;
     let mut data = MeshData::new((0..count).map(|at| [start(at); 3]).collect());
-    (data.normals, data.uvs) = (
-        Some(vec![[1.0, 0.0, 0.0]; count as usize]),
-        Some(vec![[1.0; 2]; count as usize]),
-    );
+    data.normals = Some(vec![[1.0, 0.0, 0.0]; count as usize]);
+    data.uvs = Some(vec![[1.0; 2]; count as usize]);
 
     let measure = |layout: VertexLayout| {
         data.layout = layout;
         let mesh = runtime.scene().create_mesh(None, &data)?;
-        let (generated, by_hand) = (
-            runtime.resolve("inflate")?,
-            runtime.resolve(layout.as_str())?,
-        );
+        let generated = runtime.resolve("inflate")?;
+        let by_hand = runtime.resolve(layout.as_str())?;
         let call = Dispatch::new(count / 256);
         // So that no timed call waits for a compile, that of the bounds included.
         generated.compile();
         by_hand.compile();
         mesh.mark_written();
         host.borrow_mut().drain()?;
-        let [micros, baseline] = medians(
-            bench.rounds,
-            [
-                &mut || {
-                    (0..CALLS_PER_FRAME).try_for_each(|_| {
-                        generated.dispatch_on_vertices(mesh.guid(), call.clone())
-                    })?;
-                    host.borrow_mut().gpu_time("inflate", CALLS_PER_FRAME)
-                },
-                &mut || {
-                    (0..CALLS_PER_FRAME)
-                        .try_for_each(|_| by_hand.dispatch(&call.clone().bind(mesh.vertices())))?;
-                    host.borrow_mut().gpu_time(layout.as_str(), CALLS_PER_FRAME)
-                },
-            ],
-        )?;
+        let [micros, baseline] = bench.medians([
+            &mut || {
+                (0..CALLS_PER_FRAME)
+                    .try_for_each(|_| generated.dispatch_on_vertices(mesh.guid(), call.clone()))?;
+                host.borrow_mut().gpu_time("inflate", CALLS_PER_FRAME)
+            },
+            &mut || {
+                (0..CALLS_PER_FRAME)
+                    .try_for_each(|_| by_hand.dispatch(&call.clone().bind(mesh.vertices())))?;
+                host.borrow_mut().gpu_time(layout.as_str(), CALLS_PER_FRAME)
+            },
+        ])?;
         // Each three calls move a vertex by one along every axis.
         let moved = (2 * bench.runs() as u32 * CALLS_PER_FRAME / 3) as f32;
         let words = host.borrow_mut().read::<f32>(mesh.vertices())?;

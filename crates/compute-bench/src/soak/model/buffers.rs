@@ -2,15 +2,16 @@
 
 use anyhow::{Result, ensure};
 use compute::gpu::CopyRange;
-use compute::{Bind, Buffer, BufferOptions};
+use compute::{Bind, Buffer, BufferOptions, ShaderRef};
 
 use super::World;
 use super::failures::Marks;
-use super::listing::Lease;
+use super::listing::{Lease, Listing};
 
-/// One workgroup covers the longest buffer.
+/// The length of the longest buffer, which one workgroup covers.
 const MAX_WORDS: usize = 64;
 
+/// A buffer of `u32`, and the model of it.
 pub(super) struct Words {
     pub(super) buffer: Buffer,
     pub(super) lease: Lease,
@@ -21,9 +22,26 @@ pub(super) struct Words {
 #[derive(Clone, Default)]
 pub(super) struct Contents {
     pub(super) words: Vec<u32>,
-    /// What its counter says, if it has a live count.
+    /// The value of the buffer's counter, if it has a live count.
     pub(super) wanted: Option<usize>,
     pub(super) marks: Marks,
+}
+
+impl Words {
+    /// Lists a new buffer of `len` words, which `owner` has made under `name`.
+    pub(super) fn zeros(
+        listing: &mut Listing,
+        owner: &ShaderRef,
+        name: &str,
+        buffer: Buffer,
+        len: usize,
+    ) -> Result<Self> {
+        Ok(Self {
+            lease: listing.add(owner, name, buffer.label(), 4 * len as u64)?,
+            buffer,
+            contents: Contents::zeros(len),
+        })
+    }
 }
 
 impl Contents {
@@ -39,7 +57,7 @@ impl Contents {
         live.unwrap_or(&self.words)
     }
 
-    /// As the shaders read it: the live words over and over, or zero if there are none.
+    /// A word as the shaders read it: the live words over and over, or zero if there are none.
     pub(super) fn live_word(&self, index: usize) -> u32 {
         let live = self.live();
         index.checked_rem(live.len()).map_or(0, |at| live[at])
@@ -54,10 +72,11 @@ impl Contents {
         count + words.len() > self.words.len()
     }
 
-    /// A write of all of it ends its count and its marks.
+    /// Notes a write. One of the whole buffer ends its count and its marks.
     fn note_write(&mut self, bytes: usize) {
         if bytes == size_of_val(&*self.words) {
-            (self.wanted, self.marks) = Default::default();
+            self.wanted = None;
+            self.marks = Marks::default();
         }
     }
 }
@@ -88,16 +107,10 @@ impl World {
 
     pub(super) fn create_buffer(&mut self) -> Result<Words> {
         let owner = &self.mixers[self.rng.usize(..self.mixers.len())].shader;
-        let (name, len) = (
-            ["a", "b"][self.rng.usize(..2)],
-            self.rng.usize(1..=MAX_WORDS),
-        );
+        let name = ["a", "b"][self.rng.usize(..2)];
+        let len = self.rng.usize(1..=MAX_WORDS);
         let buffer = owner.create_buffer(name, BufferOptions::new("u32", len as u64).readback())?;
-        Ok(Words {
-            lease: (self.listing).add(owner, name, buffer.label(), 4 * len as u64)?,
-            buffer,
-            contents: Contents::zeros(len),
-        })
+        Words::zeros(&mut self.listing, owner, name, buffer, len)
     }
 
     /// Takes in a new buffer that no name finds.
@@ -133,7 +146,7 @@ impl World {
         (0..self.rng.u32(1..=4)).try_for_each(|_| self.write_to(slot))
     }
 
-    /// All of it, whole words, or bytes that need not be aligned.
+    /// Writes the whole buffer, whole words, or bytes that need not be aligned.
     pub(super) fn write_to(&mut self, slot: usize) -> Result<()> {
         let (unit, is_whole) = (if self.rng.bool() { 1 } else { 4 }, self.one_in(6));
         let Words {
@@ -158,7 +171,7 @@ impl World {
         Ok(buffer.clear()?)
     }
 
-    /// The two ranges may be in one buffer, and may overlap.
+    /// Copies a range to another, which may be in the same buffer and overlap it.
     pub(super) fn copy(&mut self) -> Result<()> {
         let (source, target) = (self.any_slot(), self.any_slot());
         let from = self.buffers[source].buffer.clone();
@@ -169,7 +182,8 @@ impl World {
         let [start, at] = [words.len(), to.words.len()].map(|all| self.rng.usize(..=all - len));
         to.words[at..][..len].copy_from_slice(&words[start..][..len]);
         to.note_write(4 * len);
-        (to.marks).add(&if len > 0 { marks } else { marks.in_doubt() });
+        let marks = if len > 0 { marks } else { marks.in_doubt() };
+        to.marks.add(&marks);
         let range = CopyRange {
             from: start as u64,
             to: at as u64,
@@ -195,7 +209,7 @@ impl World {
         Ok(())
     }
 
-    /// Reads its counter too.
+    /// Reads a buffer and its counter.
     pub(super) fn read_whole(&mut self, slot: usize) -> Result<()> {
         let buffer = self.buffers[slot].buffer.clone();
         let contents = self.buffers[slot].contents.clone();

@@ -11,7 +11,7 @@ use super::failures::Marks;
 pub(super) struct Read {
     step: u64,
     readback: Readback,
-    /// `None` for the output of a failed run.
+    /// The words to expect. `None` for the output of a failed run.
     expected: Option<Vec<u32>>,
     marks: Marks,
 }
@@ -41,7 +41,7 @@ impl World {
         Ok(())
     }
 
-    /// Each unseen failure may cost a read one error. Says whether the read has arrived.
+    /// Checks a read, and says whether it has arrived. Each unseen failure may cost it one error.
     fn drain(&mut self, read: &Read) -> Result<bool> {
         for _ in 0..=read.marks.len() {
             let found = match read.readback.take() {

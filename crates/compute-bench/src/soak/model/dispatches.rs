@@ -111,14 +111,16 @@ impl World {
         }
     }
 
-    /// It fails, and changes no word.
+    /// Makes a dispatch that fails, and changes no word.
     pub(super) fn dispatch_wrongly(&mut self) -> Result<()> {
         let (index, (from, to)) = (self.any_mixer(), self.two_slots());
         let (call, source, target) = (Dispatch::new(1), self.bind(from), self.bind(to));
         let (from_key, to_key) = (self.label(from), self.label(to));
         let mixer = &mut self.mixers[index];
         mixer.start_using();
-        let only_reads = (mixer.resident).is_some_and(|it| !it.bindings.can_write_source);
+        let only_reads = mixer
+            .resident
+            .is_some_and(|it| !it.bindings.can_write_source);
         let (call, keys, from, to) = match self.rng.u32(..4) {
             0 if only_reads => {
                 let call = call.bind(target.clone()).bind(target);
@@ -171,7 +173,7 @@ impl World {
         Ok(made)
     }
 
-    /// Into a buffer that is there, or into a new output that then takes its slot.
+    /// Runs into a buffer that is there, or into a new output that then takes its slot.
     pub(super) fn run(&mut self) -> Result<()> {
         let (index, (from, to), own_salt) = (self.any_mixer(), self.two_slots(), self.maybe_salt());
         let Some((variant, files, step)) = self.variant(index)? else {
@@ -188,7 +190,8 @@ impl World {
             variant.run(args.output("dst", &output.buffer))?;
             mixer.dispatches += 1;
             output.contents.wanted = (n < output.contents.words.len()).then_some(n);
-            (self.listing).add_counter(&output.buffer, Some((&mixer.shader, "dst")))?;
+            self.listing
+                .add_counter(&output.buffer, Some((&mixer.shader, "dst")))?;
         } else {
             let mut output = self.run_into_new(index, &variant, &args, n)?;
             if !files.compile() {
@@ -220,14 +223,10 @@ impl World {
         let buffer = run.output("dst").context("a run has no output")?.clone();
         let mixer = &mut self.mixers[index];
         mixer.dispatches += 1;
-        Ok(Words {
-            lease: (self.listing).add(&mixer.shader, "dst", buffer.label(), 4 * n as u64)?,
-            buffer,
-            contents: Contents::zeros(n),
-        })
+        Words::zeros(&mut self.listing, &mixer.shader, "dst", buffer, n)
     }
 
-    /// A variant's reason may read as that of the shader's state, or it may not.
+    /// Notes a failed run. Its reason may or may not be the same as that of the shader's state.
     fn fail_run(&mut self, index: usize, variant: &Variant, files: Files) -> Marks {
         let target = Target::new(&self.mixers[index].shader, variant.name());
         let other_files = Files {
@@ -237,7 +236,7 @@ impl World {
         self.fail(target, Some(other_files))
     }
 
-    /// Its output cannot be read, and fails the run and the dispatch that take it. A clear mends it.
+    /// Uses a failed run's output, which fails each read, run and dispatch until it is cleared.
     fn follow_failed_run(&mut self, output: Words) -> Result<()> {
         self.note("(failed runs)");
         let (input, cause) = (output.buffer.clone(), output.contents.marks.clone());
@@ -256,10 +255,13 @@ impl World {
         }
         let (mixer, Words { buffer, .. }) = (&mut self.mixers[index], &self.buffers[to]);
         if mixer.resident.is_some() {
-            (mixer.shader).dispatch(&Dispatch::new(1).bind(&input).bind(buffer))?;
+            mixer
+                .shader
+                .dispatch(&Dispatch::new(1).bind(&input).bind(buffer))?;
             mixer.dispatches += 1;
             let keys = format!("{},{}", input.label(), buffer.label());
-            (self.failures).add_consumer(Target::new(&mixer.shader, &keys), &cause);
+            self.failures
+                .add_consumer(Target::new(&mixer.shader, &keys), &cause);
             self.buffers[to].contents.marks.add(&cause);
         }
         for mut output in unfilled {

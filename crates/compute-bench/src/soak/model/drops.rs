@@ -40,7 +40,7 @@ impl World {
         Ok(())
     }
 
-    /// A buffer whose key was read is still whole, long after its last handle.
+    /// Checks that a buffer whose key was read is whole long after its last handle, and destroys it.
     fn destroy_by_key(&mut self, key: &str, contents: Contents) -> Result<()> {
         let buffer = self.gpu.client().buffer(key);
         let buffer = buffer.with_context(|| format!("{key} was freed, and its key is known"))?;
@@ -58,7 +58,7 @@ impl World {
         Ok(())
     }
 
-    /// Its buffers have an owner that never comes again, and must leave nothing behind.
+    /// Makes a mesh. Its buffers' owner never comes again, and must leave nothing behind.
     pub(super) fn pass_a_mesh(&mut self) -> Result<()> {
         let corners = MeshData::new(vec![[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
         let mesh = self.runtime.scene().create_mesh(None, &corners)?;
@@ -89,7 +89,9 @@ impl World {
             ..source.contents.clone()
         };
         let copy = self.nameless(table.column(1)?, contents)?;
-        let lease = (self.listing).add_nameless(table.buffer().label(), table.buffer().bytes());
+        let lease = self
+            .listing
+            .add_nameless(table.buffer().label(), table.buffer().bytes());
         self.hold_or_drop(table, lease);
         self.put(to, copy)
     }

@@ -19,13 +19,13 @@ pub(super) struct Mixer {
     pub(super) files: Files,
     /// Whether a compile was asked for since the last release.
     is_in_use: bool,
-    /// What a dispatch that is called now runs on.
+    /// The files of the program that a dispatch called now runs on.
     pub(super) resident: Option<Files>,
-    /// By the latest `bindings.yaml` that parsed.
+    /// The default of `salt` in the latest `bindings.yaml` that parsed.
     pub(super) default_salt: i32,
     pub(super) salt: Option<i32>,
     pub(super) dispatches: u64,
-    /// The files of its latest kernel, and the `STEP` of each variant made from that.
+    /// The files of the latest kernel, and the `STEP` of each of its variants.
     pub(super) kernel: (Files, BTreeSet<u32>),
     /// A variant that may outlive its kernel, with its files and its `STEP`.
     pub(super) kept: Option<(Variant, Files, u32)>,
@@ -50,8 +50,7 @@ fn add_shader(
     name: &str,
     [yaml, wgsl]: [&str; 2],
 ) -> Result<ShaderRef> {
-    store.insert(&path(name, "bindings.yaml"), yaml);
-    store.insert(&path(name, "shader.wgsl"), wgsl);
+    crate::host::add_shader(store, name, yaml, wgsl);
     // It compiles at once, as any shader does that is made while the runtime runs.
     runtime.finish_reloads();
     runtime.end_frame();
@@ -91,7 +90,7 @@ impl Mixer {
         })
     }
 
-    /// The first use after a release compiles the files as they are.
+    /// Notes a use. The first after a release compiles the files as they are.
     pub(super) fn start_using(&mut self) {
         if !self.is_in_use {
             self.compile(self.files);
@@ -99,7 +98,8 @@ impl Mixer {
     }
 
     fn compile(&mut self, files: Files) {
-        (self.files, self.is_in_use) = (files, true);
+        self.files = files;
+        self.is_in_use = true;
         if !files.bindings.is_broken {
             self.default_salt = files.bindings.default_salt;
         }
@@ -112,10 +112,11 @@ impl Mixer {
     pub(super) fn variants(&self) -> impl Iterator<Item = &Files> {
         let (files, steps) = &self.kernel;
         let older = self.kept.iter().map(|it| &it.1);
-        (steps.iter().map(move |_| files)).chain(older.filter(move |&it| it != files))
+        let latest = steps.iter().map(move |_| files);
+        latest.chain(older.filter(move |&it| it != files))
     }
 
-    /// Each program that compiled has a params uniform, and each variant a count of its own.
+    /// The runtime's own inventory rows: params for each compiled program, and a count for each variant.
     pub(super) fn own_rows(&self) -> usize {
         let rows = self
             .variants()
@@ -172,7 +173,7 @@ impl World {
         self.write_file(&self.mixers[index].shader, edit)
     }
 
-    /// One file or both, which the end of the frame takes up as one edit.
+    /// Edits one file or both, which the end of the frame takes up as one edit.
     pub(super) fn edit_in_store(&mut self) -> Result<()> {
         let index = self.mixer_to_edit()?;
         let mixer = &mut self.mixers[index];
@@ -237,7 +238,8 @@ impl World {
 
     fn release_mixer(&mut self, index: usize) -> Result<()> {
         let mixer = &mut self.mixers[index];
-        (mixer.is_in_use, mixer.resident) = (false, None);
+        mixer.is_in_use = false;
+        mixer.resident = None;
         mixer.shader.release();
         let state = mixer.shader.peek_state().as_str();
         ensure!(state == "absent", "the state after a release is {state}");

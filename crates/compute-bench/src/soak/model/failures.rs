@@ -15,7 +15,7 @@ use compute::{ProgramState, ShaderRef};
 use super::World;
 use super::files::Files;
 
-/// A resource need not keep track of more unseen failures than this.
+/// The most unseen failures that a resource has to keep track of.
 const MAX_MARKS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +29,7 @@ enum Seen {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Target {
     shader: String,
-    /// `None` for a step of an algorithm, whose name is the runtime's affair.
+    /// The target's name. `None` for a step of an algorithm, whose name is the runtime's affair.
     name: Option<String>,
 }
 
@@ -44,7 +44,7 @@ pub(super) struct Failure {
 #[derive(Clone, Debug)]
 struct Mark {
     failure: Rc<Failure>,
-    /// False where the rules leave it open whether the failure has reached the resource.
+    /// Whether the failure must have reached the resource. The rules may leave that open.
     is_sure: bool,
 }
 
@@ -56,7 +56,7 @@ pub(super) struct Marks(Vec<Mark>);
 struct Report {
     target: Target,
     failure: Rc<Failure>,
-    /// The files that it had no program of.
+    /// The files of which the dispatch had no program.
     uncompiled: Option<Files>,
     stage: Stage,
 }
@@ -72,7 +72,7 @@ enum Stage {
 
 #[derive(Default)]
 pub(super) struct Failures {
-    /// Those whose failure may be unseen.
+    /// The dispatches whose failure may be unseen.
     reports: Vec<Report>,
     /// How many dispatches of each shader have failed.
     totals: BTreeMap<String, u64>,
@@ -227,12 +227,15 @@ impl Failures {
         Ok(())
     }
 
-    /// The refusal of an output that was never filled gives the failure behind that.
+    /// Sees the failures behind an output that was never filled, as its refusal gives them.
     pub(super) fn see_all(&self, marks: &Marks) {
-        (marks.0.iter()).for_each(|mark| self.see(&mark.failure, true));
+        marks
+            .0
+            .iter()
+            .for_each(|mark| self.see(&mark.failure, true));
     }
 
-    /// An unseen failure also stands for the later ones of its target, so those may be seen with it.
+    /// Sees a failure, and perhaps the later ones of its target, for which it also stands.
     fn see(&self, failure: &Failure, is_sure: bool) {
         failure.see(if is_sure { Seen::Yes } else { Seen::Maybe });
         for report in self.sent().filter(|it| it.target == failure.target) {
@@ -250,7 +253,7 @@ impl Failures {
         }
     }
 
-    /// The model looks at every status before a record can retire, so none may be missing.
+    /// Looks at a status. No record may be missing, since the model looks before any can retire.
     pub(super) fn look_at_status(&self, shader: &ShaderRef) -> Result<()> {
         let records = shader.status();
         self.see_records(&records);
@@ -267,12 +270,15 @@ impl Failures {
         Ok(())
     }
 
-    /// The reason of a failed state sees the dispatches that had no program of these `files`.
+    /// Looks at a state. A failed one sees the dispatches that had no program of these `files`.
     fn look_at_state(&self, shader: &ShaderRef, files: Files) {
         if !matches!(shader.state(), ProgramState::Failed(_)) {
             return;
         }
-        let own = || (self.sent()).filter(|it| it.target.shader == **shader.identity());
+        let own = || {
+            self.sent()
+                .filter(|it| it.target.shader == **shader.identity())
+        };
         for report in own().filter(|it| it.uncompiled.is_some()) {
             let mut alike = own().filter(|it| it.target == report.target);
             let is_sure = alike.all(|it| it.uncompiled == Some(files));
@@ -286,7 +292,7 @@ impl World {
         self.failures.add(self.step, target, uncompiled)
     }
 
-    /// One of the calls that give content a failure.
+    /// Makes one of the calls that give content a failure.
     pub(super) fn look(&mut self) -> Result<()> {
         let index = self.any_mixer();
         let mixer = &self.mixers[index];
@@ -304,7 +310,7 @@ impl World {
         shaders.try_for_each(|shader| self.failures.look_at_status(shader))
     }
 
-    /// With all work done, the runtime must list the failures that are unseen, and no others.
+    /// Checks, with all work done, that the runtime lists the unseen failures and no others.
     pub(super) fn check_unseen(&self) -> Result<()> {
         let listed = self.gpu.client().unseen_failures();
         let listed = Vec::from_iter(listed.iter().map(ToString::to_string));

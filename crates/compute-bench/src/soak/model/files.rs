@@ -5,13 +5,13 @@ use fastrand::Rng;
 /// What a mixer's files say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Files {
-    /// Each edit has another, in a comment, so no text comes twice.
+    /// The number of the edit, which a comment holds, so no text comes twice.
     pub(super) revision: u64,
     pub(super) body: Body,
     pub(super) bindings: Bindings,
 }
 
-/// `shader.wgsl`.
+/// The state of `shader.wgsl`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Body {
     half_factor: u32,
@@ -26,13 +26,13 @@ pub(super) enum Fault {
     UnknownName,
 }
 
-/// `bindings.yaml`.
+/// The state of `bindings.yaml`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Bindings {
     pub(super) default_salt: i32,
-    /// Moves `salt` within the uniform.
+    /// Whether a spare param moves `salt` within the uniform.
     has_spare_param: bool,
-    /// Makes it another list of bindings.
+    /// Whether `src` is writable, which makes another list of bindings.
     pub(super) can_write_source: bool,
     pub(super) is_broken: bool,
 }
@@ -78,7 +78,7 @@ impl Files {
         2 * self.body.half_factor + 3
     }
 
-    /// Whether they get as far as a compile.
+    /// Whether the files get as far as a compile.
     pub(super) fn load(&self) -> bool {
         !self.bindings.is_broken && self.body.fault != Some(Fault::MissingInclude)
     }

@@ -10,7 +10,7 @@ use super::listing::Listing;
 const BINDINGS: &str =
     "bindings: [{ name: clock, element: u32 }]\nparams: [{ name: salt, type: int, default: 1 }]";
 
-/// No other shader binds its buffer: a job that had to wait for one would skip steps.
+/// The job and its buffer. No other shader binds that: a job that had to wait would skip steps.
 pub(super) struct Clock {
     pub(super) ticker: Steady,
     job: Option<Job>,
@@ -40,7 +40,7 @@ impl Clock {
         found.context("the job's buffer is gone")
     }
 
-    /// `tick.wgsl`.
+    /// The model of `tick.wgsl`.
     pub(super) fn tick(&mut self) {
         if self.job.is_some() {
             self.word = self.word.wrapping_mul(5).wrapping_add(self.salt as u32);
@@ -49,14 +49,16 @@ impl Clock {
     }
 }
 
-/// Only its name keeps it alive.
+/// Makes the job's buffer, which only its name keeps alive.
 fn create_buffer(ticker: &Steady, listing: &mut Listing) -> Result<()> {
-    let buffer = (ticker.shader).create_buffer("clock", BufferOptions::new("u32", 1).readback())?;
+    let buffer = ticker
+        .shader
+        .create_buffer("clock", BufferOptions::new("u32", 1).readback())?;
     listing.add(&ticker.shader, "clock", buffer.label(), 4)?;
     Ok(())
 }
 
-/// By a bare name, which each frame looks up anew.
+/// Registers the job over a bare name, which each frame looks up anew.
 fn register(runtime: &Runtime, ticker: &Steady) -> Job {
     runtime.register_job(Phase::Main, &ticker.shader, Dispatch::new(1).bind("clock"))
 }

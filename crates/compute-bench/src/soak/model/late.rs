@@ -5,12 +5,12 @@ use compute::abi::{RunArgs, Variant};
 use compute::{Buffer, BufferOptions, Dispatch, MemoryStore, Runtime, Usage, Workgroups};
 
 use super::World;
-use super::buffers::{Contents, Words};
+use super::buffers::Words;
 use super::edits::Steady;
 use super::failures::{Marks, Target};
 use super::listing::{Lease, Listing};
 
-/// That of a new output.
+/// The capacity of a new output.
 const CAPACITY: usize = 6;
 
 /// The counts in x that `plan.wgsl` chooses from.
@@ -80,7 +80,7 @@ impl Counts {
 }
 
 impl World {
-    /// Into a new output, a reused one, or one that goes on from its count.
+    /// Appends to a new output, a reused one, or one that goes on from its count.
     pub(super) fn gather(&mut self) -> Result<()> {
         let (index, (from, to)) = (self.rng.usize(..self.gatherers.len()), self.two_slots());
         let (reuses, keeps) = [(false, false), (true, false), (true, true)][self.rng.usize(..3)];
@@ -99,21 +99,19 @@ impl World {
         let target = Target::new(&shader, gatherer.variant.name());
         if !reuses {
             let buffer = run.output("kept").context("a run has no output")?.clone();
-            let made = Words {
-                lease: (self.listing).add(&shader, "kept", buffer.label(), 4 * CAPACITY as u64)?,
-                buffer,
-                contents: Contents::zeros(CAPACITY),
-            };
+            let made = Words::zeros(&mut self.listing, &shader, "kept", buffer, CAPACITY)?;
             self.put(to, made)?;
         }
-        (self.listing).add_counter(&self.buffers[to].buffer, Some((&shader, "kept")))?;
+        self.listing
+            .add_counter(&self.buffers[to].buffer, Some((&shader, "kept")))?;
 
         let source = self.buffers[from].contents.clone();
         let mut appended = vec![source.live().len() as u32];
         appended.extend(source.live().iter().filter(|&word| word % 4 == 1));
         let output = &mut self.buffers[to].contents;
         if !keeps {
-            (output.wanted, output.marks) = Default::default();
+            output.wanted = None;
+            output.marks = Marks::default();
         }
         output.marks.add(&source.marks);
         let has_overflowed = output.append(output.wanted.unwrap_or(0), &appended);
@@ -127,7 +125,7 @@ impl World {
         Ok(())
     }
 
-    /// From the host, or by a dispatch that reads a buffer.
+    /// Writes the indirect counts from the host, or by a dispatch that reads a buffer.
     pub(super) fn write_counts(&mut self) -> Result<()> {
         let (slot, turn) = (self.any_slot(), self.rng.usize(..CHOICES.len()));
         if self.one_in(3) {

@@ -8,13 +8,13 @@ use compute::{Buffer, ShaderRef};
 
 use super::World;
 
-/// The model keeps one beside each handle that it holds.
+/// A token that the model keeps beside each of its handles.
 pub(super) type Lease = Rc<()>;
 
 /// What the inventory must list of the resources that were asked for.
 #[derive(Default)]
 pub(super) struct Listing {
-    /// By owner and name, the last serial.
+    /// The last serial of each owner and name.
     serials: BTreeMap<String, u64>,
     rows: BTreeMap<String, Row>,
 }
@@ -25,7 +25,7 @@ struct Row {
     lease: Weak<()>,
     is_found_by_name: bool,
     key_was_read: bool,
-    /// The key of the buffer whose counter it is.
+    /// The key of the buffer whose counter this row is.
     counts: Option<String>,
 }
 
@@ -91,7 +91,8 @@ impl Listing {
     }
 
     pub(super) fn destroy(&mut self, key: &str) {
-        (self.rows).retain(|own, row| own != key && row.counts.as_deref() != Some(key));
+        self.rows
+            .retain(|own, row| own != key && row.counts.as_deref() != Some(key));
     }
 
     /// Frees what nothing can name, as the end of a frame does.

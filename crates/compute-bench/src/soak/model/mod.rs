@@ -45,7 +45,7 @@ const LOOK_EVERY: u64 = 64;
 
 type Action = (u32, &'static str, fn(&mut World) -> Result<()>);
 
-/// Each with its weight.
+/// The calls, each with its weight.
 const CALLS: [Action; 23] = [
     (4, "replace a buffer", World::replace_buffer),
     (1, "make a mesh", World::pass_a_mesh),

@@ -16,7 +16,7 @@ const BINDINGS: &str = "bindings:\n\
      - { name: before, kind: texture2d }\n\
      - { name: after, kind: storage2d, format: r32f }";
 
-/// Four by two.
+/// The texels of an image, four by two.
 type Texels = [u32; 8];
 
 pub(super) struct Image {
@@ -32,7 +32,7 @@ pub(super) struct Pair {
     marks: Marks,
     current: Texels,
     previous: Texels,
-    /// Since the last swap.
+    /// Whether the pair was written since the last swap.
     is_written: bool,
 }
 
@@ -68,7 +68,7 @@ impl Pair {
         })
     }
 
-    /// As a call or the end of a frame does.
+    /// Swaps the sides, as a call or the end of a frame does.
     pub(super) fn swap(&mut self) {
         if std::mem::take(&mut self.is_written) {
             std::mem::swap(&mut self.current, &mut self.previous);
@@ -100,7 +100,8 @@ impl World {
                 self.pair.texture.swap()?;
             }
             3 => {
-                (image.texels, image.marks) = Default::default();
+                image.texels = Texels::default();
+                image.marks = Marks::default();
                 image.texture.clear()?;
             }
             _ => {
@@ -112,7 +113,7 @@ impl World {
         Ok(())
     }
 
-    /// From one image into another, or into itself.
+    /// Paints from one image into another, or into itself.
     pub(super) fn paint(&mut self) -> Result<()> {
         let [from, to] = [(); 2].map(|()| self.rng.usize(..self.images.len()));
         let binds = [from, to].map(|index| Bind::from(&self.images[index].texture));
@@ -151,7 +152,7 @@ impl World {
         Ok((painted, source.marks.clone()))
     }
 
-    /// A few times, with writes in between. The texture is used again while its size stays.
+    /// Copies a few times, with writes in between. The texture is reused while its size stays.
     pub(super) fn copy_to_texture(&mut self) -> Result<()> {
         let slot = self.any_slot();
         for _ in 0..self.rng.u32(1..=4) {
@@ -162,7 +163,8 @@ impl World {
             let texture =
                 owner.copy_buffer_to_texture("copy", &floats, [1, rows], TextureFormat::R32f)?;
             if std::mem::replace(&mut self.copied_rows, rows) != rows {
-                (self.listing).add(owner, "copy", texture.label(), 4 * u64::from(rows))?;
+                self.listing
+                    .add(owner, "copy", texture.label(), 4 * u64::from(rows))?;
             }
             // Otherwise no failure would stay unseen until the next copy.
             if self.rng.bool() {
@@ -173,7 +175,7 @@ impl World {
         Ok(())
     }
 
-    /// A pair gives the side that was written last.
+    /// Reads an image, or the side of the pair that was written last.
     pub(super) fn read_image(&mut self) -> Result<()> {
         let (pair, index) = (&self.pair, self.rng.usize(..=self.images.len()));
         let (texture, texels, marks) = match self.images.get(index) {

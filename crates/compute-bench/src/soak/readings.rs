@@ -4,7 +4,7 @@ use compute::gpu::Headless;
 
 use super::heap;
 
-/// Those of the model. The first quarter of any run's readings is its warm-up.
+/// How many readings the model's run has. The first quarter of any run's readings is its warm-up.
 pub(super) const READINGS: usize = 20;
 
 /// Idle frames before a reading, in which status records and the memory kept for reuse are given up.
@@ -12,9 +12,9 @@ pub(super) const REST_FRAMES: u64 = 250;
 
 struct Gauge {
     name: &'static str,
-    /// What it may gain over half a run, beyond its own ups and downs.
+    /// How much a reading may grow over half a run, beyond its own ups and downs.
     slack: u64,
-    /// `None` where the platform does not tell.
+    /// Takes a reading, or gives `None` where the platform does not tell.
     read: fn(&Headless) -> Option<u64>,
 }
 
@@ -40,12 +40,8 @@ const GAUGES: [Gauge; 6] = [
         name: "wgpu KiB",
         slack: 512,
         read: |gpu| {
-            Some(
-                gpu.device()
-                    .generate_allocator_report()?
-                    .total_allocated_bytes
-                    >> 10,
-            )
+            let report = gpu.device().generate_allocator_report()?;
+            Some(report.total_allocated_bytes >> 10)
         },
     },
     Gauge {
@@ -62,9 +58,9 @@ const GAUGES: [Gauge; 6] = [
 ];
 
 /// The readings so far, by gauge.
-pub(super) struct Watch([Vec<u64>; GAUGES.len()]);
+pub(super) struct MemoryReadings([Vec<u64>; GAUGES.len()]);
 
-impl Watch {
+impl MemoryReadings {
     /// Prints the head of the table.
     pub(super) fn start() -> Self {
         let names = GAUGES.map(|gauge| format!("{:>16}", gauge.name));
@@ -103,7 +99,7 @@ fn growth(readings: &[u64], slack: u64) -> Option<(u64, u64)> {
     (after > before + slack).then_some((before, after))
 }
 
-/// Only Linux tells.
+/// The size of the resident set, which only Linux tells.
 fn resident_kib() -> Option<u64> {
     // Left to itself, glibc keeps ever more of the pages that a driver's compiler has freed.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
