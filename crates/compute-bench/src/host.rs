@@ -8,7 +8,7 @@ use compute::gpu::GpuTiming;
 use compute::luau::sandbox::{FileModules, Options, Sandbox};
 use compute::luau::{Surface, TaskWait};
 use compute::{
-    Buffer, BufferOptions, Builder, Dispatch, MemoryStore, Renderer, Runtime, ShaderRef, wgpu,
+    Buffer, BufferOptions, Builder, Dispatch, MemoryStore, Renderer, Runtime, ShaderRef,
 };
 
 use crate::bench::Bench;
