@@ -1,5 +1,7 @@
 //! The page's files, which are part of the binary.
 
+use super::answer::Content;
+
 macro_rules! embed {
     ($($name:literal),* $(,)?) => {
         &[$(($name, include_str!(concat!("page/", $name)))),*]
@@ -35,19 +37,20 @@ const FILES: &[(&str, &str)] = embed![
     "zoom.js",
 ];
 
-/// The content type and the text of the file at `/NAME`.
-pub(super) fn find(path: &str) -> Option<(&'static str, &'static str)> {
+/// The file at `/NAME`.
+pub(super) fn find(path: &str) -> Option<Content> {
     let asked = match path.strip_prefix('/')? {
         "" => "index.html",
         name => name,
     };
     let &(name, text) = FILES.iter().find(|(name, _)| *name == asked)?;
-    let content_type = match name.rsplit_once('.')?.1 {
+    let mime = match name.rsplit_once('.')?.1 {
         "html" => "text/html; charset=utf-8",
         "css" => "text/css; charset=utf-8",
         "js" => "text/javascript; charset=utf-8",
         "svg" => "image/svg+xml",
         _ => "text/plain; charset=utf-8",
     };
-    Some((content_type, text))
+    let body = text.into();
+    Some(Content { mime, body })
 }

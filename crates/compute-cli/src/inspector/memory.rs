@@ -16,11 +16,11 @@ pub(super) struct Digest {
     sums: MemorySums,
     by_owner: BTreeMap<Arc<str>, OwnerSums>,
     by_format: BTreeMap<Arc<str>, MemorySums>,
-    /// The largest first.
+    /// The reclaimable resources, the largest first.
     reclaimable: Vec<Idle>,
     /// How many resources are reclaimable, listed or not.
     reclaimable_count: usize,
-    /// The largest first.
+    /// The groups of reclaimable resources, the largest first.
     reclaimable_groups: Vec<ReclaimableGroup>,
 }
 

@@ -1,46 +1,48 @@
 //! The web server behind `compute run --inspect`: read-only, and for this machine alone.
 
-mod connections;
+mod answer;
 mod files;
 mod guard;
-mod http;
 mod memory;
 mod routes;
+mod server;
 mod throttle;
 
-use std::io;
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, TcpListener};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
-use std::time::Duration;
+use std::{io, thread};
 
 use compute::{Inspector, Runtime};
+use hyper::Request;
+use hyper::body::Incoming;
+use tokio::task::LocalSet;
 
 use crate::error::{Result, failed};
 use crate::terminal;
-use connections::{Connection, Connections};
-use http::{Request, Response, Status};
+use answer::Answer;
 use routes::Routes;
 
-/// A port that is ours, and is not served yet.
+/// A port that is bound, and not served yet.
 pub(crate) struct Port {
     listener: TcpListener,
     number: u16,
 }
 
-/// Serves until it is dropped, which waits for no client.
-pub(crate) struct Server(Arc<Shared>);
+/// A running inspector. Dropping it ends the answers, and waits for no client.
+pub(crate) struct Server(Arc<Site>);
 
-struct Shared {
+/// The state that every connection answers from.
+struct Site {
     port: u16,
-    /// Read while an answer is made, and never while a socket is waited on.
+    /// The model, locked while an answer is made and never while a socket is waited on.
     inspector: RwLock<Option<Inspector>>,
     routes: Routes,
     is_closing: AtomicBool,
 }
 
 impl Port {
-    /// With 0, any free one.
+    /// Binds the port `number`, or any free one for 0.
     pub(crate) fn open(number: u16) -> Result<Self> {
         let open = || {
             let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, number))?;
@@ -58,75 +60,53 @@ impl Port {
         })
     }
 
+    /// Starts to serve the inspector of `runtime`, and prints its address.
     pub(crate) fn serve(self, runtime: &Runtime) -> Result<Server> {
-        let Self { listener, number } = self;
-        let shared = Arc::new(Shared {
-            port: number,
+        let port = self.number;
+        let site = Arc::new(Site {
+            port,
             inspector: RwLock::new(Some(Inspector::new(runtime))),
             routes: Routes::new(),
             is_closing: false.into(),
         });
-        let server = Server(shared.clone());
-        spawn(move || accept(&listener, &shared))
+        spawn(self.listener, site.clone())
             .map_err(|error| failed(format_args!("cannot start the inspector: {error}")))?;
-        terminal::tell(format_args!("inspector: http://127.0.0.1:{number}/"));
-        Ok(server)
+        terminal::tell(format_args!("inspector: http://127.0.0.1:{port}/"));
+        Ok(Server(site))
     }
+}
+
+fn spawn(listener: TcpListener, site: Arc<Site>) -> io::Result<()> {
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime = builder.enable_all().thread_name("inspector").build()?;
+    listener.set_nonblocking(true)?;
+    let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+    let serve = move || LocalSet::new().block_on(&runtime, server::accept(listener, site));
+    thread::Builder::new()
+        .name("inspector".into())
+        .spawn(serve)?;
+    Ok(())
 }
 
 impl Drop for Server {
-    /// A thread that is inside the driver when the process exits can crash it, so the answers being
-    /// made are finished and the runtime is let go. The threads end with the process.
+    /// Finishes the answers being made and lets go of the runtime, since a thread that is inside the
+    /// driver when the process exits can crash it. The threads end with the process.
     fn drop(&mut self) {
         self.0.is_closing.store(true, Ordering::Relaxed);
-        *(self.0.inspector.write()).unwrap_or_else(PoisonError::into_inner) = None;
+        let inspector = self.0.inspector.write();
+        *inspector.unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 
-fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let thread = std::thread::Builder::new().name("inspector".into());
-    thread.spawn(work).map(drop)
-}
-
-fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
-    let connections = Arc::new(Connections::default());
-    let start = |stream: TcpStream| {
-        let (connection, shared) = (connections.admit(stream), shared.clone());
-        spawn(move || {
-            if let Err(error) = converse(&connection, &shared) {
-                tracing::debug!("the inspector lost a client: {error}");
-            }
-        })
-    };
-    for stream in listener.incoming() {
-        if let Err(error) = stream.and_then(start) {
-            // It is out of threads or descriptors, and trying again at once would only spin.
-            tracing::debug!("the inspector turned a client away: {error}");
-            std::thread::sleep(Duration::from_millis(100));
-        }
-    }
-}
-
-/// One request and its answer.
-fn converse(connection: &Connection, shared: &Shared) -> io::Result<()> {
-    let request = http::read(connection.stream())?;
-    let wants_body = !request.as_ref().is_ok_and(|it| it.method == "HEAD");
-    let response = connection.while_busy(|| {
-        let request = request?;
-        guard::check(&request, shared.port)?;
-        shared.answer(&request)
-    });
-    let response = response.unwrap_or_else(|refusal| refusal);
-    http::write(connection.stream(), &response, wants_body)
-}
-
-impl Shared {
-    fn answer(&self, request: &Request) -> Result<Response, Response> {
+impl Site {
+    fn answer(&self, request: &Request<Incoming>) -> Answer {
+        guard::check(request, self.port)?;
         let is_closing = || self.is_closing.load(Ordering::Relaxed);
-        let inspector = (self.inspector.read()).unwrap_or_else(PoisonError::into_inner);
+        let inspector = self.inspector.read();
+        let inspector = inspector.unwrap_or_else(PoisonError::into_inner);
         match inspector.as_ref().filter(|_| !is_closing()) {
-            Some(inspector) => self.routes.answer(inspector, &request.target, &is_closing),
-            None => Err(Response::error(Status::UNAVAILABLE, "the run has ended")),
+            Some(inspector) => self.routes.answer(inspector, request.uri(), &is_closing),
+            None => Err(routes::unavailable("the run has ended")),
         }
     }
 }

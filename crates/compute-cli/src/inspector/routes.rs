@@ -7,22 +7,21 @@ use std::time::{Duration, Instant};
 
 use compute::Inspector;
 use compute::runtime::inspect::{PeekError, PreviewQuery, ResourceQuery, SortBy};
+use hyper::{StatusCode, Uri};
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
+use super::answer::{Answer, Content, JSON, Refusal};
 use super::files;
-use super::http::{JSON, Response, Status};
 use super::memory::Digest;
 use super::throttle::{LONGEST_REST, Throttle};
 
 /// How long a request waits for its turn, and again for the frames that bring its answer.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
-const NAP: Duration = Duration::from_millis(10);
+const POLL_PERIOD: Duration = Duration::from_millis(10);
 
-type Answer = Result<Response, Response>;
-
-/// What a route answers from.
+/// A request, and the model that a route answers it from.
 struct Call<'a> {
     inspector: &'a Inspector,
     path: &'a str,
@@ -35,7 +34,7 @@ struct Route {
     throttle: Throttle<Answer>,
 }
 
-/// By path.
+/// The routes, by path.
 pub(super) struct Routes(HashMap<&'static str, Route>);
 
 impl Routes {
@@ -44,7 +43,7 @@ impl Routes {
             make,
             throttle: Throttle::new(Duration::ZERO),
         };
-        // The run's own frame takes the census for this report, however soon the answer comes.
+        // The run's own frame counts the resources for this report, however soon the answer comes.
         let report = Route {
             make: memory,
             throttle: Throttle::new(LONGEST_REST),
@@ -70,13 +69,12 @@ impl Routes {
     pub(super) fn answer(
         &self,
         inspector: &Inspector,
-        target: &str,
+        uri: &Uri,
         is_closing: &dyn Fn() -> bool,
     ) -> Answer {
-        let (path, question) = target.split_once('?').unwrap_or((target, ""));
+        let (path, question) = (uri.path(), uri.query().unwrap_or_default());
         let Some(route) = self.0.get(path) else {
-            let (content_type, text) = files::find(path).ok_or_else(nothing_here)?;
-            return Ok(Response::ok(content_type, text));
+            return files::find(path).ok_or_else(nothing_here);
         };
         let pairs = form_urlencoded::parse(question.as_bytes()).into_owned();
         let call = Call {
@@ -86,11 +84,11 @@ impl Routes {
             is_closing,
         };
         let asked = Instant::now();
-        let gives_up = || is_closing() || asked.elapsed() > PATIENCE;
+        let gives_up = || is_closing() || asked.elapsed() > TIMEOUT;
         let make = || (route.make)(&call);
         let answer = route.throttle.answer(question, asked, gives_up, make);
         let message = "earlier requests for this address are still being answered";
-        answer.unwrap_or_else(|| Err(Response::error(Status::UNAVAILABLE, message)))
+        answer.unwrap_or_else(|| Err(unavailable(message)))
     }
 }
 
@@ -99,12 +97,9 @@ fn shader(call: &Call<'_>) -> Answer {
     json(&shader.map_err(not_found)?)
 }
 
-fn sources(
-    Call {
-        inspector, query, ..
-    }: &Call<'_>,
-) -> Answer {
-    let sources = inspector.sources(query.required("identity")?, query.text("variant"));
+fn sources(call: &Call<'_>) -> Answer {
+    let (identity, variant) = (call.query.required("identity")?, call.query.text("variant"));
+    let sources = call.inspector.sources(identity, variant);
     json(&sources.map_err(not_found)?)
 }
 
@@ -119,93 +114,100 @@ fn diagnose(call: &Call<'_>) -> Answer {
 fn document(call: &Call<'_>) -> Answer {
     let inventory = call.inspector.runtime().client().inventory();
     let text = inventory.document(call.path).ok_or_else(nothing_here)?;
-    Ok(Response::ok(JSON, text))
+    Ok(Content {
+        mime: JSON,
+        body: text.into(),
+    })
 }
 
 fn preview(call: &Call<'_>) -> Answer {
-    let Call {
-        inspector, query, ..
-    } = call;
     let refuse = |error: PeekError| {
         let status = match error {
-            PeekError::Absent(_) => Status::NOT_FOUND,
-            PeekError::OutOfRange { .. } => Status::BAD_REQUEST,
-            PeekError::Unreadable { .. } => Status::UNPROCESSABLE,
-            _ => Status::UNAVAILABLE,
+            PeekError::Absent(_) => StatusCode::NOT_FOUND,
+            PeekError::OutOfRange { .. } => StatusCode::BAD_REQUEST,
+            PeekError::Unreadable { .. } => StatusCode::UNPROCESSABLE_ENTITY,
+            _ => StatusCode::SERVICE_UNAVAILABLE,
         };
-        Response::error(status, error)
+        Refusal::new(status, error)
     };
-    let pending = inspector.preview(query.required("key")?, query.for_preview()?);
-    let pending = pending.map_err(refuse)?;
-    json(&wait(call.is_closing, || {
-        pending.take(NAP).map_err(refuse)
-    })?)
+    let (key, query) = (call.query.required("key")?, call.query.for_preview()?);
+    let pending = call.inspector.preview(key, query).map_err(refuse)?;
+    let take = || pending.take(POLL_PERIOD).map_err(refuse);
+    json(&wait(call.is_closing, take)?)
 }
 
 fn memory(call: &Call<'_>) -> Answer {
-    let refuse = |error: &dyn Display| Response::error(Status::UNAVAILABLE, error);
     let pending = call.inspector.runtime().memory_report();
-    let mut pending = pending.map_err(|error| refuse(&error))?;
+    let mut pending = pending.map_err(unavailable)?;
     let report = wait(call.is_closing, || {
-        std::thread::sleep(NAP);
-        pending.take().map_err(|error| refuse(&error))
+        std::thread::sleep(POLL_PERIOD);
+        pending.take().map_err(unavailable)
     });
     json(&Digest::from(report?))
 }
 
-/// `take` naps between its tries.
+/// Calls `take`, which sleeps, until it gives a value or the time is up.
 fn wait<T>(
     is_closing: &dyn Fn() -> bool,
-    mut take: impl FnMut() -> Result<Option<T>, Response>,
-) -> Result<T, Response> {
+    mut take: impl FnMut() -> Result<Option<T>, Refusal>,
+) -> Result<T, Refusal> {
     let started = Instant::now();
-    while started.elapsed() < PATIENCE && !is_closing() {
+    while started.elapsed() < TIMEOUT && !is_closing() {
         if let Some(answer) = take()? {
             return Ok(answer);
         }
     }
     let message = "no frame has ended since this was asked for; the script or the GPU is busy";
-    Err(Response::error(Status::UNAVAILABLE, message))
+    Err(unavailable(message))
 }
 
 fn json(value: &impl Serialize) -> Answer {
-    let text = serde_json::to_string(value).map_err(|it| Response::error(Status::FAILED, it))?;
-    Ok(Response::ok(JSON, text))
+    let text = serde_json::to_string(value)
+        .map_err(|it| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, it))?;
+    Ok(Content {
+        mime: JSON,
+        body: text.into(),
+    })
 }
 
-fn not_found(message: impl Display) -> Response {
-    Response::error(Status::NOT_FOUND, message)
+pub(super) fn unavailable(message: impl Display) -> Refusal {
+    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message)
 }
 
-fn nothing_here() -> Response {
+fn not_found(message: impl Display) -> Refusal {
+    Refusal::new(StatusCode::NOT_FOUND, message)
+}
+
+fn nothing_here() -> Refusal {
     not_found("the inspector has nothing at this address")
 }
 
-fn wrong(name: &str, problem: impl Display) -> Response {
-    Response::error(Status::BAD_REQUEST, format_args!("`{name}`: {problem}"))
+fn wrong(name: &str, problem: impl Display) -> Refusal {
+    Refusal::new(StatusCode::BAD_REQUEST, format_args!("`{name}`: {problem}"))
 }
 
 struct Query(Vec<(String, String)>);
 
 impl Query {
-    /// An empty value counts as none.
+    /// The value of the parameter `name`. An empty one counts as none.
     fn text(&self, name: &str) -> Option<&str> {
         let (_, value) = self.0.iter().find(|(given, _)| given == name)?;
         Some(value.as_str()).filter(|value| !value.is_empty())
     }
 
-    fn required(&self, name: &str) -> Result<&str, Response> {
-        (self.text(name)).ok_or_else(|| wrong(name, "this address needs it"))
+    fn required(&self, name: &str) -> Result<&str, Refusal> {
+        self.text(name)
+            .ok_or_else(|| wrong(name, "this address needs it"))
     }
 
-    fn fill<T: FromStr<Err: Display>>(&self, name: &str, into: &mut T) -> Result<(), Response> {
+    fn fill<T: FromStr<Err: Display>>(&self, name: &str, into: &mut T) -> Result<(), Refusal> {
         if let Some(text) = self.text(name) {
             *into = text.parse().map_err(|error| wrong(name, error))?;
         }
         Ok(())
     }
 
-    fn for_resources(&self) -> Result<ResourceQuery, Response> {
+    fn for_resources(&self) -> Result<ResourceQuery, Refusal> {
         let mut query = ResourceQuery::default();
         if let Some(column) = self.text("sort") {
             query.sort = SortBy::deserialize(column.into_deserializer())
@@ -220,7 +222,7 @@ impl Query {
         Ok(query)
     }
 
-    fn for_preview(&self) -> Result<PreviewQuery, Response> {
+    fn for_preview(&self) -> Result<PreviewQuery, Refusal> {
         let mut query = PreviewQuery::default();
         self.fill("offset", &mut query.offset)?;
         self.fill("count", &mut query.count)?;
