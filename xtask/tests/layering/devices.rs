@@ -15,13 +15,21 @@ const OPENERS: [&str; 4] = [
 
 /// The name of each function in `source` that opens a device, and whether it has claimed it by then.
 fn openers(source: &str) -> Vec<(&str, bool)> {
-    let functions = source.split("fn ").skip(1);
-    let found = functions.filter_map(|function| {
-        let opens_at = OPENERS.iter().filter_map(|it| function.find(it)).min()?;
-        let name = function.split(['(', '<']).next()?;
-        Some((name, function[..opens_at].contains(CLAIM)))
-    });
-    found.collect()
+    let (mut name, mut has_claimed, mut found) = ("", false, Vec::new());
+    for line in source.lines().map(str::trim) {
+        // The WGSL in a test's strings has functions too.
+        if let Some((before, after)) = line.split_once("fn ")
+            && (before.is_empty() || before.starts_with("pub"))
+        {
+            name = after.split(['(', '<']).next().unwrap();
+            has_claimed = false;
+        }
+        if OPENERS.iter().any(|opener| line.contains(opener)) {
+            found.push((name, has_claimed));
+        }
+        has_claimed |= line.contains(CLAIM);
+    }
+    found
 }
 
 fn rust_files(path: &Path) -> Vec<PathBuf> {
@@ -67,10 +75,14 @@ fn every_test_claims_the_device_before_it_opens_one() {
 
 #[test]
 fn a_missing_or_late_claim_is_found() {
-    let source = "fn early() { claim_device(); open_device(a); }
-                  fn none() { Headless::open_with(a, b); }
-                  fn late() { builder.headless(a); claim_device(); }
-                  fn plain() {}";
+    let source = r#"
+        fn early() { claim_device();
+            store.insert("fn main() {}");
+            open_device(a); }
+        pub(crate) fn none() { Headless::open_with(a, b); }
+        fn late() { builder.headless(a);
+            claim_device(); }
+        fn plain() {}"#;
     assert_eq!(
         openers(source),
         [("early", true), ("none", false), ("late", false)]

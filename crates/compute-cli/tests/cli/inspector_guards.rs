@@ -1,7 +1,7 @@
 //! What the inspector's server refuses, and the clients that it outlasts.
 
 use std::io::Read;
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 
 use crate::inspected::Inspected;
 use crate::support::Project;
@@ -107,9 +107,20 @@ fn a_wrong_request_is_told_what_is_wrong() {
         let answer = run.get(&target);
         assert_eq!(answer.status, status, "{answer:?}");
         assert!(answer.body.contains(part), "{answer:?}");
+        assert!(answer.head.contains("nosniff"), "{answer:?}");
     }
     let crowded = format!("GET / HTTP/1.1\r\n{}\r\n", "A: b\r\n".repeat(100));
     assert_eq!(run.send(&crowded).status, 431);
+}
+
+#[test]
+fn a_client_that_has_stopped_sending_still_gets_its_answer() {
+    let (_project, run, preview) = start();
+    let mut stream = run.open(&run.request(&preview));
+    stream.shutdown(Shutdown::Write).unwrap();
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer).unwrap();
+    assert!(answer.starts_with("HTTP/1.1 200 OK\r\n") && answer.ends_with('}'));
 }
 
 #[test]
