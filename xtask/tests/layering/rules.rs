@@ -31,6 +31,7 @@ const LAYERS: &[Layer] = &[
     layer("compute-gpu", &["mlua"], &[]),
     layer("compute-abi", &["mlua"], &[]),
     layer("compute-scene", &["mlua", "gltf", "png", "exr"], &[]),
+    layer("compute-assets", &["wgpu", "mlua"], &[]),
     layer("compute-runtime", &["mlua"], &[]),
     layer("compute-luau", &[], &["wgpu"]),
     layer(FACADE, &["winit"], &[]),

@@ -1,0 +1,165 @@
+//! Saves a texture as a picture, without holding up a frame.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::task::Poll;
+use std::thread::JoinHandle;
+
+use compute_assets::images::{self, Image, ImageError, ImageFormat};
+use compute_assets::{OutputStore, StoreError};
+use compute_gpu::{CallError, Readback, ReadbackError, ReadbackState, Texture};
+
+use super::Textures;
+
+/// Pictures that are encoded at once. The rest wait as readbacks, which have a limit.
+const MAX_WRITERS: usize = 8;
+
+/// Why a texture was not saved.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum SaveError {
+    #[error("this host has no folder to save in")]
+    NoOutput,
+    #[error(transparent)]
+    Call(#[from] CallError),
+    #[error("{0}\nnothing was saved; write or clear the texture, and what it was made from")]
+    Marked(ReadbackError),
+    #[error(transparent)]
+    Read(#[from] ReadbackError),
+    #[error(transparent)]
+    Image(#[from] ImageError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("the thread that writes the picture failed")]
+    Thread,
+}
+
+/// A save under way. It advances only when it is polled. Dropping it waits for a write that has begun.
+pub struct PendingSave(Step);
+
+impl std::fmt::Debug for PendingSave {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("PendingSave").finish_non_exhaustive()
+    }
+}
+
+enum Step {
+    Reading(Readback, Box<Picture>),
+    Writing(JoinHandle<Result<(), SaveError>>),
+    Ended,
+}
+
+/// Everything but the texels.
+struct Picture {
+    image: Image,
+    format: ImageFormat,
+    path: String,
+    output: Arc<dyn OutputStore>,
+    writers: Arc<AtomicUsize>,
+}
+
+/// One of the [`MAX_WRITERS`].
+struct WriterSlot(Arc<AtomicUsize>);
+
+impl WriterSlot {
+    fn acquire(writers: &Arc<AtomicUsize>) -> Option<Self> {
+        let busy = writers.fetch_add(1, Ordering::Relaxed);
+        let writer = Self(writers.clone());
+        (busy < MAX_WRITERS).then_some(writer)
+    }
+}
+
+impl Drop for WriterSlot {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl Textures {
+    /// Starts saving `texture`, as the calls before this one leave it, to a `.png` or `.exr` path in
+    /// the host's output. A volume's slices go one below the other.
+    ///
+    /// The save fails, and writes nothing, if a [failure](compute_gpu::Failure) has reached the
+    /// texture since it was last written from sound inputs.
+    ///
+    /// # Errors
+    /// If the path has another extension or may not be written, or the texture cannot be read.
+    pub fn save(&self, texture: &Texture, path: &str) -> Result<PendingSave, SaveError> {
+        let format = ImageFormat::of_path(path)?;
+        let output = self.output.lock().clone().ok_or(SaveError::NoOutput)?;
+        output.check(path)?;
+        let [width, height, depth] = texture.extent();
+        let picture = Picture {
+            image: Image::new(width, height * depth, texture.format(), Vec::new()),
+            format,
+            path: path.into(),
+            output,
+            writers: self.writers.clone(),
+        };
+        Ok(PendingSave(Step::Reading(
+            texture.read()?,
+            Box::new(picture),
+        )))
+    }
+}
+
+impl PendingSave {
+    /// Advances the save, and is ready once the file is written. Call it once a frame.
+    ///
+    /// # Errors
+    /// If the texture could not be read, encoded or written. An error is given only once.
+    pub fn poll(&mut self) -> Result<Poll<()>, SaveError> {
+        self.0 = match std::mem::replace(&mut self.0, Step::Ended) {
+            Step::Reading(readback, picture) if readback.peek_state() != ReadbackState::Pending => {
+                picture.start(readback)?
+            }
+            Step::Writing(thread) if thread.is_finished() => {
+                thread.join().map_err(|_| SaveError::Thread)??;
+                Step::Ended
+            }
+            step => step,
+        };
+        Ok(match self.0 {
+            Step::Ended => Poll::Ready(()),
+            _ => Poll::Pending,
+        })
+    }
+}
+
+impl Drop for PendingSave {
+    fn drop(&mut self) {
+        if let Step::Writing(thread) = std::mem::replace(&mut self.0, Step::Ended) {
+            // Nobody is left to hear how it went.
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Picture {
+    fn start(self: Box<Self>, readback: Readback) -> Result<Step, SaveError> {
+        let Some(writer) = WriterSlot::acquire(&self.writers) else {
+            return Ok(Step::Reading(readback, self));
+        };
+        let taken = readback.take_unmarked().map_err(|error| match error {
+            ReadbackError::Marked { .. } => SaveError::Marked(error),
+            _ => error.into(),
+        });
+        let Some(data) = taken? else {
+            return Ok(Step::Reading(readback, self));
+        };
+        let write = move || {
+            let _writer = writer;
+            self.write(data.into_bytes())
+        };
+        let thread = std::thread::Builder::new().name("compute-save".into());
+        let thread = thread.spawn(write).or(Err(SaveError::Thread))?;
+        Ok(Step::Writing(thread))
+    }
+
+    fn write(mut self, texels: Vec<u8>) -> Result<(), SaveError> {
+        self.image.texels = texels;
+        let file = images::encode(&self.image, self.format)?;
+        Ok(self.output.write(&self.path, &file)?)
+    }
+}
