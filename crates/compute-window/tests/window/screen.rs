@@ -54,12 +54,17 @@ impl Screen {
             .args(["-displayfd", "1", "-screen", "0", "1280x1024x24"])
             .args(["-nolisten", "tcp", "-noreset"])
             .stdout(Stdio::piped())
+            // It complains of each display that another test has taken.
+            .stderr(Stdio::piped())
             .spawn();
         let mut server = Process(server.expect("this needs Xvfb; run `cargo xtask test`"));
         let mut number = String::new();
         let mut output = BufReader::new(server.0.stdout.as_mut().unwrap());
         output.read_line(&mut number).unwrap();
-        assert!(!number.trim().is_empty(), "Xvfb did not start");
+        if number.trim().is_empty() {
+            let log = std::io::read_to_string(server.0.stderr.take().unwrap());
+            panic!("Xvfb did not start: {}", log.unwrap());
+        }
         let display = format!(":{}", number.trim());
         let (x, _) = RustConnection::connect(Some(&display)).unwrap();
 
