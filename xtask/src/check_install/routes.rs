@@ -12,19 +12,20 @@ use crate::process;
 use crate::repo::Repo;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const FACADE: &str = "compute-sdk";
 const COMMAND: &str = "compute-cli";
 const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
-/// What begins an entry of a lock file.
+/// The line that begins an entry of a lock file.
 const ENTRY: &str = "[[package]]";
 
 pub(super) struct Route {
     pub(super) name: &'static str,
-    /// What tells `cargo install` where the command is.
+    /// The arguments that tell `cargo install` where the command is.
     install: Vec<String>,
-    /// The facade's value under `[dependencies]`.
+    /// The facade's line under `[dependencies]`.
     pub(super) dependency: String,
-    /// What every Cargo command needs besides.
+    /// The arguments that every Cargo command needs on this route.
     pub(super) settings: Vec<String>,
 }
 
@@ -34,7 +35,7 @@ impl Route {
         let (names, folder) = (published(repo)?, scratch.folder("packages")?);
         process::run_aside(
             // Installing is what verifies them.
-            (repo.cargo("package"))
+            repo.cargo("package")
                 .args(["--quiet", "--locked", "--allow-dirty", "--no-verify"])
                 .args(names.iter().map(|name| format!("--package={name}")))
                 .arg("--target-dir")
@@ -64,7 +65,7 @@ impl Route {
         let route = Self {
             name: "packages",
             install: vec!["--path".into(), text_of(&unpacked(COMMAND))?],
-            dependency: format!("\"={VERSION}\""),
+            dependency: format!("{FACADE} = \"={VERSION}\""),
             settings,
         };
         route.resolve(repo, scratch, &unpacked(COMMAND))?;
@@ -96,17 +97,18 @@ impl Route {
         install.extend(built_apart(&published(repo)?, &commit));
         Ok(Self {
             name: "git",
-            dependency: format!("{{ git = {url:?} }}"),
+            dependency: format!("compute = {{ package = {FACADE:?}, git = {url:?} }}"),
             install,
             settings: Vec::new(),
         })
     }
 
-    /// Gives the installed `compute`.
+    /// Installs the command, and gives its path.
     pub(super) fn install(&self, repo: &Repo, scratch: &Scratch) -> Result<PathBuf> {
         let root = scratch.folder(&format!("{}-installed", self.name))?;
         process::run_aside(
-            (scratch.cargo(repo, "install"))
+            scratch
+                .cargo(repo, "install")
                 .args(["--locked", "--debug", "--root"])
                 .arg(&root)
                 .args(&self.install)
@@ -124,7 +126,8 @@ impl Route {
         let (path, ours) = (project.join("Cargo.lock"), published(repo)?);
         fs::write(&path, without(&fs::read_to_string(&path)?, &ours))?;
         process::run_aside(
-            (scratch.cargo(repo, "update"))
+            scratch
+                .cargo(repo, "update")
                 .args(["--quiet", "--workspace"])
                 .args(&self.settings)
                 .current_dir(project),
@@ -151,14 +154,19 @@ fn built_apart(names: &[String], commit: &[u8]) -> Vec<String> {
     names.iter().map(setting).collect()
 }
 
-/// The crates that ship. Each folder has its crate's name.
+/// The names of the packages that ship.
 fn published(repo: &Repo) -> Result<Vec<String>> {
-    let crates = repo.root.join("crates");
-    let mut names = names_in(&crates)?;
-    names.retain(|name| {
-        let manifest = fs::read_to_string(crates.join(name).join("Cargo.toml"));
-        manifest.is_ok_and(|text| !text.lines().any(|line| line == "publish = false"))
-    });
+    let (crates, mut names) = (repo.root.join("crates"), Vec::new());
+    for folder in names_in(&crates)? {
+        let manifest = fs::read_to_string(crates.join(folder).join("Cargo.toml"));
+        let manifest = manifest.unwrap_or_default();
+        if !manifest.lines().any(|line| line == "publish = false") {
+            let name = manifest
+                .lines()
+                .find_map(|line| line.strip_prefix("name = "));
+            names.extend(name.map(|quoted| quoted.trim_matches('"').to_owned()));
+        }
+    }
     Ok(names)
 }
 
@@ -188,17 +196,19 @@ fn without(lock: &str, names: &[String]) -> String {
     Vec::from_iter(lock.split(ENTRY).filter(is_other)).join(ENTRY)
 }
 
-/// Those of `names` that a lock file takes from a registry.
+/// The packages among `names` that a lock file takes from a registry.
 fn from_a_registry(lock: &str, names: &[String]) -> Vec<String> {
     let is_taken = |name: &&String| {
-        (lock.split(ENTRY))
+        lock.split(ENTRY)
             .any(|entry| is_of(entry, name) && entry.contains("source = \"registry+"))
     };
     names.iter().filter(is_taken).cloned().collect()
 }
 
 fn is_of(entry: &str, name: &str) -> bool {
-    (entry.trim_start()).starts_with(&format!("name = \"{name}\""))
+    entry
+        .trim_start()
+        .starts_with(&format!("name = \"{name}\""))
 }
 
 fn names_in(folder: &Path) -> Result<Vec<String>> {
@@ -221,11 +231,11 @@ mod tests {
 
     #[test]
     fn a_registrys_crate_of_our_name_is_noticed() {
-        let lock = "[[package]]\nname = \"compute\"\n\
+        let lock = "[[package]]\nname = \"compute-sdk\"\n\
                     [[package]]\nname = \"compute-abi\"\nsource = \"registry+x\"\n\
                     [[package]]\nname = \"compute-gpu\"\nsource = \"git+x\"\n\
                     [[package]]\nname = \"wgpu\"\nsource = \"registry+x\"\n";
-        let ours = ["compute", "compute-abi", "compute-gpu"].map(String::from);
+        let ours = ["compute-sdk", "compute-abi", "compute-gpu"].map(String::from);
         assert_eq!(from_a_registry(lock, &ours), ["compute-abi"]);
         assert_eq!(
             without(lock, &ours),
@@ -235,7 +245,7 @@ mod tests {
 
     #[test]
     fn two_commits_share_no_build_of_our_crates() {
-        let names = ["compute", "compute-cli"].map(String::from);
+        let names = ["compute-sdk", "compute-cli"].map(String::from);
         let [first, second] = [b"a98c", b"0c55"].map(|commit| built_apart(&names, commit));
         assert_eq!(first.len(), names.len());
         assert!(first.iter().all(|setting| !second.contains(setting)));

@@ -27,6 +27,7 @@ impl Yielder for Yield {
 }
 
 fn own_state() -> (HeadlessRuntime, Lua) {
+    compute_testing::claim_device();
     let mut limits = Limits::default();
     (limits.queued_calls, limits.variants) = (QUEUED_CALLS, 3);
     (limits.programs, limits.jobs, limits.reports) = (16, 128, 64);
