@@ -8,7 +8,7 @@ use std::time::Duration;
 pub(crate) struct LossWatch(Option<Arc<wgpu::wgc::device::Device>>);
 
 impl LossWatch {
-    pub(crate) fn of(device: &wgpu::Device) -> Self {
+    pub(super) fn of(device: &wgpu::Device) -> Self {
         Self(device.as_core())
     }
 

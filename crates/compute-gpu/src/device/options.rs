@@ -44,7 +44,7 @@ const OPTIONAL: Features = Features::SUBGROUP
 /// The features and limits of `adapter` that shaders can use, for a host to add its own needs to.
 /// None is required: WebGPU's defaults are enough to run on.
 ///
-/// Where it asks for ray queries, it also accepts wgpu's experimental features.
+/// A descriptor that asks for ray queries also accepts wgpu's experimental features.
 /// [`DeviceOptions::software_rays`] leaves both out.
 ///
 /// ```

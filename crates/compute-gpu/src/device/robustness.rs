@@ -6,7 +6,7 @@
 
 use compute_wgsl::Robustness;
 
-pub(crate) fn of(device: &wgpu::Device) -> Robustness {
+pub(super) fn of(device: &wgpu::Device) -> Robustness {
     let zeroes = match device.adapter_info().backend {
         wgpu::Backend::Dx12 => true,
         wgpu::Backend::Vulkan => has_robust_buffer_access2(device),

@@ -65,7 +65,7 @@ pub struct Limits {
 pub enum KernelTuning {
     /// Never, and no second pipeline is built.
     Off,
-    /// For launches large enough to gain by it, except on a CPU adapter.
+    /// When a launch is large enough to gain, except on a CPU adapter.
     #[default]
     Automatic,
     /// At any size and on any adapter, which is for tests.

@@ -56,7 +56,7 @@ impl ChangeLog {
         receiver
     }
 
-    pub(crate) fn note(&mut self, changes: &[Change]) {
+    pub(super) fn note(&mut self, changes: &[Change]) {
         if !self.readers.is_empty() {
             self.changes.extend_from_slice(changes);
         }

@@ -44,7 +44,7 @@ pub(crate) struct FailureHistory {
 impl FailureHistory {
     /// Notes that a round of `frame` had a dispatch.
     #[inline]
-    pub(crate) fn note_round(&mut self, frame: u64, round: u64) {
+    pub(super) fn note_round(&mut self, frame: u64, round: u64) {
         if self.frames.back().is_none_or(|&(last, _)| last != frame) {
             if self.frames.len() == KEPT_FRAMES {
                 self.frames.pop_front();
@@ -54,7 +54,7 @@ impl FailureHistory {
     }
 
     /// Adds the failure of one dispatch of an earlier round.
-    pub(crate) fn add_late(&mut self, target: &str, reason: &Arc<FailureReason>, round: u64) {
+    pub(super) fn add_late(&mut self, target: &str, reason: &Arc<FailureReason>, round: u64) {
         let begun = self.frames.iter().rfind(|&&(_, first)| first <= round);
         if let Some(&(frame, _)) = begun.or(self.frames.front()) {
             self.add(target, reason, 1, frame);
@@ -63,7 +63,7 @@ impl FailureHistory {
 
     /// Adds failures. A repeat joins its entry, so that a failing job pushes nothing out.
     #[cold]
-    pub(crate) fn add(
+    pub(super) fn add(
         &mut self,
         target: &str,
         reason: &Arc<FailureReason>,

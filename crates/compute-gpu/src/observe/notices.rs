@@ -56,7 +56,7 @@ pub(crate) struct Notices {
 }
 
 impl Notices {
-    pub(crate) fn new(limit: usize) -> Self {
+    pub(super) fn new(limit: usize) -> Self {
         Self {
             limit,
             seen: FxHashMap::default(),
@@ -93,7 +93,7 @@ impl Notices {
         self.seen.remove(subject);
     }
 
-    pub(crate) fn move_into(&mut self, kept: &mut VecDeque<Notice>) {
+    pub(super) fn move_into(&mut self, kept: &mut VecDeque<Notice>) {
         kept.extend(self.fresh.drain(..));
         let excess = kept.len().saturating_sub(self.limit);
         kept.drain(..excess);

@@ -119,7 +119,7 @@ pub(crate) enum PeekPart {
     Rows {
         origin: wgpu::Origin3d,
         width: u32,
-        /// Of a history pair, the side that was not written last.
+        /// Whether to take the side of a history pair that was not written last.
         is_previous: bool,
         padded_row_bytes: u32,
     },

@@ -114,7 +114,7 @@ impl Tally {
     }
 
     /// Counts every attempt as failed, for work that was recorded and then could not be submitted.
-    pub(crate) fn revoke(&mut self, failure: &Arc<FailureReason>) {
+    pub(super) fn revoke(&mut self, failure: &Arc<FailureReason>) {
         if self.failures < self.dispatches {
             self.failures = self.dispatches;
             self.end_in(failure.clone());
@@ -185,11 +185,15 @@ impl ShaderStatus {
         record.dispatches += tally.dispatches;
         record.failures += tally.failures;
         record.stale = tally.stale;
-        (record.ok, entry.decided_in) = match tally.latest {
-            Outcome::Awaited if tally.failures > 0 => (false, round - 1),
-            Outcome::Awaited => (record.ok, entry.decided_in.min(round - 1)),
-            known => (known == Outcome::Ran, round),
-        };
+        if tally.latest != Outcome::Awaited {
+            record.ok = tally.latest == Outcome::Ran;
+            entry.decided_in = round;
+        } else if tally.failures > 0 {
+            record.ok = false;
+            entry.decided_in = round - 1;
+        } else {
+            entry.decided_in = entry.decided_in.min(round - 1);
+        }
         record.last_error = tally.last_error.clone().or(record.last_error.take());
     }
 
@@ -214,7 +218,7 @@ impl ShaderStatus {
     }
 
     /// Drops the record if its resources are still gone and nothing was dispatched after `frame`.
-    pub(crate) fn retire(&mut self, target: &str, frame: u64) {
+    pub(super) fn retire(&mut self, target: &str, frame: u64) {
         let entry = self.entries.get(target);
         if entry.is_some_and(|entry| entry.gone && entry.last_frame <= frame) {
             self.entries.remove(target);
@@ -222,7 +226,7 @@ impl ShaderStatus {
     }
 
     /// Evicts down to `limit` records: the oldest first, healthy before failing.
-    pub(crate) fn trim(&mut self, limit: usize) {
+    pub(super) fn trim(&mut self, limit: usize) {
         let Some(last_evicted) = self.entries.len().checked_sub(limit + 1) else {
             return;
         };
@@ -232,7 +236,7 @@ impl ShaderStatus {
         self.entries.retain(|_, entry| rank(entry) > threshold);
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.entries.len()
     }
 

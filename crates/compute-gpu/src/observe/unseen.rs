@@ -9,7 +9,7 @@ use super::status::StatusRecord;
 use crate::model::{CompileError, Failure, LaunchError, Message};
 
 /// A failure, under the shader and the target whose status record tells of it.
-pub(crate) type Filed = (Arc<str>, Arc<str>, Arc<Failure>);
+pub(super) type Filed = (Arc<str>, Arc<str>, Arc<Failure>);
 
 /// The failures that are still to be published.
 pub(crate) struct NewFailures {
@@ -19,7 +19,7 @@ pub(crate) struct NewFailures {
 }
 
 impl NewFailures {
-    pub(crate) fn new(are_born_seen: bool) -> Self {
+    pub(super) fn new(are_born_seen: bool) -> Self {
         Self {
             filed: Vec::new(),
             are_born_seen,
@@ -44,7 +44,7 @@ pub(crate) struct Unseen(BTreeMap<Arc<str>, Vec<Filed>>);
 impl Unseen {
     /// Keeps `limit` of each shader: the first, which explain the rest, and the latest, which
     /// status can still tell of.
-    pub(crate) fn add(&mut self, fresh: &mut Vec<Filed>, limit: usize) {
+    pub(super) fn add(&mut self, fresh: &mut Vec<Filed>, limit: usize) {
         let mut shaders = FxHashSet::default();
         for filed in fresh.drain(..) {
             let list = self.0.entry(filed.0.clone()).or_default();

@@ -49,7 +49,7 @@ impl Upload {
 
 /// Bytes that have come from the GPU, and wait in mapped chunks for their reader.
 #[derive(Default)]
-pub(crate) struct Download {
+pub(super) struct Download {
     /// By offset, since chunks may arrive in any order.
     pieces: Vec<Piece>,
 }
@@ -62,7 +62,7 @@ struct Piece {
 
 impl Download {
     /// Adds a chunk that begins with the `size` bytes at `offset`.
-    pub(crate) fn add(&mut self, chunk: Chunk, offset: usize, size: usize) {
+    pub(super) fn add(&mut self, chunk: Chunk, offset: usize, size: usize) {
         let at = self.pieces.partition_point(|piece| piece.offset < offset);
         let piece = Piece {
             chunk,
@@ -72,12 +72,12 @@ impl Download {
         self.pieces.insert(at, piece);
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.pieces.is_empty()
     }
 
     /// Fills `into`, which is as long as all the pieces together. Fails if the device was lost.
-    pub(crate) fn copy_to(&self, mut into: &mut [u8]) -> Result<(), wgpu::MapRangeError> {
+    pub(super) fn copy_to(&self, mut into: &mut [u8]) -> Result<(), wgpu::MapRangeError> {
         let map = |piece: &Piece| piece.chunk.buffer.get_mapped_range(..piece.size as u64);
         let views = self.pieces.iter().map(map).collect::<Result<Vec<_>, _>>()?;
         let mut blocks = Vec::new();

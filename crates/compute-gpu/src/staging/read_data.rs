@@ -12,16 +12,16 @@ use crate::model::{ElementType, texel};
 pub(crate) enum Contents {
     Elements(ElementType),
     Texels(TextureFormat),
-    /// For the runtime's own use.
+    /// Raw words, for the runtime's own use.
     Words,
 }
 
 /// What a [`Readback`](crate::Readback) brought.
 #[derive(Clone, Debug)]
 pub struct ReadData {
-    pub(crate) contents: Contents,
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) written_as_integers: Option<Arc<str>>,
+    pub(super) contents: Contents,
+    pub(super) bytes: Vec<u8>,
+    pub(super) written_as_integers: Option<Arc<str>>,
 }
 
 impl ReadData {

@@ -308,10 +308,10 @@ fn the_budget_counts_what_is_alive_and_a_refusal_changes_nothing() {
         Err(CallError::OverBudget {
             name,
             bytes,
-            held,
+            used,
             budget: 1000,
             ..
-        }) => (name, bytes, held),
+        }) => (name, bytes, used),
         other => panic!("{other:?}"),
     };
     assert_eq!(refusal(make(104)), ("data".into(), 104, 900));
