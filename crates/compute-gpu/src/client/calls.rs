@@ -142,7 +142,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// The limit is reached.
+    /// There is no [room](Self::check_room).
     pub fn keep_text(&self, bytes: usize) -> Result<Permit, CallError> {
         Ok(self.shared.queue.lock().quotas.permit(None, bytes)?)
     }

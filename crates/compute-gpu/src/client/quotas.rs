@@ -74,27 +74,23 @@ impl Quotas {
 
     /// Checks that there is room for one more of everything that takes a [`Permit`].
     pub(super) fn check_kept(&self) -> Result<(), LimitError> {
-        let all = [
+        for quota in [
             Quota::Programs,
             Quota::Jobs,
             Quota::Reports,
             Quota::KeptBytes,
-        ];
-        all.into_iter().try_for_each(|quota| self.check(quota))
-    }
-
-    fn check(&self, quota: Quota) -> Result<(), LimitError> {
-        let full = self.limits.reached(quota);
-        if self.kept.of(quota).load(Ordering::Relaxed) >= full.limit {
-            return Err(full);
+        ] {
+            let full = self.limits.reached(quota);
+            if self.kept.of(quota).load(Ordering::Relaxed) >= full.limit {
+                return Err(full);
+            }
         }
         Ok(())
     }
 
-    /// Takes a permit for `bytes`, and for one of `count`, if both have room.
+    /// Takes a permit for `bytes`, and for one of `count`, if there is room.
     pub(super) fn permit(&self, count: Option<Quota>, bytes: usize) -> Result<Permit, LimitError> {
-        count.map_or(Ok(()), |count| self.check(count))?;
-        self.check(Quota::KeptBytes)?;
+        self.check_kept()?;
         Ok(Permit::new(&self.kept, count, bytes))
     }
 

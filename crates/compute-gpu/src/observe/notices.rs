@@ -93,7 +93,7 @@ impl Notices {
         self.seen.remove(subject);
     }
 
-    pub(super) fn move_into(&mut self, kept: &mut VecDeque<Notice>) {
+    pub(crate) fn move_into(&mut self, kept: &mut VecDeque<Notice>) {
         kept.extend(self.fresh.drain(..));
         let excess = kept.len().saturating_sub(self.limit);
         kept.drain(..excess);

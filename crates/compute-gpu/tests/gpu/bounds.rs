@@ -133,14 +133,6 @@ fn a_program_whose_recompile_was_refused_still_counts() {
 }
 
 #[test]
-fn a_full_count_refuses_only_its_own_kind() {
-    let mut rig = rig_with(|limits| (limits.programs, limits.reports) = (1, 0));
-    let (program, data) = (rig.ready("a", adder(1)), rig.words("data", &[0]));
-    program.make_job(&mut over(&data), None).unwrap();
-    assert!(rig.gpu.client().memory_report(ReportDepth::Quiet).is_err());
-}
-
-#[test]
 fn work_behind_many_compiles_keeps_its_order_whichever_ends_first() {
     let mut rig = Rig::new();
     let step = |index: u32| {
