@@ -4,8 +4,8 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 
-use compute::luau::DEFINITIONS;
-use compute::schema::JSON_SCHEMA;
+use compute::luau::definitions;
+use compute::schema::json_schema;
 use serde_json::{Map, json};
 
 use crate::terminal;
@@ -17,8 +17,8 @@ const SETTINGS: &str = "settings.json";
 /// Writes those that `project` lacks.
 pub(crate) fn set_up(project: &Path) -> io::Result<()> {
     let (ours, editors) = (project.join(FOLDER), project.join(".vscode").join(SETTINGS));
-    for (name, text) in [(SCHEMA, JSON_SCHEMA)].iter().chain(DEFINITIONS) {
-        write_new(&ours.join(name), text)?;
+    for (name, text) in [(SCHEMA, json_schema())].into_iter().chain(definitions()) {
+        write_new(&ours.join(name), &text)?;
     }
     // Only the first time, so that settings that the author has removed stay so.
     let (settings, copy) = (settings(), ours.join(SETTINGS));
@@ -33,7 +33,7 @@ pub(crate) fn set_up(project: &Path) -> io::Result<()> {
 }
 
 fn settings() -> String {
-    let definitions = DEFINITIONS.iter().map(|(name, _)| {
+    let definitions = definitions().map(|(name, _)| {
         let package = name.trim_end_matches(".d.luau");
         (format!("@{package}"), json!(format!("{FOLDER}/{name}")))
     });

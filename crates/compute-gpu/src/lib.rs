@@ -51,16 +51,16 @@ mod schedule;
 pub use client::{
     AdapterSummary, Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Imported,
     JobTicket, MemoryPressure, Probe, Program, ProgramReport, ProgramState, Role, Sampler, Texture,
-    TextureDesc, Workgroups, WriteWatcher,
+    Workgroups, WriteWatcher,
 };
 pub use command::Output;
 pub use compute_observe::Usage;
 pub use device::{DeviceError, DeviceOptions, Object, device_descriptor, open_device, profile_of};
 pub use model::{
     Absence, BindError, CompileError, ElementError, ElementType, ExtentError, Failure,
-    FailureReason, Filter, GpuError, KernelTuning, LaunchError, LimitError, Limits, Message,
-    MessageKind, Messages, ParamError, Permit, SamplerDesc, SourceHash, Unallocated, Wrap,
-    channels,
+    FailureReason, Filter, GpuError, ImportError, KernelTuning, LaunchError, LimitError, Limits,
+    Message, MessageKind, Messages, ParamError, Permit, SamplerDesc, SourceHash, TextureDesc,
+    TextureError, Unallocated, Wrap,
 };
 pub use observe::{
     Change, GpuTiming, MemoryChanges, Notice, NoticeKind, PastFailure, Peek, PeekError, Profiling,

@@ -45,7 +45,19 @@ pub use runner::Runner;
 pub use surface::{Surface, TaskWait, Yielder};
 
 /// The types of what scripts see, for editors: each file's name and text.
-pub const DEFINITIONS: &[(&str, &str)] = &[
-    ("compute.d.luau", include_str!("../types/compute.d.luau")),
-    ("task.d.luau", include_str!("../types/task.d.luau")),
-];
+pub fn definitions() -> [(&'static str, String); 2] {
+    use compute_schema::{TextureAccess, TextureFormat};
+    let tags = Vec::from_iter(TextureFormat::ALL.iter().map(|it| format!("\"{it}\"")));
+    let storage = TextureFormat::list(TextureAccess::Write, TextureFormat::tag);
+    let compute = include_str!("../types/compute.d.luau")
+        .replace(
+            "`compute new` writes the tag of every format here",
+            &format!("A storage texture is {storage}"),
+        )
+        .replace(
+            "TextureFormat = string",
+            &format!("TextureFormat = {}", tags.join(" | ")),
+        );
+    let task = include_str!("../types/task.d.luau").into();
+    [("compute.d.luau", compute), ("task.d.luau", task)]
+}

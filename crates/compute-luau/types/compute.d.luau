@@ -80,8 +80,8 @@ export type DispatchOptions = {
 	params: { [string]: number }?,
 }
 
---- Only `r32f`, `rgba8`, `rgba16f` and `rgba32f` can be storage textures.
-export type TextureFormat = "r8" | "r16f" | "r32f" | "rgba8" | "rgba16f" | "rgba32f"
+--- `compute new` writes the tag of every format here.
+export type TextureFormat = string
 export type TextureOptions = { width: number, height: number, format: TextureFormat }
 export type VolumeOptions = { width: number, height: number, depth: number, format: TextureFormat, storage: boolean? }
 export type SamplerOptions = { filter: ("linear" | "nearest")?, wrap: ("clamp" | "repeat" | "mirror")? }

@@ -14,7 +14,10 @@
 //!
 //! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
+mod encoding;
 mod error;
+mod format;
+mod json_schema;
 mod kernel;
 mod limits;
 mod lower;
@@ -30,10 +33,13 @@ mod spelling;
 mod suggest;
 mod yaml;
 
+pub use encoding::ChannelEncoding;
 pub use error::{
     DefaultProblem, ElementProblem, Hint, Known, NameProblem, OptionProblem, OutputProblem,
     SchemaError, SchemaErrorKind, SchemaErrors, SizeProblem,
 };
+pub use format::TextureFormat;
+pub use json_schema::json_schema;
 pub use kernel::{Determinism, Output, Overflow, Workgroup};
 pub use limits::Limits;
 pub use lower::STORAGE_BUDGET;
@@ -44,6 +50,3 @@ pub use specialize::{
     Choice, Number, Specialization, SpecializeError, Specializer, SpecializerKind,
 };
 pub use suggest::nearest;
-
-/// A JSON Schema for editors. It knows every key and choice, and not the rules between entries.
-pub const JSON_SCHEMA: &str = include_str!("../bindings.schema.json");

@@ -1,6 +1,6 @@
 //! What a `bindings.yaml` declares, with every default filled in.
 
-use crate::{Determinism, Output, Specializer, Workgroup};
+use crate::{Determinism, Output, Specializer, TextureFormat, Workgroup};
 
 /// A parsed `bindings.yaml`, or the resources that complete WGSL declares.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -155,24 +155,6 @@ pub struct StorageTexture {
     pub access: TextureAccess,
 }
 
-/// A texture `format` tag.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum TextureFormat {
-    /// `r8`: one normalized byte. Not for storage.
-    R8,
-    /// `r16f`: one half float. Not for storage.
-    R16f,
-    /// `r32f`: one float.
-    R32f,
-    /// `rgba8`: four normalized bytes.
-    Rgba8,
-    /// `rgba16f`: four half floats.
-    Rgba16f,
-    /// `rgba32f`: four floats.
-    Rgba32f,
-}
-
 /// What a shader may do with a storage texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TextureAccess {
@@ -180,7 +162,7 @@ pub enum TextureAccess {
     Write,
     /// `read`.
     Read,
-    /// `read_write`, for `r32f` alone.
+    /// `read_write`, which few formats allow.
     ReadWrite,
 }
 

@@ -98,55 +98,6 @@ impl SampleClass {
     }
 }
 
-impl TextureFormat {
-    /// Every format.
-    pub const ALL: &[Self] = &[
-        Self::R8,
-        Self::R16f,
-        Self::R32f,
-        Self::Rgba8,
-        Self::Rgba16f,
-        Self::Rgba32f,
-    ];
-
-    /// The value of `format`.
-    pub fn tag(self) -> &'static str {
-        match self {
-            Self::R8 => "r8",
-            Self::R16f => "r16f",
-            Self::R32f => "r32f",
-            Self::Rgba8 => "rgba8",
-            Self::Rgba16f => "rgba16f",
-            Self::Rgba32f => "rgba32f",
-        }
-    }
-
-    /// The format with this tag, in any letter case.
-    pub fn from_tag(tag: &str) -> Option<Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|format| format.tag().eq_ignore_ascii_case(tag))
-    }
-
-    /// The WGSL texel format.
-    pub fn wgsl(self) -> &'static str {
-        match self {
-            Self::R8 => "r8unorm",
-            Self::R16f => "r16float",
-            Self::R32f => "r32float",
-            Self::Rgba8 => "rgba8unorm",
-            Self::Rgba16f => "rgba16float",
-            Self::Rgba32f => "rgba32float",
-        }
-    }
-
-    /// Whether a storage texture may have this format.
-    pub fn supports_storage(self) -> bool {
-        !matches!(self, Self::R8 | Self::R16f)
-    }
-}
-
 impl ParamValue {
     /// The value of `type`.
     #[doc(hidden)]

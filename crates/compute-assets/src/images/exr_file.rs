@@ -1,9 +1,10 @@
 //! Reading and writing OpenEXR, a block at a time, so that only the texels are ever held whole.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::Cursor;
 
-use compute_schema::TextureFormat;
+use compute_schema::{ChannelEncoding, TextureFormat};
 use exr::block::chunk::CompressedBlock;
 use exr::block::reader::ChunksReader;
 use exr::block::writer::ChunksWriter;
@@ -16,7 +17,7 @@ use exr::meta::attribute::{ChannelDescription, LineOrder, SampleType};
 use exr::meta::header::Header;
 use half::f16;
 
-use super::texels::{Layout, Sample, check_sides, checked_bytes, zeros};
+use super::texels::{check_sides, checked_bytes, zeros};
 use super::{Image, ImageError, ImageFormat};
 
 /// For each of red, green, blue and alpha, the channel of the file that fills it.
@@ -35,11 +36,11 @@ pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
         true => TextureFormat::Rgba16f,
         false => TextureFormat::Rgba32f,
     };
-    let layout = Layout::of(format)?;
+    let texel_bytes = format.texel_bytes();
     let count = width as u64 * height as u64;
     // Channels that are not read are still decompressed.
     checked_bytes(count, header.channels.bytes_per_pixel)?;
-    let mut texels = zeros(checked_bytes(count, layout.bytes())?)?;
+    let mut texels = zeros(checked_bytes(count, texel_bytes)?)?;
 
     let mut chunks = reader.all_chunks(false).map_err(explain)?;
     let mut corners = HashSet::new();
@@ -56,7 +57,7 @@ pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
             .map_err(explain)?;
         if block.index.level == Vec2(0, 0) && corners.insert(block.index.pixel_position) {
             filled += block.index.pixel_size.area() as u64;
-            place(&block, &header, sources, layout, &mut texels);
+            place(&block, &header, sources, texel_bytes, &mut texels);
         }
     }
     if filled != count {
@@ -64,11 +65,9 @@ pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
         return Err(ImageError::damaged(ImageFormat::Exr, reason));
     }
     if sources[3].is_none() {
-        for texel in texels.chunks_exact_mut(layout.bytes()) {
-            match layout.sample {
-                Sample::Half => texel[6..].copy_from_slice(&f16::ONE.to_le_bytes()),
-                _ => texel[12..].copy_from_slice(&1f32.to_le_bytes()),
-            }
+        let one = format.encoding().encode(&[1.0]);
+        for texel in texels.chunks_exact_mut(texel_bytes) {
+            texel[texel_bytes - one.len()..].copy_from_slice(&one);
         }
     }
     Ok(Image {
@@ -123,25 +122,25 @@ fn place(
     block: &UncompressedBlock,
     header: &Header,
     sources: Sources,
-    layout: Layout,
+    texel_bytes: usize,
     texels: &mut [u8],
 ) {
+    let channel_bytes = texel_bytes / 4;
     for line in block.lines(&header.channels) {
         let Vec2(x, y) = line.location.position;
-        let row = &mut texels[(y * header.layer_size.width() + x) * layout.bytes()..];
+        let row = &mut texels[(y * header.layer_size.width() + x) * texel_bytes..];
         let kind = header.channels.list[line.location.channel].sample_type;
         for lane in (0..4).filter(|&lane| sources[lane] == Some(line.location.channel)) {
             let samples = line.value.chunks_exact(kind.bytes_per_sample());
-            for (from, texel) in samples.zip(row.chunks_exact_mut(layout.bytes())) {
-                let to = &mut texel[lane * layout.sample.bytes()..][..layout.sample.bytes()];
-                match (kind, layout.sample) {
-                    (SampleType::F16, Sample::Half) | (SampleType::F32, _) => {
-                        to.copy_from_slice(from);
+            for (from, texel) in samples.zip(row.chunks_exact_mut(texel_bytes)) {
+                let to = &mut texel[lane * channel_bytes..][..channel_bytes];
+                match kind {
+                    SampleType::F16 if to.len() > from.len() => {
+                        let half = f16::from_le_bytes([from[0], from[1]]);
+                        to.copy_from_slice(&half.to_f32().to_le_bytes());
                     }
-                    (SampleType::F16, _) => {
-                        to.copy_from_slice(&Sample::Half.value(from).to_le_bytes());
-                    }
-                    (SampleType::U32, _) => {
+                    SampleType::F16 | SampleType::F32 => to.copy_from_slice(from),
+                    SampleType::U32 => {
                         let whole: u32 = bytemuck::pod_read_unaligned(from);
                         to.copy_from_slice(&(whole as f32).to_le_bytes());
                     }
@@ -151,20 +150,24 @@ fn place(
     }
 }
 
-pub(super) fn encode(image: &Image, layout: Layout) -> Result<Vec<u8>, Error> {
-    // A file lists its channels in alphabetical order.
-    let lanes: &[(&str, usize)] = match layout.channels {
-        1 => &[("Y", 0)],
-        _ => &[("A", 3), ("B", 2), ("G", 1), ("R", 0)],
+pub(super) fn encode(image: &Image) -> Result<Vec<u8>, Error> {
+    let (lanes, encoding) = (image.format.channels(), image.format.encoding());
+    // A file lists its channels in alphabetical order, which is the reverse of a texel's.
+    let names = if lanes == 1 {
+        &["Y"]
+    } else {
+        &["A", "B", "G", "R"][4 - lanes..]
     };
-    let kind = match layout.sample {
-        Sample::Half => SampleType::F16,
-        Sample::Byte | Sample::Float => SampleType::F32,
+    let (kind, in_file) = if encoding == ChannelEncoding::Float16 {
+        (SampleType::F16, ChannelEncoding::Float16)
+    } else {
+        (SampleType::F32, ChannelEncoding::Float32)
     };
-    let channels = lanes
+    let channels = names
         .iter()
-        .map(|&(name, _)| ChannelDescription::named(name, kind));
+        .map(|&name| ChannelDescription::named(name, kind));
     let width = image.width as usize;
+    let row_bytes = width * image.format.texel_bytes();
     let size = Vec2(width, image.height as usize);
     let mut header = Header::new("image".into(), size, channels.collect()).with_encoding(
         Compression::ZIP16,
@@ -177,15 +180,15 @@ pub(super) fn encode(image: &Image, layout: Layout) -> Result<Vec<u8>, Error> {
     block::write(&mut file, vec![header].into(), true, |meta, writer| {
         let mut blocks = meta.collect_ordered_blocks(|index| {
             UncompressedBlock::from_lines(&meta.headers[0].channels, index, |line| {
-                let Vec2(x, y) = line.location.position;
-                let lane = lanes[line.location.channel].1;
-                let start = (y * width + x) * layout.bytes() + lane * layout.sample.bytes();
-                let samples = image.texels[start..].chunks(layout.bytes());
-                for (to, from) in line.value.chunks_mut(kind.bytes_per_sample()).zip(samples) {
-                    match layout.sample {
-                        Sample::Byte => to.copy_from_slice(&Sample::Byte.value(from).to_le_bytes()),
-                        exact => to.copy_from_slice(&from[..exact.bytes()]),
-                    }
+                let start = line.location.position.y() * row_bytes;
+                let mut row = Cow::from(&image.texels[start..][..row_bytes]);
+                if encoding != in_file {
+                    row = in_file.encode(&encoding.decode(&row)).into();
+                }
+                let (lane, bytes) = (lanes - 1 - line.location.channel, kind.bytes_per_sample());
+                let samples = row.chunks(bytes).skip(lane).step_by(lanes);
+                for (to, from) in line.value.chunks_mut(bytes).zip(samples) {
+                    to.copy_from_slice(from);
                 }
             })
         });

@@ -11,7 +11,6 @@ use std::path::Path;
 use compute_schema::TextureFormat;
 
 pub use error::ImageError;
-use texels::Layout;
 
 /// A 2D image in one of the texture formats.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,18 +114,18 @@ pub fn is_srgb(bytes: &[u8]) -> bool {
     matches!(ImageFormat::of_bytes(bytes), Ok(ImageFormat::Png))
 }
 
-/// The bytes of a file that holds `image`. One-channel formats are written as grey.
+/// The bytes of a file that holds `image`. One channel is written as grey, and two as red and green.
 ///
 /// PNG clamps floats to 0..1 and rounds them to 8 bits, NaN to 0. EXR keeps half floats and
 /// floats as they are, and holds 8-bit channels as floats in 0..1.
 ///
 /// # Errors
-/// If the texels disagree with the size, or the file cannot hold their format.
+/// If the texels disagree with the size.
 pub fn encode(image: &Image, format: ImageFormat) -> Result<Vec<u8>, ImageError> {
-    let layout = Layout::of_image(image)?;
+    texels::check_length(image)?;
     without_panic(|| match format {
-        ImageFormat::Png => png_file::encode(image, layout).map_err(|error| error.to_string()),
-        ImageFormat::Exr => exr_file::encode(image, layout).map_err(|error| error.to_string()),
+        ImageFormat::Png => png_file::encode(image).map_err(|error| error.to_string()),
+        ImageFormat::Exr => exr_file::encode(image).map_err(|error| error.to_string()),
     })
     .unwrap_or_else(|| Err("the encoder failed".to_owned()))
     .map_err(|reason| ImageError::Encode { format, reason })

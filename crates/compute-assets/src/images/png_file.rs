@@ -1,11 +1,12 @@
 //! Reading and writing PNG.
 
+use std::borrow::Cow;
 use std::io::{Cursor, ErrorKind};
 
-use compute_schema::TextureFormat;
+use compute_schema::{ChannelEncoding, TextureFormat};
 use png::{BitDepth, ColorType, DecodingError, EncodingError, Transformations};
 
-use super::texels::{Layout, Sample, check_sides, checked_bytes, zeros};
+use super::texels::{check_sides, checked_bytes, zeros};
 use super::{Image, ImageError, ImageFormat};
 
 pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
@@ -26,8 +27,7 @@ pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
         _ => TextureFormat::Rgba8,
     };
     let count = u64::from(width) * u64::from(height);
-    let layout = Layout::of(format)?;
-    let texel_bytes = checked_bytes(count, layout.bytes())?;
+    let texel_bytes = checked_bytes(count, format.texel_bytes())?;
 
     let mut reader = decoder.read_info().map_err(explain)?;
     let (colour, depth) = reader.output_color_type();
@@ -40,13 +40,13 @@ pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
     }
     reader.finish().map_err(explain)?;
 
-    let texels = if pixel_bytes == layout.bytes() {
+    let texels = if pixel_bytes == format.texel_bytes() {
         pixels
     } else {
         let mut texels = zeros(texel_bytes)?;
-        let places = texels.chunks_exact_mut(layout.bytes());
+        let places = texels.chunks_exact_mut(format.texel_bytes());
         for (pixel, texel) in pixels.chunks_exact(pixel_bytes).zip(places) {
-            widen(pixel, colour, layout.sample, texel);
+            widen(pixel, colour, depth, texel);
         }
         texels
     };
@@ -69,13 +69,14 @@ fn stated_size(bytes: &[u8]) -> Option<(u32, u32)> {
 }
 
 /// Spreads a pixel over four channels, and turns 16 bits into floats.
-fn widen(pixel: &[u8], colour: ColorType, sample: Sample, texel: &mut [u8]) {
+fn widen(pixel: &[u8], colour: ColorType, depth: BitDepth, texel: &mut [u8]) {
     let sources = match colour {
         ColorType::GrayscaleAlpha => [0, 0, 0, 1],
         _ => [0, 1, 2, 3],
     };
-    for (source, channel) in sources.into_iter().zip(texel.chunks_mut(sample.bytes())) {
-        if sample == Sample::Byte {
+    let channels = texel.chunks_mut(texel.len() / 4);
+    for (source, channel) in sources.into_iter().zip(channels) {
+        if depth == BitDepth::Eight {
             channel[0] = pixel[source];
         } else {
             let level = u16::from_be_bytes([pixel[2 * source], pixel[2 * source + 1]]);
@@ -84,28 +85,26 @@ fn widen(pixel: &[u8], colour: ColorType, sample: Sample, texel: &mut [u8]) {
     }
 }
 
-pub(super) fn encode(image: &Image, layout: Layout) -> Result<Vec<u8>, EncodingError> {
-    let rounded: Vec<u8>;
-    let levels = match layout.sample {
-        Sample::Byte => &image.texels,
-        sample => {
-            let samples = image.texels.chunks_exact(sample.bytes());
-            // The cast clamps, and takes NaN to 0.
-            rounded = samples
-                .map(|bytes| (f64::from(sample.value(bytes)) * 255.0).round() as u8)
-                .collect();
-            &rounded
-        }
-    };
+pub(super) fn encode(image: &Image) -> Result<Vec<u8>, EncodingError> {
+    use ColorType::{Grayscale, Rgb, Rgba};
+    let (channels, encoding) = (image.format.channels(), image.format.encoding());
+    let mut levels = Cow::from(&image.texels);
+    if encoding != ChannelEncoding::Unorm8 {
+        let rows = levels.chunks(image.width as usize * image.format.texel_bytes());
+        levels = rows
+            .flat_map(|row| ChannelEncoding::Unorm8.encode(&encoding.decode(row)))
+            .collect();
+    }
+    // A PNG's own two channels would be grey and alpha.
+    if channels == 2 {
+        levels = levels.chunks(2).flat_map(|it| [it[0], it[1], 0]).collect();
+    }
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, image.width, image.height);
     encoder.set_depth(BitDepth::Eight);
-    encoder.set_color(match layout.channels {
-        1 => ColorType::Grayscale,
-        _ => ColorType::Rgba,
-    });
+    encoder.set_color([Grayscale, Rgb, Rgb, Rgba][channels - 1]);
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(levels)?;
+    writer.write_image_data(&levels)?;
     writer.finish()?;
     Ok(file)
 }

@@ -51,13 +51,13 @@ fn it_sets_an_editor_up_with_files_that_exist() {
             .keys()
             .next()
             .unwrap();
-        assert_eq!(read(schema), compute::schema::JSON_SCHEMA);
+        assert_eq!(read(schema), compute::schema::json_schema());
         let definitions = settings["luau-lsp.types.definitionFiles"]
             .as_object()
             .unwrap()
             .values();
         let texts = definitions.map(|path| read(path.as_str().unwrap()));
-        assert!(texts.eq(compute::luau::DEFINITIONS.iter().map(|(_, text)| *text)));
+        assert!(texts.eq(compute::luau::definitions().map(|(_, text)| text)));
     }
 }
 

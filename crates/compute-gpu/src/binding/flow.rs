@@ -7,7 +7,7 @@ use compute_schema::Schema;
 use smallvec::{SmallVec, smallvec};
 
 use crate::command::{Extent, Launch, Output, SlotNames};
-use crate::model::{Form, Listing, ResourceId, ResourceIds};
+use crate::model::{Form, Listing, Purpose, ResourceId, ResourceIds, TextureDesc};
 use crate::programs::BuiltProgram;
 use crate::resources::Resources;
 
@@ -59,7 +59,11 @@ impl Flow {
         let mut flow = Self::default();
         for &id in ids {
             match resources.get(id).desc.form {
-                Form::Imported(_) | Form::AccelerationStructure => {
+                Form::Texture(TextureDesc {
+                    purpose: Purpose::HostFilled,
+                    ..
+                })
+                | Form::AccelerationStructure => {
                     flow.writes.push((id, Coverage::Unknown));
                 }
                 _ => flow.reads.push(id.whole()),

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::command::Binding;
-use crate::model::{Form, is_never_filtered, texel};
+use crate::model::{Form, is_never_filtered};
 use crate::programs::{BuiltProgram, PipelineKey};
 use crate::resources::Resources;
 
@@ -17,8 +17,7 @@ pub(crate) fn unfilterable_pairs<'a>(
     resources: &'a Resources,
 ) -> impl Iterator<Item = (usize, usize)> + 'a {
     let cannot_filter = |binding: &Binding| match &resources.get(binding.resource).desc.form {
-        Form::Texture(shape) => !built.filters_float32 && texel::is_float32(shape.format),
-        Form::Imported(texture) => !texture.is_filterable(),
+        Form::Texture(texture) => !texture.is_filterable(built.filters_float32),
         _ => false,
     };
     built.sampling.iter().copied().filter(move |&(texture, _)| {

@@ -11,7 +11,7 @@ use crate::command::{Author, Binding, Launch};
 use crate::device::{Object, catch_errors};
 use crate::encode::{BoundPipeline, PassState};
 use crate::model::{
-    BindError, Form, GpuError, LaunchError, Place, ResourceId, ResourceIds, TextureShape,
+    BindError, Form, GpuError, LaunchError, Place, Purpose, ResourceId, ResourceIds, TextureDesc,
     describe_slot, is_writable,
 };
 use crate::observe::Wording;
@@ -67,7 +67,7 @@ impl Plan {
         resident: &Resident,
         (limits, wording): (&wgpu::Limits, &Wording),
         resources: &mut Resources,
-        lend: impl FnMut(&mut Resources, (TextureShape, usize), ResourceId) -> ResourceId,
+        lend: impl FnMut(&mut Resources, (TextureDesc, usize), ResourceId) -> ResourceId,
     ) -> Result<Self, LaunchError> {
         let built = &resident.built;
         let number_checks = validate_bindings(launch, built, resources, limits, wording)?;
@@ -97,15 +97,17 @@ impl Plan {
         &mut self,
         slots: &[Slot],
         resources: &mut Resources,
-        mut lend: impl FnMut(&mut Resources, (TextureShape, usize), ResourceId) -> ResourceId,
+        mut lend: impl FnMut(&mut Resources, (TextureDesc, usize), ResourceId) -> ResourceId,
     ) {
         let called_with = self.bound.clone();
         let uses = || called_with.iter().copied().zip(slots.iter().map(use_of));
         let mut shapes = Vec::new();
         for (index, (id, this_use)) in uses().enumerate() {
-            let Form::Texture(shape) = resources.get(id).desc.form else {
+            let Form::Texture(mut shape) = resources.get(id).desc.form else {
                 continue;
             };
+            // A side of a history pair shares copies with plain storage textures.
+            shape.purpose = Purpose::Storage;
             if let Some(twin) = uses()
                 .take(index)
                 .position(|earlier| earlier == (id, this_use))

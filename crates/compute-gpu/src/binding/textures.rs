@@ -1,12 +1,11 @@
 //! Whether textures and samplers fit their slots.
 
-use compute_observe::Usage;
-use compute_schema::{SampleClass, Slot, SlotKind, TextureFormat};
+use compute_schema::{SampleClass, Slot, SlotKind};
 
 use super::pipeline_key::unfilterable_pairs;
 use crate::command::Binding;
 use crate::model::{
-    BindError, Filter, Form, ImportedTexture, ResourceDesc, describe_slot, is_never_filtered,
+    BindError, Filter, Form, ResourceDesc, describe_slot, is_never_filtered, wgpu_format,
 };
 use crate::programs::BuiltProgram;
 use crate::resources::Resources;
@@ -29,49 +28,37 @@ pub(crate) fn wanted(slot: &Slot) -> String {
 
 /// Says whether `desc` is the kind of thing that the slot takes, and fails if it is and still does not fit.
 pub(crate) fn fits(slot: &Slot, desc: &ResourceDesc) -> Result<bool, BindError> {
-    let shape = match &desc.form {
-        Form::Texture(shape) => shape,
-        Form::Imported(texture) => return imported_fits(slot, texture, desc),
+    use wgpu::TextureViewDimension::{CubeArray, D2, D3};
+    let texture = match &desc.form {
+        Form::Texture(texture) => texture,
         Form::Sampler(_) => return Ok(slot.kind == SlotKind::Sampler),
         Form::AccelerationStructure => return Ok(slot.kind == SlotKind::AccelerationStructure),
         Form::Buffer(_) => return Ok(false),
     };
-    let (name, key) = (slot.name.clone(), desc.key.clone());
-    let is_storage = desc.usage.contains(Usage::STORAGE);
-    let has_format = |format: TextureFormat| format == shape.format;
-    match (&slot.kind, shape.is_volume) {
-        (SlotKind::Texture3d, true) | (SlotKind::Texture2d(SampleClass::Float), false) => Ok(true),
-        (SlotKind::Texture2d(class), false) => {
-            Err(BindError::sample_class(&name, class.tag(), desc))
+    let wanted = match (&slot.kind, texture.dimension) {
+        (SlotKind::Texture2d(SampleClass::Float), D2) if texture.format.has_depth_aspect() => {
+            "depth"
         }
-        (SlotKind::TextureDepth, false) => Err(BindError::sample_class(&name, "depth", desc)),
-        (SlotKind::Storage3d(texture), true) if has_format(texture.format) && !is_storage => {
-            Err(BindError::NotStorage { slot: name, key })
+        (SlotKind::Texture2d(class), D2) => class.tag(),
+        (SlotKind::TextureDepth, D2) => "depth",
+        (SlotKind::Texture3d, D3) | (SlotKind::TextureCubeArray, CubeArray) => "float",
+        (SlotKind::Storage2d(storage), D2) | (SlotKind::Storage3d(storage), D3)
+            if wgpu_format(storage.format) == texture.format =>
+        {
+            if texture.is_volume() && !texture.is_storage() {
+                let (slot, key) = (slot.name.clone(), desc.key.clone());
+                return Err(BindError::NotStorage { slot, key });
+            }
+            return Ok(texture.is_storage());
         }
-        (SlotKind::Storage3d(texture), true) | (SlotKind::Storage2d(texture), false) => {
-            Ok(has_format(texture.format) && is_storage)
-        }
-        _ => Ok(false),
-    }
-}
-
-fn imported_fits(
-    slot: &Slot,
-    texture: &ImportedTexture,
-    desc: &ResourceDesc,
-) -> Result<bool, BindError> {
-    let wanted = match (&slot.kind, texture.is_cube_array) {
-        (SlotKind::Texture2d(SampleClass::Float), false) if texture.class() == "depth" => {
-            return Ok(true);
-        }
-        (SlotKind::Texture2d(class), false) => class.tag(),
-        (SlotKind::TextureDepth, false) => "depth",
-        (SlotKind::TextureCubeArray, true) => "float",
         _ => return Ok(false),
     };
-    (texture.class() == wanted)
-        .then_some(true)
-        .ok_or_else(|| BindError::sample_class(&slot.name, wanted, desc))
+    if texture.class() != Some(wanted) {
+        return Err(BindError::sample_class(
+            &slot.name, wanted, &desc.key, texture,
+        ));
+    }
+    Ok(true)
 }
 
 /// Two imports of one texture may only both be sampled: no copy is made between different keys.

@@ -12,9 +12,9 @@ use super::handle::Handle;
 use super::names;
 use super::program::Program;
 use super::shared::Client;
-use super::texture::{Texture, TextureDesc};
+use super::texture::Texture;
 use crate::command::Author;
-use crate::model::{Limits, Permit};
+use crate::model::{Limits, Permit, TextureDesc};
 
 impl Client {
     /// A program with nothing compiled yet. Status and notices name it by `identity`, and the keys

@@ -231,9 +231,10 @@ impl<'a> Capture<'a> {
 
     /// By name, depth goes through `texture_depth`. Only an entry with a role reads it as a texture2d.
     fn depth_as_colour(&self, position: usize, resource: &Resource) -> Option<BindError> {
-        if !matches!(&resource.desc.form, Form::Imported(texture) if texture.class() == "depth") {
-            return None;
-        }
+        let texture = match &resource.desc.form {
+            Form::Texture(texture) if texture.format.has_depth_aspect() => texture,
+            _ => return None,
+        };
         let binding = self.declared(position)?;
         let BindingKind::Texture2d(class) = binding.kind else {
             return None;
@@ -241,7 +242,8 @@ impl<'a> Capture<'a> {
         Some(BindError::sample_class(
             &binding.name,
             class.tag(),
-            &resource.desc,
+            &resource.desc.key,
+            texture,
         ))
     }
 

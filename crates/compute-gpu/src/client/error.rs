@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use compute_schema::TextureFormat;
-
-use crate::model::{ElementError, GpuError, LimitError, ParamError};
+use crate::model::{ElementError, GpuError, ImportError, LimitError, ParamError, TextureError};
 
 /// A call that is wrong by itself. It has had no effect.
 ///
@@ -15,7 +13,7 @@ use crate::model::{ElementError, GpuError, LimitError, ParamError};
 pub enum CallError {
     #[error("'{name}' cannot be imported: {reason}")]
     #[non_exhaustive]
-    CannotImport { name: String, reason: &'static str },
+    CannotImport { name: String, reason: ImportError },
     #[error("the device refused: {0}")]
     Device(#[from] GpuError),
     #[error(transparent)]
@@ -34,42 +32,8 @@ pub enum CallError {
         bytes: u128,
         limit: u64,
     },
-    #[error("a texture's {side} must be from 1 to {limit} ({name}), not {size}")]
-    #[non_exhaustive]
-    TextureSize {
-        side: &'static str,
-        size: u32,
-        limit: u32,
-        name: &'static str,
-    },
-    #[error(
-        "the texture would take {bytes} bytes, and the limit is that of a buffer, {limit} (max_buffer_size)"
-    )]
-    #[non_exhaustive]
-    TextureTooLarge { bytes: u64, limit: u64 },
-    #[error("a storage texture cannot be `{format}`; use `r32f`, `rgba8`, `rgba16f` or `rgba32f`")]
-    #[non_exhaustive]
-    NotStorageFormat { format: TextureFormat },
-    #[error("a {size} texture of {format} takes {needed} {unit}, not {given}")]
-    #[non_exhaustive]
-    TextureData {
-        size: String,
-        format: TextureFormat,
-        unit: &'static str,
-        needed: u64,
-        given: u64,
-    },
-    #[error("{value:?}, in texel {texel}, does not fit `{format}`, whose channels hold {holds}")]
-    #[non_exhaustive]
-    TexelOutOfRange {
-        value: f64,
-        texel: usize,
-        format: TextureFormat,
-        holds: &'static str,
-    },
-    #[error("'{key}' is not a history pair, so it has no sides to swap")]
-    #[non_exhaustive]
-    NotHistory { key: Arc<str> },
+    #[error(transparent)]
+    Texture(#[from] TextureError),
     #[error("'{key}' has no live count; only an append output, or one counted by it, does")]
     #[non_exhaustive]
     NotCounted { key: Arc<str> },

@@ -13,9 +13,12 @@ use super::handle_basics::handle_basics;
 use super::names::Name;
 use super::resource::Resource;
 use super::shared::Client;
+use super::texture::Texture;
 use crate::command::{Command, HostWork};
 use crate::device::{Object, catch_errors};
-use crate::model::{ElementType, Form, ImportedTexture, Listing, ResourceDesc};
+use crate::model::{
+    ElementType, Form, ImportError, Listing, Purpose, ResourceDesc, TextureDesc, check_host_range,
+};
 
 /// A host's texture or acceleration structure, which dispatches can read. Destroying it only lets go.
 #[derive(Clone)]
@@ -53,31 +56,9 @@ impl Client {
         element: ElementType,
     ) -> Result<Buffer, CallError> {
         use wgpu::BufferUsages as Usages;
-        let refuse = |reason| CallError::CannotImport {
-            name: name.into(),
-            reason,
-        };
-        if !buffer
-            .usage()
-            .contains(Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)
-        {
-            return Err(refuse(
-                "a buffer needs STORAGE, COPY_SRC and COPY_DST usage",
-            ));
-        }
-        let alignment = self.device_limits().min_storage_buffer_offset_alignment;
-        if bytes.start > bytes.end || bytes.end > buffer.size() {
-            return Err(refuse("the range does not lie within the buffer"));
-        }
-        if !bytes.start.is_multiple_of(alignment.into()) {
-            return Err(refuse(
-                "the range must start at a multiple of min_storage_buffer_offset_alignment",
-            ));
-        }
+        check_host_range(buffer, &bytes, element.stride(), &self.device_limits())
+            .map_err(cannot_import(name))?;
         let size = bytes.end - bytes.start;
-        if !size.is_multiple_of(element.stride().into()) {
-            return Err(refuse("its size is not a whole number of elements"));
-        }
         let mut usage = Usage::STORAGE | Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
         usage.set(Usage::VERTEX, buffer.usage().contains(Usages::VERTEX));
         usage.set(Usage::INDEX, buffer.usage().contains(Usages::INDEX));
@@ -101,27 +82,40 @@ impl Client {
         name: &str,
         texture: &wgpu::Texture,
     ) -> Result<Imported, CallError> {
-        let (form, view) =
-            ImportedTexture::of(texture, self.device().features()).map_err(|reason| {
-                CallError::CannotImport {
-                    name: name.into(),
-                    reason,
-                }
-            })?;
-        let view = self.make(|_| texture.create_view(&view))?;
-        let bytes = texture
-            .format()
-            .theoretical_memory_footprint(texture.size());
-        let (form, listing) = (Form::Imported(form), Listing::of_host(texture, 0));
-        let desc = ResourceDesc::new(
-            ResourceKind::Texture2d,
-            form,
-            bytes,
-            Usage::SAMPLED,
-            listing,
-        );
-        let object = Object::Texture(texture.clone(), view);
-        Handle::create(&self.shared, Name::new(None, name), desc, Some(object)).map(Imported)
+        self.import_texture_for(Purpose::HostFilled, name, texture)
+            .map(Imported)
+    }
+
+    /// Files a host's 2D or 3D texture under `name`, as a storage texture like any other, except
+    /// that it keeps its contents and destroying it only lets go.
+    ///
+    /// # Errors
+    /// Unless the texture has a storage format, one mip level, one layer, and `STORAGE_BINDING`,
+    /// `TEXTURE_BINDING`, `COPY_SRC` and `COPY_DST` usage.
+    pub fn import_storage_texture(
+        &self,
+        name: &str,
+        texture: &wgpu::Texture,
+    ) -> Result<Texture, CallError> {
+        self.import_texture_for(Purpose::Storage, name, texture)
+            .map(Texture)
+    }
+
+    fn import_texture_for(
+        &self,
+        purpose: Purpose,
+        name: &str,
+        texture: &wgpu::Texture,
+    ) -> Result<Arc<Handle>, CallError> {
+        let desc = TextureDesc::of_host(texture, purpose).map_err(cannot_import(name))?;
+        let view = wgpu::TextureViewDescriptor {
+            dimension: Some(desc.dimension),
+            aspect: desc.aspect(),
+            ..Default::default()
+        };
+        let object = Object::Texture(texture.clone(), self.make(|_| texture.create_view(&view))?);
+        let desc = ResourceDesc::of_texture(desc, Listing::of_host(texture, 0));
+        Handle::create(&self.shared, Name::new(None, name), desc, Some(object))
     }
 
     /// Files an acceleration structure under `name`. It must be built before a dispatch binds it.
@@ -174,5 +168,12 @@ impl Client {
             work: Box::new(work),
         })));
         Ok(())
+    }
+}
+
+fn cannot_import(name: &str) -> impl FnOnce(ImportError) -> CallError {
+    move |reason| CallError::CannotImport {
+        name: name.into(),
+        reason,
     }
 }

@@ -12,7 +12,7 @@ use super::resource::Resource;
 use crate::command::{
     Author, Binding, Command, Extent, Launch, LaunchOptions, Output, Params, Payload,
 };
-use crate::model::{Place, ProgramId, TextureShape};
+use crate::model::{Place, ProgramId, TextureDesc};
 
 struct TransferShader {
     identity: &'static str,
@@ -127,10 +127,10 @@ pub(super) fn copy_to_texture(
     queue: &mut CallQueue,
     source: &Resource,
     texture: &Resource,
-    shape: TextureShape,
+    desc: TextureDesc,
     can_bind: impl Fn(u64) -> bool,
 ) {
-    let (tight, padded, rows) = (shape.row_bytes(), shape.padded_row_bytes(), shape.rows());
+    let (tight, padded, rows) = (desc.row_bytes(), desc.padded_row_bytes(), desc.rows());
     let (mut from, mut row_stride) = (source.id, tight);
     // A narrow texture's padding is many times its size, and no budget counts it.
     let keeps_padding = !queue.quotas.has_budget() || padded <= 2 * tight;

@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use compute_schema::TextureFormat;
 use compute_wgsl::{Shader, ShaderUsage};
 
 use super::program::{ProgramState, state_of};
@@ -12,7 +11,7 @@ use super::program_record::ProgramRecord;
 use super::resource::Resource;
 use super::shared::Client;
 use crate::device::catch_errors;
-use crate::model::{ElementType, Form, Message, TextureShape};
+use crate::model::{ElementType, Form, Message, TextureDesc};
 use crate::observe::{
     PastFailure, Peek, PeekError, PeekPart, PeekRequest, ShaderStatus, StatusRecord, StatusSummary,
     TexturePeek, TimedFrame,
@@ -145,11 +144,12 @@ impl Probe {
         is_previous: bool,
     ) -> Result<(TexturePeek, [u32; 2]), PeekError> {
         let handle = self.handle(key)?;
-        let row = handle.desc.row(0);
-        let (Some([columns, rows, slices]), Some(tag)) = (row.extent, row.format) else {
+        let Form::Texture(texture) = &handle.desc.form else {
             return Err(unreadable(&handle, "it holds no data"));
         };
-        let format = TextureFormat::from_tag(tag)
+        let [columns, rows, slices] = texture.extent;
+        let format = texture
+            .table_format()
             .ok_or_else(|| unreadable(&handle, "only the runtime's own formats can be decoded"))?;
         let axes = [
             ("columns", x, columns),
@@ -163,11 +163,7 @@ impl Probe {
             return Err(unreadable(&handle, "only a history pair has two sides"));
         }
         let [width, height] = [size[0].clamp(1, columns - x), size[1].clamp(1, rows - y)];
-        let shape = TextureShape {
-            extent: [width, height, 1],
-            format,
-            is_volume: false,
-        };
+        let shape = TextureDesc::image(width, height, format);
         let padded = shape.padded_row_bytes();
         let part = PeekPart::Rows {
             origin: wgpu::Origin3d { x, y, z },

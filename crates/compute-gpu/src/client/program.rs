@@ -17,9 +17,9 @@ use super::handle::Handle;
 use super::queue::CallQueue;
 use super::sampler::Sampler;
 use super::shared::{Client, Shared};
-use super::texture::{Texture, TextureDesc};
+use super::texture::Texture;
 use crate::command::{Author, Command, JobState, ProgramDesc};
-use crate::model::{CompileError, Permit, ProgramId, SamplerDesc};
+use crate::model::{CompileError, Permit, ProgramId, SamplerDesc, TextureDesc};
 use crate::observe::{CompileOutcome, Published, ShaderStatus, StatusRecord, StatusTotals};
 
 /// Where a program's compile stands.

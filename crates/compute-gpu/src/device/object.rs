@@ -2,7 +2,7 @@
 
 use compute_observe::Usage;
 
-use crate::model::{Filter, Form, ResourceDesc, SamplerDesc, TextureShape, Wrap, texel};
+use crate::model::{Filter, Form, ResourceDesc, SamplerDesc, TextureDesc, Wrap};
 
 /// What a resource is on the device.
 #[derive(Clone, Debug)]
@@ -28,16 +28,16 @@ impl Object {
                 usage: buffer_usages(desc.usage),
                 mapped_at_creation: false,
             })),
-            Form::Texture(shape) => {
-                let texture = device.create_texture(&texture_descriptor(label, shape, desc.usage));
+            Form::Texture(desc) => {
+                let texture = device.create_texture(&texture_descriptor(label, desc));
                 let view = texture.create_view(&wgpu::TextureViewDescriptor::default());
                 Self::Texture(texture, view)
             }
             Form::Sampler(desc) => {
                 Self::Sampler(device.create_sampler(&sampler_descriptor(label, desc)))
             }
-            Form::Imported(_) | Form::AccelerationStructure => {
-                unreachable!("these come with their objects")
+            Form::AccelerationStructure => {
+                unreachable!("an acceleration structure is only imported")
             }
         }
     }
@@ -54,31 +54,15 @@ fn buffer_usages(usage: Usage) -> wgpu::BufferUsages {
     usages
 }
 
-fn texture_descriptor(
-    label: Option<&str>,
-    shape: TextureShape,
-    usage: Usage,
-) -> wgpu::TextureDescriptor<'_> {
-    use wgpu::TextureUsages as Usages;
-    let mut usages = Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST;
-    usages.set(Usages::STORAGE_BINDING, usage.contains(Usage::STORAGE));
-    let [width, height, depth_or_array_layers] = shape.extent;
+fn texture_descriptor(label: Option<&str>, desc: TextureDesc) -> wgpu::TextureDescriptor<'_> {
     wgpu::TextureDescriptor {
         label,
-        size: wgpu::Extent3d {
-            width,
-            height,
-            depth_or_array_layers,
-        },
-        mip_level_count: 1,
+        size: desc.size(),
+        mip_level_count: desc.mips,
         sample_count: 1,
-        dimension: if shape.is_volume {
-            wgpu::TextureDimension::D3
-        } else {
-            wgpu::TextureDimension::D2
-        },
-        format: texel::wgpu_format(shape.format),
-        usage: usages,
+        dimension: desc.dimension.compatible_texture_dimension(),
+        format: desc.format,
+        usage: desc.wgpu_usages(),
         view_formats: &[],
         texture_binding_view_dimension: None,
     }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::model::TextureShape;
+use crate::model::TextureDesc;
 
 /// The stages in which a resource was last used.
 #[derive(Default)]
@@ -41,6 +41,6 @@ pub(crate) struct BufferEnd<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct TextureEnd<'a> {
     pub(crate) texture: &'a wgpu::Texture,
-    pub(crate) shape: TextureShape,
+    pub(crate) desc: TextureDesc,
     pub(crate) stage_use: &'a StageUse,
 }

@@ -28,9 +28,9 @@ impl FrameEncoder {
 
     pub(crate) fn read_texture(&mut self, from: TextureEnd<'_>, reply: &ReadbackSender) {
         // Padded rows are copied out, or an undrained read could hold many times its size.
-        let tight = from.shape.row_bytes();
+        let tight = from.desc.row_bytes();
         let is_large =
-            tight == from.shape.padded_row_bytes() && tight * from.shape.rows() >= LARGE_BYTES;
+            tight == from.desc.padded_row_bytes() && tight * from.desc.rows() >= LARGE_BYTES;
         for (region, rows) in from.pieces(MAX_PIECE_BYTES) {
             let offset = region.first_row * tight;
             let place = if is_large {
@@ -83,12 +83,12 @@ impl FrameEncoder {
         row_stride: u64,
         to: TextureEnd<'_>,
     ) {
-        let max_rows = if row_stride == to.shape.padded_row_bytes() {
+        let max_rows = if row_stride == to.desc.padded_row_bytes() {
             u64::MAX
         } else {
             1
         };
-        for region in Region::cover(to.shape, max_rows) {
+        for region in Region::cover(to.desc, max_rows) {
             let source = (
                 from.buffer.clone(),
                 from.offset + region.first_row * row_stride,
@@ -112,8 +112,8 @@ impl FrameEncoder {
 impl TextureEnd<'_> {
     /// The texture in regions of at most `max_bytes` once padded.
     fn pieces(&self, max_bytes: u64) -> impl Iterator<Item = (Region, Rows)> + use<> {
-        let (tight, padded) = (self.shape.row_bytes(), self.shape.padded_row_bytes());
-        Region::cover(self.shape, max_bytes / padded).map(move |region| {
+        let (tight, padded) = (self.desc.row_bytes(), self.desc.padded_row_bytes());
+        Region::cover(self.desc, max_bytes / padded).map(move |region| {
             (
                 region,
                 Rows {

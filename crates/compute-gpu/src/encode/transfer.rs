@@ -2,7 +2,7 @@
 
 use crate::command::Encoding;
 use crate::device::Object;
-use crate::model::TextureShape;
+use crate::model::TextureDesc;
 
 pub(crate) type BufferPlace = (wgpu::Buffer, u64);
 
@@ -48,8 +48,8 @@ impl Region {
     }
 
     /// Covers a texture with regions of at most `max_rows` rows, or of one if that is 0.
-    pub(crate) fn cover(shape: TextureShape, max_rows: u64) -> impl Iterator<Item = Self> {
-        let [_, height, depth] = shape.extent;
+    pub(crate) fn cover(texture: TextureDesc, max_rows: u64) -> impl Iterator<Item = Self> {
+        let [_, height, depth] = texture.extent;
         let rows = max_rows.clamp(1, height.into()) as u32;
         let slices = (max_rows / u64::from(height)).clamp(1, depth.into()) as u32;
         (0..depth).step_by(slices as usize).flat_map(move |z| {

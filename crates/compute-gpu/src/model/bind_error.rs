@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use compute_schema::{BindingKind, FilledBy};
 
-use super::resource::{Form, ResourceDesc};
+use super::texture::TextureDesc;
 
 /// Why a resource cannot fill its slot. A slot is named by its binding, a resource by its key.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -172,17 +172,18 @@ impl BindError {
     }
 
     /// The error for a `texture` of another sample class than `wanted`.
-    pub(crate) fn sample_class(slot: &str, wanted: &'static str, texture: &ResourceDesc) -> Self {
-        let (format, given) = match &texture.form {
-            Form::Imported(imported) => (imported.format_tag(), imported.class()),
-            Form::Texture(shape) => (shape.format.tag(), "float"),
-            _ => unreachable!("only a texture has a class"),
-        };
+    pub(crate) fn sample_class(
+        slot: &str,
+        wanted: &'static str,
+        key: &Arc<str>,
+        texture: &TextureDesc,
+    ) -> Self {
+        let given = texture.class().unwrap_or_default();
         Self::SampleClass {
             slot: slot.into(),
             wanted,
-            key: texture.key.clone(),
-            format,
+            key: key.clone(),
+            format: texture.format_tag(),
             given,
             fix: match given {
                 "depth" => "`kind: texture_depth`".into(),

@@ -4,12 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use compute_observe::{Resource, ResourceKind, Usage};
-use compute_schema::TextureFormat;
 
 use super::element::ElementType;
 use super::sampler::{Filter, SamplerDesc};
-use super::texel;
-use super::texel::TextureShape;
+use super::texture::TextureDesc;
 
 #[derive(Debug)]
 pub(crate) struct ResourceDesc {
@@ -27,86 +25,9 @@ pub(crate) struct ResourceDesc {
 #[derive(Clone, Debug)]
 pub(crate) enum Form {
     Buffer(ElementType),
-    Texture(TextureShape),
+    Texture(TextureDesc),
     Sampler(SamplerDesc),
-    Imported(ImportedTexture),
     AccelerationStructure,
-}
-
-/// A host's texture, which may have any format and is only sampled.
-#[derive(Clone, Debug)]
-pub(crate) struct ImportedTexture {
-    extent: [u32; 3],
-    format: wgpu::TextureFormat,
-    sample_type: wgpu::TextureSampleType,
-    pub(crate) is_cube_array: bool,
-}
-
-impl ImportedTexture {
-    /// Gives the view that shaders get too, or else why they can get none.
-    pub(crate) fn of(
-        texture: &wgpu::Texture,
-        features: wgpu::Features,
-    ) -> Result<(Self, wgpu::TextureViewDescriptor<'static>), &'static str> {
-        let (size, format) = (texture.size(), texture.format());
-        let extent = [size.width, size.height, size.depth_or_array_layers];
-        let is_cube_array = extent[2] % 6 == 0 && size.width == size.height;
-        if !texture
-            .usage()
-            .contains(wgpu::TextureUsages::TEXTURE_BINDING)
-        {
-            return Err("a texture needs TEXTURE_BINDING usage");
-        }
-        if texture.dimension() != wgpu::TextureDimension::D2
-            || texture.sample_count() > 1
-            || extent[2] > 1 && !is_cube_array
-        {
-            return Err("it is neither one 2D image of one sample nor an array of cubes");
-        }
-        let aspect = if format.has_depth_aspect() {
-            wgpu::TextureAspect::DepthOnly
-        } else {
-            wgpu::TextureAspect::All
-        };
-        let sample_type = (format.sample_type(Some(aspect), Some(features)))
-            .ok_or("shaders cannot sample its format")?;
-        let view = wgpu::TextureViewDescriptor {
-            dimension: is_cube_array.then_some(wgpu::TextureViewDimension::CubeArray),
-            aspect,
-            ..Default::default()
-        };
-        let imported = Self {
-            extent,
-            format,
-            sample_type,
-            is_cube_array,
-        };
-        Ok((imported, view))
-    }
-
-    /// Its class, as `sample` in `bindings.yaml` would name it, or `depth`.
-    pub(crate) fn class(&self) -> &'static str {
-        match self.sample_type {
-            wgpu::TextureSampleType::Float { .. } => "float",
-            wgpu::TextureSampleType::Depth => "depth",
-            wgpu::TextureSampleType::Sint => "sint",
-            wgpu::TextureSampleType::Uint => "uint",
-        }
-    }
-
-    pub(crate) fn is_filterable(&self) -> bool {
-        self.sample_type == wgpu::TextureSampleType::Float { filterable: true }
-    }
-
-    pub(crate) fn format_tag(&self) -> &'static str {
-        let is_it = |format: &&TextureFormat| texel::wgpu_format(**format) == self.format;
-        match (TextureFormat::ALL.iter().find(is_it), self.format) {
-            (Some(ours), _) => ours.tag(),
-            (_, wgpu::TextureFormat::Rgba8Uint) => "rgba8uint",
-            (_, wgpu::TextureFormat::Depth32Float) => "depth32f",
-            _ => "a format of the host's",
-        }
-    }
 }
 
 /// How a resource's memory is accounted for.
@@ -154,6 +75,18 @@ impl ResourceDesc {
             listing,
             was_launch_target: false.into(),
         }
+    }
+
+    /// The description of a texture, with no key yet.
+    pub(crate) fn of_texture(texture: TextureDesc, listing: Listing) -> Self {
+        let form = Form::Texture(texture);
+        Self::new(
+            texture.kind(),
+            form,
+            texture.bytes(),
+            texture.usage(),
+            listing,
+        )
     }
 
     /// The description of another GPU object like this one, under the same key.
@@ -219,11 +152,10 @@ impl ResourceDesc {
             self.usage,
             frame,
         );
-        (row.extent, row.format) = match &self.form {
-            Form::Texture(shape) => (Some(shape.extent), Some(shape.format.tag())),
-            Form::Imported(texture) => (Some(texture.extent), Some(texture.format_tag())),
-            _ => (None, None),
-        };
+        if let Form::Texture(texture) = &self.form {
+            row.extent = Some(texture.extent);
+            row.format = Some(texture.format_tag());
+        }
         row
     }
 
@@ -231,10 +163,15 @@ impl ResourceDesc {
     pub(crate) fn describe(&self) -> String {
         match &self.form {
             Form::Buffer(_) => "a buffer".into(),
-            Form::Imported(texture) if texture.is_cube_array => "an array of cubes".into(),
-            Form::Imported(texture) => format!("a texture2d of {}", texture.format_tag()),
             Form::AccelerationStructure => "an acceleration structure".into(),
-            Form::Texture(shape) => format!("a {} of {}", self.kind.as_str(), shape.format.tag()),
+            Form::Texture(texture)
+                if texture.dimension == wgpu::TextureViewDimension::CubeArray =>
+            {
+                "an array of cubes".into()
+            }
+            Form::Texture(texture) => {
+                format!("a {} of {}", self.kind.as_str(), texture.format_tag())
+            }
             Form::Sampler(desc) if desc.filter == Filter::Linear => "a linear sampler".into(),
             Form::Sampler(_) => "a nearest sampler".into(),
         }

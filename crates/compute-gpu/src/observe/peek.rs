@@ -8,7 +8,7 @@ use compute_schema::TextureFormat;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use parking_lot::Mutex;
 
-use crate::model::{GpuError, ResourceId, texel};
+use crate::model::{GpuError, ResourceId};
 
 /// The peeks that may wait for one frame.
 const WAITING_PEEKS: usize = 16;
@@ -77,6 +77,11 @@ impl Peek {
 }
 
 impl TexturePeek {
+    /// The format of the texture.
+    pub fn format(&self) -> TextureFormat {
+        self.format
+    }
+
     /// Like [`Peek::take`], but shows `read` the channels of each row, from the top.
     pub fn take(
         &self,
@@ -85,7 +90,7 @@ impl TexturePeek {
     ) -> Result<Option<u64>, PeekError> {
         self.peek.take(timeout, |staged| {
             for row in staged.chunks(self.padded_row_bytes) {
-                read(&texel::decode(self.format, &row[..self.row_bytes]));
+                read(&self.format.encoding().decode(&row[..self.row_bytes]));
             }
         })
     }

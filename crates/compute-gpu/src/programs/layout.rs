@@ -6,7 +6,7 @@ use compute_schema::{
 use compute_wgsl::Compiled;
 use wgpu::{BindingType, SamplerBindingType, TextureSampleType, TextureViewDimension};
 
-use crate::model::{is_never_filtered, texel};
+use crate::model::{is_never_filtered, wgpu_format};
 
 pub(super) fn layout_entries(
     compiled: &Compiled,
@@ -81,7 +81,7 @@ fn storage_texture(texture: &StorageTexture, view_dimension: TextureViewDimensio
             TextureAccess::Read => wgpu::StorageTextureAccess::ReadOnly,
             TextureAccess::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
         },
-        format: texel::wgpu_format(texture.format),
+        format: wgpu_format(texture.format),
         view_dimension,
     }
 }

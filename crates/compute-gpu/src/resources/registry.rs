@@ -63,8 +63,7 @@ impl Resources {
             .flatten();
         let is_spare = spare.is_some();
         self.created += u64::from(!is_spare && imported.is_none());
-        self.has_seen_unfilterable |=
-            matches!(&desc.form, Form::Imported(texture) if !texture.is_filterable());
+        self.has_seen_unfilterable |= matches!(&desc.form, Form::Texture(texture) if !texture.is_filterable(gpu.filters_float32));
         let (object, label, own_stage_use) = match (spare, imported) {
             (Some(spare), _) => (
                 Ok(Object::Buffer(spare.buffer)),
@@ -262,9 +261,9 @@ impl Resources {
     pub(crate) fn texture_end(&self, id: ResourceId) -> Result<TextureEnd<'_>, Unallocated> {
         let entry = self.get(id);
         match (entry.object()?, &entry.desc.form) {
-            (Object::Texture(texture, _), &Form::Texture(shape)) => Ok(TextureEnd {
+            (Object::Texture(texture, _), &Form::Texture(desc)) => Ok(TextureEnd {
                 texture,
-                shape,
+                desc,
                 stage_use: entry.stage_use(),
             }),
             _ => unreachable!("only a texture's handle makes such a command"),

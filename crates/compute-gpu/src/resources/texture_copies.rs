@@ -6,11 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registry::Resources;
 use crate::device::Gpu;
-use crate::model::{Listing, ResourceId, TextureShape};
+use crate::model::{Listing, ResourceId, TextureDesc};
 use crate::observe::Outcomes;
 
 /// A shape, and which of the copies of that shape in one dispatch it is.
-type CopySlot = (TextureShape, usize);
+type CopySlot = (TextureDesc, usize);
 
 /// A copy is shared by all textures of its shape, and lives as long as any that has used it.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compute_schema::TextureFormat;
 
 use super::readback_error::ReadbackError;
-use crate::model::{ElementType, texel};
+use crate::model::ElementType;
 
 /// What the bytes of a read are.
 #[derive(Clone, Debug)]
@@ -49,7 +49,7 @@ impl ReadData {
             Contents::Elements(element) => {
                 self.bytes.len() / element.stride() as usize * element.numbers() as usize
             }
-            Contents::Texels(format) => self.bytes.len() / texel::channel_bytes(*format) as usize,
+            Contents::Texels(format) => self.bytes.len() / format.texel_bytes() * format.channels(),
             Contents::Words => self.bytes.len() / 4,
         }
     }
@@ -59,7 +59,7 @@ impl ReadData {
     pub fn numbers(&self) -> Vec<f64> {
         match &self.contents {
             Contents::Elements(element) => element.decode(&self.bytes),
-            Contents::Texels(format) => texel::decode(*format, &self.bytes),
+            Contents::Texels(format) => format.encoding().decode(&self.bytes),
             Contents::Words => ElementType::u32().decode(&self.bytes),
         }
     }

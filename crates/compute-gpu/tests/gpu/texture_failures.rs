@@ -3,7 +3,10 @@
 use compute_gpu::{
     Bind, BufferDesc, Dispatch, Filter, Role, SamplerDesc, TextureDesc, Workgroups, Wrap,
 };
-use compute_schema::TextureFormat::{R8, R32f, Rgba8, Rgba16f, Rgba32f};
+use compute_schema::{
+    TextureAccess,
+    TextureFormat::{R8, R32f, Rgba8, Rgba16f, Rgba32f},
+};
 
 use crate::rig::*;
 
@@ -170,7 +173,9 @@ fn a_malformed_texture_call_is_refused_and_makes_nothing() {
             .copy_buffer_to_texture("refused", &source, [5, 1], R8)
             .unwrap_err(),
     ];
-    insta::assert_snapshot!(errors.map(|error| error.to_string()).join("\n"));
+    let formats = TextureFormat::list(TextureAccess::Write, TextureFormat::tag);
+    let errors = errors.map(|error| error.to_string()).join("\n");
+    insta::assert_snapshot!(errors.replace(&formats, "[storage formats]"));
     rig.gpu.drain();
     assert_eq!(rig.gpu.client().inventory().totals().count, 2);
 }

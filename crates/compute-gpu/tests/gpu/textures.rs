@@ -3,19 +3,16 @@
 use compute_gpu::{
     Bind, BufferDesc, Dispatch, Filter, Program, Role, SamplerDesc, Texture, TextureDesc, Wrap,
 };
-use compute_schema::TextureFormat::{self, R8, R16f, R32f, Rgba8, Rgba16f, Rgba32f};
+use compute_schema::ChannelEncoding;
+use compute_schema::TextureFormat::{self, R16f, R32f, Rgba32f};
 
 use crate::rig::*;
 
 /// Each format, the bytes of its texel, and its channels.
-const FORMATS: [(TextureFormat, usize, usize); 6] = [
-    (R8, 1, 1),
-    (R16f, 2, 1),
-    (R32f, 4, 1),
-    (Rgba8, 4, 4),
-    (Rgba16f, 8, 4),
-    (Rgba32f, 16, 4),
-];
+fn formats() -> impl Iterator<Item = (TextureFormat, usize, usize)> {
+    let formats = TextureFormat::ALL.iter();
+    formats.map(|&format| (format, format.texel_bytes(), format.channels()))
+}
 
 /// Bytes with no short period. Every other one is small, so that no float among them is a NaN.
 fn noise(len: usize) -> Vec<u8> {
@@ -40,7 +37,7 @@ fn numbers(rig: &mut Rig, texture: &Texture) -> Vec<f64> {
 fn every_kind_and_format_starts_as_zeros_keeps_its_bytes_and_is_listed_truly() {
     let mut rig = Rig::portable();
     let owner = owner(&rig);
-    for (format, texel, _) in FORMATS {
+    for (format, texel, _) in formats() {
         let mut kinds = vec![
             (
                 "texture3d",
@@ -125,8 +122,8 @@ fn a_shader_loads_the_numbers_that_were_written_in_every_format() {
     let load = "if i < 6u { seen[i] = textureLoad(image, vec2(i % 3u, i / 3u), 0); seen[6u + i] = textureLoad(volume, vec3(0u, i % 2u, i / 2u), 0); }";
     let program = rig.pending("load", kernel(bindings, load));
     let seen = rig.buffer("seen", "vec4", 12);
-    for (format, _, channels) in FORMATS {
-        let step = if matches!(format, R8 | Rgba8) {
+    for (format, _, channels) in formats() {
+        let step = if format.encoding() == ChannelEncoding::Unorm8 {
             10.0 / 255.0
         } else {
             -0.25
@@ -162,10 +159,7 @@ fn a_shader_loads_the_numbers_that_were_written_in_every_format() {
 #[test]
 fn a_shader_stores_to_every_storage_format_in_two_and_three_dimensions() {
     let mut rig = Rig::portable();
-    for (format, _, channels) in FORMATS
-        .into_iter()
-        .filter(|(format, ..)| format.supports_storage())
-    {
+    for (format, _, channels) in formats().filter(|(format, ..)| format.supports_storage()) {
         let bindings = format!(
             "bindings: [{{ name: flat, kind: storage2d, format: {format} }}, {{ name: deep, kind: storage3d, format: {format} }}]"
         );
@@ -182,9 +176,8 @@ fn a_shader_stores_to_every_storage_format_in_two_and_three_dimensions() {
             .dispatch(&Dispatch::new(1).bind("flat").bind(&deep))
             .unwrap();
         for texture in [flat, deep] {
-            let expected = (0..48)
-                .step_by(4 / channels)
-                .map(|index| f64::from(index) / 255.0);
+            let expected =
+                (0..12 * channels).map(|at| (at / channels * 4 + at % channels) as f64 / 255.0);
             let stored = numbers(&mut rig, &texture);
             assert!(
                 stored.len() == expected.len()
@@ -302,7 +295,7 @@ fn a_32_bit_float_texture_takes_nearest_sampling_everywhere_and_linear_where_the
 fn a_buffer_is_copied_into_a_texture_whatever_the_length_of_its_rows() {
     let mut rig = Rig::portable();
     let owner = owner(&rig);
-    for (format, texel, _) in FORMATS {
+    for (format, texel, _) in formats() {
         for size in [[1, 1], [3, 2], [256, 20], [37, 41], [301, 17]] {
             let data = noise((size[0] * size[1]) as usize * texel);
             let source = owner
@@ -327,7 +320,7 @@ fn a_buffer_is_copied_into_a_texture_whatever_the_length_of_its_rows() {
             .diagnose("OWNER::copy#99")
             .current
             .as_deref(),
-        Some("OWNER::copy#30")
+        Some(&*format!("OWNER::copy#{}", 5 * formats().count()))
     );
     assert_eq!(rig.gpu.client().take_notices(), []);
 }
@@ -491,14 +484,14 @@ fn a_history_pair_follows_what_was_really_written() {
 fn a_number_that_a_channel_cannot_hold_is_refused() {
     let mut rig = Rig::new();
     let (nan, infinity, largest) = (f64::NAN, f64::INFINITY, f64::from(f32::MAX));
-    for (format, _, channels) in FORMATS {
+    for (format, _, channels) in formats() {
         // Each number that fits, with what it becomes.
-        let (fitting, refused) = match format {
-            R8 | Rgba8 => (
+        let (fitting, refused) = match format.encoding() {
+            ChannelEncoding::Unorm8 => (
                 [(1.001, 1.0), (-0.001, 0.0)],
                 vec![255.0, 1.002, -0.002, nan, infinity],
             ),
-            R16f | Rgba16f => (
+            ChannelEncoding::Float16 => (
                 [(65_519.0, 65_504.0), (-infinity, -infinity)],
                 vec![65_520.0, -1e9],
             ),

@@ -134,11 +134,7 @@ type Change = fn(&Texture, &Value) -> Result<()>;
 
 const CHANGES: [(&str, usize, Change); 5] = [
     ("write", 1, |texture, list| {
-        let name = if compute_gpu::channels(texture.format()) == 1 {
-            "f32"
-        } else {
-            "vec4"
-        };
+        let name = ["f32", "vec2", "vec3", "vec4"][texture.format().channels() - 1];
         let texel =
             compute_gpu::ElementType::named(name).unwrap_or_else(compute_gpu::ElementType::f32);
         let texels = texture.extent().map(u64::from).iter().product();

@@ -1,6 +1,7 @@
 //! The remedies of the core's errors, as a script spells them.
 
-use compute_gpu::{BindError, CallError, ExtentError, LaunchError, ReadbackError};
+use compute_gpu::{BindError, CallError, ExtentError, LaunchError, ReadbackError, TextureError};
+use compute_schema::ChannelEncoding;
 use mlua::Error;
 
 use super::args::refuse;
@@ -45,7 +46,9 @@ pub(super) fn refuse_call(error: CallError) -> Error {
         CallError::Reinterpreted { .. } => {
             "convert them in a shader, or copy from `buffer:as(type)` to reinterpret them"
         }
-        CallError::TexelOutOfRange { format, .. } if format.tag().ends_with('8') => {
+        CallError::Texture(TextureError::OutOfRange { format, .. })
+            if format.encoding() == ChannelEncoding::Unorm8 =>
+        {
             "divide bytes by 255, or give them to `writeBytes`"
         }
         _ => return refuse(error),

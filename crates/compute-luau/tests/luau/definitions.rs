@@ -4,13 +4,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use compute_luau::mlua::{Function, Lua, MultiValue, Table, Value};
-use compute_luau::{DEFINITIONS, Surface, TaskWait};
+use compute_luau::{Surface, TaskWait};
 
 use crate::surface::{host_in, in_repository};
 
 fn definitions() -> &'static str {
-    let mut files = DEFINITIONS.iter();
-    files.find(|(name, _)| *name == "compute.d.luau").unwrap().1
+    include_str!("../../types/compute.d.luau")
+}
+
+#[test]
+fn an_editor_is_told_every_texture_format() {
+    let [(_, text), _] = compute_luau::definitions();
+    let mut lines = text.lines();
+    let union = lines.find_map(|line| line.strip_prefix("export type TextureFormat = "));
+    let tags = compute_schema::TextureFormat::ALL.iter();
+    assert!(
+        union
+            .unwrap()
+            .split(" | ")
+            .eq(tags.map(|tag| format!("\"{tag}\"")))
+    );
+    assert!(text.contains("--- A storage texture is `r32f`, `rgba8`"));
 }
 
 /// The members of the block that `opening` begins, which are indented by `depth` tabs, and whether

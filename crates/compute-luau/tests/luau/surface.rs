@@ -119,7 +119,9 @@ fn refusals_of_meshes_objects_and_passes_say_what_to_change() {
 
 #[test]
 fn refusals_name_the_cause_and_the_authors_line() {
-    insta::assert_snapshot!(run("refusals"));
+    let tags = compute_schema::TextureFormat::ALL.iter().map(|it| it.tag());
+    let formats = Vec::from_iter(tags).join(", ");
+    insta::assert_snapshot!(run("refusals").replace(&formats, "[formats]"));
 }
 
 #[test]

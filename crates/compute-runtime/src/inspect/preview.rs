@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::Engine;
 use compute_gpu::{Peek, TexturePeek};
 use compute_observe::{Resource, ResourceKind};
-use compute_schema::{Scalar, TextureFormat};
+use compute_schema::Scalar;
 use compute_wgsl::{Shape, TypeLayout};
 use serde::{Serialize, Serializer};
 
@@ -127,6 +127,10 @@ pub struct TexturePreview {
     pub height: u32,
     /// The channels of a texel.
     pub channels: u32,
+    /// The bits of a channel.
+    pub bits: u32,
+    /// Whether no channel can be over 1.
+    pub normalized: bool,
     /// What each channel holds, over every texel of the region.
     pub ranges: Vec<ChannelRange>,
     /// The channels, row by row, with 8-bit ones from 0 to 1. They serialize as the base64 of their
@@ -245,18 +249,20 @@ impl Inspector {
         let (peek, [width, height]) =
             probe.peek_texture(&row.key, [x, y, slice], size, query.previous)?;
         let step = width.max(height).div_ceil(MAX_SIDE);
-        let format = row.format.unwrap_or_default();
+        let format = peek.format();
         let blank = TexturePreview {
             key: row.key,
             frame: 0,
-            format,
+            format: format.tag(),
             extent: row.extent.unwrap_or([1; 3]),
             slice,
             region: [x, y, width, height],
             step,
             width: width.div_ceil(step),
             height: height.div_ceil(step),
-            channels: TextureFormat::from_tag(format).map_or(0, compute_gpu::channels),
+            channels: format.channels() as u32,
+            bits: (8 * format.texel_bytes() / format.channels()) as u32,
+            normalized: !format.encoding().holds(2.0),
             ranges: Vec::new(),
             texels: Vec::new(),
         };

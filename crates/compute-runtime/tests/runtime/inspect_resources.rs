@@ -13,7 +13,7 @@ use compute_runtime::inspect::{
     TexturePreview,
 };
 use compute_runtime::{BufferOptions, HeadlessRuntime, ShaderRef};
-use compute_schema::TextureFormat;
+use compute_schema::{ChannelEncoding, TextureFormat};
 
 use crate::live_support::{Live, add_shader, body};
 
@@ -230,8 +230,8 @@ fn one_slice_of_a_volume_comes_in_every_format() {
     for &format in TextureFormat::ALL {
         let desc = TextureDesc::volume([5, 3, 4], format, false);
         let volume = rig.shader.create_texture("volume", desc).unwrap();
-        let per_slice = 15 * compute_gpu::channels(format) as usize;
-        let scale = if matches!(format, TextureFormat::R8 | TextureFormat::Rgba8) {
+        let per_slice = 15 * format.channels();
+        let scale = if format.encoding() == ChannelEncoding::Unorm8 {
             255.0
         } else {
             4.0

@@ -4,6 +4,8 @@
 #[path = "../../../compute-assets/tests/assets/support.rs"]
 mod assets_support;
 mod discovery;
+#[cfg(all(feature = "files", feature = "images"))]
+mod formats;
 mod inspect_failures;
 mod inspect_resources;
 mod inspect_shaders;

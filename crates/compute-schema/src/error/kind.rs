@@ -1,9 +1,9 @@
 //! Every way a `bindings.yaml` can be wrong, with its message.
 
-use super::wording::{list, over_budget, size_cycle, storage_formats};
+use super::wording::{formats_allowing, list, over_budget, size_cycle};
 use crate::{
     DefaultProblem, ElementProblem, Hint, Known, NameProblem, OptionProblem, OutputProblem,
-    Position, RayBackend, SizeProblem, TextureFormat,
+    Position, RayBackend, SizeProblem, TextureAccess, TextureFormat,
 };
 
 /// What is wrong.
@@ -184,15 +184,20 @@ pub enum SchemaErrorKind {
     #[error("`stride` is for arrays of a 32-bit `vec3`, but this binding is `{0}`")]
     MisplacedStride(String),
     /// A storage texture has no `format`.
-    #[error("a storage texture needs a `format`: {}", storage_formats())]
+    #[error(
+        "a storage texture needs a `format`: {}",
+        formats_allowing(TextureAccess::Write)
+    )]
     MissingFormat,
     /// A storage texture has a format that can only be sampled.
-    #[error("a storage texture cannot be `{format}`; use {}", storage_formats(), format = .0)]
+    #[error("a storage texture cannot be `{format}`; use {}", formats_allowing(TextureAccess::Write), format = .0)]
     NotStorageFormat(TextureFormat),
     /// A storage texture is `read_write` in a format that does not allow it.
     #[error(
-        "`read_write` works on `r32f` alone, not on `{0}`; declare this binding `write`, \
-         and read through a second one: a sampled texture, or storage with `access: read`"
+        "`read_write` works on {} alone, not on `{format}`; declare this binding `write`, \
+         and read through a second one: a sampled texture, or storage with `access: read`",
+        formats_allowing(TextureAccess::ReadWrite),
+        format = .0
     )]
     ReadWriteFormat(TextureFormat),
     /// A kind that a shader may have once is declared again.

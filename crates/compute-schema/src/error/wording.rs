@@ -1,6 +1,6 @@
 //! The pieces that messages are put together from.
 
-use crate::{RayBackend, STORAGE_BUDGET, TextureFormat};
+use crate::{RayBackend, STORAGE_BUDGET, TextureAccess, TextureFormat};
 
 const LONGEST_EXCERPT: usize = 64;
 
@@ -34,9 +34,15 @@ pub(crate) fn list(words: &[impl AsRef<str>], conjunction: &str) -> String {
     }
 }
 
-pub(super) fn storage_formats() -> String {
-    let formats = TextureFormat::ALL.iter().filter(|f| f.supports_storage());
-    list(&formats.map(|f| f.tag()).collect::<Vec<_>>(), "or")
+impl TextureFormat {
+    /// The formats that allow `access`, for a message: "`a`, `b` or `c`", each as `name` spells it.
+    pub fn list(access: TextureAccess, name: fn(Self) -> &'static str) -> String {
+        list(&Vec::from_iter(Self::allowing(access).map(name)), "or")
+    }
+}
+
+pub(super) fn formats_allowing(access: TextureAccess) -> String {
+    TextureFormat::list(access, TextureFormat::tag)
 }
 
 pub(super) fn over_budget(declared: &[String], ray_tables: &[String], rays: &RayBackend) -> String {

@@ -231,7 +231,7 @@ fn storage_texture(fields: &Fields<'_>, errors: &mut Errors) -> StorageTexture {
         let access = field.choice(&[Write, Read, ReadWrite], TextureAccess::tag, errors)?;
         if let Some(format) = format
             && access == ReadWrite
-            && format != TextureFormat::R32f
+            && !format.allows(access)
         {
             errors.push(SchemaErrorKind::ReadWriteFormat(format).at(field.position()));
         }
@@ -254,7 +254,6 @@ fn storage_format(fields: &Fields<'_>, errors: &mut Errors) -> Option<TextureFor
         errors.push(SchemaErrorKind::NotStorageFormat(format).at(field.position()));
         return Some(format);
     }
-    let mut formats = TextureFormat::ALL.to_vec();
-    formats.retain(|format| format.supports_storage());
+    let formats = Vec::from_iter(TextureFormat::allowing(TextureAccess::Write));
     field.choice(&formats, TextureFormat::tag, errors)
 }

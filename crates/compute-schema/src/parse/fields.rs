@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Errors;
 use crate::error::{excerpt, list};
 use crate::yaml::{Node, Value};
-use crate::{Hint, Position, SchemaError, SchemaErrorKind, nearest};
+use crate::{Hint, Position, SchemaError, SchemaErrorKind, TextureFormat, nearest};
 
 /// Words from WGSL and from other engines, each with one of ours that it may mean. These are no
 /// misspellings, so edit distance finds nothing for them, or the wrong word.
@@ -17,12 +17,8 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("int", "sint"),
     ("integer", "int"),
     ("parameters", "params"),
-    ("r32float", "r32f"),
     ("read_only", "read"),
     ("readonly", "read"),
-    ("rgba16float", "rgba16f"),
-    ("rgba32float", "rgba32f"),
-    ("rgba8unorm", "rgba8"),
     ("storage", "buffer"),
     ("u32", "uint"),
     ("uniforms", "params"),
@@ -239,10 +235,11 @@ pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
 }
 
 fn suggest(word: &str, known: &[&'static str]) -> Option<&'static str> {
-    SYNONYMS
-        .iter()
+    let formats = TextureFormat::ALL.iter().map(|it| (it.wgsl(), it.tag()));
+    formats
+        .chain(SYNONYMS.iter().copied())
         .find(|(theirs, ours)| word.eq_ignore_ascii_case(theirs) && known.contains(ours))
-        .map(|&(_, ours)| ours)
+        .map(|(_, ours)| ours)
         .or_else(|| nearest(word, known.iter().copied()))
 }
 

@@ -5,7 +5,7 @@ use unicode_ident::{is_xid_continue, is_xid_start};
 use super::Errors;
 use super::fields::Fields;
 use crate::error::excerpt;
-use crate::{NameProblem, Position, SchemaErrorKind};
+use crate::{NameProblem, Position, SchemaErrorKind, TextureAccess, TextureFormat};
 
 /// Stands in for a name that is missing. It is no identifier, so no real name equals it.
 pub(super) const UNNAMED: &str = "(unnamed)";
@@ -13,8 +13,8 @@ pub(super) const UNNAMED: &str = "(unnamed)";
 /// WGSL's keywords and reserved words.
 const RESERVED: &str = include_str!("reserved.txt");
 
-/// Predeclared names that declarations, accessors and bodies are written with, apart from vectors
-/// and matrices. Other built-in functions may be shadowed.
+/// Predeclared names that declarations, accessors and bodies are written with, apart from vectors,
+/// matrices and texel formats. Other built-in functions may be shadowed.
 const PREDECLARED: &str = include_str!("predeclared.txt");
 
 /// The `name` of a binding or a param, and where it stands.
@@ -47,7 +47,7 @@ pub(super) fn check_binding(name: &str) -> Result<(), NameProblem> {
         "main" => Err(NameProblem::EntryPoint),
         // Its accessors would be `zero_get` and so on.
         "zero" => Err(NameProblem::Engine),
-        _ if is_listed(PREDECLARED, name) || is_vector_or_matrix(name) => {
+        _ if is_listed(PREDECLARED, name) || is_vector_or_matrix(name) || is_texel_format(name) => {
             Err(NameProblem::Predeclared)
         }
         _ => Ok(()),
@@ -102,4 +102,8 @@ pub(super) fn is_vector_or_matrix(name: &str) -> bool {
 
 fn is_listed(words: &str, name: &str) -> bool {
     words.split_ascii_whitespace().any(|word| word == name)
+}
+
+fn is_texel_format(name: &str) -> bool {
+    TextureFormat::allowing(TextureAccess::Write).any(|format| format.wgsl() == name)
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use compute_schema::{RayBackend, Schema, SchemaErrors};
+use compute_schema::{RayBackend, Schema, SchemaErrors, TextureAccess, TextureFormat};
 
 fn repository() -> PathBuf {
     let here = std::env::current_dir().unwrap();
@@ -74,6 +74,8 @@ fn check(name: &str, text: &str) {
         Ok(schema) => show_schema(&schema),
         Err(errors) => show_errors(text, &errors),
     };
+    let formats = TextureFormat::list(TextureAccess::Write, TextureFormat::tag);
+    let shown = shown.replace(&formats, "[storage formats]");
     insta::with_settings!({
         snapshot_path => repository().join("crates/compute-schema/tests/schema/snapshots"),
         prepend_module_to_snapshot => false,

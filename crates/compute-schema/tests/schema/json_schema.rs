@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use compute_schema::{JSON_SCHEMA, Schema};
+use compute_schema::{Schema, json_schema};
 use serde_json::{Value, json};
 
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 8] = [
+    include_str!("../../src/format.rs"),
     include_str!("../../src/kernel.rs"),
     include_str!("../../src/model.rs"),
     include_str!("../../src/spelling.rs"),
@@ -64,7 +65,7 @@ fn starting_points() -> Vec<(Value, &'static str)> {
 #[test]
 fn it_takes_what_the_parser_takes_and_offers_no_other_key_or_choice() {
     let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
-    let schema = serde_json::from_str(JSON_SCHEMA).unwrap();
+    let schema = serde_json::from_str(&json_schema()).unwrap();
     compiler.add_resource("urn:bindings", schema).unwrap();
     let root = compiler.compile("urn:bindings", &mut schemas).unwrap();
     let words = words();

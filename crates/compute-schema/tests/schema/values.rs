@@ -58,22 +58,41 @@ fn other_kinds_have_their_defaults() {
 }
 
 #[test]
-fn storage_textures_take_exactly_the_portable_formats_and_accesses() {
+fn storage_textures_take_exactly_the_formats_and_accesses_in_the_manuals_table() {
+    let manual = include_str!("../../../../docs/textures.md");
+    let (_, section) = manual.split_once("## Formats").unwrap();
+    let table = section.lines().skip_while(|line| !line.starts_with("|---"));
+    let mut listed = Vec::from_iter(table.skip(1).take_while(|line| !line.is_empty()));
+    listed.sort_unstable();
     for kind in ["storage2d", "storage3d"] {
-        let mut accepted = Vec::new();
+        let mut rows = Vec::new();
         for format in TextureFormat::ALL {
+            let mut accepted = Vec::new();
             for access in ["write", "read", "read_write"] {
                 let entry = format!("name: x, kind: {kind}, format: {format}, access: {access}");
-                if compute_schema::Schema::parse(&format!("bindings: [{{ {entry} }}]")).is_ok() {
-                    accepted.push(format!("{} {access}", format.wgsl()));
+                if Schema::parse(&format!("bindings: [{{ {entry} }}]")).is_ok() {
+                    accepted.push(format!("`{access}`"));
                 }
             }
+            let (wgsl, wgpu, accesses) = (format.wgsl(), format.wgpu_name(), accepted.join(", "));
+            rows.push(if accepted.is_empty() {
+                format!("| `{format}` | | `{wgpu}` | none |")
+            } else {
+                format!("| `{format}` | `{wgsl}` | `{wgpu}` | {accesses} |")
+            });
         }
-        assert_eq!(
-            accepted.join(", "),
-            "r32float write, r32float read, r32float read_write, rgba8unorm write, rgba8unorm read, \
-             rgba16float write, rgba16float read, rgba32float write, rgba32float read"
-        );
+        rows.sort_unstable();
+        assert_eq!(rows, listed);
+    }
+}
+
+#[test]
+fn a_message_lists_the_formats_that_allow_an_access() {
+    let listed = TextureFormat::list(TextureAccess::Write, TextureFormat::tag);
+    assert!(listed.starts_with("`r32f`, `rgba8`, `rgba16f`"), "{listed}");
+    for format in TextureFormat::ALL {
+        let is_listed = listed.contains(&format!("`{format}`"));
+        assert_eq!(is_listed, format.supports_storage(), "{listed}");
     }
 }
 

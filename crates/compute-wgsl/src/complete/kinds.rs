@@ -16,13 +16,13 @@ use crate::reflect::plain;
 pub(super) struct Refusal {
     /// Ends the sentence "... which is".
     pub(super) what: String,
-    pub(super) fix: &'static str,
+    pub(super) fix: String,
 }
 
-fn refuse<T>(what: impl Into<String>, fix: &'static str) -> Result<T, Refusal> {
+fn refuse<T>(what: impl Into<String>, fix: impl Into<String>) -> Result<T, Refusal> {
     Err(Refusal {
         what: what.into(),
-        fix,
+        fix: fix.into(),
     })
 }
 
@@ -142,13 +142,11 @@ fn sample_class(kind: ScalarKind) -> SampleClass {
 
 fn storage(format: StorageFormat, access: StorageAccess) -> Result<StorageTexture, Refusal> {
     let name = format.to_wgsl();
-    let Some(&format) =
-        (TextureFormat::ALL.iter()).find(|ours| ours.supports_storage() && ours.wgsl() == name)
+    let allowing = |access| TextureFormat::list(access, TextureFormat::wgsl);
+    let Some(format) = TextureFormat::allowing(TextureAccess::Write).find(|it| it.wgsl() == name)
     else {
-        return refuse(
-            format!("a storage texture of `{name}`"),
-            "use `r32float`, `rgba8unorm`, `rgba16float` or `rgba32float`",
-        );
+        let fix = format!("use {}", allowing(TextureAccess::Write));
+        return refuse(format!("a storage texture of `{name}`"), fix);
     };
     let access = match access {
         StorageAccess::LOAD => TextureAccess::Read,
@@ -156,11 +154,14 @@ fn storage(format: StorageFormat, access: StorageAccess) -> Result<StorageTextur
         _ if access.contains(StorageAccess::ATOMIC) => {
             return refuse("an atomic texture", "keep atomics in a storage buffer");
         }
-        _ if format == TextureFormat::R32f => TextureAccess::ReadWrite,
+        _ if format.allows(TextureAccess::ReadWrite) => TextureAccess::ReadWrite,
         _ => {
             return refuse(
                 format!("a `read_write` texture of `{name}`"),
-                "only `r32float` can be both; write this one, and read through a second binding",
+                format!(
+                    "only {} can be both; write this one, and read through a second binding",
+                    allowing(TextureAccess::ReadWrite)
+                ),
             );
         }
     };

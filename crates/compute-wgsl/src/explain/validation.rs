@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use compute_schema::BindingKind;
+use compute_schema::{BindingKind, TextureAccess, TextureFormat};
 use naga::back::pipeline_constants::PipelineConstantError;
 use naga::valid::{EntryPointError, FunctionError, GlobalUse, ValidationError};
 use naga::{Expression, Function, GlobalVariable, Handle, Module, Span, Type, TypeInner, WithSpan};
@@ -359,8 +359,9 @@ fn forbidden_use(
             "it is filled from outside the shader; copy it into a `var` to change it".to_owned()
         }
         Some(kind) if is_texture(kind) => format!(
-            "{}; to do both, use `read_write` (r32f only) or a second binding",
-            change_access(subject, name, if writes { "write" } else { "read" })
+            "{}; to do both, use `read_write` ({} only) or a second binding",
+            change_access(subject, name, if writes { "write" } else { "read" }),
+            TextureFormat::list(TextureAccess::ReadWrite, TextureFormat::tag)
         ),
         Some(_) => change_access(subject, name, "read_write"),
     };

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use compute_schema::{BindingKind, FilledBy, Vec3Stride};
+use compute_schema::{BindingKind, FilledBy, TextureAccess, TextureFormat, Vec3Stride};
 use compute_wgsl::naga::valid::Capabilities;
 use compute_wgsl::{Compiled, Diagnostics, Profile, Shader, domain_of};
 
@@ -96,6 +96,8 @@ fn invalid_shaders_match_their_snapshot() {
         };
         writeln!(report, "{name}\n{errors}\n").unwrap();
     }
+    let formats = TextureFormat::list(TextureAccess::Write, TextureFormat::wgsl);
+    let report = report.replace(&formats, "[storage formats]");
     snapshot("complete_invalid".into(), &report);
 }
 

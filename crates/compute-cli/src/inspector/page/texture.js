@@ -50,13 +50,14 @@ export function showTexture(preview, isPair) {
   [shown, look] = [preview, wanted];
 
   const { channels, extent, step } = preview;
-  const single = channels === 1 ? 0 : CHANNELS.indexOf(place.channel);
-  const sources = single < 0 ? [0, 1, 2] : [single, single, single];
+  const present = CHANNELS.slice(0, channels);
+  const single = channels === 1 ? 0 : present.indexOf(place.channel);
   // Alpha has no part in a colour, but a NaN there is still one to find.
-  const watched = single < 0 ? [0, 1, 2, 3] : [single];
+  const watched = single < 0 ? [...present.keys()] : [single];
+  const sources = single < 0 ? watched.slice(0, 3) : [single, single, single];
   measured = combine(preview, sources, watched);
   // One channel of floats is data, of any scale. Anything else is taken for a colour.
-  const usual = single >= 0 && preview.format.endsWith("f") ? fitted() : [0, 1];
+  const usual = single >= 0 && !preview.normalized ? fitted() : [0, 1];
   const stops = numberAt("exposure") ?? 0;
   const [black, white] = [numberAt("low") ?? usual[0], numberAt("high") ?? usual[1]];
   repaint = () => paint(preview, sources, watched, black, white, 2 ** stops);
@@ -64,6 +65,8 @@ export function showTexture(preview, isPair) {
 
   [low.placeholder, high.placeholder] = usual.map((value) => String(Number(value.toPrecision(3))));
   byId("channel").hidden = channels === 1;
+  for (const option of typed("channel", HTMLSelectElement).options)
+    option.hidden = CHANNELS.indexOf(option.value) >= channels;
   byId("side").hidden = !isPair;
   byId("slices").hidden = extent[2] === 1;
   slice.max = String(extent[2] - 1);
@@ -116,15 +119,14 @@ function fitted() {
  * @param {number} value
  */
 function write(value) {
-  const exact = shown?.format.endsWith("32f") || !Number.isFinite(value);
-  return exact
-    ? float(value)
-    : String(Number(value.toPrecision(shown?.format.endsWith("8") ? 3 : 5)));
+  const bits = shown?.bits ?? 32;
+  if (bits >= 32 || !Number.isFinite(value)) return float(value);
+  return String(Number(value.toPrecision(bits <= 8 ? 3 : 5)));
 }
 
 /**
  * @param {TexturePreview} preview
- * @param {number[]} sources The channels that red, green and blue show.
+ * @param {number[]} sources The channels that red, green and blue show, as far as there are any.
  * @param {number[]} watched The channels whose NaNs and infinities are marked.
  * @param {number} black
  * @param {number} white
@@ -139,7 +141,7 @@ function paint({ width, height, channels }, sources, watched, black, white, gain
   const scale = gain / (white - black || Number.MIN_VALUE);
   const srgb = place.srgb !== "";
   for (let pixel = 0; pixel < width * height; pixel++) {
-    for (let i = 0; i < 3; i++) {
+    for (let i = 0; i < sources.length; i++) {
       const level = (values[pixel * channels + sources[i]] - black) * scale;
       image.data[pixel * 4 + i] = 255 * (srgb ? encodeSrgb(level) : level);
     }

@@ -123,6 +123,8 @@
  * @property {number} width
  * @property {number} height
  * @property {number} channels
+ * @property {number} bits
+ * @property {boolean} normalized
  * @property {{ min?: number, max?: number, nans: number, infinities: number }[]} ranges
  * @property {string} texels
  */

@@ -1,0 +1,108 @@
+//! Which of a host's buffers and textures can be imported.
+
+use std::ops::Range;
+
+use compute_schema::{TextureAccess, TextureFormat};
+use wgpu::{TextureDimension, TextureViewDimension};
+
+use super::texture::{Purpose, TextureDesc};
+
+/// Why a host's buffer or texture cannot be imported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum ImportError {
+    #[error("a buffer needs STORAGE, COPY_SRC and COPY_DST usage")]
+    BufferUsage,
+    #[error("the range does not lie within the buffer")]
+    OutsideBuffer,
+    #[error("the range must start at a multiple of min_storage_buffer_offset_alignment")]
+    Misaligned,
+    #[error("its size is not a whole number of elements")]
+    PartialElement,
+    #[error("a texture needs TEXTURE_BINDING usage")]
+    SampledUsage,
+    #[error("it is neither one 2D image of one sample nor an array of cubes")]
+    SampledShape,
+    #[error("shaders cannot sample its format")]
+    SampledFormat,
+    #[error(
+        "a storage texture needs STORAGE_BINDING, TEXTURE_BINDING, COPY_SRC and COPY_DST usage"
+    )]
+    StorageUsage,
+    #[error("a storage texture is 2D or 3D, with one mip level, one layer and one sample")]
+    StorageShape,
+    #[error(
+        "a storage texture is {}",
+        TextureFormat::list(TextureAccess::Write, TextureFormat::wgpu_name)
+    )]
+    StorageFormat,
+}
+
+impl TextureDesc {
+    /// Describes a host's texture, if it can serve the purpose.
+    pub(crate) fn of_host(texture: &wgpu::Texture, purpose: Purpose) -> Result<Self, ImportError> {
+        use TextureViewDimension::{CubeArray, D1, D2, D2Array, D3};
+        let (width, height) = (texture.width(), texture.height());
+        let layers = texture.depth_or_array_layers();
+        let desc = Self {
+            extent: [width, height, layers],
+            mips: texture.mip_level_count(),
+            dimension: match texture.dimension() {
+                TextureDimension::D1 => D1,
+                TextureDimension::D2 if layers == 1 => D2,
+                TextureDimension::D2 if layers.is_multiple_of(6) && width == height => CubeArray,
+                TextureDimension::D2 => D2Array,
+                TextureDimension::D3 => D3,
+            },
+            format: texture.format(),
+            purpose,
+        };
+        let has_usage = texture.usage().contains(desc.wgpu_usages());
+        let is_one_of =
+            |known: [_; 2]| known.contains(&desc.dimension) && texture.sample_count() == 1;
+        if desc.is_storage() {
+            let can_store = desc
+                .table_format()
+                .is_some_and(TextureFormat::supports_storage);
+            require(has_usage, ImportError::StorageUsage)?;
+            require(can_store, ImportError::StorageFormat)?;
+            require(
+                is_one_of([D2, D3]) && desc.mips == 1,
+                ImportError::StorageShape,
+            )?;
+        } else {
+            require(has_usage, ImportError::SampledUsage)?;
+            require(is_one_of([D2, CubeArray]), ImportError::SampledShape)?;
+            require(desc.class().is_some(), ImportError::SampledFormat)?;
+        }
+        Ok(desc)
+    }
+}
+
+/// Checks that `bytes` of a host's buffer can be bound, as elements `stride` bytes apart.
+pub(crate) fn check_host_range(
+    buffer: &wgpu::Buffer,
+    bytes: &Range<u64>,
+    stride: u32,
+    limits: &wgpu::Limits,
+) -> Result<(), ImportError> {
+    use wgpu::BufferUsages as Usages;
+    let needed = Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST;
+    let alignment = limits.min_storage_buffer_offset_alignment.into();
+    let Range { start, end } = *bytes;
+    require(buffer.usage().contains(needed), ImportError::BufferUsage)?;
+    require(
+        start <= end && end <= buffer.size(),
+        ImportError::OutsideBuffer,
+    )?;
+    require(start.is_multiple_of(alignment), ImportError::Misaligned)?;
+    require(
+        (end - start).is_multiple_of(stride.into()),
+        ImportError::PartialElement,
+    )
+}
+
+fn require(holds: bool, otherwise: ImportError) -> Result<(), ImportError> {
+    holds.then_some(()).ok_or(otherwise)
+}
