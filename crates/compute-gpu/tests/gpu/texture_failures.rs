@@ -3,10 +3,8 @@
 use compute_gpu::{
     Bind, BufferDesc, Dispatch, Filter, Role, SamplerDesc, TextureDesc, Workgroups, Wrap,
 };
-use compute_schema::{
-    TextureAccess,
-    TextureFormat::{R8, R32f, Rgba8, Rgba16f, Rgba32f},
-};
+use compute_schema::TextureAccess;
+use compute_schema::TextureFormat::{self, R8, R32f, Rgba8, Rgba16f, Rgba32f};
 
 use crate::rig::*;
 
