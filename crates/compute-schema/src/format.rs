@@ -30,6 +30,7 @@ macro_rules! texture_formats {
             Rgba8   "rgba8"   "rgba8unorm"  Rgba8Unorm  (4, Unorm8,  [Write, Read])
             Rgba16f "rgba16f" "rgba16float" Rgba16Float (4, Float16, [Write, Read])
             Rgba32f "rgba32f" "rgba32float" Rgba32Float (4, Float32, [Write, Read])
+            Rg32f   "rg32f"   "rg32float"   Rg32Float   (2, Float32, [Write, Read])
         }
     };
 }

@@ -21,6 +21,7 @@ const FORMATS: &[(&str, usize, Convert)] = &[
     ("rgba8", 4, byte),
     ("rgba16f", 4, half),
     ("rgba32f", 4, float),
+    ("rg32f", 2, float),
 ];
 
 const WIDTH: u32 = 5;
