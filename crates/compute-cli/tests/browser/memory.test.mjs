@@ -1,7 +1,7 @@
 // The Memory view, against the values that fixtures/inspector sets.
 
 import assert from "node:assert/strict";
-import { eventually, shows, showsRows, suite } from "./rig.mjs";
+import { eventually, paints, shows, showsRows, suite } from "./rig.mjs";
 import { Run } from "./run.mjs";
 
 const run = new Run();
@@ -11,19 +11,6 @@ const MEMORY = { view: "memory" };
 const NAMES = "#inventory-rows .name";
 
 const choose = (page, name) => page.click(`${NAMES}:text-is("${name}")`);
-
-/** Waits until the canvas has these colours, row by row. */
-function paints(page, wanted) {
-  const colours = (canvas) => {
-    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-    copy.drawImage(canvas, 0, 0);
-    const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
-    return Array.from({ length: data.length / 4 }, (_, i) => [...data.slice(i * 4, i * 4 + 3)]);
-  };
-  return eventually(page, async () =>
-    assert.deepEqual(await page.$eval("#pixels", colours), wanted),
-  );
-}
 
 async function pointAt(page, across, down) {
   const { width, height } = await page.locator("#pixels").boundingBox();

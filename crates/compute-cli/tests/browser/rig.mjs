@@ -132,3 +132,16 @@ export async function polls(page) {
     );
   }
 }
+
+/** Waits until the canvas has these colours, row by row. */
+export function paints(page, wanted) {
+  const colours = (canvas) => {
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    copy.drawImage(canvas, 0, 0);
+    const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
+    return Array.from({ length: data.length / 4 }, (_, i) => [...data.slice(i * 4, i * 4 + 3)]);
+  };
+  return eventually(page, async () =>
+    assert.deepEqual(await page.$eval("#pixels", colours), wanted),
+  );
+}

@@ -45,3 +45,8 @@ fn hard_cases() {
 fn hunting() {
     run("hunting.test.mjs");
 }
+
+#[test]
+fn channels() {
+    run("channels.test.mjs");
+}
