@@ -3,7 +3,8 @@
 use half::f16;
 
 /// How a [`TextureFormat`](crate::TextureFormat) holds its channels. Bytes are little-endian.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ChannelEncoding {
     /// Bytes, whose 0 to 255 stand for 0 to 1.

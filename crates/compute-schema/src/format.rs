@@ -8,16 +8,6 @@ use crate::encoding::ChannelEncoding;
 ///
 /// A row is the variant, the tag, WebGPU's name, the variant of wgpu's `TextureFormat`, and one
 /// group of details that may change. A crate that has wgpu gets its formats this way.
-///
-/// ```
-/// macro_rules! wgpu_names {
-///     ($($variant:ident $tag:literal $wgsl:literal $wgpu:ident $details:tt)*) => {
-///         [$(stringify!($wgpu)),*]
-///     };
-/// }
-/// let names = compute_schema::texture_formats!(wgpu_names);
-/// assert_eq!(names[compute_schema::TextureFormat::Rgba8 as usize], "Rgba8Unorm");
-/// ```
 #[macro_export]
 macro_rules! texture_formats {
     ($expand:ident) => {
@@ -35,15 +25,6 @@ macro_rules! texture_formats {
     };
 }
 
-struct Row {
-    tag: &'static str,
-    wgsl: &'static str,
-    wgpu: &'static str,
-    channels: usize,
-    encoding: ChannelEncoding,
-    accesses: &'static [TextureAccess],
-}
-
 macro_rules! define {
     ($(
         $variant:ident $tag:literal $wgsl:literal $wgpu:ident
@@ -59,16 +40,37 @@ macro_rules! define {
         impl TextureFormat {
             /// Every format. A format's index is its value as a `usize`.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
-        }
 
-        const ROWS: &[Row] = &[$(Row {
-            tag: $tag,
-            wgsl: $wgsl,
-            wgpu: stringify!($wgpu),
-            channels: $channels,
-            encoding: ChannelEncoding::$encoding,
-            accesses: &$accesses,
-        }),*];
+            /// The value of `format`.
+            pub fn tag(self) -> &'static str {
+                match self { $(Self::$variant => $tag),* }
+            }
+
+            /// The format's name in WGSL and WebGPU.
+            pub fn wgsl(self) -> &'static str {
+                match self { $(Self::$variant => $wgsl),* }
+            }
+
+            /// The name of the format's variant in wgpu.
+            pub fn wgpu_name(self) -> &'static str {
+                match self { $(Self::$variant => stringify!($wgpu)),* }
+            }
+
+            /// How many channels a texel has: the first so many of red, green, blue and alpha.
+            pub fn channels(self) -> usize {
+                match self { $(Self::$variant => $channels),* }
+            }
+
+            /// How the channels are held.
+            pub fn encoding(self) -> ChannelEncoding {
+                match self { $(Self::$variant => ChannelEncoding::$encoding),* }
+            }
+
+            /// Whether a storage texture of this format can have `access`.
+            pub fn allows(self, access: TextureAccess) -> bool {
+                match self { $(Self::$variant => $accesses.contains(&access)),* }
+            }
+        }
     };
 }
 
@@ -87,39 +89,9 @@ impl TextureFormat {
         formats.filter(move |format| format.allows(access))
     }
 
-    /// The value of `format`.
-    pub fn tag(self) -> &'static str {
-        ROWS[self as usize].tag
-    }
-
-    /// The format's name in WGSL and WebGPU.
-    pub fn wgsl(self) -> &'static str {
-        ROWS[self as usize].wgsl
-    }
-
-    /// The name of the format's variant in wgpu.
-    pub fn wgpu_name(self) -> &'static str {
-        ROWS[self as usize].wgpu
-    }
-
-    /// How many channels a texel has: the first so many of red, green, blue and alpha.
-    pub fn channels(self) -> usize {
-        ROWS[self as usize].channels
-    }
-
-    /// How the channels are held.
-    pub fn encoding(self) -> ChannelEncoding {
-        ROWS[self as usize].encoding
-    }
-
     /// The size of a texel.
     pub fn texel_bytes(self) -> usize {
         self.encoding().bytes(self.channels())
-    }
-
-    /// Whether a storage texture of this format can have `access`.
-    pub fn allows(self, access: TextureAccess) -> bool {
-        ROWS[self as usize].accesses.contains(&access)
     }
 
     /// Whether a storage texture may have this format.

@@ -70,12 +70,7 @@ pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
             texel[texel_bytes - one.len()..].copy_from_slice(&one);
         }
     }
-    Ok(Image {
-        width: width as u32,
-        height: height as u32,
-        format,
-        texels,
-    })
+    Ok(Image::new(width as u32, height as u32, format, texels))
 }
 
 fn sources(channels: &[ChannelDescription]) -> Result<Sources, ImageError> {

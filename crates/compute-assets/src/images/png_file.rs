@@ -50,12 +50,7 @@ pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
         }
         texels
     };
-    Ok(Image {
-        width,
-        height,
-        format,
-        texels,
-    })
+    Ok(Image::new(width, height, format, texels))
 }
 
 /// The size in the header chunk, which has to come first.

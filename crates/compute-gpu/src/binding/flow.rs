@@ -7,7 +7,7 @@ use compute_schema::Schema;
 use smallvec::{SmallVec, smallvec};
 
 use crate::command::{Extent, Launch, Output, SlotNames};
-use crate::model::{Form, Listing, Purpose, ResourceId, ResourceIds, TextureDesc};
+use crate::model::{Form, Listing, ResourceId, ResourceIds};
 use crate::programs::BuiltProgram;
 use crate::resources::Resources;
 
@@ -58,15 +58,14 @@ impl Flow {
     pub(crate) fn host_work(ids: &[ResourceId], resources: &Resources) -> Self {
         let mut flow = Self::default();
         for &id in ids {
-            match resources.get(id).desc.form {
-                Form::Texture(TextureDesc {
-                    purpose: Purpose::HostFilled,
-                    ..
-                })
-                | Form::AccelerationStructure => {
-                    flow.writes.push((id, Coverage::Unknown));
-                }
-                _ => flow.reads.push(id.whole()),
+            let is_the_hosts = match &resources.get(id).desc.form {
+                Form::Texture(texture) => !texture.usage.contains(Usage::COPY_DST),
+                other => matches!(other, Form::AccelerationStructure),
+            };
+            if is_the_hosts {
+                flow.writes.push((id, Coverage::Unknown));
+            } else {
+                flow.reads.push(id.whole());
             }
         }
         flow

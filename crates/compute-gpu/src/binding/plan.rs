@@ -1,5 +1,6 @@
 //! How a checked set of resources is bound to a program.
 
+use compute_observe::ResourceKind;
 use compute_schema::{FilledBy, Slot, SlotKind};
 use smallvec::SmallVec;
 
@@ -11,7 +12,7 @@ use crate::command::{Author, Binding, Launch};
 use crate::device::{Object, catch_errors};
 use crate::encode::{BoundPipeline, PassState};
 use crate::model::{
-    BindError, Form, GpuError, LaunchError, Place, Purpose, ResourceId, ResourceIds, TextureDesc,
+    BindError, Form, GpuError, LaunchError, Place, ResourceId, ResourceIds, TextureDesc,
     describe_slot, is_writable,
 };
 use crate::observe::Wording;
@@ -107,7 +108,7 @@ impl Plan {
                 continue;
             };
             // A side of a history pair shares copies with plain storage textures.
-            shape.purpose = Purpose::Storage;
+            shape.kind = ResourceKind::Storage2d;
             if let Some(twin) = uses()
                 .take(index)
                 .position(|earlier| earlier == (id, this_use))

@@ -16,9 +16,7 @@ use super::shared::Client;
 use super::texture::Texture;
 use crate::command::{Command, HostWork};
 use crate::device::{Object, catch_errors};
-use crate::model::{
-    ElementType, Form, ImportError, Listing, Purpose, ResourceDesc, TextureDesc, check_host_range,
-};
+use crate::model::{ElementType, Form, ImportError, Listing, ResourceDesc, TextureDesc, require};
 
 /// A host's texture or acceleration structure, which dispatches can read. Destroying it only lets go.
 #[derive(Clone)]
@@ -33,7 +31,10 @@ impl Client {
         catch_errors(&device, || make(&device)).map_err(CallError::Device)
     }
 
-    /// Files a host's buffer under `name`. It needs `STORAGE`, `COPY_SRC` and `COPY_DST` usage.
+    /// Files a host's buffer under `name`.
+    ///
+    /// # Errors
+    /// Unless the buffer holds whole elements, and has `STORAGE`, `COPY_SRC` and `COPY_DST` usage.
     pub fn import_buffer(
         &self,
         name: &str,
@@ -43,7 +44,7 @@ impl Client {
         self.import_buffer_range(name, buffer, 0..buffer.size(), element)
     }
 
-    /// The same for some of its bytes, which start at a multiple of the device's
+    /// Imports some bytes of a host's buffer, from a multiple of the device's
     /// `min_storage_buffer_offset_alignment`. Ranges may overlap, and keep call order among them.
     ///
     /// A dispatch can read several ranges of one buffer, or write several that do not overlap, but
@@ -56,9 +57,17 @@ impl Client {
         element: ElementType,
     ) -> Result<Buffer, CallError> {
         use wgpu::BufferUsages as Usages;
-        check_host_range(buffer, &bytes, element.stride(), &self.device_limits())
+        let needed = Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST;
+        let alignment = self.device_limits().min_storage_buffer_offset_alignment;
+        let is_inside = bytes.start <= bytes.end && bytes.end <= buffer.size();
+        let is_aligned = bytes.start.is_multiple_of(alignment.into());
+        let size = bytes.end.saturating_sub(bytes.start);
+        let is_whole = size.is_multiple_of(element.stride().into());
+        require(buffer.usage().contains(needed), ImportError::BufferUsage)
+            .and(require(is_inside, ImportError::OutsideBuffer))
+            .and(require(is_aligned, ImportError::Misaligned))
+            .and(require(is_whole, ImportError::PartialElement))
             .map_err(cannot_import(name))?;
-        let size = bytes.end - bytes.start;
         let mut usage = Usage::STORAGE | Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
         usage.set(Usage::VERTEX, buffer.usage().contains(Usages::VERTEX));
         usage.set(Usage::INDEX, buffer.usage().contains(Usages::INDEX));
@@ -77,13 +86,15 @@ impl Client {
 
     /// Files a host's 2D texture under `name`, for shaders to sample. One with a multiple of six
     /// square layers is an array of cubes. Of depth and stencil, shaders see the depth.
+    ///
+    /// # Errors
+    /// If the texture has another shape, or shaders cannot sample it.
     pub fn import_texture(
         &self,
         name: &str,
         texture: &wgpu::Texture,
     ) -> Result<Imported, CallError> {
-        self.import_texture_for(Purpose::HostFilled, name, texture)
-            .map(Imported)
+        self.import_any_texture(name, texture, false).map(Imported)
     }
 
     /// Files a host's 2D or 3D texture under `name`, as a storage texture like any other, except
@@ -97,17 +108,16 @@ impl Client {
         name: &str,
         texture: &wgpu::Texture,
     ) -> Result<Texture, CallError> {
-        self.import_texture_for(Purpose::Storage, name, texture)
-            .map(Texture)
+        self.import_any_texture(name, texture, true).map(Texture)
     }
 
-    fn import_texture_for(
+    fn import_any_texture(
         &self,
-        purpose: Purpose,
         name: &str,
         texture: &wgpu::Texture,
+        storage: bool,
     ) -> Result<Arc<Handle>, CallError> {
-        let desc = TextureDesc::of_host(texture, purpose).map_err(cannot_import(name))?;
+        let desc = TextureDesc::of_host(texture, storage).map_err(cannot_import(name))?;
         let view = wgpu::TextureViewDescriptor {
             dimension: Some(desc.dimension),
             aspect: desc.aspect(),

@@ -163,8 +163,8 @@ impl Probe {
             return Err(unreadable(&handle, "only a history pair has two sides"));
         }
         let [width, height] = [size[0].clamp(1, columns - x), size[1].clamp(1, rows - y)];
-        let shape = TextureDesc::image(width, height, format);
-        let padded = shape.padded_row_bytes();
+        let desc = TextureDesc::image(width, height, format);
+        let padded = desc.padded_row_bytes();
         let part = PeekPart::Rows {
             origin: wgpu::Origin3d { x, y, z },
             width,
@@ -172,15 +172,10 @@ impl Probe {
             padded_row_bytes: padded as u32,
         };
         let band = (STAGING_BYTES / padded).max(1);
-        let tops = (0..shape.rows()).step_by(band as usize);
-        let sizes = tops.map(|top| band.min(shape.rows() - top) * padded);
-        let peek = TexturePeek {
-            peek: self.ask(&handle, part, sizes)?,
-            format,
-            row_bytes: shape.row_bytes() as usize,
-            padded_row_bytes: padded as usize,
-        };
-        Ok((peek, [width, height]))
+        let tops = (0..desc.rows()).step_by(band as usize);
+        let sizes = tops.map(|top| band.min(desc.rows() - top) * padded);
+        let peek = self.ask(&handle, part, sizes)?;
+        Ok((TexturePeek { peek, desc }, [width, height]))
     }
 
     /// The staging is the peek's own, so that the pools and their figures stay as they were.

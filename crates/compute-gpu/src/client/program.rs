@@ -362,13 +362,8 @@ impl Program {
         [width, height]: [u32; 2],
         format: TextureFormat,
     ) -> Result<Texture, CallError> {
-        Texture::from_buffer(
-            &self.shared,
-            &self.desc.owner,
-            name,
-            source,
-            TextureDesc::image(width, height, format),
-        )
+        let desc = TextureDesc::image(width, height, format);
+        Texture::from_buffer(&self.shared, &self.desc.owner, name, source, desc)
     }
 
     /// One record for each target, as of the latest frame, in the order of their first dispatches.

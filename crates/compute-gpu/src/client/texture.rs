@@ -45,25 +45,21 @@ impl Texture {
         source: &Buffer,
         desc: TextureDesc,
     ) -> Result<Self, CallError> {
-        desc.check(&shared.attached.read().limits)?;
+        let limits = shared.attached.read().limits.clone();
+        desc.check(&limits)?;
         source.0.check_runtime(Arc::as_ptr(shared))?;
         check_source(source, desc)?;
         let last = shared
             .queue
             .lock()
             .names
-            .last(owner, name, desc.kind())
+            .last(owner, name, desc.kind)
             .map(|last| Self(Handle::new(Arc::downgrade(shared), last)));
         let texture = match last.filter(|last| last.desc() == desc) {
             Some(last) => last,
             None => Self::create(shared, Some(owner), name, desc)?,
         };
-        let largest = shared
-            .attached
-            .read()
-            .limits
-            .max_storage_buffer_binding_size;
-        let can_bind = |bytes| bytes <= largest;
+        let can_bind = |bytes| bytes <= limits.max_storage_buffer_binding_size;
         // It may make a short-lived buffer, so it is refused while those have filled the queue.
         texture.0.record(1, |queue| {
             source.0.check_alive()?;
@@ -73,43 +69,45 @@ impl Texture {
         Ok(texture)
     }
 
-    /// What the inventory calls it.
+    /// The texture's kind in the inventory.
     pub fn kind(&self) -> ResourceKind {
         self.0.desc.kind
     }
 
-    /// Its width, height and depth. A 2D texture has a depth of 1.
+    /// The width, height and depth. A 2D texture has a depth of 1.
     pub fn extent(&self) -> [u32; 3] {
         self.desc().extent
     }
 
-    /// The format of its texels.
+    /// The format of the texels.
     pub fn format(&self) -> TextureFormat {
         self.desc().own_format()
     }
 
-    /// Its size, both sides of a history pair counted.
+    /// The texture's size, both sides of a history pair counted.
     pub fn bytes(&self) -> u64 {
         self.0.desc.bytes * self.0.ids().count() as u64
     }
 
-    /// Writes every channel of every texel. 8-bit channels take 0 to 1, and a number that a
-    /// channel cannot hold is refused.
+    /// Writes every channel of every texel. 8-bit channels take 0 to 1.
+    ///
+    /// # Errors
+    /// If the numbers are too few or too many, or a channel cannot hold one of them.
     pub fn write<N: Copy + Into<f64>>(&self, numbers: &[N]) -> Result<(), CallError> {
-        self.write_bytes(self.desc().encode(numbers)?)
+        self.desc().check_numbers(numbers)?;
+        self.write_bytes(self.format().encoding().encode(numbers))
     }
 
-    /// Writes every texel, in its own format.
+    /// Writes every texel, in the texture's own format.
+    ///
+    /// # Errors
+    /// If the bytes are too few or too many.
     pub fn write_bytes(&self, bytes: impl Into<Vec<u8>>) -> Result<(), CallError> {
-        let bytes = bytes.into();
-        self.desc()
-            .check_length("bytes", bytes.len() as u64, self.desc().bytes())?;
+        let (bytes, desc) = (bytes.into(), self.desc());
+        desc.check_length("bytes", bytes.len() as u64, desc.bytes())?;
         self.0.record(self.bytes(), |queue| {
-            for (to, bytes) in self
-                .0
-                .ids()
-                .zip(std::iter::repeat_n(bytes, self.0.ids().count()))
-            {
+            let copies = std::iter::repeat_n(bytes, self.0.ids().count());
+            for (to, bytes) in self.0.ids().zip(copies) {
                 queue.push(Command::WriteTexture { to, bytes });
             }
             Ok(())

@@ -36,29 +36,29 @@ pub(crate) struct TextureCopy {
 pub(crate) struct Region {
     /// The number of rows before it, over all slices.
     pub(crate) first_row: u64,
-    y: u32,
-    z: u32,
-    height: u32,
-    depth: u32,
+    origin: wgpu::Origin3d,
+    size: wgpu::Extent3d,
 }
 
 impl Region {
     pub(crate) fn rows(&self) -> u64 {
-        u64::from(self.height) * u64::from(self.depth)
+        u64::from(self.size.height) * u64::from(self.size.depth_or_array_layers)
     }
 
     /// Covers a texture with regions of at most `max_rows` rows, or of one if that is 0.
     pub(crate) fn cover(texture: TextureDesc, max_rows: u64) -> impl Iterator<Item = Self> {
-        let [_, height, depth] = texture.extent;
+        let [width, height, depth] = texture.extent;
         let rows = max_rows.clamp(1, height.into()) as u32;
         let slices = (max_rows / u64::from(height)).clamp(1, depth.into()) as u32;
         (0..depth).step_by(slices as usize).flat_map(move |z| {
             (0..height).step_by(rows as usize).map(move |y| Self {
                 first_row: u64::from(z) * u64::from(height) + u64::from(y),
-                y,
-                z,
-                height: rows.min(height - y),
-                depth: slices.min(depth - z),
+                origin: wgpu::Origin3d { x: 0, y, z },
+                size: wgpu::Extent3d {
+                    width,
+                    height: rows.min(height - y),
+                    depth_or_array_layers: slices.min(depth - z),
+                },
             })
         })
     }
@@ -98,7 +98,7 @@ impl TextureCopy {
         let layout = wgpu::TexelCopyBufferLayout {
             offset: self.buffer.1,
             bytes_per_row: has_rows.then_some(self.row_stride as u32),
-            rows_per_image: has_rows.then_some(self.region.height),
+            rows_per_image: has_rows.then_some(self.region.size.height),
         };
         wgpu::TexelCopyBufferInfo {
             buffer: &self.buffer.0,
@@ -108,20 +108,12 @@ impl TextureCopy {
 
     fn texture_side(&self) -> wgpu::TexelCopyTextureInfo<'_> {
         wgpu::TexelCopyTextureInfo {
-            origin: wgpu::Origin3d {
-                x: 0,
-                y: self.region.y,
-                z: self.region.z,
-            },
+            origin: self.region.origin,
             ..self.texture.as_image_copy()
         }
     }
 
     fn size(&self) -> wgpu::Extent3d {
-        wgpu::Extent3d {
-            width: self.texture.width(),
-            height: self.region.height,
-            depth_or_array_layers: self.region.depth,
-        }
+        self.region.size
     }
 }

@@ -1,11 +1,10 @@
 //! Which of a host's buffers and textures can be imported.
 
-use std::ops::Range;
-
+use compute_observe::{ResourceKind, Usage};
 use compute_schema::{TextureAccess, TextureFormat};
 use wgpu::{TextureDimension, TextureViewDimension};
 
-use super::texture::{Purpose, TextureDesc};
+use super::texture::{TextureDesc, transfer_usage};
 
 /// Why a host's buffer or texture cannot be imported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,12 +39,12 @@ pub enum ImportError {
 }
 
 impl TextureDesc {
-    /// Describes a host's texture, if it can serve the purpose.
-    pub(crate) fn of_host(texture: &wgpu::Texture, purpose: Purpose) -> Result<Self, ImportError> {
+    /// Describes a host's texture, if shaders can sample it and, with `storage`, write it.
+    pub(crate) fn of_host(texture: &wgpu::Texture, storage: bool) -> Result<Self, ImportError> {
         use TextureViewDimension::{CubeArray, D1, D2, D2Array, D3};
         let (width, height) = (texture.width(), texture.height());
         let layers = texture.depth_or_array_layers();
-        let desc = Self {
+        let mut desc = Self {
             extent: [width, height, layers],
             mips: texture.mip_level_count(),
             dimension: match texture.dimension() {
@@ -56,53 +55,35 @@ impl TextureDesc {
                 TextureDimension::D3 => D3,
             },
             format: texture.format(),
-            purpose,
+            kind: ResourceKind::Texture2d,
+            usage: Usage::SAMPLED,
         };
+        if storage {
+            desc.usage |= Usage::STORAGE | transfer_usage();
+            desc.kind = if desc.is_volume() {
+                ResourceKind::Texture3d
+            } else {
+                ResourceKind::Storage2d
+            };
+        }
         let has_usage = texture.usage().contains(desc.wgpu_usages());
-        let is_one_of =
-            |known: [_; 2]| known.contains(&desc.dimension) && texture.sample_count() == 1;
-        if desc.is_storage() {
-            let can_store = desc
-                .table_format()
-                .is_some_and(TextureFormat::supports_storage);
+        let has_shape = |of: [_; 2]| of.contains(&desc.dimension) && texture.sample_count() == 1;
+        if storage {
+            let can_store = desc.table_format().is_some_and(|it| it.supports_storage());
+            let is_plain = has_shape([D2, D3]) && desc.mips == 1;
             require(has_usage, ImportError::StorageUsage)?;
             require(can_store, ImportError::StorageFormat)?;
-            require(
-                is_one_of([D2, D3]) && desc.mips == 1,
-                ImportError::StorageShape,
-            )?;
+            require(is_plain, ImportError::StorageShape)?;
         } else {
             require(has_usage, ImportError::SampledUsage)?;
-            require(is_one_of([D2, CubeArray]), ImportError::SampledShape)?;
+            require(has_shape([D2, CubeArray]), ImportError::SampledShape)?;
             require(desc.class().is_some(), ImportError::SampledFormat)?;
         }
         Ok(desc)
     }
 }
 
-/// Checks that `bytes` of a host's buffer can be bound, as elements `stride` bytes apart.
-pub(crate) fn check_host_range(
-    buffer: &wgpu::Buffer,
-    bytes: &Range<u64>,
-    stride: u32,
-    limits: &wgpu::Limits,
-) -> Result<(), ImportError> {
-    use wgpu::BufferUsages as Usages;
-    let needed = Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST;
-    let alignment = limits.min_storage_buffer_offset_alignment.into();
-    let Range { start, end } = *bytes;
-    require(buffer.usage().contains(needed), ImportError::BufferUsage)?;
-    require(
-        start <= end && end <= buffer.size(),
-        ImportError::OutsideBuffer,
-    )?;
-    require(start.is_multiple_of(alignment), ImportError::Misaligned)?;
-    require(
-        (end - start).is_multiple_of(stride.into()),
-        ImportError::PartialElement,
-    )
-}
-
-fn require(holds: bool, otherwise: ImportError) -> Result<(), ImportError> {
+/// Refuses an import unless a condition `holds`.
+pub(crate) fn require(holds: bool, otherwise: ImportError) -> Result<(), ImportError> {
     holds.then_some(()).ok_or(otherwise)
 }

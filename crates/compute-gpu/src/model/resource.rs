@@ -80,13 +80,7 @@ impl ResourceDesc {
     /// The description of a texture, with no key yet.
     pub(crate) fn of_texture(texture: TextureDesc, listing: Listing) -> Self {
         let form = Form::Texture(texture);
-        Self::new(
-            texture.kind(),
-            form,
-            texture.bytes(),
-            texture.usage(),
-            listing,
-        )
+        Self::new(texture.kind, form, texture.bytes(), texture.usage, listing)
     }
 
     /// The description of another GPU object like this one, under the same key.

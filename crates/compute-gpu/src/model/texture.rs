@@ -14,22 +14,10 @@ pub struct TextureDesc {
     pub(crate) mips: u32,
     /// How shaders see the whole texture.
     pub(crate) dimension: TextureViewDimension,
-    /// A format of the table, unless the purpose is [`Purpose::HostFilled`].
+    /// A format of the table, unless only a host fills the texture.
     pub(crate) format: wgpu::TextureFormat,
-    pub(crate) purpose: Purpose,
-}
-
-/// What fills a texture. Shaders can sample every one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Purpose {
-    /// Writes and copies.
-    Sampled,
-    /// Writes, copies and shaders.
-    Storage,
-    /// The same, as one side of a history pair.
-    History,
-    /// Only the host that it was imported from.
-    HostFilled,
+    pub(crate) kind: ResourceKind,
+    pub(crate) usage: Usage,
 }
 
 /// Why a call on a texture was refused.
@@ -80,15 +68,19 @@ pub enum TextureError {
     NotHistory { key: Arc<str> },
 }
 
-macro_rules! wgpu_formats {
-    ($($variant:ident $tag:literal $wgsl:literal $wgpu:ident $rest:tt)*) => {
-        [$(wgpu::TextureFormat::$wgpu),*]
-    };
-}
-
 /// The wgpu format that a row of the table names.
 pub(crate) fn wgpu_format(format: TextureFormat) -> wgpu::TextureFormat {
+    macro_rules! wgpu_formats {
+        ($($variant:ident $tag:literal $wgsl:literal $wgpu:ident $details:tt)*) => {
+            [$(wgpu::TextureFormat::$wgpu),*]
+        };
+    }
     compute_schema::texture_formats!(wgpu_formats)[format as usize]
+}
+
+/// The usage that lets calls write, copy and read a texture.
+pub(super) fn transfer_usage() -> Usage {
+    Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST
 }
 
 /// The names in messages of some formats that only a host's texture can have.
@@ -100,16 +92,12 @@ const HOST_FORMATS: [(wgpu::TextureFormat, &str); 2] = [
 impl TextureDesc {
     /// A 3D texture. With `storage`, shaders can write it too.
     pub fn volume(extent: [u32; 3], format: TextureFormat, storage: bool) -> Self {
-        Self {
-            extent,
-            dimension: TextureViewDimension::D3,
-            purpose: if storage {
-                Purpose::Storage
-            } else {
-                Purpose::Sampled
-            },
-            ..Self::image(1, 1, format)
-        }
+        let mut desc = Self::image(1, 1, format);
+        desc.extent = extent;
+        desc.dimension = TextureViewDimension::D3;
+        desc.kind = ResourceKind::Texture3d;
+        desc.usage.set(Usage::STORAGE, storage);
+        desc
     }
 
     /// A 2D texture that shaders only read.
@@ -119,23 +107,24 @@ impl TextureDesc {
             mips: 1,
             dimension: TextureViewDimension::D2,
             format: wgpu_format(format),
-            purpose: Purpose::Sampled,
+            kind: ResourceKind::Texture2d,
+            usage: Usage::SAMPLED | transfer_usage(),
         }
     }
 
     /// A 2D texture that shaders write and read.
     pub fn storage(width: u32, height: u32, format: TextureFormat) -> Self {
-        Self {
-            purpose: Purpose::Storage,
-            ..Self::image(width, height, format)
-        }
+        let mut desc = Self::image(width, height, format);
+        desc.kind = ResourceKind::Storage2d;
+        desc.usage |= Usage::STORAGE;
+        desc
     }
 
     /// Two storage textures that take turns: a frame writes one and reads the other.
     pub fn history(width: u32, height: u32, format: TextureFormat) -> Self {
         Self {
-            purpose: Purpose::History,
-            ..Self::image(width, height, format)
+            kind: ResourceKind::History,
+            ..Self::storage(width, height, format)
         }
     }
 
@@ -144,24 +133,7 @@ impl TextureDesc {
     }
 
     pub(crate) fn is_storage(&self) -> bool {
-        matches!(self.purpose, Purpose::Storage | Purpose::History)
-    }
-
-    pub(crate) fn kind(&self) -> ResourceKind {
-        match self.purpose {
-            _ if self.is_volume() => ResourceKind::Texture3d,
-            Purpose::Sampled | Purpose::HostFilled => ResourceKind::Texture2d,
-            Purpose::Storage => ResourceKind::Storage2d,
-            Purpose::History => ResourceKind::History,
-        }
-    }
-
-    pub(crate) fn usage(&self) -> Usage {
-        let mut usage = Usage::SAMPLED;
-        let transfers = Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
-        usage.set(transfers, self.purpose != Purpose::HostFilled);
-        usage.set(Usage::STORAGE, self.is_storage());
-        usage
+        self.usage.contains(Usage::STORAGE)
     }
 
     /// The usages that a texture is made with, and that an imported one must have.
@@ -169,7 +141,7 @@ impl TextureDesc {
         use wgpu::TextureUsages as Usages;
         let mut usages = Usages::TEXTURE_BINDING;
         let transfers = Usages::COPY_SRC | Usages::COPY_DST;
-        usages.set(transfers, self.purpose != Purpose::HostFilled);
+        usages.set(transfers, self.usage.contains(Usage::COPY_DST));
         usages.set(Usages::STORAGE_BINDING, self.is_storage());
         usages
     }
@@ -187,9 +159,7 @@ impl TextureDesc {
     }
 
     pub(crate) fn format_tag(&self) -> &'static str {
-        let of_host = HOST_FORMATS
-            .iter()
-            .find(|(format, _)| *format == self.format);
+        let of_host = HOST_FORMATS.iter().find(|it| it.0 == self.format);
         let otherwise = of_host.map_or("a format of the host's", |(_, name)| name);
         self.table_format().map_or(otherwise, TextureFormat::tag)
     }
@@ -276,24 +246,23 @@ impl TextureDesc {
         Ok(())
     }
 
-    /// The texture's bytes, from every channel of every texel.
-    pub(crate) fn encode<N: Copy + Into<f64>>(
+    /// Checks that `numbers` are a value for every channel of every texel.
+    pub(crate) fn check_numbers(
         &self,
-        numbers: &[N],
-    ) -> Result<Vec<u8>, TextureError> {
+        numbers: &[impl Copy + Into<f64>],
+    ) -> Result<(), TextureError> {
         let format = self.own_format();
         let needed = self.rows() * u64::from(self.extent[0]) * format.channels() as u64;
         self.check_length("numbers", numbers.len() as u64, needed)?;
         let encoding = format.encoding();
-        if let Some(at) = numbers.iter().position(|&it| !encoding.holds(it.into())) {
-            let (value, texel) = (numbers[at].into(), at / format.channels());
-            return Err(TextureError::OutOfRange {
-                value,
-                texel,
-                format,
-            });
-        }
-        Ok(encoding.encode(numbers))
+        let Some(at) = numbers.iter().position(|&it| !encoding.holds(it.into())) else {
+            return Ok(());
+        };
+        Err(TextureError::OutOfRange {
+            value: numbers[at].into(),
+            texel: at / format.channels(),
+            format,
+        })
     }
 
     pub(crate) fn check_length(

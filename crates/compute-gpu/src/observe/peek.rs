@@ -8,7 +8,7 @@ use compute_schema::TextureFormat;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use parking_lot::Mutex;
 
-use crate::model::{GpuError, ResourceId};
+use crate::model::{GpuError, ResourceId, TextureDesc};
 
 /// The peeks that may wait for one frame.
 const WAITING_PEEKS: usize = 16;
@@ -50,9 +50,8 @@ pub struct Peek {
 #[derive(Debug)]
 pub struct TexturePeek {
     pub(crate) peek: Peek,
-    pub(crate) format: TextureFormat,
-    pub(crate) row_bytes: usize,
-    pub(crate) padded_row_bytes: usize,
+    /// Of the rectangle.
+    pub(crate) desc: TextureDesc,
 }
 
 impl Peek {
@@ -79,7 +78,7 @@ impl Peek {
 impl TexturePeek {
     /// The format of the texture.
     pub fn format(&self) -> TextureFormat {
-        self.format
+        self.desc.own_format()
     }
 
     /// Like [`Peek::take`], but shows `read` the channels of each row, from the top.
@@ -88,9 +87,10 @@ impl TexturePeek {
         timeout: Duration,
         mut read: impl FnMut(&[f64]),
     ) -> Result<Option<u64>, PeekError> {
+        let (encoding, tight) = (self.format().encoding(), self.desc.row_bytes() as usize);
         self.peek.take(timeout, |staged| {
-            for row in staged.chunks(self.padded_row_bytes) {
-                read(&self.format.encoding().decode(&row[..self.row_bytes]));
+            for row in staged.chunks(self.desc.padded_row_bytes() as usize) {
+                read(&encoding.decode(&row[..tight]));
             }
         })
     }

@@ -39,23 +39,16 @@ pub(super) fn value_of(lua: &Lua, texture: Texture, is_asset: bool) -> Result<An
 }
 
 fn format(value: &Value) -> Result<TextureFormat> {
-    let known: Vec<_> = TextureFormat::ALL
-        .iter()
-        .map(|&format| (format.tag(), format))
-        .collect();
-    args::choice("format", value, &known)
+    let known = TextureFormat::ALL.iter().map(|&it| (it.tag(), it));
+    args::choice("format", value, &Vec::from_iter(known))
 }
 
 fn flat(options: &Value) -> Result<([u32; 2], TextureFormat)> {
     let [width, height, tag] =
         args::options("the options", options, ["width", "height", "format"])?;
-    Ok((
-        [
-            args::word("`width`", &width)?,
-            args::word("`height`", &height)?,
-        ],
-        format(&tag)?,
-    ))
+    let width = args::word("`width`", &width)?;
+    let height = args::word("`height`", &height)?;
+    Ok(([width, height], format(&tag)?))
 }
 
 fn create(lua: &Lua, shader: &ShaderRef, name: &str, desc: TextureDesc) -> Result<Value> {
@@ -80,12 +73,8 @@ pub(super) fn create_volume(
         args::word("`depth`", &depth)?,
     ];
     let storage = !storage.is_nil() && args::flag("`storage`", &storage)?;
-    create(
-        lua,
-        shader,
-        &name,
-        TextureDesc::volume(extent, format(&tag)?, storage),
-    )
+    let desc = TextureDesc::volume(extent, format(&tag)?, storage);
+    create(lua, shader, &name, desc)
 }
 
 /// Makes a 2D texture of the kind that `describe` gives.

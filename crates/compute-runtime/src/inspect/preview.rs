@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::Engine;
 use compute_gpu::{Peek, TexturePeek};
 use compute_observe::{Resource, ResourceKind};
-use compute_schema::Scalar;
+use compute_schema::{ChannelEncoding, Scalar};
 use compute_wgsl::{Shape, TypeLayout};
 use serde::{Serialize, Serializer};
 
@@ -127,10 +127,8 @@ pub struct TexturePreview {
     pub height: u32,
     /// The channels of a texel.
     pub channels: u32,
-    /// The bits of a channel.
-    pub bits: u32,
-    /// Whether no channel can be over 1.
-    pub normalized: bool,
+    /// How the texture holds them.
+    pub encoding: ChannelEncoding,
     /// What each channel holds, over every texel of the region.
     pub ranges: Vec<ChannelRange>,
     /// The channels, row by row, with 8-bit ones from 0 to 1. They serialize as the base64 of their
@@ -261,8 +259,7 @@ impl Inspector {
             width: width.div_ceil(step),
             height: height.div_ceil(step),
             channels: format.channels() as u32,
-            bits: (8 * format.texel_bytes() / format.channels()) as u32,
-            normalized: !format.encoding().holds(2.0),
+            encoding: format.encoding(),
             ranges: Vec::new(),
             texels: Vec::new(),
         };

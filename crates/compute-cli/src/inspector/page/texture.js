@@ -57,7 +57,7 @@ export function showTexture(preview, isPair) {
   const sources = single < 0 ? watched.slice(0, 3) : [single, single, single];
   measured = combine(preview, sources, watched);
   // One channel of floats is data, of any scale. Anything else is taken for a colour.
-  const usual = single >= 0 && !preview.normalized ? fitted() : [0, 1];
+  const usual = single >= 0 && preview.encoding.startsWith("float") ? fitted() : [0, 1];
   const stops = numberAt("exposure") ?? 0;
   const [black, white] = [numberAt("low") ?? usual[0], numberAt("high") ?? usual[1]];
   repaint = () => paint(preview, sources, watched, black, white, 2 ** stops);
@@ -119,7 +119,7 @@ function fitted() {
  * @param {number} value
  */
 function write(value) {
-  const bits = shown?.bits ?? 32;
+  const bits = Number(shown?.encoding.match(/\d+/) ?? 32);
   if (bits >= 32 || !Number.isFinite(value)) return float(value);
   return String(Number(value.toPrecision(bits <= 8 ? 3 : 5)));
 }

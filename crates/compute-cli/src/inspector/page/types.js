@@ -123,8 +123,7 @@
  * @property {number} width
  * @property {number} height
  * @property {number} channels
- * @property {number} bits
- * @property {boolean} normalized
+ * @property {string} encoding
  * @property {{ min?: number, max?: number, nans: number, infinities: number }[]} ranges
  * @property {string} texels
  */

@@ -1,6 +1,6 @@
 //! The scalars in a type, and each one's conversion to and from a plain number.
 
-use compute_schema::Scalar;
+use compute_schema::{ChannelEncoding, Scalar};
 use compute_wgsl::{Shape, TypeLayout};
 
 use super::error::ElementError;
@@ -113,12 +113,10 @@ pub(super) fn store(
 /// Whether a finite number rounds to infinity in a float of 2 or 4 bytes.
 #[inline]
 pub(crate) fn overflows(value: f64, bytes: u32) -> bool {
-    // Each is half a step past the largest float of its size.
-    let least = match bytes {
-        2 => 65_520.0,
-        _ => 3.402_823_567_797_336_6e38,
-    };
-    (least..f64::INFINITY).contains(&value.abs())
+    match bytes {
+        2 => !ChannelEncoding::Float16.holds(value),
+        _ => !ChannelEncoding::Float32.holds(value),
+    }
 }
 
 #[inline]
