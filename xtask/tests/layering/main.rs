@@ -2,6 +2,8 @@
 
 mod features;
 mod graph;
+mod imports;
+mod modules;
 mod rules;
 
 use graph::{Graph, Member};
