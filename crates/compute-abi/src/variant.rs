@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use compute_gpu::{Buffer, BufferDesc, ElementType, Program, ProgramState};
+use compute_schema::text::truncate;
 use compute_schema::{BindingKind, Element, Schema, SizeExpr, Specialization, Vec3Stride, nearest};
 use compute_wgsl::{Profile, Shader, ShaderUsage};
 use smol_str::SmolStr;
@@ -195,7 +196,7 @@ impl Inner {
                 };
                 AbiError::UnknownName {
                     role,
-                    name: name.chars().take(80).collect(),
+                    name: truncate(name, 80),
                     known,
                 }
             })

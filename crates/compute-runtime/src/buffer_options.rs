@@ -1,6 +1,7 @@
 //! A buffer as an author asks for it, with its type still a name.
 
 use compute_gpu::{Buffer, BufferDesc, ElementType, Usage};
+use compute_schema::text::truncate;
 use compute_schema::{BindingKind, Element, Vec3Stride, nearest};
 use compute_wgsl::{Shader, Shape, StructError};
 
@@ -138,7 +139,7 @@ fn unknown_type(name: &str, structs: &[String]) -> RuntimeError {
         ),
     };
     RuntimeError::UnknownType {
-        name: name.chars().take(80).collect(),
+        name: truncate(name, 80),
         hint,
     }
 }

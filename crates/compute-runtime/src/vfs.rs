@@ -2,6 +2,7 @@
 
 use crate::assets::{builtin, decode_keeping_line_ends};
 use crate::{Runtime, RuntimeError};
+use compute_schema::text::truncate;
 
 impl Runtime {
     /// The bytes of the file at a path from an asset root, or of one of the `/zero/runtime/compute`
@@ -63,5 +64,5 @@ impl Runtime {
 }
 
 fn abridged(path: &str) -> String {
-    path.chars().take(120).collect()
+    truncate(path, 120)
 }

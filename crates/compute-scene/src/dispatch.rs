@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use compute_gpu::{CallError, Dispatch, Program};
+use compute_schema::text::truncate;
 use compute_schema::{Binding, BindingKind, BufferAccess};
 
 use crate::{Mesh, Scene, SceneError};
@@ -24,7 +25,7 @@ impl Scene {
         let mesh = self.mesh(model);
         call.set_target(match &mesh {
             Ok(mesh) => mesh.label().clone(),
-            Err(_) => model.chars().take(128).collect::<String>().into(),
+            Err(_) => truncate(model, 128).into(),
         });
         self.queue(program, call, Some(mesh))
     }

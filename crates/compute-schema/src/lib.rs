@@ -28,6 +28,7 @@ mod slot;
 mod specialize;
 mod spelling;
 mod suggest;
+pub mod text;
 mod yaml;
 
 pub use error::{

@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use compute_schema::text::truncate;
+
 use crate::checked::calls::{self, PRINT};
-use crate::diagnostic::{MAX_REPORTED, abridge, escape};
+use crate::diagnostic::{MAX_REPORTED, one_line};
 use crate::map::MappedText;
 use crate::syntax::{Kind, Lexer, Token};
 use crate::{Diagnostic, Diagnostics, IncludeResolver, Limits, SourceFile};
@@ -204,7 +206,7 @@ impl Expander<'_> {
         if self.heading.as_ref() != Some(&file.path) {
             self.parts
                 .code
-                .push_glue(&format!("\n// ---- {} ----\n", escape(file.path.chars())));
+                .push_glue(&format!("\n// ---- {} ----\n", one_line(&file.path)));
             self.heading = Some(file.path.clone());
         }
         self.parts.code.push_glue("\n");
@@ -220,7 +222,7 @@ impl Expander<'_> {
             Ok(Some(included)) => self.expand(&included),
             Ok(None) => {}
             Err(reason) => {
-                let message = format!("cannot include \"{}\": {reason}", abridge(path, 200));
+                let message = format!("cannot include \"{}\": {reason}", truncate(path, 200));
                 self.errors
                     .push(Diagnostic::spanning(file, quoted.span(), message));
             }

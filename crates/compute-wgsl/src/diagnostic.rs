@@ -2,6 +2,7 @@
 
 use std::{fmt, ops::Range, sync::Arc};
 
+use compute_schema::text::{Escape, escape};
 use compute_schema::{Position, SchemaErrors};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
@@ -119,63 +120,34 @@ impl fmt::Display for Diagnostic {
         write!(
             f,
             "{}: error: {}",
-            escape(self.place().chars()),
-            escape(self.message.chars())
+            one_line(&self.place()),
+            one_line(&self.message)
         )?;
         let gutter = " ".repeat(self.line.to_string().len());
         if let Some(excerpt) = &self.excerpt {
             let open = if excerpt.column > 1 { "..." } else { "" };
             let close = if excerpt.truncated { "..." } else { "" };
             let mut chars = excerpt.text.chars();
-            let before = escape(
-                chars
-                    .by_ref()
-                    .take(self.column.saturating_sub(excerpt.column) as usize),
-            );
-            let marked = escape(chars.by_ref().take(self.length as usize));
-            let line = format!(
-                " {} | {open}{before}{marked}{}{close}",
-                self.line,
-                escape(chars)
-            );
+            let mut take =
+                |count: u32| one_line(&String::from_iter(chars.by_ref().take(count as usize)));
+            let before = take(self.column.saturating_sub(excerpt.column));
+            let (marked, after) = (take(self.length), take(u32::MAX));
+            let line = format!(" {} | {open}{before}{marked}{after}{close}", self.line);
             let indent = " ".repeat(open.len() + before.width());
             let carets = "^".repeat(marked.width().max(1));
             write!(f, "\n{}\n {gutter} | {indent}{carets}", line.trim_end())?;
         }
         self.notes
             .iter()
-            .try_for_each(|note| write!(f, "\n {gutter} = {}", escape(note.chars())))
+            .try_for_each(|note| write!(f, "\n {gutter} = {}", one_line(note)))
     }
 }
 
 impl std::error::Error for Diagnostic {}
 
-/// Spells out whatever a terminal would obey instead of showing.
-pub(crate) fn escape(chars: impl Iterator<Item = char>) -> String {
-    let mut shown = String::new();
-    for c in chars {
-        let steers_layout = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        match c {
-            '\t' => shown.push_str("    "),
-            _ if c.is_control() || steers_layout => shown.extend(c.escape_default()),
-            _ => shown.push(c),
-        }
-    }
-    shown
-}
-
-/// Cuts the middle out of the author's text where it would swamp a message.
-pub(crate) fn abridge(text: &str, max_chars: usize) -> String {
-    let count = text.chars().count();
-    if count <= max_chars {
-        return text.to_owned();
-    }
-    let kept = max_chars / 2;
-    let head = text.chars().take(kept);
-    head.chain("...".chars())
-        .chain(text.chars().skip(count - kept))
-        .collect()
+/// Text for one line of a message. A tab becomes spaces, so that carets line up under it.
+pub(crate) fn one_line(text: &str) -> String {
+    escape(&text.replace('\t', "    "), Escape::Line).into_owned()
 }
 
 /// One or more errors. It dereferences to a slice of them.

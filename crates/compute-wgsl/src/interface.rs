@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use compute_schema::text::truncate;
 use compute_schema::{BindingKind, Element, Slot, SlotKind, Supplied, Vec3Stride};
 use naga::valid::ModuleInfo;
 use naga::{AddressSpace, StorageAccess, TypeInner};
 
-use crate::diagnostic::{MAX_REPORTED, abridge};
+use crate::diagnostic::MAX_REPORTED;
 use crate::explain::{Context, Subject};
 use crate::reflect::contains;
 use crate::syntax::{DeclarationKind, Kind, Meaning, Syntax};
@@ -69,7 +70,7 @@ pub(crate) fn check_uniform_sizes(
         (matches!(slot.kind, SlotKind::Uniform(_)) && size > profile.max_uniform_bytes).then(|| {
             let message = format!(
                 "the uniform `{}` takes {size} bytes, but {} allows {}",
-                abridge(&slot.name, 80),
+                truncate(&slot.name, 80),
                 profile.name(),
                 profile.max_uniform_bytes
             );
@@ -283,7 +284,7 @@ pub(crate) fn check_globals(subject: &Subject<'_>) -> Vec<Diagnostic> {
         let message = format!(
             "`{}` must be a `var<private>` or a `var<workgroup>`: no other module-scope \
              variable can be declared by hand",
-            abridge(name, 80)
+            truncate(name, 80)
         );
         let error = subject.error(globals.get_span(handle), message);
         Some(error.with_note(

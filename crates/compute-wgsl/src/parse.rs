@@ -1,10 +1,10 @@
 //! Runs naga's front end where it can do no harm.
 
+use compute_schema::text::truncate;
 use naga::Module;
 use naga::front::wgsl::{Frontend, Options, ParseError};
 use naga::valid::Capabilities;
 
-use crate::diagnostic::abridge;
 use crate::explain::{self, Context};
 use crate::guard::{self, zero_values};
 use crate::syntax::{DependencyOrder, Syntax};
@@ -33,7 +33,7 @@ pub(crate) fn on_compile_stack<T: Send>(
                 .unwrap_or("no reason given");
             Err(failure(format!(
                 "the WGSL compiler crashed on this shader: {}",
-                abridge(reason, 200)
+                truncate(reason, 200)
             ))
             .into())
         })

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use compute_schema::text::truncate;
 use compute_schema::{
     BindingKind, Choice, Element, Param, ParamValue, Schema, Specialization, Specializer,
     Vec3Stride, nearest,
@@ -10,7 +11,7 @@ use compute_schema::{
 use crate::body::Bindings;
 use crate::checked::calls::Calls;
 use crate::complete::{self, Selection};
-use crate::diagnostic::{abridge, escape};
+use crate::diagnostic::one_line;
 use crate::interface::ENTRY_POINT;
 use crate::map::MappedText;
 use crate::reflect::{self, Structs};
@@ -61,7 +62,7 @@ pub enum StructError {
     /// The shader declares no struct of that name.
     #[error(
         "the shader has no struct `{}`; {}",
-        escape(abridge(name, 80).chars()),
+        one_line(&truncate(name, 80)),
         alternatives(nearest, known)
     )]
     #[non_exhaustive]
@@ -82,7 +83,7 @@ fn alternatives(nearest: &Option<String>, known: &[String]) -> String {
     match nearest {
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None if known.is_empty() => "it declares none".to_owned(),
-        None => format!("it declares `{}`", abridge(&known.join("`, `"), 400)),
+        None => format!("it declares `{}`", truncate(&known.join("`, `"), 400)),
     }
 }
 

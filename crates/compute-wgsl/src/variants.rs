@@ -1,9 +1,10 @@
 //! Compiles a shader under each of its options.
 
+use compute_schema::text::truncate;
 use compute_schema::{Specialization, SpecializerKind};
 use indexmap::IndexMap;
 
-use crate::diagnostic::{MAX_REPORTED, abridge};
+use crate::diagnostic::MAX_REPORTED;
 use crate::{Diagnostic, Diagnostics, Profile, Shader};
 
 /// With more combinations than this, each option is tried against the defaults only.
@@ -82,7 +83,7 @@ fn describe(variant: &Specialization, options: &[(&str, Vec<String>)]) -> String
     let pairs: Vec<String> = (options.iter())
         .filter_map(|(name, _)| Some(format!("{name} = {}", variant.get(name)?)))
         .collect();
-    abridge(&pairs.join(", "), 400)
+    truncate(&pairs.join(", "), 400)
 }
 
 impl Found {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use compute_observe::{Owner, ResourceKind};
+use compute_schema::text::truncate;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CallError;
@@ -218,7 +219,7 @@ pub(super) fn check_name(owner: Option<&str>, name: &str) -> Result<(), CallErro
         return Ok(());
     };
     Err(CallError::BadName {
-        name: name.chars().take(64).collect(),
+        name: truncate(name, 64),
         reason,
     })
 }

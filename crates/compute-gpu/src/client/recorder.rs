@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use compute_observe::ResourceKind;
+use compute_schema::text::truncate;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -152,7 +153,7 @@ impl Recorder {
         );
         match self.limits.memory_budget {
             Some(budget) if bytes > budget.saturating_sub(held) => Err(CallError::OverBudget {
-                name: name.chars().take(64).collect(),
+                name: truncate(name, 64),
                 bytes,
                 held,
                 budget,

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
+use compute_schema::text::truncate;
 use compute_schema::{BindingKind, FilledBy, Schema, Slot, Supplied, nearest};
 use smallvec::SmallVec;
 
@@ -169,7 +170,7 @@ fn unknown_binding<'a>(
         None => format!("it takes {}", list(slots)),
     };
     DispatchFailure::UnknownBinding {
-        name: name.chars().take(80).collect(),
+        name: truncate(name, 80),
         known,
     }
 }

@@ -1,6 +1,8 @@
 //! What a failed script reports.
 
-use std::fmt::{self, Write as _};
+use std::fmt;
+
+use compute_schema::text::{Escape, escape};
 
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,13 +78,13 @@ impl ScriptError {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", Printable(&self.file), self.line)
+        write!(f, "{}:{}", escape(&self.file, Escape::Lines), self.line)
     }
 }
 
 impl fmt::Display for ScriptError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Printable(&self.headline()).fmt(f)?;
+        f.write_str(&escape(&self.headline(), Escape::Lines))?;
         if let [only] = self.traceback.as_slice()
             && self.location.as_ref() == Some(&only.location)
         {
@@ -95,18 +97,5 @@ impl fmt::Display for ScriptError {
             }
         }
         Ok(())
-    }
-}
-
-/// Text that is safe to show in a terminal: of the control characters, only newlines and tabs pass.
-pub(super) struct Printable<'a>(pub(super) &'a str);
-
-impl fmt::Display for Printable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            '\n' | '\t' => f.write_char(c),
-            _ if c.is_control() => c.escape_default().fmt(f),
-            _ => f.write_char(c),
-        })
     }
 }

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Instant;
 
+use compute_schema::text::{Escape, escape};
 use mlua::{
     BorrowedBytes, FromLuaMulti, Function, IntoLuaMulti, Lua, Result, Table, Thread, Value,
 };
 
-use super::error::{Location, Printable};
+use super::error::Location;
 use super::loader::Loader;
 use super::options::Options;
 use super::report::Reporter;
@@ -166,14 +167,18 @@ impl Host<'_> {
         self.add(
             "progress",
             move |_, (share, label): (f64, BorrowedBytes)| {
-                progress(share, &Printable(&describe::clipped(&label)).to_string());
+                progress(share, &escape(&describe::clipped(&label), Escape::Lines));
                 Ok(())
             },
         )?;
         self.add("warn", move |lua, line: BorrowedBytes| {
             let at = frames::caller(lua).map(|at| format!("{at}: "));
             let text = describe::clipped(&line);
-            warn(&format!("{}{}", at.unwrap_or_default(), Printable(&text)));
+            warn(&format!(
+                "{}{}",
+                at.unwrap_or_default(),
+                escape(&text, Escape::Lines)
+            ));
             Ok(())
         })
     }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use compute_schema::nearest;
+use compute_schema::text::truncate;
 use mlua::{BorrowedStr, Error, Lua, LuaSerdeExt, Result, Table, Value};
 
 /// Room for a resource's longest name, with its owner and serial.
@@ -52,11 +53,9 @@ pub(super) fn describe(value: &Value) -> String {
 
 pub(super) fn clipped(bytes: &[u8]) -> String {
     const SHOWN: usize = 80;
-    let ellipsis = if bytes.len() > SHOWN { "..." } else { "" };
-    format!(
-        "{}{ellipsis}",
-        String::from_utf8_lossy(&bytes[..bytes.len().min(SHOWN)])
-    )
+    // A character has at most four bytes.
+    let start = &bytes[..bytes.len().min(4 * (SHOWN + 1))];
+    truncate(&String::from_utf8_lossy(start), SHOWN)
 }
 
 #[inline]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use compute_schema::Schema;
+use compute_schema::text::truncate;
 use compute_wgsl::{Body, Diagnostic, Diagnostics, Shader, SourceFile, domain_of, parse_schema};
 
 use super::folder::{BINDINGS, BODY, Kind, identity_at};
@@ -181,7 +182,10 @@ pub(super) fn read_marked(
     let file = read_required(store, path, limits.wgsl.max_bytes)?;
     let reason = match domain_of(&file.text) {
         Some(domain) if domain.eq_ignore_ascii_case("compute") => return Ok(file),
-        Some(other) => format!("its `// @domain:` is `{other:.40}`, not `compute`"),
+        Some(other) => format!(
+            "its `// @domain:` is `{}`, not `compute`",
+            truncate(other, 40)
+        ),
         None => "it has no `// @domain: compute` line".to_owned(),
     };
     Err(about_file(path, reason))

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use compute_schema::text::truncate;
 use compute_wgsl::Diagnostic;
 
 use super::builtin;
@@ -114,7 +115,7 @@ fn suggest(nearest: &[Arc<str>]) -> String {
 pub(super) fn with_nearest(name: &str, mut known: Vec<Arc<str>>) -> (String, Vec<Arc<str>>) {
     const SUGGESTIONS: usize = 3;
     // Comparing costs the product of the lengths, and no folder's name is longer.
-    let name: String = name.chars().take(255).collect();
+    let name = truncate(name, 255);
     // A path to the asset is a likely mistake, and its last part is the best guess.
     let last = name
         .rsplit(['/', '\\'])

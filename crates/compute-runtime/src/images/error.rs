@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use compute_schema::text::{Escape, escape};
+
 use super::ImageFormat;
 
 /// Why an image could not be read or written. It names no file: the caller knows which.
@@ -111,5 +113,5 @@ impl ImageError {
 
 /// A reason may quote the file, whose bytes must not reach a terminal as escapes.
 fn printable(reason: impl Display) -> String {
-    reason.to_string().replace(char::is_control, "\u{fffd}")
+    escape(&reason.to_string(), Escape::Line).into_owned()
 }

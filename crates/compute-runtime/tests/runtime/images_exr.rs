@@ -91,7 +91,7 @@ fn channels_are_found_by_name_and_only_all_halves_stay_half() {
         Encoding::UNCOMPRESSED,
     );
     let refusal = decode(&others, 37).unwrap_err().to_string();
-    assert!(refusal.ends_with("R, G, B or Y among its channels, and has u, v\u{fffd}"));
+    assert!(refusal.ends_with(r"R, G, B or Y among its channels, and has u, v\u{1b}"));
 }
 
 #[test]

@@ -13,6 +13,7 @@ use compute_gpu::{
     Buffer, BufferDesc, CallError, Client, Dispatch, ElementType, Usage, WriteWatcher,
 };
 use compute_schema::Supplied;
+use compute_schema::text::truncate;
 use parking_lot::Mutex;
 
 pub(crate) use bounds::Reductions;
@@ -82,9 +83,7 @@ impl Scene {
             .meshes
             .get(guid)
             .map(|entry| entry.mesh.leased());
-        found.ok_or_else(|| {
-            SceneError::UnknownMesh(guid.chars().take(128).collect::<String>().into())
-        })
+        found.ok_or_else(|| SceneError::UnknownMesh(truncate(guid, 128).into()))
     }
 
     fn add_mesh(

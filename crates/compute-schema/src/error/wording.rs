@@ -1,23 +1,13 @@
 //! The pieces that messages are put together from.
 
+use crate::text::{Escape, escape, truncate};
 use crate::{RayBackend, STORAGE_BUDGET, TextureFormat};
 
 const LONGEST_EXCERPT: usize = 64;
 
 /// The author's text made fit for a message: cut short, and with what is not printable escaped.
 pub(crate) fn excerpt(text: &str) -> String {
-    let mut shown = String::new();
-    for (index, c) in text.chars().enumerate() {
-        if index == LONGEST_EXCERPT {
-            shown.push('…');
-            break;
-        } else if c.is_ascii_graphic() || unicode_ident::is_xid_continue(c) {
-            shown.push(c);
-        } else {
-            shown.extend(c.escape_debug());
-        }
-    }
-    shown
+    escape(&truncate(text, LONGEST_EXCERPT), Escape::Line).into_owned()
 }
 
 /// "`a`, `b` or `c`", with the given word before the last.

@@ -9,6 +9,7 @@ pub use choose::SpecializeError;
 pub use number::Number;
 
 use crate::error::excerpt;
+use crate::text::truncate;
 use crate::{Element, Position};
 
 /// Source text longer than this is abridged in the name of a specialization.
@@ -145,10 +146,13 @@ impl fmt::Display for Specialization {
             write!(f, "{separator}{name}=")?;
             separator = ", ";
             match choice {
-                Choice::Source(text) => match text.char_indices().nth(LONGEST_SOURCE_SHOWN) {
-                    Some((end, _)) => write!(f, "`{}…`#{:016x}", excerpt(&text[..end]), fnv(text))?,
-                    None => write!(f, "`{}`", excerpt(text))?,
-                },
+                Choice::Source(text) => {
+                    let start = truncate(text, LONGEST_SOURCE_SHOWN);
+                    write!(f, "`{}`", excerpt(&start))?;
+                    if start != *text {
+                        write!(f, "#{:016x}", fnv(text))?;
+                    }
+                }
                 _ => choice.fmt(f)?,
             }
         }

@@ -3,9 +3,10 @@
 
 use std::ops::Range;
 
+use compute_schema::text::truncate;
+
 use super::{MARKER, format};
 use crate::Diagnostic;
-use crate::diagnostic::abridge;
 use crate::generate::list;
 use crate::map::{Anchor, MappedText};
 use crate::syntax::{DeclarationKind, Kind, Meaning, Syntax};
@@ -139,7 +140,7 @@ fn read(syntax: &Syntax<'_>, name: usize) -> Result<(Call, usize), Diagnostic> {
         Says::Print(pieces)
     } else if let [condition] = &arguments[..] {
         let written = &syntax.source.text()[syntax.span(condition.clone())];
-        Says::Assert(abridge(
+        Says::Assert(truncate(
             &Vec::from_iter(written.split_whitespace()).join(" "),
             200,
         ))

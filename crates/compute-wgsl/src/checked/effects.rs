@@ -1,11 +1,11 @@
 //! Refuses a side effect in the arguments of `zero_assert` and `zero_print`. Only checked mode
 //! evaluates them, so the two modes would give different results.
 
+use compute_schema::text::truncate;
 use naga::valid::ModuleInfo;
 use naga::{Block, Expression, Function, Handle, Module, Span, Statement};
 
 use super::MARKER;
-use crate::diagnostic::abridge;
 use crate::explain::Context;
 use crate::ir::walk::{root, statements, summarize_calls};
 use crate::{Diagnostic, Diagnostics};
@@ -124,7 +124,7 @@ fn refusal(
 ) -> Diagnostic {
     let quoted = |name: &Option<String>| {
         let name = name.as_deref();
-        name.map_or("a variable".into(), |it| format!("`{}`", abridge(it, 80)))
+        name.map_or("a variable".into(), |it| format!("`{}`", truncate(it, 80)))
     };
     let subject = match *statement {
         Statement::Call { function, .. } => quoted(&module.functions[function].name),

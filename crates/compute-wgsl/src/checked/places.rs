@@ -1,9 +1,8 @@
 //! The indices on the way from a storage binding to the place that a pointer names.
 
+use compute_schema::text::truncate;
 use naga::valid::FunctionInfo;
 use naga::{AddressSpace, ArraySize, Expression, Function, Handle, Module, ScalarKind, TypeInner};
-
-use crate::diagnostic::abridge;
 
 /// One `[...]` that could be out of range.
 pub(super) struct Step {
@@ -94,7 +93,7 @@ pub(super) fn steps(
         };
         steps.extend(length.map(|length| Step {
             access,
-            path: abridge(&path, 200),
+            path: truncate(&path, 200),
             index,
             length,
         }));

@@ -1,9 +1,9 @@
 //! Which entry point of a complete shader runs.
 
+use compute_schema::text::truncate;
 use naga::ShaderStage;
 
 use crate::Diagnostic;
-use crate::diagnostic::abridge;
 use crate::explain::Subject;
 use crate::interface::ENTRY_POINT;
 
@@ -27,7 +27,7 @@ pub(super) fn choose<'a>(
         Some(declaration) => syntax.error_at(declaration.anchor(), message),
         None => Diagnostic::whole_file(syntax.source.main(), message),
     };
-    let shown = abridge(wanted, 80);
+    let shown = truncate(wanted, 80);
     let error = match (requested, candidates.get(1)) {
         (None, Some(second)) => at(
             second,
@@ -45,7 +45,7 @@ pub(super) fn choose<'a>(
     } else {
         format!(
             "its compute entry points: `{}`",
-            abridge(&candidates.join("`, `"), 400)
+            truncate(&candidates.join("`, `"), 400)
         )
     }))
 }

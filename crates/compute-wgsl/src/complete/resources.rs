@@ -1,10 +1,11 @@
 //! Which variables of a complete shader are its bindings, and in what order.
 
+use compute_schema::text::truncate;
 use compute_schema::{BindingKind, Position, RayBackend, Schema};
 use naga::{AddressSpace, GlobalVariable, ShaderStage};
 
 use super::kinds::kind_of;
-use crate::diagnostic::{MAX_REPORTED, abridge};
+use crate::diagnostic::MAX_REPORTED;
 use crate::explain::Subject;
 use crate::{Diagnostic, Diagnostics};
 
@@ -103,7 +104,7 @@ fn collision(
         "{} has the same `@group` and `@binding` as {}, and `{}` uses both",
         syntax.quote(second.name),
         syntax.quote(first.name),
-        abridge(entry_point, 80)
+        truncate(entry_point, 80)
     );
     let note = format!(
         "{} is declared at {}",

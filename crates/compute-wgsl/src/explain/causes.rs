@@ -2,6 +2,7 @@
 
 use std::error::Error;
 
+use compute_schema::text::truncate;
 use naga::common::wgsl::{ToWgsl, TryToWgsl};
 use naga::valid::{
     CallError, Capabilities, ComposeError, ConstExpressionError, Disalignment, EntryPointError,
@@ -12,7 +13,6 @@ use naga::{AddressSpace, BinaryOperator, ImageClass};
 
 use super::handles::Wording;
 use super::restyle;
-use crate::diagnostic::abridge;
 
 impl Wording<'_> {
     /// One link, or nothing if it only says that the next link applies.
@@ -61,7 +61,7 @@ impl Wording<'_> {
     }
 
     fn entry_point(&self, error: &EntryPointError) -> Option<String> {
-        let name = abridge(self.subject.generated.shader.entry_point(), 80);
+        let name = truncate(self.subject.generated.shader.entry_point(), 80);
         Some(match error {
             EntryPointError::Function(error) => return self.statement(error),
             EntryPointError::Result(_) | EntryPointError::UnexpectedComputeShaderEntryResult => {
@@ -108,7 +108,7 @@ impl Wording<'_> {
             VaryingError::MissingBinding => {
                 format!(
                     "each parameter of `{}` needs a `@builtin(...)` attribute",
-                    abridge(self.subject.generated.shader.entry_point(), 80)
+                    truncate(self.subject.generated.shader.entry_point(), 80)
                 )
             }
             _ => self.with_types(error),
@@ -119,12 +119,12 @@ impl Wording<'_> {
         Some(match error {
             FunctionError::Expression { .. } => return None,
             FunctionError::LocalVariable { name, .. } => {
-                format!("in the variable `{}`", abridge(name, 80))
+                format!("in the variable `{}`", truncate(name, 80))
             }
             FunctionError::MissingCapability(needed) => self.capability(*needed),
             FunctionError::InvalidCall { function, .. } => {
                 let name = self.subject.module.functions[*function].name.as_deref();
-                format!("in a call to `{}`", abridge(name.unwrap_or_default(), 80))
+                format!("in a call to `{}`", truncate(name.unwrap_or_default(), 80))
             }
             FunctionError::InvalidStoreTypes { pointer, value } => {
                 format!(
@@ -163,12 +163,12 @@ impl Wording<'_> {
             FunctionError::InvalidArgumentType { name, .. } => {
                 format!(
                     "the type of `{}` cannot be passed to a function",
-                    abridge(name, 80)
+                    truncate(name, 80)
                 )
             }
             FunctionError::InvalidArgumentPointerSpace { name, space, .. } => format!(
                 "`{}` points into {} memory; a parameter can only point into `function` or `private`",
-                abridge(name, 80),
+                truncate(name, 80),
                 space_name(*space)
             ),
             FunctionError::ConflictingSwitchCase(value) => match value {

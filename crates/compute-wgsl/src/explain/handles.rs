@@ -2,13 +2,13 @@
 
 use std::error::Error;
 
+use compute_schema::text::truncate;
 use naga::common::wgsl::TypeContext;
 use naga::front::Typifier;
 use naga::proc::{ResolveContext, TypeResolution};
 use naga::{Expression, Function, Handle, Type, TypeInner};
 
 use super::{Subject, replace_handles, restyle};
-use crate::diagnostic::abridge;
 
 /// What the handles of one error belong to.
 pub(super) struct Wording<'a> {
@@ -55,7 +55,7 @@ impl Wording<'_> {
         let named = function
             .named_expressions
             .get(&handle)
-            .map(|name| abridge(name, 48));
+            .map(|name| truncate(name, 48));
         let text = named.or_else(|| {
             Some(
                 self.subject
@@ -80,7 +80,7 @@ impl Wording<'_> {
         // What naga holds as a pointer, the author mostly wrote as a plain variable.
         let resolved: &TypeResolution = &typifier[handle];
         let pointee = resolved.inner_with(&module.types).pointer_base_type();
-        Some(abridge(
+        Some(truncate(
             &module
                 .to_ctx()
                 .type_resolution_to_string(pointee.as_ref().unwrap_or(resolved)),
@@ -91,7 +91,7 @@ impl Wording<'_> {
     pub(super) fn type_name(&self, ty: Handle<Type>) -> String {
         format!(
             "`{}`",
-            abridge(&self.subject.module.to_ctx().type_to_string(ty), 80)
+            truncate(&self.subject.module.to_ctx().type_to_string(ty), 80)
         )
     }
 
@@ -108,7 +108,7 @@ impl Wording<'_> {
                 let resolution = TypeResolution::Value(inner.clone());
                 format!(
                     "`{}`",
-                    abridge(
+                    truncate(
                         &self
                             .subject
                             .module

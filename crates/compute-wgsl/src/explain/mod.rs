@@ -10,12 +10,12 @@ mod validation;
 use std::ops::{Deref, Range};
 
 use compute_schema::Binding;
+use compute_schema::text::truncate;
 use naga::{Function, Module, Span};
 
 pub(crate) use parse::parse_error;
 pub(crate) use validation::{override_error, validation_error};
 
-use crate::diagnostic::abridge;
 use crate::syntax::Syntax;
 use crate::{Diagnostic, Generated, Limits, Profile};
 
@@ -80,7 +80,7 @@ impl Context<'_> {
     /// A stretch of the text on one short line.
     fn snippet(&self, span: Range<usize>) -> String {
         let text = self.syntax.source.text().get(span).unwrap_or_default();
-        abridge(&text.split_whitespace().collect::<Vec<_>>().join(" "), 48)
+        truncate(&text.split_whitespace().collect::<Vec<_>>().join(" "), 48)
     }
 
     /// `feature` is missing from the profile.
@@ -117,7 +117,7 @@ impl<'a> Deref for Subject<'a> {
 
 /// One of naga's sentences in the style of ours: short, with no capital and no full stop.
 fn restyle(sentence: &str) -> String {
-    let mut sentence = abridge(sentence.trim_end_matches('.'), LONGEST_SENTENCE);
+    let mut sentence = truncate(sentence.trim_end_matches('.'), LONGEST_SENTENCE);
     if matches!(sentence.as_bytes(), [b'A'..=b'Z', b'a'..=b'z' | b' ', ..]) {
         sentence[..1].make_ascii_lowercase();
     }

@@ -1,10 +1,10 @@
 //! What to say about a name that nothing declares.
 
+use compute_schema::text::truncate;
 use compute_schema::{BindingKind, BufferAccess, nearest};
 
 use super::Context;
 use crate::Diagnostic;
-use crate::diagnostic::abridge;
 use crate::map::Origin;
 use crate::syntax::{DeclarationKind, Meaning};
 
@@ -60,7 +60,7 @@ pub(super) fn unknown_param(context: &Context<'_>, token: usize) -> Option<Diagn
         did_you_mean(nearest(syntax.text_at(token), names.iter().copied())).unwrap_or_else(|| {
             format!(
                 "bindings.yaml declares `{}`",
-                abridge(&names.join("`, `"), 400)
+                truncate(&names.join("`, `"), 400)
             )
         });
     Some(

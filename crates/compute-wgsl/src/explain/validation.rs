@@ -3,6 +3,7 @@
 use std::error::Error;
 
 use compute_schema::BindingKind;
+use compute_schema::text::truncate;
 use naga::back::pipeline_constants::PipelineConstantError;
 use naga::valid::{EntryPointError, FunctionError, GlobalUse, ValidationError};
 use naga::{Expression, Function, GlobalVariable, Handle, Module, Span, Type, TypeInner, WithSpan};
@@ -12,7 +13,6 @@ use super::locate::invalid_statement;
 use super::names::change_access;
 use super::{Subject, restyle};
 use crate::Diagnostic;
-use crate::diagnostic::abridge;
 use crate::interface::{check_workgroup_size, workgroup_size_error};
 use crate::reflect::contains;
 use crate::syntax::{DeclarationKind, Meaning};
@@ -118,7 +118,7 @@ fn is_workgroup_size(error: &ValidationError) -> bool {
 
 /// The outermost link of the chain.
 fn heading(wording: &Wording<'_>, error: &ValidationError) -> Option<String> {
-    let named = |what: &str, name: &str| Some(format!("in the {what} `{}`", abridge(name, 80)));
+    let named = |what: &str, name: &str| Some(format!("in the {what} `{}`", truncate(name, 80)));
     match error {
         ValidationError::Type { handle, .. } => {
             Some(format!("in the type {}", wording.type_name(*handle)))

@@ -8,7 +8,7 @@ use compute_schema::{
 };
 
 use super::{accessors, is_flat, parameters, scene};
-use crate::diagnostic::escape;
+use crate::diagnostic::one_line;
 use crate::map::{MappedText, Origin};
 use crate::run::live_uniform;
 use crate::{Shader, Tuning};
@@ -42,7 +42,7 @@ pub(super) fn write(
     writer.extensions(slots);
     let heading = format!(
         "\n// ---- generated from {} ----\n",
-        escape(shader.schema_file().path.chars())
+        one_line(&shader.schema_file().path)
     );
     writer.out.push_glue(&heading);
     parameters::write(writer.out, shader);

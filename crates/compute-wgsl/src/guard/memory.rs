@@ -1,10 +1,10 @@
 //! Bounds what a driver allocates for a module. It inlines every call, and gives
 //! each of many thousand invocations its own copy of every variable.
 
+use compute_schema::text::truncate;
 use naga::valid::{FunctionInfo, ModuleInfo};
 use naga::{AddressSpace, Block, Function, Handle, Module, Span, Statement, Type, TypeInner};
 
-use crate::diagnostic::abridge;
 use crate::explain::Subject;
 use crate::{Diagnostic, Limits};
 
@@ -15,7 +15,7 @@ pub(super) const FIX: &str = "keep data of this size in a buffer";
 pub(crate) fn check_variables(subject: &Subject<'_>) -> Result<(), Diagnostic> {
     let (module, limits) = (subject.module, subject.limits());
     let check = |name: &Option<String>, ty: Handle<Type>, span: Span| {
-        let name = format!("`{}`", abridge(name.as_deref().unwrap_or_default(), 80));
+        let name = format!("`{}`", truncate(name.as_deref().unwrap_or_default(), 80));
         let problem = oversized(&name, &module.types[ty].inner, module, limits);
         problem.map_or(Ok(()), |message| {
             Err(subject.error(span, message).with_note(FIX))

@@ -13,8 +13,9 @@ pub(crate) use declarations::{Declaration, DeclarationKind};
 pub(crate) use lexer::{Kind, Lexer, Token, tokenize};
 pub(crate) use order::DependencyOrder;
 
+use compute_schema::text::truncate;
+
 use crate::Diagnostic;
-use crate::diagnostic::abridge;
 use crate::map::MappedText;
 
 /// What a token refers to.
@@ -131,7 +132,7 @@ impl<'a> Syntax<'a> {
 
     /// A token in backticks, for a message.
     pub(crate) fn quote(&self, token: usize) -> String {
-        format!("`{}`", abridge(self.text_at(token), 80))
+        format!("`{}`", truncate(self.text_at(token), 80))
     }
 
     pub(crate) fn error_at(&self, token: usize, message: impl Into<String>) -> Diagnostic {

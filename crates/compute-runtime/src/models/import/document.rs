@@ -12,6 +12,7 @@ use crate::assets::decode_text;
 use crate::models::error::Within;
 use crate::models::limits::within;
 use crate::models::{ModelError, ModelLimits, ModelProblem, Place};
+use compute_schema::text::truncate;
 
 /// The extensions that change what is drawn where, and are read.
 const READ_EXTENSIONS: [&str; 3] = [
@@ -233,7 +234,7 @@ pub(super) fn item<'a, T>(
 
 /// Text from the file, cut to a length that a message can show.
 pub(super) fn abridged(text: &str) -> String {
-    text.chars().take(200).collect()
+    truncate(text, 200)
 }
 
 pub(super) fn must_be(property: &'static str, expected: &'static str) -> ModelProblem {
