@@ -60,9 +60,9 @@ impl Serialize for AbsentReason {
 pub struct Diagnosis {
     /// The key that was asked about.
     pub key: Arc<str>,
-    /// Whether it names a live resource.
+    /// Whether the key names a live resource.
     pub exists: bool,
-    /// How far it matches.
+    /// How far the key matches.
     pub reason: AbsentReason,
     /// The row, when it exists.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -14,7 +14,7 @@ use crate::{AbsentReason, Diagnosis, Owner, Resource};
 pub struct Totals {
     /// The number of resources.
     pub count: u64,
-    /// Their bytes.
+    /// The sum of the resources' sizes.
     pub bytes: u64,
 }
 
@@ -127,7 +127,7 @@ impl Inventory {
     pub fn document(&self, path: &str) -> Option<String> {
         let json = match path.strip_prefix("/zero/runtime/compute")? {
             "" => serde_json::to_string(self),
-            "/resources" => serde_json::to_string(&Rows(self)),
+            "/resources" => serde_json::to_string(&Vec::from_iter(self.resources())),
             "/totals" => serde_json::to_string(&self.totals()),
             _ => return None,
         };
@@ -158,19 +158,12 @@ impl Inventory {
             name: format!("{name}#"),
             serial: None,
         };
-        let numbered = (self.visible().range::<Owner, _>(&first..))
+        let later = self.visible().range::<Owner, _>(&first..);
+        later
             .take_while(|(owner, _)| owner.shader.is_none() && owner.name.starts_with(&first.name))
-            .map(|(_, row)| &**row);
-        (numbered.chain(self.get(name)))
+            .map(|(_, row)| &**row)
+            .chain(self.get(name))
             .max_by_key(|row| (row.created_frame, row.key.len(), &row.key))
-    }
-}
-
-struct Rows<'a>(&'a Inventory);
-
-impl Serialize for Rows<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.resources())
     }
 }
 
@@ -178,7 +171,7 @@ impl Serialize for Inventory {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut document = serializer.serialize_struct("Inventory", 3)?;
         document.serialize_field("published", &self.published)?;
-        document.serialize_field("resources", &Rows(self))?;
+        document.serialize_field("resources", &Vec::from_iter(self.resources()))?;
         document.serialize_field("totals", &self.totals())?;
         document.end()
     }

@@ -13,7 +13,7 @@ pub struct Owner {
     pub shader: Option<String>,
     /// What the resource was called. For a bare key, the whole key.
     pub name: String,
-    /// Which of that shader's resources of that name it is.
+    /// The number that tells apart one shader's resources of one name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub serial: Option<u64>,
 }

@@ -17,8 +17,6 @@
 //! assert_eq!(diagnosis.reason, AbsentReason::Replaced);
 //! assert_eq!(diagnosis.current.as_deref(), Some("blur::scratch#2"));
 //! ```
-//!
-//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 mod diagnosis;
 mod inventory;

@@ -87,21 +87,21 @@ impl Usage {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resource {
-    /// The key it is filed under, which is how dispatches and failures name it.
+    /// The resource's key, which is how dispatches and failures name it.
     pub key: Arc<str>,
-    /// What it is.
+    /// What sort of object the resource is.
     pub kind: ResourceKind,
-    /// Its size.
+    /// The size in bytes.
     pub bytes: u64,
     /// A texture's width, height and depth.
     pub extent: Option<[u32; 3]>,
     /// A texture's format tag.
     pub format: Option<&'static str>,
-    /// What it was created for.
+    /// What the resource was created for.
     pub usage: Usage,
-    /// The frame that created it.
+    /// The frame that created the resource.
     pub created_frame: u64,
-    /// The parts of its key.
+    /// The parts of the key.
     pub owner: Owner,
 }
 

@@ -42,7 +42,7 @@ pub struct Output {
     pub size: SizeExpr,
     /// Whether the size is given as `capacity` instead of `count`.
     pub is_capacity: bool,
-    /// Whether it has a live counter.
+    /// Whether the output has a live counter.
     pub append: bool,
     /// What appends past the capacity mean.
     pub overflow: Overflow,

@@ -11,8 +11,6 @@
 //! assert_eq!(errors.to_string(), "1:26: unknown key `acess`; did you mean `access`?");
 //! # Ok::<(), compute_schema::SchemaErrors>(())
 //! ```
-//!
-//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 mod error;
 mod kernel;
@@ -21,7 +19,6 @@ mod lower;
 mod model;
 mod parse;
 mod query;
-mod reflected;
 mod serialize;
 mod size;
 mod slot;
@@ -32,7 +29,7 @@ pub mod text;
 mod yaml;
 
 pub use error::{
-    DefaultProblem, ElementProblem, Hint, Known, NameProblem, OptionProblem, OutputProblem,
+    Alternatives, DefaultProblem, ElementProblem, Hint, NameProblem, OptionProblem, OutputProblem,
     SchemaError, SchemaErrorKind, SchemaErrors, SizeProblem,
 };
 pub use kernel::{Determinism, Output, Overflow, Workgroup};

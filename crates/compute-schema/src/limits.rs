@@ -4,7 +4,8 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The length of the text, and separately of all that its YAML aliases repeat. 1 MiB by default.
+    /// The length of the text, and separately of all that its YAML aliases repeat. 1 MiB by
+    /// default.
     pub max_bytes: usize,
     /// The entries of `bindings:`. 256 by default.
     pub max_bindings: usize,

@@ -13,16 +13,30 @@ pub const STORAGE_BUDGET: usize = 8;
 pub(crate) const PARAMS_VARIABLE: &str = "params";
 
 impl Slot {
-    /// A `u32` uniform that belongs to no declared binding.
-    #[doc(hidden)]
-    pub fn uniform_word(name: String, filled_by: FilledBy) -> Self {
+    /// A uniform of the WGSL type `type_name`, which belongs to no declared binding.
+    pub fn uniform(name: &str, type_name: &str, filled_by: FilledBy) -> Self {
+        Self::new(name, SlotKind::Uniform(type_name.into()), filled_by)
+    }
+
+    fn new(name: &str, kind: SlotKind, filled_by: FilledBy) -> Self {
         Self {
-            name,
-            kind: SlotKind::Uniform("u32".into()),
+            name: name.into(),
+            kind,
             filled_by,
             declared_by: None,
             is_counter: false,
             supplied: None,
+        }
+    }
+
+    fn supplied(name: &str, kind: SlotKind, supplied: Supplied) -> Self {
+        let filled_by = match supplied {
+            Supplied::Vertices | Supplied::VertexLayout => FilledBy::Mesh,
+            _ => FilledBy::Scene,
+        };
+        Self {
+            supplied: Some(supplied),
+            ..Self::new(name, kind, filled_by)
         }
     }
 }
@@ -51,21 +65,21 @@ impl Schema {
     }
 
     fn slots(&self, rays: RayBackend) -> Vec<Slot> {
-        let declared = || self.bindings.iter().enumerate();
-        let mut slots: Vec<Slot> = declared()
-            .map(|(index, binding)| own_slot(index, binding, rays))
-            .collect();
-        slots.extend(declared().filter_map(|(index, binding)| counter_slot(index, binding)));
-        slots.extend(declared().flat_map(|(index, binding)| extra_slots(index, binding, rays)));
+        let (mut slots, mut counters, mut extras) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, binding) in self.bindings.iter().enumerate() {
+            let declared_by = Some(index);
+            let declared = |slot| Slot {
+                declared_by,
+                ..slot
+            };
+            slots.push(declared(own_slot(binding, rays)));
+            counters.extend(counter_slot(binding).map(declared));
+            extras.extend(extra_slots(binding, rays).into_iter().map(declared));
+        }
+        slots.extend(counters.into_iter().chain(extras));
         if !self.params.is_empty() {
-            slots.push(Slot {
-                name: PARAMS_VARIABLE.into(),
-                kind: SlotKind::Uniform("ZeroComputeParams".into()),
-                filled_by: FilledBy::Params,
-                declared_by: None,
-                is_counter: false,
-                supplied: None,
-            });
+            let params = Slot::uniform(PARAMS_VARIABLE, "ZeroComputeParams", FilledBy::Params);
+            slots.push(params);
         }
         slots
     }
@@ -91,97 +105,73 @@ impl Schema {
     }
 }
 
-fn own_slot(index: usize, binding: &Binding, rays: RayBackend) -> Slot {
-    let (kind, filled_by) = match &binding.kind {
-        BindingKind::Buffer(buffer) => (SlotKind::Storage(buffer.clone()), FilledBy::Caller),
-        BindingKind::Columns(access) => (words(*access), FilledBy::Caller),
-        BindingKind::Uniform(element) => (SlotKind::Uniform(element.to_string()), FilledBy::Caller),
-        BindingKind::Texture3d => (SlotKind::Texture3d, FilledBy::Caller),
-        BindingKind::Texture2d(class) => (SlotKind::Texture2d(*class), FilledBy::Caller),
-        BindingKind::TextureDepth => (SlotKind::TextureDepth, FilledBy::Caller),
-        BindingKind::Storage3d(texture) => (SlotKind::Storage3d(*texture), FilledBy::Caller),
-        BindingKind::Storage2d(texture) => (SlotKind::Storage2d(*texture), FilledBy::Caller),
-        BindingKind::Sampler => (SlotKind::Sampler, FilledBy::Caller),
-        BindingKind::TextureCubeArray => (SlotKind::TextureCubeArray, FilledBy::Caller),
-        BindingKind::Vertices(access) => (words(*access), FilledBy::Mesh),
-        BindingKind::AccelerationStructure => match rays {
-            RayBackend::Hardware => (SlotKind::AccelerationStructure, FilledBy::Scene),
-            // The hierarchy stands in for it, so declared bindings have one number on both backends.
-            RayBackend::Software => {
-                return ray_table(index, ("zeroRayNodes", Supplied::RayHierarchy));
-            }
-        },
+fn own_slot(binding: &Binding, rays: RayBackend) -> Slot {
+    let name = &binding.name;
+    let kind = match &binding.kind {
+        BindingKind::Buffer(buffer) => SlotKind::Storage(buffer.clone()),
+        BindingKind::Columns(access) => words(*access),
+        BindingKind::Uniform(element) => SlotKind::Uniform(element.to_string()),
+        BindingKind::Texture3d => SlotKind::Texture3d,
+        BindingKind::Texture2d(class) => SlotKind::Texture2d(*class),
+        BindingKind::TextureDepth => SlotKind::TextureDepth,
+        BindingKind::Storage3d(texture) => SlotKind::Storage3d(*texture),
+        BindingKind::Storage2d(texture) => SlotKind::Storage2d(*texture),
+        BindingKind::Sampler => SlotKind::Sampler,
+        BindingKind::TextureCubeArray => SlotKind::TextureCubeArray,
+        BindingKind::Vertices(access) => {
+            return Slot::supplied(name, words(*access), Supplied::Vertices);
+        }
+        // The hierarchy stands in for it, so declared bindings have one number on both backends.
+        BindingKind::AccelerationStructure if rays == RayBackend::Software => {
+            return ray_table("zeroRayNodes", Supplied::RayHierarchy);
+        }
+        BindingKind::AccelerationStructure => {
+            let kind = SlotKind::AccelerationStructure;
+            return Slot::supplied(name, kind, Supplied::RayHierarchy);
+        }
     };
-    Slot {
-        name: binding.name.clone(),
-        kind,
-        filled_by,
-        declared_by: Some(index),
-        is_counter: false,
-        supplied: match filled_by {
-            FilledBy::Mesh => Some(Supplied::Vertices),
-            FilledBy::Scene => Some(Supplied::RayHierarchy),
-            _ => None,
-        },
-    }
+    Slot::new(name, kind, FilledBy::Caller)
 }
 
-fn counter_slot(index: usize, binding: &Binding) -> Option<Slot> {
+fn counter_slot(binding: &Binding) -> Option<Slot> {
     let name = binding.counter_name()?;
     let element = Element::Other("atomic<u32>".into());
+    let kind = SlotKind::Storage(BufferBinding::new(BufferAccess::ReadWrite, element, false));
     Some(Slot {
-        name,
-        kind: SlotKind::Storage(BufferBinding::new(BufferAccess::ReadWrite, element, false)),
-        filled_by: FilledBy::Caller,
-        declared_by: Some(index),
         is_counter: true,
-        supplied: None,
+        ..Slot::new(&name, kind, FilledBy::Caller)
     })
 }
 
-fn extra_slots(index: usize, binding: &Binding, rays: RayBackend) -> Vec<Slot> {
+fn extra_slots(binding: &Binding, rays: RayBackend) -> Vec<Slot> {
     match binding.kind {
-        BindingKind::Vertices(_) => vec![Slot {
-            name: "zeroVertexLayout".into(),
-            kind: SlotKind::Uniform("ZeroVertexLayout".into()),
-            filled_by: FilledBy::Mesh,
-            declared_by: Some(index),
-            is_counter: false,
-            supplied: Some(Supplied::VertexLayout),
-        }],
+        BindingKind::Vertices(_) => {
+            let kind = SlotKind::Uniform("ZeroVertexLayout".into());
+            let layout = Slot::supplied("zeroVertexLayout", kind, Supplied::VertexLayout);
+            vec![layout]
+        }
         BindingKind::AccelerationStructure => {
-            let triangles = ("zeroRayTriangles", Supplied::RayTriangles);
-            [
-                ("zeroRayInstances", Supplied::RayInstances),
-                ("zeroRaySurfaces", Supplied::RaySurfaces),
-                ("zeroRayMaterials", Supplied::RayMaterials),
-            ]
-            .into_iter()
-            .chain((rays == RayBackend::Software).then_some(triangles))
-            .map(|table| ray_table(index, table))
-            .collect()
+            let mut tables = vec![
+                ray_table("zeroRayInstances", Supplied::RayInstances),
+                ray_table("zeroRaySurfaces", Supplied::RaySurfaces),
+                ray_table("zeroRayMaterials", Supplied::RayMaterials),
+            ];
+            if rays == RayBackend::Software {
+                tables.push(ray_table("zeroRayTriangles", Supplied::RayTriangles));
+            }
+            tables
         }
         _ => Vec::new(),
     }
 }
 
-fn ray_table(index: usize, (name, supplied): (&str, Supplied)) -> Slot {
+fn ray_table(name: &str, supplied: Supplied) -> Slot {
     let rows = BufferBinding::new(BufferAccess::Read, Element::Vector(4, Scalar::U32), true);
-    Slot {
-        name: name.into(),
-        kind: SlotKind::Storage(rows),
-        filled_by: FilledBy::Scene,
-        declared_by: Some(index),
-        is_counter: false,
-        supplied: Some(supplied),
-    }
+    Slot::supplied(name, SlotKind::Storage(rows), supplied)
 }
 
 /// An `array<u32>`.
 fn words(access: BufferAccess) -> SlotKind {
-    SlotKind::Storage(BufferBinding::new(
-        access,
-        Element::Scalar(Scalar::U32),
-        true,
-    ))
+    let word = Element::Scalar(Scalar::U32);
+    SlotKind::Storage(BufferBinding::new(access, word, true))
 }

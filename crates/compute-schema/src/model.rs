@@ -28,11 +28,16 @@ pub struct Position {
     pub column: u32,
 }
 
+impl Position {
+    /// The first character of a file.
+    pub const START: Self = Self { line: 1, column: 1 };
+}
+
 /// One entry of `bindings:`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Binding {
-    /// The name the shader knows it by.
+    /// The binding's name in the shader.
     pub name: String,
     /// What is bound there.
     pub kind: BindingKind,
@@ -40,8 +45,22 @@ pub struct Binding {
     pub position: Position,
     /// Where the `element` value stands, if the entry has one.
     pub element_position: Option<Position>,
-    /// Its size, if it has a `count` or a `capacity`.
+    /// The binding's size, if it has a `count` or a `capacity`.
     pub output: Option<Output>,
+}
+
+impl Binding {
+    /// A binding with no output, for a schema that is built in code. The rules of `bindings.yaml`
+    /// are not applied to it, except that [`Schema::lower`] checks the budget.
+    pub fn new(name: &str, kind: BindingKind, position: Position) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            position,
+            element_position: None,
+            output: None,
+        }
+    }
 }
 
 /// The `kind` of a binding, with that kind's keys. It holds no positions, so
@@ -79,7 +98,7 @@ pub enum BindingKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BufferBinding {
-    /// Whether the shader may write it.
+    /// Whether the shader may write the buffer.
     pub access: BufferAccess,
     /// The type of one element.
     pub element: Element,
@@ -89,6 +108,19 @@ pub struct BufferBinding {
     pub stride: Option<Vec3Stride>,
     /// Whether [`Schema::specialized`] put the element here, in place of a type parameter.
     pub is_specialized: bool,
+}
+
+impl BufferBinding {
+    /// A binding with no `stride` of its own.
+    pub fn new(access: BufferAccess, element: Element, array: bool) -> Self {
+        Self {
+            access,
+            element,
+            array,
+            stride: None,
+            is_specialized: false,
+        }
+    }
 }
 
 /// What a shader may do with a storage buffer.
@@ -151,7 +183,7 @@ pub enum SampleClass {
 pub struct StorageTexture {
     /// The texel format.
     pub format: TextureFormat,
-    /// What the shader may do with it.
+    /// What the shader may do with the texture.
     pub access: TextureAccess,
 }
 
@@ -188,22 +220,21 @@ pub enum TextureAccess {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Param {
-    /// The shader reads it as `params.<name>`.
+    /// The name, which the shader reads as `params.<name>`.
     pub name: String,
-    /// Its type, and its value until one is set.
+    /// The param's type, and its value until one is set.
     pub default: ParamValue,
     /// Where the name stands.
     pub position: Position,
 }
 
 impl Param {
-    /// A param that the engine adds. It counts as standing at the start of the file.
-    #[doc(hidden)]
-    pub fn generated(name: &str, default: ParamValue) -> Self {
+    /// A param that no file declares. Its position is the start of the file.
+    pub fn new(name: &str, default: ParamValue) -> Self {
         Self {
             name: name.into(),
             default,
-            position: Position { line: 1, column: 1 },
+            position: Position::START,
         }
     }
 }

@@ -1,10 +1,9 @@
-//! Questions that the other layers ask of a parsed schema.
+//! Questions about a parsed schema.
 
 use crate::{Binding, BindingKind, BufferAccess, BufferBinding, Element, Schema};
 
 impl Schema {
     /// The bytes of the params uniform: four for each param, rounded up to 16. 0 without params.
-    #[doc(hidden)]
     pub fn params_size(&self) -> u32 {
         u32::try_from(self.params.len().div_ceil(4) * 16).unwrap_or(u32::MAX)
     }
@@ -16,7 +15,6 @@ impl Schema {
 
     /// Whether both declare the same bindings in the same order, so that a dispatch written for
     /// one fits the other. Params, sizes, comments and layout of the text do not count.
-    #[doc(hidden)]
     pub fn same_bindings(&self, other: &Self) -> bool {
         self.bindings.len() == other.bindings.len()
             && std::iter::zip(&self.bindings, &other.bindings).all(|(ours, theirs)| {
@@ -28,37 +26,33 @@ impl Schema {
 }
 
 impl BufferBinding {
-    /// Whether it is an array of scalars or vectors, which is what gets accessors.
-    #[doc(hidden)]
+    /// Whether the buffer is an array of scalars or vectors, which is what gets accessors.
     pub fn has_accessors(&self) -> bool {
         self.array && matches!(self.element, Element::Scalar(_) | Element::Vector(..))
     }
 }
 
 impl Binding {
-    /// Whether it is an output with `append: true`.
-    #[doc(hidden)]
+    /// Whether the binding is an output with `append: true`.
     pub fn appends(&self) -> bool {
         self.output.as_ref().is_some_and(|output| output.append)
     }
 
     /// `NAME_count`, the variable that holds the live count of an append output.
-    #[doc(hidden)]
     pub fn counter_name(&self) -> Option<String> {
         self.appends().then(|| format!("{}_count", self.name))
     }
 
-    /// The functions generated for it, such as `NAME_get`. `NAME_append` is among those of an
+    /// The binding's generated functions, such as `NAME_get`. `NAME_append` is among those of an
     /// append output under either determinism. For an `element` that is a type parameter, ask
     /// the [specialized](Schema::specialized) schema.
-    #[doc(hidden)]
     pub fn accessor_names(&self) -> Vec<String> {
         self.accessor_names_if(
             matches!(&self.kind, BindingKind::Buffer(buffer) if buffer.has_accessors()),
         )
     }
 
-    /// The same, given whether a buffer's element is one that gets accessors.
+    /// The generated functions, given whether a buffer's element is one that gets accessors.
     pub(crate) fn accessor_names_if(&self, has_accessors: bool) -> Vec<String> {
         let (readers, writers, access) = match &self.kind {
             BindingKind::Buffer(buffer) if has_accessors => ("get len", "set", buffer.access),

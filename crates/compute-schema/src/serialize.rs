@@ -59,10 +59,9 @@ impl Serialize for Binding {
             | BindingKind::AccelerationStructure => {}
         }
         if let Some(output) = &self.output {
-            let key = if output.is_capacity {
-                "capacity"
-            } else {
-                "count"
+            let key = match output.is_capacity {
+                true => "capacity",
+                false => "count",
             };
             map.serialize_entry(key, &output.size.to_string())?;
             if output.append {

@@ -1,4 +1,5 @@
-//! The flat list of bindings that both the WGSL declarations and the bind group layout are made from.
+//! The flat list of bindings that both the WGSL declarations and the bind group layout are made
+//! from.
 
 use crate::{BufferBinding, SampleClass, StorageTexture};
 
@@ -10,11 +11,11 @@ pub struct Slot {
     pub name: String,
     /// What is bound there.
     pub kind: SlotKind,
-    /// Who fills it.
+    /// Who fills the slot.
     pub filled_by: FilledBy,
-    /// The index of the `bindings:` entry it comes from. The params uniform has none.
+    /// The index of the `bindings:` entry that the slot comes from. The params uniform has none.
     pub declared_by: Option<usize>,
-    /// Whether it is the live counter of that entry, `NAME_count`, instead of its elements.
+    /// Whether the slot holds the entry's live counter, `NAME_count`, instead of its elements.
     pub is_counter: bool,
     /// What of the mesh or the scene goes there, if one of them fills it.
     pub supplied: Option<Supplied>,
@@ -50,7 +51,7 @@ pub enum SlotKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FilledBy {
-    /// The dispatch names it.
+    /// The dispatch names the resource.
     Caller,
     /// The dispatch's params.
     Params,
@@ -68,7 +69,7 @@ pub enum FilledBy {
 pub enum Supplied {
     /// The mesh's vertices.
     Vertices,
-    /// The uniform that says how they lie.
+    /// The uniform that says how the vertices lie.
     VertexLayout,
     /// The acceleration structure or, with software rays, the nodes of the trees.
     RayHierarchy,

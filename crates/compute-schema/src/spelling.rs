@@ -59,7 +59,7 @@ impl Scalar {
         }
     }
 
-    /// Its size in bytes.
+    /// The size in bytes.
     pub fn size(self) -> u32 {
         match self {
             Self::F32 | Self::I32 | Self::U32 => 4,
@@ -149,7 +149,6 @@ impl TextureFormat {
 
 impl ParamValue {
     /// The value of `type`.
-    #[doc(hidden)]
     pub fn type_tag(self) -> &'static str {
         match self {
             Self::Float(_) => "float",
@@ -157,7 +156,7 @@ impl ParamValue {
         }
     }
 
-    /// The type of its member in the params struct.
+    /// The type of the value's member in the params struct.
     pub fn scalar(self) -> Scalar {
         match self {
             Self::Float(_) => Scalar::F32,
@@ -167,7 +166,6 @@ impl ParamValue {
 
     /// `number` as a value of the same type, unless it does not fit that type.
     #[inline]
-    #[doc(hidden)]
     pub fn with_number(self, number: f64) -> Option<Self> {
         match self {
             Self::Float(_) => {
@@ -180,7 +178,7 @@ impl ParamValue {
         }
     }
 
-    /// The word that holds it in the params uniform.
+    /// The word that holds the value in the params uniform.
     pub fn to_bits(self) -> u32 {
         match self {
             Self::Float(value) => value.to_bits(),

@@ -18,7 +18,6 @@ const SHORTEST_STEM: usize = 3;
 /// assert_eq!(nearest("length", ["type", "len"]), Some("len"));
 /// assert_eq!(nearest("colour", ["array", "access"]), None);
 /// ```
-#[doc(hidden)]
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let (word, word_length) = fold_case(word)?;
     known

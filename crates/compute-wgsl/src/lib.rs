@@ -19,51 +19,34 @@
 //!
 //! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
-mod body;
-mod checked;
+// The stages run in one direction, and each uses only those before it:
+// text -> syntax -> source -> generate -> parse -> workarounds -> validate -> analysis -> passes
+// -> compile. `limits`, `profile`, `layout` and `ir` are what they share.
+
+mod analysis;
 mod compile;
-mod complete;
-mod diagnostic;
-mod explain;
 mod generate;
-mod guard;
-mod include;
-mod interface;
 mod ir;
 mod layout;
 mod limits;
-mod map;
-mod overruns;
 mod parse;
+mod passes;
 mod profile;
-mod reflect;
-mod run;
-mod shader;
 mod source;
-mod substitute;
 mod syntax;
-mod table;
-mod tuning;
-mod usage;
-mod variants;
+mod text;
+mod validate;
 mod workarounds;
 
-pub use body::Body;
-pub use checked::{LogFormat, Report, ReportKind};
-pub use compile::Compiled;
-pub use complete::domain_of;
-pub use diagnostic::{Diagnostic, Diagnostics, Excerpt};
-pub use generate::Generated;
-pub use generate::scene::{MESH_TREE_DEPTH, OBJECT_TREE_DEPTH};
-pub use include::{IncludeError, IncludeResolver, NoIncludes};
-pub use layout::{BufferLayout, Field, Shape, TypeLayout};
+pub use analysis::{BindingUsage, ShaderUsage};
+pub use compile::{Compiled, StructError};
+pub use generate::{Gathered, Generated, MESH_TREE_DEPTH, OBJECT_TREE_DEPTH, Tuning};
+pub use layout::{BufferLayout, ColumnLayout, Field, Shape, TableError, TableLayout, TypeLayout};
 pub use limits::{COMPILE_STACK_BYTES, Limits};
 pub use naga;
-pub use overruns::Robustness;
-pub use profile::Profile;
-pub use run::RUN_COUNT_PARAM;
-pub use shader::{Shader, StructError};
-pub use source::{SourceFile, parse_schema};
-pub use table::{ColumnLayout, TableError, TableLayout};
-pub use tuning::{Gathered, Tuning};
-pub use usage::{BindingUsage, ShaderUsage};
+pub use passes::{LogFormat, Report, ReportKind};
+pub use profile::{Profile, Robustness};
+pub use source::{
+    Body, IncludeError, IncludeResolver, NoIncludes, RUN_COUNT_PARAM, Shader, parse_schema,
+};
+pub use text::{Diagnostic, Diagnostics, Excerpt, SourceFile, domain_of};

@@ -23,7 +23,8 @@ pub struct Limits {
     pub max_dependency_depth: usize,
     /// Arrays and structs inside one another.
     pub max_type_depth: usize,
-    /// `fn` and `var` declarations, local and generated ones too. naga keeps a table of each by each.
+    /// `fn` and `var` declarations, local and generated ones too. naga keeps a table of each by
+    /// each.
     pub max_declarations: usize,
     /// Bytes of one identifier, which back ends repeat.
     pub max_name_bytes: usize,

@@ -3,15 +3,13 @@
 use compute_schema::RayBackend;
 use naga::valid::Capabilities;
 
-use crate::Robustness;
-
 /// The features and limits that a shader is compiled for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Profile {
-    /// The optional parts of WGSL that it has.
+    /// The optional parts of WGSL that the device has.
     pub capabilities: Capabilities,
-    /// How it traces rays.
+    /// How the device traces rays.
     pub rays: RayBackend,
     /// The largest `@workgroup_size` along each axis.
     pub max_workgroup_size: [u32; 3],
@@ -31,12 +29,21 @@ pub struct Profile {
     pub max_uniform_bytes: u64,
     /// Slots of every kind in one shader.
     pub max_bindings: u32,
-    /// What it does with an access past the end of a storage buffer.
-    #[doc(hidden)]
+    /// What the device does with an access past the end of a storage buffer.
     pub robustness: Robustness,
-    /// Whether its shaders become SPIR-V.
-    #[doc(hidden)]
+    /// Whether the device's shaders become SPIR-V.
     pub is_vulkan: bool,
+}
+
+/// What a device does by itself with an access past the end of a storage buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Robustness {
+    /// The device may use any element instead, so each access is compared with the length.
+    Unspecified,
+    /// A read gives zero and a write is dropped, as long as the byte offset fits in 32 bits. So an
+    /// index is only capped below that. What an atomic operation returns there is undefined, so one
+    /// whose result is used is compared with the length.
+    Zeroes,
 }
 
 impl Profile {
@@ -61,7 +68,20 @@ impl Profile {
         }
     }
 
-    /// What a message calls it.
+    /// The portable limits with every optional feature, for a parse that no device will run.
+    pub(crate) fn any_features() -> Self {
+        Self {
+            capabilities: Capabilities::all(),
+            ..Self::portable()
+        }
+    }
+
+    /// Ends a message about a limit, as in "but this device allows 16".
+    pub(crate) fn allows(&self, limit: impl std::fmt::Display) -> String {
+        format!("but {} allows {limit}", self.name())
+    }
+
+    /// What a message calls the profile.
     pub(crate) fn name(&self) -> &'static str {
         let portable = Self {
             robustness: self.robustness,

@@ -10,7 +10,25 @@ use crate::graph::Graph;
 use crate::imports::{Crate, Import};
 
 /// Each crate's top-level modules. A module uses only those before it.
-const LAYERS: &[(&str, &[&str])] = &[];
+const LAYERS: &[(&str, &[&str])] = &[(
+    "compute-wgsl",
+    &[
+        "limits",
+        "profile",
+        "layout",
+        "text",
+        "syntax",
+        "ir",
+        "source",
+        "generate",
+        "parse",
+        "workarounds",
+        "validate",
+        "analysis",
+        "passes",
+        "compile",
+    ],
+)];
 
 /// One sentence for each broken rule.
 fn violations(src: &Path, layers: &[&str]) -> Vec<String> {

@@ -36,7 +36,8 @@ impl Growth {
         unchanged.peak_bytes = unchanged.bytes;
         self.periods.resize(index + 1, unchanged);
         let period = &mut self.periods[index];
-        (period.count, period.bytes) = (count, bytes);
+        period.count = count;
+        period.bytes = bytes;
         period.peak_bytes = period.peak_bytes.max(bytes);
     }
 

@@ -81,9 +81,12 @@ struct IdleGroup {
     bytes: u64,
 }
 
-/// Writes a log. It does no buffering of its own.
+/// Writes a log, one line a call and with no buffering of its own.
+///
+/// # Errors
+///
+/// Each call passes on the error of the destination.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct LogWriter<W>(W);
 
 impl<W: Write> LogWriter<W> {
@@ -97,13 +100,13 @@ impl<W: Write> LogWriter<W> {
         Ok(log)
     }
 
-    /// Gives the name of the shader that has this guid.
+    /// Records the name of the shader that has this guid.
     pub fn owner(&mut self, guid: &str, identity: &str) -> io::Result<()> {
         let (guid, identity) = (guid.into(), identity.into());
         self.write(&Line::Owner { guid, identity })
     }
 
-    /// A resource has entered the inventory, in place of any with its key.
+    /// Records that a resource has entered the inventory, in place of any with its key.
     pub fn made(&mut self, resource: &Resource) -> io::Result<()> {
         self.write(&Line::Made {
             frame: resource.created_frame,
@@ -113,13 +116,13 @@ impl<W: Write> LogWriter<W> {
         })
     }
 
-    /// A resource has left the inventory.
+    /// Records that a resource has left the inventory.
     pub fn freed(&mut self, frame: u64, key: &str) -> io::Result<()> {
         let key = key.into();
         self.write(&Line::Freed { frame, key })
     }
 
-    /// A frame has ended with this much held, `seconds` after the log's start.
+    /// Records that a frame has ended with this much held, `seconds` after the log's start.
     pub fn frame(&mut self, frame: u64, seconds: f64, memory: GpuMemory) -> io::Result<()> {
         self.write(&Line::Frame {
             frame,
@@ -130,7 +133,7 @@ impl<W: Write> LogWriter<W> {
         })
     }
 
-    /// What a report says could be given back.
+    /// Records what a report says could be given back.
     pub fn stock(&mut self, report: &MemoryReport) -> io::Result<()> {
         let mut groups = report.reclaimable_groups().into_iter();
         let listed = groups

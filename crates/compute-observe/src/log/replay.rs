@@ -23,7 +23,7 @@ struct Amount(u64, u128);
 #[derive(Default)]
 struct Group {
     now: Amount,
-    /// What it was at peak number `saved_for`. A group that has not changed since the latest peak
+    /// The amount at peak number `saved_for`. A group that has not changed since the latest peak
     /// was then as it is now, which spares copying every group at each new peak.
     saved: Amount,
     saved_for: u64,
@@ -34,7 +34,7 @@ struct Group {
 #[derive(Default)]
 pub(super) struct Replay {
     identities: HashMap<Arc<str>, Arc<str>>,
-    /// The frame that made each, and its bytes.
+    /// The frame that made each live resource, and its bytes.
     alive: HashMap<Arc<str>, (u64, u64)>,
     groups: BTreeMap<GroupKey, Group>,
     bytes: u128,
@@ -108,7 +108,8 @@ impl Replay {
     fn group(&mut self, key: &str) -> &mut Amount {
         let group = self.groups.entry(group_of(key)).or_default();
         if group.saved_for != self.peaks {
-            (group.saved, group.saved_for) = (group.now, self.peaks);
+            group.saved = group.now;
+            group.saved_for = self.peaks;
         }
         &mut group.now
     }
@@ -116,10 +117,11 @@ impl Replay {
     fn reach(&mut self, frame: u64) {
         let bytes = narrow(self.bytes);
         self.frame = self.frame.max(frame);
-        (self.growth).note(self.frame, self.alive.len() as u64, bytes);
+        self.growth.note(self.frame, self.alive.len() as u64, bytes);
         if bytes > self.peak.bytes {
             self.peaks += 1;
-            (self.peak.frame, self.peak.bytes) = (self.frame, bytes);
+            self.peak.frame = self.frame;
+            self.peak.bytes = bytes;
         }
     }
 

@@ -15,11 +15,11 @@ const MAX_LINE_BYTES: u64 = 4 << 20;
 pub struct Summary {
     /// The last frame that the log mentions.
     pub frames: u64,
-    /// The last time that it mentions.
+    /// The last time that the log mentions.
     pub seconds: f64,
     /// The resources held at the end.
     pub final_count: u64,
-    /// Their bytes.
+    /// The bytes held at the end.
     pub final_bytes: u64,
     /// When the resources came to most.
     pub peak: Peak,
@@ -41,11 +41,11 @@ pub struct Summary {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Peak {
-    /// Its frame.
+    /// The frame of the peak.
     pub frame: u64,
-    /// Their bytes.
+    /// The bytes held at the peak.
     pub bytes: u64,
-    /// What they were, the largest first.
+    /// The resources held at the peak, the largest share first.
     pub shares: Vec<Share>,
 }
 
@@ -55,11 +55,11 @@ pub struct Peak {
 pub struct Share {
     /// The shader's identity, or else the first part of the keys. Bare keys have none.
     pub owner: Option<String>,
-    /// What they were called. A `*` stands for a number at the end.
+    /// The resources' name. A `*` stands for a number at the end.
     pub name: String,
-    /// How many.
+    /// The number of resources.
     pub count: u64,
-    /// Their bytes.
+    /// The sum of the resources' sizes.
     pub bytes: u64,
 }
 
@@ -67,13 +67,13 @@ pub struct Share {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Period {
-    /// Its last frame.
+    /// The period's last frame.
     pub last_frame: u64,
-    /// The resources held at its end.
+    /// The resources held at the period's end.
     pub count: u64,
-    /// Their bytes.
+    /// The bytes held at the period's end.
     pub bytes: u64,
-    /// The most that resources came to in it.
+    /// The most bytes held during the period.
     pub peak_bytes: u64,
 }
 
@@ -81,9 +81,10 @@ pub struct Period {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Leak {
-    /// Those left at the end.
+    /// The resources left at the end.
     pub share: Share,
-    /// `growing` if they piled up through the run, or else why they were [reclaimable](crate::Reclaimable).
+    /// `growing` if the resources piled up through the run, or else why they were
+    /// [reclaimable](crate::Reclaimable).
     pub reason: String,
 }
 
@@ -108,22 +109,26 @@ pub enum LogError {
     /// Reading failed.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// Its first line is not a memory log's.
+    /// The file's first line is not a memory log's.
     #[error("line 1: this is not a memory log; `compute run --memory-log FILE` writes one")]
     NotALog,
-    /// A later release wrote it.
+    /// A later release wrote the log, in this version.
     #[error("line 1: the log has version {0}, and this release reads up to version {VERSION}")]
     Newer(u64),
 }
 
 impl Summary {
     /// Reads a log in one pass. Of one that is cut off or damaged, it sums up what came before.
+    ///
+    /// # Errors
+    ///
+    /// Reading fails, or the first line does not start a log that this release can read.
     pub fn read(mut log: impl BufRead) -> Result<Self, LogError> {
         let mut text = Vec::new();
         Self::check_start(&mut log)?;
         let (mut replay, mut ending) = (Replay::default(), Ending::Early);
         for number in 2.. {
-            if !read_line(&mut log, &mut text)? {
+            if read_line(&mut log, &mut text)? == 0 {
                 break;
             }
             match serde_json::from_slice(&text) {
@@ -143,7 +148,10 @@ impl Summary {
     }
 
     /// Reads only the first line, and says whether it starts a log that this release can read.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    ///
+    /// As for [`read`](Self::read).
     pub fn check_start(log: &mut impl BufRead) -> Result<(), LogError> {
         let mut text = Vec::new();
         read_line(log, &mut text)?;
@@ -158,7 +166,7 @@ impl Summary {
     }
 }
 
-fn read_line(log: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<bool> {
+fn read_line(log: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<usize> {
     text.clear();
-    Ok(log.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', text)? > 0)
+    log.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', text)
 }

@@ -13,16 +13,16 @@ use crate::Resource;
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ReclaimableGroup {
-    /// The first part of their keys. Bare keys have none.
+    /// The first part of the resources' keys. Bare keys have none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
-    /// What they were called. A `*` stands for a number at the end.
+    /// The resources' name. A `*` stands for a number at the end.
     pub name: String,
-    /// Why they seem not to be needed.
+    /// Why the resources seem not to be needed.
     pub reason: Reclaimable,
-    /// How many there are.
+    /// The number of resources.
     pub count: u64,
-    /// The sum of their sizes.
+    /// The sum of the resources' sizes.
     pub bytes: u64,
     /// The key of one that was made last.
     pub newest: Arc<str>,

@@ -7,55 +7,53 @@ use crate::Resource;
 /// A resource, where it lies, and what has been done with it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Holding {
-    /// Its row.
+    /// The resource's row in the inventory.
     pub resource: Resource,
     /// A texture's format, or a buffer's element type.
     pub format: Arc<str>,
-    /// `None` if it has an allocation of its own size to itself.
+    /// Where the resource lies. `None` if it has an allocation of its own size to itself.
     pub placement: Option<Placement>,
-    /// How many of its first bytes are in use.
+    /// How many of the resource's first bytes are in use.
     pub live_bytes: u64,
-    /// Its uses.
+    /// The resource's uses.
     pub activity: Activity,
-    /// Whether `activity` has all its uses, and content may destroy it. Only then can it be reclaimable.
+    /// Whether `activity` has every use, and content may destroy the resource. Only then can it be
+    /// reclaimable.
     pub is_tracked: bool,
-    /// The name of the shader that owns it.
+    /// The name of the shader that owns the resource.
     pub owner_identity: Option<Arc<str>>,
-    /// Whether that shader was released, or its files are gone.
+    /// Whether the owning shader was released, or its files are gone.
     pub owner_is_gone: bool,
 }
 
 /// A place in an allocation that other resources may share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct Placement {
     /// Any number that is the same for just the resources of this allocation.
     pub allocation: u64,
     /// The size of the whole allocation.
     pub allocation_bytes: u64,
-    /// Where the resource starts in it.
+    /// Where the resource starts in the allocation.
     pub offset: u64,
 }
 
 /// When a resource was used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Activity {
-    /// Its place in the order in which resources were made.
+    /// The resource's place in the order in which resources were made.
     pub made: u64,
-    /// The place of the newest resource at the call that last bound it. A frame is too coarse to
-    /// say which of two calls came first.
+    /// The place of the newest resource at the call that last bound this one. A frame is too coarse
+    /// to say which of two calls came first.
     pub bound_after: u64,
-    /// The last frame in which a dispatch that ran had it bound.
+    /// The last frame in which a dispatch that ran had the resource bound.
     pub last_bound_frame: Option<u64>,
-    /// The last frame in which the GPU wrote it.
+    /// The last frame in which the GPU wrote the resource.
     pub last_written_frame: Option<u64>,
-    /// The last frame in which it was read back or copied from.
+    /// The last frame in which the resource was read back or copied from.
     pub last_read_frame: Option<u64>,
-    /// The last frame in which the CPU wrote it.
+    /// The last frame in which the CPU wrote the resource.
     pub last_uploaded_frame: Option<u64>,
 }
 

@@ -27,13 +27,13 @@ pub const UNOWNED: &str = "unowned";
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct MemorySums {
-    /// How many there are.
+    /// The number of resources.
     pub count: u64,
-    /// The sum of their sizes.
+    /// The sum of the resources' sizes.
     pub nominal_bytes: u64,
-    /// The union of their ranges: each allocation, and each overlap in one, counts once.
+    /// The union of the resources' ranges: each allocation, and each overlap in one, counts once.
     pub allocated_bytes: u64,
-    /// The distinct allocations that they lie in, whole.
+    /// The whole of each distinct allocation that holds one of the resources.
     pub backing_bytes: u64,
     /// Like `allocated_bytes`, with an append output counted only up to its count.
     pub live_bytes: u64,
@@ -48,7 +48,7 @@ pub struct OwnerSums {
     /// The name of the shader, if the owner is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub identity: Option<Arc<str>>,
-    /// Its resources.
+    /// The owner's resources.
     #[serde(flatten)]
     pub sums: MemorySums,
 }
@@ -61,15 +61,15 @@ pub struct MemoryRow {
     /// The row.
     #[serde(flatten)]
     pub resource: Resource,
-    /// Its bytes, or an append output's up to its count.
+    /// The resource's bytes, or an append output's up to its count.
     pub live_bytes: u64,
-    /// The last frame in which a dispatch that ran had it bound.
+    /// The last frame in which a dispatch that ran had the resource bound.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_bound_frame: Option<u64>,
-    /// The last frame in which the GPU wrote it.
+    /// The last frame in which the GPU wrote the resource.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_written_frame: Option<u64>,
-    /// Why it seems not to be needed.
+    /// Why the resource seems not to be needed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reclaimable: Option<Reclaimable>,
 }
@@ -79,14 +79,14 @@ pub struct MemoryRow {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct AllocatorCheck {
-    /// The part of `backing_bytes` that was found among its allocations. A host's own objects are
+    /// The part of `backing_bytes` that the allocator has too. A host's own objects are
     /// not looked for.
     pub confirmed_bytes: u64,
-    /// What it set aside for those, with the driver's padding.
+    /// The bytes set aside for the confirmed part, with the driver's padding.
     pub padded_bytes: u64,
-    /// All its allocations on the device, the host's included.
+    /// All allocations on the device, the host's included.
     pub device_bytes: u64,
-    /// The blocks that it cuts them from.
+    /// The blocks that the allocations are cut from.
     pub reserved_bytes: u64,
 }
 
@@ -95,25 +95,25 @@ pub struct AllocatorCheck {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct MemoryReport {
-    /// The frame that it was taken in.
+    /// The frame that the report was taken in.
     pub frame: u64,
     /// All the resources.
     #[serde(flatten)]
     pub sums: MemorySums,
-    /// By the first part of their keys, or [`UNOWNED`]. An overlap between two owners counts in both.
+    /// Sums by the first part of the keys, or [`UNOWNED`]. An overlap between two owners counts in
+    /// both.
     pub by_owner: BTreeMap<Arc<str>, OwnerSums>,
     /// By a texture's format or a buffer's element type.
     pub by_format: BTreeMap<Arc<str>, MemorySums>,
     /// Each resource, in the inventory's order.
     pub resources: Vec<MemoryRow>,
-    /// Absent on a backend that gives no report of its allocations.
+    /// What wgpu's allocator says. Absent on a backend that gives no report.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub allocator: Option<AllocatorCheck>,
 }
 
 impl MemoryReport {
     /// Adds up what was held in `frame`. O(n log n).
-    #[doc(hidden)]
     pub fn new(frame: u64, mut holdings: Vec<Holding>) -> Self {
         holdings.sort_unstable_by(|a, b| a.resource.owner.cmp(&b.resource.owner));
         let reasons = reclaim::judge(frame, &holdings);
@@ -122,7 +122,8 @@ impl MemoryReport {
         let mut formats = BTreeMap::<&Arc<str>, Spans>::new();
         for (holding, reason) in holdings.iter().zip(&reasons) {
             let guid = holding.resource.owner.shader.as_deref().unwrap_or(UNOWNED);
-            let (_, owner) = (owners.entry(guid))
+            let (_, owner) = owners
+                .entry(guid)
                 .or_insert_with(|| (holding.owner_identity.clone(), Spans::default()));
             for spans in [&mut all, owner, formats.entry(&holding.format).or_default()] {
                 spans.add(holding, reason.is_some());
@@ -132,6 +133,7 @@ impl MemoryReport {
             let sums = spans.sums();
             (guid.into(), OwnerSums { identity, sums })
         };
+        let of_format = |(format, spans): (&Arc<str>, Spans)| (format.clone(), spans.sums());
         let row = |(holding, reclaimable): (Holding, _)| MemoryRow {
             live_bytes: holding.live_bytes,
             last_bound_frame: holding.activity.last_bound_frame,
@@ -143,9 +145,7 @@ impl MemoryReport {
             frame,
             sums: all.sums(),
             by_owner: owners.into_iter().map(of_owner).collect(),
-            by_format: (formats.into_iter())
-                .map(|(format, spans)| (format.clone(), spans.sums()))
-                .collect(),
+            by_format: formats.into_iter().map(of_format).collect(),
             resources: holdings.into_iter().zip(reasons).map(row).collect(),
             allocator: None,
         }

@@ -14,11 +14,11 @@ const RECENT_FRAMES: u64 = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Reclaimable {
-    /// The shader that made it was released, or its files are gone.
+    /// The shader that made the resource was released, or its files are gone.
     OwnerGone,
-    /// It has not been bound since a newer one of its name was made.
+    /// The resource has not been bound since a newer one of its name was made.
     Superseded,
-    /// It has never been bound, read or copied from.
+    /// The resource has never been bound, read or copied from.
     NeverUsed,
 }
 
@@ -65,7 +65,8 @@ pub(super) fn judge(frame: u64, holdings: &[Holding]) -> Vec<Option<Reclaimable>
         };
         let activity = &holding.activity;
         let last_used = activity.last_bound_frame.max(activity.last_read_frame);
-        let last_touched = (last_used.max(activity.last_written_frame))
+        let last_touched = last_used
+            .max(activity.last_written_frame)
             .max(activity.last_uploaded_frame)
             .unwrap_or(holding.resource.created_frame);
         if !holding.is_tracked || frame.saturating_sub(last_touched) <= RECENT_FRAMES {

@@ -37,14 +37,11 @@ impl Spans {
     }
 
     pub(super) fn sums(mut self) -> MemorySums {
-        let sums = &mut self.sums;
-        (self.shared).sort_unstable_by_key(|span| (span.place.allocation, span.place.offset));
-        for spans in (self.shared).chunk_by(|a, b| a.place.allocation == b.place.allocation) {
+        let Self { sums, shared } = &mut self;
+        shared.sort_unstable_by_key(|span| (span.place.allocation, span.place.offset));
+        for spans in shared.chunk_by(|a, b| a.place.allocation == b.place.allocation) {
             let covered = union(spans, |span| span.bytes);
-            let needed = union(
-                spans,
-                |span| if span.is_reclaimable { 0 } else { span.bytes },
-            );
+            let needed = union(spans, |it| if it.is_reclaimable { 0 } else { it.bytes });
             sums.allocated_bytes += covered;
             sums.backing_bytes += spans[0].place.allocation_bytes;
             sums.live_bytes += union(spans, |span| span.live_bytes);

@@ -10,14 +10,14 @@ use crate::{ElementProblem, NameProblem, SizeFault, nearest};
 /// The words that would have done in place of an unknown one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Known {
-    /// All of them.
+pub struct Alternatives {
+    /// Every word that would have done.
     pub words: Vec<String>,
-    /// The one it resembles.
+    /// The word that the unknown one resembles.
     pub nearest: Option<String>,
 }
 
-impl Known {
+impl Alternatives {
     pub(crate) fn new<'a>(unknown: &str, words: impl Iterator<Item = &'a str>) -> Self {
         let words: Vec<&str> = words.collect();
         Self {
@@ -27,7 +27,7 @@ impl Known {
     }
 }
 
-impl fmt::Display for Known {
+impl fmt::Display for Alternatives {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words = list(&self.words, "or");
         match (&self.nearest, self.words.len()) {
@@ -62,12 +62,12 @@ pub enum SizeProblem {
     #[error("unknown {noun} `{name}`; {known}")]
     #[non_exhaustive]
     Unknown {
-        /// What it would have to be.
+        /// What the name would have to be.
         noun: &'static str,
         /// The name.
         name: String,
         /// What to write instead.
-        known: Box<Known>,
+        known: Box<Alternatives>,
     },
     /// This param is a `float`.
     #[error("`{0}` is a `float` param; give it `type: int`")]
@@ -78,10 +78,10 @@ pub enum SizeProblem {
     /// `len` is taken of this binding, which has none.
     #[error("`len` takes an array of kind `buffer`, which `{0}` is not")]
     NoLength(String),
-    /// It has no inputs, and fails.
+    /// The size has no inputs, and fails.
     #[error("it {0}")]
     Constant(SizeFault),
-    /// It is too long, or nests too deep.
+    /// The size is too long, or nests too deep.
     #[error("it is past {characters} characters or {depth} levels of `()`")]
     #[non_exhaustive]
     TooComplex {
@@ -102,13 +102,13 @@ pub enum OutputProblem {
     /// The binding is a single value.
     #[error("is for an array, but this binding has `array: false`")]
     NotArray,
-    /// It has both a `count` and a `capacity`.
+    /// The binding has both a `count` and a `capacity`.
     #[error("and `count` both give this buffer's size; keep one")]
     TwoSizes,
-    /// It appends, and has no size.
+    /// The binding appends, and has no size.
     #[error("needs a `capacity`, such as `capacity: n`")]
     NoSize,
-    /// It has an `overflow`, and does not append.
+    /// The binding has an `overflow`, and does not append.
     #[error("is for a buffer with `append: true`")]
     NoAppend,
 }
@@ -117,13 +117,13 @@ pub enum OutputProblem {
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
 #[non_exhaustive]
 pub enum OptionProblem {
-    /// It is of another kind than the first option.
+    /// The option is of another kind than the first.
     #[error("it is {found} and the first option is {first}; all must be of one kind")]
     #[non_exhaustive]
     Mixed {
         /// The kind of the first option.
         first: &'static str,
-        /// Its own kind.
+        /// The kind of this option.
         found: &'static str,
     },
     /// Some options are WGSL's own types and others are not, and no `element` settles it.
@@ -135,13 +135,13 @@ pub enum OptionProblem {
     /// An earlier option, spelt this way, has the same value.
     #[error("it repeats `{0}`")]
     Repeated(String),
-    /// It is not a usable type.
+    /// The option is not a usable type.
     #[error("{0}")]
     Type(ElementProblem),
     /// A `<` has no `>`.
     #[error("a `<` is never closed; inside `[ ]`, put a type that has a comma in quotes")]
     Unclosed,
-    /// It is a type written with this parameter, which is no number.
+    /// The option is a type written with this parameter, which is no number.
     #[error("it uses the parameter `{0}`; write the type out")]
     UsesParameter(String),
     /// The constant `NAME_<option>` would have a name that cannot be used.
@@ -150,13 +150,13 @@ pub enum OptionProblem {
     Constant {
         /// The constant.
         constant: String,
-        /// Why it cannot be used.
+        /// Why the constant's name cannot be used.
         problem: NameProblem,
     },
     /// The name of the constant `NAME_<option>` would be longer than this.
     #[error("the name of its constant would be longer than {0} bytes")]
     TooLong(usize),
-    /// It is a number that a shader cannot hold.
+    /// The option is a number that a shader cannot hold.
     #[error("a whole number must fit an `i32` or a `u32`, and any other a finite `f32`")]
     OutOfRange,
 }

@@ -2,7 +2,7 @@
 
 use super::wording::{list, over_budget, size_cycle, storage_formats};
 use crate::{
-    DefaultProblem, ElementProblem, Hint, Known, NameProblem, OptionProblem, OutputProblem,
+    Alternatives, DefaultProblem, ElementProblem, Hint, NameProblem, OptionProblem, OutputProblem,
     Position, RayBackend, SizeProblem, TextureFormat,
 };
 
@@ -16,7 +16,7 @@ pub enum SchemaErrorKind {
     #[error("the file is {bytes} bytes long, and the limit is {limit}")]
     #[non_exhaustive]
     TooLarge {
-        /// Its length.
+        /// The file's length.
         bytes: usize,
         /// The limit.
         limit: usize,
@@ -27,7 +27,7 @@ pub enum SchemaErrorKind {
     TooMany {
         /// The list's key.
         key: &'static str,
-        /// Its length.
+        /// The list's length.
         count: usize,
         /// The limit.
         limit: usize,
@@ -61,7 +61,7 @@ pub enum SchemaErrorKind {
     DuplicateKey {
         /// The key.
         key: String,
-        /// Its first use.
+        /// The key's first use.
         first: Position,
     },
     /// A key means nothing here.
@@ -104,7 +104,7 @@ pub enum SchemaErrorKind {
     BadName {
         /// The name.
         name: String,
-        /// Why not.
+        /// Why the name is refused.
         problem: NameProblem,
     },
     /// Two params have one name, or two among the bindings and `specialize` parameters do.
@@ -113,29 +113,18 @@ pub enum SchemaErrorKind {
     DuplicateName {
         /// The name.
         name: String,
-        /// Its first use.
+        /// The name's first use.
         first: Position,
     },
-    /// A binding has the name of another's accessor.
-    #[error("`{name}` is also an accessor generated for `{owner}` at {other}; rename one of them")]
-    #[non_exhaustive]
-    AccessorCollision {
-        /// The name.
-        name: String,
-        /// The binding with the accessor.
-        owner: String,
-        /// Where that binding's name stands.
-        other: Position,
-    },
-    /// A declared name is also that of a counter or of an option's constant.
+    /// A declared name is also that of an accessor, a counter or an option's constant.
     #[error("`{name}` is also {role} generated for `{owner}` at {other}; rename one of them")]
     #[non_exhaustive]
     GeneratedCollision {
         /// The name.
         name: String,
-        /// What is generated under it.
+        /// What is generated under the name.
         role: &'static str,
-        /// The entry it is generated for.
+        /// The entry that the name is generated for.
         owner: String,
         /// Where that entry's name stands.
         other: Position,
@@ -153,22 +142,15 @@ pub enum SchemaErrorKind {
         /// Where that entry's name stands.
         other: Position,
     },
-    /// A binding has a name that a type among the `options` uses.
-    #[error("`{name}` is also used by a type option at {other}; give the binding another name")]
+    /// A binding has a name that an `element` or a type option uses for a type or a constant.
+    #[error("`{name}` is also used by {user} at {other}; give the binding another name")]
     #[non_exhaustive]
-    OptionCollision {
+    TypeCollision {
         /// The name.
         name: String,
-        /// Where the name of that option's parameter stands.
-        other: Position,
-    },
-    /// A binding has a name that an `element` uses for a type or a constant.
-    #[error("`{name}` is also used by the `element` at {other}; give the binding another name")]
-    #[non_exhaustive]
-    ElementCollision {
-        /// The name.
-        name: String,
-        /// Where that element stands.
+        /// What uses the name.
+        user: &'static str,
+        /// Where the element stands, or the name of the option's parameter.
         other: Position,
     },
     /// An `element` cannot be used.
@@ -177,7 +159,7 @@ pub enum SchemaErrorKind {
     BadElement {
         /// The element.
         element: String,
-        /// Why not.
+        /// Why the element is refused.
         problem: ElementProblem,
     },
     /// `stride` is on a binding of this WGSL type, which has no choice of stride.
@@ -210,7 +192,7 @@ pub enum SchemaErrorKind {
     BadDefault {
         /// The value.
         value: String,
-        /// Why not.
+        /// Why the value is refused.
         problem: DefaultProblem,
     },
     /// A binding cannot have this `count`, `capacity`, `append` or `overflow`.
@@ -219,7 +201,7 @@ pub enum SchemaErrorKind {
     BadOutput {
         /// The key.
         key: &'static str,
-        /// Why not.
+        /// Why the key is refused.
         problem: OutputProblem,
     },
     /// A `count` or a `capacity` cannot be used.
@@ -228,7 +210,7 @@ pub enum SchemaErrorKind {
     BadSize {
         /// The expression.
         size: String,
-        /// Why not.
+        /// Why the size is refused.
         problem: SizeProblem,
     },
     /// The size of each of these outputs needs the next, and the last needs the first.
@@ -243,7 +225,7 @@ pub enum SchemaErrorKind {
     BadOption {
         /// The option.
         option: String,
-        /// Why not.
+        /// Why the option is refused.
         problem: OptionProblem,
     },
     /// A parameter's `default` is none of its options.
@@ -253,7 +235,7 @@ pub enum SchemaErrorKind {
         /// The value.
         value: String,
         /// The options.
-        known: Known,
+        known: Alternatives,
     },
     /// A source parameter has `options`.
     #[error("a `source` parameter takes any text, so it has a `default` and no `options`")]
@@ -267,7 +249,7 @@ pub enum SchemaErrorKind {
     NotATypeParameter {
         /// The parameter.
         name: String,
-        /// What it is.
+        /// What the parameter is.
         found: &'static str,
     },
     /// There are more storage buffers than [`STORAGE_BUDGET`](crate::STORAGE_BUDGET).
@@ -276,9 +258,9 @@ pub enum SchemaErrorKind {
     OverBudget {
         /// The storage buffers that the file declares.
         declared: Vec<String>,
-        /// The ones that its `acceleration_structure` brings along.
+        /// The storage buffers that the `acceleration_structure` brings along.
         ray_tables: Vec<String>,
-        /// The backend they were counted for.
+        /// The backend that the buffers were counted for.
         rays: RayBackend,
     },
     /// The list of errors is cut off here.

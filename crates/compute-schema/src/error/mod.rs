@@ -7,7 +7,7 @@ mod wording;
 
 use std::fmt;
 
-pub use kernel::{Known, OptionProblem, OutputProblem, SizeProblem};
+pub use kernel::{Alternatives, OptionProblem, OutputProblem, SizeProblem};
 pub use kind::SchemaErrorKind;
 pub use problem::{DefaultProblem, ElementProblem, Hint, NameProblem};
 pub(crate) use wording::{excerpt, list};
@@ -24,7 +24,7 @@ const MOST_ERRORS: usize = 1000;
 pub struct SchemaError {
     /// The key or value at fault.
     pub position: Position,
-    /// What is wrong with it.
+    /// What is wrong at that position.
     pub kind: SchemaErrorKind,
 }
 

@@ -8,10 +8,10 @@ use super::wording::list;
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
 #[non_exhaustive]
 pub enum Hint {
-    /// The known word it resembles.
+    /// The known word that the unknown one resembles.
     #[error("did you mean `{0}`?")]
     Nearest(&'static str),
-    /// Everything allowed there, when it resembles none of it.
+    /// Everything allowed there, when nothing is near.
     #[error("expected {}", list(.0, "or"))]
     OneOf(Vec<&'static str>),
     /// This key and its value ran together, as in `name:data`.
@@ -23,28 +23,28 @@ pub enum Hint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
 #[non_exhaustive]
 pub enum NameProblem {
-    /// It is empty, or its first character cannot begin an identifier.
+    /// The name is empty, or its first character cannot begin an identifier.
     #[error("a WGSL identifier starts with a letter or `_`")]
     Start,
-    /// It holds this character.
+    /// The name holds this character.
     #[error("a WGSL identifier holds letters, digits and `_`, not {0:?}")]
     Character(char),
-    /// It is `_`, or starts with `__`.
+    /// The name is `_`, or starts with `__`.
     #[error("a WGSL identifier is not `_` alone and does not start with `__`")]
     Underscores,
-    /// It is a keyword or a reserved word.
+    /// The name is a keyword or a reserved word.
     #[error("WGSL reserves that word")]
     Reserved,
-    /// It is a predeclared name that declarations or accessors are written with.
+    /// The name is predeclared, and declarations or accessors are written with it.
     #[error("it would hide WGSL's own, which the shader needs")]
     Predeclared,
-    /// It is `main`.
+    /// The name is `main`.
     #[error("that is the shader's entry point")]
     EntryPoint,
-    /// It is `params`, in a file that declares some.
+    /// The name is `params`, in a file that declares some.
     #[error("that is the uniform that holds this file's `params`")]
     Params,
-    /// It is in the engine's namespace.
+    /// The name is in the engine's namespace.
     #[error("names like `zero_x`, `zeroX` and `ZeroX` belong to the engine")]
     Engine,
 }
@@ -53,13 +53,13 @@ pub enum NameProblem {
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
 #[non_exhaustive]
 pub enum ElementProblem {
-    /// It is not one type expression.
+    /// The text is not one type expression.
     #[error("write one WGSL type, such as `f32`, `vec4<f32>` or a struct's name")]
     Syntax,
     /// A `<` has no `>`.
     #[error("a `<` is never closed; inside `{{ }}`, put a type that has a comma in quotes")]
     Unclosed,
-    /// It is too long, or nests too deep.
+    /// The type is too long, or nests too deep.
     #[error(
         "it is past {characters} characters or {depth} levels of `<>`; \
          give the type an `alias` in the shader"
@@ -71,13 +71,13 @@ pub enum ElementProblem {
         /// The deepest nesting.
         depth: usize,
     },
-    /// It lacks its `<...>`. This is a complete example.
+    /// The type lacks its `<...>`. This is a complete example.
     #[error("say what it holds, as in `{0}`")]
     Incomplete(String),
-    /// It holds a `bool`.
+    /// The type holds a `bool`.
     #[error("a buffer cannot hold `bool`; use `u32`")]
     Bool,
-    /// It is an array of no fixed size, in a binding that is an array itself.
+    /// The type is an array of no fixed size, in a binding that is an array itself.
     #[error("the binding is an array already; write the type of one element")]
     ArrayOfArrays,
 }

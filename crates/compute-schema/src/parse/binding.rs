@@ -1,12 +1,12 @@
 //! One entry of `bindings:`.
 
 use super::fields::{Field, Fields};
-use super::{Errors, element, names};
+use super::{Errors, collisions, element, names};
 use crate::error::excerpt;
 use crate::yaml::Node;
 use crate::{
     Binding, BindingKind, BufferAccess, BufferBinding, Element, SampleClass, Scalar, Schema,
-    SchemaErrorKind, SpecializerKind, StorageTexture, TextureAccess, TextureFormat, Vec3Stride,
+    SchemaErrorKind, StorageTexture, TextureAccess, TextureFormat, Vec3Stride,
 };
 
 /// A value of `kind`: the keys it takes, and how to read them.
@@ -14,7 +14,13 @@ use crate::{
 struct Kind {
     tag: &'static str,
     keys: &'static [&'static str],
-    read: fn(&Fields<'_>, &mut Errors) -> BindingKind,
+    read: Reader,
+}
+
+type Reader = fn(&Fields<'_>, &mut Errors) -> BindingKind;
+
+const fn kind(tag: &'static str, keys: &'static [&'static str], read: Reader) -> Kind {
+    Kind { tag, keys, read }
 }
 
 const COMMON_KEYS: &[&str] = &["name", "kind"];
@@ -29,56 +35,30 @@ const BUFFER: Kind = Kind {
 
 const KINDS: &[Kind] = &[
     BUFFER,
-    Kind {
-        tag: "columns",
-        keys: &["access"],
-        read: |fields, errors| BindingKind::Columns(buffer_access(fields, errors)),
-    },
-    Kind {
-        tag: "texture2d",
-        keys: &["sample"],
-        read: |fields, errors| BindingKind::Texture2d(sample_class(fields, errors)),
-    },
-    Kind {
-        tag: "texture3d",
-        keys: &[],
-        read: |_, _| BindingKind::Texture3d,
-    },
-    Kind {
-        tag: "texture_depth",
-        keys: &[],
-        read: |_, _| BindingKind::TextureDepth,
-    },
-    Kind {
-        tag: "textureCubeArray",
-        keys: &[],
-        read: |_, _| BindingKind::TextureCubeArray,
-    },
-    Kind {
-        tag: "storage2d",
-        keys: &["format", "access"],
-        read: |fields, errors| BindingKind::Storage2d(storage_texture(fields, errors)),
-    },
-    Kind {
-        tag: "storage3d",
-        keys: &["format", "access"],
-        read: |fields, errors| BindingKind::Storage3d(storage_texture(fields, errors)),
-    },
-    Kind {
-        tag: "sampler",
-        keys: &[],
-        read: |_, _| BindingKind::Sampler,
-    },
-    Kind {
-        tag: "vertices",
-        keys: &["access"],
-        read: |fields, errors| BindingKind::Vertices(buffer_access(fields, errors)),
-    },
-    Kind {
-        tag: "acceleration_structure",
-        keys: &[],
-        read: |_, _| BindingKind::AccelerationStructure,
-    },
+    kind("columns", &["access"], |fields, errors| {
+        BindingKind::Columns(buffer_access(fields, errors))
+    }),
+    kind("texture2d", &["sample"], |fields, errors| {
+        BindingKind::Texture2d(sample_class(fields, errors))
+    }),
+    kind("texture3d", &[], |_, _| BindingKind::Texture3d),
+    kind("texture_depth", &[], |_, _| BindingKind::TextureDepth),
+    kind("textureCubeArray", &[], |_, _| {
+        BindingKind::TextureCubeArray
+    }),
+    kind("storage2d", &["format", "access"], |fields, errors| {
+        BindingKind::Storage2d(storage_texture(fields, errors))
+    }),
+    kind("storage3d", &["format", "access"], |fields, errors| {
+        BindingKind::Storage3d(storage_texture(fields, errors))
+    }),
+    kind("sampler", &[], |_, _| BindingKind::Sampler),
+    kind("vertices", &["access"], |fields, errors| {
+        BindingKind::Vertices(buffer_access(fields, errors))
+    }),
+    kind("acceleration_structure", &[], |_, _| {
+        BindingKind::AccelerationStructure
+    }),
 ];
 
 /// Stands in for a kind that is unknown. It spends no budget and has no accessors, so no further
@@ -99,13 +79,9 @@ pub(super) fn read<'a>(node: &'a Node, errors: &mut Errors) -> Option<(Binding, 
         Some(kind) => refuse_other_keys(&fields, kind, errors),
         None => fields.refuse_unknown(&every_key, errors),
     }
-    let binding = Binding {
-        name,
-        kind: kind.map_or(STAND_IN, |kind| (kind.read)(&fields, errors)),
-        position,
-        element_position: fields.get("element").map(Field::position),
-        output: None,
-    };
+    let kind = kind.map_or(STAND_IN, |kind| (kind.read)(&fields, errors));
+    let mut binding = Binding::new(&name, kind, position);
+    binding.element_position = fields.get("element").map(Field::position);
     Some((binding, fields))
 }
 
@@ -182,10 +158,7 @@ pub(super) fn check_strides(schema: &Schema, fields: &[Fields<'_>], errors: &mut
             && let Some(field) = fields.get("stride")
         {
             let parameter = schema.specialize.iter().find(|found| found.name == *name);
-            let options = match parameter.map(|parameter| &parameter.kind) {
-                Some(SpecializerKind::Types(options)) => options.as_slice(),
-                _ => &[],
-            };
+            let options = parameter.map_or(&[][..], collisions::types);
             let narrowest_vec3 = options
                 .iter()
                 .filter_map(|option| match option {

@@ -17,15 +17,9 @@ pub(super) fn check(schema: &Schema, errors: &mut Errors) {
     // Params are members of a struct, so they cannot collide with bindings.
     let params = schema.params.iter();
     refuse_duplicates(params.map(|p| (p.name.as_str(), p.position)), errors);
-    let bindings = schema
-        .bindings
-        .iter()
-        .map(|b| (b.name.as_str(), b.position));
-    let parameters = schema
-        .specialize
-        .iter()
-        .map(|s| (s.name.as_str(), s.position));
-    let mut declared: Vec<_> = bindings.chain(parameters).collect();
+    let (bindings, parameters) = (schema.bindings.iter(), schema.specialize.iter());
+    let mut declared = Vec::from_iter(bindings.map(|it| (&*it.name, it.position)));
+    declared.extend(parameters.map(|it| (&*it.name, it.position)));
     declared.sort_by_key(|&(_, position)| position);
     let mut taken = refuse_duplicates(declared.into_iter(), errors);
     // A name that is refused in itself needs no second error.
@@ -71,8 +65,7 @@ fn refuse_duplicates<'a>(
 /// A name that the engine declares on behalf of an entry.
 struct Generated<'a> {
     name: String,
-    /// What it is, unless it is an accessor.
-    role: Option<&'static str>,
+    role: &'static str,
     owner: &'a str,
     position: Position,
 }
@@ -89,23 +82,15 @@ fn generated_names(schema: &Schema) -> Vec<Generated<'_>> {
         }));
     };
     for binding in &schema.bindings {
+        let (name, position) = (binding.name.as_str(), binding.position);
         let accessors = binding.accessor_names_if(may_have_accessors(binding, schema));
-        add(accessors, None, binding.name.as_str(), binding.position);
+        add(accessors, "an accessor", name, position);
         let counter = Vec::from_iter(binding.counter_name());
-        add(
-            counter,
-            Some("the counter"),
-            &binding.name,
-            binding.position,
-        );
+        add(counter, "the counter", name, position);
     }
     for parameter in &schema.specialize {
-        add(
-            parameter.constant_names(),
-            Some("a constant"),
-            &parameter.name,
-            parameter.position,
-        );
+        let constants = parameter.constant_names();
+        add(constants, "a constant", &parameter.name, parameter.position);
     }
     generated
 }
@@ -117,17 +102,12 @@ fn may_have_accessors(binding: &Binding, schema: &Schema) -> bool {
     let Element::Other(name) = &buffer.element else {
         return buffer.has_accessors();
     };
-    let parameters = schema
-        .specialize
-        .iter()
-        .filter(|parameter| parameter.name == *name);
-    buffer.array
-        && parameters
-            .flat_map(types)
-            .any(|option| !matches!(option, Element::Other(_)))
+    let is_numeric = |option: &Element| !matches!(option, Element::Other(_));
+    let parameters = schema.specialize.iter().filter(|it| it.name == *name);
+    buffer.array && parameters.flat_map(types).any(is_numeric)
 }
 
-fn types(parameter: &Specializer) -> &[Element] {
+pub(super) fn types(parameter: &Specializer) -> &[Element] {
     match &parameter.kind {
         SpecializerKind::Types(types) => types,
         _ => &[],
@@ -142,15 +122,11 @@ fn refuse_generated_names(schema: &Schema, taken: &mut Names<'_>, errors: &mut E
     for entry in &generated {
         let name = excerpt(&entry.name);
         if let Some(position) = taken.remove(entry.name.as_str()) {
-            let (owner, other) = (excerpt(entry.owner), entry.position);
-            let kind = match entry.role {
-                Some(role) => SchemaErrorKind::GeneratedCollision {
-                    name,
-                    role,
-                    owner,
-                    other,
-                },
-                None => SchemaErrorKind::AccessorCollision { name, owner, other },
+            let kind = SchemaErrorKind::GeneratedCollision {
+                name,
+                role: entry.role,
+                owner: excerpt(entry.owner),
+                other: entry.position,
             };
             errors.push(kind.at(position));
         } else if let Some(first) = seen.get(entry.name.as_str())
@@ -171,8 +147,8 @@ fn refuse_element_names(binding: &Binding, taken: &mut Names<'_>, errors: &mut E
     {
         for word in element::words(&buffer.element) {
             if let Some(position) = taken.remove(word) {
-                let name = excerpt(word);
-                errors.push(SchemaErrorKind::ElementCollision { name, other }.at(position));
+                let (name, user) = (excerpt(word), "the `element`");
+                errors.push(SchemaErrorKind::TypeCollision { name, user, other }.at(position));
             }
         }
     }
@@ -190,8 +166,8 @@ fn refuse_option_names(schema: &Schema, taken: &mut Names<'_>, errors: &mut Erro
         for option in types(parameter) {
             for word in element::words(option) {
                 if let Some(position) = taken.remove(word) {
-                    let name = excerpt(word);
-                    errors.push(SchemaErrorKind::OptionCollision { name, other }.at(position));
+                    let (name, user) = (excerpt(word), "a type option");
+                    errors.push(SchemaErrorKind::TypeCollision { name, user, other }.at(position));
                 } else if not_numbers.contains(word) {
                     let option = excerpt(&option.to_string());
                     let problem = OptionProblem::UsesParameter(excerpt(word));

@@ -85,7 +85,7 @@ pub(super) fn words(element: &Element) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
-/// Whether it is spelt as one of WGSL's own types. A bare `array` or `vec3` is none.
+/// Whether `text` is spelt as one of WGSL's own types. A bare `array` or `vec3` is none.
 pub(super) fn is_predeclared(text: &str) -> bool {
     let name = TypeParser { rest: text }.word();
     match completion(name) {
@@ -188,11 +188,8 @@ impl<'a> TypeParser<'a> {
     }
 
     fn operand(&mut self, depth: usize) -> Result<String, ElementProblem> {
-        if !self
-            .rest
-            .trim_start()
-            .starts_with(|c: char| c.is_ascii_digit())
-        {
+        let rest = self.rest.trim_start();
+        if !rest.starts_with(|c: char| c.is_ascii_digit()) {
             return Ok(self.parse_type(depth)?.wgsl());
         }
         let number = self.word();

@@ -20,7 +20,7 @@ use fields::{Field, Fields};
 pub(crate) use param::parse_number;
 
 use crate::yaml::{self, Node, Value};
-use crate::{Determinism, Limits, Schema, SchemaError, SchemaErrorKind, SchemaErrors};
+use crate::{Determinism, Limits, Position, Schema, SchemaError, SchemaErrorKind, SchemaErrors};
 
 type Errors = Vec<SchemaError>;
 
@@ -53,11 +53,11 @@ impl Schema {
                 bytes: text.len(),
                 limit: limits.max_bytes,
             };
-            return Err(kind.at(yaml::START).into());
+            return Err(kind.at(Position::START).into());
         }
         let root = yaml::read(text, limits.max_bytes)?;
         if root.is_null() {
-            return Err(SchemaErrorKind::NoBindings.at(yaml::START).into());
+            return Err(SchemaErrorKind::NoBindings.at(Position::START).into());
         }
         let mut errors = Errors::new();
         let schema = read_file(&root, text, limits, &mut errors).unwrap_or_default();

@@ -83,21 +83,15 @@ pub(super) fn check_identifier(name: &str) -> Result<(), NameProblem> {
 
 /// `vec3`, `mat4x4`, and their short forms such as `vec3f`.
 pub(super) fn is_vector_or_matrix(name: &str) -> bool {
-    matches!(
-        name.as_bytes(),
-        [b'v', b'e', b'c', b'2'..=b'4']
-            | [b'v', b'e', b'c', b'2'..=b'4', b'f' | b'h' | b'i' | b'u']
-            | [b'm', b'a', b't', b'2'..=b'4', b'x', b'2'..=b'4']
-            | [
-                b'm',
-                b'a',
-                b't',
-                b'2'..=b'4',
-                b'x',
-                b'2'..=b'4',
-                b'f' | b'h'
-            ]
-    )
+    match name.as_bytes() {
+        [b'v', b'e', b'c', b'2'..=b'4', rest @ ..] => {
+            matches!(rest, b"" | b"f" | b"h" | b"i" | b"u")
+        }
+        [b'm', b'a', b't', b'2'..=b'4', b'x', b'2'..=b'4', rest @ ..] => {
+            matches!(rest, b"" | b"f" | b"h")
+        }
+        _ => false,
+    }
 }
 
 fn is_listed(words: &str, name: &str) -> bool {

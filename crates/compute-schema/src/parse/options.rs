@@ -14,7 +14,7 @@ const LONGEST_CONSTANT: usize = 256;
 /// How the bindings' elements use a parameter.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
-    /// The first `element` that mentions it.
+    /// The first `element` that mentions the parameter.
     pub(super) anywhere: Option<Position>,
     /// The first `element` that is the parameter alone.
     pub(super) as_element: Option<Position>,

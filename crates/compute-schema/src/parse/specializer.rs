@@ -26,7 +26,8 @@ pub(super) fn read(
     let (name, position) = names::read(&fields, "parameter", names::check_binding, errors);
     let usage = Usage::of(&name, bindings);
     let kind = if fields.mentions("kind") {
-        (fields.get("kind"))
+        fields
+            .get("kind")
             .and_then(|field| field.choice(&["source"], |tag| tag, errors))
             .and_then(|_| source_text(&fields, source, errors))
     } else {

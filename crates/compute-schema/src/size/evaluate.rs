@@ -20,7 +20,7 @@ pub trait SizeInputs {
 pub struct SizeError {
     /// The expression.
     pub expression: String,
-    /// Each input it mentions, with the value that it had.
+    /// Each input that the expression mentions, with the value that it had.
     pub values: Vec<(String, i128)>,
     /// What went wrong.
     pub fault: SizeFault,
@@ -73,7 +73,9 @@ impl SizeExpr {
     fn compute(&self, value: impl Fn(Input) -> i128) -> Result<u64, SizeError> {
         self.run(&value).map_err(|fault| SizeError {
             expression: self.text.clone(),
-            values: (self.inputs.iter())
+            values: self
+                .inputs
+                .iter()
                 .map(|(input, name)| (excerpt(name), value(*input)))
                 .collect(),
             fault,
@@ -89,7 +91,9 @@ impl SizeExpr {
                 Step::Number(number) => number.into(),
                 Step::Input(input) => value(input),
                 Step::Apply(operator) => {
-                    let (left, right) = (below.pop().zip(top.take()))
+                    let (left, right) = below
+                        .pop()
+                        .zip(top.take())
                         .expect("the parser puts two operands before each operator");
                     operator.apply(left, right)?
                 }

@@ -13,7 +13,7 @@ pub use evaluate::{SizeError, SizeFault, SizeInputs};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SizeExpr {
     text: String,
-    /// In postfix order, so that neither evaluating nor dropping it recurses.
+    /// The steps in postfix order, so that neither evaluating nor dropping them recurses.
     steps: Vec<Step>,
     /// Each input once, in order of first use, with the spelling that messages give it.
     inputs: Vec<(Input, String)>,
@@ -45,12 +45,12 @@ enum Operator {
 }
 
 impl SizeExpr {
-    /// Whether it mentions `n`.
+    /// Whether the size mentions `n`.
     pub fn uses_n(&self) -> bool {
         self.inputs.iter().any(|(input, _)| *input == Input::N)
     }
 
-    /// The index of each binding whose `len` it takes, once each.
+    /// The index of each binding whose `len` the size takes, once each.
     pub fn bindings(&self) -> impl Iterator<Item = usize> {
         self.inputs.iter().filter_map(|(input, _)| match input {
             Input::Len(index) => Some(*index),
@@ -58,7 +58,7 @@ impl SizeExpr {
         })
     }
 
-    /// The index of each param it mentions, once each.
+    /// The index of each param that the size mentions, once each.
     pub fn params(&self) -> impl Iterator<Item = usize> {
         self.inputs.iter().filter_map(|(input, _)| match input {
             Input::Param(index) => Some(*index),
@@ -67,13 +67,11 @@ impl SizeExpr {
     }
 
     /// Whether the whole expression is `n`.
-    #[doc(hidden)]
     pub fn is_n(&self) -> bool {
         matches!(self.steps[..], [Step::Input(Input::N)])
     }
 
     /// The index of the binding, if the whole expression is `len(NAME)`.
-    #[doc(hidden)]
     pub fn as_len(&self) -> Option<usize> {
         match self.steps[..] {
             [Step::Input(Input::Len(index))] => Some(index),

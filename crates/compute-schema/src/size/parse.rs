@@ -11,7 +11,7 @@ use unicode_ident::is_xid_continue;
 
 use super::{Input, Operator, SizeExpr, Step};
 use crate::error::excerpt;
-use crate::{Binding, BindingKind, Known, ParamValue, Schema, SizeProblem};
+use crate::{Alternatives, Binding, BindingKind, ParamValue, Schema, SizeProblem};
 
 const MAX_CHARACTERS: usize = 512;
 const MAX_DEPTH: usize = 16;
@@ -174,7 +174,10 @@ impl<'a> Parser<'a> {
             }
             None => {
                 let ints = params.iter().filter(|param| is_int(param.default));
-                let known = (bare.then_some("n").into_iter()).chain(ints.map(|p| p.name.as_str()));
+                let known = bare
+                    .then_some("n")
+                    .into_iter()
+                    .chain(ints.map(|p| p.name.as_str()));
                 unknown(if bare { "name" } else { "param" }, name, known)
             }
         };
@@ -251,6 +254,6 @@ fn unknown<'a>(
     SizeProblem::Unknown {
         noun,
         name: excerpt(name),
-        known: Box::new(Known::new(name, known)),
+        known: Box::new(Alternatives::new(name, known)),
     }
 }

@@ -3,7 +3,7 @@
 use super::{Choice, Specialization, Specializer, SpecializerKind};
 use crate::error::excerpt;
 use crate::parse::{parse_boolean, parse_number, parse_type};
-use crate::{BindingKind, Element, Known, Schema};
+use crate::{Alternatives, BindingKind, Element, Schema};
 
 /// A choice that the schema does not offer.
 ///
@@ -18,7 +18,7 @@ pub enum SpecializeError {
         /// The name.
         name: String,
         /// The parameters.
-        known: Known,
+        known: Alternatives,
     },
     /// A value is none of its parameter's options.
     #[error("`{value}` is not an option of `{name}`; {known}")]
@@ -29,7 +29,7 @@ pub enum SpecializeError {
         /// The value.
         value: String,
         /// The options.
-        known: Known,
+        known: Alternatives,
     },
     /// This parameter is given more than once.
     #[error("`{0}` is chosen twice; give it one value")]
@@ -54,7 +54,7 @@ impl Schema {
             let Some(index) = names().position(|known| known == name) else {
                 return Err(SpecializeError::UnknownName {
                     name: excerpt(name),
-                    known: Known::new(name, names()),
+                    known: Alternatives::new(name, names()),
                 });
             };
             let choice = self.specialize[index].choose(value)?;
@@ -133,9 +133,9 @@ impl Specializer {
         }
     }
 
-    pub(crate) fn known_options(&self, value: &str) -> Known {
+    pub(crate) fn known_options(&self, value: &str) -> Alternatives {
         let options: Vec<String> = self.choices().iter().map(Choice::to_string).collect();
-        let mut known = Known::new(value, options.iter().map(String::as_str));
+        let mut known = Alternatives::new(value, options.iter().map(String::as_str));
         // Numbers that look alike are not near each other.
         if let SpecializerKind::Numbers(_) = self.kind {
             known.nearest = None;

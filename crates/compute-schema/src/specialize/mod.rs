@@ -19,11 +19,11 @@ const LONGEST_SOURCE_SHOWN: usize = 32;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Specializer {
-    /// The name the shader knows it by.
+    /// The parameter's name in the shader.
     pub name: String,
     /// Where the name stands.
     pub position: Position,
-    /// What may be chosen for it.
+    /// What may be chosen for the parameter.
     pub kind: SpecializerKind,
     /// The index of the option that `default` names. Without it the first is the default.
     pub default_option: Option<usize>,
@@ -45,7 +45,7 @@ pub enum SpecializerKind {
     Source {
         /// The text when none is chosen.
         default: String,
-        /// Where its first character stands.
+        /// Where the default's first character stands.
         default_position: Position,
     },
 }
@@ -58,7 +58,7 @@ pub enum Choice {
     Type(Element),
     /// A named option.
     Name {
-        /// Its place among the options.
+        /// The option's place in the list.
         index: usize,
         /// The option.
         name: String,
@@ -78,13 +78,12 @@ pub enum Choice {
 pub struct Specialization(Vec<(String, Choice)>);
 
 impl Specializer {
-    /// Its options, in file order. A source parameter gives its default alone.
+    /// The parameter's options, in file order. A source parameter gives its default alone.
     pub fn choices(&self) -> Vec<Choice> {
         (0..).map_while(|index| self.option(index)).collect()
     }
 
     /// The constants `NAME_<option>` of named options, in their order.
-    #[doc(hidden)]
     pub fn constant_names(&self) -> Vec<String> {
         let SpecializerKind::Names(names) = &self.kind else {
             return Vec::new();

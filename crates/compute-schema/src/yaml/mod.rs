@@ -18,9 +18,6 @@ use crate::{Position, SchemaError, SchemaErrorKind};
 
 const MAX_DEPTH: usize = 32;
 
-/// The first character of a file.
-pub(crate) const START: Position = Position { line: 1, column: 1 };
-
 #[derive(Clone)]
 pub(crate) struct Node {
     pub(crate) position: Position,
@@ -63,7 +60,7 @@ impl Node {
         self.is_empty() || matches!(self.plain(), Some("~" | "null" | "Null" | "NULL"))
     }
 
-    /// What it is, to end a sentence such as "... but is".
+    /// What the node is, to end a sentence such as "... but is".
     pub(crate) fn describe(&self) -> String {
         match &self.value {
             Value::Empty => "empty".into(),
@@ -95,7 +92,10 @@ pub(crate) fn read(text: &str, max_repeated_bytes: usize) -> Result<Node, Schema
     let mut read_so_far = Marker::default();
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| {
-            let opened = tree.open.last().map_or(START, |open| open.position);
+            let opened = tree
+                .open
+                .last()
+                .map_or(Position::START, |open| open.position);
             let (kind, at) = syntax::explain(&error, text, &read_so_far, opened);
             kind.at(at.min(end))
         })?;
@@ -104,7 +104,7 @@ pub(crate) fn read(text: &str, max_repeated_bytes: usize) -> Result<Node, Schema
         tree.take(event, at).map_err(|kind| kind.at(at))?;
     }
     Ok(tree.root.unwrap_or(Node {
-        position: START,
+        position: Position::START,
         value: Value::Empty,
     }))
 }

@@ -144,13 +144,7 @@ fn lines(text: &str) -> impl Iterator<Item = Range<usize>> {
         let ending = text[start..]
             .find(['\n', '\r'])
             .map(|length| start + length);
-        next = ending.map(|end| {
-            end + if text[end..].starts_with("\r\n") {
-                2
-            } else {
-                1
-            }
-        });
+        next = ending.map(|end| end + 1 + usize::from(text[end..].starts_with("\r\n")));
         Some(start..ending.unwrap_or(text.len()))
     })
 }

@@ -87,7 +87,13 @@ fn only_accessors_that_are_generated_collide() {
             if generated.contains(&name) {
                 let kind = only_error(&text).kind;
                 assert!(
-                    matches!(kind, SchemaErrorKind::AccessorCollision { .. }),
+                    matches!(
+                        kind,
+                        SchemaErrorKind::GeneratedCollision {
+                            role: "an accessor",
+                            ..
+                        }
+                    ),
                     "{text}"
                 );
             } else {

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use compute_schema::{BufferAccess, BufferBinding, Determinism};
 
 use super::tuned;
-use crate::Tuning;
-use crate::table::with_header_reads;
+use super::tuned::Tuning;
+use crate::layout::with_header_reads;
 
-/// The parameters and locals of the templates, each with the name it takes if a binding has its own.
+/// The parameters and locals of the templates, each with the name it takes if a binding has its
+/// own.
 const LOCALS: [(&str, &str); 7] = [
     ("at", "word"),
     ("c", "column"),
@@ -26,23 +27,20 @@ const LOCALS: [(&str, &str); 7] = [
 ///
 /// `live` names a uniform that bounds `NAME_len`, but not the setter.
 pub(super) fn of_array(buffer: &BufferBinding, flat: bool, live: Option<&str>) -> String {
-    let (read, write) = if flat {
+    let (length, read, write) = if flat {
         (
+            "arrayLength(&$name) / 3u",
             include_str!("flat_vec3_read.wgsl"),
             include_str!("flat_vec3_write.wgsl"),
         )
     } else {
         (
+            "arrayLength(&$name)",
             include_str!("accessors_read.wgsl"),
             include_str!("accessors_write.wgsl"),
         )
     };
     let rest = by_access(buffer.access, read, write);
-    let length = if flat {
-        "arrayLength(&$name) / 3u"
-    } else {
-        "arrayLength(&$name)"
-    };
     let (len, rest) = match live {
         Some(live) => (
             include_str!("run_len.wgsl").replace("$LIVE", live),
@@ -54,11 +52,8 @@ pub(super) fn of_array(buffer: &BufferBinding, flat: bool, live: Option<&str>) -
 }
 
 pub(super) fn of_columns(access: BufferAccess) -> String {
-    with_header_reads(&by_access(
-        access,
-        include_str!("columns_read.wgsl"),
-        include_str!("columns_write.wgsl"),
-    ))
+    let read = include_str!("columns_read.wgsl");
+    with_header_reads(&by_access(access, read, include_str!("columns_write.wgsl")))
 }
 
 /// `NAME_store`, `NAME_set_count` and `NAME_append`.
@@ -103,9 +98,7 @@ pub(crate) fn fill(template: &str, name: &str) -> String {
     let text = template.replace("\r\n", "\n").replace("$name", name);
     // An accessor names no binding but its own, so that is the only one a local could hide.
     LOCALS.into_iter().fold(text, |text, (local, other)| {
-        text.replace(
-            &format!("${local}"),
-            if name == local { other } else { local },
-        )
+        let spelling = if name == local { other } else { local };
+        text.replace(&format!("${local}"), spelling)
     })
 }

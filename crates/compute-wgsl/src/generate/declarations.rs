@@ -7,13 +7,10 @@ use compute_schema::{
     StorageTexture, Supplied,
 };
 
-use super::{accessors, is_flat, parameters, scene};
-use crate::diagnostic::one_line;
-use crate::map::{MappedText, Origin};
-use crate::run::live_uniform;
-use crate::{Shader, Tuning};
-
-pub(super) const START: Position = Position { line: 1, column: 1 };
+use super::tuned::Tuning;
+use super::{accessors, parameters, scene};
+use crate::source::{Shader, live_uniform};
+use crate::text::{MappedText, Origin, one_line};
 
 /// `mentioned` holds the names that the body leaves undeclared, if any code depends on them.
 pub(super) fn write(
@@ -40,14 +37,13 @@ pub(super) fn write(
         tuning,
     };
     writer.extensions(slots);
-    let heading = format!(
-        "\n// ---- generated from {} ----\n",
-        one_line(&shader.schema_file().path)
-    );
-    writer.out.push_glue(&heading);
+    let path = one_line(&shader.schema_file().path);
+    writer
+        .out
+        .push_glue(&format!("\n// ---- generated from {path} ----\n"));
     parameters::write(writer.out, shader);
     if needs_camera {
-        let position = camera_slot.map_or(START, |slot| writer.type_position(slot));
+        let position = camera_slot.map_or(Position::START, |slot| writer.type_position(slot));
         writer.push(&accessors::fill(scene::CAMERA, ""), position);
     }
     slots.iter().for_each(|slot| writer.uniform_struct(slot));
@@ -70,7 +66,8 @@ impl Writer<'_> {
     /// The `enable` directives that the slots need and the author has not written.
     fn extensions(&mut self, slots: &[Slot]) {
         for extension in ["f16", "wgpu_ray_query"] {
-            let of_slots = (slots.iter())
+            let of_slots = slots
+                .iter()
                 .filter(|slot| needed_extension(slot) == Some(extension))
                 .map(|slot| self.type_position(slot));
             let of_parameters = self.shader.choices().filter_map(|(parameter, choice)| {
@@ -95,10 +92,8 @@ impl Writer<'_> {
             FilledBy::Params => {
                 self.push(&format!("\nstruct {type_name} {{\n"), position);
                 for param in &self.shader.schema().params {
-                    self.push(
-                        &format!("    {}: {},\n", param.name, param.default.scalar()),
-                        param.position,
-                    );
+                    let member = format!("    {}: {},\n", param.name, param.default.scalar());
+                    self.push(&member, param.position);
                 }
                 self.out.push_glue("}\n");
             }
@@ -116,10 +111,8 @@ impl Writer<'_> {
             SlotKind::Uniform(_) => "<uniform>".to_owned(),
             _ => String::new(),
         };
-        self.push(
-            &format!("@group(0) @binding({number}) var{space} "),
-            position,
-        );
+        let opening = format!("@group(0) @binding({number}) var{space} ");
+        self.push(&opening, position);
         self.push(&format!("{}: ", slot.name), self.name_position(slot));
         match &slot.kind {
             SlotKind::Storage(buffer) => self.buffer_type(slot, buffer, position),
@@ -147,7 +140,7 @@ impl Writer<'_> {
         };
         self.push(open, position);
         match &buffer.element {
-            Element::Vector(_, scalar) if is_flat(self.shader, slot) => {
+            Element::Vector(_, scalar) if self.shader.is_flat(slot) => {
                 self.push(scalar.wgsl(), position)
             }
             element if slot.is_counter => self.push(&element.to_string(), position),
@@ -167,57 +160,40 @@ impl Writer<'_> {
     }
 
     fn accessors(&mut self, slot: &Slot, mentioned: &HashSet<&str>) {
-        let schema = self.shader.specialized_schema();
+        let (shader, schema) = (self.shader, self.shader.specialized_schema());
         let Some(index) = slot.declared_by.filter(|_| !slot.is_counter) else {
             return;
         };
         let (binding, position) = (&schema.bindings[index], self.name_position(slot));
-        match &binding.kind {
-            BindingKind::Columns(access) => {
-                self.push(
-                    &accessors::fill(&accessors::of_columns(*access), &slot.name),
-                    position,
-                );
-            }
+        let template = match &binding.kind {
+            BindingKind::Columns(access) => accessors::of_columns(*access),
             BindingKind::Vertices(access) if slot.supplied == Some(Supplied::Vertices) => {
-                let template = scene::of_vertices(*access);
-                self.push(&accessors::fill(&template, &slot.name), position);
+                scene::of_vertices(*access)
             }
             BindingKind::AccelerationStructure if slot.supplied == Some(Supplied::RayHierarchy) => {
-                self.push(
-                    &accessors::fill(&scene::of_rays(slot), &slot.name),
-                    position,
-                );
+                scene::of_rays(slot)
             }
             BindingKind::Buffer(buffer) => {
                 let mut template = String::new();
                 if buffer.has_accessors() {
-                    let is_live =
-                        self.shader.follows_live_counts() && self.shader.has_live_count(index);
+                    let is_live = shader.mode().follows_live_counts && shader.has_live_count(index);
                     let live = is_live.then(|| live_uniform(index));
-                    template +=
-                        &accessors::of_array(buffer, is_flat(self.shader, slot), live.as_deref());
+                    template += &accessors::of_array(buffer, shader.is_flat(slot), live.as_deref());
                 }
                 if binding.appends() {
-                    template += &accessors::of_append(
-                        &slot.name,
-                        buffer,
-                        schema.determinism,
-                        mentioned,
-                        self.tuning,
-                    );
+                    let (name, order) = (&slot.name, schema.determinism);
+                    template += &accessors::of_append(name, buffer, order, mentioned, self.tuning);
                 }
-                for (index, part) in accessors::fill(&template, &slot.name)
-                    .split("$element")
-                    .enumerate()
-                {
-                    if index > 0 {
-                        self.element(&buffer.element, position);
-                    }
-                    self.push(part, position);
-                }
+                template
             }
-            _ => {}
+            _ => return,
+        };
+        let text = accessors::fill(&template, &slot.name);
+        for (index, part) in text.split("$element").enumerate() {
+            if let (1.., BindingKind::Buffer(buffer)) = (index, &binding.kind) {
+                self.element(&buffer.element, position);
+            }
+            self.push(part, position);
         }
     }
 
@@ -230,7 +206,10 @@ impl Writer<'_> {
         let schema = self.shader.schema();
         match slot.declared_by {
             Some(index) => schema.bindings[index].position,
-            None => schema.params.first().map_or(START, |param| param.position),
+            None => schema
+                .params
+                .first()
+                .map_or(Position::START, |param| param.position),
         }
     }
 

@@ -3,17 +3,21 @@
 mod accessors;
 mod declarations;
 mod parameters;
-pub(crate) mod scene;
+mod scene;
 mod tuned;
 mod wrapper;
 
-use compute_schema::{Binding, Position, Slot, Vec3Stride};
+use compute_schema::{Binding, Position, Slot};
 
-use crate::map::{MappedText, Origin};
-use crate::syntax::Syntax;
-use crate::{Compiled, Diagnostic, Diagnostics, Profile, Shader, SourceFile, Tuning};
 pub(crate) use accessors::fill;
-pub(crate) use wrapper::{AUTHORS_INPUT, list};
+pub use scene::{MESH_TREE_DEPTH, OBJECT_TREE_DEPTH};
+pub use tuned::{Gathered, Tuning};
+pub(crate) use wrapper::AUTHORS_INPUT;
+
+use crate::profile::Profile;
+use crate::source::Shader;
+use crate::syntax::Syntax;
+use crate::text::{Diagnostic, Diagnostics, MappedText, Origin, SourceFile};
 
 /// A shader's complete WGSL, with the slots it declares and its source map.
 #[derive(Clone, Debug)]
@@ -26,15 +30,20 @@ pub struct Generated {
     pub(crate) tuning: Option<Tuning>,
 }
 
-impl Generated {
-    pub(crate) fn new(
-        shader: &Shader,
-        slots: Vec<Slot>,
-        tuning: Option<&Tuning>,
-    ) -> Result<Self, Diagnostic> {
-        Ok(Self::write(shader, slots, tuning, shader.code()?, ""))
+impl Shader {
+    /// Writes the complete WGSL. Nothing is compiled here.
+    ///
+    /// # Errors
+    ///
+    /// The bindings do not fit the profile's ray backend, the text of a source parameter is
+    /// refused, or a `zero_assert` or `zero_print` is malformed.
+    pub fn generate(&self, profile: &Profile) -> Result<Generated, Diagnostics> {
+        let slots = self.slots(profile.rays)?;
+        Ok(Generated::write(self, slots, None, self.code()?, ""))
     }
+}
 
+impl Generated {
     /// `code` stands for the author's, and `prelude` goes between it and the accessors.
     pub(crate) fn write(
         shader: &Shader,
@@ -54,19 +63,13 @@ impl Generated {
         let syntax = asks_for_code.then(|| Syntax::new(code));
         let mentioned = syntax.as_ref().map(Syntax::undeclared).unwrap_or_default();
         if !shader.is_complete() {
-            let declares_camera = (syntax.as_ref())
-                .is_some_and(|syntax| syntax.declaration(scene::CAMERA_NAME).is_some());
-            declarations::write(
-                &mut source,
-                shader,
-                &slots,
-                &mentioned,
-                declares_camera,
-                tuning,
-            );
+            let has_camera = syntax
+                .iter()
+                .any(|it| it.globals.contains_key(scene::CAMERA_NAME));
+            declarations::write(&mut source, shader, &slots, &mentioned, has_camera, tuning);
         }
         if !prelude.is_empty() {
-            source.push(prelude, code.main(), Origin::Generated(declarations::START));
+            source.push(prelude, code.main(), Origin::Generated(Position::START));
         }
         let wraps = shader.is_for_run() || tuning.is_some() || mentioned.contains(wrapper::ZERO_N);
         let wrapper = match &syntax {
@@ -85,13 +88,18 @@ impl Generated {
         }
     }
 
-    /// The same shader with the same slots, written as its own [`Compiled::tuning`] says.
+    /// The same shader with the same slots, written as its own
+    /// [`Compiled::tuning`](crate::Compiled::tuning) says.
     ///
     /// It may fail to validate where this text does not, as when the author has taken a name that
     /// it needs. Such errors are not the author's: run this text instead.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    ///
+    /// As for [`Shader::generate`].
     pub fn tuned(&self, tuning: &Tuning) -> Result<Self, Diagnostics> {
-        Ok(Self::new(&self.shader, self.slots.clone(), Some(tuning))?)
+        let (slots, code) = (self.slots.clone(), self.shader.code()?);
+        Ok(Self::write(&self.shader, slots, Some(tuning), code, ""))
     }
 
     /// The name of the text's entry point: the author's, or the generated one that calls it.
@@ -109,12 +117,12 @@ impl Generated {
     }
 
     /// Where in the [`text`](Self::text) the place of one of the author's errors has ended up.
-    #[doc(hidden)]
     pub fn position_of(&self, error: &Diagnostic) -> Option<Position> {
         // An error about a whole file has no place.
         error.excerpt.as_ref()?;
         let (line, column) = (error.line, error.column);
-        let offset = (self.source).offset_of(&error.file, Position { line, column })?;
+        let position = Position { line, column };
+        let offset = self.source.offset_of(&error.file, position)?;
         let trimmed = self.source.text().len() - self.text().len();
         Some(SourceFile::new("", self.text()).position(offset.saturating_sub(trimmed)))
     }
@@ -124,28 +132,9 @@ impl Generated {
         &self.slots
     }
 
-    /// Checks the text with naga and against the profile's limits. It is safe to
-    /// call from any thread: the work runs on one with a stack of its own.
-    pub fn validate(&self, profile: &Profile) -> Result<Compiled, Diagnostics> {
-        let compiled = crate::compile::compile(self, profile)?;
-        if self.tuning.is_none() {
-            crate::checked::check_calls(self, profile)?;
-        }
-        Ok(compiled)
-    }
-
     /// The entry of `bindings:` with this name.
     pub(crate) fn binding(&self, name: &str) -> Option<&Binding> {
-        self.shader
-            .specialized_schema()
-            .bindings
-            .iter()
-            .find(|binding| binding.name == name)
+        let bindings = &self.shader.specialized_schema().bindings;
+        bindings.iter().find(|binding| binding.name == name)
     }
-}
-
-/// Whether a slot holds vec3 elements as an array of scalars.
-pub(crate) fn is_flat(shader: &Shader, slot: &Slot) -> bool {
-    !slot.is_counter
-        && slot.declared_by.and_then(|index| shader.vec3_stride(index)) == Some(Vec3Stride::Flat)
 }

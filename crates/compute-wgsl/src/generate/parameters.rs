@@ -2,8 +2,8 @@
 
 use compute_schema::{Choice, Element};
 
-use crate::Shader;
-use crate::map::{MappedText, Origin};
+use crate::source::Shader;
+use crate::text::{MappedText, Origin};
 
 pub(super) fn write(out: &mut MappedText, shader: &Shader) {
     let file = shader.schema_file();

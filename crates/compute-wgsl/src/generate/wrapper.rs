@@ -10,10 +10,10 @@ use std::ops::Range;
 use compute_schema::Position;
 
 use super::tuned;
-use crate::interface::ENTRY_POINT;
-use crate::map::{MappedText, Origin};
-use crate::syntax::{Declaration, DeclarationKind, Kind, Meaning, Syntax};
-use crate::{Shader, SourceFile, Tuning};
+use super::tuned::Tuning;
+use crate::source::Shader;
+use crate::syntax::{Declaration, DeclarationKind, Meaning, Syntax};
+use crate::text::{MappedText, Origin, SourceFile};
 
 /// The function whose use calls for the wrapper.
 pub(super) const ZERO_N: &str = "zero_n";
@@ -40,10 +40,9 @@ pub(super) fn write(
 ) -> Option<&'static str> {
     let mention = (0..syntax.tokens.len())
         .find(|&token| syntax.meanings[token] == Meaning::Free && syntax.text_at(token) == ZERO_N);
-    let (file, position) = syntax
-        .source
-        .anchor(mention.map_or(0, |token| syntax.tokens[token].start))
-        .place();
+    let offset = mention.map_or(0, |token| syntax.tokens[token].start);
+    let (file, position) = syntax.source.anchor(offset).place();
+    out.push_glue("\n// ---- generated for zero_n ----\n");
     let mut writer = Writer {
         out,
         syntax,
@@ -51,16 +50,13 @@ pub(super) fn write(
         position,
         is_for_run: shader.is_for_run(),
     };
-    writer
-        .out
-        .push_glue("\n// ---- generated for zero_n ----\n");
     let zero_n = if shader.is_for_run() {
         include_str!("run_n.wgsl").replace("$params", shader.run_params_variable())
     } else {
         include_str!("zero_n.wgsl").to_owned()
     };
-    writer.push(&zero_n.replace("\r\n", "\n"));
-    let Some(main) = Main::read(syntax) else {
+    writer.push(&zero_n);
+    let Some(main) = Main::read(syntax, shader.entry_point()) else {
         writer.out.append(syntax.source);
         return None;
     };
@@ -73,9 +69,9 @@ pub(super) fn write(
 /// The author's entry point.
 struct Main {
     name: usize,
-    /// Its `@compute` and `@workgroup_size`.
+    /// The `@compute` and `@workgroup_size` attributes.
     stage: Vec<Tokens>,
-    /// The arguments of its `@workgroup_size`.
+    /// The arguments of `@workgroup_size`.
     size: Vec<Tokens>,
     parameters: Vec<Input>,
 }
@@ -88,15 +84,15 @@ struct Input {
 }
 
 impl Main {
-    fn read(syntax: &Syntax<'_>) -> Option<Self> {
-        let main = syntax.declaration(ENTRY_POINT)?;
+    fn read(syntax: &Syntax<'_>, name: &str) -> Option<Self> {
+        let main = syntax.declaration(name)?;
         let name = main.name?;
         let mut stage = attributes(syntax, main.tokens.start)?;
         stage.retain(|found| matches!(name_of(syntax, found), "compute" | "workgroup_size"));
         let find = |name| stage.iter().find(|found| name_of(syntax, found) == name);
         find("compute")?;
-        let (size, _) = list(syntax, find("workgroup_size")?.start + 2, "(")?;
-        let (parameters, end) = list(syntax, name + 1, "(")?;
+        let (size, _) = syntax.list(find("workgroup_size")?.start + 2, "(")?;
+        let (parameters, end) = syntax.list(name + 1, "(")?;
         let is_kernel = main.kind == DeclarationKind::Function
             && (1..=3).contains(&size.len())
             && syntax.text_at(end) != "->";
@@ -119,40 +115,12 @@ fn name_of<'a>(syntax: &Syntax<'a>, attribute: &Tokens) -> &'a str {
     syntax.text_at(attribute.start + 1)
 }
 
-/// The items of the list that opens at this token, and the token after its end.
-pub(crate) fn list(
-    syntax: &Syntax<'_>,
-    open: usize,
-    bracket: &str,
-) -> Option<(Vec<Tokens>, usize)> {
-    if syntax.text_at(open) != bracket {
-        return None;
-    }
-    let (mut items, mut start, mut depth) = (Vec::new(), open + 1, 0usize);
-    for (index, token) in syntax.tokens.iter().enumerate().skip(open + 1) {
-        match token.kind {
-            Kind::Open(_) => depth += 1,
-            Kind::Close(_) if depth > 0 => depth -= 1,
-            Kind::Close(_) => {
-                items.extend((start < index).then_some(start..index));
-                return Some((items, index + 1));
-            }
-            _ if depth == 0 && token.text == "," => {
-                items.push((start < index).then_some(start..index)?);
-                start = index + 1;
-            }
-            _ => {}
-        }
-    }
-    None
-}
-
 /// The attributes that stand in a row from this token on.
 fn attributes(syntax: &Syntax<'_>, mut at: usize) -> Option<Vec<Tokens>> {
     let mut found = Vec::new();
     while syntax.text_at(at) == "@" {
         let end = match syntax.tokens.get(at + 2)?.text {
-            "(" => list(syntax, at + 2, "(")?.1,
+            "(" => syntax.list(at + 2, "(")?.1,
             _ => at + 2,
         };
         found.push(at..end);
@@ -202,10 +170,8 @@ impl Writer<'_> {
         let wide = tuning.filter(|tuning| tuning.is_wide);
         self.push("\n");
         if let Some(wide) = wide {
-            self.push(&format!(
-                "@compute\n@workgroup_size({})\n",
-                wide.invocations
-            ));
+            let size = wide.invocations;
+            self.push(&format!("@compute\n@workgroup_size({size})\n"));
         } else {
             for attribute in &main.stage {
                 self.copy(attribute);
@@ -214,7 +180,9 @@ impl Writer<'_> {
         }
         self.push(&format!("fn {WRAPPER}(\n"));
         let mut declared = Parameters::default();
-        let arguments: Vec<_> = (main.parameters.iter())
+        let arguments: Vec<_> = main
+            .parameters
+            .iter()
             .map(|parameter| self.parameters_for(parameter, &mut declared))
             .collect();
         let lane = tuning.map_or_else(String::new, |_| {
@@ -226,8 +194,9 @@ impl Writer<'_> {
             self.count_invocations(main, &mut declared);
         }
 
-        let (before, after) =
-            (tuning.map(|tuning| tuned::around_main(tuning, &lane))).unwrap_or_default();
+        let (before, after) = tuning
+            .map(|tuning| tuned::around_main(tuning, &lane))
+            .unwrap_or_default();
         let calling = wide.map_or("    $CALL;\n".to_owned(), |wide| {
             tuned::sized(include_str!("run_wide_loop.wgsl"), wide).replace("$lane", &lane)
         });
@@ -283,13 +252,10 @@ impl Writer<'_> {
         self.push(");\n");
         let template = match wide {
             Some(wide) => tuned::sized(include_str!("run_wide.wgsl"), wide),
-            None => include_str!("run_group.wgsl").replace("\r\n", "\n"),
+            None => include_str!("run_group.wgsl").to_owned(),
         };
-        self.push(
-            &template
-                .replace("$workgroup_id", &group)
-                .replace("$num_workgroups", &groups),
-        );
+        let template = template.replace("$workgroup_id", &group);
+        self.push(&template.replace("$num_workgroups", &groups));
         if let Some(local) = local {
             self.push(&format!(
                 "    let zero_id = vec3<u32>(zero_group * zero_width + {local}.x, {local}.yz);\n"
@@ -315,7 +281,7 @@ impl Writer<'_> {
         // A struct that is taken twice is an error, and must not multiply the text first.
         let members = struct_named(syntax, input.ty.start)
             .filter(|found| input.attributes.is_empty() && declared.structs.insert(found.anchor()))
-            .and_then(|found| inputs(syntax, list(syntax, found.name? + 1, "{")?.0));
+            .and_then(|found| inputs(syntax, syntax.list(found.name? + 1, "{")?.0));
         match members {
             Some(members) => {
                 let names = members
@@ -370,8 +336,10 @@ impl Writer<'_> {
     }
 
     fn push(&mut self, text: &str) {
+        // A checkout may give the templates CRLF.
+        let text = text.replace("\r\n", "\n");
         self.out
-            .push(text, &self.file, Origin::Generated(self.position));
+            .push(&text, &self.file, Origin::Generated(self.position));
     }
 
     fn copy(&mut self, tokens: &Tokens) {

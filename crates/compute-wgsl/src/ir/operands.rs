@@ -1,13 +1,13 @@
-//! The handles and blocks that each kind of expression and statement holds.
+//! The handles that each kind of expression and statement holds.
 
 use naga::{
-    AtomicFunction, Block, Expression, GatherMode, Handle, HitObjectFunction, ImageQuery,
+    AtomicFunction, Expression, GatherMode, Handle, HitObjectFunction, ImageQuery,
     RayPipelineFunction, RayQueryFunction, SampleLevel, Statement,
 };
 
 type Operand = Handle<Expression>;
 
-pub(super) fn of_expression(expression: &mut Expression, mut visit: impl FnMut(&mut Operand)) {
+pub(crate) fn visit_operands(expression: &mut Expression, mut visit: impl FnMut(&mut Operand)) {
     use Expression as E;
     let visit = &mut visit;
     match expression {
@@ -89,7 +89,10 @@ pub(super) fn of_expression(expression: &mut Expression, mut visit: impl FnMut(&
 }
 
 /// Results count as operands. What the statement's blocks hold, or what it emits, does not.
-pub(super) fn of_statement(statement: &mut Statement, mut visit: impl FnMut(&mut Operand)) {
+pub(super) fn visit_statement_operands(
+    statement: &mut Statement,
+    mut visit: impl FnMut(&mut Operand),
+) {
     use Statement as S;
     let visit = &mut visit;
     match statement {
@@ -198,18 +201,6 @@ pub(super) fn of_statement(statement: &mut Statement, mut visit: impl FnMut(&mut
                 HitObjectFunction::Reorder { hint: None } | HitObjectFunction::RecordEmpty => {}
             }
         }
-    }
-}
-
-pub(super) fn blocks(statement: &mut Statement, mut visit: impl FnMut(&mut Block)) {
-    match statement {
-        Statement::Block(block) => visit(block),
-        Statement::If { accept, reject, .. } => [accept, reject].into_iter().for_each(visit),
-        Statement::Loop {
-            body, continuing, ..
-        } => [body, continuing].into_iter().for_each(visit),
-        Statement::Switch { cases, .. } => cases.iter_mut().for_each(|case| visit(&mut case.body)),
-        _ => {}
     }
 }
 

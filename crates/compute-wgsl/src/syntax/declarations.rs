@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Kind, Token};
+use super::lexer::{Kind, Token};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DeclarationKind {
@@ -16,12 +16,18 @@ pub(crate) enum DeclarationKind {
     Other,
 }
 
+impl DeclarationKind {
+    pub(crate) fn is_type(self) -> bool {
+        matches!(self, Self::Struct | Self::Alias)
+    }
+}
+
 /// A module-scope declaration, in token indices.
 #[derive(Clone, Debug)]
 pub(crate) struct Declaration {
     pub(crate) kind: DeclarationKind,
     pub(crate) name: Option<usize>,
-    /// From its first attribute to its closing `;` or `}`. Never empty.
+    /// The tokens from the first attribute to the closing `;` or `}`. Never empty.
     pub(crate) tokens: Range<usize>,
     /// False if the text ended, or another declaration began, before it was closed.
     pub(crate) closed: bool,

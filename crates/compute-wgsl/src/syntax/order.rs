@@ -1,6 +1,8 @@
 //! Sorts module-scope declarations so that each follows those it uses.
 
-use super::{Meaning, Syntax};
+use super::declarations::DeclarationKind;
+use super::outline::Syntax;
+use super::scopes::Meaning;
 
 /// The order in which naga compiles the declarations.
 pub(crate) struct DependencyOrder {
@@ -13,6 +15,16 @@ pub(crate) struct DependencyOrder {
 }
 
 impl DependencyOrder {
+    /// The declarations of one kind, sorted. A text that has none is not sorted at all.
+    pub(crate) fn of_kind(syntax: &Syntax<'_>, kind: DeclarationKind) -> Vec<usize> {
+        if syntax.of_kind(kind).next().is_none() {
+            return Vec::new();
+        }
+        let mut sorted = Self::new(syntax).sorted;
+        sorted.retain(|&index| syntax.declarations[index].kind == kind);
+        sorted
+    }
+
     pub(crate) fn new(syntax: &Syntax<'_>) -> Self {
         let count = syntax.declarations.len();
         let mut order = Self {

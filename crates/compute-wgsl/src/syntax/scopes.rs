@@ -2,8 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::declarations::declared_name;
-use super::{Declaration, DeclarationKind, Kind, Meaning, Token};
+use super::declarations::{Declaration, DeclarationKind, declared_name};
+use super::lexer::{Kind, Token};
+
+/// What a token refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Meaning {
+    /// Nothing: the token is no word, or names a member, an attribute or a module-scope
+    /// declaration.
+    None,
+    /// A use of the module-scope declaration of this index.
+    Global(usize),
+    /// The local or parameter whose name is the token of this index. That token has it too.
+    Local(usize),
+    /// A word that the text does not declare: a keyword, a built-in, a mistake.
+    Free,
+}
 
 pub(super) fn resolve(
     tokens: &[Token<'_>],

@@ -1,26 +1,25 @@
-//! naga makes an alias a type of its own. After `alias V = vec3f;` it refuses `array<V, 2>` in place
-//! of `array<vec3f, 2>`, and likewise a pointer. An alias of an array it accepts in place of that
-//! array, and then writes SPIR-V whose types do not match.
+//! naga makes an alias a type of its own. After `alias V = vec3f;` it refuses `array<V, 2>` in
+//! place of `array<vec3f, 2>`, and likewise a pointer. An alias of an array it accepts in place of
+//! that array, and then writes SPIR-V whose types do not match.
 //!
 //! With each alias written out, the types are the same.
 
 use std::collections::{HashMap, HashSet};
 
-use super::replaced;
-use crate::Limits;
-use crate::map::MappedText;
+use crate::limits::Limits;
 use crate::syntax::{DeclarationKind, DependencyOrder, Meaning, Syntax};
+use crate::text::MappedText;
 
 /// Whether the text needs the edit even if naga accepts it.
 pub(super) fn name_an_array(syntax: &Syntax<'_>) -> bool {
-    (syntax.declarations.iter())
-        .any(|it| it.kind == DeclarationKind::Alias && syntax.text_at(it.anchor() + 2) == "array")
+    let mut aliases = syntax.of_kind(DeclarationKind::Alias);
+    aliases.any(|alias| syntax.text_at(alias.anchor() + 2) == "array")
 }
 
 /// The text with each use of an alias written out, unless it has none or would grow past the limit.
 pub(super) fn written_out(syntax: &Syntax<'_>, limits: &Limits) -> Option<MappedText> {
-    let is_alias = |&index: &usize| syntax.declarations[index].kind == DeclarationKind::Alias;
-    (0..syntax.declarations.len()).find(is_alias)?;
+    let aliases = DependencyOrder::of_kind(syntax, DeclarationKind::Alias);
+    aliases.first()?;
     let mut room = limits.max_bytes;
     let mut spend = |text: &str| {
         room = room.checked_sub(text.len())?;
@@ -28,11 +27,7 @@ pub(super) fn written_out(syntax: &Syntax<'_>, limits: &Limits) -> Option<Mapped
     };
 
     let mut types: HashMap<usize, String> = HashMap::new();
-    for index in DependencyOrder::new(syntax)
-        .sorted
-        .into_iter()
-        .filter(is_alias)
-    {
+    for index in aliases {
         let declaration = &syntax.declarations[index];
         // `alias NAME = TYPE ;`
         let tokens = declaration.anchor() + 2..declaration.tokens.end - 1;
@@ -46,13 +41,14 @@ pub(super) fn written_out(syntax: &Syntax<'_>, limits: &Limits) -> Option<Mapped
 
     let mut edits = Vec::new();
     for declaration in &syntax.declarations {
-        let words =
-            || (declaration.tokens.clone()).map(|at| (syntax.tokens[at], syntax.meanings[at]));
-        let locals: HashSet<&str> = words()
+        let tokens = syntax.tokens[declaration.tokens.clone()].iter();
+        let words = tokens.zip(&syntax.meanings[declaration.tokens.clone()]);
+        let locals: HashSet<&str> = words
+            .clone()
             .filter(|(_, meaning)| matches!(meaning, Meaning::Local(_)))
             .map(|(token, _)| token.text)
             .collect();
-        for (token, meaning) in words() {
+        for (token, &meaning) in words {
             if let Meaning::Global(used) = meaning
                 && let Some(text) = types.get(&used)
             {
@@ -65,5 +61,5 @@ pub(super) fn written_out(syntax: &Syntax<'_>, limits: &Limits) -> Option<Mapped
             }
         }
     }
-    replaced(syntax.source, edits)
+    syntax.source.replaced(edits)
 }

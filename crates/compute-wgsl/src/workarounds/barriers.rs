@@ -9,7 +9,7 @@ use naga::{Barrier, Module, Statement};
 use crate::ir;
 
 pub(super) fn order_workgroup_memory(module: &mut Module) {
-    for function in ir::functions(module) {
+    for function in ir::functions_mut(module) {
         ir::for_each_statement(&mut function.body, &mut |statement| {
             if let Statement::ControlBarrier(flags) = statement
                 && flags.contains(Barrier::SUB_GROUP)

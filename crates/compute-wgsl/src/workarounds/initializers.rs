@@ -7,20 +7,21 @@
 
 use std::ops::Range;
 
-use super::replaced;
-use crate::map::MappedText;
-use crate::syntax::{DeclarationKind, Kind, Meaning, Syntax};
+use crate::syntax::{DeclarationKind, Kind, Syntax};
+use crate::text::MappedText;
 
 /// The text with a `const` for each such element, unless it has none.
 pub(super) fn with_named_elements(syntax: &Syntax<'_>) -> Option<MappedText> {
-    let elements: Vec<_> = (syntax.declarations.iter())
+    let elements: Vec<_> = syntax
+        .declarations
+        .iter()
         .filter(|it| matches!(it.kind, DeclarationKind::Override | DeclarationKind::Var))
         .flat_map(|declaration| constant_elements(syntax, declaration.tokens.clone()))
         .map(|tokens| syntax.span(tokens))
         .collect();
     let name = |span: &Range<usize>| format!("zero_element_{}", span.start);
     let edits = elements.iter().map(|span| (span.clone(), name(span)));
-    let mut text = replaced(syntax.source, edits.collect())?;
+    let mut text = syntax.source.replaced(edits.collect())?;
     for span in elements {
         text.push_glue(&format!("\nconst {} = ", name(&span)));
         text.push_slice(syntax.source, span);
@@ -37,9 +38,7 @@ fn constant_elements(syntax: &Syntax<'_>, tokens: Range<usize>) -> Vec<Range<usi
     let mut last_override = None;
     for index in tokens.skip(1) {
         let before = syntax.tokens[index - 1];
-        if let Meaning::Global(used) = syntax.meanings[index]
-            && syntax.declarations[used].kind == DeclarationKind::Override
-        {
+        if syntax.kind_used(index) == Some(DeclarationKind::Override) {
             last_override = Some(index);
         }
         match syntax.tokens[index].kind {

@@ -8,14 +8,16 @@
 use std::collections::HashSet;
 
 use super::constness::Constness;
-use super::replaced;
-use crate::map::MappedText;
 use crate::syntax::{Kind, Meaning, Syntax};
+use crate::text::MappedText;
 
 /// The text with `var` for each `let` whose value naga knows, unless it has no such `let`.
 pub(super) fn as_variables(syntax: &Syntax<'_>) -> Option<MappedText> {
     // To write to a `let` is a mistake that must stay one.
-    let written: HashSet<usize> = (syntax.meanings.iter().enumerate())
+    let written: HashSet<usize> = syntax
+        .meanings
+        .iter()
+        .enumerate()
         .filter_map(|(token, meaning)| match *meaning {
             Meaning::Local(name) if may_be_written(syntax, token) => Some(name),
             _ => None,
@@ -24,7 +26,7 @@ pub(super) fn as_variables(syntax: &Syntax<'_>) -> Option<MappedText> {
     let edits = (Constness::of(syntax).known_lets.into_iter())
         .filter(|keyword| !written.contains(&(keyword + 1)))
         .map(|keyword| (syntax.tokens[keyword].span(), "var".to_owned()));
-    replaced(syntax.source, edits.collect())
+    syntax.source.replaced(edits.collect())
 }
 
 /// Whether a name starts a statement, or has its address taken.

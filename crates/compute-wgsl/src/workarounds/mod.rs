@@ -24,33 +24,36 @@ mod pointers;
 mod shifts;
 mod vectors;
 
-use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use naga::Module;
 
-use crate::explain::Context;
-use crate::map::MappedText;
-use crate::syntax::{DependencyOrder, Syntax};
-use crate::{Diagnostic, Diagnostics, Profile, guard};
+pub(crate) use pointers::Variables;
+
+use crate::parse::{Context, check_text};
+use crate::profile::Profile;
+use crate::text::{Diagnostic, Diagnostics, MappedText};
 
 /// Runs `compile` on a text that means the same as the context's, and that naga gets right.
 ///
 /// naga folds constants while it parses, so these faults can be avoided only in the text. Most
 /// shaders need no edit, and are compiled once, as they are.
-pub(crate) fn with_mended_text<T>(
+pub(crate) fn with_workarounds<T>(
     context: Context<'_>,
     compile: impl Fn(Context<'_>) -> Result<T, Diagnostics>,
 ) -> Result<T, Diagnostics> {
     let attempt = |context: Context<'_>| match overrides::as_constants(context) {
         // An override may have a bad default if the entry point never uses it. A constant may not.
-        Some(text) => in_text(context, &text, &compile)
+        Some(text) => context
+            .in_text(&text, &compile)
             .or_else(|errors| compile(context).map_err(|unedited| worded_as(unedited, errors))),
         None => compile(context),
     };
     let attempt_twice = |context: Context<'_>| {
         attempt(context).or_else(|unedited| match for_second_attempt(context) {
-            Some(text) => in_text(context, &text, attempt).map_err(|it| worded_as(unedited, it)),
+            Some(text) => context
+                .in_text(&text, attempt)
+                .map_err(|it| worded_as(unedited, it)),
             None => Err(unedited),
         })
     };
@@ -58,7 +61,7 @@ pub(crate) fn with_mended_text<T>(
         return attempt_twice(context);
     };
     // The unedited text is compiled only for the words of its error. Its result could be wrong.
-    in_text(context, &text, attempt_twice).map_err(|errors| {
+    context.in_text(&text, attempt_twice).map_err(|errors| {
         match catch_unwind(AssertUnwindSafe(|| compile(context))) {
             Ok(Err(unedited)) => worded_as(unedited, errors),
             _ => errors,
@@ -70,9 +73,11 @@ pub(crate) fn with_mended_text<T>(
 fn for_first_attempt(context: Context<'_>) -> Result<Option<MappedText>, Diagnostic> {
     let flatten = |context: Context<'_>| vectors::flatten(context.syntax, context.limits());
     if aliases::name_an_array(context.syntax) {
-        check_limits(context)?;
+        // The limits hold for what the author wrote, though writing out an alias might get under
+        // them.
+        check_text(context.syntax, context.limits())?;
         if let Some(text) = aliases::written_out(context.syntax, context.limits()) {
-            return Ok(in_text(context, &text, flatten)?.or(Some(text)));
+            return Ok(context.in_text(&text, flatten)?.or(Some(text)));
         }
     }
     flatten(context)
@@ -80,27 +85,16 @@ fn for_first_attempt(context: Context<'_>) -> Result<Option<MappedText>, Diagnos
 
 /// The text with the edits for what naga wrongly refuses, unless none of them applies.
 fn for_second_attempt(context: Context<'_>) -> Option<MappedText> {
-    check_limits(context).ok()?;
+    check_text(context.syntax, context.limits()).ok()?;
     let edits: [fn(Context<'_>) -> Option<MappedText>; 3] = [
         |context| aliases::written_out(context.syntax, context.limits()),
         |context| initializers::with_named_elements(context.syntax),
         |context| lets::as_variables(context.syntax),
     ];
     edits.into_iter().fold(None, |text, edit| match text {
-        Some(text) => Some(in_text(context, &text, edit).unwrap_or(text)),
+        Some(text) => Some(context.in_text(&text, edit).unwrap_or(text)),
         None => edit(context),
     })
-}
-
-/// The limits hold for what the author wrote, though writing out an alias might get under them.
-fn check_limits(context: Context<'_>) -> Result<(), Diagnostic> {
-    let order = DependencyOrder::new(context.syntax);
-    guard::check_text(context.syntax, &order, context.limits())
-}
-
-fn in_text<T>(context: Context<'_>, text: &MappedText, work: impl Fn(Context<'_>) -> T) -> T {
-    let syntax = &Syntax::new(text);
-    work(Context { syntax, ..context })
 }
 
 /// The edited text has the true error. If the unedited one fails on the same line, that error says
@@ -114,22 +108,8 @@ fn worded_as(unedited: Diagnostics, edited: Diagnostics) -> Diagnostics {
     }
 }
 
-/// `source` with these spans replaced, unless there are none. They are in order and do not overlap.
-fn replaced(source: &MappedText, edits: Vec<(Range<usize>, String)>) -> Option<MappedText> {
-    edits.first()?;
-    let mut text = MappedText::new(source.main());
-    let mut copied_to = 0;
-    for (span, replacement) in edits {
-        text.push_slice(source, copied_to..span.start);
-        copied_to = span.end;
-        text.push_renamed(&replacement, source, span);
-    }
-    text.push_slice(source, copied_to..source.text().len());
-    Some(text)
-}
-
-/// Rewrites what naga's back ends get wrong in a valid module. Returns whether that added variables.
-pub(crate) fn mend_module(module: &mut Module, profile: &Profile) -> bool {
+/// Rewrites what naga's back ends get wrong in a valid module.
+pub(crate) fn patch_module(module: &mut Module, profile: &Profile) -> Variables {
     if profile.is_vulkan {
         barriers::order_workgroup_memory(module);
         shifts::mask_amounts(module);

@@ -21,17 +21,22 @@ struct Parameter {
     is_written: bool,
 }
 
-/// Returns whether any call passed a part.
-pub(super) fn pass_whole_variables(module: &mut Module) -> bool {
-    let mut has_copied = false;
+/// What an edit has done to a module's variables, which count against the limits.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Variables {
+    Unchanged,
+    Added,
+}
+
+pub(super) fn pass_whole_variables(module: &mut Module) -> Variables {
+    let mut outcome = Variables::Unchanged;
     // For each function, its parameters. naga puts a function after those that it calls.
     let mut signatures: Vec<Vec<Option<Parameter>>> = Vec::new();
     let functions = module.functions.iter_mut().map(|(_, function)| function);
-    let entry_points = (module.entry_points.iter_mut()).map(|entry| &mut entry.function);
-    for function in functions.chain(entry_points) {
+    for function in functions.chain([&mut module.entry_points[0].function]) {
         let (signature, passes_a_part) = inspect(function, &module.types, &signatures);
         if passes_a_part {
-            has_copied = true;
+            outcome = Variables::Added;
             let mut copies = Copies {
                 signatures: &signatures,
                 globals: &mut module.global_variables,
@@ -41,16 +46,18 @@ pub(super) fn pass_whole_variables(module: &mut Module) -> bool {
         }
         signatures.push(signature);
     }
-    has_copied
+    outcome
 }
 
 /// The function's parameters, and whether it passes a pointer to a part of a variable.
 fn inspect(
-    function: &mut Function,
+    function: &Function,
     types: &UniqueArena<Type>,
     signatures: &[Vec<Option<Parameter>>],
 ) -> (Vec<Option<Parameter>>, bool) {
-    let mut signature: Vec<_> = (function.arguments.iter())
+    let mut signature: Vec<_> = function
+        .arguments
+        .iter()
         .map(|argument| match types[argument.ty].inner {
             TypeInner::Pointer { base, space } => Some(Parameter {
                 pointee: base,
@@ -61,48 +68,48 @@ fn inspect(
         })
         .collect();
     let expressions = &function.expressions;
-    let mut note_write = |mut pointer| {
-        while let Some(whole) = whole_of(&expressions[pointer]) {
-            pointer = whole;
-        }
-        if let Expression::FunctionArgument(position) = expressions[pointer]
+    let mut note_write = |pointer| {
+        if let Expression::FunctionArgument(position) = *ir::root(expressions, pointer)
             && let Some(parameter) = &mut signature[position as usize]
         {
             parameter.is_written = true;
         }
     };
     let mut passes_a_part = false;
-    ir::for_each_statement(&mut function.body, &mut |statement| match statement {
-        Statement::Store { pointer, .. } => note_write(*pointer),
-        Statement::Call {
-            function,
-            arguments,
-            ..
-        } => {
-            for (&argument, parameter) in arguments.iter().zip(&signatures[function.index()]) {
-                let Some(parameter) = parameter else { continue };
-                passes_a_part |= whole_of(&expressions[argument]).is_some();
-                if parameter.is_written {
-                    note_write(argument);
+    for (statement, _) in ir::statements(&function.body) {
+        match statement {
+            Statement::Store { pointer, .. } => note_write(*pointer),
+            Statement::Call {
+                function,
+                arguments,
+                ..
+            } => {
+                for (&argument, parameter) in arguments.iter().zip(&signatures[function.index()]) {
+                    let Some(parameter) = parameter else { continue };
+                    passes_a_part |= is_part(&expressions[argument]);
+                    if parameter.is_written {
+                        note_write(argument);
+                    }
                 }
             }
+            _ => {}
         }
-        _ => {}
-    });
+    }
     (signature, passes_a_part)
 }
 
-fn whole_of(part: &Expression) -> Option<Handle<Expression>> {
-    match *part {
-        Expression::Access { base, .. } | Expression::AccessIndex { base, .. } => Some(base),
-        _ => None,
-    }
+fn is_part(pointer: &Expression) -> bool {
+    matches!(
+        pointer,
+        Expression::Access { .. } | Expression::AccessIndex { .. }
+    )
 }
 
 struct Copies<'a> {
     signatures: &'a [Vec<Option<Parameter>>],
     globals: &'a mut Arena<GlobalVariable>,
-    /// The pointer to each copy, by the argument's position and type. A function's calls share them.
+    /// The pointer to each copy, by the argument's position and type. A function's calls share
+    /// them.
     variables: HashMap<(usize, Handle<Type>, AddressSpace), Handle<Expression>>,
 }
 
@@ -129,7 +136,8 @@ impl Copies<'_> {
             let global = self.globals.append(global, builder.span());
             builder.add(Expression::GlobalVariable(global))
         };
-        *(self.variables.entry((position, ty, space))).or_insert_with(declare)
+        let variable = self.variables.entry((position, ty, space));
+        *variable.or_insert_with(declare)
     }
 }
 
@@ -147,7 +155,7 @@ impl Edit for Copies<'_> {
             for (position, argument) in arguments.iter_mut().enumerate() {
                 let part = *argument;
                 if let Some(parameter) = parameters[position]
-                    && whole_of(builder.expression(part)).is_some()
+                    && is_part(builder.expression(part))
                 {
                     *argument = self.variable(builder, position, parameter);
                     copy(builder, part, *argument);

@@ -5,17 +5,13 @@ use std::collections::HashMap;
 
 use naga::front::Typifier;
 use naga::proc::ResolveContext;
-use naga::{BinaryOperator, Expression, Function, Handle, Literal, Module, VectorSize};
+use naga::{BinaryOperator, Expression, Function, Handle, Module, VectorSize};
 
 use crate::ir::{self, Builder, Edit};
 
 pub(super) fn mask_amounts(module: &mut Module) {
-    let entry_points = module.entry_points.iter().map(|entry| &entry.function);
-    let functions = module.functions.iter().map(|(_, function)| function);
-    let all: Vec<_> = (functions.chain(entry_points))
-        .map(|function| Shifts::find(module, function))
-        .collect();
-    for (function, mut shifts) in ir::functions(module).zip(all) {
+    let all = Vec::from_iter(ir::functions(module).map(|it| Shifts::find(module, it)));
+    for (function, mut shifts) in ir::functions_mut(module).zip(all) {
         if !shifts.0.is_empty() {
             ir::rebuild(function, &mut shifts);
         }
@@ -62,7 +58,7 @@ impl Edit for Shifts {
         if let Some(&(lanes, bits)) = self.0.get(&old)
             && let Expression::Binary { right: amount, .. } = &mut copy
         {
-            let value = builder.add(Expression::Literal(Literal::U32(bits - 1)));
+            let value = builder.literal(bits - 1);
             let mask = lanes.map_or(value, |size| builder.add(Expression::Splat { size, value }));
             *amount = builder.add(Expression::Binary {
                 op: BinaryOperator::And,

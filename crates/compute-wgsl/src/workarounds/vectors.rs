@@ -9,9 +9,9 @@
 use std::ops::Range;
 
 use super::constness::{Constness, Operand};
-use crate::map::MappedText;
+use crate::limits::Limits;
 use crate::syntax::{DeclarationKind, DependencyOrder, Kind, Meaning, Syntax};
-use crate::{Diagnostic, Limits};
+use crate::text::{Diagnostic, MappedText};
 
 const SELECT: &str = "select";
 
@@ -56,7 +56,7 @@ pub(super) fn flatten(
 struct Brackets {
     /// The token of the opening one.
     open: usize,
-    /// The name before it, which a template list may stand between.
+    /// The name before the opening bracket, or before a template list that precedes it.
     callee: usize,
     arguments: usize,
     /// The first token of the argument being read.
@@ -145,30 +145,20 @@ fn find(syntax: &Syntax<'_>) -> Vec<(usize, Edit)> {
 fn lanes_of(syntax: &Syntax<'_>, token: usize, aliases: &[usize]) -> usize {
     match (syntax.meanings.get(token), syntax.text_at(token).as_bytes()) {
         (Some(&Meaning::Global(declaration)), _) => aliases[declaration],
-        (
-            Some(Meaning::Free),
-            [b'v', b'e', b'c', size @ b'2'..=b'4']
-            | [
-                b'v',
-                b'e',
-                b'c',
-                size @ b'2'..=b'4',
-                b'f' | b'h' | b'i' | b'u',
-            ],
-        ) => usize::from(size - b'0'),
+        (Some(Meaning::Free), [b'v', b'e', b'c', size @ b'2'..=b'4', suffix @ ..])
+            if matches!(suffix, [] | [b'f' | b'h' | b'i' | b'u']) =>
+        {
+            usize::from(size - b'0')
+        }
         _ => 0,
     }
 }
 
 fn lanes_of_aliases(syntax: &Syntax<'_>) -> Vec<usize> {
     let mut lanes = vec![0; syntax.declarations.len()];
-    let is_alias = |&index: &usize| syntax.declarations[index].kind == DeclarationKind::Alias;
-    if (0..lanes.len()).any(|index| is_alias(&index)) {
-        let order = DependencyOrder::new(syntax);
-        for index in order.sorted.into_iter().filter(is_alias) {
-            // `alias NAME = TYPE`
-            lanes[index] = lanes_of(syntax, syntax.declarations[index].anchor() + 2, &lanes);
-        }
+    for index in DependencyOrder::of_kind(syntax, DeclarationKind::Alias) {
+        // `alias NAME = TYPE`
+        lanes[index] = lanes_of(syntax, syntax.declarations[index].anchor() + 2, &lanes);
     }
     lanes
 }

@@ -1,17 +1,16 @@
 //! The code that comes with a mesh, a scene's rays and its camera.
 //!
-//! A function that names the author's binding gives its own variables names that no binding can have.
+//! A function that names the author's binding gives its own variables names that no binding can
+//! have.
 
 use compute_schema::{BufferAccess, Slot, SlotKind};
 
 use super::accessors::by_access;
 
 /// The most nodes from the root of a mesh's tree to a leaf, for which software rays have stack.
-#[doc(hidden)]
 pub const MESH_TREE_DEPTH: u32 = 20;
 
-/// The same for the tree over a scene's objects.
-#[doc(hidden)]
+/// The most nodes from the root of the tree over a scene's objects to a leaf.
 pub const OBJECT_TREE_DEPTH: u32 = 11;
 
 /// Enough for nearly every ray.
@@ -28,11 +27,8 @@ pub(super) const CAMERA_NAME: &str = "ZeroCamera";
 pub(super) const CAMERA: &str = include_str!("camera.wgsl");
 
 pub(super) fn of_vertices(access: BufferAccess) -> String {
-    by_access(
-        access,
-        include_str!("vertices_read.wgsl"),
-        include_str!("vertices_write.wgsl"),
-    )
+    let read = include_str!("vertices_read.wgsl");
+    by_access(access, read, include_str!("vertices_write.wgsl"))
 }
 
 /// `hierarchy` is the slot that the `acceleration_structure` binding became.
@@ -43,7 +39,8 @@ pub(super) fn of_rays(hierarchy: &Slot) -> String {
     }
     let [shallow, deep] =
         [("shallow", SHALLOW_STACK), ("deep", DEEP_STACK)].map(|(kind, stack)| {
-            (include_str!("rays_walk.wgsl").replace("$KIND", kind))
+            include_str!("rays_walk.wgsl")
+                .replace("$KIND", kind)
                 .replace("$STACK", &stack.to_string())
         });
     [shared, include_str!("rays_software.wgsl"), &shallow, &deep].concat()

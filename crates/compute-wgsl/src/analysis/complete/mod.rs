@@ -1,0 +1,30 @@
+//! Complete WGSL, which declares its own bindings as it would for any WebGPU program.
+
+mod entry;
+mod kinds;
+mod resources;
+
+pub(crate) use entry::choose_entry_point;
+pub(crate) use resources::reflect_schema;
+
+use crate::syntax::Syntax;
+use crate::text::MappedText;
+
+/// The extensions that only other stages use, and that a device for compute may well lack.
+const RENDER_EXTENSIONS: &[&str] = &["clip_distances", "dual_source_blending", "primitive_index"];
+
+/// The directives that a compute shader needs, the declarations of `roots`, and all that those use.
+pub(crate) fn reachable_text<'a>(
+    syntax: &Syntax<'_>,
+    roots: impl Iterator<Item = &'a str>,
+) -> MappedText {
+    let reached = syntax.reached_from(roots);
+    syntax.filtered(|index, declaration| {
+        let word = |offset| syntax.text_at(declaration.tokens.start + offset);
+        match word(0) {
+            "enable" => !RENDER_EXTENSIONS.contains(&word(1)),
+            "requires" | "diagnostic" => true,
+            _ => reached[index],
+        }
+    })
+}

@@ -1,0 +1,15 @@
+//! Reads facts out of a module, and changes nothing. Each analysis sees what the author wrote,
+//! since the passes come later.
+
+mod complete;
+mod effects;
+mod layouts;
+mod tuning;
+mod usage;
+
+pub(crate) use complete::{choose_entry_point, reachable_text, reflect_schema};
+pub(crate) use effects::check_effects;
+pub(crate) use layouts::{buffer_layouts, sampled_pairs, struct_layouts};
+pub(crate) use tuning::choose_tuning;
+pub(crate) use usage::analyze_usage;
+pub use usage::{BindingUsage, ShaderUsage};

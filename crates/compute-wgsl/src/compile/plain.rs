@@ -1,0 +1,104 @@
+//! From complete WGSL to a module that wgpu will accept.
+
+use compute_schema::Slot;
+use naga::Module;
+use naga::valid::ModuleInfo;
+
+use crate::analysis::{self, ShaderUsage};
+use crate::generate::{Generated, Tuning};
+use crate::layout::BufferLayout;
+use crate::parse::{Context, on_compile_stack};
+use crate::profile::{Profile, Robustness};
+use crate::syntax::Syntax;
+use crate::text::Diagnostics;
+use crate::workarounds::{self, Variables, with_workarounds};
+use crate::{passes, validate};
+
+/// A shader that is valid for one profile, and what a pipeline needs to know of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The module. It has one entry point, and every `override` in it holds its default. Each
+    /// resource is in group 0 at its slot's index, whatever numbers the author gave it.
+    pub module: Module,
+    /// The bindings of group 0, by number.
+    pub slots: Vec<Slot>,
+    /// One for each slot: `Some` for storage and uniform buffers.
+    pub buffers: Vec<Option<BufferLayout>>,
+    /// Each (texture slot, sampler slot) pair that the entry point samples with, sorted.
+    pub sampling: Vec<(usize, usize)>,
+    /// The name of the entry point. It is a generated one if the shader uses `zero_n` or is for a
+    /// run.
+    pub entry_point: String,
+    /// The entry point's `@workgroup_size`.
+    pub workgroup_size: [u32; 3],
+    /// Whether workgroup memory must be zeroed before the entry point starts.
+    pub needs_zeroing: bool,
+    /// The bindings, params, functions and structs that the entry point really touches.
+    pub usage: ShaderUsage,
+    /// How the shader can be made faster over many elements, if it can. See [`Generated::tuned`].
+    pub tuning: Option<Tuning>,
+}
+
+/// Parses, validates, analyses and runs the passes.
+pub(super) fn compile_plain(
+    generated: &Generated,
+    profile: &Profile,
+) -> Result<Compiled, Diagnostics> {
+    let shader = &generated.shader;
+    on_compile_stack(shader.body(), || {
+        let selected = shader.selection().map(|selection| &selection.source);
+        let syntax = Syntax::new(selected.unwrap_or(&generated.source));
+        let context = Context::new(generated, &syntax, profile);
+        let mut errors = validate::check_slots(&context);
+        errors.extend(validate::check_names(&context));
+        Diagnostics::check(errors)?;
+        with_workarounds(context, compile_text)
+    })
+}
+
+fn compile_text(context: Context<'_>) -> Result<Compiled, Diagnostics> {
+    let generated = context.generated;
+    let module = validate::parse_entry_point(context)?;
+    let parsed = context.parsed(&module);
+    validate::check_globals(&parsed)?;
+    validate::check_atomics(&parsed)?;
+    validate::check_variables(&parsed)?;
+    let info = validate::check_module(&parsed)?;
+    // Resolving overrides drops the globals that the entry point does not use.
+    let buffers = analysis::buffer_layouts(generated, &module);
+    validate::check_uniform_sizes(&context, &buffers)?;
+    let (module, info) = validate::resolve_overrides(context, module, info)?;
+
+    // What a tuned text stages, it writes before it reads.
+    let tuning = generated.tuning.as_ref();
+    let only_stages = tuning.is_some_and(|tuning| !tuning.has_authors_workgroup_memory);
+    Ok(Compiled {
+        slots: generated.slots().to_vec(),
+        buffers,
+        entry_point: generated.entry_point().to_owned(),
+        workgroup_size: module.entry_points[0].workgroup_size,
+        needs_zeroing: !(generated.shader.mode().fills_workgroup_memory || only_stages),
+        sampling: analysis::sampled_pairs(&module, &info),
+        usage: analysis::analyze_usage(&context, &module, &info),
+        tuning: analysis::choose_tuning(&context, &module, &info),
+        module: run_passes(context, module, &info)?,
+    })
+}
+
+/// Makes the last changes to a valid module that has no overrides.
+pub(super) fn run_passes(
+    context: Context<'_>,
+    mut module: Module,
+    info: &ModuleInfo,
+) -> Result<Module, Diagnostics> {
+    let robustness = context.profile.robustness;
+    if !(robustness == Robustness::Zeroes && context.shader().mode().fills_workgroup_memory) {
+        passes::contain_overruns(&mut module, info, robustness);
+    }
+    if workarounds::patch_module(&mut module, context.profile) == Variables::Added {
+        let parsed = context.parsed(&module);
+        validate::check_invocation(&parsed, &validate::check_module(&parsed)?)?;
+    }
+    Ok(module)
+}

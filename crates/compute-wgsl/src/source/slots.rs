@@ -1,0 +1,119 @@
+//! A shader's slots: what run mode and live counts add to the schema's, and which are flat.
+
+use compute_schema::{
+    BindingKind, BufferAccess, Element, FilledBy, Param, RayBackend, Slot, Vec3Stride,
+};
+
+use super::shader::Shader;
+use crate::syntax::Syntax;
+use crate::text::Diagnostics;
+
+/// The uniform that cuts `zero_n()` short.
+const LIVE_N: &str = "zero_live_n";
+
+/// The uniform that cuts `NAME_len()` short.
+pub(crate) fn live_uniform(binding_index: usize) -> String {
+    format!("zero_live_{binding_index}")
+}
+
+impl Shader {
+    /// The bindings whose `NAME_len()` can follow a live count, by place in `bindings:`. In run
+    /// mode they are the arrays that have accessors and do not append. Otherwise they are the
+    /// read-only ones whose length the code asks for.
+    pub fn live_bindings(&self) -> Vec<usize> {
+        (0..self.schema().bindings.len())
+            .filter(|&index| self.has_live_count(index))
+            .collect()
+    }
+
+    pub(crate) fn has_live_count(&self, binding_index: usize) -> bool {
+        let binding = &self.specialized_schema().bindings[binding_index];
+        let BindingKind::Buffer(buffer) = &binding.kind else {
+            return false;
+        };
+        let asks_length = || {
+            let accessor = format!("{}_len", binding.name);
+            self.code_with_calls()
+                .is_ok_and(|code| code.text().contains(&accessor))
+        };
+        buffer.has_accessors()
+            && !binding.appends()
+            && !self.is_complete()
+            && (self.is_for_run() || buffer.access == BufferAccess::Read && asks_length())
+    }
+
+    /// The params that `bindings.yaml` declares.
+    pub(crate) fn authors_params(&self) -> &[Param] {
+        let params = &self.schema().params;
+        &params[..params.len() - usize::from(self.is_for_run())]
+    }
+
+    /// An author who declares no params does not come to have a `params` in run mode.
+    pub(crate) fn run_params_variable(&self) -> &'static str {
+        match self.authors_params() {
+            [] => "zero_params",
+            _ => "params",
+        }
+    }
+
+    /// The slots of group 0, by binding number.
+    pub(crate) fn slots(&self, rays: RayBackend) -> Result<Vec<Slot>, Diagnostics> {
+        let slots = self.specialized_schema().lower(rays);
+        let mut slots =
+            slots.map_err(|errors| Diagnostics::from_schema(self.schema_file(), &errors))?;
+        if self.is_for_run() {
+            if let Some(params) = slots.iter_mut().find(|it| it.filled_by == FilledBy::Params) {
+                params.name = self.run_params_variable().into();
+            }
+            let counters = slots.iter().filter(|slot| slot.is_counter).count();
+            let at = self.schema().bindings.len() + counters;
+            slots.insert(at, Slot::uniform(LIVE_N, "u32", FilledBy::Caller));
+        }
+        // These come last, so that the others have the same numbers with and without them.
+        if self.mode().follows_live_counts {
+            let slot =
+                |index| Slot::uniform(&live_uniform(index), "u32", FilledBy::LiveCount(index));
+            slots.extend(self.live_bindings().into_iter().map(slot));
+        }
+        Ok(slots)
+    }
+
+    /// The stride of the binding at this place in `bindings:`, if it is an array of vec3.
+    ///
+    /// The binding's own `stride` decides. Without one it is padded if the body names the
+    /// variable itself (`pos[i]`, `&pos`), and flat if it only calls the accessors or the element
+    /// is a type parameter. Complete WGSL has no accessors, so there it is always padded.
+    pub fn vec3_stride(&self, binding_index: usize) -> Option<Vec3Stride> {
+        let BindingKind::Buffer(buffer) =
+            &self.specialized_schema().bindings.get(binding_index)?.kind
+        else {
+            return None;
+        };
+        if !buffer.array || !matches!(buffer.element, Element::Vector(3, _)) {
+            return None;
+        }
+        if self.is_complete() {
+            return Some(Vec3Stride::Padded);
+        }
+        let of_parameter = buffer.is_specialized.then_some(Vec3Stride::Flat);
+        let by_use = || match self.used_directly()[binding_index] {
+            true => Vec3Stride::Padded,
+            false => Vec3Stride::Flat,
+        };
+        Some(buffer.stride.or(of_parameter).unwrap_or_else(by_use))
+    }
+
+    fn used_directly(&self) -> &[bool] {
+        self.cache().used_directly.get_or_init(|| {
+            let undeclared = Syntax::new(self.code().unwrap_or(self.body().code())).undeclared();
+            let bindings = self.schema().bindings.iter();
+            bindings.map(|it| undeclared.contains(&*it.name)).collect()
+        })
+    }
+
+    /// Whether a slot holds vec3 elements as an array of scalars.
+    pub(crate) fn is_flat(&self, slot: &Slot) -> bool {
+        let stride = slot.declared_by.and_then(|index| self.vec3_stride(index));
+        !slot.is_counter && stride == Some(Vec3Stride::Flat)
+    }
+}
