@@ -93,13 +93,20 @@ impl Crate {
             }
             _ => {
                 let named = module.named.get(first).map(|to| [to, rest].concat());
-                let by_glob = module.globs.iter().map(|glob| [glob, path].concat());
+                let globs = module.globs.iter().filter(|glob| self.is_own(at, &glob[0]));
+                let by_glob = globs.map(|glob| [glob, path].concat());
                 let hops = hops.checked_sub(1)?;
                 let mut candidates = named.into_iter().chain(by_glob);
                 let found = candidates.find_map(|path| self.resolve(at, &path, hops))?;
                 Some([vec![at.to_vec()], found].concat())
             }
         }
+    }
+
+    /// Whether a path that starts with `first` leads straight to a module of this crate.
+    fn is_own(&self, at: &[String], first: &str) -> bool {
+        matches!(first, "crate" | "super" | "self")
+            || self.0.contains_key(&[at, &[first.into()]].concat())
     }
 
     fn read_file(&mut self, src: &Path, file: String, at: Segments) {
