@@ -1,8 +1,9 @@
 //! The files under the asset roots, as scripts see them.
 
+use compute_schema::text::truncate;
+
 use crate::assets::{builtin, decode_keeping_line_ends};
 use crate::{Runtime, RuntimeError};
-use compute_schema::text::truncate;
 
 impl Runtime {
     /// The bytes of the file at a path from an asset root, or of one of the `/zero/runtime/compute`

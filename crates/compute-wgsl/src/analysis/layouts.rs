@@ -39,7 +39,7 @@ pub(crate) fn buffer_layouts(generated: &Generated, module: &Module) -> Vec<Opti
         let slot = &generated.slots()[number];
         let whole = layouts.of(global.ty);
         let (element, stride) = match (&slot.kind, whole.shape.as_array()) {
-            (SlotKind::Storage(buffer), Some((element, (_, stride)))) if buffer.array => {
+            (SlotKind::Storage(buffer), Some((element, _, stride))) if buffer.array => {
                 match buffer.element {
                     Element::Vector(3, scalar) if generated.shader.is_flat(slot) => {
                         (Arc::new(TypeLayout::vector(3, scalar)), 3 * stride)

@@ -65,7 +65,7 @@ pub struct BufferLayout {
 impl TypeLayout {
     /// The elements and the stride of the array, if this is a struct that only wraps one.
     pub fn wrapped_elements(&self) -> Option<(&Self, u32)> {
-        let (element, (_, stride)) = match &self.shape {
+        let (element, _, stride) = match &self.shape {
             Shape::Struct(fields) if fields.len() == 1 => fields[0].layout.shape.as_array()?,
             _ => return None,
         };
@@ -133,7 +133,9 @@ impl TypeLayout {
                 // An opaque type is a built-in one, and only its name tells `i64` from `f64`.
                 (Shape::Opaque, Shape::Opaque) => self.name == other.name,
                 (ours, theirs) => match (ours.as_array(), theirs.as_array()) {
-                    (Some((a, spacing)), Some((b, other))) => spacing == other && a.same_memory(b),
+                    (Some((a, count, stride)), Some((b, other_count, other_stride))) => {
+                        count == other_count && stride == other_stride && a.same_memory(b)
+                    }
                     _ => ours == theirs,
                 },
             }
@@ -142,13 +144,13 @@ impl TypeLayout {
 
 impl Shape {
     /// An array's element, with its count and stride.
-    pub(crate) fn as_array(&self) -> Option<(&Arc<TypeLayout>, (Option<u32>, u32))> {
+    pub(crate) fn as_array(&self) -> Option<(&Arc<TypeLayout>, Option<u32>, u32)> {
         match self {
             Self::Array {
                 element,
                 count,
                 stride,
-            } => Some((element, (*count, *stride))),
+            } => Some((element, *count, *stride)),
             _ => None,
         }
     }

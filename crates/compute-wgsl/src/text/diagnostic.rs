@@ -180,11 +180,6 @@ impl Diagnostics {
         &self.0[0]
     }
 
-    /// Adds an error at the end.
-    pub fn push(&mut self, diagnostic: Diagnostic) {
-        self.0.push(diagnostic);
-    }
-
     pub(crate) fn from_schema(file: &SourceFile, errors: &SchemaErrors) -> Self {
         let list = errors
             .iter()

@@ -143,13 +143,13 @@ fn find(syntax: &Syntax<'_>) -> Vec<(usize, Edit)> {
 
 /// The lanes of the vector type that a token names, or 0. `aliases` has those of each declaration.
 fn lanes_of(syntax: &Syntax<'_>, token: usize, aliases: &[usize]) -> usize {
-    match (syntax.meanings.get(token), syntax.text_at(token).as_bytes()) {
+    let word = syntax.text_at(token);
+    let name = word.strip_suffix(['f', 'h', 'i', 'u']).unwrap_or(word);
+    match (syntax.meanings.get(token), name) {
         (Some(&Meaning::Global(declaration)), _) => aliases[declaration],
-        (Some(Meaning::Free), [b'v', b'e', b'c', size @ b'2'..=b'4', suffix @ ..])
-            if matches!(suffix, [] | [b'f' | b'h' | b'i' | b'u']) =>
-        {
-            usize::from(size - b'0')
-        }
+        (Some(Meaning::Free), "vec2") => 2,
+        (Some(Meaning::Free), "vec3") => 3,
+        (Some(Meaning::Free), "vec4") => 4,
         _ => 0,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use compute_schema::text::truncate;
 use gltf::json;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -12,7 +13,6 @@ use crate::assets::decode_text;
 use crate::models::error::Within;
 use crate::models::limits::within;
 use crate::models::{ModelError, ModelLimits, ModelProblem, Place};
-use compute_schema::text::truncate;
 
 /// The extensions that change what is drawn where, and are read.
 const READ_EXTENSIONS: [&str; 3] = [

@@ -70,9 +70,10 @@ pub(super) fn steps(
             }
             // naga has compared a constant with a fixed length.
             (_, Index::Constant(_)) => None,
-            (TypeInner::Array { size, .. }, _) if let ArraySize::Constant(count) = size => {
-                Some(Length::Constant(count.get()))
-            }
+            (TypeInner::Array { size, .. }, _) => match size {
+                ArraySize::Constant(count) => Some(Length::Constant(count.get())),
+                _ => None,
+            },
             (&(TypeInner::Vector { size, .. } | TypeInner::Matrix { columns: size, .. }), _) => {
                 Some(Length::Constant(size as u32))
             }
