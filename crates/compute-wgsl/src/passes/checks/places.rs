@@ -65,15 +65,13 @@ pub(super) fn steps(
                 path.extend([".", members[member as usize].name.as_deref().unwrap_or("_")]);
                 continue;
             }
-            (TypeInner::Array { size, .. }, _) if *size == ArraySize::Dynamic => {
-                Some(Length::Of(base))
-            }
-            // naga has compared a constant with a fixed length.
-            (_, Index::Constant(_)) => None,
-            (TypeInner::Array { size, .. }, _) => match size {
-                ArraySize::Constant(count) => Some(Length::Constant(count.get())),
-                _ => None,
+            (TypeInner::Array { size, .. }, index) => match (size, index) {
+                (ArraySize::Dynamic, _) => Some(Length::Of(base)),
+                // naga has compared a constant with a fixed length.
+                (_, Index::Constant(_)) | (ArraySize::Pending(_), _) => None,
+                (ArraySize::Constant(count), _) => Some(Length::Constant(count.get())),
             },
+            (_, Index::Constant(_)) => None,
             (&(TypeInner::Vector { size, .. } | TypeInner::Matrix { columns: size, .. }), _) => {
                 Some(Length::Constant(size as u32))
             }
