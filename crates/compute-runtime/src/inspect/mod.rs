@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub(crate) mod asset;
 mod detail;
 mod diagnose;
 mod overview;
@@ -27,10 +28,10 @@ mod sources;
 mod subject;
 mod thumbnail;
 
-use compute_gpu::probe::Probe;
+use compute_gpu::Probe;
 
 use crate::Runtime;
-pub use compute_gpu::probe::{PastFailure, PeekError, StatusSummary, TimedFrame};
+pub use compute_gpu::{PastFailure, PeekError, StatusSummary, TimedFrame};
 pub use detail::{BindingRow, ParamRow, ShaderDetail, VariantRow};
 pub use overview::{Overview, ShaderSummary};
 pub use preview::{BufferPreview, Column, PendingPreview, Preview, PreviewQuery, TexturePreview};
@@ -39,16 +40,10 @@ pub use sources::{Mark, Source, SourceRole, Sources};
 pub use thumbnail::ChannelRange;
 
 /// Answers questions about a runtime, from any thread. Cheap to clone.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Inspector {
     runtime: Runtime,
     probe: Probe,
-}
-
-impl std::fmt::Debug for Inspector {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Inspector").finish_non_exhaustive()
-    }
 }
 
 impl Inspector {
@@ -60,7 +55,7 @@ impl Inspector {
         }
     }
 
-    /// The runtime that it looks at.
+    /// The runtime that is inspected.
     pub fn runtime(&self) -> &Runtime {
         &self.runtime
     }

@@ -5,18 +5,18 @@ mod log;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use compute_gpu::{CallError, Census, CensusDepth, ReadbackError};
+use compute_gpu::{CallError, ReadbackError, ReportDepth, ReportReadback};
 use compute_observe::{Holding, MemoryReport};
 
 pub use log::MemoryLog;
 
-use crate::Runtime;
+use crate::shaders::Catalog;
 
 /// A [`MemoryReport`] that was asked for. It arrives as a readback would.
 #[derive(Debug)]
 pub struct PendingReport {
-    census: Census,
-    /// By guid, as of the call.
+    readback: ReportReadback,
+    /// The shaders by guid, as of the call.
     shaders: HashMap<Arc<str>, Shader>,
 }
 
@@ -26,30 +26,25 @@ struct Shader {
     is_gone: bool,
 }
 
-impl Runtime {
-    /// Starts a report of what the resources need, as the calls before this one leave them. It
-    /// measures, and frees nothing.
-    pub fn memory_report(&self) -> Result<PendingReport, CallError> {
-        self.start_report(CensusDepth::Full)
-    }
-
-    fn start_report(&self, depth: CensusDepth) -> Result<PendingReport, CallError> {
-        let known = self.catalog().known.lock();
+impl PendingReport {
+    pub(crate) fn start(catalog: &Catalog, depth: ReportDepth) -> Result<Self, CallError> {
+        let known = catalog.known.lock();
         let shaders = known.all_shaders().map(|shader| {
             let (identity, is_gone) = (shader.identity().clone(), shader.is_gone());
             (shader.guid().clone(), Shader { identity, is_gone })
         });
-        Ok(PendingReport {
+        Ok(Self {
             shaders: shaders.collect(),
-            census: self.client().census(depth)?,
+            readback: catalog.context.client.memory_report(depth)?,
         })
     }
-}
 
-impl PendingReport {
     /// Takes the report, once. `None` means that it has not arrived yet.
+    ///
+    /// # Errors
+    /// As for a readback: it was taken already, or will never arrive.
     pub fn take(&mut self) -> Result<Option<MemoryReport>, ReadbackError> {
-        self.census.take(|holding| amend(holding, &self.shaders))
+        self.readback.take(|holding| amend(holding, &self.shaders))
     }
 }
 
