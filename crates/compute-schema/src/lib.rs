@@ -11,8 +11,6 @@
 //! assert_eq!(errors.to_string(), "1:26: unknown key `acess`; did you mean `access`?");
 //! # Ok::<(), compute_schema::SchemaErrors>(())
 //! ```
-//!
-//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 mod encoding;
 mod error;
@@ -24,18 +22,18 @@ mod lower;
 mod model;
 mod parse;
 mod query;
-mod reflected;
 mod serialize;
 mod size;
 mod slot;
 mod specialize;
 mod spelling;
 mod suggest;
+pub mod text;
 mod yaml;
 
 pub use encoding::ChannelEncoding;
 pub use error::{
-    DefaultProblem, ElementProblem, Hint, Known, NameProblem, OptionProblem, OutputProblem,
+    Alternatives, DefaultProblem, ElementProblem, Hint, NameProblem, OptionProblem, OutputProblem,
     SchemaError, SchemaErrorKind, SchemaErrors, SizeProblem,
 };
 pub use format::TextureFormat;
