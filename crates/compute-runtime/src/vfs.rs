@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use compute_assets::{StoreError, TextError, decode_keeping_line_ends};
 use compute_gpu::CallError;
+use compute_schema::text::truncate;
 
 use crate::context::Context;
 
@@ -96,5 +97,5 @@ impl Vfs {
 }
 
 fn abridged(path: &str) -> String {
-    path.chars().take(120).collect()
+    truncate(path, 120)
 }

@@ -59,7 +59,7 @@ impl Scalar {
         }
     }
 
-    /// Its size in bytes.
+    /// The size in bytes.
     pub fn size(self) -> u32 {
         match self {
             Self::F32 | Self::I32 | Self::U32 => 4,
@@ -98,58 +98,8 @@ impl SampleClass {
     }
 }
 
-impl TextureFormat {
-    /// Every format.
-    pub const ALL: &[Self] = &[
-        Self::R8,
-        Self::R16f,
-        Self::R32f,
-        Self::Rgba8,
-        Self::Rgba16f,
-        Self::Rgba32f,
-    ];
-
-    /// The value of `format`.
-    pub fn tag(self) -> &'static str {
-        match self {
-            Self::R8 => "r8",
-            Self::R16f => "r16f",
-            Self::R32f => "r32f",
-            Self::Rgba8 => "rgba8",
-            Self::Rgba16f => "rgba16f",
-            Self::Rgba32f => "rgba32f",
-        }
-    }
-
-    /// The format with this tag, in any letter case.
-    pub fn from_tag(tag: &str) -> Option<Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|format| format.tag().eq_ignore_ascii_case(tag))
-    }
-
-    /// The WGSL texel format.
-    pub fn wgsl(self) -> &'static str {
-        match self {
-            Self::R8 => "r8unorm",
-            Self::R16f => "r16float",
-            Self::R32f => "r32float",
-            Self::Rgba8 => "rgba8unorm",
-            Self::Rgba16f => "rgba16float",
-            Self::Rgba32f => "rgba32float",
-        }
-    }
-
-    /// Whether a storage texture may have this format.
-    pub fn supports_storage(self) -> bool {
-        !matches!(self, Self::R8 | Self::R16f)
-    }
-}
-
 impl ParamValue {
     /// The value of `type`.
-    #[doc(hidden)]
     pub fn type_tag(self) -> &'static str {
         match self {
             Self::Float(_) => "float",
@@ -157,7 +107,7 @@ impl ParamValue {
         }
     }
 
-    /// The type of its member in the params struct.
+    /// The type of the value's member in the params struct.
     pub fn scalar(self) -> Scalar {
         match self {
             Self::Float(_) => Scalar::F32,
@@ -167,7 +117,6 @@ impl ParamValue {
 
     /// `number` as a value of the same type, unless it does not fit that type.
     #[inline]
-    #[doc(hidden)]
     pub fn with_number(self, number: f64) -> Option<Self> {
         match self {
             Self::Float(_) => {
@@ -180,7 +129,7 @@ impl ParamValue {
         }
     }
 
-    /// The word that holds it in the params uniform.
+    /// The word that holds the value in the params uniform.
     pub fn to_bits(self) -> u32 {
         match self {
             Self::Float(value) => value.to_bits(),

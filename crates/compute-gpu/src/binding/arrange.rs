@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use compute_schema::text::truncate;
 use compute_schema::{BindingKind, FilledBy, Schema, Slot, Supplied, nearest};
 
 use crate::command::{Bindings, Launch, SlotName};
@@ -145,7 +146,7 @@ fn unknown_binding<'a>(name: &str, slots: impl Iterator<Item = &'a Slot> + Clone
         None => format!("it takes {}", list(slots)),
     };
     BindError::UnknownBinding {
-        name: name.chars().take(80).collect(),
+        name: truncate(name, 80),
         known,
     }
 }

@@ -30,12 +30,12 @@ impl Client {
 
     /// The device that the client runs on at present.
     pub fn device(&self) -> wgpu::Device {
-        self.shared.attached.read().device.clone()
+        self.shared.device.read().clone()
     }
 
     /// The limits of the present device.
     pub fn device_limits(&self) -> wgpu::Limits {
-        self.shared.attached.read().limits.clone()
+        self.shared.device.read().limits()
     }
 
     /// How many devices have been [attached](crate::Renderer::attach) after the first. Whoever keeps

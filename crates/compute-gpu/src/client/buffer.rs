@@ -15,7 +15,7 @@ use super::queue::CallQueue;
 use super::resource::WriteWatcher;
 use super::shared::Shared;
 use crate::command::{Command, Payload};
-use crate::model::{ElementType, Form, Numbers, Place, ResourceDesc, all_scalars, is_float};
+use crate::model::{ElementType, Form, Numbers, Place, ResourceDesc, Scalars};
 use crate::staging::{Contents, LARGE_BYTES, Readback, Upload};
 
 /// The elements that [`Buffer::copy_from`] copies.
@@ -42,7 +42,7 @@ impl Buffer {
         name: &str,
         desc: BufferDesc,
     ) -> Result<Self, CallError> {
-        let bytes = desc.checked_bytes(&shared.attached.read().limits)?;
+        let bytes = desc.checked_bytes(&shared.device.read().limits())?;
         let form = Form::Buffer(desc.element.with_tail(desc.len)?);
         let usage = desc.usage | Usage::COPY_SRC | Usage::COPY_DST;
         let mut name = Name::new(owner, name);
@@ -210,8 +210,7 @@ impl Buffer {
         }
         let to = self.element();
         if !to.is_untyped() && self.0.element.is_none() {
-            let is_float = all_scalars(to.layout(), &|scalar, _| is_float(scalar));
-            source.check_copy(to.name(), (is_float, to.is_integer()))?;
+            source.check_copy(to.name(), to.scalars())?;
         }
         let (from, size) = source.span(range.from, range.len)?;
         let (to, _) = self.span(range.to, Some(size / self.stride()))?;
@@ -299,15 +298,11 @@ impl Buffer {
     }
 
     /// Refuses a copy that would turn its integers into floats, or the floats that it was given into
-    /// other numbers. The destination `is_float` throughout, or else `has_no_f32`.
-    pub(super) fn check_copy(
-        &self,
-        to: &str,
-        (is_float, has_no_f32): (bool, bool),
-    ) -> Result<(), CallError> {
+    /// other numbers. The destination is of the type `to`, which is made of `scalars`.
+    pub(super) fn check_copy(&self, to: &str, scalars: Scalars) -> Result<(), CallError> {
         let is_reinterpreted = match self.numbers() {
-            Numbers::Plain => is_float && self.element().is_integer(),
-            Numbers::Floats => has_no_f32,
+            Numbers::Plain => scalars == Scalars::Floats && self.element().is_integer(),
+            Numbers::Floats => scalars == Scalars::Integers,
             Numbers::Raw => false,
         };
         if is_reinterpreted {

@@ -13,9 +13,10 @@ use super::handle_basics::handle_basics;
 use super::names::Name;
 use super::resource::Resource;
 use super::shared::Client;
+use super::texture::Texture;
 use crate::command::{Command, HostWork};
 use crate::device::{Object, catch_errors};
-use crate::model::{ElementType, Form, ImportedTexture, Listing, ResourceDesc};
+use crate::model::{ElementType, Form, ImportError, Listing, ResourceDesc, TextureDesc, require};
 
 /// A host's texture or acceleration structure, which dispatches can read. Destroying it only lets go.
 #[derive(Clone)]
@@ -30,7 +31,10 @@ impl Client {
         catch_errors(&device, || make(&device)).map_err(CallError::Device)
     }
 
-    /// Files a host's buffer under `name`. It needs `STORAGE`, `COPY_SRC` and `COPY_DST` usage.
+    /// Files a host's buffer under `name`.
+    ///
+    /// # Errors
+    /// Unless the buffer holds whole elements, and has `STORAGE`, `COPY_SRC` and `COPY_DST` usage.
     pub fn import_buffer(
         &self,
         name: &str,
@@ -40,7 +44,7 @@ impl Client {
         self.import_buffer_range(name, buffer, 0..buffer.size(), element)
     }
 
-    /// The same for some of its bytes, which start at a multiple of the device's
+    /// Imports some bytes of a host's buffer, from a multiple of the device's
     /// `min_storage_buffer_offset_alignment`. Ranges may overlap, and keep call order among them.
     ///
     /// A dispatch can read several ranges of one buffer, or write several that do not overlap, but
@@ -53,31 +57,17 @@ impl Client {
         element: ElementType,
     ) -> Result<Buffer, CallError> {
         use wgpu::BufferUsages as Usages;
-        let refuse = |reason| CallError::CannotImport {
-            name: name.into(),
-            reason,
-        };
-        if !buffer
-            .usage()
-            .contains(Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)
-        {
-            return Err(refuse(
-                "a buffer needs STORAGE, COPY_SRC and COPY_DST usage",
-            ));
-        }
+        let needed = Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST;
         let alignment = self.device_limits().min_storage_buffer_offset_alignment;
-        if bytes.start > bytes.end || bytes.end > buffer.size() {
-            return Err(refuse("the range does not lie within the buffer"));
-        }
-        if !bytes.start.is_multiple_of(alignment.into()) {
-            return Err(refuse(
-                "the range must start at a multiple of min_storage_buffer_offset_alignment",
-            ));
-        }
-        let size = bytes.end - bytes.start;
-        if !size.is_multiple_of(element.stride().into()) {
-            return Err(refuse("its size is not a whole number of elements"));
-        }
+        let is_inside = bytes.start <= bytes.end && bytes.end <= buffer.size();
+        let is_aligned = bytes.start.is_multiple_of(alignment.into());
+        let size = bytes.end.saturating_sub(bytes.start);
+        let is_whole = size.is_multiple_of(element.stride().into());
+        require(buffer.usage().contains(needed), ImportError::BufferUsage)
+            .and(require(is_inside, ImportError::OutsideBuffer))
+            .and(require(is_aligned, ImportError::Misaligned))
+            .and(require(is_whole, ImportError::PartialElement))
+            .map_err(cannot_import(name))?;
         let mut usage = Usage::STORAGE | Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST;
         usage.set(Usage::VERTEX, buffer.usage().contains(Usages::VERTEX));
         usage.set(Usage::INDEX, buffer.usage().contains(Usages::INDEX));
@@ -96,32 +86,46 @@ impl Client {
 
     /// Files a host's 2D texture under `name`, for shaders to sample. One with a multiple of six
     /// square layers is an array of cubes. Of depth and stencil, shaders see the depth.
+    ///
+    /// # Errors
+    /// If the texture has another shape, or shaders cannot sample it.
     pub fn import_texture(
         &self,
         name: &str,
         texture: &wgpu::Texture,
     ) -> Result<Imported, CallError> {
-        let (form, view) =
-            ImportedTexture::of(texture, self.device().features()).map_err(|reason| {
-                CallError::CannotImport {
-                    name: name.into(),
-                    reason,
-                }
-            })?;
-        let view = self.make(|_| texture.create_view(&view))?;
-        let bytes = texture
-            .format()
-            .theoretical_memory_footprint(texture.size());
-        let (form, listing) = (Form::Imported(form), Listing::of_host(texture, 0));
-        let desc = ResourceDesc::new(
-            ResourceKind::Texture2d,
-            form,
-            bytes,
-            Usage::SAMPLED,
-            listing,
-        );
-        let object = Object::Texture(texture.clone(), view);
-        Handle::create(&self.shared, Name::new(None, name), desc, Some(object)).map(Imported)
+        self.import_any_texture(name, texture, false).map(Imported)
+    }
+
+    /// Files a host's 2D or 3D texture under `name`, as a storage texture like any other, except
+    /// that it keeps its contents and destroying it only lets go.
+    ///
+    /// # Errors
+    /// Unless the texture has a storage format, one mip level, one layer, and `STORAGE_BINDING`,
+    /// `TEXTURE_BINDING`, `COPY_SRC` and `COPY_DST` usage.
+    pub fn import_storage_texture(
+        &self,
+        name: &str,
+        texture: &wgpu::Texture,
+    ) -> Result<Texture, CallError> {
+        self.import_any_texture(name, texture, true).map(Texture)
+    }
+
+    fn import_any_texture(
+        &self,
+        name: &str,
+        texture: &wgpu::Texture,
+        storage: bool,
+    ) -> Result<Arc<Handle>, CallError> {
+        let desc = TextureDesc::of_host(texture, storage).map_err(cannot_import(name))?;
+        let view = wgpu::TextureViewDescriptor {
+            dimension: Some(desc.dimension),
+            aspect: desc.aspect(),
+            ..Default::default()
+        };
+        let object = Object::Texture(texture.clone(), self.make(|_| texture.create_view(&view))?);
+        let desc = ResourceDesc::of_texture(desc, Listing::of_host(texture, 0));
+        Handle::create(&self.shared, Name::new(None, name), desc, Some(object))
     }
 
     /// Files an acceleration structure under `name`. It must be built before a dispatch binds it.
@@ -174,5 +178,12 @@ impl Client {
             work: Box::new(work),
         })));
         Ok(())
+    }
+}
+
+fn cannot_import(name: &str) -> impl FnOnce(ImportError) -> CallError {
+    move |reason| CallError::CannotImport {
+        name: name.into(),
+        reason,
     }
 }

@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use compute_schema::TextureFormat;
 use compute_wgsl::{Shader, ShaderUsage};
 
 use super::program::{ProgramState, state_of};
@@ -12,7 +11,7 @@ use super::program_record::ProgramRecord;
 use super::resource::Resource;
 use super::shared::Client;
 use crate::device::catch_errors;
-use crate::model::{ElementType, Form, Messages, ProgramId, TextureShape};
+use crate::model::{ElementType, Form, Messages, ProgramId, TextureDesc};
 use crate::observe::{
     PastFailure, Peek, PeekError, PeekPart, PeekRequest, ShaderStatus, StatusRecord, StatusSummary,
     TexturePeek, TimedFrame,
@@ -122,18 +121,18 @@ impl Probe {
         key: &str,
         choose: impl FnOnce(&ElementType, u64) -> Result<Range<u64>, PeekError>,
     ) -> Result<Peek, PeekError> {
-        let handle = self.handle(key)?;
-        let Form::Buffer(element) = &handle.desc.form else {
-            return Err(unreadable(&handle, "it has no elements"));
+        let resource = self.resource(key)?;
+        let Form::Buffer(element) = &resource.desc.form else {
+            return Err(unreadable(&resource, "it has no elements"));
         };
-        let available = handle.desc.bytes;
+        let available = resource.desc.bytes;
         let bytes = choose(element, available / u64::from(element.stride()))?;
         let (offset, end) = (bytes.start & !3, bytes.end.max(bytes.start));
         if end > available {
-            return Err(out_of_range(&handle, "bytes", end - 1, available));
+            return Err(out_of_range(&resource, "bytes", end - 1, available));
         }
         let size = end.next_multiple_of(4) - offset;
-        self.ask(&handle, PeekPart::Bytes { offset, size }, [size.max(4)])
+        self.ask(&resource, PeekPart::Bytes { offset, size }, [size.max(4)])
     }
 
     /// Starts copying a rectangle of one slice of the texture at `key`.
@@ -147,31 +146,33 @@ impl Probe {
         let PeekRegion {
             size, is_previous, ..
         } = region;
-        let handle = self.handle(key)?;
-        let row = handle.desc.row(0);
-        let (Some([columns, rows, slices]), Some(tag)) = (row.extent, row.format) else {
-            return Err(unreadable(&handle, "it holds no data"));
+        let resource = self.resource(key)?;
+        let Form::Texture(texture) = &resource.desc.form else {
+            return Err(unreadable(&resource, "it holds no data"));
         };
-        let format = TextureFormat::from_tag(tag)
-            .ok_or_else(|| unreadable(&handle, "only the runtime's own formats can be decoded"))?;
+        let [columns, rows, slices] = texture.extent;
+        let format = texture.table_format().ok_or_else(|| {
+            unreadable(&resource, "only the runtime's own formats can be decoded")
+        })?;
         let axes = [
             ("columns", x, columns),
             ("rows", y, rows),
             ("slices", z, slices),
         ];
         if let Some((unit, asked, available)) = axes.into_iter().find(|(_, at, end)| at >= end) {
-            return Err(out_of_range(&handle, unit, asked.into(), available.into()));
+            return Err(out_of_range(
+                &resource,
+                unit,
+                asked.into(),
+                available.into(),
+            ));
         }
-        if is_previous && !handle.id.is_history() {
-            return Err(unreadable(&handle, "only a history pair has two sides"));
+        if is_previous && !resource.id.is_history() {
+            return Err(unreadable(&resource, "only a history pair has two sides"));
         }
         let [width, height] = [size[0].clamp(1, columns - x), size[1].clamp(1, rows - y)];
-        let shape = TextureShape {
-            extent: [width, height, 1],
-            format,
-            is_volume: false,
-        };
-        let padded = shape.padded_row_bytes();
+        let desc = TextureDesc::image(width, height, format);
+        let padded = desc.padded_row_bytes();
         let part = PeekPart::Rows {
             origin: wgpu::Origin3d { x, y, z },
             width,
@@ -179,22 +180,17 @@ impl Probe {
             padded_row_bytes: padded as u32,
         };
         let band = (STAGING_BYTES / padded).max(1);
-        let tops = (0..shape.rows()).step_by(band as usize);
-        let sizes = tops.map(|top| band.min(shape.rows() - top) * padded);
-        Ok(TexturePeek {
-            peek: self.ask(&handle, part, sizes)?,
-            format,
-            row_bytes: shape.row_bytes() as usize,
-            padded_row_bytes: padded as usize,
-            size: [width, height],
-        })
+        let tops = (0..desc.rows()).step_by(band as usize);
+        let sizes = tops.map(|top| band.min(desc.rows() - top) * padded);
+        let peek = self.ask(&resource, part, sizes)?;
+        Ok(TexturePeek { peek, desc })
     }
 
     /// Queues a peek with staging of its own, so that the pools and their figures stay as they
     /// were.
     fn ask(
         &self,
-        handle: &Resource,
+        resource: &Resource,
         part: PeekPart,
         sizes: impl IntoIterator<Item = u64>,
     ) -> Result<Peek, PeekError> {
@@ -212,8 +208,8 @@ impl Probe {
         let staging = Arc::new(staging.map_err(PeekError::Device)?);
         let (reply, arrival) = crossbeam_channel::bounded(1);
         self.0.shared.feedback.peeks.push(PeekRequest {
-            key: handle.desc.key.clone(),
-            id: handle.id,
+            key: resource.desc.key.clone(),
+            id: resource.id,
             part,
             staging: Arc::downgrade(&staging),
             reply,
@@ -221,7 +217,7 @@ impl Probe {
         Ok(Peek { staging, arrival })
     }
 
-    fn handle(&self, key: &str) -> Result<Arc<Resource>, PeekError> {
+    fn resource(&self, key: &str) -> Result<Arc<Resource>, PeekError> {
         let found = self.0.shared.queue.lock().names.by_key(key).cloned();
         found.ok_or_else(|| PeekError::Absent(key.into()))
     }
@@ -246,16 +242,16 @@ fn report(record: &ProgramRecord) -> ProgramReport {
     }
 }
 
-fn unreadable(handle: &Resource, reason: &str) -> PeekError {
+fn unreadable(resource: &Resource, reason: &str) -> PeekError {
     PeekError::Unreadable {
-        key: handle.desc.key.clone(),
-        reason: format!("it is {}, and {reason}", handle.desc.describe()),
+        key: resource.desc.key.clone(),
+        reason: format!("it is {}, and {reason}", resource.desc.describe()),
     }
 }
 
-fn out_of_range(handle: &Resource, unit: &'static str, asked: u64, available: u64) -> PeekError {
+fn out_of_range(resource: &Resource, unit: &'static str, asked: u64, available: u64) -> PeekError {
     PeekError::OutOfRange {
-        key: handle.desc.key.clone(),
+        key: resource.desc.key.clone(),
         unit,
         asked,
         available,

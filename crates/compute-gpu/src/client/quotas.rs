@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use compute_schema::text::truncate;
+
 use super::error::CallError;
 use crate::model::{Kept, LimitError, Limits, Permit, Quota};
 use crate::observe::Feedback;
@@ -74,12 +76,8 @@ impl Quotas {
 
     /// Checks that there is room for one more of everything that takes a [`Permit`].
     pub(super) fn check_kept(&self) -> Result<(), LimitError> {
-        for quota in [
-            Quota::Programs,
-            Quota::Jobs,
-            Quota::Reports,
-            Quota::KeptBytes,
-        ] {
+        let counts = [Quota::Programs, Quota::Jobs, Quota::Reports];
+        for quota in counts.into_iter().chain([Quota::KeptBytes]) {
             let full = self.limits.reached(quota);
             if self.kept.of(quota).load(Ordering::Relaxed) >= full.limit {
                 return Err(full);
@@ -119,7 +117,7 @@ impl Quotas {
         if let Some(budget) = self.limits.memory_budget
             && bytes > budget.saturating_sub(used)
         {
-            let name = name.chars().take(64).collect();
+            let name = truncate(name, 64);
             return Err(CallError::OverBudget {
                 name,
                 bytes,

@@ -22,23 +22,8 @@ pub struct Client {
 pub(crate) struct Shared {
     pub(super) queue: Mutex<CallQueue>,
     pub(super) feedback: Arc<Feedback>,
-    /// Never held while another lock is taken.
-    pub(super) attached: RwLock<Attached>,
-}
-
-/// The device that calls are for.
-pub(super) struct Attached {
-    pub(super) device: wgpu::Device,
-    pub(super) limits: wgpu::Limits,
-}
-
-impl Attached {
-    fn new(device: &wgpu::Device) -> Self {
-        Self {
-            device: device.clone(),
-            limits: device.limits(),
-        }
-    }
+    /// The device that calls are for. No other lock is taken under this one.
+    pub(super) device: RwLock<wgpu::Device>,
 }
 
 impl Client {
@@ -52,7 +37,7 @@ impl Client {
         let shared = Arc::new(Shared {
             queue: Mutex::new(CallQueue::new(link, feedback.clone(), uploads, limits)),
             feedback,
-            attached: RwLock::new(Attached::new(device)),
+            device: RwLock::new(device.clone()),
         });
         Self { shared }
     }
@@ -94,7 +79,7 @@ impl Shared {
         // The render side is here, so nothing is left unsent.
         drop(queue.flush());
 
-        *self.attached.write() = Attached::new(device);
+        *self.device.write() = device.clone();
         queue.uploads = switch();
         for resource in kept {
             queue.create_as(resource.id, resource.desc.clone(), None);

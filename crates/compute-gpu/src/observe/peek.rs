@@ -7,7 +7,7 @@ use compute_schema::TextureFormat;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use parking_lot::Mutex;
 
-use crate::model::{GpuError, ResourceId, texel};
+use crate::model::{GpuError, ResourceId, TextureDesc};
 
 /// The peeks that may wait for one frame.
 const WAITING_PEEKS: usize = 16;
@@ -50,11 +50,8 @@ pub struct Peek {
 #[derive(Debug)]
 pub struct TexturePeek {
     pub(crate) peek: Peek,
-    pub(crate) format: TextureFormat,
-    pub(crate) row_bytes: usize,
-    pub(crate) padded_row_bytes: usize,
-    /// The width and height of the rectangle.
-    pub size: [u32; 2],
+    /// The rectangle's size and format.
+    pub(crate) desc: TextureDesc,
 }
 
 impl Peek {
@@ -83,6 +80,16 @@ impl Peek {
 }
 
 impl TexturePeek {
+    /// The width and height of the rectangle.
+    pub fn size(&self) -> [u32; 2] {
+        [self.desc.extent[0], self.desc.extent[1]]
+    }
+
+    /// The format of the texture.
+    pub fn format(&self) -> TextureFormat {
+        self.desc.own_format()
+    }
+
     /// Waits as [`Peek::take`] does, and shows `read` the channels of each row, from the top.
     ///
     /// # Errors
@@ -93,9 +100,10 @@ impl TexturePeek {
         timeout: Duration,
         mut read: impl FnMut(&[f64]),
     ) -> Result<Option<u64>, PeekError> {
+        let (encoding, tight) = (self.format().encoding(), self.desc.row_bytes() as usize);
         self.peek.take(timeout, |staged| {
-            for row in staged.chunks(self.padded_row_bytes) {
-                read(&texel::decode(self.format, &row[..self.row_bytes]));
+            for row in staged.chunks(self.desc.padded_row_bytes() as usize) {
+                read(&encoding.decode(&row[..tight]));
             }
         })
     }

@@ -7,7 +7,9 @@ use compute_schema::{Scalar, Vec3Stride};
 use compute_wgsl::{Shape, TypeLayout};
 
 use super::error::ElementError;
-use super::scalars::{Lanes, all_scalars, count_numbers, is_float, load, push_lanes, store};
+use super::scalars::{
+    Lanes, Scalars, all_scalars, count_numbers, is_float, load, push_lanes, store,
+};
 use super::tail::Tail;
 
 /// What one element of a buffer is, and how far apart elements lie.
@@ -175,6 +177,16 @@ impl ElementType {
     /// Whether all the type's numbers are integers.
     pub(crate) fn is_integer(&self) -> bool {
         all_scalars(&self.layout, &|scalar, _| !is_float(scalar))
+    }
+
+    pub(crate) fn scalars(&self) -> Scalars {
+        if self.is_integer() {
+            Scalars::Integers
+        } else if all_scalars(&self.layout, &|scalar, _| is_float(scalar)) {
+            Scalars::Floats
+        } else {
+            Scalars::Mixed
+        }
     }
 
     /// Whether a flat list of numbers gives some float a value other than zero.
