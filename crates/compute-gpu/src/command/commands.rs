@@ -14,6 +14,10 @@ use crate::model::{
 use crate::observe::{ReportRequest, ReportSubject};
 use crate::staging::{ReadbackSender, Upload};
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "most commands are launches, and a box would cost each an allocation"
+)]
 pub(crate) enum Command {
     /// Makes a resource, or files a host's object.
     Create(ResourceId, Arc<ResourceDesc>, Option<Box<Object>>),

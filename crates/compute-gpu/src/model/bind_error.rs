@@ -86,7 +86,8 @@ pub enum BindError {
          `{holds}` elements {buffer_stride} bytes apart; {fix}"
     )]
     StrideMismatch {
-        slot: String,
+        // Smaller than a `String`, for every check of a launch returns an error as large as this.
+        slot: Box<str>,
         key: Arc<str>,
         element: String,
         slot_stride: u32,
@@ -163,10 +164,10 @@ impl BindError {
             | Self::Empty { slot, .. }
             | Self::TooSmall { slot, .. }
             | Self::TooLarge { slot, .. }
-            | Self::StrideMismatch { slot, .. }
             | Self::StructMismatch { slot, .. }
             | Self::Reinterpreted { slot, .. }
             | Self::CountStride { slot, .. } => Some(slot),
+            Self::StrideMismatch { slot, .. } => Some(slot),
             _ => None,
         }
     }

@@ -72,7 +72,8 @@ fn each_count_of_what_is_kept_refuses_by_its_name_and_comes_back() {
         Ok(Box::new(()) as Box<dyn Any>)
     };
     let job = |call: &Dispatch| Ok(Box::new(program.make_job(&mut call.clone(), None)?) as _);
-    let floods: [(_, _, &dyn Fn() -> Result<Box<dyn Any>, CallError>); 5] = [
+    type Call<'a> = &'a dyn Fn() -> Result<Box<dyn Any>, CallError>;
+    let floods: [(_, _, Call<'_>); 5] = [
         ("programs", 5, &compile),
         ("jobs", 12, &|| job(&over(&data))),
         ("kept_bytes", 10, &|| job(&large)),
