@@ -4,7 +4,7 @@ use compute_gpu::Buffer;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-/// What to run a variant over. One can be kept and run again and again.
+/// What to run a variant over. The arguments can be kept and run again and again.
 #[derive(Clone, Debug, Default)]
 pub struct RunArgs {
     pub(crate) n: u64,
@@ -34,18 +34,18 @@ impl RunArgs {
         }
     }
 
-    /// Makes it a run of `n` invocations.
+    /// Changes the run to `n` invocations, as [`new`](Self::new) would make it.
     #[inline]
-    #[doc(hidden)]
     pub fn set_n(&mut self, n: u64) -> &mut Self {
-        (self.n, self.over) = (n, None);
+        self.n = n;
+        self.over = None;
         self
     }
 
-    /// Makes it a run [`over`](Self::over) the live elements of `live`.
-    #[doc(hidden)]
+    /// Changes the run to go [`over`](Self::over) the live elements of `live`.
     pub fn set_over(&mut self, live: &Buffer) -> &mut Self {
-        (self.n, self.over) = (live.len(), Some(live.clone()));
+        self.n = live.len();
+        self.over = Some(live.clone());
         self
     }
 
@@ -56,8 +56,9 @@ impl RunArgs {
         self
     }
 
-    /// Reuses `buffer` for an output. It is its own `capacity`. It must have room for a `count`, which
-    /// becomes its live count if it has more.
+    /// Reuses `buffer` for an output, with the buffer's length as the output's `capacity`.
+    ///
+    /// The buffer must have room for a `count`, which becomes its live count if it is longer.
     #[inline]
     pub fn output(&mut self, name: &str, buffer: &Buffer) -> &mut Self {
         self.outputs.push((name.into(), buffer.clone()));

@@ -6,7 +6,7 @@ use compute_gpu::{CallError, CompileError, ElementError, ReadbackError};
 use compute_schema::{SizeError, SpecializeError};
 use compute_wgsl::{Diagnostics, StructError, TableError};
 
-/// A refused call. It has had no effect.
+/// A refused call, which has had no effect.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant")]

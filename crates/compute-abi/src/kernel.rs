@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::{AbiError, Variant};
 
-/// A shader's text, as it was when this was made, and its variants. Cheap to clone.
+/// One version of a shader's text, and the variants made from that version. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Kernel(Arc<Inner>);
 
@@ -22,8 +22,10 @@ struct Inner {
 }
 
 impl Kernel {
-    /// Its runs report through `program`'s status, read the params set on it, and make their outputs
-    /// in its name. `program` itself need not be compiled.
+    /// Makes a kernel, which compiles nothing until a variant is asked for.
+    ///
+    /// Runs report through `program`'s status, read the params set on it, and make their outputs in
+    /// its name. `program` itself need not be compiled.
     pub fn new(program: Program, shader: Shader) -> Self {
         program.declare(shader.schema().clone());
         Self(Arc::new(Inner {
@@ -33,18 +35,23 @@ impl Kernel {
         }))
     }
 
-    /// The text that it was made from.
+    /// The text that the kernel was made from.
     pub fn shader(&self) -> &Shader {
         &self.0.shader
     }
 
-    /// Its `bindings.yaml`.
+    /// The shader's `bindings.yaml`.
     pub fn schema(&self) -> &Arc<Schema> {
         self.0.shader.schema()
     }
 
     /// The variant for these `specialize` choices, the rest at their defaults. The first call for a
     /// variant starts its compile.
+    ///
+    /// # Errors
+    ///
+    /// A choice is unknown or invalid, the shader binds more than buffers and columns, or a limit
+    /// has been reached.
     pub fn variant<'a>(
         &self,
         choices: impl IntoIterator<Item = (&'a str, &'a str)>,

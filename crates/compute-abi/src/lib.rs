@@ -23,8 +23,6 @@
 //! assert_eq!(read.poll()?, Some(vec![0.0, 1.0, 4.0, 9.0]));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 mod algorithms;
 mod args;

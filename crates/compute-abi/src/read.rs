@@ -5,20 +5,19 @@ use compute_gpu::{Buffer, ElementType, ReadData, Readback, ReadbackError};
 use crate::AbiError;
 
 /// A read of how much of a buffer is live.
+#[derive(Debug)]
 pub struct CountRead {
     capacity: u64,
     counter: Option<Readback>,
     wanted: u64,
 }
 
-impl std::fmt::Debug for CountRead {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("CountRead").finish_non_exhaustive()
-    }
-}
-
 impl CountRead {
-    /// All of a buffer with no live count is live.
+    /// Queues a read of the buffer's live count. All of a buffer with no live count is live.
+    ///
+    /// # Errors
+    ///
+    /// The buffer or its counter is gone, or the counter cannot be read.
     pub fn start(buffer: &Buffer) -> Result<Self, AbiError> {
         buffer.check_counted()?;
         let counter = match buffer.live_count() {
@@ -35,6 +34,10 @@ impl CountRead {
 
     /// The stored count and the wanted count, once they have arrived. If they differ, the overflow
     /// is then [seen](compute_gpu::Failure).
+    ///
+    /// # Errors
+    ///
+    /// The read failed, or a failure has reached the count.
     pub fn poll(&mut self) -> Result<Option<(u64, u64)>, AbiError> {
         let capacity = self.capacity;
         self.poll_with(|counter| counter.take_count(capacity))
@@ -49,27 +52,27 @@ impl CountRead {
                 return Ok(None);
             };
             let wanted = data.to_vec::<u32>().pop();
-            (self.wanted, self.counter) = (wanted.map_or(self.capacity, u64::from), None);
+            self.wanted = wanted.map_or(self.capacity, u64::from);
+            self.counter = None;
         }
         Ok(Some((self.wanted.min(self.capacity), self.wanted)))
     }
 }
 
 /// A read of a buffer's live elements.
+#[derive(Debug)]
 pub struct LiveRead {
     count: CountRead,
     elements: Readback,
     data: Option<ReadData>,
 }
 
-impl std::fmt::Debug for LiveRead {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("LiveRead").finish_non_exhaustive()
-    }
-}
-
 impl LiveRead {
-    /// Reads the buffer as the calls before this one leave it.
+    /// Queues a read of the buffer as the earlier calls leave it.
+    ///
+    /// # Errors
+    ///
+    /// The buffer or its counter is gone, or cannot be read.
     pub fn start(buffer: &Buffer) -> Result<Self, AbiError> {
         Ok(Self {
             elements: buffer.read()?,
@@ -78,7 +81,11 @@ impl LiveRead {
         })
     }
 
-    /// Their numbers, once they have arrived.
+    /// The numbers of the live elements, once they have arrived.
+    ///
+    /// # Errors
+    ///
+    /// The read failed, or a failure has reached the elements or their count.
     pub fn poll(&mut self) -> Result<Option<Vec<f64>>, AbiError> {
         // The elements go first, so that a failure is told under their key and not their counter's.
         if self.data.is_none() {

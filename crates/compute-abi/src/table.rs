@@ -13,7 +13,7 @@ use crate::AbiError;
 pub enum Column {
     /// The flat numbers of elements of this type.
     Values(ElementType, Vec<f64>),
-    /// A copy of a buffer. Of one with a live count, the column is as long as that count.
+    /// A copy of a buffer. If the buffer has a live count, the column is as long as that count.
     Buffer(Buffer),
 }
 
@@ -25,7 +25,7 @@ impl Column {
         }
     }
 
-    /// Its length and lanes.
+    /// The column's length and lanes.
     fn shape(&self, column: usize) -> Result<(u32, u32), AbiError> {
         let element = self.element();
         let (lanes, stride) = (element.numbers(), element.stride());
@@ -47,15 +47,10 @@ impl Column {
 }
 
 /// A table for a `columns` binding. Columns count from 0.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Table(Arc<Inner>);
 
-impl std::fmt::Debug for Table {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Table").finish_non_exhaustive()
-    }
-}
-
+#[derive(Debug)]
 struct Inner {
     client: Client,
     buffer: Buffer,
@@ -65,44 +60,48 @@ struct Inner {
 
 impl Table {
     /// Copies `columns` into a new table.
+    ///
+    /// # Errors
+    ///
+    /// A column holds neither scalars nor flat vectors, the table is too large, or a copy is refused.
     pub fn new(client: &Client, columns: &[Column]) -> Result<Self, AbiError> {
-        let shapes = columns
-            .iter()
-            .enumerate()
-            .map(|(index, column)| column.shape(index));
+        let mut columns_in_order = columns.iter().enumerate();
+        let shapes = columns_in_order.clone().map(|(at, it)| it.shape(at));
         let layout = TableLayout::new(shapes.collect::<Result<Vec<_>, _>>()?)?;
         let desc = BufferDesc::new(ElementType::u32(), layout.words().into());
         let table = Self(Arc::new(Inner {
             client: client.clone(),
             buffer: client.create_buffer("compute_abi.table", desc.readback().unnamed())?,
             layout,
-            elements: columns
-                .iter()
-                .map(|column| column.element().clone())
-                .collect(),
+            elements: columns.iter().map(Column::element).cloned().collect(),
         }));
-        let fill = || {
+        let mut fill = || {
             table.buffer().write_u32(&table.0.layout.header(), 0)?;
-            columns
-                .iter()
-                .enumerate()
-                .try_for_each(|(index, column)| table.update(index, column))
+            columns_in_order.try_for_each(|(at, column)| table.update(at, column))
         };
         fill().inspect_err(|_| table.destroy())?;
         Ok(table)
     }
 
-    /// What to bind.
+    /// The buffer to bind.
     pub fn buffer(&self) -> &Buffer {
         &self.0.buffer
     }
 
     /// The type of a column's elements.
+    ///
+    /// # Errors
+    ///
+    /// There is no such column.
     pub fn element(&self, column: usize) -> Result<&ElementType, AbiError> {
         self.find(column).map(|(element, _)| element)
     }
 
     /// Replaces a column with as many elements of the same type.
+    ///
+    /// # Errors
+    ///
+    /// There is no such column, `with` has another type or length, or the copy is refused.
     pub fn update(&self, column: usize, with: &Column) -> Result<(), AbiError> {
         let ((element, place), (given_len, _)) = (self.find(column)?, with.shape(column)?);
         if given_len != place.len || with.element().layout().shape != element.layout().shape {
@@ -114,11 +113,8 @@ impl Table {
                 given: with.element().name().into(),
             });
         }
-        let (table, offset, len_word) = (
-            self.buffer(),
-            u64::from(place.offset),
-            TableLayout::len_word(column),
-        );
+        let (table, offset) = (self.buffer(), u64::from(place.offset));
+        let len_word = TableLayout::len_word(column);
         match with {
             Column::Values(_, numbers) => {
                 table.write_bytes(element.encode(numbers)?, offset * 4)?
@@ -135,34 +131,31 @@ impl Table {
         }
     }
 
-    /// A readable copy of a column at its full length.
+    /// A readable copy of a column at full length.
+    ///
+    /// # Errors
+    ///
+    /// There is no such column, or the copy is refused.
     pub fn column(&self, column: usize) -> Result<Buffer, AbiError> {
         let (element, place) = self.find(column)?;
-        let desc = BufferDesc::new(element.clone(), place.len.into())
-            .readback()
-            .unnamed();
+        let desc = BufferDesc::new(element.clone(), place.len.into());
+        let desc = desc.readback().unnamed();
         let copy = self.0.client.create_buffer("compute_abi.column", desc)?;
-        copy.copy_words(
-            0,
-            self.buffer(),
-            place.offset.into(),
-            place.words().len() as u64,
-        )
-        .inspect_err(|_| copy.destroy())?;
+        let words = place.words().len() as u64;
+        let copied = copy.copy_words(0, self.buffer(), place.offset.into(), words);
+        copied.inspect_err(|_| copy.destroy())?;
         Ok(copy)
     }
 
-    /// Frees it.
+    /// Frees the table, once earlier calls are done with it.
     pub fn destroy(&self) {
         self.buffer().destroy();
     }
 
     fn find(&self, column: usize) -> Result<(&ElementType, &ColumnLayout), AbiError> {
         let count = self.0.elements.len();
-        self.0
-            .elements
-            .get(column)
-            .zip(self.0.layout.columns().get(column))
-            .ok_or(AbiError::NoColumn { column, count })
+        let layout = self.0.layout.columns().get(column);
+        let found = self.0.elements.get(column).zip(layout);
+        found.ok_or(AbiError::NoColumn { column, count })
     }
 }

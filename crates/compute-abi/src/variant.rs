@@ -12,8 +12,9 @@ use crate::AbiError;
 /// The least that stands in for an input which was left out.
 const STAND_IN_BYTES: u64 = 256;
 
-/// A kernel under one choice of its `specialize` parameters. It stays usable after the shader's
-/// files have changed, and its program is freed with its last clone.
+/// A kernel under one choice of `specialize` parameters.
+///
+/// A variant stays usable after the shader's files have changed, and its last clone frees its program.
 #[derive(Clone, Debug)]
 pub struct Variant(pub(crate) Arc<Inner>);
 
@@ -24,15 +25,15 @@ pub(crate) struct Inner {
     pub(crate) program: Program,
     shader: Shader,
     pub(crate) schema: Arc<Schema>,
-    /// By binding.
+    /// The name of each binding.
     pub(crate) names: Vec<SmolStr>,
     pub(crate) output_order: Vec<usize>,
-    /// By binding: whether the run's own appends count it, so that its count is known only afterwards.
+    /// By binding: whether the run's own appends give the count, which is then known only afterwards.
     pub(crate) follows_own_append: Vec<bool>,
-    /// The live count of an `n` that has none. Shared between variants, it would make them wait for
+    /// The live count of an `n` that has none. One shared between variants would make them wait for
     /// each other's compiles.
     pub(crate) all_live: Buffer,
-    /// By binding.
+    /// The element type of each binding, found on first use.
     elements: Vec<OnceLock<Result<ElementType, AbiError>>>,
     stand_ins: Vec<OnceLock<Buffer>>,
 }
@@ -45,21 +46,15 @@ impl Variant {
     ) -> Result<Self, AbiError> {
         let is_bindable =
             |kind: &BindingKind| matches!(kind, BindingKind::Buffer(_) | BindingKind::Columns(_));
-        if let Some(other) = shader
-            .schema()
-            .bindings
-            .iter()
-            .find(|binding| !is_bindable(&binding.kind))
-        {
+        let bindings = &shader.schema().bindings;
+        if let Some(other) = bindings.iter().find(|it| !is_bindable(&it.kind)) {
             return Err(AbiError::NotABuffer {
                 name: other.name.clone(),
                 kind: other.kind.tag(),
             });
         }
-        let all_live = BufferDesc::new(ElementType::u32(), 1)
-            .constant(u32::MAX)
-            .unnamed();
-        let all_live = owner.create_buffer("__live", all_live)?;
+        let word = BufferDesc::new(ElementType::u32(), 1);
+        let all_live = owner.create_buffer("__live", word.constant(u32::MAX).unnamed())?;
 
         let name = if specialization.is_empty() {
             "variant()".into()
@@ -67,18 +62,15 @@ impl Variant {
             format!("variant({specialization})")
         };
         let shader = shader.specialize(specialization).for_run();
-        let (program, schema) = (
-            owner.create_variant(&name),
-            shader.specialized_schema().clone(),
-        );
+        let program = owner.create_variant(&name);
+        let schema = shader.specialized_schema().clone();
+        let names = schema.bindings.iter().map(|it| it.name.as_str().into());
         program.compile(shader.clone());
         Ok(Self(Arc::new(Inner {
             name,
             owner: owner.clone(),
             program,
-            names: (schema.bindings.iter())
-                .map(|binding| binding.name.as_str().into())
-                .collect(),
+            names: names.collect(),
             output_order: schema.output_order(),
             follows_own_append: (0..schema.bindings.len())
                 .map(|index| follows_own_append(&schema, index))
@@ -91,28 +83,32 @@ impl Variant {
         })))
     }
 
-    /// The target of its runs in the shader's status.
+    /// The target of the variant's runs in the shader's status.
     pub fn name(&self) -> &str {
         &self.0.name
     }
 
-    /// Its complete WGSL, with the plain entry point. Large runs may take a tuned one.
+    /// The variant's complete WGSL, with the plain entry point. Large runs may take a tuned one.
+    ///
+    /// # Errors
+    ///
+    /// The shader's text has a mistake that keeps the WGSL from being generated.
     pub fn wgsl(&self) -> Result<String, AbiError> {
-        Ok(self
-            .0
-            .shader
-            .generate(&Profile::portable())?
-            .text()
-            .to_owned())
+        let generated = self.0.shader.generate(&Profile::portable())?;
+        Ok(generated.text().to_owned())
     }
 
-    /// Where its compile stands.
+    /// Where the variant's compile stands.
     pub fn state(&self) -> ProgramState {
         self.0.program.state()
     }
 
-    /// What its compiled program really uses, or `None` while it compiles. A binding or param that
+    /// What the compiled variant really uses, or `None` while it compiles. A binding or param that
     /// an output's size mentions is used.
+    ///
+    /// # Errors
+    ///
+    /// The variant did not compile.
     pub fn usage(&self) -> Result<Option<Arc<ShaderUsage>>, AbiError> {
         let Some(mut usage) = self.compiled_usage()? else {
             return Ok(None);
@@ -126,7 +122,11 @@ impl Variant {
         Ok(Some(usage))
     }
 
-    /// Whether a run must be given this input, or `None` while that is not known.
+    /// Whether a run must be given this input, or `None` until the variant has compiled.
+    ///
+    /// # Errors
+    ///
+    /// The shader has no such input, or the variant did not compile.
     pub fn needs(&self, input: &str) -> Result<Option<bool>, AbiError> {
         self.needs_binding(self.0.index_of(input, false)?)
     }
@@ -136,9 +136,8 @@ impl Variant {
         if mentioned.any(|binding| binding == index) {
             return Ok(Some(true));
         }
-        Ok(self
-            .compiled_usage()?
-            .map(|usage| usage.bindings[index].used))
+        let usage = self.compiled_usage()?;
+        Ok(usage.map(|usage| usage.bindings[index].used))
     }
 
     fn compiled_usage(&self) -> Result<Option<Arc<ShaderUsage>>, AbiError> {
@@ -151,12 +150,10 @@ impl Variant {
 }
 
 fn follows_own_append(schema: &Schema, index: usize) -> bool {
-    (schema.bindings[index].output.as_ref())
-        .filter(|output| !output.append && !output.is_capacity)
-        .and_then(|output| output.size.as_len())
-        .is_some_and(|source| {
-            schema.bindings[source].appends() || follows_own_append(schema, source)
-        })
+    let output = schema.bindings[index].output.as_ref();
+    let counted = output.filter(|output| !output.append && !output.is_capacity);
+    let source = counted.and_then(|output| output.size.as_len());
+    source.is_some_and(|at| schema.bindings[at].appends() || follows_own_append(schema, at))
 }
 
 /// Raw words fit any type that has their size, since a run's sizes count elements.
@@ -173,32 +170,20 @@ impl Inner {
 
     /// The binding of this name among the outputs, or among the inputs.
     pub(crate) fn index_of(&self, name: &str, is_output: bool) -> Result<usize, AbiError> {
-        let of_role = || {
-            self.schema
-                .bindings
-                .iter()
-                .enumerate()
-                .filter(|(_, binding)| binding.output.is_some() == is_output)
+        let bindings = self.schema.bindings.iter().enumerate();
+        let of_role = bindings.filter(|(_, binding)| binding.output.is_some() == is_output);
+        if let Some((index, _)) = of_role.clone().find(|(_, binding)| binding.name == name) {
+            return Ok(index);
+        }
+        let role = if is_output { "output" } else { "input" };
+        let names = Vec::from_iter(of_role.map(|(_, binding)| binding.name.as_str()));
+        let known = match nearest(name, names.iter().copied()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None if names.is_empty() => "it has none".into(),
+            None => format!("its {role}s are `{}`", names.join("`, `")),
         };
-        of_role()
-            .find(|(_, binding)| binding.name == name)
-            .map(|(index, _)| index)
-            .ok_or_else(|| {
-                let role = if is_output { "output" } else { "input" };
-                let names: Vec<_> = of_role()
-                    .map(|(_, binding)| binding.name.as_str())
-                    .collect();
-                let known = match nearest(name, names.iter().copied()) {
-                    Some(near) => format!("did you mean `{near}`?"),
-                    None if names.is_empty() => "it has none".into(),
-                    None => format!("its {role}s are `{}`", names.join("`, `")),
-                };
-                AbiError::UnknownName {
-                    role,
-                    name: name.chars().take(80).collect(),
-                    known,
-                }
-            })
+        let name = name.chars().take(80).collect();
+        Err(AbiError::UnknownName { role, name, known })
     }
 
     /// The type of the buffers that are made for a binding.
@@ -208,24 +193,22 @@ impl Inner {
                 return Ok(ElementType::u32());
             };
             let name = buffer.element.to_string();
-            let inner = name
-                .strip_prefix("atomic<")
-                .and_then(|rest| rest.strip_suffix('>'))
-                .unwrap_or(&name);
-            match ElementType::named(inner) {
-                Some(plain) if plain.is_vec3() => Ok(plain
-                    .with_stride(self.shader.vec3_stride(index).unwrap_or(Vec3Stride::Flat))?),
+            let atomic = name.strip_prefix("atomic<");
+            let inner = atomic.and_then(|rest| rest.strip_suffix('>'));
+            match ElementType::named(inner.unwrap_or(&name)) {
+                Some(plain) if plain.is_vec3() => {
+                    let stride = self.shader.vec3_stride(index).unwrap_or(Vec3Stride::Flat);
+                    Ok(plain.with_stride(stride)?)
+                }
                 Some(plain) => Ok(plain),
                 None => Ok(ElementType::of_struct(self.shader.struct_layout(&name)?)?),
             }
         };
-        self.elements[index]
-            .get_or_init(find)
-            .as_ref()
-            .map_err(Clone::clone)
+        let element = self.elements[index].get_or_init(find);
+        element.as_ref().map_err(Clone::clone)
     }
 
-    /// Refuses a buffer of other scalars or lanes. Structs and strides are checked with the dispatch.
+    /// Refuses a buffer of other scalars or lanes. Structs and strides are checked with the launch.
     pub(crate) fn check_type(&self, index: usize, buffer: &Buffer) -> Result<(), AbiError> {
         let binding = &self.schema.bindings[index];
         let is_plain = !matches!(&binding.kind, BindingKind::Buffer(buffer) if matches!(buffer.element, Element::Other(_)));
@@ -244,8 +227,7 @@ impl Inner {
         }
     }
 
-    /// What is bound in place of an empty buffer, or of an input that the variant does not use.
-    /// None of it is live.
+    /// What is bound in place of an empty buffer, or of an unused input. No element is live.
     pub(crate) fn stand_in(&self, index: usize) -> Result<Buffer, AbiError> {
         if let Some(known) = self.stand_ins[index].get() {
             return Ok(known.clone());

@@ -8,11 +8,11 @@ use crate::SceneError;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {
-    /// Where it is.
+    /// Where the camera is.
     pub position: Vec3,
-    /// A point that it looks at.
+    /// A point that the camera looks at.
     pub target: Vec3,
-    /// Up in the picture. If the camera looks along it, -z stands in, or else +y.
+    /// Up in the picture. If the camera looks along this, -z stands in, or else +y.
     pub up: Vec3,
     /// The vertical field of view, in degrees.
     pub fov: f32,
@@ -28,7 +28,7 @@ impl Camera {
     /// What a dispatch binds the camera's uniform by.
     pub const KEY: &str = "@scene.camera";
 
-    /// With y up, seeing from 0.1 to 1,000.
+    /// A camera with y up, which sees from 0.1 to 1,000.
     pub fn new(position: Vec3, target: Vec3, fov: f32, size: [u32; 2]) -> Self {
         Self {
             position,
@@ -41,7 +41,7 @@ impl Camera {
         }
     }
 
-    /// From the world to the camera, which looks along -z.
+    /// The matrix from the world to the camera, which looks along -z.
     pub fn view(&self) -> Mat4 {
         let forward = (self.target - self.position).normalize_or(Vec3::NEG_Z);
         let across = |up: Vec3| {
@@ -54,7 +54,7 @@ impl Camera {
         Mat4::from_cols(x, y, z, glam::Vec4::W).transpose()
     }
 
-    /// From the camera to clip space, with y up.
+    /// The matrix from the camera to clip space, with y up.
     pub fn projection(&self) -> Mat4 {
         let height = 1.0 / (self.fov.to_radians() / 2.0).tan();
         let width = height * self.size[1] as f32 / self.size[0] as f32;
@@ -67,13 +67,10 @@ impl Camera {
         ])
     }
 
-    /// The numbers of a `ZeroCamera`, if it is a camera at all.
+    /// The numbers of a `ZeroCamera`, or what is wrong with the camera.
     pub(crate) fn numbers(&self, max_side: u32) -> Result<Vec<f32>, SceneError> {
         let refuse = |problem: &str| Err(SceneError::Camera(problem.into()));
-        if ![self.position, self.target, self.up]
-            .iter()
-            .all(|point| point.is_finite())
-        {
+        if !(self.position.is_finite() && self.target.is_finite() && self.up.is_finite()) {
             return refuse("`position`, `target` and `up` must hold finite numbers");
         }
         if (self.target - self.position).try_normalize().is_none() {
@@ -92,10 +89,8 @@ impl Camera {
         }
         let matrices = [self.view(), self.projection()];
         let inverses = matrices.map(|matrix| matrix.as_dmat4().inverse().as_mat4());
-        let columns = matrices
-            .iter()
-            .chain(&inverses)
-            .flat_map(Mat4::to_cols_array);
+        let all = matrices.iter().chain(&inverses);
+        let columns = all.flat_map(Mat4::to_cols_array);
         let numbers = Vec::from_iter(columns.chain(self.position.extend(1.0).to_array()));
         if numbers.iter().all(|number| number.is_finite()) {
             Ok(numbers)

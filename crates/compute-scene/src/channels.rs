@@ -1,4 +1,4 @@
-//! What passes read of the frame: its depth, materials, environment and camera.
+//! What passes read of the frame: depth, materials, the environment and the camera.
 
 use compute_gpu::{
     Bind, Buffer, BufferDesc, Client, Dispatch, Imported, Object, Texture, TextureDesc, wgpu,
@@ -32,7 +32,7 @@ pub enum Channel {
 }
 
 impl Channel {
-    /// What a dispatch binds it by.
+    /// The key that a dispatch binds the channel by.
     pub const fn key(self) -> &'static str {
         match self {
             Self::Depth => "@scene.depth",
@@ -63,23 +63,28 @@ impl Channel {
 
 /// Draws a scene's depth and materials on demand, for a host that does not draw them on every frame anyway.
 pub trait Painter: Send {
-    /// Called just before a dispatch binds either channel, if the scene has changed since the last
-    /// time. It gives its textures to [`Scene::set_channel`] and draws through
+    /// Draws the depth and the materials, just before a dispatch binds either after a change of the scene.
+    ///
+    /// A painter gives its textures to [`Scene::set_channel`] and draws through
     /// [`Client::encode`](compute_gpu::Client::encode), so that it sees meshes as earlier calls left them.
+    ///
+    /// # Errors
+    ///
+    /// Whatever kept the painter from drawing, which fails the dispatch.
     fn paint(&mut self, scene: &Scene, camera: &Camera) -> Result<(), SceneError>;
 }
 
 #[derive(Default)]
-pub(crate) struct Painting {
+pub(crate) struct PainterState {
     painter: Option<Box<dyn Painter>>,
-    /// The scene's versions when it last painted.
+    /// The scene's versions when the painter last drew.
     painted: Option<(u64, u64)>,
 }
 
 #[derive(Default)]
 pub(crate) struct Channels {
     camera: Option<(Camera, Buffer)>,
-    /// In the order of [`Channel`], each with the host's texture.
+    /// The imports in the order of [`Channel`], each with the host's texture.
     textures: [Option<(Imported, wgpu::Texture)>; 3],
 }
 
@@ -99,7 +104,7 @@ impl Channels {
     }
 
     /// Lets go of the old device's textures, and puts the camera on the new one.
-    pub(crate) fn start_afresh(&mut self, client: &Client) -> Result<(), SceneError> {
+    pub(crate) fn reset_gpu_state(&mut self, client: &Client) -> Result<(), SceneError> {
         for texture in &mut self.textures {
             texture.take_if(|(imported, _)| imported.was_lost());
         }
@@ -110,6 +115,10 @@ impl Channels {
 
 impl Scene {
     /// Sets `@scene.camera`, and the view that a [`Painter`] draws.
+    ///
+    /// # Errors
+    ///
+    /// A field of the camera is out of range, or the upload is refused.
     pub fn set_camera(&self, camera: Camera) -> Result<(), SceneError> {
         let mut state = self.state();
         state.channels.set_camera(self.client(), camera)?;
@@ -119,29 +128,26 @@ impl Scene {
 
     /// The camera last set.
     pub fn camera(&self) -> Option<Camera> {
-        self.state()
-            .channels
-            .camera
-            .as_ref()
-            .map(|(camera, _)| *camera)
+        Some(self.state().channels.camera.as_ref()?.0)
     }
 
-    /// Makes a host's texture a channel, for the dispatches after this call. Giving the same one again costs nothing.
+    /// Makes a host's texture a channel, for later dispatches. Giving one texture again costs nothing.
+    ///
+    /// # Errors
+    ///
+    /// The texture's format or layers do not suit the channel, or the import is refused.
     pub fn set_channel(&self, channel: Channel, texture: &wgpu::Texture) -> Result<(), SceneError> {
         channel.check(texture)?;
-        let held = &mut self.state().channels.textures[channel as usize];
-        if held
-            .as_ref()
-            .is_some_and(|(imported, known)| known == texture && imported.is_alive())
-        {
+        let current = &mut self.state().channels.textures[channel as usize];
+        let live = current.as_ref().filter(|(imported, _)| imported.is_alive());
+        if live.is_some_and(|(_, known)| known == texture) {
             return Ok(());
         }
         let bytes = |it: &wgpu::Texture| it.format().theoretical_memory_footprint(it.size());
-        let old = held.as_ref().filter(|(imported, _)| imported.is_alive());
-        let freed = old.map_or(0, |(_, old)| bytes(old));
-        (self.client()).check_replacement(channel.key(), bytes(texture), freed)?;
+        let (client, freed) = (self.client(), live.map_or(0, |(_, old)| bytes(old)));
+        client.check_replacement(channel.key(), bytes(texture), freed)?;
         // The key must be free for the new one to get it.
-        held.take().inspect(|(old, _)| old.destroy());
+        current.take().inspect(|(old, _)| old.destroy());
         let imported = self.client().import_texture(channel.key(), texture)?;
         if **imported.key() != *channel.key() {
             imported.destroy();
@@ -149,33 +155,43 @@ impl Scene {
                 "another resource has the channel's key as its name",
             ));
         }
-        *held = Some((imported, texture.clone()));
+        *current = Some((imported, texture.clone()));
         Ok(())
     }
 
-    /// Lets go of a channel's texture. Dispatches that bind it fail until it is set again.
+    /// Lets go of a channel's texture. Dispatches that bind the channel fail until it is set again.
     pub fn clear_channel(&self, channel: Channel) {
-        let held = self.state().channels.textures[channel as usize].take();
-        held.inspect(|(old, _)| old.destroy());
-        self.painting().painted = None;
+        let old = self.state().channels.textures[channel as usize].take();
+        old.inspect(|(imported, _)| imported.destroy());
+        self.painter_state().painted = None;
     }
 
     /// Has `painter` draw the depth and the materials when they are needed.
     pub fn set_painter(&self, painter: impl Painter + 'static) {
-        *self.painting() = Painting {
+        *self.painter_state() = PainterState {
             painter: Some(Box::new(painter)),
             painted: None,
         };
     }
 
-    /// Makes the environment one cube, from an equirectangular picture as it is now. Its middle lies
-    /// along -z, +x is to the right of that, and its top row is +y. Its values are kept as they are.
+    /// Makes the environment one cube, from an equirectangular picture as the earlier calls leave it.
+    ///
+    /// The picture's middle lies along -z, +x is to the right of that, and the top row is +y. Values
+    /// are kept as they are.
+    ///
+    /// # Errors
+    ///
+    /// The picture is no live 2D texture, or there is no room for the cube.
     pub fn set_environment(&self, panorama: &Texture) -> Result<(), SceneError> {
         self.unwrap_panorama(panorama, false)
     }
 
     /// As [`set_environment`](Self::set_environment), for a picture that holds sRGB values. The
     /// environment gets linear light.
+    ///
+    /// # Errors
+    ///
+    /// As for [`set_environment`](Self::set_environment).
     pub fn set_srgb_environment(&self, panorama: &Texture) -> Result<(), SceneError> {
         self.unwrap_panorama(panorama, true)
     }
@@ -209,19 +225,15 @@ impl Scene {
                 texture_binding_view_dimension: None,
             })
         })?;
-        let faces = client.create_texture(
-            "@scene.faces",
-            TextureDesc::storage(side, 6 * side, TextureFormat::Rgba16f),
-        )?;
+        let desc = TextureDesc::storage(side, 6 * side, TextureFormat::Rgba16f);
+        let faces = client.create_texture("@scene.faces", desc)?;
         let fill = || {
             let call = Dispatch::new([side.div_ceil(8), side.div_ceil(8), 6])
                 .bind(panorama)
                 .bind(&faces)
                 .param("is_srgb", is_srgb);
-            self.state()
-                .kernels
-                .program(client, &UNWRAP)
-                .dispatch(&call)?;
+            let program = self.state().kernels.program(client, &UNWRAP).clone();
+            program.dispatch(&call)?;
             self.set_channel(Channel::Environment, &cube)?;
             let ends = [Bind::from(&faces), Channel::Environment.key().into()];
             Ok(client.encode(ends, move |encoder, objects| {
@@ -239,12 +251,13 @@ impl Scene {
         if !call.resource_names().any(is_painted) {
             return Ok(());
         }
-        let Painting { painter, painted } = &mut *self.painting();
+        let PainterState { painter, painted } = &mut *self.painter_state();
         let versions = {
             let state = self.state();
             Some((state.view_version, state.objects.version))
         };
-        if let (Some(painter), Some(camera), true) = (painter, self.camera(), *painted != versions)
+        if let (Some(painter), Some(camera)) = (painter, self.camera())
+            && *painted != versions
         {
             painter.paint(self, &camera)?;
             *painted = versions;
@@ -259,7 +272,8 @@ fn copy_faces(encoder: &mut wgpu::CommandEncoder, objects: &[Object], face: wgpu
     };
     for layer in 0..6 {
         let [mut from, mut to] = [faces, cube].map(wgpu::Texture::as_image_copy);
-        (from.origin.y, to.origin.z) = (layer * face.height, layer);
+        from.origin.y = layer * face.height;
+        to.origin.z = layer;
         encoder.copy_texture_to_texture(from, to, face);
     }
 }

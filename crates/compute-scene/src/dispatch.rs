@@ -16,12 +16,22 @@ impl Scene {
     }
 
     /// Queues a dispatch that may bind the frame's channels, which are brought up to date first.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Program::dispatch`].
     pub fn dispatch(&self, program: &Program, call: Dispatch) -> Result<(), CallError> {
         self.queue(program, call, None)
     }
 
-    /// Queues a dispatch with the mesh of this guid in its `vertices` binding. What `call` binds
-    /// fills the others. The guid is its target in the shader's status, which says if there is no such mesh.
+    /// Queues a dispatch with the mesh of this guid in the `vertices` binding.
+    ///
+    /// What `call` binds fills the other bindings. The guid is the target in the shader's status,
+    /// which says if there is no such mesh.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Program::dispatch`].
     pub fn dispatch_on_vertices(
         &self,
         program: &Program,
@@ -36,9 +46,14 @@ impl Scene {
         self.queue(program, call, Some(mesh))
     }
 
-    /// Queues one frame of a pass, whose resources are given by [`Dispatch::push_named`]. Its
-    /// `acceleration_structure` binding sees the scene as it is now. `mesh` is the name of its
-    /// `vertices` binding and what goes there.
+    /// Queues one frame of a pass, whose resources are given by [`Dispatch::push_named`].
+    ///
+    /// An `acceleration_structure` binding sees the scene as it is now. `mesh` is the name of the
+    /// `vertices` binding, and what goes there.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Program::dispatch`].
     pub fn dispatch_pass(
         &self,
         program: &Program,
@@ -52,17 +67,13 @@ impl Scene {
             self.supply_rays(&mut call);
         }
         let mesh = mesh.map(|(name, mesh)| {
-            if !program
-                .may_have(|binding| binding.name == name && access_to_vertices(binding).is_some())
-            {
+            let takes_it = |it: &Binding| it.name == name && access_to_vertices(it).is_some();
+            if !program.may_have(takes_it) {
                 call.refuse(format!(
                     "`{name}` was given a mesh, and is no binding of kind `vertices`"
                 ));
             }
-            let is_here = self.state().holds(mesh);
-            is_here
-                .then(|| mesh.clone())
-                .ok_or_else(|| SceneError::MeshGone(mesh.label().clone()))
+            self.state().check_mesh(mesh).map(|()| mesh.clone())
         });
         self.queue(program, call, mesh)
     }
@@ -73,12 +84,8 @@ impl Scene {
         let Some(rays) = &mut state.rays else {
             return;
         };
-        match rays.update(
-            self.client(),
-            &mut state.kernels,
-            &state.objects,
-            &mut state.stats,
-        ) {
+        let (kernels, stats) = (&mut state.kernels, &mut state.stats);
+        match rays.update(self.client(), kernels, &state.objects, stats) {
             Ok(()) => rays.supply(call),
             Err(error) => call.refuse(format!("the scene cannot be traced: {error}")),
         }
@@ -99,9 +106,8 @@ impl Scene {
             Ok(Some(mesh)) => {
                 mesh.supply(&mut call);
                 program.dispatch(&call)?;
-                if program.may_have(|binding| {
-                    access_to_vertices(binding) == Some(BufferAccess::ReadWrite)
-                }) {
+                let writes = |it: &Binding| access_to_vertices(it) == Some(BufferAccess::ReadWrite);
+                if program.may_have(writes) {
                     self.state().note_write(&mesh);
                 }
                 Ok(())

@@ -6,7 +6,7 @@ use compute_gpu::{Client, Program};
 use compute_wgsl::Shader;
 use rustc_hash::FxHashMap;
 
-/// The `@workgroup_size` of those that take one item an invocation.
+/// The `@workgroup_size` of the kernels that take one item an invocation.
 #[cfg(feature = "rays")]
 const WORKGROUP: u32 = 64;
 
@@ -25,7 +25,7 @@ pub(crate) struct Kernel {
 pub(crate) struct Kernels(FxHashMap<&'static str, Program>);
 
 impl Kernels {
-    /// The first call for a kernel starts its compile.
+    /// A kernel's program. The first call for a kernel starts its compile.
     pub(crate) fn program(&mut self, client: &Client, kernel: &Kernel) -> &Program {
         self.0.entry(kernel.identity).or_insert_with(|| {
             let program = client.create_library_program(kernel.identity, kernel.identity);

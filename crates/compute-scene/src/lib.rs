@@ -39,8 +39,6 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
 mod camera;
 mod channels;

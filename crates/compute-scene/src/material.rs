@@ -11,11 +11,11 @@ use crate::slots::Slots;
 pub struct Material {
     /// Linear red, green, blue and alpha.
     pub base_color: [f32; 4],
-    /// The light that it gives off.
+    /// The light that the surface gives off.
     pub emissive: [f32; 3],
-    /// From 0 to 1.
+    /// How metallic the surface is, from 0 to 1.
     pub metallic: f32,
-    /// From 0 to 1.
+    /// How rough the surface is, from 0 to 1.
     pub roughness: f32,
 }
 
@@ -43,13 +43,14 @@ impl Material {
             ("roughness", &[self.roughness]),
         ];
         let mut rows = MaterialRows::default();
-        let numbers = (fields.iter())
-            .flat_map(|(name, numbers)| numbers.iter().map(|number| (*name, number)));
-        for (word, (name, number)) in rows.iter_mut().zip(numbers) {
-            if !number.is_finite() {
-                return Err(SceneError::Material(name));
+        let mut words = rows.iter_mut();
+        for (name, numbers) in fields {
+            for (number, word) in numbers.iter().zip(&mut words) {
+                if !number.is_finite() {
+                    return Err(SceneError::Material(name));
+                }
+                *word = number.to_bits();
             }
-            *word = number.to_bits();
         }
         Ok(rows)
     }
@@ -58,7 +59,7 @@ impl Material {
 /// The materials in use. Equal ones share an index.
 #[derive(Default)]
 pub(crate) struct Materials {
-    /// With the number of objects that have it.
+    /// Each material, with the number of objects that have it.
     entries: Slots<(MaterialRows, u32)>,
     indices: FxHashMap<MaterialRows, u32>,
     /// Counts the changes to the table.
@@ -91,12 +92,7 @@ impl Materials {
 
     #[cfg(feature = "rays")]
     pub(crate) fn table(&self) -> Vec<MaterialRows> {
-        let rows = |index| {
-            self.entries
-                .get(index)
-                .map(|(rows, _)| *rows)
-                .unwrap_or_default()
-        };
-        (0..self.entries.end()).map(rows).collect()
+        let entries = (0..self.entries.end()).map(|index| self.entries.get(index));
+        entries.map(|it| it.map_or([0; 12], |it| it.0)).collect()
     }
 }

@@ -13,7 +13,7 @@ use crate::{Bounds, Material, Mesh, Scene, SceneError};
 
 const MAX_OBJECTS: u32 = 1 << 20;
 
-/// A mesh with a place and a material. It stays until it is removed, whether or not this handle is kept.
+/// A mesh with a place and a material, which stays until removed, whether or not this handle is kept.
 #[derive(Clone, Debug)]
 pub struct Object {
     scene: Weak<Shared>,
@@ -22,15 +22,15 @@ pub struct Object {
     mesh: Mesh,
 }
 
-/// An object as it is now.
+/// An object's current mesh, place and material.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Placed {
-    /// What a hit on it gives as `instance`.
+    /// What a hit on the object gives as `instance`.
     pub slot: u32,
-    /// Its triangles.
+    /// The object's triangles.
     pub mesh: Mesh,
-    /// From its mesh's space to the world.
+    /// The matrix from the mesh's space to the world.
     pub transform: Mat4,
     /// What `zeroMaterial` takes.
     pub material: u32,
@@ -60,7 +60,11 @@ pub(crate) struct Objects {
 }
 
 impl Scene {
-    /// Places a mesh. `transform` is affine and has an inverse; it may mirror.
+    /// Places a mesh. `transform` is affine and has an inverse, and may mirror.
+    ///
+    /// # Errors
+    ///
+    /// The transform or the material is invalid, the mesh is gone, or the scene is full.
     pub fn add(
         &self,
         mesh: &Mesh,
@@ -69,9 +73,7 @@ impl Scene {
     ) -> Result<Object, SceneError> {
         let (pose, material) = (Pose::new(transform)?, material.rows()?);
         let mut state = self.state();
-        if !state.holds(mesh) {
-            return Err(SceneError::MeshGone(mesh.label().clone()));
-        }
+        state.check_mesh(mesh)?;
         let objects = &mut state.objects;
         if objects.slots.len() >= MAX_OBJECTS {
             return Err(SceneError::TooManyObjects { limit: MAX_OBJECTS });
@@ -84,11 +86,8 @@ impl Scene {
             pose,
             material: objects.materials.acquire(material),
         });
-        objects
-            .by_mesh
-            .entry(mesh.label().clone())
-            .or_default()
-            .insert(slot);
+        let by_mesh = objects.by_mesh.entry(mesh.label().clone());
+        by_mesh.or_default().insert(slot);
         Ok(Object {
             scene: self.downgrade(),
             slot,
@@ -100,12 +99,8 @@ impl Scene {
     /// Every object, by slot.
     pub fn objects(&self) -> Vec<Placed> {
         let state = self.state();
-        state
-            .objects
-            .slots
-            .iter()
-            .map(|(slot, entry)| entry.placed(slot))
-            .collect()
+        let slots = state.objects.slots.iter();
+        slots.map(|(slot, entry)| entry.placed(slot)).collect()
     }
 
     /// A box in the world around every object, unless there are none.
@@ -118,17 +113,17 @@ impl Scene {
 }
 
 impl Object {
-    /// What a hit on it gives as `instance`. A new object takes the lowest free one, from 0.
+    /// What a hit on the object gives as `instance`. A new object takes the lowest free slot, from 0.
     pub fn slot(&self) -> u32 {
         self.slot
     }
 
-    /// Its triangles.
+    /// The object's triangles.
     pub fn mesh(&self) -> &Mesh {
         &self.mesh
     }
 
-    /// How it is now, unless it was removed.
+    /// The object's current place and material, unless it was removed.
     pub fn placed(&self) -> Option<Placed> {
         let scene = Scene::upgrade(&self.scene)?;
         let state = scene.state();
@@ -136,13 +131,21 @@ impl Object {
         (entry.serial == self.serial).then(|| entry.placed(self.slot))
     }
 
-    /// Moves it. No mesh's tree is built again.
+    /// Moves the object, for the dispatches after this call. No mesh's tree is built again.
+    ///
+    /// # Errors
+    ///
+    /// The transform is invalid, or the object was removed.
     pub fn set_transform(&self, transform: Mat4) -> Result<(), SceneError> {
         let pose = Pose::new(transform)?;
         self.change(|entry, _| entry.pose = pose)
     }
 
-    /// Gives it another material, and so perhaps another index.
+    /// Gives the object another material, and so perhaps another material index.
+    ///
+    /// # Errors
+    ///
+    /// A number of the material is not finite, or the object was removed.
     pub fn set_material(&self, material: &Material) -> Result<(), SceneError> {
         let rows = material.rows()?;
         self.change(|entry, materials| {
@@ -151,13 +154,14 @@ impl Object {
         })
     }
 
-    /// Takes it out of the scene. Its mesh stays. Removing twice is harmless.
+    /// Takes the object out of the scene, and leaves its mesh. Removing twice is harmless.
     pub fn remove(&self) {
         let Some(scene) = Scene::upgrade(&self.scene) else {
             return;
         };
         let objects = &mut scene.state().objects;
-        if (objects.slots.get(self.slot)).is_some_and(|entry| entry.serial == self.serial) {
+        let entry = objects.slots.get(self.slot);
+        if entry.is_some_and(|entry| entry.serial == self.serial) {
             objects.remove(self.slot);
         }
     }
@@ -165,10 +169,8 @@ impl Object {
     fn change(&self, change: impl FnOnce(&mut Entry, &mut Materials)) -> Result<(), SceneError> {
         let scene = Scene::upgrade(&self.scene).ok_or(SceneError::ObjectGone)?;
         let objects = &mut scene.state().objects;
-        let entry = objects
-            .slots
-            .get_mut(self.slot)
-            .filter(|entry| entry.serial == self.serial);
+        let entry = objects.slots.get_mut(self.slot);
+        let entry = entry.filter(|entry| entry.serial == self.serial);
         change(entry.ok_or(SceneError::ObjectGone)?, &mut objects.materials);
         objects.version += 1;
         Ok(())
@@ -179,7 +181,8 @@ impl Objects {
     /// Each mesh that some object places.
     #[cfg(feature = "rays")]
     pub(crate) fn meshes(&self) -> impl Iterator<Item = &Mesh> {
-        (self.by_mesh.values()).filter_map(|slots| Some(&self.slots.get(*slots.first()?)?.mesh))
+        let users = self.by_mesh.values();
+        users.filter_map(|slots| Some(&self.slots.get(*slots.first()?)?.mesh))
     }
 
     pub(crate) fn remove_all_of(&mut self, mesh: &Mesh) {
@@ -201,7 +204,7 @@ impl Objects {
 }
 
 impl Entry {
-    /// In the world, as far as the CPU knows its mesh's.
+    /// The object's box in the world, as far as the CPU knows the mesh's box.
     pub(crate) fn bounds(&self) -> Bounds {
         self.mesh.known_bounds().0.transformed(&self.pose.to_world)
     }
@@ -231,14 +234,15 @@ impl Pose {
         let axes = [0, 1, 2].map(|axis| exact.matrix3.col(axis).length());
         // Axes that lie in one plane to within the rounding of an `f32` count as lying in it.
         let has_volume = exact.matrix3.determinant().abs() > 1e-7 * axes.iter().product::<f64>();
-        (has_volume.then(|| exact.inverse().as_affine3a()))
-            .filter(Affine3A::is_finite)
-            .map(|from_world| Self {
-                to_world,
-                from_world,
-            })
-            .ok_or(SceneError::Transform(
+        let from_world = has_volume.then(|| exact.inverse().as_affine3a());
+        let Some(from_world) = from_world.filter(Affine3A::is_finite) else {
+            return Err(SceneError::Transform(
                 "is singular: it flattens the mesh, so rays cannot be taken into its space",
-            ))
+            ));
+        };
+        Ok(Self {
+            to_world,
+            from_world,
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! The scene, and the state that all its handles share.
+//! The scene, and the state that all handles share.
 
 use std::sync::{Arc, Weak};
 
@@ -7,9 +7,9 @@ use compute_schema::RayBackend;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::channels::{Channels, Painting};
+use crate::channels::{Channels, PainterState};
 use crate::kernel::Kernels;
-use crate::mesh::{MeshNews, Reductions};
+use crate::mesh::{MeshEvents, Reductions};
 use crate::object::Objects;
 #[cfg(feature = "rays")]
 use crate::rays::Rays;
@@ -27,16 +27,16 @@ impl std::fmt::Debug for Scene {
 
 pub(crate) struct Shared {
     client: Client,
-    /// Taken before `state`, since a painter calls the scene.
-    painting: Mutex<Painting>,
+    /// Locked before `state`, since a painter calls the scene.
+    painter_state: Mutex<PainterState>,
     state: Mutex<State>,
-    mesh_news: Arc<MeshNews>,
+    mesh_events: Arc<MeshEvents>,
 }
 
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) meshes: FxHashMap<Arc<str>, MeshEntry>,
-    /// Those with a reduction due or in flight.
+    /// The meshes with a reduction due or in flight.
     reducing: FxHashSet<Arc<str>>,
     guids_given: u64,
     pub(crate) objects: Objects,
@@ -48,7 +48,7 @@ pub(crate) struct State {
     /// Counts the changes to the camera and to meshes' vertices.
     pub(crate) view_version: u64,
     pub(crate) stats: SceneStats,
-    /// That of the device which all this is on.
+    /// The generation of the device that the state is on.
     device_generation: u64,
     refused_frames: u64,
 }
@@ -69,29 +69,30 @@ pub struct SceneStats {
 }
 
 impl Scene {
-    /// An empty scene. It holds nothing on the GPU until it is used.
+    /// An empty scene, which has nothing on the GPU until it is used.
     pub fn new(client: &Client) -> Self {
         client.reword_failures(crate::wording::reword);
         Self(Arc::new(Shared {
             client: client.clone(),
-            painting: Mutex::default(),
+            painter_state: Mutex::default(),
             state: Mutex::default(),
-            mesh_news: Arc::default(),
+            mesh_events: Arc::default(),
         }))
     }
 
-    /// The call side that it queues its work on.
+    /// The call side that the scene queues work on.
     pub fn client(&self) -> &Client {
         &self.0.client
     }
 
-    /// How its device traces rays.
+    /// How the scene's device traces rays.
     pub fn ray_backend(&self) -> RayBackend {
         compute_gpu::profile_of(&self.client().device()).rays
     }
 
-    /// Whether passes can trace it. Turning that off frees all that rays hold.
-    /// Without the feature `rays` it does nothing, and every pass that traces fails.
+    /// Sets whether passes can trace the scene. Turning tracing off frees all the memory of rays.
+    ///
+    /// Without the feature `rays` this does nothing, and every pass that traces fails.
     pub fn set_raytrace(&self, is_on: bool) {
         #[cfg(feature = "rays")]
         {
@@ -106,17 +107,13 @@ impl Scene {
         let _ = is_on;
     }
 
-    /// Queues the bounding of the meshes written in this frame. Call it once a frame, after the
+    /// Queues the bounding of the meshes written in this frame. Call this once a frame, after the
     /// last dispatch and before [`Client::flush`].
     pub fn end_frame(&self) {
-        let State {
-            meshes,
-            reducing,
-            kernels,
-            ..
-        } = &mut *self.state();
-        reducing.retain(|guid| {
-            let Some(MeshEntry { mesh, reductions }) = meshes.get_mut(guid) else {
+        let state = &mut *self.state();
+        let kernels = &mut state.kernels;
+        state.reducing.retain(|guid| {
+            let Some(MeshEntry { mesh, reductions }) = state.meshes.get_mut(guid) else {
                 return false;
             };
             reductions.collect(mesh);
@@ -128,7 +125,7 @@ impl Scene {
         });
     }
 
-    /// What it has done so far.
+    /// Counts of the work that the scene has done so far.
     pub fn stats(&self) -> SceneStats {
         self.state().stats
     }
@@ -136,23 +133,24 @@ impl Scene {
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         let mut state = self.0.state.lock();
         let client = self.client();
-        let now = (client.device_generation(), client.refused_frames());
-        if (state.device_generation, state.refused_frames) != now {
-            (state.device_generation, state.refused_frames) = now;
-            self.start_afresh(&mut state);
+        let (generation, refused_frames) = (client.device_generation(), client.refused_frames());
+        if state.device_generation != generation || state.refused_frames != refused_frames {
+            state.device_generation = generation;
+            state.refused_frames = refused_frames;
+            self.reset_gpu_state(&mut state);
         }
-        self.0.mesh_news.take_up(&mut state, client);
+        self.0.mesh_events.apply(&mut state, client);
         state
     }
 
-    pub(crate) fn mesh_news(&self) -> &Arc<MeshNews> {
-        &self.0.mesh_news
+    pub(crate) fn mesh_events(&self) -> &Arc<MeshEvents> {
+        &self.0.mesh_events
     }
 
-    /// Forgets what it had built on the GPU, which a refused frame may have left undone. On a new
+    /// Forgets what the scene built on the GPU, which a refused frame may have left undone. On a new
     /// device the meshes are gone too, and their objects with them.
     #[cold]
-    fn start_afresh(&self, state: &mut State) {
+    fn reset_gpu_state(&self, state: &mut State) {
         let meshes = Vec::from_iter(state.meshes.values().map(|entry| entry.mesh.clone()));
         for lost in meshes.iter().filter(|mesh| !mesh.is_alive()) {
             state.remove_mesh(lost);
@@ -162,13 +160,13 @@ impl Scene {
             *rays = Rays::new(self.ray_backend());
         }
         state.view_version += 1;
-        if let Err(error) = state.channels.start_afresh(self.client()) {
+        if let Err(error) = state.channels.reset_gpu_state(self.client()) {
             tracing::warn!("[compute] the camera must be set again: {error}");
         }
     }
 
-    pub(crate) fn painting(&self) -> MutexGuard<'_, Painting> {
-        self.0.painting.lock()
+    pub(crate) fn painter_state(&self) -> MutexGuard<'_, PainterState> {
+        self.0.painter_state.lock()
     }
 
     pub(crate) fn downgrade(&self) -> Weak<Shared> {
@@ -182,11 +180,12 @@ impl Scene {
 
 impl State {
     pub(crate) fn free_guid(&mut self, wanted: Option<&str>) -> Result<Arc<str>, SceneError> {
-        if let Some(guid) = wanted {
-            let is_free = !self.meshes.contains_key(guid);
-            return is_free
-                .then(|| guid.into())
-                .ok_or_else(|| SceneError::GuidTaken(guid.into()));
+        match wanted {
+            Some(guid) if self.meshes.contains_key(guid) => {
+                return Err(SceneError::GuidTaken(guid.into()));
+            }
+            Some(guid) => return Ok(guid.into()),
+            None => {}
         }
         loop {
             self.guids_given += 1;
@@ -197,8 +196,12 @@ impl State {
         }
     }
 
-    pub(crate) fn holds(&self, mesh: &Mesh) -> bool {
-        (self.meshes.get(mesh.label())).is_some_and(|entry| entry.mesh == *mesh)
+    /// Refuses a mesh that was destroyed, or that belongs to another scene.
+    pub(crate) fn check_mesh(&self, mesh: &Mesh) -> Result<(), SceneError> {
+        match self.meshes.get(mesh.label()) {
+            Some(entry) if entry.mesh == *mesh => Ok(()),
+            _ => Err(SceneError::MeshGone(mesh.label().clone())),
+        }
     }
 
     pub(crate) fn insert_mesh(&mut self, mesh: Mesh) {
@@ -209,7 +212,7 @@ impl State {
 
     pub(crate) fn remove_mesh(&mut self, mesh: &Mesh) {
         // A mesh that was lost with the device may have passed its guid on.
-        if !self.holds(mesh) {
+        if self.check_mesh(mesh).is_err() {
             return;
         }
         if let Some(entry) = self.meshes.remove(mesh.label()) {
@@ -223,11 +226,8 @@ impl State {
     }
 
     pub(crate) fn note_write(&mut self, mesh: &Mesh) {
-        let Some(entry) = self
-            .meshes
-            .get_mut(mesh.label())
-            .filter(|entry| entry.mesh == *mesh)
-        else {
+        let entry = self.meshes.get_mut(mesh.label());
+        let Some(entry) = entry.filter(|entry| entry.mesh == *mesh) else {
             return;
         };
         entry.reductions.is_due = true;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// A new item takes the lowest free place, so the tables that mirror the list stay short.
+/// A list in which a new item takes the lowest free place, so the tables that mirror it stay short.
 pub(crate) struct Slots<T> {
     items: Vec<Option<T>>,
     free: BinaryHeap<Reverse<u32>>,
@@ -43,9 +43,8 @@ impl<T> Slots<T> {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        (0..)
-            .zip(&self.items)
-            .filter_map(|(slot, item)| Some((slot, item.as_ref()?)))
+        let items = (0..).zip(&self.items);
+        items.filter_map(|(slot, item)| Some((slot, item.as_ref()?)))
     }
 
     pub(crate) fn len(&self) -> u32 {

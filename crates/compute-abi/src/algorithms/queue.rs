@@ -20,17 +20,17 @@ const IDLE_FRAMES: u64 = 120;
 const MAX_CONDITIONS: usize = 128;
 
 #[derive(Default)]
-pub(super) struct Kept {
-    /// By algorithm and step, each with the number of the call that last used it.
+pub(super) struct Cache {
+    /// The programs by algorithm and step, each with the number of the call that last used it.
     programs: HashMap<(&'static str, Step), (Program, u64)>,
-    /// By name, each with the frame that last used it.
+    /// The scratch buffers by name, each with the frame that last used it.
     scratch: HashMap<String, (Buffer, u64)>,
     /// The live count of whatever has none, which also stands in for an empty input.
     all_live: Option<Buffer>,
     /// What stands in for an empty result.
     no_room: Option<Buffer>,
     calls: u64,
-    /// With the generation of the device that it was chosen for.
+    /// The kernels' shape, with the generation of the device that the shape was chosen for.
     shape: Option<(Shape, u64)>,
 }
 
@@ -39,9 +39,9 @@ pub(super) struct Queue<'a> {
     pub(super) client: &'a Client,
     pub(super) shape: &'a Shape,
     pub(super) algorithm: &'static str,
-    /// Whether its result may be too short, and that would be a failure.
+    /// Whether the result may be too short, which would be a failure.
     pub(super) may_overflow: bool,
-    pub(super) kept: &'a mut Kept,
+    pub(super) cache: &'a mut Cache,
 }
 
 /// The elements that a step works on: no more than `len`, and no more than the count on the GPU.
@@ -64,8 +64,8 @@ impl Extent {
     }
 }
 
-/// The arguments of one step, in the order of its bindings.
-pub(super) struct Launch<'a> {
+/// The arguments of one step, in the order of the step's bindings.
+pub(super) struct StepArgs<'a> {
     pub(super) extent: &'a Extent,
     pub(super) groups: u64,
     pub(super) reads: &'a [&'a Buffer],
@@ -73,29 +73,28 @@ pub(super) struct Launch<'a> {
     pub(super) params: &'a [(&'a str, u64)],
 }
 
-impl Kept {
-    /// A new device may call for another, and so for other programs.
+impl Cache {
+    /// The kernels' shape for the client's device. A new device may call for other programs.
     pub(super) fn shape(&mut self, client: &Client, path: AlgorithmPath) -> Shape {
         let generation = client.device_generation();
-        if let Some((shape, _)) = self
-            .shape
-            .filter(|(_, chosen_for)| *chosen_for == generation)
+        if let Some((shape, chosen_for)) = self.shape
+            && chosen_for == generation
         {
             return shape;
         }
-        (self.programs.drain()).for_each(|(_, (program, _))| program.release());
-        (self
-            .shape
-            .insert((Shape::new(&client.device(), path), generation)))
-        .0
+        for (_, (program, _)) in self.programs.drain() {
+            program.release();
+        }
+        let shape = Shape::new(&client.device(), path);
+        self.shape = Some((shape, generation));
+        shape
     }
 
     pub(super) fn trim(&mut self, client: &Client) {
         if !self.scratch.is_empty() {
             let frame = client.frame();
-            let idle = self
-                .scratch
-                .extract_if(|_, (_, used)| *used + IDLE_FRAMES < frame);
+            let scratch = &mut self.scratch;
+            let idle = scratch.extract_if(|_, (_, used)| *used + IDLE_FRAMES < frame);
             idle.for_each(|(_, (buffer, _))| buffer.destroy());
         }
     }
@@ -120,7 +119,7 @@ impl Kept {
 impl Queue<'_> {
     /// At least `len` words, holding whatever the last call left there.
     pub(super) fn scratch(&mut self, name: &str, len: u64) -> Result<Buffer, AbiError> {
-        let buffer = match self.kept.scratch.remove(name) {
+        let buffer = match self.cache.scratch.remove(name) {
             Some((roomy, _)) if roomy.is_alive() && roomy.len() >= len => roomy,
             old => {
                 old.inspect(|(old, _)| old.destroy());
@@ -129,14 +128,13 @@ impl Queue<'_> {
                     .create_owned_buffer(OWNER, &format!("__scratch {name}"), desc)?
             }
         };
-        self.kept
-            .scratch
-            .insert(name.into(), (buffer.clone(), self.client.frame()));
+        let entry = (buffer.clone(), self.client.frame());
+        self.cache.scratch.insert(name.into(), entry);
         Ok(buffer)
     }
 
-    /// Queues a step as a run, so that the failure of whatever made its inputs passes to its outputs.
-    pub(super) fn launch(&mut self, step: Step, launch: &Launch<'_>) -> Result<(), AbiError> {
+    /// Queues a step as a run, so that a failure of whatever made the inputs passes to the outputs.
+    pub(super) fn launch(&mut self, step: Step, launch: &StepArgs<'_>) -> Result<(), AbiError> {
         let all_live = self.all_live()?;
         let n = launch.groups as u32 * step.tile(self.shape).workgroup;
         let mut call = Dispatch::new(Workgroups::Covering(n));
@@ -146,11 +144,8 @@ impl Queue<'_> {
         let live = launch.extent.live.as_ref().unwrap_or(&all_live);
         for &buffer in [live].iter().chain(launch.reads) {
             // A GPU cannot bind zero bytes.
-            call.push_bind(uncounted(if buffer.is_empty() {
-                &all_live
-            } else {
-                buffer
-            }));
+            let buffer = if buffer.is_empty() { &all_live } else { buffer };
+            call.push_bind(uncounted(buffer));
         }
         for &buffer in launch.writes {
             let bind = if buffer.is_empty() {
@@ -166,41 +161,38 @@ impl Queue<'_> {
         Ok(self.program(step)?.dispatch(&call)?)
     }
 
-    /// The first call for a step starts its compile.
+    /// A step's program. The first call for a step starts its compile.
     pub(super) fn program(&mut self, step: Step) -> Result<&Program, AbiError> {
         let key = (self.algorithm, step);
-        if !self.kept.programs.contains_key(&key) {
+        if !self.cache.programs.contains_key(&key) {
             self.client.check_room()?;
             key.1.check_condition()?;
             let shader = key.1.shader(self.shape)?;
-            let program = self.kept.evict_condition(&key.1).unwrap_or_else(|| {
+            let program = self.cache.evict_condition(&key.1).unwrap_or_else(|| {
                 let identity = format!("@builtin::algorithms.{}", self.algorithm);
                 let family = self.client.create_library_program(&identity, OWNER);
                 family.create_variant(key.1.name())
             });
             program.compile(shader);
-            self.kept.programs.insert(key.clone(), (program, 0));
+            self.cache.programs.insert(key.clone(), (program, 0));
         }
-        self.kept.calls += 1;
-        let (program, used) = self
-            .kept
-            .programs
-            .get_mut(&key)
-            .expect("it was just put there");
-        *used = self.kept.calls;
+        self.cache.calls += 1;
+        let entry = self.cache.programs.get_mut(&key);
+        let (program, used) = entry.expect("it was just put there");
+        *used = self.cache.calls;
         Ok(program)
     }
 
     fn all_live(&mut self) -> Result<Buffer, AbiError> {
-        constant(&mut self.kept.all_live, self.client, "__live", u32::MAX)
+        constant(&mut self.cache.all_live, self.client, "__live", u32::MAX)
     }
 
     fn no_room(&mut self) -> Result<Buffer, AbiError> {
-        constant(&mut self.kept.no_room, self.client, "__no_room", 0)
+        constant(&mut self.cache.no_room, self.client, "__no_room", 0)
     }
 }
 
-/// A step has its count as a binding of its own.
+/// Binds a buffer without its live count, which a step has as a binding of its own.
 fn uncounted(buffer: &Buffer) -> Bind {
     match buffer.live_count() {
         Some(_) => Bind::from(&buffer.whole()),
@@ -210,16 +202,15 @@ fn uncounted(buffer: &Buffer) -> Bind {
 
 /// A buffer of one word, made on first use.
 fn constant(
-    kept: &mut Option<Buffer>,
+    slot: &mut Option<Buffer>,
     client: &Client,
     name: &str,
     word: u32,
 ) -> Result<Buffer, AbiError> {
-    if let Some(known) = kept.as_ref().filter(|known| known.is_alive()) {
+    if let Some(known) = slot.as_ref().filter(|known| known.is_alive()) {
         return Ok(known.clone());
     }
     let desc = BufferDesc::new(ElementType::u32(), 1).constant(word);
-    Ok(kept
-        .insert(client.create_owned_buffer(OWNER, name, desc)?)
-        .clone())
+    let made = client.create_owned_buffer(OWNER, name, desc)?;
+    Ok(slot.insert(made).clone())
 }

@@ -6,14 +6,13 @@ use compute_gpu::wgpu;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AlgorithmPath {
-    /// Those with subgroups, if the device has them.
+    /// The kernels that use subgroups, if the device has them.
     #[default]
     Tuned,
-    /// Those within WebGPU's guarantees.
+    /// The kernels that stay within WebGPU's guarantees.
     Portable,
-    /// The tuned ones with their workgroups started last to first, and none waiting for another:
-    /// the worst order that a device may choose. It is slow, and is there for tests.
-    #[doc(hidden)]
+    /// The tuned kernels in the worst order that a device may choose, for tests: workgroups start
+    /// last to first, and none waits for another. This path is slow.
     Adversarial,
 }
 
@@ -29,7 +28,7 @@ impl Tile {
         (self.workgroup * self.items).into()
     }
 
-    /// How many cover `len` elements. An empty input has one too.
+    /// How many tiles cover `len` elements. An empty input has one too.
     pub(super) fn count(self, len: u64) -> u64 {
         len.div_ceil(self.len()).max(1)
     }
@@ -43,7 +42,7 @@ pub(super) struct Shape {
     pub(super) reduce: Tile,
     pub(super) scan: Tile,
     pub(super) compact: Tile,
-    /// Of keys alone, and of keys with values.
+    /// The tiles for keys alone, and for keys with values.
     pub(super) sort: [Tile; 2],
     /// The lanes that rank a sort's keys together by ballot, if they do.
     pub(super) ballot_lanes: Option<u32>,
@@ -57,7 +56,7 @@ const fn tile(workgroup: u32, items: u32) -> Tile {
 }
 
 impl Shape {
-    /// Within 256 invocations and 16 KiB.
+    /// The shape that stays within 256 invocations and 16 KiB.
     pub(super) const PORTABLE: Self = Self {
         widths: None,
         is_adversarial: false,
@@ -72,10 +71,9 @@ impl Shape {
         let (info, limits) = (device.adapter_info(), device.limits());
         let needed = wgpu::Features::SUBGROUP | wgpu::Features::SUBGROUP_BARRIER;
         let widths = [info.subgroup_min_size, info.subgroup_max_size];
+        let is_usable = |width: &u32| width.is_power_of_two() && (4..=128).contains(width);
         let is_fit = device.features().contains(needed)
-            && widths
-                .iter()
-                .all(|width| width.is_power_of_two() && (4..=128).contains(width))
+            && widths.iter().all(is_usable)
             && limits.max_compute_workgroup_storage_size >= 32 << 10;
         if path == AlgorithmPath::Portable || !is_fit {
             return Self::PORTABLE;
@@ -99,7 +97,7 @@ impl Shape {
         }
     }
 
-    /// Without ballots, each lane has a bit in half of a word.
+    /// The lanes that rank keys together. Without ballots, each lane has a bit in half of a word.
     pub(super) fn team_lanes(&self) -> u32 {
         self.ballot_lanes.unwrap_or(16)
     }

@@ -10,7 +10,7 @@ use super::Op;
 use super::shape::{GROUP_TILES, Shape, Tile};
 use crate::AbiError;
 
-/// One dispatch of an algorithm. Equal ones share a program.
+/// One launch of an algorithm. Equal steps share a program.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Step {
     Clear,
@@ -39,7 +39,7 @@ pub(super) enum Tiling {
     Compact,
 }
 
-/// How a tile learns the sum of those before it.
+/// How a tile learns the sum of the earlier tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Carry {
     Given,
@@ -61,7 +61,7 @@ macro_rules! part {
     };
 }
 
-/// A shader's text, and its bindings: those that it reads, and then those that it writes.
+/// The pieces of a step's shader, and the names of its bindings and params.
 #[derive(Default)]
 struct Parts {
     code: Vec<&'static str>,
@@ -95,7 +95,7 @@ impl Step {
         }
     }
 
-    /// Its target in status records.
+    /// The step's target in status records.
     pub(super) fn name(&self) -> &'static str {
         match self {
             Self::Clear => "clear",
@@ -108,49 +108,36 @@ impl Step {
     }
 
     pub(super) fn shader(&self, shape: &Shape) -> Result<Shader, AbiError> {
-        let Parts {
-            code,
-            reads,
-            writes,
-            params,
-        } = self.parts(shape);
-        let read = reads
-            .iter()
-            .map(|name| format!("{{ name: {name}, element: u32, access: read }}"));
-        let element = |name: &str| match name {
-            "posts" => "atomic<u32>",
-            "out" => "u32, capacity: n, append: true",
-            _ => "u32",
+        let parts = self.parts(shape);
+        let read = |name: &&str| format!("{{ name: {name}, element: u32, access: read }}");
+        let written = |name: &&str| {
+            let element = match *name {
+                "posts" => "atomic<u32>",
+                "out" => "u32, capacity: n, append: true",
+                _ => "u32",
+            };
+            format!("{{ name: {name}, element: {element} }}")
         };
-        let written = writes
-            .iter()
-            .map(|name| format!("{{ name: {name}, element: {} }}", element(name)));
-        let params = params
-            .iter()
-            .map(|name| format!("{{ name: {name}, type: int }}"));
+        let param = |name: &&str| format!("{{ name: {name}, type: int }}");
+        let reads = parts.reads.iter().map(read);
         let bindings = format!(
             "bindings: [{}]\nparams: [{}]\n{WHERE}",
-            Vec::from_iter(read.chain(written)).join(", "),
-            Vec::from_iter(params).join(", "),
+            Vec::from_iter(reads.chain(parts.writes.iter().map(written))).join(", "),
+            Vec::from_iter(parts.params.iter().map(param)).join(", "),
         );
         let tile = self.tile(shape);
         let teams = tile.workgroup / shape.team_lanes();
-        let code = code.join("\n");
-        let code = unrolled(
-            &unrolled(&unrolled(&code, "ITEMS", tile.items), "TEAMS", teams),
-            "8u",
-            8,
-        );
-        Ok(with_condition(
-            &bindings,
-            &(self.constants(shape) + &code),
-            self.condition(),
-        )?
-        .filling_workgroup_memory())
+        let mut code = parts.code.join("\n");
+        for (bound, count) in [("ITEMS", tile.items), ("TEAMS", teams), ("8u", 8)] {
+            code = unrolled(&code, bound, count);
+        }
+        let body = self.constants(shape) + &code;
+        Ok(with_condition(&bindings, &body, self.condition())?.filling_workgroup_memory())
     }
 
-    /// Compiles its condition alone, which is quick and leaves it nothing else to name.
-    /// It gets no subgroups, since the lanes that meet an element differ from step to step.
+    /// Compiles the step's condition alone, which is quick and leaves the condition nothing else to name.
+    ///
+    /// The condition gets no subgroups, since the lanes that meet an element differ from step to step.
     pub(super) fn check_condition(&self) -> Result<(), AbiError> {
         let Some(Terms::Where(scalar, text)) = self.terms() else {
             return Ok(());
@@ -169,22 +156,17 @@ impl Step {
             part!("condition_alone")
         );
         let shader = with_condition(&format!("bindings: []\n{WHERE}"), &body, Some(text))?;
-        shader
-            .compile(&Profile::portable())
-            .map(drop)
-            .map_err(|errors| {
-                // The text around the condition is not the author's, so no place in it is shown.
-                let mut error = errors.first().clone();
-                error
-                    .notes
-                    .retain(|note| !note.contains("shader.wgsl") && !note.contains("`keeps`"));
-                let is_in_condition = &*error.file == "<WHERE>";
-                refusal(if is_in_condition {
-                    error.to_string()
-                } else {
-                    error.message
-                })
-            })
+        let Err(errors) = shader.compile(&Profile::portable()) else {
+            return Ok(());
+        };
+        // The text around the condition is not the author's, so no place in it is shown.
+        let mut error = errors.first().clone();
+        let is_authors = |note: &str| !note.contains("shader.wgsl") && !note.contains("`keeps`");
+        error.notes.retain(|note| is_authors(note));
+        Err(refusal(match &*error.file {
+            "<WHERE>" => error.to_string(),
+            _ => error.message,
+        }))
     }
 
     fn terms(&self) -> Option<&Terms> {
@@ -216,18 +198,14 @@ impl Step {
             Some(Terms::Values(..)) => {
                 add(&[part!("fold"), part!("terms_values")], &["src"], &[], &[])
             }
-            Some(Terms::Where(..)) => add(
-                &[part!("fold"), part!("terms_where"), part!("condition")],
-                &["src"],
-                &[],
-                &[],
-            ),
-            Some(Terms::Flags(_)) => add(
-                &[part!("fold"), part!("terms_flags")],
-                &["src", "flags"],
-                &[],
-                &[],
-            ),
+            Some(Terms::Where(..)) => {
+                let code = [part!("fold"), part!("terms_where"), part!("condition")];
+                add(&code, &["src"], &[], &[])
+            }
+            Some(Terms::Flags(_)) => {
+                let code = [part!("fold"), part!("terms_flags")];
+                add(&code, &["src", "flags"], &[], &[])
+            }
             None => {}
         }
         match self {
@@ -236,12 +214,9 @@ impl Step {
             Self::Scan(..) => add(&[part!("scan")], &[], &["dst"], &["is_exclusive"]),
             Self::Compact(..) => add(&[part!("compact")], &[], &["out"], &["capacity"]),
             Self::CountDigits(_) => {
-                add(
-                    &[part!("sort_digit"), part!("sort_count")],
-                    &["src"],
-                    &["tile_counts", "group_counts"],
-                    &["groups", "shift"],
-                );
+                let code = [part!("sort_digit"), part!("sort_count")];
+                let writes = ["tile_counts", "group_counts"];
+                add(&code, &["src"], &writes, &["groups", "shift"]);
             }
             Self::Scatter(keys) => {
                 let rank = if shape.ballot_lanes.is_some() {
@@ -250,20 +225,13 @@ impl Step {
                     part!("rank_portable")
                 };
                 let code = [part!("sort_digit"), part!("sort_scatter"), rank];
-                add(
-                    &code,
-                    &["src", "tile_counts", "group_starts"],
-                    &["dst"],
-                    &["groups", "shift"],
-                );
-                match keys.has_values {
-                    true => add(
-                        &[part!("sort_values")],
-                        &["values"],
-                        &["sorted_values"],
-                        &[],
-                    ),
-                    false => add(&[part!("sort_no_values")], &[], &[], &[]),
+                let reads = ["src", "tile_counts", "group_starts"];
+                add(&code, &reads, &["dst"], &["groups", "shift"]);
+                if keys.has_values {
+                    let code = [part!("sort_values")];
+                    add(&code, &["values"], &["sorted_values"], &[]);
+                } else {
+                    add(&[part!("sort_no_values")], &[], &[], &[]);
                 }
             }
         }
@@ -318,19 +286,16 @@ impl Step {
 
 fn with_condition(bindings: &str, body: &str, condition: Option<&str>) -> Result<Shader, AbiError> {
     let shader = Shader::from_text(bindings, body)?;
-    let choices = shader
-        .schema()
-        .specialization(condition.map(|text| ("WHERE", text)))?;
+    let choice = condition.map(|text| ("WHERE", text));
+    let choices = shader.schema().specialization(choice)?;
     Ok(shader.specialize(&choices))
 }
 
 /// Writes out each loop of `k` up to `bound`. A driver may leave one rolled, and the arrays that it
 /// indexes would then be in memory instead of in registers.
 fn unrolled(mut code: &str, bound: &str, count: u32) -> String {
-    let (head, mut text) = (
-        format!("for (var k = 0u; k < {bound}; k++) {{"),
-        String::new(),
-    );
+    let head = format!("for (var k = 0u; k < {bound}; k++) {{");
+    let mut text = String::new();
     while let Some((before, rest)) = code.split_once(&head) {
         let mut depth = 1;
         let closes = |c| {

@@ -7,14 +7,16 @@ use super::Planner;
 use crate::AbiError;
 
 impl Planner<'_> {
-    /// Comes after `make_outputs`, so that a refused size leaves a reused output's count alone.
+    /// Starts the outputs' counts: those known before the launch, or those that follow its appends.
+    ///
+    /// This comes after `make_outputs`, so that a refused size leaves a reused output's count alone.
     pub(super) fn start_counts(&self, after_dispatch: bool) -> Result<(), AbiError> {
         for &index in &self.variant.output_order {
             let binding = &self.variant.schema.bindings[index];
             if let (Some(output), Some(buffer)) = (&binding.output, &self.bound[index])
                 && self.variant.follows_own_append[index] == after_dispatch
             {
-                self.start_count((&binding.name, output), buffer, self.lens[index])?;
+                self.start_count(&binding.name, output, buffer, self.lens[index])?;
             }
         }
         Ok(())
@@ -24,14 +26,16 @@ impl Planner<'_> {
     /// that the run fills.
     fn start_count(
         &self,
-        (name, output): (&str, &Output),
+        name: &str,
+        output: &Output,
         buffer: &Buffer,
         len: u64,
     ) -> Result<(), CallError> {
         let mut is_new = false;
         let make = || {
             is_new = true;
-            (self.variant.owner).create_buffer(&format!("{name}_count"), counter_desc())
+            let owner = &self.variant.owner;
+            owner.create_buffer(&format!("{name}_count"), counter_desc())
         };
         if output.append {
             let goes_on = self.args.keeps(name) && buffer.counter().is_some();

@@ -1,4 +1,4 @@
-//! A run: its inputs checked, its outputs sized and made, and one dispatch queued.
+//! A run: the inputs checked, the outputs sized and made, and one launch queued.
 
 mod counts;
 mod planner;
@@ -27,10 +27,7 @@ impl Run {
 
     /// The output of this name.
     pub fn output(&self, name: &str) -> Option<&Buffer> {
-        self.outputs
-            .iter()
-            .find(|(output, _)| output == name)
-            .map(|(_, buffer)| buffer)
+        Some(&self.outputs.iter().find(|(output, _)| output == name)?.1)
     }
 
     /// Frees the outputs that the run made, without waiting for their last handles. Reused ones stay.
@@ -40,22 +37,24 @@ impl Run {
 }
 
 impl Variant {
-    /// Queues a run. If it then fails, the shader's status says why, its outputs cannot be read, and
+    /// Queues a run, and gives its outputs at once.
+    ///
+    /// If the run fails later, the shader's status says why, the outputs cannot be read, and
     /// dispatches that read them fail too.
+    ///
+    /// # Errors
+    ///
+    /// An argument is unknown, missing or of the wrong type, an output cannot be sized or made, or a
+    /// limit has been reached.
     pub fn run(&self, args: &RunArgs) -> Result<Run, AbiError> {
         let mut planner = Planner::new(self, args)?;
         let mut run = Run::default();
-        match planner
+        let queued = planner
             .make_outputs(&mut run)
             .and_then(|()| planner.start_counts(false))
             .and_then(|()| planner.queue())
-            .and_then(|()| planner.start_counts(true))
-        {
-            Ok(()) => Ok(run),
-            Err(error) => {
-                run.destroy();
-                Err(error)
-            }
-        }
+            .and_then(|()| planner.start_counts(true));
+        queued.inspect_err(|_| run.destroy())?;
+        Ok(run)
     }
 }

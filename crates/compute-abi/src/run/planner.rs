@@ -1,4 +1,4 @@
-//! Checks a run's arguments, and makes its outputs.
+//! Checks a run's arguments, and makes the outputs.
 
 use std::borrow::Cow;
 
@@ -15,9 +15,9 @@ pub(super) struct Planner<'a> {
     pub(super) variant: &'a Inner,
     pub(super) args: &'a RunArgs,
     pub(super) n: u32,
-    /// By binding. Outputs are `None` until they are made.
+    /// The buffer of each binding. Outputs are `None` until they are made.
     pub(super) bound: SmallVec<[Option<Cow<'a, Buffer>>; 4]>,
-    /// By binding: the elements of an input, or those of an output that the run is to fill.
+    /// By binding: how many elements an input has, or how many the run is to fill in an output.
     pub(super) lens: SmallVec<[u64; 4]>,
     /// By param: the values that were set on the shader or given to the run.
     pub(super) values: SmallVec<[Option<f64>; 4]>,
@@ -88,15 +88,16 @@ impl<'a> Planner<'a> {
         // The run's own count is always among the params.
         if schema.params.len() > 1 {
             variant.owner.for_each_set_param(&mut set);
-            args.params
-                .iter()
-                .for_each(|(name, value)| set(name, *value));
+            for (name, value) in &args.params {
+                set(name, *value);
+            }
         }
+        let len = |buffer: &Option<Cow<'_, Buffer>>| buffer.as_deref().map_or(0, Buffer::len);
         Ok(Self {
             variant,
             args,
             n,
-            lens: (bound.iter().map(|it| it.as_deref().map_or(0, Buffer::len))).collect(),
+            lens: bound.iter().map(len).collect(),
             bound,
             values,
         })
@@ -112,17 +113,14 @@ impl<'a> Planner<'a> {
                 continue;
             };
             let name = &bindings[index].name;
-            output
-                .size
-                .params()
-                .try_for_each(|param| self.check_whole(param))?;
-            let len = output
-                .size
-                .evaluate(self)
-                .map_err(|source| AbiError::Size {
-                    name: name.clone(),
-                    source: source.into(),
-                })?;
+            for param in output.size.params() {
+                self.check_whole(param)?;
+            }
+            let len = output.size.evaluate(self);
+            let len = len.map_err(|source| AbiError::Size {
+                name: name.clone(),
+                source: source.into(),
+            })?;
             let available = std::mem::replace(&mut self.lens[index], len);
             match &self.bound[index] {
                 Some(reused) if available < len => {
@@ -136,17 +134,13 @@ impl<'a> Planner<'a> {
                 Some(_) => continue,
                 None => {}
             }
-            let desc = BufferDesc::new(self.variant.element(index)?.clone(), len)
-                .readback()
-                .recycled();
-            let made = self
-                .variant
-                .owner
-                .create_buffer(name, desc)
-                .map_err(|source| AbiError::Output {
-                    name: name.clone(),
-                    source,
-                })?;
+            let desc = BufferDesc::new(self.variant.element(index)?.clone(), len);
+            let owner = &self.variant.owner;
+            let made = owner.create_buffer(name, desc.readback().recycled());
+            let made = made.map_err(|source| AbiError::Output {
+                name: name.clone(),
+                source,
+            })?;
             run.allocated.push(made.clone());
             self.bound[index] = Some(Cow::Owned(made));
         }
@@ -159,7 +153,7 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// A size is worked out before the dispatch checks its params.
+    /// Refuses a param that is no whole number, since sizes are needed before the launch checks params.
     fn check_whole(&self, param: usize) -> Result<(), AbiError> {
         match self.values[param] {
             Some(value) if ParamValue::Int(0).with_number(value).is_none() => {
@@ -183,10 +177,8 @@ impl SizeInputs for Planner<'_> {
     }
 
     fn param(&self, param: usize) -> i32 {
-        match (
-            self.values[param],
-            self.variant.schema.params[param].default,
-        ) {
+        let default = self.variant.schema.params[param].default;
+        match (self.values[param], default) {
             (Some(value), _) => value as i32,
             (None, ParamValue::Int(default)) => default,
             (None, _) => 0,

@@ -1,4 +1,4 @@
-//! The dispatch that a run comes to.
+//! The launch that a run comes to.
 
 use compute_gpu::{Bind, Buffer, Dispatch, Output, Workgroups};
 use compute_schema::Binding;
@@ -9,9 +9,7 @@ use crate::variant::Inner;
 
 impl Planner<'_> {
     pub(super) fn queue(&self) -> Result<(), AbiError> {
-        let Inner {
-            schema, program, ..
-        } = self.variant;
+        let (schema, program) = (&self.variant.schema, &self.variant.program);
         let bound = || schema.bindings.iter().zip(self.bound.iter().flatten());
         let mut call = Dispatch::new(Workgroups::Covering(self.n));
         // `output` is the binding that the buffer is an output for.
@@ -37,7 +35,9 @@ impl Planner<'_> {
             }
         }
         for (binding, buffer) in bound().filter(|(binding, _)| binding.appends()) {
-            (buffer.counter()).inspect(|counter| push(counter, Some(binding)));
+            if let Some(counter) = buffer.counter() {
+                push(&counter, Some(binding));
+            }
         }
         let live_n = self.args.over.as_ref().and_then(Buffer::live_count);
         push(live_n.as_ref().unwrap_or(&self.variant.all_live), None);
@@ -45,13 +45,9 @@ impl Planner<'_> {
         for (param, value) in schema.params.iter().zip(&self.values) {
             value.inspect(|&value| call.push_param(&param.name, value));
         }
-        // These fail the run, as they would a dispatch.
-        for (name, value) in self
-            .args
-            .params
-            .iter()
-            .filter(|(name, _)| schema.param_index(name).is_none())
-        {
+        // Unknown params fail the run, as they would a dispatch.
+        let given = self.args.params.iter();
+        for (name, value) in given.filter(|(name, _)| schema.param_index(name).is_none()) {
             call.push_param(name, *value);
         }
         Ok(program.dispatch(&call)?)

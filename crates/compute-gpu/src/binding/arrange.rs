@@ -20,26 +20,21 @@ pub(crate) fn arrange_bindings(
     if launch.options.binds_by_name || launch.names_slots() {
         return by_name(&launch.bindings, launch, built).map(Some);
     }
-    let first_schema = launch
-        .options
-        .job
-        .as_ref()
-        .and_then(|job| job.first_schema.get());
+    let job = launch.options.job.as_ref();
+    let first_schema = job.and_then(|job| job.first_schema.get());
     let edited = first_schema.filter(|first| !Arc::ptr_eq(first, built.shader.schema()));
     let named = edited.and_then(|first| name_if_moved(&launch.bindings, first, built));
-    named
-        .map(|named| by_name(&named, launch, built))
-        .transpose()
+    match named {
+        Some(named) => by_name(&named, launch, built).map(Some),
+        None => Ok(None),
+    }
 }
 
-/// Names a list's bindings as they were under `first`, if one of those is now in another place.
+/// Names a list's bindings as they were under `first`, if any has moved to another slot since.
 #[cold]
 fn name_if_moved(list: &Bindings, first: &Schema, built: &BuiltProgram) -> Option<Bindings> {
     let declared = first.bindings.iter().map(|binding| binding.name.clone());
-    let counters = first
-        .bindings
-        .iter()
-        .filter_map(|binding| binding.counter_name());
+    let counters = first.bindings.iter().filter_map(|it| it.counter_name());
     let names = Vec::from_iter(declared.chain(counters).take(list.len()));
     let has_moved = |(now, slot): (usize, &Slot)| {
         let before = names.iter().position(|name| *name == slot.name);
@@ -56,10 +51,8 @@ fn name_if_moved(list: &Bindings, first: &Schema, built: &BuiltProgram) -> Optio
 
 fn by_name(given: &Bindings, launch: &Launch, built: &BuiltProgram) -> Result<Bindings, BindError> {
     check_kind_of_call(launch, built)?;
-    let callers = built
-        .slots
-        .iter()
-        .filter(|slot| slot.filled_by == FilledBy::Caller);
+    let is_callers = |slot: &&Slot| slot.filled_by == FilledBy::Caller;
+    let callers = built.slots.iter().filter(is_callers);
     let mut count = 0;
     for binding in given {
         match binding.slot.as_deref() {
@@ -96,10 +89,8 @@ fn by_name(given: &Bindings, launch: &Launch, built: &BuiltProgram) -> Result<Bi
 /// Refuses a launch of the wrong sort for one of the shader's bindings.
 pub(super) fn check_kind_of_call(launch: &Launch, built: &BuiltProgram) -> Result<(), BindError> {
     let vertices = Some(&SlotName::Supplied(Supplied::Vertices));
-    let has_vertices = launch
-        .bindings
-        .iter()
-        .any(|it| it.slot.as_deref() == vertices);
+    let mut slots = launch.bindings.iter().map(|it| it.slot.as_deref());
+    let has_vertices = slots.any(|slot| slot == vertices);
     for binding in &built.shader.schema().bindings {
         let can_fill = match binding.kind {
             BindingKind::Vertices(_) => has_vertices,
@@ -113,12 +104,8 @@ pub(super) fn check_kind_of_call(launch: &Launch, built: &BuiltProgram) -> Resul
             return Err(BindError::WrongCall { slot, kind });
         }
     }
-    if has_vertices
-        && !built
-            .slots
-            .iter()
-            .any(|slot| slot.filled_by == FilledBy::Mesh)
-    {
+    let takes_mesh = |slot: &Slot| slot.filled_by == FilledBy::Mesh;
+    if has_vertices && !built.slots.iter().any(takes_mesh) {
         return Err(BindError::NoVerticesBinding);
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Whether buffers fit their slots.
 
 use compute_schema::{Slot, SlotKind};
-use compute_wgsl::{BufferLayout, Shape, TypeLayout};
+use compute_wgsl::{BufferLayout, Field, Shape, TypeLayout};
 
 use crate::model::{
     BindError, ElementType, Form, Listing, ResourceDesc, describe_slot, is_writable,
@@ -60,7 +60,7 @@ pub(super) fn fits(
     Ok(())
 }
 
-/// A live count is of the buffer's elements, so the slot's must be as far apart.
+/// Checks that the slot's elements are as far apart as the buffer's, which the live count counts.
 pub(super) fn counted(
     slot: &Slot,
     layout: &BufferLayout,
@@ -83,7 +83,7 @@ pub(super) fn counted(
     })
 }
 
-/// Whether the elements lie alike. Scalars on either side have no layout to get wrong.
+/// Checks that the elements lie alike. Scalars on either side have no layout to get wrong.
 fn element(
     slot: &str,
     layout: &BufferLayout,
@@ -91,20 +91,20 @@ fn element(
     holds: &ElementType,
 ) -> Result<(), BindError> {
     let (mut wanted, mut slot_stride) = (&*layout.element, layout.stride);
-    let held = holds.declared_layout();
-    while !wanted.same_memory(held)
+    let given = holds.declared_layout();
+    while !wanted.same_memory(given)
         && let Some(inner) = wanted.wrapped_elements()
     {
         (wanted, slot_stride) = inner;
     }
     let was_struct = matches!(layout.element.shape, Shape::Struct(_));
-    match (&wanted.shape, &held.shape) {
-        (_, Shape::Struct(_)) if was_struct && !wanted.same_memory(held) => {
+    match (&wanted.shape, &given.shape) {
+        (_, Shape::Struct(_)) if was_struct && !wanted.same_memory(given) => {
             Err(BindError::StructMismatch {
                 slot: slot.into(),
                 key: desc.key.clone(),
                 expected: describe_struct(wanted),
-                holds: describe_struct(held),
+                holds: describe_struct(given),
             })
         }
         (Shape::Scalar(_), _) | (_, Shape::Scalar(_)) => Ok(()),
@@ -124,7 +124,7 @@ fn element(
                 key: desc.key.clone(),
                 element: wanted.name.clone(),
                 slot_stride,
-                holds: held.name.clone(),
+                holds: given.name.clone(),
                 buffer_stride,
                 fix,
             })
@@ -137,14 +137,8 @@ fn describe_struct(layout: &TypeLayout) -> String {
     let Shape::Struct(fields) = &layout.shape else {
         return format!("`{}`", layout.name);
     };
-    let fields: Vec<_> = fields
-        .iter()
-        .map(|field| format!("{}: {} at {}", field.name, field.layout.name, field.offset))
-        .collect();
-    format!(
-        "`{}` {{ {} }} of {} bytes",
-        layout.name,
-        fields.join(", "),
-        layout.size
-    )
+    let describe =
+        |field: &Field| format!("{}: {} at {}", field.name, field.layout.name, field.offset);
+    let fields = Vec::from_iter(fields.iter().map(describe)).join(", ");
+    format!("`{}` {{ {fields} }} of {} bytes", layout.name, layout.size)
 }

@@ -1,4 +1,4 @@
-//! Which resources a command reads and which it writes, for failure marks to follow.
+//! Which resources a command reads and writes, for failure marks to follow.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::model::{Form, Listing, ResourceId, ResourceIds};
 use crate::programs::BuiltProgram;
 use crate::resources::Resources;
 
-/// The two sides of a history pair count as one resource here.
+/// The resources that one command reads and writes. A history pair counts as one resource.
 #[derive(Clone, Default)]
 pub(crate) struct Flow {
     pub(crate) reads: ResourceIds,
@@ -23,13 +23,13 @@ pub(crate) struct Flow {
 /// How much of a resource a write covers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Coverage {
-    /// Some of it.
+    /// Some of the resource.
     Part,
     /// As much as a shader chooses, which may be all.
     Unknown,
-    /// A run's output that builds on its earlier contents.
+    /// All of an output that builds on the earlier contents.
     Continued,
-    /// All of it, as a run's output is taken to be.
+    /// All of the resource, as a run's output is taken to be.
     Whole,
 }
 
@@ -53,8 +53,8 @@ impl Flow {
         }
     }
 
-    /// A host does not say what its work does. It is taken to fill its own textures and
-    /// acceleration structures from the rest.
+    /// The flow of a host's work, which does not say what it does. The work is taken to fill the
+    /// host's textures and acceleration structures from the other resources.
     pub(crate) fn host_work(ids: &[ResourceId], resources: &Resources) -> Self {
         let mut flow = Self::default();
         for &id in ids {
@@ -68,7 +68,7 @@ impl Flow {
         flow
     }
 
-    /// What a launch does on this program, if its bindings are in the order of the slots.
+    /// What a launch does on this program, if the bindings are in the order of the slots.
     pub(super) fn launch(
         launch: &Launch,
         built: &BuiltProgram,
@@ -81,9 +81,7 @@ impl Flow {
         for (slot, binding) in built.bound_slots().zip(&launch.bindings) {
             let (id, is_written) = (binding.resource, built.writes(slot));
             let usage = slot.declared_by.map(|index| built.usage.bindings[index]);
-            let appends = slot
-                .declared_by
-                .is_some_and(|index| declared[index].appends());
+            let appends = slot.declared_by.is_some_and(|at| declared[at].appends());
             let is_read = match binding.output {
                 Some(Output::Continue) => true,
                 // An append reads only its counter, which the caller has reset.
@@ -96,11 +94,8 @@ impl Flow {
                 Listing::Pool if !is_read => Coverage::Whole,
                 _ => Coverage::Unknown,
             };
-            if let Some(coverage) = binding
-                .output
-                .map(Coverage::from)
-                .or(is_written.then_some(written))
-            {
+            let output = binding.output.map(Coverage::from);
+            if let Some(coverage) = output.or(is_written.then_some(written)) {
                 flow.add_write(id, coverage, resources);
             }
         }
@@ -112,9 +107,8 @@ impl Flow {
     pub(crate) fn intended(launch: &Launch, call_schema: &Schema, resources: &Resources) -> Self {
         let slots = SlotNames::new(launch.bindings.iter().map(|it| &it.slot), &launch.options);
         let job = launch.options.job.as_ref().filter(|_| slots.is_plain());
-        let schema = job
-            .and_then(|job| job.first_schema.get())
-            .map_or(call_schema, Arc::as_ref);
+        let first_schema = job.and_then(|job| job.first_schema.get());
+        let schema = first_schema.map_or(call_schema, Arc::as_ref);
         // Past its bindings, a run has only its own counters, which are outputs, and its `n`.
         let declared = match launch.extent {
             Extent::Invocations(_) => schema.bindings.len(),
@@ -132,9 +126,10 @@ impl Flow {
         flow
     }
 
-    /// What must have been filled before. A run makes its outputs anew, even those that it reads.
+    /// The resources that must be filled beforehand. A run makes its outputs anew, even if it reads them.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &ResourceId> {
-        (self.reads.iter()).filter(|&&id| !self.writes.contains(&(id, Coverage::Whole)))
+        let is_replaced = |id| self.writes.contains(&(id, Coverage::Whole));
+        self.reads.iter().filter(move |&&id| !is_replaced(id))
     }
 
     /// Leaves out what no shader can write, and the constants that stand in for absent buffers.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use compute_schema::Scalar;
 use compute_wgsl::{BufferLayout, Shape, TypeLayout};
 
+use crate::command::Binding;
 use crate::model::{
     BindError, ElementType, FailureReason, Numbers, ResourceId, all_scalars, is_float,
 };
@@ -12,43 +13,46 @@ use crate::observe::Wording;
 use crate::resources::Resources;
 
 /// Whether a shader that writes through this layout leaves integers in a buffer of floats.
-pub(crate) fn stores_integers(layout: &BufferLayout, own: &ElementType) -> bool {
+pub(super) fn stores_integers(layout: &BufferLayout, own: &ElementType) -> bool {
     !own.is_untyped()
         && all_scalars(own.layout(), &|scalar, _| scalar == Scalar::F32)
         && all_scalars(&layout.element, &|scalar, _| !is_float(scalar))
 }
 
-/// A buffer that fits its slot or not by what was last put in it, and so is judged at each dispatch.
+/// A check at each launch, for a buffer that fits its slot or not by what was last written to it.
 pub(crate) struct NumberCheck {
     buffer: ResourceId,
-    /// Whether it must be [`Numbers::Raw`], or only not [`Numbers::Floats`].
+    /// Whether the buffer must be [`Numbers::Raw`], or only not [`Numbers::Floats`].
     needs_raw: bool,
     failure: Arc<FailureReason>,
 }
 
 impl NumberCheck {
-    /// The check that a buffer needs in a slot, if any. `view` is the type that it is seen as.
+    /// The check that a binding needs in a slot, if any. `own` is the buffer's own element type.
     pub(crate) fn of(
-        (slot, layout): (&str, &BufferLayout),
-        (buffer, key): (ResourceId, &Arc<str>),
-        (own, view): (&ElementType, Option<&ElementType>),
+        slot: &str,
+        layout: &BufferLayout,
+        binding: &Binding,
+        key: &Arc<str>,
+        own: &ElementType,
         wording: &Wording,
     ) -> Result<Option<Self>, BindError> {
-        let (wanted, held) = (&*layout.element, view.unwrap_or(own));
+        let view = binding.element();
+        let (wanted, given) = (&*layout.element, view.unwrap_or(own));
         let is_struct = |layout: &TypeLayout| matches!(layout.shape, Shape::Struct(_));
-        let is_scalar = matches!(held.layout().shape, Shape::Scalar(_));
+        let is_scalar = matches!(given.layout().shape, Shape::Scalar(_));
         // A struct's fields are compared elsewhere, and scalars are how a struct is filled by hand.
-        if held.is_untyped() || is_struct(wanted) && (is_scalar || is_struct(held.layout())) {
+        if given.is_untyped() || is_struct(wanted) && (is_scalar || is_struct(given.layout())) {
             return Ok(None);
         }
         let is_padded = matches!(wanted.shape, Shape::Vector(3, _)) && layout.stride == 16;
         let is_all = |test: fn(Scalar, bool) -> bool| all_scalars(wanted, &test);
-        let holds = format!("holds `{}`", held.name());
-        let (needs_raw, holds) = if held.is_integer() && is_all(|scalar, _| is_float(scalar)) {
+        let holds = format!("holds `{}`", given.name());
+        let (needs_raw, holds) = if given.is_integer() && is_all(|scalar, _| is_float(scalar)) {
             (true, holds)
         } else if is_padded && is_scalar {
             (true, holds + ", without the padding after each vec3")
-        } else if !held.is_integer() && is_all(|it, is_atomic| it != Scalar::F32 && !is_atomic) {
+        } else if !given.is_integer() && is_all(|it, is_atomic| it != Scalar::F32 && !is_atomic) {
             (false, holds + " numbers that `write` gave it")
         } else {
             return Ok(None);
@@ -71,7 +75,7 @@ impl NumberCheck {
             Some(_) if needs_raw => Err(failure),
             Some(_) => Ok(None),
             None => Ok(Some(Self {
-                buffer,
+                buffer: binding.resource,
                 needs_raw,
                 failure: wording.reason(failure),
             })),

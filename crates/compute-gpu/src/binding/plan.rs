@@ -1,4 +1,4 @@
-//! How a checked set of resources is bound to a program.
+//! How a validated set of resources is bound to a program.
 
 use compute_schema::{FilledBy, Slot, SlotKind};
 use smallvec::SmallVec;
@@ -11,30 +11,30 @@ use crate::command::{Author, Binding, Launch};
 use crate::device::{Object, catch_errors};
 use crate::encode::{BoundPipeline, PassState};
 use crate::model::{
-    BindError, Form, GpuError, LaunchError, Place, ResourceId, ResourceIds, TextureShape,
-    describe_slot, is_writable,
+    BindError, Form, GpuError, LaunchError, ResourceId, ResourceIds, TextureShape, describe_slot,
+    is_writable,
 };
 use crate::observe::Wording;
 use crate::programs::{BuiltProgram, Pipeline, Resident};
-use crate::resources::Resources;
+use crate::resources::{ResourceEntry, Resources};
 
 pub(crate) struct Plan {
     pipeline: Pipeline,
     /// What the bind groups hold: the call's resources or copies of them, and then their counters.
     pub(crate) bound: ResourceIds,
-    /// Those of them that are in slots that write.
+    /// The resources in slots that write.
     pub(crate) written: ResourceIds,
-    /// For each slot of a live count, its counter, if the buffer has one.
+    /// For each slot of a live count, the buffer's counter, if there is one.
     counters: Vec<Option<ResourceId>>,
     pub(crate) number_checks: Vec<NumberCheck>,
     /// The textures to copy just before each dispatch, and where to.
     pub(crate) copies: Vec<(ResourceId, ResourceId)>,
-    /// By the source of the params uniform.
-    pub(crate) setups: SmallVec<[Option<BoundPipeline>; 2]>,
+    /// The bind groups, by the source of the params uniform.
+    pub(crate) bind_groups: SmallVec<[Option<BoundPipeline>; 2]>,
 }
 
-/// One dispatch can use a texture in only one of these ways. The last one that it asks for gets the
-/// texture itself.
+/// A way to use a texture, of which a dispatch can have only one. The last of these that a launch
+/// asks for gets the texture itself, and the others get copies.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Use {
     Sampled,
@@ -60,22 +60,21 @@ fn part(buffer: &wgpu::Buffer, offset: u64, size: Option<u64>) -> wgpu::BindingR
 
 impl Plan {
     /// Validates a launch whose bindings are in the order of the slots. `lend` gives the copy of a
-    /// texture: the how-manieth of its shape in this launch.
+    /// texture, by its shape and its number among the launch's copies of that shape.
     #[cold]
     pub(crate) fn new(
         launch: &Launch,
         resident: &Resident,
-        (limits, wording): (&wgpu::Limits, &Wording),
+        limits: &wgpu::Limits,
+        wording: &Wording,
         resources: &mut Resources,
         lend: impl FnMut(&mut Resources, (TextureShape, usize), ResourceId) -> ResourceId,
     ) -> Result<Self, LaunchError> {
         let built = &resident.built;
         let number_checks = validate_bindings(launch, built, resources, limits, wording)?;
         let ids = launch.bindings.iter().map(|binding| binding.resource);
-        let writable = ids
-            .clone()
-            .zip(&built.slots)
-            .filter(|(_, slot)| is_writable(slot));
+        let slots = ids.clone().zip(&built.slots);
+        let writable = slots.filter(|(_, slot)| is_writable(slot));
         let mut plan = Self {
             pipeline: resident.pipeline(&pipeline_key(built, &launch.bindings, resources))?,
             bound: ids.collect(),
@@ -83,7 +82,7 @@ impl Plan {
             counters: Vec::new(),
             number_checks,
             copies: Vec::new(),
-            setups: SmallVec::new(),
+            bind_groups: SmallVec::new(),
         };
         plan.add_texture_copies(&built.slots, resources, lend);
         if plan.pipeline.all_live.is_some() {
@@ -92,7 +91,7 @@ impl Plan {
         Ok(plan)
     }
 
-    /// Has each slot that reads a texture which another writes take a copy of it.
+    /// Gives a copy to each slot that reads a texture which another slot writes.
     fn add_texture_copies(
         &mut self,
         slots: &[Slot],
@@ -106,10 +105,7 @@ impl Plan {
             let Form::Texture(shape) = resources.get(id).desc.form else {
                 continue;
             };
-            if let Some(twin) = uses()
-                .take(index)
-                .position(|earlier| earlier == (id, this_use))
-            {
+            if let Some(twin) = uses().take(index).position(|it| it == (id, this_use)) {
                 self.bound[index] = self.bound[twin];
             } else if uses().any(|(other, other_use)| other == id && other_use > this_use) {
                 let before = shapes.iter().filter(|&&earlier| earlier == shape).count();
@@ -153,53 +149,45 @@ impl Plan {
         self.pipeline.tuned.is_some()
     }
 
+    /// Makes the bind group whose params come from `params`, and keeps it under that uniform's `source`.
     #[cold]
     pub(crate) fn bind(
-        &self,
+        &mut self,
         device: &wgpu::Device,
         built: &BuiltProgram,
         resources: &Resources,
+        source: usize,
         params: Option<&wgpu::Buffer>,
-    ) -> Result<BoundPipeline, GpuError> {
+    ) -> Result<(), GpuError> {
         let mut entries = Vec::with_capacity(built.slots.len());
+        let mut push = |resource| {
+            let binding = entries.len() as u32;
+            entries.push(wgpu::BindGroupEntry { binding, resource });
+        };
         for (index, slot) in built.slots.iter().enumerate() {
             // A uniform is bound only as far as its type goes, so a buffer of any size can fill it.
-            let is_uniform = matches!(slot.kind, SlotKind::Uniform(_));
-            let size = built.buffers[index]
-                .as_ref()
-                .filter(|_| is_uniform)
-                .map(|layout| layout.min_size);
-            let resource = match (slot.filled_by, params) {
-                (FilledBy::Params, Some(uniform)) => part(uniform, 0, size),
-                _ => match resources
-                    .get(self.bound[index])
-                    .object
-                    .as_ref()
-                    .map_err(GpuError::clone)?
-                {
-                    Object::Buffer(buffer) => {
-                        let desc = &resources.get(self.bound[index]).desc;
-                        part(buffer, desc.offset(), size.or(Some(desc.bytes)))
-                    }
-                    Object::Texture(_, view) => wgpu::BindingResource::TextureView(view),
-                    Object::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
-                    Object::AccelerationStructure(tlas) => tlas.as_binding(),
-                },
+            let size = match (&slot.kind, &built.buffers[index]) {
+                (SlotKind::Uniform(_), Some(layout)) => Some(layout.min_size),
+                _ => None,
             };
-            entries.push(wgpu::BindGroupEntry {
-                binding: index as u32,
-                resource,
+            if let (FilledBy::Params, Some(uniform)) = (slot.filled_by, params) {
+                push(part(uniform, 0, size));
+                continue;
+            }
+            let ResourceEntry { object, desc, .. } = resources.get(self.bound[index]);
+            push(match object.as_ref().map_err(GpuError::clone)? {
+                Object::Buffer(buffer) => part(buffer, desc.offset(), size.or(Some(desc.bytes))),
+                Object::Texture(_, view) => wgpu::BindingResource::TextureView(view),
+                Object::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+                Object::AccelerationStructure(tlas) => tlas.as_binding(),
             });
         }
         if let Some(all_live) = &self.pipeline.all_live {
             for counter in &self.counters {
-                let end = |buffer| resources.end(Place { buffer, offset: 0 });
-                let end = counter.map(end).transpose().map_err(|error| error.reason)?;
+                let end = counter.map(|id| resources.start(id).map_err(|error| error.reason));
+                let end = end.transpose()?;
                 let (buffer, offset) = end.map_or((all_live, 0), |end| (end.buffer, end.offset));
-                entries.push(wgpu::BindGroupEntry {
-                    binding: entries.len() as u32,
-                    resource: part(buffer, offset, Some(4)),
-                });
+                push(part(buffer, offset, Some(4)));
             }
         }
         let descriptor = wgpu::BindGroupDescriptor {
@@ -208,11 +196,15 @@ impl Plan {
             entries: &entries,
         };
         let is_timed = built.desc.author != Author::Transfer;
-        Ok(BoundPipeline::new(PassState {
+        let state = PassState {
             shader: is_timed.then(|| built.desc.identity.clone()),
             pipeline: self.pipeline.pipeline.clone(),
             tuned: self.pipeline.tuned.clone(),
             bind_group: catch_errors(device, || device.create_bind_group(&descriptor))?,
-        }))
+        };
+        let len = self.bind_groups.len().max(source + 1);
+        self.bind_groups.resize_with(len, || None);
+        self.bind_groups[source] = Some(BoundPipeline::new(state));
+        Ok(())
     }
 }

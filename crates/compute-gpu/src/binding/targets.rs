@@ -1,5 +1,5 @@
-//! The cache that makes a repeated dispatch cheap: for each program and set of resources, the
-//! verdict of the checks, the bind groups, and this frame's outcome.
+//! The cache that makes a repeated launch cheap: for each program and set of resources, the
+//! outcome of validation, the bind groups, and this frame's tally.
 
 use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::flow::Flow;
 use super::plan::Plan;
-use crate::command::{Binding, Launch, LaunchOptions, Output};
+use crate::command::{Binding, Launch, Output};
 use crate::model::{FailureReason, Generation, ProgramId, ResourceId, ResourceIds};
 use crate::observe::{Outcomes, Published, Tally};
 use crate::programs::{ProgramEntry, Programs, Resident};
@@ -26,7 +26,7 @@ const IDLE_FRAMES: u64 = 120;
 #[derive(Default)]
 pub(crate) struct Targets {
     entries: Slab<Target>,
-    /// Those dispatched in this frame, in order. May repeat an index, or hold a freed one.
+    /// The targets launched in this frame, in order. An index may repeat, or have been freed.
     touched: Vec<usize>,
     /// The targets whose calls gave a name, by program and name.
     named: FxHashMap<(ProgramId, Arc<str>), FxHashSet<usize>>,
@@ -37,27 +37,28 @@ pub(crate) struct Target {
     program: ProgramId,
     shader: Arc<str>,
     pub(crate) name: Arc<str>,
-    /// What its program finds it by, which holds every resource that it binds.
+    /// The key in the program's table, which includes every resource that the target binds.
     key: ResourceIds,
     last_frame: u64,
-    /// The frame and the newest resource when its resources' activity was last brought up to date.
+    /// The frame and the newest resource when the resources' activity was last brought up to date.
     pub(crate) last_noted: (u64, u64),
     pub(crate) tally: Tally,
-    /// How to bind the resources, or why they do not fit. `None` until checked against the resident program.
+    /// How to bind the resources, or why they do not fit. `None` until validated against the resident program.
     pub(crate) plan: Option<Result<Plan, Arc<FailureReason>>>,
     flow: Option<(FlowKey, Arc<Flow>)>,
 }
 
-/// What a launch's flow depends on, beside its target: its program, which of its bindings are
-/// outputs, and the buffer of its indirect counts.
-type FlowKey = (
-    Generation,
-    SmallVec<[Option<Output>; 16]>,
-    Option<ResourceId>,
-);
+/// What a launch's flow depends on, beside the target.
+#[derive(PartialEq)]
+struct FlowKey {
+    generation: Generation,
+    outputs: SmallVec<[Option<Output>; 16]>,
+    /// The buffer of the indirect counts, if there are any.
+    last_count: Option<ResourceId>,
+}
 
 impl Target {
-    /// What a launch of this target reads and writes, if its bindings fit the resident program.
+    /// What a launch of this target reads and writes, if the bindings fit the resident program.
     #[inline]
     pub(crate) fn flow(
         &mut self,
@@ -66,11 +67,11 @@ impl Target {
         resources: &Resources,
     ) -> Option<Arc<Flow>> {
         let outputs = launch.bindings.iter().map(|binding| binding.output);
-        let key = (
-            resident.version.generation,
-            outputs.collect(),
-            launch.counts().last(),
-        );
+        let key = FlowKey {
+            generation: resident.version.generation,
+            outputs: outputs.collect(),
+            last_count: launch.counts().last(),
+        };
         if self.flow.as_ref().is_none_or(|(known, _)| *known != key) {
             let flow = Flow::launch(launch, &resident.built, resources)?;
             self.flow = Some((key, Arc::new(flow)));
@@ -79,15 +80,11 @@ impl Target {
     }
 }
 
-/// Two named targets over the same resources are two targets, and so are two views of one buffer. So
-/// the name and the views count as one more resource.
+/// The key of a launch's target. Two names over one set of resources are two targets, and so are two
+/// views of one buffer, so the name and the views count as one more resource.
 #[inline]
 fn key_of(launch: &Launch) -> ResourceIds {
-    let LaunchOptions {
-        target,
-        binds_by_name,
-        ..
-    } = &launch.options;
+    let (target, binds_by_name) = (&launch.options.target, launch.options.binds_by_name);
     let mut key = ResourceIds::new();
     let mut is_plain = target.is_none() && !binds_by_name;
     for binding in &launch.bindings {
@@ -108,7 +105,7 @@ fn key_of(launch: &Launch) -> ResourceIds {
 }
 
 impl Targets {
-    /// The target of a dispatch whose resources are in the order of the slots, noted as dispatched in `frame`.
+    /// The target of a launch whose bindings are in the order of the slots, noted as used in `frame`.
     #[inline]
     pub(crate) fn touch(
         &mut self,
@@ -138,16 +135,12 @@ impl Targets {
         program: &mut ProgramEntry,
         resources: &mut Resources,
     ) -> usize {
+        let name = launch.options.target.as_ref();
+        let name = name.or(program.desc.variant.as_ref());
         let index = self.entries.insert(Target {
             program: launch.program,
             shader: program.desc.identity.clone(),
-            name: (launch
-                .options
-                .target
-                .as_ref()
-                .or(program.desc.variant.as_ref())
-                .cloned())
-            .unwrap_or_else(|| resources.keys(&launch.bindings)),
+            name: name.map_or_else(|| resources.keys(&launch.bindings), Arc::clone),
             key: key.clone(),
             last_frame: 0,
             last_noted: (0, 0),
@@ -164,7 +157,7 @@ impl Targets {
         index
     }
 
-    /// Forgets what was checked and bound, for when the program or a resource is not what it was.
+    /// Forgets the plans of these targets, for when their program or a resource has changed.
     pub(crate) fn reset<'a>(&mut self, indices: impl IntoIterator<Item = &'a usize>) {
         for &index in indices {
             self.entries[index].plan = None;
@@ -183,7 +176,7 @@ impl Targets {
         outcomes.report(target.shader, target.name, target.tally, true);
     }
 
-    /// Drops a program's targets of this name, whose record then retires as if its resources were gone.
+    /// Drops a program's targets of this name, and retires their record as if the resources were gone.
     pub(crate) fn retire_named(
         &mut self,
         program: ProgramId,
@@ -207,29 +200,25 @@ impl Targets {
         resources: &mut Resources,
     ) -> Target {
         let target = self.entries.remove(index);
-        if let Entry::Occupied(mut namesakes) =
-            self.named.entry((target.program, target.name.clone()))
-        {
+        let name = (target.program, target.name.clone());
+        if let Entry::Occupied(mut namesakes) = self.named.entry(name) {
             namesakes.get_mut().remove(&index);
             if namesakes.get().is_empty() {
                 namesakes.remove();
             }
         }
         programs.get_mut(target.program).targets.remove(&target.key);
-        target
-            .key
-            .iter()
-            .for_each(|&id| resources.stop_using(id, index));
+        for &id in &target.key {
+            resources.stop_using(id, index);
+        }
         target
     }
 
-    /// Hands the tallies so far to the ledger.
+    /// Hands the tallies so far to `outcomes`.
     pub(crate) fn report(&mut self, outcomes: &mut Outcomes) {
         for index in self.touched.drain(..) {
-            if let Some(target) = self
-                .entries
-                .get_mut(index)
-                .filter(|target| target.tally.dispatches > 0)
+            if let Some(target) = self.entries.get_mut(index)
+                && target.tally.dispatches > 0
             {
                 let tally = std::mem::take(&mut target.tally);
                 outcomes.report(target.shader.clone(), target.name.clone(), tally, false);
@@ -237,8 +226,9 @@ impl Targets {
         }
     }
 
-    /// Live resources can be combined without end, so once the cache has doubled, idle targets go.
-    /// Those with a status record stay, because the record is retired through them.
+    /// Drops idle targets once the cache has doubled, since live resources can be combined without end.
+    ///
+    /// A target with a status record stays, because the record is retired through the target.
     pub(crate) fn sweep(
         &mut self,
         programs: &mut Programs,
@@ -248,20 +238,13 @@ impl Targets {
         if self.entries.len() < SWEEP_FLOOR.max(2 * self.size_after_sweep) {
             return;
         }
-        let is_spent = |target: &Target| {
-            target.last_frame + IDLE_FRAMES < published.frame
-                && !published
-                    .status
-                    .get(&target.shader)
-                    .is_some_and(|status| status.contains(&target.name))
+        let is_idle = |(_, target): &(usize, &Target)| {
+            let status = published.status.get(&target.shader);
+            let has_record = || status.is_some_and(|status| status.contains(&target.name));
+            target.last_frame + IDLE_FRAMES < published.frame && !has_record()
         };
-        let spent: Vec<usize> = self
-            .entries
-            .iter()
-            .filter(|(_, target)| is_spent(target))
-            .map(|(index, _)| index)
-            .collect();
-        for index in spent {
+        let idle = self.entries.iter().filter(is_idle);
+        for index in Vec::from_iter(idle.map(|(index, _)| index)) {
             self.remove(index, programs, resources);
         }
         self.size_after_sweep = self.entries.len();

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::arrange::{check_count, check_kind_of_call};
 use super::number_check::{NumberCheck, stores_integers};
 use super::{buffers, textures};
-use crate::command::{Author, Binding, Launch, Params};
+use crate::command::{Author, Binding, Launch};
 use crate::encode::BufferEnd;
 use crate::model::{
     BindError, ExtentError, Form, INDIRECT_COUNTS, LaunchError, Place, carry_params_over,
@@ -33,12 +33,10 @@ pub(super) fn validate_bindings(
     for (index, (slot, binding)) in built.slots.iter().zip(bound).enumerate() {
         let entry = resources.get(binding.resource);
         let desc = &entry.desc;
-        entry
-            .object()
-            .map_err(|resource| LaunchError::Unallocated {
-                place: format!("slot `{}`", slot.name),
-                resource,
-            })?;
+        if let Err(resource) = entry.object() {
+            let place = format!("slot `{}`", slot.name);
+            return Err(LaunchError::Unallocated { place, resource });
+        }
         if let (Some(layout), Form::Buffer(own)) = (&built.buffers[index], &desc.form) {
             let view = binding.element();
             buffers::fits(slot, layout, desc, view.unwrap_or(own), limits)?;
@@ -49,8 +47,9 @@ pub(super) fn validate_bindings(
                 }
                 let usage = slot.declared_by.map(|index| built.usage.bindings[index]);
                 if usage.is_some_and(|usage| usage.read || usage.written) {
-                    let (slot, buffer) = ((&*slot.name, layout), (binding.resource, &desc.key));
-                    checks.extend(NumberCheck::of(slot, buffer, (own, view), wording)?);
+                    let check =
+                        NumberCheck::of(&slot.name, layout, binding, &desc.key, own, wording)?;
+                    checks.extend(check);
                 }
             }
         } else if !textures::fits(slot, desc)? {
@@ -67,7 +66,7 @@ pub(super) fn validate_bindings(
     Ok(checks)
 }
 
-/// Refuses the last of `bound` if an earlier binding has the same memory, and the two cannot share it.
+/// Refuses the last of `bound` if an earlier binding has memory that the two cannot share.
 fn check_aliasing(
     bound: &[Binding],
     built: &BuiltProgram,
@@ -79,10 +78,7 @@ fn check_aliasing(
     let earlier = built.slots.iter().zip(&bound[..index]);
     // A slot that only reads a texture which another writes is given a copy.
     let most_writers = usize::from(built.buffers[index].is_none());
-    for (other, _) in earlier
-        .clone()
-        .filter(|(_, binding)| binding.resource == id)
-    {
+    for (other, _) in earlier.clone().filter(|(_, it)| it.resource == id) {
         if usize::from(is_writable(other)) + usize::from(is_writable(slot)) > most_writers {
             return Err(BindError::Aliased {
                 key: desc.key.clone(),
@@ -101,7 +97,7 @@ fn check_aliasing(
     Ok(())
 }
 
-/// The buffer of a launch's indirect counts, if it may serve for them.
+/// The buffer of a launch's indirect counts, if the buffer may serve for them.
 pub(crate) fn indirect_source<'a>(
     place: Place,
     launch: &Launch,
@@ -114,26 +110,25 @@ pub(crate) fn indirect_source<'a>(
         return Err(ExtentError::NotIndirect { key: key() }.into());
     }
     for (slot, binding) in built.slots.iter().zip(&launch.bindings) {
-        let is_shared = || desc.shares_buffer_with(&resources.get(binding.resource).desc);
+        let is_shared = || {
+            desc.host_allocation().is_some()
+                && desc.shares_buffer_with(&resources.get(binding.resource).desc)
+        };
         if is_writable(slot) && (binding.resource == place.buffer || is_shared()) {
-            let (first, second) = (describe_slot(slot), INDIRECT_COUNTS.into());
-            return Err(BindError::Aliased {
+            return Err(LaunchError::Bind(BindError::Aliased {
                 key: key(),
-                first,
-                second,
-            }
-            .into());
+                first: describe_slot(slot),
+                second: INDIRECT_COUNTS.into(),
+            }));
         }
     }
-    resources
-        .end(place)
-        .map_err(|resource| LaunchError::Unallocated {
-            place: INDIRECT_COUNTS.into(),
-            resource,
-        })
+    resources.end(place).map_err(|resource| {
+        let place = INDIRECT_COUNTS.into();
+        LaunchError::Unallocated { place, resource }
+    })
 }
 
-/// Fits a launch to the resident program, if its call was made under another or left something open.
+/// Fits a launch to the resident program, if the call was made under another or left something open.
 #[inline(never)]
 pub(crate) fn reconcile_launch(
     launch: &mut Launch,
@@ -149,29 +144,20 @@ pub(crate) fn reconcile_launch(
     if let Some(refusal) = &launch.refusal {
         return Err(refusal.error.clone());
     }
-    let Params {
-        words, unplaced, ..
-    } = &mut launch.params;
+    let params = &mut launch.params;
     if launch.generation != resident.generation {
-        *words = carry_params_over(words, call_schema, schema, leftovers);
+        params.words = carry_params_over(&params.words, call_schema, schema, leftovers);
     }
-    Ok(set_params(words, schema, unplaced)?)
+    Ok(set_params(&mut params.words, schema, &params.unplaced)?)
 }
 
 fn describe_bindings(schema: &Schema) -> String {
     let describe = |binding: &compute_schema::Binding| match &binding.kind {
-        BindingKind::Buffer(buffer) => format!(
-            "{}: {} {}",
-            binding.name,
-            buffer.access.tag(),
-            buffer.element
-        ),
+        BindingKind::Buffer(buffer) => {
+            let (access, element) = (buffer.access.tag(), &buffer.element);
+            format!("{}: {access} {element}", binding.name)
+        }
         kind => format!("{}: {}", binding.name, kind.tag()),
     };
-    schema
-        .bindings
-        .iter()
-        .map(describe)
-        .collect::<Vec<_>>()
-        .join(", ")
+    Vec::from_iter(schema.bindings.iter().map(describe)).join(", ")
 }

@@ -1,12 +1,11 @@
-//! Late checks: those that only the GPU can answer. Indirect counts and the counters of append
-//! outputs are copied out, and in checked mode each dispatch also writes to a log of its own. All
-//! of that comes back with the frame, and decides the dispatch's status.
+//! Late checks, which only the GPU can answer. Indirect counts and the counters of append outputs
+//! are copied out, and in checked mode each dispatch also writes to a log of its own. The copies and
+//! the logs come back with the frame, and decide the launch's status.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::logs::Logs;
 use super::marks::FailureMarks;
@@ -19,21 +18,21 @@ use crate::programs::{BuiltProgram, covering_grid};
 use crate::resources::Resources;
 use crate::staging::{Contents, Readback, ReadbackState};
 
-/// Once a frame's logs take this much, its further dispatches have room for failures only.
+/// Once a frame's logs take this much, further dispatches have room for failures only.
 const FRAME_PRINT_BYTES: u64 = 16 << 20;
 
 /// Three workgroup counts.
 const COUNTS_BYTES: u64 = 12;
 
 pub(crate) struct Checker {
-    /// Present in checked mode.
+    /// The memory of the logs, in checked mode.
     logs: Option<Logs>,
-    /// Apart from the readbacks', so that the checks can be taken in first.
+    /// A belt apart from the readbacks' belt, so that the checks can be taken in first.
     pub(crate) downloads: StagingBelt,
-    /// The dispatches of the commands being recorded, and the words that are copied out for them.
+    /// The checks of the command buffer being encoded, and the words that are copied out for them.
     late_checks: Vec<LateCheck>,
     samples: Vec<Readback>,
-    /// Which sample has the words at a buffer's offset, and the stage for which that holds.
+    /// By buffer, offset and size: the sample that has those words, and the stage that took the sample.
     sampled: FxHashMap<(ResourceId, u64, u64), (usize, u64)>,
     in_flight: VecDeque<CheckedSubmit>,
     prints_per_dispatch: u32,
@@ -41,7 +40,7 @@ pub(crate) struct Checker {
     max_workgroups: u32,
 }
 
-/// The dispatches of one command buffer.
+/// The late checks of one command buffer.
 struct CheckedSubmit {
     frame: u64,
     round: u64,
@@ -66,28 +65,16 @@ impl Checker {
         }
     }
 
-    /// Gives the launch that was just encoded its late checks, if it has any.
+    /// Gives the launch that was just encoded its late checks, and keeps `check` if there are any.
     pub(crate) fn start(
         &mut self,
+        mut check: LateCheck,
         launch: &Launch,
         built: &BuiltProgram,
-        (target, number): (&Arc<str>, u64),
         resources: &Resources,
         encoder: &mut FrameEncoder,
     ) -> Option<&mut LateCheck> {
-        let mut check = LateCheck {
-            desc: built.desc.clone(),
-            shader: built.shader.clone(),
-            target: target.clone(),
-            number,
-            logged_at: 0,
-            checked: built.checked.clone(),
-            log: None,
-            counts: None,
-            appends: SmallVec::new(),
-            row: None,
-        };
-        if let Err(reason) = self.add_checks(&mut check, (launch, built), resources, encoder) {
+        if let Err(reason) = self.add_checks(&mut check, launch, built, resources, encoder) {
             encoder.fatal_error = Some(reason);
         }
         if check.log.is_none() && check.counts.is_none() && check.appends.is_empty() {
@@ -99,7 +86,8 @@ impl Checker {
     fn add_checks(
         &mut self,
         check: &mut LateCheck,
-        (launch, built): (&Launch, &BuiltProgram),
+        launch: &Launch,
+        built: &BuiltProgram,
         resources: &Resources,
         encoder: &mut FrameEncoder,
     ) -> Result<(), GpuError> {
@@ -114,35 +102,28 @@ impl Checker {
                 check.counts = Some(self.sample(place, COUNTS_BYTES, resources, encoder)?);
             }
         }
-        let appends = built
-            .appends
-            .iter()
-            .filter(|_| !launch.options.drops_overflow);
-        for &(binding, counter) in appends {
+        let may_overflow = !launch.options.drops_overflow;
+        for &(binding, counter) in built.appends.iter().filter(|_| may_overflow) {
             let desc = &resources.get(launch.bindings[binding].resource).desc;
             let capacity = match (&built.buffers[binding], desc.listing) {
                 // A constant stands in for an empty buffer, which a GPU cannot bind.
                 (None, _) | (_, Listing::ConstantRow(_)) => 0,
                 (Some(layout), _) => desc.bytes / u64::from(layout.stride),
             };
-            let counter = Place {
-                buffer: launch.bindings[counter].resource,
-                offset: 0,
-            };
+            let buffer = launch.bindings[counter].resource;
+            let counter = Place { buffer, offset: 0 };
             check.appends.push(Append {
                 binding,
                 capacity,
                 wanted: self.sample(counter, 4, resources, encoder)?,
             });
         }
-        if let (Some(logs), Some(Ok(Some(format)))) =
-            (&mut self.logs, built.checked.as_ref().map(|it| &it.log))
+        if let (Some(logs), Some(checked)) = (&mut self.logs, &built.checked)
+            && let Ok(Some(format)) = &checked.log
         {
-            let has_room = logs.used() < FRAME_PRINT_BYTES;
-            let prints = if has_room {
-                self.prints_per_dispatch
-            } else {
-                0
+            let prints = match logs.used() {
+                ..FRAME_PRINT_BYTES => self.prints_per_dispatch,
+                _ => 0,
             };
             let region = logs.reserve(format.bytes(prints))?;
             encoder.log_last_dispatch(logs.bind_group(region)?, region.offset as u32);
@@ -151,7 +132,7 @@ impl Checker {
         Ok(())
     }
 
-    /// Has `size` bytes copied out as the latest dispatch leaves them, and gives that sample's place.
+    /// Has `size` bytes copied out as the latest dispatch leaves them, and gives the sample's index.
     fn sample(
         &mut self,
         place: Place,
@@ -172,13 +153,14 @@ impl Checker {
         Ok(self.samples.len() - 1)
     }
 
-    /// Ends the recording with the copies that bring its logs back.
+    /// Finishes the command buffer, with the copies that bring the logs back.
     pub(crate) fn finish(
         &mut self,
         encoder: &mut FrameEncoder,
         outcomes: &Outcomes,
     ) -> Result<Option<wgpu::CommandBuffer>, GpuError> {
-        let blocks = (self.logs.as_mut()).map(|it| it.read_and_clear(&mut self.downloads, encoder));
+        let logs = self.logs.as_mut();
+        let blocks = logs.map(|logs| logs.read_and_clear(&mut self.downloads, encoder));
         let commands = encoder.finish(&mut self.downloads);
         let late_checks = std::mem::take(&mut self.late_checks);
         let samples = std::mem::take(&mut self.samples);
@@ -212,8 +194,8 @@ impl Checker {
             };
             let judge = |check: &LateCheck| check.verdict(&answers, self.max_workgroups);
             let verdicts = Vec::from_iter(batch.late_checks.iter().map(judge));
-            let failures = (batch.late_checks.iter().zip(&verdicts))
-                .filter_map(|(check, verdict)| check.failed(verdict, batch.frame));
+            let judged = batch.late_checks.iter().zip(&verdicts);
+            let failures = judged.filter_map(|(check, verdict)| check.failed(verdict, batch.frame));
             marks.fail_late(failures.collect(), resources, &mut outcomes.failures);
             outcomes.publish_failures(&mut feedback.latest.lock());
             for (check, verdict) in batch.late_checks.iter().zip(verdicts) {
@@ -221,35 +203,29 @@ impl Checker {
             }
         }
         if marks.is_logging() {
-            let batches = self.in_flight.iter().flat_map(|batch| &batch.late_checks);
-            marks.trim_log(
-                batches
-                    .chain(&self.late_checks)
-                    .next()
-                    .map(|it| it.logged_at),
-            );
+            let sent = self.in_flight.iter().flat_map(|batch| &batch.late_checks);
+            let oldest = sent.chain(&self.late_checks).next();
+            marks.trim_log(oldest.map(|check| check.logged_at));
         }
     }
 
-    /// What its logs take, and its staging.
-    pub(crate) fn bytes(&self) -> (u64, u64) {
-        let logs = self.logs.as_ref().map_or(0, Logs::gpu_bytes);
-        (logs, self.downloads.pool.bytes())
+    /// The GPU memory of checked mode's logs.
+    pub(crate) fn log_bytes(&self) -> u64 {
+        self.logs.as_ref().map_or(0, Logs::gpu_bytes)
     }
 }
 
 impl CheckedSubmit {
     fn has_ended(&self) -> bool {
-        (self.samples.iter().chain(&self.blocks)).all(|it| it.state() != ReadbackState::Pending)
+        let mut reads = self.samples.iter().chain(&self.blocks);
+        reads.all(|read| read.state() != ReadbackState::Pending)
     }
 
     fn answers(&self) -> Option<Answers> {
-        let words = |reads: &[Readback]| -> Option<_> {
-            (reads.iter().map(|read| Some(read.take().ok()??.to_vec()))).collect()
-        };
+        let words = |read: &Readback| Some(read.take().ok()??.to_vec());
         Some(Answers {
-            samples: words(&self.samples)?,
-            blocks: words(&self.blocks)?,
+            samples: self.samples.iter().map(words).collect::<Option<_>>()?,
+            blocks: self.blocks.iter().map(words).collect::<Option<_>>()?,
         })
     }
 }

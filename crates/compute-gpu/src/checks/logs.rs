@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use wgpu::BufferUsages;
 
 use crate::device::catch_errors;
-use crate::encode::{FrameEncoder, Rows, StagingBelt, Transfer};
+use crate::encode::{FrameEncoder, Rows, StagingBelt, Transfer, new_buffer};
 use crate::model::GpuError;
 use crate::programs::log_layout;
 use crate::staging::{Contents, MAX_PIECE_BYTES, Readback};
 
 const BLOCK_BYTES: u64 = 1 << 20;
 
-pub(crate) struct Logs {
+pub(super) struct Logs {
     device: wgpu::Device,
     layout: wgpu::BindGroupLayout,
     alignment: u64,
     blocks: Vec<Block>,
-    /// The block being filled. Those after it are empty.
+    /// The block being filled. Later blocks are empty.
     current: usize,
     used: u64,
 }
@@ -25,26 +26,26 @@ pub(crate) struct Logs {
 struct Block {
     buffer: wgpu::Buffer,
     used: u64,
-    /// By the size of the log.
+    /// The bind groups, by the size of the log.
     bind_groups: FxHashMap<u64, wgpu::BindGroup>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct LogRegion {
+pub(super) struct LogRegion {
     block: usize,
-    pub(crate) offset: u64,
+    pub(super) offset: u64,
     size: u64,
 }
 
 impl LogRegion {
-    /// Its part of the blocks that were read back.
-    pub(crate) fn of(self, blocks: &[Vec<u32>]) -> &[u32] {
+    /// The region's part of the blocks that were read back.
+    pub(super) fn of(self, blocks: &[Vec<u32>]) -> &[u32] {
         &blocks[self.block][self.offset as usize / 4..][..self.size as usize / 4]
     }
 }
 
 impl Logs {
-    pub(crate) fn new(device: &wgpu::Device) -> Self {
+    pub(super) fn new(device: &wgpu::Device) -> Self {
         Self {
             device: device.clone(),
             layout: log_layout(device),
@@ -55,32 +56,26 @@ impl Logs {
         }
     }
 
-    /// Zeros that are the caller's until the recording ends. No block is larger than one piece of
-    /// staging, so a larger log is cut short.
-    pub(crate) fn reserve(&mut self, size: u64) -> Result<LogRegion, GpuError> {
+    /// Zeros that are the caller's until the command buffer is finished. No block is larger than one
+    /// piece of staging, so a larger log is cut short.
+    pub(super) fn reserve(&mut self, size: u64) -> Result<LogRegion, GpuError> {
         let size = size.min(MAX_PIECE_BYTES);
         let is_full = |block: &Block| block.used + size > block.buffer.size();
         while self.blocks.get(self.current).is_some_and(is_full) {
             self.current += 1;
         }
         if self.current == self.blocks.len() {
-            use wgpu::BufferUsages as Usages;
-            let descriptor = wgpu::BufferDescriptor {
-                label: Some("logs"),
-                size: size.next_power_of_two().max(BLOCK_BYTES),
-                usage: Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST,
-                mapped_at_creation: false,
-            };
+            let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+            let bytes = size.next_power_of_two().max(BLOCK_BYTES);
+            let create = || new_buffer(&self.device, "logs", bytes, usage);
             self.blocks.push(Block {
-                buffer: catch_errors(&self.device, || self.device.create_buffer(&descriptor))?,
+                buffer: catch_errors(&self.device, create)?,
                 used: 0,
                 bind_groups: FxHashMap::default(),
             });
         }
-        let (block, taken) = (
-            &mut self.blocks[self.current],
-            size.next_multiple_of(self.alignment),
-        );
+        let block = &mut self.blocks[self.current];
+        let taken = size.next_multiple_of(self.alignment);
         let offset = block.used;
         block.used += taken;
         self.used += taken;
@@ -91,8 +86,8 @@ impl Logs {
         })
     }
 
-    /// It takes the region's offset as a dynamic one.
-    pub(crate) fn bind_group(&mut self, region: LogRegion) -> Result<wgpu::BindGroup, GpuError> {
+    /// The bind group of a log, which takes the region's offset as a dynamic offset.
+    pub(super) fn bind_group(&mut self, region: LogRegion) -> Result<wgpu::BindGroup, GpuError> {
         let block = &mut self.blocks[region.block];
         if let Some(bind_group) = block.bind_groups.get(&region.size) {
             return Ok(bind_group.clone());
@@ -114,13 +109,13 @@ impl Logs {
         Ok(bind_group)
     }
 
-    /// The bytes that this recording has reserved.
-    pub(crate) fn used(&self) -> u64 {
+    /// The bytes that the command buffer being encoded has reserved.
+    pub(super) fn used(&self) -> u64 {
         self.used
     }
 
-    /// After all else in the frame, reads each block as far as it is in use, and frees that.
-    pub(crate) fn read_and_clear(
+    /// Reads and zeroes the part of each block that is in use, after all else in the frame.
+    pub(super) fn read_and_clear(
         &mut self,
         downloads: &mut StagingBelt,
         encoder: &mut FrameEncoder,
@@ -133,17 +128,18 @@ impl Logs {
                 reply.deliver(0, &[]);
                 return Ok(readback);
             }
-            let (from, buffer) = ((block.buffer.clone(), 0), block.buffer.clone());
-            let copy = (downloads.download(Rows::one(size), &reply, 0))
-                .map(|to| encoder.transfer_last(Transfer::Copy { from, to, size }));
-            encoder.transfer_last(Transfer::Clear((buffer, 0), block.buffer.size()));
+            let start = (block.buffer.clone(), 0);
+            let to = downloads.download(Rows::one(size), &reply, 0);
+            let copy = to.map(|to| encoder.transfer_last(Transfer::copy(start.clone(), to, size)));
+            encoder.transfer_last(Transfer::Clear(start, block.buffer.size()));
             copy.map(|()| readback)
         }));
-        (self.current, self.used) = (0, 0);
+        self.current = 0;
+        self.used = 0;
         reads.into_iter().collect()
     }
 
-    pub(crate) fn gpu_bytes(&self) -> u64 {
+    pub(super) fn gpu_bytes(&self) -> u64 {
         self.blocks.iter().map(|block| block.buffer.size()).sum()
     }
 }

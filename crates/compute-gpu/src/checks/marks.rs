@@ -1,8 +1,8 @@
 //! Which resources owe their contents to a failure.
 //!
-//! A failure marks what its dispatch should have written, and each later command passes the marks
+//! A failure marks what its launch should have written, and each later command passes the marks
 //! of what it reads on to what it writes. Some failures are known only when the GPU has run the
-//! dispatch, by which time more commands have been recorded. So while a late check is awaited the
+//! launch, by which time more commands have been encoded. So while a late check is awaited the
 //! commands are also kept in a log, and a failure that it finds is passed through that log.
 
 use std::collections::VecDeque;
@@ -20,13 +20,13 @@ use crate::staging::ReadbackSender;
 /// The marks that one resource keeps. Each unseen one costs its reader an error.
 const MAX_MARKS: usize = 8;
 
-/// What a frame that the device refused is filed under, beside the targets that it had.
+/// The shader and target that a frame which the device refused is filed under.
 const NO_SHADER: &str = "";
 
 #[derive(Default)]
 pub(crate) struct FailureMarks {
     table: Table,
-    /// From the oldest dispatch whose late check is awaited.
+    /// The commands since the oldest launch whose late check is awaited.
     log: VecDeque<Logged>,
     /// The place of the log's first entry among all that were ever logged.
     log_start: u64,
@@ -36,13 +36,13 @@ pub(crate) struct FailureMarks {
 
 enum Logged {
     Flow(Arc<Flow>),
-    /// A dispatch with a late check.
+    /// A launch with a late check.
     Checked(Arc<Flow>),
-    /// A read of the resource with this key, which is not ready until it leaves the log.
+    /// A read of the resource with this key. The read is not ready until it leaves the log.
     Read(ResourceId, Arc<str>, ReadbackSender),
 }
 
-/// A dispatch that has failed, and what it was.
+/// A launch that has failed, and why.
 pub(crate) struct FailedLaunch {
     pub(crate) origin: FailureOrigin,
     pub(crate) frame: u64,
@@ -86,27 +86,33 @@ impl FailureMarks {
         }
     }
 
-    /// The same for a dispatch with a late check. Gives its place in the log.
+    /// Follows a launch that has a late check, and gives the launch's place in the log.
     pub(crate) fn pass_checked(&mut self, flow: Arc<Flow>) -> u64 {
         self.table.pass(&flow);
         self.log.push_back(Logged::Checked(flow));
         self.log_start + self.log.len() as u64 - 1
     }
 
-    /// Gives a read the marks of its resource, and says whether it may go on.
+    /// Gives a read the marks of its resource. The read comes back unless the resource is unfilled.
     #[inline]
-    pub(crate) fn read(&mut self, id: ResourceId, key: &Arc<str>, reply: &ReadbackSender) -> bool {
+    pub(crate) fn read(
+        &mut self,
+        id: ResourceId,
+        key: &Arc<str>,
+        reply: ReadbackSender,
+    ) -> Option<ReadbackSender> {
         let id = id.whole();
         if let Some(mark) = self.table.unfilled(id) {
             reply.refuse(key, mark);
-            return false;
+            return None;
         }
-        self.table.tell(id, key, reply);
+        self.table.tell(id, key, &reply);
         if self.is_logging() {
             reply.defer();
-            (self.log).push_back(Logged::Read(id, key.clone(), reply.clone()));
+            let read = Logged::Read(id, key.clone(), reply.clone());
+            self.log.push_back(read);
         }
-        true
+        Some(reply)
     }
 
     /// The first input that a run never filled, with that run's failure.
@@ -115,7 +121,7 @@ impl FailureMarks {
         flow.inputs().find_map(unfilled)
     }
 
-    /// Marks what a dispatch that did not run should have written. One that failed for an unfilled
+    /// Marks what a launch that did not run should have written. One that failed for an unfilled
     /// input has that input's failure as its `cause`, and is no failure of its own.
     pub(crate) fn fail(
         &mut self,
@@ -154,8 +160,8 @@ impl FailureMarks {
         failure
     }
 
-    /// Marks all that followed from the dispatches at these places in the log, which are in order.
-    pub(crate) fn fail_late(
+    /// Marks all that followed from the launches at these places in the log, which are in order.
+    pub(super) fn fail_late(
         &mut self,
         failures: Vec<(u64, FailedLaunch)>,
         resources: &Resources,
@@ -172,23 +178,25 @@ impl FailureMarks {
                     reached.pass(flow);
                     if let Some((_, failed)) = failures.next_if(|(at, _)| *at == place) {
                         let failure = self.failure_for(flow, failed, &reached, new);
-                        (flow.writes.iter())
-                            .for_each(|&(id, _)| reached.add(id, &failure, Damage::Stale));
+                        for &(id, _) in &flow.writes {
+                            reached.add(id, &failure, Damage::Stale);
+                        }
                     }
                 }
                 Logged::Read(id, key, reply) => reached.tell(*id, key, reply),
             }
         }
         self.log = log;
+        reached.0.retain(|&id, _| resources.find(id).is_some());
         for (id, marks) in reached.0 {
-            if resources.find(id).is_some() {
-                (marks.iter()).for_each(|mark| self.table.add(id, &mark.failure, mark.damage));
+            for mark in marks {
+                self.table.add(id, &mark.failure, mark.damage);
             }
         }
     }
 
-    /// Drops the log up to the oldest check that is still awaited, and lets its reads be ready.
-    pub(crate) fn trim_log(&mut self, oldest_awaited: Option<u64>) {
+    /// Drops the log up to the oldest check that is still awaited, and lets the reads there be ready.
+    pub(super) fn trim_log(&mut self, oldest_awaited: Option<u64>) {
         let settled = oldest_awaited.map_or(self.log.len(), |at| (at - self.log_start) as usize);
         for logged in self.log.drain(..settled) {
             if let Logged::Read(.., reply) = logged {
@@ -205,7 +213,7 @@ impl FailureMarks {
         }
     }
 
-    /// The failure that this dispatch only repeats, or else a new one. `reached` has the marks that
+    /// The failure that this launch only repeats, or else a new one. `reached` has the marks that
     /// are not in the table yet.
     fn failure_for(
         &mut self,
@@ -214,21 +222,18 @@ impl FailureMarks {
         reached: &Table,
         new: &mut NewFailures,
     ) -> Arc<Failure> {
-        let FailedLaunch {
-            origin,
-            frame,
-            reason,
-        } = failed;
-        let of =
-            |&(id, _): &(ResourceId, Coverage)| reached.get(id).iter().chain(self.table.get(id));
-        let unmarked = (self.unmarked.get(&origin.shader)).filter(|_| flow.writes.is_empty());
-        let mut earlier = (flow.writes.iter().flat_map(of).map(|it| &it.failure)).chain(unmarked);
+        let (origin, reason) = (failed.origin, failed.reason);
+        let written = flow.writes.iter().map(|&(id, _)| id);
+        let marks = written.flat_map(|id| reached.get(id).iter().chain(self.table.get(id)));
+        let unmarked = self.unmarked.get(&origin.shader);
+        let unmarked = unmarked.filter(|_| flow.writes.is_empty());
+        let mut earlier = marks.map(|mark| &mark.failure).chain(unmarked);
         let is_open = |failure: &Failure| new.are_born_seen || !failure.is_seen();
         if let Some(same) = earlier.find(|it| is_open(it) && it.is_like(&origin, &reason)) {
             return same.clone();
         }
         let (shader, target) = (origin.shader.clone(), origin.target.clone());
-        let failure = Arc::new(Failure::new(Some(origin), frame, reason));
+        let failure = Arc::new(Failure::new(Some(origin), failed.frame, reason));
         new.file(&shader, &target, &failure);
         if flow.writes.is_empty() {
             self.unmarked.insert(shader, failure.clone());
@@ -243,7 +248,8 @@ impl Table {
     }
 
     fn unfilled(&self, id: ResourceId) -> Option<&Mark> {
-        (self.get(id).iter()).rfind(|mark| mark.damage == Damage::Unfilled)
+        let mut marks = self.get(id).iter();
+        marks.rfind(|mark| mark.damage == Damage::Unfilled)
     }
 
     fn tell(&self, id: ResourceId, key: &Arc<str>, reply: &ReadbackSender) {
@@ -284,7 +290,8 @@ impl Table {
 
     fn add(&mut self, id: ResourceId, failure: &Arc<Failure>, damage: Damage) {
         let marks = self.0.entry(id).or_default();
-        if let Some(known) = (marks.iter_mut()).find(|it| Arc::ptr_eq(&it.failure, failure)) {
+        let is_known = |mark: &&mut Mark| Arc::ptr_eq(&mark.failure, failure);
+        if let Some(known) = marks.iter_mut().find(is_known) {
             known.damage = known.damage.max(damage);
             return;
         }

@@ -7,3 +7,4 @@ mod verdict;
 
 pub(crate) use checker::Checker;
 pub(crate) use marks::{FailedLaunch, FailureMarks};
+pub(crate) use verdict::LateCheck;

@@ -1,4 +1,4 @@
-//! From one dispatch's checks to its messages, its status and the lines on the terminal.
+//! From one launch's late checks to messages, a status and lines on the terminal.
 
 use std::sync::Arc;
 
@@ -12,22 +12,23 @@ use crate::model::{
     ExtentError, FailureOrigin, FailureReason, LaunchError, Message, MessageKind, Messages,
 };
 use crate::observe::{Feedback, NoticeKind, Outcomes};
-use crate::programs::Instrumented;
+use crate::programs::{BuiltProgram, Instrumented};
 
-/// A dispatch whose outcome the GPU has yet to tell.
+/// A launch whose outcome the GPU has yet to tell.
 pub(crate) struct LateCheck {
     pub(super) desc: Arc<ProgramDesc>,
     pub(super) shader: Shader,
     pub(super) target: Arc<str>,
-    /// Its place among its program's dispatches, and in the log of failure marks.
-    pub(super) number: u64,
+    /// The launch's number among its program's launches.
+    number: u64,
+    /// The launch's place in the log of failure marks.
     pub(crate) logged_at: u64,
     pub(super) checked: Option<Arc<Instrumented>>,
     pub(super) log: Option<LogRegion>,
-    /// The sample of its indirect counts.
+    /// The sample of the indirect counts.
     pub(super) counts: Option<usize>,
     pub(super) appends: SmallVec<[Append; 1]>,
-    /// For a run, the invocations across one row of its grid, and the height of a workgroup.
+    /// For a run, the invocations across one row of the grid, and the height of a workgroup.
     pub(super) row: Option<[u32; 2]>,
 }
 
@@ -35,11 +36,11 @@ pub(crate) struct LateCheck {
 pub(super) struct Append {
     pub(super) binding: usize,
     pub(super) capacity: u64,
-    /// The sample of its counter.
+    /// The sample of the output's counter.
     pub(super) wanted: usize,
 }
 
-/// What has come back for a batch.
+/// What has come back for one command buffer.
 pub(super) struct Answers {
     pub(super) samples: Vec<Vec<u32>>,
     pub(super) blocks: Vec<Vec<u32>>,
@@ -51,14 +52,32 @@ pub(super) struct Verdict {
 }
 
 impl LateCheck {
+    /// A launch with no checks yet. `number` is its place among its program's launches.
+    pub(crate) fn new(built: &BuiltProgram, target: &Arc<str>, number: u64) -> Self {
+        Self {
+            desc: built.desc.clone(),
+            shader: built.shader.clone(),
+            target: target.clone(),
+            number,
+            logged_at: 0,
+            checked: built.checked.clone(),
+            log: None,
+            counts: None,
+            appends: SmallVec::new(),
+            row: None,
+        }
+    }
+
+    /// Judges the launch. `limit` is the device's most workgroups in one dimension.
     pub(super) fn verdict(&self, answers: &Answers, limit: u32) -> Verdict {
-        let counts = (self
-            .counts
-            .and_then(|at| answers.samples[at].first_chunk().copied()))
-        .filter(|counts: &[u32; 3]| counts.iter().any(|&count| count > limit));
-        let messages = (self.checked.as_ref())
-            .map(|program| self.messages(program, answers, counts.map(|counts| (counts, limit))))
-            .unwrap_or_default();
+        let counts = self.counts.and_then(|at| answers.samples[at].first_chunk());
+        let too_many = counts
+            .copied()
+            .filter(|counts: &[u32; 3]| counts.iter().any(|&count| count > limit));
+        let messages = match &self.checked {
+            Some(program) => self.messages(program, answers, too_many, limit),
+            None => Messages::default(),
+        };
         let overflow = |append: &Append| {
             let wanted = *answers.samples[append.wanted].first()?;
             (u64::from(wanted) > append.capacity).then(|| LaunchError::Overflow {
@@ -67,9 +86,10 @@ impl LateCheck {
                 capacity: append.capacity,
             })
         };
-        let failure = (messages.list.iter().find(|message| message.is_failure()))
+        let failed_check = messages.list.iter().find(|message| message.is_failure());
+        let failure = failed_check
             .map(|first| LaunchError::Check(Box::new(first.clone())))
-            .or(counts.map(|counts| ExtentError::TooMany { counts, limit }.into()))
+            .or(too_many.map(|counts| ExtentError::TooMany { counts, limit }.into()))
             .or_else(|| self.appends.iter().find_map(overflow));
         Verdict {
             messages,
@@ -77,50 +97,46 @@ impl LateCheck {
         }
     }
 
-    /// `too_many` are indirect counts that are past the device's limit, and that limit.
+    /// Checked mode's messages. `too_many` are indirect counts that are past the device's `limit`.
     fn messages(
         &self,
         program: &Instrumented,
         answers: &Answers,
-        too_many: Option<([u32; 3], u32)>,
+        too_many: Option<[u32; 3]>,
+        limit: u32,
     ) -> Messages {
+        let message = |kind, file, line, invocation, text| Message {
+            shader: self.desc.identity.clone(),
+            kind,
+            file,
+            line,
+            invocation,
+            text,
+            source: program.source,
+            old: false,
+        };
         let mut messages = Messages::default();
         if let (Some(log), Ok(Some(format))) = (self.log, &program.log) {
             let (reports, dropped) = format.read(log.of(&answers.blocks));
             messages.dropped = dropped;
-            messages
-                .list
-                .extend(reports.into_iter().map(|report| Message {
-                    shader: self.desc.identity.clone(),
-                    kind: report.kind,
-                    file: report.file,
-                    line: report.line,
-                    invocation: self.as_main_saw(report.invocation),
-                    text: report.text,
-                    source: program.source,
-                    old: false,
-                }));
+            messages.list.extend(reports.into_iter().map(|report| {
+                let id = self.as_main_saw(report.invocation);
+                message(report.kind, report.file, report.line, id, report.text)
+            }));
         }
-        if let Some((counts, max_workgroups)) = too_many {
+        if let Some(counts) = too_many {
             let (file, line) = self.shader.entry_place();
-            messages.list.push(Message {
-                shader: self.desc.identity.clone(),
-                kind: MessageKind::Bounds,
-                file,
-                line,
-                invocation: [0; 3],
-                text: format!(
-                    "the indirect workgroups {counts:?} are past the device's limit of \
-                     {max_workgroups} in one dimension (max_compute_workgroups_per_dimension)"
-                ),
-                source: program.source,
-                old: false,
-            });
+            let text = format!(
+                "the indirect workgroups {counts:?} are past the device's limit of \
+             {limit} in one dimension (max_compute_workgroups_per_dimension)"
+            );
+            let bounds = message(MessageKind::Bounds, file, line, [0; 3], text);
+            messages.list.push(bounds);
         }
         messages
     }
 
-    /// Its place in the log of failure marks and its failure, if it has one.
+    /// The launch's place in the log of failure marks and its failure, if the verdict has one.
     pub(super) fn failed(&self, verdict: &Verdict, frame: u64) -> Option<(u64, FailedLaunch)> {
         let reason = verdict.failure.clone()?;
         let is_authors = self.desc.author == Author::Content;
@@ -138,15 +154,13 @@ impl LateCheck {
         Some((self.logged_at, failed))
     }
 
-    /// A run's `main` sees one row, whatever the grid.
+    /// An invocation's id as the shader saw it. A run's `main` sees one row, whatever the grid.
     fn as_main_saw(&self, [x, y, z]: [u32; 3]) -> [u32; 3] {
-        self.row.map_or([x, y, z], |[across, height]| {
-            [
-                x.wrapping_add((y / height).wrapping_mul(across)),
-                y % height,
-                z,
-            ]
-        })
+        let Some([across, height]) = self.row else {
+            return [x, y, z];
+        };
+        let before = (y / height).wrapping_mul(across);
+        [x.wrapping_add(before), y % height, z]
     }
 
     pub(super) fn publish(
@@ -175,7 +189,7 @@ impl LateCheck {
         }
     }
 
-    /// Logs every print, but a line's failures only for the first dispatch that has them: a job
+    /// Logs every print, but a line's failures only for the first launch that has them: a job
     /// would repeat them on every frame.
     fn tell(&self, program: &Instrumented, messages: &Messages) {
         let (shader, mut told) = (&self.desc.identity, program.told.lock());
@@ -191,13 +205,8 @@ impl LateCheck {
             }
             has_said_anything = true;
         }
-        told.extend(
-            messages
-                .list
-                .iter()
-                .filter(|it| it.is_failure())
-                .map(line_of),
-        );
+        let failures = messages.list.iter().filter(|it| it.is_failure());
+        told.extend(failures.map(line_of));
         if has_said_anything && messages.dropped > 0 {
             let dropped = messages.dropped;
             tracing::info!(

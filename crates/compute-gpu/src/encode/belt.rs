@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender};
 use slab::Slab;
 
-use super::transfer::BufferPlace;
+use super::transfer::{BufferPlace, Transfer};
 use crate::model::GpuError;
 use crate::staging::{Chunk, Pool, ReadbackError, ReadbackSender};
 
@@ -15,27 +15,27 @@ const ALIGNMENT: u64 = 16;
 
 pub(crate) struct StagingBelt {
     pub(crate) pool: Arc<Pool>,
-    /// In use by the frame being recorded. Small transfers go in the last.
+    /// The chunks that the frame's small transfers share. The next transfer goes in the last.
     shared: Vec<ActiveChunk>,
-    /// The same, each with one piece of a large transfer.
+    /// The frame's chunks that each have one piece of a large transfer.
     dedicated: Vec<ActiveChunk>,
     send_back: Sender<Returned>,
     returned: Receiver<Returned>,
-    /// Those that the GPU has.
+    /// The chunks that the GPU has.
     sent: Slab<ActiveChunk>,
 }
 
-/// A chunk, and what it carries.
+/// A chunk in use, and the reads that wait for it.
 struct ActiveChunk {
     chunk: Chunk,
     used: u64,
-    /// The reads that are copied out of it when it is back.
+    /// The reads that are copied out of the chunk once it is back.
     reads: Vec<Piece>,
-    /// Or the read that gets the chunk itself, and the chunk's offset in that.
-    keeper: Option<(ReadbackSender, u64)>,
+    /// The large read that gets the chunk itself, and the chunk's offset in that read.
+    large_read: Option<(ReadbackSender, u64)>,
 }
 
-/// A part of a read: where it lies in its chunk, and in the readback.
+/// A part of a read, with its offsets in the chunk and in the readback.
 struct Piece {
     at: u64,
     rows: Rows,
@@ -60,7 +60,7 @@ impl Rows {
         }
     }
 
-    /// Each stretch that is adjacent on both sides: where it starts for the caller, and where it lies in staging.
+    /// Each stretch that is adjacent on both sides: its start for the caller, and its range in staging.
     fn stretches(self) -> impl Iterator<Item = (usize, Range<usize>)> {
         let rows = if self.tight == self.padded {
             Self::one(self.count * self.tight)
@@ -72,7 +72,7 @@ impl Rows {
     }
 }
 
-/// A chunk's place among those sent, and whether it was mapped.
+/// A chunk's index among the sent ones, and the outcome of its mapping.
 type Returned = (usize, Result<(), ReadbackError>);
 
 /// Brings a chunk back even if its command buffer is dropped unsubmitted.
@@ -121,18 +121,26 @@ impl StagingBelt {
         self.upload_rows(bytes, Rows::one(bytes.len() as u64))
     }
 
-    /// The same for the rows that `bytes` begins with.
-    pub(crate) fn upload_rows(
+    /// Copies `bytes` into staging, and gives the transfer that takes them to the start of `buffer`.
+    pub(super) fn fill(
+        &mut self,
+        buffer: &wgpu::Buffer,
+        bytes: &[u8],
+    ) -> Result<Transfer, GpuError> {
+        let (from, to) = (self.upload(bytes)?, (buffer.clone(), 0));
+        Ok(Transfer::copy(from, to, bytes.len() as u64))
+    }
+
+    /// Copies the rows that `bytes` begins with into staging, and gives the place to copy them on from.
+    pub(super) fn upload_rows(
         &mut self,
         bytes: &[u8],
         rows: Rows,
     ) -> Result<BufferPlace, GpuError> {
         let size = rows.count * rows.padded;
         let (ActiveChunk { chunk, .. }, at) = self.reserve(size)?;
-        let mut view = chunk
-            .buffer
-            .get_mapped_range_mut(at..at + size)
-            .map_err(GpuError::refused)?;
+        let view = chunk.buffer.get_mapped_range_mut(at..at + size);
+        let mut view = view.map_err(GpuError::refused)?;
         for (start, staged) in rows.stretches() {
             let stretch = &bytes[start..][..staged.len()];
             view.slice(staged).copy_from_slice(stretch);
@@ -157,8 +165,8 @@ impl StagingBelt {
         Ok((active.chunk.buffer.clone(), at))
     }
 
-    /// The same for `size` bytes of a large read, which `reply` gets in their chunk, uncopied.
-    pub(crate) fn download_large(
+    /// Gives a place to copy `size` bytes of a large read to. `reply` gets the chunk itself, uncopied.
+    pub(super) fn download_large(
         &mut self,
         size: u64,
         reply: &ReadbackSender,
@@ -168,7 +176,7 @@ impl StagingBelt {
         let place = (chunk.buffer.clone(), 0);
         self.dedicated.push(ActiveChunk {
             used: size,
-            keeper: Some((reply.clone(), offset)),
+            large_read: Some((reply.clone(), offset)),
             ..ActiveChunk::new(chunk)
         });
         Ok(place)
@@ -182,13 +190,13 @@ impl StagingBelt {
         }
         let last = self.shared.len() - 1;
         let active = &mut self.shared[last];
+        let at = active.used;
         active.used += size;
-        let at = active.used - size;
         Ok((active, at))
     }
 
     /// Arranges for this frame's chunks to be mapped, and come back, once `commands` has run.
-    pub(crate) fn close(&mut self, commands: &wgpu::CommandBuffer) {
+    pub(super) fn close(&mut self, commands: &wgpu::CommandBuffer) {
         let mode = self.pool.mode;
         for mut active in self.shared.drain(..).chain(self.dedicated.drain(..)) {
             active.chunk.send();
@@ -212,7 +220,7 @@ impl StagingBelt {
         self.collect_first(self.arrived());
     }
 
-    pub(crate) fn has_any_in_flight(&self) -> bool {
+    pub(super) fn has_any_in_flight(&self) -> bool {
         !self.sent.is_empty()
     }
 
@@ -231,12 +239,12 @@ impl StagingBelt {
         }
     }
 
-    pub(crate) fn collect_first(&mut self, chunks: usize) {
+    pub(super) fn collect_first(&mut self, chunks: usize) {
         for (place, outcome) in self.returned.try_iter().take(chunks) {
             let mut active = self.sent.remove(place);
             if let Err(error) = outcome.and_then(|()| active.copy_out()) {
                 active.fail(&error);
-            } else if let Some((reply, offset)) = active.keeper {
+            } else if let Some((reply, offset)) = active.large_read {
                 reply.hand_over(active.chunk, offset as usize, active.used as usize);
             }
         }
@@ -249,15 +257,15 @@ impl ActiveChunk {
             chunk,
             used: 0,
             reads: Vec::new(),
-            keeper: None,
+            large_read: None,
         }
     }
 
     fn fail(&self, error: &ReadbackError) {
         let readers = self.reads.iter().map(|piece| &piece.reply);
-        readers
-            .chain(self.keeper.iter().map(|(reply, _)| reply))
-            .for_each(|reply| reply.fail(error.clone()));
+        for reply in readers.chain(self.large_read.iter().map(|(reply, _)| reply)) {
+            reply.fail(error.clone());
+        }
     }
 
     /// Copies out the reads that share the chunk, which has come back mapped.
@@ -266,14 +274,12 @@ impl ActiveChunk {
             self.chunk.arrive();
             return Ok(());
         }
-        let view =
-            (self.chunk.buffer.get_mapped_range(..self.used)).map_err(ReadbackError::device)?;
+        let view = self.chunk.buffer.get_mapped_range(..self.used);
+        let view = view.map_err(ReadbackError::device)?;
         for piece in self.reads.drain(..) {
             for (start, staged) in piece.rows.stretches() {
-                piece.reply.deliver(
-                    piece.offset as usize + start,
-                    &view[piece.at as usize..][staged],
-                );
+                let bytes = &view[piece.at as usize..][staged];
+                piece.reply.deliver(piece.offset as usize + start, bytes);
             }
         }
         drop(view);

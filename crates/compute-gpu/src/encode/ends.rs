@@ -1,7 +1,8 @@
-//! Resources as the encoder sees them: a GPU object, and the stages that have used it.
+//! Resources as the encoder sees them: a GPU object, and the stages that have used the object.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::transfer::BufferPlace;
 use crate::model::TextureShape;
 
 /// The stages in which a resource was last used.
@@ -9,11 +10,11 @@ use crate::model::TextureShape;
 pub(crate) struct StageUse {
     pub(super) in_pass: Stage,
     pub(super) in_late_transfer: Stage,
-    /// As the source of a sample for a late check.
+    /// The last stage that copied from the resource for a late check.
     pub(super) in_sample: Stage,
 }
 
-/// Atomic only so that the ranges of one buffer can share it.
+/// A stage's number, which is atomic only so that the ranges of one buffer can share it.
 #[derive(Default)]
 pub(super) struct Stage(AtomicU64);
 
@@ -35,6 +36,13 @@ pub(crate) struct BufferEnd<'a> {
     pub(crate) buffer: &'a wgpu::Buffer,
     pub(crate) stage_use: &'a StageUse,
     pub(crate) offset: u64,
+}
+
+impl BufferEnd<'_> {
+    /// The place that lies `bytes` past this end.
+    pub(super) fn place(&self, bytes: u64) -> BufferPlace {
+        (self.buffer.clone(), self.offset + bytes)
+    }
 }
 
 /// A texture as one end of a transfer.

@@ -1,4 +1,4 @@
-//! Lays a frame's checked work out in as few compute passes as call order allows.
+//! Lays a frame's validated work out in as few compute passes as call order allows.
 //!
 //! A copy cannot be recorded inside a pass, and a pass costs as much as dozens of dispatches. So
 //! work is gathered in stages: early transfers, one pass, late transfers. A transfer is early unless
@@ -11,9 +11,9 @@ use super::params_arena::{OwnUniform, ParamsArena, ParamsPlace};
 use super::pass::{BoundPipeline, Counts, Pass};
 use super::profiler::Profiler;
 use super::transfer::{BufferPlace, Transfer};
-use crate::command::Payload;
+use crate::command::{Params, Payload};
 use crate::device::catch_errors;
-use crate::model::{GpuError, Limits, ParamWords};
+use crate::model::{GpuError, Limits};
 use crate::observe::Profiling;
 use crate::staging::{LARGE_BYTES, MAX_PIECE_BYTES, ReadbackError, ReadbackSender};
 
@@ -21,11 +21,11 @@ use crate::staging::{LARGE_BYTES, MAX_PIECE_BYTES, ReadbackError, ReadbackSender
 pub(super) const ZERO_BYTES: u64 = 1 << 20;
 
 pub(crate) struct FrameEncoder {
-    pub(crate) device: wgpu::Device,
+    pub(super) device: wgpu::Device,
     encoder: Option<wgpu::CommandEncoder>,
-    /// Made while the GPU is busy with one frame, so that the next starts sooner.
-    spare_encoder: Option<wgpu::CommandEncoder>,
-    /// Counts up for ever, so that old uses never need clearing.
+    /// The next frame's encoder, made while the GPU is busy so that the frame starts sooner.
+    next_encoder: Option<wgpu::CommandEncoder>,
+    /// The stage's number, which counts up for ever so that old uses never need clearing.
     stage: u64,
     early: Vec<Transfer>,
     late: Vec<Transfer>,
@@ -33,9 +33,9 @@ pub(crate) struct FrameEncoder {
     pub(crate) arena: ParamsArena,
     pub(crate) uploads: StagingBelt,
     pub(crate) downloads: StagingBelt,
-    pub(crate) zeros: Option<wgpu::Buffer>,
+    pub(super) zeros: Option<wgpu::Buffer>,
     pub(crate) profiler: Profiler,
-    /// Set when a dispatch could not get its params or its log, without which the frame must not run.
+    /// Why a dispatch could not get its params or its log, without which the frame must not run.
     pub(crate) fatal_error: Option<GpuError>,
     pub(crate) passes: u64,
 }
@@ -45,7 +45,7 @@ impl FrameEncoder {
         Self {
             device: device.clone(),
             encoder: None,
-            spare_encoder: None,
+            next_encoder: None,
             stage: 1,
             early: Vec::new(),
             late: Vec::new(),
@@ -78,10 +78,9 @@ impl FrameEncoder {
         Ok(())
     }
 
-    /// Moves `end` past the piece.
+    /// Copies one piece of a write, and moves `end` past the piece.
     fn write_piece(&mut self, from: BufferPlace, end: &mut BufferEnd<'_>, size: u64) {
-        let to = (end.buffer.clone(), end.offset);
-        self.transfer(&[end.stage_use], Transfer::Copy { from, to, size });
+        self.transfer(&[end.stage_use], Transfer::copy(from, end.place(0), size));
         end.offset += size;
     }
 
@@ -101,47 +100,28 @@ impl FrameEncoder {
                 Ok(to) => to,
                 Err(reason) => return reply.fail(ReadbackError::Device(reason)),
             };
-            let source = (from.buffer.clone(), from.offset + offset);
-            self.transfer(
-                &[from.stage_use],
-                Transfer::Copy {
-                    from: source,
-                    to,
-                    size,
-                },
-            );
+            let copy = Transfer::copy(from.place(offset), to, size);
+            self.transfer(&[from.stage_use], copy);
         }
     }
 
     pub(crate) fn copy(&mut self, from: BufferEnd<'_>, to: BufferEnd<'_>, size: u64) {
-        let place = |end: BufferEnd<'_>| (end.buffer.clone(), end.offset);
-        self.transfer(
-            &[from.stage_use, to.stage_use],
-            Transfer::Copy {
-                from: place(from),
-                to: place(to),
-                size,
-            },
-        );
+        let copy = Transfer::copy(from.place(0), to.place(0), size);
+        self.transfer(&[from.stage_use, to.stage_use], copy);
     }
 
     pub(crate) fn clear(&mut self, start: BufferEnd<'_>, size: u64) {
-        let place = (start.buffer.clone(), start.offset);
-        self.transfer(&[start.stage_use], Transfer::Clear(place, size));
+        self.transfer(&[start.stage_use], Transfer::Clear(start.place(0), size));
     }
 
+    /// Adds a transfer: before the pass, unless the stage has used one of the resources in `touches`.
     pub(crate) fn transfer(&mut self, touches: &[&StageUse], transfer: Transfer) {
-        let used = |stage_use: &&StageUse| {
-            stage_use
-                .in_pass
-                .get()
-                .max(stage_use.in_late_transfer.get())
-                == self.stage
-        };
-        if touches.iter().any(used) {
-            touches
-                .iter()
-                .for_each(|stage_use| stage_use.in_late_transfer.set(self.stage));
+        let is_used =
+            |it: &&StageUse| it.in_pass.get().max(it.in_late_transfer.get()) == self.stage;
+        if touches.iter().any(is_used) {
+            for stage_use in touches {
+                stage_use.in_late_transfer.set(self.stage);
+            }
             self.late.push(transfer);
         } else {
             self.early.push(transfer);
@@ -151,9 +131,7 @@ impl FrameEncoder {
     /// Starts a new stage if a dispatch over these resources would overtake a transfer.
     #[inline]
     pub(crate) fn prepare_for<'a>(&mut self, mut touches: impl Iterator<Item = &'a StageUse>) {
-        if !self.late.is_empty()
-            && touches.any(|stage_use| stage_use.in_late_transfer.get() == self.stage)
-        {
+        if !self.late.is_empty() && touches.any(|it| it.in_late_transfer.get() == self.stage) {
             self.end_stage();
         }
     }
@@ -161,21 +139,19 @@ impl FrameEncoder {
     /// Starts a new stage if a dispatch that writes these resources would overtake a sample.
     #[inline]
     pub(crate) fn prepare_to_write<'a>(&mut self, mut written: impl Iterator<Item = &'a StageUse>) {
-        if !self.late.is_empty() && written.any(|stage_use| stage_use.in_sample.get() == self.stage)
-        {
+        if !self.late.is_empty() && written.any(|it| it.in_sample.get() == self.stage) {
             self.end_stage();
         }
     }
 
-    /// Copies words of a buffer that the latest dispatch has used. Unlike another transfer, it lets
-    /// the pass go on with dispatches that only read that buffer.
+    /// Copies words of a buffer that the latest dispatch has used. Unlike another transfer, a sample
+    /// lets the pass go on with dispatches that only read the buffer.
     pub(crate) fn sample(&mut self, from: BufferEnd<'_>, to: BufferPlace, size: u64) {
         from.stage_use.in_sample.set(self.stage);
-        let from = (from.buffer.clone(), from.offset);
-        self.late.push(Transfer::Copy { from, to, size });
+        self.late.push(Transfer::copy(from.place(0), to, size));
     }
 
-    /// Nothing changes a sampled buffer until this has moved on.
+    /// The current stage. Nothing changes a sampled buffer until the stage has moved on.
     pub(crate) fn stage(&self) -> u64 {
         self.stage
     }
@@ -185,24 +161,18 @@ impl FrameEncoder {
     #[inline]
     pub(crate) fn place_params(
         &mut self,
-        words: &ParamWords,
-        standing: bool,
+        params: &Params,
         own: &mut OwnUniform,
         own_buffer: &wgpu::Buffer,
     ) -> Result<ParamsPlace, GpuError> {
+        let words = &params.words;
         if own.words != *words {
-            if !standing || own.bound_in == self.stage {
-                return self
-                    .arena
-                    .push(&self.device, words, own_buffer.size() as usize);
+            if !params.are_standing || own.bound_in == self.stage {
+                let size = own_buffer.size() as usize;
+                return self.arena.push(&self.device, words, size);
             }
-            let bytes: &[u8] = bytemuck::cast_slice(words);
-            let from = self.uploads.upload(bytes)?;
-            self.early.push(Transfer::Copy {
-                from,
-                to: (own_buffer.clone(), 0),
-                size: bytes.len() as u64,
-            });
+            let bytes = bytemuck::cast_slice(words);
+            self.early.push(self.uploads.fill(own_buffer, bytes)?);
             own.words.clone_from(words);
         }
         own.bound_in = self.stage;
@@ -213,14 +183,16 @@ impl FrameEncoder {
     #[inline]
     pub(crate) fn dispatch<'a>(
         &mut self,
-        setup: &mut BoundPipeline,
+        pipeline: &mut BoundPipeline,
         bound: impl Iterator<Item = &'a StageUse>,
         params_offset: Option<u32>,
         counts: Counts,
     ) {
-        if self.pass.push(self.stage, setup, params_offset, counts) {
+        if pipeline.stage != self.stage {
+            self.pass.enter(pipeline, self.stage);
             bound.for_each(|stage_use| stage_use.in_pass.set(self.stage));
         }
+        self.pass.push(pipeline, params_offset, counts);
     }
 
     /// Gives the latest [`dispatch`](Self::dispatch) the log of a checked dispatch.
@@ -228,7 +200,7 @@ impl FrameEncoder {
         self.pass.log_last(log, offset);
     }
 
-    /// A transfer that follows everything so far. Only [`finish`](Self::finish) may come after it.
+    /// Adds a transfer that follows everything so far. Only [`finish`](Self::finish) may come next.
     pub(crate) fn transfer_last(&mut self, transfer: Transfer) {
         self.late.push(transfer);
     }
@@ -236,31 +208,25 @@ impl FrameEncoder {
     /// Counts that the pass reads from a buffer.
     pub(crate) fn indirect(&self, from: BufferEnd<'_>) -> Counts {
         from.stage_use.in_pass.set(self.stage);
-        Counts::Indirect(Box::new((from.buffer.clone(), from.offset)))
+        Counts::Indirect(Box::new(from.place(0)))
     }
 
     fn end_stage(&mut self) {
         for (block, bytes) in self.arena.filled() {
-            match self.uploads.upload(bytes) {
-                Ok(from) => self.early.push(Transfer::Copy {
-                    from,
-                    to: (block.clone(), 0),
-                    size: bytes.len() as u64,
-                }),
+            match self.uploads.fill(block, bytes) {
+                Ok(copy) => self.early.push(copy),
                 Err(reason) => self.fatal_error = Some(reason),
             }
         }
         self.arena.clear();
         if !self.early.is_empty() || !self.pass.is_empty() {
-            let open = || {
-                self.spare_encoder
-                    .take()
-                    .unwrap_or_else(|| new_encoder(&self.device))
-            };
-            let encoder = self.encoder.get_or_insert_with(open);
-            self.early
-                .drain(..)
-                .for_each(|transfer| transfer.encode(encoder));
+            let encoder = self.encoder.get_or_insert_with(|| {
+                let prepared = self.next_encoder.take();
+                prepared.unwrap_or_else(|| new_encoder(&self.device, "compute"))
+            });
+            for transfer in self.early.drain(..) {
+                transfer.encode(encoder);
+            }
             if !self.pass.is_empty() {
                 self.passes += self.pass.encode(encoder, &mut self.profiler);
             }
@@ -269,7 +235,7 @@ impl FrameEncoder {
         self.stage += 1;
     }
 
-    /// The frame's command buffer, if it has any work. `checks` are mapped before any readback is.
+    /// The frame's command buffer, if there is any work. `checks` are mapped before any readback is.
     pub(crate) fn finish(
         &mut self,
         checks: &mut StagingBelt,
@@ -298,9 +264,14 @@ impl FrameEncoder {
         self.profiler.profiling = profiling;
     }
 
+    pub(crate) fn set_oldest_blocked_frame(&mut self, frame: Option<u64>) {
+        self.profiler.oldest_blocked_frame = frame;
+    }
+
     pub(crate) fn prepare_encoder(&mut self) {
-        if self.spare_encoder.is_none() {
-            self.spare_encoder = catch_errors(&self.device, || new_encoder(&self.device)).ok();
+        if self.next_encoder.is_none() {
+            let create = || new_encoder(&self.device, "compute");
+            self.next_encoder = catch_errors(&self.device, create).ok();
         }
     }
 
@@ -341,8 +312,6 @@ impl FrameEncoder {
     }
 }
 
-fn new_encoder(device: &wgpu::Device) -> wgpu::CommandEncoder {
-    device.create_command_encoder(&wgpu::CommandEncoderDescriptor {
-        label: Some("compute"),
-    })
+pub(crate) fn new_encoder(device: &wgpu::Device, label: &str) -> wgpu::CommandEncoder {
+    device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) })
 }

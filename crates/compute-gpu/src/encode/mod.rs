@@ -11,7 +11,7 @@ mod transfer;
 
 pub(crate) use belt::{Rows, StagingBelt};
 pub(crate) use ends::{BufferEnd, StageUse, TextureEnd};
-pub(crate) use frame::FrameEncoder;
+pub(crate) use frame::{FrameEncoder, new_encoder};
 pub(crate) use params_arena::{OwnUniform, create_uniform};
 pub(crate) use pass::{BoundPipeline, Counts, PassState};
-pub(crate) use transfer::Transfer;
+pub(crate) use transfer::{Transfer, new_buffer};

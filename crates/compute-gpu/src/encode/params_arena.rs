@@ -1,27 +1,24 @@
 //! Where a dispatch's params go: the program's own uniform, or a copy in the shared arena.
 
+use super::transfer::new_buffer;
 use crate::device::catch_errors;
 use crate::model::{GpuError, ParamWords};
 
-/// Bind groups name a block of the arena, so blocks have one size and are never moved.
+/// The size of a block of the arena. Bind groups name a block, so blocks never grow or move.
 const BLOCK_BYTES: usize = 1 << 20;
 
 pub(crate) fn create_uniform(device: &wgpu::Device, label: &str, size: u64) -> wgpu::Buffer {
-    device.create_buffer(&wgpu::BufferDescriptor {
-        label: Some(label),
-        size,
-        usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
-        mapped_at_creation: false,
-    })
+    let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+    new_buffer(device, label, size, usage)
 }
 
 /// What a program's `__params` uniform holds.
 #[derive(Default)]
 pub(crate) struct OwnUniform {
-    /// Empty until the first upload.
-    pub(crate) words: ParamWords,
-    /// The stage whose pass last bound it. Its contents are fixed for that pass.
-    pub(crate) bound_in: u64,
+    /// The values, which are empty until the first upload.
+    pub(super) words: ParamWords,
+    /// The stage whose pass last bound the uniform, and for which the contents are fixed.
+    pub(super) bound_in: u64,
 }
 
 /// The uniform that a dispatch binds for its params.
@@ -75,12 +72,13 @@ impl ParamsArena {
         })
     }
 
-    pub(crate) fn block(&self, index: usize) -> &wgpu::Buffer {
-        &self.blocks[index]
+    /// The block that a [`ParamsPlace::source`] stands for, unless that is the program's own uniform.
+    pub(crate) fn block(&self, source: usize) -> Option<&wgpu::Buffer> {
+        Some(&self.blocks[source.checked_sub(1)?])
     }
 
-    /// Each block in use, with the bytes that it must be given.
-    pub(crate) fn filled(&self) -> impl Iterator<Item = (&wgpu::Buffer, &[u8])> {
+    /// Each block in use, with the bytes to upload to the block.
+    pub(super) fn filled(&self) -> impl Iterator<Item = (&wgpu::Buffer, &[u8])> {
         self.blocks.iter().zip(self.bytes.chunks(BLOCK_BYTES))
     }
 
@@ -88,7 +86,7 @@ impl ParamsArena {
         self.bytes.clear();
     }
 
-    pub(crate) fn block_count(&self) -> u64 {
+    pub(super) fn block_count(&self) -> u64 {
         self.blocks.len() as u64
     }
 

@@ -4,18 +4,19 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::profiler::{Profiler, Stamping};
+use super::transfer::BufferPlace;
 
-/// A pipeline and a bind group, and their place in the pass that last used them.
+/// A pipeline with a bind group, and their index in the pass of the stage that last used them.
 pub(crate) struct BoundPipeline {
-    bound: PassState,
-    stage: u64,
+    state: PassState,
+    pub(super) stage: u64,
     index: u32,
 }
 
 /// What a pass must have set for a dispatch.
 #[derive(Clone)]
 pub(crate) struct PassState {
-    /// The shader's name in the timings, if it is timed.
+    /// The shader's name in the timings, or `None` for a shader that is not timed.
     pub(crate) shader: Option<Arc<str>>,
     pub(crate) pipeline: wgpu::ComputePipeline,
     pub(crate) tuned: Option<wgpu::ComputePipeline>,
@@ -23,9 +24,9 @@ pub(crate) struct PassState {
 }
 
 impl BoundPipeline {
-    pub(crate) fn new(bound: PassState) -> Self {
+    pub(crate) fn new(state: PassState) -> Self {
         Self {
-            bound,
+            state,
             stage: 0,
             index: 0,
         }
@@ -36,154 +37,145 @@ pub(crate) enum Counts {
     Direct([u32; 3]),
     /// Workgroups of the tuned pipeline.
     Tuned([u32; 3]),
-    Indirect(Box<(wgpu::Buffer, u64)>),
+    Indirect(Box<BufferPlace>),
 }
 
 struct PassDispatch {
-    setup: u32,
+    state: u32,
     params_offset: Option<u32>,
     counts: Counts,
 }
 
 #[derive(Default)]
-pub(crate) struct Pass {
-    setups: Vec<PassState>,
+pub(super) struct Pass {
+    states: Vec<PassState>,
     dispatches: Vec<PassDispatch>,
     /// In checked mode, each log's bind group and offset, by the place of its dispatch. In order.
     logs: Vec<(usize, wgpu::BindGroup, u32)>,
-    runs: Vec<Run>,
+    spans: Vec<Span>,
     /// How many frames ago the dispatches that are pushed now were called.
-    pub(crate) frames_blocked: u64,
+    pub(super) frames_blocked: u64,
 }
 
 /// Consecutive dispatches of one shader that were called in one frame.
-struct Run {
-    /// The place of its first dispatch.
-    start: usize,
+struct Span {
+    /// The indices of the dispatches in the pass.
+    dispatches: Range<usize>,
     frames_blocked: u64,
 }
 
 impl Pass {
-    /// Says whether this is the first use of `setup` in the stage.
+    /// Adds a pipeline that the stage has not used yet.
     #[inline]
-    pub(crate) fn push(
+    pub(super) fn enter(&mut self, pipeline: &mut BoundPipeline, stage: u64) {
+        pipeline.stage = stage;
+        pipeline.index = self.states.len() as u32;
+        self.states.push(pipeline.state.clone());
+    }
+
+    /// Adds a dispatch of a pipeline that has [entered](Self::enter).
+    #[inline]
+    pub(super) fn push(
         &mut self,
-        stage: u64,
-        setup: &mut BoundPipeline,
+        pipeline: &BoundPipeline,
         params_offset: Option<u32>,
         counts: Counts,
-    ) -> bool {
-        let is_new = setup.stage != stage;
-        if is_new {
-            (setup.stage, setup.index) = (stage, self.setups.len() as u32);
-            self.setups.push(setup.bound.clone());
-        }
-        let continues = |run: &Run| {
-            run.frames_blocked == self.frames_blocked
-                && self.shader_at(run.start).map(Arc::as_ptr)
-                    == setup.bound.shader.as_ref().map(Arc::as_ptr)
-        };
-        if !self.runs.last().is_some_and(continues) {
-            self.runs.push(Run {
-                start: self.dispatches.len(),
+    ) {
+        let shader = pipeline.state.shader.as_ref().map(Arc::as_ptr);
+        let continues = self.spans.last().is_some_and(|span| {
+            span.frames_blocked == self.frames_blocked
+                && self.shader_of(span).map(Arc::as_ptr) == shader
+        });
+        let index = self.dispatches.len();
+        match self.spans.last_mut() {
+            Some(span) if continues => span.dispatches.end += 1,
+            _ => self.spans.push(Span {
+                dispatches: index..index + 1,
                 frames_blocked: self.frames_blocked,
-            });
+            }),
         }
         self.dispatches.push(PassDispatch {
-            setup: setup.index,
+            state: pipeline.index,
             params_offset,
             counts,
         });
-        is_new
     }
 
-    pub(crate) fn log_last(&mut self, log: wgpu::BindGroup, offset: u32) {
+    pub(super) fn log_last(&mut self, log: wgpu::BindGroup, offset: u32) {
         if let Some(last) = self.dispatches.len().checked_sub(1) {
             self.logs.push((last, log, offset));
         }
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.dispatches.is_empty()
     }
 
-    /// Encodes and forgets the dispatches. Gives the number of passes that took.
-    pub(crate) fn encode(
+    /// Encodes and forgets the dispatches, and gives the number of passes that they took.
+    pub(super) fn encode(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         profiler: &mut Profiler,
     ) -> u64 {
         let untimed = wgpu::ComputePassDescriptor::default();
-        let ends = self
-            .runs
-            .iter()
-            .skip(1)
-            .map(|run| run.start)
-            .chain([self.dispatches.len()]);
-        let runs = self
-            .runs
-            .iter()
-            .zip(ends)
-            .map(|(run, end)| (run.start..end, run.frames_blocked));
+        let end_span = |profiler: &mut Profiler, span: &Span| {
+            let dispatches = span.dispatches.len();
+            profiler.end_span(self.shader_of(span), dispatches, span.frames_blocked);
+        };
         let mut passes = 1;
-        match profiler.reserve(self.runs.len()) {
-            None => self.encode_run(
-                &mut encoder.begin_compute_pass(&untimed),
-                0..self.dispatches.len(),
-            ),
+        match profiler.reserve(self.spans.len()) {
+            None => {
+                let mut pass = encoder.begin_compute_pass(&untimed);
+                self.encode_range(&mut pass, 0..self.dispatches.len());
+            }
             Some(Stamping::InsidePasses) => {
                 let mut pass = encoder.begin_compute_pass(&untimed);
                 profiler.stamp(&mut pass);
-                for (run, frames_blocked) in runs {
-                    self.encode_run(&mut pass, run.clone());
+                for span in &self.spans {
+                    self.encode_range(&mut pass, span.dispatches.clone());
                     profiler.stamp(&mut pass);
-                    profiler.end_span(self.shader_at(run.start), run.len(), frames_blocked);
+                    end_span(profiler, span);
                 }
             }
             Some(Stamping::AroundPasses) => {
-                passes = self.runs.len() as u64;
-                for (run, frames_blocked) in runs {
-                    let timed = wgpu::ComputePassDescriptor {
+                passes = self.spans.len() as u64;
+                for span in &self.spans {
+                    let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
                         label: None,
                         timestamp_writes: Some(profiler.stamps_around()),
-                    };
-                    self.encode_run(&mut encoder.begin_compute_pass(&timed), run.clone());
-                    profiler.end_span(self.shader_at(run.start), run.len(), frames_blocked);
+                    });
+                    self.encode_range(&mut pass, span.dispatches.clone());
+                    end_span(profiler, span);
                 }
             }
         }
-        self.setups.clear();
+        self.states.clear();
         self.dispatches.clear();
         self.logs.clear();
-        self.runs.clear();
+        self.spans.clear();
         passes
     }
 
     #[inline]
-    fn shader_at(&self, dispatch: usize) -> Option<&Arc<str>> {
-        let setup = self.dispatches[dispatch].setup as usize;
-        self.setups[setup].shader.as_ref()
+    fn shader_of(&self, span: &Span) -> Option<&Arc<str>> {
+        let first = &self.dispatches[span.dispatches.start];
+        self.states[first.state as usize].shader.as_ref()
     }
 
-    fn encode_run(&self, pass: &mut wgpu::ComputePass<'_>, run: Range<usize>) {
+    fn encode_range(&self, pass: &mut wgpu::ComputePass<'_>, range: Range<usize>) {
         let mut current = None;
-        let mut logs = &self.logs[self.logs.partition_point(|log| log.0 < run.start)..];
-        for (place, dispatch) in (run.start..).zip(&self.dispatches[run]) {
-            let PassState {
-                pipeline,
-                tuned,
-                bind_group,
-                ..
-            } = &self.setups[dispatch.setup as usize];
-            let pipeline = match (&dispatch.counts, tuned) {
+        let mut logs = &self.logs[self.logs.partition_point(|log| log.0 < range.start)..];
+        for (place, dispatch) in (range.start..).zip(&self.dispatches[range]) {
+            let state = &self.states[dispatch.state as usize];
+            let pipeline = match (&dispatch.counts, &state.tuned) {
                 (Counts::Tuned(_), Some(tuned)) => tuned,
-                _ => pipeline,
+                _ => &state.pipeline,
             };
             if current != Some(pipeline) {
                 pass.set_pipeline(pipeline);
                 current = Some(pipeline);
             }
-            pass.set_bind_group(0, bind_group, dispatch.params_offset.as_slice());
+            pass.set_bind_group(0, &state.bind_group, dispatch.params_offset.as_slice());
             if let [(logged, log, offset), later @ ..] = logs
                 && *logged == place
             {

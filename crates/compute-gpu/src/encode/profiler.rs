@@ -1,10 +1,11 @@
-//! GPU time by shader, from timestamp queries around each unbroken run of its dispatches.
+//! GPU time by shader, from timestamp queries around each unbroken span of one shader's dispatches.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::belt::{Rows, StagingBelt};
+use super::transfer::new_buffer;
 use crate::device::catch_errors;
 use crate::model::{ElementType, GpuError};
 use crate::observe::{GpuTiming, Profiling, TimedPart, TimingRows};
@@ -18,14 +19,14 @@ const SAMPLES_A_SECOND: f64 = 250.0;
 const SAMPLE_BURST: f64 = 256.0;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Stamping {
+pub(super) enum Stamping {
     InsidePasses,
-    /// Each run then needs a pass of its own.
+    /// Each span needs a pass of its own.
     AroundPasses,
 }
 
 impl Stamping {
-    /// A frame that needs more goes untimed, which bounds what timing can cost.
+    /// The most stamps in a frame. A frame that needs more goes untimed, which bounds the cost.
     fn max_stamps(self) -> usize {
         match self {
             Self::InsidePasses => 16 * STAMPS_A_SET,
@@ -34,8 +35,8 @@ impl Stamping {
     }
 }
 
-/// A run of dispatches, between the stamp `end` and the one before it.
-struct Span {
+/// Dispatches of one shader, between the stamp `end` and the stamp before.
+struct TimedSpan {
     shader: Arc<str>,
     end: usize,
     dispatches: u64,
@@ -44,9 +45,9 @@ struct Span {
 
 /// The stamps of one submit, on their way back.
 struct InFlight {
-    /// `None` if there were too many to take.
+    /// The stamps, or `None` if there were too many to take.
     stamps: Option<Readback>,
-    spans: Vec<Span>,
+    spans: Vec<TimedSpan>,
     frame: u64,
     oldest_blocked_frame: Option<u64>,
 }
@@ -55,25 +56,25 @@ pub(crate) struct Profiler {
     device: wgpu::Device,
     stamping: Option<Stamping>,
     nanos_a_tick: f64,
-    pub(crate) profiling: Profiling,
+    pub(super) profiling: Profiling,
     samples: f64,
     refilled: Instant,
-    /// Each with the buffer it is resolved into. Every frame uses the same ones, in the GPU's own order.
+    /// Query sets, each with its resolve buffer. Every frame reuses them, in the GPU's own order.
     sets: Vec<(wgpu::QuerySet, wgpu::Buffer)>,
-    /// Undecided until the frame's first pass.
+    /// Whether this frame is timed, which is undecided until its first pass.
     times_this_frame: Option<bool>,
     /// Whether this frame was to be timed, and there was no room for its stamps.
     is_out_of_room: bool,
     stamps: usize,
-    spans: Vec<Span>,
-    pub(crate) frame: u64,
-    /// The frame of the oldest call that is still held behind a compile.
-    pub(crate) oldest_blocked_frame: Option<u64>,
+    spans: Vec<TimedSpan>,
+    pub(super) frame: u64,
+    /// The frame of the oldest call that is still blocked behind a compile.
+    pub(super) oldest_blocked_frame: Option<u64>,
     in_flight: VecDeque<InFlight>,
 }
 
 impl Profiler {
-    pub(crate) fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+    pub(super) fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let has = |feature| device.features().contains(feature);
         let inside = has(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES);
         Self {
@@ -98,18 +99,15 @@ impl Profiler {
         }
     }
 
-    /// Makes room to time a pass of this many runs, and says how, unless this frame is not timed.
-    pub(crate) fn reserve(&mut self, runs: usize) -> Option<Stamping> {
+    /// Makes room to time a pass of this many spans, and says how, unless this frame is not timed.
+    pub(super) fn reserve(&mut self, spans: usize) -> Option<Stamping> {
         let stamping = self.stamping?;
-        let needed = self.stamps
-            + if let Stamping::InsidePasses = stamping {
-                runs + 1
-            } else {
-                2 * runs
-            };
-        let is_wanted = self
-            .times_this_frame
-            .unwrap_or_else(|| self.takes_a_sample());
+        let needed = match stamping {
+            Stamping::InsidePasses => self.stamps + spans + 1,
+            Stamping::AroundPasses => self.stamps + 2 * spans,
+        };
+        let decided = self.times_this_frame;
+        let is_wanted = decided.unwrap_or_else(|| self.takes_a_sample());
         let is_timed = is_wanted && needed <= stamping.max_stamps() && self.grow(needed).is_ok();
         self.is_out_of_room |= is_wanted && !is_timed;
         self.times_this_frame.insert(is_timed).then_some(stamping)
@@ -120,8 +118,8 @@ impl Profiler {
             return self.profiling == Profiling::EveryFrame;
         }
         let now = Instant::now();
-        let earned =
-            (now - std::mem::replace(&mut self.refilled, now)).as_secs_f64() * SAMPLES_A_SECOND;
+        let earned = (now - self.refilled).as_secs_f64() * SAMPLES_A_SECOND;
+        self.refilled = now;
         self.samples = (self.samples + earned).min(SAMPLE_BURST);
         let takes = self.samples >= 1.0;
         self.samples -= f64::from(u8::from(takes));
@@ -130,26 +128,17 @@ impl Profiler {
 
     fn grow(&mut self, stamps: usize) -> Result<(), GpuError> {
         while self.sets.len() * STAMPS_A_SET < stamps {
-            let label = Some("compute timestamps");
-            let set = wgpu::QuerySetDescriptor {
-                label,
-                ty: wgpu::QueryType::Timestamp,
-                count: STAMPS_A_SET as u32,
-            };
+            let (device, label) = (&self.device, "compute timestamps");
             let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
-            let buffer = wgpu::BufferDescriptor {
-                label,
-                size: SET_BYTES,
-                usage,
-                mapped_at_creation: false,
-            };
             let create = || {
-                (
-                    self.device.create_query_set(&set),
-                    self.device.create_buffer(&buffer),
-                )
+                let set = device.create_query_set(&wgpu::QuerySetDescriptor {
+                    label: Some(label),
+                    ty: wgpu::QueryType::Timestamp,
+                    count: STAMPS_A_SET as u32,
+                });
+                (set, new_buffer(device, label, SET_BYTES, usage))
             };
-            self.sets.push(catch_errors(&self.device, create)?);
+            self.sets.push(catch_errors(device, create)?);
         }
         Ok(())
     }
@@ -157,18 +146,16 @@ impl Profiler {
     fn take_stamps(&mut self, count: usize) -> (&wgpu::QuerySet, u32) {
         let first = self.stamps;
         self.stamps += count;
-        (
-            &self.sets[first / STAMPS_A_SET].0,
-            (first % STAMPS_A_SET) as u32,
-        )
+        let (set, _) = &self.sets[first / STAMPS_A_SET];
+        (set, (first % STAMPS_A_SET) as u32)
     }
 
-    pub(crate) fn stamp(&mut self, pass: &mut wgpu::ComputePass<'_>) {
+    pub(super) fn stamp(&mut self, pass: &mut wgpu::ComputePass<'_>) {
         let (set, index) = self.take_stamps(1);
         pass.write_timestamp(set, index);
     }
 
-    pub(crate) fn stamps_around(&mut self) -> wgpu::ComputePassTimestampWrites<'_> {
+    pub(super) fn stamps_around(&mut self) -> wgpu::ComputePassTimestampWrites<'_> {
         let (query_set, index) = self.take_stamps(2);
         wgpu::ComputePassTimestampWrites {
             query_set,
@@ -178,7 +165,7 @@ impl Profiler {
     }
 
     /// Gives the time between the last two stamps to `shader`.
-    pub(crate) fn end_span(
+    pub(super) fn end_span(
         &mut self,
         shader: Option<&Arc<str>>,
         dispatches: usize,
@@ -187,7 +174,7 @@ impl Profiler {
         let Some(shader) = shader else {
             return;
         };
-        self.spans.push(Span {
+        self.spans.push(TimedSpan {
             shader: shader.clone(),
             end: self.stamps - 1,
             dispatches: dispatches as u64,
@@ -196,15 +183,13 @@ impl Profiler {
     }
 
     /// Sends the frame's stamps on their way back.
-    pub(crate) fn finish(
+    pub(super) fn finish(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         downloads: &mut StagingBelt,
     ) {
-        let (stamps, spans) = (
-            std::mem::take(&mut self.stamps),
-            std::mem::take(&mut self.spans),
-        );
+        let stamps = std::mem::take(&mut self.stamps);
+        let spans = std::mem::take(&mut self.spans);
         let is_timed = self.times_this_frame.take() == Some(true);
         if std::mem::take(&mut self.is_out_of_room) {
             // Or an earlier frame's timings would pass for this one's.
@@ -213,16 +198,12 @@ impl Profiler {
         if !is_timed || spans.is_empty() {
             return;
         }
-        let (readback, reply) = Readback::new(
-            Contents::Elements(ElementType::u32()),
-            stamps as u64 * 8,
-            Arc::default(),
-        );
+        let contents = Contents::Elements(ElementType::u32());
+        let (readback, reply) = Readback::new(contents, stamps as u64 * 8, Arc::default());
         for ((set, resolved), first) in self.sets.iter().zip((0..stamps).step_by(STAMPS_A_SET)) {
             let count = (stamps - first).min(STAMPS_A_SET) as u64;
-            let Ok((staging, at)) =
-                downloads.download(Rows::one(count * 8), &reply, first as u64 * 8)
-            else {
+            let place = downloads.download(Rows::one(count * 8), &reply, first as u64 * 8);
+            let Ok((staging, at)) = place else {
                 return;
             };
             encoder.resolve_query_set(set, 0..count as u32, resolved, 0);
@@ -231,7 +212,7 @@ impl Profiler {
         self.send(Some(readback), spans);
     }
 
-    fn send(&mut self, stamps: Option<Readback>, spans: Vec<Span>) {
+    fn send(&mut self, stamps: Option<Readback>, spans: Vec<TimedSpan>) {
         self.in_flight.push_back(InFlight {
             stamps,
             spans,
@@ -261,27 +242,25 @@ impl Profiler {
                 dispatches: span.dispatches,
             });
         }
-        let named = |rows: TimingRows| {
+        let named = |(frame, rows): (u64, TimingRows)| {
             let rows = rows.into_vec().into_iter().map(|row| GpuTiming {
                 name: format!("compute.{}", row.name).into(),
                 ..row
             });
-            rows.collect()
+            (frame, rows.collect())
         };
         Some(TimedPart {
             frame: submit.frame,
             oldest_blocked_frame: submit.oldest_blocked_frame,
-            by_call_frame: (by_call_frame.into_iter())
-                .map(|(frame, rows)| (frame, named(rows)))
-                .collect(),
+            by_call_frame: by_call_frame.into_iter().map(named).collect(),
         })
     }
 
-    pub(crate) fn set_count(&self) -> u64 {
+    pub(super) fn set_count(&self) -> u64 {
         self.sets.len() as u64
     }
 
-    pub(crate) fn gpu_bytes(&self) -> u64 {
+    pub(super) fn gpu_bytes(&self) -> u64 {
         self.set_count() * SET_BYTES
     }
 }

@@ -3,7 +3,7 @@
 use super::belt::Rows;
 use super::ends::{BufferEnd, TextureEnd};
 use super::frame::{FrameEncoder, ZERO_BYTES};
-use super::transfer::{BufferPlace, Region, TextureCopy, Transfer};
+use super::transfer::{BufferPlace, Region, TextureCopy, Transfer, new_buffer};
 use crate::device::catch_errors;
 use crate::model::GpuError;
 use crate::staging::{LARGE_BYTES, MAX_PIECE_BYTES, ReadbackError, ReadbackSender};
@@ -15,13 +15,9 @@ impl FrameEncoder {
         bytes: &[u8],
     ) -> Result<(), GpuError> {
         for (region, rows) in to.pieces(MAX_PIECE_BYTES) {
-            let from = self
-                .uploads
-                .upload_rows(&bytes[(region.first_row * rows.tight) as usize..], rows)?;
-            self.transfer(
-                &[to.stage_use],
-                Transfer::ToTexture(to.copy(from, rows.padded, region)),
-            );
+            let piece = &bytes[(region.first_row * rows.tight) as usize..];
+            let copy = to.copy(self.uploads.upload_rows(piece, rows)?, rows.padded, region);
+            self.transfer(&[to.stage_use], Transfer::ToTexture(copy));
         }
         Ok(())
     }
@@ -39,13 +35,11 @@ impl FrameEncoder {
             } else {
                 self.downloads.download(rows, reply, offset)
             };
-            match place {
-                Ok(to) => self.transfer(
-                    &[from.stage_use],
-                    Transfer::FromTexture(from.copy(to, rows.padded, region)),
-                ),
+            let copy = match place {
+                Ok(to) => from.copy(to, rows.padded, region),
                 Err(reason) => return reply.fail(ReadbackError::Device(reason)),
-            }
+            };
+            self.transfer(&[from.stage_use], Transfer::FromTexture(copy));
         }
     }
 
@@ -54,49 +48,31 @@ impl FrameEncoder {
             Some(zeros) => zeros.clone(),
             None => {
                 let usage = wgpu::BufferUsages::COPY_SRC;
-                let descriptor = wgpu::BufferDescriptor {
-                    label: Some("compute zeros"),
-                    size: ZERO_BYTES,
-                    usage,
-                    mapped_at_creation: false,
-                };
-                self.zeros
-                    .insert(catch_errors(&self.device, || {
-                        self.device.create_buffer(&descriptor)
-                    })?)
-                    .clone()
+                let create = || new_buffer(&self.device, "compute zeros", ZERO_BYTES, usage);
+                let zeros = catch_errors(&self.device, create)?;
+                self.zeros.insert(zeros).clone()
             }
         };
         for (region, rows) in whole.pieces(ZERO_BYTES) {
-            self.transfer(
-                &[whole.stage_use],
-                Transfer::ToTexture(whole.copy((zeros.clone(), 0), rows.padded, region)),
-            );
+            let copy = whole.copy((zeros.clone(), 0), rows.padded, region);
+            self.transfer(&[whole.stage_use], Transfer::ToTexture(copy));
         }
         Ok(())
     }
 
-    /// Rows that are not aligned go one at a time.
+    /// Copies a buffer's rows to a texture. Rows that are not aligned go one at a time.
     pub(crate) fn copy_to_texture(
         &mut self,
         from: BufferEnd<'_>,
         row_stride: u64,
         to: TextureEnd<'_>,
     ) {
-        let max_rows = if row_stride == to.shape.padded_row_bytes() {
-            u64::MAX
-        } else {
-            1
-        };
+        let is_aligned = row_stride == to.shape.padded_row_bytes();
+        let max_rows = if is_aligned { u64::MAX } else { 1 };
         for region in Region::cover(to.shape, max_rows) {
-            let source = (
-                from.buffer.clone(),
-                from.offset + region.first_row * row_stride,
-            );
-            self.transfer(
-                &[from.stage_use, to.stage_use],
-                Transfer::ToTexture(to.copy(source, row_stride, region)),
-            );
+            let source = from.place(region.first_row * row_stride);
+            let copy = Transfer::ToTexture(to.copy(source, row_stride, region));
+            self.transfer(&[from.stage_use, to.stage_use], copy);
         }
     }
 
@@ -113,16 +89,13 @@ impl TextureEnd<'_> {
     /// The texture in regions of at most `max_bytes` once padded.
     fn pieces(&self, max_bytes: u64) -> impl Iterator<Item = (Region, Rows)> + use<> {
         let (tight, padded) = (self.shape.row_bytes(), self.shape.padded_row_bytes());
-        Region::cover(self.shape, max_bytes / padded).map(move |region| {
-            (
-                region,
-                Rows {
-                    count: region.rows(),
-                    tight,
-                    padded,
-                },
-            )
-        })
+        let rows = move |count| Rows {
+            count,
+            tight,
+            padded,
+        };
+        let regions = Region::cover(self.shape, max_bytes / padded);
+        regions.map(move |region| (region, rows(region.rows())))
     }
 
     fn copy(&self, buffer: BufferPlace, row_stride: u64, region: Region) -> Box<TextureCopy> {

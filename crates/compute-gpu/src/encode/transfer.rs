@@ -1,10 +1,25 @@
-//! Copies, as they wait for their place in the command buffer.
+//! Copies that wait for their place in the command buffer, and the encoder's own buffers.
 
 use crate::command::Encoding;
 use crate::device::Object;
 use crate::model::TextureShape;
 
 pub(crate) type BufferPlace = (wgpu::Buffer, u64);
+
+/// Makes an unmapped buffer. The caller's error scope hears if the device refuses.
+pub(crate) fn new_buffer(
+    device: &wgpu::Device,
+    label: &str,
+    size: u64,
+    usage: wgpu::BufferUsages,
+) -> wgpu::Buffer {
+    device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some(label),
+        size,
+        usage,
+        mapped_at_creation: false,
+    })
+}
 
 pub(crate) enum Transfer {
     Copy {
@@ -25,17 +40,17 @@ pub(crate) enum Transfer {
 
 pub(crate) struct TextureCopy {
     pub(crate) buffer: BufferPlace,
-    /// Need be aligned only where there is more than one row.
+    /// The bytes between rows, which must be aligned only if there is more than one row.
     pub(crate) row_stride: u64,
     pub(crate) texture: wgpu::Texture,
     pub(crate) region: Region,
 }
 
-/// Whole rows of a texture that are adjacent in its tight bytes: whole slices, or part of one.
+/// Rows that are adjacent in a texture's tight bytes: whole slices, or part of one.
 #[derive(Clone, Copy)]
 pub(crate) struct Region {
-    /// The number of rows before it, over all slices.
-    pub(crate) first_row: u64,
+    /// The number of rows before the region, over all slices.
+    pub(super) first_row: u64,
     y: u32,
     z: u32,
     height: u32,
@@ -48,7 +63,7 @@ impl Region {
     }
 
     /// Covers a texture with regions of at most `max_rows` rows, or of one if that is 0.
-    pub(crate) fn cover(shape: TextureShape, max_rows: u64) -> impl Iterator<Item = Self> {
+    pub(super) fn cover(shape: TextureShape, max_rows: u64) -> impl Iterator<Item = Self> {
         let [_, height, depth] = shape.extent;
         let rows = max_rows.clamp(1, height.into()) as u32;
         let slices = (max_rows / u64::from(height)).clamp(1, depth.into()) as u32;
@@ -65,6 +80,10 @@ impl Region {
 }
 
 impl Transfer {
+    pub(crate) fn copy(from: BufferPlace, to: BufferPlace, size: u64) -> Self {
+        Self::Copy { from, to, size }
+    }
+
     pub(crate) fn encode(self, encoder: &mut wgpu::CommandEncoder) {
         match self {
             // wgpu would note the buffer's new use but record no barrier for it. The next barrier

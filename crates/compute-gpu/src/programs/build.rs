@@ -1,4 +1,4 @@
-//! From a shader's text to its pipelines, on a worker's thread.
+//! From a shader's text to pipelines, on a worker's thread.
 
 use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -36,7 +36,7 @@ pub(super) struct BuildJob {
     pub(super) queue: Sender<Task>,
 }
 
-/// The tuned pipeline and when to run it, if one could be built.
+/// The tuned pipeline and the rule for running it, if one could be built.
 type Twin = Option<(Tuned, wgpu::ComputePipeline)>;
 
 impl Builder {
@@ -64,15 +64,14 @@ impl Builder {
         let generated = Arc::new(shader.generate(profile).map_err(CompileError::Source)?);
         let compiled = generated.validate(profile).map_err(CompileError::Source)?;
         let assemble = |compiled, log: Option<&_>| {
-            catch_errors(&self.device, || {
-                self.assemble(job, &generated, compiled, log)
-            })
+            let assemble = || self.assemble(job, &generated, compiled, log);
+            catch_errors(&self.device, assemble)
         };
         let (checked, built) = match &self.instrumenter {
             Some(instrumenter) if job.desc.author == Author::Content => {
                 let with_log = |compiled, log: &_| assemble(compiled, Some(log));
                 let (checked, built) =
-                    instrumenter.build(shader, (&generated, &compiled), profile, with_log);
+                    instrumenter.build(shader, &generated, &compiled, profile, with_log);
                 (Some(checked), built)
             }
             _ => (None, None),
@@ -84,7 +83,7 @@ impl Builder {
         Ok(built)
     }
 
-    /// `log` is the layout of group 1, for a module with checks.
+    /// Builds a validated module's pipelines. `log` is the layout of group 1, for a module with checks.
     fn assemble(
         self: &Arc<Self>,
         job: &BuildJob,
@@ -104,24 +103,20 @@ impl Builder {
             bind_group_layouts: &[Some(&layout), log][..1 + usize::from(log.is_some())],
             immediate_size: 0,
         });
-        let tuning = compiled
-            .tuning
-            .take()
-            .filter(|_| self.tuning != KernelTuning::Off);
+        let tuning = compiled.tuning.take();
+        let tuning = tuning.filter(|_| self.tuning != KernelTuning::Off);
         let twin = tuning.map(|tuning| self.start_twin(job, generated, tuning, &pipeline_layout));
         let pipeline = self.pipeline(label, &pipeline_layout, &mut compiled);
         let (tuned, twin) = twin.and_then(|twin| LazyLock::force(&twin).clone()).unzip();
 
         let is_count = |slot: &Slot| matches!(slot.filled_by, FilledBy::LiveCount(_));
-        let all_live = compiled
-            .slots
-            .iter()
-            .any(is_count)
-            .then(|| all_live(device));
+        let has_counts = compiled.slots.iter().any(is_count);
+        let all_live = has_counts.then(|| all_live(device));
         compiled.slots.retain(|slot| !is_count(slot));
         let appends = appends(schema, &compiled);
         let params_uniform =
             || create_uniform(device, &job.desc.identity, schema.params_size().into());
+        let features = device.features();
         BuiltProgram {
             desc: job.desc.clone(),
             shader: shader.clone(),
@@ -133,9 +128,7 @@ impl Builder {
             sampling: compiled.sampling,
             workgroup_size: compiled.workgroup_size,
             usage: Arc::new(compiled.usage),
-            filters_float32: device
-                .features()
-                .contains(wgpu::Features::FLOAT32_FILTERABLE),
+            filters_float32: features.contains(wgpu::Features::FLOAT32_FILTERABLE),
             pipeline: Pipeline {
                 layout,
                 pipeline,
@@ -180,7 +173,7 @@ impl Builder {
         twin
     }
 
-    /// Takes the module out of `compiled`.
+    /// Builds one pipeline, taking the module out of `compiled`.
     fn pipeline(
         &self,
         label: Option<&str>,
@@ -206,12 +199,10 @@ impl Builder {
     }
 }
 
+/// The slots of each append output whose overflow is a failure, and of that output's counter.
 fn appends(schema: &Schema, compiled: &Compiled) -> Vec<(usize, usize)> {
-    let counters = compiled
-        .slots
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| it.is_counter);
+    let slots = compiled.slots.iter().enumerate();
+    let counters = slots.filter(|(_, slot)| slot.is_counter);
     let checked = counters.filter_map(|(counter, slot)| {
         let index = slot.declared_by?;
         let output = schema.bindings[index].output.as_ref()?;
@@ -221,7 +212,7 @@ fn appends(schema: &Schema, compiled: &Compiled) -> Vec<(usize, usize)> {
     checked.collect()
 }
 
-/// A uniform that holds the largest count. The caller's error scope hears if it cannot be made.
+/// A uniform with the largest count. The caller's error scope hears if the device refuses.
 fn all_live(device: &wgpu::Device) -> wgpu::Buffer {
     let buffer = device.create_buffer(&wgpu::BufferDescriptor {
         label: Some("all live"),

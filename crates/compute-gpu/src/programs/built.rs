@@ -11,29 +11,29 @@ use super::tuned::Tuned;
 use crate::command::ProgramDesc;
 use crate::model::is_writable;
 
-/// A pipeline, with what is needed to validate a launch against it.
+/// A pipeline, with all that a launch is validated against.
 pub(crate) struct BuiltProgram {
     pub(crate) shader: Shader,
-    /// All but those of live counts, which follow these in a pipeline that has them.
+    /// The slots, except for the live counts' slots, which come last in a pipeline that has any.
     pub(crate) slots: Vec<Slot>,
     /// The bindings whose `NAME_len()` can follow a live count.
     pub(crate) live_bindings: Vec<usize>,
     pub(crate) desc: Arc<ProgramDesc>,
-    /// The slots of each append output whose overflow is a failure, and of its counter.
+    /// The slots of each append output whose overflow is a failure, and of that output's counter.
     pub(crate) appends: Vec<(usize, usize)>,
-    /// Whether it has such outputs, or was built in checked mode.
+    /// Whether the program has such outputs, or was built in checked mode.
     pub(crate) has_late_checks: bool,
     pub(crate) buffers: Vec<Option<BufferLayout>>,
-    /// The (texture, sampler) pairs of slots that it samples with.
+    /// The (texture, sampler) pairs of slots that the shader samples with.
     pub(crate) sampling: Vec<(usize, usize)>,
     pub(crate) usage: Arc<ShaderUsage>,
     pub(crate) workgroup_size: [u32; 3],
     pub(crate) filters_float32: bool,
     pub(crate) pipeline: Pipeline,
-    /// Present if its pipelines have a tuned twin.
+    /// When to run the tuned twin, if the pipelines have one.
     pub(crate) tuned: Option<Tuned>,
     pub(crate) params_uniform: Option<wgpu::Buffer>,
-    /// Present in checked mode, except for the runtime's own shaders.
+    /// What checked mode knows of the program. A library's shaders are never checked.
     pub(crate) checked: Option<Arc<Instrumented>>,
 }
 
@@ -41,9 +41,9 @@ pub(crate) struct BuiltProgram {
 pub(crate) struct Pipeline {
     pub(crate) layout: wgpu::BindGroupLayout,
     pub(crate) pipeline: wgpu::ComputePipeline,
-    /// It takes the same bind groups.
+    /// The tuned twin, which takes the plain pipeline's bind groups.
     pub(crate) tuned: Option<wgpu::ComputePipeline>,
-    /// Present if it has slots for live counts: what fills one for a buffer that has no count.
+    /// What fills a live count's slot for a buffer with no count, if the pipeline has such slots.
     pub(crate) all_live: Option<wgpu::Buffer>,
 }
 
@@ -60,12 +60,12 @@ pub(crate) struct PipelineKey {
 }
 
 impl BuiltProgram {
-    /// In checked mode, why the program runs without its checks, if it does.
+    /// Why the program runs without checks in checked mode, if so.
     pub(crate) fn unchecked_reason(&self) -> Option<&String> {
         self.checked.as_ref()?.log.as_ref().err()
     }
 
-    /// Whether the slot is writable, and the code has a write to it.
+    /// Whether the slot is writable, and the code has a write to the slot.
     pub(crate) fn writes(&self, slot: &Slot) -> bool {
         let is_written = |index: usize| self.usage.bindings[index].written;
         is_writable(slot) && slot.declared_by.is_none_or(is_written)
@@ -73,8 +73,7 @@ impl BuiltProgram {
 
     /// The slots that a launch's bindings fill, which are all but the params uniform.
     pub(crate) fn bound_slots(&self) -> impl Iterator<Item = &Slot> + Clone {
-        self.slots
-            .iter()
-            .filter(|slot| slot.filled_by != FilledBy::Params)
+        let is_bound = |slot: &&Slot| slot.filled_by != FilledBy::Params;
+        self.slots.iter().filter(is_bound)
     }
 }

@@ -43,7 +43,7 @@ impl Compiler {
         }
     }
 
-    /// Queues a compile. A worker skips it if `is_wanted` has turned false by its turn.
+    /// Queues a compile, which a worker skips if `is_wanted` has turned false by then.
     pub(super) fn start(
         &mut self,
         desc: &Arc<ProgramDesc>,
@@ -64,17 +64,12 @@ impl Compiler {
             });
         };
         let refused = |reason: &str| Err(CompileError::Device(GpuError::refused(reason)));
-        let queue = match self
-            .workers
-            .queue(stack_bytes.max(compute_wgsl::COMPILE_STACK_BYTES), threads)
-        {
+        let stack_bytes = stack_bytes.max(compute_wgsl::COMPILE_STACK_BYTES);
+        let queue = match self.workers.queue(stack_bytes, threads) {
             Ok(queue) => queue,
             Err(error) => {
-                return finish(
-                    version,
-                    key,
-                    refused(&format!("no thread to compile on: {error}")),
-                );
+                let reason = format!("no thread to compile on: {error}");
+                return finish(version, key, refused(&reason));
             }
         };
         let job = BuildJob {

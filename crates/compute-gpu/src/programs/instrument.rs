@@ -1,8 +1,8 @@
-//! Builds a shader with its checks, or says why it cannot have them.
+//! Builds a shader with the checks of checked mode, or says why the shader cannot have them.
 
 use std::sync::Arc;
 
-use compute_schema::SlotKind;
+use compute_schema::{Slot, SlotKind};
 use compute_wgsl::{Compiled, Generated, LogFormat, Profile, Shader};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -10,27 +10,26 @@ use rustc_hash::FxHashSet;
 use super::layout::log_layout;
 use crate::model::{GpuError, Limits, SourceHash};
 
-/// A log must fit in a block.
+/// The most failures in one log, which must fit in a block.
 const MAX_FAILURES: u32 = 1 << 16;
 
 /// What checked mode knows of one compile.
 pub(crate) struct Instrumented {
-    /// `None` if it has nothing to check, and the reason if it runs unchecked.
+    /// The log's format, `None` if there is nothing to check, or why the shader runs unchecked.
     pub(crate) log: Result<Option<LogFormat>, String>,
     pub(crate) source: SourceHash,
     /// The lines whose failures have been logged.
     pub(crate) told: Mutex<FxHashSet<(Arc<str>, u32)>>,
 }
 
-#[derive(Clone)]
-pub(crate) struct Instrumenter {
+pub(super) struct Instrumenter {
     layout: wgpu::BindGroupLayout,
     failures: u32,
     max_storage_buffers: u32,
 }
 
 impl Instrumenter {
-    pub(crate) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
+    pub(super) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
         Self {
             layout: log_layout(device),
             failures: limits.failures_per_dispatch.clamp(1, MAX_FAILURES),
@@ -38,25 +37,25 @@ impl Instrumenter {
         }
     }
 
-    /// `build` gets the checked module and the layout of its group 1. If there is no result of
-    /// that, the caller builds `plain`.
-    pub(crate) fn build<T>(
+    /// Builds a shader with checks. `build` gets the checked module and the layout of group 1.
+    ///
+    /// If no program comes back, the caller builds `plain`.
+    pub(super) fn build<T>(
         &self,
         shader: &Shader,
-        (generated, plain): (&Generated, &Compiled),
+        generated: &Generated,
+        plain: &Compiled,
         profile: &Profile,
         build: impl FnOnce(Compiled, &wgpu::BindGroupLayout) -> Result<T, GpuError>,
     ) -> (Arc<Instrumented>, Option<T>) {
         let attempt = || {
-            let checked = (generated.checked(plain, profile, self.failures))
-                .map_err(|errors| errors.first().to_string())?;
+            let checked = generated.checked(plain, profile, self.failures);
+            let checked = checked.map_err(|errors| errors.first().to_string())?;
             let Some((compiled, format)) = checked else {
                 return Ok(None);
             };
-            let slots = compiled.slots.iter();
-            let spent = slots
-                .filter(|slot| matches!(slot.kind, SlotKind::Storage(_)))
-                .count();
+            let is_storage = |slot: &&Slot| matches!(slot.kind, SlotKind::Storage(_));
+            let spent = compiled.slots.iter().filter(is_storage).count();
             if spent >= self.max_storage_buffers as usize {
                 return Err(format!(
                     "it binds {spent} storage buffers, its messages need one more, and the device \

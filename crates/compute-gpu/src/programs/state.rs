@@ -57,7 +57,7 @@ pub(crate) enum State<P> {
 /// What launches run on if the latest version fails.
 pub(crate) enum Fallback<P> {
     None,
-    /// A version that has no program yet, and on which launches may have been made.
+    /// A version that has no program yet, though launches may have been made on it.
     Unbuilt(Version),
     Built(P),
 }
@@ -73,7 +73,7 @@ pub(crate) enum Event<P> {
 }
 
 impl<P: AsRef<Version>> State<P> {
-    /// Takes an event. If that changes what is [`awaited`](Self::awaited), the caller starts that compile.
+    /// Takes an event. If a new version is then [`awaited`](Self::awaited), the caller starts its compile.
     pub(crate) fn advance(&mut self, event: Event<P>) {
         *self = match (std::mem::take(self), event) {
             (_, Event::Released) => Self::Absent,
@@ -207,7 +207,7 @@ impl<P: AsRef<Version>> State<P> {
     }
 
     /// The version that a worker is to have.
-    pub(crate) fn awaited(&self) -> Option<Version> {
+    pub(super) fn awaited(&self) -> Option<Version> {
         match self {
             Self::Compiling { latest, .. } => latest.version(),
             Self::FallingBack { earlier, .. } => Some(earlier.clone()),
@@ -220,7 +220,7 @@ impl<P: AsRef<Version>> State<P> {
         matches!(self, Self::Compiling { .. } | Self::FallingBack { .. })
     }
 
-    /// The generation of the latest request, once that has come to an end.
+    /// The generation of the latest request, once its compile has ended.
     pub(crate) fn settled(&self) -> Option<Generation> {
         match self {
             Self::Ready { latest, .. }

@@ -1,4 +1,4 @@
-//! Every program on the render side, and what follows from a change of its state.
+//! Every program on the render side, and what follows from a change of a program's state.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -62,7 +62,7 @@ impl AsRef<Version> for Resident {
 }
 
 impl Resident {
-    /// The pipeline for this key, which [`Programs::request_pipeline`] has seen to.
+    /// The pipeline for a key that [`Programs::request_pipeline`] has been given.
     pub(crate) fn pipeline(&self, key: &PipelineKey) -> Result<Pipeline, GpuError> {
         let other = self.others.get(key).cloned().flatten();
         other.unwrap_or_else(|| Ok(self.built.pipeline.clone()))
@@ -104,9 +104,8 @@ impl Programs {
 
     #[inline]
     pub(crate) fn get_mut(&mut self, id: ProgramId) -> &mut ProgramEntry {
-        self.entries
-            .get_mut(&id)
-            .expect("a program's creation comes before its other commands")
+        let entry = self.entries.get_mut(&id);
+        entry.expect("a program's creation comes before its other commands")
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &ProgramEntry> {
@@ -142,13 +141,10 @@ impl Programs {
         }
     }
 
-    /// Asks for the resident program's pipeline with this key, unless that has been asked for.
+    /// Asks for the resident program's pipeline with this key. Only the first call starts a compile.
     pub(crate) fn request_pipeline(&mut self, id: ProgramId, key: PipelineKey) -> Poll<()> {
-        let Some(entry) = self
-            .entries
-            .get_mut(&id)
-            .filter(|_| key != PipelineKey::default())
-        else {
+        let entry = self.entries.get_mut(&id);
+        let Some(entry) = entry.filter(|_| key != PipelineKey::default()) else {
             return Poll::Ready(());
         };
         let Some(resident) = entry.state.resident_mut() else {
@@ -167,22 +163,16 @@ impl Programs {
         pipeline.as_ref().map_or(Poll::Pending, |_| Poll::Ready(()))
     }
 
-    /// Takes a worker's result. A new program comes back as the event that it is.
+    /// Takes a worker's result. The result for a new version comes back as an event to apply.
     pub(crate) fn receive(&mut self, result: CompileResult, frame: u64) -> Option<Event<Resident>> {
-        let CompileResult {
-            program,
-            version,
-            key,
-            outcome,
-        } = result;
+        let (version, key, outcome) = (result.version, result.key, result.outcome);
         let generation = version.generation;
         // The program may have been forgotten while a worker had it.
-        let resident = self.entries.get_mut(&program)?.state.resident_mut();
+        let resident = self.entries.get_mut(&result.program)?.state.resident_mut();
         if key != PipelineKey::default() {
             let resident = resident.filter(|it| it.version.generation == generation)?;
-            let pipeline = outcome
-                .map(|built| built.pipeline)
-                .map_err(GpuError::refused);
+            let pipeline = outcome.map(|built| built.pipeline);
+            let pipeline = pipeline.map_err(GpuError::refused);
             resident.others.insert(key, Some(pipeline));
             return None;
         }
@@ -198,13 +188,16 @@ impl Programs {
         Some(Event::Finished(generation, outcome))
     }
 
-    /// Advances a program's state, starts the compile that it then awaits, and reports the change.
+    /// Advances a program's state, starts the compile that the new state awaits, and reports the change.
     pub(crate) fn apply(&mut self, id: ProgramId, event: Event<Resident>, outcomes: &mut Outcomes) {
         let Some(entry) = self.entries.get_mut(&id) else {
             return;
         };
-        let before = Snapshot::of(&entry.state);
-        if matches!(event, Event::DeviceAttached) {
+        let before = Snapshot::of(entry);
+        if matches!(
+            (&event, &entry.state),
+            (Event::DeviceAttached, State::Suspended { .. })
+        ) {
             // The old device's workers may still read the old one.
             entry.awaited = Arc::default();
             // No generation is 0, so this reads as pending.
@@ -230,11 +223,8 @@ impl Programs {
 
     /// Forgets what the params uniforms hold, for when a frame's uploads did not reach the GPU.
     pub(crate) fn forget_uploads(&mut self) {
-        for resident in self
-            .entries
-            .values_mut()
-            .filter_map(|it| it.state.resident_mut())
-        {
+        let entries = self.entries.values_mut();
+        for resident in entries.filter_map(|it| it.state.resident_mut()) {
             resident.uniform = OwnUniform::default();
         }
     }
@@ -249,45 +239,44 @@ struct Snapshot {
 }
 
 impl Snapshot {
-    fn of(state: &State<Resident>) -> Self {
+    fn of(entry: &ProgramEntry) -> Self {
+        let state = &entry.state;
         Self {
             is_pending: state.is_pending(),
-            resident: state.resident().map(|it| it.version.generation),
-            has_uniform: state
-                .resident()
-                .is_some_and(|it| it.built.params_uniform.is_some()),
+            resident: entry.generation(),
+            has_uniform: entry.params_uniform().is_some(),
             error: state.error().cloned(),
         }
     }
 }
 
 impl ProgramEntry {
-    /// The program that launches run on.
-    ///
-    /// # Errors
-    ///
-    /// There is none, and the error says why.
+    /// The program that launches run on, or why there is none.
     #[inline]
     pub(crate) fn resident(&self) -> Result<&Resident, LaunchError> {
-        self.state
-            .resident()
-            .ok_or_else(|| match self.state.error() {
-                Some(error) if let CompileError::DeviceLost(loss) = &**error => {
-                    LaunchError::DeviceLost(loss.clone())
-                }
-                Some(error) => LaunchError::CompileFailed(error.clone()),
-                None => LaunchError::NeverCompiled,
-            })
+        let absence = || match self.state.error() {
+            Some(error) if let CompileError::DeviceLost(loss) = &**error => {
+                LaunchError::DeviceLost(loss.clone())
+            }
+            Some(error) => LaunchError::CompileFailed(error.clone()),
+            None => LaunchError::NeverCompiled,
+        };
+        self.state.resident().ok_or_else(absence)
+    }
+
+    /// The generation of the program that launches run on.
+    pub(crate) fn generation(&self) -> Option<Generation> {
+        Some(self.state.resident()?.version.generation)
+    }
+
+    fn params_uniform(&self) -> Option<&wgpu::Buffer> {
+        self.state.resident()?.built.params_uniform.as_ref()
     }
 
     fn report_change(&self, before: &Snapshot, outcomes: &mut Outcomes) {
         let (identity, resident) = (&self.desc.identity, self.state.resident());
-        let is_new = |error: &&Arc<_>| {
-            before
-                .error
-                .as_ref()
-                .is_none_or(|old| !Arc::ptr_eq(old, error))
-        };
+        let is_new =
+            |error: &&Arc<_>| Some(Arc::as_ptr(error)) != before.error.as_ref().map(Arc::as_ptr);
         if let Some(error) = self.state.error().filter(is_new)
             && !matches!(self.state, State::Suspended { .. })
         {
@@ -296,24 +285,20 @@ impl ProgramEntry {
             }
             outcomes.notices.post(NoticeKind::Compile, identity, error);
         }
-        if resident.map(|it| it.version.generation) != before.resident {
+        if self.generation() != before.resident {
             if before.has_uniform {
                 outcomes.unlist(self.desc.params_key());
             }
             if matches!(self.state, State::Ready { .. }) {
                 outcomes.notices.forget(identity);
             }
-            if let Some(uniform) = resident.and_then(|it| it.built.params_uniform.as_ref()) {
-                outcomes.list(params_row(
-                    self.desc.params_key(),
-                    uniform.size(),
-                    outcomes.frame,
-                ));
+            if let Some(uniform) = self.params_uniform() {
+                let key = self.desc.params_key();
+                outcomes.list(params_row(key, uniform.size(), outcomes.frame));
             }
             if let Some(reason) = resident.and_then(|it| it.built.unchecked_reason()) {
-                outcomes
-                    .notices
-                    .post(NoticeKind::Unchecked, identity, reason);
+                let notices = &mut outcomes.notices;
+                notices.post(NoticeKind::Unchecked, identity, reason);
             }
         }
         if let Some(generation) = self.state.settled() {

@@ -1,4 +1,4 @@
-//! A program's second pipeline, and which launches are large enough to gain by it.
+//! A program's tuned pipeline, and which launches are large enough to gain by running on it.
 
 use compute_wgsl::Tuning;
 
@@ -10,7 +10,7 @@ use crate::model::KernelTuning;
 /// little of it idle. Only past this does an invocation get more than one element.
 const FULL_GRID: u32 = 1 << 21;
 
-/// A smaller launch takes no longer than starting it does, and narrow workgroups spread it better.
+/// The fewest elements to tune for. A smaller launch is all overhead, and narrow workgroups spread better.
 const LEAST_ELEMENTS: u32 = 1 << 17;
 
 /// When a program's tuned pipeline runs, and over what grid.
@@ -59,7 +59,8 @@ impl Tuned {
             Extent::Invocations(_) => Some(plain),
             Extent::Workgroups(_) => {
                 let elements = plain
-                    .into_iter()
+                    .iter()
+                    .copied()
                     .fold(self.invocations, u32::saturating_mul);
                 (elements >= self.least_elements).then_some(plain)
             }

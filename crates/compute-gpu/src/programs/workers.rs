@@ -13,7 +13,7 @@ const MAX_THREADS: usize = 4;
 pub(super) type Task = Box<dyn FnOnce() + Send>;
 
 pub(super) struct Workers {
-    /// `None` before the first task, and once shutdown has closed the channel.
+    /// The queue, which is `None` before the first task, and once shutdown has closed the channel.
     queue: Option<Sender<Task>>,
     tasks: Receiver<Task>,
     stack_bytes: usize,
@@ -37,7 +37,7 @@ impl Workers {
         }
     }
 
-    /// The queue of threads that have at least this much stack, and are as many as `wanted` if they can be.
+    /// The queue of threads with at least this much stack, of which there are up to `wanted`.
     pub(super) fn queue(&mut self, stack_bytes: usize, wanted: usize) -> io::Result<Sender<Task>> {
         let queue = match &self.queue {
             Some(queue) if stack_bytes <= self.stack_bytes => queue.clone(),

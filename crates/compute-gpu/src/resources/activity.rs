@@ -38,9 +38,11 @@ pub(crate) fn note_transfer(command: &Command, resources: &mut Resources, frame:
     }
 }
 
-/// A host does not say what its work does with a resource, so that counts as a read.
+/// Notes a host's work as a read of each resource, since a host does not say what its work does.
 pub(crate) fn note_host_work(ids: &[ResourceId], resources: &mut Resources, frame: u64) {
-    (ids.iter()).for_each(|&id| note(resources, id, Touch::Read, frame));
+    for &id in ids {
+        note(resources, id, Touch::Read, frame);
+    }
 }
 
 fn note(resources: &mut Resources, id: ResourceId, touch: Touch, frame: u64) {

@@ -11,42 +11,42 @@ const MAX_BYTES: u64 = 256 << 20;
 const IDLE_FRAMES: u64 = 120;
 
 #[derive(Default)]
-pub(crate) struct FreeList {
+pub(super) struct FreeList {
     by_size: FxHashMap<(u64, Usage), Vec<FreeBuffer>>,
-    pub(crate) bytes: u64,
+    pub(super) bytes: u64,
 }
 
-pub(crate) struct FreeBuffer {
-    pub(crate) buffer: wgpu::Buffer,
-    /// The key that it was first made for.
-    pub(crate) label: Arc<str>,
-    /// They stay with the memory, which the frame may already have used.
-    pub(crate) stage_use: StageUse,
-    pub(crate) frame: u64,
+pub(super) struct FreeBuffer {
+    pub(super) buffer: wgpu::Buffer,
+    /// The key that the buffer was first made for.
+    pub(super) label: Arc<str>,
+    /// The buffer's uses, which stay with the memory since the frame may already have used it.
+    pub(super) stage_use: StageUse,
+    pub(super) frame: u64,
 }
 
 impl FreeList {
-    pub(crate) fn keep(&mut self, spare: FreeBuffer, usage: Usage) {
-        let bytes = spare.buffer.size();
+    pub(super) fn keep(&mut self, free: FreeBuffer, usage: Usage) {
+        let bytes = free.buffer.size();
         if self.bytes + bytes <= MAX_BYTES {
             self.bytes += bytes;
-            self.by_size.entry((bytes, usage)).or_default().push(spare);
+            self.by_size.entry((bytes, usage)).or_default().push(free);
         }
     }
 
-    pub(crate) fn take(&mut self, bytes: u64, usage: Usage) -> Option<FreeBuffer> {
-        let spare = self.by_size.get_mut(&(bytes, usage))?.pop()?;
+    pub(super) fn take(&mut self, bytes: u64, usage: Usage) -> Option<FreeBuffer> {
+        let free = self.by_size.get_mut(&(bytes, usage))?.pop()?;
         self.bytes -= bytes;
-        Some(spare)
+        Some(free)
     }
 
     /// Now and then, frees what has not been wanted.
-    pub(crate) fn begin_frame(&mut self, frame: u64) {
+    pub(super) fn begin_frame(&mut self, frame: u64) {
         if frame.is_multiple_of(IDLE_FRAMES) {
-            self.by_size.retain(|&(bytes, _), free_list| {
-                let idle = free_list.partition_point(|spare| spare.frame + IDLE_FRAMES < frame);
-                self.bytes -= bytes * free_list.drain(..idle).len() as u64;
-                !free_list.is_empty()
+            self.by_size.retain(|&(bytes, _), buffers| {
+                let idle = buffers.partition_point(|free| free.frame + IDLE_FRAMES < frame);
+                self.bytes -= bytes * buffers.drain(..idle).len() as u64;
+                !buffers.is_empty()
             });
         }
     }

@@ -1,7 +1,7 @@
 //! Which texture of a history pair is the current one.
 //!
 //! Commands name a side by its role. The sides swap here, in call order, because only here is it
-//! known whether a dispatch really wrote one: it may have failed, or been a job's and skipped.
+//! known whether a launch really wrote one: it may have failed, or been a job's and skipped.
 
 use rustc_hash::FxHashMap;
 
@@ -33,12 +33,11 @@ impl Histories {
 
     /// The texture that was written last.
     pub(crate) fn latest(&self, current: ResourceId) -> ResourceId {
-        let is_previous = current.is_history() && !self.pair(current).written;
-        self.resolve(if is_previous {
-            current.other_side()
+        if current.is_history() && !self.pair(current).written {
+            self.resolve(current.other_side())
         } else {
-            current
-        })
+            self.resolve(current)
+        }
     }
 
     /// Whether `texture` is the previous side of a pair now.

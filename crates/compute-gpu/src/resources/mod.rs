@@ -8,5 +8,5 @@ mod texture_copies;
 
 pub(crate) use activity::{note_host_work, note_transfer};
 pub(crate) use histories::Histories;
-pub(crate) use registry::{ResourceEntry, Resources};
+pub(crate) use registry::{Memory, ResourceEntry, Resources};
 pub(crate) use texture_copies::TextureCopies;

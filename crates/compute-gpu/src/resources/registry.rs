@@ -20,36 +20,44 @@ pub(crate) struct Resources {
     entries: FxHashMap<ResourceId, ResourceEntry>,
     /// Which resource each key of the inventory stands for.
     listed: FxHashMap<Arc<str>, ResourceId>,
-    pub(crate) free_list: FreeList,
-    /// By allocation. They outlive its ranges by a frame, in which another may be imported.
+    free_list: FreeList,
+    /// The uses of each host allocation, kept a frame past its last range, in case another is imported.
     host_stage_use: FxHashMap<u64, Arc<StageUse>>,
     has_idle_host_stage_use: bool,
     device_handles: HandleRotation,
     pub(crate) created: u64,
-    pub(crate) pool_bytes: u64,
+    pool_bytes: u64,
     /// Whether a host has imported a texture that no device filters.
     pub(crate) has_seen_unfilterable: bool,
 }
 
 pub(crate) struct ResourceEntry {
     pub(crate) desc: Arc<ResourceDesc>,
-    /// The object, or why the device would not make it.
+    /// The GPU object, or why the device would not make one.
     pub(crate) object: Result<Object, GpuError>,
-    /// What the device's allocator calls it.
+    /// The resource's name in the device's allocator.
     pub(crate) label: Arc<str>,
     pub(crate) created_frame: u64,
     pub(crate) activity: Activity,
     pub(crate) numbers: Numbers,
-    /// Whether it is a buffer of floats that has filled a writable binding of integers.
+    /// Whether the resource is a buffer of floats that has filled a writable binding of integers.
     pub(crate) may_hold_integers: Cell<bool>,
     own_stage_use: StageUse,
     host_stage_use: Option<Arc<StageUse>>,
-    /// The cached targets that bind it.
+    /// The cached targets that bind the resource.
     pub(crate) users: FxHashSet<usize>,
 }
 
+/// Where a new resource's memory came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Memory {
+    /// The device, or the host.
+    Fresh,
+    /// The free list, so the old contents are still to be cleared.
+    Reused,
+}
+
 impl Resources {
-    /// Says whether it took a spare, whose old contents are then still to be cleared.
     pub(crate) fn create(
         &mut self,
         gpu: &Gpu,
@@ -57,21 +65,18 @@ impl Resources {
         desc: Arc<ResourceDesc>,
         imported: Option<Object>,
         outcomes: &mut Outcomes,
-    ) -> bool {
-        let spare = (desc.listing == Listing::RecycledRow)
-            .then(|| self.free_list.take(desc.bytes, desc.usage))
-            .flatten();
-        let is_spare = spare.is_some();
-        self.created += u64::from(!is_spare && imported.is_none());
+    ) -> Memory {
+        let free = match desc.listing {
+            Listing::RecycledRow => self.free_list.take(desc.bytes, desc.usage),
+            _ => None,
+        };
+        let memory = free.as_ref().map_or(Memory::Fresh, |_| Memory::Reused);
+        self.created += u64::from(free.is_none() && imported.is_none());
         self.has_seen_unfilterable |=
             matches!(&desc.form, Form::Imported(texture) if !texture.is_filterable());
-        let (object, label, own_stage_use) = match (spare, imported) {
-            (Some(spare), _) => (
-                Ok(Object::Buffer(spare.buffer)),
-                spare.label,
-                spare.stage_use,
-            ),
-            (None, imported) => {
+        let (object, label, own_stage_use) = match free {
+            Some(free) => (Ok(Object::Buffer(free.buffer)), free.label, free.stage_use),
+            None => {
                 let make = || Object::new(self.device_handles.next(&gpu.device), &desc);
                 let object = match (&gpu.loss, imported) {
                     (Some(reason), _) => Err(reason.clone()),
@@ -81,8 +86,9 @@ impl Resources {
                 (object, desc.key.clone(), StageUse::default())
             }
         };
-        let host_stage_use = (desc.host_allocation())
-            .map(|allocation| self.host_stage_use.entry(allocation).or_default().clone());
+        let allocation = desc.host_allocation();
+        let host_stage_use =
+            allocation.map(|it| self.host_stage_use.entry(it).or_default().clone());
         match (&object, desc.listing) {
             (Ok(_), Listing::Pool) => self.pool_bytes += desc.bytes,
             (Ok(_), Listing::SecondSide) => {}
@@ -93,22 +99,20 @@ impl Resources {
             (Err(_), _) if gpu.loss.is_some() => {}
             (Err(reason), _) => outcomes.notices.post(NoticeKind::Device, &desc.key, reason),
         }
-        self.entries.insert(
-            id,
-            ResourceEntry {
-                desc,
-                object,
-                label,
-                created_frame: outcomes.frame,
-                activity: Activity::default(),
-                may_hold_integers: Cell::new(false),
-                numbers: Numbers::default(),
-                own_stage_use,
-                host_stage_use,
-                users: FxHashSet::default(),
-            },
-        );
-        is_spare
+        let entry = ResourceEntry {
+            desc,
+            object,
+            label,
+            created_frame: outcomes.frame,
+            activity: Activity::default(),
+            may_hold_integers: Cell::new(false),
+            numbers: Numbers::default(),
+            own_stage_use,
+            host_stage_use,
+            users: FxHashSet::default(),
+        };
+        self.entries.insert(id, entry);
+        memory
     }
 
     /// Lets go of the resource, and gives the targets that bound it. wgpu frees the memory once the
@@ -119,16 +123,16 @@ impl Resources {
             return FxHashSet::default();
         };
         self.has_idle_host_stage_use |= entry.host_stage_use.is_some();
-        if let (Listing::RecycledRow, Ok(Object::Buffer(buffer))) =
-            (entry.desc.listing, entry.object)
+        if entry.desc.listing == Listing::RecycledRow
+            && let Ok(Object::Buffer(buffer)) = entry.object
         {
-            let spare = FreeBuffer {
+            let free = FreeBuffer {
                 buffer,
                 label: entry.label,
                 stage_use: entry.own_stage_use,
                 frame: outcomes.frame,
             };
-            self.free_list.keep(spare, entry.desc.usage);
+            self.free_list.keep(free, entry.desc.usage);
         }
         entry.users
     }
@@ -141,19 +145,23 @@ impl Resources {
         }
     }
 
-    /// The same for all the resources that keep call order as one.
+    /// The bytes of the pooled resources and the free list, which the inventory does not list.
+    pub(crate) fn kept_bytes(&self) -> u64 {
+        self.pool_bytes + self.free_list.bytes
+    }
+
+    /// The id under which a resource keeps call order: one for a history pair, or for a host's allocation.
     pub(crate) fn order_of(&self, id: ResourceId) -> ResourceId {
-        let entry = (!self.host_stage_use.is_empty()).then(|| self.entries.get(&id));
-        match entry
-            .flatten()
-            .and_then(|entry| entry.desc.host_allocation())
-        {
+        if self.host_stage_use.is_empty() {
+            return id.whole();
+        }
+        match self.find(id).and_then(|entry| entry.desc.host_allocation()) {
             Some(allocation) => ResourceId(allocation | ResourceId::INTERNAL),
             None => id.whole(),
         }
     }
 
-    /// A history pair has one for both its sides.
+    /// When a resource was last used. The two sides of a history pair share this.
     #[inline]
     pub(crate) fn activity(&mut self, id: ResourceId) -> Option<&mut Activity> {
         Some(&mut self.entries.get_mut(&id.whole())?.activity)
@@ -167,13 +175,11 @@ impl Resources {
 
     /// The resources that commands have written in this frame.
     pub(crate) fn written_in(&self, frame: u64) -> impl Iterator<Item = ResourceId> {
-        let written = self
-            .entries
-            .iter()
-            .filter(move |(_, ResourceEntry { activity, .. })| {
-                [activity.last_written_frame, activity.last_uploaded_frame].contains(&Some(frame))
-            });
-        written.map(|(&id, _)| id)
+        self.entries.iter().filter_map(move |(&id, entry)| {
+            let activity = &entry.activity;
+            let writes = [activity.last_written_frame, activity.last_uploaded_frame];
+            writes.contains(&Some(frame)).then_some(id)
+        })
     }
 
     /// Gives up a resource that a write could not reach, so that nothing goes on to use its old
@@ -185,25 +191,22 @@ impl Resources {
         outcomes: &mut Outcomes,
     ) -> &FxHashSet<usize> {
         self.unlist(id, outcomes);
-        if let Some(entry) = self
-            .entries
-            .get_mut(&id)
-            .filter(|entry| entry.object.is_ok())
-        {
-            outcomes
-                .notices
-                .post(NoticeKind::Device, &entry.desc.key, &reason);
+        if let Some(entry) = self.find_mut(id).filter(|entry| entry.object.is_ok()) {
+            let notices = &mut outcomes.notices;
+            notices.post(NoticeKind::Device, &entry.desc.key, &reason);
             entry.object = Err(reason);
         }
         &self.get(id).users
     }
 
-    /// Gives up all of them, with the device.
+    /// Gives up every resource, with the device.
     pub(crate) fn lose_all(&mut self, reason: &GpuError, outcomes: &mut Outcomes) {
-        self.listed
-            .drain()
-            .for_each(|(key, _)| outcomes.unlist(key));
-        (self.entries.values_mut()).for_each(|entry| entry.object = Err(reason.clone()));
+        for (key, _) in self.listed.drain() {
+            outcomes.unlist(key);
+        }
+        for entry in self.entries.values_mut() {
+            entry.object = Err(reason.clone());
+        }
         self.free_list = FreeList::default();
         self.device_handles = HandleRotation::default();
         self.pool_bytes = 0;
@@ -214,20 +217,20 @@ impl Resources {
         if desc.listing == Listing::Pool && object.is_ok() {
             self.pool_bytes -= desc.bytes;
         }
-        // A bare key may have passed to a new resource while this destroy was held.
+        // A bare key may have passed to a new resource while this destroy was blocked.
         if self.listed.get(&desc.key) == Some(&id) {
             self.listed.remove(&desc.key);
             outcomes.unlist(desc.key.clone());
         }
     }
 
-    /// The call side lets no command name a resource after its destroy, so it is there.
+    /// A resource that a command names. The call side lets no command name one after its destroy.
     #[inline]
     pub(crate) fn get(&self, id: ResourceId) -> &ResourceEntry {
         &self.entries[&id]
     }
 
-    /// For what does not come in call order.
+    /// A resource that may be gone, for lookups that do not come in call order.
     pub(crate) fn find(&self, id: ResourceId) -> Option<&ResourceEntry> {
         self.entries.get(&id)
     }
@@ -245,6 +248,11 @@ impl Resources {
     pub(crate) fn keys(&self, bindings: &[Binding]) -> Arc<str> {
         let key = |binding: &Binding| &*self.get(binding.resource).desc.key;
         Vec::from_iter(bindings.iter().map(key)).join(",").into()
+    }
+
+    /// The start of a buffer, as one end of a transfer.
+    pub(crate) fn start(&self, buffer: ResourceId) -> Result<BufferEnd<'_>, Unallocated> {
+        self.end(Place { buffer, offset: 0 })
     }
 
     pub(crate) fn end(&self, place: Place) -> Result<BufferEnd<'_>, Unallocated> {

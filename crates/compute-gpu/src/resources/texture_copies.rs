@@ -1,4 +1,4 @@
-//! Pooled copies of textures, for a dispatch that reads the texture it writes.
+//! Pooled copies of textures, for a launch that reads the texture it writes.
 
 use std::sync::Arc;
 
@@ -9,10 +9,10 @@ use crate::device::Gpu;
 use crate::model::{Listing, ResourceId, TextureShape};
 use crate::observe::Outcomes;
 
-/// A shape, and which of the copies of that shape in one dispatch it is.
+/// A shape, and the copy's number among one launch's copies of that shape.
 type CopySlot = (TextureShape, usize);
 
-/// A copy is shared by all textures of its shape, and lives as long as any that has used it.
+/// The copies. One is shared by all textures of its shape, and lives as long as any that has used it.
 #[derive(Default)]
 pub(crate) struct TextureCopies {
     pool: FxHashMap<CopySlot, (ResourceId, FxHashSet<ResourceId>)>,

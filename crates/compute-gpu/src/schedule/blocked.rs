@@ -40,9 +40,9 @@ enum Line {
 
 pub(super) struct BlockedCommand {
     pub(super) command: Command,
-    /// For a launch, the schema it was called under.
+    /// For a launch, the schema at the call.
     pub(super) schema: Option<Arc<Schema>>,
-    /// The frame in which it arrived.
+    /// The frame in which the command arrived.
     pub(super) frame: u64,
     lines: SmallVec<[Line; 3]>,
     unfreed_bytes: u64,
@@ -53,14 +53,14 @@ pub(super) struct BlockedQueue {
     entries: FxHashMap<Turn, Box<BlockedCommand>>,
     lines: FxHashMap<Line, BTreeSet<Turn>>,
     asleep: FxHashMap<Obstacle, SmallVec<[Turn; 2]>>,
-    /// To be judged again, earliest first.
+    /// The commands to judge again, earliest first.
     woken: BTreeSet<Turn>,
     last_turn: Turn,
     /// How many of the entries arrived in each frame.
     arrivals: BTreeMap<u64, usize>,
     /// How many of the entries are launches of jobs.
     jobs: usize,
-    /// What the destroys among them will free, except those that count as payload already.
+    /// The bytes that the blocked destroys will free, less any that count as payload already.
     pub(super) unfreed_bytes: u64,
 }
 
@@ -96,14 +96,15 @@ impl BlockedQueue {
     }
 
     pub(super) fn blocks(&self, id: ResourceId, resources: &Resources) -> bool {
-        (self.lines).contains_key(&Line::Resource(resources.order_of(id)))
+        let line = Line::Resource(resources.order_of(id));
+        self.lines.contains_key(&line)
     }
 
     pub(super) fn release_ahead_of(&self, command: &Command, turn: Turn) -> Option<Turn> {
         self.last_before(Line::Releases(command.program()?), turn)
     }
 
-    /// Gives the command back if it is to be dropped: a job has at most one launch waiting.
+    /// Blocks a command, or gives it back to be dropped: a job has at most one launch waiting.
     pub(super) fn push(
         &mut self,
         command: Command,
@@ -163,7 +164,7 @@ impl BlockedQueue {
         &self.entries[&turn]
     }
 
-    /// Has a woken command wait again. `schema` counts if it had none.
+    /// Has a woken command wait again. `schema` counts if the command had none.
     pub(super) fn sleep(&mut self, turn: Turn, schema: Option<Arc<Schema>>, obstacle: Obstacle) {
         if let Some(mut entry) = self.entries.remove(&turn) {
             entry.schema = entry.schema.take().or(schema);
@@ -171,9 +172,10 @@ impl BlockedQueue {
         }
     }
 
-    /// Takes out a woken command that has nothing in its way, and wakes those that waited for it.
+    /// Takes out a woken command that nothing blocks, and wakes the commands behind that one.
     pub(super) fn take(&mut self, turn: Turn) -> BlockedCommand {
-        let entry = (self.entries.remove(&turn)).expect("only blocked commands are woken");
+        let entry = self.entries.remove(&turn);
+        let entry = entry.expect("only blocked commands are woken");
         for &line in &entry.lines {
             if let MapEntry::Occupied(mut turns) = self.lines.entry(line) {
                 turns.get_mut().remove(&turn);
@@ -271,11 +273,8 @@ mod tests {
             for command in commands {
                 match order.obstacle(&command, NEWEST) {
                     Some(obstacle) => {
-                        drop(
-                            order
-                                .queue
-                                .push(command, None, obstacle, &order.resources, 1),
-                        )
+                        let resources = &order.resources;
+                        order.queue.push(command, None, obstacle, resources, 1);
                     }
                     None => order.run(&command),
                 }

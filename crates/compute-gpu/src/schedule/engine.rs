@@ -28,7 +28,7 @@ pub(super) struct Engine {
     pub(super) stats: RenderStats,
 }
 
-/// Counts of what the render side has made and holds, for benchmarks and leak checks.
+/// Counts of what the render side has made and keeps, for benchmarks and leak checks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RenderStats {
@@ -36,9 +36,9 @@ pub struct RenderStats {
     pub buffers_created: u64,
     /// Bind groups made so far.
     pub bind_groups_created: u64,
-    /// Dispatches and runs so far that were widened, or had their appends gathered.
+    /// Launches so far that were widened, or had their appends gathered.
     pub tuned_dispatches: u64,
-    /// Compute passes recorded so far.
+    /// Compute passes encoded so far.
     pub passes: u64,
     /// Compiles handed to a worker so far.
     pub compiles: u64,
@@ -47,7 +47,7 @@ pub struct RenderStats {
     /// Variants that are known now, compiled or not.
     pub variants: usize,
     /// Commands waiting behind a compile now.
-    pub held_commands: usize,
+    pub blocked_commands: usize,
 }
 
 impl Engine {
@@ -92,14 +92,12 @@ impl Engine {
     pub(super) fn collect(&mut self) {
         let feedback = &self.feedback;
         // Whoever sees a readback ready must find the messages of the launches before it.
-        self.encoder.collect(|| {
-            self.checker.collect(
-                &mut self.marks,
-                &self.resources,
-                &mut self.outcomes,
-                feedback,
-            );
-        });
+        let (marks, outcomes) = (&mut self.marks, &mut self.outcomes);
+        let take_checks = || {
+            self.checker
+                .collect(marks, &self.resources, outcomes, feedback)
+        };
+        self.encoder.collect(take_checks);
         let keeps_history = feedback.keeps_timings.load(Ordering::Relaxed);
         while let Some(part) = self.encoder.profiler.collect() {
             let mut latest = feedback.latest.lock();
@@ -110,7 +108,7 @@ impl Engine {
         }
     }
 
-    /// Fails the reads that the GPU has.
+    /// Fails the reads that are on the GPU.
     pub(super) fn abandon_transfers(&mut self, error: &ReadbackError) {
         self.encoder.uploads.abandon(error);
         self.encoder.downloads.abandon(error);
@@ -119,32 +117,29 @@ impl Engine {
 
     /// Fails all that the frame has encoded, because the device took none of it.
     pub(super) fn refuse_frame(&mut self, error: GpuError) {
-        let outcomes = &mut self.outcomes;
-        outcomes
-            .notices
-            .post(NoticeKind::Device, &"a frame's work".into(), &error);
-        let written = self.resources.written_in(outcomes.frame);
+        let Outcomes {
+            notices,
+            failures,
+            revoked,
+            frame,
+            ..
+        } = &mut self.outcomes;
+        notices.post(NoticeKind::Device, &"a frame's work".into(), &error);
+        let written = self.resources.written_in(*frame);
         let reason = self.feedback.wording.reason(error);
-        let failure =
-            self.marks
-                .fail_frame(written, outcomes.frame, reason, &mut outcomes.failures);
-        outcomes.revoked = Some(failure);
+        *revoked = Some(self.marks.fail_frame(written, *frame, reason, failures));
         self.feedback.refused_frames.fetch_add(1, Ordering::Release);
     }
 
     pub(super) fn publish(&mut self, published: &mut Published) {
         self.outcomes.publish(published);
         published.device_loss.clone_from(&self.gpu.loss);
-        let (logs, log_staging) = self.checker.bytes();
-        let resources = &self.resources;
-        published.memory = GpuMemory::new(
-            published.inventory.totals().bytes,
-            self.encoder.pool_bytes() + resources.pool_bytes + resources.free_list.bytes + logs,
-            self.encoder.staging_bytes() + log_staging,
-        );
-        published
-            .change_log
-            .end_frame(published.frame, published.memory);
+        let pools =
+            self.encoder.pool_bytes() + self.resources.kept_bytes() + self.checker.log_bytes();
+        let staging = self.encoder.staging_bytes() + self.checker.downloads.pool.bytes();
+        let memory = GpuMemory::new(published.inventory.totals().bytes, pools, staging);
+        published.memory = memory;
+        published.change_log.end_frame(published.frame, memory);
     }
 
     pub(super) fn stats(&self) -> RenderStats {

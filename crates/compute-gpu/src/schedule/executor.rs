@@ -4,24 +4,22 @@ use compute_schema::Schema;
 
 use super::blocked::Obstacle;
 use super::renderer::Renderer;
-use crate::command::{Command, CompileCommand};
+use crate::command::Command;
 use crate::model::ProgramId;
-use crate::programs::{CompileRequest, Event, ProgramEntry, Resident};
-use crate::resources::note_transfer;
+use crate::programs::{CompileRequest, Event, Resident};
+use crate::resources::{Memory, note_transfer};
 
 impl Renderer {
-    /// `call_schema` is the schema at the call, for a launch that has had to wait.
+    /// Carries out a command. `call_schema` is the schema at the call, for a launch that was blocked.
     #[inline]
     pub(super) fn execute(&mut self, mut command: Command, call_schema: Option<&Schema>) {
         self.count_as_executed(&command);
-        match &mut command {
-            Command::Launch(launch) => {
-                let program = self.programs.get_mut(launch.program);
-                self.engine
-                    .launch(launch, call_schema, program, &mut self.targets);
-            }
-            _ => self.execute_other(command),
-        }
+        let Command::Launch(launch) = &mut command else {
+            return self.execute_other(command);
+        };
+        let program = self.programs.get_mut(launch.program);
+        self.engine
+            .launch(launch, call_schema, program, &mut self.targets);
     }
 
     /// Gives the command's room in the queue back, at the next publication.
@@ -38,19 +36,13 @@ impl Renderer {
         match command {
             Command::CreateProgram(desc) => programs.create(desc),
             Command::Compile(compile) => {
-                let CompileCommand {
-                    program,
-                    generation,
-                    schema,
-                    source,
-                    ..
-                } = *compile;
-                programs.get_mut(program).schema = schema;
-                let request = CompileRequest { generation, source };
-                self.advance(
-                    program,
-                    Event::Requested(request, self.engine.gpu.loss.clone()),
-                );
+                programs.get_mut(compile.program).schema = compile.schema;
+                let request = CompileRequest {
+                    generation: compile.generation,
+                    source: compile.source,
+                };
+                let event = Event::Requested(request, engine.gpu.loss.clone());
+                self.advance(compile.program, event);
             }
             Command::Release(program) => self.advance(program, Event::Released),
             Command::SetLeftoverParams(program, values) => {
@@ -67,7 +59,8 @@ impl Renderer {
             }
             Command::Create(id, desc, imported) => {
                 self.has_met_the_host |= imported.is_some();
-                if resources.create(&engine.gpu, id, desc, imported.map(|it| *it), outcomes) {
+                let imported = imported.map(|it| *it);
+                if resources.create(&engine.gpu, id, desc, imported, outcomes) == Memory::Reused {
                     // A buffer that is there can always be cleared.
                     let _ = engine.transfer(Command::Clear(id));
                 }
@@ -100,12 +93,10 @@ impl Renderer {
 
     /// Advances a program's state, and wakes the commands that waited for its compile.
     pub(super) fn advance(&mut self, id: ProgramId, event: Event<Resident>) {
-        let resident =
-            |entry: &ProgramEntry| entry.state.resident().map(|it| it.version.generation);
-        let before = resident(self.programs.get(id));
+        let before = self.programs.get(id).generation();
         self.programs.apply(id, event, &mut self.engine.outcomes);
         let entry = self.programs.get(id);
-        if resident(entry) != before {
+        if entry.generation() != before {
             self.targets.reset(entry.targets.values());
         }
         if !entry.state.is_pending() {

@@ -35,7 +35,7 @@ impl Engine {
         Some((self.reason(error), failure))
     }
 
-    /// Fails a launch whose bindings fit no list of slots, and which so has no cached target.
+    /// Fails a launch whose bindings fit no list of slots, and which therefore has no cached target.
     #[cold]
     pub(super) fn fail_unarranged(
         &mut self,
@@ -44,26 +44,21 @@ impl Engine {
         program: &ProgramEntry,
         error: LaunchError,
     ) {
-        let name = launch
-            .incomplete_target()
-            .or(launch.options.target.as_ref());
+        let name = launch.incomplete_target();
+        let name = name.or(launch.options.target.as_ref());
         let name = name.map_or_else(|| self.resources.keys(&launch.bindings), Arc::clone);
         let (identity, reason) = (&program.desc.identity, self.reason(error));
-        let flow = Flow::intended(
-            launch,
-            call_schema.unwrap_or(&program.schema),
-            &self.resources,
-        );
+        let call_schema = call_schema.unwrap_or(&program.schema);
+        let flow = Flow::intended(launch, call_schema, &self.resources);
         self.mark(&flow, program, &name, &reason, None);
-        self.outcomes
-            .notices
-            .post(NoticeKind::Dispatch, identity, &reason);
+        let notices = &mut self.outcomes.notices;
+        notices.post(NoticeKind::Dispatch, identity, &reason);
         let mut tally = Tally::default();
         tally.failed(reason);
         self.outcomes.report(identity.clone(), name, tally, true);
     }
 
-    /// `cause` is the failure that left one of the launch's inputs unfilled, if that is the reason.
+    /// Fails a launch. `cause` is the failure that left one of its inputs unfilled, if that is why.
     #[cold]
     pub(super) fn fail(
         &mut self,
@@ -82,9 +77,8 @@ impl Engine {
             flow.unwrap_or_else(|| Flow::intended(launch, call_schema, &self.resources).into());
         self.mark(&flow, program, &target.name, &reason, cause);
         if !target.tally.repeats(&reason) {
-            self.outcomes
-                .notices
-                .post(NoticeKind::Dispatch, &program.desc.identity, &reason);
+            let notices = &mut self.outcomes.notices;
+            notices.post(NoticeKind::Dispatch, &program.desc.identity, &reason);
         }
         target.tally.failed(reason);
     }

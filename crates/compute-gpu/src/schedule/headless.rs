@@ -21,7 +21,7 @@ const COMPILE_NAP: Duration = Duration::from_millis(16);
 /// earlier frame looks up this often.
 const WAIT_STEP: Duration = Duration::from_micros(500);
 
-/// Owns the submit: each [`frame`](Self::frame) flushes, records, submits and polls.
+/// A frame loop without a host: each [`frame`](Self::frame) flushes, encodes, submits and polls.
 pub struct Headless {
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -32,9 +32,9 @@ pub struct Headless {
     in_flight: VecDeque<Submit>,
     submits: u64,
     finished_submits: Arc<AtomicU64>,
-    /// Sleeping in the driver doubles a short round trip, so a wait polls for this long first.
+    /// How long a wait polls before it sleeps, since sleeping in the driver doubles a short round trip.
     spin: Duration,
-    /// Peeks then wait, since a steady stream of them would keep the GPU from ever being idle.
+    /// Whether peeks must wait, since a steady stream of them would keep the GPU from ever being idle.
     is_draining: bool,
 }
 
@@ -52,11 +52,19 @@ impl std::fmt::Debug for Headless {
 
 impl Headless {
     /// Opens the machine's GPU with the default limits.
+    ///
+    /// # Errors
+    ///
+    /// There is no suitable adapter, or the adapter refuses to make a device.
     pub fn open(options: DeviceOptions) -> Result<Self, DeviceError> {
         Self::open_with(options, Limits::default())
     }
 
-    /// The same, with these limits.
+    /// Opens the machine's GPU with the given limits.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open).
     pub fn open_with(options: DeviceOptions, limits: Limits) -> Result<Self, DeviceError> {
         let (device, queue) = open_device(options)?;
         let gpu = Self::new(&device, &queue, limits);
@@ -100,17 +108,17 @@ impl Headless {
         &self.renderer
     }
 
-    /// The device it runs on.
+    /// The device that the frames run on.
     pub fn device(&self) -> &wgpu::Device {
         &self.device
     }
 
-    /// Runs one frame, as fast as the GPU takes them. It does not end while a job awaits its first compile.
+    /// Runs one frame, as fast as the GPU takes them. The frame lasts while a job awaits its first compile.
     pub fn frame(&mut self) {
         self.frame += 1;
         self.client.flush();
         self.renderer.begin_frame();
-        self.record_and_submit();
+        self.encode_and_submit();
         let is_idle = self.in_flight.is_empty();
         if is_idle && !self.renderer.blocks_a_new_job() {
             return self.renderer.wait_for_compile(COMPILE_NAP);
@@ -118,7 +126,7 @@ impl Headless {
         // So that a job's steps are exactly the frames.
         while self.renderer.blocks_a_new_job() {
             self.renderer.wait_for_compile(COMPILE_NAP);
-            self.record_and_submit();
+            self.encode_and_submit();
         }
         self.poll(None);
         self.wait_for_frame(self.frame.saturating_sub(FRAMES_IN_FLIGHT));
@@ -141,6 +149,10 @@ impl Headless {
     }
 
     /// Runs frames until `readback` has arrived, and takes its data.
+    ///
+    /// # Errors
+    ///
+    /// The read failed, or a failure has reached its data, as for [`Readback::take`].
     pub fn wait(&mut self, readback: &Readback) -> Result<ReadData, ReadbackError> {
         loop {
             if let Some(data) = readback.take()? {
@@ -150,17 +162,18 @@ impl Headless {
         }
     }
 
-    fn record_and_submit(&mut self) {
+    fn encode_and_submit(&mut self) {
         let mut commands = self.renderer.encode();
         if !self.is_draining {
             self.renderer.encode_peeks(&mut commands);
         }
-        let submission = (!commands.is_empty()).then(|| self.submit(commands));
+        let has_work = !commands.is_empty();
+        let submission = has_work.then(|| self.submit(commands));
         if let Some(Err(reason)) = &submission {
             self.renderer.refuse_submit(reason.clone());
         }
         self.renderer.publish();
-        if submission != Some(Ok(true)) {
+        if !matches!(submission, Some(Ok(Some(_)))) {
             return;
         }
         self.submits += 1;
@@ -172,9 +185,12 @@ impl Headless {
         self.in_flight.push_back(Submit { number, frame });
     }
 
-    /// Our own work has been checked, but no check sees what a host has done to its objects.
-    fn submit(&self, commands: Vec<wgpu::CommandBuffer>) -> Result<bool, GpuError> {
-        let submit = || self.queue.submit(commands).is_some();
+    /// Submits in an error scope. No validation of ours sees what a host has done to its objects.
+    fn submit(
+        &self,
+        commands: Vec<wgpu::CommandBuffer>,
+    ) -> Result<Option<wgpu::SubmissionIndex>, GpuError> {
+        let submit = || self.queue.submit(commands);
         if self.renderer.has_met_the_host {
             catch_errors(&self.device, submit)
         } else {
@@ -184,10 +200,8 @@ impl Headless {
 
     fn wait_for_frame(&mut self, frame: u64) {
         let mut started = None;
-        while self
-            .in_flight
-            .front()
-            .is_some_and(|oldest| oldest.frame <= frame)
+        while let Some(oldest) = self.in_flight.front()
+            && oldest.frame <= frame
         {
             let has_spun = started.get_or_insert_with(Instant::now).elapsed() >= self.spin;
             self.poll(has_spun.then_some(WAIT_STEP));
@@ -201,11 +215,11 @@ impl Headless {
             self.in_flight.clear();
         }
         let finished = self.finished_submits.load(Ordering::Acquire);
-        while (self.in_flight.pop_front_if(|it| it.number <= finished)).is_some() {}
+        self.in_flight.retain(|submit| submit.number > finished);
     }
 }
 
-/// A software adapter needs the core that polling would take.
+/// How long to poll before sleeping. A software adapter needs the core that polling would take.
 fn spin_for(device: &wgpu::Device) -> Duration {
     let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
     Duration::from_micros(if is_software { 0 } else { 1000 })

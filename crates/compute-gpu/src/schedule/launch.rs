@@ -7,9 +7,10 @@ use compute_schema::Schema;
 
 use super::engine::Engine;
 use crate::binding::{Plan, Target, Targets, arrange_bindings, indirect_source, reconcile_launch};
-use crate::command::{Extent, Launch, Params};
+use crate::checks::LateCheck;
+use crate::command::{Extent, Launch};
 use crate::encode::Counts;
-use crate::model::{BindError, FailureReason, LaunchError, is_writable};
+use crate::model::{BindError, FailureReason, LaunchError, ResourceId, is_writable};
 use crate::programs::{BuiltProgram, ProgramEntry, Resident, workgroup_counts};
 use crate::resources::Resources;
 
@@ -22,7 +23,7 @@ struct Validated<'a> {
 }
 
 impl Engine {
-    /// `call_schema` is the schema at the call, for a launch that has had to wait.
+    /// Carries out a launch. `call_schema` is the schema at the call, for one that was blocked.
     #[inline]
     pub(super) fn launch(
         &mut self,
@@ -67,26 +68,20 @@ impl Engine {
         program: &'a mut ProgramEntry,
         target: &'a mut Target,
     ) -> Result<Option<Validated<'a>>, Arc<FailureReason>> {
-        let version = &program
-            .resident()
-            .map_err(|error| self.reason(error))?
-            .version;
+        let resident = program.resident().map_err(|error| self.reason(error))?;
+        let version = &resident.version;
         let is_open = launch.refusal.is_some() || !launch.params.unplaced.is_empty();
         if is_open || launch.generation != version.generation {
             let call_schema = call_schema.unwrap_or(&program.schema);
             reconcile_launch(launch, call_schema, version, &program.leftover_params)
                 .map_err(|error| self.reason(error))?;
         }
-        let Some(resident) = program
-            .state
-            .resident_mut()
-            .filter(|_| !launch.extent.is_empty())
-        else {
+        let resident = program.state.resident_mut();
+        let Some(resident) = resident.filter(|_| !launch.extent.is_empty()) else {
             return Ok(None);
         };
-        let plan = target
-            .plan
-            .get_or_insert_with(|| self.plan(launch, resident));
+        let make_plan = || self.plan(launch, resident);
+        let plan = target.plan.get_or_insert_with(make_plan);
         let plan = plan.as_mut().map_err(|reason| reason.clone())?;
         for check in &plan.number_checks {
             check.judge(&self.resources)?;
@@ -114,14 +109,15 @@ impl Engine {
             self.texture_copies
                 .lend(slot, original, gpu, resources, &mut self.outcomes)
         };
-        Plan::new(
+        let plan = Plan::new(
             launch,
             resident,
-            (&gpu.limits, wording),
+            &gpu.limits,
+            wording,
             &mut self.resources,
             lend,
-        )
-        .map_err(|error| wording.reason(error))
+        );
+        plan.map_err(|error| wording.reason(error))
     }
 
     /// Refuses a write to the previous side of a history pair.
@@ -137,29 +133,21 @@ impl Engine {
         Ok(())
     }
 
-    /// The workgroups of the tuned pipeline, if the launch gains by that.
+    /// The workgroups of the tuned pipeline, if the launch gains by running on it.
     #[inline]
     fn tune(&self, launch: &Launch, validated: &Validated<'_>) -> Option<[u32; 3]> {
         let built = &validated.resident.built;
         let tuned = built.tuned.filter(|_| validated.plan.can_run_tuned())?;
         let limit = self.gpu.limits.max_compute_workgroups_per_dimension;
-        tuned.counts(
-            launch.extent,
-            validated.counts,
-            built.workgroup_size[0],
-            limit,
-        )
+        let [width, ..] = built.workgroup_size;
+        tuned.counts(launch.extent, validated.counts, width, limit)
     }
 
     /// Adds the launch to the frame's pass.
     #[inline]
     fn encode(&mut self, launch: &Launch, validated: Validated<'_>) -> Result<(), LaunchError> {
         let tuned = self.tune(launch, &validated);
-        let Validated {
-            plan,
-            resident,
-            counts,
-        } = validated;
+        let (plan, resident) = (validated.plan, validated.resident);
         let (built, resources, encoder) = (&resident.built, &self.resources, &mut self.encoder);
         let indirect = match launch.extent {
             Extent::Indirect(place) => Some(indirect_source(place, launch, built, resources)?),
@@ -170,43 +158,34 @@ impl Engine {
                 [original, copy].map(|id| resources.texture_end(id).map_err(|it| it.reason));
             encoder.copy_texture(from?, to?);
         }
-        let stage_use = |&id| resources.get(id).stage_use();
+        let stage_use = |&id: &ResourceId| resources.get(id).stage_use();
         let used = plan.bound.iter().map(stage_use);
         encoder.prepare_for(used.chain(indirect.map(|from| from.stage_use)));
         encoder.prepare_to_write(plan.written.iter().map(stage_use));
         let counts = match (indirect, tuned) {
             (Some(from), _) => encoder.indirect(from),
             (None, Some(tuned)) => Counts::Tuned(tuned),
-            (None, None) => Counts::Direct(counts),
+            (None, None) => Counts::Direct(validated.counts),
         };
         self.stats.tuned_dispatches += u64::from(tuned.is_some());
 
-        let Params {
-            words,
-            are_standing,
-            ..
-        } = &launch.params;
-        let place = match &built.params_uniform {
-            Some(own) => {
-                Some(encoder.place_params(words, *are_standing, &mut resident.uniform, own)?)
-            }
-            None => None,
-        };
+        let place = built
+            .params_uniform
+            .as_ref()
+            .map(|own| encoder.place_params(&launch.params, &mut resident.uniform, own));
+        let place = place.transpose()?;
         let source = place.unwrap_or_default().source;
-        if plan.setups.get(source).is_none_or(Option::is_none) {
-            let block = source
-                .checked_sub(1)
-                .map(|block| encoder.arena.block(block));
-            let uniform = block.or(built.params_uniform.as_ref());
-            let setup = plan.bind(&self.gpu.device, built, resources, uniform)?;
+        if plan.bind_groups.get(source).is_none_or(Option::is_none) {
+            let uniform = encoder
+                .arena
+                .block(source)
+                .or(built.params_uniform.as_ref());
+            plan.bind(&self.gpu.device, built, resources, source, uniform)?;
             self.stats.bind_groups_created += 1;
-            plan.setups
-                .resize_with(plan.setups.len().max(source + 1), || None);
-            plan.setups[source] = Some(setup);
         }
-        if let Some(setup) = &mut plan.setups[source] {
+        if let Some(pipeline) = &mut plan.bind_groups[source] {
             let used = plan.bound.iter().map(stage_use);
-            encoder.dispatch(setup, used, place.map(|place| place.offset), counts);
+            encoder.dispatch(pipeline, used, place.map(|place| place.offset), counts);
         }
         for &texture in plan.written.iter().filter(|id| id.is_history()) {
             self.histories.note_write(texture);
@@ -235,10 +214,9 @@ impl Engine {
                 unchecked.or_insert_with(|| reason.clone());
             }
             if !launch.extent.is_empty() {
-                let name = (&target.name, program.launches);
-                late_check = self
-                    .checker
-                    .start(launch, built, name, resources, &mut self.encoder);
+                let check = LateCheck::new(built, &target.name, program.launches);
+                let encoder = &mut self.encoder;
+                late_check = self.checker.start(check, launch, built, resources, encoder);
             }
         }
         let mut flow = || target.flow(launch, resident, resources).unwrap_or_default();
@@ -249,7 +227,11 @@ impl Engine {
             self.marks.pass(flow);
         }
         let now = (self.outcomes.frame, launch.newest_resource);
-        if std::mem::replace(&mut target.last_noted, now) != now {
+        if target.last_noted != now {
+            // An empty launch writes nothing, so it cannot stand for the later ones of the frame.
+            if !launch.extent.is_empty() {
+                target.last_noted = now;
+            }
             resident.last_run_frame = Some(self.outcomes.frame);
             self.note_activity(launch, &resident.built);
         }
@@ -278,7 +260,7 @@ impl Engine {
     }
 }
 
-/// Puts the launch's bindings in the order of the slots. It fails if there is no such list to validate.
+/// Puts the launch's bindings in the order of the slots, or says why they make no such list.
 #[inline]
 fn arrange(launch: &mut Launch, program: &ProgramEntry) -> Result<(), LaunchError> {
     let is_plain = !launch.options.binds_by_name && !launch.names_slots();

@@ -16,7 +16,7 @@ impl Renderer {
     /// other resource is gone, since its contents are: its handle is no longer alive, and work that
     /// names it fails and says so. Work that was still queued fails too.
     ///
-    /// It waits for any compile that is under way on the old device.
+    /// The call waits for any compile that is under way on the old device.
     pub fn attach(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
         self.collect();
         self.lose_device("the device was replaced");
@@ -51,21 +51,19 @@ impl Renderer {
         unrun
     }
 
-    /// Gives the old device's compiler.
+    /// Compiles every program for the new device, and gives the old device's compiler.
     fn start_on(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) -> Compiler {
         self.engine.attach(device, queue, &self.limits);
         *self.engine.feedback.loss_cause.lock() = None;
-        let old = std::mem::replace(
-            &mut self.programs.compiler,
-            Compiler::new(device, &self.limits),
-        );
+        let compiler = Compiler::new(device, &self.limits);
+        let old = std::mem::replace(&mut self.programs.compiler, compiler);
         for program in self.programs.ids() {
             self.advance(program, Event::DeviceAttached);
         }
         old
     }
 
-    /// From here on commands are carried out as ever, and find nothing to run on.
+    /// Gives up the device. Later commands are carried out as ever, and find nothing to run on.
     #[cold]
     pub(super) fn lose_device(&mut self, what_happened: &str) {
         let engine = &mut self.engine;

@@ -29,13 +29,8 @@ impl Renderer {
     /// Takes a command that has just arrived.
     #[inline]
     pub(super) fn admit(&mut self, command: Command) {
-        match obstacle(
-            &command,
-            NEWEST,
-            &self.blocked,
-            &mut self.programs,
-            &self.engine,
-        ) {
+        let (blocked, programs) = (&self.blocked, &mut self.programs);
+        match obstacle(&command, NEWEST, blocked, programs, &self.engine) {
             Some(obstacle) => self.block(command, obstacle),
             None => {
                 self.execute(command, None);
@@ -52,21 +47,15 @@ impl Renderer {
     }
 
     fn retry(&mut self, turn: Turn) {
-        let command = &self.blocked.entry(turn).command;
-        if let Some(obstacle) = obstacle(
-            command,
-            turn,
-            &self.blocked,
-            &mut self.programs,
-            &self.engine,
-        ) {
+        let (blocked, programs) = (&self.blocked, &mut self.programs);
+        let command = &blocked.entry(turn).command;
+        if let Some(obstacle) = obstacle(command, turn, blocked, programs, &self.engine) {
             let schema = self.call_schema(command, turn);
             return self.blocked.sleep(turn, schema, obstacle);
         }
         let entry = self.blocked.take(turn);
-        self.engine
-            .encoder
-            .set_frames_blocked(self.engine.outcomes.frame - entry.frame);
+        let frames_blocked = self.engine.outcomes.frame - entry.frame;
+        self.engine.encoder.set_frames_blocked(frames_blocked);
         self.execute(entry.command, entry.schema.as_deref());
         self.engine.encoder.set_frames_blocked(0);
     }
@@ -77,16 +66,14 @@ impl Renderer {
         }
         let schema = self.call_schema(&command, NEWEST);
         let (resources, frame) = (&self.engine.resources, self.engine.outcomes.frame);
-        if let Some(dropped) = self
-            .blocked
-            .push(command, schema, obstacle, resources, frame)
-        {
+        let blocked = &mut self.blocked;
+        if let Some(dropped) = blocked.push(command, schema, obstacle, resources, frame) {
             self.count_as_executed(&dropped);
         }
     }
 
-    /// The schema that a launch was called under. Behind a release that is not known yet, because
-    /// the compile before the launch is blocked as well.
+    /// The schema that a launch was called under. Behind a release the schema is not known yet,
+    /// because the compile before the launch is blocked as well.
     fn call_schema(&self, command: &Command, turn: Turn) -> Option<Arc<Schema>> {
         match command {
             Command::Launch(launch) if self.blocked.release_ahead_of(command, turn).is_none() => {
@@ -96,7 +83,7 @@ impl Renderer {
         }
     }
 
-    /// Only the resources that are blocked already wait, each by itself, so that a report blocks nothing.
+    /// Answers a report in parts, so that it blocks nothing: only blocked resources wait, each by itself.
     fn split_report(&mut self, mut request: ReportRequest) {
         let (resources, frame) = (&self.engine.resources, self.engine.outcomes.frame);
         let is_blocked = |subject: &mut ReportSubject| {
@@ -133,7 +120,7 @@ fn obstacle(
     waits.then_some(Obstacle::Compile(launch.program))
 }
 
-/// Whether the pipeline that the launch's bindings call for is still to come. This asks for it.
+/// Asks for the pipeline that the launch's bindings call for, and says whether it is still to come.
 fn lacks_pipeline(launch: &Launch, programs: &mut Programs, resources: &Resources) -> bool {
     let resident = programs.get(launch.program).state.resident();
     let Some(Resident { built, .. }) = resident.filter(|_| launch.refusal.is_none()) else {
@@ -142,10 +129,7 @@ fn lacks_pipeline(launch: &Launch, programs: &mut Programs, resources: &Resource
     let Ok(arranged) = arrange_bindings(launch, built) else {
         return false;
     };
-    let key = pipeline_key(
-        built,
-        arranged.as_ref().unwrap_or(&launch.bindings),
-        resources,
-    );
+    let bindings = arranged.as_ref().unwrap_or(&launch.bindings);
+    let key = pipeline_key(built, bindings, resources);
     programs.request_pipeline(launch.program, key).is_pending()
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::engine::Engine;
 use crate::device::{Object, catch_errors};
+use crate::encode::new_encoder;
 use crate::model::GpuError;
 use crate::observe::{PeekError, PeekPart, PeekRequest};
 use crate::resources::{Histories, Resources};
@@ -14,10 +15,11 @@ impl Engine {
     pub(super) fn encode_peek(&self, request: PeekRequest) -> Option<wgpu::CommandBuffer> {
         let (device, frame) = (&self.gpu.device, self.outcomes.frame);
         let staging = request.staging.upgrade()?;
-        let copy = source(&self.resources, &self.histories, &request).and_then(|source| {
-            catch_errors(device, || encode(device, source, &request.part, &staging))
-                .map_err(PeekError::Device)
-        });
+        let copy =
+            source(&self.resources, &self.histories, &request).and_then(|(object, start)| {
+                let encode = || encode(device, object, start, &request.part, &staging);
+                catch_errors(device, encode).map_err(PeekError::Device)
+            });
         // Only the first reply has room, and nobody may be waiting for that any more.
         let reply = move |outcome| drop(request.reply.try_send(outcome));
         let commands = copy.map_err(|error| reply(Err(error))).ok()?;
@@ -35,7 +37,7 @@ impl Engine {
     }
 }
 
-/// The object, and where the resource starts in it.
+/// The GPU object that a peek copies from, and the resource's offset in that object.
 fn source<'a>(
     resources: &'a Resources,
     histories: &Histories,
@@ -64,13 +66,12 @@ fn source<'a>(
 
 fn encode(
     device: &wgpu::Device,
-    (object, start): (&Object, u64),
+    object: &Object,
+    start: u64,
     part: &PeekPart,
     staging: &[wgpu::Buffer],
 ) -> wgpu::CommandBuffer {
-    let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor {
-        label: Some("compute peek"),
-    });
+    let mut encoder = new_encoder(device, "compute peek");
     match (object, part) {
         // An empty copy would lose a barrier, as `Transfer::encode` explains.
         (_, PeekPart::Bytes { size: 0, .. }) => {}

@@ -16,7 +16,7 @@ use crate::observe::Feedback;
 use crate::programs::{Compiler, Programs};
 use crate::staging::ReadbackError;
 
-/// The render side, which records the calls of a [`Client`]. It never builds a pipeline, waits or submits.
+/// The render side, which encodes the calls of a [`Client`] and never builds a pipeline, waits or submits.
 pub struct Renderer {
     pub(super) link: Link,
     pub(super) blocked: BlockedQueue,
@@ -78,8 +78,9 @@ impl Renderer {
         commands
     }
 
-    /// Completes the readbacks that polling the device has brought in. [`record`](Self::record) does
-    /// this too; calling it right after a poll lets scripts see them a frame sooner.
+    /// Completes the readbacks that polling the device has brought in.
+    ///
+    /// [`record`](Self::record) does this too; a call right after a poll shows them a frame sooner.
     pub fn collect(&mut self) {
         if self.engine.gpu.loss_watch.is_lost() {
             self.lose_device("the device was lost");
@@ -102,13 +103,13 @@ impl Renderer {
         self.programs.compiler.wait(timeout);
     }
 
-    /// Counts of what the render side has made and holds.
+    /// Counts of what the render side has made and keeps.
     pub fn stats(&self) -> RenderStats {
         RenderStats {
             compiles: self.programs.compiles,
             cached_targets: self.targets.len(),
             variants: self.programs.iter().flat_map(|it| &it.desc.variant).count(),
-            held_commands: self.blocked.len(),
+            blocked_commands: self.blocked.len(),
             ..self.engine.stats()
         }
     }
@@ -146,17 +147,14 @@ impl Renderer {
             for command in batch.drain(..) {
                 self.admit(command);
             }
-            // A full return channel only means that the call side has spares enough.
+            // A full return channel only means that the call side has enough empty batches.
             let _ = self.link.send.try_send(batch);
         }
-        let Engine {
-            encoder,
-            checker,
-            outcomes,
-            ..
-        } = &mut self.engine;
-        encoder.profiler.oldest_blocked_frame = self.blocked.oldest_frame();
-        checker.finish(encoder, outcomes)
+        let engine = &mut self.engine;
+        engine
+            .encoder
+            .set_oldest_blocked_frame(self.blocked.oldest_frame());
+        engine.checker.finish(&mut engine.encoder, &engine.outcomes)
     }
 
     /// Adds the copies that a probe has asked for.
@@ -168,20 +166,18 @@ impl Renderer {
     /// Tells the call side what [`encode`](Self::encode) did. This need not delay the submit.
     pub(super) fn publish(&mut self) {
         let feedback = self.engine.feedback.clone();
+        let (engine, unfreed_bytes) = (&mut self.engine, self.blocked.unfreed_bytes);
         feedback
             .unfreed_bytes
-            .store(self.blocked.unfreed_bytes, Ordering::Relaxed);
-        self.targets.report(&mut self.engine.outcomes);
+            .store(unfreed_bytes, Ordering::Relaxed);
+        self.targets.report(&mut engine.outcomes);
         let mut published = feedback.latest.lock();
-        self.engine.publish(&mut published);
+        engine.publish(&mut published);
         self.targets
-            .sweep(&mut self.programs, &mut self.engine.resources, &published);
-        feedback
-            .executed_bytes
-            .store(self.executed_bytes, Ordering::Release);
-        feedback
-            .executed_calls
-            .store(self.executed_calls, Ordering::Release);
+            .sweep(&mut self.programs, &mut engine.resources, &published);
+        let (bytes, calls) = (self.executed_bytes, self.executed_calls);
+        feedback.executed_bytes.store(bytes, Ordering::Release);
+        feedback.executed_calls.store(calls, Ordering::Release);
         drop(published);
         self.engine.encoder.prepare_encoder();
     }
@@ -191,7 +187,7 @@ impl Renderer {
         self.blocked.has_jobs() && self.programs.any_starting()
     }
 
-    /// wgpu maps a refused submit's staging all the same, and what that holds is no result.
+    /// Fails a frame whose submit was refused. wgpu still maps its staging, which has no results.
     pub(super) fn refuse_submit(&mut self, error: GpuError) {
         self.engine
             .abandon_transfers(&ReadbackError::Device(error.clone()));

@@ -1,41 +1,39 @@
-//! Answers the request for a memory report. It copies little, and leaves the sums to whoever asked.
+//! Answers the request for a memory report, copying little and leaving the sums to whoever asked.
 
 use super::engine::Engine;
 use crate::device::Object;
-use crate::model::Place;
 use crate::observe::{ParamsUniform, ReportPart, ReportRequest, ReportRow, ReportSubject};
 use crate::programs::Programs;
 use crate::staging::{Contents, Readback};
 
 impl Engine {
     pub(super) fn answer_report(&mut self, request: ReportRequest, programs: &Programs) {
+        let subjects = request.subjects.iter();
         let mut answer = ReportPart {
             frame: self.outcomes.frame,
-            asked: request.subjects.len(),
-            found: (request.subjects.iter())
-                .filter_map(|subject| self.find(subject))
-                .collect(),
+            asked: subjects.len(),
+            found: subjects.filter_map(|subject| self.row(subject)).collect(),
             ..ReportPart::default()
         };
         if !request.is_part {
             answer.params = params_uniforms(programs);
-            answer.allocator = (request.asks_allocator)
-                .then(|| self.gpu.device.generate_allocator_report())
-                .flatten();
+            if request.asks_allocator {
+                answer.allocator = self.gpu.device.generate_allocator_report();
+            }
         }
         // Nobody may be waiting any more.
         let _ = request.reply.send(answer);
     }
 
-    fn find(&mut self, subject: &ReportSubject) -> Option<ReportRow> {
+    fn row(&mut self, subject: &ReportSubject) -> Option<ReportRow> {
         let entry = self.resources.get(subject.id);
         let allocation_bytes = match entry.object().ok()? {
             Object::Buffer(buffer) => buffer.size(),
             _ => entry.desc.bytes,
         };
         let count = subject.counter.and_then(|buffer| {
-            let counter = self.resources.end(Place { buffer, offset: 0 }).ok()?;
-            // It is not a script's read, so it counts against no limit.
+            let counter = self.resources.start(buffer).ok()?;
+            // The report's own read counts against no limit.
             let (count, reply) = Readback::new(Contents::Words, 4, Default::default());
             self.encoder.read(counter, 4, &reply);
             Some(count)

@@ -70,7 +70,7 @@ fn behind_a_compile_each_job_keeps_one_dispatch() {
     }
     queue.submit(renderer.record());
     assert_eq!(
-        (renderer.stats().held_commands, client.queued_calls()),
+        (renderer.stats().blocked_commands, client.queued_calls()),
         (2, 2)
     );
     while !renderer.is_idle() {

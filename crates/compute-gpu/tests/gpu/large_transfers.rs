@@ -129,7 +129,10 @@ fn they_keep_call_order_and_the_bytes_of_the_call_even_behind_a_compile() {
             reads.push((data.read().unwrap(), [step + 1, step * 100 + 1]));
         }
         rig.gpu.frame();
-        assert_eq!(rig.gpu.renderer().stats().held_commands == 0, is_compiled);
+        assert_eq!(
+            rig.gpu.renderer().stats().blocked_commands == 0,
+            is_compiled
+        );
         for (read, [first, rest]) in reads {
             words.fill(rest);
             words[0] = first;

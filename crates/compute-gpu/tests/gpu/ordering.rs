@@ -69,7 +69,7 @@ fn a_compile_holds_only_the_work_that_touches_its_resources() {
     // A compile's result is taken up no sooner than the frame after its request.
     rig.gpu.frame();
     assert_eq!(&*only_record(&ready).target, "free");
-    assert_eq!(rig.gpu.renderer().stats().held_commands, 2);
+    assert_eq!(rig.gpu.renderer().stats().blocked_commands, 2);
     assert_eq!(rig.read::<u32>(&held), [6]);
     assert_eq!(rig.read::<u32>(&free), [1]);
 }

@@ -1,4 +1,4 @@
-//! A mesh's box, and the reduction that finds it again after a shader has written the mesh.
+//! A mesh's box, and the reduction that finds the box again after a shader has written the mesh.
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering;
@@ -15,11 +15,11 @@ pub(crate) const REDUCE: Kernel = Kernel {
     body: include_str!("bounds.wgsl"),
 };
 
-/// Each takes a few hundred vertices, since every workgroup ends in atomics on the same six words.
+/// A few hundred, since every workgroup ends in atomics on the same six words.
 const VERTICES_PER_WORKGROUP: u32 = 512;
 const MAX_WORKGROUPS: u32 = 4096;
 
-/// More than a GPU is ever behind by, so only reductions held behind a compile reach it.
+/// More than a GPU is ever behind by, so only reductions blocked behind a compile reach the limit.
 const MAX_IN_FLIGHT: usize = 8;
 
 /// A box along the axes.
@@ -35,7 +35,7 @@ pub struct Bounds {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BoundsSource {
-    /// The positions that it was made with.
+    /// The positions that the mesh was made with.
     Geometry,
     /// What a shader wrote, as of a frame or two ago.
     Compute,
@@ -54,12 +54,9 @@ impl BoundsSource {
 impl Bounds {
     /// The box around `points`, unless there are none.
     pub(crate) fn around(points: impl IntoIterator<Item = [f32; 3]>) -> Option<Self> {
-        let corners = points
-            .into_iter()
-            .map(Vec3A::from)
-            .map(|point| (point, point));
-        let (min, max) =
-            corners.reduce(|(low, high), (point, _)| (low.min(point), high.max(point)))?;
+        let points = points.into_iter().map(Vec3A::from);
+        let boxes = points.map(|point| (point, point));
+        let (min, max) = boxes.reduce(|(low, high), (at, _)| (low.min(at), high.max(at)))?;
         Some(Self {
             min: min.into(),
             max: max.into(),
@@ -68,24 +65,19 @@ impl Bounds {
 
     pub(crate) fn transformed(&self, by: &Affine3A) -> Self {
         let [min, max] = [self.min, self.max].map(|corner| Vec3A::from(corner) * 0.5);
-        let (middle, reach) = (
-            by.transform_point3a(min + max),
-            by.matrix3.abs() * (max - min),
-        );
+        let middle = by.transform_point3a(min + max);
+        let reach = by.matrix3.abs() * (max - min);
         Self {
             min: (middle - reach).into(),
             max: (middle + reach).into(),
         }
     }
 
-    /// From the reduction's words, unless it found no finite position.
+    /// The box in a reduction's words, unless the reduction found no finite position.
     fn from_words(words: &[u32]) -> Option<Self> {
-        let float = |ordered: u32| {
-            f32::from_bits(if ordered >> 31 == 1 {
-                ordered ^ (1 << 31)
-            } else {
-                !ordered
-            })
+        let float = |ordered: u32| match ordered >> 31 {
+            1 => f32::from_bits(ordered ^ (1 << 31)),
+            _ => f32::from_bits(!ordered),
         };
         let (&[low, high], _) = words.as_chunks::<3>() else {
             return None;
@@ -100,7 +92,7 @@ impl Bounds {
 /// The reductions of one mesh.
 #[derive(Default)]
 pub(crate) struct Reductions {
-    /// Whether it may have been written since the last one.
+    /// Whether the mesh may have been written since the last reduction.
     pub(crate) is_due: bool,
     result: Option<Buffer>,
     in_flight: VecDeque<Readback>,
@@ -113,15 +105,13 @@ impl Reductions {
 
     /// Gives the mesh the boxes that have arrived.
     pub(crate) fn collect(&mut self, mesh: &Mesh) {
-        while let Some(arrived) = self
-            .in_flight
-            .front()
-            .and_then(|read| read.take_as_is().transpose())
-        {
+        let take = |read: &Readback| read.take_as_is().transpose();
+        while let Some(arrived) = self.in_flight.front().and_then(take) {
             self.in_flight.pop_front();
             // A dispatch that failed has written nothing.
             let was_written = mesh.0.was_written.load(Ordering::Acquire);
-            if let (Ok(data), true) = (arrived, was_written || mesh.0.vertices.was_launch_target())
+            if let Ok(data) = arrived
+                && (was_written || mesh.0.vertices.was_launch_target())
             {
                 let found = Bounds::from_words(&data.to_vec());
                 *mesh.0.bounds.lock() = (found.unwrap_or_default(), BoundsSource::Compute);

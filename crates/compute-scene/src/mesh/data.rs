@@ -10,23 +10,23 @@ use super::VertexLayout;
 pub struct MeshData {
     /// Where the vertices are.
     pub positions: Vec<[f32; 3]>,
-    /// Three for each triangle, from 0. Without them, each three vertices in a row are one.
+    /// Three indices for each triangle, from 0. By default, each three vertices in a row are a triangle.
     pub indices: Option<Vec<u32>>,
-    /// Without them, those of [`computed_normals`](Self::computed_normals).
+    /// The vertices' normals. By default, the [`computed_normals`](Self::computed_normals).
     pub normals: Option<Vec<[f32; 3]>>,
-    /// The handedness is in `w`. Without them, each is some direction across its normal.
+    /// The tangents, with the handedness in `w`. By default, each is some direction across its normal.
     pub tangents: Option<Vec<[f32; 4]>>,
-    /// Without them, zeros.
+    /// The texture coordinates. By default, zeros.
     pub uvs: Option<Vec<[f32; 2]>>,
-    /// Without them, opaque white.
+    /// The colours. By default, opaque white.
     pub colors: Option<Vec<[f32; 4]>>,
-    /// The node of a model that each vertex came from. Without them, zeros.
+    /// The node of a model that each vertex came from. By default, zeros.
     pub node_indices: Option<Vec<u32>>,
-    /// The four joints that move each vertex. Without them, zeros. Only the full layout has them.
+    /// The four joints that move each vertex, in the full layout only. By default, zeros.
     pub joints: Option<Vec<[u16; 4]>>,
-    /// The share of each of those joints. Without them, zeros. Only the full layout has them.
+    /// The share of each of the four joints, in the full layout only. By default, zeros.
     pub weights: Option<Vec<[f32; 4]>>,
-    /// How to store them.
+    /// How to store the vertices.
     pub layout: VertexLayout,
 }
 
@@ -77,11 +77,11 @@ pub enum MeshError {
     CannotPackSkin,
 }
 
-/// Rounding in whatever made a unit vector is no reason to refuse it.
+/// How far past its range a packed value may be, since whatever made a unit vector has rounded.
 const PACKING_SLACK: f32 = 1e-3;
 
 impl MeshData {
-    /// Positions alone.
+    /// A mesh of positions alone.
     pub fn new(positions: Vec<[f32; 3]>) -> Self {
         Self {
             positions,
@@ -91,16 +91,17 @@ impl MeshData {
 
     /// The vertices of each triangle.
     pub fn triangles(&self) -> impl ExactSizeIterator<Item = [u32; 3]> {
-        let corners = self.indices.as_ref().map_or(self.positions.len(), Vec::len);
-        let vertex = |corner: usize| {
-            self.indices
-                .as_ref()
-                .map_or(corner as u32, |all| all[corner])
-        };
+        let indices = self.indices.as_ref();
+        let corners = indices.map_or(self.positions.len(), Vec::len);
+        let vertex = move |corner: usize| indices.map_or(corner as u32, |all| all[corner]);
         (0..corners / 3).map(move |triangle| [0, 1, 2].map(|corner| vertex(3 * triangle + corner)))
     }
 
-    /// Finds the first thing that is wrong. Triangles with no area are allowed.
+    /// Checks that the lists make a mesh. Triangles with no area are allowed.
+    ///
+    /// # Errors
+    ///
+    /// The first thing that is wrong.
     pub fn check(&self) -> Result<(), MeshError> {
         let vertices = self.positions.len();
         let (what, count) = match &self.indices {
@@ -131,13 +132,12 @@ impl MeshData {
             return Err(MeshError::CannotPackSkin);
         }
         self.check_numbers("weights", self.weights.as_deref(), None)?;
-        (self.joints.as_ref()).map_or(Ok(()), |all| self.check_length("joints", all.len()))?;
-        (self.node_indices.as_ref())
-            .map_or(Ok(()), |all| self.check_length("node_indices", all.len()))
+        self.check_length("joints", self.joints.as_deref())?;
+        self.check_length("node_indices", self.node_indices.as_deref())
     }
 
     /// For each vertex, the mean of its counter-clockwise triangles' normals, weighted by their
-    /// areas. One that has none points up.
+    /// areas. A vertex with no triangle points up.
     ///
     /// # Panics
     ///
@@ -154,18 +154,15 @@ impl MeshData {
         sums.into_iter().map(unit).collect()
     }
 
-    /// The same triangles, each with vertices of its own, so that computed normals are flat.
+    /// A copy in which each triangle has vertices of its own, so that computed normals are flat.
     ///
     /// # Panics
     ///
     /// If [`check`](Self::check) would find an index out of range or a list too short.
-    #[doc(hidden)]
     pub fn unshared(&self) -> Self {
         fn by_corner<T: Copy>(mesh: &MeshData, items: &[T]) -> Vec<T> {
-            mesh.triangles()
-                .flatten()
-                .map(|at| items[at as usize])
-                .collect()
+            let corners = mesh.triangles().flatten();
+            corners.map(|at| items[at as usize]).collect()
         }
         Self {
             positions: by_corner(self, &self.positions),
@@ -181,28 +178,32 @@ impl MeshData {
         }
     }
 
-    fn check_length(&self, attribute: &'static str, given: usize) -> Result<(), MeshError> {
+    fn check_length<T>(
+        &self,
+        attribute: &'static str,
+        items: Option<&[T]>,
+    ) -> Result<(), MeshError> {
         let vertices = self.positions.len();
-        (given == vertices)
-            .then_some(())
-            .ok_or(MeshError::UnequalLengths {
+        match items.map(<[T]>::len) {
+            Some(given) if given != vertices => Err(MeshError::UnequalLengths {
                 attribute,
                 given,
                 vertices,
-            })
+            }),
+            _ => Ok(()),
+        }
     }
 
-    /// `least` is the smallest value that the packed layout has for this attribute, if it packs it.
+    /// Checks an attribute. `least` is its smallest value in the packed layout, if that layout packs it.
     fn check_numbers<const N: usize>(
         &self,
         attribute: &'static str,
         items: Option<&[[f32; N]]>,
         least: Option<f32>,
     ) -> Result<(), MeshError> {
-        let Some(items) = items else { return Ok(()) };
-        self.check_length(attribute, items.len())?;
+        self.check_length(attribute, items)?;
         let least = least.filter(|_| self.layout == VertexLayout::Packed);
-        for (at, &value) in items.as_flattened().iter().enumerate() {
+        for (at, &value) in items.unwrap_or_default().as_flattened().iter().enumerate() {
             let vertex = at / N;
             if !value.is_finite() {
                 return Err(MeshError::NotFinite {

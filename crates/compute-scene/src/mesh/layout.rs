@@ -17,7 +17,7 @@ pub enum VertexLayout {
 }
 
 impl VertexLayout {
-    /// The bytes from one vertex to the next. Each begins with its position.
+    /// The bytes from one vertex to the next. A vertex begins with its position.
     pub fn stride(self) -> u32 {
         match self {
             Self::Full => 92,
@@ -58,16 +58,13 @@ pub(super) fn encode(data: &MeshData) -> Vec<u8> {
     };
     let mut bytes = Vec::with_capacity(data.positions.len() * data.layout.stride() as usize);
     for (at, (position, &normal)) in data.positions.iter().zip(normals).enumerate() {
-        let across = || {
-            Vec3::from(normal)
-                .normalize_or(Vec3::Y)
-                .any_orthonormal_vector()
-                .extend(1.0)
+        let tangent = match &data.tangents {
+            Some(given) => given[at],
+            None => {
+                let unit = Vec3::from(normal).normalize_or(Vec3::Y);
+                unit.any_orthonormal_vector().extend(1.0).into()
+            }
         };
-        let tangent = data
-            .tangents
-            .as_ref()
-            .map_or_else(|| across().into(), |all| all[at]);
         let uv = data.uvs.as_ref().map_or([0.0; 2], |all| all[at]);
         let color = data.colors.as_ref().map_or([1.0; 4], |all| all[at]);
         let node_index = data.node_indices.as_ref().map_or(0, |all| all[at]);
@@ -81,17 +78,11 @@ pub(super) fn encode(data: &MeshData) -> Vec<u8> {
             }
             VertexLayout::Packed => {
                 let snorm = |value: f32| (value.clamp(-1.0, 1.0) * 127.0).round() as i8 as u8;
-                bytes.extend(
-                    normal
-                        .map(snorm)
-                        .into_iter()
-                        .chain([0])
-                        .chain(tangent.map(snorm)),
-                );
-                bytes.extend(
-                    uv.map(|value| ((value * 65_535.0).round() as u16).to_le_bytes())
-                        .as_flattened(),
-                );
+                let unorm16 = |value: f32| ((value * 65_535.0).round() as u16).to_le_bytes();
+                bytes.extend(normal.map(snorm));
+                bytes.push(0);
+                bytes.extend(tangent.map(snorm));
+                bytes.extend(uv.map(unorm16).as_flattened());
                 bytes.extend(color.map(|value| (value * 255.0).round() as u8));
             }
         }

@@ -2,8 +2,8 @@
 
 pub(crate) mod bounds;
 mod data;
+mod events;
 mod layout;
-mod news;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,9 +18,9 @@ use parking_lot::Mutex;
 pub(crate) use bounds::Reductions;
 pub use bounds::{Bounds, BoundsSource};
 pub use data::{MeshData, MeshError};
+use events::Lease;
+pub(crate) use events::MeshEvents;
 pub use layout::VertexLayout;
-use news::Lease;
-pub(crate) use news::MeshNews;
 
 use crate::scene::Shared;
 use crate::{Scene, SceneError};
@@ -37,10 +37,10 @@ pub struct Mesh(
 
 pub(crate) struct Inner {
     guid: Arc<str>,
-    /// Whether the scene chose the guid, which it then never gives out again.
+    /// Whether the scene chose the guid, which is then never given out again.
     is_nameless: bool,
     guid_was_read: AtomicBool,
-    /// Shared by all its handles, but not by the scene's own references to it.
+    /// The lease that all handles share, and the scene's own references do not.
     lease: Mutex<Weak<Lease>>,
     _watcher: Arc<WriteWatcher>,
     scene: Weak<Shared>,
@@ -50,7 +50,7 @@ pub(crate) struct Inner {
     is_adopted: bool,
     indices: Buffer,
     uniform: Buffer,
-    /// What its tree is built from, whenever rays first need one.
+    /// What the mesh's tree is built from, whenever rays first need one.
     pub(crate) positions: Vec<[f32; 3]>,
     pub(crate) triangles: Vec<[u32; 3]>,
     is_alive: AtomicBool,
@@ -59,13 +59,21 @@ pub(crate) struct Inner {
 }
 
 impl Scene {
-    /// Uploads a mesh. Without a `guid` it is given one.
+    /// Uploads a mesh, which is given a guid if `guid` is `None`.
+    ///
+    /// # Errors
+    ///
+    /// `data` makes no mesh or too large a one, the guid is taken, or the upload is refused.
     pub fn create_mesh(&self, guid: Option<&str>, data: &MeshData) -> Result<Mesh, SceneError> {
         self.add_mesh(guid, data, None)
     }
 
     /// A mesh whose vertices are already in a buffer, in `data.layout`, such as one from
     /// [`Client::import_buffer`]. Of `data`, only the positions and the indices are used.
+    ///
+    /// # Errors
+    ///
+    /// As for [`create_mesh`](Self::create_mesh), or the buffer is gone or has another size.
     pub fn adopt_mesh(
         &self,
         guid: Option<&str>,
@@ -76,15 +84,14 @@ impl Scene {
     }
 
     /// The live mesh with this guid.
+    ///
+    /// # Errors
+    ///
+    /// There is no such mesh.
     pub fn mesh(&self, guid: &str) -> Result<Mesh, SceneError> {
-        let found = self
-            .state()
-            .meshes
-            .get(guid)
-            .map(|entry| entry.mesh.leased());
-        found.ok_or_else(|| {
-            SceneError::UnknownMesh(guid.chars().take(128).collect::<String>().into())
-        })
+        let unknown = || SceneError::UnknownMesh(String::from_iter(guid.chars().take(128)).into());
+        let state = self.state();
+        Ok(state.meshes.get(guid).ok_or_else(unknown)?.mesh.leased())
     }
 
     fn add_mesh(
@@ -119,27 +126,18 @@ impl Scene {
             buffer.write_bytes(bytes, 0).map(|()| buffer)
         };
         let upload_all = || -> Result<_, CallError> {
-            let uniform = data.layout.uniform(count as u32);
-            Ok([
-                match adopted {
-                    Some(buffer) => buffer.check_alive().map(|()| buffer.clone())?,
-                    None => upload(
-                        "vertices",
-                        encoded.unwrap_or_default(),
-                        Usage::VERTEX | Usage::READBACK,
-                    )?,
-                },
-                upload(
-                    "indices",
-                    bytemuck::cast_slice(&triangles).to_vec(),
-                    Usage::INDEX | Usage::READBACK,
-                )?,
-                upload(
-                    "layout",
-                    bytemuck::bytes_of(&uniform).to_vec(),
-                    Usage::empty(),
-                )?,
-            ])
+            let vertices = match adopted {
+                Some(buffer) => buffer.check_alive().map(|()| buffer.clone())?,
+                None => {
+                    let usage = Usage::VERTEX | Usage::READBACK;
+                    upload("vertices", encoded.unwrap_or_default(), usage)?
+                }
+            };
+            let indices = bytemuck::cast_slice(&triangles).to_vec();
+            let indices = upload("indices", indices, Usage::INDEX | Usage::READBACK)?;
+            let uniform = bytemuck::bytes_of(&data.layout.uniform(count as u32)).to_vec();
+            let uniform = upload("layout", uniform, Usage::empty())?;
+            Ok([vertices, indices, uniform])
         };
         let [vertices, indices, uniform] = upload_all().inspect_err(|_| {
             made.iter().for_each(Buffer::destroy);
@@ -148,7 +146,7 @@ impl Scene {
             }
         })?;
         let bounds = Bounds::around(data.positions.iter().copied()).unwrap_or_default();
-        let watcher = self.mesh_news().watcher(&guid);
+        let watcher = self.mesh_events().watcher(&guid);
         vertices.watch_writes(&watcher);
         indices.watch_writes(&watcher);
         let inner = Arc::new(Inner {
@@ -170,9 +168,7 @@ impl Scene {
             bounds: Mutex::new((bounds, BoundsSource::Geometry)),
         });
         let mesh = Mesh(inner, None);
-        mesh.buffers()
-            .into_iter()
-            .for_each(|buffer| buffer.set_pinned(true));
+        mesh.set_pinned(true);
         state.insert_mesh(mesh.clone());
         Ok(mesh.leased())
     }
@@ -189,17 +185,15 @@ pub(crate) fn check_size(
         .ok_or(SceneError::TooLarge { what, bytes, limit })
 }
 
-/// The shaders count rows and words in 32 bits, which any buffer below 4 GiB allows.
+/// The largest buffer to bind. The shaders count rows and words in 32 bits, which suits any below 4 GiB.
 pub(crate) fn largest_binding(client: &Client) -> u64 {
     let limits = client.device_limits();
-    (limits
-        .max_storage_buffer_binding_size
-        .min(limits.max_buffer_size))
-    .min(u32::MAX.into())
+    let most = limits.max_storage_buffer_binding_size;
+    most.min(limits.max_buffer_size).min(u32::MAX.into())
 }
 
 impl Mesh {
-    /// What `dispatchOnVertices` and status records name it by.
+    /// The mesh's name in `dispatchOnVertices` and in status records.
     ///
     /// A guid can be kept anywhere, so from this call on only [`destroy`](Self::destroy) frees the
     /// mesh. [`label`](Self::label) has no such effect.
@@ -208,28 +202,27 @@ impl Mesh {
         self.label()
     }
 
-    /// The text of the [`guid`](Self::guid), for messages. It does not keep the mesh alive.
+    /// The text of the [`guid`](Self::guid), for messages. This does not keep the mesh alive.
     pub fn label(&self) -> &Arc<str> {
         &self.0.guid
     }
 
-    /// How its vertices are stored.
+    /// How the vertices are stored.
     pub fn layout(&self) -> VertexLayout {
         self.0.layout
     }
 
-    /// The number of its vertices.
+    /// The number of vertices.
     pub fn vertex_count(&self) -> u32 {
         self.0.positions.len() as u32
     }
 
-    /// The number of its triangles.
+    /// The number of triangles.
     pub fn triangle_count(&self) -> u32 {
         self.0.triangles.len() as u32
     }
 
-    /// Its vertices, to draw from or to read or write. Its bounds and rays follow any call that
-    /// may write them.
+    /// The vertices, to draw from, read or write. Bounds and rays follow any call that may write them.
     pub fn vertices(&self) -> &Buffer {
         &self.0.vertices
     }
@@ -239,7 +232,7 @@ impl Mesh {
         &self.0.indices
     }
 
-    /// Its box in its own space, and where that comes from.
+    /// The mesh's box in its own space, and where the box comes from.
     pub fn bounds(&self) -> (Bounds, BoundsSource) {
         if let Some(scene) = Scene::upgrade(&self.0.scene) {
             scene.state().collect_bounds(self);
@@ -247,7 +240,7 @@ impl Mesh {
         self.known_bounds()
     }
 
-    /// Says that the host's own work has changed its vertices, so that its bounds, rays and the
+    /// Says that the host's own work has changed the vertices, so that bounds, rays and the
     /// frame's channels follow.
     pub fn mark_written(&self) {
         self.0.was_written.store(true, Ordering::Release);
@@ -256,13 +249,13 @@ impl Mesh {
         }
     }
 
-    /// False from the call to [`destroy`](Self::destroy) on, and on a new device.
+    /// Whether the mesh can be used: not after [`destroy`](Self::destroy), and not on a new device.
     pub fn is_alive(&self) -> bool {
         // Another thread may have attached between the making of two of them.
         self.0.is_alive.load(Ordering::Relaxed) && !self.buffers().into_iter().any(Buffer::was_lost)
     }
 
-    /// Frees it once earlier calls are done with it, and removes the objects that place it.
+    /// Frees the mesh once earlier calls are done with it, and removes the objects that place it.
     /// Destroying twice is harmless.
     pub fn destroy(&self) {
         if !self.0.is_alive.swap(false, Ordering::Relaxed) {
@@ -274,18 +267,26 @@ impl Mesh {
                 scene.client().forget_owner(self.label());
             }
         }
-        let buffers = self.buffers();
-        buffers.iter().for_each(|buffer| buffer.set_pinned(false));
-        buffers[usize::from(self.0.is_adopted)..]
-            .iter()
-            .for_each(|buffer| buffer.destroy());
+        self.set_pinned(false);
+        for buffer in &self.buffers()[usize::from(self.0.is_adopted)..] {
+            buffer.destroy();
+        }
     }
 
-    /// A handle, which keeps the mesh alive. The scene's lock must be held.
+    fn set_pinned(&self, is_pinned: bool) {
+        for buffer in self.buffers() {
+            buffer.set_pinned(is_pinned);
+        }
+    }
+
+    /// A handle, which keeps the mesh alive. The caller must have locked the scene.
     fn leased(&self) -> Self {
         let mut known = self.0.lease.lock();
         let lease = known.upgrade().unwrap_or_else(|| {
-            let lease = Arc::new(Lease::new(self.label(), &self.0.scene));
+            let lease = Arc::new(Lease {
+                guid: self.label().clone(),
+                scene: self.0.scene.clone(),
+            });
             *known = Arc::downgrade(&lease);
             lease
         });

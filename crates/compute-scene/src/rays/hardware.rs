@@ -7,7 +7,7 @@ use compute_gpu::{Bind, Buffer, Client, Dispatch, Imported, Object, wgpu};
 use compute_schema::Supplied;
 use rustc_hash::FxHashMap;
 
-use super::{Backend, Work, by_row};
+use super::{Backend, RefitContext, by_row};
 use crate::object::Objects;
 use crate::{Mesh, SceneError};
 
@@ -18,21 +18,21 @@ const FLAGS: wgpu::AccelerationStructureFlags = wgpu::AccelerationStructureFlags
 
 #[derive(Default)]
 pub(super) struct Hardware {
-    meshes: FxHashMap<Arc<str>, Bottom>,
-    /// They are built together with the top level, which may not be used after them until it is.
-    unbuilt: FxHashMap<Arc<str>, Bottom>,
-    top: Option<Top>,
+    meshes: FxHashMap<Arc<str>, BottomLevel>,
+    /// The stale meshes. They are built with the top level, which is unusable from their build until its own.
+    unbuilt: FxHashMap<Arc<str>, BottomLevel>,
+    top: Option<TopLevel>,
 }
 
 #[derive(Clone)]
-struct Bottom {
+struct BottomLevel {
     blas: wgpu::Blas,
     size: wgpu::BlasTriangleGeometrySizeDescriptor,
     first_corner: u32,
 }
 
-struct Top {
-    /// It has no instances: each build fills a clone.
+struct TopLevel {
+    /// A structure with no instances: each build fills a clone.
     tlas: wgpu::Tlas,
     imported: Imported,
 }
@@ -54,7 +54,7 @@ impl Backend for Hardware {
         let sizes = wgpu::BlasGeometrySizeDescriptors::Triangles {
             descriptors: vec![size.clone()],
         };
-        let bottom = Bottom {
+        let bottom = BottomLevel {
             blas: client.make(|device| device.create_blas(&descriptor, sizes))?,
             size,
             first_corner: 3 * first,
@@ -76,7 +76,7 @@ impl Backend for Hardware {
         0
     }
 
-    fn refit_mesh(&mut self, _: &mut Work<'_>, mesh: &Mesh) -> Result<(), SceneError> {
+    fn refit_mesh(&mut self, _: &mut RefitContext<'_>, mesh: &Mesh) -> Result<(), SceneError> {
         self.unbuilt
             .insert(mesh.label().clone(), self.meshes[mesh.label()].clone());
         Ok(())
@@ -84,14 +84,14 @@ impl Backend for Hardware {
 
     fn refit_top(
         &mut self,
-        work: &mut Work<'_>,
+        context: &mut RefitContext<'_>,
         objects: &Objects,
         _: bool,
     ) -> Result<(), SceneError> {
         let count = objects.slots.len();
         let top = match &mut self.top {
             Some(roomy) if roomy.tlas.get().len() >= count as usize => roomy,
-            other => other.insert(Top::new(work.client, count.next_power_of_two())?),
+            other => other.insert(TopLevel::new(context.client, count.next_power_of_two())?),
         };
         let mut tlas = top.tlas.clone();
         for (at, (slot, entry)) in objects.slots.iter().enumerate() {
@@ -102,8 +102,8 @@ impl Backend for Hardware {
             tlas[at] = Some(instance);
         }
         let bottoms = Vec::from_iter(self.unbuilt.values().cloned());
-        let resources = [Bind::from(work.triangles), Bind::from(&top.imported)];
-        work.client.encode(resources, move |encoder, objects| {
+        let resources = [Bind::from(context.triangles), Bind::from(&top.imported)];
+        context.client.encode(resources, move |encoder, objects| {
             if let [Object::Buffer(corners), _] = objects {
                 let entries = Vec::from_iter(bottoms.iter().map(|bottom| bottom.entry(corners)));
                 encoder.build_acceleration_structures(&entries, [&tlas]);
@@ -120,7 +120,7 @@ impl Backend for Hardware {
     }
 }
 
-impl Bottom {
+impl BottomLevel {
     fn entry<'a>(&'a self, corners: &'a wgpu::Buffer) -> wgpu::BlasBuildEntry<'a> {
         let triangles = wgpu::BlasTriangleGeometry {
             size: &self.size,
@@ -139,7 +139,7 @@ impl Bottom {
     }
 }
 
-impl Top {
+impl TopLevel {
     fn new(client: &Client, max_instances: u32) -> Result<Self, SceneError> {
         let tlas = client.make(|device| {
             device.create_tlas(&wgpu::CreateTlasDescriptor {
@@ -156,7 +156,7 @@ impl Top {
     }
 }
 
-impl Drop for Top {
+impl Drop for TopLevel {
     fn drop(&mut self) {
         self.imported.destroy();
     }

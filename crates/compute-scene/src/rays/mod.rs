@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::kernel::{self, Kernel, Kernels};
 use crate::object::Objects;
 use crate::{Mesh, SceneError, SceneStats};
-use table::{Places, Table};
+use table::{RecordAllocator, Table};
 
 pub(crate) const GATHER: Kernel = Kernel {
     identity: "@builtin::scene.gather",
@@ -35,7 +35,7 @@ type InstanceRows = [[u32; 4]; 8];
 
 pub(crate) struct Rays {
     tables: Tables,
-    places: Places,
+    places: RecordAllocator,
     /// Where each mesh's triangles are, in `triangles` and `surfaces` alike.
     meshes: FxHashMap<Arc<str>, (Mesh, Range<u32>)>,
     /// The meshes whose triangles are not as the tables have them.
@@ -55,7 +55,7 @@ struct Tables {
 }
 
 /// What a backend queues its work with.
-struct Work<'a> {
+struct RefitContext<'a> {
     client: &'a Client,
     kernels: &'a mut Kernels,
     instances: &'a Buffer,
@@ -68,19 +68,20 @@ trait Backend: Send {
 
     fn forget(&mut self, mesh: &Mesh);
 
-    /// The order in which it wants a mesh's triangles, if it has a tree of its own for them.
+    /// The order that a mesh's triangles are wanted in, if the backend has a tree of its own for them.
     fn order(&self, mesh: &Mesh) -> Option<&Buffer>;
 
-    /// The link to that tree.
+    /// The link to a mesh's tree.
     fn root(&self, mesh: &Mesh) -> u32;
 
     /// Follows a mesh's triangles, which have just been gathered.
-    fn refit_mesh(&mut self, work: &mut Work<'_>, mesh: &Mesh) -> Result<(), SceneError>;
+    fn refit_mesh(&mut self, context: &mut RefitContext<'_>, mesh: &Mesh)
+    -> Result<(), SceneError>;
 
     /// Follows the meshes, and the objects too if they have changed.
     fn refit_top(
         &mut self,
-        work: &mut Work<'_>,
+        context: &mut RefitContext<'_>,
         objects: &Objects,
         have_changed: bool,
     ) -> Result<(), SceneError>;
@@ -94,18 +95,15 @@ impl Rays {
             RayBackend::Hardware => (Box::<hardware::Hardware>::default(), Usage::RAY_INPUT),
             RayBackend::Software => (Box::<software::Software>::default(), Usage::empty()),
         };
+        let instance_bytes = size_of::<InstanceRows>() as u64;
         Self {
             tables: Tables {
-                instances: Table::new(
-                    "instances",
-                    size_of::<InstanceRows>() as u64,
-                    Usage::empty(),
-                ),
+                instances: Table::new("instances", instance_bytes, Usage::empty()),
                 surfaces: Table::new("surfaces", 48, Usage::empty()),
                 materials: Table::new("materials", 48, Usage::empty()),
                 triangles: Table::new("triangles", 48, triangle_usage),
             },
-            places: Places::default(),
+            places: RecordAllocator::default(),
             meshes: FxHashMap::default(),
             stale: FxHashSet::default(),
             is_top_stale: true,
@@ -129,7 +127,7 @@ impl Rays {
         }
     }
 
-    /// Queues whatever has changed. What it cannot queue stays to be done.
+    /// Queues whatever has changed. What cannot be queued stays to be done.
     pub(crate) fn update(
         &mut self,
         client: &Client,
@@ -146,15 +144,13 @@ impl Rays {
                     stats.mesh_builds += 1;
                 }
             }
-            let instances = self.instance_rows(objects);
-            self.tables
-                .instances
-                .write(client, 0, bytemuck::cast_slice(&instances))?;
+            let rows = self.instance_rows(objects);
+            let words = bytemuck::cast_slice(&rows);
+            self.tables.instances.write(client, 0, words)?;
         }
         if self.materials_version != Some(objects.materials.version) {
-            self.tables
-                .materials
-                .write(client, 0, objects.materials.table().as_flattened())?;
+            let (table, rows) = (&mut self.tables.materials, objects.materials.table());
+            table.write(client, 0, rows.as_flattened())?;
             self.materials_version = Some(objects.materials.version);
         }
         self.is_top_stale |= have_changed || !self.stale.is_empty();
@@ -162,18 +158,12 @@ impl Rays {
             return Ok(());
         }
 
-        let Tables {
-            instances,
-            surfaces,
-            triangles,
-            ..
-        } = &mut self.tables;
-        let surfaces = surfaces.reserve(client, 0)?;
-        let work = &mut Work {
+        let surfaces = self.tables.surfaces.reserve(client, 0)?;
+        let context = &mut RefitContext {
             client,
             kernels,
-            instances: instances.reserve(client, 0)?,
-            triangles: triangles.reserve(client, 0)?,
+            instances: self.tables.instances.reserve(client, 0)?,
+            triangles: self.tables.triangles.reserve(client, 0)?,
         };
         for guid in Vec::from_iter(self.stale.iter().cloned()) {
             let (mesh, range) = &self.meshes[&guid];
@@ -181,42 +171,37 @@ impl Rays {
             let mut call = kernel::over(mesh.triangle_count())
                 .bind(mesh.indices())
                 .bind(order.unwrap_or(mesh.indices()))
-                .bind(work.triangles)
+                .bind(context.triangles)
                 .bind(surfaces)
                 .param("first", range.start)
                 .param("is_software", order.is_some());
             mesh.supply(&mut call);
             call.set_target(guid.clone());
-            work.kernels.program(client, &GATHER).dispatch(&call)?;
-            self.backend.refit_mesh(work, mesh)?;
+            context.kernels.program(client, &GATHER).dispatch(&call)?;
+            self.backend.refit_mesh(context, mesh)?;
             self.stale.remove(&guid);
         }
-        self.backend.refit_top(work, objects, have_changed)?;
+        self.backend.refit_top(context, objects, have_changed)?;
         stats.mesh_refits += written as u64;
-        (self.objects_version, self.is_top_stale) = (Some(objects.version), false);
+        self.objects_version = Some(objects.version);
+        self.is_top_stale = false;
         Ok(())
     }
 
     /// Fills the slots of an `acceleration_structure` binding, after [`update`](Self::update).
     pub(crate) fn supply(&self, call: &mut Dispatch) {
-        let Tables {
-            instances,
-            surfaces,
-            materials,
-            triangles,
-        } = &self.tables;
         for (slot, table) in [
-            (Supplied::RayInstances, instances),
-            (Supplied::RaySurfaces, surfaces),
-            (Supplied::RayMaterials, materials),
+            (Supplied::RayInstances, &self.tables.instances),
+            (Supplied::RaySurfaces, &self.tables.surfaces),
+            (Supplied::RayMaterials, &self.tables.materials),
         ] {
-            table
-                .buffer()
-                .inspect(|&buffer| call.push_supplied(slot, buffer));
+            if let Some(buffer) = table.buffer() {
+                call.push_supplied(slot, buffer);
+            }
         }
-        triangles
-            .buffer()
-            .inspect(|triangles| self.backend.supply(call, triangles));
+        if let Some(triangles) = self.tables.triangles.buffer() {
+            self.backend.supply(call, triangles);
+        }
     }
 
     fn add(&mut self, client: &Client, mesh: &Mesh) -> Result<(), SceneError> {
@@ -239,12 +224,8 @@ impl Rays {
             let (_, triangles) = &self.meshes[entry.mesh.label()];
             let rows = &mut table[slot as usize];
             rows[..3].copy_from_slice(bytemuck::cast_slice(&by_row(entry.pose.from_world)));
-            rows[3] = [
-                self.backend.root(&entry.mesh),
-                triangles.start,
-                entry.material,
-                0,
-            ];
+            let root = self.backend.root(&entry.mesh);
+            rows[3] = [root, triangles.start, entry.material, 0];
             rows[4..7].copy_from_slice(bytemuck::cast_slice(&by_row(entry.pose.to_world)));
         }
         table

@@ -7,9 +7,9 @@ use compute_gpu::{Buffer, BufferDesc, Client, Dispatch, ElementType, Usage};
 use compute_schema::Supplied;
 use rustc_hash::FxHashMap;
 
-use super::table::{Places, Table};
-use super::tree::{Child, Style, Tree};
-use super::{Backend, Work};
+use super::table::{RecordAllocator, Table};
+use super::tree::{Child, Tree, TreeOptions};
+use super::{Backend, RefitContext};
 use crate::kernel::{self, Kernel};
 use crate::object::Objects;
 use crate::{Bounds, Mesh, SceneError};
@@ -22,14 +22,14 @@ pub(crate) const REFIT: Kernel = Kernel {
     body: include_str!("refit.wgsl"),
 };
 
-const OF_TRIANGLES: Style = Style {
+const OF_TRIANGLES: TreeOptions = TreeOptions {
     leaf_items: 3,
     max_depth: compute_wgsl::MESH_TREE_DEPTH,
     is_thorough: true,
 };
 
-/// It is built again whenever an object moves.
-const OF_OBJECTS: Style = Style {
+/// The tree over the objects, which is built again whenever an object moves.
+const OF_OBJECTS: TreeOptions = TreeOptions {
     leaf_items: 1,
     max_depth: compute_wgsl::OBJECT_TREE_DEPTH,
     is_thorough: false,
@@ -42,9 +42,9 @@ const LINK_INSTANCE: u32 = 0xc000_0000;
 const LINK_DONE: u32 = u32::MAX;
 
 pub(super) struct Software {
-    /// Its first word links to the root of everything.
+    /// The nodes of all trees. The first word links to the root of everything.
     nodes: Table,
-    places: Places,
+    places: RecordAllocator,
     meshes: FxHashMap<Arc<str>, MeshTree>,
     top: Option<Levels>,
 }
@@ -57,7 +57,7 @@ struct MeshTree {
 /// Where a tree is in the table.
 struct Levels {
     nodes: Range<u32>,
-    /// Counted from its own first node.
+    /// The nodes of each level, counted from the tree's own first node.
     levels: Vec<Range<u32>>,
 }
 
@@ -65,7 +65,7 @@ impl Default for Software {
     fn default() -> Self {
         Self {
             nodes: Table::new("nodes", u64::from(NODE_ROWS) * 16, Usage::empty()),
-            places: Places::default(),
+            places: RecordAllocator::default(),
             meshes: FxHashMap::default(),
             top: None,
         }
@@ -76,16 +76,14 @@ impl Backend for Software {
     fn add(&mut self, client: &Client, mesh: &Mesh, first: u32) -> Result<(), SceneError> {
         let around =
             |corners: &[u32; 3]| Bounds::around(corners.map(|at| mesh.0.positions[at as usize]));
-        let tree = Tree::build(
-            (0..).zip(mesh.0.triangles.iter().filter_map(around)),
-            &OF_TRIANGLES,
-        );
+        let boxes = mesh.0.triangles.iter().filter_map(around);
+        let tree = Tree::build((0..).zip(boxes), &OF_TRIANGLES);
         let desc = BufferDesc::new(ElementType::u32(), tree.order.len() as u64);
         let order = client.create_owned_buffer(mesh.label(), "order", desc)?;
         let leaf = |at, count| LINK_TRIANGLES | (first + at) << 2 | (count - 1);
-        let levels = (order.write_u32(&tree.order, 0).map_err(SceneError::from))
-            .and_then(|()| self.upload(client, &tree, leaf))
-            .inspect_err(|_| order.destroy())?;
+        let written = order.write_u32(&tree.order, 0).map_err(SceneError::from);
+        let levels = written.and_then(|()| self.upload(client, &tree, leaf));
+        let levels = levels.inspect_err(|_| order.destroy())?;
         self.meshes
             .insert(mesh.label().clone(), MeshTree { levels, order });
         Ok(())
@@ -105,15 +103,18 @@ impl Backend for Software {
         self.meshes[mesh.label()].levels.root()
     }
 
-    fn refit_mesh(&mut self, work: &mut Work<'_>, mesh: &Mesh) -> Result<(), SceneError> {
-        self.meshes[mesh.label()]
-            .levels
-            .refit(work, self.nodes.reserve(work.client, 0)?)
+    fn refit_mesh(
+        &mut self,
+        context: &mut RefitContext<'_>,
+        mesh: &Mesh,
+    ) -> Result<(), SceneError> {
+        let nodes = self.nodes.reserve(context.client, 0)?;
+        self.meshes[mesh.label()].levels.refit(context, nodes)
     }
 
     fn refit_top(
         &mut self,
-        work: &mut Work<'_>,
+        context: &mut RefitContext<'_>,
         objects: &Objects,
         have_changed: bool,
     ) -> Result<(), SceneError> {
@@ -125,27 +126,27 @@ impl Backend for Software {
                 (_, None) => LINK_DONE,
                 (1, Some((only, _))) => LINK_INSTANCE | only,
                 _ => {
-                    let boxes = objects
-                        .slots
-                        .iter()
-                        .map(|(slot, entry)| (slot, entry.bounds()));
+                    let boxes = objects.slots.iter().map(|(slot, it)| (slot, it.bounds()));
                     let tree = Tree::build(boxes, &OF_OBJECTS);
-                    let levels = self.upload(work.client, &tree, |at, _| {
-                        LINK_INSTANCE | tree.order[at as usize]
-                    })?;
+                    let leaf = |at, _| LINK_INSTANCE | tree.order[at as usize];
+                    let levels = self.upload(context.client, &tree, leaf)?;
                     self.top.insert(levels).root()
                 }
             };
-            self.nodes.reserve(work.client, 0)?.write_u32(&[root], 0)?;
+            self.nodes
+                .reserve(context.client, 0)?
+                .write_u32(&[root], 0)?;
         }
-        let nodes = self.nodes.reserve(work.client, 0)?;
-        self.top.iter().try_for_each(|top| top.refit(work, nodes))
+        let nodes = self.nodes.reserve(context.client, 0)?;
+        self.top
+            .iter()
+            .try_for_each(|top| top.refit(context, nodes))
     }
 
     fn supply(&self, call: &mut Dispatch, triangles: &Buffer) {
-        self.nodes
-            .buffer()
-            .inspect(|&nodes| call.push_supplied(Supplied::RayHierarchy, nodes));
+        if let Some(nodes) = self.nodes.buffer() {
+            call.push_supplied(Supplied::RayHierarchy, nodes);
+        }
         call.push_supplied(Supplied::RayTriangles, triangles);
     }
 }
@@ -187,14 +188,17 @@ impl Levels {
         self.nodes.start * NODE_ROWS
     }
 
-    fn refit(&self, work: &mut Work<'_>, nodes: &Buffer) -> Result<(), SceneError> {
+    fn refit(&self, context: &mut RefitContext<'_>, nodes: &Buffer) -> Result<(), SceneError> {
         for level in self.levels.iter().rev() {
             let call = kernel::over(4 * level.len() as u32)
                 .bind(nodes)
-                .bind(work.triangles)
-                .bind(work.instances)
+                .bind(context.triangles)
+                .bind(context.instances)
                 .param("first", self.nodes.start + level.start);
-            work.kernels.program(work.client, &REFIT).dispatch(&call)?;
+            context
+                .kernels
+                .program(context.client, &REFIT)
+                .dispatch(&call)?;
         }
         Ok(())
     }

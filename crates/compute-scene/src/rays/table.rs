@@ -1,4 +1,4 @@
-//! A buffer of records that grows, and keeps what it holds when it does.
+//! A buffer of records that keeps its contents as it grows.
 
 use std::ops::Range;
 
@@ -38,20 +38,16 @@ impl Table {
         let buffer = match self.buffer.clone() {
             Some(roomy) if roomy.bytes() >= needed => roomy,
             old => {
-                check_size(
-                    client,
-                    "a table of the scene's triangles, nodes or objects",
-                    needed,
-                )?;
+                let what = "a table of the scene's triangles, nodes or objects";
+                check_size(client, what, needed)?;
                 let had = old.as_ref().map_or(0, Buffer::bytes);
                 let roomy = (had + had / 2).min(largest_binding(client));
                 let bytes = needed.max(roomy - roomy % self.record_bytes);
                 let desc = BufferDesc::new(ElementType::u32(), bytes / 4).usage(self.usage);
                 let grown = client.create_owned_buffer(OWNER, self.name, desc)?;
                 if let Some(old) = old {
-                    grown
-                        .copy_words(0, &old, 0, had / 4)
-                        .inspect_err(|_| grown.destroy())?;
+                    let copied = grown.copy_words(0, &old, 0, had / 4);
+                    copied.inspect_err(|_| grown.destroy())?;
                     old.destroy();
                 }
                 grown
@@ -69,9 +65,8 @@ impl Table {
     ) -> Result<(), SceneError> {
         let record_words = self.record_bytes / 4;
         let end = first + (words.len() as u64 / record_words) as u32;
-        Ok(self
-            .reserve(client, end)?
-            .write_u32(words, u64::from(first) * record_words)?)
+        let buffer = self.reserve(client, end)?;
+        Ok(buffer.write_u32(words, u64::from(first) * record_words)?)
     }
 }
 
@@ -82,18 +77,19 @@ impl Drop for Table {
 }
 
 /// The places of records in a table. The first is never given out.
-pub(super) struct Places(RangeAllocator<u32>);
+pub(super) struct RecordAllocator(RangeAllocator<u32>);
 
-impl Default for Places {
+impl Default for RecordAllocator {
     fn default() -> Self {
         Self(RangeAllocator::new(1..u32::MAX))
     }
 }
 
-impl Places {
+impl RecordAllocator {
     pub(super) fn take(&mut self, count: u32) -> Range<u32> {
         // No table is nearly that long, so it refuses the records of a range that cannot be had.
-        (self.0.allocate_range(count)).unwrap_or(u32::MAX..u32::MAX)
+        let range = self.0.allocate_range(count);
+        range.unwrap_or(u32::MAX..u32::MAX)
     }
 
     pub(super) fn give_back(&mut self, range: Range<u32>) {

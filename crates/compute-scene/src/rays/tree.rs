@@ -12,7 +12,7 @@ use crate::Bounds;
 const MAX_BINS: usize = 16;
 
 /// What sort of tree to make.
-pub(super) struct Style {
+pub(super) struct TreeOptions {
     /// The most items in a leaf.
     pub(super) leaf_items: usize,
     /// The most nodes from the root to a leaf.
@@ -60,8 +60,8 @@ struct Group {
 }
 
 impl Tree {
-    /// There must be at least one item, and no more than a full tree of `style`'s depth holds.
-    pub(super) fn build(boxes: impl Iterator<Item = (u32, Bounds)>, style: &Style) -> Self {
+    /// There must be at least one item, and no more than a full tree of `max_depth` holds.
+    pub(super) fn build(boxes: impl Iterator<Item = (u32, Bounds)>, options: &TreeOptions) -> Self {
         let item = |(id, bounds): (u32, Bounds)| Item {
             id,
             extent: Extent {
@@ -75,17 +75,15 @@ impl Tree {
         while !level.is_empty() {
             let (start, end) = (nodes.len() as u32, (nodes.len() + level.len()) as u32);
             levels.push(start..end);
-            let levels_below = style.max_depth - levels.len() as u32;
+            let levels_below = options.max_depth - levels.len() as u32;
             let mut next = Vec::new();
             for range in level {
                 // An uneven split may leave nearly all of them to one child.
                 let must_halve = range.len() as u64 > 4u64.pow(levels_below);
                 let mut children = [Child::None; 4];
-                for (child, group) in children
-                    .iter_mut()
-                    .zip(divide(&mut items, range, style, must_halve))
-                {
-                    *child = if group.items.len() <= style.leaf_items {
+                let groups = divide(&mut items, range, options, must_halve);
+                for (child, group) in children.iter_mut().zip(groups) {
+                    *child = if group.items.len() <= options.leaf_items {
                         Child::Leaf {
                             first: group.items.start as u32,
                             count: group.items.len() as u32,
@@ -111,18 +109,14 @@ impl Tree {
 fn divide(
     items: &mut [Item],
     range: Range<usize>,
-    style: &Style,
+    options: &TreeOptions,
     must_halve: bool,
 ) -> impl Iterator<Item = Group> + use<> {
-    let mut groups = [
-        Some(Group {
-            items: range,
-            area: 0.0,
-        }),
-        None,
-        None,
-        None,
-    ];
+    let mut groups = [const { None }; 4];
+    groups[0] = Some(Group {
+        items: range,
+        area: 0.0,
+    });
     for free in 1..4 {
         let rank = |group: &Group| {
             let size = if must_halve {
@@ -130,17 +124,15 @@ fn divide(
             } else {
                 group.area
             };
-            (group.items.len() > style.leaf_items, size.to_bits())
+            (group.items.len() > options.leaf_items, size.to_bits())
         };
-        let splittable = groups
-            .iter_mut()
-            .flatten()
-            .filter(|group| group.items.len() > 1);
+        let filled = groups.iter_mut().flatten();
+        let splittable = filled.filter(|group| group.items.len() > 1);
         let Some(group) = splittable.max_by_key(|group| rank(group)) else {
             break;
         };
         let Range { start, end } = group.items;
-        let (middle, [left, right]) = split(&mut items[start..end], style, must_halve);
+        let (middle, [left, right]) = split(&mut items[start..end], options, must_halve);
         *group = Group {
             items: start..start + middle,
             area: left,
@@ -154,7 +146,7 @@ fn divide(
 }
 
 /// Orders two or more items into two groups. Gives where the second starts, and their areas.
-fn split(items: &mut [Item], style: &Style, must_halve: bool) -> (usize, [f32; 2]) {
+fn split(items: &mut [Item], options: &TreeOptions, must_halve: bool) -> (usize, [f32; 2]) {
     let centres = items.iter().fold(Extent::EMPTY, |all, item| {
         let centre = item.extent.centre();
         all.with(Extent {
@@ -164,7 +156,7 @@ fn split(items: &mut [Item], style: &Style, must_halve: bool) -> (usize, [f32; 2
     });
     let longest = (centres.max - centres.min).max_position();
     if !must_halve && items.len() > 2 {
-        let axes = if style.is_thorough {
+        let axes = if options.is_thorough {
             0..3
         } else {
             longest..longest + 1
@@ -188,10 +180,8 @@ fn split(items: &mut [Item], style: &Style, must_halve: bool) -> (usize, [f32; 2
         at_a.total_cmp(&at_b).then(a.id.cmp(&b.id))
     });
     let area = |items: &[Item]| {
-        items
-            .iter()
-            .fold(Extent::EMPTY, |all, item| all.with(item.extent))
-            .area()
+        let extents = items.iter().map(|item| item.extent);
+        extents.fold(Extent::EMPTY, Extent::with).area()
     };
     (middle, [area(&items[..middle]), area(&items[middle..])])
 }
@@ -233,7 +223,8 @@ fn best_plane(items: &[Item], bins: Bins) -> Option<Plane> {
     let mut filled = [(Extent::EMPTY, 0); MAX_BINS];
     for item in items {
         let (extent, count) = &mut filled[bins.of(item)];
-        (*extent, *count) = (extent.with(item.extent), *count + 1);
+        *extent = extent.with(item.extent);
+        *count += 1;
     }
     let (mut right_areas, mut right) = ([0.0; MAX_BINS], Extent::EMPTY);
     for bin in (1..bins.count).rev() {
@@ -243,7 +234,8 @@ fn best_plane(items: &[Item], bins: Bins) -> Option<Plane> {
     let (mut best, mut left, mut on_left) = (None::<Plane>, Extent::EMPTY, 0);
     for first_right in 1..bins.count {
         let (extent, count) = filled[first_right - 1];
-        (left, on_left) = (left.with(extent), on_left + count);
+        left = left.with(extent);
+        on_left += count;
         let areas = [left.area(), right_areas[first_right]];
         let cost = areas[0] * on_left as f32 + areas[1] * (items.len() - on_left) as f32;
         let least = best.as_ref().map_or(f32::INFINITY, |best| best.cost);
@@ -276,7 +268,7 @@ impl Extent {
         (self.min + self.max) * 0.5
     }
 
-    /// Half of its surface.
+    /// Half of the box's surface.
     fn area(self) -> f32 {
         let size = self.max - self.min;
         size.dot(Vec3A::new(size.y, size.z, size.x))
@@ -299,7 +291,7 @@ mod tests {
             .into_iter()
             .flat_map(|spread| [(spread, 5), (spread, 7)])
         {
-            let style = Style {
+            let options = TreeOptions {
                 leaf_items: 1,
                 max_depth,
                 is_thorough: true,
@@ -313,7 +305,7 @@ mod tests {
                     },
                 )
             };
-            let tree = Tree::build((0..1024).map(cube), &style);
+            let tree = Tree::build((0..1024).map(cube), &options);
             assert!(tree.levels.len() <= max_depth as usize);
             let mut found =
                 Vec::from_iter(tree.nodes.iter().flatten().filter_map(|child| match child {

@@ -55,7 +55,7 @@ fn dispatches(bench: &Bench, calls: usize, is_held: bool) -> Result<Duration> {
     }
     let mut took = bench.time_frame(|| host.dispatch_frame(calls, 100))?;
     if is_held {
-        ensure!(host.renderer.stats().held_commands == calls);
+        ensure!(host.renderer.stats().blocked_commands == calls);
         while !host.renderer.is_idle() {
             host.renderer.wait_for_compile(Duration::from_secs(1));
             took += bench.time_frame(|| host.dispatch_frame(0, 0))?;

@@ -219,7 +219,7 @@ impl World {
         self.runtime.end_frame();
         self.clock.tick();
         self.render()?;
-        if self.gpu.renderer().stats().held_commands > 0 {
+        if self.gpu.renderer().stats().blocked_commands > 0 {
             self.note("(frames that left work held)");
         }
         Ok(())

@@ -13,9 +13,9 @@ use crate::Scene;
 use crate::scene::{Shared, State};
 
 #[derive(Default)]
-pub(crate) struct MeshNews {
+pub(crate) struct MeshEvents {
     has_any: AtomicBool,
-    /// Never held while another lock is taken.
+    /// No other lock is taken while this one is.
     guids: Mutex<Guids>,
 }
 
@@ -27,32 +27,24 @@ struct Guids {
 
 /// Reports the end of a mesh's last handle.
 pub(super) struct Lease {
-    guid: Arc<str>,
-    scene: Weak<Shared>,
-}
-
-impl Lease {
-    pub(super) fn new(guid: &Arc<str>, scene: &Weak<Shared>) -> Self {
-        Self {
-            guid: guid.clone(),
-            scene: scene.clone(),
-        }
-    }
+    pub(super) guid: Arc<str>,
+    pub(super) scene: Weak<Shared>,
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
         if let Some(scene) = Scene::upgrade(&self.scene) {
-            (scene.mesh_news()).add(&self.guid, |guids| &mut guids.dropped);
+            let events = scene.mesh_events();
+            events.add(&self.guid, |guids| &mut guids.dropped);
         }
     }
 }
 
-impl MeshNews {
+impl MeshEvents {
     /// What the buffers of the mesh with this guid call when they may be written.
     pub(super) fn watcher(self: &Arc<Self>, guid: &Arc<str>) -> Arc<WriteWatcher> {
-        let (news, guid) = (self.clone(), guid.clone());
-        Arc::new(move || news.add(&guid, |guids| &mut guids.written))
+        let (events, guid) = (self.clone(), guid.clone());
+        Arc::new(move || events.add(&guid, |guids| &mut guids.written))
     }
 
     fn add(&self, guid: &Arc<str>, list: fn(&mut Guids) -> &mut FxHashSet<Arc<str>>) {
@@ -61,7 +53,7 @@ impl MeshNews {
     }
 
     #[inline]
-    pub(crate) fn take_up(&self, state: &mut State, client: &Client) {
+    pub(crate) fn apply(&self, state: &mut State, client: &Client) {
         if !self.has_any.load(Ordering::Relaxed) || !self.has_any.swap(false, Ordering::Acquire) {
             return;
         }
@@ -77,8 +69,8 @@ impl MeshNews {
             if let Some(mesh) = find(state, guid).filter(Mesh::is_unreachable) {
                 state.remove_mesh(&mesh);
                 client.forget_owner(mesh.label());
-                // A buffer that content still holds lives on by itself.
-                (mesh.buffers().iter()).for_each(|buffer| buffer.set_pinned(false));
+                // A buffer that content still has a handle to lives on by itself.
+                mesh.set_pinned(false);
             }
         }
     }
