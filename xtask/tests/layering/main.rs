@@ -1,5 +1,6 @@
 //! Other teams take single crates, so each must stand on the layers above it alone.
 
+mod devices;
 mod features;
 mod graph;
 mod rules;
@@ -73,7 +74,7 @@ fn each_kind_of_violation_is_found() {
         "compute-cli must not depend on compute-gpu directly"
     );
     assert_eq!(found("compute-luau", "helper"), "");
-    assert_eq!(found("compute-cli", "compute"), "");
+    assert_eq!(found("compute-cli", "compute-sdk"), "");
 }
 
 #[test]

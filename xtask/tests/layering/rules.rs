@@ -23,7 +23,8 @@ const fn layer(
 }
 
 /// A crate depends only on those above it. A row may come before its crate exists.
-const LAYERS: [Layer; 15] = [
+const LAYERS: &[Layer] = &[
+    layer("compute-testing", &["wgpu", "naga", "mlua"], &[]),
     layer("compute-schema", &["wgpu", "naga", "mlua"], &[]),
     layer("compute-observe", &["wgpu", "mlua"], &[]),
     layer("compute-wgsl", &["wgpu", "mlua"], &[]),
@@ -42,7 +43,7 @@ const LAYERS: [Layer; 15] = [
     layer("xtask", &["compute", "wgpu", "naga", "mlua"], &[]),
 ];
 
-const FACADE: &str = "compute";
+const FACADE: &str = "compute-sdk";
 const CLI: &str = "compute-cli";
 
 /// One sentence for each broken rule.
