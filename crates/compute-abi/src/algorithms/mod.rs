@@ -282,7 +282,7 @@ impl Algorithms {
         let cache = &mut *self.cache.lock();
         work(&mut Queue {
             client: &self.client,
-            shape: &kept.shape(&self.client, self.wanted_path),
+            shape: &cache.shape(&self.client, self.wanted_path),
             algorithm,
             may_overflow: false,
             cache,

@@ -5,7 +5,6 @@ use compute_schema::Binding;
 
 use super::Planner;
 use crate::AbiError;
-use crate::variant::Inner;
 
 impl Planner<'_> {
     pub(super) fn queue(&self) -> Result<(), AbiError> {

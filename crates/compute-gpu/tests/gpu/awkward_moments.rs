@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use compute_gpu::{Client, DeviceOptions, Limits};
+use compute_gpu::{Client, DeviceOptions, Dispatch, Limits, Workgroups};
 
 use crate::rig::*;
 
@@ -91,4 +91,16 @@ fn the_counts_so_far_go_on_across_devices() {
         (after.passes, after.buffers_created, after.compiles),
         (before.passes, before.buffers_created, before.compiles + 1)
     );
+}
+
+#[test]
+fn an_empty_launch_does_not_hide_the_next_ones_write() {
+    let mut rig = Rig::new();
+    let (add, data) = (rig.ready("add", adder(1)), rig.words("data", &[1]));
+    for n in [0, 1] {
+        let call = Dispatch::new(Workgroups::Covering(n));
+        add.dispatch(&call.bind(&data)).unwrap();
+    }
+    assert_eq!(rig.read::<u32>(&data), [2]);
+    assert!(data.was_launch_target());
 }

@@ -284,15 +284,3 @@ fn usage_is_within_nagas_and_equal_to_it_without_constant_branches() {
         }
     }
 }
-
-#[test]
-fn an_empty_launch_does_not_hide_the_next_ones_write() {
-    let mut rig = Rig::new();
-    let (add, data) = (rig.ready("add", adder(1)), rig.words("data", &[1]));
-    for n in [0, 1] {
-        let call = Dispatch::new(compute_gpu::Workgroups::Covering(n));
-        add.dispatch(&call.bind(&data)).unwrap();
-    }
-    assert_eq!(rig.read::<u32>(&data), [2]);
-    assert!(data.was_launch_target());
-}
