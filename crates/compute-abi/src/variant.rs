@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use compute_gpu::{Buffer, BufferDesc, ElementType, Program, ProgramState};
+use compute_schema::text::truncate;
 use compute_schema::{BindingKind, Element, Schema, SizeExpr, Specialization, Vec3Stride, nearest};
 use compute_wgsl::{Profile, Shader, ShaderUsage};
 use smol_str::SmolStr;
@@ -182,7 +183,7 @@ impl Inner {
             None if names.is_empty() => "it has none".into(),
             None => format!("its {role}s are `{}`", names.join("`, `")),
         };
-        let name = name.chars().take(80).collect();
+        let name = truncate(name, 80);
         Err(AbiError::UnknownName { role, name, known })
     }
 

@@ -11,29 +11,33 @@
 //! assert_eq!(errors.to_string(), "1:26: unknown key `acess`; did you mean `access`?");
 //! # Ok::<(), compute_schema::SchemaErrors>(())
 //! ```
-//!
-//! Items that these docs hide serve the other `compute` crates, and any release may change them.
 
+mod encoding;
 mod error;
+mod format;
+mod json_schema;
 mod kernel;
 mod limits;
 mod lower;
 mod model;
 mod parse;
 mod query;
-mod reflected;
 mod serialize;
 mod size;
 mod slot;
 mod specialize;
 mod spelling;
 mod suggest;
+pub mod text;
 mod yaml;
 
+pub use encoding::ChannelEncoding;
 pub use error::{
-    DefaultProblem, ElementProblem, Hint, Known, NameProblem, OptionProblem, OutputProblem,
+    Alternatives, DefaultProblem, ElementProblem, Hint, NameProblem, OptionProblem, OutputProblem,
     SchemaError, SchemaErrorKind, SchemaErrors, SizeProblem,
 };
+pub use format::TextureFormat;
+pub use json_schema::json_schema;
 pub use kernel::{Determinism, Output, Overflow, Workgroup};
 pub use limits::Limits;
 pub use lower::STORAGE_BUDGET;
@@ -44,6 +48,3 @@ pub use specialize::{
     Choice, Number, Specialization, SpecializeError, Specializer, SpecializerKind,
 };
 pub use suggest::nearest;
-
-/// A JSON Schema for editors. It knows every key and choice, and not the rules between entries.
-pub const JSON_SCHEMA: &str = include_str!("../bindings.schema.json");

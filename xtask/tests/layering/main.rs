@@ -3,6 +3,8 @@
 mod devices;
 mod features;
 mod graph;
+mod imports;
+mod modules;
 mod rules;
 
 use graph::{Graph, Member};

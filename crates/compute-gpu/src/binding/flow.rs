@@ -58,11 +58,14 @@ impl Flow {
     pub(crate) fn host_work(ids: &[ResourceId], resources: &Resources) -> Self {
         let mut flow = Self::default();
         for &id in ids {
-            match resources.get(id).desc.form {
-                Form::Imported(_) | Form::AccelerationStructure => {
-                    flow.writes.push((id, Coverage::Unknown));
-                }
-                _ => flow.reads.push(id.whole()),
+            let is_the_hosts = match &resources.get(id).desc.form {
+                Form::Texture(texture) => !texture.usage.contains(Usage::COPY_DST),
+                other => matches!(other, Form::AccelerationStructure),
+            };
+            if is_the_hosts {
+                flow.writes.push((id, Coverage::Unknown));
+            } else {
+                flow.reads.push(id.whole());
             }
         }
         flow

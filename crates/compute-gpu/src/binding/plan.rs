@@ -1,5 +1,6 @@
 //! How a validated set of resources is bound to a program.
 
+use compute_observe::ResourceKind;
 use compute_schema::{FilledBy, Slot, SlotKind};
 use smallvec::SmallVec;
 
@@ -11,7 +12,7 @@ use crate::command::{Author, Binding, Launch};
 use crate::device::{Object, catch_errors};
 use crate::encode::{BoundPipeline, PassState};
 use crate::model::{
-    BindError, Form, GpuError, LaunchError, ResourceId, ResourceIds, TextureShape, describe_slot,
+    BindError, Form, GpuError, LaunchError, ResourceId, ResourceIds, TextureDesc, describe_slot,
     is_writable,
 };
 use crate::observe::Wording;
@@ -68,7 +69,7 @@ impl Plan {
         limits: &wgpu::Limits,
         wording: &Wording,
         resources: &mut Resources,
-        lend: impl FnMut(&mut Resources, (TextureShape, usize), ResourceId) -> ResourceId,
+        lend: impl FnMut(&mut Resources, (TextureDesc, usize), ResourceId) -> ResourceId,
     ) -> Result<Self, LaunchError> {
         let built = &resident.built;
         let number_checks = validate_bindings(launch, built, resources, limits, wording)?;
@@ -96,15 +97,17 @@ impl Plan {
         &mut self,
         slots: &[Slot],
         resources: &mut Resources,
-        mut lend: impl FnMut(&mut Resources, (TextureShape, usize), ResourceId) -> ResourceId,
+        mut lend: impl FnMut(&mut Resources, (TextureDesc, usize), ResourceId) -> ResourceId,
     ) {
         let called_with = self.bound.clone();
         let uses = || called_with.iter().copied().zip(slots.iter().map(use_of));
         let mut shapes = Vec::new();
         for (index, (id, this_use)) in uses().enumerate() {
-            let Form::Texture(shape) = resources.get(id).desc.form else {
+            let Form::Texture(mut shape) = resources.get(id).desc.form else {
                 continue;
             };
+            // A side of a history pair shares copies with plain storage textures.
+            shape.kind = ResourceKind::Storage2d;
             if let Some(twin) = uses().take(index).position(|it| it == (id, this_use)) {
                 self.bound[index] = self.bound[twin];
             } else if uses().any(|(other, other_use)| other == id && other_use > this_use) {

@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use compute_schema::TextureFormat;
 use compute_wgsl::{Shader, ShaderUsage};
 
 use super::program::{ProgramState, state_of};
@@ -12,7 +11,7 @@ use super::program_record::ProgramRecord;
 use super::resource::Resource;
 use super::shared::Client;
 use crate::device::catch_errors;
-use crate::model::{ElementType, Form, Message, TextureShape};
+use crate::model::{ElementType, Form, Message, TextureDesc};
 use crate::observe::{
     PastFailure, Peek, PeekError, PeekPart, PeekRequest, ShaderStatus, StatusRecord, StatusSummary,
     TexturePeek, TimedFrame,
@@ -145,11 +144,12 @@ impl Probe {
         is_previous: bool,
     ) -> Result<(TexturePeek, [u32; 2]), PeekError> {
         let handle = self.handle(key)?;
-        let row = handle.desc.row(0);
-        let (Some([columns, rows, slices]), Some(tag)) = (row.extent, row.format) else {
+        let Form::Texture(texture) = &handle.desc.form else {
             return Err(unreadable(&handle, "it holds no data"));
         };
-        let format = TextureFormat::from_tag(tag)
+        let [columns, rows, slices] = texture.extent;
+        let format = texture
+            .table_format()
             .ok_or_else(|| unreadable(&handle, "only the runtime's own formats can be decoded"))?;
         let axes = [
             ("columns", x, columns),
@@ -163,12 +163,8 @@ impl Probe {
             return Err(unreadable(&handle, "only a history pair has two sides"));
         }
         let [width, height] = [size[0].clamp(1, columns - x), size[1].clamp(1, rows - y)];
-        let shape = TextureShape {
-            extent: [width, height, 1],
-            format,
-            is_volume: false,
-        };
-        let padded = shape.padded_row_bytes();
+        let desc = TextureDesc::image(width, height, format);
+        let padded = desc.padded_row_bytes();
         let part = PeekPart::Rows {
             origin: wgpu::Origin3d { x, y, z },
             width,
@@ -176,15 +172,10 @@ impl Probe {
             padded_row_bytes: padded as u32,
         };
         let band = (STAGING_BYTES / padded).max(1);
-        let tops = (0..shape.rows()).step_by(band as usize);
-        let sizes = tops.map(|top| band.min(shape.rows() - top) * padded);
-        let peek = TexturePeek {
-            peek: self.ask(&handle, part, sizes)?,
-            format,
-            row_bytes: shape.row_bytes() as usize,
-            padded_row_bytes: padded as usize,
-        };
-        Ok((peek, [width, height]))
+        let tops = (0..desc.rows()).step_by(band as usize);
+        let sizes = tops.map(|top| band.min(desc.rows() - top) * padded);
+        let peek = self.ask(&handle, part, sizes)?;
+        Ok((TexturePeek { peek, desc }, [width, height]))
     }
 
     /// The staging is the peek's own, so that the pools and their figures stay as they were.

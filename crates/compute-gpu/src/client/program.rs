@@ -17,9 +17,9 @@ use super::handle::Handle;
 use super::queue::CallQueue;
 use super::sampler::Sampler;
 use super::shared::{Client, Shared};
-use super::texture::{Texture, TextureDesc};
+use super::texture::Texture;
 use crate::command::{Author, Command, JobState, ProgramDesc};
-use crate::model::{CompileError, Permit, ProgramId, SamplerDesc};
+use crate::model::{CompileError, Permit, ProgramId, SamplerDesc, TextureDesc};
 use crate::observe::{CompileOutcome, Published, ShaderStatus, StatusRecord, StatusTotals};
 
 /// Where a program's compile stands.
@@ -362,13 +362,8 @@ impl Program {
         [width, height]: [u32; 2],
         format: TextureFormat,
     ) -> Result<Texture, CallError> {
-        Texture::from_buffer(
-            &self.shared,
-            &self.desc.owner,
-            name,
-            source,
-            TextureDesc::image(width, height, format),
-        )
+        let desc = TextureDesc::image(width, height, format);
+        Texture::from_buffer(&self.shared, &self.desc.owner, name, source, desc)
     }
 
     /// One record for each target, as of the latest frame, in the order of their first dispatches.

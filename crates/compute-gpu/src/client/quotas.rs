@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use compute_schema::text::truncate;
+
 use super::error::CallError;
 use crate::model::{Kept, KeptCount, LimitError, Limits, Permit};
 use crate::observe::Feedback;
@@ -168,7 +170,7 @@ impl Quotas {
         if let Some(budget) = self.limits.memory_budget
             && bytes > budget.saturating_sub(held)
         {
-            let name = name.chars().take(64).collect();
+            let name = truncate(name, 64);
             return Err(CallError::OverBudget {
                 name,
                 bytes,

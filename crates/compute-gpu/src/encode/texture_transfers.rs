@@ -24,9 +24,9 @@ impl FrameEncoder {
 
     pub(crate) fn read_texture(&mut self, from: TextureEnd<'_>, reply: &ReadbackSender) {
         // Padded rows are copied out, or an undrained read could hold many times its size.
-        let tight = from.shape.row_bytes();
+        let tight = from.desc.row_bytes();
         let is_large =
-            tight == from.shape.padded_row_bytes() && tight * from.shape.rows() >= LARGE_BYTES;
+            tight == from.desc.padded_row_bytes() && tight * from.desc.rows() >= LARGE_BYTES;
         for (region, rows) in from.pieces(MAX_PIECE_BYTES) {
             let offset = region.first_row * tight;
             let place = if is_large {
@@ -67,9 +67,9 @@ impl FrameEncoder {
         row_stride: u64,
         to: TextureEnd<'_>,
     ) {
-        let is_aligned = row_stride == to.shape.padded_row_bytes();
+        let is_aligned = row_stride == to.desc.padded_row_bytes();
         let max_rows = if is_aligned { u64::MAX } else { 1 };
-        for region in Region::cover(to.shape, max_rows) {
+        for region in Region::cover(to.desc, max_rows) {
             let source = from.place(region.first_row * row_stride);
             let copy = Transfer::ToTexture(to.copy(source, row_stride, region));
             self.transfer(&[from.stage_use, to.stage_use], copy);
@@ -88,13 +88,13 @@ impl FrameEncoder {
 impl TextureEnd<'_> {
     /// The texture in regions of at most `max_bytes` once padded.
     fn pieces(&self, max_bytes: u64) -> impl Iterator<Item = (Region, Rows)> + use<> {
-        let (tight, padded) = (self.shape.row_bytes(), self.shape.padded_row_bytes());
+        let (tight, padded) = (self.desc.row_bytes(), self.desc.padded_row_bytes());
         let rows = move |count| Rows {
             count,
             tight,
             padded,
         };
-        let regions = Region::cover(self.shape, max_bytes / padded);
+        let regions = Region::cover(self.desc, max_bytes / padded);
         regions.map(move |region| (region, rows(region.rows())))
     }
 

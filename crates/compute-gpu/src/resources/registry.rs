@@ -72,8 +72,9 @@ impl Resources {
         };
         let memory = free.as_ref().map_or(Memory::Fresh, |_| Memory::Reused);
         self.created += u64::from(free.is_none() && imported.is_none());
-        self.has_seen_unfilterable |=
-            matches!(&desc.form, Form::Imported(texture) if !texture.is_filterable());
+        if let Form::Texture(texture) = &desc.form {
+            self.has_seen_unfilterable |= !texture.is_filterable(gpu.filters_float32);
+        }
         let (object, label, own_stage_use) = match free {
             Some(free) => (Ok(Object::Buffer(free.buffer)), free.label, free.stage_use),
             None => {
@@ -270,9 +271,9 @@ impl Resources {
     pub(crate) fn texture_end(&self, id: ResourceId) -> Result<TextureEnd<'_>, Unallocated> {
         let entry = self.get(id);
         match (entry.object()?, &entry.desc.form) {
-            (Object::Texture(texture, _), &Form::Texture(shape)) => Ok(TextureEnd {
+            (Object::Texture(texture, _), &Form::Texture(desc)) => Ok(TextureEnd {
                 texture,
-                shape,
+                desc,
                 stage_use: entry.stage_use(),
             }),
             _ => unreachable!("only a texture's handle makes such a command"),

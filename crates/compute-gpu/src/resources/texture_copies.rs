@@ -6,11 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registry::Resources;
 use crate::device::Gpu;
-use crate::model::{Listing, ResourceId, TextureShape};
+use crate::model::{Listing, ResourceId, TextureDesc};
 use crate::observe::Outcomes;
 
 /// A shape, and the copy's number among one launch's copies of that shape.
-type CopySlot = (TextureShape, usize);
+type CopySlot = (TextureDesc, usize);
 
 /// The copies. One is shared by all textures of its shape, and lives as long as any that has used it.
 #[derive(Default)]

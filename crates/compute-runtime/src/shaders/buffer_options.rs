@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use compute_gpu::{BufferDesc, CallError, ElementError, ElementType, Usage};
+use compute_schema::text::truncate;
 use compute_schema::{BindingKind, Element, Vec3Stride, nearest};
 use compute_wgsl::{Diagnostics, Shader, Shape, StructError};
 
@@ -141,7 +142,7 @@ fn unknown_type(name: &str, structs: &[String]) -> BufferError {
         None => format!("the types are {listed}"),
     };
     BufferError::UnknownType {
-        name: name.chars().take(80).collect(),
+        name: truncate(name, 80),
         hint,
     }
 }

@@ -13,6 +13,7 @@ use compute_gpu::{
     Buffer, BufferDesc, CallError, Client, Dispatch, ElementType, Usage, WriteWatcher,
 };
 use compute_schema::Supplied;
+use compute_schema::text::truncate;
 use parking_lot::Mutex;
 
 pub(crate) use bounds::Reductions;
@@ -89,7 +90,7 @@ impl Scene {
     ///
     /// There is no such mesh.
     pub fn mesh(&self, guid: &str) -> Result<Mesh, SceneError> {
-        let unknown = || SceneError::UnknownMesh(String::from_iter(guid.chars().take(128)).into());
+        let unknown = || SceneError::UnknownMesh(truncate(guid, 128).into());
         let state = self.state();
         Ok(state.meshes.get(guid).ok_or_else(unknown)?.mesh.leased())
     }

@@ -1,23 +1,13 @@
 //! The pieces that messages are put together from.
 
-use crate::{RayBackend, STORAGE_BUDGET, TextureFormat};
+use crate::text::{Escape, escape, truncate};
+use crate::{RayBackend, STORAGE_BUDGET, TextureAccess, TextureFormat};
 
 const LONGEST_EXCERPT: usize = 64;
 
 /// The author's text made fit for a message: cut short, and with what is not printable escaped.
 pub(crate) fn excerpt(text: &str) -> String {
-    let mut shown = String::new();
-    for (index, c) in text.chars().enumerate() {
-        if index == LONGEST_EXCERPT {
-            shown.push('…');
-            break;
-        } else if c.is_ascii_graphic() || unicode_ident::is_xid_continue(c) {
-            shown.push(c);
-        } else {
-            shown.extend(c.escape_debug());
-        }
-    }
-    shown
+    escape(&truncate(text, LONGEST_EXCERPT), Escape::Line).into_owned()
 }
 
 /// "`a`, `b` or `c`", with the given word before the last.
@@ -34,9 +24,15 @@ pub(crate) fn list(words: &[impl AsRef<str>], conjunction: &str) -> String {
     }
 }
 
-pub(super) fn storage_formats() -> String {
-    let formats = TextureFormat::ALL.iter().filter(|f| f.supports_storage());
-    list(&formats.map(|f| f.tag()).collect::<Vec<_>>(), "or")
+impl TextureFormat {
+    /// The formats that allow `access`, for a message: "`a`, `b` or `c`", each as `name` spells it.
+    pub fn list(access: TextureAccess, name: fn(Self) -> &'static str) -> String {
+        list(&Vec::from_iter(Self::allowing(access).map(name)), "or")
+    }
+}
+
+pub(super) fn formats_allowing(access: TextureAccess) -> String {
+    TextureFormat::list(access, TextureFormat::tag)
 }
 
 pub(super) fn over_budget(declared: &[String], ray_tables: &[String], rays: &RayBackend) -> String {

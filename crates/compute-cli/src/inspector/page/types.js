@@ -123,6 +123,7 @@
  * @property {number} width
  * @property {number} height
  * @property {number} channels
+ * @property {string} encoding
  * @property {{ min?: number, max?: number, nans: number, infinities: number }[]} ranges
  * @property {string} texels
  */

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use compute_assets::decode_text;
+use compute_schema::text::truncate;
 use gltf::json;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -221,7 +222,7 @@ pub(super) fn item<'a, T>(
 
 /// Text from the file, cut to a length that a message can show.
 pub(super) fn abridged(text: &str) -> String {
-    text.chars().take(200).collect()
+    truncate(text, 200)
 }
 
 pub(super) fn must_be(property: &'static str, expected: &'static str) -> ModelProblem {
