@@ -126,7 +126,7 @@ fn element(
                 slot_stride,
                 holds: given.name.clone(),
                 buffer_stride,
-                fix,
+                fix: fix.into(),
             })
         }
         _ => Ok(()),

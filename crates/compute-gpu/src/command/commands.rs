@@ -14,6 +14,10 @@ use crate::model::{
 use crate::observe::{ReportRequest, ReportSubject};
 use crate::staging::{ReadbackSender, Upload};
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a box would cost every launch an allocation"
+)]
 pub(crate) enum Command {
     /// With the object, if it is a host's.
     Create(ResourceId, Arc<ResourceDesc>, Option<Box<Object>>),

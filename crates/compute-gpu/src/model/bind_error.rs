@@ -92,7 +92,7 @@ pub enum BindError {
         slot_stride: u32,
         holds: String,
         buffer_stride: u32,
-        fix: String,
+        fix: Box<str>,
     },
     #[error(
         "slot `{slot}` reads {expected}, and '{key}' was made for {holds}; make the buffer again from this shader's struct"
