@@ -10,25 +10,44 @@ use crate::graph::Graph;
 use crate::imports::{Crate, Import};
 
 /// Each crate's top-level modules. A module uses only those before it.
-const LAYERS: &[(&str, &[&str])] = &[(
-    "compute-wgsl",
-    &[
-        "limits",
-        "profile",
-        "layout",
-        "text",
-        "syntax",
-        "ir",
-        "source",
-        "generate",
-        "parse",
-        "workarounds",
-        "validate",
-        "analysis",
-        "passes",
-        "compile",
-    ],
-)];
+const LAYERS: &[(&str, &[&str])] = &[
+    (
+        "compute-gpu",
+        &[
+            "model",
+            "device",
+            "staging",
+            "observe",
+            "command",
+            "client",
+            "encode",
+            "resources",
+            "programs",
+            "binding",
+            "checks",
+            "schedule",
+        ],
+    ),
+    (
+        "compute-wgsl",
+        &[
+            "limits",
+            "profile",
+            "layout",
+            "text",
+            "syntax",
+            "ir",
+            "source",
+            "generate",
+            "parse",
+            "workarounds",
+            "validate",
+            "analysis",
+            "passes",
+            "compile",
+        ],
+    ),
+];
 
 /// One sentence for each broken rule.
 fn violations(src: &Path, layers: &[&str]) -> Vec<String> {
