@@ -16,7 +16,7 @@ use crate::staging::{ReadbackSender, Upload};
 
 #[expect(
     clippy::large_enum_variant,
-    reason = "most commands are launches, and a box would cost each an allocation"
+    reason = "a box would cost every launch an allocation"
 )]
 pub(crate) enum Command {
     /// Makes a resource, or files a host's object.
