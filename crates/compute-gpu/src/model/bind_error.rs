@@ -86,8 +86,7 @@ pub enum BindError {
          `{holds}` elements {buffer_stride} bytes apart; {fix}"
     )]
     StrideMismatch {
-        // Smaller than a `String`, for every check of a launch returns an error as large as this.
-        slot: Box<str>,
+        slot: String,
         key: Arc<str>,
         element: String,
         slot_stride: u32,
@@ -164,10 +163,10 @@ impl BindError {
             | Self::Empty { slot, .. }
             | Self::TooSmall { slot, .. }
             | Self::TooLarge { slot, .. }
+            | Self::StrideMismatch { slot, .. }
             | Self::StructMismatch { slot, .. }
             | Self::Reinterpreted { slot, .. }
             | Self::CountStride { slot, .. } => Some(slot),
-            Self::StrideMismatch { slot, .. } => Some(slot),
             _ => None,
         }
     }
