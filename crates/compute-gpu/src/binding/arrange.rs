@@ -8,7 +8,7 @@ use std::sync::Arc;
 use compute_schema::text::truncate;
 use compute_schema::{BindingKind, FilledBy, Schema, Slot, Supplied, nearest};
 
-use crate::command::{Bindings, Launch, SlotName};
+use crate::command::{Binding, Bindings, Launch, SlotName, View};
 use crate::model::BindError;
 use crate::programs::BuiltProgram;
 
@@ -44,7 +44,7 @@ fn name_if_moved(list: &Bindings, first: &Schema, built: &BuiltProgram) -> Optio
     built.slots.iter().enumerate().any(has_moved).then(|| {
         let mut named = list.clone();
         for (binding, name) in named.iter_mut().zip(names) {
-            binding.slot = Some(SlotName::Declared(name.into()).into());
+            View::edit(&mut binding.view).slot = Some(SlotName::Declared(name.into()));
         }
         named
     })
@@ -56,7 +56,7 @@ fn by_name(given: &Bindings, launch: &Launch, built: &BuiltProgram) -> Result<Bi
     let callers = built.slots.iter().filter(is_callers);
     let mut count = 0;
     for binding in given {
-        match binding.slot.as_deref() {
+        match binding.slot() {
             Some(SlotName::Supplied(_)) => {}
             Some(SlotName::Declared(name)) if !callers.clone().any(|slot| slot.name == *name) => {
                 return Err(unknown_binding(name, callers));
@@ -67,9 +67,9 @@ fn by_name(given: &Bindings, launch: &Launch, built: &BuiltProgram) -> Result<Bi
     if !launch.options.binds_by_name {
         check_count(callers, count)?;
     }
-    let mut in_order = given.iter().filter(|binding| binding.slot.is_none());
+    let mut in_order = given.iter().filter(|binding| binding.slot().is_none());
     let fill = |slot: &Slot| {
-        let named = given.iter().find(|binding| match binding.slot.as_deref() {
+        let named = given.iter().find(|binding| match binding.slot() {
             Some(SlotName::Supplied(supplied)) => slot.supplied == Some(*supplied),
             Some(SlotName::Declared(name)) => slot.supplied.is_none() && slot.name == *name,
             None => false,
@@ -90,7 +90,7 @@ fn by_name(given: &Bindings, launch: &Launch, built: &BuiltProgram) -> Result<Bi
 /// Refuses a launch of the wrong sort for one of the shader's bindings.
 pub(super) fn check_kind_of_call(launch: &Launch, built: &BuiltProgram) -> Result<(), BindError> {
     let vertices = Some(&SlotName::Supplied(Supplied::Vertices));
-    let mut slots = launch.bindings.iter().map(|it| it.slot.as_deref());
+    let mut slots = launch.bindings.iter().map(Binding::slot);
     let has_vertices = slots.any(|slot| slot == vertices);
     for binding in &built.shader.schema().bindings {
         let can_fill = match binding.kind {

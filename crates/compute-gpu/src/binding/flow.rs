@@ -6,7 +6,7 @@ use compute_observe::Usage;
 use compute_schema::Schema;
 use smallvec::{SmallVec, smallvec};
 
-use crate::command::{Extent, Launch, Output, SlotNames};
+use crate::command::{Binding, Extent, Launch, Output, SlotNames};
 use crate::model::{Form, Listing, ResourceId, ResourceIds};
 use crate::programs::BuiltProgram;
 use crate::resources::Resources;
@@ -85,7 +85,7 @@ impl Flow {
             let (id, is_written) = (binding.resource, built.writes(slot));
             let usage = slot.declared_by.map(|index| built.usage.bindings[index]);
             let appends = slot.declared_by.is_some_and(|at| declared[at].appends());
-            let is_read = match binding.output {
+            let is_read = match binding.output() {
                 Some(Output::Continue) => true,
                 // An append reads only its counter, which the caller has reset.
                 Some(Output::Replace) => usage.is_some_and(|usage| usage.read) && !appends,
@@ -97,7 +97,7 @@ impl Flow {
                 Listing::Pool if !is_read => Coverage::Whole,
                 _ => Coverage::Unknown,
             };
-            let output = binding.output.map(Coverage::from);
+            let output = binding.output().map(Coverage::from);
             if let Some(coverage) = output.or(is_written.then_some(written)) {
                 flow.add_write(id, coverage, resources);
             }
@@ -108,7 +108,7 @@ impl Flow {
 
     /// What a launch may have been meant to write, where there is no program to say.
     pub(crate) fn intended(launch: &Launch, call_schema: &Schema, resources: &Resources) -> Self {
-        let slots = SlotNames::new(launch.bindings.iter().map(|it| &it.slot), &launch.options);
+        let slots = SlotNames::new(launch.bindings.iter().map(Binding::slot), &launch.options);
         let job = launch.options.job.as_ref().filter(|_| slots.is_plain());
         let first_schema = job.and_then(|job| job.first_schema.get());
         let schema = first_schema.map_or(call_schema, Arc::as_ref);
@@ -122,7 +122,7 @@ impl Flow {
             let is_written = launch.incomplete_target().is_some()
                 || position < declared && slots.may_write(schema, position);
             let written = is_written.then_some(Coverage::Unknown);
-            if let Some(coverage) = binding.output.map(Coverage::from).or(written) {
+            if let Some(coverage) = binding.output().map(Coverage::from).or(written) {
                 flow.add_write(binding.resource, coverage, resources);
             }
         }

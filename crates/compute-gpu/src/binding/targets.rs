@@ -66,7 +66,7 @@ impl Target {
         resident: &Resident,
         resources: &Resources,
     ) -> Option<Arc<Flow>> {
-        let outputs = launch.bindings.iter().map(|binding| binding.output);
+        let outputs = launch.bindings.iter().map(Binding::output);
         let key = FlowKey {
             generation: resident.version.generation,
             outputs: outputs.collect(),
@@ -89,7 +89,7 @@ fn key_of(launch: &Launch) -> ResourceIds {
     let mut is_plain = target.is_none() && !binds_by_name;
     for binding in &launch.bindings {
         key.push(binding.resource);
-        is_plain &= binding.view.is_none();
+        is_plain &= binding.counter().is_none() && binding.element().is_none();
     }
     if !is_plain {
         let mut hasher = FxHasher::default();

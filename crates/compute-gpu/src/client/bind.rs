@@ -7,15 +7,15 @@ use compute_observe::ResourceKind;
 use smol_str::SmolStr;
 
 use super::handle::Handle;
-use crate::command::{Output, SlotName};
+use crate::command::{Output, SlotName, View};
 
 /// What fills one binding. Made from a reference to a handle, or from a key or a name.
 #[derive(Clone)]
 pub struct Bind {
     pub(super) source: BindSource,
     pub(super) role: Option<Role>,
-    pub(super) slot: Option<Arc<SlotName>>,
-    pub(super) output: Option<Output>,
+    /// The slot and the output. The rest of the view is settled at each call.
+    pub(super) view: Option<Arc<View>>,
 }
 
 #[derive(Clone)]
@@ -69,9 +69,12 @@ impl Bind {
         Self {
             source,
             role: None,
-            slot: None,
-            output: None,
+            view: None,
         }
+    }
+
+    pub(super) fn slot(&self) -> Option<&SlotName> {
+        self.view.as_ref()?.slot.as_ref()
     }
 
     /// The key or the bare name, unless the resource was given as a handle.
@@ -86,7 +89,7 @@ impl Bind {
     /// Marks the buffer as one that the launch is there to fill.
     #[inline]
     pub fn output(mut self, output: Output) -> Self {
-        self.output = Some(output);
+        self.view = Some(View::of_output(output));
         self
     }
 

@@ -66,7 +66,9 @@ pub(super) fn capture_launch(
     };
     let mut bindings = Bindings::new();
     for position in 0..call.binds.len() {
-        bindings.extend(capture.binding(position)?);
+        if let Some(binding) = capture.binding(position)? {
+            bindings.push(binding);
+        }
     }
     let extent = capture.extent()?;
     let mut launch = Launch {
@@ -114,13 +116,13 @@ impl<'a> Capture<'a> {
         }
         let view = match view_of(bind, resource) {
             Ok(view) => view,
-            Err(error) => self.raise(error).map(|()| None)?,
+            Err(error) => self.raise(error).map(|()| bind.view.clone())?,
         };
         if let Some(role) = bind.role.filter(|role| role.kind() != resource.desc.kind) {
             self.note_wrong_role(position, role, resource);
         }
         // Whoever supplies a resource knows of the launch already.
-        let is_supplied = || matches!(bind.slot.as_deref(), Some(SlotName::Supplied(_)));
+        let is_supplied = || matches!(bind.slot(), Some(SlotName::Supplied(_)));
         if resource.is_watched() && !is_supplied() && self.may_write(position) {
             resource.note_write();
         }
@@ -128,12 +130,7 @@ impl<'a> Capture<'a> {
         if id.is_history() && self.means_previous_side(position, id) {
             id = id.other_side();
         }
-        Ok(Some(Binding {
-            resource: id,
-            view,
-            slot: bind.slot.clone(),
-            output: bind.output,
-        }))
+        Ok(Some(Binding { resource: id, view }))
     }
 
     #[inline]
@@ -261,8 +258,8 @@ impl<'a> Capture<'a> {
         (0..self.call.binds.len()).filter_map(|position| {
             let resource = self.find(position).ok()?.ok()?;
             self.may_write(position).then(|| Binding {
-                output: self.call.binds[position].output,
-                ..Binding::new(resource.id)
+                resource: resource.id,
+                view: self.call.binds[position].view.clone(),
             })
         })
     }
@@ -318,7 +315,7 @@ impl<'a> Capture<'a> {
     }
 
     fn slot_names(&self) -> &SlotNames<'a> {
-        let slots = self.call.binds.iter().map(|bind| &bind.slot);
+        let slots = self.call.binds.iter().map(Bind::slot);
         self.slot_names
             .get_or_init(|| SlotNames::new(slots, &self.call.options))
     }
@@ -342,7 +339,7 @@ impl<'a> Capture<'a> {
 }
 
 #[inline]
-fn view_of(bind: &Bind, resource: &Resource) -> Result<Option<Box<View>>, CallError> {
+fn view_of(bind: &Bind, resource: &Resource) -> Result<Option<Arc<View>>, CallError> {
     let (element, is_whole) = match &bind.source {
         BindSource::Handle(handle) => (handle.element.as_ref(), handle.is_whole),
         BindSource::Named(_) => (None, false),
@@ -353,11 +350,13 @@ fn view_of(bind: &Bind, resource: &Resource) -> Result<Option<Box<View>>, CallEr
         }
         _ => None,
     };
-    let view = || View {
-        element: element.cloned(),
-        counter,
-    };
-    Ok((element.is_some() || counter.is_some()).then(|| view().into()))
+    let mut view = bind.view.clone();
+    if element.is_some() || counter.is_some() {
+        let view = View::edit(&mut view);
+        view.element = element.cloned();
+        view.counter = counter;
+    }
+    Ok(view)
 }
 
 /// Where the three indirect counts start, given as an element of `buffer`.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::bind::Bind;
-use crate::command::{LaunchOptions, SlotName};
+use crate::command::{LaunchOptions, SlotName, View};
 use crate::model::params_bytes;
 
 /// How many workgroups to run.
@@ -141,15 +141,18 @@ impl Dispatch {
 
     /// The bytes that the call's lists and names take in memory.
     pub(super) fn argument_bytes(&self) -> usize {
-        let slots = self.binds.iter().filter_map(|bind| bind.slot.as_deref());
+        let slot_bytes = |bind: &Bind| match bind.slot() {
+            Some(SlotName::Declared(name)) => name.len(),
+            _ => 0,
+        };
         size_of_val(&*self.binds)
             + self.resource_names().map(str::len).sum::<usize>()
-            + slots.map(SlotName::bytes).sum::<usize>()
+            + self.binds.iter().map(slot_bytes).sum::<usize>()
             + params_bytes(&self.params)
     }
 
-    fn push_in_slot(&mut self, slot: SlotName, resource: Bind) {
-        let slot = Some(Arc::new(slot));
-        self.binds.push(Bind { slot, ..resource });
+    fn push_in_slot(&mut self, slot: SlotName, mut resource: Bind) {
+        View::edit(&mut resource.view).slot = Some(slot);
+        self.binds.push(resource);
     }
 }

@@ -10,7 +10,7 @@ use compute_wgsl::Shader;
 use super::queue::CallQueue;
 use super::resource::Resource;
 use crate::command::{
-    Author, Binding, Command, Extent, Launch, LaunchOptions, Output, Params, Payload,
+    Author, Binding, Command, Extent, Launch, LaunchOptions, Output, Params, Payload, View,
 };
 use crate::model::{ProgramId, TextureDesc};
 
@@ -149,7 +149,7 @@ pub(super) fn clamp_count(
     let params = [word, u32::try_from(capacity).unwrap_or(u32::MAX)];
     let mut bindings = [counter.id, to.id].map(Binding::new);
     // As an output, `to` stays unfilled if the count is.
-    bindings[1].output = Some(Output::Continue);
+    bindings[1].view = Some(View::of_output(Output::Continue));
     CLAMP_COUNT.launch(queue, bindings, Extent::Invocations(1), &params);
 }
 

@@ -14,10 +14,6 @@ use crate::model::{
 use crate::observe::{ReportRequest, ReportSubject};
 use crate::staging::{ReadbackSender, Upload};
 
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a box would cost every launch an allocation"
-)]
 pub(crate) enum Command {
     /// Makes a resource, or files a host's object.
     Create(ResourceId, Arc<ResourceDesc>, Option<Box<Object>>),

@@ -1,7 +1,5 @@
 //! What `bindings.yaml` alone says of a call's bindings, for when there is no program to ask.
 
-use std::sync::Arc;
-
 use compute_schema::{
     Binding as Declaration, BindingKind, BufferAccess, Schema, Supplied, TextureAccess,
 };
@@ -18,10 +16,10 @@ pub(crate) struct SlotNames<'a> {
 
 impl<'a> SlotNames<'a> {
     pub(crate) fn new(
-        names: impl Iterator<Item = &'a Option<Arc<SlotName>>>,
+        names: impl Iterator<Item = Option<&'a SlotName>>,
         options: &LaunchOptions,
     ) -> Self {
-        let names = SmallVec::from_iter(names.map(Option::as_deref));
+        let names = SmallVec::from_iter(names);
         let is_plain = options.target.is_none() && names.iter().all(Option::is_none);
         Self { names, is_plain }
     }

@@ -1,7 +1,8 @@
 //! The launch record, which every kind of call builds.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use compute_schema::{Schema, Supplied};
 use smallvec::SmallVec;
@@ -12,6 +13,8 @@ use crate::model::{
 };
 
 /// One run of a program over some resources.
+///
+/// A frame may queue thousands, so what few launches need is behind a pointer.
 pub(crate) struct Launch {
     /// The program, which is compiled for one entry point of its shader.
     pub(crate) program: ProgramId,
@@ -31,23 +34,23 @@ pub(crate) struct Launch {
 
 pub(crate) type Bindings = SmallVec<[Binding; 4]>;
 
-/// A bound resource, with the shader's view of it and its slot.
+/// A bound resource, and the shader's view of it.
 #[derive(Clone)]
 pub(crate) struct Binding {
     pub(crate) resource: ResourceId,
-    /// `None` is all of the resource, in its own type.
-    pub(crate) view: Option<Box<View>>,
-    /// `None` is the next slot that no other binding names.
-    pub(crate) slot: Option<Arc<SlotName>>,
-    pub(crate) output: Option<Output>,
+    /// `None` is the default view.
+    pub(crate) view: Option<Arc<View>>,
 }
 
-/// How a shader sees a buffer.
-#[derive(Clone)]
+/// How a shader sees a resource. By default it sees all of it, in its own type, in the next slot
+/// that no other binding names.
+#[derive(Clone, Default)]
 pub(crate) struct View {
-    /// The element type, in place of the buffer's own.
+    pub(crate) slot: Option<SlotName>,
+    pub(crate) output: Option<Output>,
+    /// A buffer's element type, in place of its own.
     pub(crate) element: Option<ElementType>,
-    /// The word that says how many elements are live.
+    /// The word that says how many of a buffer's elements are live.
     pub(crate) counter: Option<ResourceId>,
 }
 
@@ -92,8 +95,12 @@ pub(crate) enum Extent {
 }
 
 /// What a caller chose beside the bindings, the params and the extent.
+/// Clones share the values until one changes them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct LaunchOptions {
+pub(crate) struct LaunchOptions(Option<Arc<OptionValues>>);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct OptionValues {
     /// The name in status records, in place of the resources' keys.
     pub(crate) target: Option<Arc<str>>,
     pub(crate) job: Option<Arc<JobState>>,
@@ -138,7 +145,7 @@ impl Launch {
     /// Whether any binding names its slot.
     #[inline]
     pub(crate) fn names_slots(&self) -> bool {
-        self.bindings.iter().any(|binding| binding.slot.is_some())
+        self.bindings.iter().any(|binding| binding.slot().is_some())
     }
 
     /// The name in status records, if the launch lacks a resource.
@@ -153,9 +160,17 @@ impl Binding {
         Self {
             resource,
             view: None,
-            slot: None,
-            output: None,
         }
+    }
+
+    #[inline]
+    pub(crate) fn slot(&self) -> Option<&SlotName> {
+        self.view.as_ref()?.slot.as_ref()
+    }
+
+    #[inline]
+    pub(crate) fn output(&self) -> Option<Output> {
+        self.view.as_ref()?.output
     }
 
     #[inline]
@@ -168,21 +183,52 @@ impl Binding {
     }
 }
 
+impl View {
+    /// The view for changing, which is made if there is none, and copied if it is shared.
+    pub(crate) fn edit(view: &mut Option<Arc<Self>>) -> &mut Self {
+        Arc::make_mut(view.get_or_insert_default())
+    }
+
+    /// The default view of an output. Every run has one, so they are shared.
+    pub(crate) fn of_output(output: Output) -> Arc<Self> {
+        static VIEWS: LazyLock<[Arc<View>; 2]> = LazyLock::new(|| {
+            [Output::Replace, Output::Continue].map(|output| {
+                Arc::new(View {
+                    output: Some(output),
+                    ..View::default()
+                })
+            })
+        });
+        VIEWS[output as usize].clone()
+    }
+}
+
+impl Deref for LaunchOptions {
+    type Target = OptionValues;
+
+    #[inline]
+    fn deref(&self) -> &OptionValues {
+        self.0.as_deref().unwrap_or(&OptionValues {
+            target: None,
+            job: None,
+            waits_for_edits: false,
+            binds_by_name: false,
+            drops_overflow: false,
+        })
+    }
+}
+
+impl DerefMut for LaunchOptions {
+    fn deref_mut(&mut self) -> &mut OptionValues {
+        Arc::make_mut(self.0.get_or_insert_default())
+    }
+}
+
 impl JobState {
     /// Keeps the first schema that has any bindings.
     pub(crate) fn note_schema(&self, schema: &Arc<Schema>) {
         if !schema.bindings.is_empty() {
             self.first_schema.get_or_init(|| schema.clone());
-        }
-    }
-}
-
-impl SlotName {
-    /// The bytes that the name takes in memory.
-    pub(crate) fn bytes(&self) -> usize {
-        match self {
-            Self::Declared(name) => size_of::<Self>() + name.len(),
-            Self::Supplied(_) => size_of::<Self>(),
         }
     }
 }

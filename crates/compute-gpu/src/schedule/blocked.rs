@@ -245,6 +245,8 @@ mod tests {
     }
 
     fn launch(program: u64, resources: &[u64], job: Option<&Arc<JobState>>) -> Command {
+        let mut options = LaunchOptions::default();
+        options.job = job.cloned();
         Command::Launch(Launch {
             program: ProgramId(program),
             generation: 1,
@@ -254,10 +256,7 @@ mod tests {
                 .collect(),
             params: Params::default(),
             extent: Extent::Workgroups([1; 3]),
-            options: LaunchOptions {
-                job: job.cloned(),
-                ..LaunchOptions::default()
-            },
+            options,
             refusal: None,
             newest_resource: 0,
             payload_bytes: 0,
