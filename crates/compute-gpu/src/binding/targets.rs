@@ -83,9 +83,8 @@ impl Target {
 /// The key of a launch's target. Two names over one set of resources are two targets, and so are two
 /// views of one buffer, so the name and the views count as one more resource.
 #[inline]
-fn key_of(launch: &Launch) -> ResourceIds {
+fn write_key(launch: &Launch, key: &mut ResourceIds) {
     let (target, binds_by_name) = (&launch.options.target, launch.options.binds_by_name);
-    let mut key = ResourceIds::new();
     let mut is_plain = target.is_none() && !binds_by_name;
     for binding in &launch.bindings {
         key.push(binding.resource);
@@ -101,7 +100,6 @@ fn key_of(launch: &Launch) -> ResourceIds {
         key.push(ResourceId(hasher.finish() | ResourceId::INTERNAL));
         key.extend(launch.bindings.iter().filter_map(Binding::counter));
     }
-    key
 }
 
 impl Targets {
@@ -114,10 +112,11 @@ impl Targets {
         resources: &mut Resources,
         frame: u64,
     ) -> &mut Target {
-        let key = key_of(launch);
+        let mut key = ResourceIds::new();
+        write_key(launch, &mut key);
         let index = match program.targets.get(&key) {
             Some(&index) => index,
-            None => self.insert(launch, key, program, resources),
+            None => self.insert(launch, key.clone(), program, resources),
         };
         let target = &mut self.entries[index];
         if target.tally.dispatches == 0 {

@@ -14,12 +14,9 @@ use super::names::Names;
 use super::queue::CallQueue;
 use super::resource::Resource;
 use super::shared::Shared;
-use crate::command::{
-    Binding, Bindings, Extent, Launch, Params, Refusal, SlotName, SlotNames, View,
-};
+use crate::command::{Binding, Extent, Launch, Params, Refusal, SlotName, SlotNames, View};
 use crate::model::{
-    Absence, BindError, Form, INDIRECT_COUNTS, LaunchError, ParamWords, Place, ProgramId,
-    ResourceId, place_param,
+    Absence, BindError, Form, INDIRECT_COUNTS, LaunchError, Place, ResourceId, place_param,
 };
 
 /// A launch with more bytes of lists and names than this counts against the limit on queued bytes.
@@ -43,14 +40,15 @@ struct Capture<'a> {
 /// A live resource, or else the key that was meant and what became of its resource.
 type Lookup<'a> = Result<&'a Resource, (Arc<str>, Absence)>;
 
+/// Fills a new `launch` in place, which spares each call several copies of the record.
 #[inline]
 pub(super) fn capture_launch(
+    launch: &mut Launch,
     call: &Dispatch,
     queue: &CallQueue,
-    program: ProgramId,
     runtime: *const Shared,
-) -> Result<Launch, CallError> {
-    let record = queue.program(program);
+) -> Result<(), CallError> {
+    let record = queue.program(launch.program);
     let schema = &record.params.schema;
     if let Some(job) = &call.options.job {
         job.note_schema(schema);
@@ -64,26 +62,18 @@ pub(super) fn capture_launch(
         slot_names: OnceCell::new(),
         error: call.refusal.clone().map(LaunchError::Refused),
     };
-    let mut bindings = Bindings::new();
+    launch.generation = record.generation;
+    launch.options.clone_from(&call.options);
     for position in 0..call.binds.len() {
         if let Some(binding) = capture.binding(position)? {
-            bindings.push(binding);
+            launch.bindings.push(binding);
         }
     }
-    let extent = capture.extent()?;
-    let mut launch = Launch {
-        program,
-        generation: record.generation,
-        bindings,
-        params: capture.params(&record.params.words, extent),
-        extent,
-        options: call.options.clone(),
-        refusal: None,
-        newest_resource: queue.last_id,
-        payload_bytes: 0,
-    };
-    if let Some(error) = capture.error.take() {
-        capture.refuse(&mut launch, error);
+    launch.extent = capture.extent()?;
+    launch.params.words.extend_from_slice(&record.params.words);
+    capture.set_params(&mut launch.params, launch.extent);
+    if capture.error.is_some() {
+        capture.refuse(launch);
     }
     let keeps_names = launch.refusal.is_some() || !launch.params.unplaced.is_empty();
     if keeps_names || launch.bindings.spilled() || launch.names_slots() {
@@ -92,7 +82,7 @@ pub(super) fn capture_launch(
             launch.payload_bytes = bytes.try_into().unwrap_or(u32::MAX);
         }
     }
-    Ok(launch)
+    Ok(())
 }
 
 impl<'a> Capture<'a> {
@@ -151,40 +141,37 @@ impl<'a> Capture<'a> {
     }
 
     #[inline]
-    fn params(&self, standing: &ParamWords, extent: Extent) -> Params {
-        let mut words = standing.clone();
-        let mut are_standing = self.call.params.is_empty();
+    fn set_params(&self, params: &mut Params, extent: Extent) {
+        params.are_standing = self.call.params.is_empty();
         if let Extent::Invocations(n) = extent {
             // A variant's uniform serves its runs alone, and they mostly repeat their values.
-            are_standing = true;
-            let last = self.schema.params.last();
-            if last.is_some_and(|param| param.name == compute_wgsl::RUN_COUNT_PARAM) {
-                words[standing.len() - 1] = n;
+            params.are_standing = true;
+            if let (Some(last), Some(word)) = (self.schema.params.last(), params.words.last_mut())
+                && last.name == compute_wgsl::RUN_COUNT_PARAM
+            {
+                *word = n;
             }
         }
-        let mut unplaced = Vec::new();
         for (name, value) in &self.call.params {
             match place_param(self.schema, name, *value) {
-                Some((index, bits)) => words[index] = bits,
-                None => unplaced.push((name.clone(), *value)),
+                Some((index, bits)) => params.words[index] = bits,
+                None => params.unplaced.push((name.clone(), *value)),
             }
-        }
-        Params {
-            words,
-            unplaced: unplaced.into(),
-            are_standing,
         }
     }
 
     /// Has the launch fail. One that lacks a resource blocks only what its failure must mark.
     #[cold]
-    fn refuse(&self, launch: &mut Launch, error: LaunchError) {
+    fn refuse(&mut self, launch: &mut Launch) {
         let mut target = None;
         if self.call.refusal.is_some() || launch.bindings.len() < self.call.binds.len() {
             target = Some(launch.options.target.clone().unwrap_or_else(|| self.keys()));
             launch.bindings = self.written().collect();
         }
-        launch.refusal = Some(Box::new(Refusal { error, target }));
+        launch.refusal = self
+            .error
+            .take()
+            .map(|error| Box::new(Refusal { error, target }));
     }
 
     /// A job has no caller to raise to, so what would refuse its call fails its launch.

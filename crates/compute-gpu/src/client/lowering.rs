@@ -9,9 +9,7 @@ use compute_wgsl::Shader;
 
 use super::queue::CallQueue;
 use super::resource::Resource;
-use crate::command::{
-    Author, Binding, Command, Extent, Launch, LaunchOptions, Output, Params, Payload, View,
-};
+use crate::command::{Author, Binding, Command, Extent, Launch, Output, Payload, View};
 use crate::model::{ProgramId, TextureDesc};
 
 struct TransferShader {
@@ -161,20 +159,10 @@ impl TransferShader {
         extent: Extent,
         params: &[u32],
     ) {
-        let launch = Launch {
-            program: self.program(queue),
-            generation: 1,
-            bindings: bindings.into_iter().collect(),
-            params: Params {
-                words: params.into(),
-                ..Params::default()
-            },
-            extent,
-            options: LaunchOptions::default(),
-            refusal: None,
-            newest_resource: queue.last_id,
-            payload_bytes: 0,
-        };
+        let mut launch = Launch::new(self.program(queue), queue.last_id);
+        launch.bindings.extend(bindings);
+        launch.params.words.extend_from_slice(params);
+        launch.extent = extent;
         queue.push_launch(launch);
     }
 

@@ -18,7 +18,7 @@ use super::queue::CallQueue;
 use super::sampler::Sampler;
 use super::shared::{Client, Shared};
 use super::texture::Texture;
-use crate::command::{Author, Command, JobState, ProgramDesc};
+use crate::command::{Author, Command, JobState, Launch, ProgramDesc};
 use crate::model::{CompileError, Permit, ProgramId, Quota, SamplerDesc, TextureDesc};
 use crate::observe::{CompileOutcome, Published, StatusRecord, StatusTotals};
 
@@ -263,7 +263,8 @@ impl Program {
     pub fn dispatch(&self, call: &Dispatch) -> Result<(), CallError> {
         let mut queue = self.shared.queue.lock();
         queue.check_call(0)?;
-        let launch = capture_launch(call, &queue, self.desc.id, Arc::as_ptr(&self.shared))?;
+        let mut launch = Launch::new(self.desc.id, queue.last_id);
+        capture_launch(&mut launch, call, &queue, Arc::as_ptr(&self.shared))?;
         if launch.payload_bytes > 0 {
             queue.check_call(launch.payload_bytes.into())?;
         }

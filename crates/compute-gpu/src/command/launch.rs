@@ -79,7 +79,7 @@ pub(crate) struct Params {
     /// The bits of each param, in the order of the schema at the call.
     pub(crate) words: ParamWords,
     /// Values that this schema has no place for. The program that runs may have one.
-    pub(crate) unplaced: Box<[(SmolStr, f64)]>,
+    pub(crate) unplaced: Vec<(SmolStr, f64)>,
     /// Whether the values are likely to be those of the program's next launch too.
     pub(crate) are_standing: bool,
 }
@@ -126,6 +126,22 @@ pub(crate) struct Refusal {
 }
 
 impl Launch {
+    /// A launch of a program's first version, with nothing bound and nothing to run.
+    #[inline]
+    pub(crate) fn new(program: ProgramId, newest_resource: u64) -> Self {
+        Self {
+            program,
+            generation: 1,
+            bindings: Bindings::new(),
+            params: Params::default(),
+            extent: Extent::Invocations(0),
+            options: LaunchOptions::default(),
+            refusal: None,
+            newest_resource,
+            payload_bytes: 0,
+        }
+    }
+
     /// Every resource that the launch uses: those it binds, their counters and its indirect counts.
     pub(crate) fn resources(&self) -> impl Iterator<Item = ResourceId> {
         let bound = self.bindings.iter().map(|binding| binding.resource);

@@ -233,7 +233,7 @@ impl BlockedQueue {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::command::{Binding, Extent, JobState, Launch, LaunchOptions, Params};
+    use crate::command::{Binding, JobState, Launch};
 
     /// The queue, the programs that are compiling, and the commands that have run.
     #[derive(Default)]
@@ -245,22 +245,12 @@ mod tests {
     }
 
     fn launch(program: u64, resources: &[u64], job: Option<&Arc<JobState>>) -> Command {
-        let mut options = LaunchOptions::default();
-        options.job = job.cloned();
-        Command::Launch(Launch {
-            program: ProgramId(program),
-            generation: 1,
-            bindings: resources
-                .iter()
-                .map(|&id| Binding::new(ResourceId(id)))
-                .collect(),
-            params: Params::default(),
-            extent: Extent::Workgroups([1; 3]),
-            options,
-            refusal: None,
-            newest_resource: 0,
-            payload_bytes: 0,
-        })
+        let mut launch = Launch::new(ProgramId(program), 0);
+        launch
+            .bindings
+            .extend(resources.iter().map(|&id| Binding::new(ResourceId(id))));
+        launch.options.job = job.cloned();
+        Command::Launch(launch)
     }
 
     impl Order {

@@ -4,19 +4,23 @@ use compute_schema::Schema;
 
 use super::blocked::Obstacle;
 use super::renderer::Renderer;
-use crate::command::Command;
+use crate::command::{Command, Launch};
 use crate::model::ProgramId;
 use crate::programs::{CompileRequest, Event, Resident};
 use crate::resources::{Memory, note_transfer};
 
 impl Renderer {
     /// Carries out a command. `call_schema` is the schema at the call, for a launch that was blocked.
-    #[inline]
+    #[inline(always)]
     pub(super) fn execute(&mut self, mut command: Command, call_schema: Option<&Schema>) {
         self.count_as_executed(&command);
-        let Command::Launch(launch) = &mut command else {
-            return self.execute_other(command);
-        };
+        match &mut command {
+            Command::Launch(launch) => self.execute_launch(launch, call_schema),
+            _ => self.execute_other(command),
+        }
+    }
+
+    fn execute_launch(&mut self, launch: &mut Launch, call_schema: Option<&Schema>) {
         let program = self.programs.get_mut(launch.program);
         self.engine
             .launch(launch, call_schema, program, &mut self.targets);
