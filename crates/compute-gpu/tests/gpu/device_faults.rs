@@ -58,7 +58,7 @@ fn on_a_lost_device_everything_fails_with_the_reason_and_nothing_waits() {
     let texture = client.create_texture("texture", texture).unwrap();
     data.write_bytes(&[1u8; 3][..], 1).unwrap();
     let mut reads = vec![held, made_late.read().unwrap(), texture.read().unwrap()];
-    let mut census = client.memory_report(ReportDepth::Full).unwrap();
+    let mut pending = client.memory_report(ReportDepth::Full).unwrap();
     rig.gpu.drain();
 
     let on_their_way = [in_flight, large].into_iter().zip(arrived_in_time);
@@ -84,7 +84,7 @@ fn on_a_lost_device_everything_fails_with_the_reason_and_nothing_waits() {
     }
     assert_eq!(client.device_loss().as_deref(), Some("the device was lost"));
     assert_eq!(client.inventory().totals().count, 0);
-    assert_eq!(census.take(|_| ()).unwrap().unwrap().sums.count, 0);
+    assert_eq!(pending.take(|_| ()).unwrap().unwrap().sums.count, 0);
     let notices = client.take_notices().into_iter();
     let of_the_device = notices.filter(|notice| notice.kind != NoticeKind::Dispatch);
     assert_eq!(

@@ -142,9 +142,9 @@ fn a_report_counts_an_overlap_once_and_never_offers_what_is_the_hosts() {
     let _parts = [0..2, 1..3, 5..6].map(|blocks| import(&rig, "part", &shared, blocks));
     let _twice = [(); 2].map(|()| import(&rig, "twice", &whole, 0..1));
     rig.frames(5);
-    let mut census = rig.gpu.client().memory_report(ReportDepth::Full).unwrap();
+    let mut pending = rig.gpu.client().memory_report(ReportDepth::Full).unwrap();
     rig.gpu.drain();
-    let sums = census.take(|_| ()).unwrap().unwrap().sums;
+    let sums = pending.take(|_| ()).unwrap().unwrap().sums;
     let blocks = [
         sums.nominal_bytes,
         sums.allocated_bytes,

@@ -7,9 +7,9 @@ use compute_schema::TextureFormat;
 use crate::rig::*;
 
 fn report(rig: &mut Rig, depth: ReportDepth) -> MemoryReport {
-    let mut census = rig.gpu.client().memory_report(depth).unwrap();
+    let mut pending = rig.gpu.client().memory_report(depth).unwrap();
     rig.gpu.drain();
-    census.take(|_| ()).unwrap().unwrap()
+    pending.take(|_| ()).unwrap().unwrap()
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn the_allocator_holds_each_allocation_that_the_report_counts() {
 }
 
 #[test]
-fn a_census_waits_for_held_work_on_a_resource_and_holds_up_nothing_else() {
+fn a_report_waits_for_blocked_work_on_a_resource_and_holds_up_nothing_else() {
     let mut rig = Rig::new();
     let (ready, client) = (rig.ready("ready", adder(1)), rig.gpu.client().clone());
     let [list, counter, other] = ["list", "counter", "other"].map(|name| rig.words(name, &[0; 10]));
@@ -55,7 +55,7 @@ fn a_census_waits_for_held_work_on_a_resource_and_holds_up_nothing_else() {
     let slow = rig.pending("slow", adder(3));
     slow.dispatch(&over(&counter)).unwrap();
 
-    let mut census = client.memory_report(ReportDepth::Full).unwrap();
+    let mut pending = client.memory_report(ReportDepth::Full).unwrap();
     slow.dispatch(&over(&counter)).unwrap();
     ready.dispatch(&over(&other)).unwrap();
     other.destroy();
@@ -63,10 +63,10 @@ fn a_census_waits_for_held_work_on_a_resource_and_holds_up_nothing_else() {
     rig.words("later", &[0]);
     rig.frames(1);
     assert_eq!(ready.totals().dispatches, 1);
-    assert!(census.take(|_| ()).unwrap().is_none());
+    assert!(pending.take(|_| ()).unwrap().is_none());
 
     rig.gpu.drain();
-    let report = census.take(|_| ()).unwrap().unwrap();
+    let report = pending.take(|_| ()).unwrap().unwrap();
     let rows = report.resources.iter();
     let rows = rows.map(|it| {
         (
@@ -83,12 +83,12 @@ fn a_census_waits_for_held_work_on_a_resource_and_holds_up_nothing_else() {
             ("other", 40, false)
         ]
     );
-    assert_eq!(census.take(|_| ()), Err(ReadbackError::Drained));
+    assert_eq!(pending.take(|_| ()), Err(ReadbackError::Drained));
     assert_eq!(client.queued_calls(), 0);
 }
 
 #[test]
-fn a_quiet_census_makes_nothing_on_the_device() {
+fn a_quiet_report_makes_nothing_on_the_device() {
     let mut rig = Rig::new();
     let [list, counter] = ["list", "counter"].map(|name| rig.buffer(name, "u32", 4));
     list.start_count(|| Ok(counter.clone())).unwrap();
@@ -100,11 +100,11 @@ fn a_quiet_census_makes_nothing_on_the_device() {
 }
 
 #[test]
-fn a_census_that_nobody_will_answer_fails() {
+fn a_report_that_nobody_will_answer_fails() {
     let rig = Rig::new();
     let client = rig.gpu.client().clone();
-    let mut census = client.memory_report(ReportDepth::Full).unwrap();
+    let mut pending = client.memory_report(ReportDepth::Full).unwrap();
     drop(rig);
     client.flush();
-    assert_eq!(census.take(|_| ()), Err(ReadbackError::Abandoned));
+    assert_eq!(pending.take(|_| ()), Err(ReadbackError::Abandoned));
 }
