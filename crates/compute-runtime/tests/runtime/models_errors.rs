@@ -182,6 +182,16 @@ fn json_that_is_padded_with_zeros_is_read() {
     assert_eq!(load(&glb).unwrap(), gltf.model());
 }
 
+#[test]
+fn bytes_past_the_stated_length_are_no_chunk() {
+    let mut glb = sample().glb();
+    let without_binary = glb.len() - 8 - sample().binary.len();
+    glb[8..12].copy_from_slice(&u32::to_le_bytes(without_binary as u32));
+    let wanted = refusal(&glb[..without_binary], &Limits::default());
+    assert_eq!(refusal(&glb, &Limits::default()), wanted);
+    assert_eq!(refusal(&glb[..=without_binary], &Limits::default()), wanted);
+}
+
 fn numbers_in(value: &mut Value) -> Vec<&mut Value> {
     match value {
         Value::Number(_) => vec![value],

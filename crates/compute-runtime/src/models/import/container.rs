@@ -7,19 +7,21 @@ use gltf::binary::Error;
 
 use crate::models::ModelProblem;
 
-const HEADER_BYTES: u8 = 12;
+const HEADER_BYTES: u32 = 12;
 
 type Chunk<'a> = Cow<'a, [u8]>;
 
 /// The JSON, and the binary chunk if there is one.
 pub(super) fn split(file: &[u8]) -> Result<(Chunk<'_>, Option<Chunk<'_>>), ModelProblem> {
+    // The library reads past the stated length, and subtracts the header from that length unchecked.
+    let stated = file.as_chunks().0.get(2).copied();
+    let stated = stated.map_or(u32::MAX, u32::from_le_bytes);
     match file {
         [] => Err(ModelProblem::EmptyFile),
         _ if file.starts_with(b"version https://git-lfs") => Err(ModelProblem::LfsPointer),
         _ if !file.starts_with(b"glTF") => Ok((file.into(), None)),
-        // The library subtracts the header from the stated length, unchecked.
-        [_, _, _, _, _, _, _, _, 0..HEADER_BYTES, 0, 0, 0, ..] => Err(ModelProblem::NotGltf),
-        _ => match Glb::from_slice(file) {
+        _ if stated < HEADER_BYTES => Err(ModelProblem::NotGltf),
+        _ => match Glb::from_slice(file.get(..stated as usize).unwrap_or(file)) {
             Ok(Glb { mut json, bin, .. }) => {
                 // Some exporters pad the JSON with zeros, where spaces are due.
                 while json.ends_with(&[0]) {
