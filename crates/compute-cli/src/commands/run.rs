@@ -61,7 +61,15 @@ pub(crate) struct Args {
 
 fn bytes(text: &str) -> Result<u64, &'static str> {
     const EXPECTED: &str = "expected a number of bytes, such as 1048576, 512MiB or 1.5GB";
-    text.parse().map(|ByteSize(bytes)| bytes).or(Err(EXPECTED))
+    let text = text.trim().to_ascii_lowercase();
+    let size = match text.chars().last() {
+        // A unit of one letter counts in 1,024s, which the library spells `ki`.
+        Some('k' | 'm' | 'g' | 't') => format!("{text}i"),
+        // A fraction of a byte is a forgotten unit.
+        Some('0'..='9' | '.') => return text.parse().or(Err(EXPECTED)),
+        _ => text,
+    };
+    size.parse().map(|ByteSize(bytes)| bytes).or(Err(EXPECTED))
 }
 
 pub(crate) fn execute(args: &Args) -> Result<()> {

@@ -39,14 +39,30 @@ fn a_budget_takes_units_and_nothing_else() {
         fill:createBuffer("large", { size = 2 ^ 21 })"#,
     );
     let run = |size| project.compute(&["run", "main.luau", &format!("--memory-budget={size}")]);
-    for (size, bytes) in [("4096", 4096), ("512KiB", 512 << 10), ("1.5 MB", 1_500_000)] {
+    for (size, bytes) in [
+        ("4096", 4096),
+        ("64k", 64 << 10),
+        ("1.5 M", 3 << 19),
+        ("512KiB", 512 << 10),
+        ("1.5 MB", 1_500_000),
+    ] {
         let refusal = format!("the memory budget of {bytes}");
         run(size).exits(1).tells(&refusal);
     }
     for size in ["512MiB", "1.5GB", "99999999T"] {
         run(size).exits(0);
     }
-    for size in ["", "-1", "-1M", "MiB", "12 parsecs", "1e3", "nan", "1é"] {
+    for size in [
+        "",
+        "-1",
+        "-1M",
+        "1.5",
+        "MiB",
+        "12 parsecs",
+        "1e3",
+        "nan",
+        "1é",
+    ] {
         run(size).exits(2).tells("expected a number of bytes");
     }
 }
