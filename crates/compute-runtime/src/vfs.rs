@@ -64,7 +64,8 @@ impl Vfs {
     /// affects are pending.
     ///
     /// # Errors
-    /// If the path is malformed, built in or outside the roots, or the store refuses the write.
+    /// If the path is malformed, built in or outside the roots, if the store refuses the write, or if
+    /// there is no [room](compute_gpu::Client::check_room) for a compile.
     pub fn write(&self, path: &str, bytes: &[u8]) -> Result<(), VfsError> {
         if path.starts_with("@builtin/") || path.starts_with("@builtin::") {
             return Err(VfsError::Builtin(abridged(path)));

@@ -104,7 +104,7 @@ impl Client {
     }
 
     /// Ends the call side's frame: hands its calls to the render side. The history pairs that
-    /// they write swap after them. Call it once a frame, after the scripts.
+    /// they write swap after them. Call it once a frame, after that frame's calls.
     pub fn flush(&self) {
         let unsent = self.shared.queue.lock().flush();
         drop(unsent);

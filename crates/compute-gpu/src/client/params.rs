@@ -46,7 +46,7 @@ impl StandingParams {
     }
 
     /// Sets a param. What an earlier schema would have taken is still taken, so that an edit does
-    /// not stop a running script, and the last good program goes on getting its values.
+    /// not stop a running game, and the last good program goes on getting its values.
     pub(super) fn set(&mut self, name: &str, value: f64) -> Result<(), ParamError> {
         if !self.has_schema && self.known.len() < NAMES_ON_TRUST && name.len() <= MAX_NAME_BYTES {
             self.known.entry(name.into()).or_default();

@@ -1,6 +1,9 @@
 //! The bounds on what content can make a runtime hold.
 
 /// Bounds on queued work and on bookkeeping. Device limits come from the device.
+///
+/// While any of `programs`, `jobs`, `reports` and `kept_bytes` is reached, every further compile,
+/// job, pass and memory report is refused.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Limits {
@@ -15,14 +18,15 @@ pub struct Limits {
     /// Bytes of the inventory's buffers and textures, a host's own included. Making one past the
     /// budget is refused. Params uniforms, pools and staging do not count.
     pub memory_budget: Option<u64>,
-    /// Programs that are compiled, and compiles that are queued. A further compile fails.
+    /// Programs that are compiled, and compiles that are queued. A
+    /// [library's](crate::Client::create_library_program) compile counts, but is never refused.
     pub programs: u64,
-    /// Jobs and passes that are registered. A further one is refused.
+    /// Jobs and passes that are registered.
     pub jobs: u64,
-    /// Memory reports that are under way. A further one is refused.
+    /// Memory reports that are under way.
     pub reports: u64,
     /// Bytes that programs, jobs and reports keep: the text of shaders, the arguments of jobs and
-    /// the rows of reports. At the limit, more are refused.
+    /// the rows of reports. The call that reaches the limit may exceed it.
     pub kept_bytes: u64,
     /// Buffers, textures and samplers alive at once.
     pub live_resources: usize,
