@@ -1,4 +1,4 @@
-//! The one place where a call is refused for the [`Limits`].
+//! The one place in this crate where a call is refused for the [`Limits`].
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -13,7 +13,7 @@ use crate::live_support::Live;
 /// Gives a channel's bytes, and the number that they stand for.
 type Convert = fn(f32) -> (Vec<u8>, f32);
 
-/// Each format's tag, channels and conversion.
+/// Each format's tag, channels and conversion, in the order of `TextureFormat::ALL`.
 const FORMATS: &[(&str, usize, Convert)] = &[
     ("r8", 1, byte),
     ("r16f", 1, half),
