@@ -27,8 +27,8 @@ const GAUGES: [Gauge; 7] = [
     },
     Gauge {
         name: "malloc KiB",
-        // The driver's compiler keeps caches.
-        slack: 2 << 10,
+        // A driver keeps what its busiest frame needed.
+        slack: 8 << 10,
         read: |_| malloc_kib(),
     },
     Gauge {

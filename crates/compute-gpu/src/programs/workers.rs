@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender};
 
-const MAX_THREADS: usize = 4;
+const MAX_THREADS: usize = 8;
 
 pub(super) type Task = Box<dyn FnOnce() + Send>;
 
@@ -32,8 +32,8 @@ impl Workers {
             stack_bytes: 0,
             threads: Vec::new(),
             outgrown: Vec::new(),
-            // Two at least, so that one slow shader does not hold up all the others.
-            max_threads: (cores / 2).clamp(2, MAX_THREADS),
+            // One core is left for frames. Two at least, so that one slow shader does not hold up all the others.
+            max_threads: (cores - 1).clamp(2, MAX_THREADS),
         }
     }
 

@@ -183,6 +183,16 @@ fn json_that_is_padded_with_zeros_is_read() {
 }
 
 #[test]
+fn a_chunk_of_an_unknown_type_is_ignored() {
+    let mut glb = sample().glb();
+    let json_end = glb.len() - 8 - sample().binary.len();
+    glb[json_end + 4..][..4].copy_from_slice(b"XTRA");
+    let with_chunk = refusal(&glb, &Limits::default());
+    glb[8..12].copy_from_slice(&u32::to_le_bytes(json_end as u32));
+    assert_eq!(with_chunk, refusal(&glb[..json_end], &Limits::default()));
+}
+
+#[test]
 fn bytes_past_the_stated_length_are_no_chunk() {
     let mut glb = sample().glb();
     let without_binary = glb.len() - 8 - sample().binary.len();

@@ -13,9 +13,15 @@ type Chunk<'a> = Cow<'a, [u8]>;
 
 /// The JSON, and the binary chunk if there is one.
 pub(super) fn split(file: &[u8]) -> Result<(Chunk<'_>, Option<Chunk<'_>>), ModelProblem> {
+    let words = file.as_chunks().0;
+    let word = |index: usize| {
+        words
+            .get(index)
+            .copied()
+            .map_or(u32::MAX, u32::from_le_bytes)
+    };
     // The library reads past the stated length, and subtracts the header from that length unchecked.
-    let stated = file.as_chunks().0.get(2).copied();
-    let stated = stated.map_or(u32::MAX, u32::from_le_bytes);
+    let stated = word(2);
     match file {
         [] => Err(ModelProblem::EmptyFile),
         _ if file.starts_with(b"version https://git-lfs") => Err(ModelProblem::LfsPointer),
@@ -28,6 +34,10 @@ pub(super) fn split(file: &[u8]) -> Result<(Chunk<'_>, Option<Chunk<'_>>), Model
                     json.to_mut().pop();
                 }
                 Ok((json, bin))
+            }
+            // glTF says to ignore such a chunk. The library has checked the JSON chunk before it.
+            Err(gltf::Error::Binary(Error::UnknownChunkType(_))) if &file[16..20] == b"JSON" => {
+                Ok((file[20..][..word(3) as usize].into(), None))
             }
             Err(gltf::Error::Binary(Error::Version(version))) => {
                 Err(ModelProblem::Version(version.to_string()))
