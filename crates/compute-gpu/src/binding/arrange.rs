@@ -18,7 +18,7 @@ pub(crate) fn arrange_bindings(
     launch: &Launch,
     built: &BuiltProgram,
 ) -> Result<Option<Bindings>, BindError> {
-    if launch.options.binds_by_name || launch.names_slots() {
+    if launch.is_named() {
         return by_name(&launch.bindings, launch, built).map(Some);
     }
     let job = launch.options.job.as_ref();

@@ -75,8 +75,7 @@ pub(super) fn capture_launch(
     if capture.error.is_some() {
         capture.refuse(launch);
     }
-    let keeps_names = launch.refusal.is_some() || !launch.params.unplaced.is_empty();
-    if keeps_names || launch.bindings.spilled() || launch.names_slots() {
+    if launch.is_open() || launch.bindings.spilled() || launch.names_slots() {
         let bytes = call.argument_bytes() + launch.incomplete_target().map_or(0, |it| it.len());
         if bytes > ORDINARY_BYTES {
             launch.payload_bytes = bytes.try_into().unwrap_or(u32::MAX);

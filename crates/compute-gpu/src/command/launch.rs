@@ -164,6 +164,19 @@ impl Launch {
         self.bindings.iter().any(|binding| binding.slot().is_some())
     }
 
+    /// Whether the bindings find their slots by name, and are no plain list.
+    #[inline]
+    pub(crate) fn is_named(&self) -> bool {
+        self.options.binds_by_name || self.names_slots()
+    }
+
+    /// Whether the call side left something for the render side to judge: a refusal, or params
+    /// that have no place.
+    #[inline]
+    pub(crate) fn is_open(&self) -> bool {
+        self.refusal.is_some() || !self.params.unplaced.is_empty()
+    }
+
     /// The name in status records, if the launch lacks a resource.
     pub(crate) fn incomplete_target(&self) -> Option<&Arc<str>> {
         self.refusal.as_ref()?.target.as_ref()

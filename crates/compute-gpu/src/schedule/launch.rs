@@ -70,8 +70,7 @@ impl Engine {
     ) -> Result<Option<Validated<'a>>, Arc<FailureReason>> {
         let resident = program.resident().map_err(|error| self.reason(error))?;
         let version = &resident.version;
-        let is_open = launch.refusal.is_some() || !launch.params.unplaced.is_empty();
-        if is_open || launch.generation != version.generation {
+        if launch.is_open() || launch.generation != version.generation {
             let call_schema = call_schema.unwrap_or(&program.schema);
             reconcile_launch(launch, call_schema, version, &program.leftover_params)
                 .map_err(|error| self.reason(error))?;
@@ -263,7 +262,7 @@ impl Engine {
 /// Puts the launch's bindings in the order of the slots, or says why they make no such list.
 #[inline]
 fn arrange(launch: &mut Launch, program: &ProgramEntry) -> Result<(), LaunchError> {
-    let is_plain = !launch.options.binds_by_name && !launch.names_slots();
+    let is_plain = !launch.is_named();
     if is_plain && launch.refusal.is_none() && launch.options.job.is_none() {
         return Ok(());
     }
