@@ -1,6 +1,6 @@
 //! The arguments of a run.
 
-use compute_gpu::Buffer;
+use compute_gpu::{Buffer, Value};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
@@ -12,7 +12,7 @@ pub struct RunArgs {
     pub(crate) over: Option<Buffer>,
     pub(crate) inputs: SmallVec<[(SmolStr, Buffer); 3]>,
     pub(crate) outputs: SmallVec<[(SmolStr, Buffer); 2]>,
-    pub(crate) params: Vec<(SmolStr, f64)>,
+    pub(crate) params: Vec<(SmolStr, Value)>,
     pub(crate) keep: Vec<SmolStr>,
 }
 
@@ -66,8 +66,8 @@ impl RunArgs {
     }
 
     /// Gives a param a value for this run alone.
-    pub fn param(&mut self, name: &str, value: f64) -> &mut Self {
-        self.params.push((name.into(), value));
+    pub fn param(&mut self, name: &str, value: impl Into<Value>) -> &mut Self {
+        self.params.push((name.into(), value.into()));
         self
     }
 

@@ -89,11 +89,9 @@ pub enum AbiError {
     )]
     #[non_exhaustive]
     OutputIsInput { name: String, key: Arc<str> },
-    #[error(
-        "the param `{name}` sizes an output, and {value} is not a whole number that fits an int"
-    )]
+    #[error("an output cannot be sized: {source}")]
     #[non_exhaustive]
-    SizeParam { name: String, value: f64 },
+    SizeParam { source: compute_gpu::ParamError },
     #[error("`keep` needs `{name}` to be an append output that is reused through `outputs`")]
     #[non_exhaustive]
     NothingToKeep { name: String },

@@ -71,12 +71,13 @@ pub use client::{
 };
 pub use command::Output;
 pub use compute_observe::Usage;
+pub use compute_schema::{ParamError, ParamType, Value};
 pub use device::{DeviceError, DeviceOptions, Object, device_descriptor, open_device, profile_of};
 pub use model::{
     Absence, BindError, CompileError, ElementError, ElementType, ExtentError, Failure,
     FailureReason, Filter, GpuError, ImportError, KernelTuning, LaunchError, LimitError, Limits,
-    Message, MessageKind, Messages, ParamError, Permit, SamplerDesc, SourceHash, TextureDesc,
-    TextureError, Unallocated, Wrap,
+    Message, MessageKind, Messages, Permit, SamplerDesc, SourceHash, TextureDesc, TextureError,
+    Unallocated, Wrap,
 };
 pub use observe::{
     Change, GpuTiming, MemoryChanges, Notice, NoticeKind, PastFailure, Peek, PeekError, Profiling,

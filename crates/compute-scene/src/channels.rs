@@ -231,7 +231,7 @@ impl Scene {
             let call = Dispatch::new([side.div_ceil(8), side.div_ceil(8), 6])
                 .bind(panorama)
                 .bind(&faces)
-                .param("is_srgb", is_srgb);
+                .param("is_srgb", i32::from(is_srgb));
             let program = self.state().kernels.program(client, &UNWRAP).clone();
             program.dispatch(&call)?;
             self.set_channel(Channel::Environment, &cube)?;

@@ -20,6 +20,7 @@ mod kernel;
 mod limits;
 mod lower;
 mod model;
+mod param;
 mod parse;
 mod query;
 mod serialize;
@@ -42,6 +43,7 @@ pub use kernel::{Determinism, Output, Overflow, Workgroup};
 pub use limits::Limits;
 pub use lower::STORAGE_BUDGET;
 pub use model::*;
+pub use param::{NumberList, Param, ParamError, ParamType, ParamValue, Value};
 pub use size::{SizeError, SizeExpr, SizeFault, SizeInputs};
 pub use slot::*;
 pub use specialize::{

@@ -1,6 +1,6 @@
 //! What a `bindings.yaml` declares, with every default filled in.
 
-use crate::{Determinism, Output, Specializer, TextureFormat, Workgroup};
+use crate::{Determinism, Output, Param, Specializer, TextureFormat, Workgroup};
 
 /// A parsed `bindings.yaml`, or the resources that complete WGSL declares.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -8,7 +8,7 @@ use crate::{Determinism, Output, Specializer, TextureFormat, Workgroup};
 pub struct Schema {
     /// The bindings in file order, which is the order a dispatch fills them in.
     pub bindings: Vec<Binding>,
-    /// The scalar uniforms. Each takes four bytes, in this order.
+    /// The members of the params uniform, in order.
     pub params: Vec<Param>,
     /// The workgroup size that the body must declare, if the file states one.
     pub workgroup: Option<Workgroup>,
@@ -196,37 +196,4 @@ pub enum TextureAccess {
     Read,
     /// `read_write`, which few formats allow.
     ReadWrite,
-}
-
-/// One entry of `params:`.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Param {
-    /// The name, which the shader reads as `params.<name>`.
-    pub name: String,
-    /// The param's type, and its value until one is set.
-    pub default: ParamValue,
-    /// Where the name stands.
-    pub position: Position,
-}
-
-impl Param {
-    /// A param that no file declares. Its position is the start of the file.
-    pub fn new(name: &str, default: ParamValue) -> Self {
-        Self {
-            name: name.into(),
-            default,
-            position: Position::START,
-        }
-    }
-}
-
-/// A value of one of the param types.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum ParamValue {
-    /// `float`, an `f32`.
-    Float(f32),
-    /// `int`, an `i32`.
-    Int(i32),
 }

@@ -3,16 +3,6 @@
 use crate::{Binding, BindingKind, BufferAccess, BufferBinding, Element, Schema};
 
 impl Schema {
-    /// The bytes of the params uniform: four for each param, rounded up to 16. 0 without params.
-    pub fn params_size(&self) -> u32 {
-        u32::try_from(self.params.len().div_ceil(4) * 16).unwrap_or(u32::MAX)
-    }
-
-    /// The place of a param in the list, which is also its word in the uniform.
-    pub fn param_index(&self, name: &str) -> Option<usize> {
-        self.params.iter().position(|param| param.name == name)
-    }
-
     /// Whether both declare the same bindings in the same order, so that a dispatch written for
     /// one fits the other. Params, sizes, comments and layout of the text do not count.
     pub fn same_bindings(&self, other: &Self) -> bool {

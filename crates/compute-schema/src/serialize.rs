@@ -4,7 +4,8 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::{
-    Binding, BindingKind, Choice, Number, Param, ParamValue, Schema, Specializer, SpecializerKind,
+    Binding, BindingKind, Choice, Number, Param, ParamType, ParamValue, Scalar, Schema,
+    Specializer, SpecializerKind, Value,
 };
 
 impl Serialize for Schema {
@@ -77,22 +78,35 @@ impl Serialize for Binding {
 
 impl Serialize for Param {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(3))?;
+        let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("name", &self.name)?;
-        map.serialize_entry("type", self.default.type_tag())?;
+        map.serialize_entry("type", &self.ty())?;
         map.serialize_entry("default", &self.default)?;
+        if let Some(range) = &self.range {
+            map.serialize_entry("range", range)?;
+        }
         map.end()
     }
 }
 
+impl Serialize for ParamType {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// A number, a boolean, or a flat list of numbers.
 impl Serialize for ParamValue {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match *self {
+        let lane = |number: f64| match self.ty().scalar() {
             // Widened through its decimal form, so the author's 0.1 is not 0.10000000149.
-            Self::Float(value) => {
-                serializer.serialize_f64(value.to_string().parse().unwrap_or(value.into()))
-            }
-            Self::Int(value) => serializer.serialize_i32(value),
+            Scalar::F32 => Number::Float((number as f32).to_string().parse().unwrap_or(number)),
+            _ => Number::Int(number as i64),
+        };
+        match Value::from(*self) {
+            Value::Bool(flag) => serializer.serialize_bool(flag),
+            Value::Number(number) => Choice::Number(lane(number)).serialize(serializer),
+            _ => serializer.collect_seq(self.numbers().map(lane).map(Choice::Number)),
         }
     }
 }

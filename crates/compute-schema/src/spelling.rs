@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    BindingKind, BufferAccess, Determinism, Element, Overflow, ParamValue, Position, RayBackend,
-    SampleClass, Scalar, TextureAccess, TextureFormat, Vec3Stride,
+    BindingKind, BufferAccess, Determinism, Element, Overflow, Position, RayBackend, SampleClass,
+    Scalar, TextureAccess, TextureFormat, Vec3Stride,
 };
 
 impl BindingKind {
@@ -94,46 +94,6 @@ impl SampleClass {
             Self::Float => Scalar::F32,
             Self::Uint => Scalar::U32,
             Self::Sint => Scalar::I32,
-        }
-    }
-}
-
-impl ParamValue {
-    /// The value of `type`.
-    pub fn type_tag(self) -> &'static str {
-        match self {
-            Self::Float(_) => "float",
-            Self::Int(_) => "int",
-        }
-    }
-
-    /// The type of the value's member in the params struct.
-    pub fn scalar(self) -> Scalar {
-        match self {
-            Self::Float(_) => Scalar::F32,
-            Self::Int(_) => Scalar::I32,
-        }
-    }
-
-    /// `number` as a value of the same type, unless it does not fit that type.
-    #[inline]
-    pub fn with_number(self, number: f64) -> Option<Self> {
-        match self {
-            Self::Float(_) => {
-                let float = number as f32;
-                (float.is_finite() || !number.is_finite()).then_some(Self::Float(float))
-            }
-            Self::Int(_) => {
-                (f64::from(number as i32) == number).then_some(Self::Int(number as i32))
-            }
-        }
-    }
-
-    /// The word that holds the value in the params uniform.
-    pub fn to_bits(self) -> u32 {
-        match self {
-            Self::Float(value) => value.to_bits(),
-            Self::Int(value) => value.cast_unsigned(),
         }
     }
 }

@@ -36,7 +36,7 @@ pub use compute_wgsl as wgsl;
 pub use builder::Builder;
 pub use compute_gpu::{
     Bind, Buffer, DeviceOptions, Dispatch, ProgramState, Readback, Renderer, Role, Sampler,
-    SamplerDesc, Texture, TextureDesc, Usage, Workgroups, device_descriptor, wgpu,
+    SamplerDesc, Texture, TextureDesc, Usage, Value, Workgroups, device_descriptor, wgpu,
 };
 #[cfg(feature = "files")]
 pub use compute_runtime::assets::FileStore;

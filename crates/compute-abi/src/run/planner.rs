@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use compute_gpu::{Buffer, BufferDesc};
-use compute_schema::{Output, ParamValue, SizeInputs};
+use compute_schema::{Output, SizeInputs, Value};
 use compute_wgsl::RUN_COUNT_PARAM;
 use smallvec::{SmallVec, smallvec};
 
@@ -20,7 +20,7 @@ pub(super) struct Planner<'a> {
     /// By binding: how many elements an input has, or how many the run is to fill in an output.
     pub(super) lens: SmallVec<[u64; 4]>,
     /// By param: the values that were set on the shader or given to the run.
-    pub(super) values: SmallVec<[Option<f64>; 4]>,
+    pub(super) values: SmallVec<[Option<Value>; 4]>,
 }
 
 impl<'a> Planner<'a> {
@@ -80,16 +80,16 @@ impl<'a> Planner<'a> {
             });
         }
         let mut values: SmallVec<[_; 4]> = smallvec![None; schema.params.len()];
-        let mut set = |name: &str, value| {
+        let mut set = |name: &str, value: &Value| {
             if let Some(index) = schema.param_index(name) {
-                values[index] = Some(value);
+                values[index] = Some(*value);
             }
         };
         // The run's own count is always among the params.
         if schema.params.len() > 1 {
             variant.owner.for_each_set_param(&mut set);
             for (name, value) in &args.params {
-                set(name, *value);
+                set(name, value);
             }
         }
         let len = |buffer: &Option<Cow<'_, Buffer>>| buffer.as_deref().map_or(0, Buffer::len);
@@ -155,13 +155,9 @@ impl<'a> Planner<'a> {
 
     /// Refuses a param that is no whole number, since sizes are needed before the launch checks params.
     fn check_whole(&self, param: usize) -> Result<(), AbiError> {
-        match self.values[param] {
-            Some(value) if ParamValue::Int(0).with_number(value).is_none() => {
-                Err(AbiError::SizeParam {
-                    name: self.variant.schema.params[param].name.clone(),
-                    value,
-                })
-            }
+        let declared = &self.variant.schema.params[param];
+        match self.values[param].map(|value| declared.fit(&value)) {
+            Some(Err(source)) => Err(AbiError::SizeParam { source }),
             _ => Ok(()),
         }
     }
@@ -176,12 +172,9 @@ impl SizeInputs for Planner<'_> {
         self.lens[binding]
     }
 
-    fn param(&self, param: usize) -> i32 {
-        let default = self.variant.schema.params[param].default;
-        match (self.values[param], default) {
-            (Some(value), _) => value as i32,
-            (None, ParamValue::Int(default)) => default,
-            (None, _) => 0,
-        }
+    fn param(&self, param: usize) -> i64 {
+        let default = || self.variant.schema.params[param].default.into();
+        let value = self.values[param].unwrap_or_else(default);
+        value.as_number().unwrap_or_default() as i64
     }
 }

@@ -83,7 +83,7 @@ fn any_chain_of_filters_and_maps_matches_the_cpu() {
             args.input("src", &live);
             let run = if let Some(divisor) = step {
                 expected.retain(|value| value % divisor == 0);
-                multiples.run(args.param("divisor", divisor.into()))
+                multiples.run(args.param("divisor", divisor))
             } else {
                 expected.iter_mut().for_each(|value| *value *= 3);
                 tripler.run(&args)

@@ -100,7 +100,7 @@ fn a_live_count_cuts_the_ids_short() {
             .unwrap();
         let counts = [0u32, 1, 48, 49, 2304, 2305, 8999, 20_000];
         for live in counts {
-            let first = counted.run(RunArgs::new(1).param("live", live.into()));
+            let first = counted.run(RunArgs::new(1).param("live", live));
             let args = RunArgs::over(out(&first.unwrap()));
             check_ids(rig, &variant, args, live.min(9000).next_multiple_of(48));
         }

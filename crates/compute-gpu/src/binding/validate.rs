@@ -3,7 +3,6 @@
 
 use compute_observe::Usage;
 use compute_schema::{BindingKind, Schema};
-use smol_str::SmolStr;
 
 use super::arrange::{check_count, check_kind_of_call};
 use super::number_check::{NumberCheck, stores_integers};
@@ -11,8 +10,8 @@ use super::{buffers, textures};
 use crate::command::{Author, Binding, Launch};
 use crate::encode::BufferEnd;
 use crate::model::{
-    BindError, ExtentError, Form, INDIRECT_COUNTS, LaunchError, Place, carry_params_over,
-    describe_slot, is_writable, set_params,
+    BindError, ExtentError, Form, INDIRECT_COUNTS, LaunchError, NamedValue, Place,
+    carry_params_over, describe_slot, is_writable, set_params,
 };
 use crate::observe::Wording;
 use crate::programs::{BuiltProgram, Version};
@@ -134,7 +133,7 @@ pub(crate) fn reconcile_launch(
     launch: &mut Launch,
     call_schema: &Schema,
     resident: &Version,
-    leftovers: &[(SmolStr, f64)],
+    leftovers: &[NamedValue],
 ) -> Result<(), LaunchError> {
     let schema = resident.shader.schema();
     if resident.generation > launch.generation && !call_schema.same_bindings(schema) {

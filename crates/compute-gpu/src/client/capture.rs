@@ -15,9 +15,7 @@ use super::queue::CallQueue;
 use super::resource::Resource;
 use super::shared::Shared;
 use crate::command::{Binding, Extent, Launch, Params, Refusal, SlotName, SlotNames, View};
-use crate::model::{
-    Absence, BindError, Form, INDIRECT_COUNTS, LaunchError, Place, ResourceId, place_param,
-};
+use crate::model::{Absence, BindError, Form, INDIRECT_COUNTS, LaunchError, Place, ResourceId};
 
 /// A launch with more bytes of lists and names than this counts against the limit on queued bytes.
 const ORDINARY_BYTES: usize = 512;
@@ -145,18 +143,14 @@ impl<'a> Capture<'a> {
         if let Extent::Invocations(n) = extent {
             // A variant's uniform serves its runs alone, and they mostly repeat their values.
             params.are_standing = true;
-            if let (Some(last), Some(word)) = (self.schema.params.last(), params.words.last_mut())
+            if let Some(last) = self.schema.params.last()
                 && last.name == compute_wgsl::RUN_COUNT_PARAM
             {
-                *word = n;
+                params.words[last.words().start] = n;
             }
         }
-        for (name, value) in &self.call.params {
-            match place_param(self.schema, name, *value) {
-                Some((index, bits)) => params.words[index] = bits,
-                None => params.unplaced.push((name.clone(), *value)),
-            }
-        }
+        let given = &self.call.params;
+        given.place(self.schema, &mut params.words, &mut params.unplaced);
     }
 
     /// Has the launch fail. One that lacks a resource blocks only what its failure must mark.

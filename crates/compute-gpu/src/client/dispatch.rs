@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use compute_schema::Supplied;
+use compute_schema::{Supplied, Value};
 use smallvec::SmallVec;
-use smol_str::SmolStr;
 
 use super::bind::Bind;
 use crate::command::{LaunchOptions, SlotName, View};
-use crate::model::params_bytes;
+use crate::model::GivenParams;
 
 /// How many workgroups to run.
 #[derive(Clone, Debug)]
@@ -45,7 +44,7 @@ impl From<[u32; 3]> for Workgroups {
 pub struct Dispatch {
     pub(super) binds: SmallVec<[Bind; 4]>,
     pub(super) workgroups: Workgroups,
-    pub(super) params: SmallVec<[(SmolStr, f64); 2]>,
+    pub(super) params: GivenParams,
     pub(super) options: LaunchOptions,
     pub(super) refusal: Option<Arc<str>>,
 }
@@ -57,7 +56,7 @@ impl Dispatch {
         Self {
             binds: SmallVec::new(),
             workgroups: workgroups.into(),
-            params: SmallVec::new(),
+            params: GivenParams::default(),
             options: LaunchOptions::default(),
             refusal: None,
         }
@@ -72,7 +71,7 @@ impl Dispatch {
 
     /// Gives a param a value for this dispatch alone.
     #[inline]
-    pub fn param(mut self, name: &str, value: impl Into<f64>) -> Self {
+    pub fn param(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.push_param(name, value);
         self
     }
@@ -95,8 +94,8 @@ impl Dispatch {
 
     /// Gives a param a value, as [`param`](Self::param) does.
     #[inline]
-    pub fn push_param(&mut self, name: &str, value: impl Into<f64>) {
-        self.params.push((name.into(), value.into()));
+    pub fn push_param(&mut self, name: &str, value: impl Into<Value>) {
+        self.params.push(name, value.into());
     }
 
     /// Replaces the workgroup counts.
@@ -148,7 +147,7 @@ impl Dispatch {
         size_of_val(&*self.binds)
             + self.resource_names().map(str::len).sum::<usize>()
             + self.binds.iter().map(slot_bytes).sum::<usize>()
-            + params_bytes(&self.params)
+            + self.params.bytes()
     }
 
     fn push_in_slot(&mut self, slot: SlotName, mut resource: Bind) {

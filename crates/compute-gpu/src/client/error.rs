@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::model::{ElementError, GpuError, ImportError, LimitError, ParamError, TextureError};
+use compute_schema::ParamError;
+
+use crate::model::{ElementError, GpuError, ImportError, LimitError, TextureError};
 
 /// Why a call was refused. A refused call has no effect.
 ///

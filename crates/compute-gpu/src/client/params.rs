@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use compute_schema::{ParamValue, Schema};
+use compute_schema::{ParamError, ParamType, Schema, Value};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::names::MAX_NAME_BYTES;
-use crate::model::{ParamError, ParamWords, overflows, param_bits, place_param};
+use crate::model::{NamedValue, ParamWords, default_params};
 
 #[derive(Default)]
 pub(super) struct StandingParams {
@@ -24,8 +24,11 @@ pub(super) struct StandingParams {
 #[derive(Default)]
 struct Known {
     /// `None` while the param follows its default.
-    value: Option<f64>,
-    was_ever_float: bool,
+    value: Option<Value>,
+    /// Whether the latest schema has no place for the value.
+    is_leftover: bool,
+    /// Every type that some schema gave the param.
+    types: Vec<ParamType>,
 }
 
 /// A broken `bindings.yaml` cannot say which names are real, so this many are taken on trust.
@@ -33,12 +36,18 @@ const NAMES_ON_TRUST: usize = 256;
 
 impl StandingParams {
     pub(super) fn adopt(&mut self, schema: Arc<Schema>) {
-        self.words.clear();
+        self.words = default_params(&schema);
+        for known in self.known.values_mut() {
+            known.is_leftover = known.value.is_some();
+        }
         for param in &schema.params {
             let known = self.known.entry(param.name.as_str().into()).or_default();
-            known.was_ever_float |= matches!(param.default, ParamValue::Float(_));
-            let bits = known.value.and_then(|it| param_bits(param.default, it));
-            self.words.push(bits.unwrap_or(param.default.to_bits()));
+            if !known.types.contains(&param.ty()) {
+                known.types.push(param.ty());
+            }
+            if let Some(value) = &known.value {
+                known.is_leftover = param.store(value, &mut self.words).is_err();
+            }
         }
         self.leftovers_changed |= self.known.values().any(|known| known.value.is_some());
         self.schema = schema;
@@ -47,41 +56,51 @@ impl StandingParams {
 
     /// Sets a param. What an earlier schema would have taken is still taken, so that an edit does
     /// not stop a running game, and the last good program goes on getting its values.
-    pub(super) fn set(&mut self, name: &str, value: f64) -> Result<(), ParamError> {
+    pub(super) fn set(&mut self, name: &str, value: &Value) -> Result<(), ParamError> {
         if !self.has_schema && self.known.len() < NAMES_ON_TRUST && name.len() <= MAX_NAME_BYTES {
             self.known.entry(name.into()).or_default();
         }
         let Some(known) = self.known.get_mut(name) else {
             return Err(ParamError::unknown(&self.schema, name));
         };
-        let has_no_place = |value| place_param(&self.schema, name, value).is_none();
-        let may_be_float = known.was_ever_float || self.schema.param_index(name).is_none();
-        match place_param(&self.schema, name, value) {
-            Some((index, bits)) => self.words[index] = bits,
-            None if may_be_float && !overflows(value, 4) => self.leftovers_changed = true,
-            None => return Err(ParamError::misfit(name, value)),
-        }
-        self.leftovers_changed |= known.value.replace(value).is_some_and(has_no_place);
+        let stored = match self.schema.param(name) {
+            Some(param) => param.store(value, &mut self.words).map(|()| false),
+            None => check_alone(name, value).map(|()| true),
+        };
+        let is_leftover = match stored {
+            Ok(is_leftover) => is_leftover,
+            Err(_) if known.types.iter().any(|ty| ty.fit(name, value).is_ok()) => true,
+            Err(error) => return Err(error),
+        };
+        self.leftovers_changed |= known.is_leftover || is_leftover;
+        known.is_leftover = is_leftover;
+        known.value = Some(*value);
         Ok(())
     }
 
-    pub(super) fn for_each_set(&self, mut visit: impl FnMut(&str, f64)) {
+    pub(super) fn for_each_set(&self, mut visit: impl FnMut(&str, &Value)) {
         for (name, known) in &self.known {
-            known.value.inspect(|&value| visit(name, value));
+            if let Some(value) = &known.value {
+                visit(name, value);
+            }
         }
     }
 
     /// The set values that the schema has no place for, if they may differ from the last answer.
-    pub(super) fn changed_leftovers(&mut self) -> Option<Vec<(SmolStr, f64)>> {
+    pub(super) fn changed_leftovers(&mut self) -> Option<Vec<NamedValue>> {
         if !std::mem::take(&mut self.leftovers_changed) {
             return None;
         }
-        let mut leftovers = Vec::new();
-        self.for_each_set(|name, value| {
-            if place_param(&self.schema, name, value).is_none() {
-                leftovers.push((name.into(), value));
-            }
-        });
-        Some(leftovers)
+        let leftovers = self.known.iter().filter(|(_, known)| known.is_leftover);
+        let named = leftovers.filter_map(|(name, known)| Some((name.clone(), known.value?)));
+        Some(named.collect())
+    }
+}
+
+/// Refuses a value whose numbers no param could hold, for when the param's type is not known.
+fn check_alone(name: &str, value: &Value) -> Result<(), ParamError> {
+    match value.natural_type() {
+        Some(ty) => ty.fit(name, value).map(drop),
+        None => Ok(()),
     }
 }

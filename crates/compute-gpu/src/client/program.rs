@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use compute_observe::ResourceKind;
-use compute_schema::{Schema, TextureFormat};
+use compute_schema::{Schema, TextureFormat, Value};
 use compute_wgsl::{Diagnostics, Shader, ShaderUsage};
 
 use super::buffer::Buffer;
@@ -116,7 +116,7 @@ impl Program {
     }
 
     /// Calls `visit` with each param that has been set, and its value. `visit` must make no calls.
-    pub fn for_each_set_param(&self, visit: impl FnMut(&str, f64)) {
+    pub fn for_each_set_param(&self, visit: impl FnMut(&str, &Value)) {
         let queue = self.shared.queue.lock();
         queue.program(self.desc.id).params.for_each_set(visit);
     }
@@ -239,10 +239,10 @@ impl Program {
     /// # Errors
     ///
     /// The shader has no such param, or the value does not fit its type.
-    pub fn set_param(&self, name: &str, value: impl Into<f64>) -> Result<(), CallError> {
+    pub fn set_param(&self, name: &str, value: impl Into<Value>) -> Result<(), CallError> {
         let mut queue = self.shared.queue.lock();
         let params = &mut queue.program_mut(self.desc.id).params;
-        params.set(name, value.into())?;
+        params.set(name, &value.into())?;
         self.send_leftovers(&mut queue);
         Ok(())
     }

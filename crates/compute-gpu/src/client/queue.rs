@@ -5,7 +5,6 @@ use std::sync::{Arc, Weak};
 
 use compute_observe::{ResourceKind, Usage};
 use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
 
 use super::error::CallError;
 use super::names::{Name, Names};
@@ -14,7 +13,9 @@ use super::quotas::Quotas;
 use super::resource::{Resource, Unreachable};
 use crate::command::{Author, Batch, Command, Launch, Link, Payload, ProgramDesc};
 use crate::device::Object;
-use crate::model::{ElementType, Form, Limits, Listing, ProgramId, ResourceDesc, ResourceId};
+use crate::model::{
+    ElementType, Form, Limits, Listing, NamedValue, ProgramId, ResourceDesc, ResourceId,
+};
 use crate::observe::Feedback;
 use crate::staging::{Contents, Pool, Readback, ReadbackSender};
 
@@ -191,7 +192,7 @@ impl CallQueue {
     pub(super) fn push_or_replace_leftovers(
         &mut self,
         program: ProgramId,
-        values: Vec<(SmolStr, f64)>,
+        values: Vec<NamedValue>,
     ) {
         match self.batch.last_mut() {
             Some(Command::SetLeftoverParams(last, old)) if *last == program => *old = values,

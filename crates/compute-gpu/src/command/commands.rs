@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use compute_schema::Schema;
 use compute_wgsl::Shader;
-use smol_str::SmolStr;
 
 use super::launch::Launch;
 use crate::device::Object;
 use crate::model::{
-    CompileError, Generation, Numbers, Permit, Place, ProgramId, ResourceDesc, ResourceId,
+    CompileError, Generation, NamedValue, Numbers, Permit, Place, ProgramId, ResourceDesc,
+    ResourceId,
 };
 use crate::observe::{ReportRequest, ReportSubject};
 use crate::staging::{ReadbackSender, Upload};
@@ -66,7 +66,7 @@ pub(crate) enum Command {
     /// No later command names this program, which has been released.
     Forget(ProgramId),
     /// The values of params that the latest schema has no place for, and an older program may.
-    SetLeftoverParams(ProgramId, Vec<(SmolStr, f64)>),
+    SetLeftoverParams(ProgramId, Vec<NamedValue>),
     CreateProgram(Arc<ProgramDesc>),
     Compile(Box<CompileCommand>),
     Launch(Launch),

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use crate::model::{
-    ElementType, Generation, LaunchError, ParamWords, Place, ProgramId, ResourceId,
+    ElementType, Generation, LaunchError, NamedValue, ParamWords, Place, ProgramId, ResourceId,
 };
 
 /// One run of a program over some resources.
@@ -76,10 +76,10 @@ pub enum Output {
 /// The values of a launch's params.
 #[derive(Default)]
 pub(crate) struct Params {
-    /// The bits of each param, in the order of the schema at the call.
+    /// The words of the uniform, in the layout of the schema at the call.
     pub(crate) words: ParamWords,
     /// Values that this schema has no place for. The program that runs may have one.
-    pub(crate) unplaced: Vec<(SmolStr, f64)>,
+    pub(crate) unplaced: Vec<NamedValue>,
     /// Whether the values are likely to be those of the program's next launch too.
     pub(crate) are_standing: bool,
 }

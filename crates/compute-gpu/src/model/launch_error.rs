@@ -3,14 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use compute_schema::BindingKind;
+use compute_schema::{BindingKind, ParamError};
 use serde::{Serialize, Serializer};
 
 use super::bind_error::BindError;
 use super::compile_error::CompileError;
 use super::gpu_error::{GpuError, Unallocated};
 use super::message::Message;
-use super::params::ParamError;
 
 /// Why one launch did not run, or failed a check. A resource is named by its key.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -21,7 +21,7 @@ mod texture;
 pub use bind_error::BindError;
 pub use compile_error::CompileError;
 pub use element::{ElementError, ElementType};
-pub(crate) use element::{Scalars, all_scalars, is_float, overflows};
+pub(crate) use element::{Scalars, all_scalars, is_float};
 pub use failure::Failure;
 pub(crate) use failure::{Damage, FailureOrigin, Mark};
 pub use gpu_error::{GpuError, Unallocated};
@@ -33,9 +33,8 @@ pub(crate) use limits::Quota;
 pub use limits::{KernelTuning, LimitError, Limits};
 pub use message::{Message, MessageKind, Messages, SourceHash};
 pub(crate) use numbers::Numbers;
-pub use params::ParamError;
 pub(crate) use params::{
-    ParamWords, carry_params_over, param_bits, params_bytes, place_param, set_params,
+    GivenParams, NamedValue, ParamWords, carry_params_over, default_params, set_params,
 };
 pub(crate) use permit::Kept;
 pub use permit::Permit;

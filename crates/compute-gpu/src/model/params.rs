@@ -1,107 +1,122 @@
-//! The values of params, as numbers and as the words of a uniform.
+//! The values of params, by name and as the words of a uniform.
 
-use compute_schema::{ParamValue, Schema, nearest};
-use smallvec::SmallVec;
+use compute_schema::{ParamError, Schema, Value};
+use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
-use super::element::overflows;
-
-/// The bits of each param, in the order of a schema.
+/// The words of a params uniform, in the layout of a schema.
 pub(crate) type ParamWords = SmallVec<[u32; 4]>;
 
-/// Why a param cannot take a value.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its variant")]
-pub enum ParamError {
-    #[error("the shader has no param `{name}`; {declared}")]
-    Unknown { name: String, declared: String },
-    #[error("param `{name}` cannot hold {value:e}, which is too large for 32 bits")]
-    TooLarge { name: String, value: f64 },
-    #[error("param `{name}` is an int, and {value} is not a whole number that fits one")]
-    NotInt { name: String, value: f64 },
+/// A param's name, and a value for the param.
+pub(crate) type NamedValue = (SmolStr, Value);
+
+/// The params that a call gives. A [`Value`] has room for a matrix, so scalars are kept apart.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct GivenParams {
+    scalars: SmallVec<[(SmolStr, Scalar); 2]>,
+    others: Vec<NamedValue>,
 }
 
-impl ParamError {
-    pub(crate) fn unknown(schema: &Schema, asked: &str) -> Self {
-        let names = schema.params.iter().map(|param| param.name.as_str());
-        let names = names.filter(|&name| name != compute_wgsl::RUN_COUNT_PARAM);
-        let list = Vec::from_iter(names.clone().map(|name| format!("`{name}`"))).join(", ");
-        let declared = match nearest(asked, names) {
-            _ if list.is_empty() => "it declares none".into(),
-            Some(near) => format!("did you mean `{near}`? It declares {list}"),
-            None => format!("it declares {list}"),
-        };
-        let name = asked.into();
-        Self::Unknown { name, declared }
-    }
+#[derive(Clone, Copy, Debug)]
+enum Scalar {
+    Number(f64),
+    Bool(bool),
+}
 
-    pub(crate) fn misfit(name: &str, value: f64) -> Self {
-        let name = name.into();
-        if overflows(value, 4) {
-            Self::TooLarge { name, value }
-        } else {
-            Self::NotInt { name, value }
+impl GivenParams {
+    /// One allocation holds this many vectors, colours and matrices.
+    const USUAL_OTHERS: usize = 6;
+
+    #[inline]
+    pub(crate) fn push(&mut self, name: &str, value: Value) {
+        match value {
+            Value::Number(number) => self.scalars.push((name.into(), Scalar::Number(number))),
+            Value::Bool(flag) => self.scalars.push((name.into(), Scalar::Bool(flag))),
+            _ => {
+                if self.others.is_empty() {
+                    self.others.reserve(Self::USUAL_OTHERS);
+                }
+                self.others.push((name.into(), value));
+            }
         }
     }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.scalars.is_empty() && self.others.is_empty()
+    }
+
+    /// Stores each value among the `words` of `schema`, or else adds it to `unplaced`.
+    #[inline]
+    pub(crate) fn place(&self, schema: &Schema, words: &mut [u32], unplaced: &mut Vec<NamedValue>) {
+        let mut place = |name: &SmolStr, value: &Value| {
+            let stored = schema.param(name).map(|param| param.store(value, words));
+            if !matches!(stored, Some(Ok(()))) {
+                unplaced.push((name.clone(), *value));
+            }
+        };
+        for (name, scalar) in &self.scalars {
+            let value = match *scalar {
+                Scalar::Number(number) => Value::Number(number),
+                Scalar::Bool(flag) => Value::Bool(flag),
+            };
+            place(name, &value);
+        }
+        for (name, value) in &self.others {
+            place(name, value);
+        }
+    }
+
+    /// The bytes that the names and values take in memory, once they are in a launch.
+    pub(crate) fn bytes(&self) -> usize {
+        let names = self.scalars.iter().map(|(name, _)| name);
+        let names = names.chain(self.others.iter().map(|(name, _)| name));
+        names.map(|name| size_of::<NamedValue>() + name.len()).sum()
+    }
 }
 
-/// The index and the bits of a param's value, if `schema` has that param and the value fits it.
-#[inline]
-pub(crate) fn place_param(schema: &Schema, name: &str, value: f64) -> Option<(usize, u32)> {
-    let index = schema.param_index(name)?;
-    Some((index, param_bits(schema.params[index].default, value)?))
-}
-
-/// The bits of `value` as a param of the same type as `like`, if it fits that type.
-#[inline]
-pub(crate) fn param_bits(like: ParamValue, value: f64) -> Option<u32> {
-    like.with_number(value).map(ParamValue::to_bits)
+/// The words of `schema` with each param at its default.
+pub(crate) fn default_params(schema: &Schema) -> ParamWords {
+    let mut words = smallvec![0; schema.params_words()];
+    for param in &schema.params {
+        words[param.words()].copy_from_slice(param.default.words());
+    }
+    words
 }
 
 /// Stores named values among the `words` of `schema`.
 pub(crate) fn set_params(
     words: &mut [u32],
     schema: &Schema,
-    values: &[(SmolStr, f64)],
+    values: &[NamedValue],
 ) -> Result<(), ParamError> {
     for (name, value) in values {
-        match place_param(schema, name, *value) {
-            Some((index, bits)) => words[index] = bits,
-            None if schema.param_index(name).is_some() => {
-                return Err(ParamError::misfit(name, *value));
-            }
-            None => return Err(ParamError::unknown(schema, name)),
-        }
+        let unknown = || ParamError::unknown(schema, name);
+        let param = schema.param(name).ok_or_else(unknown)?;
+        param.store(value, words)?;
     }
     Ok(())
 }
 
-/// Carries params from one schema over to another, by name. A param that `from` lacks takes its
-/// value from `leftovers`, or else its default.
+/// Carries params from one schema over to another, by name. A param that `from` lacks, or has with
+/// another type, takes its value from `leftovers` if it can. What does not fit leaves the default.
 pub(crate) fn carry_params_over(
     words: &[u32],
     from: &Schema,
     to: &Schema,
-    leftovers: &[(SmolStr, f64)],
+    leftovers: &[NamedValue],
 ) -> ParamWords {
-    let carried = |param: &compute_schema::Param| {
-        let old = from.param_index(&param.name);
-        let leftover = leftovers.iter().find(|(name, _)| *name == param.name);
-        let old_value = match old.map(|old| (from.params[old].default, words[old])) {
-            Some((like, bits)) if like.scalar() == param.default.scalar() => return bits,
-            Some((ParamValue::Int(_), bits)) => Some(f64::from(bits as i32)),
-            Some((_, bits)) => Some(f64::from(f32::from_bits(bits))),
-            None => None,
+    let mut carried = default_params(to);
+    for param in &to.params {
+        let old = from.param(&param.name).map(|old| old.load(words));
+        let converted = || {
+            let leftover = leftovers.iter().find(|(name, _)| *name == param.name);
+            let value = leftover.map(|&(_, value)| value).or(old.map(Value::from))?;
+            param.fit(&value).ok()
         };
-        let value = leftover.map(|&(_, value)| value).or(old_value);
-        let bits = value.and_then(|value| param_bits(param.default, value));
-        bits.unwrap_or(param.default.to_bits())
-    };
-    to.params.iter().map(carried).collect()
-}
-
-/// The bytes of a list of named values.
-pub(crate) fn params_bytes(params: &[(SmolStr, f64)]) -> usize {
-    size_of_val(params) + params.iter().map(|(name, _)| name.len()).sum::<usize>()
+        if let Some(value) = old.filter(|old| old.ty() == param.ty()).or_else(converted) {
+            carried[param.words()].copy_from_slice(value.words());
+        }
+    }
+    carried
 }

@@ -6,7 +6,6 @@ use std::task::Poll;
 
 use compute_schema::Schema;
 use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
 
 use super::built::{BuiltProgram, Pipeline, PipelineKey};
 use super::compiler::{CompileResult, Compiler};
@@ -14,7 +13,7 @@ use super::state::{Event, State, Version};
 use crate::command::{Launch, ProgramDesc};
 use crate::encode::OwnUniform;
 use crate::model::{
-    CompileError, Generation, GpuError, LaunchError, ProgramId, ResourceIds, params_row,
+    CompileError, Generation, GpuError, LaunchError, NamedValue, ProgramId, ResourceIds, params_row,
 };
 use crate::observe::{CompileOutcome, NoticeKind, Outcomes};
 
@@ -35,7 +34,7 @@ pub(crate) struct ProgramEntry {
     /// The schema that calls are being made under.
     pub(crate) schema: Arc<Schema>,
     /// Values set for params that this schema has no place for.
-    pub(crate) leftover_params: Vec<(SmolStr, f64)>,
+    pub(crate) leftover_params: Vec<NamedValue>,
     /// How many launches the program has been given.
     pub(crate) launches: u64,
     /// The program's places in the target cache, by their keys.

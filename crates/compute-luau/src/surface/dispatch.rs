@@ -6,7 +6,7 @@ use compute_gpu::{Bind, Dispatch, Role, Workgroups};
 use mlua::{Result, Table, Value};
 
 use super::buffer::ComputeBuffer;
-use super::{args, handles, mesh};
+use super::{args, handles, mesh, param_value};
 
 /// The kinds of a `resources` entry, the engine's own spellings last. `scene_depth` names no resource of ours.
 const KINDS: [(&str, Option<Role>); 12] = [
@@ -61,8 +61,11 @@ pub(super) fn add_either(call: &mut Dispatch, buffers: &Value, resources: &Value
 /// A dispatch with nothing bound yet.
 pub(super) fn start(counts: &Value, params: &Value) -> Result<Dispatch> {
     let mut call = Dispatch::new(workgroups(counts)?);
-    args::named("params", "numbers", params, |name, value| {
-        call.push_param(name, args::number(format_args!("`params.{name}`"), value)?);
+    args::named("params", "values", params, |name, value| {
+        call.push_param(
+            name,
+            param_value::read(format_args!("`params.{name}`"), value)?,
+        );
         Ok(())
     })?;
     Ok(call)

@@ -10,8 +10,8 @@ use mlua::{FromLua, Lua, Result, Value};
 
 use super::arity::Arguments;
 use super::buffer::ComputeBuffer;
-use super::dispatch;
 use super::stack::{self, Slot};
+use super::{dispatch, param_value};
 
 /// The error is kept for the method to raise under its own name.
 pub(super) struct DispatchArgument(pub(super) Result<Dispatch>);
@@ -64,8 +64,8 @@ fn read(options: &Slot<'_>, call: &mut Dispatch) -> Option<()> {
             })
             .map(drop),
         b"params" => value.entries(|name, value| {
-            call.push_param(name.text()?, value.number()?);
-            Some(())
+            let name = name.text()?;
+            param_value::read_slot(value, |value| call.push_param(name, value))
         }),
         _ => None,
     })?;

@@ -18,6 +18,7 @@ mod module;
 mod modules;
 mod numbers;
 mod output;
+mod param_value;
 mod pass;
 mod program;
 mod readback;

@@ -11,7 +11,7 @@ use super::args::{self, refuse, within};
 use super::arity::CheckedMethods;
 use super::mesh::MeshRef;
 use super::module::Module;
-use super::{dispatch, handles, shader};
+use super::{dispatch, handles, param_value, shader};
 
 const KEYS: [&str; 5] = ["shader", "bind", "workgroups", "params", "once"];
 
@@ -34,7 +34,7 @@ struct Fields {
     shader: ShaderRef,
     bind: BTreeMap<String, Bound>,
     workgroups: Workgroups,
-    params: BTreeMap<String, f64>,
+    params: BTreeMap<String, compute_gpu::Value>,
     once: bool,
 }
 
@@ -90,13 +90,19 @@ impl Fields {
             &mut self.bind,
             ("bind", "resources"),
             bind,
-            |name, value| bound(runtime, name, value),
+            |name, value| match value {
+                Value::Boolean(false) => Ok(None),
+                _ => bound(runtime, name, value).map(Some),
+            },
         )?;
         merge(
             &mut self.params,
-            ("params", "numbers"),
+            ("params", "values"),
             params,
-            |name, value| args::number(format_args!("`params.{name}`"), value),
+            |name, value| match value {
+                Value::Boolean(false) if !may_be_bool(&self.shader, name) => Ok(None),
+                _ => param_value::read(format_args!("`params.{name}`"), value).map(Some),
+            },
         )?;
         if !workgroups.is_nil() {
             self.workgroups = dispatch::workgroups(workgroups)?;
@@ -127,20 +133,29 @@ impl Fields {
     }
 }
 
-/// Sets the names that `given` has, and takes away those that it has as `false`.
+/// Sets the names that `given` has, and takes away those for which `read` gives nothing.
 fn merge<T>(
     known: &mut BTreeMap<String, T>,
     (what, wanted): (&str, &str),
     given: &Value,
-    read: impl Fn(&str, &Value) -> Result<T>,
+    read: impl Fn(&str, &Value) -> Result<Option<T>>,
 ) -> Result<()> {
     args::named(what, wanted, given, |name, value| {
-        match value {
-            Value::Boolean(false) => known.remove(name),
-            _ => known.insert(name.to_owned(), read(name, value)?),
+        match read(name, value)? {
+            Some(value) => known.insert(name.to_owned(), value),
+            None => known.remove(name),
         };
         args::check_entries(what, known.len())
     })
+}
+
+/// Whether `false` is a value of this param. A broken `bindings.yaml` cannot say that it is not.
+fn may_be_bool(shader: &ShaderRef, param: &str) -> bool {
+    let Ok(schema) = shader.bindings() else {
+        return true;
+    };
+    let param = schema.param(param);
+    param.is_some_and(|param| param.ty() == compute_gpu::ParamType::BOOL)
 }
 
 fn bound(runtime: &Runtime, name: &str, value: &Value) -> Result<Bound> {

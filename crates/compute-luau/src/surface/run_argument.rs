@@ -10,7 +10,7 @@ use mlua::{FromLua, Lua, Result, Value};
 use super::buffer::ComputeBuffer;
 use super::columns::ColumnTable;
 use super::stack::{self, Slot};
-use super::{args, handles, output};
+use super::{args, handles, output, param_value};
 
 pub(super) struct RunOptions {
     pub(super) args: RunArgs,
@@ -68,8 +68,11 @@ fn read(options: &Value) -> Result<RunOptions> {
         }
         Ok(())
     })?;
-    args::named("params", "numbers", &params, |name, value| {
-        run.param(name, args::number(format_args!("`params.{name}`"), value)?);
+    args::named("params", "values", &params, |name, value| {
+        run.param(
+            name,
+            param_value::read(format_args!("`params.{name}`"), value)?,
+        );
         Ok(())
     })?;
     args::named("outputs", "buffers", &outputs, |name, value| {
@@ -112,8 +115,8 @@ fn read_quickly(options: &Slot<'_>, run: &mut RunArgs) -> Option<()> {
             with_buffer(output, |buffer| _ = run.output(name, buffer))
         }),
         b"params" => value.entries(|name, value| {
-            run.param(name.text()?, value.number()?);
-            Some(())
+            let name = name.text()?;
+            param_value::read_slot(value, |value| _ = run.param(name, value))
         }),
         b"keep" => value.entries(|name, keep| {
             let name = name.text()?;

@@ -8,7 +8,7 @@ use super::args::{self, done, refuse};
 use super::arity::{CheckedMethods, check_surplus};
 use super::collector::Collector;
 use super::dispatch_argument::DispatchArgument;
-use super::{buffer, dispatch as options, handles, program, texture, yielding};
+use super::{buffer, dispatch as options, handles, param_value, program, texture, yielding};
 
 #[derive(PartialEq)]
 pub(super) struct ComputeShader(pub(super) ShaderRef);
@@ -86,7 +86,7 @@ pub(super) fn set_param(
     [name, value, _]: &[Value; 3],
 ) -> Result<Value> {
     let name = args::text("the name", name)?;
-    let value = args::number(format_args!("the value of `{name}`"), value)?;
+    let value = param_value::read(format_args!("the value of `{name}`"), value)?;
     done(shader.set_param(&name, value))
 }
 

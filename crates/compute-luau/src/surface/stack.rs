@@ -87,6 +87,17 @@ impl Slot<'_> {
     }
 
     #[inline]
+    pub(super) fn vector(&self) -> Option<[f32; 3]> {
+        self.is(ffi::LUA_TVECTOR)?;
+        // SAFETY: the index is valid and holds a vector, so the pointer is to at least three floats.
+        Some(unsafe {
+            ffi::lua_tovector(self.lua.state(), self.index)
+                .cast::<[f32; 3]>()
+                .read()
+        })
+    }
+
+    #[inline]
     pub(super) fn is_frozen_table(&self) -> bool {
         // SAFETY: the index is valid, and is only asked about if it holds a table.
         self.is(ffi::LUA_TTABLE).is_some()

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use compute_assets::LoadedShader;
 use compute_gpu::SourceHash;
 use compute_gpu::{LaunchError, Message, StatusRecord};
-use compute_schema::{Binding, BindingKind, Param, ParamValue, Schema};
-use compute_wgsl::{BindingUsage, RUN_COUNT_PARAM, ShaderUsage};
+use compute_schema::{Binding, BindingKind, Param, ParamType, ParamValue, Schema, Value};
+use compute_wgsl::{BindingUsage, ShaderUsage};
 use serde::Serialize;
 
 use super::sources::revision;
@@ -74,13 +74,18 @@ pub struct ParamRow {
     /// The param's name.
     pub name: String,
     /// The param's `type`.
-    pub r#type: &'static str,
+    pub r#type: ParamType,
     /// The param's `default`.
     pub default: ParamValue,
     /// What a dispatch that brings no value of its own reads.
     pub value: ParamValue,
-    /// The bits of `value`, since JSON has no NaN or infinity.
+    /// The bits of the first of `lane_bits`, which for a scalar are all of them.
     pub value_bits: u32,
+    /// The bits of each lane of `value`, since JSON has no NaN or infinity.
+    pub lane_bits: Vec<u32>,
+    /// The param's `range`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<[f64; 2]>,
     /// Whether any of the shader's compiled programs reads the param.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub used: Option<bool>,
@@ -126,7 +131,7 @@ impl Inspector {
         let mut last_failures = self.probe.failures(subject.filed_as());
         mark_old(&subject, files.as_ref(), &mut messages, &mut last_failures);
         let bindings = schema.bindings.iter().enumerate();
-        let params = schema.params.iter().filter(|it| it.name != RUN_COUNT_PARAM);
+        let params = schema.declared_params().iter();
         Ok(ShaderDetail {
             summary,
             readme: subject
@@ -185,11 +190,11 @@ fn schema_of(subject: &Subject, files: Option<&LoadedShader>) -> Arc<Schema> {
     schema.cloned().unwrap_or_default()
 }
 
-fn set_params(subject: &Subject) -> HashMap<String, f64> {
+fn set_params(subject: &Subject) -> HashMap<String, Value> {
     let mut set = HashMap::new();
     if let Home::Reference(shader) = &subject.home {
         shader.program().for_each_set_param(|name, value| {
-            set.insert(name.to_owned(), value);
+            set.insert(name.to_owned(), *value);
         });
     }
     set
@@ -234,17 +239,17 @@ impl BindingRow {
 }
 
 impl ParamRow {
-    fn new(param: &Param, set: &HashMap<String, f64>, usages: &[&ShaderUsage]) -> Self {
-        let value = set
-            .get(&param.name)
-            .and_then(|&value| param.default.with_number(value));
+    fn new(param: &Param, set: &HashMap<String, Value>, usages: &[&ShaderUsage]) -> Self {
+        let value = set.get(&param.name).and_then(|value| param.fit(value).ok());
         let value = value.unwrap_or(param.default);
         Self {
             name: param.name.clone(),
-            r#type: param.default.type_tag(),
+            r#type: param.ty(),
             default: param.default,
             value,
-            value_bits: value.to_bits(),
+            value_bits: value.words()[0],
+            lane_bits: value.lane_bits().collect(),
+            range: param.range,
             used: usages.iter().filter_map(|it| it.param(&param.name)).max(),
         }
     }

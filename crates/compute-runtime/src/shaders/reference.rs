@@ -146,7 +146,11 @@ impl ShaderRef {
     ///
     /// # Errors
     /// As for [`Program::set_param`].
-    pub fn set_param(&self, name: &str, value: impl Into<f64>) -> Result<(), CallError> {
+    pub fn set_param(
+        &self,
+        name: &str,
+        value: impl Into<compute_gpu::Value>,
+    ) -> Result<(), CallError> {
         self.with_files(|_| ());
         self.shared.program.set_param(name, value)
     }

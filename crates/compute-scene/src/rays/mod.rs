@@ -174,7 +174,7 @@ impl Rays {
                 .bind(context.triangles)
                 .bind(surfaces)
                 .param("first", range.start)
-                .param("is_software", order.is_some());
+                .param("is_software", i32::from(order.is_some()));
             mesh.supply(&mut call);
             call.set_target(guid.clone());
             context.kernels.program(client, &GATHER).dispatch(&call)?;

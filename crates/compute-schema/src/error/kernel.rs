@@ -69,9 +69,9 @@ pub enum SizeProblem {
         /// What to write instead.
         known: Box<Alternatives>,
     },
-    /// This param is a `float`.
-    #[error("`{0}` is a `float` param; give it `type: int`")]
-    FloatParam(String),
+    /// This param has this type, which is neither `int` nor `uint`.
+    #[error("`{0}` is a `{1}` param; give it `type: int`")]
+    ParamNotWhole(String, crate::ParamType),
     /// This buffer stands where a number belongs.
     #[error("`{0}` is a buffer; its length is `len({0})`")]
     BareBuffer(String),

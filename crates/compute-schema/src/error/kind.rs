@@ -200,6 +200,12 @@ pub enum SchemaErrorKind {
         /// Why the value is refused.
         problem: DefaultProblem,
     },
+    /// A param's `range` is not two numbers in order.
+    #[error("`range` must be `[low, high]`: two finite numbers, the lower one first")]
+    BadRange,
+    /// A param of this type has a `range`.
+    #[error("`range` is for numbers and vectors, and this param is a `{0}`")]
+    MisplacedRange(crate::ParamType),
     /// A binding cannot have this `count`, `capacity`, `append` or `overflow`.
     #[error("`{key}` {problem}")]
     #[non_exhaustive]

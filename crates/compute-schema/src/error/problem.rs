@@ -86,12 +86,15 @@ pub enum ElementProblem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
 #[non_exhaustive]
 pub enum DefaultProblem {
-    /// An `int` has a fraction.
+    /// An `int` or a `uint` has a fraction.
     #[error("an `int` is a whole number; use `type: float` for fractions")]
     NotWhole,
     /// An `int` does not fit an `i32`.
     #[error("an `int` runs from {} to {}", i32::MIN, i32::MAX)]
     OutOfRange,
+    /// A `uint` does not fit a `u32`.
+    #[error("a `uint` runs from 0 to {}", u32::MAX)]
+    OutOfUnsignedRange,
     /// A `float` is not finite as an `f32`.
     #[error("a `float` is a finite number from {:e} to {:e}", f32::MIN, f32::MAX)]
     NotFinite,

@@ -10,9 +10,9 @@ use crate::{Hint, Position, SchemaError, SchemaErrorKind, TextureFormat, nearest
 /// Words from WGSL and from other engines, each with one of ours that it may mean. These are no
 /// misspellings, so edit distance finds nothing for them, or the wrong word.
 const SYNONYMS: &[(&str, &str)] = &[
+    ("boolean", "bool"),
     ("buffers", "bindings"),
     ("f32", "float"),
-    ("i32", "int"),
     ("i32", "sint"),
     ("int", "sint"),
     ("integer", "int"),

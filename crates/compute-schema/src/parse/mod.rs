@@ -89,16 +89,17 @@ fn read_file(root: &Node, source: &str, limits: &Limits, errors: &mut Errors) ->
         let both = [Determinism::Exact, Determinism::FloatOrder];
         field.choice(&both, Determinism::tag, errors)
     });
+    let mut params = Vec::new();
+    for entry in entries(fields.get("params"), limits.max_params, errors) {
+        params.extend(param::read(entry, &params, errors));
+    }
     let mut schema = Schema {
         specialize: entries(fields.get("specialize"), limits.max_specializers, errors)
             .iter()
             .filter_map(|entry| specializer::read(entry, &bindings, source, limits, errors))
             .collect(),
         bindings,
-        params: entries(fields.get("params"), limits.max_params, errors)
-            .iter()
-            .filter_map(|entry| param::read(entry, errors))
-            .collect(),
+        params,
         workgroup: fields
             .get("workgroup")
             .and_then(|field| workgroup::read(field, errors)),

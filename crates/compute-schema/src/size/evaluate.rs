@@ -9,8 +9,8 @@ pub trait SizeInputs {
     fn n(&self) -> u64;
     /// The elements in the buffer of the binding with this index.
     fn len_of(&self, binding: usize) -> u64;
-    /// The value of the `int` param with this index.
-    fn param(&self, param: usize) -> i32;
+    /// The value of the `int` or `uint` param with this index.
+    fn param(&self, param: usize) -> i64;
 }
 
 /// A size that comes to no number of elements.

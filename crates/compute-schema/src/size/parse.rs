@@ -11,7 +11,7 @@ use unicode_ident::is_xid_continue;
 
 use super::{Input, Operator, SizeExpr, Step};
 use crate::error::excerpt;
-use crate::{Alternatives, Binding, BindingKind, ParamValue, Schema, SizeProblem};
+use crate::{Alternatives, Binding, BindingKind, Param, ParamType, Schema, SizeProblem};
 
 const MAX_CHARACTERS: usize = 512;
 const MAX_DEPTH: usize = 16;
@@ -162,18 +162,18 @@ impl<'a> Parser<'a> {
         let Schema {
             bindings, params, ..
         } = self.schema;
-        let is_int = |value| matches!(value, ParamValue::Int(_));
+        let is_int = |param: &Param| matches!(param.ty(), ParamType::INT | ParamType::UINT);
         let problem = match self.schema.param_index(name) {
-            Some(index) if is_int(params[index].default) => {
+            Some(index) if is_int(&params[index]) => {
                 self.input(Input::Param(index), format!("params.{name}"));
                 return Ok(());
             }
-            Some(_) => SizeProblem::FloatParam(excerpt(name)),
+            Some(index) => SizeProblem::ParamNotWhole(excerpt(name), params[index].ty()),
             None if bare && bindings.iter().any(|b| b.name == name && has_length(b)) => {
                 SizeProblem::BareBuffer(excerpt(name))
             }
             None => {
-                let ints = params.iter().filter(|param| is_int(param.default));
+                let ints = params.iter().filter(|param| is_int(param));
                 let known = bare
                     .then_some("n")
                     .into_iter()

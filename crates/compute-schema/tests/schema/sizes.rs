@@ -22,8 +22,8 @@ impl SizeInputs for Inputs {
         self.lengths[binding]
     }
 
-    fn param(&self, param: usize) -> i32 {
-        self.params[param]
+    fn param(&self, param: usize) -> i64 {
+        self.params[param].into()
     }
 }
 

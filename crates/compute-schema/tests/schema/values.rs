@@ -1,9 +1,9 @@
 //! Defaults, elements and params.
 
 use compute_schema::{
-    BindingKind, BufferAccess, BufferBinding, DefaultProblem, Element, ParamValue, Position,
-    SampleClass, Scalar, Schema, SchemaErrorKind, StorageTexture, TextureAccess, TextureFormat,
-    Vec3Stride,
+    BindingKind, BufferAccess, BufferBinding, DefaultProblem, Element, ParamType, ParamValue,
+    Position, SampleClass, Scalar, Schema, SchemaErrorKind, StorageTexture, TextureAccess,
+    TextureFormat, Vec3Stride,
 };
 
 use crate::{only_error, parse};
@@ -168,20 +168,27 @@ fn entries_know_where_they_stand() {
     assert_eq!(schema.params[0].position, at(5, 11));
 }
 
+fn float(number: f32) -> ParamValue {
+    ParamType::FLOAT.fit("p", &number.into()).unwrap()
+}
+
+fn int(number: i32) -> ParamValue {
+    ParamType::INT.fit("p", &number.into()).unwrap()
+}
+
 #[test]
 fn params_are_float_and_zero_unless_they_say_otherwise() {
-    use ParamValue::{Float, Int};
     for (keys, value) in [
-        ("", Float(0.0)),
-        ("default: 2", Float(2.0)),
-        ("default: -.5", Float(-0.5)),
-        ("type: float, default: 3.4028235e38", Float(f32::MAX)),
-        ("type: int", Int(0)),
-        ("type: int, default: 2.0", Int(2)),
-        ("type: int, default: 1e3", Int(1000)),
-        ("type: int, default: 0xff", Int(255)),
-        ("type: int, default: 2147483647", Int(i32::MAX)),
-        ("type: int, default: -2147483648", Int(i32::MIN)),
+        ("", float(0.0)),
+        ("default: 2", float(2.0)),
+        ("default: -.5", float(-0.5)),
+        ("type: float, default: 3.4028235e38", float(f32::MAX)),
+        ("type: int", int(0)),
+        ("type: int, default: 2.0", int(2)),
+        ("type: int, default: 1e3", int(1000)),
+        ("type: int, default: 0xff", int(255)),
+        ("type: int, default: 2147483647", int(i32::MAX)),
+        ("type: int, default: -2147483648", int(i32::MIN)),
     ] {
         assert_eq!(parse(&with_param(keys)).params[0].default, value, "{keys}");
     }
@@ -208,8 +215,8 @@ fn a_default_must_fit_its_type() {
 
 #[test]
 fn param_values_are_the_words_a_shader_reads() {
-    assert_eq!(ParamValue::Float(1.0).to_bits(), 0x3f80_0000);
-    assert_eq!(ParamValue::Int(-1).to_bits(), 0xffff_ffff);
+    assert_eq!(float(1.0).words(), [0x3f80_0000]);
+    assert_eq!(int(-1).words(), [0xffff_ffff]);
 }
 
 #[test]

@@ -92,7 +92,7 @@ impl Writer<'_> {
             FilledBy::Params => {
                 self.push(&format!("\nstruct {type_name} {{\n"), position);
                 for param in &self.shader.schema().params {
-                    let member = format!("    {}: {},\n", param.name, param.default.scalar());
+                    let member = format!("    {}: {},\n", param.name, param.ty().stored_wgsl());
                     self.push(&member, param.position);
                 }
                 self.out.push_glue("}\n");

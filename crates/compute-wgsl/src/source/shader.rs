@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use compute_schema::{Choice, Param, ParamValue, Schema, Specialization, Specializer};
+use compute_schema::{Choice, ParamType, Schema, Specialization, Specializer};
 
 use super::body::Body;
 use super::calls::Calls;
@@ -181,8 +181,7 @@ impl Shader {
             return self.clone();
         }
         self.with(|inputs| {
-            let count = Param::new(RUN_COUNT_PARAM, ParamValue::Int(0));
-            Arc::make_mut(&mut inputs.schema).params.push(count);
+            Arc::make_mut(&mut inputs.schema).push_hidden_param(RUN_COUNT_PARAM, ParamType::INT);
             inputs.mode.is_for_run = true;
             inputs.mode.follows_live_counts = true;
         })

@@ -44,8 +44,7 @@ impl Shader {
 
     /// The params that `bindings.yaml` declares.
     pub(crate) fn authors_params(&self) -> &[Param] {
-        let params = &self.schema().params;
-        &params[..params.len() - usize::from(self.is_for_run())]
+        self.schema().declared_params()
     }
 
     /// An author who declares no params does not come to have a `params` in run mode.

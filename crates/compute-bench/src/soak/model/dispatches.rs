@@ -183,7 +183,7 @@ impl World {
         let mut args = RunArgs::new(n as u64);
         args.input("src", &self.buffers[from].buffer);
         if let Some(salt) = own_salt {
-            args.param("salt", salt.into());
+            args.param("salt", salt);
         }
         if files.compile() && self.rng.bool() {
             let (output, mixer) = (&mut self.buffers[to], &mut self.mixers[index]);

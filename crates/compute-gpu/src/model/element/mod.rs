@@ -7,4 +7,4 @@ mod tail;
 
 pub use element_type::ElementType;
 pub use error::ElementError;
-pub(crate) use scalars::{Scalars, all_scalars, is_float, overflows};
+pub(crate) use scalars::{Scalars, all_scalars, is_float};

@@ -121,7 +121,7 @@ pub(super) fn store(
 
 /// Whether a finite number rounds to infinity in a float of 2 or 4 bytes.
 #[inline]
-pub(crate) fn overflows(value: f64, bytes: u32) -> bool {
+fn overflows(value: f64, bytes: u32) -> bool {
     match bytes {
         2 => !ChannelEncoding::Float16.holds(value),
         _ => !ChannelEncoding::Float32.holds(value),
