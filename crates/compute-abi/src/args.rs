@@ -76,8 +76,4 @@ impl RunArgs {
         self.keep.push(name.into());
         self
     }
-
-    pub(crate) fn keeps(&self, name: &str) -> bool {
-        self.keep.iter().any(|kept| kept == name)
-    }
 }

@@ -6,6 +6,8 @@ use compute_gpu::{CallError, CompileError, ElementError, ReadbackError};
 use compute_schema::{SizeError, SpecializeError};
 use compute_wgsl::{Diagnostics, StructError, TableError};
 
+use crate::launch::ArgumentError;
+
 /// A refused call, which has had no effect.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -13,6 +15,8 @@ use compute_wgsl::{Diagnostics, StructError, TableError};
 pub enum AbiError {
     #[error(transparent)]
     Call(#[from] CallError),
+    #[error(transparent)]
+    Launch(Box<ArgumentError>),
     #[error(transparent)]
     Element(#[from] ElementError),
     #[error(transparent)]
@@ -25,6 +29,8 @@ pub enum AbiError {
     Struct(#[from] StructError),
     #[error(transparent)]
     Table(#[from] TableError),
+    #[error("the launcher has been given no text")]
+    NoText,
     #[error("the variant did not compile: {0}")]
     Compile(Arc<CompileError>),
     #[error(
@@ -75,7 +81,7 @@ pub enum AbiError {
     #[non_exhaustive]
     Output { name: String, source: CallError },
     #[error(
-        "the output `{name}` has a `count` of {count}, and '{key}' has only {len} elements; reuse a longer buffer, or let the run make one"
+        "the output `{name}` has a `count` of {count}, and '{key}' has only {len} elements; reuse a longer buffer, or leave it out to have one made"
     )]
     #[non_exhaustive]
     OutputTooShort {
@@ -85,14 +91,14 @@ pub enum AbiError {
         len: u64,
     },
     #[error(
-        "'{key}' cannot be the output `{name}` of a run that also takes it as an input or as `n`; use a second buffer"
+        "'{key}' cannot be the output `{name}` of a call that also takes it as an input, or runs over its count; use a second buffer"
     )]
     #[non_exhaustive]
     OutputIsInput { name: String, key: Arc<str> },
     #[error("an output cannot be sized: {source}")]
     #[non_exhaustive]
     SizeParam { source: compute_gpu::ParamError },
-    #[error("`keep` needs `{name}` to be an append output that is reused through `outputs`")]
+    #[error("`keep` needs `{name}` to be an append output that the call is given")]
     #[non_exhaustive]
     NothingToKeep { name: String },
     #[error(
@@ -131,4 +137,10 @@ pub enum AbiError {
         given_len: u64,
         given: String,
     },
+}
+
+impl From<ArgumentError> for AbiError {
+    fn from(error: ArgumentError) -> Self {
+        Self::Launch(error.into())
+    }
 }

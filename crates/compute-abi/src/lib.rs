@@ -1,6 +1,6 @@
 //! Specialized compute kernels that size their own outputs and chain on the GPU.
 //!
-//! A [`Kernel`] gives [`Variant`]s, and [`Variant::run`] gives a [`Run`] of outputs. [`Algorithms`]
+//! A [`Launcher`] runs any shader with arguments by name. A [`Kernel`] gives [`Variant`]s, and [`Variant::run`] gives a [`Run`] of outputs. [`Algorithms`]
 //! reduces, scans, compacts and sorts them.
 //!
 //! ```
@@ -27,7 +27,9 @@
 mod algorithms;
 mod args;
 mod error;
+mod interface;
 mod kernel;
+mod launch;
 mod read;
 mod run;
 mod table;
@@ -38,6 +40,7 @@ pub use args::RunArgs;
 pub use compute_schema::Overflow;
 pub use error::AbiError;
 pub use kernel::Kernel;
+pub use launch::{Arg, ArgumentError, Caller, LaunchArgs, Launcher, Need, Supplier, Vertices};
 pub use read::{CountRead, LiveRead};
 pub use run::Run;
 pub use table::{Column, Table};

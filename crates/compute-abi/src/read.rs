@@ -1,6 +1,6 @@
 //! Reads that respect a live count.
 
-use compute_gpu::{Buffer, ElementType, ReadData, Readback, RefuseOn};
+use compute_gpu::{Buffer, Readback, RefuseOn};
 
 use crate::AbiError;
 
@@ -39,10 +39,7 @@ impl CountRead {
     ///
     /// The read failed, or a failure has reached the count.
     pub fn poll(&mut self) -> Result<Option<(u64, u64)>, AbiError> {
-        self.poll_with(RefuseOn::UnseenExceptOverflow(self.capacity))
-    }
-
-    fn poll_with(&mut self, refuse_on: RefuseOn) -> Result<Option<(u64, u64)>, AbiError> {
+        let refuse_on = RefuseOn::UnseenExceptOverflow(self.capacity);
         if let Some(counter) = &self.counter {
             let Some(data) = counter.take_with(refuse_on)? else {
                 return Ok(None);
@@ -57,11 +54,7 @@ impl CountRead {
 
 /// A read of a buffer's live elements.
 #[derive(Debug)]
-pub struct LiveRead {
-    count: CountRead,
-    elements: Readback,
-    data: Option<ReadData>,
-}
+pub struct LiveRead(Readback);
 
 impl LiveRead {
     /// Queues a read of the buffer as the earlier calls leave it.
@@ -70,11 +63,7 @@ impl LiveRead {
     ///
     /// The buffer or its counter is gone, or cannot be read.
     pub fn start(buffer: &Buffer) -> Result<Self, AbiError> {
-        Ok(Self {
-            elements: buffer.read()?,
-            data: None,
-            count: CountRead::start(buffer)?,
-        })
+        Ok(Self(buffer.read()?))
     }
 
     /// The numbers of the live elements, once they have arrived.
@@ -83,22 +72,6 @@ impl LiveRead {
     ///
     /// The read failed, or a failure has reached the elements or their count.
     pub fn poll(&mut self) -> Result<Option<Vec<f64>>, AbiError> {
-        // The elements go first, so that a failure is told under their key and not their counter's.
-        if self.data.is_none() {
-            self.data = self.elements.take()?;
-        }
-        let Some(data) = &self.data else {
-            return Ok(None);
-        };
-        let Some((stored, _)) = self.count.poll_with(RefuseOn::Unseen)? else {
-            return Ok(None);
-        };
-        let live = |element: &ElementType| {
-            let bytes = (stored as usize).saturating_mul(element.stride() as usize);
-            element.decode(data.bytes().get(..bytes).unwrap_or(data.bytes()))
-        };
-        let numbers = data.element().map(live).unwrap_or_default();
-        self.data = None;
-        Ok(Some(numbers))
+        Ok(self.0.take()?.map(|data| data.numbers()))
     }
 }

@@ -1,17 +1,14 @@
 //! One specialization of a kernel.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use compute_gpu::{Buffer, BufferDesc, ElementType, Program, ProgramState};
 use compute_schema::text::truncate;
-use compute_schema::{BindingKind, Element, Schema, SizeExpr, Specialization, Vec3Stride, nearest};
+use compute_schema::{BindingKind, Element, SizeExpr, Specialization, nearest};
 use compute_wgsl::{Profile, Shader, ShaderUsage};
-use smol_str::SmolStr;
 
 use crate::AbiError;
-
-/// The least that stands in for an input which was left out.
-const STAND_IN_BYTES: u64 = 256;
+use crate::interface::Interface;
 
 /// A kernel under one choice of `specialize` parameters.
 ///
@@ -22,21 +19,12 @@ pub struct Variant(pub(crate) Arc<Inner>);
 #[derive(Debug)]
 pub(crate) struct Inner {
     name: String,
-    pub(crate) owner: Program,
     pub(crate) program: Program,
     shader: Shader,
-    pub(crate) schema: Arc<Schema>,
-    /// The name of each binding.
-    pub(crate) names: Vec<SmolStr>,
-    pub(crate) output_order: Vec<usize>,
-    /// By binding: whether the run's own appends give the count, which is then known only afterwards.
-    pub(crate) follows_own_append: Vec<bool>,
+    pub(crate) interface: Interface,
     /// The live count of an `n` that has none. One shared between variants would make them wait for
     /// each other's compiles.
     pub(crate) all_live: Buffer,
-    /// The element type of each binding, found on first use.
-    elements: Vec<OnceLock<Result<ElementType, AbiError>>>,
-    stand_ins: Vec<OnceLock<Buffer>>,
 }
 
 impl Variant {
@@ -64,23 +52,15 @@ impl Variant {
         };
         let shader = shader.specialize(specialization).for_run();
         let program = owner.create_variant(&name);
-        let schema = shader.specialized_schema().clone();
-        let names = schema.bindings.iter().map(|it| it.name.as_str().into());
         program.compile(shader.clone());
+        let mut interface = Interface::declared(owner, &shader);
+        interface.names_outputs = true;
         Ok(Self(Arc::new(Inner {
             name,
-            owner: owner.clone(),
             program,
-            names: names.collect(),
-            output_order: schema.output_order(),
-            follows_own_append: (0..schema.bindings.len())
-                .map(|index| follows_own_append(&schema, index))
-                .collect(),
-            all_live,
-            elements: schema.bindings.iter().map(|_| OnceLock::new()).collect(),
-            stand_ins: schema.bindings.iter().map(|_| OnceLock::new()).collect(),
             shader,
-            schema,
+            interface,
+            all_live,
         })))
     }
 
@@ -114,7 +94,7 @@ impl Variant {
         let Some(mut usage) = self.compiled_usage()? else {
             return Ok(None);
         };
-        for size in self.0.output_sizes() {
+        for size in self.0.interface.sizes() {
             let usage = Arc::make_mut(&mut usage);
             size.bindings()
                 .for_each(|index| usage.bindings[index].used = true);
@@ -133,7 +113,7 @@ impl Variant {
     }
 
     pub(crate) fn needs_binding(&self, index: usize) -> Result<Option<bool>, AbiError> {
-        let mut mentioned = self.0.output_sizes().flat_map(SizeExpr::bindings);
+        let mut mentioned = self.0.interface.sizes().flat_map(SizeExpr::bindings);
         if mentioned.any(|binding| binding == index) {
             return Ok(Some(true));
         }
@@ -150,13 +130,6 @@ impl Variant {
     }
 }
 
-fn follows_own_append(schema: &Schema, index: usize) -> bool {
-    let output = schema.bindings[index].output.as_ref();
-    let counted = output.filter(|output| !output.append && !output.is_capacity);
-    let source = counted.and_then(|output| output.size.as_len());
-    source.is_some_and(|at| schema.bindings[at].appends() || follows_own_append(schema, at))
-}
-
 /// Raw words fit any type that has their size, since a run's sizes count elements.
 fn fits(wanted: &ElementType, given: &ElementType) -> bool {
     wanted.layout().shape == given.layout().shape
@@ -164,14 +137,9 @@ fn fits(wanted: &ElementType, given: &ElementType) -> bool {
 }
 
 impl Inner {
-    fn output_sizes(&self) -> impl Iterator<Item = &SizeExpr> {
-        let outputs = self.schema.bindings.iter();
-        outputs.filter_map(|binding| Some(&binding.output.as_ref()?.size))
-    }
-
     /// The binding of this name among the outputs, or among the inputs.
     pub(crate) fn index_of(&self, name: &str, is_output: bool) -> Result<usize, AbiError> {
-        let bindings = self.schema.bindings.iter().enumerate();
+        let bindings = self.interface.schema.bindings.iter().enumerate();
         let of_role = bindings.filter(|(_, binding)| binding.output.is_some() == is_output);
         if let Some((index, _)) = of_role.clone().find(|(_, binding)| binding.name == name) {
             return Ok(index);
@@ -187,33 +155,14 @@ impl Inner {
         Err(AbiError::UnknownName { role, name, known })
     }
 
-    /// The type of the buffers that are made for a binding.
-    pub(crate) fn element(&self, index: usize) -> Result<&ElementType, AbiError> {
-        let find = || {
-            let BindingKind::Buffer(buffer) = &self.schema.bindings[index].kind else {
-                return Ok(ElementType::u32());
-            };
-            let name = buffer.element.to_string();
-            let atomic = name.strip_prefix("atomic<");
-            let inner = atomic.and_then(|rest| rest.strip_suffix('>'));
-            match ElementType::named(inner.unwrap_or(&name)) {
-                Some(plain) if plain.is_vec3() => {
-                    let stride = self.shader.vec3_stride(index).unwrap_or(Vec3Stride::Flat);
-                    Ok(plain.with_stride(stride)?)
-                }
-                Some(plain) => Ok(plain),
-                None => Ok(ElementType::of_struct(self.shader.struct_layout(&name)?)?),
-            }
-        };
-        let element = self.elements[index].get_or_init(find);
-        element.as_ref().map_err(Clone::clone)
-    }
-
     /// Refuses a buffer of other scalars or lanes. Structs and strides are checked with the launch.
     pub(crate) fn check_type(&self, index: usize, buffer: &Buffer) -> Result<(), AbiError> {
-        let binding = &self.schema.bindings[index];
+        let binding = &self.interface.schema.bindings[index];
         let is_plain = !matches!(&binding.kind, BindingKind::Buffer(buffer) if matches!(buffer.element, Element::Other(_)));
-        match is_plain.then(|| self.element(index).ok()).flatten() {
+        match is_plain
+            .then(|| self.interface.element(index).ok())
+            .flatten()
+        {
             Some(wanted) if !fits(wanted, buffer.element()) => Err(AbiError::WrongType {
                 name: binding.name.clone(),
                 wanted: if let BindingKind::Columns(_) = binding.kind {
@@ -226,23 +175,6 @@ impl Inner {
             }),
             _ => Ok(()),
         }
-    }
-
-    /// What is bound in place of an empty buffer, or of an unused input. No element is live.
-    pub(crate) fn stand_in(&self, index: usize) -> Result<Buffer, AbiError> {
-        if let Some(known) = self.stand_ins[index].get() {
-            return Ok(known.clone());
-        }
-        let bytes = self.element(index).map_or(64 * STAND_IN_BYTES, |element| {
-            STAND_IN_BYTES.max(element.stride().into())
-        });
-        let zeros = |name, bytes| {
-            let desc = BufferDesc::bytes(bytes).constant(0).unnamed();
-            self.owner.create_buffer(name, desc)
-        };
-        let made = zeros("__unused", bytes)?;
-        made.start_count(|| zeros("__none_live", 4))?;
-        Ok(self.stand_ins[index].get_or_init(|| made).clone())
     }
 }
 

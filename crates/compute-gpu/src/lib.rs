@@ -66,8 +66,8 @@ mod schedule;
 
 pub use client::{
     AdapterSummary, Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Imported,
-    JobTicket, MemoryPressure, PeekRegion, Probe, Program, ProgramReport, ProgramState, Role,
-    Sampler, Texture, Workgroups, WriteWatcher,
+    JobTicket, LiveLen, MemoryPressure, PeekRegion, Probe, Program, ProgramReport, ProgramState,
+    Role, Sampler, Texture, Workgroups, WriteWatcher,
 };
 pub use command::Output;
 pub use compute_observe::Usage;

@@ -45,7 +45,7 @@ pub use headless::HeadlessRuntime;
 pub use inspect::asset::{AssetType, Inspection};
 pub use memory::{MemoryLog, PendingReport};
 pub use runtime::Runtime;
-pub use schedule::{Job, Pass, PassDesc, PassError, Phase};
+pub use schedule::{Call, Job, Pass, PassDesc, PassError, Phase};
 pub use shaders::{BufferError, BufferOptions, OwnerError, RegisterError, ShaderRef, SourceError};
 pub use textures::{Environment, TextureError, TextureRef, Textures};
 #[cfg(feature = "images")]

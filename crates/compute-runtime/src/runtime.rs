@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use compute_abi::{AlgorithmPath, Algorithms};
+use compute_abi::{AbiError, AlgorithmPath, Algorithms};
 use compute_assets::{AssetStore, Limits, MediaKind, OutputStore, ResolveError};
-use compute_gpu::{Buffer, CallError, Client, Dispatch, ProgramState, ReportDepth};
+use compute_gpu::{Buffer, CallError, Client, ProgramState, ReportDepth};
 use compute_observe::{Owner, Resource};
 use compute_scene::Scene;
 use compute_schema::Vec3Stride;
@@ -16,8 +16,8 @@ use crate::reload::{ReloadThread, Reloader};
 use crate::schedule::{Jobs, Passes};
 use crate::shaders::{Catalog, element_named};
 use crate::{
-    AssetType, BufferError, BufferOptions, Inspection, Job, MemoryLog, OwnerError, Pass, PassDesc,
-    PendingReport, Phase, RegisterError, ShaderRef, Textures, Vfs,
+    AssetType, BufferError, BufferOptions, Call, Inspection, Job, MemoryLog, OwnerError, Pass,
+    PassDesc, PendingReport, Phase, RegisterError, ShaderRef, Textures, Vfs,
 };
 
 /// Resolves assets and takes calls, from any thread. Clones share everything.
@@ -176,23 +176,23 @@ impl Runtime {
     ///
     /// # Errors
     ///
-    /// There is no [room](Client::check_room) for another job.
+    /// A launch's arguments are wrong, or there is no [room](Client::check_room) for another job.
     pub fn register_job(
         &self,
         phase: Phase,
         shader: &ShaderRef,
-        call: Dispatch,
-    ) -> Result<Job, CallError> {
-        self.0.jobs.register(phase, shader, call)
+        call: impl Into<Call>,
+    ) -> Result<Job, AbiError> {
+        self.0.jobs.register(phase, shader, call.into())
     }
 
-    /// Runs a dispatch on every frame from this one on, after the jobs and the earlier passes.
+    /// Runs a launch or a dispatch on every frame from this one on, after the jobs and the earlier passes.
     /// Its shader becomes a [dependency](Self::dependencies).
     ///
     /// # Errors
     ///
-    /// There is no [room](Client::check_room) for another pass.
-    pub fn add_pass(&self, desc: PassDesc) -> Result<Pass, CallError> {
+    /// A launch's arguments are wrong, or there is no [room](Client::check_room) for another pass.
+    pub fn add_pass(&self, desc: PassDesc) -> Result<Pass, AbiError> {
         self.0.passes.add(desc)
     }
 

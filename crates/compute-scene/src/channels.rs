@@ -103,6 +103,13 @@ impl Channels {
         Ok(())
     }
 
+    /// Whether the channel with this key has been given anything.
+    pub(crate) fn supplies(&self, key: &str) -> bool {
+        let mut textures = self.textures.iter().flatten();
+        textures.any(|(imported, _)| **imported.label() == *key)
+            || key == Camera::KEY && self.camera.is_some()
+    }
+
     /// Lets go of the old device's textures, and puts the camera on the new one.
     pub(crate) fn reset_gpu_state(&mut self, client: &Client) -> Result<(), SceneError> {
         for texture in &mut self.textures {
@@ -114,6 +121,14 @@ impl Channels {
 }
 
 impl Scene {
+    /// The keys by which calls bind the frame's channels.
+    pub const CHANNELS: [&str; 4] = [
+        Channel::Depth.key(),
+        Channel::Material.key(),
+        Channel::Environment.key(),
+        Camera::KEY,
+    ];
+
     /// Sets `@scene.camera`, and the view that a [`Painter`] draws.
     ///
     /// # Errors
@@ -245,10 +260,13 @@ impl Scene {
         filled
     }
 
-    /// Brings the channels that `call` binds up to date.
-    pub(crate) fn prepare_channels(&self, call: &Dispatch) -> Result<(), SceneError> {
+    /// Brings the channels among a call's `keys` up to date.
+    pub(crate) fn prepare_channels<'a>(
+        &self,
+        mut keys: impl Iterator<Item = &'a str>,
+    ) -> Result<(), SceneError> {
         let is_painted = |key| [Channel::Depth.key(), Channel::Material.key()].contains(&key);
-        if !call.resource_names().any(is_painted) {
+        if !keys.any(is_painted) {
             return Ok(());
         }
         let PainterState { painter, painted } = &mut *self.painter_state();

@@ -80,7 +80,7 @@ impl Scene {
     }
 
     #[cfg(feature = "rays")]
-    fn supply_rays(&self, call: &mut Dispatch) {
+    pub(crate) fn supply_rays(&self, call: &mut Dispatch) {
         let state = &mut *self.state();
         let Some(rays) = &mut state.rays else {
             return;
@@ -93,7 +93,7 @@ impl Scene {
     }
 
     #[cfg(not(feature = "rays"))]
-    fn supply_rays(&self, call: &mut Dispatch) {
+    pub(crate) fn supply_rays(&self, call: &mut Dispatch) {
         call.refuse("the scene cannot be traced: this build leaves out the Cargo feature `rays`");
     }
 
@@ -103,7 +103,10 @@ impl Scene {
         mut call: Dispatch,
         mesh: Option<Result<Mesh, SceneError>>,
     ) -> Result<(), CallError> {
-        match self.prepare_channels(&call).and_then(|()| mesh.transpose()) {
+        match self
+            .prepare_channels(call.resource_names())
+            .and_then(|()| mesh.transpose())
+        {
             Ok(Some(mesh)) => {
                 mesh.supply(&mut call);
                 program.dispatch(&call)?;

@@ -45,6 +45,7 @@ mod channels;
 mod dispatch;
 mod error;
 mod kernel;
+mod launch;
 mod material;
 mod mesh;
 mod object;

@@ -19,8 +19,10 @@ pub(crate) fn reword(error: &LaunchError) -> Option<String> {
         ),
         LaunchError::Bind(BindError::WrongCall { slot, kind }) => {
             let call = match kind {
-                BindingKind::Vertices(_) => "dispatchOnVertices, or a mesh in a pass's `bind`,",
-                _ => "a render pass",
+                BindingKind::Vertices(_) => {
+                    "a mesh in a launch, in a pass or in dispatchOnVertices"
+                }
+                _ => "a launch or a render pass",
             };
             format!(
                 "slot `{slot}` is of kind `{}`, which only {call} can fill",
@@ -31,7 +33,7 @@ pub(crate) fn reword(error: &LaunchError) -> Option<String> {
     })
 }
 
-fn how_to_feed(key: &str) -> Option<&'static str> {
+pub(crate) fn how_to_feed(key: &str) -> Option<&'static str> {
     let is = |channel: Channel| channel.key() == key;
     if is(Channel::Depth) || is(Channel::Material) {
         Some("it takes a camera, from renderer.setCamera, and a host that draws the scene")

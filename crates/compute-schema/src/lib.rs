@@ -47,6 +47,6 @@ pub use param::{NumberList, Param, ParamError, ParamType, ParamValue, Value};
 pub use size::{SizeError, SizeExpr, SizeFault, SizeInputs};
 pub use slot::*;
 pub use specialize::{
-    Choice, Number, Specialization, SpecializeError, Specializer, SpecializerKind,
+    Choice, Number, Specialization, SpecializeError, Specializer, SpecializerKind, spell_number,
 };
 pub use suggest::nearest;

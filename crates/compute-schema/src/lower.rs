@@ -49,22 +49,24 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// The slots hold more than [`STORAGE_BUDGET`] storage buffers. For a schema that parsed,
-    /// that only happens with software rays.
+    /// The slots hold more than [`STORAGE_BUDGET`] storage buffers.
     pub fn lower(&self, rays: RayBackend) -> Result<Vec<Slot>, SchemaErrors> {
         let slots = self.slots(rays);
-        match self.over_budget(&slots, rays) {
-            Some(error) => Err(error.into()),
-            None => Ok(slots),
-        }
+        self.check_budget(&slots, rays).map(|()| slots)
     }
 
-    /// The budget's error if no backend can meet it. Hardware rays need the fewest buffers.
-    pub(crate) fn over_budget_everywhere(&self) -> Option<SchemaError> {
-        self.over_budget(&self.slots(RayBackend::Hardware), RayBackend::Hardware)
+    /// Checks the slots that one entry point binds, which are some of [`slots`](Self::slots).
+    ///
+    /// # Errors
+    ///
+    /// They hold more than [`STORAGE_BUDGET`] storage buffers.
+    pub fn check_budget(&self, slots: &[Slot], rays: RayBackend) -> Result<(), SchemaErrors> {
+        let error = self.over_budget(slots, rays);
+        error.map_or(Ok(()), |error| Err(error.into()))
     }
 
-    fn slots(&self, rays: RayBackend) -> Vec<Slot> {
+    /// The slots that [`lower`](Self::lower) gives, however many storage buffers they hold.
+    pub fn slots(&self, rays: RayBackend) -> Vec<Slot> {
         let (mut slots, mut counters, mut extras) = (Vec::new(), Vec::new(), Vec::new());
         for (index, binding) in self.bindings.iter().enumerate() {
             let declared_by = Some(index);

@@ -1,6 +1,6 @@
 //! Questions about a parsed schema.
 
-use crate::{Binding, BindingKind, BufferAccess, BufferBinding, Element, Schema};
+use crate::{Binding, BindingKind, BufferAccess, BufferBinding, Element, Schema, TextureAccess};
 
 impl Schema {
     /// Whether both declare the same bindings in the same order, so that a dispatch written for
@@ -22,6 +22,34 @@ impl BufferBinding {
     }
 }
 
+impl BindingKind {
+    /// Whether a shader may write what is bound.
+    pub fn is_writable(&self) -> bool {
+        match self {
+            Self::Buffer(BufferBinding { access, .. })
+            | Self::Columns(access)
+            | Self::Vertices(access) => *access == BufferAccess::ReadWrite,
+            Self::Storage2d(texture) | Self::Storage3d(texture) => {
+                texture.access != TextureAccess::Read
+            }
+            _ => false,
+        }
+    }
+
+    /// Takes away any right to write.
+    pub fn make_read_only(&mut self) {
+        match self {
+            Self::Buffer(BufferBinding { access, .. })
+            | Self::Columns(access)
+            | Self::Vertices(access) => *access = BufferAccess::Read,
+            Self::Storage2d(texture) | Self::Storage3d(texture) => {
+                texture.access = TextureAccess::Read;
+            }
+            _ => {}
+        }
+    }
+}
+
 impl Binding {
     /// Whether the binding is an output with `append: true`.
     pub fn appends(&self) -> bool {
@@ -31,6 +59,30 @@ impl Binding {
     /// `NAME_count`, the variable that holds the live count of an append output.
     pub fn counter_name(&self) -> Option<String> {
         self.appends().then(|| format!("{}_count", self.name))
+    }
+
+    /// Whether WGSL reaches the binding through this word: its name, its counter or a function
+    /// that comes with it.
+    pub fn is_reached_by(&self, word: &str) -> bool {
+        let prefixes: &[&str] = match self.kind {
+            BindingKind::Vertices(_) => &["zeroVertex", "zeroSetVertex"],
+            BindingKind::AccelerationStructure => {
+                &["zeroTrace", "zeroHit", "zeroMaterial", "zeroRay"]
+            }
+            _ => &[],
+        };
+        let is_own = || {
+            word == self.name
+                || self.reaches_counter_by(word)
+                || self.accessor_names().iter().any(|name| name == word)
+        };
+        word.starts_with(&self.name) && is_own() || prefixes.iter().any(|it| word.starts_with(it))
+    }
+
+    /// Whether WGSL reaches an append output's counter through this word.
+    pub fn reaches_counter_by(&self, word: &str) -> bool {
+        let suffix = word.strip_prefix(&self.name);
+        self.appends() && matches!(suffix, Some("_count" | "_set_count" | "_append"))
     }
 
     /// The binding's generated functions, such as `NAME_get`. `NAME_append` is among those of an

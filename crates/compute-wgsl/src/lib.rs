@@ -39,7 +39,7 @@ mod validate;
 mod workarounds;
 
 pub use analysis::{BindingUsage, ShaderUsage};
-pub use compile::{Compiled, StructError};
+pub use compile::{Compiled, OverrideError, Signature, StructError};
 pub use generate::{Gathered, Generated, MESH_TREE_DEPTH, OBJECT_TREE_DEPTH, Tuning};
 pub use layout::{BufferLayout, ColumnLayout, Field, Shape, TableError, TableLayout, TypeLayout};
 pub use limits::{COMPILE_STACK_BYTES, Limits};
@@ -47,6 +47,6 @@ pub use naga;
 pub use passes::{LogFormat, Report, ReportKind};
 pub use profile::{Profile, Robustness};
 pub use source::{
-    Body, IncludeError, IncludeResolver, NoIncludes, RUN_COUNT_PARAM, Shader, parse_schema,
+    Body, EntryError, Ids, IncludeError, IncludeResolver, NoIncludes, Shader, parse_schema,
 };
 pub use text::{Diagnostic, Diagnostics, Excerpt, SourceFile, domain_of};

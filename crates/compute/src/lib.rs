@@ -34,6 +34,7 @@ pub use compute_schema as schema;
 pub use compute_wgsl as wgsl;
 
 pub use builder::Builder;
+pub use compute_abi::LaunchArgs;
 pub use compute_gpu::{
     Bind, Buffer, DeviceOptions, Dispatch, ProgramState, Readback, Renderer, Role, Sampler,
     SamplerDesc, Texture, TextureDesc, Usage, Value, Workgroups, device_descriptor, wgpu,

@@ -137,7 +137,7 @@ impl Queue<'_> {
     pub(super) fn launch(&mut self, step: Step, launch: &StepArgs<'_>) -> Result<(), AbiError> {
         let all_live = self.all_live()?;
         let n = launch.groups as u32 * step.tile(self.shape).workgroup;
-        let mut call = Dispatch::new(Workgroups::Covering(n));
+        let mut call = Dispatch::new(Workgroups::Covering([n, 1, 1]));
         if !self.may_overflow {
             call.drop_overflow();
         }

@@ -11,34 +11,28 @@ impl Planner<'_> {
     ///
     /// This comes after `make_outputs`, so that a refused size leaves a reused output's count alone.
     pub(super) fn start_counts(&self, after_dispatch: bool) -> Result<(), AbiError> {
-        for &index in &self.variant.output_order {
-            let binding = &self.variant.schema.bindings[index];
+        for &index in self.outputs.iter() {
+            let binding = &self.interface.schema.bindings[index];
             if let (Some(output), Some(buffer)) = (&binding.output, &self.bound[index])
-                && self.variant.follows_own_append[index] == after_dispatch
+                && self.interface.follows_own_append[index] == after_dispatch
             {
-                self.start_count(&binding.name, output, buffer, self.lens[index])?;
+                self.start_count(index, output, buffer)?;
             }
         }
         Ok(())
     }
 
-    /// Starts an append output's count, or gives another output the count of the `len` elements
-    /// that the run fills.
-    fn start_count(
-        &self,
-        name: &str,
-        output: &Output,
-        buffer: &Buffer,
-        len: u64,
-    ) -> Result<(), CallError> {
+    /// Starts an append output's count, or gives another output the count of the elements that the
+    /// call fills.
+    fn start_count(&self, index: usize, output: &Output, buffer: &Buffer) -> Result<(), CallError> {
         let mut is_new = false;
         let make = || {
             is_new = true;
-            let owner = &self.variant.owner;
-            owner.create_buffer(&format!("{name}_count"), counter_desc())
+            let name = format!("{}_count", self.interface.names[index]);
+            self.interface.create_output(&name, counter_desc())
         };
         if output.append {
-            let goes_on = self.args.keeps(name) && buffer.counter().is_some();
+            let goes_on = self.keeps(index) && buffer.counter().is_some();
             let counter = buffer.start_count(make)?;
             return if is_new || goes_on {
                 Ok(())
@@ -49,13 +43,13 @@ impl Planner<'_> {
         let counted_by = match output.size.as_len() {
             _ if output.is_capacity => None,
             Some(index) => self.bound[index].as_deref(),
-            None => self.args.over.as_ref().filter(|_| output.size.is_n()),
+            None => self.over.as_deref().filter(|_| output.size.is_n()),
         };
         match counted_by {
-            // A run of nothing leaves nothing live.
+            // A launch of nothing leaves nothing live.
             _ if self.n == 0 => buffer.fix_count(0, make),
             Some(source) => pass_count(source, buffer, make),
-            None => buffer.fix_count(len, make),
+            None => buffer.fix_count(self.lens[index], make),
         }
     }
 }
@@ -75,17 +69,16 @@ pub(crate) fn pass_count(
     };
     let counter = output.start_count(make)?;
     let is_shared = wanted == counter;
-    if output.len() <= source.len() {
-        return if is_shared {
-            Ok(())
-        } else {
-            counter.copy_from(&wanted, CopyRange::default())
-        };
+    if output.len() > source.len() {
+        if !is_shared {
+            // The counter is to owe nothing to an earlier failure of its own.
+            counter.clear()?;
+        }
+        // A wanted count past the source's capacity must not make more of a larger output live.
+        source.write_live_count(&counter, 0)?;
+    } else if !is_shared {
+        counter.copy_from(&wanted, CopyRange::default())?;
     }
-    if !is_shared {
-        // The counter is to owe nothing to an earlier failure of its own.
-        counter.clear()?;
-    }
-    // A wanted count past the source's capacity must not make more of a larger output live.
-    source.write_live_count(&counter, 0)
+    output.note_count_of(source);
+    Ok(())
 }

@@ -1,4 +1,5 @@
-//! A run: the inputs checked, the outputs sized and made, and one launch queued.
+//! A run: the inputs checked, the outputs sized and made, and one launch queued. A launch by name
+//! makes its outputs the same way.
 
 mod counts;
 mod planner;
@@ -8,11 +9,10 @@ use compute_gpu::Buffer;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::{AbiError, RunArgs, Variant};
 pub(crate) use counts::{counter_desc, pass_count};
-use planner::Planner;
+pub(crate) use planner::Planner;
 
-/// The outputs of a run, which later runs can take at once.
+/// The outputs of a run or a launch, which later calls can take at once.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
     outputs: SmallVec<[(SmolStr, Buffer); 2]>,
@@ -30,31 +30,23 @@ impl Run {
         Some(&self.outputs.iter().find(|(output, _)| output == name)?.1)
     }
 
-    /// Frees the outputs that the run made, without waiting for their last handles. Reused ones stay.
+    /// How many of the outputs were made, and not given.
+    pub fn allocations(&self) -> usize {
+        self.allocated.len()
+    }
+
+    /// Frees the outputs that the call made, without waiting for their last handles. Reused ones stay.
     pub fn destroy(&self) {
         self.allocated.iter().for_each(Buffer::destroy);
     }
 }
 
-impl Variant {
-    /// Queues a run, and gives its outputs at once.
-    ///
-    /// If the run fails later, the shader's status says why, the outputs cannot be read, and
-    /// dispatches that read them fail too.
-    ///
-    /// # Errors
-    ///
-    /// An argument is unknown, missing or of the wrong type, an output cannot be sized or made, or a
-    /// limit has been reached.
-    pub fn run(&self, args: &RunArgs) -> Result<Run, AbiError> {
-        let mut planner = Planner::new(self, args)?;
-        let mut run = Run::default();
-        let queued = planner
-            .make_outputs(&mut run)
-            .and_then(|()| planner.start_counts(false))
-            .and_then(|()| planner.queue())
-            .and_then(|()| planner.start_counts(true));
-        queued.inspect_err(|_| run.destroy())?;
-        Ok(run)
+/// The output of this name. Panics if there is none.
+impl std::ops::Index<&str> for Run {
+    type Output = Buffer;
+
+    fn index(&self, name: &str) -> &Buffer {
+        let output = self.output(name);
+        output.unwrap_or_else(|| panic!("the launch has no output `{name}`"))
     }
 }

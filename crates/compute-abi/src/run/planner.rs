@@ -1,171 +1,199 @@
-//! Checks a run's arguments, and makes the outputs.
+//! Sizes and makes the outputs of a run or a launch.
 
 use std::borrow::Cow;
 
-use compute_gpu::{Buffer, BufferDesc};
-use compute_schema::{Output, SizeInputs, Value};
-use compute_wgsl::RUN_COUNT_PARAM;
+use compute_gpu::{Bind, Buffer, BufferDesc, Output, Program};
+use compute_schema::{SizeInputs, Value};
 use smallvec::{SmallVec, smallvec};
+use smol_str::SmolStr;
 
 use super::Run;
-use crate::variant::Inner;
-use crate::{AbiError, RunArgs, Variant};
+use crate::AbiError;
+use crate::interface::{Interface, Role};
 
-pub(super) struct Planner<'a> {
-    pub(super) variant: &'a Inner,
-    pub(super) args: &'a RunArgs,
-    pub(super) n: u32,
+pub(crate) struct Planner<'a> {
+    pub(crate) interface: &'a Interface,
+    /// The `n` of the outputs' sizes.
+    pub(crate) n: u64,
+    /// The buffer whose live count cuts `n` short.
+    pub(crate) over: Option<Cow<'a, Buffer>>,
+    /// The append outputs that go on from their counts.
+    keep: &'a [SmolStr],
+    /// The outputs that this call sizes and counts, in the order to do so.
+    pub(crate) outputs: Cow<'a, [usize]>,
     /// The buffer of each binding. Outputs are `None` until they are made.
-    pub(super) bound: SmallVec<[Option<Cow<'a, Buffer>>; 4]>,
-    /// By binding: how many elements an input has, or how many the run is to fill in an output.
+    pub(crate) bound: SmallVec<[Option<Cow<'a, Buffer>>; 4]>,
+    /// By binding: how many elements an input has, or how many the call is to fill in an output.
     pub(super) lens: SmallVec<[u64; 4]>,
-    /// By param: the values that were set on the shader or given to the run.
-    pub(super) values: SmallVec<[Option<Value>; 4]>,
+    /// The values of the params that size an output, by their places.
+    size_params: Vec<(usize, i64)>,
 }
 
 impl<'a> Planner<'a> {
-    /// Does every check that needs nothing made.
-    pub(super) fn new(handle: &'a Variant, args: &'a RunArgs) -> Result<Self, AbiError> {
-        let variant = &*handle.0;
-        let schema = &variant.schema;
-        let n = u32::try_from(args.n).map_err(|_| AbiError::TooManyInvocations { n: args.n })?;
-        args.over.iter().try_for_each(Buffer::check_counted)?;
-
-        let mut bound: SmallVec<[_; 4]> = smallvec![None; schema.bindings.len()];
-        for (given, is_output) in [(&args.inputs[..], false), (&args.outputs[..], true)] {
-            for (name, buffer) in given {
-                let index = variant.index_of(name, is_output)?;
-                if is_output {
-                    buffer.check_alive()?;
-                } else {
-                    buffer.check_counted()?;
-                }
-                variant.check_type(index, buffer)?;
-                let resets_n =
-                    || schema.bindings[index].appends() && args.over.as_ref() == Some(buffer);
-                if is_output && (args.inputs.iter().any(|(_, input)| input == buffer) || resets_n())
-                {
-                    return Err(AbiError::OutputIsInput {
-                        name: name.to_string(),
-                        key: buffer.label().clone(),
-                    });
-                }
-                bound[index] = Some(Cow::Borrowed(buffer));
-            }
+    #[inline]
+    pub(crate) fn new(interface: &'a Interface, keep: &'a [SmolStr]) -> Self {
+        Self {
+            interface,
+            n: 0,
+            over: None,
+            keep,
+            outputs: Cow::Borrowed(&interface.output_order),
+            bound: smallvec![None; interface.names.len()],
+            lens: SmallVec::new(),
+            size_params: Vec::new(),
         }
-        for name in &args.keep {
-            let index = variant.index_of(name, true)?;
-            if !schema.bindings[index].appends() || bound[index].is_none() {
-                return Err(AbiError::NothingToKeep {
-                    name: name.to_string(),
-                });
-            }
-        }
-        for (index, binding) in schema.bindings.iter().enumerate() {
-            if bound[index].is_none() && binding.output.is_none() {
-                if handle.needs_binding(index)?.ok_or(AbiError::UsagePending)? {
-                    return Err(AbiError::MissingInput {
-                        name: binding.name.clone(),
-                    });
-                }
-                bound[index] = Some(Cow::Owned(variant.stand_in(index)?));
-            }
-        }
-
-        if args.params.iter().any(|(name, _)| name == RUN_COUNT_PARAM) {
-            return Err(AbiError::UnknownName {
-                role: "param",
-                name: RUN_COUNT_PARAM.into(),
-                known: "give the count as `n`".into(),
-            });
-        }
-        let mut values: SmallVec<[_; 4]> = smallvec![None; schema.params.len()];
-        let mut set = |name: &str, value: &Value| {
-            if let Some(index) = schema.param_index(name) {
-                values[index] = Some(*value);
-            }
-        };
-        // The run's own count is always among the params.
-        if schema.params.len() > 1 {
-            variant.owner.for_each_set_param(&mut set);
-            for (name, value) in &args.params {
-                set(name, value);
-            }
-        }
-        let len = |buffer: &Option<Cow<'_, Buffer>>| buffer.as_deref().map_or(0, Buffer::len);
-        Ok(Self {
-            variant,
-            args,
-            n,
-            lens: bound.iter().map(len).collect(),
-            bound,
-            values,
-        })
     }
 
-    pub(super) fn make_outputs(&mut self, run: &mut Run) -> Result<(), AbiError> {
-        let bindings = &self.variant.schema.bindings;
-        for &index in &self.variant.output_order {
-            let is_reused = self.bound[index].is_some();
-            // A reused buffer is its own capacity.
-            let is_sized = |output: &&Output| !(is_reused && (output.is_capacity || output.append));
-            let Some(output) = bindings[index].output.as_ref().filter(is_sized) else {
-                continue;
-            };
-            let name = &bindings[index].name;
-            for param in output.size.params() {
-                self.check_whole(param)?;
-            }
-            let len = output.size.evaluate(self);
-            let len = len.map_err(|source| AbiError::Size {
-                name: name.clone(),
-                source: source.into(),
-            })?;
-            let available = std::mem::replace(&mut self.lens[index], len);
-            match &self.bound[index] {
-                Some(reused) if available < len => {
-                    return Err(AbiError::OutputTooShort {
-                        name: name.clone(),
-                        key: reused.label().clone(),
-                        count: len,
-                        len: available,
-                    });
-                }
-                Some(_) => continue,
-                None => {}
-            }
-            let desc = BufferDesc::new(self.variant.element(index)?.clone(), len);
-            let owner = &self.variant.owner;
-            let made = owner.create_buffer(name, desc.readback().recycled());
-            let made = made.map_err(|source| AbiError::Output {
-                name: name.clone(),
-                source,
-            })?;
-            run.allocated.push(made.clone());
-            self.bound[index] = Some(Cow::Owned(made));
-        }
-        for (index, buffer) in self.bound.iter().enumerate() {
-            if let (Some(_), Some(buffer)) = (&bindings[index].output, buffer.as_deref()) {
-                let name = self.variant.names[index].clone();
-                run.outputs.push((name, buffer.clone()));
-            }
+    /// Finds the params that size an output. They are `given`, or else set on `program`.
+    #[inline]
+    pub(crate) fn find_size_params(
+        &mut self,
+        program: &Program,
+        given: impl Fn(&str) -> Option<Value>,
+    ) -> Result<(), AbiError> {
+        for &index in &self.interface.size_params {
+            let param = &self.interface.schema.params[index];
+            let value = given(&param.name).or_else(|| Some(program.param(&param.name)?.into()));
+            let fitted = param.fit(&value.unwrap_or(param.default.into()));
+            let value = Value::from(fitted.map_err(|source| AbiError::SizeParam { source })?);
+            self.size_params
+                .push((index, value.as_number().unwrap_or_default() as i64));
         }
         Ok(())
     }
 
-    /// Refuses a param that is no whole number, since sizes are needed before the launch checks params.
-    fn check_whole(&self, param: usize) -> Result<(), AbiError> {
-        let declared = &self.variant.schema.params[param];
-        match self.values[param].map(|value| declared.fit(&value)) {
-            Some(Err(source)) => Err(AbiError::SizeParam { source }),
-            _ => Ok(()),
+    /// Refuses a reused output that the call also reads.
+    #[inline]
+    pub(crate) fn check_distinct(
+        &self,
+        index: usize,
+        is_read: impl Fn(usize) -> bool,
+    ) -> Result<(), AbiError> {
+        let Some(buffer) = self.bound[index].as_deref() else {
+            return Ok(());
+        };
+        let mut others = self.bound.iter().enumerate();
+        let is_input =
+            others.any(|(at, it)| it.as_deref() == Some(buffer) && at != index && is_read(at));
+        let is_reset = self.interface.roles[index] == Role::Append && !self.keeps(index);
+        if is_input || is_reset && self.over.as_deref() == Some(buffer) {
+            return Err(AbiError::OutputIsInput {
+                name: self.interface.names[index].to_string(),
+                key: buffer.label().clone(),
+            });
+        }
+        Ok(())
+    }
+
+    /// Makes the [sized](Self::size_outputs) outputs, and starts the counts that come before the launch.
+    #[inline]
+    pub(crate) fn prepare(&mut self) -> Result<Run, AbiError> {
+        let mut run = Run::default();
+        let made = self.make_outputs(&mut run);
+        let started = made.and_then(|()| self.start_counts(false));
+        started.inspect_err(|_| run.destroy())?;
+        Ok(run)
+    }
+
+    /// Ends a call whose launch has been `queued`, or frees what was made for one that was refused.
+    #[inline]
+    pub(crate) fn finish(&self, run: Run, queued: Result<(), AbiError>) -> Result<Run, AbiError> {
+        let started = queued.and_then(|()| self.start_counts(true));
+        started.inspect_err(|_| run.destroy())?;
+        Ok(run)
+    }
+
+    /// Works out each output's length, and makes nothing.
+    #[inline]
+    pub(crate) fn size_outputs(&mut self) -> Result<(), AbiError> {
+        let len = |buffer: &Option<Cow<'_, Buffer>>| buffer.as_deref().map_or(0, Buffer::len);
+        self.lens = self.bound.iter().map(len).collect();
+        for &index in self.outputs.iter() {
+            let binding = &self.interface.schema.bindings[index];
+            let reused = self.bound[index].as_deref();
+            // A reused buffer is its own capacity.
+            let output = binding.output.as_ref();
+            let Some(output) =
+                output.filter(|it| reused.is_none() || !(it.is_capacity || it.append))
+            else {
+                continue;
+            };
+            let len = output.size.evaluate(self);
+            let len = len.map_err(|source| AbiError::Size {
+                name: binding.name.clone(),
+                source: source.into(),
+            })?;
+            if let Some(reused) = reused.filter(|_| self.lens[index] < len) {
+                return Err(AbiError::OutputTooShort {
+                    name: binding.name.clone(),
+                    key: reused.label().clone(),
+                    count: len,
+                    len: self.lens[index],
+                });
+            }
+            self.lens[index] = len;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn make_outputs(&mut self, run: &mut Run) -> Result<(), AbiError> {
+        let interface = self.interface;
+        for (index, name) in interface.names.iter().enumerate() {
+            if interface.roles[index] == Role::Input {
+                continue;
+            }
+            let buffer = match &mut self.bound[index] {
+                Some(reused) => reused,
+                unbound => {
+                    let desc = BufferDesc::new(interface.element(index)?.clone(), self.lens[index]);
+                    let made = interface.create_output(name, desc.readback().recycled());
+                    let made = made.map_err(|source| AbiError::Output {
+                        name: name.to_string(),
+                        source,
+                    })?;
+                    run.allocated.push(made.clone());
+                    unbound.insert(Cow::Owned(made))
+                }
+            };
+            run.outputs.push((name.clone(), Buffer::clone(buffer)));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn keeps(&self, index: usize) -> bool {
+        self.keep.contains(&self.interface.names[index])
+    }
+
+    /// What fills the slot of a binding that has `buffer`.
+    #[inline]
+    pub(crate) fn bind(&self, index: usize, buffer: &Buffer) -> Result<Bind, AbiError> {
+        let interface = self.interface;
+        Ok(if self.n > 0 && buffer.is_empty() {
+            // A GPU cannot bind zero bytes.
+            (&interface.stand_in(index)?).into()
+        } else if interface.roles[index] == Role::Append || interface.follows_own_append[index] {
+            // The buffer's count is for the call to decide.
+            self.as_output(index, &buffer.whole())
+        } else {
+            self.as_output(index, buffer)
+        })
+    }
+
+    /// `buffer`, marked as one that the launch fills if the binding is one of its outputs.
+    #[inline]
+    pub(crate) fn as_output(&self, index: usize, buffer: &Buffer) -> Bind {
+        match self.outputs.contains(&index) {
+            false => buffer.into(),
+            true if self.keeps(index) => Bind::from(buffer).output(Output::Continue),
+            true => Bind::from(buffer).output(Output::Replace),
         }
     }
 }
 
 impl SizeInputs for Planner<'_> {
     fn n(&self) -> u64 {
-        self.n.into()
+        self.n
     }
 
     fn len_of(&self, binding: usize) -> u64 {
@@ -173,8 +201,7 @@ impl SizeInputs for Planner<'_> {
     }
 
     fn param(&self, param: usize) -> i64 {
-        let default = || self.variant.schema.params[param].default.into();
-        let value = self.values[param].unwrap_or_else(default);
-        value.as_number().unwrap_or_default() as i64
+        let found = self.size_params.iter().find(|(index, _)| *index == param);
+        found.map_or(0, |(_, value)| *value)
     }
 }

@@ -18,15 +18,15 @@ pub(crate) fn arrange_bindings(
     launch: &Launch,
     built: &BuiltProgram,
 ) -> Result<Option<Bindings>, BindError> {
-    if launch.is_named() {
-        return by_name(&launch.bindings, launch, built).map(Some);
-    }
-    let job = launch.options.job.as_ref();
+    let job = launch.options.job.as_ref().filter(|_| !launch.is_named());
     let first_schema = job.and_then(|job| job.first_schema.get());
     let edited = first_schema.filter(|first| !Arc::ptr_eq(first, built.shader.schema()));
     let named = edited.and_then(|first| name_if_moved(&launch.bindings, first, built));
     match named {
         Some(named) => by_name(&named, launch, built).map(Some),
+        None if launch.is_named() || built.listed_slots.is_some() => {
+            by_name(&launch.bindings, launch, built).map(Some)
+        }
         None => Ok(None),
     }
 }
@@ -41,7 +41,7 @@ fn name_if_moved(list: &Bindings, first: &Schema, built: &BuiltProgram) -> Optio
         let before = names.iter().position(|name| *name == slot.name);
         before.is_some_and(|before| before != now)
     };
-    built.slots.iter().enumerate().any(has_moved).then(|| {
+    built.listed_slots().enumerate().any(has_moved).then(|| {
         let mut named = list.clone();
         for (binding, name) in named.iter_mut().zip(names) {
             View::edit(&mut binding.view).slot = Some(SlotName::Declared(name.into()));
@@ -53,7 +53,7 @@ fn name_if_moved(list: &Bindings, first: &Schema, built: &BuiltProgram) -> Optio
 fn by_name(given: &Bindings, launch: &Launch, built: &BuiltProgram) -> Result<Bindings, BindError> {
     check_kind_of_call(launch, built)?;
     let is_callers = |slot: &&Slot| slot.filled_by == FilledBy::Caller;
-    let callers = built.slots.iter().filter(is_callers);
+    let callers = built.listed_slots().filter(is_callers);
     let mut count = 0;
     for binding in given {
         match binding.slot() {
@@ -68,6 +68,7 @@ fn by_name(given: &Bindings, launch: &Launch, built: &BuiltProgram) -> Result<Bi
         check_count(callers, count)?;
     }
     let mut in_order = given.iter().filter(|binding| binding.slot().is_none());
+    let is_bound = |slot: &Slot| built.listed_slots.is_none() || built.slots.contains(slot);
     let fill = |slot: &Slot| {
         let named = given.iter().find(|binding| match binding.slot() {
             Some(SlotName::Supplied(supplied)) => slot.supplied == Some(*supplied),
@@ -75,16 +76,17 @@ fn by_name(given: &Bindings, launch: &Launch, built: &BuiltProgram) -> Result<Bi
             None => false,
         });
         let found = named.or_else(|| slot.supplied.is_none().then(|| in_order.next())?);
-        found.cloned().ok_or_else(|| {
+        let unbound = || {
             let declared = slot.declared_by.filter(|_| !slot.is_counter);
             let name = declared.map_or(&slot.name, |at| &built.shader.schema().bindings[at].name);
             BindError::Unbound {
                 slot: name.clone(),
                 filled_by: slot.filled_by,
             }
-        })
+        };
+        is_bound(slot).then(|| found.cloned().ok_or_else(unbound))
     };
-    built.bound_slots().map(fill).collect()
+    built.listed_slots().filter_map(fill).collect()
 }
 
 /// Refuses a launch of the wrong sort for one of the shader's bindings.
@@ -92,7 +94,8 @@ pub(super) fn check_kind_of_call(launch: &Launch, built: &BuiltProgram) -> Resul
     let vertices = Some(&SlotName::Supplied(Supplied::Vertices));
     let mut slots = launch.bindings.iter().map(Binding::slot);
     let has_vertices = slots.any(|slot| slot == vertices);
-    for binding in &built.shader.schema().bindings {
+    let declared = built.slots.iter().filter_map(|slot| slot.declared_by);
+    for binding in declared.map(|index| &built.shader.schema().bindings[index]) {
         let can_fill = match binding.kind {
             BindingKind::Vertices(_) => has_vertices,
             BindingKind::TextureDepth
@@ -106,7 +109,7 @@ pub(super) fn check_kind_of_call(launch: &Launch, built: &BuiltProgram) -> Resul
         }
     }
     let takes_mesh = |slot: &Slot| slot.filled_by == FilledBy::Mesh;
-    if has_vertices && !built.slots.iter().any(takes_mesh) {
+    if has_vertices && !built.listed_slots().any(takes_mesh) {
         return Err(BindError::NoVerticesBinding);
     }
     Ok(())

@@ -1,7 +1,7 @@
-//! Whether buffers fit their slots.
+//! Whether a launch's buffers can be bound together, and on this device.
 
 use compute_schema::{Slot, SlotKind};
-use compute_wgsl::{BufferLayout, Field, Shape, TypeLayout};
+use compute_wgsl::BufferLayout;
 
 use crate::model::{
     BindError, ElementType, Form, Listing, ResourceDesc, describe_slot, is_writable,
@@ -25,35 +25,18 @@ pub(super) fn ranges(
     Ok(())
 }
 
-pub(super) fn fits(
+/// Checks that the device can bind all of a buffer that goes in a storage slot.
+pub(super) fn bindable(
     slot: &Slot,
-    layout: &BufferLayout,
     desc: &ResourceDesc,
-    holds: &ElementType,
     limits: &wgpu::Limits,
 ) -> Result<(), BindError> {
-    let is_bound_whole = matches!(slot.kind, SlotKind::Storage(_));
-    let (slot, key, bytes) = (slot.name.clone(), desc.key.clone(), desc.bytes);
     let limit = limits.max_storage_buffer_binding_size;
-    if bytes == 0 {
-        return Err(BindError::Empty { slot, key });
-    }
-    element(&slot, layout, desc, holds)?;
-    if bytes < layout.min_size {
-        let element = layout.element.name.clone();
-        return Err(BindError::TooSmall {
-            slot,
-            key,
-            element,
-            needed: layout.min_size,
-            bytes,
-        });
-    }
-    if is_bound_whole && bytes > limit {
+    if matches!(slot.kind, SlotKind::Storage(_)) && desc.bytes > limit {
         return Err(BindError::TooLarge {
-            slot,
-            key,
-            bytes,
+            slot: slot.name.clone(),
+            key: desc.key.clone(),
+            bytes: desc.bytes,
             limit,
         });
     }
@@ -81,64 +64,4 @@ pub(super) fn counted(
         slot_stride: layout.stride,
         buffer_stride,
     })
-}
-
-/// Checks that the elements lie alike. Scalars on either side have no layout to get wrong.
-fn element(
-    slot: &str,
-    layout: &BufferLayout,
-    desc: &ResourceDesc,
-    holds: &ElementType,
-) -> Result<(), BindError> {
-    let (mut wanted, mut slot_stride) = (&*layout.element, layout.stride);
-    let given = holds.declared_layout();
-    while !wanted.same_memory(given)
-        && let Some(inner) = wanted.wrapped_elements()
-    {
-        (wanted, slot_stride) = inner;
-    }
-    let was_struct = matches!(layout.element.shape, Shape::Struct(_));
-    match (&wanted.shape, &given.shape) {
-        (_, Shape::Struct(_)) if was_struct && !wanted.same_memory(given) => {
-            Err(BindError::StructMismatch {
-                slot: slot.into(),
-                key: desc.key.clone(),
-                expected: describe_struct(wanted),
-                holds: describe_struct(given),
-            })
-        }
-        (Shape::Scalar(_), _) | (_, Shape::Scalar(_)) => Ok(()),
-        (Shape::Vector(3, _), _) | (_, Shape::Vector(3, _)) if slot_stride != holds.stride() => {
-            let buffer_stride = holds.stride();
-            let fix = match (&wanted.shape, holds.is_vec3()) {
-                (Shape::Vector(3, _), true) => format!(
-                    "make the buffer with a stride of {slot_stride}, or declare `stride: {buffer_stride}` on the binding"
-                ),
-                (Shape::Vector(3, _), false) => {
-                    format!("make the buffer of `vec3` with a stride of {slot_stride}")
-                }
-                _ => format!("make the buffer of `{}`", wanted.name),
-            };
-            Err(BindError::StrideMismatch {
-                slot: slot.into(),
-                key: desc.key.clone(),
-                element: wanted.name.clone(),
-                slot_stride,
-                holds: given.name.clone(),
-                buffer_stride,
-                fix: fix.into(),
-            })
-        }
-        _ => Ok(()),
-    }
-}
-
-fn describe_struct(layout: &TypeLayout) -> String {
-    let Shape::Struct(fields) = &layout.shape else {
-        return format!("`{}`", layout.name);
-    };
-    let describe =
-        |field: &Field| format!("{}: {} at {}", field.name, field.layout.name, field.offset);
-    let fields = Vec::from_iter(fields.iter().map(describe)).join(", ");
-    format!("`{}` {{ {fields} }} of {} bytes", layout.name, layout.size)
 }

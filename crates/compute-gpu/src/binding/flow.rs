@@ -108,19 +108,16 @@ impl Flow {
 
     /// What a launch may have been meant to write, where there is no program to say.
     pub(crate) fn intended(launch: &Launch, call_schema: &Schema, resources: &Resources) -> Self {
-        let slots = SlotNames::new(launch.bindings.iter().map(Binding::slot), &launch.options);
+        let names = launch.bindings.iter().map(Binding::slot);
+        let has_extent = matches!(launch.extent, Extent::Ids(_));
+        let slots = SlotNames::new(names, &launch.options, has_extent);
         let job = launch.options.job.as_ref().filter(|_| slots.is_plain());
         let first_schema = job.and_then(|job| job.first_schema.get());
         let schema = first_schema.map_or(call_schema, Arc::as_ref);
-        // Past its bindings, a run has only its own counters, which are outputs, and its `n`.
-        let declared = match launch.extent {
-            Extent::Invocations(_) => schema.bindings.len(),
-            _ => usize::MAX,
-        };
         let mut flow = Self::default();
         for (position, binding) in launch.bindings.iter().enumerate() {
-            let is_written = launch.incomplete_target().is_some()
-                || position < declared && slots.may_write(schema, position);
+            let is_written =
+                launch.incomplete_target().is_some() || slots.may_write(schema, position);
             let written = is_written.then_some(Coverage::Unknown);
             if let Some(coverage) = binding.output().map(Coverage::from).or(written) {
                 flow.add_write(binding.resource, coverage, resources);

@@ -3,6 +3,7 @@
 mod arrange;
 mod buffers;
 mod flow;
+mod kept;
 mod number_check;
 mod pipeline_key;
 mod plan;
@@ -12,6 +13,7 @@ mod validate;
 
 pub(crate) use arrange::arrange_bindings;
 pub(crate) use flow::{Coverage, Flow};
+pub(crate) use kept::KeptBindGroups;
 pub(crate) use pipeline_key::pipeline_key;
 pub(crate) use plan::Plan;
 pub(crate) use targets::{Target, Targets};

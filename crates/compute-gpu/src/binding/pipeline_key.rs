@@ -39,6 +39,6 @@ pub(crate) fn pipeline_key(
     PipelineKey {
         unfiltered,
         adds_live_counts: built.pipeline.all_live.is_none()
-            && built.live_bindings.iter().any(is_counted),
+            && built.live_slots.iter().any(is_counted),
     }
 }

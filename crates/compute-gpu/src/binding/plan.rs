@@ -5,6 +5,7 @@ use compute_schema::{FilledBy, Slot, SlotKind};
 use smallvec::SmallVec;
 
 use super::buffers;
+use super::kept::{Contents, KeptBindGroups};
 use super::number_check::NumberCheck;
 use super::pipeline_key::pipeline_key;
 use super::validate::validate_bindings;
@@ -12,12 +13,15 @@ use crate::command::{Author, Binding, Launch};
 use crate::device::{Object, catch_errors};
 use crate::encode::{BoundPipeline, PassState};
 use crate::model::{
-    BindError, Form, GpuError, LaunchError, ResourceId, ResourceIds, TextureDesc, describe_slot,
-    is_writable,
+    BindError, Form, GpuError, LaunchError, Listing, ResourceId, ResourceIds, TextureDesc,
+    describe_slot, is_writable,
 };
 use crate::observe::Wording;
 use crate::programs::{BuiltProgram, Pipeline, Resident};
-use crate::resources::{ResourceEntry, Resources};
+use crate::resources::{Memory, ResourceEntry, Resources};
+
+/// Stands for the counter of a buffer that has none. No resource has this id.
+const NO_COUNTER: ResourceId = ResourceId(0);
 
 pub(crate) struct Plan {
     pipeline: Pipeline,
@@ -126,7 +130,7 @@ impl Plan {
         built: &BuiltProgram,
         resources: &Resources,
     ) -> Result<(), BindError> {
-        for &index in &built.live_bindings {
+        for &index in &built.live_slots {
             let (binding, counter) = (&bindings[index], bindings[index].counter());
             if let (Some(_), Some(layout)) = (counter, &built.buffers[index]) {
                 let desc = &resources.get(binding.resource).desc;
@@ -152,16 +156,61 @@ impl Plan {
         self.pipeline.tuned.is_some()
     }
 
-    /// Makes the bind group whose params come from `params`, and keeps it under that uniform's `source`.
+    /// Finds or makes the bind group whose params come from `params`, and keeps it under that uniform's `source`.
     #[cold]
     pub(crate) fn bind(
         &mut self,
         device: &wgpu::Device,
         built: &BuiltProgram,
         resources: &Resources,
+        kept: &mut KeptBindGroups,
         source: usize,
         params: Option<&wgpu::Buffer>,
-    ) -> Result<(), GpuError> {
+    ) -> Result<Memory, GpuError> {
+        let is_recycled = |&id: &ResourceId| resources.get(id).desc.listing == Listing::RecycledRow;
+        let contents = self.bound.iter().any(is_recycled).then(|| {
+            let memory =
+                |id: Option<ResourceId>| id.map_or(NO_COUNTER, |id| resources.get(id).memory);
+            let slots = self.bound.iter().copied().map(Some);
+            Contents {
+                pipeline: self.pipeline.pipeline.clone(),
+                params: params.cloned(),
+                memories: slots
+                    .chain(self.counters.iter().copied())
+                    .map(memory)
+                    .collect(),
+            }
+        });
+        let (bind_group, memory) = match contents.as_ref().and_then(|it| kept.find(it)) {
+            Some(found) => (found, Memory::Reused),
+            None => {
+                let made = self.create_bind_group(device, built, resources, params)?;
+                if let Some(contents) = contents {
+                    kept.keep(contents, made.clone());
+                }
+                (made, Memory::Fresh)
+            }
+        };
+        let is_timed = built.desc.author != Author::Transfer;
+        let state = PassState {
+            shader: is_timed.then(|| built.desc.timing_name.clone()),
+            pipeline: self.pipeline.pipeline.clone(),
+            tuned: self.pipeline.tuned.clone(),
+            bind_group,
+        };
+        let len = self.bind_groups.len().max(source + 1);
+        self.bind_groups.resize_with(len, || None);
+        self.bind_groups[source] = Some(BoundPipeline::new(state));
+        Ok(memory)
+    }
+
+    fn create_bind_group(
+        &self,
+        device: &wgpu::Device,
+        built: &BuiltProgram,
+        resources: &Resources,
+        params: Option<&wgpu::Buffer>,
+    ) -> Result<wgpu::BindGroup, GpuError> {
         let mut entries = Vec::with_capacity(built.slots.len());
         let mut push = |resource| {
             let binding = entries.len() as u32;
@@ -198,16 +247,6 @@ impl Plan {
             layout: &self.pipeline.layout,
             entries: &entries,
         };
-        let is_timed = built.desc.author != Author::Transfer;
-        let state = PassState {
-            shader: is_timed.then(|| built.desc.identity.clone()),
-            pipeline: self.pipeline.pipeline.clone(),
-            tuned: self.pipeline.tuned.clone(),
-            bind_group: catch_errors(device, || device.create_bind_group(&descriptor))?,
-        };
-        let len = self.bind_groups.len().max(source + 1);
-        self.bind_groups.resize_with(len, || None);
-        self.bind_groups[source] = Some(BoundPipeline::new(state));
-        Ok(())
+        catch_errors(device, || device.create_bind_group(&descriptor))
     }
 }

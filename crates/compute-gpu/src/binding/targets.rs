@@ -135,7 +135,7 @@ impl Targets {
         resources: &mut Resources,
     ) -> usize {
         let name = launch.options.target.as_ref();
-        let name = name.or(program.desc.variant.as_ref());
+        let name = name.or(program.desc.variant());
         let index = self.entries.insert(Target {
             program: launch.program,
             shader: program.desc.identity.clone(),

@@ -11,7 +11,7 @@ use crate::command::{Author, Binding, Launch};
 use crate::encode::BufferEnd;
 use crate::model::{
     BindError, ExtentError, Form, INDIRECT_COUNTS, LaunchError, NamedValue, Place,
-    carry_params_over, describe_slot, is_writable, set_params,
+    carry_params_over, check_fit, describe_slot, is_writable, set_params,
 };
 use crate::observe::Wording;
 use crate::programs::{BuiltProgram, Version};
@@ -36,28 +36,22 @@ pub(super) fn validate_bindings(
             let place = format!("slot `{}`", slot.name);
             return Err(LaunchError::Unallocated { place, resource });
         }
-        if let (Some(layout), Form::Buffer(own)) = (&built.buffers[index], &desc.form) {
-            let view = binding.element();
-            buffers::fits(slot, layout, desc, view.unwrap_or(own), limits)?;
-            // A library's shaders move every type as words.
-            if built.desc.author == Author::Content {
-                if built.writes(slot) && view.is_none() && stores_integers(layout, own) {
-                    entry.may_hold_integers.set(true);
-                }
-                let usage = slot.declared_by.map(|index| built.usage.bindings[index]);
-                if usage.is_some_and(|usage| usage.read || usage.written) {
-                    let check =
-                        NumberCheck::of(&slot.name, layout, binding, &desc.key, own, wording)?;
-                    checks.extend(check);
-                }
+        let (layout, view) = (built.buffers[index].as_ref(), binding.element());
+        // A library's shaders move every type as words.
+        let is_content = built.desc.author == Author::Content;
+        let usage = slot.declared_by.map(|index| built.usage.bindings[index]);
+        let uses_numbers = is_content && usage.is_some_and(|it| it.read || it.written);
+        let rule = check_fit(slot, layout, desc, view, uses_numbers)?;
+        checks.extend(rule.map(|(rule, error)| NumberCheck {
+            buffer: binding.resource,
+            rule,
+            failure: wording.reason(error),
+        }));
+        if let (Some(layout), Form::Buffer(own)) = (layout, &desc.form) {
+            buffers::bindable(slot, desc, limits)?;
+            if is_content && built.writes(slot) && view.is_none() && stores_integers(layout, own) {
+                entry.may_hold_integers.set(true);
             }
-        } else if !textures::fits(slot, desc)? {
-            return Err(LaunchError::Bind(BindError::WrongKind {
-                slot: slot.name.clone(),
-                wanted: textures::wanted(slot),
-                key: desc.key.clone(),
-                given: desc.describe(),
-            }));
         }
         check_aliasing(&bound[..=index], built, resources)?;
     }

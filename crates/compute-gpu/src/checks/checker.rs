@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 
 use super::logs::Logs;
 use super::marks::FailureMarks;
-use super::verdict::{Answers, Append, LateCheck};
+use super::verdict::{Answers, Append, Fold, LateCheck};
 use crate::command::{Extent, Launch};
 use crate::encode::{FrameEncoder, Rows, StagingBelt};
 use crate::model::{GpuError, Limits, Listing, Place, ResourceId};
 use crate::observe::{Feedback, Outcomes};
-use crate::programs::{BuiltProgram, covering_grid};
+use crate::programs::{BuiltProgram, covering_grid, folded_grid};
 use crate::resources::Resources;
 use crate::staging::{Contents, Readback, ReadbackState};
 
@@ -93,10 +93,14 @@ impl Checker {
     ) -> Result<(), GpuError> {
         match launch.extent {
             Extent::Workgroups(_) => {}
-            Extent::Invocations(n) => {
-                let [width, height, _] = built.workgroup_size;
-                let [across, ..] = covering_grid(n, width, self.max_workgroups);
-                check.row = Some([across * width, height]);
+            Extent::Ids(ids) => {
+                let grid = covering_grid(ids, built.workgroup_size);
+                let folded = folded_grid(grid, self.max_workgroups).filter(|it| *it != grid);
+                check.fold = folded.map(|[across, ..]| Fold {
+                    grid,
+                    across,
+                    size: built.workgroup_size,
+                });
             }
             Extent::Indirect(place) => {
                 check.counts = Some(self.sample(place, COUNTS_BYTES, resources, encoder)?);
@@ -113,7 +117,7 @@ impl Checker {
             let buffer = launch.bindings[counter].resource;
             let counter = Place { buffer, offset: 0 };
             check.appends.push(Append {
-                binding,
+                binding: built.slots[binding].declared_by.unwrap_or(binding),
                 capacity,
                 wanted: self.sample(counter, 4, resources, encoder)?,
             });

@@ -28,8 +28,18 @@ pub(crate) struct LateCheck {
     /// The sample of the indirect counts.
     pub(super) counts: Option<usize>,
     pub(super) appends: SmallVec<[Append; 1]>,
-    /// For a run, the invocations across one row of the grid, and the height of a workgroup.
-    pub(super) row: Option<[u32; 2]>,
+    pub(super) fold: Option<Fold>,
+}
+
+/// How a grid that is too large for the device was dispatched.
+#[derive(Clone, Copy)]
+pub(super) struct Fold {
+    /// The workgroups as the shader sees them.
+    pub(super) grid: [u32; 3],
+    /// The workgroups in each dispatched row.
+    pub(super) across: u32,
+    /// The invocations of a workgroup.
+    pub(super) size: [u32; 3],
 }
 
 /// An append output that must not overflow.
@@ -64,7 +74,7 @@ impl LateCheck {
             log: None,
             counts: None,
             appends: SmallVec::new(),
-            row: None,
+            fold: None,
         }
     }
 
@@ -154,13 +164,20 @@ impl LateCheck {
         Some((self.logged_at, failed))
     }
 
-    /// An invocation's id as the shader saw it. A run's `main` sees one row, whatever the grid.
-    fn as_main_saw(&self, [x, y, z]: [u32; 3]) -> [u32; 3] {
-        let Some([across, height]) = self.row else {
-            return [x, y, z];
+    /// An invocation's id as the shader saw it, which is before any fold.
+    fn as_main_saw(&self, id: [u32; 3]) -> [u32; 3] {
+        let Some(Fold { grid, across, size }) = self.fold else {
+            return id;
         };
-        let before = (y / height).wrapping_mul(across);
-        [x.wrapping_add(before), y % height, z]
+        let index = (id[1] / size[1])
+            .wrapping_mul(across)
+            .wrapping_add(id[0] / size[0]);
+        let group = [
+            index % grid[0],
+            index / grid[0] % grid[1],
+            index / grid[0] / grid[1],
+        ];
+        std::array::from_fn(|axis| group[axis].wrapping_mul(size[axis]) + id[axis] % size[axis])
     }
 
     pub(super) fn publish(

@@ -79,7 +79,7 @@ impl Bind {
 
     /// The key or the bare name, unless the resource was given as a handle.
     #[inline]
-    pub(super) fn name(&self) -> Option<&str> {
+    pub fn name(&self) -> Option<&str> {
         match &self.source {
             BindSource::Named(name) => Some(name),
             BindSource::Handle(_) => None,

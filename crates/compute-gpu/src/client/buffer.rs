@@ -76,6 +76,11 @@ impl Buffer {
         self.0.element.is_some() || self.0.is_whole
     }
 
+    /// Whether both are clones of one handle, and so see one buffer in the same way.
+    pub fn is_same_handle(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// The number of elements: for a struct that ends in a runtime-sized array, those of that array.
     pub fn len(&self) -> u64 {
         let tail_len = self.element().tail_len();
@@ -236,16 +241,23 @@ impl Buffer {
         self.queue_copy(self.0.id.at(to * 4), source, from, count * 4)
     }
 
-    /// Starts reading the whole buffer, as the calls before this one leave it.
+    /// Starts reading the buffer as the calls before this one leave it: all of it, or as many
+    /// elements as its [live count](Self::live_count) says.
     ///
     /// # Errors
     ///
-    /// As for [`read_range`](Self::read_range).
+    /// As for [`read_range`](Self::read_range), or the live count is not [usable](Self::check_counted).
     pub fn read(&self) -> Result<Readback, CallError> {
-        self.read_range(0, None)
+        let Some(counter) = self.live_count() else {
+            return self.read_range(0, None);
+        };
+        self.check_counted()?;
+        let elements = self.read_range(0, None)?;
+        elements.cut_short(counter.read_range(0, None)?, self.element().stride());
+        Ok(elements)
     }
 
-    /// Starts reading `len` elements, or the rest, from element `offset` on.
+    /// Starts reading `len` elements, or the rest, from element `offset` on, whatever the live count.
     ///
     /// # Errors
     ///

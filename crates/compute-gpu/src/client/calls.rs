@@ -20,14 +20,14 @@ impl Client {
     /// Makes a program with nothing compiled yet. Status and notices name the program by
     /// `identity`, and the keys of its resources begin with `owner`.
     pub fn create_program(&self, identity: &str, owner: &str) -> Program {
-        Program::new(&self.shared, identity, owner, None, Author::Content)
+        Program::new(&self.shared, identity, owner, Author::Content)
     }
 
     /// Makes a program for a shader that an engine ships, and no author writes. Checked mode leaves
     /// such a program alone, it may bind buffers of any type as words, and its compiles are never
     /// refused.
     pub fn create_library_program(&self, identity: &str, owner: &str) -> Program {
-        Program::new(&self.shared, identity, owner, None, Author::Library)
+        Program::new(&self.shared, identity, owner, Author::Library)
     }
 
     /// Makes a buffer of zeros that no shader owns. The key is `name`, or `name#2`, `name#3` and so

@@ -31,6 +31,8 @@ struct Capture<'a> {
     owner: &'a str,
     runtime: *const Shared,
     slot_names: OnceCell<SlotNames<'a>>,
+    /// Whether the launch must fail whatever its resources.
+    is_refused: bool,
     /// The first reason why the launch must fail.
     error: Option<LaunchError>,
 }
@@ -47,6 +49,7 @@ pub(super) fn capture_launch(
     runtime: *const Shared,
 ) -> Result<(), CallError> {
     let record = queue.program(launch.program);
+    let refusal = call.refusal.clone().or_else(|| record.refusal_of(call));
     let schema = &record.params.schema;
     if let Some(job) = &call.options.job {
         job.note_schema(schema);
@@ -58,7 +61,8 @@ pub(super) fn capture_launch(
         owner: &record.desc.owner,
         runtime,
         slot_names: OnceCell::new(),
-        error: call.refusal.clone().map(LaunchError::Refused),
+        is_refused: refusal.is_some(),
+        error: refusal.map(LaunchError::Refused),
     };
     launch.generation = record.generation;
     launch.options.clone_from(&call.options);
@@ -124,7 +128,7 @@ impl<'a> Capture<'a> {
     fn extent(&mut self) -> Result<Extent, CallError> {
         let (buffer, offset) = match &self.call.workgroups {
             Workgroups::Direct(counts) => return Ok(Extent::Workgroups(*counts)),
-            Workgroups::Covering(n) => return Ok(Extent::Invocations(*n)),
+            Workgroups::Covering(ids) => return Ok(Extent::Ids(*ids)),
             Workgroups::Indirect { buffer, offset } => (buffer, *offset),
         };
         match self.look_up(buffer, || Some(ResourceKind::Buffer))? {
@@ -140,13 +144,12 @@ impl<'a> Capture<'a> {
     #[inline]
     fn set_params(&self, params: &mut Params, extent: Extent) {
         params.are_standing = self.call.params.is_empty();
-        if let Extent::Invocations(n) = extent {
-            // A variant's uniform serves its runs alone, and they mostly repeat their values.
+        if let Extent::Ids(ids) = extent {
+            // A variant's uniform serves its launches alone, and they mostly repeat their values.
             params.are_standing = true;
-            if let Some(last) = self.schema.params.last()
-                && last.name == compute_wgsl::RUN_COUNT_PARAM
-            {
-                params.words[last.words().start] = n;
+            let hidden = &self.schema.params[self.schema.declared_params().len()..];
+            for (param, size) in hidden.iter().zip(ids) {
+                params.words[param.words().start] = size;
             }
         }
         let given = &self.call.params;
@@ -157,7 +160,7 @@ impl<'a> Capture<'a> {
     #[cold]
     fn refuse(&mut self, launch: &mut Launch) {
         let mut target = None;
-        if self.call.refusal.is_some() || launch.bindings.len() < self.call.binds.len() {
+        if self.is_refused || launch.bindings.len() < self.call.binds.len() {
             target = Some(launch.options.target.clone().unwrap_or_else(|| self.keys()));
             launch.bindings = self.written().collect();
         }
@@ -262,15 +265,8 @@ impl<'a> Capture<'a> {
     #[inline]
     fn find(&self, position: usize) -> Result<Lookup<'a>, CallError> {
         // Of the resources made under one bare name, the binding's kind says which is meant.
-        self.look_up(&self.call.binds[position], || {
-            Some(match self.declared(position)?.kind {
-                BindingKind::Sampler => ResourceKind::Sampler,
-                BindingKind::Texture3d | BindingKind::Storage3d(_) => ResourceKind::Texture3d,
-                BindingKind::Texture2d(_) => ResourceKind::Texture2d,
-                BindingKind::Storage2d(_) => ResourceKind::Storage2d,
-                _ => ResourceKind::Buffer,
-            })
-        })
+        let declared = || Some(resource_kind(&self.declared(position)?.kind));
+        self.look_up(&self.call.binds[position], declared)
     }
 
     #[inline]
@@ -289,19 +285,22 @@ impl<'a> Capture<'a> {
             }
             BindSource::Named(name) => {
                 let kind = bind.role.map(Role::kind).or_else(expected);
-                self.names.find(self.owner, name, kind)
+                self.names.find(self.owner, name, kind).map(Arc::as_ref)
             }
         })
     }
 
     fn slot_names(&self) -> &SlotNames<'a> {
         let slots = self.call.binds.iter().map(Bind::slot);
+        let has_extent = matches!(self.call.workgroups, Workgroups::Covering(_));
         self.slot_names
-            .get_or_init(|| SlotNames::new(slots, &self.call.options))
+            .get_or_init(|| SlotNames::new(slots, &self.call.options, has_extent))
     }
 
     fn may_write(&self, position: usize) -> bool {
-        self.slot_names().may_write(self.schema, position)
+        let view = self.call.binds[position].view.as_ref();
+        view.is_some_and(|view| view.output.is_some())
+            || self.slot_names().may_write(self.schema, position)
     }
 
     /// The binding of `bindings.yaml` that the entry at `position` is for.
@@ -315,6 +314,17 @@ impl<'a> Capture<'a> {
             Some(binding) => format!("slot `{}`", binding.name),
             None => format!("entry {}", position + 1),
         }
+    }
+}
+
+/// The kind of resource that a bare name means in a binding of this kind.
+pub(super) fn resource_kind(binding: &BindingKind) -> ResourceKind {
+    match binding {
+        BindingKind::Sampler => ResourceKind::Sampler,
+        BindingKind::Texture3d | BindingKind::Storage3d(_) => ResourceKind::Texture3d,
+        BindingKind::Texture2d(_) => ResourceKind::Texture2d,
+        BindingKind::Storage2d(_) => ResourceKind::Storage2d,
+        _ => ResourceKind::Buffer,
     }
 }
 

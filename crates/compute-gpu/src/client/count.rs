@@ -12,6 +12,25 @@ use super::resource::{Counter, Reference, WriteWatcher};
 /// What stands for the count of a counter that anything may have written.
 const UNKNOWN: u64 = u64::MAX;
 
+/// What stands for a count that only the GPU knows is a number of its own, from here on.
+const FIRST_ORIGIN: u64 = 1 << 63;
+
+static NEXT_ORIGIN: AtomicU64 = AtomicU64::new(FIRST_ORIGIN);
+
+/// How many of a buffer's elements are live. Two that are equal are equal on the GPU too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LiveLen {
+    /// This many.
+    Known(u64),
+    /// As many as a count on the GPU says.
+    Counted {
+        /// The most that it can be.
+        capacity: u64,
+        /// A number that the count shares with its copies, until one of them is written.
+        origin: u64,
+    },
+}
+
 impl Buffer {
     /// The one-word buffer that says how many elements were wanted, if this is an append output or
     /// is counted by one. No more than [`len`](Self::len) of them are live.
@@ -99,15 +118,53 @@ impl Buffer {
             return Ok(());
         }
         let word = self.start_count(make)?;
-        let known = self.0.counter.lock().as_mut().map(|counter| {
-            let (count, _) = counter.known.get_or_insert_with(|| watch_count(&word));
-            count.clone()
-        });
+        let known = self.known_count(&word);
         if known.as_ref().map(|it| it.load(Ordering::Relaxed)) != Some(len) {
             word.write_u32(&[u32::try_from(len).unwrap_or(u32::MAX)], 0)?;
             known.inspect(|known| known.store(len, Ordering::Relaxed));
         }
         Ok(())
+    }
+
+    /// How many of the buffer's elements are live, as far as the calls so far can tell.
+    #[inline]
+    pub fn live_len(&self) -> LiveLen {
+        let capacity = self.len();
+        match self.count_or_origin() {
+            None => LiveLen::Known(capacity),
+            Some(origin @ FIRST_ORIGIN..) => LiveLen::Counted { capacity, origin },
+            Some(count) => LiveLen::Known(count.min(capacity)),
+        }
+    }
+
+    /// Notes that the buffer's counter has just been given the count of `source`.
+    pub fn note_count_of(&self, source: &Buffer) {
+        let known = self.counter().and_then(|word| self.known_count(&word));
+        if let (Some(known), Some(count)) = (known, source.count_or_origin()) {
+            known.store(count, Ordering::Relaxed);
+        }
+    }
+
+    #[inline]
+    fn count_or_origin(&self) -> Option<u64> {
+        let known = self.known_count(&self.live_count()?)?;
+        if known.load(Ordering::Relaxed) == UNKNOWN {
+            known.store(
+                NEXT_ORIGIN.fetch_add(1, Ordering::Relaxed),
+                Ordering::Relaxed,
+            );
+        }
+        Some(known.load(Ordering::Relaxed))
+    }
+
+    /// What the buffer's counter, `word`, is known to hold.
+    fn known_count(&self, word: &Buffer) -> Option<Arc<AtomicU64>> {
+        let mut counter = self.0.counter.lock();
+        let (count, _) = counter
+            .as_mut()?
+            .known
+            .get_or_insert_with(|| watch_count(word));
+        Some(count.clone())
     }
 
     /// Ends the buffer's live count, so that every element is live.

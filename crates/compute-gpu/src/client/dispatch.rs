@@ -22,9 +22,9 @@ pub enum Workgroups {
         /// The element at which the three words start.
         offset: u64,
     },
-    /// As many as cover this many invocations, for a shader in run mode, which reads the number as
-    /// `zero_n()`. Zero runs nothing, and is no failure.
-    Covering(u32),
+    /// As many as cover this many ids along x, y and z, for a shader that
+    /// [takes an extent](compute_wgsl::Ids). Zero runs nothing, and is no failure.
+    Covering([u32; 3]),
 }
 
 impl From<u32> for Workgroups {
@@ -74,6 +74,22 @@ impl Dispatch {
     pub fn param(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.push_param(name, value);
         self
+    }
+
+    /// Chooses the `@compute` function to run. By default that is `main`, or the only one.
+    pub fn entry(mut self, name: &str) -> Self {
+        self.set_entry(name);
+        self
+    }
+
+    /// Chooses the function to run, as [`entry`](Self::entry) does.
+    pub fn set_entry(&mut self, name: &str) {
+        self.options.entry = Some(name.into());
+    }
+
+    /// Names the launch in [timings](crate::GpuTiming), in place of its shader.
+    pub fn set_label(&mut self, label: Arc<str>) {
+        self.options.label = Some(label);
     }
 
     /// Fills the next binding, as [`bind`](Self::bind) does.

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use compute_schema::ParamError;
 
-use crate::model::{ElementError, GpuError, ImportError, LimitError, TextureError};
+use compute_wgsl::EntryError;
+
+use crate::model::{BindError, ElementError, GpuError, ImportError, LimitError, TextureError};
 
 /// Why a call was refused. A refused call has no effect.
 ///
@@ -94,6 +96,13 @@ pub enum CallError {
     },
     #[error("'{key}' belongs to another runtime")]
     Foreign { key: Arc<str> },
+    #[error("no live resource has the key or name '{name}'")]
+    #[non_exhaustive]
+    UnknownName { name: String },
+    #[error(transparent)]
+    Bind(Box<BindError>),
+    #[error(transparent)]
+    Entry(#[from] EntryError),
     #[error(transparent)]
     Param(#[from] ParamError),
     #[error(transparent)]

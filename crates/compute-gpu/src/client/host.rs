@@ -94,7 +94,8 @@ impl Client {
         name: &str,
         texture: &wgpu::Texture,
     ) -> Result<Imported, CallError> {
-        self.import_any_texture(name, texture, false).map(Imported)
+        self.import_any_texture(Name::new(None, name), texture, false)
+            .map(Imported)
     }
 
     /// Files a host's 2D or 3D texture under `name`, as a storage texture like any other, except
@@ -108,16 +109,17 @@ impl Client {
         name: &str,
         texture: &wgpu::Texture,
     ) -> Result<Texture, CallError> {
-        self.import_any_texture(name, texture, true).map(Texture)
+        self.import_any_texture(Name::new(None, name), texture, true)
+            .map(Texture)
     }
 
-    fn import_any_texture(
+    pub(super) fn import_any_texture(
         &self,
-        name: &str,
+        name: Name<'_>,
         texture: &wgpu::Texture,
         storage: bool,
     ) -> Result<Arc<Handle>, CallError> {
-        let desc = TextureDesc::of_host(texture, storage).map_err(cannot_import(name))?;
+        let desc = TextureDesc::of_host(texture, storage).map_err(cannot_import(name.name))?;
         let view = wgpu::TextureViewDescriptor {
             dimension: Some(desc.dimension),
             aspect: desc.aspect(),
@@ -125,7 +127,7 @@ impl Client {
         };
         let object = Object::Texture(texture.clone(), self.make(|_| texture.create_view(&view))?);
         let desc = ResourceDesc::of_texture(desc, Listing::of_host(texture, 0));
-        Handle::create(&self.shared, Name::new(None, name), desc, Some(object))
+        Handle::create(&self.shared, name, desc, Some(object))
     }
 
     /// Files an acceleration structure under `name`. It must be built before a dispatch binds it.

@@ -9,7 +9,7 @@ use compute_wgsl::Shader;
 
 use super::queue::CallQueue;
 use super::resource::Resource;
-use crate::command::{Author, Binding, Command, Extent, Launch, Output, Payload, View};
+use crate::command::{Author, Binding, Command, Extent, Launch, Output, Part, Payload, View};
 use crate::model::{ProgramId, TextureDesc};
 
 struct TransferShader {
@@ -148,7 +148,7 @@ pub(super) fn clamp_count(
     let mut bindings = [counter.id, to.id].map(Binding::new);
     // As an output, `to` stays unfilled if the count is.
     bindings[1].view = Some(View::of_output(Output::Continue));
-    CLAMP_COUNT.launch(queue, bindings, Extent::Invocations(1), &params);
+    CLAMP_COUNT.launch(queue, bindings, Extent::Ids([1; 3]), &params);
 }
 
 impl TransferShader {
@@ -170,7 +170,8 @@ impl TransferShader {
         if let Some(&id) = queue.transfer_programs.get(self.identity) {
             return id;
         }
-        let mut record = queue.add_program(self.identity, self.identity, None, Author::Transfer);
+        let mut record =
+            queue.add_program(self.identity, self.identity, Part::Whole, Author::Transfer);
         let shader = Shader::from_text(self.bindings, self.body);
         queue.push(record.compile(shader, None, &queue.quotas));
         let id = record.desc.id;

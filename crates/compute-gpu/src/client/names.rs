@@ -130,7 +130,7 @@ impl Names {
         owner: &str,
         name: &str,
         kind: Option<ResourceKind>,
-    ) -> Result<&Resource, (Arc<str>, Absence)> {
+    ) -> Result<&Arc<Resource>, (Arc<str>, Absence)> {
         if let Some(resource) = self.by_key(name) {
             return Ok(resource);
         }

@@ -21,7 +21,7 @@ pub(super) struct StandingParams {
     leftovers_changed: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Known {
     /// `None` while the param follows its default.
     value: Option<Value>,
@@ -35,6 +35,14 @@ struct Known {
 const NAMES_ON_TRUST: usize = 256;
 
 impl StandingParams {
+    /// The same values, for a program that has no schema yet.
+    pub(super) fn inherited(&self) -> Self {
+        Self {
+            known: self.known.clone(),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn adopt(&mut self, schema: Arc<Schema>) {
         self.words = default_params(&schema);
         for known in self.known.values_mut() {

@@ -10,6 +10,7 @@ use super::program::{ProgramState, state_of};
 use super::program_record::ProgramRecord;
 use super::resource::Resource;
 use super::shared::Client;
+use crate::command::Part;
 use crate::device::catch_errors;
 use crate::model::{ElementType, Form, Messages, ProgramId, TextureDesc};
 use crate::observe::{
@@ -28,7 +29,7 @@ pub struct ProgramReport {
     pub identity: Arc<str>,
     /// The first part of the keys of the program's resources.
     pub owner: Arc<str>,
-    /// The variant's name, if the program is one.
+    /// The name of the variant or of the entry point, unless this is the shader's own program.
     pub variant: Option<Arc<str>>,
     /// A number that differs from one compile to the next, and from one program to another.
     pub serial: (u64, u64),
@@ -234,7 +235,11 @@ fn report(record: &ProgramRecord) -> ProgramReport {
     ProgramReport {
         identity: desc.identity.clone(),
         owner: desc.owner.clone(),
-        variant: desc.variant.clone(),
+        variant: match &desc.part {
+            Part::Whole => None,
+            Part::Entry(name) => Some(format!("entry({name})").into()),
+            Part::Variant(name) => Some(name.clone()),
+        },
         serial: (desc.id.0, record.generation),
         state: ProgramState::Pending,
         shader: record.shader.clone(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use compute_observe::ResourceKind;
-use compute_schema::{Schema, TextureFormat, Value};
+use compute_schema::{ParamValue, Schema, TextureFormat, Value};
 use compute_wgsl::{Diagnostics, Shader, ShaderUsage};
 
 use super::buffer::Buffer;
@@ -14,11 +14,10 @@ use super::capture::capture_launch;
 use super::dispatch::Dispatch;
 use super::error::CallError;
 use super::handle::Handle;
-use super::queue::CallQueue;
 use super::sampler::Sampler;
 use super::shared::{Client, Shared};
 use super::texture::Texture;
-use crate::command::{Author, Command, JobState, Launch, ProgramDesc};
+use crate::command::{Author, Command, JobState, Launch, Part, ProgramDesc};
 use crate::model::{CompileError, Permit, ProgramId, Quota, SamplerDesc, TextureDesc};
 use crate::observe::{CompileOutcome, Published, StatusRecord, StatusTotals};
 
@@ -50,7 +49,7 @@ impl ProgramState {
 /// One entry point of a shader on the device, through all its recompiles.
 #[derive(Clone)]
 pub struct Program {
-    shared: Arc<Shared>,
+    pub(super) shared: Arc<Shared>,
     desc: Arc<ProgramDesc>,
     _lease: Option<Arc<Lease>>,
 }
@@ -60,10 +59,7 @@ struct Lease(Arc<Shared>, ProgramId);
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let mut queue = self.0.queue.lock();
-        queue.programs.remove(&self.1);
-        queue.push(Command::Release(self.1));
-        queue.push(Command::Forget(self.1));
+        self.0.queue.lock().remove_child(self.1);
     }
 }
 
@@ -75,6 +71,11 @@ pub struct JobTicket {
 }
 
 impl JobTicket {
+    /// Makes `call` one of the job's launches.
+    pub fn claim(&self, call: &mut Dispatch) {
+        call.options.job = Some(self.state.clone());
+    }
+
     /// Whether one of the job's launches waits behind a compile, so that another would be dropped.
     pub fn is_blocked(&self) -> bool {
         self.state.is_blocked.load(Ordering::Relaxed)
@@ -82,31 +83,39 @@ impl JobTicket {
 }
 
 impl Program {
-    pub(super) fn new(
-        shared: &Arc<Shared>,
-        identity: &str,
-        owner: &str,
-        variant: Option<&str>,
-        author: Author,
-    ) -> Self {
+    pub(super) fn new(shared: &Arc<Shared>, identity: &str, owner: &str, author: Author) -> Self {
         let mut queue = shared.queue.lock();
-        let record = queue.add_program(identity, owner, variant, author);
+        let record = queue.add_program(identity, owner, Part::Whole, author);
         let desc = record.desc.clone();
         queue.programs.insert(desc.id, record);
         Self {
             shared: shared.clone(),
-            _lease: variant.map(|_| Arc::new(Lease(shared.clone(), desc.id))),
             desc,
+            _lease: None,
         }
     }
 
-    /// Makes another program of the same shader, with nothing compiled yet. The variant shares this
-    /// program's status, in which all its launches have the one target `name`. It is freed with its
-    /// last clone.
+    /// Makes another program of the same shader, with nothing compiled yet. The variant follows the
+    /// params that are set on this program. It shares this program's status, in which all its
+    /// launches have the one target `name`. It is freed with its last clone.
     pub fn create_variant(&self, name: &str) -> Self {
-        let desc = &self.desc;
-        let (identity, owner) = (&desc.identity, &desc.owner);
-        Self::new(&self.shared, identity, owner, Some(name), desc.author)
+        self.create_child(name, false)
+    }
+
+    /// Makes a [variant](Self::create_variant) whose compiles count toward this program's
+    /// [`state`](Self::state), until this program is next compiled.
+    pub fn create_reported_variant(&self, name: &str) -> Self {
+        self.create_child(name, true)
+    }
+
+    fn create_child(&self, name: &str, is_reported: bool) -> Self {
+        let mut queue = self.shared.queue.lock();
+        let id = queue.add_child(self.desc.id, Part::Variant(name.into()), is_reported);
+        Self {
+            shared: self.shared.clone(),
+            desc: queue.program(id).desc.clone(),
+            _lease: Some(Arc::new(Lease(self.shared.clone(), id))),
+        }
     }
 
     /// The call side that made the program.
@@ -144,12 +153,10 @@ impl Program {
     }
 
     fn request(&self, schema: Option<Arc<Schema>>, source: Result<Shader, Diagnostics>) {
-        let queue = &mut *self.shared.queue.lock();
-        if let Some(record) = queue.programs.get_mut(&self.desc.id) {
-            let command = record.compile(source, schema, &queue.quotas);
-            queue.push(command);
-            self.send_leftovers(queue);
-        }
+        // The text is read for its entry points before the lock is taken.
+        let _ = source.as_ref().map(Shader::entry_points);
+        let mut queue = self.shared.queue.lock();
+        queue.compile(self.desc.id, source, schema);
     }
 
     /// Gives the program its params without compiling it, so that they can be set first.
@@ -169,6 +176,7 @@ impl Program {
         if let Some(command) = queue.program_mut(self.desc.id).release() {
             queue.push(command);
         }
+        queue.remove_entries(self.desc.id, |_, _| false);
     }
 
     /// Says that the [named target](Dispatch::set_target) is done with, so that its status record retires.
@@ -177,8 +185,9 @@ impl Program {
         queue.push(Command::Retire(self.desc.id, target));
     }
 
-    /// Where the program's latest compile stands. The dispatches that have failed for want of that
-    /// compile are then [seen](crate::Failure).
+    /// Where the program's latest compile stands, with those of the entry points that have been
+    /// dispatched since. The dispatches that have failed for want of the compile are then
+    /// [seen](crate::Failure).
     pub fn state(&self) -> ProgramState {
         self.see(self.peek_state())
     }
@@ -195,8 +204,21 @@ impl Program {
     /// The program's [`state`](Self::state), for a caller that passes no reason on: no failure is
     /// seen.
     pub fn peek_state(&self) -> ProgramState {
-        self.latest_compile()
-            .map_or_else(|unfinished| unfinished, |outcome| state_of(&outcome))
+        let compiles = self.shared.queue.lock().reported_compiles(self.desc.id);
+        let published = self.shared.published();
+        let mut state = ProgramState::Absent;
+        for (id, generation) in compiles {
+            match published
+                .compiles
+                .get(&id)
+                .filter(|it| it.generation >= generation)
+            {
+                None => return ProgramState::Pending,
+                Some(_) if matches!(state, ProgramState::Failed(_)) => {}
+                Some(outcome) => state = state_of(outcome),
+            }
+        }
+        state
     }
 
     /// What the program that a dispatch would run on really uses, which after a failed edit is the
@@ -241,16 +263,14 @@ impl Program {
     /// The shader has no such param, or the value does not fit its type.
     pub fn set_param(&self, name: &str, value: impl Into<Value>) -> Result<(), CallError> {
         let mut queue = self.shared.queue.lock();
-        let params = &mut queue.program_mut(self.desc.id).params;
-        params.set(name, &value.into())?;
-        self.send_leftovers(&mut queue);
-        Ok(())
+        Ok(queue.set_param(self.desc.id, name, &value.into())?)
     }
 
-    fn send_leftovers(&self, queue: &mut CallQueue) {
-        if let Some(leftovers) = queue.program_mut(self.desc.id).params.changed_leftovers() {
-            queue.push_or_replace_leftovers(self.desc.id, leftovers);
-        }
+    /// The value that a dispatch reads for a param unless it brings its own.
+    pub fn param(&self, name: &str) -> Option<ParamValue> {
+        let queue = self.shared.queue.lock();
+        let params = &queue.program(self.desc.id).params;
+        Some(params.schema.param(name)?.load(&params.words))
     }
 
     /// Queues a launch. `Ok` means queued: [`status`](Self::status) says whether it ran.
@@ -258,12 +278,17 @@ impl Program {
     /// # Errors
     ///
     /// The queue is full, a handle is of another runtime, a live count is gone or counts other
-    /// elements, or indirect counts lie past the end of their buffer.
+    /// elements, indirect counts lie past the end of their buffer, or the shader has no such entry
+    /// point.
     #[inline]
     pub fn dispatch(&self, call: &Dispatch) -> Result<(), CallError> {
         let mut queue = self.shared.queue.lock();
         queue.check_call(0)?;
-        let mut launch = Launch::new(self.desc.id, queue.last_id);
+        let program = match &call.options.entry {
+            Some(entry) => queue.entry_program(self.desc.id, entry)?,
+            None => self.desc.id,
+        };
+        let mut launch = Launch::new(program, queue.last_id);
         capture_launch(&mut launch, call, &queue, Arc::as_ptr(&self.shared))?;
         if launch.payload_bytes > 0 {
             queue.check_call(launch.payload_bytes.into())?;
@@ -281,21 +306,51 @@ impl Program {
     ///
     /// # Errors
     ///
-    /// There is no [room](Client::check_room) for another job.
+    /// There is no [room](Client::check_room) for another job, or the shader has no such entry point.
     pub fn make_job(
         &self,
         call: &mut Dispatch,
         earlier: Option<&JobTicket>,
     ) -> Result<JobTicket, CallError> {
-        let queue = self.shared.queue.lock();
+        let mut queue = self.shared.queue.lock();
         queue.check_call(0)?;
+        if let Some(entry) = &call.options.entry {
+            queue.entry_program(self.desc.id, entry)?;
+        }
         let bytes = call.argument_bytes();
         let permit = queue.quotas.permit(Some(Quota::Jobs), bytes)?;
+        let earlier = earlier.filter(|job| !job.state.is_rebuilt);
         let state = earlier.map(|job| job.state.clone()).unwrap_or_default();
         state.note_schema(&queue.program(self.desc.id).params.schema);
         call.options.job = Some(state.clone());
         Ok(JobTicket {
             state,
+            _permit: permit.into(),
+        })
+    }
+
+    /// Makes the ticket of a job whose launch the caller builds anew on every frame, from arguments
+    /// that take `bytes`. [`JobTicket::claim`] marks each launch. None of them is dropped, so the
+    /// caller must skip the frames in which the job [is blocked](JobTicket::is_blocked).
+    ///
+    /// # Errors
+    ///
+    /// There is no [room](Client::check_room) for another job.
+    pub fn make_rebuilt_job(
+        &self,
+        bytes: usize,
+        earlier: Option<&JobTicket>,
+    ) -> Result<JobTicket, CallError> {
+        let queue = self.shared.queue.lock();
+        queue.check_call(0)?;
+        let permit = queue.quotas.permit(Some(Quota::Jobs), bytes)?;
+        let fresh = || JobState {
+            is_rebuilt: true,
+            ..JobState::default()
+        };
+        let earlier = earlier.filter(|job| job.state.is_rebuilt);
+        Ok(JobTicket {
+            state: earlier.map_or_else(|| fresh().into(), |job| job.state.clone()),
             _permit: permit.into(),
         })
     }

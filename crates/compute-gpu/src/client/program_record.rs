@@ -5,10 +5,11 @@ use std::sync::Arc;
 use compute_schema::{Choice, Schema};
 use compute_wgsl::{Diagnostics, Shader};
 
+use super::dispatch::Dispatch;
 use super::params::StandingParams;
 use super::quotas::Quotas;
-use crate::command::{Author, Command, CompileCommand, ProgramDesc};
-use crate::model::{CompileError, Generation, Permit, Quota};
+use crate::command::{Author, Command, CompileCommand, Part, ProgramDesc};
+use crate::model::{CompileError, Generation, Permit, ProgramId, Quota};
 
 pub(super) struct ProgramRecord {
     pub(super) desc: Arc<ProgramDesc>,
@@ -20,6 +21,23 @@ pub(super) struct ProgramRecord {
     /// The generation at the last release. The program is absent while that is the latest.
     released: Generation,
     pub(super) params: StandingParams,
+    /// The errors of the latest compile, if it had no shader for them.
+    pub(super) errors: Option<Diagnostics>,
+    /// Why a dispatch must name its entry point, if it must.
+    entry_needed: Option<Arc<str>>,
+    pub(super) family: Family,
+}
+
+/// How a program stands to the other programs of its shader.
+#[derive(Default)]
+pub(super) struct Family {
+    /// The program that this one was made from, and whose params it follows.
+    pub(super) parent: Option<ProgramId>,
+    pub(super) children: Vec<ProgramId>,
+    /// Whether the program's compiles count toward its parent's state.
+    pub(super) is_reported: bool,
+    /// The parent's generation at this program's latest compile.
+    pub(super) parent_generation: Generation,
 }
 
 impl ProgramRecord {
@@ -31,6 +49,22 @@ impl ProgramRecord {
             generation: 0,
             released: 0,
             params: StandingParams::default(),
+            errors: None,
+            entry_needed: None,
+            family: Family::default(),
+        }
+    }
+
+    /// Why the call cannot run on this program, whatever it binds.
+    #[inline]
+    pub(super) fn refusal_of(&self, call: &Dispatch) -> Option<Arc<str>> {
+        match (&call.options.entry, &self.desc.part, &self.errors) {
+            (None, ..) => self.entry_needed.clone(),
+            // The last good program is that of another entry point.
+            (Some(_), Part::Whole, Some(errors)) => {
+                Some(format!("the shader does not compile: {errors}").into())
+            }
+            _ => None,
         }
     }
 
@@ -46,9 +80,16 @@ impl ProgramRecord {
         quotas: &Quotas,
     ) -> Command {
         let shader = source.as_ref().ok();
-        if let Some(schema) = shader.map(|shader| shader.schema().clone()).or(schema) {
+        if let Some(schema) = shader.map(Shader::call_schema).or(schema) {
             self.params.adopt(schema);
         }
+        if let Some(shader) = shader {
+            self.entry_needed = shader
+                .find_entry(None)
+                .err()
+                .map(|it| it.to_string().into());
+        }
+        self.errors = source.as_ref().err().cloned();
         let was_counted = self.permit.take().is_some();
         let bytes = shader.map_or(0, text_bytes);
         let permit = match self.desc.author {
@@ -78,6 +119,7 @@ impl ProgramRecord {
     /// Makes the program absent, and gives the command for that unless it was absent already.
     pub(super) fn release(&mut self) -> Option<Command> {
         self.shader = None;
+        self.errors = None;
         self.permit = None;
         let command = (!self.is_absent()).then_some(Command::Release(self.desc.id));
         self.released = self.generation;

@@ -11,7 +11,7 @@ use super::names::{Name, Names};
 use super::program_record::ProgramRecord;
 use super::quotas::Quotas;
 use super::resource::{Resource, Unreachable};
-use crate::command::{Author, Batch, Command, Launch, Link, Payload, ProgramDesc};
+use crate::command::{Author, Batch, Command, Launch, Link, Part, Payload, ProgramDesc};
 use crate::device::Object;
 use crate::model::{
     ElementType, Form, Limits, Listing, NamedValue, ProgramId, ResourceDesc, ResourceId,
@@ -157,14 +157,15 @@ impl CallQueue {
         &mut self,
         identity: &str,
         owner: &str,
-        variant: Option<&str>,
+        part: Part,
         author: Author,
     ) -> ProgramRecord {
         let desc = Arc::new(ProgramDesc {
             id: ProgramId(self.next_id()),
             identity: identity.into(),
             owner: owner.into(),
-            variant: variant.map(Arc::from),
+            timing_name: format!("compute.{identity}").into(),
+            part,
             author,
         });
         self.push(Command::CreateProgram(desc.clone()));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use compute_observe::ResourceKind;
 use compute_schema::{ChannelEncoding, TextureFormat};
 
+use super::bind::{Bind, Role};
 use super::buffer::Buffer;
 use super::error::CallError;
 use super::handle::Handle;
@@ -139,14 +140,39 @@ impl Texture {
     /// Exchanges a history pair's sides now, if a dispatch has written its current side since the
     /// last swap. The end of each frame does the same, so this is for iterations within a frame.
     pub fn swap(&self) -> Result<(), CallError> {
-        if !self.0.id.is_history() {
-            let key = self.label().clone();
-            return Err(TextureError::NotHistory { key }.into());
-        }
+        self.check_history()?;
         self.0.record(0, |queue| {
             queue.push(Command::Swap(self.0.id));
             Ok(())
         })
+    }
+
+    /// The side of a history pair that was written before the last swap, to bind.
+    ///
+    /// # Errors
+    /// If the texture is no history pair.
+    pub fn previous(&self) -> Result<Bind, CallError> {
+        self.side(Role::HistoryPrevious)
+    }
+
+    /// The side of a history pair that launches write, to bind.
+    ///
+    /// # Errors
+    /// If the texture is no history pair.
+    pub fn current(&self) -> Result<Bind, CallError> {
+        self.side(Role::HistoryCurrent)
+    }
+
+    fn side(&self, role: Role) -> Result<Bind, CallError> {
+        self.check_history().map(|()| Bind::from(self).role(role))
+    }
+
+    fn check_history(&self) -> Result<(), CallError> {
+        if !self.0.id.is_history() {
+            let key = self.label().clone();
+            return Err(TextureError::NotHistory { key }.into());
+        }
+        Ok(())
     }
 
     fn desc(&self) -> TextureDesc {

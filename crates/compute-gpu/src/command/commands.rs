@@ -172,18 +172,37 @@ pub(crate) struct ProgramDesc {
     pub(crate) identity: Arc<str>,
     /// The first part of the keys of the program's resources.
     pub(crate) owner: Arc<str>,
-    /// A variant's name, which is the target of all its launches.
-    pub(crate) variant: Option<Arc<str>>,
+    /// The shader's name in timings.
+    pub(crate) timing_name: Arc<str>,
+    pub(crate) part: Part,
     pub(crate) author: Author,
 }
 
+/// Which of a shader's programs one is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    /// The one that the others are made from.
+    Whole,
+    /// The one for dispatches that name this entry point.
+    Entry(Arc<str>),
+    /// A variant. Its name is the target of all its launches.
+    Variant(Arc<str>),
+}
+
 impl ProgramDesc {
+    pub(crate) fn variant(&self) -> Option<&Arc<str>> {
+        match &self.part {
+            Part::Variant(name) => Some(name),
+            _ => None,
+        }
+    }
+
     /// The inventory's key for the params uniform. Each variant has a uniform of its own.
     pub(crate) fn params_key(&self) -> Arc<str> {
         let key = compute_observe::params_key(&self.owner);
-        match self.variant {
-            Some(_) => format!("{key}#{}", self.id.0).into(),
-            None => key.into(),
+        match self.part {
+            Part::Whole => key.into(),
+            _ => format!("{key}#{}", self.id.0).into(),
         }
     }
 }

@@ -90,8 +90,8 @@ pub(crate) enum Extent {
     Workgroups([u32; 3]),
     /// Three workgroup counts in a buffer.
     Indirect(Place),
-    /// Whole workgroups that cover this many invocations.
-    Invocations(u32),
+    /// The workgroups that cover this many ids along each axis.
+    Ids([u32; 3]),
 }
 
 /// What a caller chose beside the bindings, the params and the extent.
@@ -103,6 +103,10 @@ pub(crate) struct LaunchOptions(Option<Arc<OptionValues>>);
 pub(crate) struct OptionValues {
     /// The name in status records, in place of the resources' keys.
     pub(crate) target: Option<Arc<str>>,
+    /// The name in timings, in place of the shader's.
+    pub(crate) label: Option<Arc<str>>,
+    /// The entry point that the call asked for, by which the call side chose the program.
+    pub(crate) entry: Option<Arc<str>>,
     pub(crate) job: Option<Arc<JobState>>,
     pub(crate) waits_for_edits: bool,
     pub(crate) binds_by_name: bool,
@@ -116,6 +120,9 @@ pub(crate) struct JobState {
     pub(crate) is_blocked: AtomicBool,
     /// The schema that the job's plain list of resources was first made for.
     pub(crate) first_schema: OnceLock<Arc<Schema>>,
+    /// Whether the caller builds each frame's launch anew, with other calls around it. Such a launch
+    /// cannot be dropped, and its list never outlives an edit.
+    pub(crate) is_rebuilt: bool,
 }
 
 pub(crate) struct Refusal {
@@ -134,7 +141,7 @@ impl Launch {
             generation: 1,
             bindings: Bindings::new(),
             params: Params::default(),
-            extent: Extent::Invocations(0),
+            extent: Extent::Ids([0; 3]),
             options: LaunchOptions::default(),
             refusal: None,
             newest_resource,
@@ -239,6 +246,8 @@ impl Deref for LaunchOptions {
     fn deref(&self) -> &OptionValues {
         self.0.as_deref().unwrap_or(&OptionValues {
             target: None,
+            label: None,
+            entry: None,
             job: None,
             waits_for_edits: false,
             binds_by_name: false,
@@ -256,7 +265,7 @@ impl DerefMut for LaunchOptions {
 impl JobState {
     /// Keeps the first schema that has any bindings.
     pub(crate) fn note_schema(&self, schema: &Arc<Schema>) {
-        if !schema.bindings.is_empty() {
+        if !schema.bindings.is_empty() && !self.is_rebuilt {
             self.first_schema.get_or_init(|| schema.clone());
         }
     }
@@ -266,6 +275,6 @@ impl Extent {
     /// Whether there is nothing to run, which is no failure.
     #[inline]
     pub(crate) fn is_empty(self) -> bool {
-        matches!(self, Self::Invocations(0))
+        matches!(self, Self::Ids(ids) if ids.contains(&0))
     }
 }

@@ -6,7 +6,7 @@ mod launch;
 mod link;
 
 pub(crate) use commands::{
-    Author, Command, CompileCommand, Encoding, HostWork, Payload, ProgramDesc,
+    Author, Command, CompileCommand, Encoding, HostWork, Part, Payload, ProgramDesc,
 };
 pub(crate) use declared::SlotNames;
 pub use launch::Output;

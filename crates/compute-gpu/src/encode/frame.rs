@@ -5,6 +5,8 @@
 //! the stage has already used one of its resources, and the stage ends only when a dispatch needs a
 //! resource of a late one.
 
+use std::sync::Arc;
+
 use super::belt::{Rows, StagingBelt};
 use super::ends::{BufferEnd, StageUse};
 use super::params_arena::{OwnUniform, ParamsArena, ParamsPlace};
@@ -187,12 +189,13 @@ impl FrameEncoder {
         bound: impl Iterator<Item = &'a StageUse>,
         params_offset: Option<u32>,
         counts: Counts,
+        label: Option<&Arc<str>>,
     ) {
         if pipeline.stage != self.stage {
             self.pass.enter(pipeline, self.stage);
             bound.for_each(|stage_use| stage_use.in_pass.set(self.stage));
         }
-        self.pass.push(pipeline, params_offset, counts);
+        self.pass.push(pipeline, params_offset, counts, label);
     }
 
     /// Gives the latest [`dispatch`](Self::dispatch) the log of a checked dispatch.

@@ -57,10 +57,11 @@ pub(super) struct Pass {
     pub(super) frames_blocked: u64,
 }
 
-/// Consecutive dispatches of one shader that were called in one frame.
+/// Consecutive dispatches of one shader, under one label, that were called in one frame.
 struct Span {
     /// The indices of the dispatches in the pass.
     dispatches: Range<usize>,
+    label: Option<Arc<str>>,
     frames_blocked: u64,
 }
 
@@ -80,17 +81,20 @@ impl Pass {
         pipeline: &BoundPipeline,
         params_offset: Option<u32>,
         counts: Counts,
+        label: Option<&Arc<str>>,
     ) {
         let shader = pipeline.state.shader.as_ref().map(Arc::as_ptr);
         let continues = self.spans.last().is_some_and(|span| {
             span.frames_blocked == self.frames_blocked
                 && self.shader_of(span).map(Arc::as_ptr) == shader
+                && span.label.as_ref() == label
         });
         let index = self.dispatches.len();
         match self.spans.last_mut() {
             Some(span) if continues => span.dispatches.end += 1,
             _ => self.spans.push(Span {
                 dispatches: index..index + 1,
+                label: label.cloned(),
                 frames_blocked: self.frames_blocked,
             }),
         }
@@ -119,8 +123,8 @@ impl Pass {
     ) -> u64 {
         let untimed = wgpu::ComputePassDescriptor::default();
         let end_span = |profiler: &mut Profiler, span: &Span| {
-            let dispatches = span.dispatches.len();
-            profiler.end_span(self.shader_of(span), dispatches, span.frames_blocked);
+            let (shader, label) = (self.shader_of(span), span.label.as_ref());
+            profiler.end_span(shader, label, span.dispatches.len(), span.frames_blocked);
         };
         let mut passes = 1;
         match profiler.reserve(self.spans.len()) {

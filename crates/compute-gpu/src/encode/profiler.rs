@@ -37,6 +37,7 @@ impl Stamping {
 
 /// Dispatches of one shader, between the stamp `end` and the stamp before.
 struct TimedSpan {
+    name: Arc<str>,
     shader: Arc<str>,
     end: usize,
     dispatches: u64,
@@ -168,6 +169,7 @@ impl Profiler {
     pub(super) fn end_span(
         &mut self,
         shader: Option<&Arc<str>>,
+        label: Option<&Arc<str>>,
         dispatches: usize,
         frames_blocked: u64,
     ) {
@@ -175,6 +177,7 @@ impl Profiler {
             return;
         };
         self.spans.push(TimedSpan {
+            name: label.unwrap_or(shader).clone(),
             shader: shader.clone(),
             end: self.stamps - 1,
             dispatches: dispatches as u64,
@@ -237,22 +240,17 @@ impl Profiler {
             let ticks = ticks[span.end].saturating_sub(ticks[span.end - 1]);
             let rows = by_call_frame.entry(span.call_frame).or_default();
             rows.add(GpuTiming {
-                name: span.shader,
+                name: span.name,
+                shader: span.shader,
                 ms: ticks as f64 * self.nanos_a_tick / 1e6,
                 dispatches: span.dispatches,
             });
         }
-        let named = |(frame, rows): (u64, TimingRows)| {
-            let rows = rows.into_vec().into_iter().map(|row| GpuTiming {
-                name: format!("compute.{}", row.name).into(),
-                ..row
-            });
-            (frame, rows.collect())
-        };
+        let listed = |(frame, rows): (u64, TimingRows)| (frame, rows.into_vec());
         Some(TimedPart {
             frame: submit.frame,
             oldest_blocked_frame: submit.oldest_blocked_frame,
-            by_call_frame: by_call_frame.into_iter().map(named).collect(),
+            by_call_frame: by_call_frame.into_iter().map(listed).collect(),
         })
     }
 

@@ -7,7 +7,7 @@ use compute_schema::{BindingKind, FilledBy};
 use super::texture::TextureDesc;
 
 /// Why a resource cannot fill its slot. A slot is named by its binding, a resource by its key.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant")]
 pub enum BindError {

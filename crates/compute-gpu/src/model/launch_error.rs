@@ -105,6 +105,10 @@ pub enum ExtentError {
          n can be at most {most}, unless the workgroup's size is a power of two"
     )]
     IdsOverflow { n: u32, width: u32, most: u64 },
+    #[error(
+        "the extent {ids:?} takes more workgroups than one dispatch can have; launch it in parts"
+    )]
+    TooManyIds { ids: [u32; 3] },
     #[error("the workgroup counts come from '{key}', which was made without \"indirect\" usage")]
     NotIndirect { key: Arc<str> },
 }

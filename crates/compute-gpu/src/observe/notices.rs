@@ -93,6 +93,14 @@ impl Notices {
         self.seen.remove(subject);
     }
 
+    /// Forgets a subject's reasons, except for a compile error that another of its programs has had.
+    pub(crate) fn forget_all_but(&mut self, subject: &str, error: &dyn fmt::Display) {
+        let kept = fingerprint(NoticeKind::Compile, &format!("{subject} {error}"));
+        if let Some(seen) = self.seen.get_mut(subject) {
+            seen.retain(|&reason| reason == kept);
+        }
+    }
+
     pub(crate) fn move_into(&mut self, kept: &mut VecDeque<Notice>) {
         kept.extend(self.fresh.drain(..));
         let excess = kept.len().saturating_sub(self.limit);

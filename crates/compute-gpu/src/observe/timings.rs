@@ -13,8 +13,11 @@ const TIMED_FRAMES: usize = 240;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct GpuTiming {
-    /// `compute.<identity>`.
+    /// The launches' [label](crate::Dispatch::set_label), or else `compute.<identity>`.
     pub name: Arc<str>,
+    /// `compute.<identity>`, whatever the label.
+    #[serde(skip)]
+    pub(crate) shader: Arc<str>,
     /// The time, in milliseconds.
     pub ms: f64,
     /// How many dispatches ran.
@@ -45,7 +48,7 @@ pub(crate) struct TimingRows {
 impl TimingRows {
     /// Adds `timing` to the row of its name.
     pub(crate) fn add(&mut self, timing: GpuTiming) {
-        let row = self.row(&timing.name);
+        let row = self.row(&timing);
         row.ms += timing.ms;
         row.dispatches += timing.dispatches;
     }
@@ -54,13 +57,16 @@ impl TimingRows {
         self.rows
     }
 
-    fn row(&mut self, name: &Arc<str>) -> &mut GpuTiming {
-        let place = *self.places.entry(name.clone()).or_insert(self.rows.len());
+    fn row(&mut self, like: &GpuTiming) -> &mut GpuTiming {
+        let place = *self
+            .places
+            .entry(like.name.clone())
+            .or_insert(self.rows.len());
         if place == self.rows.len() {
             self.rows.push(GpuTiming {
-                name: name.clone(),
                 ms: 0.0,
                 dispatches: 0,
+                ..like.clone()
             });
         }
         &mut self.rows[place]
@@ -117,7 +123,7 @@ impl FrameTimings {
         let frames = self.latest_call_frames.iter();
         let sums = frames.filter_map(|frame| self.by_call_frame.get(frame));
         for timing in sums.flat_map(|sum| &sum.rows) {
-            latest.row(&timing.name).clone_from(timing);
+            latest.row(timing).clone_from(timing);
         }
         latest.rows
     }
@@ -135,14 +141,14 @@ pub struct TimedFrame {
     pub dispatches: u64,
 }
 
-/// The latest timed frames, by [`GpuTiming::name`].
+/// The latest timed frames, by shader.
 #[derive(Default)]
 pub(crate) struct TimingHistory(FxHashMap<Arc<str>, VecDeque<TimedFrame>>);
 
 impl TimingHistory {
     pub(crate) fn add(&mut self, frame: u64, timings: &[GpuTiming]) {
         for timing in timings {
-            let frames = self.0.entry(timing.name.clone()).or_default();
+            let frames = self.0.entry(timing.shader.clone()).or_default();
             // A frame that waits for a compile is submitted in parts.
             let earlier = frames.pop_back_if(|last| last.frame == frame);
             if frames.len() == TIMED_FRAMES {

@@ -114,6 +114,8 @@ impl Builder {
         let all_live = has_counts.then(|| all_live(device));
         compiled.slots.retain(|slot| !is_count(slot));
         let appends = appends(schema, &compiled);
+        let live = shader.live_bindings().into_iter();
+        let live_slots = live.filter_map(|index| slot_of(&compiled, index)).collect();
         let params_uniform =
             || create_uniform(device, &job.desc.identity, schema.params_size().into());
         let features = device.features();
@@ -121,7 +123,8 @@ impl Builder {
             desc: job.desc.clone(),
             shader: shader.clone(),
             slots: compiled.slots,
-            live_bindings: shader.live_bindings(),
+            listed_slots: compiled.listed_slots,
+            live_slots,
             has_late_checks: !appends.is_empty(),
             appends,
             buffers: compiled.buffers,
@@ -207,9 +210,15 @@ fn appends(schema: &Schema, compiled: &Compiled) -> Vec<(usize, usize)> {
         let index = slot.declared_by?;
         let output = schema.bindings[index].output.as_ref()?;
         (output.overflow == Overflow::Fail && compiled.usage.bindings[index].written)
-            .then_some((index, counter))
+            .then_some((slot_of(compiled, index)?, counter))
     });
     checked.collect()
+}
+
+/// The slot of the binding at this place in `bindings:`, if the entry point binds it.
+fn slot_of(compiled: &Compiled, binding: usize) -> Option<usize> {
+    let mut slots = compiled.slots.iter();
+    slots.position(|slot| slot.declared_by == Some(binding))
 }
 
 /// A uniform with the largest count. The caller's error scope hears if the device refuses.

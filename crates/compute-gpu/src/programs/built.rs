@@ -16,8 +16,10 @@ pub(crate) struct BuiltProgram {
     pub(crate) shader: Shader,
     /// The slots, except for the live counts' slots, which come last in a pipeline that has any.
     pub(crate) slots: Vec<Slot>,
-    /// The bindings whose `NAME_len()` can follow a live count.
-    pub(crate) live_bindings: Vec<usize>,
+    /// The slots that a call lists, if those are more than the entry point binds.
+    pub(crate) listed_slots: Option<Vec<Slot>>,
+    /// The slots whose `NAME_len()` can follow a live count.
+    pub(crate) live_slots: Vec<usize>,
     pub(crate) desc: Arc<ProgramDesc>,
     /// The slots of each append output whose overflow is a failure, and of that output's counter.
     pub(crate) appends: Vec<(usize, usize)>,
@@ -69,6 +71,12 @@ impl BuiltProgram {
     pub(crate) fn writes(&self, slot: &Slot) -> bool {
         let is_written = |index: usize| self.usage.bindings[index].written;
         is_writable(slot) && slot.declared_by.is_none_or(is_written)
+    }
+
+    /// The slots that a call gives resources for.
+    pub(crate) fn listed_slots(&self) -> impl Iterator<Item = &Slot> + Clone {
+        let slots = self.listed_slots.as_ref().unwrap_or(&self.slots).iter();
+        slots.filter(|slot| !matches!(slot.filled_by, FilledBy::Params | FilledBy::LiveCount(_)))
     }
 
     /// The slots that a launch's bindings fill, which are all but the params uniform.

@@ -13,7 +13,7 @@ mod workers;
 
 pub(crate) use built::{BuiltProgram, Pipeline, PipelineKey};
 pub(crate) use compiler::Compiler;
-pub(crate) use grid::{covering_grid, workgroup_counts};
+pub(crate) use grid::{covering_grid, folded_grid, workgroup_counts};
 pub(crate) use instrument::Instrumented;
 pub(crate) use layout::log_layout;
 pub(crate) use state::{CompileRequest, Event, Version};

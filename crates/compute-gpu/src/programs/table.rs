@@ -280,7 +280,7 @@ impl ProgramEntry {
             && !matches!(self.state, State::Suspended { .. })
         {
             if before.error.as_ref().map(ToString::to_string) != Some(error.to_string()) {
-                outcomes.notices.forget(identity);
+                outcomes.notices.forget_all_but(identity, error);
             }
             outcomes.notices.post(NoticeKind::Compile, identity, error);
         }

@@ -2,7 +2,7 @@
 
 use compute_wgsl::Tuning;
 
-use super::grid::covering_grid;
+use super::grid::folded_grid;
 use crate::command::Extent;
 use crate::model::KernelTuning;
 
@@ -49,14 +49,18 @@ impl Tuned {
         limit: u32,
     ) -> Option<[u32; 3]> {
         match extent {
-            Extent::Invocations(n) if n < self.least_elements => None,
-            Extent::Invocations(n) if self.is_wide => {
+            Extent::Ids(ids)
+                if ids.into_iter().fold(1, u32::saturating_mul) < self.least_elements =>
+            {
+                None
+            }
+            Extent::Ids([n, 1, 1]) if self.is_wide => {
                 // The wide loop's bound must fit in 32 bits.
                 let ids = n.checked_next_multiple_of(width)?;
                 let rounds = (ids / self.full_grid).clamp(1, self.most_rounds);
-                Some(covering_grid(ids, self.invocations * rounds, limit))
+                folded_grid([ids.div_ceil(self.invocations * rounds), 1, 1], limit)
             }
-            Extent::Invocations(_) => Some(plain),
+            Extent::Ids(_) => (!self.is_wide).then_some(plain),
             Extent::Workgroups(_) => {
                 let elements = plain
                     .iter()

@@ -26,6 +26,8 @@ pub(crate) struct Resources {
     has_idle_host_stage_use: bool,
     device_handles: HandleRotation,
     pub(crate) created: u64,
+    /// The memories that have been given back, until the frame's end takes note.
+    pub(crate) freed: Vec<ResourceId>,
     pool_bytes: u64,
     /// Whether a host has imported a texture that no device filters.
     pub(crate) has_seen_unfilterable: bool,
@@ -35,6 +37,8 @@ pub(crate) struct ResourceEntry {
     pub(crate) desc: Arc<ResourceDesc>,
     /// The GPU object, or why the device would not make one.
     pub(crate) object: Result<Object, GpuError>,
+    /// The resource that the object was made for, which is this one unless the object is recycled.
+    pub(crate) memory: ResourceId,
     /// The resource's name in the device's allocator.
     pub(crate) label: Arc<str>,
     pub(crate) created_frame: u64,
@@ -48,12 +52,12 @@ pub(crate) struct ResourceEntry {
     pub(crate) users: FxHashSet<usize>,
 }
 
-/// Where a new resource's memory came from.
+/// Where a new resource's memory, or a bind group, came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Memory {
     /// The device, or the host.
     Fresh,
-    /// The free list, so the old contents are still to be cleared.
+    /// An earlier use. A buffer's old contents are still to be cleared.
     Reused,
 }
 
@@ -70,7 +74,8 @@ impl Resources {
             Listing::RecycledRow => self.free_list.take(desc.bytes, desc.usage),
             _ => None,
         };
-        let memory = free.as_ref().map_or(Memory::Fresh, |_| Memory::Reused);
+        let origin = free.as_ref().map_or(Memory::Fresh, |_| Memory::Reused);
+        let memory = free.as_ref().map_or(id, |free| free.memory);
         self.created += u64::from(free.is_none() && imported.is_none());
         if let Form::Texture(texture) = &desc.form {
             self.has_seen_unfilterable |= !texture.is_filterable(gpu.filters_float32);
@@ -103,6 +108,7 @@ impl Resources {
         let entry = ResourceEntry {
             desc,
             object,
+            memory,
             label,
             created_frame: outcomes.frame,
             activity: Activity::default(),
@@ -113,7 +119,7 @@ impl Resources {
             users: FxHashSet::default(),
         };
         self.entries.insert(id, entry);
-        memory
+        origin
     }
 
     /// Lets go of the resource, and gives the targets that bound it. wgpu frees the memory once the
@@ -125,21 +131,26 @@ impl Resources {
         };
         self.has_idle_host_stage_use |= entry.host_stage_use.is_some();
         if entry.desc.listing == Listing::RecycledRow
+            && self.free_list.has_room_for(entry.desc.bytes)
             && let Ok(Object::Buffer(buffer)) = entry.object
         {
             let free = FreeBuffer {
                 buffer,
+                memory: entry.memory,
                 label: entry.label,
                 stage_use: entry.own_stage_use,
                 frame: outcomes.frame,
             };
             self.free_list.keep(free, entry.desc.usage);
+        } else {
+            self.freed.push(entry.memory);
         }
         entry.users
     }
 
     pub(crate) fn begin_frame(&mut self, frame: u64) {
-        self.free_list.begin_frame(frame);
+        self.free_list
+            .begin_frame(frame, |memory| self.freed.push(memory));
         if std::mem::take(&mut self.has_idle_host_stage_use) {
             self.host_stage_use
                 .retain(|_, stage_use| Arc::strong_count(stage_use) > 1);

@@ -107,20 +107,21 @@ impl BlockedQueue {
     /// Blocks a command, or gives it back to be dropped: a job has at most one launch waiting.
     pub(super) fn push(
         &mut self,
-        command: Command,
+        mut command: Command,
         schema: Option<Arc<Schema>>,
         obstacle: Obstacle,
         resources: &Resources,
         frame: u64,
     ) -> Option<Command> {
         let (mut lines, mut unfreed_bytes) = (SmallVec::new(), 0);
-        match &command {
+        match &mut command {
             Command::Launch(launch) => {
-                if let Some(job) = &launch.options.job {
-                    if job.is_blocked.swap(true, Ordering::Relaxed) {
-                        return Some(command);
-                    }
-                    self.jobs += 1;
+                match &launch.options.job {
+                    None => {}
+                    Some(job) if !job.is_blocked.swap(true, Ordering::Relaxed) => self.jobs += 1,
+                    // Its caller has yet to hear that the job is blocked.
+                    Some(job) if job.is_rebuilt => launch.options.job = None,
+                    Some(_) => return Some(command),
                 }
                 lines.push(Line::Launches(launch.program));
             }

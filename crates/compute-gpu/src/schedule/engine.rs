@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use compute_observe::GpuMemory;
 
+use crate::binding::KeptBindGroups;
 use crate::checks::{Checker, FailureMarks};
 use crate::device::Gpu;
 use crate::encode::FrameEncoder;
@@ -20,6 +21,7 @@ pub(super) struct Engine {
     pub(super) resources: Resources,
     pub(super) histories: Histories,
     pub(super) texture_copies: TextureCopies,
+    pub(super) kept_bind_groups: KeptBindGroups,
     pub(super) marks: FailureMarks,
     pub(super) encoder: FrameEncoder,
     pub(super) checker: Checker,
@@ -63,6 +65,7 @@ impl Engine {
             resources: Resources::default(),
             histories: Histories::default(),
             texture_copies: TextureCopies::default(),
+            kept_bind_groups: KeptBindGroups::default(),
             marks: FailureMarks::default(),
             encoder: FrameEncoder::new(device, queue, limits),
             checker: Checker::new(device, limits),
@@ -132,6 +135,8 @@ impl Engine {
     }
 
     pub(super) fn publish(&mut self, published: &mut Published) {
+        let freed = self.resources.freed.drain(..);
+        self.kept_bind_groups.end_frame(self.outcomes.frame, freed);
         self.outcomes.publish(published);
         published.device_loss.clone_from(&self.gpu.loss);
         let pools =

@@ -45,7 +45,7 @@ impl Engine {
         error: LaunchError,
     ) {
         let name = launch.incomplete_target();
-        let name = name.or(launch.options.target.as_ref());
+        let name = name.or(launch.options.target.as_ref().or(program.desc.variant()));
         let name = name.map_or_else(|| self.resources.keys(&launch.bindings), Arc::clone);
         let (identity, reason) = (&program.desc.identity, self.reason(error));
         let call_schema = call_schema.unwrap_or(&program.schema);

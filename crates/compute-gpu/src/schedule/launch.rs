@@ -12,7 +12,7 @@ use crate::command::{Extent, Launch};
 use crate::encode::Counts;
 use crate::model::{BindError, FailureReason, LaunchError, ResourceId, is_writable};
 use crate::programs::{BuiltProgram, ProgramEntry, Resident, workgroup_counts};
-use crate::resources::Resources;
+use crate::resources::{Memory, Resources};
 
 /// A launch that has passed validation.
 struct Validated<'a> {
@@ -91,7 +91,7 @@ impl Engine {
                 .map_err(|error| self.reason(error))?;
         }
         let limit = self.gpu.limits.max_compute_workgroups_per_dimension;
-        let counts = workgroup_counts(launch.extent, built.workgroup_size[0], limit);
+        let counts = workgroup_counts(launch.extent, built.workgroup_size, limit);
         let counts = counts.map_err(|error| self.reason(error))?;
         Ok(Some(Validated {
             plan,
@@ -179,12 +179,14 @@ impl Engine {
                 .arena
                 .block(source)
                 .or(built.params_uniform.as_ref());
-            plan.bind(&self.gpu.device, built, resources, source, uniform)?;
-            self.stats.bind_groups_created += 1;
+            let kept = &mut self.kept_bind_groups;
+            let memory = plan.bind(&self.gpu.device, built, resources, kept, source, uniform)?;
+            self.stats.bind_groups_created += u64::from(memory == Memory::Fresh);
         }
         if let Some(pipeline) = &mut plan.bind_groups[source] {
             let used = plan.bound.iter().map(stage_use);
-            encoder.dispatch(pipeline, used, place.map(|place| place.offset), counts);
+            let (offset, label) = (place.map(|it| it.offset), launch.options.label.as_ref());
+            encoder.dispatch(pipeline, used, offset, counts, label);
         }
         for &texture in plan.written.iter().filter(|id| id.is_history()) {
             self.histories.note_write(texture);
@@ -263,12 +265,16 @@ impl Engine {
 #[inline]
 fn arrange(launch: &mut Launch, program: &ProgramEntry) -> Result<(), LaunchError> {
     let is_plain = !launch.is_named();
-    if is_plain && launch.refusal.is_none() && launch.options.job.is_none() {
+    let lists_more = |it: &Resident| it.built.listed_slots.is_some();
+    let is_in_order = is_plain && !program.state.resident().is_some_and(lists_more);
+    if is_in_order && launch.refusal.is_none() && launch.options.job.is_none() {
         return Ok(());
     }
     let refusal = launch.refusal.as_ref().filter(|it| it.target.is_some());
     match (program.resident(), refusal) {
-        (Ok(_), Some(refusal)) => return Err(refusal.error.clone()),
+        (Ok(_) | Err(LaunchError::NeverCompiled), Some(refusal)) => {
+            return Err(refusal.error.clone());
+        }
         (Ok(resident), None) => {
             if let Some(arranged) = arrange_bindings(launch, &resident.built)? {
                 launch.bindings = arranged;

@@ -82,6 +82,7 @@ impl Renderer {
         notices.post(NoticeKind::DeviceLost, &subject, &loss);
         engine.abandon_transfers(&ReadbackError::DeviceLost(loss.clone()));
         engine.resources.lose_all(&loss, &mut engine.outcomes);
+        engine.kept_bind_groups = Default::default();
         for program in self.programs.ids() {
             self.advance(program, Event::DeviceLost(loss.clone()));
         }

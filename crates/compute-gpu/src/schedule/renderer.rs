@@ -108,7 +108,11 @@ impl Renderer {
         RenderStats {
             compiles: self.programs.compiles,
             cached_targets: self.targets.len(),
-            variants: self.programs.iter().flat_map(|it| &it.desc.variant).count(),
+            variants: self
+                .programs
+                .iter()
+                .filter_map(|it| it.desc.variant())
+                .count(),
             blocked_commands: self.blocked.len(),
             ..self.engine.stats()
         }

@@ -76,15 +76,16 @@ impl Download {
         self.pieces.is_empty()
     }
 
-    /// Fills `into`, which is as long as all the pieces together. Fails if the device was lost.
+    /// Fills `into`, which is no longer than all the pieces together. Fails if the device was lost.
     pub(super) fn copy_to(&self, mut into: &mut [u8]) -> Result<(), wgpu::MapRangeError> {
         let map = |piece: &Piece| piece.chunk.buffer.get_mapped_range(..piece.size as u64);
         let views = self.pieces.iter().map(map).collect::<Result<Vec<_>, _>>()?;
         let mut blocks = Vec::new();
         for from in views.iter().flat_map(|view| view.chunks(BLOCK_BYTES)) {
             let to;
-            (to, into) = into.split_at_mut(from.len());
-            blocks.push((to, from));
+            (to, into) = into.split_at_mut(from.len().min(into.len()));
+            let from = &from[..to.len()];
+            blocks.extend((!from.is_empty()).then_some((to, from)));
         }
         copy_blocks(blocks, |(to, from)| to.copy_from_slice(from));
         Ok(())

@@ -29,6 +29,8 @@ struct Inner {
     marks: Mutex<Vec<(Arc<str>, Mark)>>,
     /// The key of a buffer of floats that a shader may have filled with integers.
     written_as_integers: OnceLock<Arc<str>>,
+    /// The read of the live count that cuts the data short, and the bytes of each element.
+    count: OnceLock<(Readback, u32)>,
     /// The runtime's total, which includes `size` until this is drained or dropped.
     undrained: Arc<AtomicU64>,
 }
@@ -125,15 +127,37 @@ impl Readback {
             progress,
             marks: Mutex::default(),
             written_as_integers: OnceLock::new(),
+            count: OnceLock::new(),
             undrained,
         });
         let sender = ReadbackSender(Arc::new(Promise(Arc::downgrade(&inner))));
         (Self(inner), sender)
     }
 
-    /// How many bytes were asked for.
+    /// Has the read give only as many elements of `stride` bytes as `count` brings.
+    pub(crate) fn cut_short(&self, count: Readback, stride: u32) {
+        self.0.count.get_or_init(|| (count, stride));
+    }
+
+    /// How many bytes the read gives. Until a live count has arrived, that is all the buffer's.
     pub fn size(&self) -> u64 {
-        self.0.size as u64
+        let live = self.0.count.get().and_then(|(count, stride)| {
+            let Progress::Ready(arrived) = &*count.0.progress.lock() else {
+                return None;
+            };
+            let count = u32::from_le_bytes(*arrived.copied.first_chunk()?);
+            Some(u64::from(count) * u64::from(*stride))
+        });
+        live.unwrap_or(u64::MAX).min(self.0.size as u64)
+    }
+
+    /// Whether the read gives only as many elements as a live count says.
+    pub fn follows_count(&self) -> bool {
+        self.count().is_some()
+    }
+
+    fn count(&self) -> Option<&Readback> {
+        self.0.count.get().map(|(count, _)| count)
     }
 
     /// Where the read stands. The failure that left an output unfilled is then
@@ -151,7 +175,7 @@ impl Readback {
     pub fn peek_state(&self) -> ReadbackState {
         match &*self.0.progress.lock() {
             Progress::Arriving { .. } => ReadbackState::Pending,
-            Progress::Ready(_) => ReadbackState::Ready,
+            Progress::Ready(_) => self.count().map_or(ReadbackState::Ready, Self::peek_state),
             Progress::Failed(error) => ReadbackState::Failed(error.clone()),
             Progress::Drained => ReadbackState::Drained,
         }
@@ -182,9 +206,10 @@ impl Readback {
             return Ok(None);
         };
         if !staged.is_empty() {
-            copied = vec![0; self.0.size];
+            copied = vec![0; self.size() as usize];
             self.unstage(staged, &mut copied)?;
         }
+        copied.truncate(self.size() as usize);
         Ok(Some(ReadData {
             contents: self.0.contents.clone(),
             bytes: copied,
@@ -200,14 +225,19 @@ impl Readback {
     ///
     /// As for [`take`](Self::take). Or `into` is too short, and the data stays.
     pub fn copy_to(&self, into: &mut [u8]) -> Result<Option<u64>, ReadbackError> {
+        // The state comes first, so that the size of a read that is ready is its last.
+        let is_pending = self.peek_state() == ReadbackState::Pending;
+        if is_pending && self.follows_count() {
+            return Ok(None);
+        }
         let (size, room) = (self.size(), into.len() as u64);
         let no_room = ReadbackError::NoRoom { size, room };
-        let into = into.get_mut(..self.0.size).ok_or(no_room)?;
+        let into = into.get_mut(..size as usize).ok_or(no_room)?;
         let Some(Arrived { copied, staged }) = self.drain(RefuseOn::Unseen)? else {
             return Ok(None);
         };
         if staged.is_empty() {
-            into.copy_from_slice(&copied);
+            into.copy_from_slice(&copied[..into.len()]);
         } else {
             self.unstage(staged, into)?;
         }
@@ -219,7 +249,9 @@ impl Readback {
     fn unstage(&self, staged: Download, into: &mut [u8]) -> Result<(), ReadbackError> {
         let copied = staged.copy_to(into).map_err(ReadbackError::device);
         copied.inspect_err(|error| {
-            self.0.undrained.fetch_add(self.size(), Ordering::Relaxed);
+            self.0
+                .undrained
+                .fetch_add(self.0.size as u64, Ordering::Relaxed);
             *self.0.progress.lock() = Progress::Failed(error.clone());
         })
     }
@@ -234,12 +266,22 @@ impl Readback {
             }
             Progress::Drained => return Err(ReadbackError::Drained),
             Progress::Ready(arrived) => {
+                // The elements go first, so that a failure is told under their key.
                 self.check_marks(|mark| refuse_on.refuses(mark, &arrived.copied))?;
+                if let Some(count) = self.count() {
+                    match count.state() {
+                        ReadbackState::Pending => return Ok(None),
+                        ReadbackState::Failed(error) => return Err(error),
+                        _ => count.check_marks(|mark| refuse_on.refuses(mark, &[]))?,
+                    }
+                }
                 std::mem::take(arrived)
             }
         };
         *progress = Progress::Drained;
-        self.0.undrained.fetch_sub(self.size(), Ordering::Relaxed);
+        self.0
+            .undrained
+            .fetch_sub(self.0.size as u64, Ordering::Relaxed);
         Ok(Some(arrived))
     }
 
@@ -268,6 +310,7 @@ impl Readback {
         if let (ReadbackError::Unfilled(_), [(_, mark), ..]) = (error, &self.0.marks.lock()[..]) {
             mark.failure.see();
         }
+        self.count().inspect(|count| count.see_refusal(error));
     }
 }
 

@@ -119,6 +119,9 @@ impl ComputeBuffer {
     }
 
     pub(super) fn read(&self, lua: &Lua, at: &Value, len: &Value) -> Result<AnyUserData> {
+        if at.is_nil() && len.is_nil() {
+            return readback::start(lua, || self.0.read());
+        }
         let (at, len) = (offset(at)?, args::optional_whole("the length", len)?);
         readback::start(lua, || self.0.read_range(at, len))
     }

@@ -12,6 +12,13 @@ use mlua::{Lua, Result};
 /// Unless the heap is larger, and so dearer to collect, a collection is due after this many bytes.
 const COLLECT_AFTER_BYTES: u64 = 32 << 20;
 
+/// What an output that a launch has allocated weighs against the heap, however small it is.
+const OUTPUT_BYTES: u64 = 64 << 10;
+
+/// The least frames between two collections for outputs. Dropped outputs then come back in time to
+/// be used again, and a steady loop soon makes no GPU object.
+const OUTPUT_FRAMES: u64 = 16;
+
 #[derive(Clone)]
 pub(super) struct Collector(Arc<State>);
 
@@ -21,6 +28,12 @@ struct State {
     least_held: AtomicU64,
     /// The bytes of the reads since then.
     read: AtomicU64,
+    /// The weight of the outputs since then.
+    outputs: AtomicU64,
+    /// The frame of the last collection.
+    frame: AtomicU64,
+    /// The frame of the last output.
+    output_frame: AtomicU64,
 }
 
 impl Collector {
@@ -29,6 +42,9 @@ impl Collector {
             client: client.clone(),
             least_held: client.memory_pressure().bytes.into(),
             read: 0.into(),
+            outputs: 0.into(),
+            frame: 0.into(),
+            output_frame: 0.into(),
         })));
     }
 
@@ -64,6 +80,25 @@ impl Collector {
         self.collect_after(lua, self.0.read.fetch_add(bytes, Relaxed) + bytes)
     }
 
+    /// Notes that a launch has allocated `count` outputs.
+    #[inline]
+    pub(super) fn note_outputs(&self, lua: &Lua, count: usize) -> Result<()> {
+        if count == 0 {
+            return Ok(());
+        }
+        let (state, now) = (&*self.0, self.0.client.frame());
+        let weight = state
+            .outputs
+            .fetch_add(count as u64 * OUTPUT_BYTES, Relaxed);
+        // At the same place in each frame, so that the same memory meets the same launches again.
+        let is_first = state.output_frame.swap(now, Relaxed) != now;
+        let is_due = now >= state.frame.load(Relaxed) + OUTPUT_FRAMES;
+        if is_first && is_due && weight > lua.used_memory() as u64 {
+            self.collect(lua)?;
+        }
+        Ok(())
+    }
+
     fn collect_after(&self, lua: &Lua, bytes: u64) -> Result<()> {
         if bytes > COLLECT_AFTER_BYTES && bytes > lua.used_memory() as u64 {
             self.collect(lua)?;
@@ -76,6 +111,8 @@ impl Collector {
             .least_held
             .store(self.0.client.memory_pressure().bytes, Relaxed);
         self.0.read.store(0, Relaxed);
+        self.0.outputs.store(0, Relaxed);
+        self.0.frame.store(self.0.client.frame(), Relaxed);
         lua.gc_collect()
     }
 }

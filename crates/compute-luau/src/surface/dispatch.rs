@@ -6,6 +6,7 @@ use compute_gpu::{Bind, Dispatch, Role, Workgroups};
 use mlua::{Result, Table, Value};
 
 use super::buffer::ComputeBuffer;
+use super::texture::HistorySide;
 use super::{args, handles, mesh, param_value};
 
 /// The kinds of a `resources` entry, the engine's own spellings last. `scene_depth` names no resource of ours.
@@ -25,28 +26,33 @@ const KINDS: [(&str, Option<Role>); 12] = [
 ];
 
 pub(super) fn read(options: &Value) -> Result<Dispatch> {
-    let [buffers, counts, params] =
-        args::options("the argument", options, ["buffers", "workgroups", "params"])?;
-    let mut call = start(&counts, &params)?;
+    let keys = ["buffers", "workgroups", "params", "entry", "label"];
+    let [buffers, common @ ..] = args::options("the argument", options, keys)?;
+    let mut call = start(&common)?;
     add_buffers(&mut call, &buffers).map(|()| call)
 }
 
 pub(super) fn read_ex(options: &Value) -> Result<Dispatch> {
-    let [resources, counts, params] = args::options(
-        "the argument",
-        options,
-        ["resources", "workgroups", "params"],
-    )?;
-    let mut call = start(&counts, &params)?;
+    let keys = ["resources", "workgroups", "params", "entry", "label"];
+    let [resources, common @ ..] = args::options("the argument", options, keys)?;
+    let mut call = start(&common)?;
     add_resources(&mut call, &resources).map(|()| call)
 }
 
 /// Gives the mesh's guid too.
 pub(super) fn read_on_vertices(options: &Value) -> Result<(String, Dispatch)> {
-    let keys = ["model", "buffers", "resources", "workgroups", "params"];
-    let [model, buffers, resources, counts, params] = args::options("the argument", options, keys)?;
+    let keys = [
+        "model",
+        "buffers",
+        "resources",
+        "workgroups",
+        "params",
+        "entry",
+        "label",
+    ];
+    let [model, buffers, resources, common @ ..] = args::options("the argument", options, keys)?;
     let model = mesh::guid_of("`model`", &model)?;
-    let mut call = start(&counts, &params)?;
+    let mut call = start(&common)?;
     add_either(&mut call, &buffers, &resources).map(|()| (model, call))
 }
 
@@ -59,8 +65,14 @@ pub(super) fn add_either(call: &mut Dispatch, buffers: &Value, resources: &Value
 }
 
 /// A dispatch with nothing bound yet.
-pub(super) fn start(counts: &Value, params: &Value) -> Result<Dispatch> {
+pub(super) fn start([counts, params, entry, label]: &[Value; 4]) -> Result<Dispatch> {
     let mut call = Dispatch::new(workgroups(counts)?);
+    if !entry.is_nil() {
+        call.set_entry(&args::name("`entry`", entry)?);
+    }
+    if !label.is_nil() {
+        call.set_label((&*args::name("`label`", label)?).into());
+    }
     args::named("params", "values", params, |name, value| {
         call.push_param(
             name,
@@ -108,6 +120,13 @@ pub(super) fn entry(what: impl Display, given: &Value) -> Result<Bind> {
         return Ok(Bind::from(compute_scene::Channel::Depth.key()).role(Role::Texture2d));
     };
     let what = format_args!("`{what}.name`");
+    if handles::borrow::<HistorySide>(&name).is_some() {
+        return Err(args::wrong(
+            what,
+            "the pair itself, since `kind` chooses the side",
+            &name,
+        ));
+    }
     let bind = match handles::resource(&name) {
         Some((bind, _)) => bind,
         None if name.is_string() => (&*args::name(what, &name)?).into(),

@@ -43,18 +43,8 @@ fn read(options: &Slot<'_>, call: &mut Dispatch) -> Option<()> {
     let mut counts = None;
     options.entries(|key, value| match key.bytes()? {
         b"workgroups" => {
-            let counts = counts.insert([1; 3]);
-            if let Some(count) = value.word() {
-                counts[0] = count;
-                return Some(());
-            }
-            let given = value.items(|index, count| {
-                count
-                    .word()
-                    .zip(counts.get_mut(index))
-                    .map(|(from, to)| *to = from)
-            })?;
-            (given > 0).then_some(())
+            counts = Some(value.workgroups()?);
+            Some(())
         }
         b"buffers" => value
             .items(|_, buffer| {
@@ -67,6 +57,7 @@ fn read(options: &Slot<'_>, call: &mut Dispatch) -> Option<()> {
             let name = name.text()?;
             param_value::read_slot(value, |value| call.push_param(name, value))
         }),
+        b"entry" => value.text().map(|entry| call.set_entry(entry)),
         _ => None,
     })?;
     call.set_workgroups(counts?);

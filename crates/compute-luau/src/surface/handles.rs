@@ -4,7 +4,7 @@ use compute_gpu::Bind;
 use mlua::{AnyUserData, Lua, Result, Table, UserDataRef, Value};
 
 use super::buffer::ComputeBuffer;
-use super::texture::{ComputeSampler, ComputeTexture};
+use super::texture::{ComputeSampler, ComputeTexture, HistorySide};
 
 /// The registry's name for a table, weak in its values, of the handles that scripts hold.
 const HANDLES: &str = "compute.handles";
@@ -56,5 +56,6 @@ pub(super) fn resource(value: &Value) -> Option<(Bind, std::sync::Arc<str>)> {
     };
     let sampler =
         || borrow::<ComputeSampler>(value).map(|it| ((&it.0).into(), it.0.label().clone()));
-    buffer().or_else(texture).or_else(sampler)
+    let side = || borrow::<HistorySide>(value).map(|it| (it.bind.clone(), it.pair.label().clone()));
+    buffer().or_else(texture).or_else(sampler).or_else(side)
 }

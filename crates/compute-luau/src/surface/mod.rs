@@ -13,6 +13,8 @@ mod dispatch;
 mod dispatch_argument;
 mod handles;
 mod jobs;
+mod launch;
+mod launch_argument;
 mod mesh;
 mod module;
 mod modules;

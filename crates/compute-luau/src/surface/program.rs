@@ -48,7 +48,7 @@ fn choices(options: &Value, max_bytes: usize) -> Result<Vec<(String, String)>> {
         let choice = match (value, args::as_number(value)) {
             (Value::String(_), _) => args::text(what, value)?.to_owned(),
             (Value::Boolean(flag), _) => flag.to_string(),
-            (_, Some(number)) if number.is_finite() => spelling(number),
+            (_, Some(number)) if number.is_finite() => compute_schema::spell_number(number),
             _ => {
                 let wanted = "a string, a finite number or a boolean";
                 return Err(args::wrong(what, wanted, value));
@@ -65,15 +65,6 @@ fn choices(options: &Value, max_bytes: usize) -> Result<Vec<(String, String)>> {
     })?;
     choices.sort();
     Ok(choices)
-}
-
-/// Luau has one kind of number, so one that fits an `i32` or a `u32` is spelled as an integer.
-fn spelling(number: f64) -> String {
-    if (f64::from(i32::MIN)..=f64::from(u32::MAX)).contains(&number) {
-        number.to_string()
-    } else {
-        format!("{number:?}")
-    }
 }
 
 fn variant(lua: &Lua, this: &Value, options: &Value) -> Result<AnyUserData> {

@@ -81,15 +81,19 @@ impl Readback {
 
     /// Drains into the buffer `into` from byte `at` on, or into a new one, and gives that buffer.
     pub(super) fn drain_bytes(&self, lua: &Lua, into: &Value, at: &Value) -> Result<Value> {
+        // The size of a read that follows a live count is known only once the read is ready.
+        let is_ready = self.is_ready();
         let (size, at) = (self.read.size(), args::optional_whole("the offset", at)?);
         let buffer = match (into, at) {
-            (Value::Buffer(buffer), _) => buffer.clone(),
-            (Value::Nil, None) if !self.is_ready() => {
+            (Value::Nil, None) | (Value::Buffer(_), _)
+                if !is_ready && (into.is_nil() || self.read.follows_count()) =>
+            {
                 return match self.read.state() {
                     ReadbackState::Failed(error) => answer(Err(error)),
                     _ => Ok(Value::Nil),
                 };
             }
+            (Value::Buffer(buffer), _) => buffer.clone(),
             (Value::Nil, None) => lua.create_buffer_with_capacity(size as usize)?,
             _ => return Err(args::wrong("the destination", "a buffer", into)),
         };

@@ -8,7 +8,9 @@ use super::args::{self, done, refuse};
 use super::arity::{CheckedMethods, check_surplus};
 use super::collector::Collector;
 use super::dispatch_argument::DispatchArgument;
-use super::{buffer, dispatch as options, handles, param_value, program, texture, yielding};
+use super::{
+    buffer, dispatch as options, handles, launch, param_value, program, texture, yielding,
+};
 
 #[derive(PartialEq)]
 pub(super) struct ComputeShader(pub(super) ShaderRef);
@@ -18,7 +20,7 @@ pub(super) type Method = fn(&Lua, &ShaderRef, &[Value; 3]) -> Result<Value>;
 
 const DONE: Value = Value::Boolean(true);
 
-/// All but `dispatch`, which has a quicker way in, each with its number of arguments.
+/// All but `launch` and `dispatch`, which have quicker ways in, each with its number of arguments.
 const METHODS: [(&str, usize, Method); 17] = [
     ("dispatchEx", 1, dispatch_ex),
     ("dispatchOnVertices", 1, dispatch_on_vertices),
@@ -145,6 +147,10 @@ pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
             lua.create_string(this.0.identity().as_bytes())
         });
         registry.add_label("ComputeShader", |this| this.0.identity().to_owned());
+        let collector = Collector::of(lua);
+        registry.add_call("launch", move |lua, this, given| {
+            launch::launch(lua, &this.0, &collector, given)
+        });
         registry.add_call("dispatch", |_, this, DispatchArgument(call)| {
             this.0.dispatch(&call?).map_err(refuse)?;
             Ok(true)

@@ -133,6 +133,20 @@ impl Slot<'_> {
         Some(())
     }
 
+    /// A count of workgroups, or a list of one to three.
+    #[inline]
+    pub(super) fn workgroups(&self) -> Option<[u32; 3]> {
+        if let Some(count) = self.word() {
+            return Some([count, 1, 1]);
+        }
+        let mut counts = [1; 3];
+        let given = self.items(|axis, count| {
+            *counts.get_mut(axis)? = count.word()?;
+            Some(())
+        })?;
+        (given > 0).then_some(counts)
+    }
+
     /// Visits a list whose keys come in order, counting from 0, and gives its length.
     #[inline]
     pub(super) fn items(&self, mut visit: impl FnMut(usize, &Self) -> Option<()>) -> Option<usize> {

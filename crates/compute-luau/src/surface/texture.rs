@@ -1,6 +1,6 @@
 //! Texture and sampler handles, and the options that make them.
 
-use compute_gpu::{Filter, Sampler, SamplerDesc, Texture, TextureDesc, Wrap};
+use compute_gpu::{Bind, CallError, Filter, Sampler, SamplerDesc, Texture, TextureDesc, Wrap};
 use compute_runtime::{Runtime, ShaderRef};
 use compute_schema::TextureFormat;
 use mlua::{
@@ -27,6 +27,12 @@ pub(super) struct ComputeTexture {
     pub(super) texture: Texture,
     /// An asset's texture is filed under the asset's guid.
     is_asset: bool,
+}
+
+/// One side of a history pair, which can only be bound.
+pub(super) struct HistorySide {
+    pub(super) bind: Bind,
+    pub(super) pair: Texture,
 }
 
 #[derive(PartialEq)]
@@ -193,6 +199,31 @@ fn add_fields(registry: &mut UserDataRegistry<ComputeTexture>) {
     registry.add_field_method_get("bytes", |_, this| Ok(this.texture.bytes()));
     for (axis, name) in ["width", "height", "depth"].into_iter().enumerate() {
         registry.add_field_method_get(name, move |_, this| Ok(this.texture.extent()[axis]));
+    }
+    type Side = fn(&Texture) -> std::result::Result<Bind, CallError>;
+    let sides: [(&str, Side); 2] = [
+        ("previous", Texture::previous),
+        ("current", Texture::current),
+    ];
+    for (name, side) in sides {
+        registry.add_field_method_get(name, move |_, this| {
+            let bind = within(name, || side(&this.texture).map_err(refuse))?;
+            let pair = this.texture.clone();
+            Ok(HistorySide { bind, pair })
+        });
+    }
+}
+
+impl UserData for HistorySide {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        fields.add_field_method_get("format", |_, this| Ok(this.pair.format().tag()));
+        for (axis, name) in ["width", "height"].into_iter().enumerate() {
+            fields.add_field_method_get(name, move |_, this| Ok(this.pair.extent()[axis]));
+        }
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_label("HistorySide", |this| this.pair.label().to_owned());
     }
 }
 

@@ -1,5 +1,6 @@
 //! The remedies of the core's errors, as a script spells them.
 
+use compute_abi::AbiError;
 use compute_gpu::{BindError, CallError, ExtentError, LaunchError, ReadbackError, TextureError};
 use compute_schema::ChannelEncoding;
 use mlua::Error;
@@ -54,6 +55,16 @@ pub(super) fn refuse_call(error: CallError) -> Error {
         _ => return refuse(error),
     };
     refuse(with_remedy(&error, remedy))
+}
+
+pub(super) fn refuse_launch(error: AbiError) -> Error {
+    let reworded = match &error {
+        AbiError::Call(CallError::Bind(error)) => {
+            reword_failure(&LaunchError::Bind(*error.clone()))
+        }
+        _ => None,
+    };
+    refuse(reworded.unwrap_or_else(|| error.to_string()))
 }
 
 pub(super) fn refuse_numbers(error: ReadbackError) -> Error {

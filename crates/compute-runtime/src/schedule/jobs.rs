@@ -1,12 +1,13 @@
-//! Dispatches that repeat on every frame.
+//! Launches and dispatches that repeat on every frame.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
-use compute_gpu::{CallError, Dispatch, JobTicket};
+use compute_abi::{AbiError, Run};
 use compute_scene::Scene;
 use parking_lot::Mutex;
 
+use super::repeated::{Call, Outputs, Repeated};
 use crate::ShaderRef;
 
 /// When in a frame a job runs. All phases come after the frame's scripts.
@@ -26,43 +27,18 @@ pub enum Phase {
 #[derive(Clone, Debug)]
 pub struct Job {
     place: (Phase, u64),
+    outputs: Outputs,
     schedule: Weak<Mutex<Schedule>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Jobs(Arc<Mutex<Schedule>>);
 
-/// Logs that a repeating dispatch cannot be queued. There is no caller to raise to, and it would be
-/// the same on every frame.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Refusals {
-    was_refused: bool,
-}
-
-impl Refusals {
-    pub(crate) fn note(&mut self, what: &str, shader: &ShaderRef, queued: &Result<(), CallError>) {
-        if let (Err(error), false) = (queued, self.was_refused) {
-            tracing::warn!(
-                "[compute] a {what} of '{}' cannot be queued: {error}",
-                shader.identity()
-            );
-        }
-        self.was_refused = queued.is_err();
-    }
-}
-
 #[derive(Default)]
 struct Schedule {
     /// The jobs by phase, and then in the order added.
-    entries: BTreeMap<(Phase, u64), Entry>,
+    entries: BTreeMap<(Phase, u64), Repeated>,
     added: u64,
-}
-
-struct Entry {
-    shader: ShaderRef,
-    ticket: JobTicket,
-    call: Dispatch,
-    refusals: Refusals,
 }
 
 impl Jobs {
@@ -70,45 +46,46 @@ impl Jobs {
         &self,
         phase: Phase,
         shader: &ShaderRef,
-        mut call: Dispatch,
-    ) -> Result<Job, CallError> {
-        let ticket = shader.program_in_use()?.make_job(&mut call, None)?;
-        shader.record_dependency();
+        call: Call,
+    ) -> Result<Job, AbiError> {
+        let outputs = Outputs::default();
+        let entry = Repeated::new(shader, call, &outputs, None)?;
         let mut schedule = self.0.lock();
         schedule.added += 1;
         let place = (phase, schedule.added);
-        let entry = Entry {
-            ticket,
-            shader: shader.clone(),
-            call,
-            refusals: Refusals::default(),
-        };
         schedule.entries.insert(place, entry);
         Ok(Job {
             place,
+            outputs,
             schedule: Arc::downgrade(&self.0),
         })
     }
-}
 
-impl Job {
-    /// Stops the job, from this frame on. Cancelling twice is harmless.
-    pub fn cancel(&self) {
-        if let Some(schedule) = self.schedule.upgrade() {
-            schedule.lock().entries.remove(&self.place);
+    pub(crate) fn queue(&self) {
+        for entry in self.0.lock().entries.values_mut() {
+            let is_blocked = entry.ticket.is_blocked();
+            let queued = match &entry.call {
+                // Its dispatch would be dropped, but not the drawing of its channels.
+                Call::Dispatch(call) if is_blocked && Scene::is_named_by(call) => continue,
+                Call::Dispatch(call) => entry.shader.dispatch(call),
+                Call::Launch(_) if is_blocked => continue,
+                Call::Launch(args) => entry.launch(args, None, false),
+            };
+            entry.note("job", &queued);
         }
     }
 }
 
-impl Jobs {
-    pub(crate) fn queue(&self) {
-        for entry in self.0.lock().entries.values_mut() {
-            // Its dispatch would be dropped, but not the drawing of its channels.
-            if entry.ticket.is_blocked() && Scene::is_named_by(&entry.call) {
-                continue;
-            }
-            let queued = entry.shader.dispatch(&entry.call);
-            entry.refusals.note("job", &entry.shader, &queued);
+impl Job {
+    /// The outputs of the job's latest launch. There are none before its first frame has ended.
+    pub fn outputs(&self) -> Run {
+        self.outputs.lock().clone()
+    }
+
+    /// Stops the job, from this frame on. Cancelling twice is harmless.
+    pub fn cancel(&self) {
+        if let Some(schedule) = self.schedule.upgrade() {
+            schedule.lock().entries.remove(&self.place);
         }
     }
 }

@@ -2,8 +2,10 @@
 
 mod jobs;
 mod passes;
+mod repeated;
 
 pub(crate) use jobs::Jobs;
 pub use jobs::{Job, Phase};
 pub(crate) use passes::Passes;
 pub use passes::{Pass, PassDesc, PassError};
+pub use repeated::Call;

@@ -1,13 +1,14 @@
-//! Dispatches that run on every frame after the jobs, and can see the scene.
+//! Launches and dispatches that run on every frame after the jobs, and can see the scene.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
-use compute_gpu::{CallError, Dispatch, JobTicket};
+use compute_abi::{AbiError, Run};
+use compute_gpu::JobTicket;
 use compute_scene::{Mesh, Scene};
 use parking_lot::Mutex;
 
-use super::jobs::Refusals;
+use super::repeated::{Call, Outputs, Repeated};
 use crate::ShaderRef;
 
 /// What a pass does.
@@ -16,10 +17,11 @@ use crate::ShaderRef;
 pub struct PassDesc {
     /// The shader that the pass runs.
     pub shader: ShaderRef,
-    /// The workgroups and params, and the resources by [`Dispatch::push_named`]. A channel is named
-    /// by its [key](compute_scene::Channel::key), and an `acceleration_structure` fills itself.
-    pub call: Dispatch,
-    /// The name of the shader's `vertices` binding, and the mesh that goes there.
+    /// A launch. Or a dispatch, whose resources are given by
+    /// [`push_named`](compute_gpu::Dispatch::push_named). A channel is named by its
+    /// [key](compute_scene::Channel::key), and an `acceleration_structure` fills itself.
+    pub call: Call,
+    /// For a dispatch, the name of the shader's `vertices` binding, and the mesh that goes there.
     pub mesh: Option<(String, Mesh)>,
     /// Whether the pass runs on one frame only, and once more after each [`Pass::set`].
     pub once: bool,
@@ -27,10 +29,10 @@ pub struct PassDesc {
 
 impl PassDesc {
     /// A pass over no mesh, on every frame.
-    pub fn new(shader: &ShaderRef, call: Dispatch) -> Self {
+    pub fn new(shader: &ShaderRef, call: impl Into<Call>) -> Self {
         Self {
             shader: shader.clone(),
-            call,
+            call: call.into(),
             mesh: None,
             once: false,
         }
@@ -44,6 +46,7 @@ pub struct Pass {
     target: Arc<str>,
     /// Counts the pass against the limits until it is removed, also while it has no frame to run in.
     ticket: Option<JobTicket>,
+    outputs: Outputs,
     schedule: Weak<Mutex<Schedule>>,
 }
 
@@ -58,22 +61,24 @@ struct Schedule {
 }
 
 struct Entry {
-    desc: PassDesc,
+    repeated: Repeated,
+    mesh: Option<(String, Mesh)>,
+    once: bool,
     target: Arc<str>,
-    ticket: JobTicket,
-    refusals: Refusals,
 }
 
 impl Passes {
-    pub(crate) fn add(&self, desc: PassDesc) -> Result<Pass, CallError> {
+    pub(crate) fn add(&self, desc: PassDesc) -> Result<Pass, AbiError> {
         let shared = &self.0;
         let mut schedule = shared.lock();
         let number = schedule.added + 1;
-        let entry = Entry::new(desc, format!("pass {number}").into(), None)?;
+        let outputs = Outputs::default();
+        let entry = Entry::new(desc, format!("pass {number}").into(), &outputs, None)?;
         let pass = Pass {
             number,
             target: entry.target.clone(),
-            ticket: Some(entry.ticket.clone()),
+            ticket: Some(entry.repeated.ticket.clone()),
+            outputs,
             schedule: Arc::downgrade(shared),
         };
         schedule.added = number;
@@ -89,9 +94,9 @@ pub enum PassError {
     /// The pass was removed, or its runtime is gone.
     #[error("the pass was removed")]
     Removed,
-    /// There is no [room](compute_gpu::Client::check_room) for the new arguments.
+    /// The new arguments are wrong, or there is no [room](compute_gpu::Client::check_room) for them.
     #[error(transparent)]
-    Call(#[from] CallError),
+    Call(#[from] AbiError),
 }
 
 impl Pass {
@@ -100,22 +105,27 @@ impl Pass {
         &self.target
     }
 
+    /// The outputs of the pass's latest launch. There are none before its first frame has ended.
+    pub fn outputs(&self) -> Run {
+        self.outputs.lock().clone()
+    }
+
     /// Changes the pass from this frame on. It keeps its place among the passes.
     ///
     /// # Errors
     ///
-    /// The pass was removed, or there is no room for `desc`. The pass then stays as it was.
+    /// The pass was removed, or `desc` is refused. The pass then stays as it was.
     pub fn set(&mut self, desc: PassDesc) -> Result<(), PassError> {
         let schedule = self.schedule.upgrade().filter(|_| self.ticket.is_some());
         let schedule = schedule.ok_or(PassError::Removed)?;
         let entries = &mut schedule.lock().entries;
-        let continues = |old: &&Entry| old.desc.shader == desc.shader && !desc.once;
+        let continues = |old: &&Entry| old.repeated.shader == desc.shader && !desc.once;
         let earlier = entries.get(&self.number).filter(continues);
-        let entry = Entry::new(desc, self.target.clone(), earlier)?;
-        let shader = entry.desc.shader.clone();
-        self.ticket = Some(entry.ticket.clone());
+        let entry = Entry::new(desc, self.target.clone(), &self.outputs, earlier)?;
+        let shader = entry.repeated.shader.clone();
+        self.ticket = Some(entry.repeated.ticket.clone());
         let old = entries.insert(self.number, entry);
-        old.filter(|old| old.desc.shader != shader)
+        old.filter(|old| old.repeated.shader != shader)
             .inspect(Entry::retire);
         Ok(())
     }
@@ -123,6 +133,7 @@ impl Pass {
     /// Stops the pass, from this frame on. Removing twice is harmless.
     pub fn remove(&mut self) {
         self.ticket = None;
+        self.outputs = Outputs::default();
         if let Some(schedule) = self.schedule.upgrade() {
             schedule
                 .lock()
@@ -144,34 +155,37 @@ impl Entry {
     fn new(
         mut desc: PassDesc,
         target: Arc<str>,
+        outputs: &Outputs,
         earlier: Option<&Self>,
-    ) -> Result<Self, CallError> {
-        let program = desc.shader.program();
-        let ticket = program.make_job(&mut desc.call, earlier.map(|it| &it.ticket))?;
-        if desc.once {
-            desc.call.wait_for_edits();
+    ) -> Result<Self, AbiError> {
+        if let (Call::Dispatch(call), true) = (&mut desc.call, desc.once) {
+            call.wait_for_edits();
         }
-        desc.shader.record_dependency();
+        let earlier = earlier.map(|it| &it.repeated);
         Ok(Self {
-            desc,
+            repeated: Repeated::new(&desc.shader, desc.call, outputs, earlier)?,
+            mesh: desc.mesh,
+            once: desc.once,
             target,
-            ticket,
-            refusals: earlier.map(|it| it.refusals).unwrap_or_default(),
         })
     }
 
     /// Queues the pass, and says whether it is to run again.
     fn queue(&mut self, scene: &Scene) -> bool {
+        let repeated = &mut self.repeated;
         // Its dispatch would be dropped, but not the work that brings the scene up to date for it.
-        if self.ticket.is_blocked() {
+        if repeated.ticket.is_blocked() {
             return true;
         }
-        let (desc, call) = (&self.desc, self.desc.call.clone());
-        let mesh = desc.mesh.as_ref().map(|(name, mesh)| (&**name, mesh));
-        let queued = (desc.shader.program_in_use())
-            .and_then(|program| scene.dispatch_pass(program, self.target.clone(), call, mesh));
-        self.refusals.note("pass", &desc.shader, &queued);
-        let is_done = desc.once && queued.is_ok();
+        let queued = match &repeated.call {
+            Call::Launch(args) => repeated.launch(args, Some(&self.target), self.once),
+            Call::Dispatch(call) => repeated.shader.program_in_use().and_then(|program| {
+                let mesh = self.mesh.as_ref().map(|(name, mesh)| (&**name, mesh));
+                scene.dispatch_pass(program, self.target.clone(), *call.clone(), mesh)
+            }),
+        };
+        repeated.note("pass", &queued);
+        let is_done = self.once && queued.is_ok();
         if is_done {
             self.retire();
         }
@@ -179,9 +193,7 @@ impl Entry {
     }
 
     fn retire(&self) {
-        self.desc
-            .shader
-            .program()
-            .retire_target(self.target.clone());
+        let program = self.repeated.shader.program();
+        program.retire_target(self.target.clone());
     }
 }

@@ -2,6 +2,7 @@
 
 mod buffer_options;
 mod catalog;
+mod launch;
 mod moves;
 mod reference;
 mod registered;

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use compute_abi::Kernel;
+use compute_abi::{Kernel, Launcher};
 use compute_assets::{Library, LoadedShader};
 use compute_gpu::{
     Buffer, CallError, CompileError, Dispatch, Program, ProgramState, Sampler, SamplerDesc,
@@ -33,7 +33,10 @@ pub(super) struct Shared {
     pub(super) text: Mutex<Text>,
     /// The kernel last given out, and the files that it was made from.
     kernel: Mutex<Option<(Kernel, LoadedShader)>>,
-    /// Spares a dispatch the lock above.
+    pub(super) launcher: Launcher,
+    /// Whether the launcher has the text. Changed only while that is locked.
+    pub(super) is_launched: AtomicBool,
+    /// Spares a dispatch the lock of the text.
     pub(super) compile_requested: AtomicBool,
     pub(super) was_ever_released: AtomicBool,
     is_dependency: AtomicBool,
@@ -47,10 +50,13 @@ impl ShaderRef {
         guid: &str,
         origin: Origin,
     ) -> Self {
+        let program = context.client.create_program(identity, guid);
         Self {
             identity: identity.clone(),
             shared: Arc::new(Shared {
-                program: context.client.create_program(identity, guid),
+                launcher: Launcher::new(program.clone()),
+                is_launched: AtomicBool::new(false),
+                program,
                 context: context.clone(),
                 text: Mutex::new(Text::new(origin)),
                 kernel: Mutex::default(),
@@ -112,13 +118,15 @@ impl ShaderRef {
             .dispatch_on_vertices(self.program_in_use()?, model, call)
     }
 
-    /// Frees the shader's program, whose state is absent until it is next used. Its buffers, textures
+    /// Frees the shader's programs, whose state is absent until it is next used. Its buffers, textures
     /// and params stay.
     pub fn release(&self) {
         let shared = &self.shared;
         let _order = shared.text.lock();
         shared.compile_requested.store(false, Ordering::Release);
         shared.was_ever_released.store(true, Ordering::Release);
+        shared.is_launched.store(false, Ordering::Release);
+        shared.launcher.release();
         shared.program.release();
     }
 

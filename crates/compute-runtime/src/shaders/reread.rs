@@ -55,7 +55,7 @@ impl ShaderRef {
             return false;
         };
         let (fresh, earlier) = (reread.loaded, text.loaded.as_ref());
-        let compiles = if self.is_in_use() {
+        let compiles = if self.is_in_use() || self.is_launched() {
             !earlier.is_some_and(|earlier| earlier.has_same_text(&fresh))
         } else {
             reread.was_saved_whole

@@ -154,7 +154,7 @@ impl ShaderRef {
     /// Whether the shader's files have gone, or it was released and has not been used since.
     pub(crate) fn is_gone(&self) -> bool {
         let was_released = self.shared.was_ever_released.load(Ordering::Acquire);
-        was_released && !self.is_in_use()
+        was_released && !self.is_in_use() && !self.is_launched()
             || matches!(self.shared.text.lock().origin, Origin::Vanished(_))
     }
 
@@ -203,7 +203,7 @@ impl ShaderRef {
         let (origin, earlier) = self.shared.text.lock().snapshot();
         let fresh = self.read(&origin, earlier.as_ref());
         let is_same = earlier.is_some_and(|loaded| loaded.has_same_text(&fresh));
-        (fresh, is_same && self.is_in_use())
+        (fresh, is_same && (self.is_in_use() || self.is_launched()))
     }
 
     /// The store paths of the shader's own files, and of all that any of its texts has included.
@@ -281,6 +281,9 @@ impl ShaderRef {
                 let schema = loaded.schema.clone().ok();
                 self.program().fail_compile(errors.clone(), schema);
             }
+        }
+        if self.is_launched() {
+            self.shared.launcher.set_source(loaded.shader.clone());
         }
         self.shared.compile_requested.store(true, Ordering::Release);
     }

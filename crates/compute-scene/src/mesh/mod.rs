@@ -245,6 +245,11 @@ impl Mesh {
     /// frame's channels follow.
     pub fn mark_written(&self) {
         self.0.was_written.store(true, Ordering::Release);
+        self.note_write();
+    }
+
+    /// Has bounds, rays and the frame's channels follow a write to the vertices.
+    pub(crate) fn note_write(&self) {
         if let Some(scene) = Scene::upgrade(&self.0.scene) {
             scene.state().note_write(self);
         }

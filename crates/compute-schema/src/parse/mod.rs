@@ -62,7 +62,6 @@ impl Schema {
         let mut errors = Errors::new();
         let schema = read_file(&root, text, limits, &mut errors).unwrap_or_default();
         collisions::check(&schema, &mut errors);
-        errors.extend(schema.over_budget_everywhere());
         SchemaErrors::check(errors).map(|()| schema)
     }
 }

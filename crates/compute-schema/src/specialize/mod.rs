@@ -6,7 +6,7 @@ mod number;
 use std::fmt;
 
 pub use choose::SpecializeError;
-pub use number::Number;
+pub use number::{Number, spell_number};
 
 use crate::error::excerpt;
 use crate::text::truncate;

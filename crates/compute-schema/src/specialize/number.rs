@@ -51,3 +51,13 @@ impl fmt::Display for Number {
         }
     }
 }
+
+/// A caller's number as the text of a choice. One that fits an `i32` or a `u32` is spelled as an
+/// integer if it is whole, since a script has one kind of number.
+pub fn spell_number(number: f64) -> String {
+    if (f64::from(i32::MIN)..=f64::from(u32::MAX)).contains(&number) {
+        number.to_string()
+    } else {
+        format!("{number:?}")
+    }
+}

@@ -36,7 +36,9 @@ pub(crate) fn buffer_layouts(generated: &Generated, module: &Module) -> Vec<Opti
             continue;
         };
         let number = binding.binding as usize;
-        let slot = &generated.slots()[number];
+        let Some(slot) = generated.slots().get(number) else {
+            continue;
+        };
         let whole = layouts.of(global.ty);
         let (element, stride) = match (&slot.kind, whole.shape.as_array()) {
             (SlotKind::Storage(buffer), Some((element, _, stride))) if buffer.array => {

@@ -2,12 +2,14 @@
 //! since the passes come later.
 
 mod complete;
+mod cooperation;
 mod effects;
 mod layouts;
 mod tuning;
 mod usage;
 
-pub(crate) use complete::{choose_entry_point, reachable_text, reflect_schema};
+pub(crate) use complete::{reachable_text, reflect_schema};
+pub(crate) use cooperation::cooperates;
 pub(crate) use effects::check_effects;
 pub(crate) use layouts::{buffer_layouts, sampled_pairs, struct_layouts};
 pub(crate) use tuning::choose_tuning;

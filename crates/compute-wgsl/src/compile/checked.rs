@@ -4,7 +4,7 @@
 use naga::Module;
 use naga::valid::ModuleInfo;
 
-use super::plain::{Compiled, run_passes};
+use super::plain::{Compiled, run_passes, selected_text};
 use crate::generate::Generated;
 use crate::parse::{Context, on_compile_stack};
 use crate::passes::{self, LOG_FUNCTIONS, LOG_VARIABLE, LogFormat, MARKER_TEXT, Values};
@@ -41,6 +41,7 @@ impl Generated {
                 sampling: analysis::sampled_pairs(&module, &info),
                 module: run_passes(context, module, &info)?,
                 slots: plain.slots.clone(),
+                listed_slots: plain.listed_slots.clone(),
                 buffers: plain.buffers.clone(),
                 entry_point: context.entry_point().to_owned(),
                 usage: plain.usage.clone(),
@@ -77,13 +78,9 @@ fn with_markers<T: Send>(
     on_compile_stack(shader.body(), || {
         let calls = shader.calls()?;
         let code = calls.map_or(shader.code()?, |calls| &calls.marked);
-        let generated = &Generated::write(shader, plain.slots().to_vec(), None, code, prelude);
-        let selected = shader.is_complete().then(|| {
-            let bindings = generated.slots().iter().map(|slot| &*slot.name);
-            let ours = LOG_FUNCTIONS.into_iter();
-            let roots = bindings.chain(ours).chain([shader.entry_point()]);
-            analysis::reachable_text(&Syntax::new(&generated.source), roots)
-        });
+        let slots = plain.declared_slots.clone();
+        let generated = &Generated::write(shader, slots, None, code, prelude);
+        let selected = selected_text(generated, &LOG_FUNCTIONS);
         let syntax = Syntax::new(selected.as_ref().unwrap_or(&generated.source));
         let context = Context::new(generated, &syntax, profile);
         Diagnostics::check(validate::check_names(&context))?;
@@ -104,7 +101,8 @@ fn with_markers<T: Send>(
 /// A complete shader's bindings are chosen without its calls, so one of these may name a resource
 /// that was left to another entry point.
 fn check_bound(context: &Context<'_>, module: &Module) -> Result<(), Diagnostics> {
-    let is_bound = |name: &str| name == LOG_VARIABLE || context.generated.binding(name).is_some();
+    let slots = context.generated.slots();
+    let is_bound = |name: &str| name == LOG_VARIABLE || slots.iter().any(|slot| slot.name == name);
     let errors = module.global_variables.iter().filter_map(|(handle, global)| {
         let name = global.binding.and(global.name.as_deref())?;
         (!is_bound(name)).then(|| {

@@ -2,11 +2,15 @@
 
 mod checked;
 mod complete;
+mod overrides;
 mod plain;
+mod signature;
 mod structs;
 mod variants;
 
+pub use overrides::OverrideError;
 pub use plain::Compiled;
+pub use signature::Signature;
 pub use structs::StructError;
 
 use crate::generate::Generated;

@@ -10,7 +10,7 @@ use crate::layout::BufferLayout;
 use crate::parse::{Context, on_compile_stack};
 use crate::profile::{Profile, Robustness};
 use crate::syntax::Syntax;
-use crate::text::Diagnostics;
+use crate::text::{Diagnostics, MappedText};
 use crate::workarounds::{self, Variables, with_workarounds};
 use crate::{passes, validate};
 
@@ -23,12 +23,15 @@ pub struct Compiled {
     pub module: Module,
     /// The bindings of group 0, by number.
     pub slots: Vec<Slot>,
+    /// The slots that a call lists, if it lists more than the entry point binds. One list fits
+    /// every entry point of a shader.
+    pub listed_slots: Option<Vec<Slot>>,
     /// One for each slot: `Some` for storage and uniform buffers.
     pub buffers: Vec<Option<BufferLayout>>,
     /// Each (texture slot, sampler slot) pair that the entry point samples with, sorted.
     pub sampling: Vec<(usize, usize)>,
-    /// The name of the entry point. It is a generated one if the shader uses `zero_n` or is for a
-    /// run.
+    /// The name of the entry point. It is a generated one if the shader has an extent, or asks
+    /// for one.
     pub entry_point: String,
     /// The entry point's `@workgroup_size`.
     pub workgroup_size: [u32; 3],
@@ -38,6 +41,8 @@ pub struct Compiled {
     pub usage: ShaderUsage,
     /// How the shader can be made faster over many elements, if it can. See [`Generated::tuned`].
     pub tuning: Option<Tuning>,
+    /// Whether the entry point needs all of a workgroup's invocations.
+    pub(crate) cooperates: bool,
 }
 
 /// Parses, validates, analyses and runs the passes.
@@ -47,13 +52,24 @@ pub(super) fn compile_plain(
 ) -> Result<Compiled, Diagnostics> {
     let shader = &generated.shader;
     on_compile_stack(shader.body(), || {
-        let selected = shader.selection().map(|selection| &selection.source);
-        let syntax = Syntax::new(selected.unwrap_or(&generated.source));
+        let selected = selected_text(generated, &[]);
+        let syntax = Syntax::new(selected.as_ref().unwrap_or(&generated.source));
         let context = Context::new(generated, &syntax, profile);
         let mut errors = validate::check_slots(&context);
         errors.extend(validate::check_names(&context));
         Diagnostics::check(errors)?;
         with_workarounds(context, compile_text)
+    })
+}
+
+/// The part of complete WGSL that is compiled: the directives, the entry point, its bindings, the
+/// declarations of `also`, and all that those use.
+pub(super) fn selected_text(generated: &Generated, also: &[&str]) -> Option<MappedText> {
+    generated.shader.is_complete().then(|| {
+        let bindings = generated.slots().iter().map(|slot| &*slot.name);
+        let roots = bindings.chain(also.iter().copied());
+        let roots = roots.chain([generated.entry_point()]);
+        analysis::reachable_text(&Syntax::new(&generated.source), roots)
     })
 }
 
@@ -73,8 +89,11 @@ fn compile_text(context: Context<'_>) -> Result<Compiled, Diagnostics> {
     // What a tuned text stages, it writes before it reads.
     let tuning = generated.tuning.as_ref();
     let only_stages = tuning.is_some_and(|tuning| !tuning.has_authors_workgroup_memory);
+    let lists_more = generated.leaves_slots_out() && !generated.shader.mode().is_for_launch;
     Ok(Compiled {
         slots: generated.slots().to_vec(),
+        listed_slots: lists_more.then(|| generated.declared_slots.clone()),
+        cooperates: analysis::cooperates(&module, &info),
         buffers,
         entry_point: generated.entry_point().to_owned(),
         workgroup_size: module.entry_points[0].workgroup_size,
@@ -99,6 +118,9 @@ pub(super) fn run_passes(
     if workarounds::patch_module(&mut module, context.profile) == Variables::Added {
         let parsed = context.parsed(&module);
         validate::check_invocation(&parsed, &validate::check_module(&parsed)?)?;
+    }
+    if context.generated.leaves_slots_out() {
+        naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
     }
     Ok(module)
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use compute_schema::{RayBackend, nearest};
+use naga::Module;
 
 use crate::analysis;
 use crate::generate::Generated;
@@ -52,7 +53,7 @@ impl Shader {
     ///
     /// No struct has this name, or the types do not parse.
     pub fn struct_layout(&self, name: &str) -> Result<Arc<TypeLayout>, StructError> {
-        let parse = || on_compile_stack(self.body(), || parse_structs(self));
+        let parse = || with_types(self, analysis::struct_layouts);
         let structs = self.cache().structs.get_or_init(parse).as_ref();
         let structs = structs.map_err(|errors| StructError::Parse(errors.clone()))?;
         let names = || structs.iter().map(|layout| layout.name.as_str());
@@ -65,18 +66,22 @@ impl Shader {
     }
 }
 
-fn parse_structs(shader: &Shader) -> Result<Vec<Arc<TypeLayout>>, Diagnostics> {
-    // Any schema that parsed fits the storage budget with hardware rays.
-    let slots = shader.specialized_schema().lower(RayBackend::Hardware);
-    // The calls go with the functions, so a malformed one is no obstacle.
-    let code = shader.code_with_calls()?;
-    let generated = Generated::write(shader, slots.unwrap_or_default(), None, code, "");
-    // No type can depend on a function or a variable. One that is never closed stays, for naga.
-    let types = Syntax::new(&generated.source).filtered(|_, it| {
-        !(it.closed && matches!(it.kind, DeclarationKind::Function | DeclarationKind::Var))
-    });
-    let (syntax, profile) = (Syntax::new(&types), Profile::any_features());
-    let context = Context::new(&generated, &syntax, &profile);
-    let module = with_workarounds(context, |context| Ok(parse::parse(&context)?))?;
-    Ok(analysis::struct_layouts(&syntax, &module))
+/// Gives `read` a module of the shader's types, constants and overrides.
+pub(super) fn with_types<T: Send>(
+    shader: &Shader,
+    read: impl FnOnce(&Syntax<'_>, &Module) -> T + Send,
+) -> Result<T, Diagnostics> {
+    on_compile_stack(shader.body(), || {
+        let slots = shader.specialized_schema().slots(RayBackend::Hardware);
+        // The calls go with the functions, so a malformed one is no obstacle.
+        let generated = Generated::write(shader, slots, None, shader.code_with_calls()?, "");
+        // No type can depend on a function or a variable. One that is never closed stays, for naga.
+        let types = Syntax::new(&generated.source).filtered(|_, it| {
+            !(it.closed && matches!(it.kind, DeclarationKind::Function | DeclarationKind::Var))
+        });
+        let (syntax, profile) = (Syntax::new(&types), Profile::any_features());
+        let context = Context::new(&generated, &syntax, &profile);
+        let module = with_workarounds(context, |context| Ok(parse::parse(&context)?))?;
+        Ok(read(&syntax, &module))
+    })
 }

@@ -1,4 +1,4 @@
-//! Compiles a shader under each of its options.
+//! Compiles each entry point of a shader under each of its options.
 
 use compute_schema::text::truncate;
 use compute_schema::{Specialization, SpecializerKind};
@@ -22,8 +22,9 @@ struct Found {
 }
 
 impl Shader {
-    /// Compiles every combination of options if there are at most 64, and otherwise each option
-    /// with the rest at their defaults. Source parameters keep their defaults.
+    /// Compiles each entry point under every combination of options if there are at most 64, and
+    /// otherwise under each option with the rest at their defaults. Source parameters keep their
+    /// defaults.
     ///
     /// # Errors
     ///
@@ -49,9 +50,10 @@ impl Shader {
 
         let mut found: IndexMap<(String, String), Found> = IndexMap::new();
         for variant in &variants {
-            let errors = self.specialize(variant).compile(profile).err();
-            for error in errors.into_iter().flatten() {
-                let key = (error.place(), error.message.clone());
+            // Most errors are the same for every entry point.
+            let errors = self.specialize(variant).errors_of_entries(profile);
+            let keyed = errors.map(|error| ((error.place(), error.message.clone()), error));
+            for (key, error) in IndexMap::<_, _>::from_iter(keyed) {
                 let new = || Found {
                     error,
                     first: describe(variant, &options),
@@ -62,6 +64,18 @@ impl Shader {
         }
         let errors = found.into_values().take(MAX_REPORTED);
         Diagnostics::check(errors.map(|one| one.noted(variants.len())).collect())
+    }
+
+    fn errors_of_entries(&self, profile: &Profile) -> std::vec::IntoIter<Diagnostic> {
+        let others = self
+            .entry_points()
+            .iter()
+            .filter(|it| *it != self.entry_point());
+        let shaders = others.map(|name| self.with_entry(name));
+        let errors = std::iter::once(Ok(self.clone()))
+            .chain(shaders)
+            .filter_map(|shader| shader.and_then(|it| it.compile(profile)).err());
+        Vec::from_iter(errors.flatten().take(MAX_REPORTED)).into_iter()
     }
 }
 

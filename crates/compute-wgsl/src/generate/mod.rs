@@ -7,12 +7,12 @@ mod scene;
 mod tuned;
 mod wrapper;
 
-use compute_schema::{Binding, Position, Slot};
+use compute_schema::{Binding, Position, STORAGE_BUDGET, Slot, SlotKind};
 
 pub(crate) use accessors::fill;
 pub use scene::{MESH_TREE_DEPTH, OBJECT_TREE_DEPTH};
 pub use tuned::{Gathered, Tuning};
-pub(crate) use wrapper::AUTHORS_INPUT;
+pub(crate) use wrapper::{AUTHORS_INPUT, FUNCTIONS as EXTENT_FUNCTIONS};
 
 use crate::profile::Profile;
 use crate::source::Shader;
@@ -24,7 +24,10 @@ use crate::text::{Diagnostic, Diagnostics, MappedText, Origin, SourceFile};
 pub struct Generated {
     pub(crate) shader: Shader,
     pub(crate) source: MappedText,
+    /// The slots of the pipeline.
     slots: Vec<Slot>,
+    /// Every slot in the text. Those that the pipeline lacks are numbered after its own.
+    pub(crate) declared_slots: Vec<Slot>,
     /// The generated entry point that calls the author's, if there is one.
     wrapper: Option<&'static str>,
     pub(crate) tuning: Option<Tuning>,
@@ -35,11 +38,27 @@ impl Shader {
     ///
     /// # Errors
     ///
-    /// The bindings do not fit the profile's ray backend, the text of a source parameter is
+    /// The entry point's bindings are past the storage budget, the text of a source parameter is
     /// refused, or a `zero_assert` or `zero_print` is malformed.
     pub fn generate(&self, profile: &Profile) -> Result<Generated, Diagnostics> {
-        let slots = self.slots(profile.rays)?;
-        Ok(Generated::write(self, slots, None, self.code()?, ""))
+        let generated = Generated::write(self, self.slots(profile.rays), None, self.code()?, "");
+        let budget = self.schema().check_budget(generated.slots(), profile.rays);
+        match budget {
+            Ok(()) => Ok(generated),
+            Err(errors) if self.is_complete() => {
+                // The error's position does not say in which file it is.
+                let is_storage = |slot: &&Slot| matches!(slot.kind, SlotKind::Storage(_));
+                let first_over = generated
+                    .slots
+                    .iter()
+                    .filter(is_storage)
+                    .nth(STORAGE_BUDGET);
+                let name = first_over.map_or("", |slot| &slot.name);
+                let syntax = Syntax::new(&generated.source);
+                Err(syntax.error_at_name(name, errors[0].to_string()).into())
+            }
+            Err(errors) => Err(Diagnostics::from_schema(self.schema_file(), &errors)),
+        }
     }
 }
 
@@ -47,31 +66,43 @@ impl Generated {
     /// `code` stands for the author's, and `prelude` goes between it and the accessors.
     pub(crate) fn write(
         shader: &Shader,
-        slots: Vec<Slot>,
+        declared_slots: Vec<Slot>,
         tuning: Option<&Tuning>,
         code: &MappedText,
         prelude: &str,
     ) -> Self {
         let mut source = MappedText::new(code.main());
         source.append(shader.body().directives());
+        let (slots, unbound): (Vec<_>, Vec<_>) = declared_slots
+            .iter()
+            .cloned()
+            .partition(|slot| shader.binds(slot));
         // Most shaders need no pass over their names.
-        let asks_for_code = !shader.is_complete()
-            && (shader.is_for_run()
-                || code.text().contains(wrapper::ZERO_N)
-                || code.text().contains(scene::CAMERA_NAME)
-                || slots.iter().any(|slot| slot.is_counter));
+        let mut our_names = wrapper::FUNCTIONS.into_iter().chain([scene::CAMERA_NAME]);
+        let asks_for_code = shader.has_extent()
+            || our_names.any(|name| code.text().contains(name))
+            || declared_slots.iter().any(|slot| slot.is_counter);
         let syntax = asks_for_code.then(|| Syntax::new(code));
         let mentioned = syntax.as_ref().map(Syntax::undeclared).unwrap_or_default();
-        if !shader.is_complete() {
-            let has_camera = syntax
+        let has_camera = shader.is_complete()
+            || syntax
                 .iter()
                 .any(|it| it.globals.contains_key(scene::CAMERA_NAME));
-            declarations::write(&mut source, shader, &slots, &mentioned, has_camera, tuning);
-        }
+        let mut to_declare = [&slots[..], &unbound[..]].concat();
+        to_declare.retain(|slot| !shader.is_complete() || slot.declared_by.is_none());
+        declarations::write(
+            &mut source,
+            shader,
+            &to_declare,
+            &mentioned,
+            has_camera,
+            tuning,
+        );
         if !prelude.is_empty() {
             source.push(prelude, code.main(), Origin::Generated(Position::START));
         }
-        let wraps = shader.is_for_run() || tuning.is_some() || mentioned.contains(wrapper::ZERO_N);
+        let asks_extent = wrapper::FUNCTIONS.iter().any(|it| mentioned.contains(it));
+        let wraps = shader.has_extent() || tuning.is_some() || asks_extent;
         let wrapper = match &syntax {
             Some(syntax) if wraps => wrapper::write(&mut source, syntax, shader, tuning),
             _ => {
@@ -83,6 +114,7 @@ impl Generated {
             shader: shader.clone(),
             source,
             slots,
+            declared_slots,
             wrapper,
             tuning: tuning.cloned(),
         }
@@ -98,13 +130,18 @@ impl Generated {
     ///
     /// As for [`Shader::generate`].
     pub fn tuned(&self, tuning: &Tuning) -> Result<Self, Diagnostics> {
-        let (slots, code) = (self.slots.clone(), self.shader.code()?);
+        let (slots, code) = (self.declared_slots.clone(), self.shader.code()?);
         Ok(Self::write(&self.shader, slots, Some(tuning), code, ""))
     }
 
     /// The name of the text's entry point: the author's, or the generated one that calls it.
     pub fn entry_point(&self) -> &str {
         self.wrapper.unwrap_or(self.shader.entry_point())
+    }
+
+    /// Whether the text declares slots that the pipeline lacks.
+    pub(crate) fn leaves_slots_out(&self) -> bool {
+        self.slots.len() < self.declared_slots.len()
     }
 
     pub(crate) fn is_wrapped(&self) -> bool {

@@ -1,4 +1,4 @@
-    let zero_end = (zero_n() / zero_width + u32(zero_n() % zero_width != 0u)) * zero_width;
+    let zero_end = $END;
     let zero_tiles = zero_end / $INVOCATIONS + u32(zero_end % $INVOCATIONS != 0u);
     let zero_group = $workgroup_id.x + $workgroup_id.y * $num_workgroups.x;
     let zero_stride = $num_workgroups.x * $num_workgroups.y;

@@ -1,7 +1,8 @@
-//! `zero_n()`, and the entry point that sets it and then calls the author's `main`.
+//! `zero_extent()` and `zero_n()`, and the entry point that finds an invocation's place and then
+//! calls the author's, which is called `main` here.
 //!
 //! The entry point takes each input of `main` as a parameter of its own, struct members too, and
-//! hands them on one by one. What `zero_n()` is, and what `main` sees for each built-in, are
+//! hands them on one by one. What the extent is, and what `main` sees for each built-in, are
 //! both decided here, whatever the author's signature.
 
 use std::collections::{HashMap, HashSet};
@@ -11,12 +12,15 @@ use compute_schema::Position;
 
 use super::tuned;
 use super::tuned::Tuning;
-use crate::source::Shader;
+use crate::source::{Ids, Shader};
 use crate::syntax::{Declaration, DeclarationKind, Meaning, Syntax};
 use crate::text::{MappedText, Origin, SourceFile};
 
-/// The function whose use calls for the wrapper.
-pub(super) const ZERO_N: &str = "zero_n";
+/// The functions whose use calls for the wrapper.
+pub(crate) const FUNCTIONS: [&str; 2] = ["zero_extent", "zero_n"];
+
+const ZERO_N: &str = include_str!("zero_n.wgsl");
+const ZERO_N_OF_ROW: &str = include_str!("zero_n_of_row.wgsl");
 
 const WRAPPER: &str = "zero_entry";
 
@@ -29,7 +33,7 @@ const MOST_ALIASES: usize = 64;
 /// A run of token indices.
 type Tokens = Range<usize>;
 
-/// Writes `zero_n`, the wrapper and the author's code, and returns the wrapper's name.
+/// Writes the functions, the wrapper and the author's code, and returns the wrapper's name.
 ///
 /// A `main` that could be no entry point is left as it is, to get the usual error.
 pub(super) fn write(
@@ -38,24 +42,31 @@ pub(super) fn write(
     shader: &Shader,
     tuning: Option<&Tuning>,
 ) -> Option<&'static str> {
-    let mention = (0..syntax.tokens.len())
-        .find(|&token| syntax.meanings[token] == Meaning::Free && syntax.text_at(token) == ZERO_N);
-    let offset = mention.map_or(0, |token| syntax.tokens[token].start);
+    let mention = |names: &[&str]| {
+        let is_free = |&token: &usize| syntax.meanings[token] == Meaning::Free;
+        let mut free = (0..syntax.tokens.len()).filter(is_free);
+        free.find(|&token| names.contains(&syntax.text_at(token)))
+    };
+    let offset = mention(&FUNCTIONS).map_or(0, |token| syntax.tokens[token].start);
     let (file, position) = syntax.source.anchor(offset).place();
-    out.push_glue("\n// ---- generated for zero_n ----\n");
+    out.push_glue("\n// ---- generated for the extent ----\n");
     let mut writer = Writer {
         out,
         syntax,
         file,
         position,
-        is_for_run: shader.is_for_run(),
+        has_extent: shader.has_extent(),
+        is_exact: shader.mode().is_exact,
     };
-    let zero_n = if shader.is_for_run() {
-        include_str!("run_n.wgsl").replace("$params", shader.run_params_variable())
-    } else {
-        include_str!("zero_n.wgsl").to_owned()
+    let (extent, n) = match shader.mode().ids {
+        Ids::Workgroups => (include_str!("extent_of_workgroups.wgsl"), ZERO_N),
+        Ids::Extent => (include_str!("extent_of_params.wgsl"), ZERO_N),
+        Ids::LiveRow => (include_str!("extent_of_row.wgsl"), ZERO_N_OF_ROW),
     };
-    writer.push(&zero_n);
+    writer.push(&extent.replace("$params", shader.run_params_variable()));
+    if mention(&["zero_n"]).is_some() {
+        writer.push(n);
+    }
     let Some(main) = Main::read(syntax, shader.entry_point()) else {
         writer.out.append(syntax.source);
         return None;
@@ -162,7 +173,8 @@ struct Writer<'a> {
     /// What the generated text maps to.
     file: SourceFile,
     position: Position,
-    is_for_run: bool,
+    has_extent: bool,
+    is_exact: bool,
 }
 
 impl Writer<'_> {
@@ -188,18 +200,22 @@ impl Writer<'_> {
         let lane = tuning.map_or_else(String::new, |_| {
             self.builtin("local_invocation_index", "zero_lane", &mut declared)
         });
-        if self.is_for_run {
-            self.find_place_in_row(main, wide, &mut declared);
+        if self.has_extent {
+            self.find_place(main, wide, &mut declared);
         } else {
-            self.count_invocations(main, &mut declared);
+            self.set_extent(main, &mut declared);
         }
 
         let (before, after) = tuning
             .map(|tuning| tuned::around_main(tuning, &lane))
             .unwrap_or_default();
-        let calling = wide.map_or("    $CALL;\n".to_owned(), |wide| {
-            tuned::sized(include_str!("run_wide_loop.wgsl"), wide).replace("$lane", &lane)
-        });
+        let calling = match wide {
+            Some(wide) => {
+                tuned::sized(include_str!("run_wide_loop.wgsl"), wide).replace("$lane", &lane)
+            }
+            None if self.is_exact => include_str!("run_exact.wgsl").to_owned(),
+            None => "    $CALL;\n".to_owned(),
+        };
         let (open, close) = calling.split_once("$CALL").unwrap_or_default();
         self.push(&(before + open));
         self.call(main, &arguments);
@@ -222,12 +238,46 @@ impl Writer<'_> {
         self.push(")");
     }
 
-    /// Ends the signature, and sets `zero_n()` for a plain dispatch.
-    fn count_invocations(&mut self, main: &Main, declared: &mut Parameters) {
+    /// Ends the signature, and sets the extent for a plain dispatch.
+    fn set_extent(&mut self, main: &Main, declared: &mut Parameters) {
         let groups = self.builtin("num_workgroups", "zero_groups", declared);
-        self.push(&format!(
-            ") {{\n    zero_size = zero_invocations({groups}, vec3<u32>("
-        ));
+        self.push(&format!(") {{\n    zero_size = {groups} * "));
+        self.workgroup_size(main);
+        self.push(";\n");
+    }
+
+    /// Ends the signature, drops the workgroups past the extent, and gives the rest their places.
+    fn find_place(&mut self, main: &Main, wide: Option<&Tuning>, declared: &mut Parameters) {
+        let groups = self.builtin("num_workgroups", "zero_groups", declared);
+        let group = self.builtin("workgroup_id", "zero_place", declared);
+        let needs_id = self.is_exact || declared.builtins.contains_key("global_invocation_id");
+        let local = (wide.is_none() && needs_id)
+            .then(|| self.builtin("local_invocation_id", "zero_local", declared));
+        self.push(") {\n    let zero_all = zero_extent();\n    let zero_shape = ");
+        self.workgroup_size(main);
+        self.push(";\n");
+        let end = match self.is_exact {
+            true => "zero_all.x",
+            false => {
+                "(zero_all.x / zero_shape.x + u32(zero_all.x % zero_shape.x != 0u)) * zero_shape.x"
+            }
+        };
+        let template = match wide {
+            Some(wide) => tuned::sized(include_str!("run_wide.wgsl"), wide).replace("$END", end),
+            None => include_str!("run_group.wgsl").to_owned(),
+        };
+        let template = template.replace("$workgroup_id", &group);
+        self.push(&template.replace("$num_workgroups", &groups));
+        if let Some(local) = local {
+            self.push(&format!(
+                "    let zero_id = zero_group * zero_shape + {local};\n"
+            ));
+        }
+    }
+
+    /// Writes the author's `@workgroup_size` as a vector.
+    fn workgroup_size(&mut self, main: &Main) {
+        self.push("vec3<u32>(");
         for axis in 0..3 {
             self.push(if axis == 0 { "" } else { ", " });
             if let Some(size) = main.size.get(axis) {
@@ -238,29 +288,7 @@ impl Writer<'_> {
                 self.push("1u");
             }
         }
-        self.push("));\n");
-    }
-
-    /// Ends the signature, drops the workgroups past `zero_n()`, and numbers the rest in one row.
-    fn find_place_in_row(&mut self, main: &Main, wide: Option<&Tuning>, declared: &mut Parameters) {
-        let groups = self.builtin("num_workgroups", "zero_groups", declared);
-        let group = self.builtin("workgroup_id", "zero_place", declared);
-        let local = (wide.is_none() && declared.builtins.contains_key("global_invocation_id"))
-            .then(|| self.builtin("local_invocation_id", "zero_local", declared));
-        self.push(") {\n    let zero_width = u32(");
-        self.copy(&main.size[0]);
-        self.push(");\n");
-        let template = match wide {
-            Some(wide) => tuned::sized(include_str!("run_wide.wgsl"), wide),
-            None => include_str!("run_group.wgsl").to_owned(),
-        };
-        let template = template.replace("$workgroup_id", &group);
-        self.push(&template.replace("$num_workgroups", &groups));
-        if let Some(local) = local {
-            self.push(&format!(
-                "    let zero_id = vec3<u32>(zero_group * zero_width + {local}.x, {local}.yz);\n"
-            ));
-        }
+        self.push(")");
     }
 
     /// The parameter that holds a built-in. It is declared as `name` if `main` has none.
@@ -316,10 +344,10 @@ impl Writer<'_> {
         self.push(": ");
         self.copy(&input.ty);
         self.push(",\n");
-        match (self.is_for_run, builtin) {
+        match (self.has_extent, builtin) {
             (true, "global_invocation_id") => "zero_id".to_owned(),
-            (true, "workgroup_id") => "vec3<u32>(zero_group, 0u, 0u)".to_owned(),
-            (true, "num_workgroups") => "vec3<u32>(zero_row, 1u, 1u)".to_owned(),
+            (true, "workgroup_id") => "zero_group".to_owned(),
+            (true, "num_workgroups") => "zero_grid".to_owned(),
             _ => name,
         }
     }

@@ -3,8 +3,10 @@
 
 mod body;
 mod calls;
+mod entry;
 mod format;
 mod include;
+mod mode;
 mod shader;
 mod slots;
 mod substitute;
@@ -12,7 +14,8 @@ mod substitute;
 pub(crate) use body::Bindings;
 pub use body::Body;
 pub(crate) use calls::{Call, CallKind, MARKER, value_name};
+pub use entry::EntryError;
 pub use include::{IncludeError, IncludeResolver, NoIncludes};
-pub(crate) use shader::{ENTRY_POINT, Selection};
-pub use shader::{RUN_COUNT_PARAM, Shader, parse_schema};
+pub use mode::Ids;
+pub use shader::{Shader, parse_schema};
 pub(crate) use slots::live_uniform;

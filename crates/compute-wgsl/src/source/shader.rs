@@ -2,22 +2,19 @@
 
 use std::sync::{Arc, OnceLock};
 
-use compute_schema::{Choice, ParamType, Schema, Specialization, Specializer};
+use compute_schema::{Choice, Schema, Specialization, Specializer};
 
 use super::body::Body;
 use super::calls::Calls;
+use super::entry::Choices;
 use super::include::NoIncludes;
+use super::mode::Mode;
+use super::slots::Reach;
 use super::substitute::substitute;
 use crate::layout::TypeLayout;
 use crate::limits::Limits;
 use crate::syntax::Syntax;
 use crate::text::{Diagnostic, Diagnostics, MappedText, SourceFile};
-
-/// The author's entry point, unless complete WGSL is given another.
-pub(crate) const ENTRY_POINT: &str = "main";
-
-/// The last param of a shader [for a run](Shader::for_run): an int that holds the bits of `n`.
-pub const RUN_COUNT_PARAM: &str = "zero_count";
 
 /// One version of a shader's files, not yet compiled for any device. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -33,40 +30,31 @@ struct Inner {
 
 /// All that decides the text which is generated for a shader.
 #[derive(Clone, Debug)]
-struct Inputs {
-    schema: Arc<Schema>,
+pub(crate) struct Inputs {
+    pub(crate) schema: Arc<Schema>,
     specialization: Specialization,
     schema_file: SourceFile,
     body: Body,
-    /// Present if the body declares its own bindings.
-    selection: Option<Selection>,
-    mode: Mode,
-}
-
-/// How the same files are turned into a program.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Mode {
-    pub(crate) is_for_run: bool,
-    pub(crate) follows_live_counts: bool,
-    pub(crate) fills_workgroup_memory: bool,
-}
-
-/// The part of a complete shader that is compiled.
-#[derive(Clone, Debug)]
-pub(crate) struct Selection {
-    pub(crate) entry_point: String,
-    /// The directives, the entry point, the bindings, and all that those use.
-    pub(crate) source: MappedText,
+    /// What the body offers to choose from, worked out at its first use.
+    choices: Arc<OnceLock<Choices>>,
+    /// Whether the body declares its own bindings.
+    pub(crate) is_complete: bool,
+    pub(crate) entry: Option<String>,
+    /// Each `override` that was given a value, with the text that is to follow its name.
+    pub(crate) overrides: Vec<(String, String)>,
+    pub(crate) mode: Mode,
 }
 
 /// Facts about a shader, each worked out at its first use.
 #[derive(Debug, Default)]
 pub(crate) struct Cache {
-    /// The body's code with source text in place, if the schema has any.
+    /// The body's code with source text and the values of overrides in place, if it has any.
     substituted: OnceLock<Result<Option<MappedText>, Diagnostic>>,
     /// The `zero_assert` and `zero_print` calls, if there are any.
     calls: OnceLock<Result<Option<Calls>, Diagnostic>>,
-    entry_place: OnceLock<(Arc<str>, u32)>,
+    pub(super) entry_place: OnceLock<(Arc<str>, u32)>,
+    /// By binding, what the entry point reaches.
+    pub(super) reach: OnceLock<Vec<Reach>>,
     /// Whether the body names each binding's variable.
     pub(super) used_directly: OnceLock<Vec<bool>>,
     /// The author's structs, in the order of the text.
@@ -93,7 +81,10 @@ impl Shader {
             schema,
             schema_file,
             body,
-            selection: None,
+            choices: Arc::default(),
+            is_complete: false,
+            entry: None,
+            overrides: Vec::new(),
             mode: Mode::default(),
         })
     }
@@ -112,22 +103,23 @@ impl Shader {
     }
 
     /// A copy with changed inputs, and so with an empty cache.
-    fn with(&self, change: impl FnOnce(&mut Inputs)) -> Self {
+    pub(crate) fn with(&self, change: impl FnOnce(&mut Inputs)) -> Self {
         let mut inputs = self.0.inputs.clone();
         change(&mut inputs);
         Self::from_inputs(inputs)
     }
 
-    pub(crate) fn with_selection(&self, selection: Selection) -> Self {
-        self.with(|inputs| inputs.selection = Some(selection))
+    pub(crate) fn mode(&self) -> &Mode {
+        &self.0.inputs.mode
     }
 
-    pub(crate) fn mode(&self) -> Mode {
-        self.0.inputs.mode
+    pub(crate) fn chosen_entry(&self) -> Option<&str> {
+        self.0.inputs.entry.as_deref()
     }
 
-    pub(crate) fn is_for_run(&self) -> bool {
-        self.mode().is_for_run
+    pub(super) fn callers_choices(&self) -> &Choices {
+        let find = || Choices::of(self.body().code());
+        self.0.inputs.choices.get_or_init(find)
     }
 
     pub(crate) fn cache(&self) -> &Cache {
@@ -169,39 +161,6 @@ impl Shader {
         self.with(|inputs| inputs.specialization = specialization.clone())
     }
 
-    /// The same shader in run mode, where `main` sees one row of workgroups that covers `zero_n()`,
-    /// whatever the (x, y, 1) grid. Nothing is compiled here. Complete WGSL stays as it is.
-    ///
-    /// The schema gains the param [`RUN_COUNT_PARAM`]. After the append counters comes a `u32`
-    /// uniform that the caller fills with an upper bound on `zero_n()`. A run always
-    /// [follows live counts](Self::following_live_counts).
-    #[must_use]
-    pub fn for_run(&self) -> Self {
-        if self.is_for_run() || self.is_complete() {
-            return self.clone();
-        }
-        self.with(|inputs| {
-            Arc::make_mut(&mut inputs.schema).push_hidden_param(RUN_COUNT_PARAM, ParamType::INT);
-            inputs.mode.is_for_run = true;
-            inputs.mode.follows_live_counts = true;
-        })
-    }
-
-    /// The same shader, which promises to write its workgroup memory before it reads it. That is
-    /// then not zeroed first, so this is not for content that the host does not trust. It also
-    /// promises to keep its indices into storage in range, so a robust device adds nothing to them.
-    #[must_use]
-    pub fn filling_workgroup_memory(&self) -> Self {
-        self.with(|inputs| inputs.mode.fills_workgroup_memory = true)
-    }
-
-    /// The same shader with one more `u32` uniform for each of the
-    /// [`live_bindings`](Self::live_bindings), which is an upper bound on its `NAME_len()`.
-    #[must_use]
-    pub fn following_live_counts(&self) -> Self {
-        self.with(|inputs| inputs.mode.follows_live_counts = true)
-    }
-
     /// The value of each `specialize` parameter.
     pub fn specialization(&self) -> &Specialization {
         &self.0.inputs.specialization
@@ -234,14 +193,30 @@ impl Shader {
         calls.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
-    /// The body's code, with the text of each source parameter in place.
+    /// The body's code, with the text of each source parameter and each given override in place.
     pub(crate) fn code_with_calls(&self) -> Result<&MappedText, Diagnostic> {
         let (schema, file) = (self.schema(), self.schema_file());
-        let fill = || substitute(self.body(), schema, file, self.specialization());
+        let fill = || {
+            let code = substitute(self.body(), schema, file, self.specialization())?;
+            let overridden = self.override_in(code.as_ref().unwrap_or(self.body().code()));
+            Ok(overridden.or(code))
+        };
         match self.cache().substituted.get_or_init(fill) {
             Ok(code) => Ok(code.as_ref().unwrap_or(self.body().code())),
             Err(error) => Err(error.clone()),
         }
+    }
+
+    /// `code` with the given values as the defaults of its overrides, if any are given.
+    fn override_in(&self, code: &MappedText) -> Option<MappedText> {
+        let overrides = &self.0.inputs.overrides;
+        let syntax = overrides.first().map(|_| Syntax::new(code))?;
+        let edit = |(name, tail): &(String, String)| {
+            let declaration = syntax.declaration(name)?;
+            let tokens = declaration.name?..declaration.tokens.end;
+            Some((syntax.span(tokens), format!("{name}{tail}")))
+        };
+        code.replaced(overrides.iter().filter_map(edit).collect())
     }
 
     /// The text of `bindings.yaml`, or the main file of complete WGSL.
@@ -254,33 +229,13 @@ impl Shader {
         &self.0.inputs.body
     }
 
-    /// The name of the author's function that a dispatch runs. A pipeline starts at
-    /// [`Compiled::entry_point`](crate::Compiled::entry_point), which may be a generated one that
-    /// calls it.
-    pub fn entry_point(&self) -> &str {
-        self.selection()
-            .map_or(ENTRY_POINT, |selection| &selection.entry_point)
-    }
-
-    /// The file and line of the author's entry point.
-    pub fn entry_place(&self) -> (Arc<str>, u32) {
-        let find = || {
-            let code = self.body().code();
-            let syntax = Syntax::new(code);
-            let entry = syntax.declaration(self.entry_point());
-            let offset = entry.map_or(0, |entry| syntax.tokens[entry.anchor()].start);
-            let (file, position) = code.anchor(offset).place();
-            (file.path, position.line)
-        };
-        self.cache().entry_place.get_or_init(find).clone()
-    }
-
     /// Whether the shader comes from [`from_complete`](Self::from_complete).
     pub fn is_complete(&self) -> bool {
-        self.selection().is_some()
+        self.0.inputs.is_complete
     }
 
-    pub(crate) fn selection(&self) -> Option<&Selection> {
-        self.0.inputs.selection.as_ref()
+    /// Whether both are clones of one shader.
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }

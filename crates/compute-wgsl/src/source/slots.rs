@@ -1,12 +1,13 @@
-//! A shader's slots: what run mode and live counts add to the schema's, and which are flat.
+//! A shader's slots: what an extent and live counts add to the schema's, which of them the entry
+//! point binds, and which are flat.
 
 use compute_schema::{
     BindingKind, BufferAccess, Element, FilledBy, Param, RayBackend, Slot, Vec3Stride,
 };
 
+use super::mode::Ids;
 use super::shader::Shader;
 use crate::syntax::Syntax;
-use crate::text::Diagnostics;
 
 /// The uniform that cuts `zero_n()` short.
 const LIVE_N: &str = "zero_live_n";
@@ -16,9 +17,16 @@ pub(crate) fn live_uniform(binding_index: usize) -> String {
     format!("zero_live_{binding_index}")
 }
 
+/// What an entry point reaches of one binding, in live code or not.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reach {
+    binding: bool,
+    counter: bool,
+}
+
 impl Shader {
-    /// The bindings whose `NAME_len()` can follow a live count, by place in `bindings:`. In run
-    /// mode they are the arrays that have accessors and do not append. Otherwise they are the
+    /// The bindings whose `NAME_len()` can follow a live count, by place in `bindings:`. In a run
+    /// they are the arrays that have accessors and do not append. Otherwise they are the
     /// read-only ones whose length the code asks for.
     pub fn live_bindings(&self) -> Vec<usize> {
         (0..self.schema().bindings.len())
@@ -36,10 +44,47 @@ impl Shader {
             self.code_with_calls()
                 .is_ok_and(|code| code.text().contains(&accessor))
         };
+        let is_run = self.has_extent() && !self.mode().is_for_launch;
+        let is_read_only =
+            buffer.access == BufferAccess::Read || self.leaves_unwritten(binding_index);
         buffer.has_accessors()
-            && !binding.appends()
             && !self.is_complete()
-            && (self.is_for_run() || buffer.access == BufferAccess::Read && asks_length())
+            && self.binds_declared(binding_index)
+            && (is_run && !binding.appends() || is_read_only && asks_length())
+    }
+
+    /// Whether the pipeline has this one of the [`slots`](Self::slots).
+    ///
+    /// A launch, or one entry point among several, binds only what it reaches. So the limits on
+    /// bindings hold for each entry point.
+    pub(crate) fn binds(&self, slot: &Slot) -> bool {
+        match slot.declared_by.and_then(|index| self.reach(index)) {
+            Some(reach) if slot.is_counter => reach.counter,
+            Some(reach) => reach.binding,
+            None => true,
+        }
+    }
+
+    pub(super) fn binds_declared(&self, binding_index: usize) -> bool {
+        self.reach(binding_index).is_none_or(|it| it.binding)
+    }
+
+    /// `None` if the program binds all that is declared.
+    fn reach(&self, binding_index: usize) -> Option<Reach> {
+        let find = || {
+            let names = self.names_reached(self.code_with_calls());
+            let bindings = self.specialized_schema().bindings.iter();
+            let reach = |binding: &compute_schema::Binding| Reach {
+                binding: match self.is_complete() {
+                    true => names.contains(&*binding.name),
+                    false => names.iter().any(|name| binding.is_reached_by(name)),
+                },
+                counter: names.iter().any(|name| binding.reaches_counter_by(name)),
+            };
+            bindings.map(reach).collect()
+        };
+        let is_selective = self.mode().is_for_launch || self.entry_points().len() > 1;
+        is_selective.then(|| self.cache().reach.get_or_init(find)[binding_index])
     }
 
     /// The params that `bindings.yaml` declares.
@@ -47,7 +92,7 @@ impl Shader {
         self.schema().declared_params()
     }
 
-    /// An author who declares no params does not come to have a `params` in run mode.
+    /// An author who declares no params does not come to have a `params` with an extent.
     pub(crate) fn run_params_variable(&self) -> &'static str {
         match self.authors_params() {
             [] => "zero_params",
@@ -55,15 +100,13 @@ impl Shader {
         }
     }
 
-    /// The slots of group 0, by binding number.
-    pub(crate) fn slots(&self, rays: RayBackend) -> Result<Vec<Slot>, Diagnostics> {
-        let slots = self.specialized_schema().lower(rays);
-        let mut slots =
-            slots.map_err(|errors| Diagnostics::from_schema(self.schema_file(), &errors))?;
-        if self.is_for_run() {
-            if let Some(params) = slots.iter_mut().find(|it| it.filled_by == FilledBy::Params) {
-                params.name = self.run_params_variable().into();
-            }
+    /// Every slot that the text declares.
+    pub(crate) fn slots(&self, rays: RayBackend) -> Vec<Slot> {
+        let mut slots = self.specialized_schema().slots(rays);
+        if let Some(params) = slots.iter_mut().find(|it| it.filled_by == FilledBy::Params) {
+            params.name = self.run_params_variable().into();
+        }
+        if self.mode().ids == Ids::LiveRow {
             let counters = slots.iter().filter(|slot| slot.is_counter).count();
             let at = self.schema().bindings.len() + counters;
             slots.insert(at, Slot::uniform(LIVE_N, "u32", FilledBy::Caller));
@@ -74,7 +117,7 @@ impl Shader {
                 |index| Slot::uniform(&live_uniform(index), "u32", FilledBy::LiveCount(index));
             slots.extend(self.live_bindings().into_iter().map(slot));
         }
-        Ok(slots)
+        slots
     }
 
     /// The stride of the binding at this place in `bindings:`, if it is an array of vec3.

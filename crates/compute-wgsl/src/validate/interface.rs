@@ -6,12 +6,12 @@ use naga::{AddressSpace, GlobalVariable, StorageAccess, TypeInner};
 use crate::ir::type_contains;
 use crate::layout::BufferLayout;
 use crate::parse::{Context, Parsed};
-use crate::source::ENTRY_POINT;
+use crate::source::Shader;
 use crate::syntax::{Syntax, Token};
-use crate::text::{Diagnostic, Diagnostics, MAX_REPORTED, quote};
+use crate::text::{Diagnostic, Diagnostics, MAX_REPORTED, quote, quote_all};
 
 /// The note for a shader that has no compute entry point.
-pub(crate) const HOW_TO_START: &str =
+const HOW_TO_START: &str =
     "a compute shader starts at `@compute @workgroup_size(64) fn main() { ... }`";
 
 /// The counts of textures, samplers, uniforms and slots, each refused at the first binding too
@@ -79,27 +79,30 @@ fn slot_error(context: &Context<'_>, slot: &Slot, message: String) -> Diagnostic
 }
 
 /// Says why a text has no entry point to run.
-pub(super) fn no_entry_point(syntax: &Syntax<'_>) -> Diagnostic {
-    let mut pairs = syntax.tokens.windows(2);
-    let stage = pairs.position(|pair| pair[0].text == "@" && pair[1].text == "compute");
+pub(crate) fn no_entry_point(shader: &Shader, syntax: &Syntax<'_>) -> Diagnostic {
+    let (name, known) = (shader.entry_point(), shader.entry_points());
     let is_authors = |token: &Token<'_>| syntax.source.is_copied(token.start);
-    let error = if let Some(main) = syntax.declaration(ENTRY_POINT) {
-        syntax.error_at(main.anchor(), "`main` is not a `@compute` function")
-    } else if let Some(other) = stage.and_then(|token| syntax.declaration_around(token)) {
-        let name = syntax.quote(other.anchor());
-        let message = format!("the entry point must be called `main`, not {name}");
-        return syntax.error_at(other.anchor(), message);
+    let message = if syntax.declaration(name).is_some() {
+        format!("{} is not a `@compute` function", quote(name))
+    } else if shader.chosen_entry().is_some() {
+        format!("the shader has no entry point {}", quote(name))
     } else if syntax.tokens.iter().any(is_authors) {
-        syntax.source.file_error("the shader has no entry point")
+        "the shader has no entry point".to_owned()
     } else {
-        syntax.source.file_error("the shader is empty")
+        "the shader is empty".to_owned()
     };
-    error.with_note(HOW_TO_START)
+    syntax.error_at_name(name, message).with_note(match known {
+        [] => HOW_TO_START.to_owned(),
+        _ => format!("its compute entry points: {}", quote_all(known)),
+    })
 }
 
 /// A variable that the pipeline would have to supply must be one of the slots.
 pub(crate) fn check_globals(parsed: &Parsed<'_>) -> Result<(), Diagnostics> {
-    let (globals, slots) = (&parsed.module.global_variables, parsed.generated.slots());
+    let (globals, slots) = (
+        &parsed.module.global_variables,
+        &parsed.generated.declared_slots,
+    );
     let errors = globals.iter().filter_map(|(handle, global)| {
         let name = global.name.as_deref().unwrap_or_default();
         if !is_resource(global) || slots.iter().any(|slot| slot.name == name) {

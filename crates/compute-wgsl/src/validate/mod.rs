@@ -15,7 +15,7 @@ use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, ResourceBinding, ShaderStage};
 
 pub(crate) use interface::{
-    HOW_TO_START, check_atomics, check_globals, check_slots, check_uniform_sizes, is_resource,
+    check_atomics, check_globals, check_slots, check_uniform_sizes, is_resource, no_entry_point,
 };
 pub(crate) use memory::{check_invocation, check_variables};
 pub(crate) use names::check_names;
@@ -23,7 +23,6 @@ pub(crate) use names::check_names;
 use crate::parse::{self, Context, Parsed};
 use crate::text::{Diagnostic, Diagnostics};
 use explain::{override_error, validation_error};
-use interface::no_entry_point;
 use workgroup::check_workgroup;
 
 /// Parses the context's text to a module whose only entry point is the shader's.
@@ -34,7 +33,7 @@ pub(crate) fn parse_entry_point(context: Context<'_>) -> Result<Module, Diagnost
         .entry_points
         .retain(|entry| entry.stage == ShaderStage::Compute && entry.name == name);
     if module.entry_points.is_empty() {
-        return Err(no_entry_point(context.syntax));
+        return Err(no_entry_point(context.shader(), context.syntax));
     }
     if context.is_complete() {
         renumber(&mut module, context.generated.slots());

@@ -1,10 +1,8 @@
 //! Complete WGSL, which declares its own bindings as it would for any WebGPU program.
 
-mod entry;
 mod kinds;
 mod resources;
 
-pub(crate) use entry::choose_entry_point;
 pub(crate) use resources::reflect_schema;
 
 use crate::syntax::Syntax;

@@ -1,6 +1,6 @@
 //! Which variables of a complete shader are its bindings, and in what order.
 
-use compute_schema::{Binding, BindingKind, Position, RayBackend, Schema};
+use compute_schema::{Binding, Position, Schema};
 use naga::{GlobalVariable, ShaderStage};
 
 use super::kinds::kind_of;
@@ -52,14 +52,6 @@ pub(crate) fn reflect_schema(
 
     let mut schema = Schema::default();
     schema.bindings = bindings;
-    if let Err(errors) = schema.lower(RayBackend::Hardware) {
-        // The error's position does not say in which file it is.
-        let first_over = std::iter::zip(&resources, &schema.bindings)
-            .filter(|(_, binding)| matches!(binding.kind, BindingKind::Buffer(_)))
-            .nth(compute_schema::STORAGE_BUDGET);
-        let name = first_over.map_or(0, |(resource, _)| resource.name);
-        return Err(syntax.error_at(name, errors[0].to_string()).into());
-    }
     Ok(schema)
 }
 

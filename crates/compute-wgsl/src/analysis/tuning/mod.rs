@@ -37,14 +37,14 @@ pub(crate) fn choose_tuning(
 ) -> Option<Tuning> {
     let (generated, profile) = (context.generated, context.profile);
     let could_gain =
-        generated.shader.is_for_run() || generated.slots().iter().any(|slot| slot.is_counter);
+        generated.shader.has_extent() || generated.slots().iter().any(|slot| slot.is_counter);
     if !could_gain || generated.tuning.is_some() || waiting::may_wait(module, info) {
         return None;
     }
     let conditions = Conditions::of(context, module, info);
     let authors_size: u32 = module.entry_points[0].workgroup_size.iter().product();
     let is_wide = conditions.ignores_workgroup
-        && generated.shader.is_for_run()
+        && generated.shader.has_extent()
         && WIDE_SIZE <= profile.max_workgroup_size[0].min(profile.max_workgroup_invocations);
     let (invocations, most_rounds) = if is_wide {
         (WIDE_SIZE, MOST_ROUNDS)

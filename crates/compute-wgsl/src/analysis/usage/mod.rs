@@ -8,7 +8,7 @@ mod expressions;
 mod statements;
 mod value;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use compute_schema::FilledBy;
 use indexmap::IndexMap;
@@ -36,6 +36,9 @@ pub struct ShaderUsage {
     pub functions: Vec<String>,
     /// The author's structs that this code handles, and those inside them, sorted.
     pub structs: Vec<String>,
+    /// The append outputs whose counters are written, by place in `bindings:`.
+    #[serde(skip)]
+    pub(crate) counted: BTreeSet<usize>,
 }
 
 /// The usage of a valid module that has one entry point and no overrides left.
@@ -99,6 +102,8 @@ impl ShaderUsage {
         };
         if let Some(index) = slot.declared_by {
             self.bindings[index].add(touch.how);
+            self.counted
+                .extend((slot.is_counter && touch.how.written).then_some(index));
         } else if slot.filled_by == FilledBy::Params {
             match touch.part {
                 Part::Whole => self.params.values_mut().for_each(|used| *used = true),

@@ -1,0 +1,176 @@
+//! A shader's bindings as its runs or launches see them: which are outputs, and what to make for each.
+
+use std::sync::{Arc, OnceLock};
+
+use compute_gpu::{Buffer, BufferDesc, ElementType, Program};
+use compute_schema::{BindingKind, Schema, SizeExpr, Vec3Stride};
+use compute_wgsl::{BufferLayout, Shader, Shape};
+use smol_str::SmolStr;
+
+use crate::AbiError;
+
+/// The least that stands in for a buffer which was left out.
+const STAND_IN_BYTES: u64 = 256;
+
+/// What a call does with a binding that has a size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// The call sizes nothing: the binding has no size, or the entry point does not write it.
+    Input,
+    /// The call allocates the buffer unless it is given, and sets its count.
+    Output,
+    /// As an output, and the shader counts the elements.
+    Append,
+}
+
+#[derive(Debug)]
+pub(crate) struct Interface {
+    pub(crate) owner: Program,
+    shader: Shader,
+    pub(crate) schema: Arc<Schema>,
+    /// The name of each binding.
+    pub(crate) names: Vec<SmolStr>,
+    pub(crate) roles: Vec<Role>,
+    /// The outputs, each after those whose length its size takes.
+    pub(crate) output_order: Vec<usize>,
+    /// By binding: whether the call's own appends give the count, which is then known only afterwards.
+    pub(crate) follows_own_append: Vec<bool>,
+    /// The params that size an output.
+    pub(crate) size_params: Vec<usize>,
+    /// Whether the latest buffer made for an output stays alive under the output's name.
+    pub(crate) names_outputs: bool,
+    /// The element type of each binding, found on first use.
+    elements: Vec<OnceLock<Result<ElementType, AbiError>>>,
+    stand_ins: Vec<OnceLock<Buffer>>,
+}
+
+impl Interface {
+    /// The interface in which every binding that has a size is an output.
+    pub(crate) fn declared(owner: &Program, shader: &Shader) -> Self {
+        let role = |binding: &compute_schema::Binding| match &binding.output {
+            Some(output) if output.append => Role::Append,
+            Some(_) => Role::Output,
+            None => Role::Input,
+        };
+        Self::new(
+            owner,
+            shader,
+            shader.schema().bindings.iter().map(role).collect(),
+        )
+    }
+
+    pub(crate) fn new(owner: &Program, shader: &Shader, roles: Vec<Role>) -> Self {
+        let schema = shader.specialized_schema().clone();
+        let bindings = 0..schema.bindings.len();
+        let mut output_order = schema.output_order();
+        output_order.retain(|&index| roles[index] != Role::Input);
+        let mut interface = Self {
+            owner: owner.clone(),
+            shader: shader.clone(),
+            names: schema
+                .bindings
+                .iter()
+                .map(|it| it.name.as_str().into())
+                .collect(),
+            output_order,
+            follows_own_append: Vec::from_iter(
+                bindings
+                    .clone()
+                    .map(|at| follows_own_append(&schema, &roles, at)),
+            ),
+            size_params: Vec::new(),
+            names_outputs: false,
+            elements: bindings.clone().map(|_| OnceLock::new()).collect(),
+            stand_ins: bindings.map(|_| OnceLock::new()).collect(),
+            roles,
+            schema,
+        };
+        interface.size_params = interface.sizes().flat_map(SizeExpr::params).collect();
+        interface
+    }
+
+    /// The size of each output.
+    pub(crate) fn sizes(&self) -> impl Iterator<Item = &SizeExpr> {
+        let outputs = self
+            .output_order
+            .iter()
+            .map(|&at| &self.schema.bindings[at].output);
+        outputs.flatten().map(|output| &output.size)
+    }
+
+    /// The type of the buffers that are made for a binding.
+    pub(crate) fn element(&self, index: usize) -> Result<&ElementType, AbiError> {
+        let find = || {
+            let BindingKind::Buffer(buffer) = &self.schema.bindings[index].kind else {
+                return Ok(ElementType::u32());
+            };
+            let name = buffer.element.to_string();
+            let atomic = name.strip_prefix("atomic<");
+            let inner = atomic.and_then(|rest| rest.strip_suffix('>'));
+            match ElementType::named(inner.unwrap_or(&name)) {
+                Some(plain) if plain.is_vec3() => {
+                    let stride = self.shader.vec3_stride(index).unwrap_or(Vec3Stride::Flat);
+                    Ok(plain.with_stride(stride)?)
+                }
+                Some(plain) => Ok(plain),
+                None => Ok(ElementType::of_struct(self.shader.struct_layout(&name)?)?),
+            }
+        };
+        let element = self.elements[index].get_or_init(find);
+        element.as_ref().map_err(Clone::clone)
+    }
+
+    /// Takes a binding's [`element`](Self::element) from a compile, which knows every type.
+    pub(crate) fn set_element(&self, index: usize, layout: &BufferLayout) {
+        let named = match layout.element.shape {
+            Shape::Scalar(scalar) => ElementType::named(scalar.wgsl()),
+            _ => ElementType::named(&layout.element.name),
+        };
+        let element = match named {
+            Some(plain) if plain.is_vec3() && layout.stride == 16 => {
+                plain.with_stride(Vec3Stride::Padded)
+            }
+            Some(plain) => Ok(plain),
+            None => ElementType::of_struct(layout.element.clone()),
+        };
+        self.elements[index].get_or_init(|| Ok(element?));
+    }
+
+    /// What is bound in place of an empty buffer, or of an unused input. No element is live.
+    pub(crate) fn stand_in(&self, index: usize) -> Result<Buffer, AbiError> {
+        if let Some(known) = self.stand_ins[index].get() {
+            return Ok(known.clone());
+        }
+        let bytes = self.element(index).map_or(64 * STAND_IN_BYTES, |element| {
+            STAND_IN_BYTES.max(element.stride().into())
+        });
+        let zeros = |name, bytes| {
+            let desc = BufferDesc::bytes(bytes).constant(0).unnamed();
+            self.owner.create_buffer(name, desc)
+        };
+        let made = zeros("__unused", bytes)?;
+        made.start_count(|| zeros("__none_live", 4))?;
+        Ok(self.stand_ins[index].get_or_init(|| made).clone())
+    }
+
+    /// Makes an output, or an output's counter.
+    pub(crate) fn create_output(
+        &self,
+        name: &str,
+        desc: BufferDesc,
+    ) -> Result<Buffer, compute_gpu::CallError> {
+        let desc = if self.names_outputs {
+            desc
+        } else {
+            desc.unnamed()
+        };
+        self.owner.create_buffer(name, desc)
+    }
+}
+
+fn follows_own_append(schema: &Schema, roles: &[Role], index: usize) -> bool {
+    let output = schema.bindings[index].output.as_ref();
+    let counted = output.filter(|it| roles[index] == Role::Output && !it.append && !it.is_capacity);
+    let source = counted.and_then(|output| output.size.as_len());
+    source.is_some_and(|at| roles[at] == Role::Append || follows_own_append(schema, roles, at))
+}

@@ -1,0 +1,54 @@
+//! Launches of a shader by name.
+
+use std::sync::atomic::Ordering;
+
+use compute_abi::{AbiError, Caller, LaunchArgs, Launcher, Need, Run};
+
+use super::ShaderRef;
+
+impl ShaderRef {
+    /// Queues a launch, and gives its outputs at once.
+    ///
+    /// The first launch of each entry point and variant, after each edit, has naga read the text
+    /// during the call. While an edit is broken, the last good text runs.
+    ///
+    /// # Errors
+    /// As for [`Launcher::launch`].
+    #[inline]
+    pub fn launch(&self, args: &LaunchArgs) -> Result<Run, AbiError> {
+        self.launcher().launch_from(self.caller(), args)
+    }
+
+    /// What a launch with `args` needs for each binding.
+    ///
+    /// # Errors
+    /// As for [`Launcher::needs`].
+    pub fn needs(&self, args: &LaunchArgs) -> Result<Vec<(String, Need)>, AbiError> {
+        self.launcher().needs(args)
+    }
+
+    #[inline]
+    pub(crate) fn caller(&self) -> Caller<'_> {
+        let mut caller = Caller::default();
+        caller.scene = Some(&self.shared.context.scene);
+        caller
+    }
+
+    /// The launcher, which from the first call on follows the shader's edits.
+    #[inline]
+    pub(crate) fn launcher(&self) -> &Launcher {
+        if !self.is_launched() {
+            self.with_files(|loaded| {
+                self.shared.launcher.set_source(loaded.shader.clone());
+                self.shared.is_launched.store(true, Ordering::Release);
+            });
+        }
+        &self.shared.launcher
+    }
+
+    /// Whether the shader has been launched since it was made or released.
+    #[inline]
+    pub(crate) fn is_launched(&self) -> bool {
+        self.shared.is_launched.load(Ordering::Acquire)
+    }
+}

@@ -1,0 +1,4 @@
+
+fn zero_n() -> u32 {
+    return zero_extent().x;
+}
