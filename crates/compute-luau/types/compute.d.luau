@@ -6,6 +6,11 @@ export type ReadbackState = "pending" | "ready" | "failed" | "drained"
 export type BufferUsage = "readback" | "vertex" | "index" | "indirect" | "storage"
 export type AbsentReason = "resident" | "notPublished" | "replaced" | "nameUnused" | "ownerAbsent" | "unowned"
 
+--- A vector or a colour is a list or a vector, and a matrix is a flat list by column. A colour may also be
+--- `"#rrggbb"` or `"#rrggbbaa"`, in sRGB.
+export type ParamValue = number | boolean | vector | { number } | string
+export type Params = { [string]: ParamValue }
+
 --- Data on its way back from the GPU. Each of the three results drains it: they give nil before it
 --- has arrived, and after it has been drained. They raise if it failed, and once for each unseen
 --- failure that had reached the resource.
@@ -77,7 +82,7 @@ export type DispatchOptions = {
 	buffers: { BufferName }?,
 	workgroups: Workgroups,
 	--- Values for this dispatch alone.
-	params: { [string]: number }?,
+	params: Params?,
 }
 
 --- `compute new` writes the tag of every format here.
@@ -147,7 +152,7 @@ export type DispatchExOptions = {
 	--- One for each binding, in order.
 	resources: { ResourceEntry }?,
 	workgroups: Workgroups,
-	params: { [string]: number }?,
+	params: Params?,
 }
 
 --- Triangles on the GPU. It is freed once nothing can name it, and no object places it.
@@ -175,7 +180,7 @@ export type VertexDispatchOptions = {
 	buffers: { BufferName }?,
 	resources: { ResourceEntry }?,
 	workgroups: Workgroups,
-	params: { [string]: number }?,
+	params: Params?,
 }
 
 --- What one invocation reported in checked mode.
@@ -215,7 +220,14 @@ export type Binding = {
 	sample: string?,
 }
 
-export type Param = { name: string, type: "float" | "int", default: number }
+export type Param = {
+	name: string,
+	--- `float`, `int`, `uint`, `bool`, `color`, or one such as `vec3`, `vec2u`, `mat4` and `mat4x3`.
+	type: string,
+	default: number | boolean | { number },
+	--- The low and the high end of a slider.
+	range: { number }?,
+}
 
 --- What a compiled program really touches. Whatever is in doubt counts as used.
 export type ShaderUsage = {
@@ -244,7 +256,7 @@ export type RunOptions = {
 	n: number | ComputeBuffer | RunOutput,
 	--- One that the variant does not use may be left out.
 	inputs: { [string]: RunInput }?,
-	params: { [string]: number }?,
+	params: Params?,
 	--- Buffers to write, each with room for its `count`, or at its own capacity. The run allocates the other outputs.
 	outputs: { [string]: ComputeBuffer | RunOutput }?,
 	--- Reused append outputs that go on from their count, instead of from zero.
@@ -330,7 +342,7 @@ declare extern type ComputeShader with
 	--- The same, for a shader with a `vertices` binding.
 	function dispatchOnVertices(self, options: VertexDispatchOptions): boolean
 	--- Sets the value that later dispatches read.
-	function setParam(self, name: string, value: number): boolean
+	function setParam(self, name: string, value: ParamValue): boolean
 	--- A buffer of zeros that this shader owns. Any shader can bind it.
 	function createBuffer(self, name: string, options: BufferOptions): ComputeBuffer
 	--- The buffer last made under `name`, unless it was destroyed.
@@ -458,7 +470,7 @@ declare compute: {
 	dispatch: (name: string, options: DispatchOptions) -> boolean,
 	dispatchEx: (name: string, options: DispatchExOptions) -> boolean,
 	dispatchOnVertices: (name: string, options: VertexDispatchOptions) -> boolean,
-	setParam: (name: string, param: string, value: number) -> boolean,
+	setParam: (name: string, param: string, value: ParamValue) -> boolean,
 	createBuffer: (name: string, options: { size: number, readback: boolean? }) -> ComputeBuffer,
 	destroyBuffer: (name: string) -> boolean,
 	readBuffer: (name: string, offset: number?, len: number?) -> Readback,
@@ -503,7 +515,7 @@ export type JobSpec = {
 		buffers: { BufferName }?,
 		resources: { ResourceEntry }?,
 		workgroups: Workgroups,
-		params: { [string]: number }?,
+		params: Params?,
 	},
 }
 
@@ -590,7 +602,7 @@ export type PassOptions = {
 	--- By binding name. An `acceleration_structure` fills itself.
 	bind: { [string]: PassResource }?,
 	workgroups: Workgroups,
-	params: { [string]: number }?,
+	params: Params?,
 	--- Runs on one frame only, and once more after each `set`.
 	once: boolean?,
 }
@@ -599,12 +611,13 @@ export type PassOptions = {
 declare extern type ComputePass with
 	--- What its shader's status calls it.
 	target: string
-	--- Changes the fields that are given. `bind` and `params` change name by name, and `false` takes one away.
+	--- Changes the fields that are given. `bind` and `params` change name by name, and `false` takes one away,
+	--- unless it is a `bool` param.
 	function set(self, fields: {
 		shader: (ComputeShader | string)?,
 		bind: { [string]: PassResource | false }?,
 		workgroups: Workgroups?,
-		params: { [string]: number | false }?,
+		params: Params?,
 		once: boolean?,
 	}): boolean
 	function remove(self): boolean

@@ -12,7 +12,7 @@ use crate::{Camera, Scene, SceneError};
 pub(crate) const UNWRAP: Kernel = Kernel {
     identity: "@builtin::scene.environment",
     bindings: "bindings: [{ name: panorama, kind: texture2d }, { name: faces, kind: storage2d, format: rgba16f }]
-params: [{ name: is_srgb, type: int }]",
+params: [{ name: is_srgb, type: bool }]",
     body: include_str!("environment.wgsl"),
 };
 
@@ -231,7 +231,7 @@ impl Scene {
             let call = Dispatch::new([side.div_ceil(8), side.div_ceil(8), 6])
                 .bind(panorama)
                 .bind(&faces)
-                .param("is_srgb", i32::from(is_srgb));
+                .param("is_srgb", is_srgb);
             let program = self.state().kernels.program(client, &UNWRAP).clone();
             program.dispatch(&call)?;
             self.set_channel(Channel::Environment, &cube)?;

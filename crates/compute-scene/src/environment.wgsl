@@ -5,7 +5,7 @@ const PI = 3.14159265;
 // Left and right meet, and the poles do not.
 fn texel(at: vec2<i32>, size: vec2<i32>) -> vec4<f32> {
     let stored = textureLoad(panorama, vec2((at.x + size.x) % size.x, clamp(at.y, 0, size.y - 1)), 0);
-    if params.is_srgb == 0 {
+    if !params.is_srgb {
         return stored;
     }
     // Texels are blended as light, so each is decoded first. Alpha is never encoded.

@@ -72,7 +72,7 @@ pub enum BindingKind {
     Buffer(BufferBinding),
     /// A table of columns in one storage buffer.
     Columns(BufferAccess),
-    /// A uniform buffer of this type. Only complete WGSL has one; `bindings.yaml` has `params`.
+    /// A uniform buffer that holds one value of this type.
     Uniform(Element),
     /// A sampled volume.
     Texture3d,

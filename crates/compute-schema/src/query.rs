@@ -15,6 +15,17 @@ impl Schema {
     }
 }
 
+impl BindingKind {
+    /// The `element` of a buffer or a uniform.
+    pub fn element(&self) -> Option<&Element> {
+        match self {
+            Self::Buffer(buffer) => Some(&buffer.element),
+            Self::Uniform(element) => Some(element),
+            _ => None,
+        }
+    }
+}
+
 impl BufferBinding {
     /// Whether the buffer is an array of scalars or vectors, which is what gets accessors.
     pub fn has_accessors(&self) -> bool {

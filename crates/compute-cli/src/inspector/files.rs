@@ -23,6 +23,7 @@ const FILES: &[(&str, &str)] = embed![
     "memory.css",
     "memory.js",
     "owners.js",
+    "param.js",
     "place.js",
     "report.js",
     "resource.js",

@@ -36,8 +36,28 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 `,
 );
 run.write(
+  "typed.computeShader/bindings.yaml",
+  `bindings: []
+params:
+  - { name: seed, type: uint, range: [1, 9] }
+  - { name: lit, type: bool }
+  - { name: cell, type: vec2i }
+  - { name: towards, type: vec3, default: [0.1, 0, 0] }
+  - { name: tint, type: color, default: "#808080" }
+  - { name: turn, type: mat3 }
+`,
+);
+run.write("typed.computeShader/shader.wgsl", "@compute @workgroup_size(1) fn main() {}");
+run.write(
   "main.luau",
-  `local spots = asset.resolve("spots", "computeShader")
+  `local typed = asset.resolve("typed", "computeShader")
+  typed:setParam("seed", 4294967295)
+  typed:setParam("lit", true)
+  typed:setParam("cell", { -1, 2 })
+  typed:setParam("tint", "#ff0000")
+  typed:setParam("turn", { 1, 2, 3, 4, 5, 6, 7, 8, 0 / 0 })
+
+  local spots = asset.resolve("spots", "computeShader")
   local image = spots:createStorageTexture2D("image", { width = 1024, height = 1024, format = "rgba32f" })
   spots:setParam("nan", 0 / 0)
   spots:setParam("far", math.huge)
@@ -99,6 +119,20 @@ check("a failure stays after its record has retired", { shader: "ramp" }, async 
 
 check("a param that is no finite number shows as it is", { shader: "spots" }, async (page) => {
   await shows(page, '[data-key="Params"] .changed', ["NaN", "+Inf", "-Inf"]);
+});
+
+check("each type of param shows its lanes, a colour its swatch", { shader: "typed" }, async (page) => {
+  const types = ["uint 1 to 9", "bool", "vec2i", "vec3", "color", "mat3"];
+  await shows(page, `${rows("Params")} td:nth-child(2)`, types);
+  await shows(page, '[data-key="Params"] .changed', [
+    "4294967295",
+    "true",
+    "(-1, 2)",
+    "(1, 0, 0, 1)",
+    "(1, 2, 3)\n(4, 5, 6)\n(7, 8, NaN)",
+  ]);
+  const painted = (swatch) => getComputedStyle(swatch).backgroundColor;
+  assert.equal(await page.$eval(".changed .swatch", painted), "color(srgb-linear 1 0 0)");
 });
 
 check(

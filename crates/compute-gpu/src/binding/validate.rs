@@ -156,6 +156,7 @@ fn describe_bindings(schema: &Schema) -> String {
             let (access, element) = (buffer.access.tag(), &buffer.element);
             format!("{}: {access} {element}", binding.name)
         }
+        BindingKind::Uniform(element) => format!("{}: uniform {element}", binding.name),
         kind => format!("{}: {}", binding.name, kind.tag()),
     };
     Vec::from_iter(schema.bindings.iter().map(describe)).join(", ")

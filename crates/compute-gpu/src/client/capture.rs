@@ -73,8 +73,15 @@ pub(super) fn capture_launch(
     if capture.error.is_some() {
         capture.refuse(launch);
     }
-    if launch.is_open() || launch.bindings.spilled() || launch.names_slots() {
-        let bytes = call.argument_bytes() + launch.incomplete_target().map_or(0, |it| it.len());
+    let params_bytes = launch.params.bytes();
+    if launch.is_open()
+        || launch.bindings.spilled()
+        || launch.names_slots()
+        || params_bytes > ORDINARY_BYTES
+    {
+        let bytes = call.argument_bytes()
+            + params_bytes
+            + launch.incomplete_target().map_or(0, |it| it.len());
         if bytes > ORDINARY_BYTES {
             launch.payload_bytes = bytes.try_into().unwrap_or(u32::MAX);
         }

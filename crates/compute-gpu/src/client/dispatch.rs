@@ -69,7 +69,7 @@ impl Dispatch {
         self
     }
 
-    /// Gives a param a value for this dispatch alone.
+    /// Gives a param a [`Value`] for this dispatch alone. One that does not fit fails the dispatch.
     #[inline]
     pub fn param(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.push_param(name, value);

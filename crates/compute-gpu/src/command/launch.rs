@@ -183,6 +183,14 @@ impl Launch {
     }
 }
 
+impl Params {
+    /// The bytes that the values take in memory.
+    #[inline]
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&*self.words) + size_of_val(&*self.unplaced)
+    }
+}
+
 impl Binding {
     /// All of a resource, in the next slot.
     pub(crate) fn new(resource: ResourceId) -> Self {

@@ -67,11 +67,11 @@ impl GivenParams {
         }
     }
 
-    /// The bytes that the names and values take in memory, once they are in a launch.
+    /// The bytes that the names and values take in memory.
     pub(crate) fn bytes(&self) -> usize {
-        let names = self.scalars.iter().map(|(name, _)| name);
-        let names = names.chain(self.others.iter().map(|(name, _)| name));
-        names.map(|name| size_of::<NamedValue>() + name.len()).sum()
+        let names = self.scalars.iter().map(|(name, _)| name.len());
+        let names = names.chain(self.others.iter().map(|(name, _)| name.len()));
+        size_of_val(&*self.scalars) + size_of_val(&*self.others) + names.sum::<usize>()
     }
 }
 

@@ -20,6 +20,7 @@ mod memory_reports;
 mod numbers;
 mod ordering;
 mod overruns;
+mod param_types;
 mod params;
 mod ranges;
 mod rig;

@@ -33,7 +33,7 @@ pub(super) fn read(what: impl Display, value: &Value) -> Result<ParamInput> {
     read.ok_or_else(|| args::wrong(what, WANTED, value))
 }
 
-/// The quick way to read a value, which is lent to `take`. What it gives up on is left to [`read`].
+/// The quick way to read a value, which goes to `take`. What it gives up on is left to [`read`].
 #[inline]
 pub(super) fn read_slot(slot: &Slot<'_>, take: impl FnOnce(ParamInput)) -> Option<()> {
     match slot.number() {

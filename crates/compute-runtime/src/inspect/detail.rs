@@ -79,10 +79,10 @@ pub struct ParamRow {
     pub default: ParamValue,
     /// What a dispatch that brings no value of its own reads.
     pub value: ParamValue,
-    /// The bits of the first of `lane_bits`, which for a scalar are all of them.
-    pub value_bits: u32,
-    /// The bits of each lane of `value`, since JSON has no NaN or infinity.
-    pub lane_bits: Vec<u32>,
+    /// The bits of each lane of `value`, since JSON has no NaN or infinity. In JSON, those of a
+    /// scalar are a number and not a list.
+    #[serde(serialize_with = "number_or_list")]
+    pub value_bits: Vec<u32>,
     /// The param's `range`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<[f64; 2]>,
@@ -247,10 +247,16 @@ impl ParamRow {
             r#type: param.ty(),
             default: param.default,
             value,
-            value_bits: value.words()[0],
-            lane_bits: value.lane_bits().collect(),
+            value_bits: value.lane_bits().collect(),
             range: param.range,
             used: usages.iter().filter_map(|it| it.param(&param.name)).max(),
         }
+    }
+}
+
+fn number_or_list<S: serde::Serializer>(words: &[u32], serializer: S) -> Result<S::Ok, S::Error> {
+    match words {
+        [word] => word.serialize(serializer),
+        _ => words.serialize(serializer),
     }
 }

@@ -33,8 +33,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     if place >= u32(params.count) {
         return;
     }
-    let is_software = params.is_software != 0;
-    let primitive = select(place, order[place], is_software);
+    let primitive = select(place, order[place], params.is_software);
     let v = vec3(indices[primitive * 3u], indices[primitive * 3u + 1u], indices[primitive * 3u + 2u]);
     var corners = mat3x3(zeroVertexPosition(v.x), zeroVertexPosition(v.y), zeroVertexPosition(v.z));
     // A triangle that is nowhere or has no area becomes a point, which no ray hits and no box need hold.
@@ -51,7 +50,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     surfaces[surface + 2u] = vec4(bitcast<vec2<u32>>(zeroVertexUv(v.z)), 0u, 0u);
 
     // Software rays take a row for each axis, so that a ray turns a triangle by choosing rows.
-    if is_software {
+    if params.is_software {
         corners = transpose(corners);
     }
     let row = (u32(params.first) + place) * 3u;

@@ -26,7 +26,7 @@ pub(crate) const GATHER: Kernel = Kernel {
     bindings: "bindings: [{ name: mesh, kind: vertices, access: read }, \
                { name: indices, element: u32, access: read }, { name: order, element: u32, access: read }, \
                { name: triangles, element: vec4u }, { name: surfaces, element: vec4u }]\n\
-               params: [{ name: count, type: int }, { name: first, type: int }, { name: is_software, type: int }]",
+               params: [{ name: count, type: int }, { name: first, type: int }, { name: is_software, type: bool }]",
     body: include_str!("gather.wgsl"),
 };
 
@@ -174,7 +174,7 @@ impl Rays {
                 .bind(context.triangles)
                 .bind(surfaces)
                 .param("first", range.start)
-                .param("is_software", i32::from(order.is_some()));
+                .param("is_software", order.is_some());
             mesh.supply(&mut call);
             call.set_target(guid.clone());
             context.kernels.program(client, &GATHER).dispatch(&call)?;

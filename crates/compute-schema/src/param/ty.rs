@@ -158,7 +158,7 @@ impl ParamType {
         starts.flat_map(move |start| start..start + self.rows())
     }
 
-    pub(crate) fn with_article(self) -> String {
+    pub(super) fn with_article(self) -> String {
         match self {
             Self::INT => "an int".into(),
             _ => format!("a {self}"),
@@ -166,7 +166,7 @@ impl ParamType {
     }
 
     /// What a caller may give, to end a sentence such as "it takes".
-    pub(crate) fn takes(self) -> String {
+    pub(super) fn takes(self) -> String {
         let number = match self.scalar {
             Scalar::F32 => "number",
             _ => "whole number",

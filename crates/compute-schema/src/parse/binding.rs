@@ -35,6 +35,10 @@ const BUFFER: Kind = Kind {
 
 const KINDS: &[Kind] = &[
     BUFFER,
+    kind("uniform", &["element"], |fields, errors| {
+        let element = element_of(fields, false, errors);
+        BindingKind::Uniform(element.unwrap_or(Element::Other(String::new())))
+    }),
     kind("columns", &["access"], |fields, errors| {
         BindingKind::Columns(buffer_access(fields, errors))
     }),
@@ -116,10 +120,7 @@ fn buffer(fields: &Fields<'_>, errors: &mut Errors) -> BufferBinding {
         .get("array")
         .and_then(|field| field.boolean(errors))
         .unwrap_or(true);
-    let element = match fields.get("element") {
-        Some(field) => element::read(field, array, errors),
-        None => (!fields.mentions("element")).then_some(Element::Scalar(Scalar::F32)),
-    };
+    let element = element_of(fields, array, errors);
     let stride = fields.get("stride").and_then(|field| {
         // A name may turn out to be a type parameter, so `check_strides` decides on it.
         if let Some(element) = &element
@@ -135,6 +136,13 @@ fn buffer(fields: &Fields<'_>, errors: &mut Errors) -> BufferBinding {
         array,
         stride,
         is_specialized: false,
+    }
+}
+
+fn element_of(fields: &Fields<'_>, in_array: bool, errors: &mut Errors) -> Option<Element> {
+    match fields.get("element") {
+        Some(field) => element::read(field, in_array, errors),
+        None => (!fields.mentions("element")).then_some(Element::Scalar(Scalar::F32)),
     }
 }
 

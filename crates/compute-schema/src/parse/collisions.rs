@@ -142,10 +142,10 @@ fn refuse_generated_names(schema: &Schema, taken: &mut Names<'_>, errors: &mut E
 }
 
 fn refuse_element_names(binding: &Binding, taken: &mut Names<'_>, errors: &mut Errors) {
-    if let BindingKind::Buffer(buffer) = &binding.kind
+    if let Some(element) = binding.kind.element()
         && let Some(other) = binding.element_position
     {
-        for word in element::words(&buffer.element) {
+        for word in element::words(element) {
             if let Some(position) = taken.remove(word) {
                 let (name, user) = (excerpt(word), "the `element`");
                 errors.push(SchemaErrorKind::TypeCollision { name, user, other }.at(position));

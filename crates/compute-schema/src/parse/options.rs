@@ -25,13 +25,13 @@ impl Usage {
     pub(super) fn of(name: &str, bindings: &[Binding]) -> Self {
         let mut usage = Self::default();
         for binding in bindings {
-            if let BindingKind::Buffer(buffer) = &binding.kind
-                && element::words(&buffer.element).any(|word| word == name)
+            if let Some(element) = binding.kind.element()
+                && element::words(element).any(|word| word == name)
             {
                 usage.anywhere = usage.anywhere.or(binding.element_position);
-                if matches!(&buffer.element, Element::Other(text) if text == name) {
+                if matches!(element, Element::Other(text) if text == name) {
                     usage.as_element = usage.as_element.or(binding.element_position);
-                    usage.in_array |= buffer.array;
+                    usage.in_array |= matches!(&binding.kind, BindingKind::Buffer(it) if it.array);
                 }
             }
         }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use compute_schema::{Schema, json_schema};
+use compute_schema::{ParamType, Schema, json_schema};
 use serde_json::{Value, json};
 
-const SOURCES: [&str; 8] = [
+const SOURCES: [&str; 9] = [
+    include_str!("../../src/param/ty.rs"),
     include_str!("../../src/format.rs"),
     include_str!("../../src/kernel.rs"),
     include_str!("../../src/model.rs"),
@@ -68,6 +69,13 @@ fn it_takes_what_the_parser_takes_and_offers_no_other_key_or_choice() {
     let schema = serde_json::from_str(&json_schema()).unwrap();
     compiler.add_resource("urn:bindings", schema).unwrap();
     let root = compiler.compile("urn:bindings", &mut schemas).unwrap();
+    for ty in ParamType::all() {
+        for name in [ty.to_string(), ty.stored_wgsl()] {
+            let param = json!({ "name": "a", "type": name, "default": ty.default_value() });
+            let file = json!({ "bindings": [], "params": [param] });
+            assert!(schemas.validate(&file, root).is_ok(), "{file}");
+        }
+    }
     let words = words();
     let others = [
         json!(true),

@@ -6,6 +6,7 @@ mod kernel;
 mod limits;
 mod lowering;
 mod names;
+mod params;
 mod properties;
 mod sizes;
 mod specialize;

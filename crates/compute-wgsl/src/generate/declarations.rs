@@ -21,9 +21,8 @@ pub(super) fn write(
     declares_camera: bool,
     tuning: Option<&Tuning>,
 ) {
-    let holds_camera = |slot: &&Slot| match &slot.kind {
-        SlotKind::Storage(buffer) => buffer.element.to_string().contains(scene::CAMERA_NAME),
-        _ => false,
+    let holds_camera = |slot: &&Slot| {
+        element_of(shader, slot).is_some_and(|it| it.to_string().contains(scene::CAMERA_NAME))
     };
     let camera_slot = slots.iter().find(holds_camera);
     let needs_camera =
@@ -68,7 +67,7 @@ impl Writer<'_> {
         for extension in ["f16", "wgpu_ray_query"] {
             let of_slots = slots
                 .iter()
-                .filter(|slot| needed_extension(slot) == Some(extension))
+                .filter(|slot| needed_extension(self.shader, slot) == Some(extension))
                 .map(|slot| self.type_position(slot));
             let of_parameters = self.shader.choices().filter_map(|(parameter, choice)| {
                 matches!(choice, Choice::Type(element) if extension_of(element) == Some(extension))
@@ -116,7 +115,10 @@ impl Writer<'_> {
         self.push(&format!("{}: ", slot.name), self.name_position(slot));
         match &slot.kind {
             SlotKind::Storage(buffer) => self.buffer_type(slot, buffer, position),
-            SlotKind::Uniform(type_name) => self.push(type_name, position),
+            SlotKind::Uniform(type_name) => match element_of(self.shader, slot) {
+                Some(element) => self.element(element, position),
+                None => self.push(type_name, position),
+            },
             SlotKind::Texture2d(class) => {
                 self.push(&format!("texture_2d<{}>", class.scalar()), position)
             }
@@ -220,11 +222,16 @@ impl Writer<'_> {
     }
 }
 
-fn needed_extension(slot: &Slot) -> Option<&'static str> {
+/// The `element` of the buffer or the uniform that declares a slot.
+fn element_of<'a>(shader: &'a Shader, slot: &Slot) -> Option<&'a Element> {
+    let binding = &shader.specialized_schema().bindings[slot.declared_by?];
+    binding.kind.element()
+}
+
+fn needed_extension(shader: &Shader, slot: &Slot) -> Option<&'static str> {
     match &slot.kind {
         SlotKind::AccelerationStructure => Some("wgpu_ray_query"),
-        SlotKind::Storage(buffer) => extension_of(&buffer.element),
-        _ => None,
+        _ => extension_of(element_of(shader, slot)?),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Writes the complete WGSL: directives, declarations, accessors, then the author's code.
 
 mod accessors;
+mod bool_params;
 mod declarations;
 mod parameters;
 mod scene;
@@ -52,6 +53,8 @@ impl Generated {
         code: &MappedText,
         prelude: &str,
     ) -> Self {
+        let converted = bool_params::convert_reads(code, shader.schema());
+        let code = converted.as_ref().unwrap_or(code);
         let mut source = MappedText::new(code.main());
         source.append(shader.body().directives());
         // Most shaders need no pass over their names.

@@ -11,6 +11,7 @@ mod layouts;
 mod limits;
 mod mutations;
 mod naga_faults;
+mod params;
 mod profiles;
 mod run;
 mod strides;

@@ -1,9 +1,10 @@
 // One shader's heading and tables.
 
 /** @import { Child } from "./dom.js" */
-/** @import { Failure, Message, Shader, ShaderSummary, Target, Usage } from "./types.js" */
+/** @import { Failure, Message, Param, Shader, ShaderSummary, Target, Usage } from "./types.js" */
 import { h } from "./dom.js";
-import { bytes, count, counted, decode, fileName, float, range } from "./format.js";
+import { bytes, count, counted, fileName, range } from "./format.js";
+import { currentLanes, defaultLanes, swatch, valueText } from "./param.js";
 import { href, place } from "./place.js";
 import { faint, faults, figure, keyLink, table, tag } from "./widgets.js";
 
@@ -104,22 +105,7 @@ export function tables(shader, checked) {
       Infinity,
       "None.",
       ["Name", "Type", ">Default", ">Set to", "Usage"],
-      (param) => {
-        /** @param {number} value */
-        const write = (value) => (param.type === "int" ? String(value) : float(Math.fround(value)));
-        const value = write(decode(param.valueBits, param.type === "int" ? "i32" : "f32"));
-        const changed = value !== write(param.default);
-        return {
-          key: param.name,
-          cells: [
-            code(param.name),
-            param.type,
-            faint(write(param.default)),
-            h("span", { class: changed && "changed" }, value),
-            param.used === undefined ? faint("–") : param.used ? "used" : tag("unused", "warn"),
-          ],
-        };
-      },
+      paramRow,
     ),
     variants.length > 0 &&
       section("Variants", variants, FEW, "", ["Name", "State"], ({ name, state, reason }) => ({
@@ -281,4 +267,21 @@ function prose(text) {
 /** @param {Child} text */
 function code(text) {
   return h("code", {}, text);
+}
+
+/** @param {Param} param */
+function paramRow(param) {
+  const { name, type, used } = param;
+  const [initial, current] = [defaultLanes(param), currentLanes(param)];
+  const [initialText, text] = [valueText(type, initial), valueText(type, current)];
+  return {
+    key: name,
+    cells: [
+      code(name),
+      [type, param.range && faint(` ${param.range.join(" to ")}`)],
+      h("span", { class: "value faint" }, swatch(type, initial), initialText),
+      h("span", { class: text === initialText ? "value" : "value changed" }, swatch(type, current), text),
+      used === undefined ? faint("–") : used ? "used" : tag("unused", "warn"),
+    ],
+  };
 }

@@ -43,11 +43,21 @@
  * @property {Target[]} targets
  * @property {Failure[]} lastFailures
  * @property {Binding[]} bindings
- * @property {{ name: string, type: string, default: number, valueBits: number, used?: boolean }[]} params
+ * @property {Param[]} params
  * @property {{ name: string, state: State, reason?: string }[]} variants
  * @property {Timing[]} timings
  * @property {Message[]} [messages]
  * @property {number} omittedMessages
+ */
+
+/**
+ * @typedef {object} Param
+ * @property {string} name
+ * @property {string} type
+ * @property {number | boolean | number[]} default
+ * @property {number | number[]} valueBits
+ * @property {number[]} [range]
+ * @property {boolean} [used]
  */
 
 /**

@@ -3,6 +3,7 @@
 mod causes;
 mod handles;
 mod locate;
+mod uniforms;
 
 use std::error::Error;
 
@@ -32,6 +33,9 @@ pub(crate) fn validation_error(
         _ => None,
     };
     if let Some(diagnostic) = about_interface(parsed, error.as_inner(), function) {
+        return diagnostic;
+    }
+    if let Some(diagnostic) = uniforms::layout_error(parsed, error.as_inner()) {
         return diagnostic;
     }
     let wording = Wording { parsed, function };
