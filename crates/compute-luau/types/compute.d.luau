@@ -9,7 +9,8 @@ export type AbsentReason = "resident" | "notPublished" | "replaced" | "nameUnuse
 --- A vector or a colour is a list or a vector, and a matrix is a flat list by column. A colour may also be
 --- `"#rrggbb"` or `"#rrggbbaa"`, in sRGB.
 export type ParamValue = number | boolean | vector | { number } | string
-export type Params = { [string]: ParamValue }
+--- A table of numbers alone is named too, since Luau does not widen the type of a table.
+export type Params = { [string]: ParamValue } | { [string]: number }
 
 --- Data on its way back from the GPU. Each of the three results drains it: they give nil before it
 --- has arrived, and after it has been drained. They raise if it failed, and once for each unseen

@@ -121,19 +121,23 @@ check("a param that is no finite number shows as it is", { shader: "spots" }, as
   await shows(page, '[data-key="Params"] .changed', ["NaN", "+Inf", "-Inf"]);
 });
 
-check("each type of param shows its lanes, a colour its swatch", { shader: "typed" }, async (page) => {
-  const types = ["uint 1 to 9", "bool", "vec2i", "vec3", "color", "mat3"];
-  await shows(page, `${rows("Params")} td:nth-child(2)`, types);
-  await shows(page, '[data-key="Params"] .changed', [
-    "4294967295",
-    "true",
-    "(-1, 2)",
-    "(1, 0, 0, 1)",
-    "(1, 2, 3)\n(4, 5, 6)\n(7, 8, NaN)",
-  ]);
-  const painted = (swatch) => getComputedStyle(swatch).backgroundColor;
-  assert.equal(await page.$eval(".changed .swatch", painted), "color(srgb-linear 1 0 0)");
-});
+check(
+  "each type of param shows its lanes, a colour its swatch",
+  { shader: "typed" },
+  async (page) => {
+    const types = ["uint 1 to 9", "bool", "vec2i", "vec3", "color", "mat3"];
+    await shows(page, `${rows("Params")} td:nth-child(2)`, types);
+    await shows(page, '[data-key="Params"] .changed', [
+      "4294967295",
+      "true",
+      "(-1, 2)",
+      "(1, 0, 0, 1)",
+      "(1, 2, 3)\n(4, 5, 6)\n(7, 8, NaN)",
+    ]);
+    const painted = (swatch) => getComputedStyle(swatch).backgroundColor;
+    assert.equal(await page.$eval(".changed .swatch", painted), "color(srgb-linear 1 0 0)");
+  },
+);
 
 check(
   "every NaN of a large texture is counted, marked and within reach",

@@ -39,8 +39,8 @@ impl SizeInputs for Inputs {
         self.len
     }
 
-    fn param(&self, _: usize) -> i32 {
-        self.k
+    fn param(&self, _: usize) -> i64 {
+        self.k.into()
     }
 }
 

@@ -280,7 +280,12 @@ function paramRow(param) {
       code(name),
       [type, param.range && faint(` ${param.range.join(" to ")}`)],
       h("span", { class: "value faint" }, swatch(type, initial), initialText),
-      h("span", { class: text === initialText ? "value" : "value changed" }, swatch(type, current), text),
+      h(
+        "span",
+        { class: text === initialText ? "value" : "value changed" },
+        swatch(type, current),
+        text,
+      ),
       used === undefined ? faint("–") : used ? "used" : tag("unused", "warn"),
     ],
   };
