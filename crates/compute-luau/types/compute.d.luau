@@ -533,6 +533,36 @@ declare substrate: {
 --- Three numbers, as a list or a vector.
 export type Point = { number } | vector
 
+--- A 4 by 4 matrix: 16 numbers, by column.
+export type Matrix = { number }
+
+--- For `require("@builtin::modules.matrix") :: MatrixModule`. Right-handed, as the scene's camera is.
+--- No call changes its arguments.
+export type MatrixModule = {
+	identity: () -> Matrix,
+	translation: (offset: Point) -> Matrix,
+	--- Counter-clockwise, seen from the tip of the axis, which may have any length but zero.
+	rotation: (axis: Point, radians: number) -> Matrix,
+	--- One number scales every axis.
+	scale: (factors: Point | number) -> Matrix,
+	--- From the world to a camera that looks along -z: the `view` of `@scene.camera`. `up` is +y unless it is given.
+	lookAt: (eye: Point, target: Point, up: Point?) -> Matrix,
+	--- The `projection` of `@scene.camera`. `fov` is vertical, in degrees, and `aspect` is width over height.
+	--- Depth runs from 0 at `near` (0.1) to 1 at `far` (1,000).
+	perspective: (fov: number, aspect: number, near: number?, far: number?) -> Matrix,
+	--- A parallel projection of a box around the camera's axis, with depth as for `perspective`.
+	orthographic: (width: number, height: number, near: number?, far: number?) -> Matrix,
+	--- The product, which applies the last matrix first.
+	multiply: (a: Matrix, b: Matrix, ...Matrix) -> Matrix,
+	--- Raises if the matrix is singular.
+	inverse: (m: Matrix) -> Matrix,
+	transpose: (m: Matrix) -> Matrix,
+	--- Moves a point, and divides by its w.
+	transform: (m: Matrix, point: Point) -> vector,
+	--- Turns and scales a direction, and leaves out the translation.
+	transformDirection: (m: Matrix, direction: Point) -> vector,
+}
+
 --- Each list is flat, or has a vector or a list for each vertex. Indices count from 0.
 export type MeshOptions = {
 	positions: { any },

@@ -14,6 +14,7 @@ mod generated;
 mod host;
 mod jobs;
 mod large_transfers;
+mod library;
 mod lifetime;
 mod live_counts;
 mod memory_reports;

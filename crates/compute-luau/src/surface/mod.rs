@@ -74,6 +74,7 @@ pub struct Surface {
     abi: Table,
     algorithms: Table,
     expect: Table,
+    matrix: Table,
 }
 
 impl Surface {
@@ -100,10 +101,12 @@ impl Surface {
         };
         let build = |(name, fill)| Ok((name, root.build(name, fill)?));
         let expect = lua.load(include_str!("expect.luau"));
+        let matrix = lua.load(include_str!("matrix.luau"));
         Ok(Self {
             modules: MODULES.into_iter().map(build).collect::<Result<_>>()?,
             algorithms: root.build(algorithms::NAME, algorithms::module)?,
             expect: expect.set_name("=compute.expect").call(())?,
+            matrix: matrix.set_name("=compute.matrix").call(())?,
             abi: root.build(abi::NAME, abi::module)?,
         })
     }
@@ -132,6 +135,7 @@ impl Surface {
                 (abi::NAME, &self.abi),
                 (algorithms::NAME, &self.algorithms),
                 ("expect", &self.expect),
+                ("matrix", &self.matrix),
             ])
     }
 

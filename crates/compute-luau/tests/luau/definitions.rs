@@ -81,6 +81,7 @@ fn the_definitions_declare_just_what_modules_and_handles_have() {
         ("compute_abi", "ComputeAbi"),
         ("compute_algorithms", "ComputeAlgorithms"),
         ("expect", "Expect"),
+        ("matrix", "MatrixModule"),
     ] {
         check_table(required[name], &format!("type {declared_as} = {{\n"), 1);
     }

@@ -36,7 +36,7 @@ impl Shader {
     /// # Errors
     ///
     /// The bindings do not fit the profile's ray backend, the text of a source parameter is
-    /// refused, or a `zero_assert` or `zero_print` is malformed.
+    /// refused, a name clashes with the library, or a `zero_assert` or `zero_print` is malformed.
     pub fn generate(&self, profile: &Profile) -> Result<Generated, Diagnostics> {
         let slots = self.slots(profile.rays)?;
         Ok(Generated::write(self, slots, None, self.code()?, ""))

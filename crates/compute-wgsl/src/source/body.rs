@@ -9,6 +9,7 @@ use compute_schema::text::truncate;
 use super::calls::PRINT;
 use super::format::{FormatError, is_closed};
 use super::include::{IncludeError, IncludeResolver};
+use super::library::{Imports, UnknownModule};
 use crate::limits::Limits;
 use crate::syntax::{Kind, Lexer, Token};
 use crate::text::{Diagnostic, Diagnostics, MAX_REPORTED, MappedText, SourceFile, one_line};
@@ -23,6 +24,7 @@ struct Parts {
     directives: MappedText,
     extensions: HashSet<String>,
     code: MappedText,
+    imports: Imports,
     limits: Limits,
 }
 
@@ -64,6 +66,7 @@ impl Body {
                 directives: MappedText::new(&main),
                 extensions: HashSet::new(),
                 code: MappedText::new(&main),
+                imports: Imports::default(),
                 limits: limits.clone(),
             },
             seen: HashSet::from([main.path.clone()]),
@@ -79,7 +82,7 @@ impl Body {
         Ok(Self(Arc::new(expander.parts)))
     }
 
-    /// The main file, then each included file in the order read.
+    /// The main file, then each included file in the order read. The library's modules are no files.
     pub fn files(&self) -> &[SourceFile] {
         &self.0.files
     }
@@ -98,7 +101,12 @@ impl Body {
         self.0.extensions.contains(extension)
     }
 
-    /// Everything but the directives.
+    /// The library's modules that any of the files includes.
+    pub(crate) fn imports(&self) -> &Imports {
+        &self.0.imports
+    }
+
+    /// Everything but the directives and the library.
     pub(crate) fn code(&self) -> &MappedText {
         &self.0.code
     }
@@ -158,13 +166,16 @@ impl Expander<'_> {
             }
             match token.text {
                 "#" => match include_line(file, previous, token, &mut lexer) {
-                    Ok(quoted) => {
+                    Ok(target) => {
                         self.copy(file, copied_to..token.start);
-                        copied_to = quoted.end();
-                        if requested.insert(quoted.text) {
-                            self.include(file, quoted);
+                        copied_to = target.end();
+                        if requested.insert(target.text) {
+                            match target.kind {
+                                Kind::Quoted => self.include(file, target),
+                                _ => self.import(file, target),
+                            }
                         }
-                        previous = Some(quoted);
+                        previous = Some(target);
                         continue;
                     }
                     Err(error) => self.errors.push(error),
@@ -250,6 +261,15 @@ impl Expander<'_> {
         }
     }
 
+    fn import(&mut self, file: &SourceFile, angled: Token<'_>) {
+        let name = &angled.text[1..angled.text.len() - 1];
+        if let Err(reason) = self.parts.imports.add(name, file, angled.start + 1) {
+            let message = format!("cannot include <{}>: {reason}", truncate(name, 200));
+            let error = Diagnostic::spanning(file, angled.span(), message);
+            self.errors.push(error.with_note(UnknownModule::note()));
+        }
+    }
+
     /// The file to expand, or nothing if it is in the shader already.
     fn admit(&mut self, file: &SourceFile, path: &str) -> Result<Option<SourceFile>, Refusal> {
         let included = self.resolver.resolve(&file.path, path)?;
@@ -311,7 +331,7 @@ impl Expander<'_> {
     }
 }
 
-/// Reads the rest of an `#include` line and returns its quoted path.
+/// Reads the rest of an `#include` line and returns its `"path"` or `<name>`.
 fn include_line<'t>(
     file: &SourceFile,
     previous: Option<Token<'t>>,
@@ -333,19 +353,20 @@ fn include_line<'t>(
             && token.text.ends_with('"')
             && same_line(word.start, token.end())
     };
-    let quoted = lexer.next_if(is_path).ok_or_else(|| {
-        error("`#include` takes a path in double quotes: #include \"common.wgsl\"")
+    let target = lexer.next_if(is_path).or_else(|| lexer.next_angled());
+    let target = target.ok_or_else(|| {
+        error("`#include` takes a path in double quotes, or a module of the library: #include \"common.wgsl\", #include <random>")
     })?;
     let shares_line = previous.is_some_and(|previous| same_line(previous.end(), hash.start))
         || lexer
             .peek()
-            .is_some_and(|next| same_line(quoted.end(), next.start));
+            .is_some_and(|next| same_line(target.end(), next.start));
     if shares_line {
         return Err(error(
             "`#include` must stand on a line of its own, with no `;`",
         ));
     }
-    Ok(quoted)
+    Ok(target)
 }
 
 fn malformed_directive(file: &SourceFile, keyword: Token<'_>) -> Diagnostic {

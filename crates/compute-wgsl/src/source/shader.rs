@@ -62,8 +62,8 @@ pub(crate) struct Selection {
 /// Facts about a shader, each worked out at its first use.
 #[derive(Debug, Default)]
 pub(crate) struct Cache {
-    /// The body's code with source text in place, if the schema has any.
-    substituted: OnceLock<Result<Option<MappedText>, Diagnostic>>,
+    /// The body's code with source text and the library in place, if it has either.
+    completed: OnceLock<Result<Option<MappedText>, Diagnostic>>,
     /// The `zero_assert` and `zero_print` calls, if there are any.
     calls: OnceLock<Result<Option<Calls>, Diagnostic>>,
     entry_place: OnceLock<(Arc<str>, u32)>,
@@ -134,8 +134,8 @@ impl Shader {
         &self.0.cache
     }
 
-    /// A shader without includes, under the default limits, from the text of its
-    /// `bindings.yaml` and `shader.wgsl`.
+    /// A shader under the default limits, from the text of its `bindings.yaml` and `shader.wgsl`.
+    /// It can include the library, as in `#include <random>`, but no file.
     ///
     /// # Errors
     ///
@@ -235,11 +235,17 @@ impl Shader {
         calls.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
-    /// The body's code, with the text of each source parameter in place.
+    /// The body's code, with the text of each source parameter in place, after the library's
+    /// functions that it reaches.
     pub(crate) fn code_with_calls(&self) -> Result<&MappedText, Diagnostic> {
         let (schema, file) = (self.schema(), self.schema_file());
-        let fill = || substitute(self.body(), schema, file, self.specialization());
-        match self.cache().substituted.get_or_init(fill) {
+        let fill = || {
+            let substituted = substitute(self.body(), schema, file, self.specialization())?;
+            let code = substituted.as_ref().unwrap_or(self.body().code());
+            let linked = self.body().imports().link(code, schema, file)?;
+            Ok(linked.or(substituted))
+        };
+        match self.cache().completed.get_or_init(fill) {
             Ok(code) => Ok(code.as_ref().unwrap_or(self.body().code())),
             Err(error) => Err(error.clone()),
         }

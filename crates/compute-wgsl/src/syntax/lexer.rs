@@ -60,6 +60,20 @@ impl<'a> Lexer<'a> {
         Some(token)
     }
 
+    /// Takes the `<name>` of an `#include` as one symbol, if it is next on this line.
+    pub(crate) fn next_angled(&mut self) -> Option<Token<'a>> {
+        let rest = self.text[self.at..].trim_start_matches([' ', '\t']);
+        let name = rest.strip_prefix('<')?;
+        let length = name.find(|c| matches!(c, '<' | '>') || is_line_break(c))?;
+        let token = name[length..].starts_with('>').then(|| Token {
+            kind: Kind::Symbol,
+            text: &rest[..length + 2],
+            start: self.text.len() - rest.len(),
+        })?;
+        self.at = token.end();
+        Some(token)
+    }
+
     fn advance(&mut self, in_template: bool) -> Option<Token<'a>> {
         loop {
             let rest = self.text[self.at..].trim_start_matches(is_blank);

@@ -8,6 +8,7 @@ mod fixtures;
 mod includes;
 mod known_faults;
 mod layouts;
+mod library;
 mod limits;
 mod mutations;
 mod naga_faults;

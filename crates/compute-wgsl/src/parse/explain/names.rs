@@ -3,6 +3,7 @@
 use compute_schema::{BindingKind, BufferAccess, nearest};
 
 use crate::parse::context::Context;
+use crate::source::LibraryModule;
 use crate::syntax::{DeclarationKind, Meaning};
 use crate::text::{Diagnostic, Origin, quote, quote_all};
 
@@ -171,6 +172,16 @@ fn suggest(context: &Context<'_>, token: usize) -> Option<String> {
     if name == "params" && !context.is_complete() {
         return Some("bindings.yaml declares no `params:`".to_owned());
     }
+    let imports = context.shader().body().imports();
+    let (included, absent): (Vec<_>, Vec<_>) =
+        LibraryModule::all().iter().partition(|it| imports.has(it));
+    if let Some(module) = absent
+        .iter()
+        .find(|module| module.public_names().any(|it| it == name))
+    {
+        return Some(format!("add `#include <{}>`", module.name));
+    }
+    let library = included.iter().flat_map(|module| module.public_names());
     let locals = (syntax.declaration_around(token)?.tokens.start..token)
         .rev()
         .filter(|&earlier| syntax.meanings[earlier] == Meaning::Local(earlier))
@@ -180,6 +191,7 @@ fn suggest(context: &Context<'_>, token: usize) -> Option<String> {
         .iter()
         .filter_map(|declaration| Some(syntax.text_at(declaration.name?)));
     let built_in = naga::keywords::wgsl::BUILTIN_IDENTIFIERS.iter().copied();
+    let built_in = Vec::from_iter(library.chain(built_in));
     let found = nearest(name, locals.chain(globals).chain(params()).chain(built_in))?;
     if params().any(|param| param == found) {
         Some(format!("did you mean `params.{found}`?"))
