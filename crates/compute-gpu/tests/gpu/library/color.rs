@@ -29,8 +29,8 @@ fn the_curves_match_their_formulas_in_and_out_of_range() {
         true => 0.0,
         false => ((2.51 * v * v + 0.03 * v) / (2.43 * v * v + 0.59 * v + 0.14)).min(1.0),
     };
-    let curves: [(&str, fn(f64) -> f64); 4] = [
-        ("color_to_linear(p)", to_linear),
+    let curves = [
+        ("color_to_linear(p)", to_linear as fn(f64) -> f64),
         ("color_to_srgb(p)", to_srgb),
         ("color_to_srgb(color_to_linear(p))", |v| v),
         ("color_tonemap(p)", aces),

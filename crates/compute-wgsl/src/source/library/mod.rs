@@ -107,9 +107,7 @@ impl Imports {
             // A clash with a function that comes later is reported in its own turn.
             for &word in function.uses.iter().filter(|it| self.find(it).is_none()) {
                 let hides = || {
-                    format!(
-                        "this declaration hides WGSL's own `{word}`, which `{name}` of <{module}> needs"
-                    )
+                    format!("this declaration hides WGSL's own `{word}`, which <{module}> needs")
                 };
                 if let Some(error) = error_if_declared(word, &hides) {
                     return Err(error.with_note(import.advice()));
