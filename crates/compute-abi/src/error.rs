@@ -63,7 +63,7 @@ pub enum AbiError {
         key: Arc<str>,
         given: String,
     },
-    #[error("`{name}` is of kind `{kind}`, and a run binds only buffers and columns")]
+    #[error("`{name}` is of kind `{kind}`, and a run binds only buffers and columns; use a launch")]
     #[non_exhaustive]
     NotABuffer { name: String, kind: &'static str },
     #[error("n is {n}, and a run has at most 4294967295 invocations")]

@@ -101,10 +101,11 @@ impl Interface {
     /// The type of the buffers that are made for a binding.
     pub(crate) fn element(&self, index: usize) -> Result<&ElementType, AbiError> {
         let find = || {
-            let BindingKind::Buffer(buffer) = &self.schema.bindings[index].kind else {
-                return Ok(ElementType::u32());
+            let name = match &self.schema.bindings[index].kind {
+                BindingKind::Buffer(buffer) => buffer.element.to_string(),
+                BindingKind::Uniform(element) => element.to_string(),
+                _ => return Ok(ElementType::u32()),
             };
-            let name = buffer.element.to_string();
             let atomic = name.strip_prefix("atomic<");
             let inner = atomic.and_then(|rest| rest.strip_suffix('>'));
             match ElementType::named(inner.unwrap_or(&name)) {

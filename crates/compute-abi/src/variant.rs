@@ -33,8 +33,12 @@ impl Variant {
         shader: &Shader,
         specialization: &Specialization,
     ) -> Result<Self, AbiError> {
-        let is_bindable =
-            |kind: &BindingKind| matches!(kind, BindingKind::Buffer(_) | BindingKind::Columns(_));
+        let is_bindable = |kind: &BindingKind| {
+            matches!(
+                kind,
+                BindingKind::Buffer(_) | BindingKind::Columns(_) | BindingKind::Uniform(_)
+            )
+        };
         let bindings = &shader.schema().bindings;
         if let Some(other) = bindings.iter().find(|it| !is_bindable(&it.kind)) {
             return Err(AbiError::NotABuffer {
@@ -158,7 +162,10 @@ impl Inner {
     /// Refuses a buffer of other scalars or lanes. Structs and strides are checked with the launch.
     pub(crate) fn check_type(&self, index: usize, buffer: &Buffer) -> Result<(), AbiError> {
         let binding = &self.interface.schema.bindings[index];
-        let is_plain = !matches!(&binding.kind, BindingKind::Buffer(buffer) if matches!(buffer.element, Element::Other(_)));
+        let is_plain = match &binding.kind {
+            BindingKind::Buffer(buffer) => !matches!(buffer.element, Element::Other(_)),
+            kind => matches!(kind, BindingKind::Columns(_)),
+        };
         match is_plain
             .then(|| self.interface.element(index).ok())
             .flatten()

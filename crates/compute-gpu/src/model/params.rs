@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
 /// The words of a params uniform, in the layout of a schema.
-pub(crate) type ParamWords = SmallVec<[u32; 4]>;
+pub(crate) type ParamWords = SmallVec<[u32; 8]>;
 
 /// A param's name, and a value for the param.
 pub(crate) type NamedValue = (SmolStr, Value);
