@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use compute_assets::{FileStore, Library, Limits, identity_of, identity_of_file, scaffold};
 use compute_schema::{BindingKind, Schema, Specialization};
-use compute_wgsl::{Compiled, Generated, NoIncludes, Profile, Shader, SourceFile};
+use compute_wgsl::{Compiled, Generated, Ids, NoIncludes, Profile, Shader, SourceFile};
 
 use crate::support::{library_of, memory_store};
 
@@ -66,9 +66,18 @@ fn keep_every_text(group: &str, name: &str, shader: &Shader) {
     let group = if traces { "software-rays" } else { group };
     for (index, variant) in variants(shader.schema()).iter().enumerate() {
         let plain = shader.specialize(variant);
-        let run = (!plain.is_complete()).then(|| ("run", plain.for_run()));
-        for (group, shader) in [(group, plain)].into_iter().chain(run) {
-            let name = format!("{name}.{index}");
+        let run = (!plain.is_complete()).then(|| ("run", "run".to_owned(), plain.for_run()));
+        let mut texts = Vec::from_iter(run);
+        for entry in plain.entry_points() {
+            let shader = plain.with_entry(entry).unwrap();
+            let signature = shader.signature(&Profile::portable()).unwrap();
+            for ids in [Ids::Extent, Ids::LiveRow] {
+                texts.push(("launch", format!("{entry}.{ids:?}"), signature.shader(ids)));
+            }
+            texts.push((group, entry.clone(), shader));
+        }
+        for (group, how, shader) in texts {
+            let name = format!("{name}.{index}.{how}");
             let generated = shader.generate(&Profile::portable()).unwrap();
             if let Some(tuning) = keep(group, &name, &generated).tuning {
                 let tuned = generated.tuned(&tuning).unwrap();

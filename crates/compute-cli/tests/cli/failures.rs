@@ -49,6 +49,10 @@ fn a_failure_is_seen_once_it_has_been_given_and_may_be_known_late() {
 #[test]
 fn an_unseen_failure_fails_the_run_under_every_kind_of_call() {
     for kind in [
+        "launch",
+        "launch of workgroups",
+        "job with args",
+        "pass with args",
         "dispatch",
         "dispatchEx",
         "dispatchOnVertices",

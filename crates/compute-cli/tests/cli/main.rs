@@ -9,6 +9,7 @@ mod inspected;
 mod inspector_guards;
 mod inspector_routes;
 #[cfg(target_os = "linux")]
+mod launch;
 mod limits;
 mod manual;
 mod nbody;

@@ -98,7 +98,7 @@ fn an_empty_launch_does_not_hide_the_next_ones_write() {
     let mut rig = Rig::new();
     let (add, data) = (rig.ready("add", adder(1)), rig.words("data", &[1]));
     for n in [0, 1] {
-        let call = Dispatch::new(Workgroups::Covering(n));
+        let call = Dispatch::new(Workgroups::Covering([n, 1, 1]));
         add.dispatch(&call.bind(&data)).unwrap();
     }
     assert_eq!(rig.read::<u32>(&data), [2]);

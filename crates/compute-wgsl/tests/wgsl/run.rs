@@ -1,7 +1,7 @@
 //! Run mode: live counts, and one row of ids over a grid of workgroups.
 
 use compute_schema::{BindingKind, FilledBy, SlotKind};
-use compute_wgsl::{Limits, Profile, RUN_COUNT_PARAM, Shader};
+use compute_wgsl::{Limits, Profile, Shader};
 
 use crate::fixtures::snapshot;
 use crate::support::{DATA, fixtures, only_error, program, translate};
@@ -37,7 +37,7 @@ fn every_kernel_of_buffers_runs_with_the_same_usage() {
         for schema in [shader.schema(), shader.specialized_schema()] {
             let last = plain.schema().params.len();
             assert_eq!(schema.params.len(), last + 1);
-            assert_eq!(schema.param_index(RUN_COUNT_PARAM), Some(last));
+            assert_eq!(schema.param_index("zero_count"), Some(last));
         }
         let run = (shader.compile(&profile)).unwrap_or_else(|errors| panic!("{name}: {errors}"));
         assert_eq!(run.usage, plain.compile(&profile).unwrap().usage, "{name}");

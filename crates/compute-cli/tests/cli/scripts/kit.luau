@@ -36,13 +36,24 @@ function Kit.compiled(shader: ComputeShader): ComputeShader
 	return shader
 end
 
+--- A shader with these two files.
+function Kit.files(name: string, yaml: string, wgsl: string): ComputeShader
+	vfs.write(`{name}.computeShader/README.md`, "A shader under test.")
+	vfs.write(`{name}.computeShader/bindings.yaml`, yaml)
+	vfs.write(`{name}.computeShader/shader.wgsl`, wgsl)
+	return asset.resolve(name, "computeShader")
+end
+
+--- An entry point that has its ids in `id` and its index in `i`.
+function Kit.entry(name: string, size: string, statements: string): string
+	local start = `@compute @workgroup_size({size}) fn {name}(@builtin(global_invocation_id) id: vec3u)`
+	return `{start} \{ let i = id.x; {statements} }\n`
+end
+
 --- A shader whose `main` has its index in `i`, and `statements` on line 4.
 function Kit.shader(name: string, yaml: string, statements: string, declarations: string?): ComputeShader
 	local main = "@compute @workgroup_size(1)\nfn main(@builtin(global_invocation_id) id: vec3<u32>) {"
-	vfs.write(`{name}.computeShader/README.md`, "A shader under test.")
-	vfs.write(`{name}.computeShader/bindings.yaml`, yaml)
-	vfs.write(`{name}.computeShader/shader.wgsl`, `{main}\nlet i = id.x;\n{statements}\n}\n{declarations or ""}`)
-	return asset.resolve(name, "computeShader")
+	return Kit.files(name, yaml, `{main}\nlet i = id.x;\n{statements}\n}\n{declarations or ""}`)
 end
 
 --- A readable buffer, which no name keeps alive once another is made.
@@ -97,6 +108,22 @@ local function entries(src: ComputeBuffer, dst: ComputeBuffer): { ResourceEntry 
 end
 
 local launches: { [string]: (ComputeShader, ComputeBuffer, ComputeBuffer) -> () } = {
+	launch = function(shader, src, dst)
+		shader:launch({ src = src, dst = dst }, { over = dst.len })
+	end,
+	["launch of workgroups"] = function(shader, src, dst)
+		shader:launch({ src = src, dst = dst }, { workgroups = dst.len })
+	end,
+	["job with args"] = function(shader, src, dst)
+		local job = jobs.register({ executor = { shader = shader, args = { src = src, dst = dst }, over = dst.len } })
+		task.wait()
+		job:cancel()
+	end,
+	["pass with args"] = function(shader, src, dst)
+		local pass = renderer.addPass({ shader = shader, args = { src = src, dst = dst }, over = dst.len })
+		task.wait()
+		pass:remove()
+	end,
 	dispatch = function(shader, src, dst)
 		shader:dispatch({ buffers = { src, dst }, workgroups = dst.len })
 	end,
