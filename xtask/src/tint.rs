@@ -17,7 +17,7 @@ const SETTING: &str = "COMPUTE_WGSL_FOLDER";
 const TESTS: &str = "portable_wgsl";
 
 /// The subfolders that the tests fill.
-const GROUPS: [&str; 10] = [
+const GROUPS: [&str; 11] = [
     "algorithms",
     "builtin",
     "complete",
@@ -26,6 +26,7 @@ const GROUPS: [&str; 10] = [
     "gathered",
     "plain",
     "run",
+    "launch",
     "software-rays",
     "widened",
 ];

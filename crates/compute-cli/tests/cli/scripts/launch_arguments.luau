@@ -46,7 +46,7 @@ end)
 Kit.case("a key, a name, a view and a run's output each fill a binding", function()
 	local named = scale:createBuffer("named", { type = "f32", len = 1 })
 	named:write({ 4 })
-	local run = scale:program():variant():run({ n = 1, inputs = { src = named } })
+	local run = Kit.kernel("doubled", "dst[i] = 2.0 * src[i];")(false):program():variant():run({ n = 1, inputs = { src = named } })
 	for _, given in { "named", named.key, Kit.buffer("u32", 1, { 0x40800000 }):as("f32") } :: { any } do
 		expect.equal(read(scale:launch({ src = given }).dst), { 8 })
 	end
