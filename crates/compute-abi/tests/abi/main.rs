@@ -6,6 +6,7 @@ mod algorithms;
 mod chains;
 mod failures;
 mod gathering;
+mod launches;
 mod new_device;
 mod random;
 mod rig;

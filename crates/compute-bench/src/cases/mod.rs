@@ -5,6 +5,7 @@ mod algorithms;
 mod dispatch;
 mod inspector;
 mod late_checks;
+mod launch;
 mod limits;
 mod plain_kernels;
 mod reload;
@@ -22,6 +23,7 @@ type Group = fn(&Bench) -> Result<Vec<Row>>;
 
 pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("dispatch", dispatch::measure),
+    ("launch", launch::measure),
     ("round trip", round_trip::measure),
     ("transfers", transfers::measure),
     ("reload", reload::measure),

@@ -141,12 +141,13 @@ impl<'a> Tracer<'a> {
     fn cast(&self, rays: &[Ray]) -> Result<Cast<'_>> {
         let host = self.host.borrow();
         let found = host.upload(&vec![[f32::NAN; 2]; rays.len()])?;
-        let mut pass = PassDesc::new(&host.shader, Dispatch::new(rays.len().div_ceil(64) as u32));
-        pass.once = true;
+        let mut call = Dispatch::new(rays.len().div_ceil(64) as u32);
         let own = [("rays", host.upload(rays)?), ("found", found.clone())];
         for (name, buffer) in self.tables.iter().chain(&own) {
-            pass.call.push_named(name, buffer);
+            call.push_named(name, buffer);
         }
+        let mut pass = PassDesc::new(&host.shader, call);
+        pass.once = true;
         Ok(Cast {
             time: Box::new(move || {
                 let mut host = self.host.borrow_mut();
