@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use compute_gpu::{CallError, CompileError, ElementError, ReadbackError};
 use compute_schema::{SizeError, SpecializeError};
-use compute_wgsl::{Diagnostics, StructError, TableError};
+use compute_wgsl::{Diagnostic, Diagnostics, StructError, TableError};
 
 /// A refused call, which has had no effect.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -114,11 +114,18 @@ pub enum AbiError {
         problem: String,
     },
     #[error(
-        "`where` must be one WGSL expression that gives a bool, from `v: {element}` and `i: u32`: {problem}"
+        "`{option}` must be one WGSL expression of `v: {element}`, `i: u32` and `params`: {error}"
     )]
     #[non_exhaustive]
-    Condition {
-        element: &'static str,
+    Expression {
+        option: &'static str,
+        element: String,
+        error: Box<Diagnostic>,
+    },
+    #[error("`{option}` {problem}")]
+    #[non_exhaustive]
+    Option {
+        option: &'static str,
         problem: String,
     },
     #[error("there is no column {column}: the table has {count}, counted from 0")]

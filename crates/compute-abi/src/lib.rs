@@ -1,7 +1,7 @@
 //! Specialized compute kernels that size their own outputs and chain on the GPU.
 //!
 //! A [`Kernel`] gives [`Variant`]s, and [`Variant::run`] gives a [`Run`] of outputs. [`Algorithms`]
-//! reduces, scans, compacts and sorts them.
+//! reduces, scans, compacts, sorts and counts them.
 //!
 //! ```
 //! use compute_abi::{Kernel, LiveRead, RunArgs};
@@ -33,7 +33,7 @@ mod run;
 mod table;
 mod variant;
 
-pub use algorithms::{AlgorithmPath, Algorithms, Keep, Op, Scan, Sort};
+pub use algorithms::{AlgorithmPath, Algorithms, Expression, Histogram, Keep, Op, Reduce, Scan, Sort};
 pub use args::RunArgs;
 pub use compute_schema::Overflow;
 pub use error::AbiError;

@@ -1,111 +1,37 @@
-//! Reduce, scan, compact and sort, over buffers of `u32`, `i32` or `f32`.
+//! Reduce, scan, compact, sort and histogram, over buffers of scalars, vectors and structs.
 
+mod bins;
+mod cache;
+mod element;
+mod expression;
+mod operands;
+mod options;
 mod queue;
 mod shape;
+mod step;
 mod steps;
 mod text;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use compute_gpu::{Buffer, BufferDesc, CallError, Client};
-use compute_schema::{Overflow, Scalar};
-use compute_wgsl::Shape as TypeShape;
+use compute_gpu::{Buffer, BufferDesc, CallError, Client, ElementType};
+use compute_schema::Overflow;
 use parking_lot::Mutex;
 
 use crate::AbiError;
-use queue::{Cache, Extent, OWNER, Queue};
+use bins::Bins;
+use cache::Cache;
+use element::{Numeric, words_of};
+use expression::{Checked, Formula, Need};
+use operands::{check_apart, check_beside, check_usable, most_elements, numbers_of, unfit};
+pub use options::{Expression, Histogram, Keep, Op, Reduce, Scan, Sort};
+use queue::{Extent, OWNER, Queue};
 pub use shape::AlgorithmPath;
 use shape::Shape;
-use text::{Carry, Keys, Step, Terms};
+use step::{Keys, Source, Terms, Values};
 
-/// The longest input. The kernels count elements in 31 bits, with room for a last tile.
-const MAX_LEN: u64 = 1 << 30;
-
-/// How elements are combined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Op {
-    /// The sum. Integers wrap. Floats give the same bits on every run on one device.
-    #[default]
-    Add,
-    /// The least element. NaNs are passed over, and -0 is less than 0.
-    Min,
-    /// The greatest element. NaNs are passed over, and 0 is greater than -0.
-    Max,
-}
-
-/// The options of [`Algorithms::scan`].
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Scan<'a> {
-    /// How to combine.
-    pub op: Op,
-    /// Whether an element's result leaves that element out, so that the first is `op`'s identity.
-    pub exclusive: bool,
-    /// A buffer to write instead of a new one, which may be the input.
-    pub out: Option<&'a Buffer>,
-}
-
-impl<'a> Scan<'a> {
-    /// An inclusive scan into a new buffer.
-    pub fn new(op: Op) -> Self {
-        Self {
-            op,
-            ..Self::default()
-        }
-    }
-
-    /// Sets whether an element's result leaves that element out.
-    pub fn exclusive(self, exclusive: bool) -> Self {
-        Self { exclusive, ..self }
-    }
-
-    /// Sets the buffer to write.
-    pub fn out(self, out: impl Into<Option<&'a Buffer>>) -> Self {
-        Self {
-            out: out.into(),
-            ..self
-        }
-    }
-}
-
-/// Which elements [`Algorithms::compact`] keeps.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Keep<'a> {
-    /// The elements for which this WGSL expression of the element `v` and its index `i` is true.
-    Where(&'a str),
-    /// The elements whose flag is not zero.
-    Flags(&'a Buffer),
-}
-
-/// The options of [`Algorithms::sort`].
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Sort<'a> {
-    /// A value for each key, which moves with that key.
-    pub values: Option<&'a Buffer>,
-    /// Whether the largest comes first.
-    pub descending: bool,
-}
-
-impl<'a> Sort<'a> {
-    /// Sets the values that move with the keys.
-    pub fn values(self, values: impl Into<Option<&'a Buffer>>) -> Self {
-        Self {
-            values: values.into(),
-            ..self
-        }
-    }
-
-    /// Sets whether the largest comes first.
-    pub fn descending(self, descending: bool) -> Self {
-        Self { descending, ..self }
-    }
-}
-
-/// Reduce, scan, compact and sort, over buffers of `u32`, `i32` or `f32`.
+/// Reduce, scan, compact, sort and histogram, over buffers of scalars, vectors and structs.
 ///
 /// Each call queues its work in call order and returns. An input with a live count is taken up to
 /// that count, which stays on the GPU. Clones share their programs and their scratch memory.
@@ -114,6 +40,20 @@ pub struct Algorithms {
     client: Client,
     wanted_path: AlgorithmPath,
     cache: Arc<Mutex<Cache>>,
+}
+
+/// One call of an algorithm that gives a buffer.
+struct Call<'a> {
+    algorithm: &'static str,
+    /// The expression whose params the steps get.
+    expression: Option<Expression<'a>>,
+    /// The buffers that cannot be the result.
+    apart_from: &'a [&'a Buffer],
+    out: Option<&'a Buffer>,
+    /// The result's type.
+    element: &'a ElementType,
+    /// The lengths that the result may have.
+    lens: RangeInclusive<u64>,
 }
 
 impl std::fmt::Debug for Algorithms {
@@ -168,10 +108,26 @@ impl Algorithms {
     ///
     /// # Errors
     ///
-    /// A buffer is gone, too long or of another type, or `out` is empty or is the input.
-    pub fn reduce(&self, input: &Buffer, op: Op, out: Option<&Buffer>) -> Result<Buffer, AbiError> {
-        let terms = Terms::Values(self.scalar_of("the input", input)?, op);
-        self.with_result("reduce", input, &[input], out, 1..=1, |queue, out| {
+    /// A buffer is gone, too long or of another type, `of` does not compile or gives another type,
+    /// or `out` is empty or is the input.
+    pub fn reduce<'a>(
+        &self,
+        input: &Buffer,
+        options: impl Into<Reduce<'a>>,
+        out: Option<&Buffer>,
+    ) -> Result<Buffer, AbiError> {
+        let Reduce { op, of } = options.into();
+        let values = self.values(input, "of", of, Need::ScalarOrVector)?;
+        let call = Call {
+            algorithm: "reduce",
+            expression: of,
+            apart_from: &[input],
+            out,
+            element: &values.element_for(input),
+            lens: 1..=1,
+        };
+        self.with_result(call, |queue, out| {
+            let terms = Terms::Values(values, op, words_of(out.element()));
             queue.reduce(&terms, input, out)?;
             Ok(out.fix_count(1, || self.new_counter())?)
         })
@@ -181,11 +137,29 @@ impl Algorithms {
     ///
     /// # Errors
     ///
-    /// A buffer is gone, too long or of another type, or `out` is shorter than the input.
+    /// A buffer is gone, too long or of another type, `of` does not compile or gives another type,
+    /// or `out` is shorter than the input.
     pub fn scan(&self, input: &Buffer, options: Scan<'_>) -> Result<Buffer, AbiError> {
-        let terms = Terms::Values(self.scalar_of("the input", input)?, options.op);
-        let len = input.len();
-        self.with_result("scan", input, &[], options.out, len..=len, |queue, out| {
+        let values = self.values(input, "of", options.of, Need::ScalarOrVector)?;
+        let (element, len) = (&values.element_for(input), input.len());
+        let most = most_elements(&self.client, element);
+        if len > most {
+            let name = element.name();
+            let problem = format!(
+                "has {len} elements, and this device takes a result of {most} `{name}` (max_storage_buffer_binding_size)"
+            );
+            return Err(unfit("the input", input, problem));
+        }
+        let call = Call {
+            algorithm: "scan",
+            expression: options.of,
+            apart_from: &[],
+            out: options.out,
+            element,
+            lens: len..=len,
+        };
+        self.with_result(call, |queue, out| {
+            let terms = Terms::Values(values, options.op, words_of(out.element()));
             let (mut src, extent) = (input.clone(), Extent::of(input));
             if out == input {
                 // A late tile is read again by those after it.
@@ -202,7 +176,7 @@ impl Algorithms {
     /// # Errors
     ///
     /// A buffer is gone, too long or of another type, the flags do not match the input, the
-    /// condition does not compile, or `out` is also read.
+    /// condition does not compile or gives no `bool`, or `out` is also read.
     pub fn compact(
         &self,
         input: &Buffer,
@@ -225,45 +199,102 @@ impl Algorithms {
         out: Option<&Buffer>,
         overflow: Overflow,
     ) -> Result<Buffer, AbiError> {
-        let scalar = self.scalar_of("the input", input)?;
-        let (terms, reads) = match keep {
-            Keep::Where(condition) => (Terms::Where(scalar, condition.into()), vec![input]),
-            Keep::Flags(flags) => (
-                Terms::Flags(self.scalar_beside("`flags`", flags, input)?),
-                vec![input, flags],
-            ),
+        check_usable(&self.client, "the input", input)?;
+        let (terms, tested, expression) = match keep {
+            Keep::Where(text) => {
+                return self.compact_with(input, Keep::Matching(text.into()), out, overflow);
+            }
+            Keep::Matching(condition) => {
+                let checked = self.check(input, "where", condition)?;
+                if &*checked.gives != "bool" {
+                    return Err(wrong_type("where", &checked, Need::Bool));
+                }
+                (Terms::Where(checked), input, Some(condition))
+            }
+            Keep::Flags(flags) => {
+                check_beside(&self.client, "`flags`", flags, input)?;
+                let numbers = numbers_of("`flags`", flags, Need::Scalar, None)?;
+                (Terms::Flags(numbers.scalar), flags, None)
+            }
         };
-        let lens = 0..=input.len();
-        self.with_result("compact", input, &reads, out, lens, |queue, out| {
-            // A wrong condition is refused before `out` is given a count.
-            let carry = queue.shape.widths.map_or(Carry::Given, |_| Carry::LookBack);
-            queue.program(Step::Compact(terms.clone(), carry))?;
+        // Only a vec3 has a choice of stride, and elements move as they lie.
+        if let Some(out) = out.filter(|out| out.element().is_vec3() && input.element().is_vec3())
+            && let [theirs, ours] = [out, input].map(|it| it.element().stride())
+            && theirs != ours
+        {
+            let problem = format!("has a stride of {theirs}, and the input of {ours}");
+            return Err(unfit("`out`", out, problem));
+        }
+        let call = Call {
+            algorithm: "compact",
+            expression,
+            apart_from: &[input, tested],
+            out,
+            element: input.element(),
+            lens: 0..=input.len(),
+        };
+        self.with_result(call, |queue, out| {
             queue.may_overflow = overflow == Overflow::Fail && out.len() < input.len();
-            let counter = out.start_count(|| self.new_counter())?;
-            queue.compact(&terms, &reads, out, &counter)
+            queue.compact(&terms, tested, input, out, || self.new_counter())
         })
     }
 
-    /// Sorts in place. Equal keys keep their order, also when descending. -0 is less than 0, and
-    /// every NaN is greater than infinity.
+    /// Sorts whole elements in place. Those with equal keys keep their order, also when descending.
+    /// -0 is less than 0, and every NaN is greater than infinity.
     ///
     /// # Errors
     ///
-    /// A buffer is gone, too long or of another type, or the values do not match the keys.
-    pub fn sort(&self, keys: &Buffer, options: Sort<'_>) -> Result<(), AbiError> {
+    /// A buffer is gone or too long, the elements are no scalars and there is no `by`, `by` does
+    /// not compile or gives no scalar, or the values do not match the elements.
+    pub fn sort(&self, elements: &Buffer, options: Sort<'_>) -> Result<(), AbiError> {
+        let keys = self.values(elements, "by", options.by, Need::Scalar)?;
+        if let Some(values) = options.values {
+            check_beside(&self.client, "`values`", values, elements)?;
+            check_apart("`values`", values, &[elements])?;
+        }
+        if elements.is_empty() {
+            return Ok(());
+        }
         let kind = Keys {
-            scalar: self.scalar_of("the keys", keys)?,
+            scalar: keys.numbers.scalar,
             descending: options.descending,
             has_values: options.values.is_some(),
         };
-        if let Some(values) = options.values {
-            self.scalar_beside("`values`", values, keys)?;
-            check_apart("`values`", values, &[keys])?;
-        }
-        if keys.is_empty() {
-            return Ok(());
-        }
-        self.queue("sort", |queue| queue.sort(kind, keys, options.values))
+        let is_word = |values: &Buffer| words_of(values.element()) == 1;
+        self.queue("sort", options.by, |queue| {
+            if options.by.is_none() && options.values.is_none_or(is_word) {
+                queue.sort_words(kind, &Extent::of(elements), elements, options.values)
+            } else {
+                queue.sort_wholes(kind, keys, elements, options.values)
+            }
+        })
+    }
+
+    /// Counts the elements in each bin, as `u32`. A bin has its start and not its end, but the last
+    /// has both. NaNs and values outside the range are left out.
+    ///
+    /// The edges between bins are exact for integers, and are rounded to `f32` for floats.
+    ///
+    /// # Errors
+    ///
+    /// A buffer is gone, too long or of another type, `of` does not compile or gives no scalar,
+    /// the bins or their range are not valid, or `out` is too short or is the input.
+    pub fn histogram(&self, input: &Buffer, options: Histogram<'_>) -> Result<Buffer, AbiError> {
+        let values = self.values(input, "of", options.of, Need::Scalar)?;
+        let bins = Bins::new(options.bins, options.range, values.numbers.scalar)?;
+        let len = bins.count.into();
+        let call = Call {
+            algorithm: "histogram",
+            expression: options.of,
+            apart_from: &[input],
+            out: options.out,
+            element: &Numeric::U32.element(),
+            lens: len..=len,
+        };
+        self.with_result(call, |queue, out| {
+            queue.histogram(values, bins, input, out)?;
+            Ok(out.fix_count(len, || self.new_counter())?)
+        })
     }
 
     /// Frees the scratch memory that has gone unused for 120 frames. Call this once a frame.
@@ -277,91 +308,92 @@ impl Algorithms {
         self.cache.lock().shape(&self.client, self.wanted_path)
     }
 
+    /// The numbers that stand for the input's elements: an expression's, or else their own.
+    fn values(
+        &self,
+        input: &Buffer,
+        option: &'static str,
+        expression: Option<Expression<'_>>,
+        need: Need,
+    ) -> Result<Values, AbiError> {
+        check_usable(&self.client, "the input", input)?;
+        let Some(expression) = expression else {
+            return Ok(Values {
+                numbers: numbers_of("the input", input, need, Some(option))?,
+                source: Source::Words(words_of(input.element())),
+            });
+        };
+        let checked = self.check(input, option, expression)?;
+        let numbers = checked.numbers().filter(|&it| need.accepts(it));
+        Ok(Values {
+            numbers: numbers.ok_or_else(|| wrong_type(option, &checked, need))?,
+            source: Source::Expression(checked),
+        })
+    }
+
+    fn check(
+        &self,
+        input: &Buffer,
+        option: &'static str,
+        expression: Expression<'_>,
+    ) -> Result<Checked, AbiError> {
+        let formula = Formula::new(option, expression, input.element())?;
+        let mut cache = self.cache.lock();
+        let shape = cache.shape(&self.client, self.wanted_path);
+        cache.checked(formula, |it| it.check(option, shape.has_f16))
+    }
+
     /// The lock keeps one call's steps together, since all calls share the scratch.
-    fn queue<T>(&self, algorithm: &'static str, work: impl FnOnce(&mut Queue<'_>) -> T) -> T {
+    fn queue<T>(
+        &self,
+        algorithm: &'static str,
+        expression: Option<Expression<'_>>,
+        work: impl FnOnce(&mut Queue<'_>) -> T,
+    ) -> T {
         let cache = &mut *self.cache.lock();
         work(&mut Queue {
             client: &self.client,
             shape: &cache.shape(&self.client, self.wanted_path),
             algorithm,
+            given: expression.map_or(&[], |it| it.params),
             may_overflow: false,
             cache,
         })
     }
 
-    /// Has `fill` write `out` or else a new buffer. `lens` are the lengths that the result may have.
+    /// Has `fill` write the call's `out`, or else a new buffer.
     fn with_result(
         &self,
-        algorithm: &'static str,
-        input: &Buffer,
-        apart_from: &[&Buffer],
-        out: Option<&Buffer>,
-        lens: RangeInclusive<u64>,
+        call: Call<'_>,
         fill: impl FnOnce(&mut Queue<'_>, &Buffer) -> Result<(), AbiError>,
     ) -> Result<Buffer, AbiError> {
-        let (least, most) = lens.into_inner();
-        let Some(out) = out else {
-            let desc = BufferDesc::new(input.element().clone(), most);
+        let (algorithm, (least, most)) = (call.algorithm, call.lens.into_inner());
+        let Some(out) = call.out else {
+            let desc = BufferDesc::new(call.element.clone(), most);
             let desc = desc.readback().recycled();
             let made = self.client.create_owned_buffer(OWNER, algorithm, desc)?;
-            self.queue(algorithm, |queue| fill(queue, &made))
+            self.queue(algorithm, call.expression, |queue| fill(queue, &made))
                 .inspect_err(|_| made.destroy())?;
             return Ok(made);
         };
-        let input_type = self.scalar_of("the input", input)?;
         // Whatever became of its counter, the result gets a count of its own.
-        if self.scalar_of("`out`", &out.whole())? != input_type {
-            let [holds, wanted] = [out, input].map(|buffer| buffer.element().name());
-            let problem = format!("holds `{holds}`, and the input `{wanted}`");
+        check_usable(&self.client, "`out`", &out.whole())?;
+        let (holds, wanted) = (out.element(), call.element);
+        if !holds.layout().same_memory(wanted.layout()) {
+            let [holds, wanted] = [holds, wanted].map(ElementType::name);
+            let mut problem = format!("holds `{holds}`, and the result `{wanted}`");
+            if holds == wanted {
+                problem += " with other fields";
+            }
             return Err(unfit("`out`", out, problem));
         }
         if out.len() < least {
             let problem = format!("has {} elements, and the result {least}", out.len());
             return Err(unfit("`out`", out, problem));
         }
-        check_apart("`out`", out, apart_from)?;
-        self.queue(algorithm, |queue| fill(queue, out))?;
+        check_apart("`out`", out, call.apart_from)?;
+        self.queue(algorithm, call.expression, |queue| fill(queue, out))?;
         Ok(out.clone())
-    }
-
-    fn scalar_of(&self, what: &'static str, buffer: &Buffer) -> Result<Scalar, AbiError> {
-        buffer.check_counted()?;
-        let most = (self.client.device_limits().max_storage_buffer_binding_size / 4).min(MAX_LEN);
-        let (element, len) = (buffer.element(), buffer.len());
-        let problem = match element.layout().shape {
-            TypeShape::Scalar(scalar @ (Scalar::U32 | Scalar::I32 | Scalar::F32)) => {
-                if len <= most {
-                    return Ok(scalar);
-                }
-                format!(
-                    "has {len} elements, and this device takes {most} (max_storage_buffer_binding_size)"
-                )
-            }
-            _ => format!("holds `{}`; make it of u32, i32 or f32", element.name()),
-        };
-        Err(unfit(what, buffer, problem))
-    }
-
-    /// The scalar of a buffer that must have an element for each of `input`'s.
-    fn scalar_beside(
-        &self,
-        what: &'static str,
-        buffer: &Buffer,
-        input: &Buffer,
-    ) -> Result<Scalar, AbiError> {
-        let scalar = self.scalar_of(what, buffer)?;
-        let (len, key, wanted) = (buffer.len(), input.label(), input.len());
-        if len != wanted {
-            let problem = format!("has {len} elements, and '{key}' has {wanted}");
-            return Err(unfit(what, buffer, problem));
-        }
-        if buffer.live_count().is_some() && input.live_count().is_none() {
-            let problem = format!(
-                "has a live count, and '{key}', whose count applies, has none; pass `buffer:whole()` to go without it"
-            );
-            return Err(unfit(what, buffer, problem));
-        }
-        Ok(scalar)
     }
 
     fn new_counter(&self) -> Result<Buffer, CallError> {
@@ -370,18 +402,8 @@ impl Algorithms {
     }
 }
 
-fn check_apart(what: &'static str, written: &Buffer, read: &[&Buffer]) -> Result<(), AbiError> {
-    if read.contains(&written) {
-        let problem = "is also what it is made from; use a second buffer";
-        return Err(unfit(what, written, problem.into()));
-    }
-    Ok(())
-}
-
-fn unfit(what: &'static str, buffer: &Buffer, problem: String) -> AbiError {
-    AbiError::Unfit {
-        what,
-        key: buffer.label().clone(),
-        problem,
-    }
+fn wrong_type(option: &'static str, checked: &Checked, need: Need) -> AbiError {
+    let (gives, needed) = (&checked.gives, need.describe());
+    let problem = format!("gives `{gives}`, and must give {needed}");
+    AbiError::Option { option, problem }
 }

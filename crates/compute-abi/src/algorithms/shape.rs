@@ -39,6 +39,8 @@ pub(super) struct Shape {
     /// The least and the most lanes of a subgroup, if they are used.
     pub(super) widths: Option<[u32; 2]>,
     pub(super) is_adversarial: bool,
+    /// Whether an expression may use `f16`.
+    pub(super) has_f16: bool,
     pub(super) reduce: Tile,
     pub(super) scan: Tile,
     pub(super) compact: Tile,
@@ -60,6 +62,7 @@ impl Shape {
     pub(super) const PORTABLE: Self = Self {
         widths: None,
         is_adversarial: false,
+        has_f16: false,
         reduce: tile(256, 16),
         scan: tile(256, 13),
         compact: tile(256, 13),
@@ -75,8 +78,12 @@ impl Shape {
         let is_fit = device.features().contains(needed)
             && widths.iter().all(is_usable)
             && limits.max_compute_workgroup_storage_size >= 32 << 10;
+        let portable = Self {
+            has_f16: device.features().contains(wgpu::Features::SHADER_F16),
+            ..Self::PORTABLE
+        };
         if path == AlgorithmPath::Portable || !is_fit {
-            return Self::PORTABLE;
+            return portable;
         }
         // Each team has a KiB of counts, which leaves room for 32 of them.
         let lanes = widths[0].min(32);
@@ -93,7 +100,7 @@ impl Shape {
                 _ => [tile(256, 16), tile(256, 24)],
             },
             ballot_lanes: (most_invocations >= 256).then_some(lanes),
-            ..Self::PORTABLE
+            ..portable
         }
     }
 

@@ -1,59 +1,17 @@
 //! Puts the shader of one step together from its parts.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use compute_schema::Scalar;
-use compute_wgsl::{Profile, Shader};
+use compute_wgsl::Shader;
 
 use super::Op;
-use super::shape::{GROUP_TILES, Shape, Tile};
+use super::bins::LOCAL_BINS;
+use super::element::Whole;
+use super::expression::{Checked, PARAM_PREFIX};
+use super::shape::{GROUP_TILES, Shape};
+use super::step::{Carry, Source, Step, Terms};
 use crate::AbiError;
-
-/// One launch of an algorithm. Equal steps share a program.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Step {
-    Clear,
-    /// Folds stretches of the input, in tiles of the size that `Tiling` has.
-    Reduce(Terms, Tiling),
-    Scan(Terms, Carry),
-    Compact(Terms, Carry),
-    CountDigits(Keys),
-    Scatter(Keys),
-}
-
-/// What is summed for each element.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Terms {
-    Values(Scalar, Op),
-    /// One for each flag of this type that is not zero.
-    Flags(Scalar),
-    /// One for each element that meets a condition.
-    Where(Scalar, Arc<str>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Tiling {
-    Reduce,
-    Scan,
-    Compact,
-}
-
-/// How a tile learns the sum of the earlier tiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Carry {
-    Given,
-    LookBack,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Keys {
-    pub(super) scalar: Scalar,
-    pub(super) descending: bool,
-    pub(super) has_values: bool,
-}
-
-const WHERE: &str = "specialize: [{ name: WHERE, kind: source, default: 'true' }]";
 
 macro_rules! part {
     ($name:literal) => {
@@ -71,59 +29,17 @@ struct Parts {
 }
 
 impl Step {
-    pub(super) fn tile(&self, shape: &Shape) -> Tile {
-        match self {
-            Self::Clear => Tile {
-                workgroup: 256,
-                items: 1,
-            },
-            Self::Reduce(_, Tiling::Reduce) => shape.reduce,
-            Self::Reduce(_, Tiling::Scan) | Self::Scan(..) => shape.scan,
-            Self::Reduce(_, Tiling::Compact) | Self::Compact(..) => shape.compact,
-            Self::Scatter(keys) => shape.sort[usize::from(keys.has_values)],
-            Self::CountDigits(keys) => Tile {
-                workgroup: 256,
-                items: Self::Scatter(*keys).tile(shape).len() as u32 / 256,
-            },
-        }
-    }
-
-    pub(super) fn condition(&self) -> Option<&str> {
-        match self.terms()? {
-            Terms::Where(_, condition) => Some(condition),
-            _ => None,
-        }
-    }
-
-    /// The step's target in status records.
-    pub(super) fn name(&self) -> &'static str {
-        match self {
-            Self::Clear => "clear",
-            Self::Reduce(..) => "reduce",
-            Self::Scan(..) => "scan",
-            Self::Compact(..) => "compact",
-            Self::CountDigits(_) => "count digits",
-            Self::Scatter(_) => "scatter",
-        }
-    }
-
     pub(super) fn shader(&self, shape: &Shape) -> Result<Shader, AbiError> {
         let parts = self.parts(shape);
-        let read = |name: &&str| format!("{{ name: {name}, element: u32, access: read }}");
-        let written = |name: &&str| {
-            let element = match *name {
-                "posts" => "atomic<u32>",
-                "out" => "u32, capacity: n, append: true",
-                _ => "u32",
-            };
-            format!("{{ name: {name}, element: {element} }}")
-        };
-        let param = |name: &&str| format!("{{ name: {name}, type: int }}");
-        let reads = parts.reads.iter().map(read);
+        let reads = parts.reads.iter().map(|name| self.binding(name, "read"));
+        let writes = parts.writes.iter().map(|name| self.binding(name, "read_write"));
+        let own = parts.params.iter().map(|name| format!("{{ name: {name}, type: int }}"));
+        let given = self.expression().into_iter().flat_map(|it| it.formula.params());
+        let given = given.map(|(name, ty)| format!("{{ name: {PARAM_PREFIX}{name}, type: '{ty}' }}"));
         let bindings = format!(
-            "bindings: [{}]\nparams: [{}]\n{WHERE}",
-            Vec::from_iter(reads.chain(parts.writes.iter().map(written))).join(", "),
-            Vec::from_iter(parts.params.iter().map(param)).join(", "),
+            "bindings: [{}]\nparams: [{}]",
+            Vec::from_iter(reads.chain(writes)).join(", "),
+            Vec::from_iter(own.chain(given)).join(", "),
         );
         let tile = self.tile(shape);
         let teams = tile.workgroup / shape.team_lanes();
@@ -131,49 +47,34 @@ impl Step {
         for (bound, count) in [("ITEMS", tile.items), ("TEAMS", teams), ("8u", 8)] {
             code = unrolled(&code, bound, count);
         }
-        let body = self.constants(shape) + &code;
-        Ok(with_condition(&bindings, &body, self.condition())?.filling_workgroup_memory())
+        let mut body = self.expression().map(Checked::wgsl).unwrap_or_default();
+        body += &self.whole().map(Whole::wgsl).unwrap_or_default();
+        body += &(self.constants(shape) + &code);
+        Ok(Shader::from_text(&bindings, &body)?.filling_workgroup_memory())
     }
 
-    /// Compiles the step's condition alone, which is quick and leaves the condition nothing else to name.
-    ///
-    /// The condition gets no subgroups, since the lanes that meet an element differ from step to step.
-    pub(super) fn check_condition(&self) -> Result<(), AbiError> {
-        let Some(Terms::Where(scalar, text)) = self.terms() else {
-            return Ok(());
+    /// The entry of `bindings:` for one of the names in the step's parts.
+    fn binding(&self, name: &str, access: &str) -> String {
+        let element = match name {
+            "src" => self.expression().map_or("u32", |it| it.formula.binding()),
+            "wholes" | "moved" => "Whole",
+            "out" if self.moves_words() => "u32, capacity: n, append: true",
+            "out" => "Whole, capacity: n, append: true",
+            "posts" | "counts" => "atomic<u32>",
+            "edges" => "Edges, array: false",
+            _ => "u32",
         };
-        let refusal = |problem| AbiError::Condition {
-            element: scalar.wgsl(),
-            problem,
-        };
-        if text.contains(';') {
-            return Err(refusal("it holds a `;`".into()));
-        }
-        let body = format!(
-            "alias Element = {};\n{}{}",
-            scalar.wgsl(),
-            part!("condition"),
-            part!("condition_alone")
-        );
-        let shader = with_condition(&format!("bindings: []\n{WHERE}"), &body, Some(text))?;
-        let Err(errors) = shader.compile(&Profile::portable()) else {
-            return Ok(());
-        };
-        // The text around the condition is not the author's, so no place in it is shown.
-        let mut error = errors.first().clone();
-        let is_authors = |note: &str| !note.contains("shader.wgsl") && !note.contains("`keeps`");
-        error.notes.retain(|note| is_authors(note));
-        Err(refusal(match &*error.file {
-            "<WHERE>" => error.to_string(),
-            _ => error.message,
-        }))
+        format!("{{ name: {name}, access: {access}, element: {element} }}")
     }
 
-    fn terms(&self) -> Option<&Terms> {
-        match self {
-            Self::Reduce(terms, _) | Self::Scan(terms, _) | Self::Compact(terms, _) => Some(terms),
-            _ => None,
-        }
+    /// Whether a compaction can take its elements through workgroup memory.
+    fn moves_words(&self) -> bool {
+        self.whole().is_some_and(|whole| whole.words == 1)
+    }
+
+    /// Whether a compaction can test each element from the word that it moves.
+    fn tests_words(&self) -> bool {
+        self.expression().is_some_and(|it| it.formula.is_of_scalars())
     }
 
     fn parts(&self, shape: &Shape) -> Parts {
@@ -194,17 +95,21 @@ impl Step {
             parts.writes.extend(writes);
             parts.params.extend(params);
         };
+        if let Some(values) = self.values() {
+            let code = match values.source {
+                Source::Words(_) => part!("values_words"),
+                Source::Expression(_) if values.numbers.lanes == 1 => part!("values_scalar"),
+                Source::Expression(_) => part!("values_vector"),
+            };
+            add(&[code], &["src"], &[], &[]);
+        }
         match self.terms() {
-            Some(Terms::Values(..)) => {
-                add(&[part!("fold"), part!("terms_values")], &["src"], &[], &[])
-            }
-            Some(Terms::Where(..)) => {
-                let code = [part!("fold"), part!("terms_where"), part!("condition")];
-                add(&code, &["src"], &[], &[])
+            Some(Terms::Values(..)) => add(&[part!("fold"), part!("terms_values")], &[], &[], &[]),
+            Some(Terms::Where(_)) => {
+                add(&[part!("fold"), part!("terms_where")], &["src"], &[], &[])
             }
             Some(Terms::Flags(_)) => {
-                let code = [part!("fold"), part!("terms_flags")];
-                add(&code, &["src", "flags"], &[], &[])
+                add(&[part!("fold"), part!("terms_flags")], &["src"], &[], &[])
             }
             None => {}
         }
@@ -212,7 +117,40 @@ impl Step {
             Self::Clear => add(&[part!("clear")], &[], &["dst"], &[]),
             Self::Reduce(..) => add(&[part!("reduce")], &[], &["dst"], &["groups", "tiles"]),
             Self::Scan(..) => add(&[part!("scan")], &[], &["dst"], &["is_exclusive"]),
-            Self::Compact(..) => add(&[part!("compact")], &[], &["out"], &["capacity"]),
+            Self::Compact(..) => {
+                let test = if self.tests_words() {
+                    part!("compact_test_words")
+                } else {
+                    part!("compact_test_terms")
+                };
+                add(&[part!("compact"), test], &[], &["out"], &["capacity"]);
+                if self.moves_words() {
+                    add(&[part!("compact_words")], &["words"], &[], &[]);
+                } else {
+                    add(&[part!("compact_wholes")], &["wholes"], &[], &[]);
+                }
+            }
+            Self::Histogram { is_local, .. } => {
+                let tally = if *is_local {
+                    part!("histogram_local")
+                } else {
+                    part!("histogram_global")
+                };
+                let code = [part!("histogram"), tally];
+                add(&code, &["edges"], &["counts"], &["groups", "tiles"]);
+            }
+            Self::MakeKeys(..) => {
+                let code = [part!("move"), part!("move_making_keys")];
+                add(&code, &["wholes"], &["moved", "keys", "order"], &[]);
+            }
+            Self::Copy(_) => {
+                let code = [part!("move"), part!("move_in_order")];
+                add(&code, &["wholes"], &["moved"], &[]);
+            }
+            Self::Gather(_) => {
+                let code = [part!("move"), part!("move_gathering")];
+                add(&code, &["wholes", "order"], &["moved"], &[]);
+            }
             Self::CountDigits(_) => {
                 let code = [part!("sort_digit"), part!("sort_count")];
                 let writes = ["tile_counts", "group_counts"];
@@ -235,7 +173,7 @@ impl Step {
                 }
             }
         }
-        if let Self::Scan(_, carry) | Self::Compact(_, carry) = self {
+        if let Self::Scan(_, carry) | Self::Compact(_, carry, _) = self {
             match carry {
                 Carry::Given => add(&[part!("carry_given")], &["carries"], &[], &[]),
                 Carry::LookBack => {
@@ -249,16 +187,22 @@ impl Step {
     }
 
     fn constants(&self, shape: &Shape) -> String {
-        let (scalar, op, is_reversed) = match (self, self.terms()) {
-            (Self::CountDigits(keys) | Self::Scatter(keys), _) => {
-                (keys.scalar, None, keys.descending)
-            }
-            (_, Some(&Terms::Values(scalar, op))) => (scalar, Some(op), op == Op::Min),
-            (_, Some(&(Terms::Flags(scalar) | Terms::Where(scalar, _)))) => (scalar, None, false),
-            (_, None) => (Scalar::U32, None, false),
+        let op = match self.terms() {
+            Some(&Terms::Values(_, op, _)) => Some(op),
+            _ => None,
+        };
+        let (scalar, is_reversed) = match (self, self.terms(), self.values()) {
+            (Self::CountDigits(keys) | Self::Scatter(keys), ..) => (keys.scalar, keys.descending),
+            (_, Some(&Terms::Flags(scalar)), _) => (scalar, false),
+            (.., Some(values)) => (values.numbers.scalar, op == Some(Op::Min)),
+            _ => (Scalar::U32, false),
+        };
+        let src_stride = match self.values().map(|values| &values.source) {
+            Some(&Source::Words(stride)) => stride,
+            _ => 1,
         };
         let (tile, [least, most]) = (self.tile(shape), shape.widths.unwrap_or_default());
-        let mut text = format!("alias Element = {};\n", scalar.wgsl());
+        let mut text = String::new();
         for (name, flag) in [
             ("IS_FLOAT", scalar == Scalar::F32),
             ("IS_SIGNED", scalar == Scalar::I32),
@@ -277,18 +221,15 @@ impl Step {
             ("MOST_WIDTH", most),
             ("GROUP_TILES", GROUP_TILES as u32),
             ("PATIENCE", shape.patience()),
+            ("LOCAL_BINS", LOCAL_BINS),
+            ("COMPONENTS", self.terms().map_or(1, Terms::lanes) as u32),
+            ("SRC_STRIDE", src_stride),
+            ("STRIDE", self.terms().map_or(1, Terms::stride) as u32),
         ] {
             let _ = writeln!(text, "const {name} = {number}u;");
         }
         text
     }
-}
-
-fn with_condition(bindings: &str, body: &str, condition: Option<&str>) -> Result<Shader, AbiError> {
-    let shader = Shader::from_text(bindings, body)?;
-    let choice = condition.map(|text| ("WHERE", text));
-    let choices = shader.schema().specialization(choice)?;
-    Ok(shader.specialize(&choices))
 }
 
 /// Writes out each loop of `k` up to `bound`. A driver may leave one rolled, and the arrays that it
@@ -317,21 +258,99 @@ mod tests {
     use std::path::Path;
     use std::{env, fs};
 
+    use compute_gpu::ElementType;
+    use compute_schema::ParamValue;
+    use compute_wgsl::Profile;
+
+    use super::super::Expression;
+    use super::super::element::Numeric;
+    use super::super::expression::Formula;
+    use super::super::step::{Keys, Tiling, Values};
     use super::*;
 
+    const STRUCTS: &str = "
+        struct Bone { turn: mat3x3f, ids: array<atomic<u32>, 2> }
+        struct Body { position: vec3f, @align(32) mass: f32, @size(256) bone: Bone }";
+
+    fn checked(text: &str, element: &ElementType) -> Checked {
+        let expression = Expression::new(text).params(&[("least", ParamValue::Float(1.0))]);
+        let formula = Formula::new("of", expression, element).unwrap();
+        std::sync::Arc::new(formula).check("of", false).unwrap()
+    }
+
+    fn sums(terms: Terms) -> [Step; 3] {
+        [
+            Step::Reduce(terms.clone(), Tiling::Reduce),
+            Step::Reduce(terms.clone(), Tiling::Scan),
+            Step::Scan(terms, Carry::Given),
+        ]
+    }
+
+    fn compaction(terms: Terms, whole: Whole) -> [Step; 2] {
+        [
+            Step::Reduce(terms.clone(), Tiling::Compact),
+            Step::Compact(terms, Carry::Given, whole),
+        ]
+    }
+
+    fn of_scalars(values: &Values, whole: Whole) -> [Step; 3] {
+        let histogram = |is_local| Step::Histogram {
+            values: values.clone(),
+            is_local,
+        };
+        let keys = Step::MakeKeys(values.clone(), whole);
+        [histogram(true), histogram(false), keys]
+    }
+
+    fn steps_with_expressions() -> Vec<Step> {
+        let shader = Shader::from_text("bindings: []", STRUCTS).unwrap();
+        let body = ElementType::of_struct(shader.struct_layout("Body").unwrap()).unwrap();
+        let named = |name| ElementType::named(name).unwrap();
+        let mut steps = Vec::new();
+        for (element, scalar) in [
+            (named("i32"), "f32(v)"),
+            (named("vec2"), "v.y"),
+            (named("vec3"), "v.z"),
+            (named("mat4"), "v[3].x"),
+            (body, "(v.bone.turn * v.position).x + f32(v.bone.ids[i % 2u])"),
+        ] {
+            let whole = Whole::of(&element);
+            let values = |text: &str| {
+                let checked = checked(text, &element);
+                Values {
+                    numbers: checked.numbers().unwrap(),
+                    source: Source::Expression(checked),
+                }
+            };
+            let condition = checked(&format!("{scalar} > params.least"), &element);
+            steps.extend(compaction(Terms::Where(condition), whole));
+            steps.extend(compaction(Terms::Flags(Scalar::U32), whole));
+            steps.extend(of_scalars(&values(scalar), whole));
+            steps.extend(sums(Terms::Values(values(scalar), Op::Min, 1)));
+            let vectors = Terms::Values(values(&format!("vec3({scalar})")), Op::Add, 4);
+            steps.extend(sums(vectors.of_totals()).into_iter().chain(sums(vectors)));
+            steps.extend([Step::Copy(whole), Step::Gather(whole)]);
+        }
+        steps
+    }
+
     fn portable_steps() -> Vec<Step> {
-        let mut steps = vec![Step::Clear];
+        let mut steps = steps_with_expressions();
+        steps.push(Step::Clear);
         for scalar in [Scalar::U32, Scalar::I32, Scalar::F32] {
+            let values = Values {
+                numbers: Numeric::scalar(scalar),
+                source: Source::Words(1),
+            };
             for op in [Op::Add, Op::Min, Op::Max] {
-                let terms = Terms::Values(scalar, op);
-                steps.push(Step::Reduce(terms.clone(), Tiling::Reduce));
-                steps.push(Step::Reduce(terms.clone(), Tiling::Scan));
-                steps.push(Step::Scan(terms, Carry::Given));
+                steps.extend(sums(Terms::Values(values.clone(), op, 1)));
             }
-            for terms in [Terms::Flags(scalar), Terms::Where(scalar, "v > 1".into())] {
-                steps.push(Step::Reduce(terms.clone(), Tiling::Compact));
-                steps.push(Step::Compact(terms, Carry::Given));
+            let word = Whole { words: 1 };
+            let condition = checked("v > 1", &values.numbers.element());
+            for terms in [Terms::Flags(scalar), Terms::Where(condition)] {
+                steps.extend(compaction(terms, word));
             }
+            steps.extend(of_scalars(&values, word));
             for (descending, has_values) in
                 [(false, false), (false, true), (true, false), (true, true)]
             {
@@ -350,14 +369,14 @@ mod tests {
     #[test]
     fn every_step_has_portable_wgsl() {
         let profile = Profile::portable();
-        for step in portable_steps() {
+        for (index, step) in portable_steps().into_iter().enumerate() {
             let shader = step.shader(&Shape::PORTABLE).unwrap();
             let generated = shader.generate(&profile).unwrap();
             if let Err(errors) = generated.validate(&profile) {
                 panic!("{step:?}: {errors}");
             }
             if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
-                let name = format!("{step:?}").replace(|c: char| !c.is_alphanumeric(), "_");
+                let name = format!("{}_{index}", step.name().replace(' ', "_"));
                 let path = Path::new(&folder).join(format!("algorithms/{name}.wgsl"));
                 fs::write(path, generated.text()).unwrap();
             }

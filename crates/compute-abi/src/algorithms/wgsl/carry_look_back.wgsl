@@ -10,10 +10,14 @@ const MARKS = 0xc0000000u;
 // The tiles that are still to be accounted for, and the sum of those after them.
 var<workgroup> looked: vec2<u32>;
 
+fn post_of(tile: u32) -> u32 {
+    return 2u * (tile * COMPONENTS + component());
+}
+
 // A later mark is a larger word, so a tile that is folded twice loses nothing.
 fn post(tile: u32, mark: u32, sum: u32) {
-    atomicMax(&posts[2u * tile], mark | (sum & 0xffffu));
-    atomicMax(&posts[2u * tile + 1u], mark | (sum >> 16u));
+    atomicMax(&posts[post_of(tile)], mark | (sum & 0xffffu));
+    atomicMax(&posts[post_of(tile) + 1u], mark | (sum >> 16u));
 }
 
 // One subgroup reads a subgroup's width of posts at a time.
@@ -23,8 +27,8 @@ fn poll(place: Place, start: vec2<u32>) -> vec2<u32> {
     for (var polls = 0u; left > 0u && polls < PATIENCE;) {
         let is_tile = place.lane < left;
         let tile = select(0u, left - 1u - place.lane, is_tile);
-        let low = atomicLoad(&posts[2u * tile]);
-        let high = atomicLoad(&posts[2u * tile + 1u]);
+        let low = atomicLoad(&posts[post_of(tile)]);
+        let high = atomicLoad(&posts[post_of(tile) + 1u]);
         let mark = select(0u, low & MARKS, is_tile && ((low ^ high) & MARKS) == 0u);
         // The lanes up to the first that is late, or through the first that has everything.
         let stop = subgroupMin(select(2u * width_of(place), 2u * place.lane + u32(mark == POSTED_ALL), mark != POSTED_OWN));

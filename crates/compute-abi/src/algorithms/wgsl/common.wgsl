@@ -62,6 +62,26 @@ fn group_of(grid: Grid) -> u32 {
     return select(group, grid.groups.x * grid.groups.y - 1u - group, RUNS_BACKWARDS);
 }
 
+// The lane of a vector that this workgroup works on.
+var<private> own_component: u32;
+
+fn component() -> u32 {
+    return select(own_component, 0u, COMPONENTS == 1u);
+}
+
+// The number of the workgroup's share of the elements. The lanes of a vector go to workgroups that
+// start together, so that all but one of them read from the cache.
+fn take_share(grid: Grid) -> u32 {
+    let group = group_of(grid);
+    own_component = group % COMPONENTS;
+    return group / COMPONENTS;
+}
+
+// The word of a result or a total that this workgroup works on.
+fn word_of(i: u32) -> u32 {
+    return i * STRIDE + component();
+}
+
 // What comes before an invocation in its workgroup, and the whole of it.
 struct Scanned {
     before: u32,

@@ -14,10 +14,10 @@ fn main(grid: Grid, place: Place) {
     }
     var values: array<u32, ITEMS>;
     for (var k = 0u; k < ITEMS; k++) {
-        values[k] = src[start + k * WORKGROUP + thread];
+        values[k] = cargo_at(start + k * WORKGROUP + thread);
     }
     var kept = 0u;
-    if HAS_FLAGS {
+    if !TESTS_WORDS {
         for (var k = 0u; k < ITEMS; k++) {
             staged[k * WORKGROUP + thread] = term_at(start + k * WORKGROUP + thread);
         }
@@ -34,7 +34,7 @@ fn main(grid: Grid, place: Place) {
     let run = start + thread * ITEMS;
     for (var k = 0u; k < ITEMS; k++) {
         values[k] = staged[thread * ITEMS + k];
-        kept |= u32(keeps_bits(values[k], run + k)) << k;
+        kept |= u32(keeps_word(values[k], run + k)) << k;
     }
     kept &= (1u << min(len - min(run, len), ITEMS)) - 1u;
 
@@ -50,11 +50,7 @@ fn main(grid: Grid, place: Place) {
     workgroupBarrier();
     let capacity = u32(params.capacity);
     let stored = min(scanned.total, capacity - min(carry, capacity));
-    for (var k = 0u; k < ITEMS; k++) {
-        if k * WORKGROUP + thread < stored {
-            out[carry + k * WORKGROUP + thread] = staged[k * WORKGROUP + thread];
-        }
-    }
+    store_staged(thread, carry, stored);
     if thread == 0u && start + TILE >= len {
         out_set_count(carry + scanned.total);
     }

@@ -1,7 +1,7 @@
 // Each workgroup folds `params.tiles` tiles into one element, always in the same order.
 @compute @workgroup_size(WORKGROUP)
 fn main(grid: Grid, place: Place) {
-    let group = group_of(grid);
+    let group = take_share(grid);
     if group >= u32(params.groups) {
         return;
     }
@@ -14,6 +14,6 @@ fn main(grid: Grid, place: Place) {
     }
     let total = scan_group(place, sum).total;
     if thread == 0u {
-        dst[group] = of_term(total);
+        dst[word_of(group)] = of_term(total);
     }
 }

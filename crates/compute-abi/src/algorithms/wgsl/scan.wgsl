@@ -4,7 +4,7 @@ var<workgroup> staged: array<u32, TILE>;
 
 @compute @workgroup_size(WORKGROUP)
 fn main(grid: Grid, place: Place) {
-    let tile = group_of(grid);
+    let tile = take_share(grid);
     let thread = thread_of(place);
     let len = element_count();
     if tile * TILE >= len {
@@ -33,7 +33,7 @@ fn main(grid: Grid, place: Place) {
     workgroupBarrier();
     for (var k = 0u; k < ITEMS; k++) {
         if first + k * WORKGROUP < len {
-            dst[first + k * WORKGROUP] = of_term(combine(carry, staged[k * WORKGROUP + thread]));
+            dst[word_of(first + k * WORKGROUP)] = of_term(combine(carry, staged[k * WORKGROUP + thread]));
         }
     }
 }

@@ -1,3 +1,3 @@
 fn term_at(i: u32) -> u32 {
-    return term_of(src[i]);
+    return term_of(bits_at(i));
 }

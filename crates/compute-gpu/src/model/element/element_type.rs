@@ -158,9 +158,9 @@ impl ElementType {
         self.with_tail(len)
     }
 
-    /// The length of the runtime-sized array at the struct's end.
+    /// The length of the runtime-sized array at the struct's end, if the type has one.
     #[inline]
-    pub(crate) fn tail_len(&self) -> Option<u64> {
+    pub fn tail_len(&self) -> Option<u64> {
         self.tail.as_ref().map(|tail| tail.len.into())
     }
 

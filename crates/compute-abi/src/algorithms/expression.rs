@@ -1,0 +1,336 @@
+//! The author's expressions: their WGSL, and the check that gives their type or their error.
+
+use std::fmt::Write;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use compute_gpu::ElementType;
+use compute_schema::text::truncate;
+use compute_schema::{ParamValue, Position, Schema, nearest};
+use compute_wgsl::naga::common::wgsl::TypeContext;
+use compute_wgsl::naga::valid::Capabilities;
+use compute_wgsl::{Diagnostic, Profile, Shader, Shape, SourceFile};
+
+use super::Expression;
+use super::element::{Numeric, STRUCT_PREFIX, declare_element, field_paths};
+use crate::AbiError;
+
+/// A kernel holds an expression once for each element of an invocation.
+const MAX_TEXT_BYTES: usize = 64 << 10;
+
+/// Leaves a kernel room for params of its own.
+const MAX_PARAMS: usize = 128;
+
+/// The source parameter that stands for the text while the text is checked.
+const PLACEHOLDER: &str = "THE_AUTHORS_EXPRESSION";
+
+/// Goes before the name of each of the author's params, among the params of a kernel.
+pub(super) const PARAM_PREFIX: &str = "given_";
+
+/// An expression with the types of all that it can name. Equal ones share their programs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Formula {
+    text: String,
+    element: ElementType,
+    /// The name and the WGSL type of each param, sorted.
+    params: Vec<(String, &'static str)>,
+}
+
+impl Hash for Formula {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.text, self.element.name(), &self.params).hash(hasher);
+    }
+}
+
+/// A formula that compiles, with the WGSL type that it gives.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Checked {
+    pub(super) formula: Arc<Formula>,
+    pub(super) gives: Arc<str>,
+}
+
+/// What an algorithm can do with the value of an expression or of an element.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Need {
+    Bool,
+    Scalar,
+    ScalarOrVector,
+}
+
+impl Need {
+    pub(super) fn describe(self) -> &'static str {
+        match self {
+            Self::Bool => "a `bool`",
+            Self::Scalar => "an `f32`, an `i32` or a `u32`",
+            Self::ScalarOrVector => "an `f32`, an `i32`, a `u32` or a vector of one of them",
+        }
+    }
+
+    pub(super) fn accepts(self, numbers: Numeric) -> bool {
+        self == Self::ScalarOrVector || self == Self::Scalar && numbers.lanes == 1
+    }
+}
+
+impl Checked {
+    /// The numbers that the expression gives, unless it gives something else.
+    pub(super) fn numbers(&self) -> Option<Numeric> {
+        Numeric::of(&ElementType::named(&self.gives)?)
+    }
+
+    /// Declares `Element`, `element_at(i)` over the binding `src`, and `evaluate(v, i)`.
+    pub(super) fn wgsl(&self) -> String {
+        let Formula {
+            text,
+            element,
+            params,
+        } = &*self.formula;
+        // As the check read it.
+        let text = SourceFile::new("", text).text;
+        let (gives, load) = (&self.gives, self.formula.load());
+        let members = params.iter().map(|(it, _)| format!("params.{PARAM_PREFIX}{it}"));
+        let given = match Vec::from_iter(members).join(", ") {
+            members if members.is_empty() => members,
+            members => format!(", Given({members})"),
+        };
+        format!(
+            "{}{}fn authors_expression({}) -> {gives} {{\n    let value: {gives} = {text}\n;\n    return value;\n}}\n\
+             fn evaluate(v: Element, i: u32) -> {gives} {{\n    return authors_expression(v, i{given});\n}}\n\
+             fn element_at(i: u32) -> Element {{\n    return {load};\n}}\n",
+            declare_element(element.layout()),
+            self.formula.declare_params(),
+            self.formula.arguments(),
+        )
+    }
+}
+
+impl Formula {
+    /// `option` names the expression in errors.
+    pub(super) fn new(
+        option: &'static str,
+        expression: Expression<'_>,
+        element: &ElementType,
+    ) -> Result<Self, AbiError> {
+        let (bytes, count) = (expression.text.len(), expression.params.len());
+        if bytes > MAX_TEXT_BYTES {
+            let problem = format!("has {bytes} bytes, and may have {MAX_TEXT_BYTES}");
+            return Err(AbiError::Option { option, problem });
+        }
+        if count > MAX_PARAMS {
+            return Err(bad_params(format!("has {count} entries, and may have {MAX_PARAMS}")));
+        }
+        let typed = |(name, value): &(&str, ParamValue)| ((*name).to_owned(), value.scalar().wgsl());
+        let mut params = Vec::from_iter(expression.params.iter().map(typed));
+        params.sort_unstable();
+        Ok(Self {
+            text: expression.text.to_owned(),
+            element: element.clone(),
+            params,
+        })
+    }
+
+    pub(super) fn params(&self) -> &[(String, &'static str)] {
+        &self.params
+    }
+
+    /// Whether an element is one `u32`, `i32` or `f32`.
+    pub(super) fn is_of_scalars(&self) -> bool {
+        Numeric::of(&self.element).is_some_and(|it| it.lanes == 1)
+    }
+
+    /// The `element` of the binding `src`.
+    pub(super) fn binding(&self) -> &'static str {
+        if self.is_of_scalars() || self.is_flat() {
+            "u32"
+        } else {
+            "Element"
+        }
+    }
+
+    /// Compiles the text alone, which is quick and leaves the text nothing else to name.
+    ///
+    /// The text stands between `=` and `;` and may hold no `;`, so all that compiles is exactly one
+    /// expression. It gets no subgroups, since the lanes that meet an element differ from step to step.
+    pub(super) fn check(
+        self: Arc<Self>,
+        option: &'static str,
+        has_f16: bool,
+    ) -> Result<Checked, AbiError> {
+        self.check_param_names()?;
+        let file = SourceFile::new(option, &self.text);
+        let refusal = |error| AbiError::Expression {
+            option,
+            element: self.element.name().into(),
+            error: Box::new(error),
+        };
+        check_words(&file).map_err(refusal)?;
+        let given = if self.params.is_empty() { "" } else { ", Given()" };
+        let body = format!(
+            "{}{}fn authors_expression({}) {{\n    var authors_value = {PLACEHOLDER};\n}}\n\
+             @compute @workgroup_size(1)\nfn main() {{\n    authors_expression(Element(), 0u{given});\n}}\n",
+            declare_element(self.element.layout()),
+            self.declare_params(),
+            self.arguments(),
+        );
+        let bindings =
+            format!("bindings: []\nspecialize: [{{ name: {PLACEHOLDER}, kind: source, default: 'true' }}]");
+        let shader = Shader::from_text(&bindings, &body)?;
+        let choices = shader.schema().specialization([(PLACEHOLDER, &*file.text)])?;
+        let mut profile = Profile::portable();
+        profile.capabilities.set(Capabilities::SHADER_FLOAT16, has_f16);
+        let compiled = shader.specialize(&choices).compile(&profile);
+        let compiled = compiled.map_err(|errors| refusal(self.reword(&file, errors.first())))?;
+
+        let module = &compiled.module;
+        let locals = module.functions.iter().flat_map(|(_, it)| it.local_variables.iter());
+        let mut values = locals.filter(|(_, it)| it.name.as_deref() == Some("authors_value"));
+        let gives = values.next().map(|(_, it)| module.to_ctx().type_to_string(it.ty));
+        Ok(Checked {
+            gives: gives.unwrap_or_default().replace(STRUCT_PREFIX, "").into(),
+            formula: self,
+        })
+    }
+
+    fn is_flat(&self) -> bool {
+        self.element.is_vec3() && self.element.stride() == 12
+    }
+
+    fn load(&self) -> &'static str {
+        if self.is_flat() {
+            "bitcast<Element>(vec3(src[3u * i], src[3u * i + 1u], src[3u * i + 2u]))"
+        } else if self.is_of_scalars() {
+            "bitcast<Element>(src[i])"
+        } else {
+            "src[i]"
+        }
+    }
+
+    /// The expression's `params` is an argument, which hides the kernel's own.
+    fn arguments(&self) -> &'static str {
+        if self.params.is_empty() {
+            "v: Element, i: u32"
+        } else {
+            "v: Element, i: u32, params: Given"
+        }
+    }
+
+    fn declare_params(&self) -> String {
+        if self.params.is_empty() {
+            return String::new();
+        }
+        let mut text = "struct Given {\n".to_owned();
+        for (name, ty) in &self.params {
+            let _ = writeln!(text, "    {name}: {ty},");
+        }
+        text + "}\n"
+    }
+
+    /// The names must do for those of a `bindings.yaml`.
+    fn check_param_names(&self) -> Result<(), AbiError> {
+        for (index, (name, _)) in self.params.iter().enumerate() {
+            let is_word = name.len() <= 256 && name.chars().all(|c| c == '_' || c.is_alphanumeric());
+            let yaml = format!("bindings: []\nparams: [{{ name: '{name}' }}]");
+            if !is_word || name == PLACEHOLDER || Schema::parse(&yaml).is_err() {
+                let name = truncate(name, 80);
+                return Err(bad_params(format!("has the name {name:?}, which WGSL cannot use")));
+            }
+            if self.params[..index].iter().any(|(earlier, _)| earlier == name) {
+                return Err(bad_params(format!("has the name `{name}` twice")));
+            }
+        }
+        Ok(())
+    }
+
+    /// The error, with no word of the text around the expression, which is not the author's.
+    fn reword(&self, file: &SourceFile, original: &Diagnostic) -> Diagnostic {
+        let mut error = original.clone();
+        if let Some(expected) = original.message.strip_suffix("found `;`") {
+            let message = format!("{expected}but the text ends here");
+            return Diagnostic::new(file, position_of(file, file.text.trim_end().len()), message);
+        }
+        if !original.file.contains(PLACEHOLDER) {
+            error = Diagnostic::new(file, Position::START, &original.message);
+            error.length = file.text.lines().next().map_or(1, |it| it.chars().count()) as u32;
+            error.notes.clone_from(&original.notes);
+        }
+        error.file = file.path.clone();
+        let ours = ["shader.wgsl", "bindings.yaml", "authors_expression", "authors_value", "`main`", "`Element`", "`Given`"];
+        let restyle = |text: &str| {
+            let text = text.replace(&format!("<{PLACEHOLDER}>"), &file.path);
+            text.replace(STRUCT_PREFIX, "")
+        };
+        error.notes.retain(|note| !ours.iter().any(|it| note.contains(it)));
+        error.notes = error.notes.iter().map(|note| restyle(note)).collect();
+        error.message = restyle(&error.message).replace("expected `;`", "expected an operator or the end");
+
+        let line = file.text.lines().nth(error.line as usize - 1).unwrap_or_default();
+        let before = String::from_iter(line.chars().take(error.column as usize - 1));
+        let name = String::from_iter(line[before.len()..].chars().take(error.length as usize));
+        let params = Vec::from_iter(self.params.iter().map(|(it, _)| format!("params.{it}")));
+        if error.message.starts_with("invalid field accessor") {
+            let owner = before.trim_end().trim_end_matches('.').trim_end();
+            if owner.rsplit(|c| !is_in_word(c)).next() == Some("params") {
+                error.message = format!("unknown param `{name}`");
+                error.notes = Vec::from_iter(suggest(&name, &params));
+            } else if matches!(self.element.layout().shape, Shape::Struct(_)) {
+                error.message = format!("unknown field `{name}`");
+                error.notes = Vec::from_iter(suggest(&name, &field_paths(self.element.layout())));
+            }
+        } else if error.message == "unknown identifier `params`" {
+            error.notes = vec!["the call was given no `params`".to_owned()];
+        } else if error.message.starts_with("unknown identifier") {
+            let mut paths = params.into_iter().chain(field_paths(self.element.layout()));
+            if let Some(path) = paths.find(|path| last_name(path) == name) {
+                error.notes = vec![format!("did you mean `{path}`?")];
+            }
+        }
+        error
+    }
+}
+
+/// Refuses what would end the expression's statement, and the functions that only a shader has.
+fn check_words(file: &SourceFile) -> Result<(), Diagnostic> {
+    let error = |at, message: &str| Err(Diagnostic::new(file, position_of(file, at), message));
+    if let Some(at) = file.text.find(';') {
+        return error(at, "an expression cannot hold a `;`");
+    }
+    for (at, _) in file.text.match_indices("zero_") {
+        let before = &file.text[..at];
+        if !before.ends_with(is_in_word) && !before.trim_end().ends_with('.') {
+            return error(at, "the `zero_` functions are only for shaders");
+        }
+    }
+    Ok(())
+}
+
+fn is_in_word(c: char) -> bool {
+    c == '_' || c.is_alphanumeric()
+}
+
+fn position_of(file: &SourceFile, offset: usize) -> Position {
+    let lines = Vec::from_iter(file.text[..offset].split('\n'));
+    Position {
+        line: lines.len() as u32,
+        column: lines.last().map_or(0, |it| it.chars().count()) as u32 + 1,
+    }
+}
+
+fn last_name(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or(path)
+}
+
+/// The path whose last name is nearest to `name`, or else all the paths.
+fn suggest(name: &str, paths: &[String]) -> Option<String> {
+    paths.first()?;
+    let near = nearest(name, paths.iter().map(|path| last_name(path)));
+    Some(match paths.iter().find(|path| Some(last_name(path)) == near) {
+        Some(path) => format!("did you mean `{path}`?"),
+        None => format!("known: {}", truncate(&paths.join(", "), 400)),
+    })
+}
+
+fn bad_params(problem: String) -> AbiError {
+    AbiError::Option {
+        option: "params",
+        problem,
+    }
+}

@@ -1,4 +1,0 @@
-@compute @workgroup_size(1)
-fn main() {
-    _ = keeps(Element(), 0u);
-}

@@ -1,0 +1,3 @@
+fn bits_at(i: u32) -> u32 {
+    return bitcast<u32>(evaluate(element_at(i), i));
+}

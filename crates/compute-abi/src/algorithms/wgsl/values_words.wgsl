@@ -1,0 +1,3 @@
+fn bits_at(i: u32) -> u32 {
+    return src[i * SRC_STRIDE + component()];
+}
