@@ -33,7 +33,9 @@ mod run;
 mod table;
 mod variant;
 
-pub use algorithms::{AlgorithmPath, Algorithms, Expression, Histogram, Keep, Op, Reduce, Scan, Sort};
+pub use algorithms::{
+    AlgorithmPath, Algorithms, Expression, Histogram, Keep, Op, Param, Reduce, Scan, Sort,
+};
 pub use args::RunArgs;
 pub use compute_schema::Overflow;
 pub use error::AbiError;

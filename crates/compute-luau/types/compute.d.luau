@@ -292,20 +292,51 @@ export type ComputeAbi = {
 export type Numbers = ComputeBuffer | RunOutput
 export type Op = "add" | "min" | "max"
 
+--- What an algorithm's expression reads as `params.NAME`. A number is an `f32`, a vector a `vec3f`, and
+--- a list a float vector or a square matrix. `{ type = "u32", value = 7 }` gives any other type.
+export type ExpressionParams = { [string]: any }
+
 --- For `require("@builtin::modules.compute_algorithms") :: ComputeAlgorithms`. Each call queues its
---- work and returns. `out` reuses a buffer for the result.
+--- work and returns. `by`, `where` and `of` are WGSL expressions of an element `v`, its index `i` and
+--- `params`. `out` reuses a buffer for the result.
 export type ComputeAlgorithms = {
-	--- Gives one element.
-	reduce: (input: Numbers, options: { op: Op?, out: Numbers? }?) -> ComputeBuffer,
+	--- Gives one scalar, or one vector that is combined by lane.
+	reduce: (
+		input: Numbers,
+		options: { op: Op?, of: string?, params: ExpressionParams?, out: Numbers? }?
+	) -> ComputeBuffer,
 	--- Gives each element combined with all before it.
-	scan: (input: Numbers, options: { op: Op?, exclusive: boolean?, out: Numbers? }?) -> ComputeBuffer,
-	--- Keeps, in order, the elements `v` at indices `i` that meet a WGSL condition, or whose flags are not zero.
+	scan: (
+		input: Numbers,
+		options: { op: Op?, of: string?, params: ExpressionParams?, exclusive: boolean?, out: Numbers? }?
+	) -> ComputeBuffer,
+	--- Keeps, in order, the elements that meet a condition, or whose flags are not zero.
 	compact: (
 		input: Numbers,
-		options: { where: string?, flags: Numbers?, out: Numbers?, overflow: ("fail" | "drop")? }
+		options: {
+			where: string?,
+			params: ExpressionParams?,
+			flags: Numbers?,
+			out: Numbers?,
+			overflow: ("fail" | "drop")?,
+		}
 	) -> RunOutput,
-	--- Sorts in place. Equal keys keep their order.
-	sort: (keys: Numbers, options: { values: Numbers?, descending: boolean? }?) -> (),
+	--- Sorts whole elements in place. Those with equal keys keep their order.
+	sort: (
+		elements: Numbers,
+		options: { by: string?, params: ExpressionParams?, values: Numbers?, descending: boolean? }?
+	) -> (),
+	--- Gives a `u32` count for each bin. Only the last bin includes its end, and other values are left out.
+	histogram: (
+		input: Numbers,
+		options: {
+			bins: number,
+			range: { number } | { low: number, high: number },
+			of: string?,
+			params: ExpressionParams?,
+			out: Numbers?,
+		}
+	) -> ComputeBuffer,
 }
 
 --- For `require("@builtin::modules.expect") :: Expect`. Each raises at the caller's line.

@@ -78,7 +78,9 @@ impl Cache {
     pub(super) fn trim(&mut self, client: &Client) {
         if !self.scratch.is_empty() {
             let frame = client.frame();
-            let idle = self.scratch.extract_if(|_, it| it.used + IDLE_FRAMES < frame);
+            let idle = self
+                .scratch
+                .extract_if(|_, it| it.used + IDLE_FRAMES < frame);
             idle.for_each(|(_, scratch)| scratch.buffer.destroy());
         }
     }
@@ -153,7 +155,9 @@ impl Cache {
         };
         let used = client.frame();
         let entry = self.scratch.entry(name.into());
-        Ok(entry.insert_entry(Scratch { buffer, bins, used }).into_mut())
+        Ok(entry
+            .insert_entry(Scratch { buffer, bins, used })
+            .into_mut())
     }
 
     /// A constant of at least `words` words, made on first use.
@@ -164,7 +168,10 @@ impl Cache {
         words: u64,
     ) -> Result<Buffer, AbiError> {
         let slot = &mut self.stand_ins[role as usize];
-        if let Some(known) = slot.as_ref().filter(|it| it.is_alive() && it.len() >= words) {
+        if let Some(known) = slot
+            .as_ref()
+            .filter(|it| it.is_alive() && it.len() >= words)
+        {
             return Ok(known.clone());
         }
         let (name, first_word) = match role {

@@ -4,15 +4,15 @@ use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use compute_gpu::ElementType;
+use compute_gpu::{CallError, ElementType};
 use compute_schema::text::truncate;
-use compute_schema::{ParamValue, Position, Schema, nearest};
+use compute_schema::{ParamType, Position, Schema, nearest};
 use compute_wgsl::naga::common::wgsl::TypeContext;
 use compute_wgsl::naga::valid::Capabilities;
 use compute_wgsl::{Diagnostic, Profile, Shader, Shape, SourceFile};
 
-use super::Expression;
 use super::element::{Numeric, STRUCT_PREFIX, declare_element, field_paths};
+use super::{Expression, Param};
 use crate::AbiError;
 
 /// A kernel holds an expression once for each element of an invocation.
@@ -32,8 +32,8 @@ pub(super) const PARAM_PREFIX: &str = "given_";
 pub(super) struct Formula {
     text: String,
     element: ElementType,
-    /// The name and the WGSL type of each param, sorted.
-    params: Vec<(String, &'static str)>,
+    /// The name and the type of each param, sorted.
+    params: Vec<(String, ParamType)>,
 }
 
 impl Hash for Formula {
@@ -87,7 +87,9 @@ impl Checked {
         // As the check read it.
         let text = SourceFile::new("", text).text;
         let (gives, load) = (&self.gives, self.formula.load());
-        let members = params.iter().map(|(it, _)| format!("params.{PARAM_PREFIX}{it}"));
+        let members = params
+            .iter()
+            .map(|(name, ty)| format!("{}(params.{PARAM_PREFIX}{name})", wgsl_of(*ty)));
         let given = match Vec::from_iter(members).join(", ") {
             members if members.is_empty() => members,
             members => format!(", Given({members})"),
@@ -116,11 +118,12 @@ impl Formula {
             return Err(AbiError::Option { option, problem });
         }
         if count > MAX_PARAMS {
-            return Err(bad_params(format!("has {count} entries, and may have {MAX_PARAMS}")));
+            return Err(bad_params(format!(
+                "has {count} entries, and may have {MAX_PARAMS}"
+            )));
         }
-        let typed = |(name, value): &(&str, ParamValue)| ((*name).to_owned(), value.scalar().wgsl());
-        let mut params = Vec::from_iter(expression.params.iter().map(typed));
-        params.sort_unstable();
+        let mut params: Vec<_> = Result::from_iter(expression.params.iter().map(declare))?;
+        params.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(Self {
             text: expression.text.to_owned(),
             element: element.clone(),
@@ -128,7 +131,7 @@ impl Formula {
         })
     }
 
-    pub(super) fn params(&self) -> &[(String, &'static str)] {
+    pub(super) fn params(&self) -> &[(String, ParamType)] {
         &self.params
     }
 
@@ -163,7 +166,11 @@ impl Formula {
             error: Box::new(error),
         };
         check_words(&file).map_err(refusal)?;
-        let given = if self.params.is_empty() { "" } else { ", Given()" };
+        let given = if self.params.is_empty() {
+            ""
+        } else {
+            ", Given()"
+        };
         let body = format!(
             "{}{}fn authors_expression({}) {{\n    var authors_value = {PLACEHOLDER};\n}}\n\
              @compute @workgroup_size(1)\nfn main() {{\n    authors_expression(Element(), 0u{given});\n}}\n",
@@ -171,19 +178,29 @@ impl Formula {
             self.declare_params(),
             self.arguments(),
         );
-        let bindings =
-            format!("bindings: []\nspecialize: [{{ name: {PLACEHOLDER}, kind: source, default: 'true' }}]");
+        let bindings = format!(
+            "bindings: []\nspecialize: [{{ name: {PLACEHOLDER}, kind: source, default: 'true' }}]"
+        );
         let shader = Shader::from_text(&bindings, &body)?;
-        let choices = shader.schema().specialization([(PLACEHOLDER, &*file.text)])?;
+        let choices = shader
+            .schema()
+            .specialization([(PLACEHOLDER, &*file.text)])?;
         let mut profile = Profile::portable();
-        profile.capabilities.set(Capabilities::SHADER_FLOAT16, has_f16);
+        profile
+            .capabilities
+            .set(Capabilities::SHADER_FLOAT16, has_f16);
         let compiled = shader.specialize(&choices).compile(&profile);
         let compiled = compiled.map_err(|errors| refusal(self.reword(&file, errors.first())))?;
 
         let module = &compiled.module;
-        let locals = module.functions.iter().flat_map(|(_, it)| it.local_variables.iter());
+        let locals = module
+            .functions
+            .iter()
+            .flat_map(|(_, it)| it.local_variables.iter());
         let mut values = locals.filter(|(_, it)| it.name.as_deref() == Some("authors_value"));
-        let gives = values.next().map(|(_, it)| module.to_ctx().type_to_string(it.ty));
+        let gives = values
+            .next()
+            .map(|(_, it)| module.to_ctx().type_to_string(it.ty));
         Ok(Checked {
             gives: gives.unwrap_or_default().replace(STRUCT_PREFIX, "").into(),
             formula: self,
@@ -219,7 +236,7 @@ impl Formula {
         }
         let mut text = "struct Given {\n".to_owned();
         for (name, ty) in &self.params {
-            let _ = writeln!(text, "    {name}: {ty},");
+            let _ = writeln!(text, "    {name}: {},", wgsl_of(*ty));
         }
         text + "}\n"
     }
@@ -227,13 +244,19 @@ impl Formula {
     /// The names must do for those of a `bindings.yaml`.
     fn check_param_names(&self) -> Result<(), AbiError> {
         for (index, (name, _)) in self.params.iter().enumerate() {
-            let is_word = name.len() <= 256 && name.chars().all(|c| c == '_' || c.is_alphanumeric());
+            let is_word =
+                name.len() <= 256 && name.chars().all(|c| c == '_' || c.is_alphanumeric());
             let yaml = format!("bindings: []\nparams: [{{ name: '{name}' }}]");
             if !is_word || name == PLACEHOLDER || Schema::parse(&yaml).is_err() {
                 let name = truncate(name, 80);
-                return Err(bad_params(format!("has the name {name:?}, which WGSL cannot use")));
+                return Err(bad_params(format!(
+                    "has the name {name:?}, which WGSL cannot use"
+                )));
             }
-            if self.params[..index].iter().any(|(earlier, _)| earlier == name) {
+            if self.params[..index]
+                .iter()
+                .any(|(earlier, _)| earlier == name)
+            {
                 return Err(bad_params(format!("has the name `{name}` twice")));
             }
         }
@@ -253,16 +276,31 @@ impl Formula {
             error.notes.clone_from(&original.notes);
         }
         error.file = file.path.clone();
-        let ours = ["shader.wgsl", "bindings.yaml", "authors_expression", "authors_value", "`main`", "`Element`", "`Given`"];
+        let ours = [
+            "shader.wgsl",
+            "bindings.yaml",
+            "authors_expression",
+            "authors_value",
+            "`main`",
+            "`Element`",
+            "`Given`",
+        ];
         let restyle = |text: &str| {
             let text = text.replace(&format!("<{PLACEHOLDER}>"), &file.path);
             text.replace(STRUCT_PREFIX, "")
         };
-        error.notes.retain(|note| !ours.iter().any(|it| note.contains(it)));
+        error
+            .notes
+            .retain(|note| !ours.iter().any(|it| note.contains(it)));
         error.notes = error.notes.iter().map(|note| restyle(note)).collect();
-        error.message = restyle(&error.message).replace("expected `;`", "expected an operator or the end");
+        error.message =
+            restyle(&error.message).replace("expected `;`", "expected an operator or the end");
 
-        let line = file.text.lines().nth(error.line as usize - 1).unwrap_or_default();
+        let line = file
+            .text
+            .lines()
+            .nth(error.line as usize - 1)
+            .unwrap_or_default();
         let before = String::from_iter(line.chars().take(error.column as usize - 1));
         let name = String::from_iter(line[before.len()..].chars().take(error.length as usize));
         let params = Vec::from_iter(self.params.iter().map(|(it, _)| format!("params.{it}")));
@@ -284,6 +322,27 @@ impl Formula {
             }
         }
         error
+    }
+}
+
+/// A param's name and type, if its value fits that type.
+fn declare(param: &Param<'_>) -> Result<(String, ParamType), AbiError> {
+    let Param { name, value, .. } = param;
+    let Some(ty) = param.ty.or(value.natural_type()) else {
+        let name = truncate(name, 80);
+        return Err(bad_params(format!(
+            "gives `{name}` {value}, whose type must be named"
+        )));
+    };
+    ty.fit(name, value).map_err(CallError::Param)?;
+    Ok(((*name).to_owned(), ty))
+}
+
+/// The type that an expression reads a param as.
+fn wgsl_of(ty: ParamType) -> String {
+    match ty {
+        ParamType::BOOL => "bool".to_owned(),
+        _ => ty.stored_wgsl(),
     }
 }
 
@@ -322,10 +381,12 @@ fn last_name(path: &str) -> &str {
 fn suggest(name: &str, paths: &[String]) -> Option<String> {
     paths.first()?;
     let near = nearest(name, paths.iter().map(|path| last_name(path)));
-    Some(match paths.iter().find(|path| Some(last_name(path)) == near) {
-        Some(path) => format!("did you mean `{path}`?"),
-        None => format!("known: {}", truncate(&paths.join(", "), 400)),
-    })
+    Some(
+        match paths.iter().find(|path| Some(last_name(path)) == near) {
+            Some(path) => format!("did you mean `{path}`?"),
+            None => format!("known: {}", truncate(&paths.join(", "), 400)),
+        },
+    )
 }
 
 fn bad_params(problem: String) -> AbiError {

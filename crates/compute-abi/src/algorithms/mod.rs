@@ -25,7 +25,7 @@ use cache::Cache;
 use element::{Numeric, words_of};
 use expression::{Checked, Formula, Need};
 use operands::{check_apart, check_beside, check_usable, most_elements, numbers_of, unfit};
-pub use options::{Expression, Histogram, Keep, Op, Reduce, Scan, Sort};
+pub use options::{Expression, Histogram, Keep, Op, Param, Reduce, Scan, Sort};
 use queue::{Extent, OWNER, Queue};
 pub use shape::AlgorithmPath;
 use shape::Shape;

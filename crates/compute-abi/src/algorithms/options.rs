@@ -1,7 +1,37 @@
 //! The options of the algorithms' calls.
 
-use compute_gpu::Buffer;
-use compute_schema::ParamValue;
+use compute_gpu::{Buffer, ParamType, Value};
+
+/// A value that an [`Expression`] reads as `params.NAME`.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Param<'a> {
+    /// The name.
+    pub name: &'a str,
+    /// The type, or `None` for the value's [own](Value::natural_type).
+    pub ty: Option<ParamType>,
+    /// The value, which the call converts to the type.
+    pub value: Value,
+}
+
+impl<'a> Param<'a> {
+    /// A param of its value's own type. Every number is an `f32`, and three are a `vec3f`.
+    pub fn new(name: &'a str, value: impl Into<Value>) -> Self {
+        Self {
+            name,
+            ty: None,
+            value: value.into(),
+        }
+    }
+
+    /// A param of a given type, such as a `u32`.
+    pub fn typed(name: &'a str, ty: ParamType, value: impl Into<Value>) -> Self {
+        Self {
+            ty: Some(ty),
+            ..Self::new(name, value)
+        }
+    }
+}
 
 /// One WGSL expression of an element `v`, its index `i`, and `params`. A `&str` converts to one.
 ///
@@ -13,7 +43,7 @@ pub struct Expression<'a> {
     /// The WGSL, such as `v.life > params.least`.
     pub text: &'a str,
     /// What the text reads as `params.NAME`.
-    pub params: &'a [(&'a str, ParamValue)],
+    pub params: &'a [Param<'a>],
 }
 
 impl<'a> Expression<'a> {
@@ -23,7 +53,7 @@ impl<'a> Expression<'a> {
     }
 
     /// Sets what the text reads as `params.NAME`.
-    pub fn params(self, params: &'a [(&'a str, ParamValue)]) -> Self {
+    pub fn params(self, params: &'a [Param<'a>]) -> Self {
         Self { params, ..self }
     }
 }

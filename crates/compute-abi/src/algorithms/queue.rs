@@ -1,8 +1,8 @@
 //! One call's use of the programs and the scratch memory.
 
 use compute_gpu::{Bind, Buffer, Client, Dispatch, Output, Program, Workgroups};
-use compute_schema::ParamValue;
 
+use super::Param;
 use super::bins::Bins;
 use super::cache::{Cache, StandIn};
 use super::element::words_of;
@@ -20,7 +20,7 @@ pub(super) struct Queue<'a> {
     pub(super) shape: &'a Shape,
     pub(super) algorithm: &'static str,
     /// The params of the call's expression.
-    pub(super) given: &'a [(&'a str, ParamValue)],
+    pub(super) given: &'a [Param<'a>],
     /// Whether the result may be too short, which would be a failure.
     pub(super) may_overflow: bool,
     pub(super) cache: &'a mut Cache,
@@ -93,9 +93,8 @@ impl Queue<'_> {
             call.push_param(name, value as i32);
         }
         if step.expression().is_some() {
-            for (name, value) in self.given {
-                let value = match *value { ParamValue::Float(it) => f64::from(it), ParamValue::Int(it) => it.into(), _ => 0.0 };
-                call.push_param(&format!("{PARAM_PREFIX}{name}"), value);
+            for param in self.given {
+                call.push_param(&format!("{PARAM_PREFIX}{}", param.name), param.value);
             }
         }
         Ok(self.program(step)?.dispatch(&call)?)
@@ -103,7 +102,8 @@ impl Queue<'_> {
 
     /// A step's program. The first call for a step starts its compile.
     pub(super) fn program(&mut self, step: Step) -> Result<&Program, AbiError> {
-        self.cache.program(self.client, self.shape, self.algorithm, step)
+        self.cache
+            .program(self.client, self.shape, self.algorithm, step)
     }
 
     /// A GPU cannot bind zero bytes, so one element stands in for an empty buffer.
@@ -112,7 +112,11 @@ impl Queue<'_> {
             return Ok(uncounted(buffer));
         }
         let words = words_of(buffer.element()).into();
-        Ok(Bind::from(&self.cache.stand_in(self.client, role, words)?))
+        Ok(Bind::from(&self.cache.stand_in(
+            self.client,
+            role,
+            words,
+        )?))
     }
 }
 

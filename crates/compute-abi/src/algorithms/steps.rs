@@ -171,7 +171,14 @@ impl Queue<'_> {
                 params: &[("groups", groups), ("shift", shift)],
             };
             self.launch(Step::CountDigits(kind), &count)?;
-            self.scan(&Terms::COUNTS, true, &group_counts, &by_group, &group_starts, 0)?;
+            self.scan(
+                &Terms::COUNTS,
+                true,
+                &group_counts,
+                &by_group,
+                &group_starts,
+                0,
+            )?;
             let reads = [from.0, &tile_counts, &group_starts];
             let scatter = StepArgs {
                 groups: tiles,
@@ -284,7 +291,14 @@ impl Queue<'_> {
             carries = self.scratch(&format!("carries {depth}"), tiles * terms.stride())?;
             self.fold(terms, tiling, 1, launch.extent, src, &totals)?;
             let extent = Extent::whole(tiles);
-            self.scan(&terms.of_totals(), true, &totals, &extent, &carries, depth + 1)?;
+            self.scan(
+                &terms.of_totals(),
+                true,
+                &totals,
+                &extent,
+                &carries,
+                depth + 1,
+            )?;
         }
         let reads = &[launch.reads, &[&carries]].concat();
         self.launch(step, &StepArgs { reads, ..launch })

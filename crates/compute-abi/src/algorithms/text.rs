@@ -32,10 +32,19 @@ impl Step {
     pub(super) fn shader(&self, shape: &Shape) -> Result<Shader, AbiError> {
         let parts = self.parts(shape);
         let reads = parts.reads.iter().map(|name| self.binding(name, "read"));
-        let writes = parts.writes.iter().map(|name| self.binding(name, "read_write"));
-        let own = parts.params.iter().map(|name| format!("{{ name: {name}, type: int }}"));
-        let given = self.expression().into_iter().flat_map(|it| it.formula.params());
-        let given = given.map(|(name, ty)| format!("{{ name: {PARAM_PREFIX}{name}, type: '{ty}' }}"));
+        let writes = parts
+            .writes
+            .iter()
+            .map(|name| self.binding(name, "read_write"));
+        let own = parts
+            .params
+            .iter()
+            .map(|name| format!("{{ name: {name}, type: int }}"));
+        let given = self
+            .expression()
+            .into_iter()
+            .flat_map(|it| it.formula.params());
+        let given = given.map(|(name, ty)| format!("{{ name: {PARAM_PREFIX}{name}, type: {ty} }}"));
         let bindings = format!(
             "bindings: [{}]\nparams: [{}]",
             Vec::from_iter(reads.chain(writes)).join(", "),
@@ -74,7 +83,8 @@ impl Step {
 
     /// Whether a compaction can test each element from the word that it moves.
     fn tests_words(&self) -> bool {
-        self.expression().is_some_and(|it| it.formula.is_of_scalars())
+        self.expression()
+            .is_some_and(|it| it.formula.is_of_scalars())
     }
 
     fn parts(&self, shape: &Shape) -> Parts {
@@ -259,13 +269,12 @@ mod tests {
     use std::{env, fs};
 
     use compute_gpu::ElementType;
-    use compute_schema::ParamValue;
     use compute_wgsl::Profile;
 
-    use super::super::Expression;
     use super::super::element::Numeric;
     use super::super::expression::Formula;
     use super::super::step::{Keys, Tiling, Values};
+    use super::super::{Expression, Param};
     use super::*;
 
     const STRUCTS: &str = "
@@ -273,7 +282,12 @@ mod tests {
         struct Body { position: vec3f, @align(32) mass: f32, @size(256) bone: Bone }";
 
     fn checked(text: &str, element: &ElementType) -> Checked {
-        let expression = Expression::new(text).params(&[("least", ParamValue::Float(1.0))]);
+        let params = [
+            Param::new("least", 1.0),
+            Param::new("on", true),
+            Param::new("view", [0.0; 16]),
+        ];
+        let expression = Expression::new(text).params(&params);
         let formula = Formula::new("of", expression, element).unwrap();
         std::sync::Arc::new(formula).check("of", false).unwrap()
     }
@@ -312,7 +326,10 @@ mod tests {
             (named("vec2"), "v.y"),
             (named("vec3"), "v.z"),
             (named("mat4"), "v[3].x"),
-            (body, "(v.bone.turn * v.position).x + f32(v.bone.ids[i % 2u])"),
+            (
+                body,
+                "(v.bone.turn * v.position).x + f32(v.bone.ids[i % 2u])",
+            ),
         ] {
             let whole = Whole::of(&element);
             let values = |text: &str| {

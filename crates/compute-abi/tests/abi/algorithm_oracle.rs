@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use compute_abi::{AlgorithmPath, Algorithms, Keep, Op, Scan, Sort};
 use compute_gpu::{Buffer, BufferDesc, DeviceOptions, ElementType, Headless};
+use compute_wgsl::Shader;
 use fastrand::Rng;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,7 +16,7 @@ pub(crate) enum Type {
 
 impl Type {
     /// With -0 before 0. NaNs are last, and equal here.
-    fn compare(self, a: u32, b: u32) -> Ordering {
+    pub(crate) fn compare(self, a: u32, b: u32) -> Ordering {
         let [x, y] = [a, b].map(f32::from_bits);
         match self {
             Self::U32 => a.cmp(&b),
@@ -25,7 +26,7 @@ impl Type {
         }
     }
 
-    fn identity(self, op: Op) -> u32 {
+    pub(crate) fn identity(self, op: Op) -> u32 {
         match (op, self) {
             (Op::Min, Self::U32) => u32::MAX,
             (Op::Min, Self::I32) => i32::MAX as u32,
@@ -36,7 +37,7 @@ impl Type {
         }
     }
 
-    fn combine(self, op: Op, sum: u32, next: u32) -> u32 {
+    pub(crate) fn combine(self, op: Op, sum: u32, next: u32) -> u32 {
         match op {
             Op::Add if self == Self::F32 => (f32::from_bits(sum) + f32::from_bits(next)).to_bits(),
             Op::Add => sum.wrapping_add(next),
@@ -72,6 +73,20 @@ pub(crate) const AWKWARD: [Fill; 4] = [
     },
 ];
 
+/// The struct `name` of these declarations.
+pub(crate) fn struct_of(name: &str, wgsl: &str) -> ElementType {
+    let shader = Shader::from_text("bindings: []", wgsl).unwrap();
+    ElementType::of_struct(shader.struct_layout(name).unwrap()).unwrap()
+}
+
+/// Eight words.
+pub(crate) fn particle() -> ElementType {
+    let wgsl = "struct Particle { position: vec3f, life: f32, velocity: vec3f, id: u32 }";
+    struct_of("Particle", wgsl)
+}
+
+pub(crate) const PATHS: [AlgorithmPath; 2] = [AlgorithmPath::Tuned, AlgorithmPath::Portable];
+
 pub(crate) struct Bench {
     pub(crate) gpu: Headless,
     pub(crate) algorithms: Algorithms,
@@ -98,19 +113,28 @@ impl Bench {
 
     pub(crate) fn buffer(&self, kind: Type, bits: &[u32]) -> Buffer {
         let element = ElementType::named(&format!("{kind:?}").to_lowercase()).unwrap();
+        self.buffer_of(&element, bits)
+    }
+
+    /// A buffer with these words, padding and all.
+    pub(crate) fn buffer_of(&self, element: &ElementType, bits: &[u32]) -> Buffer {
+        let len = bits.len() as u64 * 4 / u64::from(element.stride());
         let buffer = self
             .gpu
             .client()
-            .create_buffer(
-                "data",
-                BufferDesc::new(element, bits.len() as u64).readback(),
-            )
+            .create_buffer("data", BufferDesc::new(element.clone(), len).readback())
             .unwrap();
         buffer.write_u32(bits, 0).unwrap();
         buffer
     }
 
-    /// Its live elements.
+    /// Gives a buffer a live count.
+    pub(crate) fn count(&self, buffer: &Buffer, wanted: u32) {
+        let counter = buffer.start_count(|| Ok(self.buffer(Type::U32, &[0])));
+        counter.unwrap().write_u32(&[wanted], 0).unwrap();
+    }
+
+    /// The words of its live elements.
     pub(crate) fn read(&mut self, buffer: &Buffer) -> Vec<u32> {
         let mut words = |buffer: &Buffer| {
             self.gpu
@@ -118,18 +142,18 @@ impl Bench {
                 .unwrap()
                 .to_vec::<u32>()
         };
-        let mut all = words(buffer);
+        let (mut all, each) = (words(buffer), buffer.element().stride() as usize / 4);
         all.truncate(
             buffer
                 .live_count()
-                .map_or(usize::MAX, |count| words(&count)[0] as usize),
+                .map_or(usize::MAX, |count| words(&count)[0] as usize * each),
         );
         all
     }
 
     /// Checks a result, and frees it.
     #[track_caller]
-    fn expect(&mut self, result: &Buffer, expected: &[u32], what: &dyn std::fmt::Debug) {
+    pub(crate) fn expect(&mut self, result: &Buffer, expected: &[u32], what: &dyn std::fmt::Debug) {
         let found = self.read(result);
         if found != expected {
             let at = found

@@ -3,9 +3,8 @@
 use compute_abi::{AlgorithmPath, Op, Scan};
 use compute_gpu::wgpu;
 
-use crate::algorithm_oracle::{AWKWARD, Bench, RANDOM, Type};
+use crate::algorithm_oracle::{AWKWARD, Bench, PATHS, RANDOM, Type};
 
-const PATHS: [AlgorithmPath; 2] = [AlgorithmPath::Tuned, AlgorithmPath::Portable];
 const TYPES: [Type; 3] = [Type::U32, Type::I32, Type::F32];
 
 fn is_on_a_cpu(bench: &Bench) -> bool {

@@ -1,6 +1,9 @@
 //! Runs of real shaders on a real adapter, against results worked out on the CPU.
 
 mod algorithm_calls;
+mod algorithm_elements;
+mod algorithm_expressions;
+mod algorithm_histograms;
 mod algorithm_oracle;
 mod algorithms;
 mod chains;

@@ -1,10 +1,10 @@
-//! GPU time of reduce, scan, compact and sort over random `u32`, on both paths and beside CUB.
+//! GPU time of the algorithms over random `u32`, on both paths and beside CUB.
 
 use std::cell::RefCell;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use compute::abi::{AlgorithmPath, Algorithms, Keep, Op, Scan, Sort};
+use compute::abi::{AlgorithmPath, Algorithms, Histogram, Keep, Op, Scan, Sort};
 use compute::gpu::{CopyRange, Profiling};
 use compute::{Buffer, BufferOptions};
 
@@ -30,6 +30,9 @@ const CASES: [(&str, f64); 5] = [
     ("sort_keys", 1.5),
     ("sort_pairs", 1.5),
 ];
+
+/// Histograms of all `u32`: with many copies of each bin in workgroup memory, with one, and with none.
+const BINS: [u32; 4] = [4, 256, 4096, 1 << 20];
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     if !bench.can_time_the_gpu() {
@@ -58,9 +61,21 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             let row = Row::new(format!("{name}, portable"), portable, "us").beside("tuned", tuned);
             rows.push(row.at_most_if(size == PORTABLE_SIZE, 3.0));
         }
+        for bins in BINS {
+            rig.time_histogram(bins)?;
+            raise_clocks(bench)?;
+            let [reduce, histogram] = bench
+                .medians([&mut || rig.time("reduce", 0), &mut || {
+                    rig.time_histogram(bins)
+                }])?;
+            rig.check_histogram(bins)?;
+            let row = Row::new(format!("histogram, {bins} bins, 2^{size}"), histogram, "us");
+            rows.push(row.beside("reduce", reduce));
+        }
         let share = rig.scratch_share()?;
         rows.push(Row::new(format!("scratch, 2^{size}"), share, "of the input").at_most(1.1));
     }
+    rows.extend(super::struct_algorithms::measure(bench)?);
     Ok(rows)
 }
 
@@ -74,6 +89,8 @@ struct Rig<'a> {
     indices: Buffer,
     out: Buffer,
     values: Buffer,
+    /// Room for the largest histogram.
+    counts: Buffer,
 }
 
 impl<'a> Rig<'a> {
@@ -87,6 +104,8 @@ impl<'a> Rig<'a> {
         let buffer = |name| host.shader.create_buffer(name, options());
         let (input, indices) = (buffer("input")?, buffer("indices")?);
         let (out, values) = (buffer("out")?, buffer("values")?);
+        let options = BufferOptions::new("u32", BINS[3].into()).readback();
+        let counts = host.shader.create_buffer("counts", options)?;
         input.write_u32(&keys, 0)?;
         indices.write_u32(&Vec::from_iter(0..len as u32), 0)?;
         host.drain()?;
@@ -99,6 +118,7 @@ impl<'a> Rig<'a> {
             indices,
             out,
             values,
+            counts,
         })
     }
 
@@ -160,6 +180,28 @@ impl<'a> Rig<'a> {
             let path = self.paths[path].path();
             ensure!(is_right, "{case} is wrong on the path {path:?}");
         }
+        Ok(())
+    }
+
+    fn time_histogram(&self, bins: u32) -> Result<Duration> {
+        let mut host = self.host.borrow_mut();
+        let options = Histogram::new(bins, [0.0, 2f64.powi(32)]).out(&self.counts);
+        self.paths[0].histogram(&self.input, options)?;
+        host.drain()?;
+        Ok(host.gpu_frame_time(""))
+    }
+
+    /// Checks the latest histogram.
+    fn check_histogram(&self, bins: u32) -> Result<()> {
+        let mut expected = vec![0; bins as usize];
+        for &key in &self.keys {
+            expected[((u64::from(key) * u64::from(bins)) >> 32) as usize] += 1;
+        }
+        let found = self.host.borrow_mut().read::<u32>(&self.counts)?;
+        ensure!(
+            found.starts_with(&expected),
+            "the histogram of {bins} bins is wrong"
+        );
         Ok(())
     }
 

@@ -11,6 +11,7 @@ mod reload;
 mod round_trip;
 mod scaling;
 mod scene;
+mod struct_algorithms;
 mod transfers;
 
 use anyhow::Result;
