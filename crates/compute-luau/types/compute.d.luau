@@ -306,7 +306,7 @@ export type Op = "add" | "min" | "max"
 
 --- What an algorithm's expression reads as `params.NAME`. A number is an `f32`, a vector a `vec3f`, and
 --- a list a float vector or a square matrix. `{ type = "u32", value = 7 }` gives any other type.
-export type ExpressionParams = { [string]: ParamValue | { type: string, value: ParamValue } | { any } }
+export type ExpressionParams = { [string]: ParamValue | { type: string, value: any } | { any } }
 
 --- For `require("@builtin::modules.compute_algorithms") :: ComputeAlgorithms`. Each call queues its
 --- work and returns. `by`, `where` and `of` are WGSL expressions of an element `v`, its index `i` and

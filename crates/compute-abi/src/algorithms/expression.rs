@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use compute_gpu::{CallError, ElementType};
 use compute_schema::text::truncate;
-use compute_schema::{ParamType, Position, Schema, nearest};
+use compute_schema::{ParamType, Schema};
 use compute_wgsl::naga::common::wgsl::TypeContext;
 use compute_wgsl::naga::valid::Capabilities;
-use compute_wgsl::{Diagnostic, Profile, Shader, Shape, SourceFile};
+use compute_wgsl::{Diagnostic, Profile, Shader, SourceFile};
 
 use super::element::{Numeric, STRUCT_PREFIX, declare_element, field_paths};
+use super::mistakes::{PLACEHOLDER, check_words, in_authors_text, is_in_word, with_nearest_name};
 use super::{Expression, Param};
 use crate::AbiError;
 
@@ -20,9 +21,6 @@ const MAX_TEXT_BYTES: usize = 64 << 10;
 
 /// Leaves a kernel room for params of its own.
 const MAX_PARAMS: usize = 128;
-
-/// The source parameter that stands for the text while the text is checked.
-const PLACEHOLDER: &str = "THE_AUTHORS_EXPRESSION";
 
 /// Goes before the name of each of the author's params, among the params of a kernel.
 pub(super) const PARAM_PREFIX: &str = "given_";
@@ -79,11 +77,7 @@ impl Checked {
 
     /// Declares `Element`, `element_at(i)` over the binding `src`, and `evaluate(v, i)`.
     pub(super) fn wgsl(&self) -> String {
-        let Formula {
-            text,
-            element,
-            params,
-        } = &*self.formula;
+        let Formula { text, params, .. } = &*self.formula;
         // As the check read it.
         let text = SourceFile::new("", text).text;
         let (gives, load) = (&self.gives, self.formula.load());
@@ -94,13 +88,24 @@ impl Checked {
             members if members.is_empty() => members,
             members => format!(", Given({members})"),
         };
+        let (types, arguments) = (self.formula.declare_types(), self.formula.arguments());
+        // The text may end in a comment, so the `;` has a line of its own.
         format!(
-            "{}{}fn authors_expression({}) -> {gives} {{\n    let value: {gives} = {text}\n;\n    return value;\n}}\n\
-             fn evaluate(v: Element, i: u32) -> {gives} {{\n    return authors_expression(v, i{given});\n}}\n\
-             fn element_at(i: u32) -> Element {{\n    return {load};\n}}\n",
-            declare_element(element.layout()),
-            self.formula.declare_params(),
-            self.formula.arguments(),
+            "{types}
+fn authors_expression({arguments}) -> {gives} {{
+    let value: {gives} = {text}
+    ;
+    return value;
+}}
+
+fn evaluate(v: Element, i: u32) -> {gives} {{
+    return authors_expression(v, i{given});
+}}
+
+fn element_at(i: u32) -> Element {{
+    return {load};
+}}
+"
         )
     }
 }
@@ -171,12 +176,18 @@ impl Formula {
         } else {
             ", Given()"
         };
+        let (types, arguments) = (self.declare_types(), self.arguments());
         let body = format!(
-            "{}{}fn authors_expression({}) {{\n    var authors_value = {PLACEHOLDER};\n}}\n\
-             @compute @workgroup_size(1)\nfn main() {{\n    authors_expression(Element(), 0u{given});\n}}\n",
-            declare_element(self.element.layout()),
-            self.declare_params(),
-            self.arguments(),
+            "{types}
+fn authors_expression({arguments}) {{
+    var authors_value = {PLACEHOLDER};
+}}
+
+@compute @workgroup_size(1)
+fn main() {{
+    authors_expression(Element(), 0u{given});
+}}
+"
         );
         let bindings = format!(
             "bindings: []\nspecialize: [{{ name: {PLACEHOLDER}, kind: source, default: 'true' }}]"
@@ -190,7 +201,7 @@ impl Formula {
             .capabilities
             .set(Capabilities::SHADER_FLOAT16, has_f16);
         let compiled = shader.specialize(&choices).compile(&profile);
-        let compiled = compiled.map_err(|errors| refusal(self.reword(&file, errors.first())))?;
+        let compiled = compiled.map_err(|errors| refusal(self.explain(&file, errors.first())))?;
 
         let module = &compiled.module;
         let locals = module
@@ -205,6 +216,12 @@ impl Formula {
             gives: gives.unwrap_or_default().replace(STRUCT_PREFIX, "").into(),
             formula: self,
         })
+    }
+
+    fn explain(&self, file: &SourceFile, error: &Diagnostic) -> Diagnostic {
+        let params = Vec::from_iter(self.params.iter().map(|(name, _)| format!("params.{name}")));
+        let fields = field_paths(self.element.layout());
+        with_nearest_name(file, in_authors_text(file, error), &params, &fields)
     }
 
     fn is_flat(&self) -> bool {
@@ -230,11 +247,13 @@ impl Formula {
         }
     }
 
-    fn declare_params(&self) -> String {
+    /// Declares `Element` and, if there are params, `Given`.
+    fn declare_types(&self) -> String {
+        let mut text = declare_element(self.element.layout());
         if self.params.is_empty() {
-            return String::new();
+            return text;
         }
-        let mut text = "struct Given {\n".to_owned();
+        text += "struct Given {\n";
         for (name, ty) in &self.params {
             let _ = writeln!(text, "    {name}: {},", wgsl_of(*ty));
         }
@@ -244,8 +263,7 @@ impl Formula {
     /// The names must do for those of a `bindings.yaml`.
     fn check_param_names(&self) -> Result<(), AbiError> {
         for (index, (name, _)) in self.params.iter().enumerate() {
-            let is_word =
-                name.len() <= 256 && name.chars().all(|c| c == '_' || c.is_alphanumeric());
+            let is_word = name.len() <= 256 && name.chars().all(is_in_word);
             let yaml = format!("bindings: []\nparams: [{{ name: '{name}' }}]");
             if !is_word || name == PLACEHOLDER || Schema::parse(&yaml).is_err() {
                 let name = truncate(name, 80);
@@ -261,67 +279,6 @@ impl Formula {
             }
         }
         Ok(())
-    }
-
-    /// The error, with no word of the text around the expression, which is not the author's.
-    fn reword(&self, file: &SourceFile, original: &Diagnostic) -> Diagnostic {
-        let mut error = original.clone();
-        if let Some(expected) = original.message.strip_suffix("found `;`") {
-            let message = format!("{expected}but the text ends here");
-            return Diagnostic::new(file, position_of(file, file.text.trim_end().len()), message);
-        }
-        if !original.file.contains(PLACEHOLDER) {
-            error = Diagnostic::new(file, Position::START, &original.message);
-            error.length = file.text.lines().next().map_or(1, |it| it.chars().count()) as u32;
-            error.notes.clone_from(&original.notes);
-        }
-        error.file = file.path.clone();
-        let ours = [
-            "shader.wgsl",
-            "bindings.yaml",
-            "authors_expression",
-            "authors_value",
-            "`main`",
-            "`Element`",
-            "`Given`",
-        ];
-        let restyle = |text: &str| {
-            let text = text.replace(&format!("<{PLACEHOLDER}>"), &file.path);
-            text.replace(STRUCT_PREFIX, "")
-        };
-        error
-            .notes
-            .retain(|note| !ours.iter().any(|it| note.contains(it)));
-        error.notes = error.notes.iter().map(|note| restyle(note)).collect();
-        error.message =
-            restyle(&error.message).replace("expected `;`", "expected an operator or the end");
-
-        let line = file
-            .text
-            .lines()
-            .nth(error.line as usize - 1)
-            .unwrap_or_default();
-        let before = String::from_iter(line.chars().take(error.column as usize - 1));
-        let name = String::from_iter(line[before.len()..].chars().take(error.length as usize));
-        let params = Vec::from_iter(self.params.iter().map(|(it, _)| format!("params.{it}")));
-        if error.message.starts_with("invalid field accessor") {
-            let owner = before.trim_end().trim_end_matches('.').trim_end();
-            if owner.rsplit(|c| !is_in_word(c)).next() == Some("params") {
-                error.message = format!("unknown param `{name}`");
-                error.notes = Vec::from_iter(suggest(&name, &params));
-            } else if matches!(self.element.layout().shape, Shape::Struct(_)) {
-                error.message = format!("unknown field `{name}`");
-                error.notes = Vec::from_iter(suggest(&name, &field_paths(self.element.layout())));
-            }
-        } else if error.message == "unknown identifier `params`" {
-            error.notes = vec!["the call was given no `params`".to_owned()];
-        } else if error.message.starts_with("unknown identifier") {
-            let mut paths = params.into_iter().chain(field_paths(self.element.layout()));
-            if let Some(path) = paths.find(|path| last_name(path) == name) {
-                error.notes = vec![format!("did you mean `{path}`?")];
-            }
-        }
-        error
     }
 }
 
@@ -344,49 +301,6 @@ fn wgsl_of(ty: ParamType) -> String {
         ParamType::BOOL => "bool".to_owned(),
         _ => ty.stored_wgsl(),
     }
-}
-
-/// Refuses what would end the expression's statement, and the functions that only a shader has.
-fn check_words(file: &SourceFile) -> Result<(), Diagnostic> {
-    let error = |at, message: &str| Err(Diagnostic::new(file, position_of(file, at), message));
-    if let Some(at) = file.text.find(';') {
-        return error(at, "an expression cannot hold a `;`");
-    }
-    for (at, _) in file.text.match_indices("zero_") {
-        let before = &file.text[..at];
-        if !before.ends_with(is_in_word) && !before.trim_end().ends_with('.') {
-            return error(at, "the `zero_` functions are only for shaders");
-        }
-    }
-    Ok(())
-}
-
-fn is_in_word(c: char) -> bool {
-    c == '_' || c.is_alphanumeric()
-}
-
-fn position_of(file: &SourceFile, offset: usize) -> Position {
-    let lines = Vec::from_iter(file.text[..offset].split('\n'));
-    Position {
-        line: lines.len() as u32,
-        column: lines.last().map_or(0, |it| it.chars().count()) as u32 + 1,
-    }
-}
-
-fn last_name(path: &str) -> &str {
-    path.rsplit('.').next().unwrap_or(path)
-}
-
-/// The path whose last name is nearest to `name`, or else all the paths.
-fn suggest(name: &str, paths: &[String]) -> Option<String> {
-    paths.first()?;
-    let near = nearest(name, paths.iter().map(|path| last_name(path)));
-    Some(
-        match paths.iter().find(|path| Some(last_name(path)) == near) {
-            Some(path) => format!("did you mean `{path}`?"),
-            None => format!("known: {}", truncate(&paths.join(", "), 400)),
-        },
-    )
 }
 
 fn bad_params(problem: String) -> AbiError {

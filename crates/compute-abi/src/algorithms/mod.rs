@@ -4,6 +4,7 @@ mod bins;
 mod cache;
 mod element;
 mod expression;
+mod mistakes;
 mod operands;
 mod options;
 mod queue;
