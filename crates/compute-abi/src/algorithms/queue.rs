@@ -75,7 +75,7 @@ impl Queue<'_> {
     /// Queues a step as a run, so that a failure of whatever made the inputs passes to the outputs.
     pub(super) fn launch(&mut self, step: Step, launch: &StepArgs<'_>) -> Result<(), AbiError> {
         let n = launch.groups as u32 * step.tile(self.shape).workgroup;
-        let mut call = Dispatch::new(Workgroups::Covering(n));
+        let mut call = Dispatch::new(Workgroups::Covering([n, 1, 1]));
         if !self.may_overflow {
             call.drop_overflow();
         }
