@@ -14,6 +14,9 @@ use crate::terminal;
 pub(crate) struct Args {
     /// A .computeShader folder, a file in one, or a .shader file
     folder: PathBuf,
+    /// The `@compute` function to write the text for, if the shader has several
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
     /// Choose an option or give the text of a `specialize` parameter. Repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = choice)]
     specialize: Vec<(String, String)>,
@@ -44,6 +47,12 @@ pub(crate) fn execute(args: &Args) -> Result<()> {
         .schema()
         .specialization(choices)
         .map_err(wrong_call)?;
+    let shader = match args.entry.as_deref() {
+        None => shader,
+        entry => shader
+            .with_entry(shader.find_entry(entry).map_err(wrong_call)?)
+            .map_err(report)?,
+    };
     let shader = shader.specialize(&specialization);
     let generated = shader.generate(&profile).map_err(report)?;
     // Printed before it is validated: the text is most wanted when it does not compile.

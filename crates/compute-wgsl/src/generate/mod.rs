@@ -40,7 +40,7 @@ impl Shader {
     /// # Errors
     ///
     /// The entry point's bindings are past the storage budget, the text of a source parameter is
-    /// refused, or a `zero_assert` or `zero_print` is malformed.
+    /// refused, a name clashes with the library, or a `zero_assert` or `zero_print` is malformed.
     pub fn generate(&self, profile: &Profile) -> Result<Generated, Diagnostics> {
         let generated = Generated::write(self, self.slots(profile.rays), None, self.code()?, "");
         let budget = self.schema().check_budget(generated.slots(), profile.rays);
