@@ -22,6 +22,9 @@ const MAX_TEXT_BYTES: usize = 64 << 10;
 /// Leaves a kernel room for params of its own.
 const MAX_PARAMS: usize = 128;
 
+/// A shader gets only those of the library's functions that it calls.
+const LIBRARY: &str = "#include <random>\n#include <noise>\n#include <color>\n";
+
 /// Goes before the name of each of the author's params, among the params of a kernel.
 pub(super) const PARAM_PREFIX: &str = "given_";
 
@@ -88,10 +91,10 @@ impl Checked {
             members if members.is_empty() => members,
             members => format!(", Given({members})"),
         };
-        let (types, arguments) = (self.formula.declare_types(), self.formula.arguments());
+        let (scope, arguments) = (self.formula.scope(), self.formula.arguments());
         // The text may end in a comment, so the `;` has a line of its own.
         format!(
-            "{types}
+            "{scope}
 fn authors_expression({arguments}) -> {gives} {{
     let value: {gives} = {text}
     ;
@@ -176,9 +179,9 @@ impl Formula {
         } else {
             ", Given()"
         };
-        let (types, arguments) = (self.declare_types(), self.arguments());
+        let (scope, arguments) = (self.scope(), self.arguments());
         let body = format!(
-            "{types}
+            "{scope}
 fn authors_expression({arguments}) {{
     var authors_value = {PLACEHOLDER};
 }}
@@ -247,9 +250,9 @@ fn main() {{
         }
     }
 
-    /// Declares `Element` and, if there are params, `Given`.
-    fn declare_types(&self) -> String {
-        let mut text = declare_element(self.element.layout());
+    /// What the text can name: the library, `Element` and, if there are params, `Given`.
+    fn scope(&self) -> String {
+        let mut text = declare_element(self.element.layout()) + LIBRARY;
         if self.params.is_empty() {
             return text;
         }

@@ -58,6 +58,27 @@ fn params_of_every_kind_reach_the_expression_under_any_name() {
 }
 
 #[test]
+fn an_expression_calls_the_library() {
+    for mut bench in PATHS.map(Bench::new) {
+        let (algorithms, particles) = (bench.algorithms.clone(), row_of_particles(&bench, 1000));
+        algorithms
+            .sort(&particles, Sort::default().by("random_hash(i)"))
+            .unwrap();
+        let mut shuffled = ids(&mut bench, &particles);
+        let rises = shuffled.windows(2).filter(|pair| pair[0] < pair[1]).count();
+        assert!((450..550).contains(&rises), "{rises}");
+        shuffled.sort_unstable();
+        assert!(shuffled.into_iter().eq(0..1000));
+
+        // A grey's luminance is its level.
+        let keep =
+            Keep::Where("color_luminance(v.position.xxx) < 9.5 && noise_value(v.position) < 2.0");
+        let kept = algorithms.compact(&particles, keep, None).unwrap();
+        assert_eq!(ids(&mut bench, &kept).iter().sum::<u32>(), 45);
+    }
+}
+
+#[test]
 fn a_changed_param_compiles_nothing_and_a_warm_call_creates_nothing() {
     for mut bench in PATHS.map(Bench::new) {
         let algorithms = bench.algorithms.clone();
@@ -165,6 +186,8 @@ fn an_error_points_into_the_expression_and_its_call_queues_nothing() {
         "v.life\n#include <random>",
         "f32(zero_n())",
         "f32(src[i])",
+        "noise_valu(v.looks[0].tint)",
+        "noise_value(v.life)",
         "v.looks[0]",
         "v.looks[0].tint",
         "v.life > 0.0",
