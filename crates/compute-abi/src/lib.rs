@@ -1,7 +1,8 @@
 //! Specialized compute kernels that size their own outputs and chain on the GPU.
 //!
-//! A [`Launcher`] runs any shader with arguments by name. A [`Kernel`] gives [`Variant`]s, and [`Variant::run`] gives a [`Run`] of outputs. [`Algorithms`]
-//! reduces, scans, compacts and sorts them.
+//! A [`Launcher`] runs any shader with arguments by name. A [`Kernel`] gives [`Variant`]s, and
+//! [`Variant::run`] gives a [`Run`] of outputs. [`Algorithms`] reduces, scans, compacts, sorts and
+//! counts them.
 //!
 //! ```
 //! use compute_abi::{Kernel, LiveRead, RunArgs};
@@ -35,7 +36,9 @@ mod run;
 mod table;
 mod variant;
 
-pub use algorithms::{AlgorithmPath, Algorithms, Keep, Op, Scan, Sort};
+pub use algorithms::{
+    AlgorithmPath, Algorithms, Expression, Histogram, Keep, Op, Param, Reduce, Scan, Sort,
+};
 pub use args::RunArgs;
 pub use compute_schema::Overflow;
 pub use error::AbiError;
