@@ -50,6 +50,7 @@ declare extern type ComputeBuffer with
 	--- Copies elements on the GPU. `len` defaults to the rest of `source`.
 	function copyFrom(self, source: ComputeBuffer, range: { from: number?, to: number?, len: number? }?): boolean
 	--- Starts a read of the buffer as the calls before this one leave it. Needs `"readback"` usage.
+	--- With neither argument, a buffer that has a live count gives that many elements.
 	function read(self, offset: number?, len: number?): Readback
 	--- The same storage under another element type, which asks for its numbers to be reinterpreted.
 	function as(self, type: string, options: { stride: number? }?): ComputeBuffer
@@ -84,6 +85,8 @@ export type DispatchOptions = {
 	workgroups: Workgroups,
 	--- Values for this dispatch alone.
 	params: Params?,
+	entry: string?,
+	label: string?,
 }
 
 --- `compute new` writes the tag of every format here.
@@ -91,6 +94,13 @@ export type TextureFormat = string
 export type TextureOptions = { width: number, height: number, format: TextureFormat }
 export type VolumeOptions = { width: number, height: number, depth: number, format: TextureFormat, storage: boolean? }
 export type SamplerOptions = { filter: ("linear" | "nearest")?, wrap: ("clamp" | "repeat" | "mirror")? }
+
+--- One side of a history pair. It can only be bound, or be a launch's `over`.
+declare extern type HistorySide with
+	width: number
+	height: number
+	format: TextureFormat
+end
 
 --- A volume, an image, a storage target or a history pair. Data is always the whole texture: tight
 --- rows, top row first. Writing a pair sets both sides, and reading it gives the last one written.
@@ -104,6 +114,10 @@ declare extern type ComputeTexture with
 	depth: number
 	format: TextureFormat
 	bytes: number
+	--- The side of a history pair that holds the step before. Raises for any other texture.
+	previous: HistorySide
+	--- The side of a history pair that this step writes. Raises for any other texture.
+	current: HistorySide
 
 	--- Every channel of every texel. 8-bit channels take 0 to 1.
 	function write(self, values: {}): boolean
@@ -154,6 +168,8 @@ export type DispatchExOptions = {
 	resources: { ResourceEntry }?,
 	workgroups: Workgroups,
 	params: Params?,
+	entry: string?,
+	label: string?,
 }
 
 --- Triangles on the GPU. It is freed once nothing can name it, and no object places it.
@@ -182,6 +198,8 @@ export type VertexDispatchOptions = {
 	resources: { ResourceEntry }?,
 	workgroups: Workgroups,
 	params: Params?,
+	entry: string?,
+	label: string?,
 }
 
 --- What one invocation reported in checked mode.
@@ -331,18 +349,58 @@ export type Expect = {
 	raises: (call: () -> ...any, part: string?) -> string,
 }
 
+--- Values by the name of a binding, a param, a `specialize` parameter or an `override`. Only the shader
+--- says what each name takes, so the call checks them. A binding takes a handle, a view, a history side,
+--- a texture asset, a mesh, a column table, a key, a name, a channel such as `"@scene.depth"`, or a
+--- function that gives one. A uniform also takes its contents.
+export type LaunchArgs = { [string]: any }
+
+--- The ids to run: so many along each axis, or one for each live element, texel or vertex of a resource.
+export type Over =
+	| number
+	| { number }
+	| { x: number, y: number?, z: number? }
+	| vector
+	| BufferName
+	| RunOutput
+	| ComputeTexture
+	| HistorySide
+	| TextureAsset
+	| Mesh
+
+export type LaunchOptions = {
+	--- May be left out if the arrays, textures and meshes among the arguments all have one size.
+	read over: Over?,
+	--- Whole workgroups, instead of `over`.
+	read workgroups: Workgroups?,
+	--- The `@compute` function. By default `main`, or the only one.
+	read entry: string?,
+	--- For a param that shares its name with a binding.
+	read params: Params?,
+	--- Given append outputs that go on from their count, instead of from zero.
+	read keep: { [string]: boolean }?,
+	--- The launch's name in timings.
+	read label: string?,
+}
+
+--- A buffer for each binding with a `count` or a `capacity` that the entry point writes.
+export type LaunchOutputs = { [string]: ComputeBuffer }
+
 --- A resolved `.computeShader` folder.
 declare extern type ComputeShader with
 	guid: string
 	identity: string
 
-	--- Queues a dispatch. True means queued; `status` says whether it ran.
+	--- Queues the shader over exactly the ids asked for, and gives its outputs. It never yields.
+	--- Raises for a wrong name, type or size, and then queues nothing.
+	function launch(self, args: LaunchArgs, options: LaunchOptions?): LaunchOutputs
+	--- Queues whole workgroups, with resources by position. True means queued; `status` says whether it ran.
 	function dispatch(self, options: DispatchOptions): boolean
 	--- The same, for a shader that binds textures or samplers too.
 	function dispatchEx(self, options: DispatchExOptions): boolean
 	--- The same, for a shader with a `vertices` binding.
 	function dispatchOnVertices(self, options: VertexDispatchOptions): boolean
-	--- Sets the value that later dispatches read.
+	--- Sets the value that later launches and dispatches read.
 	function setParam(self, name: string, value: ParamValue): boolean
 	--- A buffer of zeros that this shader owns. Any shader can bind it.
 	function createBuffer(self, name: string, options: BufferOptions): ComputeBuffer
@@ -359,7 +417,7 @@ declare extern type ComputeShader with
 	function getSource(self): string
 	--- Overwrites `shader.wgsl`, and compiles it.
 	function setSource(self, wgsl: string): boolean
-	--- Frees the program, which the next dispatch compiles again. Its resources live on.
+	--- Frees the program, which the next launch or dispatch compiles again. Its resources live on.
 	function release(self): boolean
 	--- The parsed `bindings.yaml`, with its defaults filled in.
 	function getBindings(self): { bindings: { Binding }, params: { Param } }
@@ -503,20 +561,29 @@ declare asset: {
 	dependencies: () -> { string },
 }
 
---- A dispatch that repeats on every frame.
+--- A launch that repeats on every frame.
 declare extern type Job with
+	--- Those of the latest frame.
+	outputs: LaunchOutputs
 	function cancel(self): boolean
 end
 
 export type JobSpec = {
 	phase: ("early" | "main" | "late")?,
+	--- A shader, with the arguments and the options of `launch`.
 	executor: {
-		kind: "compute",
+		kind: "compute"?,
 		shader: ComputeShader | string,
+		args: LaunchArgs?,
+		over: Over?,
+		workgroups: Workgroups?,
+		entry: string?,
+		params: Params?,
+		keep: { [string]: boolean }?,
+		label: string?,
+		--- Instead of `args`, as for `dispatch` or `dispatchEx`. Either needs `workgroups`.
 		buffers: { BufferName }?,
 		resources: { ResourceEntry }?,
-		workgroups: Workgroups,
-		params: Params?,
 	},
 }
 
@@ -626,29 +693,42 @@ export type CameraOptions = {
 }
 
 --- A string is a key, a name, or a channel: `@scene.depth`, `.material`, `.environment` or `.camera`.
-export type PassResource = ComputeBuffer | ComputeTexture | ComputeSampler | Mesh | ResourceEntry | string
+export type PassResource = ComputeBuffer | ComputeTexture | HistorySide | ComputeSampler | Mesh | ResourceEntry | string
 
+--- A shader, with the arguments and the options of `launch`.
 export type PassOptions = {
 	shader: ComputeShader | string,
-	--- By binding name. An `acceleration_structure` fills itself.
-	bind: { [string]: PassResource }?,
-	workgroups: Workgroups,
+	args: LaunchArgs?,
+	over: Over?,
+	workgroups: Workgroups?,
+	entry: string?,
 	params: Params?,
+	keep: { [string]: boolean }?,
+	label: string?,
+	--- Another spelling of `args`, for resources alone.
+	bind: { [string]: PassResource }?,
 	--- Runs on one frame only, and once more after each `set`.
 	once: boolean?,
 }
 
---- A dispatch that runs on every frame, after the scripts and the jobs.
+--- A launch that runs on every frame, after the scripts and the jobs.
 declare extern type ComputePass with
 	--- What its shader's status calls it.
 	target: string
-	--- Changes the fields that are given. `bind` and `params` change name by name, and `false` takes one away,
-	--- unless it is a `bool` param.
+	--- Those of the latest frame.
+	outputs: LaunchOutputs
+	--- Changes the fields that are given. `args`, `params`, `keep` and `bind` change name by name, and `false`
+	--- takes one away, unless that name takes a boolean.
 	function set(self, fields: {
 		shader: (ComputeShader | string)?,
-		bind: { [string]: PassResource | false }?,
+		args: LaunchArgs?,
+		over: Over?,
 		workgroups: Workgroups?,
+		entry: string?,
 		params: Params?,
+		keep: { [string]: boolean }?,
+		label: string?,
+		bind: { [string]: PassResource | false }?,
 		once: boolean?,
 	}): boolean
 	function remove(self): boolean
