@@ -5,12 +5,14 @@ mod algorithms;
 mod dispatch;
 mod inspector;
 mod late_checks;
+mod launch;
 mod limits;
 mod plain_kernels;
 mod reload;
 mod round_trip;
 mod scaling;
 mod scene;
+mod struct_algorithms;
 mod transfers;
 
 use anyhow::Result;
@@ -22,6 +24,7 @@ type Group = fn(&Bench) -> Result<Vec<Row>>;
 
 pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("dispatch", dispatch::measure),
+    ("launch", launch::measure),
     ("round trip", round_trip::measure),
     ("transfers", transfers::measure),
     ("reload", reload::measure),
