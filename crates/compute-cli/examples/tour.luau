@@ -6,7 +6,7 @@ local algorithms = require("@builtin::modules.compute_algorithms") :: ComputeAlg
 local scale = asset.resolve("scale", "computeShader")
 local double = asset.resolve("@builtin::shaders.compute_double", "computeShader")
 
-local data = scale:createBuffer("data", { type = "f32", len = 4, usage = { "readback" } })
+local data = scale:createBuffer("data", { type = "f32", len = 4, readback = true })
 
 local function show(step: string)
 	local values = data:read():wait():result() :: { number }
@@ -14,9 +14,9 @@ local function show(step: string)
 end
 
 data:write({ 3, 1, 4, 2 })
-scale:dispatch({ buffers = { data }, workgroups = { 1 }, params = { scale = 10 } })
+scale:launch({ data = data, scale = 10 })
 show("scaled")
-double:dispatch({ buffers = { data }, workgroups = { 1 } })
+double:launch({ data = data })
 show("doubled")
 algorithms.sort(data)
 show("sorted")

@@ -8,13 +8,45 @@ macro_rules! block {
 }
 
 /// ```
-/// use compute::{BufferOptions, Builder, DeviceOptions, Dispatch, FileStore};
+/// use compute::{BufferOptions, Builder, DeviceOptions, FileStore, LaunchArgs};
 /// use std::sync::Arc;
 #[doc = block!("embedding/Without a render loop")]
 /// assert_eq!(values, [10.0, 20.0, 30.0, 40.0]);
 /// # compute_manual::Outcome::Ok(())
 /// ```
 mod without_a_render_loop {}
+
+/// ```
+/// use compute::{BufferOptions, Builder, FileStore, LaunchArgs};
+/// let store = std::sync::Arc::new(FileStore::open(["assets"])?);
+/// let mut host = Builder::new().store(store).headless(Default::default())?;
+/// let scale = host.runtime().resolve("scale")?;
+/// let values = scale.create_buffer("values", BufferOptions::new("f32", 3))?;
+/// values.write(&[1.0, 2.0, 3.0], 0)?;
+#[doc = block!("launch/From Rust")]
+/// assert_eq!(host.wait(&read)?.numbers(), [10.0, 20.0, 30.0]);
+/// # compute_manual::Outcome::Ok(())
+/// ```
+mod launch {}
+
+/// ```
+/// use compute::abi::{Kernel, LiveRead, RunArgs};
+/// use compute::{BufferOptions, Builder, Dispatch, FileStore, LaunchArgs};
+/// let store = std::sync::Arc::new(FileStore::open(["assets"])?);
+/// let mut host = Builder::new().store(store).headless(Default::default())?;
+/// let double = host.runtime().resolve("@builtin::shaders.compute_double")?;
+/// let data = double.create_buffer("data", BufferOptions::new("f32", 2))?;
+/// data.write(&[1.0, 2.0], 0)?;
+/// let client = host.runtime().client().clone();
+/// let bindings = "bindings: [{ name: src, access: read }, { name: dst, count: n }]";
+/// let body = "@compute @workgroup_size(1)
+///     fn main(@builtin(global_invocation_id) id: vec3u) { dst[id.x] = -src[id.x]; }";
+#[doc = block!("dispatch/From Rust")]
+/// host.drain();
+/// assert!(format!("{:?}", read.poll()?).contains("[-4.0, -8.0]"));
+/// # compute_manual::Outcome::Ok(())
+/// ```
+mod other_spellings {}
 
 /// ```
 /// use compute::{DeviceOptions, wgpu};

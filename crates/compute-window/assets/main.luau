@@ -34,20 +34,15 @@ local function moveLanterns()
 end
 
 local function paintGlow()
-	glow:dispatchEx({
-		resources = { { kind = "buffer", name = lanterns }, { kind = "storage2d", name = engine.glow } },
-		workgroups = { math.ceil(engine.glow.width / 8), math.ceil(engine.glow.height / 8) },
-		params = { aspect = engine.aspect },
-	})
+	glow:launch({ lanterns = lanterns, glow = engine.glow, aspect = engine.aspect }, { over = engine.glow })
 end
 
 local function drawBeads()
 	arguments:clear()
-	cull:dispatch({
-		buffers = { lanterns, engine.beads, sprites, arguments },
-		workgroups = math.ceil(engine.beads.len / 64),
-		params = { aspect = engine.aspect },
-	})
+	cull:launch(
+		{ lanterns = lanterns, beads = engine.beads, sprites = sprites, arguments = arguments, aspect = engine.aspect },
+		{ over = engine.beads }
+	)
 	engine.draw(sprites.key, arguments.key)
 end
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use compute::abi::Op;
-use compute::{BufferOptions, Builder, DeviceOptions, Dispatch, MemoryStore};
+use compute::{BufferOptions, Builder, DeviceOptions, LaunchArgs, MemoryStore};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let store = MemoryStore::new();
@@ -13,8 +13,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     );
     store.insert(
         "square.computeShader/shader.wgsl",
-        "@compute @workgroup_size(4)
-         fn main(@builtin(local_invocation_index) i: u32) { data[i] *= data[i]; }",
+        "@compute @workgroup_size(64)
+         fn main(@builtin(global_invocation_id) id: vec3u) { data[id.x] *= data[id.x]; }",
     );
     let builder = Builder::new().store(Arc::new(store));
     let mut host = builder.headless(DeviceOptions::default())?;
@@ -23,8 +23,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let data = square.create_buffer("data", BufferOptions::new("f32", 4).readback())?;
     data.write(&[1.0, 2.0, 3.0, 4.0], 0)?;
-    square.dispatch(&Dispatch::new(1).bind(&data))?;
-    double.dispatch(&Dispatch::new(1).bind(&data))?;
+    square.launch(LaunchArgs::new().arg("data", &data))?;
+    double.launch(LaunchArgs::new().arg("data", &data))?;
     let sum = host.runtime().algorithms().reduce(&data, Op::Add, None)?;
 
     println!("values {:?}", host.wait(&data.read()?)?.numbers());

@@ -1,6 +1,6 @@
 //! A game thread makes the calls while a render thread owns the device's queue.
 
-use compute::{BufferOptions, Builder, DeviceOptions, Dispatch, Runtime, wgpu};
+use compute::{BufferOptions, Builder, DeviceOptions, LaunchArgs, Runtime, wgpu};
 
 type Error = Box<dyn std::error::Error + Send + Sync>;
 
@@ -9,7 +9,7 @@ fn game(runtime: &Runtime) -> Result<Vec<f64>, Error> {
     let data = double.create_buffer("data", BufferOptions::new("f32", 3).readback())?;
     data.write(&[1.0, 2.0, 3.0], 0)?;
     for _ in 0..10 {
-        double.dispatch(&Dispatch::new(1).bind(&data))?;
+        double.launch(LaunchArgs::new().arg("data", &data))?;
         runtime.end_frame();
     }
     let readback = data.read()?;

@@ -1,14 +1,14 @@
 //! GPU compute for game engines: shader folders in, ordered dispatches out.
 //!
 //! ```
-//! use compute::{BufferOptions, Builder, DeviceOptions, Dispatch};
+//! use compute::{BufferOptions, Builder, DeviceOptions, LaunchArgs};
 //!
 //! let mut host = Builder::new().headless(DeviceOptions::default())?;
 //! let double = host.runtime().resolve("@builtin::shaders.compute_double")?;
 //!
 //! let data = double.create_buffer("data", BufferOptions::new("f32", 3).readback())?;
 //! data.write(&[1.0, 2.0, 3.0], 0)?;
-//! double.dispatch(&Dispatch::new(1).bind(&data))?;
+//! double.launch(LaunchArgs::new().arg("data", &data))?;
 //! assert_eq!(host.wait(&data.read()?)?.numbers(), [2.0, 4.0, 6.0]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

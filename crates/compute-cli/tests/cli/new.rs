@@ -15,6 +15,32 @@ fn a_new_shader_checks_clean() {
 }
 
 #[test]
+fn the_script_in_its_readme_runs() {
+    let project = Project::new();
+    project.compute(&["new", "flou é"]).exits(0);
+    let readme = std::fs::read_to_string(project.path("flou é.computeShader/README.md")).unwrap();
+    let block = readme.split("```").nth(1).unwrap();
+    project.write("main.luau", block.strip_prefix("luau").unwrap());
+    let outcome = project.compute(&["run", "main.luau"]).exits(0);
+    assert_eq!(outcome.stdout, "10 20 30 40\n");
+}
+
+#[test]
+fn a_dispatch_with_spare_ids_passes_the_checks() {
+    let project = Project::new();
+    project.compute(&["new", "scale"]).exits(0);
+    project.write(
+        "scale.test.luau",
+        r#"local scale = asset.resolve("scale", "computeShader")
+        local data = scale:createBuffer("data", { type = "f32", len = 65, readback = true })
+        data:write(table.create(65, 3))
+        scale:dispatch({ buffers = { data }, workgroups = { 2 } })
+        require("@builtin::modules.expect").equal(data:read():wait():result(), table.create(65, 6))"#,
+    );
+    project.compute(&["test", "."]).exits(0);
+}
+
+#[test]
 fn it_never_overwrites() {
     let project = Project::new();
     project.write("blur.computeShader/shader.wgsl", "mine");

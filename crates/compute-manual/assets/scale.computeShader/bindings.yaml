@@ -1,7 +1,5 @@
-# A dispatch passes one buffer for each binding, in this order.
 bindings:
-  - { name: data, access: read_write, element: f32 }
-
-# The shader reads these as `params.<name>`.
+  - { name: src, access: read }
+  - { name: dst, count: len(src) }
 params:
-  - { name: scale, type: float, default: 2.0 }
+  - { name: by, default: 1 }

@@ -1,8 +1,4 @@
-// `data` and `params` come from bindings.yaml, which also decides their binding numbers.
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let i = id.x;
-    if i < data_len() {
-        data[i] *= params.scale;
-    }
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    dst[id.x] = src[id.x] * params.by;
 }

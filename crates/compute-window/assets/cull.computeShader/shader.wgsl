@@ -21,9 +21,6 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     if id.x == 0u {
         arguments.vertex_count = 4u;
     }
-    if id.x >= beads_len() {
-        return;
-    }
     let bead = beads[id.x];
     let view = vec2f(params.aspect, 1.0);
     let light = light_at(bead.xy);

@@ -1,7 +1,7 @@
-# A dispatch passes one buffer for each binding, in this order.
+# A launch gives each binding by its name.
 bindings:
   - { name: data, access: read_write, element: f32 }
 
-# The shader reads these as `params.<name>`.
+# A launch may give these too. The shader reads them as `params.<name>`.
 params:
   - { name: scale, type: float, default: 2.0 }

@@ -30,6 +30,7 @@ fn a_page_that_is_wrong_or_untested_fails() {
         ("```luau\nprint(1)", "never closed"),
         ("```sh\ncompute frobnicate\n```", "exit code"),
         ("```sh\nls\n```", "cannot run"),
+        ("```wgsl a.wgsl replaces\n```", "there is no a.wgsl"),
         ("```console fails\n$ compute new a\n…\n```", "exit code"),
         ("```console\n$ compute new a\n```", "does not show"),
         (

@@ -58,6 +58,11 @@ impl<'a> Reader<'a> {
                 self.snippet(text, &Vec::from_iter(comments.map(|it| it.1.trim())))
             }
             ["luau" | "wgsl" | "yaml", path] if path.contains('.') => self.file(path, text),
+            ["wgsl" | "yaml", path, "replaces"] => {
+                fs::remove_file(self.project.path(path))
+                    .map_err(|_| format!("there is no {path}"))?;
+                self.file(path, text)
+            }
             ["diff", path] => self.edit(path, text),
             ["sh"] => text.lines().try_for_each(|line| self.shell(line, None, 0)),
             ["console"] => self.transcript(text, 0),
