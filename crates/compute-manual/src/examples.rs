@@ -43,7 +43,7 @@ mod launch {}
 ///     fn main(@builtin(global_invocation_id) id: vec3u) { dst[id.x] = -src[id.x]; }";
 #[doc = block!("dispatch/From Rust")]
 /// host.drain();
-/// assert!(format!("{:?}", read.poll()?).contains("[-4.0, -8.0]"));
+/// assert_eq!(read.poll()?, Some(vec![-4.0, -8.0]));
 /// # compute_manual::Outcome::Ok(())
 /// ```
 mod other_spellings {}
