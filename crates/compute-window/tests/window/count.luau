@@ -13,7 +13,8 @@ for frame = 1, 10 do
 	-- Bead i is 0.027 * sqrt(i + 0.5) from the middle, so this reaches exactly 100 more each frame.
 	lantern:write({ 0, 0, 0.027 * math.sqrt(100 * frame), 0 })
 	arguments:clear()
-	cull:dispatch({ buffers = { lantern, engine.beads, sprites, arguments }, workgroups = 94 })
+	local args = { lanterns = lantern, beads = engine.beads, sprites = sprites, arguments = arguments }
+	cull:launch(args, { over = engine.beads })
 	readbacks[frame] = arguments:read()
 	engine.draw(sprites.key, arguments.key)
 	engine.wait()

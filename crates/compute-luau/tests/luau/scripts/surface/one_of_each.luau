@@ -7,6 +7,7 @@ local shader = asset.resolve("@builtin::shaders.compute_double", "computeShader"
 local data = shader:createBuffer("data", { type = "f32", len = 1, readback = true })
 local mesh = renderer.mesh.create({ positions = { 0, 0, 0, 1, 0, 0, 0, 1, 0 } })
 local variant = shader:program():variant()
+local pair = shader:createTextureHistory("pair", { width = 1, height = 1, format = "rgba8" })
 
 return {
 	ColumnTable = abi.table({ { buffer = data } }),
@@ -16,8 +17,9 @@ return {
 	ComputeRun = variant:run({ n = 1, inputs = { data = data } }),
 	ComputeSampler = shader:createSampler("sampler"),
 	ComputeShader = shader,
-	ComputeTexture = shader:createStorageTexture2D("target", { width = 1, height = 1, format = "rgba8" }),
+	ComputeTexture = pair,
 	ComputeVariant = variant,
+	HistorySide = pair.previous,
 	Job = jobs.register({ executor = { kind = "compute", shader = shader, buffers = { data }, workgroups = 1 } }),
 	Mesh = mesh,
 	Readback = data:read(),
