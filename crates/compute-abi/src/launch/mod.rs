@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use compute_gpu::{CallError, Dispatch, ElementType, JobTicket, Program};
 use compute_schema::BindingKind;
-use compute_wgsl::{Diagnostic, Diagnostics, Shader};
+use compute_wgsl::{Diagnostic, Diagnostics, Shader, ShaderUsage};
 use parking_lot::Mutex;
 
 pub use args::{Arg, LaunchArgs, Vertices};
@@ -261,6 +261,15 @@ impl Launcher {
             Ok((binding.name.clone(), need))
         };
         bindings.enumerate().map(need).collect()
+    }
+
+    /// What the entry point that `args` choose really uses.
+    ///
+    /// # Errors
+    ///
+    /// A choice among `args` is wrong, or no text compiles.
+    pub fn usage(&self, args: &LaunchArgs) -> Result<ShaderUsage, AbiError> {
+        Ok(self.choose(args, false)?.0.signature.usage.clone())
     }
 
     #[inline]

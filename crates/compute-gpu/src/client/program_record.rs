@@ -23,8 +23,8 @@ pub(super) struct ProgramRecord {
     pub(super) params: StandingParams,
     /// The errors of the latest compile, if it had no shader for them.
     pub(super) errors: Option<Diagnostics>,
-    /// Why a dispatch must name its entry point, if it must.
-    entry_needed: Option<Arc<str>>,
+    /// Why no dispatch can run the latest shader as it is, if so.
+    refusal: Option<Arc<str>>,
     pub(super) family: Family,
 }
 
@@ -50,7 +50,7 @@ impl ProgramRecord {
             released: 0,
             params: StandingParams::default(),
             errors: None,
-            entry_needed: None,
+            refusal: None,
             family: Family::default(),
         }
     }
@@ -59,12 +59,11 @@ impl ProgramRecord {
     #[inline]
     pub(super) fn refusal_of(&self, call: &Dispatch) -> Option<Arc<str>> {
         match (&call.options.entry, &self.desc.part, &self.errors) {
-            (None, ..) => self.entry_needed.clone(),
             // The last good program is that of another entry point.
             (Some(_), Part::Whole, Some(errors)) => {
                 Some(format!("the shader does not compile: {errors}").into())
             }
-            _ => None,
+            _ => self.refusal.clone(),
         }
     }
 
@@ -84,10 +83,7 @@ impl ProgramRecord {
             self.params.adopt(schema);
         }
         if let Some(shader) = shader {
-            self.entry_needed = shader
-                .find_entry(None)
-                .err()
-                .map(|it| it.to_string().into());
+            self.refusal = lacks(shader).map(Arc::from);
         }
         self.errors = source.as_ref().err().cloned();
         let was_counted = self.permit.take().is_some();
@@ -125,6 +121,17 @@ impl ProgramRecord {
         self.released = self.generation;
         command
     }
+}
+
+/// What a shader needs, and a dispatch of it does not give.
+fn lacks(shader: &Shader) -> Option<String> {
+    if let Err(error) = shader.find_entry(None) {
+        return Some(error.to_string());
+    }
+    let name = *shader.unset_overrides().first()?;
+    Some(format!(
+        "the override `{name}` has no default, and only a launch can give it a value"
+    ))
 }
 
 /// The bytes of a shader's text, which is kept twice: as given, and expanded.

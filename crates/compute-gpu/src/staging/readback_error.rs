@@ -15,7 +15,7 @@ pub enum ReadbackError {
     Device(GpuError),
     #[error("{0}")]
     DeviceLost(GpuError),
-    #[error("the run that was to fill it failed: {0}")]
+    #[error("the call that was to fill it failed: {0}")]
     Unfilled(Arc<str>),
     #[error("'{key}' depends on work that failed: {failure}")]
     Marked { key: Arc<str>, failure: Arc<str> },

@@ -126,18 +126,31 @@ pub(super) fn find(runtime: &Runtime, value: &Value) -> Result<ShaderRef> {
 }
 
 pub(super) fn register(lua: &Lua, next_frame: Function) -> Result<()> {
-    let usage = yielding::function(lua, "usage", next_frame, |this: Value| {
-        let handle = handles::expect::<ComputeShader>("`self`", "a shader", &this)?;
-        let shader = handle.0.clone();
-        Ok(move |lua: &Lua| {
-            // It would wait for ever for a compile that there is no room to start.
-            if matches!(shader.peek_state(), ProgramState::Absent) {
-                shader.check_room().map_err(refuse)?;
-            }
-            let usage = shader.usage().map_err(refuse)?;
-            usage.map(|usage| args::to_luau(lua, &usage)).transpose()
-        })
-    })?;
+    let usage = yielding::function(
+        lua,
+        "usage",
+        next_frame,
+        |(this, options): (Value, Value)| {
+            let handle = handles::expect::<ComputeShader>("`self`", "a shader", &this)?;
+            let shader = handle.0.clone();
+            let [entry] = args::optional_options(&options, ["entry"])?;
+            let entry = args::optional(&entry, |it| args::name("`entry`", it))?;
+            let is_of_entry = entry.is_some() || shader.needs_entry();
+            let known = is_of_entry.then(|| shader.entry_usage(entry.as_deref()));
+            let known = known.transpose().map_err(refuse)?;
+            Ok(move |lua: &Lua| {
+                if let Some(usage) = &known {
+                    return args::to_luau(lua, usage).map(Some);
+                }
+                // It would wait for ever for a compile that there is no room to start.
+                if matches!(shader.peek_state(), ProgramState::Absent) {
+                    shader.check_room().map_err(refuse)?;
+                }
+                let usage = shader.usage().map_err(refuse)?;
+                usage.map(|usage| args::to_luau(lua, &usage)).transpose()
+            })
+        },
+    )?;
     lua.register_userdata_type::<ComputeShader>(|registry| {
         registry.add_field("usage", usage);
         registry.add_field_method_get("guid", |lua, this| {

@@ -2,7 +2,7 @@
 
 use compute_schema::{RayBackend, Schema, SchemaErrorKind, SlotKind};
 
-use crate::{only_error, parse};
+use crate::parse;
 
 const MIXED: &str = "
 bindings:
@@ -118,9 +118,14 @@ fn only_storage_buffers_spend_the_budget() {
     let free = "- { name: s, kind: sampler }\n- { name: t, kind: storage2d, format: r32f }\n\
                 - { name: v, kind: vertices }\nparams: [{ name: p }]";
     assert_eq!(slots(&buffers(7, free), RayBackend::Software).len(), 12);
-    let error = only_error(&buffers(8, free));
+    let errors = parse(&buffers(8, free))
+        .lower(RayBackend::Hardware)
+        .unwrap_err();
+    let [error] = &errors[..] else {
+        panic!("{errors}");
+    };
     assert_eq!(error.position.line, 12);
-    let SchemaErrorKind::OverBudget { declared, .. } = error.kind else {
+    let SchemaErrorKind::OverBudget { declared, .. } = &error.kind else {
         panic!("{error}");
     };
     assert_eq!(declared.join(" "), "b0 b1 b2 b3 b4 b5 b6 b7 v");
@@ -130,15 +135,8 @@ fn only_storage_buffers_spend_the_budget() {
 fn rays_leave_five_buffers_on_hardware_and_three_in_software() {
     for count in 0..=8 {
         let text = buffers(count, "- { name: scene, kind: acceleration_structure }");
-        let parsed = Schema::parse(&text);
-        assert_eq!(parsed.is_ok(), count <= 5, "{count}");
-        if let Ok(schema) = parsed {
-            assert!(schema.lower(RayBackend::Hardware).is_ok(), "{count}");
-            assert_eq!(
-                schema.lower(RayBackend::Software).is_ok(),
-                count <= 3,
-                "{count}"
-            );
-        }
+        let fits = |rays| parse(&text).lower(rays).is_ok();
+        assert_eq!(fits(RayBackend::Hardware), count <= 5, "{count}");
+        assert_eq!(fits(RayBackend::Software), count <= 3, "{count}");
     }
 }

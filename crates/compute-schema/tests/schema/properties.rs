@@ -82,7 +82,7 @@ fn lies_within(text: &str, position: Position) -> bool {
 pub(crate) fn check(text: &str) {
     match Schema::parse(text) {
         Ok(schema) => {
-            let slots = schema.lower(RayBackend::Hardware).unwrap();
+            let slots = schema.slots(RayBackend::Hardware);
             for (binding, slot) in schema.bindings.iter().zip(&slots) {
                 assert_eq!(binding.name, slot.name);
                 assert!(lies_within(text, binding.position));
@@ -118,10 +118,8 @@ fn check_options(schema: &Schema) {
             let chosen = schema.specialization([(name, text.as_str())]).unwrap();
             assert_eq!(chosen.get(name), Some(&choice));
             assert!(!chosen.to_string().contains(char::is_control));
-            schema
-                .specialized(&chosen)
-                .lower(RayBackend::Hardware)
-                .unwrap();
+            let lowers = |schema: &Schema| schema.lower(RayBackend::Hardware).is_ok();
+            assert_eq!(lowers(&schema.specialized(&chosen)), lowers(schema));
         }
     }
 }

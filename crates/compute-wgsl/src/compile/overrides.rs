@@ -55,6 +55,28 @@ impl Shader {
         })??;
         Ok(self.with(|inputs| inputs.overrides = overrides))
     }
+
+    /// The same shader with 1, or `true`, for each of its [`unset_overrides`](Self::unset_overrides).
+    /// That is enough to check the text, and not to run it.
+    #[must_use]
+    pub fn with_trial_overrides(&self) -> Self {
+        let unset = self.unset_overrides();
+        let trial = |module: &Module, name: &str| {
+            let typed = |value| typed_value(scalar_of(module, name), value).ok();
+            let tail = typed(Value::Number(1.0)).or_else(|| typed(Value::Bool(true)))?;
+            Some((name.to_owned(), tail))
+        };
+        let find = || {
+            with_types(self, |_, module| {
+                Vec::from_iter(unset.iter().filter_map(|it| trial(module, it)))
+            })
+        };
+        match (!unset.is_empty()).then(find) {
+            Some(Ok(trials)) => self.with(|inputs| inputs.overrides.extend(trials)),
+            // The compile will have the parse's error.
+            _ => self.clone(),
+        }
+    }
 }
 
 /// An override with a default has become a constant by now.

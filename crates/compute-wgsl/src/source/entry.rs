@@ -31,6 +31,7 @@ pub enum EntryError {
 pub(crate) struct Choices {
     entry_points: Vec<String>,
     overrides: Vec<String>,
+    overrides_without_default: Vec<String>,
 }
 
 impl Choices {
@@ -42,10 +43,16 @@ impl Choices {
             attributes.any(|at| syntax.text_at(at) == "@" && syntax.text_at(at + 1) == "compute")
         };
         let functions = syntax.of_kind(DeclarationKind::Function);
-        let overrides = syntax.of_kind(DeclarationKind::Override);
+        let overrides = || syntax.of_kind(DeclarationKind::Override);
+        let has_no_default =
+            |it: &&Declaration| it.tokens.clone().all(|at| syntax.text_at(at) != "=");
         Self {
             entry_points: functions.filter(is_compute).filter_map(name).collect(),
-            overrides: overrides.filter_map(name).collect(),
+            overrides: overrides().filter_map(name).collect(),
+            overrides_without_default: overrides()
+                .filter(has_no_default)
+                .filter_map(name)
+                .collect(),
         }
     }
 }
@@ -59,6 +66,22 @@ impl Shader {
     /// The names of the `override` declarations, in the order of the text.
     pub fn overrides(&self) -> &[String] {
         &self.callers_choices().overrides
+    }
+
+    /// The overrides that the entry point needs a value for, since they have no default and have
+    /// not been [given](Self::with_overrides) one.
+    pub fn unset_overrides(&self) -> Vec<&str> {
+        let names = self.callers_choices().overrides_without_default.iter();
+        let mut unset = Vec::from_iter(
+            names
+                .map(String::as_str)
+                .filter(|name| !self.overrides_given(name)),
+        );
+        if !unset.is_empty() {
+            let reached = self.names_reached(self.code_with_calls());
+            unset.retain(|name| reached.contains(name));
+        }
+        unset
     }
 
     /// The name of the author's function that a dispatch runs: the [chosen](Self::with_entry) one,

@@ -14,8 +14,13 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
 
     let outcome = Shader::from_complete(main, None, &folder, &limits()).and_then(|shader| {
         let generated = folder.check_shader(&shader)?;
-        let declared = shader.schema().bindings.iter().map(|it| &it.name);
-        assert!(declared.eq(generated.slots().iter().map(|slot| &slot.name)));
+        let mut declared = shader.schema().bindings.iter().map(|it| &it.name);
+        let mut bound = generated.slots().iter().map(|slot| &slot.name);
+        // One entry point among several binds only what it reaches.
+        match shader.entry_points().len() {
+            1 => assert!(declared.eq(bound)),
+            _ => assert!(bound.all(|name| declared.any(|it| it == name))),
+        }
         Ok(())
     });
     if let Err(errors) = outcome {

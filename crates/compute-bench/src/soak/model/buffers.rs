@@ -219,7 +219,7 @@ impl World {
             "{buffer:?} has the counter {counter:?}, for a count of {wanted:?}"
         );
         let doubted = contents.marks.in_doubt();
-        self.expect(buffer.read()?, contents.words, contents.marks);
+        self.expect(buffer.read_range(0, None)?, contents.words, contents.marks);
         if let Some((counter, wanted)) = counter.zip(wanted) {
             self.expect(counter.read()?, vec![wanted as u32], doubted);
         }

@@ -44,7 +44,7 @@ impl World {
     fn destroy_by_key(&mut self, key: &str, contents: Contents) -> Result<()> {
         let buffer = self.gpu.client().buffer(key);
         let buffer = buffer.with_context(|| format!("{key} was freed, and its key is known"))?;
-        self.expect(buffer.read()?, contents.words, contents.marks);
+        self.expect(buffer.read_range(0, None)?, contents.words, contents.marks);
         self.destroy(&buffer);
         self.note("(buffers found again by key)");
         Ok(())

@@ -111,6 +111,19 @@ Kit.case("specialize parameters and overrides choose a variant", function()
 	raises(shader, { gian = 1 }, { over = 1 }, "did you mean `gain`?")
 end)
 
+Kit.case("an override with no default needs a value", function()
+	local text = "override gain: f32; override spare: u32;\n" .. entry("main", "1", "data[i] *= gain;")
+	local shader, data = Kit.compiled(Kit.files("unset", "bindings: [{ name: data }]", text)), floats({ 2 })
+	expect.equal(compute.programState(shader), "ready")
+	raises(shader, { data = data }, nil, "`gain` is missing, and that override has no default")
+	shader:dispatch({ buffers = { data }, workgroups = 1 })
+	expect.raises(function()
+		read(data)
+	end, "only a launch can give it a value")
+	shader:launch({ data = data, gain = 3 })
+	expect.equal(read(data), { 6 })
+end)
+
 Kit.case("a uniform takes a table, a list or a buffer", function()
 	local shader = Kit.files(
 		"lit",

@@ -91,6 +91,19 @@ Kit.case("an entry point must be named, and rightly", function()
 	expect.equal(read(data), { 2 })
 end)
 
+Kit.case("usage and variants are of one entry point", function()
+	local used = list:usage({ entry = "fill" }).bindings
+	expect.equal({ used.copy.written, used.items.used }, { true, false })
+	expect.raises(function()
+		list:usage()
+	end, "`entry` must name one of")
+	expect.raises(function()
+		list:program():variant()
+	end, "`entry` must name one of")
+	local run = list:program():variant({ entry = "fill" }):run({ n = 64, inputs = { src = floats(table.create(64, 3)) } })
+	expect.equal(read(run.outputs.copy.buffer), table.create(64, 3))
+end)
+
 Kit.case("the storage budget holds for each entry point", function()
 	local yaml, buffers, args = "bindings:\n", {}, {}
 	local function sum(from: number, to: number): string
