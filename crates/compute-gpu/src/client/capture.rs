@@ -49,7 +49,10 @@ pub(super) fn capture_launch(
     runtime: *const Shared,
 ) -> Result<(), CallError> {
     let record = queue.program(launch.program);
-    let refusal = call.refusal.clone().or_else(|| record.refusal_of(call));
+    let refusal = call
+        .refusal
+        .clone()
+        .or_else(|| record.refusal_of(&call.options));
     let schema = &record.params.schema;
     if let Some(job) = &call.options.job {
         job.note_schema(schema);

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use compute_schema::{Choice, Schema};
 use compute_wgsl::{Diagnostics, Shader};
 
-use super::dispatch::Dispatch;
 use super::params::StandingParams;
 use super::quotas::Quotas;
-use crate::command::{Author, Command, CompileCommand, Part, ProgramDesc};
+use crate::command::{Author, Command, CompileCommand, LaunchOptions, Part, ProgramDesc};
 use crate::model::{CompileError, Generation, Permit, ProgramId, Quota};
 
 pub(super) struct ProgramRecord {
@@ -55,10 +54,10 @@ impl ProgramRecord {
         }
     }
 
-    /// Why the call cannot run on this program, whatever it binds.
+    /// Why a call with these options cannot run on this program, whatever it binds.
     #[inline]
-    pub(super) fn refusal_of(&self, call: &Dispatch) -> Option<Arc<str>> {
-        match (&call.options.entry, &self.desc.part, &self.errors) {
+    pub(super) fn refusal_of(&self, options: &LaunchOptions) -> Option<Arc<str>> {
+        match (&options.entry, &self.desc.part, &self.errors) {
             // The last good program is that of another entry point.
             (Some(_), Part::Whole, Some(errors)) => {
                 Some(format!("the shader does not compile: {errors}").into())

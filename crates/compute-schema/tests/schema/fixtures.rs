@@ -31,6 +31,7 @@ pub(crate) fn all() -> Vec<(String, String)> {
 /// Software rays need the most buffers, so what passes here passes everywhere.
 fn compile(text: &str) -> Result<Schema, SchemaErrors> {
     let schema = Schema::parse(text)?;
+    schema.lower(RayBackend::Hardware)?;
     schema.lower(RayBackend::Software)?;
     Ok(schema)
 }

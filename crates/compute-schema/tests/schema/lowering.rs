@@ -1,6 +1,6 @@
 //! Slots, their order, and the storage budget.
 
-use compute_schema::{RayBackend, Schema, SchemaErrorKind, SlotKind};
+use compute_schema::{RayBackend, SchemaErrorKind, SlotKind};
 
 use crate::parse;
 

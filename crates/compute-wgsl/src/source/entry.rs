@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use compute_schema::nearest;
 
 use super::shader::Shader;
-use crate::syntax::{Declaration, DeclarationKind, Meaning, Syntax};
+use crate::syntax::{Meaning, Syntax};
 use crate::text::{Diagnostic, MappedText, one_line, quote, quote_all};
 
 /// The entry point that runs unless a call names another.
@@ -24,37 +24,6 @@ pub enum EntryError {
     )]
     #[non_exhaustive]
     Needed { known: String },
-}
-
-/// The names that a caller can choose from, in the order of the text.
-#[derive(Debug, Default)]
-pub(crate) struct Choices {
-    entry_points: Vec<String>,
-    overrides: Vec<String>,
-    overrides_without_default: Vec<String>,
-}
-
-impl Choices {
-    pub(super) fn of(code: &MappedText) -> Self {
-        let syntax = Syntax::new(code);
-        let name = |declaration: &Declaration| Some(syntax.text_at(declaration.name?).to_owned());
-        let is_compute = |function: &&Declaration| {
-            let mut attributes = function.tokens.start..function.anchor();
-            attributes.any(|at| syntax.text_at(at) == "@" && syntax.text_at(at + 1) == "compute")
-        };
-        let functions = syntax.of_kind(DeclarationKind::Function);
-        let overrides = || syntax.of_kind(DeclarationKind::Override);
-        let has_no_default =
-            |it: &&Declaration| it.tokens.clone().all(|at| syntax.text_at(at) != "=");
-        Self {
-            entry_points: functions.filter(is_compute).filter_map(name).collect(),
-            overrides: overrides().filter_map(name).collect(),
-            overrides_without_default: overrides()
-                .filter(has_no_default)
-                .filter_map(name)
-                .collect(),
-        }
-    }
 }
 
 impl Shader {

@@ -4,8 +4,10 @@
 
 mod body;
 mod calls;
+mod choices;
 mod entry;
 mod format;
+mod in_mode;
 mod include;
 mod library;
 mod mode;

@@ -6,10 +6,9 @@ use compute_schema::{Choice, Schema, Specialization, Specializer};
 
 use super::body::Body;
 use super::calls::Calls;
-use super::entry::Choices;
+use super::choices::Choices;
 use super::include::NoIncludes;
 use super::mode::Mode;
-use super::slots::Reach;
 use super::substitute::substitute;
 use crate::layout::TypeLayout;
 use crate::limits::Limits;
@@ -59,6 +58,13 @@ pub(crate) struct Cache {
     pub(super) used_directly: OnceLock<Vec<bool>>,
     /// The author's structs, in the order of the text.
     pub(crate) structs: OnceLock<Result<Vec<Arc<TypeLayout>>, Diagnostics>>,
+}
+
+/// What an entry point reaches of one binding, in live code or not.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reach {
+    pub(super) binding: bool,
+    pub(super) counter: bool,
 }
 
 /// Parses a `bindings.yaml`.

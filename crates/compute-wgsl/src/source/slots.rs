@@ -6,7 +6,7 @@ use compute_schema::{
 };
 
 use super::mode::Ids;
-use super::shader::Shader;
+use super::shader::{Reach, Shader};
 use crate::syntax::Syntax;
 
 /// The uniform that cuts `zero_n()` short.
@@ -15,13 +15,6 @@ const LIVE_N: &str = "zero_live_n";
 /// The uniform that cuts `NAME_len()` short.
 pub(crate) fn live_uniform(binding_index: usize) -> String {
     format!("zero_live_{binding_index}")
-}
-
-/// What an entry point reaches of one binding, in live code or not.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Reach {
-    binding: bool,
-    counter: bool,
 }
 
 impl Shader {

@@ -63,13 +63,8 @@ fn valid_shaders_are_reflected_renumbered_and_reach_every_back_end() {
             .unwrap_or_else(|errors| panic!("{name}: {errors}"));
         let compiled = compile(&folder, None).unwrap_or_else(|errors| panic!("{name}: {errors}"));
         writeln!(report, "{name}: {}", describe(&shader, &compiled)).unwrap();
-        assert!(
-            compiled
-                .slots
-                .iter()
-                .map(|slot| &slot.name)
-                .eq(names(&shader))
-        );
+        let listed = compiled.listed_slots.as_ref().unwrap_or(&compiled.slots);
+        assert!(listed.iter().map(|slot| &slot.name).eq(names(&shader)));
         assert!(
             compiled
                 .slots

@@ -4,6 +4,7 @@ mod abi;
 mod checked;
 mod complete;
 mod diagnostics;
+mod entries;
 mod fixtures;
 mod includes;
 mod known_faults;

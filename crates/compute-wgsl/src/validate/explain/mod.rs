@@ -66,7 +66,7 @@ pub(crate) fn override_error(parsed: &Parsed<'_>, error: &PipelineConstantError)
             error.with_note(if parsed.is_complete() {
                 "give it one, or read the value from a uniform buffer"
             } else {
-                "give it one, or declare it under `params:` in bindings.yaml \
+                "give it one, pass it to `launch`, or declare it under `params:` in bindings.yaml \
                  to set it from a script"
             })
         }
