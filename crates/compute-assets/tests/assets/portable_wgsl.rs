@@ -131,7 +131,7 @@ fn every_shader_folder_and_file_is_valid_in_each_variant_and_mode() {
             }
         }
     }
-    for identity in ["specialized", "negate", "path_tracer_trace"] {
+    for identity in ["specialized", "negate", "path_tracer"] {
         assert!(found.iter().any(|it| it == identity), "{found:?}");
     }
 }

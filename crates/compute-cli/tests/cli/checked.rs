@@ -98,6 +98,7 @@ fn no_world_indexes_out_of_range() {
     for (name, options) in [
         ("clouds", "width=37 height=21 frames=2 volume=19"),
         ("filter", "radius=2"),
+        ("fluid", "columns=23 rows=13 steps=3"),
         ("nbody", "bodies=70 steps=3"),
         ("neighbours", "particles=1001"),
         ("particles", "slots=301 rate=37 frames=20"),

@@ -30,6 +30,8 @@ mod wgsl;
 mod worlds_clouds;
 mod worlds_clouds_reference;
 mod worlds_filter;
+mod worlds_fluid;
+mod worlds_library;
 mod worlds_neighbours;
 mod worlds_particles;
 mod worlds_path_tracer;

@@ -2,6 +2,7 @@
 
 use std::array;
 
+use crate::worlds_library::hash;
 use crate::worlds_picture::Picture;
 
 type Triple = [f64; 3];
@@ -34,17 +35,6 @@ fn to_sun() -> Triple {
     unit([0.47, 0.15, 0.87])
 }
 
-fn hash([x, y, z]: [u32; 3]) -> Triple {
-    let mut h = (x.wrapping_mul(0x8da6_b343))
-        .wrapping_add(y.wrapping_mul(0xd816_3841))
-        .wrapping_add(z.wrapping_mul(0xcb1a_b31f))
-        .wrapping_add(0x9e37_79b9);
-    h = (h ^ (h >> 16)).wrapping_mul(0x7feb_352d);
-    h = (h ^ (h >> 15)).wrapping_mul(0x846c_a68b);
-    h ^= h >> 16;
-    [0, 10, 20].map(|shift| f64::from((h >> shift) % 1024) / 1024.0)
-}
-
 fn billows(place: Triple, across: u32, seed: u32) -> f64 {
     let cells = [across, (across / 4).max(1), across].map(f64::from);
     let [px, py, pz]: Triple = array::from_fn(|axis| place[axis] * cells[axis]);
@@ -58,7 +48,8 @@ fn billows(place: Triple, across: u32, seed: u32) -> f64 {
                     y.rem_euclid(cells[1]) as u32 + across * 256,
                     z.rem_euclid(cells[2]) as u32 + seed * 256,
                 ];
-                let offset = along([x - px, y - py, z - pz], hash(key), 1.0);
+                let [dx, dy, dz, _] = hash(key).to_le_bytes().map(f64::from);
+                let offset = along([x - px, y - py, z - pz], [dx, dy, dz], 1.0 / 255.0);
                 nearest = nearest.min(dot(offset, offset));
             }
         }
@@ -194,7 +185,8 @@ fn tone_map(radiance: f64) -> f64 {
 
 pub(crate) fn render(volume: &Volume, width: usize, height: usize, frames: usize) -> Picture {
     Picture::from_fn(width, height, |x, y| {
-        let offsets = hash([x as u32, y as u32, 0]);
+        let bits = hash([x as u32, y as u32]);
+        let offsets = [bits % 65536, bits / 65536].map(|half| f64::from(half) / 65535.0);
         let add_frame = |mean: Triple, frame: usize| {
             let sequence = |start: f64, stride: f64| (start + frame as f64 * stride).fract();
             let right = x as f64 + sequence(0.5, 0.754_877_7) - width as f64 / 2.0;

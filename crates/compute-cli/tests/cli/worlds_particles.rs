@@ -3,6 +3,7 @@
 //! Every quantity is a small multiple of 1/4096, so `f32` rounds nothing and the two agree exactly.
 
 use crate::support::{Project, world};
+use crate::worlds_library::{Random, hash};
 
 const DT: f64 = 1.0 / 64.0;
 const GRAVITY: f64 = -10.0;
@@ -22,21 +23,13 @@ struct Fountain {
     seed: u32,
 }
 
-fn hash(value: u32) -> u32 {
-    let bits = value.wrapping_mul(0x9e37_79b1).wrapping_add(1);
-    let bits = (bits ^ (bits >> 15)).wrapping_mul(0x85eb_ca6b);
-    let bits = (bits ^ (bits >> 13)).wrapping_mul(0xc2b2_ae35);
-    bits ^ (bits >> 16)
-}
-
 impl Particle {
-    fn launched(bits: u32) -> Self {
-        let [x, y, z, life] = bits.to_le_bytes();
-        let spread = |byte| f64::from(byte) / 64.0;
+    fn launched(mut random: Random) -> Self {
+        let velocity = [-2.0, 4.0, -2.0].map(|least| least + f64::from(random.word() >> 24) / 64.0);
         Self {
             position: [0.0; 3],
-            velocity: [spread(x) - 2.0, spread(y) + 4.0, spread(z) - 2.0],
-            life: 32 + u32::from(life / 2),
+            velocity,
+            life: 32 + random.word() % 128,
         }
     }
 
@@ -71,9 +64,8 @@ impl Fountain {
         let mut ring = (0..particles.len()).cycle();
         let mut live = Vec::new();
         for frame in 0..self.frames {
-            let stream = hash(hash(self.seed).wrapping_add(frame));
             for (index, slot) in (0..self.rate).zip(&mut ring) {
-                particles[slot] = Particle::launched(hash(stream.wrapping_add(index)));
+                particles[slot] = Particle::launched(Random(hash([index, self.seed, frame])));
             }
             live = (0..particles.len())
                 .filter(|&slot| particles[slot].is_live())

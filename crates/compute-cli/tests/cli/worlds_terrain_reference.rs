@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 
+use crate::worlds_library::fbm;
 use crate::worlds_picture::Picture;
 
 type Vector = [f64; 3];
@@ -59,38 +60,19 @@ fn ease(from: f64, to: f64, value: f64) -> f64 {
     t * t * (3.0 - 2.0 * t)
 }
 
-/// The four lattice points around a place, each with the weight that `blend` gives it.
-fn corners(x: f64, z: f64, blend: fn(f64) -> f64) -> [(i32, i32, f64); 4] {
+/// The four lattice points around a place, each with its weight in a linear blend.
+fn corners(x: f64, z: f64) -> [(i32, i32, f64); 4] {
     [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(dx, dz)| {
         let (i, j) = (x.floor() as i32 + dx, z.floor() as i32 + dz);
-        let weight = |at: f64, corner: i32| blend(1.0 - (at - f64::from(corner)).abs());
+        let weight = |at: f64, corner: i32| 1.0 - (at - f64::from(corner)).abs();
         (i, j, weight(x, i) * weight(z, j))
     })
 }
 
-fn lattice(i: i32, j: i32, salt: u32) -> f64 {
-    let mut h = (i.cast_unsigned().wrapping_mul(0x8da6_b343))
-        .wrapping_add(j.cast_unsigned().wrapping_mul(0xd816_3841))
-        .wrapping_add(salt.wrapping_mul(0xcb1a_b31f));
-    h = (h ^ h >> 16).wrapping_mul(0x7feb_352d);
-    h = (h ^ h >> 15).wrapping_mul(0x846c_a68b);
-    f64::from(h >> 16) / 65536.0
-}
-
-fn rough(mut x: f64, mut z: f64, salt: u32) -> f64 {
-    let mut sum = 0.0;
-    for octave in 0..6 {
-        for (i, j, weight) in corners(x, z, |t| ease(0.0, 1.0, t)) {
-            let value = lattice(i, j, salt * 8 + octave) - 0.5;
-            sum += 0.5 * 0.48_f64.powf(octave.into()) * weight * value;
-        }
-        (x, z) = (1.6 * x - 1.2 * z, 1.2 * x + 1.6 * z);
-    }
-    sum
-}
-
 fn height(x: f64, z: f64, seed: u32) -> f64 {
-    let rough = |scale: f64, salt| rough(scale * x, scale * z, salt);
+    let rough = |scale: f64, salt: u32| {
+        0.5 * fbm([0.6 * scale * x, 0.6 * scale * z, f64::from(salt) + 0.5])
+    };
     let inland = 1.0 - ease(4.6, 7.3, x.hypot(z) + 2.0 * rough(0.45, seed * 4));
     let crest = (1.0 - 2.6 * rough(0.5, seed * 4 + 2).abs()).max(0.0);
     let relief = 0.55 * rough(0.6, seed * 4 + 1) + 2.3 * crest * crest * ease(0.3, 4.2, -z);
@@ -148,7 +130,7 @@ impl Island {
     /// The height and the normal, blended between four vertices.
     fn blended(&self, point: Vector) -> (f64, Vector) {
         let (mut height, mut normal) = (0.0, [0.0; 3]);
-        for (i, j, weight) in corners(self.cell(point[0]), self.cell(point[2]), |t| t) {
+        for (i, j, weight) in corners(self.cell(point[0]), self.cell(point[2])) {
             height += weight * self.point(i, j)[1];
             normal = along(normal, self.normal(i, j), weight);
         }
