@@ -174,7 +174,7 @@ impl Tank {
             self.pressure = p.map(|x, y| {
                 let across = p.at(x.saturating_sub(1), y) + p.at(x + 1, y);
                 let down = p.at(x, y.saturating_sub(1)) + p.at(x, y + 1);
-                (across + down - divergence.at(x, y)) / 4.0
+                p.at(x, y) + (across + down - 4.0 * p.at(x, y) - divergence.at(x, y)) / 6.0
             });
         }
         self.flow = self.flows(|axis, x, y| {
