@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use compute_gpu::Program;
+use compute_gpu::{CallError, Program};
 use compute_schema::{Schema, Specialization};
 use compute_wgsl::Shader;
 use parking_lot::Mutex;
@@ -18,7 +18,7 @@ pub struct Kernel(Arc<Inner>);
 struct Inner {
     program: Program,
     shader: Shader,
-    variants: Mutex<HashMap<Specialization, Variant>>,
+    variants: Mutex<HashMap<(String, Specialization), Variant>>,
 }
 
 impl Kernel {
@@ -56,9 +56,23 @@ impl Kernel {
         &self,
         choices: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Variant, AbiError> {
-        let specialization = self.schema().specialization(choices)?;
+        self.entry_variant(None, choices)
+    }
+
+    /// A [variant](Self::variant) of this `@compute` function, or of the default one.
+    ///
+    /// # Errors
+    ///
+    /// As for [`variant`](Self::variant), or there is no such function.
+    pub fn entry_variant<'a>(
+        &self,
+        entry: Option<&str>,
+        choices: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Variant, AbiError> {
+        let entry = self.0.shader.find_entry(entry).map_err(CallError::Entry)?;
+        let key = (entry.to_owned(), self.schema().specialization(choices)?);
         let mut variants = self.0.variants.lock();
-        if let Some(known) = variants.get(&specialization) {
+        if let Some(known) = variants.get(&key) {
             return Ok(known.clone());
         }
         let client = self.0.program.client();
@@ -67,8 +81,8 @@ impl Kernel {
             return Err(AbiError::TooManyVariants { limit });
         }
         client.check_room()?;
-        let variant = Variant::new(&self.0.program, &self.0.shader, &specialization)?;
-        Ok(variants.entry(specialization).or_insert(variant).clone())
+        let variant = Variant::new(&self.0.program, &self.0.shader.with_entry(entry)?, &key.1)?;
+        Ok(variants.entry(key).or_insert(variant).clone())
     }
 }
 

@@ -49,10 +49,11 @@ impl Variant {
         let word = BufferDesc::new(ElementType::u32(), 1);
         let all_live = owner.create_buffer("__live", word.constant(u32::MAX).unnamed())?;
 
-        let name = if specialization.is_empty() {
-            "variant()".into()
-        } else {
-            format!("variant({specialization})")
+        let name = match shader.entry_points() {
+            [_, _, ..] if shader.entry_point() != "main" => {
+                format!("{}.variant({specialization})", shader.entry_point())
+            }
+            _ => format!("variant({specialization})"),
         };
         let shader = shader.specialize(specialization).for_run();
         let program = owner.create_variant(&name);

@@ -301,7 +301,7 @@ end
 
 --- A shader's files and includes as they were at one time.
 declare extern type ComputeProgram with
-	function variant(self, options: { specialize: { [string]: string | number | boolean }? }?): ComputeVariant
+	function variant(self, options: { specialize: { [string]: string | number | boolean }?, entry: string? }?): ComputeVariant
 end
 
 --- `type` and `values`, or `buffer`; the same by position; or a buffer by itself.
@@ -457,7 +457,7 @@ declare extern type ComputeShader with
 	--- The same value until one of the shader's files or includes changes.
 	function program(self): ComputeProgram
 	--- Yields until it is compiled. Raises if there is no program.
-	function usage(self): ShaderUsage
+	function usage(self, options: { entry: string? }?): ShaderUsage
 	--- One record for each target, as of the latest frame.
 	function status(self): { StatusRecord }
 end

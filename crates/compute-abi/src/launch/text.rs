@@ -148,6 +148,10 @@ impl Text {
                 OverrideError::Parse(errors) => AbiError::Source(errors),
                 misfit => ArgumentError::Override(misfit).into(),
             })?;
+        if let Some(&name) = shader.unset_overrides().first() {
+            let (name, why) = (name.into(), "that override has no default".into());
+            return Err(ArgumentError::Missing { name, why }.into());
+        }
         // Several spellings may choose one entry.
         if let Some(same) = self.entries.values().flatten().find(|it| it.name == name) {
             return Ok(same.clone());

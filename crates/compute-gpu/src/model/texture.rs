@@ -63,7 +63,7 @@ pub enum TextureError {
         texel: usize,
         format: TextureFormat,
     },
-    #[error("'{key}' is not a history pair, so it has no sides to swap")]
+    #[error("'{key}' is not a history pair, so it has no sides")]
     #[non_exhaustive]
     NotHistory { key: Arc<str> },
 }

@@ -60,7 +60,8 @@ impl Builder {
     }
 
     pub(super) fn build(self: &Arc<Self>, job: &BuildJob) -> Result<BuiltProgram, CompileError> {
-        let (shader, profile) = (&job.version.shader, &self.profile);
+        // The call side refuses every launch of a shader that needs trial values.
+        let (shader, profile) = (&job.version.shader.with_trial_overrides(), &self.profile);
         let generated = Arc::new(shader.generate(profile).map_err(CompileError::Source)?);
         let compiled = generated.validate(profile).map_err(CompileError::Source)?;
         let assemble = |compiled, log: Option<&_>| {

@@ -201,8 +201,8 @@ fn zero_n_counts_the_invocations_of_direct_and_indirect_dispatches() {
 fn the_count_of_invocations_saturates() {
     let shader = kernel(
         "bindings: [{ name: sizes, element: vec4<u32> }, { name: data, element: u32 }]",
-        "if i < min(zero_n(), data_len()) {\n\
-         data[i] = zero_invocations(sizes[i].xyz, vec3(sizes[i].w, 1u, 1u));\n}",
+        "if i < data_len() {\n\
+         zero_size = sizes[i].xyz * vec3(sizes[i].w, 1u, 1u); data[i] = zero_n();\n}",
     );
     let sizes: [[u32; 4]; 6] = [
         [65_535, 65_535, 1, 1],

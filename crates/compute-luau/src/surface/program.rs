@@ -36,14 +36,10 @@ pub(super) fn variant_of(this: &Value) -> Result<UserDataRef<ComputeVariant>> {
 }
 
 /// Each choice as the text that `bindings.yaml` would have for it, sorted by name.
-fn choices(options: &Value, max_bytes: usize) -> Result<Vec<(String, String)>> {
+fn choices(specialize: &Value, max_bytes: usize) -> Result<Vec<(String, String)>> {
     let mut bytes = 0;
     let mut choices = Vec::new();
-    if options.is_nil() {
-        return Ok(choices);
-    }
-    let [specialize] = args::options("the argument", options, ["specialize"])?;
-    args::named("specialize", "choices", &specialize, |name, value| {
+    args::named("specialize", "choices", specialize, |name, value| {
         let what = format_args!("`specialize.{name}`");
         let choice = match (value, args::as_number(value)) {
             (Value::String(_), _) => args::text(what, value)?.to_owned(),
@@ -70,9 +66,14 @@ fn choices(options: &Value, max_bytes: usize) -> Result<Vec<(String, String)>> {
 fn variant(lua: &Lua, this: &Value, options: &Value) -> Result<AnyUserData> {
     let program = handles::expect::<ComputeProgram>("`self`", "a program", this)?;
     let kernel = program.kernel.clone();
-    let choices = choices(options, kernel.shader().body().limits().max_bytes)?;
+    let read = |options: &Value| args::options("the argument", options, ["specialize", "entry"]);
+    let [specialize, entry] = args::optional(options, read)?.unwrap_or_default();
+    let entry = args::optional(&entry, |it| args::name("`entry`", it))?;
+    let choices = choices(&specialize, kernel.shader().body().limits().max_bytes)?;
     let choices = choices.iter().map(|(name, choice)| (&**name, &**choice));
-    let variant = kernel.variant(choices).map_err(refuse)?;
+    let variant = kernel
+        .entry_variant(entry.as_deref(), choices)
+        .map_err(refuse)?;
     let key = format!("{:?} {}", this.to_pointer(), variant.name());
     let variant = ComputeVariant { variant, kernel };
     handles::value_of(lua, &key, variant, |lua, variant| {

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use compute_abi::{AbiError, Caller, LaunchArgs, Launcher, Need, Run};
+use compute_wgsl::ShaderUsage;
 
 use super::ShaderRef;
 
@@ -25,6 +26,22 @@ impl ShaderRef {
     /// As for [`Launcher::needs`].
     pub fn needs(&self, args: &LaunchArgs) -> Result<Vec<(String, Need)>, AbiError> {
         self.launcher().needs(args)
+    }
+
+    /// What this entry point really uses, or the default one.
+    ///
+    /// # Errors
+    /// As for [`Launcher::usage`].
+    pub fn entry_usage(&self, entry: Option<&str>) -> Result<ShaderUsage, AbiError> {
+        let mut args = LaunchArgs::new();
+        entry.inspect(|entry| _ = args.entry(entry));
+        self.launcher().usage(&args)
+    }
+
+    /// Whether a call must name its entry point, since the shader has several and none is `main`.
+    pub fn needs_entry(&self) -> bool {
+        self.shader()
+            .is_ok_and(|shader| shader.find_entry(None).is_err())
     }
 
     #[inline]

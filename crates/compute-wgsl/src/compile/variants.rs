@@ -74,7 +74,11 @@ impl Shader {
         let shaders = others.map(|name| self.with_entry(name));
         let errors = std::iter::once(Ok(self.clone()))
             .chain(shaders)
-            .filter_map(|shader| shader.and_then(|it| it.compile(profile)).err());
+            .filter_map(|shader| {
+                shader
+                    .and_then(|it| it.with_trial_overrides().compile(profile))
+                    .err()
+            });
         Vec::from_iter(errors.flatten().take(MAX_REPORTED)).into_iter()
     }
 }

@@ -117,6 +117,14 @@ impl Shader {
         self.0.inputs.entry.as_deref()
     }
 
+    pub(super) fn overrides_given(&self, name: &str) -> bool {
+        self.0
+            .inputs
+            .overrides
+            .iter()
+            .any(|(given, _)| given == name)
+    }
+
     pub(super) fn callers_choices(&self) -> &Choices {
         let find = || Choices::of(self.body().code());
         self.0.inputs.choices.get_or_init(find)

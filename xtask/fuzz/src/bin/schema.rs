@@ -26,9 +26,10 @@ fn written(schema: &Schema) -> String {
 }
 
 fn check_schema(text: &str, schema: &Schema) {
-    let slots = schema.lower(RayBackend::Hardware).unwrap();
+    let slots = schema.slots(RayBackend::Hardware);
+    let lowers = |schema: &Schema| schema.lower(RayBackend::Hardware).is_ok();
     assert!(slots.len() >= schema.bindings.len());
-    assert!(schema.output_order().len() <= STORAGE_BUDGET);
+    assert!(!lowers(schema) || schema.output_order().len() <= STORAGE_BUDGET);
     for (index, (binding, slot)) in schema.bindings.iter().zip(&slots).enumerate() {
         let Position { line, column } = binding.position;
         assert!(lies_within(text, line, column), "{binding:?}");
@@ -46,12 +47,7 @@ fn check_schema(text: &str, schema: &Schema) {
             let (name, spelling) = (parameter.name.as_str(), choice.to_string());
             let chosen = schema.specialization([(name, spelling.as_str())]).unwrap();
             assert_eq!(chosen.get(name), Some(&choice));
-            assert!(
-                schema
-                    .specialized(&chosen)
-                    .lower(RayBackend::Hardware)
-                    .is_ok()
-            );
+            assert_eq!(lowers(&schema.specialized(&chosen)), lowers(schema));
         }
     }
 }

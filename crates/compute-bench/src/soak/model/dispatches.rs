@@ -267,7 +267,7 @@ impl World {
         for mut output in unfilled {
             let marks = std::mem::take(&mut output.contents.marks);
             if self.rng.bool() {
-                self.expect(output.buffer.read()?, None, marks);
+                self.expect(output.buffer.read_range(0, None)?, None, marks);
             }
             output.buffer.clear()?;
             let slot = self.any_slot();

@@ -61,7 +61,7 @@ pub(crate) fn override_error(parsed: &Parsed<'_>, error: &PipelineConstantError)
                 id.map(|id| id.to_string()).as_ref().or(name) == Some(key)
             };
             let missing = overrides.find(|(_, it, _)| has_key(it.id, it.name.as_ref()));
-            let message = "this `override` has no default, and nothing else can give it a value";
+            let message = "this `override` has no default, and was given no value";
             let error = parsed.error(missing.map_or(Span::UNDEFINED, |(.., span)| span), message);
             error.with_note(if parsed.is_complete() {
                 "give it one, or read the value from a uniform buffer"
