@@ -142,6 +142,9 @@ end
 declare extern type TextureAsset with
 	guid: string
 	identity: string
+	--- Asking for a size makes the texture resident.
+	width: number
+	height: number
 	--- Makes it resident, under its guid.
 	function handle(self): ComputeTexture
 end

@@ -76,8 +76,13 @@ impl<'a> Plan<'a> {
                     self.bind(index, arg)?
                 }
                 (_, Some(index)) => {
-                    let takes = || format!("a value of type `{}`", schema.params[index].ty());
-                    push_param(index, arg.value().ok_or_else(|| arg.misfit(name, takes()))?)?;
+                    let takes = || schema.params[index].ty().takes();
+                    push_param(
+                        index,
+                        arg.value()
+                            .filter(|it| *it != Value::OtherText)
+                            .ok_or_else(|| arg.misfit(name, takes()))?,
+                    )?;
                 }
                 (None, None) => {}
             }

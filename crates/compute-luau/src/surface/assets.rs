@@ -67,6 +67,11 @@ impl UserData for TextureAsset {
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
         fields.add_field_method_get("guid", |_, this| Ok(this.0.guid().to_string()));
         fields.add_field_method_get("identity", |_, this| Ok(this.0.identity().to_string()));
+        for (axis, name) in ["width", "height"].into_iter().enumerate() {
+            fields.add_field_method_get(name, move |_, this| {
+                Ok(this.0.handle().map_err(refuse)?.extent()[axis])
+            });
+        }
     }
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {

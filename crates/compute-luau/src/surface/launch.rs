@@ -1,10 +1,11 @@
 //! `ref:launch`, and the arguments that jobs and passes share with it.
 
-use compute_abi::{Arg, LaunchArgs, Need, Run};
+use compute_abi::{AbiError, Arg, ArgumentError, LaunchArgs, Need, Run};
+use compute_gpu::CallError;
 use compute_runtime::ShaderRef;
-use mlua::{Lua, Result, Table, Value};
+use mlua::{Error, Lua, Result, Table, Value};
 
-use super::args::{self, refuse, within};
+use super::args::{self, refuse};
 use super::assets::TextureAsset;
 use super::buffer::{self, ComputeBuffer};
 use super::collector::Collector;
@@ -32,11 +33,32 @@ pub(super) fn launch(
         read_args(&mut launch, shader, &table)?;
     }
     let run = collector.creating(lua, || {
-        shader.launch(&launch).map_err(wording::refuse_launch)
+        shader
+            .launch(&launch)
+            .map_err(|error| refusal(error, &launch))
     })?;
     let outputs = outputs(lua, &run, table.as_table())?;
     collector.note_outputs(lua, run.allocations())?;
     Ok(outputs)
+}
+
+/// A launch's error, which says so if an option was taken for an argument.
+#[cold]
+fn refusal(error: AbiError, launch: &LaunchArgs) -> Error {
+    let misplaced = match &error {
+        AbiError::Call(CallError::Entry(_)) => "entry",
+        AbiError::Launch(error) => match &**error {
+            ArgumentError::Unknown { name, .. } => name,
+            _ => "",
+        },
+        _ => "",
+    };
+    if OPTIONS.contains(&misplaced) && launch.get(misplaced).is_some() {
+        return refuse(format_args!(
+            "`{misplaced}` is an option, and is among the arguments; give it in a second table"
+        ));
+    }
+    wording::refuse_launch(error)
 }
 
 /// The outputs of a job's or a pass's latest launch, which a script now holds too.
@@ -129,7 +151,9 @@ pub(super) fn read_args(launch: &mut LaunchArgs, shader: &ShaderRef, table: &Val
     if later.is_empty() {
         return Ok(());
     }
-    let needs = shader.needs(launch).map_err(wording::refuse_launch)?;
+    let needs = shader
+        .needs(launch)
+        .map_err(|error| refusal(error, launch))?;
     for (name, value) in &later {
         launch.remove(name);
         if !needs.is_empty() && needs.iter().all(|(binding, _)| binding != name) {
@@ -158,7 +182,7 @@ fn for_binding(name: &str, need: &Need, given: &Value) -> Result<Arg> {
     match (plain(name, &value), need) {
         (Ok(Some(arg)), _) => Ok(arg),
         (_, Need::Uniform(element)) if value.is_table() => {
-            within(&what, || values::flatten(element, &value, 1)).map(Arg::Numbers)
+            values::flatten_one(element, name, &value).map(Arg::Numbers)
         }
         (Err(error), _) if !value.is_nil() => Err(error),
         _ => Err(args::wrong(what, "a resource", &value)),

@@ -44,6 +44,8 @@ pub(super) struct Repeated {
     pub(super) call: Call,
     pub(super) ticket: JobTicket,
     outputs: Outputs,
+    /// Whether a launch has been queued, and so has a text to go on with during a recompile.
+    has_launched: bool,
     /// Whether the last call could not be queued. That would be the same on every frame, and is
     /// logged once.
     was_refused: bool,
@@ -71,6 +73,7 @@ impl Repeated {
             call,
             ticket,
             outputs: outputs.clone(),
+            has_launched: earlier.is_some_and(|it| it.has_launched),
             was_refused: earlier.is_some_and(|it| it.was_refused),
         })
     }
@@ -85,7 +88,7 @@ impl Repeated {
         let (launcher, mut caller) = (self.shader.launcher(), self.shader.caller());
         caller.job = Some(&self.ticket);
         caller.target = target;
-        caller.never_waits = !waits_for_edits;
+        caller.never_waits = self.has_launched && !waits_for_edits;
         match launcher.launch_from(caller, args) {
             Ok(run) => *self.outputs.lock() = run,
             Err(reason) => *self.outputs.lock() = launcher.fail(caller, args, &reason)?,
@@ -93,12 +96,13 @@ impl Repeated {
         Ok(())
     }
 
-    /// Logs that the call, which is a `what`, could not be queued.
+    /// Notes what became of this frame's call, which is a `what`.
     pub(super) fn note(&mut self, what: &str, queued: &Result<(), CallError>) {
         if let (Err(error), false) = (queued, self.was_refused) {
             let identity = self.shader.identity();
             tracing::warn!("[compute] a {what} of '{identity}' cannot be queued: {error}");
         }
         self.was_refused = queued.is_err();
+        self.has_launched |= queued.is_ok();
     }
 }

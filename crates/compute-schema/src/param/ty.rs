@@ -166,7 +166,7 @@ impl ParamType {
     }
 
     /// What a caller may give, to end a sentence such as "it takes".
-    pub(super) fn takes(self) -> String {
+    pub fn takes(self) -> String {
         let number = match self.scalar {
             Scalar::F32 => "number",
             _ => "whole number",

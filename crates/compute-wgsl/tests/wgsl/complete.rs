@@ -24,7 +24,12 @@ fn names(shader: &Shader) -> Vec<&str> {
 
 fn describe(shader: &Shader, compiled: &Compiled) -> String {
     let mut text = format!("{} {:?}\n", compiled.entry_point, compiled.workgroup_size);
-    for (binding, buffer) in shader.schema().bindings.iter().zip(&compiled.buffers) {
+    for binding in &shader.schema().bindings {
+        let slot = compiled
+            .slots
+            .iter()
+            .position(|slot| slot.name == binding.name);
+        let buffer = slot.and_then(|slot| compiled.buffers[slot].as_ref());
         write!(
             text,
             "{} {}",

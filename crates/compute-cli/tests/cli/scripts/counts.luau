@@ -165,7 +165,7 @@ Kit.case("whole() is the same storage without the count, which it leaves alone",
 	data:write({ 7, 8, 9 }, 2)
 	expect.equal({ abi.read(data:whole()), abi.read(algorithms.reduce(data:whole())) }, { { 5, 4, 7, 8, 9 }, { 33 } })
 	algorithms.sort(data:whole(), { descending = true })
-	expect.equal({ abi.read(data), read(data) }, { { 9, 8 }, { 9, 8, 7, 5, 4 } })
+	expect.equal({ read(data), read(data:whole()) }, { { 9, 8 }, { 9, 8, 7, 5, 4 } })
 	expect.raises(function()
 		counted(2):as("vec2")
 	end)
@@ -177,7 +177,7 @@ Kit.case("a reused output must hold its count, and is live up to it", function()
 	local function run(n: number | ComputeBuffer): { number }
 		return abi.read(copy:run({ n = n, inputs = { src = src }, outputs = { dst = dst } }).outputs.dst)
 	end
-	expect.equal({ run(2), read(dst) }, { { 1, 2 }, { 1, 2, 9 } })
+	expect.equal({ run(2), read(dst:whole()) }, { { 1, 2 }, { 1, 2, 9 } })
 	local message = expect.raises(function()
 		run(4)
 	end, "`dst`")

@@ -165,6 +165,11 @@ local launches: { [string]: (ComputeShader, ComputeBuffer, ComputeBuffer) -> () 
 	end,
 }
 
+--- Whether that kind of call fills `dst` as an output, and checks its resources at the call.
+function Kit.fillsOutputs(kind: string): boolean
+	return kind == "run" or string.find(kind, "launch") ~= nil or string.find(kind, "args") ~= nil
+end
+
 --- The call of that name.
 function Kit.call(kind: string): Call
 	return function(kernel, src, dst)

@@ -80,6 +80,7 @@ end)
 
 Kit.case("an entry point must be named, and rightly", function()
 	raises(list, { src = floats({ 1 }) }, nil, "`entry` must name one of `gather`")
+	raises(list, { src = floats({ 1 }), entry = "gather" }, nil, "`entry` is an option")
 	raises(list, { src = floats({ 1 }) }, { entry = "gathr" }, "did you mean `gather`?")
 	expect.raises(function()
 		list:dispatch({ buffers = {}, workgroups = 1, entry = "gathr" })

@@ -36,7 +36,7 @@ Kit.underEveryCall("a failure marks its output alone", function(call, kind)
 	for _, part in { "kit.luau:", `'{dst.key}'`, "'typo", "shader.wgsl:4:", "failed in frame" } do
 		assert(string.find(message, part, 1, true), `no {part} in: {message}`)
 	end
-	if kind == "run" then
+	if Kit.fillsOutputs(kind) then
 		raises(dst)
 	else
 		expect.equal(read(dst), { 7, 8 })
@@ -73,7 +73,7 @@ end)
 Kit.underEveryCall("a destroyed input marks the output", function(call, kind)
 	local src, dst = floats({ 1 }), floats({ 7 })
 	src:destroy()
-	if kind == "run" then
+	if Kit.fillsOutputs(kind) then
 		expect.raises(function()
 			call(double, src, dst)
 		end, "was destroyed")

@@ -36,7 +36,7 @@ do
 		dispatch(double, dst, later)
 		local arrived = later:read():wait()
 		see(shader)
-		expect.equal(arrived:result(), { if kind == "run" then 0 else 14 })
+		expect.equal(arrived:result(), { if Kit.fillsOutputs(kind) then 0 else 14 })
 	end)
 end
 
