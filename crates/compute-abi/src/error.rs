@@ -95,6 +95,11 @@ pub enum AbiError {
     )]
     #[non_exhaustive]
     OutputIsInput { name: String, key: Arc<str> },
+    #[error(
+        "the `count` of `{name}` follows a live count, so no step of it may pass 2147483647; simplify it, or pass `buffer:whole()`"
+    )]
+    #[non_exhaustive]
+    CountTooLarge { name: String },
     #[error("an output cannot be sized: {source}")]
     #[non_exhaustive]
     SizeParam { source: compute_gpu::ParamError },

@@ -8,6 +8,7 @@ use compute_wgsl::{BufferLayout, Shader, Shape};
 use smol_str::SmolStr;
 
 use crate::AbiError;
+use crate::run::CountProgram;
 
 /// The least that stands in for a buffer which was left out.
 const STAND_IN_BYTES: u64 = 256;
@@ -33,8 +34,10 @@ pub(crate) struct Interface {
     pub(crate) roles: Vec<Role>,
     /// The outputs, each after those whose length its size takes.
     pub(crate) output_order: Vec<usize>,
-    /// By binding: whether the call's own appends give the count, which is then known only afterwards.
-    pub(crate) follows_own_append: Vec<bool>,
+    /// By binding: whether the count is set after the launch, since that may change what it follows.
+    pub(crate) is_counted_after: Vec<bool>,
+    /// Whether every `count` follows live counts. In a run, only a bare `n` or `len(NAME)` does.
+    pub(crate) is_of_launch: bool,
     /// The params that size an output.
     pub(crate) size_params: Vec<usize>,
     /// Whether the latest buffer made for an output stays alive under the output's name.
@@ -42,6 +45,8 @@ pub(crate) struct Interface {
     /// The element type of each binding, found on first use.
     elements: Vec<OnceLock<Result<ElementType, AbiError>>>,
     stand_ins: Vec<OnceLock<Buffer>>,
+    /// By binding: what works out its `count` from live counts, made on first use.
+    pub(crate) count_programs: Vec<OnceLock<CountProgram>>,
 }
 
 impl Interface {
@@ -56,10 +61,16 @@ impl Interface {
             owner,
             shader,
             shader.schema().bindings.iter().map(role).collect(),
+            false,
         )
     }
 
-    pub(crate) fn new(owner: &Program, shader: &Shader, roles: Vec<Role>) -> Self {
+    pub(crate) fn new(
+        owner: &Program,
+        shader: &Shader,
+        roles: Vec<Role>,
+        is_of_launch: bool,
+    ) -> Self {
         let schema = shader.specialized_schema().clone();
         let bindings = 0..schema.bindings.len();
         let mut output_order = schema.output_order();
@@ -73,11 +84,9 @@ impl Interface {
                 .map(|it| it.name.as_str().into())
                 .collect(),
             output_order,
-            follows_own_append: Vec::from_iter(
-                bindings
-                    .clone()
-                    .map(|at| follows_own_append(&schema, &roles, at)),
-            ),
+            is_counted_after: vec![false; bindings.len()],
+            is_of_launch,
+            count_programs: bindings.clone().map(|_| OnceLock::new()).collect(),
             size_params: Vec::new(),
             names_outputs: false,
             elements: bindings.clone().map(|_| OnceLock::new()).collect(),
@@ -86,7 +95,29 @@ impl Interface {
             schema,
         };
         interface.size_params = interface.sizes().flat_map(SizeExpr::params).collect();
+        for index in interface.output_order.clone() {
+            let follows = |source: usize| {
+                interface.roles[source] == Role::Append || interface.is_counted_after[source]
+            };
+            let source = interface.count_of(index).and_then(SizeExpr::as_len);
+            interface.is_counted_after[index] =
+                source.is_some_and(follows) || interface.formula_of(index).is_some();
+        }
         interface
+    }
+
+    /// An output's `count`. An append output has none.
+    pub(crate) fn count_of(&self, index: usize) -> Option<&SizeExpr> {
+        let output = self.schema.bindings[index].output.as_ref()?;
+        (!output.append && !output.is_capacity).then_some(&output.size)
+    }
+
+    /// An output's `count`, if it takes arithmetic on what may be live counts.
+    #[inline]
+    pub(crate) fn formula_of(&self, index: usize) -> Option<&SizeExpr> {
+        let size = self.count_of(index).filter(|_| self.is_of_launch)?;
+        let is_bare = size.is_n() || size.as_len().is_some();
+        (!is_bare && (size.uses_n() || size.bindings().next().is_some())).then_some(size)
     }
 
     /// The size of each output.
@@ -167,11 +198,4 @@ impl Interface {
         };
         self.owner.create_buffer(name, desc)
     }
-}
-
-fn follows_own_append(schema: &Schema, roles: &[Role], index: usize) -> bool {
-    let output = schema.bindings[index].output.as_ref();
-    let counted = output.filter(|it| roles[index] == Role::Output && !it.append && !it.is_capacity);
-    let source = counted.and_then(|output| output.size.as_len());
-    source.is_some_and(|at| roles[at] == Role::Append || follows_own_append(schema, roles, at))
 }

@@ -43,7 +43,7 @@ pub use args::RunArgs;
 pub use compute_schema::Overflow;
 pub use error::AbiError;
 pub use kernel::Kernel;
-pub use launch::{Arg, ArgumentError, Caller, LaunchArgs, Launcher, Need, Supplier, Vertices};
+pub use launch::{Arg, ArgumentError, Caller, LaunchArgs, Launcher, Supplier, Vertices};
 pub use read::{CountRead, LiveRead};
 pub use run::Run;
 pub use table::{Column, Table};

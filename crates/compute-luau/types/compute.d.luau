@@ -599,6 +599,17 @@ declare asset: {
 declare extern type Job with
 	--- Those of the latest frame.
 	outputs: LaunchOutputs
+	--- Changes the fields that are given, as a pass's `set` does.
+	function set(self, fields: {
+		shader: (ComputeShader | string)?,
+		args: LaunchArgs?,
+		over: Over?,
+		workgroups: Workgroups?,
+		entry: string?,
+		params: Params?,
+		keep: { [string]: boolean }?,
+		label: string?,
+	}): boolean
 	function cancel(self): boolean
 end
 

@@ -44,7 +44,7 @@ pub use limits::Limits;
 pub use lower::STORAGE_BUDGET;
 pub use model::*;
 pub use param::{NumberList, Param, ParamError, ParamType, ParamValue, Value};
-pub use size::{SizeError, SizeExpr, SizeFault, SizeInputs};
+pub use size::{Input as SizeInput, SizeError, SizeExpr, SizeFault, SizeInputs};
 pub use slot::*;
 pub use specialize::{
     Choice, Number, Specialization, SpecializeError, Specializer, SpecializerKind, spell_number,

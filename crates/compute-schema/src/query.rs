@@ -84,6 +84,7 @@ impl Binding {
         };
         let is_own = || {
             word == self.name
+                || word.strip_prefix(&self.name) == Some("_len")
                 || self.reaches_counter_by(word)
                 || self.accessor_names().iter().any(|name| name == word)
         };

@@ -27,6 +27,10 @@ pub enum Arg {
     Bool(bool),
     /// The numbers of a vector, a matrix or a uniform's fields, in order and without padding.
     Numbers(Vec<f64>),
+    /// A list that holds more than numbers, for an array or a matrix in a uniform.
+    List(Vec<Arg>),
+    /// The fields of a uniform's struct, by name. Those that are left out are zero.
+    Fields(Vec<(SmolStr, Arg)>),
     /// A script's [vector](Value::Vector).
     Vector([f32; 3]),
     /// A resource's key or name, a scene's channel, a colour, or a `specialize` choice.
@@ -85,6 +89,22 @@ impl LaunchArgs {
         found.map(|(_, value)| value)
     }
 
+    /// Each name that [`arg`](Self::arg) has been given, with its value.
+    pub fn args(&self) -> impl Iterator<Item = (&str, &Arg)> {
+        self.named.iter().map(|(name, value)| (&**name, value))
+    }
+
+    /// The value of a param that sizes an output, if it is given.
+    pub(super) fn number_for(&self, name: &str) -> Option<Value> {
+        let param = self.params.iter().find(|(known, _)| known == name);
+        let named = || {
+            self.get(name)?
+                .value()
+                .filter(|it| it.as_number().is_some())
+        };
+        param.map(|(_, value)| *value).or_else(named)
+    }
+
     /// Takes back the value that [`arg`](Self::arg) has given this name.
     pub fn remove(&mut self, name: &str) -> &mut Self {
         self.named.retain(|(known, _)| known != name);
@@ -133,21 +153,38 @@ impl LaunchArgs {
 
     /// About how many bytes the arguments take in memory.
     pub fn bytes(&self) -> usize {
-        let of_arg = |(name, arg): &(SmolStr, Arg)| match arg {
-            Arg::Numbers(numbers) => name.len() + size_of_val(&numbers[..]),
-            Arg::Text(text) => name.len() + text.len(),
-            _ => name.len(),
-        };
         let names = self.params.iter().map(|(name, _)| name).chain(&self.keep);
         size_of_val(&self.named[..])
             + size_of_val(&self.params[..])
-            + self.named.iter().map(of_arg).sum::<usize>()
+            + self
+                .named
+                .iter()
+                .map(|(name, arg)| name.len() + arg.bytes())
+                .sum::<usize>()
             + names.map(SmolStr::len).sum::<usize>()
     }
 }
 
 impl Arg {
-    /// The argument as a param's value, unless it is a resource.
+    /// The fields of a uniform's struct, by name.
+    pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Arg)>) -> Self {
+        Self::Fields(Vec::from_iter(
+            fields.into_iter().map(|(name, value)| (name.into(), value)),
+        ))
+    }
+
+    /// About how many bytes the argument holds apart from itself.
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => size_of_val(&numbers[..]),
+            Self::Text(text) => text.len(),
+            Self::List(items) => items.iter().map(|it| size_of_val(it) + it.bytes()).sum(),
+            Self::Fields(fields) => fields.iter().map(|it| size_of_val(it) + it.1.bytes()).sum(),
+            _ => 0,
+        }
+    }
+
+    /// The argument as a param's value, if it can be one.
     #[inline]
     pub(super) fn value(&self) -> Option<Value> {
         Some(match self {
@@ -156,7 +193,7 @@ impl Arg {
             Self::Numbers(numbers) => numbers.as_slice().into(),
             Self::Vector(lanes) => Value::Vector(*lanes),
             Self::Text(text) => text.as_str().into(),
-            Self::Buffer(_) | Self::Resource(_) | Self::Mesh(_) => return None,
+            _ => return None,
         })
     }
 
@@ -168,6 +205,8 @@ impl Arg {
             Self::Resource(bind) if bind.extent().is_some() => "a texture".into(),
             Self::Resource(_) => "a resource".into(),
             Self::Mesh(_) => "a mesh".into(),
+            Self::List(_) => "a list that holds more than numbers".into(),
+            Self::Fields(_) => "a table of fields".into(),
             Self::Text(text) => format!("the text {:?}", truncate(text, 80)),
             other => other.value().map(|it| it.to_string()).unwrap_or_default(),
         };

@@ -81,7 +81,7 @@ impl Entry {
             _ => Role::Input,
         };
         let roles = schema.bindings.iter().enumerate().map(role).collect();
-        let interface = Interface::new(owner, &shader, roles);
+        let interface = Interface::new(owner, &shader, roles, true);
         let measured = interface.sizes().flat_map(|size| size.bindings());
         for index in measured.chain(interface.output_order.iter().copied()) {
             bindings[index].is_measured = true;

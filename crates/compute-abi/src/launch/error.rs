@@ -23,6 +23,14 @@ pub enum ArgumentError {
     #[error("the uniform `{name}` cannot hold its numbers: {source}")]
     #[non_exhaustive]
     Uniform { name: String, source: ElementError },
+    #[error("`{name}` is a `{ty}`, which has no field `{field}`; {known}")]
+    #[non_exhaustive]
+    UnknownField {
+        name: String,
+        ty: String,
+        field: String,
+        known: String,
+    },
     #[error(transparent)]
     Override(OverrideError),
     #[error("`{name}` is missing, and {why}")]
@@ -50,7 +58,8 @@ pub enum ArgumentError {
     IndirectSize { name: String },
     #[error(
         "`{entry}` uses a barrier, workgroup memory or a subgroup operation, so whole workgroups of \
-         {workgroup} run, and they {passes}; have the ids from `zero_extent()` on write nothing"
+         {workgroup} run, and they {passes}; put each store under a test such as \
+         `if id.x < zero_n() {{ … }}`, and do not return before a barrier"
     )]
     #[non_exhaustive]
     Unguarded {

@@ -9,6 +9,7 @@ use compute_wgsl::Ids;
 use super::plan::{Given, Plan};
 use super::{Arg, ArgumentError};
 use crate::AbiError;
+use crate::interface::Role;
 
 const OVER_TAKES: &str =
     "a whole number from 0 to 4294967295, a list of up to three, a buffer, a texture or a mesh";
@@ -130,8 +131,12 @@ impl<'a> Plan<'a> {
             let given = self.given(index).map(extent_of).transpose()?;
             return Ok(given.flatten().map(Size::Fixed));
         };
-        // An output's count is of its earlier contents.
-        let is_counted = buffer.live_count().is_some() && !self.planner.outputs.contains(&index);
+        // An output's count is of its earlier contents, which only matter if the launch reads them.
+        let is_reset =
+            || self.entry.interface.roles[index] == Role::Append && !self.planner.keeps(index);
+        let is_counted = (!self.planner.outputs.contains(&index)
+            || facts.usage.read && !is_reset())
+            && buffer.live_count().is_some();
         Ok(match facts.elements {
             None if facts.slot.is_some() => None,
             _ if is_counted => Some(buffer.live_len().into()),
@@ -172,7 +177,7 @@ impl<'a> Plan<'a> {
             Some(match self.size_of(index).ok()?? {
                 Size::Fixed(extent) => format!("`{name}` has {}", spell(extent)),
                 Size::Live { capacity, .. } => {
-                    format!("`{name}` has a live count of up to {capacity}")
+                    format!("`{name}` has a live count of its own, of up to {capacity}")
                 }
             })
         };
@@ -204,7 +209,10 @@ impl<'a> Plan<'a> {
 /// The extent of a texture, or the vertex count of a mesh.
 fn extent_of(given: &Given<'_>) -> Result<Option<[u64; 3]>, AbiError> {
     Ok(match given {
-        Given::Resource(bind) => bind.extent().map(|extent| extent.map(u64::from)),
+        Given::Resource(bind) => {
+            bind.check_alive()?;
+            bind.extent().map(|extent| extent.map(u64::from))
+        }
         Given::Mesh(mesh) => Some([mesh.count()?.into(), 1, 1]),
         Given::Buffer(_) | Given::Uniform(_) => None,
     })

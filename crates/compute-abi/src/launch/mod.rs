@@ -10,13 +10,14 @@ mod extent;
 mod plan;
 mod queue;
 mod text;
+mod uniform;
 
 use std::sync::Arc;
 
-use compute_gpu::{CallError, Dispatch, ElementType, JobTicket, Program};
-use compute_schema::BindingKind;
+use compute_gpu::{CallError, Dispatch, JobTicket, Program};
 use compute_wgsl::{Diagnostic, Diagnostics, Shader, ShaderUsage};
 use parking_lot::Mutex;
+use smol_str::SmolStr;
 
 pub use args::{Arg, LaunchArgs, Vertices};
 pub use error::ArgumentError;
@@ -60,10 +61,18 @@ struct State {
     latest: Option<Result<Text, Diagnostics>>,
     /// Counts the texts that have been the latest.
     revision: u64,
-    /// The texts that still have an entry which the latest has not replaced, the oldest first.
+    /// The texts that may yet stand in for the latest, the oldest first.
     earlier: Vec<Text>,
-    /// What launches fail on if the latest text is broken and no earlier one serves, with its errors.
-    broken: Option<(Diagnostics, Program)>,
+    /// What launches fail on if the latest text is broken and no earlier one serves.
+    broken: Option<Broken>,
+}
+
+#[derive(Debug)]
+struct Broken {
+    /// The `entry` of the launch that failed.
+    entry: Option<SmolStr>,
+    errors: Diagnostics,
+    program: Program,
 }
 
 /// What a scene supplies to launches.
@@ -93,18 +102,6 @@ pub struct Caller<'a> {
     pub target: Option<&'a Arc<str>>,
 }
 
-/// What a launch needs for a binding, as [`Launcher::needs`] tells.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Need {
-    /// Nothing, since the entry point does not use the binding.
-    Nothing,
-    /// A resource.
-    Resource,
-    /// A buffer, or the numbers of one element of this type.
-    Uniform(ElementType),
-}
-
 /// The entry that a launch runs. If it is of an earlier text, with the latest's revision and errors.
 type Chosen = (Arc<Entry>, Option<(u64, Diagnostics)>);
 
@@ -118,7 +115,7 @@ impl Launcher {
 
     /// Makes this the text of later launches. Nothing is compiled here.
     ///
-    /// While the text is broken for an entry point, the last good text that was launched runs.
+    /// While the text is broken for an entry point, the last good text runs.
     pub fn set_source(&self, source: Result<Shader, Diagnostics>) {
         let state = &mut *self.state.lock();
         if let Ok(shader) = &source {
@@ -128,11 +125,13 @@ impl Launcher {
             self.owner.declare(shader.schema().clone());
         }
         let replaced = state.latest.replace(source.map(Text::new));
-        state
-            .earlier
-            .extend(replaced.and_then(Result::ok).filter(Text::has_entries));
-        let excess = state.earlier.len().saturating_sub(MOST_EARLIER_TEXTS);
-        state.earlier.drain(..excess);
+        let earlier = &mut state.earlier;
+        earlier.extend(replaced.and_then(Result::ok));
+        earlier.retain(|text| !text.is_broken());
+        if earlier.len() > MOST_EARLIER_TEXTS {
+            // A text that was launched is known to be good, and the others are not.
+            earlier.remove(earlier.iter().position(|it| !it.has_entries()).unwrap_or(0));
+        }
         state.revision += 1;
         state.broken = None;
     }
@@ -185,11 +184,7 @@ impl Launcher {
     /// As for [`launch`](Self::launch).
     pub fn check(&self, caller: Caller<'_>, args: &LaunchArgs) -> Result<(), AbiError> {
         let checked = self.choose(args, false).and_then(|(entry, _)| {
-            let unknown = args
-                .named
-                .iter()
-                .find(|(name, _)| !entry.meanings.contains_key(name));
-            unknown.map_or(Ok(()), |(name, _)| Err(entry.unknown(name)))?;
+            entry.check_names(args)?;
             Plan::new(&entry, args, caller.scene).check(&mut Dispatch::new(1))
         });
         match checked {
@@ -229,38 +224,31 @@ impl Launcher {
         }
     }
 
-    /// What the entry point that `args` choose needs for each binding, in the order of
-    /// `bindings.yaml`. A caller can then skip the work of making what is not used. The list is empty
-    /// if the text does not compile.
+    /// Each binding in the order of `bindings.yaml`, and whether the entry point that `args` choose
+    /// needs it. A caller can then skip the work of making what is not used. If the text does not
+    /// compile, every binding is needed, since the launch marks what it was given.
     ///
     /// # Errors
     ///
-    /// A name or a choice among `args` is wrong.
-    pub fn needs(&self, args: &LaunchArgs) -> Result<Vec<(String, Need)>, AbiError> {
+    /// A name or a choice among `args` is wrong, or there is no text that says what the shader takes.
+    pub fn needs(&self, args: &LaunchArgs) -> Result<Vec<(String, bool)>, AbiError> {
         let (entry, _) = match self.choose(args, false) {
-            Err(AbiError::Source(_)) => return Ok(Vec::new()),
+            Err(AbiError::Source(errors)) => {
+                let Some(Ok(text)) = &self.state.lock().latest else {
+                    return Err(errors.into());
+                };
+                let bindings = text.shader.schema().bindings.iter();
+                return Ok(bindings.map(|it| (it.name.clone(), true)).collect());
+            }
             chosen => chosen?,
         };
-        if let Some((name, _)) = args
-            .named
+        entry.check_names(args)?;
+        let names = entry.interface.names.iter().map(SmolStr::to_string);
+        let needed = entry
+            .bindings
             .iter()
-            .find(|(name, _)| !entry.meanings.contains_key(name))
-        {
-            return Err(entry.unknown(name).into());
-        }
-        let bindings = entry.interface.schema.bindings.iter().zip(&entry.bindings);
-        let need = |(index, (binding, facts)): (
-            usize,
-            (&compute_schema::Binding, &entry::BindingFacts),
-        )| {
-            let need = match binding.kind {
-                _ if !facts.usage.used && !facts.is_measured => Need::Nothing,
-                BindingKind::Uniform(_) => Need::Uniform(entry.interface.element(index)?.clone()),
-                _ => Need::Resource,
-            };
-            Ok((binding.name.clone(), need))
-        };
-        bindings.enumerate().map(need).collect()
+            .map(|it| it.usage.used || it.is_measured);
+        Ok(names.zip(needed).collect())
     }
 
     /// What the entry point that `args` choose really uses.
@@ -279,10 +267,14 @@ impl Launcher {
             Ok(text) => text.entry(&self.owner, args),
             Err(errors) => Err(errors.clone().into()),
         };
+        if state.broken.is_some() && latest.is_ok() {
+            // The mistake was in an earlier launch's choices.
+            state.broken.take_if(|broken| broken.entry == args.entry);
+        }
         if state.earlier.is_empty() {
             return Ok((latest?, None));
         }
-        state.choose_among_texts(latest, args, never_waits)
+        state.choose_among_texts(&self.owner, latest, args, never_waits)
     }
 
     /// Queues a launch of a text that does not compile, and that nothing stands in for.
@@ -297,12 +289,19 @@ impl Launcher {
         let Some(Ok(text)) = &state.latest else {
             return Err(errors.into());
         };
-        state.broken.take_if(|(known, _)| *known != errors);
-        let (errors, program) = state.broken.get_or_insert_with(|| {
+        state.broken.take_if(|known| known.errors != errors);
+        let Broken {
+            errors, program, ..
+        } = state.broken.get_or_insert_with(|| {
             let entry = args.entry.as_deref().unwrap_or(text.shader.entry_point());
             let program = self.owner.create_reported_variant(entry);
             program.fail_compile(errors.clone(), Some(text.shader.schema().clone()));
-            (errors, program)
+            let entry = args.entry.clone();
+            Broken {
+                entry,
+                errors,
+                program,
+            }
         });
         let interface = Interface::declared(&self.owner, &text.shader);
         let queued = queue::queue_failing(&interface, program, args, call);
@@ -314,35 +313,34 @@ impl State {
     /// Chooses between what the latest text gave and the same entry of an earlier text.
     fn choose_among_texts(
         &mut self,
+        owner: &Program,
         latest: Result<Arc<Entry>, AbiError>,
         args: &LaunchArgs,
         never_waits: bool,
     ) -> Result<Chosen, AbiError> {
-        let Some(earlier) = self
-            .earlier
-            .iter()
-            .rev()
-            .find_map(|text| text.known(args))
-            .cloned()
-        else {
-            return Ok((latest?, None));
-        };
-        let errors = match latest {
-            Ok(latest) if latest.is_catching_up_with(&earlier) => {
-                return Ok((if never_waits { earlier } else { latest }, None));
-            }
+        let error = match latest {
             Ok(latest) => {
+                let earlier = self.earlier.iter().rev().find_map(|text| text.known(args));
+                if let Some(earlier) = earlier.filter(|it| latest.is_catching_up_with(it)) {
+                    return Ok((if never_waits { earlier.clone() } else { latest }, None));
+                }
                 self.earlier.iter_mut().for_each(|text| text.forget(args));
                 self.earlier.retain(Text::has_entries);
                 return Ok((latest, None));
             }
-            Err(AbiError::Source(errors)) => errors,
             // A half-typed text may have lost the entry point.
-            Err(AbiError::Call(CallError::Entry(error))) => {
-                let file = &earlier.shader.body().files()[0];
-                Diagnostic::whole_file(file, error.to_string()).into()
-            }
+            Err(error @ (AbiError::Source(_) | AbiError::Call(CallError::Entry(_)))) => error,
             Err(error) => return Err(error),
+        };
+        let mut texts = self.earlier.iter_mut().rev();
+        let Some(earlier) = texts.find_map(|text| text.entry(owner, args).ok()) else {
+            return Err(error);
+        };
+        let errors = match error {
+            AbiError::Source(errors) => errors,
+            lost => {
+                Diagnostic::whole_file(&earlier.shader.body().files()[0], lost.to_string()).into()
+            }
         };
         Ok((earlier, Some((self.revision, errors))))
     }

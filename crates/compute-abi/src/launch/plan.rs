@@ -6,11 +6,11 @@ use std::sync::Arc;
 use compute_gpu::{Bind, Buffer, CallError, Dispatch, ParamError, Value, Workgroups};
 use compute_schema::text::truncate;
 use compute_schema::{BindingKind, nearest};
-use compute_wgsl::{Ids, Shape};
+use compute_wgsl::Ids;
 use smallvec::SmallVec;
 
 use super::entry::Entry;
-use super::{Arg, ArgumentError, LaunchArgs, Supplier, Vertices};
+use super::{Arg, ArgumentError, LaunchArgs, Supplier, Vertices, uniform};
 use crate::AbiError;
 use crate::interface::Role;
 use crate::run::Planner;
@@ -94,25 +94,14 @@ impl<'a> Plan<'a> {
         self.check_outputs()?;
         self.check_missing()?;
         self.find_extent()?;
-        for &index in self.planner.outputs.iter() {
-            self.planner
-                .check_distinct(index, |other| entry.bindings[other].slot.is_some())?;
+        for (index, facts) in entry.bindings.iter().enumerate() {
+            if facts.usage.written || self.planner.outputs.contains(&index) {
+                self.planner
+                    .check_distinct(index, |other| entry.bindings[other].slot.is_some())?;
+            }
         }
         self.planner
-            .find_size_params(&entry.interface.owner, |param| {
-                let given = args
-                    .params
-                    .iter()
-                    .find(|(name, _)| name == param)
-                    .map(|(_, value)| *value);
-                let named = || args.named.iter().find(|(name, _)| name == param);
-                given.or_else(|| {
-                    named()?
-                        .1
-                        .value()
-                        .filter(|value| value.as_number().is_some())
-                })
-            })?;
+            .find_size_params(&entry.interface.owner, |name| args.number_for(name))?;
         self.planner.size_outputs()
     }
 
@@ -179,7 +168,11 @@ impl<'a> Plan<'a> {
             }
             Some(Given::Mesh(mesh)) if takes_mesh => mesh.count().map(|_| Given::Mesh(mesh))?,
             None if matches!(binding.kind, Kind::Uniform(_)) => match slot {
-                Some(_) => Given::Uniform(self.encode_uniform(index, arg)?),
+                Some(_) => Given::Uniform(uniform::encode(
+                    entry.interface.element(index)?,
+                    &binding.name,
+                    arg,
+                )?),
                 None => return Ok(()),
             },
             _ => return Err(misfit()),
@@ -211,35 +204,6 @@ impl<'a> Plan<'a> {
         }
         self.planner.bound[index] = Some(buffer);
         Ok(())
-    }
-
-    fn encode_uniform(&self, index: usize, arg: &Arg) -> Result<Vec<u8>, AbiError> {
-        let element = self.entry.interface.element(index)?;
-        let count = element.numbers() as usize;
-        let numbers = match arg {
-            Arg::Number(number) => Cow::Owned(vec![*number]),
-            // A struct's fields that are left out are zero.
-            Arg::Numbers(none)
-                if none.is_empty() && matches!(element.layout().shape, Shape::Struct(_)) =>
-            {
-                Cow::Owned(vec![0.0; count])
-            }
-            Arg::Numbers(numbers) => Cow::Borrowed(numbers),
-            Arg::Vector([x, y, 0.0]) if count == 2 => {
-                Cow::Owned(vec![f64::from(*x), f64::from(*y)])
-            }
-            Arg::Vector(lanes) => Cow::Owned(lanes.map(f64::from).into()),
-            _ => Cow::Owned(Vec::new()),
-        };
-        let name = &self.entry.interface.names[index];
-        if numbers.len() != count {
-            let takes = format!("a buffer, or the {count} numbers of a `{}`", element.name());
-            return Err(arg.misfit(name, takes).into());
-        }
-        element.encode(&numbers).map_err(|source| {
-            let name = name.to_string();
-            ArgumentError::Uniform { name, source }.into()
-        })
     }
 
     /// Leaves alone the count of a given output that the entry point only changes in place.
@@ -303,6 +267,13 @@ impl<'a> Plan<'a> {
 }
 
 impl Entry {
+    /// Refuses an argument that the shader has no name for.
+    pub(super) fn check_names(&self, args: &LaunchArgs) -> Result<(), ArgumentError> {
+        let mut names = args.named.iter().map(|(name, _)| name);
+        let unknown = names.find(|name| !self.meanings.contains_key(*name));
+        unknown.map_or(Ok(()), |name| Err(self.unknown(name)))
+    }
+
     #[cold]
     pub(super) fn unknown(&self, name: &str) -> ArgumentError {
         let schema = self.shader.schema();

@@ -152,7 +152,7 @@ pub(super) fn queue_failing(
         .and_then(len_of)
         .or_else(first_len)
         .unwrap_or(1);
-    planner.find_size_params(&interface.owner, |_| None)?;
+    planner.find_size_params(&interface.owner, |name| args.number_for(name))?;
     planner.size_outputs()?;
     let run = planner.prepare()?;
     for (index, buffer) in planner.bound.iter().enumerate() {

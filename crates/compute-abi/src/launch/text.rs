@@ -75,6 +75,11 @@ impl Text {
         self.entries.values().any(Result::is_ok)
     }
 
+    /// Whether the text has been launched, and has never compiled.
+    pub(super) fn is_broken(&self) -> bool {
+        !self.entries.is_empty() && !self.has_entries()
+    }
+
     fn choosable(&self) -> impl Iterator<Item = &String> {
         let parameters = self.shader.schema().specialize.iter().map(|it| &it.name);
         parameters.chain(self.shader.overrides())
@@ -153,7 +158,17 @@ impl Text {
             return Err(ArgumentError::Missing { name, why }.into());
         }
         // Several spellings may choose one entry.
-        if let Some(same) = self.entries.values().flatten().find(|it| it.name == name) {
+        let is_same = |known: &Key, it: &Entry| {
+            let is_override = |(at, _): &&(usize, Choice)| *at >= schema.specialize.len();
+            it.shader.entry_point() == entry
+                && it.shader.specialization() == shader.specialization()
+                && known.choices.iter().filter(is_override).eq(overrides)
+        };
+        let mut made = self
+            .entries
+            .iter()
+            .filter_map(|(key, it)| Some((key, it.as_ref().ok()?)));
+        if let Some((_, same)) = made.find(|(known, it)| is_same(known, it)) {
             return Ok(same.clone());
         }
         Ok(Entry::new(owner, shader, name)?.into())

@@ -7,14 +7,15 @@ use super::Planner;
 use crate::AbiError;
 
 impl Planner<'_> {
-    /// Starts the outputs' counts: those known before the launch, or those that follow its appends.
+    /// Starts the outputs' counts: those known before the launch, or those that come after it.
     ///
     /// This comes after `make_outputs`, so that a refused size leaves a reused output's count alone.
+    #[inline]
     pub(super) fn start_counts(&self, after_dispatch: bool) -> Result<(), AbiError> {
         for &index in self.outputs.iter() {
             let binding = &self.interface.schema.bindings[index];
             if let (Some(output), Some(buffer)) = (&binding.output, &self.bound[index])
-                && self.interface.follows_own_append[index] == after_dispatch
+                && self.interface.is_counted_after[index] == after_dispatch
             {
                 self.start_count(index, output, buffer)?;
             }
@@ -24,7 +25,7 @@ impl Planner<'_> {
 
     /// Starts an append output's count, or gives another output the count of the elements that the
     /// call fills.
-    fn start_count(&self, index: usize, output: &Output, buffer: &Buffer) -> Result<(), CallError> {
+    fn start_count(&self, index: usize, output: &Output, buffer: &Buffer) -> Result<(), AbiError> {
         let mut is_new = false;
         let make = || {
             is_new = true;
@@ -37,20 +38,23 @@ impl Planner<'_> {
             return if is_new || goes_on {
                 Ok(())
             } else {
-                counter.clear()
+                Ok(counter.clear()?)
             };
+        }
+        if let Some(formula) = self.interface.formula_of(index) {
+            return self.count_by_formula(index, formula, buffer, make);
         }
         let counted_by = match output.size.as_len() {
             _ if output.is_capacity => None,
             Some(index) => self.bound[index].as_deref(),
             None => self.over.as_deref().filter(|_| output.size.is_n()),
         };
-        match counted_by {
-            // A launch of nothing leaves nothing live.
-            _ if self.n == 0 => buffer.fix_count(0, make),
+        let is_emptied = self.n == 0 && (output.is_capacity || !self.interface.is_of_launch);
+        Ok(match counted_by {
+            _ if is_emptied => buffer.fix_count(0, make),
             Some(source) => pass_count(source, buffer, make),
             None => buffer.fix_count(self.lens[index], make),
-        }
+        }?)
     }
 }
 

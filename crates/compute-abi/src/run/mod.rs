@@ -1,6 +1,7 @@
 //! A run: the inputs checked, the outputs sized and made, and one launch queued. A launch by name
 //! makes its outputs the same way.
 
+mod count_formula;
 mod counts;
 mod planner;
 mod queue;
@@ -9,6 +10,7 @@ use compute_gpu::Buffer;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+pub(crate) use count_formula::CountProgram;
 pub(crate) use counts::{counter_desc, pass_count};
 pub(crate) use planner::Planner;
 

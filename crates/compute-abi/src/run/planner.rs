@@ -132,6 +132,9 @@ impl<'a> Planner<'a> {
                 });
             }
             self.lens[index] = len;
+            if let Some(formula) = self.interface.formula_of(index) {
+                self.check_formula(index, formula)?;
+            }
         }
         Ok(())
     }
@@ -172,7 +175,7 @@ impl<'a> Planner<'a> {
         Ok(if self.n > 0 && buffer.is_empty() {
             // A GPU cannot bind zero bytes.
             (&interface.stand_in(index)?).into()
-        } else if interface.roles[index] == Role::Append || interface.follows_own_append[index] {
+        } else if interface.roles[index] == Role::Append || interface.is_counted_after[index] {
             // The buffer's count is for the call to decide.
             self.as_output(index, &buffer.whole())
         } else {

@@ -9,6 +9,9 @@ use crate::model::{ResourceId, ResourceIds};
 /// A bind group that has not been wanted for this many frames is dropped.
 const IDLE_FRAMES: u64 = 120;
 
+/// No more are kept, since some drivers map memory for each, and a process has only so many maps.
+const MOST_GROUPS: usize = 4096;
+
 /// What a bind group is made of.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Contents {
@@ -35,8 +38,10 @@ impl KeptBindGroups {
     }
 
     pub(super) fn keep(&mut self, contents: Contents, group: wgpu::BindGroup) {
-        self.held.extend(&contents.memories);
-        self.groups.insert(contents, (group, self.frame));
+        if self.groups.len() < MOST_GROUPS {
+            self.held.extend(&contents.memories);
+            self.groups.insert(contents, (group, self.frame));
+        }
     }
 
     /// Drops the bind groups that hold memory which was `freed`, and now and then the idle ones.

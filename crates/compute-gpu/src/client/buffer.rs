@@ -82,12 +82,14 @@ impl Buffer {
     }
 
     /// The number of elements: for a struct that ends in a runtime-sized array, those of that array.
+    #[inline]
     pub fn len(&self) -> u64 {
         let tail_len = self.element().tail_len();
         tail_len.unwrap_or_else(|| self.bytes() / self.stride())
     }
 
     /// Whether the buffer has no elements.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.bytes() == 0
     }

@@ -13,7 +13,7 @@ use super::capture::resource_kind;
 use super::error::CallError;
 use super::handle::Handle;
 use super::program::Program;
-use crate::model::{Absence, BindError, Form, check_fit};
+use crate::model::{Absence, BindError, Form, check_fit, is_writable};
 
 impl Program {
     /// The resource that `bind` means now, in a binding of this `kind`. A key or a name becomes a
@@ -77,8 +77,26 @@ impl Bind {
     /// The resource is gone, or is not what the slot takes.
     #[inline]
     pub fn check_fit(&self, slot: &Slot) -> Result<(), CallError> {
-        let check = |handle: &Arc<Handle>| handle.check_fit(slot, None, BindingUsage::default());
-        self.as_handle().map_or(Ok(()), check)
+        let Some(handle) = self.as_handle() else {
+            return Ok(());
+        };
+        if self.role == Some(Role::HistoryPrevious) && is_writable(slot) {
+            let (slot, key) = (slot.name.clone(), handle.desc.key.clone());
+            return Err(CallError::Bind(
+                BindError::WritesPreviousSide { slot, key }.into(),
+            ));
+        }
+        handle.check_fit(slot, None, BindingUsage::default())
+    }
+
+    /// Checks that a handle's resource is still there. A key or a name passes.
+    ///
+    /// # Errors
+    ///
+    /// The resource is gone.
+    pub fn check_alive(&self) -> Result<(), CallError> {
+        self.as_handle()
+            .map_or(Ok(()), |handle| handle.check_alive())
     }
 }
 

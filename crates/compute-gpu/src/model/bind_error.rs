@@ -48,7 +48,7 @@ pub enum BindError {
         fix: String,
     },
     #[error(
-        "slot `{slot}` was given '{key}', a linear sampler, and samples {texture}, which {why}; use a nearest filter"
+        "slot `{slot}` was given '{key}', a linear sampler, and samples {texture}, which {why}; use a nearest filter, or an `rgba16f` texture"
     )]
     CannotFilter {
         slot: String,

@@ -19,6 +19,9 @@ const OUTPUT_BYTES: u64 = 64 << 10;
 /// be used again, and a steady loop soon makes no GPU object.
 const OUTPUT_FRAMES: u64 = 16;
 
+/// So many outputs are collected even within one frame, since each holds objects of the driver's.
+const MOST_OUTPUTS: u64 = 4096;
+
 #[derive(Clone)]
 pub(super) struct Collector(Arc<State>);
 
@@ -93,7 +96,8 @@ impl Collector {
         // At the same place in each frame, so that the same memory meets the same launches again.
         let is_first = state.output_frame.swap(now, Relaxed) != now;
         let is_due = now >= state.frame.load(Relaxed) + OUTPUT_FRAMES;
-        if is_first && is_due && weight > lua.used_memory() as u64 {
+        let is_flood = weight > MOST_OUTPUTS * OUTPUT_BYTES;
+        if (is_first && is_due || is_flood) && weight > lua.used_memory() as u64 {
             self.collect(lua)?;
         }
         Ok(())

@@ -1,45 +1,46 @@
 //! `ref:launch`, and the arguments that jobs and passes share with it.
 
-use compute_abi::{AbiError, Arg, ArgumentError, LaunchArgs, Need, Run};
+use std::fmt::Display;
+
+use compute_abi::{AbiError, Arg, ArgumentError, LaunchArgs};
 use compute_gpu::CallError;
 use compute_runtime::ShaderRef;
-use mlua::{Error, Lua, Result, Table, Value};
+use mlua::{Error, Lua, Result, Value};
 
 use super::args::{self, refuse};
 use super::assets::TextureAsset;
-use super::buffer::{self, ComputeBuffer};
 use super::collector::Collector;
 use super::columns::ColumnTable;
 use super::launch_argument::LaunchArguments;
+use super::launch_outputs::Outputs;
 use super::mesh::MeshRef;
-use super::{dispatch, handles, output, param_value, values, wording};
+use super::{dispatch, handles, output, param_value, wording};
 
-pub(super) const OPTIONS: [&str; 6] = ["over", "workgroups", "entry", "params", "keep", "label"];
+/// How deep the tables of one argument may nest, and how many values they may hold in all.
+const MOST_LEVELS: usize = 32;
+const MOST_VALUES: usize = 1 << 16;
+
+const OPTIONS: [&str; 6] = ["over", "workgroups", "entry", "params", "keep", "label"];
 
 pub(super) fn launch(
     lua: &Lua,
     shader: &ShaderRef,
     collector: &Collector,
     given: LaunchArguments,
-) -> Result<Table> {
-    let LaunchArguments {
-        table,
-        mut launch,
-        options,
-    } = given;
-    if let Some(options) = options {
-        launch = LaunchArgs::new();
+) -> Result<Outputs> {
+    let mut launch = given.launch;
+    if let Some([table, options]) = given.unread {
+        *launch = LaunchArgs::new();
         read_options(&mut launch, args::optional_options(&options, OPTIONS)?)?;
-        read_args(&mut launch, shader, &table)?;
+        read_args(&mut launch, shader, &table, false)?;
     }
     let run = collector.creating(lua, || {
         shader
             .launch(&launch)
             .map_err(|error| refusal(error, &launch))
     })?;
-    let outputs = outputs(lua, &run, table.as_table())?;
     collector.note_outputs(lua, run.allocations())?;
-    Ok(outputs)
+    Ok(Outputs::new(lua, run, given.table_index))
 }
 
 /// A launch's error, which says so if an option was taken for an argument.
@@ -61,31 +62,8 @@ fn refusal(error: AbiError, launch: &LaunchArgs) -> Error {
     wording::refuse_launch(error)
 }
 
-/// The outputs of a job's or a pass's latest launch, which a script now holds too.
-pub(super) fn held_outputs(lua: &Lua, run: &Run) -> Result<Table> {
-    let outputs = outputs(lua, run, None)?;
-    Collector::of(lua).note_outputs(lua, run.allocations())?;
-    Ok(outputs)
-}
-
-/// The outputs by name. One that is among the `given` arguments keeps its handle.
-#[inline]
-fn outputs(lua: &Lua, run: &Run, given: Option<&Table>) -> Result<Table> {
-    let outputs = lua.create_table_with_capacity(0, run.outputs().len())?;
-    for (name, output) in run.outputs() {
-        let given = given.map_or(Ok(Value::Nil), |given| given.raw_get(name))?;
-        let is_it =
-            handles::borrow::<ComputeBuffer>(&given).is_some_and(|it| it.0.is_same_handle(output));
-        match is_it {
-            true => outputs.raw_set(name, given)?,
-            false => outputs.raw_set(name, buffer::value_of(lua, output.clone())?)?,
-        }
-    }
-    Ok(outputs)
-}
-
 /// Takes the values of the [`OPTIONS`].
-pub(super) fn read_options(
+fn read_options(
     launch: &mut LaunchArgs,
     [over, workgroups, entry, params, keep, label]: [Value; 6],
 ) -> Result<()> {
@@ -117,14 +95,12 @@ pub(super) fn read_options(
 }
 
 pub(super) fn read_over(over: &Value) -> Result<Arg> {
-    let wanted = "a number, a list of up to three, a buffer, a texture or a mesh";
-    if let Some(arg) = plain("over", over)? {
+    let arg = read_arg("over", over)?;
+    if !matches!(arg, Arg::Fields(_)) {
         return Ok(arg);
     }
     // `{ x = 4, y = 3 }` has the same meaning as `{ 4, 3 }`.
-    let has_axes = over.as_table().is_some_and(|it| it.raw_len() == 0);
-    let axes = has_axes.then(|| args::options("`over`", over, ["x", "y", "z"]));
-    let [x, y, z] = axes.ok_or_else(|| args::wrong("`over`", wanted, over))??;
+    let [x, y, z] = args::options("`over`", over, ["x", "y", "z"])?;
     let size =
         |what, value| args::optional(value, |it| args::word(what, it)).map(|it| it.unwrap_or(1));
     Ok([
@@ -137,94 +113,117 @@ pub(super) fn read_over(over: &Value) -> Result<Arg> {
 
 /// Adds a table of arguments to `launch`, which has its entry point.
 ///
-/// A function is called only if the entry point uses its binding, and in the order of the bindings.
-pub(super) fn read_args(launch: &mut LaunchArgs, shader: &ShaderRef, table: &Value) -> Result<()> {
-    let mut later = Vec::new();
+/// Functions are called in the order of the bindings. One for a binding that the entry point does not
+/// use is skipped, unless the launch `is_repeated`, and so may come to need it.
+pub(super) fn read_args(
+    launch: &mut LaunchArgs,
+    shader: &ShaderRef,
+    table: &Value,
+    is_repeated: bool,
+) -> Result<()> {
+    let mut functions = Vec::new();
     args::named("args", "values", table, |name, value| {
-        let arg = plain(name, value)?;
-        if arg.is_none() {
-            later.push((name.to_owned(), value.clone()));
-        }
-        launch.arg(name, arg.unwrap_or(Arg::Numbers(Vec::new())));
+        match value {
+            Value::Function(make) => {
+                functions.push((name.to_owned(), make.clone()));
+                // This holds the name's place, to have the name checked.
+                launch.arg(name, Arg::List(Vec::new()))
+            }
+            _ => launch.arg(name, read_arg(name, value)?),
+        };
         Ok(())
     })?;
-    if later.is_empty() {
+    if functions.is_empty() {
         return Ok(());
     }
-    let needs = shader
-        .needs(launch)
-        .map_err(|error| refusal(error, launch))?;
-    for (name, value) in &later {
-        launch.remove(name);
-        if !needs.is_empty() && needs.iter().all(|(binding, _)| binding != name) {
-            // Only a binding takes such a value, so this says what a param takes.
-            param_value::read(format_args!("`{name}`"), value)?;
+    let needs = shader.needs(launch);
+    for (name, is_needed) in needs.map_err(|error| refusal(error, launch))? {
+        let Some((_, make)) = functions.extract_if(.., |(given, _)| *given == name).next() else {
+            continue;
+        };
+        launch.remove(&name);
+        if is_needed || is_repeated {
+            let made: Value = make.call(())?;
+            if made.is_nil() || made.is_function() {
+                let what = format_args!("what the function for `{name}` returns");
+                return Err(args::wrong(what, "a resource", &made));
+            }
+            launch.arg(&name, read_arg(&name, &made)?);
         }
     }
-    for (name, need) in needs {
-        let given = later.iter().find(|(given, _)| *given == name);
-        if let Some((_, value)) = given.filter(|_| !matches!(need, Need::Nothing)) {
-            launch.arg(&name, for_binding(&name, &need, value)?);
-        }
-    }
-    Ok(())
-}
-
-/// The argument for a binding that was given a function, or a table that is no list of numbers.
-fn for_binding(name: &str, need: &Need, given: &Value) -> Result<Arg> {
-    let (value, what) = match given {
-        Value::Function(make) => (
-            make.call(())?,
-            format!("what the function for `{name}` returns"),
-        ),
-        other => (other.clone(), format!("`{name}`")),
-    };
-    match (plain(name, &value), need) {
-        (Ok(Some(arg)), _) => Ok(arg),
-        (_, Need::Uniform(element)) if value.is_table() => {
-            values::flatten_one(element, name, &value).map(Arg::Numbers)
-        }
-        (Err(error), _) if !value.is_nil() => Err(error),
-        _ => Err(args::wrong(what, "a resource", &value)),
+    match functions.first() {
+        Some((name, _)) => Err(refuse(format_args!(
+            "`{name}` was given a function, which only a binding takes"
+        ))),
+        None => Ok(()),
     }
 }
 
-/// The argument that a value is by itself. `None` is for a function, and for a table that only the
-/// shader can make sense of.
-fn plain(name: &str, value: &Value) -> Result<Option<Arg>> {
+/// The argument that a value is.
+fn read_arg(name: &str, value: &Value) -> Result<Arg> {
     let what = format_args!("`{name}`");
-    if let Some(number) = args::as_number(value) {
-        return Ok(Some(number.into()));
-    }
-    Ok(Some(match value {
+    let handle = match value {
+        Value::String(_) => Some((&*args::text(what, value)?).into()),
+        Value::Table(table) if table.raw_get::<Value>("kind")?.is_string() => {
+            Some(dispatch::entry(name, value)?.into())
+        }
+        Value::Table(_) => output::find(what, value)?.map(Arg::from),
+        _ => resource(value)?,
+    };
+    let mut room = MOST_VALUES;
+    handle.map_or_else(|| contents(&name, value, MOST_LEVELS, &mut room), Ok)
+}
+
+/// The value of a param, or the contents of a uniform.
+fn contents(path: &dyn Display, value: &Value, levels: usize, room: &mut usize) -> Result<Arg> {
+    let what = format_args!("`{path}`");
+    let too_large = || {
+        refuse(format_args!(
+            "{what} is in a table that is too large, or holds itself"
+        ))
+    };
+    *room = room.checked_sub(1).ok_or_else(too_large)?;
+    let levels = levels.checked_sub(1).ok_or_else(too_large)?;
+    Ok(match value {
         Value::Boolean(flag) => (*flag).into(),
         Value::Vector(it) => Arg::Vector([it.x(), it.y(), it.z()]),
-        Value::String(_) => (&*args::text(what, value)?).into(),
-        Value::Function(_) => return Ok(None),
-        Value::Table(table) if table.raw_get::<Value>("kind")?.is_string() => {
-            dispatch::entry(name, value)?.into()
+        Value::Table(table) if table.raw_len() == 0 && !table.is_empty() => {
+            let mut fields = Vec::new();
+            args::named(&path.to_string(), "values", value, |name, value| {
+                let value = contents(&format_args!("{path}.{name}"), value, levels, room)?;
+                fields.push((name.into(), value));
+                Ok(())
+            })?;
+            Arg::Fields(fields)
         }
-        Value::Table(table) => match output::find(what, value)? {
-            Some(buffer) => buffer.into(),
-            None => return Ok(flat_numbers(table).map(Arg::Numbers)),
-        },
-        _ => match resource(value)? {
-            Some(resource) => resource,
-            None => {
-                let wanted =
-                    "a resource, a number, a boolean, a vector, a table, text or a function";
-                return Err(args::wrong(what, wanted, value));
-            }
-        },
-    }))
-}
-
-fn flat_numbers(list: &Table) -> Option<Vec<f64>> {
-    let mut numbers = Vec::new();
-    let read = args::items("", list, |_, item| {
-        args::number("", &item).map(|it| numbers.push(it))
-    });
-    read.ok().map(|()| numbers)
+        Value::Table(list) => {
+            let mut items = Vec::new();
+            args::items(what, list, |place, item| {
+                items.push(contents(
+                    &format_args!("{path}[{place}]"),
+                    &item,
+                    levels,
+                    room,
+                )?);
+                Ok(())
+            })?;
+            let number = |item: &Arg| match item {
+                Arg::Number(number) => Some(*number),
+                _ => None,
+            };
+            let numbers: Option<_> = items.iter().map(number).collect();
+            numbers.map_or(Arg::List(items), Arg::Numbers)
+        }
+        _ => {
+            let wanted = match levels + 1 {
+                MOST_LEVELS => "a resource, a number, a boolean, a vector, a table or text",
+                _ => "a number, a boolean, a vector or a table",
+            };
+            args::as_number(value)
+                .ok_or_else(|| args::wrong(what, wanted, value))?
+                .into()
+        }
+    })
 }
 
 fn resource(value: &Value) -> Result<Option<Arg>> {

@@ -6,7 +6,7 @@ use std::ffi::c_int;
 
 use compute_abi::{Arg, LaunchArgs};
 use mlua::state::RawLua;
-use mlua::{FromLua, FromLuaMulti, Lua, MultiValue, Result, Value};
+use mlua::{FromLua, FromLuaMulti, Lua, MultiValue, Result, Value, ffi};
 
 use super::arity::Arguments;
 use super::buffer::ComputeBuffer;
@@ -15,12 +15,12 @@ use super::stack::{self, Slot};
 use super::texture::{ComputeSampler, ComputeTexture, HistorySide};
 
 pub(super) struct LaunchArguments {
-    /// The table of arguments by name.
-    pub(super) table: Value,
-    /// Everything, unless there are `options` left to read.
-    pub(super) launch: LaunchArgs,
-    /// The options, if the quick way gave up on them or on the table.
-    pub(super) options: Option<Value>,
+    /// Everything, unless some is `unread`.
+    pub(super) launch: Box<LaunchArgs>,
+    /// The table of arguments and the options, if the quick way gave up on either.
+    pub(super) unread: Option<[Value; 2]>,
+    /// Where on the stack the table of arguments is.
+    pub(super) table_index: Option<c_int>,
 }
 
 impl Arguments for LaunchArguments {
@@ -31,9 +31,9 @@ impl FromLuaMulti for LaunchArguments {
     fn from_lua_multi(values: MultiValue, lua: &Lua) -> Result<Self> {
         let (table, options) = FromLuaMulti::from_lua_multi(values, lua)?;
         Ok(Self {
-            table,
-            launch: LaunchArgs::new(),
-            options: Some(options),
+            launch: Box::default(),
+            unread: Some([table, options]),
+            table_index: None,
         })
     }
 
@@ -44,7 +44,7 @@ impl FromLuaMulti for LaunchArguments {
         _: Option<&str>,
         lua: &RawLua,
     ) -> Result<Self> {
-        let mut launch = LaunchArgs::new();
+        let mut launch = Box::<LaunchArgs>::default();
         // SAFETY: mlua calls this with `count` arguments on top of the running thread's stack, so
         // each index from `-count` to -1 is valid.
         unsafe {
@@ -58,9 +58,12 @@ impl FromLuaMulti for LaunchArguments {
                     || stack::read(1 - count, lua, |options| read_options(options, &mut launch))
                         .is_some());
             Ok(Self {
-                table: value(0)?,
                 launch,
-                options: (!is_read).then(|| value(1)).transpose()?,
+                unread: match is_read {
+                    true => None,
+                    false => Some([value(0)?, value(1)?]),
+                },
+                table_index: (count > 0).then(|| ffi::lua_absindex(lua.state(), -count)),
             })
         }
     }

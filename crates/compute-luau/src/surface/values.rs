@@ -16,7 +16,6 @@ const MAX_LIST: usize = 1 << 26;
 /// Where a value stands in the argument, for errors. Formatted only when there is one.
 enum Path<'a> {
     Root,
-    Named(&'a str),
     Item(&'a Path<'a>, usize),
     Field(&'a Path<'a>, &'a str),
 }
@@ -25,7 +24,6 @@ impl fmt::Display for Path<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Root => f.write_str("values"),
-            Self::Named(name) => f.write_str(name),
             Self::Item(parent, index) => write!(f, "{parent}[{index}]"),
             Self::Field(parent, name) => write!(f, "{parent}.{name}"),
         }
@@ -74,16 +72,6 @@ pub(super) fn flatten(element: &ElementType, values: &Value, room: u64) -> Resul
         }
         _ => return Err(args::wrong(Path::Root, "a list", values)),
     }
-    Ok(numbers.list)
-}
-
-/// The numbers of one element, which the caller knows as `name`.
-pub(super) fn flatten_one(element: &ElementType, name: &str, value: &Value) -> Result<Vec<f64>> {
-    let mut numbers = Numbers {
-        list: Vec::new(),
-        room: element.numbers().into(),
-    };
-    numbers.value(element.layout(), value, &Path::Named(name))?;
     Ok(numbers.list)
 }
 

@@ -82,6 +82,24 @@ impl Job {
         self.outputs.lock().clone()
     }
 
+    /// Changes the job from this frame on, and says whether it was still there to change.
+    ///
+    /// # Errors
+    ///
+    /// `call` is refused. The job then stays as it was.
+    pub fn set(&self, shader: &ShaderRef, call: impl Into<Call>) -> Result<bool, AbiError> {
+        let Some(schedule) = self.schedule.upgrade() else {
+            return Ok(false);
+        };
+        let entries = &mut schedule.lock().entries;
+        let Some(entry) = entries.get_mut(&self.place) else {
+            return Ok(false);
+        };
+        let earlier = Some(&*entry).filter(|it| it.shader == *shader);
+        *entry = Repeated::new(shader, call.into(), &self.outputs, earlier)?;
+        Ok(true)
+    }
+
     /// Stops the job, from this frame on. Cancelling twice is harmless.
     pub fn cancel(&self) {
         if let Some(schedule) = self.schedule.upgrade() {

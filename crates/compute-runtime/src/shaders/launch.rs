@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use compute_abi::{AbiError, Caller, LaunchArgs, Launcher, Need, Run};
+use compute_abi::{AbiError, Caller, LaunchArgs, Launcher, Run};
 use compute_wgsl::ShaderUsage;
 
 use super::ShaderRef;
@@ -20,11 +20,11 @@ impl ShaderRef {
         self.launcher().launch_from(self.caller(), args)
     }
 
-    /// What a launch with `args` needs for each binding.
+    /// Each binding, and whether a launch with `args` needs it.
     ///
     /// # Errors
     /// As for [`Launcher::needs`].
-    pub fn needs(&self, args: &LaunchArgs) -> Result<Vec<(String, Need)>, AbiError> {
+    pub fn needs(&self, args: &LaunchArgs) -> Result<Vec<(String, bool)>, AbiError> {
         self.launcher().needs(args)
     }
 

@@ -58,11 +58,7 @@ impl SizeExpr {
     ///
     /// The result is negative, a step overflows, or a divisor is zero.
     pub fn evaluate(&self, inputs: &impl SizeInputs) -> Result<u64, SizeError> {
-        self.compute(|input| match input {
-            Input::N => inputs.n().into(),
-            Input::Len(binding) => inputs.len_of(binding).into(),
-            Input::Param(param) => inputs.param(param).into(),
-        })
+        self.compute(|input| input.value(inputs))
     }
 
     /// The error of an expression that has no inputs, and so would fail on every run.
@@ -102,6 +98,17 @@ impl SizeExpr {
         }
         let result = top.expect("the parser refuses an empty expression");
         u64::try_from(result).or(Err(SizeFault::Negative(result)))
+    }
+}
+
+impl Input {
+    /// The input's value among `inputs`.
+    pub fn value(self, inputs: &impl SizeInputs) -> i128 {
+        match self {
+            Self::N => inputs.n().into(),
+            Self::Len(binding) => inputs.len_of(binding).into(),
+            Self::Param(param) => inputs.param(param).into(),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod evaluate;
 mod parse;
+mod wgsl;
 
 use std::fmt;
 
@@ -26,10 +27,14 @@ enum Step {
     Apply(Operator),
 }
 
+/// What a size depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Input {
+pub enum Input {
+    /// The number of ids.
     N,
+    /// The length of the binding with this index.
     Len(usize),
+    /// The param with this index.
     Param(usize),
 }
 
@@ -45,6 +50,11 @@ enum Operator {
 }
 
 impl SizeExpr {
+    /// Each input once, in order of first use.
+    pub fn inputs(&self) -> impl Iterator<Item = Input> {
+        self.inputs.iter().map(|(input, _)| *input)
+    }
+
     /// Whether the size mentions `n`.
     pub fn uses_n(&self) -> bool {
         self.inputs.iter().any(|(input, _)| *input == Input::N)

@@ -20,7 +20,7 @@ const LOCALS: [(&str, &str); 7] = [
     ("v", "value"),
 ];
 
-/// `NAME_get`, `NAME_len` and `NAME_set`, of an array of scalars or vectors.
+/// `NAME_len` of an array, with `NAME_get` and `NAME_set` if it holds scalars or vectors.
 ///
 /// A setter compares the element's index with the length before it multiplies, so no
 /// index can wrap into range. Backends differ on what an unchecked store would do.
@@ -40,7 +40,10 @@ pub(super) fn of_array(buffer: &BufferBinding, flat: bool, live: Option<&str>) -
             include_str!("accessors_write.wgsl"),
         )
     };
-    let rest = by_access(buffer.access, read, write);
+    let rest = match buffer.has_accessors() {
+        true => by_access(buffer.access, read, write),
+        false => String::new(),
+    };
     let (len, rest) = match live {
         Some(live) => (
             include_str!("run_len.wgsl").replace("$LIVE", live),

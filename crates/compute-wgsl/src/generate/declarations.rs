@@ -177,7 +177,7 @@ impl Writer<'_> {
             }
             BindingKind::Buffer(buffer) => {
                 let mut template = String::new();
-                if buffer.has_accessors() {
+                if buffer.has_accessors() || buffer.array && shader.asks_length(index) {
                     let is_live = shader.mode().follows_live_counts && shader.has_live_count(index);
                     let live = is_live.then(|| live_uniform(index));
                     template += &accessors::of_array(buffer, shader.is_flat(slot), live.as_deref());

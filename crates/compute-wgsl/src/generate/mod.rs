@@ -3,6 +3,7 @@
 mod accessors;
 mod bool_params;
 mod declarations;
+mod own_names;
 mod parameters;
 mod scene;
 mod tuned;
@@ -74,6 +75,8 @@ impl Generated {
     ) -> Self {
         let converted = bool_params::convert_reads(code, shader.schema());
         let code = converted.as_ref().unwrap_or(code);
+        let renamed = own_names::rename(code, shader, &declared_slots);
+        let code = renamed.as_ref().unwrap_or(code);
         let mut source = MappedText::new(code.main());
         source.append(shader.body().directives());
         let (slots, unbound): (Vec<_>, Vec<_>) = declared_slots

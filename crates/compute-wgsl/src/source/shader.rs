@@ -56,6 +56,8 @@ pub(crate) struct Cache {
     pub(super) reach: OnceLock<Vec<Reach>>,
     /// Whether the body names each binding's variable.
     pub(super) used_directly: OnceLock<Vec<bool>>,
+    /// Whether the body calls each binding's `NAME_len`, and does not declare that.
+    pub(super) asks_length: OnceLock<Vec<bool>>,
     /// The author's structs, in the order of the text.
     pub(crate) structs: OnceLock<Result<Vec<Arc<TypeLayout>>, Diagnostics>>,
 }

@@ -32,18 +32,28 @@ impl Shader {
         let BindingKind::Buffer(buffer) = &binding.kind else {
             return false;
         };
-        let asks_length = || {
-            let accessor = format!("{}_len", binding.name);
-            self.code_with_calls()
-                .is_ok_and(|code| code.text().contains(&accessor))
-        };
         let is_run = self.has_extent() && !self.mode().is_for_launch;
         let is_read_only =
             buffer.access == BufferAccess::Read || self.leaves_unwritten(binding_index);
-        buffer.has_accessors()
+        buffer.array
             && !self.is_complete()
             && self.binds_declared(binding_index)
-            && (is_run && !binding.appends() || is_read_only && asks_length())
+            && (is_run && buffer.has_accessors() && !binding.appends()
+                || is_read_only && self.asks_length(binding_index))
+    }
+
+    /// Whether the code calls a generated `NAME_len()` of the binding at this place.
+    pub(crate) fn asks_length(&self, binding_index: usize) -> bool {
+        let find = || {
+            let code = self.code_with_calls().ok();
+            let syntax = code
+                .filter(|it| it.text().contains("_len"))
+                .map(Syntax::new);
+            let undeclared = syntax.as_ref().map(Syntax::undeclared).unwrap_or_default();
+            let bindings = self.schema().bindings.iter();
+            Vec::from_iter(bindings.map(|it| undeclared.contains(&*format!("{}_len", it.name))))
+        };
+        self.cache().asks_length.get_or_init(find)[binding_index]
     }
 
     /// Whether the pipeline has this one of the [`slots`](Self::slots).

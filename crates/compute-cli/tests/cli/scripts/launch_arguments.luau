@@ -70,7 +70,7 @@ Kit.case("a wrong argument raises, and queues nothing", function()
 	raises(scale, { src = src, dst = dst, by = src }, nil, "`by` takes a number")
 	raises(scale, { src = src, dst = dst, by = "red" }, nil, 'was given the text "red"')
 	raises(scale, { src = src, over = 2 }, nil, "`over` is an option")
-	raises(scale, { src = src, dst = dst, by = print }, nil, "`by` must be a number")
+	raises(scale, { src = src, dst = dst, by = print }, nil, "only a binding takes")
 	raises(scale, { src = src, dst = src }, nil, "also takes it as an input")
 	raises(scale, { src = src, dst = floats({ 0 }) }, { over = 2 }, "has only 1 elements")
 	raises(scale, { src = src, dst = dst }, { ovr = 2 }, "did you mean `over`?")
@@ -157,7 +157,7 @@ Kit.case("a uniform takes a table, a list or a buffer", function()
 	)
 	local stops = { { 1, 2, 3, 4 }, { vector.create(5, 6, 7), 8 } }
 	expect.equal(read(path:launch({ stops = stops }, { over = 2 }).dst), { 1, 2, 3, 4, 5, 6, 7, 8 })
-	raises(path, { stops = { { 1, 2, 3 } } }, { over = 2 }, "stops[1] has 3 numbers")
+	raises(path, { stops = { { 1, 2, 3 } } }, { over = 2 }, "`stops[1]` takes the 4 numbers")
 	raises(shader, { light = { powr = 1 } }, { over = 1 }, "did you mean `power`?")
 	raises(shader, { light = { power = -1 } }, { over = 1 }, "the uniform `light`")
 	raises(shader, { light = { 1, 2 } }, { over = 1 }, "the 13 numbers of a `Light`")
@@ -342,6 +342,53 @@ Kit.case("a label names the launch in the timings", function()
 	end
 	-- The portable profile has no timestamps.
 	expect.equal(counts, if next(counts) then { first = 2, ["compute.scale"] = 1 } else {})
+end)
+
+Kit.case("overrides that differ only far down are different variants", function()
+	local shader = Kit.files("tiny", "bindings: [{ name: o, count: n }]", "override K: f32;\n" .. Kit.entry("main", "1", "o[i] = K * 1e35;"))
+	for _, k in { 1, 2 } do
+		expect.near(Kit.read(shader:launch({ K = k * 1e-35 }, { over = 1 }).o)[1], k, 1e-4)
+	end
+end)
+
+Kit.case("a shader keeps its own names, also those that a launch generates", function()
+	local function complete(name: string, declarations: string): ComputeShader
+		vfs.write(`{name}.shader`, "// @domain: compute\n@group(0) @binding(0) var<storage, read_write> data: array<f32>;\n" .. declarations)
+		return asset.resolve(name, "computeShader")
+	end
+	local data = Kit.floats({ 0, 0, 0 })
+	complete("own_names", [[
+const zero_all = 2u;
+const zero_params = 3.0;
+struct ZeroComputeParams { zero_count: f32 }
+fn zero_extent() -> f32 { return ZeroComputeParams(zero_params).zero_count; }
+]] .. Kit.entry("main", "zero_all", "data[i] += zero_extent();")):launch({ data = data })
+	expect.equal(Kit.read(data), { 3, 3, 3 })
+	complete("taken", "override zero_params = 1.0;\n" .. Kit.entry("main", "1", "data[i] = zero_params;")):launch({ data = data })
+	expect.raises(function()
+		Kit.read(data)
+	end, "is already declared")
+end)
+
+Kit.case("what would fail on the GPU raises at the call", function()
+	local function refused(shader: ComputeShader, args: any, options: any, part: string)
+		expect.raises(function()
+			shader:launch(args, options)
+		end, part)
+	end
+	local data = Kit.floats({ 1 })
+	local copy = Kit.files("aliased", "bindings: [{ name: a, access: read }, { name: b }]\nparams: [{ name: m, type: mat3 }]", Kit.entry("main", "1", "b[i] = a[i];"))
+	refused(copy, { a = data, b = data }, nil, "use a second buffer")
+	refused(copy, { a = data, b = Kit.floats({ 1 }), m = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } }, nil, "`m` takes")
+	local cycle = {}
+	cycle.again = cycle
+	refused(copy, { a = cycle }, nil, "holds itself")
+	local paint = Kit.files("painter", "bindings: [{ name: t, kind: storage2d, format: r32f }]", Kit.entry("main", "1", "textureStore(t, vec2u(i, 0), vec4f(1.0));"))
+	local pair = paint:createTextureHistory("pair", { width = 1, height = 1, format = "r32f" })
+	refused(paint, { t = pair.previous }, nil, "only its current side can be written")
+	local gone = paint:createStorageTexture2D("gone", { width = 1, height = 1, format = "r32f" })
+	gone:destroy()
+	refused(paint, { t = pair.current }, { over = gone }, "destroyed")
 end)
 
 Kit.finish()

@@ -70,6 +70,88 @@ Kit.case("a change in place keeps the count", function()
 	raises(list, {}, { entry = "negate", over = 1 }, "`src` is missing, and its length sizes the output `copy`")
 end)
 
+Kit.case("a launch that reads its output runs over that output's count", function()
+	local copy = list:launch({ src = gathered({ 1, 2 }) }, { entry = "fill" }).copy
+	local counted = Kit.files("counted", "bindings: [{ name: data, count: n }]", entry("main", "64", "data[i] += 1.0;"))
+	counted:launch({ data = copy })
+	expect.equal(sorted(read(copy)), { 2, 3 })
+	local items = gathered({ 1 })
+	list:launch({ items = items }, { entry = "breed", keep = { items = true } })
+	expect.equal(sorted(read(items)), { -1, 1 })
+end)
+
+Kit.case("any count follows the live counts that it is made of", function()
+	local formulas: { [string]: (number) -> number } = {
+		["2 * n"] = function(n)
+			return 2 * n
+		end,
+		["ceil_div(len(src), 3) + extra"] = function(n)
+			return math.ceil(n / 3) + 2
+		end,
+		["max(n - 2, 1) * len(src) / 2"] = function(n)
+			return math.max(n - 2, 1) * n // 2
+		end,
+		["min(n, 3) - 1"] = function(n)
+			return math.max(math.min(n, 3) - 1, 0)
+		end,
+		["4"] = function()
+			return 4
+		end,
+	}
+	local made = 0
+	for formula, oracle in formulas do
+		made += 1
+		local sized = `count: "{formula}"`
+		local shader = Kit.files(
+			`formula{made}`,
+			`bindings: [\{ name: src, access: read }, \{ name: a, {sized} }, \{ name: b, {sized} }, \{ name: c, count: len(a) }]\n`
+				.. "params: [{ name: extra, type: int, default: 2 }]",
+			entry("main", "64", "if i < a_len() { a[i] = src[i]; b[i] = 1.0; c[i] = 1.0; }") .. entry("both", "64", "_ = a[i] + b[i];")
+		)
+		for _, n in { 0, 1, 5, 8 } do
+			-- A count that the GPU made, and one that a launch left on a longer buffer.
+			local short = list:launch({ src = floats(table.create(8, 1)) }, { entry = "fill" }).copy
+			local counted = Kit.files(`cut{made}_{n}`, "bindings: [{ name: data, count: n }]", entry("main", "64", "data[i] = 1.0;"))
+			counted:launch({ data = short }, { over = n })
+			local appended = list:launch({ src = floats(table.create(8, 1)) }, { entry = "gather", over = n }).items
+			for _, src in { appended, short } do
+				if n == 0 and src == short and formula == "min(n, 3) - 1" then
+					raises(shader, { src = src }, nil, "is negative")
+					continue
+				end
+				local outputs = shader:launch({ src = src })
+				local lens = { #read(outputs.a), #read(outputs.b), #read(outputs.c) }
+				expect.equal({ formula, n, lens } :: { any }, { formula, n, table.create(3, oracle(n)) } :: { any })
+				shader:launch({ a = outputs.a, b = outputs.b }, { entry = "both" })
+			end
+		end
+	end
+	local halved = Kit.files("halved", 'bindings: [{ name: data, count: "n / 2" }]', entry("main", "64", "data[i] += 1.0;"))
+	local items = gathered({ 1, 1, 1, 1, 1 })
+	halved:launch({ data = items })
+	expect.equal({ read(items), read(items:whole()) }, { { 2, 2 }, { 2, 2, 2, 2, 2, 0, 0, 0 } })
+	local vast = Kit.files("vast", 'bindings: [{ name: data, count: "n * 1000000000 / 1000000000" }]', entry("main", "64", "data[i] = 1.0;"))
+	raises(vast, {}, { over = gathered({ 1 }) }, "no step of it may pass 2147483647")
+end)
+
+Kit.case("an array of structs has its live length too", function()
+	local shader = Kit.files(
+		"records",
+		"determinism: float_order\nbindings: [{ name: all, element: Pair, capacity: 8, append: true }, { name: size, element: u32, count: 1 }]",
+		"struct Pair { a: f32, b: u32 }\n"
+			.. entry("make", "64", "all_append(Pair(1.0, 2u));")
+			.. entry("measure", "1", "size[0] = all_len() * all[0].b;")
+	)
+	local all = shader:launch({}, { entry = "make", over = 3 }).all
+	expect.equal(read(shader:launch({ all = all }, { entry = "measure", over = 1 }).size), { 6 })
+	local own = Kit.files(
+		"own",
+		"bindings: [{ name: all, element: Pair, access: read }, { name: size, element: u32, count: 1 }]",
+		"struct Pair { a: f32, b: u32 } fn all_len() -> u32 { return 7u; }\n" .. entry("main", "1", "size[0] = all_len() * all[0].b;")
+	)
+	expect.equal(read(own:launch({ all = all }, { over = 1 }).size), { 14 })
+end)
+
 Kit.case("an overflow is a failure", function()
 	local items = gathered({ 1, 2, 3, 4, 5, 6, 7, 8, 9 })
 	expect.raises(function()

@@ -130,7 +130,7 @@ Kit.case("sizes that disagree are listed", function()
 	end
 	disagree({ a = three, b = floats({ 1 }) }, "both", "the sizes disagree: `a` has 3, `b` has 1")
 	disagree({ a = three, image = image }, "mixed", "`a` has 3, `image` has 3 x 2")
-	disagree({ a = three, b = kept }, "both", "`a` has 3, `b` has a live count of up to 3")
+	disagree({ a = three, b = kept }, "both", "`a` has 3, `b` has a live count of its own, of up to 3")
 	disagree({ a = kept, b = positive({ 1, 1, 1 }) }, "both", "the sizes disagree")
 	disagree({}, "box", "give `over`")
 	for _, over in { -1, 1.5, 2 ^ 32, 0 / 0, {}, { 1, 2, 3, 4 }, true, counter:createSampler("s") } :: { any } do
@@ -145,7 +145,7 @@ Kit.case("a body with a barrier gets whole workgroups, and must guard", function
 	expect.equal(tallied("unguarded", {}, { over = 0 }), exactly(0, 1, 1))
 	local args = { tally = Kit.buffer("u32", 5) }
 	raises(counter, args, { entry = "unguarded", over = { 8, 5 } }, "workgroups of 4 x 2 run, and they pass the extent of 8 x 5")
-	raises(counter, args, { entry = "unguarded", over = positive({ 1, 1, 1, 1 }) }, "`zero_extent()`")
+	raises(counter, args, { entry = "unguarded", over = positive({ 1, 1, 1, 1 }) }, "id.x < zero_n()")
 end)
 
 Kit.finish()

@@ -132,10 +132,79 @@ Kit.case("a pass changes its arguments name by name", function()
 	expect.raises(function()
 		pass:set({ args = { bye = 1 } })
 	end, "did you mean `by`?")
+	pass:set({ params = { by = 5 } })
+	pass:set({ args = { by = 9, dst = false } })
+	expect.equal(next(), { 9, 18 })
+	pass:set({ args = { by = false }, entry = "main" })
+	pass:set({ shader = Kit.files("solo", YAML, entry("solo", "64", "dst[i] = src[i];")), args = { src = floats({ 1, 2 }) } })
+	pass:set({ shader = shader, args = { src = floats({ 1, 2 }) } })
 	pass:set({ over = 1, once = true })
 	expect.equal(next(), { 2, 0 })
 	expect.equal(shader:status()[1].target, pass.target)
 	pass:remove()
+end)
+
+Kit.case("the last good text serves every entry point, however it is named", function()
+	local function text(factor: string): string
+		return times(factor) .. entry("negate", "64", `dst[i] = -src[i] * {factor};`)
+	end
+	local shader, src = Kit.files("standing", YAML, text("2.0")), floats({ 1 })
+	shader:launch({ src = src })
+	shader:setSource(text("3.0"))
+	for _, broken in { text("oops"), "nope" } do
+		shader:setSource(broken)
+		for name, value in { main = 3, negate = -3 } do
+			expect.equal(read(shader:launch({ src = src }, { entry = name }).dst), { value })
+		end
+	end
+end)
+
+Kit.case("a good choice ends the state that a bad one left", function()
+	local shader = Kit.files("chosen", YAML, "override W: u32 = 1;\n" .. entry("main", "W", "dst[i] = src[i];"))
+	expect.raises(function()
+		read(shader:launch({ src = floats({ 1 }), W = 0 }).dst)
+	end, "workgroup")
+	expect.equal(read(shader:launch({ src = floats({ 1 }), W = 2 }).dst), { 1 })
+	expect.equal(settled(shader), "ready")
+end)
+
+Kit.case("a job's uniform follows its struct by name, and `set` changes it", function()
+	local function text(fields: string, value: string): string
+		return `struct U \{ {fields} }\n` .. entry("main", "1", `dst[0] = {value};`)
+	end
+	local shader = Kit.files(
+		"fields",
+		"bindings: [{ name: u, kind: uniform, element: U }, { name: dst }]",
+		text("gain: f32, bias: f32", "oops")
+	)
+	local dst = floats({ 0 })
+	local function given(): ComputeBuffer
+		return dst
+	end
+	shader:launch({ dst = given })
+	expect.raises(function()
+		read(dst)
+	end, "oops")
+	local job = jobs.register({ executor = { shader = shader, args = { u = { gain = 1, bias = 2 }, dst = given } } })
+	local function after(fields: string): { any }
+		shader:setSource(text(fields, "10.0 * u.gain + u.bias"))
+		task.wait()
+		settled(shader)
+		task.wait()
+		return read(dst)
+	end
+	expect.equal(after("gain: f32, bias: f32"), { 12 })
+	expect.equal(after("bias: f32, more: vec3f, gain: f32"), { 12 })
+	job:set({ args = { u = { gain = 3 } } })
+	expect.raises(function()
+		job:set({ args = { u = { gian = 3 } } })
+	end, "did you mean `gain`?")
+	task.wait()
+	expect.equal(read(dst), { 30 })
+	job:cancel()
+	expect.raises(function()
+		job:set({ over = 1 })
+	end, "cancelled")
 end)
 
 Kit.case("outputs that a loop drops come back", function()

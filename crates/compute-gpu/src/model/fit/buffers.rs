@@ -20,7 +20,9 @@ pub(super) fn fits(
         let (slot, key) = names();
         return Err(BindError::Empty { slot, key });
     }
-    element(&slot.name, layout, desc, holds)?;
+    if !matches!(layout.element.shape, Shape::Scalar(_)) {
+        element(&slot.name, layout, desc, holds)?;
+    }
     if desc.bytes < layout.min_size {
         let (slot, key) = names();
         return Err(BindError::TooSmall {

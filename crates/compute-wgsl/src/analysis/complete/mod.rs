@@ -17,12 +17,17 @@ pub(crate) fn reachable_text<'a>(
     roots: impl Iterator<Item = &'a str>,
 ) -> MappedText {
     let reached = syntax.reached_from(roots);
+    // A declaration that clashes with a generated one stays, to be refused.
+    let redeclares = |name: usize| {
+        let first = syntax.declaration(syntax.text_at(name));
+        !syntax.is_generated(name) && first.is_some_and(|it| syntax.is_generated(it.anchor()))
+    };
     syntax.filtered(|index, declaration| {
         let word = |offset| syntax.text_at(declaration.tokens.start + offset);
         match word(0) {
             "enable" => !RENDER_EXTENSIONS.contains(&word(1)),
             "requires" | "diagnostic" => true,
-            _ => reached[index],
+            _ => reached[index] || declaration.name.is_some_and(redeclares),
         }
     })
 }

@@ -150,7 +150,7 @@ fn missing_accessor(context: &Context<'_>, called: &str) -> Option<Advice> {
         ),
         BindingKind::Buffer(buffer) if buffer.array => (
             "is not an array of scalars or vectors",
-            format!("write `{name}[i]` and `arrayLength(&{name})`"),
+            format!("write `{name}[i]`"),
         ),
         _ => ("is not an array buffer", format!("use `{name}` itself")),
     };
