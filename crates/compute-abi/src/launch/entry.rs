@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::ArgumentError;
 use crate::AbiError;
 use crate::interface::{Interface, Role};
 
@@ -24,7 +25,8 @@ pub(super) struct Entry {
     pub(super) shader: Shader,
     pub(super) signature: Signature,
     pub(super) interface: Interface,
-    pub(super) meanings: FxHashMap<SmolStr, Meaning>,
+    /// Each name that a launch may give. A usual shader has so few that a scan beats a hash.
+    meanings: Vec<(SmolStr, Meaning)>,
     pub(super) bindings: Vec<BindingFacts>,
     /// Whether the launch binds what only a launch by name may.
     pub(super) binds_by_name: bool,
@@ -106,7 +108,7 @@ impl Entry {
         }
         Ok(Self {
             name,
-            meanings: meanings(&shader),
+            meanings: Vec::from_iter(meanings(&shader)),
             shader,
             signature,
             interface,
@@ -115,6 +117,14 @@ impl Entry {
             programs: Default::default(),
             told: Default::default(),
         })
+    }
+
+    #[inline]
+    pub(super) fn meaning(&self, name: &SmolStr) -> Result<Meaning, ArgumentError> {
+        match self.meanings.iter().find(|(known, _)| known == name) {
+            Some((_, meaning)) => Ok(*meaning),
+            None => Err(self.unknown(name)),
+        }
     }
 
     /// The program for launches that say in this way which ids to run. The first call starts its compile.

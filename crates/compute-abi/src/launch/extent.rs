@@ -124,7 +124,8 @@ impl<'a> Plan<'a> {
     fn size_of(&self, index: usize) -> Result<Option<Size>, AbiError> {
         let facts = &self.entry.bindings[index];
         let kind = &self.entry.interface.schema.bindings[index].kind;
-        if !facts.usage.used && !facts.is_measured || *kind == BindingKind::TextureCubeArray {
+        if !facts.usage.used && !facts.is_measured || matches!(kind, BindingKind::TextureCubeArray)
+        {
             return Ok(None);
         }
         let Some(buffer) = self.planner.bound[index].as_deref() else {
@@ -150,7 +151,7 @@ impl<'a> Plan<'a> {
     fn common_size(&self) -> Result<(Size, Option<Cow<'a, Buffer>>), AbiError> {
         let is_output = |index: &usize| self.planner.outputs.contains(index);
         let indices = 0..self.entry.bindings.len();
-        let (mut common, mut room) = (None, None);
+        let mut common = None;
         for index in indices
             .clone()
             .filter(|it| !is_output(it))
@@ -160,15 +161,14 @@ impl<'a> Plan<'a> {
                 continue;
             };
             let buffer = &self.planner.bound[index];
-            let (first, _) = common.get_or_insert_with(|| (size, buffer.clone()));
+            let (first, counted) = common.get_or_insert_with(|| (size, buffer.clone()));
             // An output with a counted input's capacity has room for whatever is live in that.
-            let room = *room
-                .get_or_insert_with(|| buffer.as_deref().map(|it| Size::Fixed([it.len(), 1, 1])));
-            if size != *first && !(is_output(&index) && room == Some(size)) {
+            let room = || counted.as_deref().map(|it| Size::Fixed([it.len(), 1, 1]));
+            if size != *first && !(is_output(&index) && room() == Some(size)) {
                 return Err(self.disagreement());
             }
         }
-        Ok(common.ok_or(ArgumentError::NoExtent)?)
+        common.ok_or_else(|| ArgumentError::NoExtent.into())
     }
 
     #[cold]

@@ -263,9 +263,10 @@ impl Launcher {
     #[inline]
     fn choose(&self, args: &LaunchArgs, never_waits: bool) -> Result<Chosen, AbiError> {
         let state = &mut *self.state.lock();
-        let latest = match state.latest.as_mut().ok_or(AbiError::NoText)? {
-            Ok(text) => text.entry(&self.owner, args),
-            Err(errors) => Err(errors.clone().into()),
+        let latest = match &mut state.latest {
+            Some(Ok(text)) => text.entry(&self.owner, args),
+            Some(Err(errors)) => Err(errors.clone().into()),
+            None => return Err(AbiError::NoText),
         };
         if state.broken.is_some() && latest.is_ok() {
             // The mistake was in an earlier launch's choices.

@@ -67,8 +67,7 @@ impl<'a> Plan<'a> {
             Ok::<_, AbiError>(())
         };
         for (name, arg) in &args.named {
-            let meaning = entry.meanings.get(name);
-            let meaning = meaning.ok_or_else(|| entry.unknown(name))?;
+            let meaning = entry.meaning(name)?;
             match (meaning.binding, meaning.param) {
                 _ if meaning.is_choice => {}
                 (Some(index), None) => self.bind(index, arg)?,
@@ -95,7 +94,7 @@ impl<'a> Plan<'a> {
         self.check_missing()?;
         self.find_extent()?;
         for (index, facts) in entry.bindings.iter().enumerate() {
-            if facts.usage.written || self.planner.outputs.contains(&index) {
+            if facts.usage.written || entry.interface.roles[index] != Role::Input {
                 self.planner
                     .check_distinct(index, |other| entry.bindings[other].slot.is_some())?;
             }
@@ -152,15 +151,18 @@ impl<'a> Plan<'a> {
             &entry.interface.schema.bindings[index],
             &entry.bindings[index],
         );
-        let slot = facts.slot.map(|place| &entry.signature.slots[place]);
         let takes_buffer = matches!(
             binding.kind,
             Kind::Buffer(_) | Kind::Columns(_) | Kind::Uniform(_)
         );
+        if let (Arg::Buffer(buffer), true) = (arg, takes_buffer) {
+            return self.bind_buffer(index, Cow::Borrowed(buffer));
+        }
+        let slot = facts.slot.map(|place| &entry.signature.slots[place]);
         let takes_mesh = matches!(binding.kind, Kind::Vertices(_));
         let misfit = || arg.misfit(&binding.name, takes(&binding.kind)).into();
         let given = match self.look_up(arg, Some(&binding.kind))? {
-            _ if binding.kind == Kind::AccelerationStructure => return Err(misfit()),
+            _ if matches!(binding.kind, Kind::AccelerationStructure) => return Err(misfit()),
             Some(Given::Buffer(buffer)) if takes_buffer => return self.bind_buffer(index, buffer),
             Some(Given::Resource(bind)) if !takes_buffer && !takes_mesh => {
                 slot.map_or(Ok(()), |(slot, _)| bind.check_fit(slot))?;
@@ -181,7 +183,7 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn bind_buffer(&mut self, index: usize, mut buffer: Cow<'a, Buffer>) -> Result<(), AbiError> {
         let (interface, facts) = (&self.entry.interface, &self.entry.bindings[index]);
         if let Some((slot, layout)) = facts.slot.map(|place| &self.entry.signature.slots[place]) {
@@ -211,7 +213,7 @@ impl<'a> Plan<'a> {
     fn check_outputs(&mut self) -> Result<(), AbiError> {
         let (interface, planner) = (&self.entry.interface, &mut self.planner);
         for name in &self.args.keep {
-            let index = self.entry.meanings.get(name).and_then(|it| it.binding);
+            let index = self.entry.meaning(name)?.binding;
             let index = index.ok_or_else(|| self.entry.unknown(name))?;
             if !interface.schema.bindings[index].appends() || planner.bound[index].is_none() {
                 let name = name.to_string();
@@ -269,9 +271,9 @@ impl<'a> Plan<'a> {
 impl Entry {
     /// Refuses an argument that the shader has no name for.
     pub(super) fn check_names(&self, args: &LaunchArgs) -> Result<(), ArgumentError> {
-        let mut names = args.named.iter().map(|(name, _)| name);
-        let unknown = names.find(|name| !self.meanings.contains_key(*name));
-        unknown.map_or(Ok(()), |name| Err(self.unknown(name)))
+        args.named
+            .iter()
+            .try_for_each(|(name, _)| self.meaning(name).map(drop))
     }
 
     #[cold]

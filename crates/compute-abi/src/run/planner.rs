@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use compute_gpu::{Bind, Buffer, BufferDesc, Output, Program};
 use compute_schema::{SizeInputs, Value};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::Run;
@@ -32,13 +32,15 @@ pub(crate) struct Planner<'a> {
 impl<'a> Planner<'a> {
     #[inline]
     pub(crate) fn new(interface: &'a Interface, keep: &'a [SmolStr]) -> Self {
+        let mut bound = SmallVec::new();
+        interface.names.iter().for_each(|_| bound.push(None));
         Self {
             interface,
             n: 0,
             over: None,
             keep,
             outputs: Cow::Borrowed(&interface.output_order),
-            bound: smallvec![None; interface.names.len()],
+            bound,
             lens: SmallVec::new(),
             size_params: Vec::new(),
         }
@@ -106,8 +108,12 @@ impl<'a> Planner<'a> {
     /// Works out each output's length, and makes nothing.
     #[inline]
     pub(crate) fn size_outputs(&mut self) -> Result<(), AbiError> {
-        let len = |buffer: &Option<Cow<'_, Buffer>>| buffer.as_deref().map_or(0, Buffer::len);
-        self.lens = self.bound.iter().map(len).collect();
+        if self.outputs.is_empty() {
+            return Ok(());
+        }
+        for buffer in &self.bound {
+            self.lens.push(buffer.as_deref().map_or(0, Buffer::len));
+        }
         for &index in self.outputs.iter() {
             let binding = &self.interface.schema.bindings[index];
             let reused = self.bound[index].as_deref();
@@ -164,6 +170,7 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn keeps(&self, index: usize) -> bool {
         self.keep.contains(&self.interface.names[index])
     }
@@ -184,7 +191,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `buffer`, marked as one that the launch fills if the binding is one of its outputs.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_output(&self, index: usize, buffer: &Buffer) -> Bind {
         match self.outputs.contains(&index) {
             false => buffer.into(),

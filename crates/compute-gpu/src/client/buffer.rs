@@ -52,6 +52,7 @@ impl Buffer {
     }
 
     /// The type of the buffer's elements.
+    #[inline]
     pub fn element(&self) -> &ElementType {
         match (&self.0.element, &self.0.desc.form) {
             (Some(element), _) | (None, Form::Buffer(element)) => element,
@@ -95,6 +96,7 @@ impl Buffer {
     }
 
     /// The buffer's size, padding included.
+    #[inline]
     pub fn bytes(&self) -> u64 {
         self.0.desc.bytes
     }
@@ -279,6 +281,7 @@ impl Buffer {
         })
     }
 
+    #[inline]
     fn stride(&self) -> u64 {
         self.element().stride().into()
     }

@@ -117,6 +117,7 @@ impl Schema {
     }
 
     /// The params that `bindings.yaml` declares. The hidden ones follow them in the list.
+    #[inline]
     pub fn declared_params(&self) -> &[Param] {
         &self.params[..self.params.partition_point(|param| !param.is_hidden)]
     }

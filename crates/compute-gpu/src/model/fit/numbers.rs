@@ -29,6 +29,10 @@ impl NumberRule {
         view: Option<&ElementType>,
     ) -> Result<Option<(Self, BindError)>, BindError> {
         let (wanted, given) = (&*layout.element, view.unwrap_or(own));
+        if matches!((&wanted.shape, &given.layout().shape), (Shape::Scalar(a), Shape::Scalar(b)) if a == b)
+        {
+            return Ok(None);
+        }
         let is_struct = |layout: &TypeLayout| matches!(layout.shape, Shape::Struct(_));
         let is_scalar = matches!(given.layout().shape, Shape::Scalar(_));
         // A struct's fields are compared elsewhere, and scalars are how a struct is filled by hand.
