@@ -46,7 +46,10 @@ end)
 Kit.case("a key, a name, a view and a run's output each fill a binding", function()
 	local named = scale:createBuffer("named", { type = "f32", len = 1 })
 	named:write({ 4 })
-	local run = Kit.kernel("doubled", "dst[i] = 2.0 * src[i];")(false):program():variant():run({ n = 1, inputs = { src = named } })
+	local run = Kit.kernel("doubled", "dst[i] = 2.0 * src[i];")(false)
+		:program()
+		:variant()
+		:run({ n = 1, inputs = { src = named } })
 	for _, given in { "named", named.key, Kit.buffer("u32", 1, { 0x40800000 }):as("f32") } :: { any } do
 		expect.equal(read(scale:launch({ src = given }).dst), { 8 })
 	end
@@ -286,7 +289,14 @@ bindings:
 	raises(lift, { mesh = mesh, heights = floats({ 1, 1 }) }, nil, "`heights` has 2, `mesh` has 3")
 	local object = renderer.scene.add({ mesh = mesh })
 	renderer.setRaytrace(true)
-	renderer.setCamera({ position = { 0, 9, 0 }, target = { 0, 0, 0 }, up = { 0, 0, 1 }, fov = 60, width = 5, height = 3 })
+	renderer.setCamera({
+		position = { 0, 9, 0 },
+		target = { 0, 0, 0 },
+		up = { 0, 0, 1 },
+		fov = 60,
+		width = 5,
+		height = 3,
+	})
 	lift:launch({ mesh = mesh, heights = floats({ 1, 1, 1 }) })
 	lift:launch({ mesh = mesh.guid, heights = floats({ 2, 2, 2, 9 }) }, { over = mesh })
 	expect.near(read(look:launch({ camera = "@scene.camera" }, { entry = "trace", over = 1 }).dst), { 6 }, 1e-4)
@@ -319,7 +329,8 @@ fn count(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_ind
 ]]
 	)
 	local shader = asset.resolve("whole", "computeShader")
-	local cloud, tally = shader:createBuffer("cloud", { type = "Cloud", len = 3, readback = true }), Kit.buffer("u32", 1)
+	local cloud, tally =
+		shader:createBuffer("cloud", { type = "Cloud", len = 3, readback = true }), Kit.buffer("u32", 1)
 	shader:launch({ cloud = cloud, gain = 2 }, { entry = "grow" })
 	shader:launch({ cloud = cloud, gain = 1 }, { entry = "grow", over = 2 })
 	shader:launch({ tally = tally }, { entry = "count", over = { 5, 7 } })
@@ -345,7 +356,11 @@ Kit.case("a label names the launch in the timings", function()
 end)
 
 Kit.case("overrides that differ only far down are different variants", function()
-	local shader = Kit.files("tiny", "bindings: [{ name: o, count: n }]", "override K: f32;\n" .. Kit.entry("main", "1", "o[i] = K * 1e35;"))
+	local shader = Kit.files(
+		"tiny",
+		"bindings: [{ name: o, count: n }]",
+		"override K: f32;\n" .. Kit.entry("main", "1", "o[i] = K * 1e35;")
+	)
 	for _, k in { 1, 2 } do
 		expect.near(Kit.read(shader:launch({ K = k * 1e-35 }, { over = 1 }).o)[1], k, 1e-4)
 	end
@@ -353,7 +368,10 @@ end)
 
 Kit.case("a shader keeps its own names, also those that a launch generates", function()
 	local function complete(name: string, declarations: string): ComputeShader
-		vfs.write(`{name}.shader`, "// @domain: compute\n@group(0) @binding(0) var<storage, read_write> data: array<f32>;\n" .. declarations)
+		vfs.write(
+			`{name}.shader`,
+			"// @domain: compute\n@group(0) @binding(0) var<storage, read_write> data: array<f32>;\n" .. declarations
+		)
 		return asset.resolve(name, "computeShader")
 	end
 	local data = Kit.floats({ 0, 0, 0 })
@@ -364,7 +382,9 @@ struct ZeroComputeParams { zero_count: f32 }
 fn zero_extent() -> f32 { return ZeroComputeParams(zero_params).zero_count; }
 ]] .. Kit.entry("main", "zero_all", "data[i] += zero_extent();")):launch({ data = data })
 	expect.equal(Kit.read(data), { 3, 3, 3 })
-	complete("taken", "override zero_params = 1.0;\n" .. Kit.entry("main", "1", "data[i] = zero_params;")):launch({ data = data })
+	complete("taken", "override zero_params = 1.0;\n" .. Kit.entry("main", "1", "data[i] = zero_params;")):launch({
+		data = data,
+	})
 	expect.raises(function()
 		Kit.read(data)
 	end, "is already declared")
@@ -377,13 +397,21 @@ Kit.case("what would fail on the GPU raises at the call", function()
 		end, part)
 	end
 	local data = Kit.floats({ 1 })
-	local copy = Kit.files("aliased", "bindings: [{ name: a, access: read }, { name: b }]\nparams: [{ name: m, type: mat3 }]", Kit.entry("main", "1", "b[i] = a[i];"))
+	local copy = Kit.files(
+		"aliased",
+		"bindings: [{ name: a, access: read }, { name: b }]\nparams: [{ name: m, type: mat3 }]",
+		Kit.entry("main", "1", "b[i] = a[i];")
+	)
 	refused(copy, { a = data, b = data }, nil, "use a second buffer")
 	refused(copy, { a = data, b = Kit.floats({ 1 }), m = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } }, nil, "`m` takes")
 	local cycle = {}
 	cycle.again = cycle
 	refused(copy, { a = cycle }, nil, "holds itself")
-	local paint = Kit.files("painter", "bindings: [{ name: t, kind: storage2d, format: r32f }]", Kit.entry("main", "1", "textureStore(t, vec2u(i, 0), vec4f(1.0));"))
+	local paint = Kit.files(
+		"painter",
+		"bindings: [{ name: t, kind: storage2d, format: r32f }]",
+		Kit.entry("main", "1", "textureStore(t, vec2u(i, 0), vec4f(1.0));")
+	)
 	local pair = paint:createTextureHistory("pair", { width = 1, height = 1, format = "r32f" })
 	refused(paint, { t = pair.previous }, nil, "only its current side can be written")
 	local gone = paint:createStorageTexture2D("gone", { width = 1, height = 1, format = "r32f" })

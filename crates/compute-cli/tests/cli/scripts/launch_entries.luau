@@ -106,12 +106,17 @@ Kit.case("any count follows the live counts that it is made of", function()
 			`formula{made}`,
 			`bindings: [\{ name: src, access: read }, \{ name: a, {sized} }, \{ name: b, {sized} }, \{ name: c, count: len(a) }]\n`
 				.. "params: [{ name: extra, type: int, default: 2 }]",
-			entry("main", "64", "if i < a_len() { a[i] = src[i]; b[i] = 1.0; c[i] = 1.0; }") .. entry("both", "64", "_ = a[i] + b[i];")
+			entry("main", "64", "if i < a_len() { a[i] = src[i]; b[i] = 1.0; c[i] = 1.0; }")
+				.. entry("both", "64", "_ = a[i] + b[i];")
 		)
 		for _, n in { 0, 1, 5, 8 } do
 			-- A count that the GPU made, and one that a launch left on a longer buffer.
 			local short = list:launch({ src = floats(table.create(8, 1)) }, { entry = "fill" }).copy
-			local counted = Kit.files(`cut{made}_{n}`, "bindings: [{ name: data, count: n }]", entry("main", "64", "data[i] = 1.0;"))
+			local counted = Kit.files(
+				`cut{made}_{n}`,
+				"bindings: [{ name: data, count: n }]",
+				entry("main", "64", "data[i] = 1.0;")
+			)
 			counted:launch({ data = short }, { over = n })
 			local appended = list:launch({ src = floats(table.create(8, 1)) }, { entry = "gather", over = n }).items
 			for _, src in { appended, short } do
@@ -126,11 +131,16 @@ Kit.case("any count follows the live counts that it is made of", function()
 			end
 		end
 	end
-	local halved = Kit.files("halved", 'bindings: [{ name: data, count: "n / 2" }]', entry("main", "64", "data[i] += 1.0;"))
+	local halved =
+		Kit.files("halved", 'bindings: [{ name: data, count: "n / 2" }]', entry("main", "64", "data[i] += 1.0;"))
 	local items = gathered({ 1, 1, 1, 1, 1 })
 	halved:launch({ data = items })
 	expect.equal({ read(items), read(items:whole()) }, { { 2, 2 }, { 2, 2, 2, 2, 2, 0, 0, 0 } })
-	local vast = Kit.files("vast", 'bindings: [{ name: data, count: "n * 1000000000 / 1000000000" }]', entry("main", "64", "data[i] = 1.0;"))
+	local vast = Kit.files(
+		"vast",
+		'bindings: [{ name: data, count: "n * 1000000000 / 1000000000" }]',
+		entry("main", "64", "data[i] = 1.0;")
+	)
 	raises(vast, {}, { over = gathered({ 1 }) }, "no step of it may pass 2147483647")
 end)
 
@@ -147,7 +157,8 @@ Kit.case("an array of structs has its live length too", function()
 	local own = Kit.files(
 		"own",
 		"bindings: [{ name: all, element: Pair, access: read }, { name: size, element: u32, count: 1 }]",
-		"struct Pair { a: f32, b: u32 } fn all_len() -> u32 { return 7u; }\n" .. entry("main", "1", "size[0] = all_len() * all[0].b;")
+		"struct Pair { a: f32, b: u32 } fn all_len() -> u32 { return 7u; }\n"
+			.. entry("main", "1", "size[0] = all_len() * all[0].b;")
 	)
 	expect.equal(read(own:launch({ all = all }, { over = 1 }).size), { 14 })
 end)
@@ -183,7 +194,8 @@ Kit.case("usage and variants are of one entry point", function()
 	expect.raises(function()
 		list:program():variant()
 	end, "`entry` must name one of")
-	local run = list:program():variant({ entry = "fill" }):run({ n = 64, inputs = { src = floats(table.create(64, 3)) } })
+	local run =
+		list:program():variant({ entry = "fill" }):run({ n = 64, inputs = { src = floats(table.create(64, 3)) } })
 	expect.equal(read(run.outputs.copy.buffer), table.create(64, 3))
 end)
 

@@ -54,7 +54,8 @@ bindings:
   - { name: kept, capacity: n, append: true }
   - { name: twice, count: len(src) }
 ]],
-	entry("positive", "64", "if src[i] > 0.0 { kept_append(src[i]); }") .. entry("double", "64", "twice[i] = 2.0 * src[i];")
+	entry("positive", "64", "if src[i] > 0.0 { kept_append(src[i]); }")
+		.. entry("double", "64", "twice[i] = 2.0 * src[i];")
 )
 
 local function positive(values: { number }): ComputeBuffer
@@ -144,7 +145,12 @@ Kit.case("a body with a barrier gets whole workgroups, and must guard", function
 	expect.equal(tallied("unguarded", {}, { over = { 8, 6 } }), exactly(8, 6, 1))
 	expect.equal(tallied("unguarded", {}, { over = 0 }), exactly(0, 1, 1))
 	local args = { tally = Kit.buffer("u32", 5) }
-	raises(counter, args, { entry = "unguarded", over = { 8, 5 } }, "workgroups of 4 x 2 run, and they pass the extent of 8 x 5")
+	raises(
+		counter,
+		args,
+		{ entry = "unguarded", over = { 8, 5 } },
+		"workgroups of 4 x 2 run, and they pass the extent of 8 x 5"
+	)
 	raises(counter, args, { entry = "unguarded", over = positive({ 1, 1, 1, 1 }) }, "id.x < zero_n()")
 end)
 

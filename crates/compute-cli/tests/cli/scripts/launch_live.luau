@@ -34,7 +34,10 @@ Kit.case("a launch runs the text of its call, or the last good one", function()
 	expect.equal({ read(launch()), read(first) }, { { 3 }, { 2 } })
 	for _, broken in { times("oops"), "", "@compute fn mai", times("4.0") .. "fn (" } do
 		shader:setSource(broken)
-		expect.equal({ read(launch()), shader:status()[1].stale, settled(shader) } :: { any }, { { 3 }, true, "failed" })
+		expect.equal(
+			{ read(launch()), shader:status()[1].stale, settled(shader) } :: { any },
+			{ { 3 }, true, "failed" }
+		)
 	end
 	vfs.write("edited.computeShader/bindings.yaml", "bindings: [")
 	expect.equal(read(launch()), { 3 })
@@ -83,7 +86,8 @@ Kit.case("a job launches once a frame, through an edit", function()
 	end
 	local shader = Kit.files("adder", "bindings: [{ name: data }]\nparams: [{ name: by }]", adding("params.by"))
 	local data = floats({ 0, 10, 20 })
-	local job = jobs.register({ executor = { shader = shader, entry = "add", over = 2, args = { data = data, by = 1 } } })
+	local job =
+		jobs.register({ executor = { shader = shader, entry = "add", over = 2, args = { data = data, by = 1 } } })
 	Kit.frames(5)
 	shader:setSource(adding("2.0 * params.by - 1.0"))
 	Kit.frames(5)
@@ -136,7 +140,10 @@ Kit.case("a pass changes its arguments name by name", function()
 	pass:set({ args = { by = 9, dst = false } })
 	expect.equal(next(), { 9, 18 })
 	pass:set({ args = { by = false }, entry = "main" })
-	pass:set({ shader = Kit.files("solo", YAML, entry("solo", "64", "dst[i] = src[i];")), args = { src = floats({ 1, 2 }) } })
+	pass:set({
+		shader = Kit.files("solo", YAML, entry("solo", "64", "dst[i] = src[i];")),
+		args = { src = floats({ 1, 2 }) },
+	})
 	pass:set({ shader = shader, args = { src = floats({ 1, 2 }) } })
 	pass:set({ over = 1, once = true })
 	expect.equal(next(), { 2, 0 })

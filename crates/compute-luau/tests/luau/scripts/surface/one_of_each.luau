@@ -2,9 +2,9 @@
 -- A handle of each declared type. Runs in an empty folder, and is given the kernel ABI.
 local abi: ComputeAbi = ...
 
-local ONE_BLACK_PIXEL = "\x89PNG\x0d\x0a\x1a\x0a\x00\x00\x00\x0dIHDR\x00\x00\x00\x01\x00\x00\x00\x01\x08\x00\x00\x00\x00\x3a\x7e\x9bU"
-	.. "\x00\x00\x00\x0aIDATx\x9cc\x60\x00\x00\x00\x02\x00\x01H\xaf\xa4q"
-	.. "\x00\x00\x00\x00IEND\xaeB\x60\x82"
+local ONE_BLACK_PIXEL = "\137PNG\13\10\26\10\0\0\0\13IHDR\0\0\0\1\0\0\0\1\8\0\0\0\0\58\126\155U"
+	.. "\0\0\0\10IDATx\156c\96\0\0\0\2\0\1H\175\164q"
+	.. "\0\0\0\0IEND\174B\96\130"
 vfs.write("picture.png", ONE_BLACK_PIXEL)
 local shader = asset.resolve("@builtin::shaders.compute_double", "computeShader")
 local data = shader:createBuffer("data", { type = "f32", len = 1, readback = true })
