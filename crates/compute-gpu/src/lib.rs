@@ -74,10 +74,10 @@ pub use compute_observe::Usage;
 pub use compute_schema::{ParamError, ParamType, Value};
 pub use device::{DeviceError, DeviceOptions, Object, device_descriptor, open_device, profile_of};
 pub use model::{
-    Absence, BindError, CompileError, ElementError, ElementType, ExtentError, Failure,
+    Absence, BindError, Compare, CompileError, ElementError, ElementType, ExtentError, Failure,
     FailureReason, Filter, GpuError, ImportError, KernelTuning, LaunchError, LimitError, Limits,
     Message, MessageKind, Messages, Permit, SamplerDesc, SourceHash, TextureDesc, TextureError,
-    Unallocated, Wrap,
+    TextureRegion, Unallocated, Wrap,
 };
 pub use observe::{
     Change, GpuTiming, MemoryChanges, Notice, NoticeKind, PastFailure, Peek, PeekError, Profiling,

@@ -47,7 +47,11 @@ pub use surface::{Surface, TaskWait, Yielder};
 /// The types of what scripts see, for editors: each file's name and text.
 pub fn definitions() -> [(&'static str, String); 2] {
     use compute_schema::{TextureAccess, TextureFormat};
-    let tags = Vec::from_iter(TextureFormat::ALL.iter().map(|it| format!("\"{it}\"")));
+    let names = TextureFormat::ALL
+        .iter()
+        .flat_map(|it| [it.tag(), it.wgsl()]);
+    let mut tags = Vec::from_iter(names.map(|name| format!("\"{name}\"")));
+    tags.dedup();
     let storage = TextureFormat::list(TextureAccess::Write, TextureFormat::tag);
     let compute = include_str!("../types/compute.d.luau")
         .replace(

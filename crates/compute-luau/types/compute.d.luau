@@ -92,17 +92,38 @@ export type DispatchOptions = {
 --- `compute new` writes the tag of every format here.
 export type TextureFormat = string
 export type TextureOptions = { width: number, height: number, format: TextureFormat }
-export type VolumeOptions = { width: number, height: number, depth: number, format: TextureFormat, storage: boolean? }
-export type SamplerOptions = { filter: ("linear" | "nearest")?, wrap: ("clamp" | "repeat" | "mirror")? }
+--- A count of mip levels, or all down to one texel.
+export type Mips = number | "all"
+export type TargetOptions = { width: number, height: number, format: TextureFormat, layers: number?, mips: Mips? }
+export type VolumeOptions = {
+	width: number,
+	height: number,
+	depth: number,
+	format: TextureFormat,
+	storage: boolean?,
+	mips: Mips?,
+}
+export type SamplerOptions = {
+	filter: ("linear" | "nearest")?,
+	wrap: ("clamp" | "repeat" | "mirror")?,
+	--- By default as `filter`.
+	mipFilter: ("linear" | "nearest")?,
+	--- Makes it a sampler for a `sampler_comparison`.
+	compare: ("never" | "less" | "equal" | "less-equal" | "greater" | "not-equal" | "greater-equal" | "always")?,
+}
+--- Texels from a corner on. A side that is left out goes to the edge. `z` and `depth` count slices or layers.
+export type Region = { x: number?, y: number?, z: number?, width: number?, height: number?, depth: number? }
 
 --- One side of a history pair. It can only be bound, or be a launch's `over`.
 declare extern type HistorySide with
 	width: number
 	height: number
 	format: TextureFormat
+	function mip(self, level: number): HistorySide
+	function layer(self, index: number): HistorySide
 end
 
---- A volume, an image, a storage target or a history pair. Data is always the whole texture: tight
+--- A volume, an image, a storage target or a history pair. Data goes in and out as tight
 --- rows, top row first. Writing a pair sets both sides, and reading it gives the last one written.
 declare extern type ComputeTexture with
 	key: string
@@ -111,7 +132,10 @@ declare extern type ComputeTexture with
 	kind: "texture3d" | "texture2d" | "storage2d" | "history"
 	width: number
 	height: number
+	--- The slices of a volume, or the layers.
 	depth: number
+	layers: number
+	mips: number
 	format: TextureFormat
 	bytes: number
 	--- The side of a history pair that holds the step before. Raises for any other texture.
@@ -119,11 +143,19 @@ declare extern type ComputeTexture with
 	--- The side of a history pair that this step writes. Raises for any other texture.
 	current: HistorySide
 
-	--- Every channel of every texel. 8-bit channels take 0 to 1.
-	function write(self, values: {}): boolean
-	function writeBytes(self, data: string | buffer): boolean
+	--- A view of one mip level, from 0.
+	function mip(self, level: number): ComputeTexture
+	--- A view of one layer or one face of a cube, from 0.
+	function layer(self, index: number): ComputeTexture
+	--- Every channel of every texel of the first level. Normalized channels take 0 to 1.
+	function write(self, values: {}, region: Region?): boolean
+	function writeBytes(self, data: string | buffer, region: Region?): boolean
+	--- Copies a texture of the same size and format, or a buffer of exactly the first level's bytes.
+	function copyFrom(self, source: ComputeTexture | TextureAsset | ComputeBuffer): boolean
+	--- Fills every level after the first, in linear light.
+	function generateMips(self): boolean
 	function clear(self): boolean
-	function read(self): Readback
+	function read(self, region: Region?): Readback
 	--- Writes a `.png` or `.exr` file under the working folder, and yields until it is written.
 	function save(self, path: string): boolean
 	--- Exchanges a history pair's sides now, if the current one has been written since the last swap.
@@ -145,8 +177,9 @@ declare extern type TextureAsset with
 	--- Asking for a size makes the texture resident.
 	width: number
 	height: number
-	--- Makes it resident, under its guid.
-	function handle(self): ComputeTexture
+	--- Makes it resident, under its guid. With options, gives a separate texture that decodes sRGB when it is
+	--- sampled, or has its mip levels made.
+	function handle(self, options: { srgb: boolean?, mips: (boolean | "all")? }?): ComputeTexture
 end
 
 export type ResourceKind =
@@ -155,6 +188,9 @@ export type ResourceKind =
 	| "storage3d"
 	| "texture2d"
 	| "storage2d"
+	| "texture2dArray"
+	| "storage2dArray"
+	| "textureCube"
 	| "history_curr"
 	| "history_prev"
 	| "scene_depth"
@@ -441,9 +477,9 @@ declare extern type ComputeShader with
 	--- The buffer last made under `name`, unless it was destroyed.
 	function buffer(self, name: string): ComputeBuffer?
 	function createTexture3D(self, name: string, options: VolumeOptions): ComputeTexture
-	function createStorageTexture2D(self, name: string, options: TextureOptions): ComputeTexture
+	function createStorageTexture2D(self, name: string, options: TargetOptions): ComputeTexture
 	--- Two storage targets that swap after each frame that writes the current one.
-	function createTextureHistory(self, name: string, options: TextureOptions): ComputeTexture
+	function createTextureHistory(self, name: string, options: TargetOptions): ComputeTexture
 	--- Linear and clamped, unless the options say otherwise.
 	function createSampler(self, name: string, options: SamplerOptions?): ComputeSampler
 	--- `source` holds tight rows of texels. The same name, size and format fill the same texture.
@@ -471,6 +507,7 @@ export type Resource = {
 	kind: "buffer" | "texture3d" | "texture2d" | "storage2d" | "history" | "sampler",
 	bytes: number,
 	extent: { number }?,
+	mips: number?,
 	format: string?,
 	usage: number,
 	usageNames: { string },
@@ -653,6 +690,19 @@ declare substrate: {
 		readback: boolean?,
 		stride: number?,
 	}) -> ComputeBuffer,
+	--- A texture that no shader owns. Shaders sample it, and write it if its format allows.
+	createTexture: (options: {
+		name: string?,
+		width: number,
+		height: number,
+		format: TextureFormat,
+		--- At most one of these four gives another shape than one 2D picture. `cube` may count cubes.
+		depth: number?,
+		layers: number?,
+		cube: (boolean | number)?,
+		dimension: "1d"?,
+		mips: Mips?,
+	}) -> ComputeTexture,
 }
 
 --- Three numbers, as a list or a vector.

@@ -93,8 +93,10 @@ pub struct Resource {
     pub kind: ResourceKind,
     /// The size in bytes.
     pub bytes: u64,
-    /// A texture's width, height and depth.
+    /// A texture's width, height, and depth or layers.
     pub extent: Option<[u32; 3]>,
+    /// A texture's mip levels, if it has several.
+    pub mips: Option<u32>,
     /// A texture's format tag.
     pub format: Option<&'static str>,
     /// What the resource was created for.
@@ -120,6 +122,7 @@ impl Resource {
             kind,
             bytes,
             extent: None,
+            mips: None,
             format: None,
             usage,
             created_frame,
@@ -129,13 +132,21 @@ impl Resource {
 
 impl Serialize for Resource {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let optional = usize::from(self.extent.is_some()) + usize::from(self.format.is_some());
+        let optional = [
+            self.extent.is_some(),
+            self.mips.is_some(),
+            self.format.is_some(),
+        ];
+        let optional = optional.into_iter().filter(|&is_there| is_there).count();
         let mut row = serializer.serialize_struct("Resource", 7 + optional)?;
         row.serialize_field("key", &self.key)?;
         row.serialize_field("kind", &self.kind)?;
         row.serialize_field("bytes", &self.bytes)?;
         if let Some(extent) = &self.extent {
             row.serialize_field("extent", extent)?;
+        }
+        if let Some(mips) = &self.mips {
+            row.serialize_field("mips", mips)?;
         }
         if let Some(format) = self.format {
             row.serialize_field("format", format)?;

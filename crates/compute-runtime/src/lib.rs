@@ -47,7 +47,7 @@ pub use memory::{MemoryLog, PendingReport};
 pub use runtime::Runtime;
 pub use schedule::{Call, Job, Pass, PassDesc, PassError, Phase};
 pub use shaders::{BufferError, BufferOptions, OwnerError, RegisterError, ShaderRef, SourceError};
-pub use textures::{Environment, TextureError, TextureRef, Textures};
+pub use textures::{Environment, TextureError, TextureForm, TextureRef, Textures};
 #[cfg(feature = "images")]
 pub use textures::{PendingSave, SaveError};
 pub use vfs::{Vfs, VfsError};

@@ -213,7 +213,10 @@ impl Scene {
 
     fn unwrap_panorama(&self, panorama: &Texture, is_srgb: bool) -> Result<(), SceneError> {
         let [width, ..] = panorama.extent();
-        if panorama.kind() == ResourceKind::Texture3d || !panorama.is_alive() {
+        if panorama.kind() == ResourceKind::Texture3d
+            || panorama.layers() > 1
+            || !panorama.is_alive()
+        {
             return Err(SceneError::Channel(
                 "the environment is made from a live 2D texture",
             ));

@@ -113,13 +113,10 @@ fn own_slot(binding: &Binding, rays: RayBackend) -> Slot {
         BindingKind::Buffer(buffer) => SlotKind::Storage(buffer.clone()),
         BindingKind::Columns(access) => words(*access),
         BindingKind::Uniform(element) => SlotKind::Uniform(element.to_string()),
-        BindingKind::Texture3d => SlotKind::Texture3d,
-        BindingKind::Texture2d(class) => SlotKind::Texture2d(*class),
-        BindingKind::TextureDepth => SlotKind::TextureDepth,
-        BindingKind::Storage3d(texture) => SlotKind::Storage3d(*texture),
-        BindingKind::Storage2d(texture) => SlotKind::Storage2d(*texture),
+        BindingKind::Texture(texture) => SlotKind::Texture(*texture),
+        BindingKind::StorageTexture(texture) => SlotKind::StorageTexture(*texture),
         BindingKind::Sampler => SlotKind::Sampler,
-        BindingKind::TextureCubeArray => SlotKind::TextureCubeArray,
+        BindingKind::ComparisonSampler => SlotKind::ComparisonSampler,
         BindingKind::Vertices(access) => {
             return Slot::supplied(name, words(*access), Supplied::Vertices);
         }

@@ -74,20 +74,14 @@ pub enum BindingKind {
     Columns(BufferAccess),
     /// A uniform buffer that holds one value of this type.
     Uniform(Element),
-    /// A sampled volume.
-    Texture3d,
-    /// A sampled 2D texture of this class.
-    Texture2d(SampleClass),
-    /// A sampled depth texture.
-    TextureDepth,
-    /// A storage volume.
-    Storage3d(StorageTexture),
-    /// A 2D storage texture.
-    Storage2d(StorageTexture),
+    /// A texture that is sampled or loaded from.
+    Texture(SampledTexture),
+    /// A storage texture.
+    StorageTexture(StorageTexture),
     /// A sampler.
     Sampler,
-    /// The environment cube array.
-    TextureCubeArray,
+    /// A sampler that compares depths.
+    ComparisonSampler,
     /// A mesh's vertices.
     Vertices(BufferAccess),
     /// The scene, to trace rays through.
@@ -167,7 +161,33 @@ pub enum Vec3Stride {
     Padded,
 }
 
-/// The `sample` class of a 2D texture.
+/// How a shader addresses a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dimension {
+    /// One row.
+    D1,
+    /// One picture.
+    D2,
+    /// Layers of pictures.
+    D2Array,
+    /// Six square faces.
+    Cube,
+    /// Layers of cubes.
+    CubeArray,
+    /// A volume.
+    D3,
+}
+
+/// The type of a texture that is sampled or loaded from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SampledTexture {
+    /// How the shader addresses the texture.
+    pub dimension: Dimension,
+    /// What the shader gets.
+    pub class: SampleClass,
+}
+
+/// The `sample` class of a texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SampleClass {
     /// `float`.
@@ -176,11 +196,15 @@ pub enum SampleClass {
     Uint,
     /// `sint`.
     Sint,
+    /// `depth`.
+    Depth,
 }
 
-/// The keys of a `storage2d` or `storage3d` binding.
+/// The type of a storage texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StorageTexture {
+    /// How the shader addresses the texture, which is never as a cube.
+    pub dimension: Dimension,
     /// The texel format.
     pub format: TextureFormat,
     /// What the shader may do with the texture.

@@ -40,9 +40,7 @@ impl BindingKind {
             Self::Buffer(BufferBinding { access, .. })
             | Self::Columns(access)
             | Self::Vertices(access) => *access == BufferAccess::ReadWrite,
-            Self::Storage2d(texture) | Self::Storage3d(texture) => {
-                texture.access != TextureAccess::Read
-            }
+            Self::StorageTexture(texture) => texture.access != TextureAccess::Read,
             _ => false,
         }
     }
@@ -53,7 +51,7 @@ impl BindingKind {
             Self::Buffer(BufferBinding { access, .. })
             | Self::Columns(access)
             | Self::Vertices(access) => *access = BufferAccess::Read,
-            Self::Storage2d(texture) | Self::Storage3d(texture) => {
+            Self::StorageTexture(texture) => {
                 texture.access = TextureAccess::Read;
             }
             _ => {}

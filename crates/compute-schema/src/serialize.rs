@@ -45,18 +45,17 @@ impl Serialize for Binding {
             BindingKind::Uniform(element) => {
                 map.serialize_entry("element", &element.to_string())?;
             }
-            BindingKind::Texture2d(class) => map.serialize_entry("sample", class.tag())?,
-            BindingKind::Storage2d(texture) | BindingKind::Storage3d(texture) => {
+            BindingKind::Texture(_) if self.kind.tag() == "texture_depth" => {}
+            BindingKind::Texture(texture) => map.serialize_entry("sample", texture.class.tag())?,
+            BindingKind::StorageTexture(texture) => {
                 map.serialize_entry("format", texture.format.tag())?;
                 map.serialize_entry("access", texture.access.tag())?;
             }
             BindingKind::Columns(access) | BindingKind::Vertices(access) => {
                 map.serialize_entry("access", access.tag())?;
             }
-            BindingKind::Texture3d
-            | BindingKind::TextureDepth
-            | BindingKind::Sampler
-            | BindingKind::TextureCubeArray
+            BindingKind::Sampler
+            | BindingKind::ComparisonSampler
             | BindingKind::AccelerationStructure => {}
         }
         if let Some(output) = &self.output {

@@ -1,7 +1,7 @@
 //! The flat list of bindings that both the WGSL declarations and the bind group layout are made
 //! from.
 
-use crate::{BufferBinding, SampleClass, StorageTexture};
+use crate::{BufferBinding, SampledTexture, StorageTexture};
 
 /// One `@binding` of group 0. Its index in the lowered list is its binding number.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,20 +29,14 @@ pub enum SlotKind {
     Storage(BufferBinding),
     /// A uniform buffer holding the WGSL type of this name.
     Uniform(String),
-    /// `texture_2d` of this class.
-    Texture2d(SampleClass),
-    /// `texture_3d<f32>`.
-    Texture3d,
-    /// `texture_depth_2d`.
-    TextureDepth,
-    /// `texture_cube_array<f32>`.
-    TextureCubeArray,
-    /// `texture_storage_2d`.
-    Storage2d(StorageTexture),
-    /// `texture_storage_3d`.
-    Storage3d(StorageTexture),
+    /// A texture that is sampled or loaded from.
+    Texture(SampledTexture),
+    /// A storage texture.
+    StorageTexture(StorageTexture),
     /// `sampler`.
     Sampler,
+    /// `sampler_comparison`.
+    ComparisonSampler,
     /// `acceleration_structure`, on the hardware ray backend.
     AccelerationStructure,
 }

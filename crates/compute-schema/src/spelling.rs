@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    BindingKind, BufferAccess, Determinism, Element, Overflow, Position, RayBackend, SampleClass,
-    Scalar, TextureAccess, TextureFormat, Vec3Stride,
+    BindingKind, BufferAccess, Determinism, Dimension, Element, Overflow, Position, RayBackend,
+    SampleClass, SampledTexture, Scalar, StorageTexture, TextureAccess, TextureFormat, Vec3Stride,
 };
 
 impl BindingKind {
@@ -14,13 +14,23 @@ impl BindingKind {
             Self::Buffer(_) => "buffer",
             Self::Columns(_) => "columns",
             Self::Uniform(_) => "uniform",
-            Self::Texture3d => "texture3d",
-            Self::Texture2d(_) => "texture2d",
-            Self::TextureDepth => "texture_depth",
-            Self::Storage3d(_) => "storage3d",
-            Self::Storage2d(_) => "storage2d",
+            Self::Texture(texture) => match (texture.dimension, texture.class) {
+                (Dimension::D1, _) => "texture1d",
+                (Dimension::D2, SampleClass::Depth) => "texture_depth",
+                (Dimension::D2, _) => "texture2d",
+                (Dimension::D2Array, _) => "texture2dArray",
+                (Dimension::Cube, _) => "textureCube",
+                (Dimension::CubeArray, _) => "textureCubeArray",
+                (Dimension::D3, _) => "texture3d",
+            },
+            Self::StorageTexture(texture) => match texture.dimension {
+                Dimension::D1 => "storage1d",
+                Dimension::D2 => "storage2d",
+                Dimension::D3 => "storage3d",
+                _ => "storage2dArray",
+            },
             Self::Sampler => "sampler",
-            Self::TextureCubeArray => "textureCubeArray",
+            Self::ComparisonSampler => "sampler_comparison",
             Self::Vertices(_) => "vertices",
             Self::AccelerationStructure => "acceleration_structure",
         }
@@ -85,15 +95,30 @@ impl SampleClass {
             Self::Float => "float",
             Self::Uint => "uint",
             Self::Sint => "sint",
+            Self::Depth => "depth",
         }
     }
 
     /// The `T` of `texture_2d<T>`.
     pub fn scalar(self) -> Scalar {
         match self {
-            Self::Float => Scalar::F32,
+            Self::Float | Self::Depth => Scalar::F32,
             Self::Uint => Scalar::U32,
             Self::Sint => Scalar::I32,
+        }
+    }
+}
+
+impl Dimension {
+    /// The dimension as a WGSL type's name has it.
+    pub fn wgsl(self) -> &'static str {
+        match self {
+            Self::D1 => "1d",
+            Self::D2 => "2d",
+            Self::D2Array => "2d_array",
+            Self::Cube => "cube",
+            Self::CubeArray => "cube_array",
+            Self::D3 => "3d",
         }
     }
 }
@@ -150,6 +175,24 @@ impl fmt::Display for Element {
             Self::Vector(lanes, scalar) => write!(f, "vec{lanes}<{scalar}>"),
             Self::Other(text) => f.write_str(text),
         }
+    }
+}
+
+/// The WGSL type.
+impl fmt::Display for SampledTexture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.class {
+            SampleClass::Depth => write!(f, "texture_depth_{}", self.dimension.wgsl()),
+            class => write!(f, "texture_{}<{}>", self.dimension.wgsl(), class.scalar()),
+        }
+    }
+}
+
+/// The WGSL type.
+impl fmt::Display for StorageTexture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (dimension, format) = (self.dimension.wgsl(), self.format.wgsl());
+        write!(f, "texture_storage_{dimension}<{format}, {}>", self.access)
     }
 }
 

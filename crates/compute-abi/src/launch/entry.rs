@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use compute_gpu::{Bind, Buffer, Program, ProgramState, SamplerDesc};
+use compute_gpu::{Bind, Buffer, Compare, Program, ProgramState, SamplerDesc};
 use compute_schema::{BindingKind, SlotKind};
 use compute_wgsl::{
     BindingUsage, BufferLayout, Diagnostics, Ids, Shader, Shape, Signature, TypeLayout,
@@ -99,12 +99,7 @@ impl Entry {
                 interface.set_element(index, layout);
                 bindings[index].elements = Elements::of(kind, layout);
             }
-            binds_by_name |= matches!(
-                kind,
-                BindingKind::TextureDepth
-                    | BindingKind::TextureCubeArray
-                    | BindingKind::AccelerationStructure
-            );
+            binds_by_name |= matches!(kind, BindingKind::AccelerationStructure);
         }
         Ok(Self {
             name,
@@ -164,7 +159,11 @@ impl Entry {
         let owner = &self.interface.owner;
         let made = match owner.create_stand_in(kind)? {
             Some(texture) => texture,
-            None => (&owner.create_sampler("__sampler", SamplerDesc::default())?).into(),
+            None => {
+                let mut desc = SamplerDesc::default();
+                desc.compare = (*kind == SlotKind::ComparisonSampler).then_some(Compare::Always);
+                (&owner.create_sampler("__sampler", desc)?).into()
+            }
         };
         Ok(default.insert(made).clone())
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use compute_gpu::{Buffer, LiveLen, Workgroups};
-use compute_schema::BindingKind;
+use compute_schema::{BindingKind, Dimension};
 use compute_wgsl::Ids;
 
 use super::plan::{Given, Plan};
@@ -124,7 +124,8 @@ impl<'a> Plan<'a> {
     fn size_of(&self, index: usize) -> Result<Option<Size>, AbiError> {
         let facts = &self.entry.bindings[index];
         let kind = &self.entry.interface.schema.bindings[index].kind;
-        if !facts.usage.used && !facts.is_measured || matches!(kind, BindingKind::TextureCubeArray)
+        if !facts.usage.used && !facts.is_measured
+            || matches!(kind, BindingKind::Texture(it) if matches!(it.dimension, Dimension::Cube | Dimension::CubeArray))
         {
             return Ok(None);
         }

@@ -305,7 +305,7 @@ fn takes(kind: &BindingKind) -> &'static str {
         BindingKind::Buffer(_) => "a buffer",
         BindingKind::Columns(_) => "a table of columns",
         BindingKind::Uniform(_) => "a buffer or the uniform's contents",
-        BindingKind::Sampler => "a sampler",
+        BindingKind::Sampler | BindingKind::ComparisonSampler => "a sampler",
         BindingKind::Vertices(_) => "a mesh",
         BindingKind::AccelerationStructure => "nothing, since it binds the scene by itself",
         _ => "a texture",

@@ -13,6 +13,7 @@ mod round_trip;
 mod scaling;
 mod scene;
 mod struct_algorithms;
+mod textures;
 mod transfers;
 
 use anyhow::Result;
@@ -27,6 +28,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("launch", launch::measure),
     ("round trip", round_trip::measure),
     ("transfers", transfers::measure),
+    ("textures", textures::measure),
     ("reload", reload::measure),
     ("scaling", scaling::measure),
     ("limits", limits::measure),

@@ -226,6 +226,7 @@ impl Query {
         let mut query = PreviewQuery::default();
         self.fill("offset", &mut query.offset)?;
         self.fill("count", &mut query.count)?;
+        self.fill("mip", &mut query.mip)?;
         self.fill("slice", &mut query.slice)?;
         self.fill("x", &mut query.x)?;
         self.fill("y", &mut query.y)?;

@@ -25,6 +25,7 @@ mod stored;
 mod support;
 mod terminal;
 mod test;
+mod texture_views;
 mod watch;
 mod wgsl;
 mod worlds_clouds;

@@ -6,7 +6,9 @@
 use std::sync::Arc;
 
 use compute_schema::text::truncate;
-use compute_schema::{BindingKind, FilledBy, Schema, Slot, Supplied, nearest};
+use compute_schema::{
+    BindingKind, Dimension, FilledBy, SampleClass, Schema, Slot, Supplied, nearest,
+};
 
 use crate::command::{Binding, Bindings, Launch, SlotName, View};
 use crate::model::BindError;
@@ -51,7 +53,7 @@ fn name_if_moved(list: &Bindings, first: &Schema, built: &BuiltProgram) -> Optio
 }
 
 fn by_name(given: &Bindings, launch: &Launch, built: &BuiltProgram) -> Result<Bindings, BindError> {
-    check_kind_of_call(launch, built)?;
+    check_kind_of_call(launch, built, true)?;
     let is_callers = |slot: &&Slot| slot.filled_by == FilledBy::Caller;
     let callers = built.listed_slots().filter(is_callers);
     let mut count = 0;
@@ -90,7 +92,11 @@ fn by_name(given: &Bindings, launch: &Launch, built: &BuiltProgram) -> Result<Bi
 }
 
 /// Refuses a launch of the wrong sort for one of the shader's bindings.
-pub(super) fn check_kind_of_call(launch: &Launch, built: &BuiltProgram) -> Result<(), BindError> {
+pub(super) fn check_kind_of_call(
+    launch: &Launch,
+    built: &BuiltProgram,
+    has_depth_or_cube: bool,
+) -> Result<(), BindError> {
     let vertices = Some(&SlotName::Supplied(Supplied::Vertices));
     let mut slots = launch.bindings.iter().map(Binding::slot);
     let has_vertices = slots.any(|slot| slot == vertices);
@@ -98,9 +104,13 @@ pub(super) fn check_kind_of_call(launch: &Launch, built: &BuiltProgram) -> Resul
     for binding in declared.map(|index| &built.shader.schema().bindings[index]) {
         let can_fill = match binding.kind {
             BindingKind::Vertices(_) => has_vertices,
-            BindingKind::TextureDepth
-            | BindingKind::TextureCubeArray
-            | BindingKind::AccelerationStructure => launch.options.binds_by_name,
+            BindingKind::AccelerationStructure => launch.options.binds_by_name,
+            // A plain list with no such texture was most likely meant to get a scene's channel.
+            BindingKind::Texture(it)
+                if it.class == SampleClass::Depth || it.dimension == Dimension::CubeArray =>
+            {
+                launch.options.binds_by_name || has_depth_or_cube
+            }
             _ => true,
         };
         if !can_fill {

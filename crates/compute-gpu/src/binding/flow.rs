@@ -93,8 +93,12 @@ impl Flow {
             };
             flow.reads.extend(is_read.then_some(id.whole()));
             // Scratch that is only written owes nothing to its earlier uses.
-            let written = match resources.get(id).desc.listing {
-                Listing::Pool if !is_read => Coverage::Whole,
+            let desc = &resources.get(id).desc;
+            let written = match &desc.form {
+                Form::Texture(it) if !binding.texture_view().in_slot(it, slot).is_all_of(it) => {
+                    Coverage::Part
+                }
+                _ if desc.listing == Listing::Pool && !is_read => Coverage::Whole,
                 _ => Coverage::Unknown,
             };
             let output = binding.output().map(Coverage::from);

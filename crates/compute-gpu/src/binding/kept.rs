@@ -17,6 +17,7 @@ const MOST_GROUPS: usize = 4096;
 pub(super) struct Contents {
     pub(super) pipeline: wgpu::ComputePipeline,
     pub(super) params: Option<wgpu::Buffer>,
+    pub(super) views: Vec<(usize, wgpu::TextureView)>,
     /// The [memory](crate::resources::ResourceEntry::memory) in each slot.
     pub(super) memories: ResourceIds,
 }

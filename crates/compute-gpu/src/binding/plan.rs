@@ -13,7 +13,7 @@ use crate::command::{Author, Binding, Launch};
 use crate::device::{Object, catch_errors};
 use crate::encode::{BoundPipeline, PassState};
 use crate::model::{
-    BindError, Form, GpuError, LaunchError, Listing, ResourceId, ResourceIds, TextureDesc,
+    BindError, Form, GpuError, LaunchError, Listing, ResourceId, ResourceIds, Texels, TextureDesc,
     describe_slot, is_writable,
 };
 use crate::observe::Wording;
@@ -33,7 +33,11 @@ pub(crate) struct Plan {
     counters: Vec<Option<ResourceId>>,
     pub(crate) number_checks: Vec<NumberCheck>,
     /// The textures to copy just before each dispatch, and where to.
-    pub(crate) copies: Vec<(ResourceId, ResourceId)>,
+    pub(crate) copies: Vec<(Texels, ResourceId)>,
+    /// For each slot that needs another view than its texture's own, the slot's number and that view.
+    views: Vec<(usize, wgpu::TextureView)>,
+    /// Whether the launch is a step of a history pair. A transfer is none, and changes both sides.
+    pub(crate) writes_history: bool,
     /// The bind groups, by the source of the params uniform.
     pub(crate) bind_groups: SmallVec<[Option<BoundPipeline>; 2]>,
 }
@@ -50,7 +54,7 @@ enum Use {
 fn use_of(slot: &Slot) -> Use {
     match slot.kind {
         _ if is_writable(slot) => Use::Written,
-        SlotKind::Storage2d(_) | SlotKind::Storage3d(_) => Use::StorageRead,
+        SlotKind::StorageTexture(_) => Use::StorageRead,
         _ => Use::Sampled,
     }
 }
@@ -80,45 +84,72 @@ impl Plan {
         let ids = launch.bindings.iter().map(|binding| binding.resource);
         let slots = ids.clone().zip(&built.slots);
         let writable = slots.filter(|(_, slot)| is_writable(slot));
+        let written: ResourceIds = writable.map(|(id, _)| id).collect();
+        let is_step = built.desc.author != Author::Transfer;
         let mut plan = Self {
             pipeline: resident.pipeline(&pipeline_key(built, &launch.bindings, resources))?,
             bound: ids.collect(),
-            written: writable.map(|(id, _)| id).collect(),
+            writes_history: is_step && written.iter().any(|id| id.is_history()),
+            written,
+            views: Vec::new(),
             counters: Vec::new(),
             number_checks,
             copies: Vec::new(),
             bind_groups: SmallVec::new(),
         };
-        plan.add_texture_copies(&built.slots, resources, lend);
+        plan.add_textures(&launch.bindings, &built.slots, resources, lend);
         if plan.pipeline.all_live.is_some() {
             plan.add_live_counts(&launch.bindings, built, resources)?;
         }
         Ok(plan)
     }
 
-    /// Gives a copy to each slot that reads a texture which another slot writes.
-    fn add_texture_copies(
+    /// Gives each texture's slot its view, and a copy if it reads texels which another slot writes.
+    fn add_textures(
         &mut self,
+        bindings: &[Binding],
         slots: &[Slot],
         resources: &mut Resources,
         mut lend: impl FnMut(&mut Resources, (TextureDesc, usize), ResourceId) -> ResourceId,
     ) {
-        let called_with = self.bound.clone();
-        let uses = || called_with.iter().copied().zip(slots.iter().map(use_of));
-        let mut shapes = Vec::new();
-        for (index, (id, this_use)) in uses().enumerate() {
-            let Form::Texture(mut shape) = resources.get(id).desc.form else {
-                continue;
+        let texture_use = |(index, (binding, slot)): (usize, (&Binding, &Slot))| {
+            let Form::Texture(desc) = resources.get(binding.resource).desc.form else {
+                return None;
             };
-            // A side of a history pair shares copies with plain storage textures.
-            shape.kind = ResourceKind::Storage2d;
-            if let Some(twin) = uses().take(index).position(|it| it == (id, this_use)) {
+            let seen = binding.texture_view().in_slot(&desc, slot);
+            Some((index, desc, (binding.resource, use_of(slot), seen)))
+        };
+        let uses = Vec::from_iter(
+            bindings
+                .iter()
+                .zip(slots)
+                .enumerate()
+                .filter_map(texture_use),
+        );
+        let mut shapes = Vec::new();
+        for (index, desc, this) in &uses {
+            let (index, (id, this_use, seen)) = (*index, this);
+            let twin = uses
+                .iter()
+                .find(|(at, _, other)| *at < index && other == this);
+            let mut others = uses.iter().map(|(.., other)| other);
+            if let Some(&(twin, ..)) = twin {
                 self.bound[index] = self.bound[twin];
-            } else if uses().any(|(other, other_use)| other == id && other_use > this_use) {
+            } else if others.any(|it| it.0 == *id && it.1 > *this_use && it.2.overlaps(seen)) {
+                // A side of a history pair shares copies with plain storage textures.
+                let shape = TextureDesc {
+                    kind: ResourceKind::Storage2d,
+                    ..*desc
+                };
                 let before = shapes.iter().filter(|&&earlier| earlier == shape).count();
                 shapes.push(shape);
-                self.bound[index] = lend(resources, (shape, before), id);
-                self.copies.push((id, self.bound[index]));
+                self.bound[index] = lend(resources, (shape, before), *id);
+                self.copies
+                    .push((Texels::of_slot(*id, *desc, seen), self.bound[index]));
+            }
+            if !seen.is_all_of(desc) || seen.dimension != desc.dimension {
+                let view = resources.texture_view(self.bound[index], seen);
+                self.views.extend(view.map(|view| (index, view)));
             }
         }
     }
@@ -175,6 +206,7 @@ impl Plan {
             Contents {
                 pipeline: self.pipeline.pipeline.clone(),
                 params: params.cloned(),
+                views: self.views.clone(),
                 memories: slots
                     .chain(self.counters.iter().copied())
                     .map(memory)
@@ -229,7 +261,10 @@ impl Plan {
             let ResourceEntry { object, desc, .. } = resources.get(self.bound[index]);
             push(match object.as_ref().map_err(GpuError::clone)? {
                 Object::Buffer(buffer) => part(buffer, desc.offset(), size.or(Some(desc.bytes))),
-                Object::Texture(_, view) => wgpu::BindingResource::TextureView(view),
+                Object::Texture(_, whole) => {
+                    let view = self.views.iter().find(|(at, _)| *at == index);
+                    wgpu::BindingResource::TextureView(view.map_or(whole, |(_, view)| view))
+                }
                 Object::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
                 Object::AccelerationStructure(tlas) => tlas.as_binding(),
             });

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::flow::Flow;
 use super::plan::Plan;
 use crate::command::{Binding, Launch, Output};
-use crate::model::{FailureReason, Generation, ProgramId, ResourceId, ResourceIds};
+use crate::model::{FailureReason, Generation, ProgramId, ResourceId, ResourceIds, TextureView};
 use crate::observe::{Outcomes, Published, Tally};
 use crate::programs::{ProgramEntry, Programs, Resident};
 use crate::resources::Resources;
@@ -81,20 +81,22 @@ impl Target {
 }
 
 /// The key of a launch's target. Two names over one set of resources are two targets, and so are two
-/// views of one buffer, so the name and the views count as one more resource.
+/// views of one resource, so the name and the views count as one more resource.
 #[inline]
 fn write_key(launch: &Launch, key: &mut ResourceIds) {
     let (target, binds_by_name) = (&launch.options.target, launch.options.binds_by_name);
     let mut is_plain = target.is_none() && !binds_by_name;
     for binding in &launch.bindings {
         key.push(binding.resource);
-        is_plain &= binding.counter().is_none() && binding.element().is_none();
+        is_plain &= binding.view.as_ref().is_none_or(|view| {
+            view.counter.is_none() && view.element.is_none() && view.texture == TextureView::WHOLE
+        });
     }
     if !is_plain {
         let mut hasher = FxHasher::default();
         (target, binds_by_name).hash(&mut hasher);
         for (position, binding) in launch.bindings.iter().enumerate() {
-            (position, binding.counter()).hash(&mut hasher);
+            (position, binding.counter(), binding.texture_view()).hash(&mut hasher);
             binding.element().inspect(|it| it.hash_layout(&mut hasher));
         }
         key.push(ResourceId(hasher.finish() | ResourceId::INTERNAL));

@@ -4,7 +4,7 @@ use compute_schema::{Slot, SlotKind};
 
 use super::pipeline_key::unfilterable_pairs;
 use crate::command::Binding;
-use crate::model::{BindError, Filter, Form, ResourceDesc, describe_slot, is_never_filtered};
+use crate::model::{BindError, Form, ResourceDesc, describe_slot, is_never_filtered};
 use crate::programs::BuiltProgram;
 use crate::resources::Resources;
 
@@ -13,8 +13,7 @@ pub(crate) fn imports(
     first: (&Slot, &ResourceDesc),
     second: (&Slot, &ResourceDesc),
 ) -> Result<(), BindError> {
-    let is_storage =
-        |slot: &Slot| matches!(slot.kind, SlotKind::Storage2d(_) | SlotKind::Storage3d(_));
+    let is_storage = |slot: &Slot| matches!(slot.kind, SlotKind::StorageTexture(_));
     if first.1.host_allocation() == second.1.host_allocation()
         && !std::ptr::eq(first.1, second.1)
         && (is_storage(first.0) || is_storage(second.0))
@@ -43,7 +42,8 @@ pub(crate) fn filtering(
     for ((texture, sampler), why) in never.chain(here) {
         let [texture_spec, sampler_spec] =
             [texture, sampler].map(|slot| &resources.get(bound[slot].resource).desc);
-        if matches!(sampler_spec.form, Form::Sampler(desc) if desc.filter == Filter::Linear) {
+        if matches!(sampler_spec.form, Form::Sampler(desc) if desc.is_linear() && desc.compare.is_none())
+        {
             return Err(BindError::CannotFilter {
                 slot: built.slots[sampler].name.clone(),
                 key: sampler_spec.key.clone(),

@@ -2,7 +2,7 @@
 //! first, along with what it would accept and the shader would then misread.
 
 use compute_observe::Usage;
-use compute_schema::{BindingKind, Schema};
+use compute_schema::{BindingKind, Schema, Slot};
 
 use super::arrange::{check_count, check_kind_of_call};
 use super::number_check::{NumberCheck, stores_integers};
@@ -26,7 +26,11 @@ pub(super) fn validate_bindings(
     wording: &Wording,
 ) -> Result<Vec<NumberCheck>, LaunchError> {
     let bound = &launch.bindings;
-    check_kind_of_call(launch, built)?;
+    let is_depth_or_cube = |binding: &Binding| {
+        let form = &resources.get(binding.resource).desc.form;
+        matches!(form, Form::Texture(it) if it.format.has_depth_aspect() || it.is_cube())
+    };
+    check_kind_of_call(launch, built, bound.iter().any(is_depth_or_cube))?;
     check_count(built.bound_slots(), bound.len())?;
     let mut checks = Vec::new();
     for (index, (slot, binding)) in built.slots.iter().zip(bound).enumerate() {
@@ -41,7 +45,14 @@ pub(super) fn validate_bindings(
         let is_content = built.desc.author == Author::Content;
         let usage = slot.declared_by.map(|index| built.usage.bindings[index]);
         let uses_numbers = is_content && usage.is_some_and(|it| it.read || it.written);
-        let rule = check_fit(slot, layout, desc, view, uses_numbers)?;
+        let rule = check_fit(
+            slot,
+            layout,
+            desc,
+            view,
+            binding.texture_view(),
+            uses_numbers,
+        )?;
         checks.extend(rule.map(|(rule, error)| NumberCheck {
             buffer: binding.resource,
             rule,
@@ -71,8 +82,16 @@ fn check_aliasing(
     let earlier = built.slots.iter().zip(&bound[..index]);
     // A slot that only reads a texture which another writes is given a copy.
     let most_writers = usize::from(built.buffers[index].is_none());
-    for (other, _) in earlier.clone().filter(|(_, it)| it.resource == id) {
-        if usize::from(is_writable(other)) + usize::from(is_writable(slot)) > most_writers {
+    let overlaps = |other: &Slot, binding: &Binding| match &desc.form {
+        Form::Texture(texture) => {
+            let seen = bound[index].texture_view().in_slot(texture, slot);
+            seen.overlaps(&binding.texture_view().in_slot(texture, other))
+        }
+        _ => true,
+    };
+    for (other, binding) in earlier.clone().filter(|(_, it)| it.resource == id) {
+        let writers = usize::from(is_writable(other)) + usize::from(is_writable(slot));
+        if writers > most_writers && overlaps(other, binding) {
             return Err(BindError::Aliased {
                 key: desc.key.clone(),
                 first: describe_slot(other),

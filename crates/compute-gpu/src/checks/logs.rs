@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use wgpu::BufferUsages;
 
 use crate::device::catch_errors;
-use crate::encode::{FrameEncoder, Rows, StagingBelt, Transfer, new_buffer};
-use crate::model::GpuError;
+use crate::encode::{FrameEncoder, StagingBelt, Transfer, new_buffer};
+use crate::model::{GpuError, Rows};
 use crate::programs::log_layout;
 use crate::staging::{Contents, MAX_PIECE_BYTES, Readback};
 

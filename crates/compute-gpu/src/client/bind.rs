@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 
 use super::handle::Handle;
 use crate::command::{Output, SlotName, View};
+use crate::model::{Form, ResourceDesc, TextureView};
 
 /// What fills one binding. Made from a reference to a handle, or from a key or a name.
 #[derive(Clone)]
@@ -46,6 +47,13 @@ pub enum Role {
 }
 
 impl Role {
+    /// Whether the resource is what the role says.
+    pub(super) fn suits(self, desc: &ResourceDesc) -> bool {
+        let is_flat = matches!(self, Self::Texture2d | Self::Storage2d);
+        self.kind() == desc.kind
+            || is_flat && matches!(desc.form, Form::Texture(it) if it.has_any_role)
+    }
+
     pub(super) fn kind(self) -> ResourceKind {
         match self {
             Self::Buffer => ResourceKind::Buffer,
@@ -70,6 +78,14 @@ impl Bind {
             source,
             role: None,
             view: None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn texture_view(&self) -> TextureView {
+        match &self.source {
+            BindSource::Handle(handle) => handle.texture_view,
+            BindSource::Named(_) => TextureView::WHOLE,
         }
     }
 

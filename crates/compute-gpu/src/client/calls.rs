@@ -100,7 +100,18 @@ impl Client {
     ///
     /// The name is not valid, the device cannot make such a texture, or a limit is reached.
     pub fn create_texture(&self, name: &str, desc: TextureDesc) -> Result<Texture, CallError> {
-        Texture::create(&self.shared, None, name, desc)
+        Texture::create(&self.shared, names::Name::new(None, name), desc)
+    }
+
+    /// Makes a texture of zeros that no name finds, so that it is freed with its last handle.
+    ///
+    /// # Errors
+    ///
+    /// The device cannot make such a texture, or a limit is reached.
+    pub fn create_unnamed_texture(&self, desc: TextureDesc) -> Result<Texture, CallError> {
+        let mut name = names::Name::new(None, "texture");
+        name.is_public = false;
+        Texture::create(&self.shared, name, desc)
     }
 
     /// Ends the call side's frame: hands its calls to the render side. The history pairs that

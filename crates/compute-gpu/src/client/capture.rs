@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use compute_observe::ResourceKind;
-use compute_schema::{BindingKind, Schema};
+use compute_schema::{BindingKind, Dimension, SampleClass, Schema};
 
 use super::bind::{Bind, BindSource, Role};
 use super::dispatch::{Dispatch, Workgroups};
@@ -15,7 +15,9 @@ use super::queue::CallQueue;
 use super::resource::Resource;
 use super::shared::Shared;
 use crate::command::{Binding, Extent, Launch, Params, Refusal, SlotName, SlotNames, View};
-use crate::model::{Absence, BindError, Form, INDIRECT_COUNTS, LaunchError, Place, ResourceId};
+use crate::model::{
+    Absence, BindError, Form, INDIRECT_COUNTS, LaunchError, Place, ResourceId, TextureView,
+};
 
 /// A launch with more bytes of lists and names than this counts against the limit on queued bytes.
 const ORDINARY_BYTES: usize = 512;
@@ -119,7 +121,7 @@ impl<'a> Capture<'a> {
             Ok(view) => view,
             Err(error) => self.raise(error).map(|()| bind.view.clone())?,
         };
-        if let Some(role) = bind.role.filter(|role| role.kind() != resource.desc.kind) {
+        if let Some(role) = bind.role.filter(|role| !role.suits(&resource.desc)) {
             self.note_wrong_role(position, role, resource);
         }
         // Whoever supplies a resource knows of the launch already.
@@ -226,12 +228,13 @@ impl<'a> Capture<'a> {
             _ => return None,
         };
         let binding = self.declared(position)?;
-        let BindingKind::Texture2d(class) = binding.kind else {
-            return None;
+        let wanted = match binding.kind {
+            BindingKind::Texture(wanted) if wanted.class != SampleClass::Depth => wanted,
+            _ => return None,
         };
         Some(BindError::sample_class(
             &binding.name,
-            class.tag(),
+            wanted,
             &resource.desc.key,
             texture,
         ))
@@ -240,9 +243,17 @@ impl<'a> Capture<'a> {
     /// A pair with no role is its previous side where the call reads it and also writes it elsewhere.
     #[cold]
     fn means_previous_side(&self, position: usize, pair: ResourceId) -> bool {
-        match self.call.binds[position].role {
+        let binds = &self.call.binds;
+        let writes_it = |other: usize| {
+            matches!(self.find(other), Ok(Ok(resource)) if resource.id == pair)
+                && self.may_write(other)
+                && !binds[other]
+                    .texture_view()
+                    .is_apart_from(binds[position].texture_view())
+        };
+        match binds[position].role {
             Some(role) => role == Role::HistoryPrevious,
-            None => !self.may_write(position) && self.written().any(|it| it.resource == pair),
+            None => !self.may_write(position) && (0..binds.len()).any(writes_it),
         }
     }
 
@@ -330,10 +341,11 @@ impl<'a> Capture<'a> {
 /// The kind of resource that a bare name means in a binding of this kind.
 pub(super) fn resource_kind(binding: &BindingKind) -> ResourceKind {
     match binding {
-        BindingKind::Sampler => ResourceKind::Sampler,
-        BindingKind::Texture3d | BindingKind::Storage3d(_) => ResourceKind::Texture3d,
-        BindingKind::Texture2d(_) => ResourceKind::Texture2d,
-        BindingKind::Storage2d(_) => ResourceKind::Storage2d,
+        BindingKind::Sampler | BindingKind::ComparisonSampler => ResourceKind::Sampler,
+        BindingKind::Texture(it) if it.dimension == Dimension::D3 => ResourceKind::Texture3d,
+        BindingKind::StorageTexture(it) if it.dimension == Dimension::D3 => ResourceKind::Texture3d,
+        BindingKind::Texture(_) => ResourceKind::Texture2d,
+        BindingKind::StorageTexture(_) => ResourceKind::Storage2d,
         _ => ResourceKind::Buffer,
     }
 }
@@ -351,8 +363,10 @@ fn view_of(bind: &Bind, resource: &Resource) -> Result<Option<Arc<View>>, CallEr
         _ => None,
     };
     let mut view = bind.view.clone();
-    if element.is_some() || counter.is_some() {
+    let texture = bind.texture_view();
+    if element.is_some() || counter.is_some() || texture != TextureView::WHOLE {
         let view = View::edit(&mut view);
+        view.texture = texture;
         view.element = element.cloned();
         view.counter = counter;
     }

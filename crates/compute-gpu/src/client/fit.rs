@@ -57,10 +57,10 @@ impl Bind {
         self.as_handle().filter(is_buffer).cloned().map(Buffer)
     }
 
-    /// The width, height and depth, if this is a texture's handle.
+    /// The width, the height, and the depth or the layers, if this is a texture's handle.
     pub fn extent(&self) -> Option<[u32; 3]> {
-        match &self.as_handle()?.desc.form {
-            Form::Texture(texture) => Some(texture.extent),
+        match self.as_handle()?.desc.form {
+            Form::Texture(texture) => Some(self.texture_view().of(texture).extent),
             _ => None,
         }
     }
@@ -129,7 +129,16 @@ impl Handle {
         self.check_alive()?;
         let refuse = |error: BindError| CallError::Bind(error.into());
         let (view, uses_numbers) = (self.element.as_ref(), usage.read || usage.written);
-        match check_fit(slot, layout, &self.desc, view, uses_numbers).map_err(refuse)? {
+        match check_fit(
+            slot,
+            layout,
+            &self.desc,
+            view,
+            self.texture_view,
+            uses_numbers,
+        )
+        .map_err(refuse)?
+        {
             Some((rule, error)) if !rule.allows(*self.numbers.lock()) => Err(refuse(error)),
             _ => Ok(()),
         }

@@ -10,7 +10,7 @@ use super::queue::CallQueue;
 use super::resource::{Reference, Resource};
 use super::shared::Shared;
 use crate::device::Object;
-use crate::model::{ElementType, ResourceDesc};
+use crate::model::{ElementType, ResourceDesc, TextureView};
 
 /// A reference to a resource of one runtime, with the holder's view of that resource.
 pub(super) struct Handle {
@@ -21,6 +21,8 @@ pub(super) struct Handle {
     pub(super) element: Option<ElementType>,
     /// Whether a buffer is seen without its live count.
     pub(super) is_whole: bool,
+    /// The level and the layer that a texture is seen as.
+    pub(super) texture_view: TextureView,
 }
 
 impl Handle {
@@ -42,6 +44,7 @@ impl Handle {
             runtime,
             element: None,
             is_whole: false,
+            texture_view: TextureView::WHOLE,
         })
     }
 
@@ -51,6 +54,17 @@ impl Handle {
             runtime: self.runtime.clone(),
             element,
             is_whole,
+            texture_view: self.texture_view,
+        })
+    }
+
+    pub(super) fn with_texture_view(&self, texture_view: TextureView) -> Arc<Self> {
+        Arc::new(Self {
+            resource: Reference::new(&self.resource),
+            runtime: self.runtime.clone(),
+            element: None,
+            is_whole: false,
+            texture_view,
         })
     }
 

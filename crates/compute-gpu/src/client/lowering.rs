@@ -10,28 +10,28 @@ use compute_wgsl::Shader;
 use super::queue::CallQueue;
 use super::resource::Resource;
 use crate::command::{Author, Binding, Command, Extent, Launch, Output, Part, Payload, View};
-use crate::model::{ProgramId, TextureDesc};
+use crate::model::{ProgramId, ResourceId, Texels};
 
-struct TransferShader {
-    identity: &'static str,
-    bindings: &'static str,
-    body: &'static str,
+pub(super) struct TransferShader<'a> {
+    pub(super) identity: &'a str,
+    pub(super) bindings: &'a str,
+    pub(super) body: &'a str,
 }
 
-const MERGE_WORD: TransferShader = TransferShader {
+const MERGE_WORD: TransferShader<'_> = TransferShader {
     identity: "@builtin::internal.merge_word",
     bindings: "bindings: [{ name: words, element: u32 }]",
     body: include_str!("merge_word.wgsl"),
 };
 
-const PAD_ROWS: TransferShader = TransferShader {
+const PAD_ROWS: TransferShader<'_> = TransferShader {
     identity: "@builtin::internal.pad_rows",
     bindings: "bindings: [{ name: tight, element: u32, access: read }, { name: padded, element: u32 }]\n\
                params: [{ name: row_bytes, type: int }, { name: padded_words, type: int }]",
     body: include_str!("pad_rows.wgsl"),
 };
 
-const CLAMP_COUNT: TransferShader = TransferShader {
+const CLAMP_COUNT: TransferShader<'_> = TransferShader {
     identity: "@builtin::internal.clamp_count",
     bindings: "bindings: [{ name: counter, element: u32, access: read }, { name: words, element: u32 }]\n\
                params: [{ name: word, type: int }, { name: capacity, type: int }]",
@@ -102,38 +102,57 @@ fn merge(queue: &mut CallQueue, buffer: &Resource, bytes: &[u8], offset: u64) {
     queue.push(copy(scratch.at(0), word));
 }
 
-/// Queues a copy of tight rows into a 2D texture.
+/// Queues a copy of tight rows into one level of `texture`. A shader binds at most `most_bound` bytes.
 pub(super) fn copy_to_texture(
     queue: &mut CallQueue,
     source: &Resource,
     texture: &Resource,
-    desc: TextureDesc,
-    can_bind: impl Fn(u64) -> bool,
+    to: Texels,
+    most_bound: u64,
 ) {
-    let (tight, padded, rows) = (desc.row_bytes(), desc.padded_row_bytes(), desc.rows());
-    let (mut from, mut row_stride) = (source.id, tight);
-    // A narrow texture's padding is many times its size, and no budget counts it.
-    let keeps_padding = !queue.quotas.has_budget() || padded <= 2 * tight;
-    if tight != padded && rows > FEW_ROWS && can_bind(padded * rows) && rows <= u16::MAX.into() {
-        from = if keeps_padding {
-            queue.scratch_of(texture, padded * rows)
-        } else {
-            queue.create_scratch(&texture.desc.key, padded * rows)
-        };
-        row_stride = padded;
-        let words = padded as u32 / 4;
-        let bindings = [source.id, from].map(Binding::new);
-        let extent = Extent::Workgroups([words / 64, rows as u32, 1]);
-        PAD_ROWS.launch(queue, bindings, extent, &[tight as u32, words]);
+    let rows = to.rows();
+    let copy = |queue: &mut CallQueue, from: ResourceId, row_stride| {
+        let from = from.at(0);
+        queue.push(Command::CopyToTexture {
+            from,
+            row_stride,
+            to,
+        });
+    };
+    // Depths cannot be copied row by row.
+    let few_rows = if to.shape.format.has_depth_aspect() {
+        1
+    } else {
+        FEW_ROWS
+    };
+    let can_pad = rows.staged_bytes() <= most_bound && rows.count <= u16::MAX.into();
+    if rows.tight == rows.padded || rows.count <= few_rows || !can_pad {
+        return copy(queue, source.id, rows.tight);
     }
-    queue.push(Command::CopyToTexture {
-        from,
-        row_stride,
-        to: texture.id,
+    with_scratch(queue, texture, rows.staged_bytes(), |queue, padded| {
+        let words = rows.padded as u32 / 4;
+        let bindings = [source.id, padded].map(Binding::new);
+        let extent = Extent::Workgroups([words / 64, rows.count as u32, 1]);
+        PAD_ROWS.launch(queue, bindings, extent, &[rows.tight as u32, words]);
+        copy(queue, padded, rows.padded);
     });
-    if from != source.id && !keeps_padding {
-        queue.destroy(from, padded * rows);
+}
+
+/// Lends `work` a buffer of at least `bytes`, which `texture` keeps for the next time.
+pub(super) fn with_scratch(
+    queue: &mut CallQueue,
+    texture: &Resource,
+    bytes: u64,
+    work: impl FnOnce(&mut CallQueue, ResourceId),
+) {
+    // A narrow texture's padding is many times its size, and no budget counts it.
+    if !queue.quotas.has_budget() || bytes <= 2 * texture.desc.bytes {
+        let scratch = queue.scratch_of(texture, bytes);
+        return work(queue, scratch);
     }
+    let scratch = queue.create_scratch(&texture.desc.key, bytes);
+    work(queue, scratch);
+    queue.destroy(scratch, bytes);
 }
 
 /// Queues a store of the smaller of `counter` and `capacity` in a word of `to`.
@@ -151,8 +170,8 @@ pub(super) fn clamp_count(
     CLAMP_COUNT.launch(queue, bindings, Extent::Ids([1; 3]), &params);
 }
 
-impl TransferShader {
-    fn launch(
+impl TransferShader<'_> {
+    pub(super) fn launch(
         &self,
         queue: &mut CallQueue,
         bindings: impl IntoIterator<Item = Binding>,
@@ -175,7 +194,7 @@ impl TransferShader {
         let shader = Shader::from_text(self.bindings, self.body);
         queue.push(record.compile(shader, None, &queue.quotas));
         let id = record.desc.id;
-        queue.transfer_programs.insert(self.identity, id);
+        queue.transfer_programs.insert(self.identity.into(), id);
         id
     }
 }

@@ -16,6 +16,7 @@ mod handle_basics;
 mod host;
 mod lowering;
 mod memory;
+mod mips;
 mod names;
 mod params;
 mod probe;
@@ -29,6 +30,7 @@ mod shared;
 mod stand_in;
 mod status;
 mod texture;
+mod texture_transfers;
 
 pub use attached::AdapterSummary;
 pub use bind::{Bind, Role};

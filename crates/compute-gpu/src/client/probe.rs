@@ -50,6 +50,8 @@ pub struct Probe(Client);
 pub struct PeekRegion {
     /// The column, row and slice of the first texel.
     pub origin: [u32; 3],
+    /// The mip level.
+    pub mip: u32,
     /// The width and height, as far as the texture goes.
     pub size: [u32; 2],
     /// Whether to take the side of a history pair that was not written last.
@@ -151,7 +153,17 @@ impl Probe {
         let Form::Texture(texture) = &resource.desc.form else {
             return Err(unreadable(&resource, "it holds no data"));
         };
-        let [columns, rows, slices] = texture.extent;
+        let mip = region.mip;
+        if mip >= texture.mips {
+            return Err(out_of_range(
+                &resource,
+                "mip levels",
+                mip.into(),
+                texture.mips.into(),
+            ));
+        }
+        let extent = texture.level(mip).extent;
+        let [columns, rows, slices] = extent;
         let format = texture.table_format().ok_or_else(|| {
             unreadable(&resource, "only the runtime's own formats can be decoded")
         })?;
@@ -172,19 +184,28 @@ impl Probe {
             return Err(unreadable(&resource, "only a history pair has two sides"));
         }
         let [width, height] = [size[0].clamp(1, columns - x), size[1].clamp(1, rows - y)];
+        if texture.format.has_depth_aspect() && [width, height] != [columns, rows] {
+            return Err(unreadable(&resource, "depths are read in whole layers"));
+        }
         let desc = TextureDesc::image(width, height, format);
         let padded = desc.padded_row_bytes();
         let part = PeekPart::Rows {
             origin: wgpu::Origin3d { x, y, z },
+            mip,
             width,
             is_previous,
             padded_row_bytes: padded as u32,
         };
-        let band = (STAGING_BYTES / padded).max(1);
+        let least = if texture.format.has_depth_aspect() {
+            rows
+        } else {
+            1
+        };
+        let band = (STAGING_BYTES / padded).max(least.into());
         let tops = (0..desc.rows()).step_by(band as usize);
         let sizes = tops.map(|top| band.min(desc.rows() - top) * padded);
         let peek = self.ask(&resource, part, sizes)?;
-        Ok(TexturePeek { peek, desc })
+        Ok(TexturePeek { peek, desc, extent })
     }
 
     /// Queues a peek with staging of its own, so that the pools and their figures stay as they

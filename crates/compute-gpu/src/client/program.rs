@@ -14,6 +14,7 @@ use super::capture::capture_launch;
 use super::dispatch::Dispatch;
 use super::error::CallError;
 use super::handle::Handle;
+use super::names::Name;
 use super::sampler::Sampler;
 use super::shared::{Client, Shared};
 use super::texture::Texture;
@@ -377,7 +378,7 @@ impl Program {
     ///
     /// As for [`Client::create_texture`].
     pub fn create_texture(&self, name: &str, desc: TextureDesc) -> Result<Texture, CallError> {
-        Texture::create(&self.shared, Some(&self.desc.owner), name, desc)
+        Texture::create(&self.shared, Name::new(Some(&self.desc.owner), name), desc)
     }
 
     /// Makes a sampler, keyed as the program's buffers are.

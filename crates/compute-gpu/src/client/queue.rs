@@ -32,7 +32,7 @@ pub(super) struct CallQueue {
     unreachable: Arc<Unreachable>,
     pub(super) programs: FxHashMap<ProgramId, ProgramRecord>,
     /// The programs of transfers, by identity.
-    pub(super) transfer_programs: FxHashMap<&'static str, ProgramId>,
+    pub(super) transfer_programs: FxHashMap<Box<str>, ProgramId>,
     /// Each resource has its own scratch, with its size, or work blocked on one would block all.
     scratch: FxHashMap<ResourceId, (ResourceId, u64)>,
     /// The history pairs that this frame has bound, which may have to swap at its end.
@@ -263,8 +263,10 @@ impl CallQueue {
 
     /// A scratch buffer that lives as long as `resource`. Every call for one resource asks for one size.
     pub(super) fn scratch_of(&mut self, resource: &Resource, bytes: u64) -> ResourceId {
-        if let Some(&(scratch, _)) = self.scratch.get(&resource.id) {
-            return scratch;
+        match self.scratch.get(&resource.id).copied() {
+            Some((scratch, size)) if size >= bytes => return scratch,
+            Some((scratch, size)) => self.destroy(scratch, size),
+            None => {}
         }
         let scratch = self.create_scratch(&resource.desc.key, bytes);
         self.scratch.insert(resource.id, (scratch, bytes));

@@ -1,4 +1,4 @@
-//! Texture handles: volumes, images, storage targets and history pairs.
+//! Texture handles: volumes, images, storage targets, history pairs, and views of them.
 
 use std::sync::Arc;
 
@@ -10,17 +10,18 @@ use super::buffer::Buffer;
 use super::error::CallError;
 use super::handle::Handle;
 use super::handle_basics::handle_basics;
-use super::lowering;
 use super::names::Name;
 use super::shared::Shared;
 use crate::command::Command;
-use crate::model::{Form, Listing, ResourceDesc, Scalars, TextureDesc, TextureError};
-use crate::staging::{Contents, Readback};
+use crate::model::{Form, Listing, ResourceDesc, Scalars, Texels, TextureDesc, TextureError};
 
 /// A GPU texture, or a history pair of them. It starts as zeros.
 ///
 /// Its data goes in and out as tight rows, top row first, slice after slice. Writing or clearing a
 /// history pair changes both sides, and reading it gives the side that was written last.
+///
+/// [`mip`](Self::mip) and [`layer`](Self::layer) give views, which are textures like any other.
+/// Without a view, writes and reads are of the first mip level.
 #[derive(Clone)]
 pub struct Texture(pub(super) Arc<Handle>);
 
@@ -29,13 +30,12 @@ handle_basics!(Texture);
 impl Texture {
     pub(super) fn create(
         shared: &Arc<Shared>,
-        owner: Option<&str>,
-        name: &str,
+        name: Name<'_>,
         desc: TextureDesc,
     ) -> Result<Self, CallError> {
         desc.check(&shared.device.read().limits())?;
         let desc = ResourceDesc::of_texture(desc, Listing::Row);
-        Handle::create(shared, Name::new(owner, name), desc, None).map(Self)
+        Handle::create(shared, name, desc, None).map(Self)
     }
 
     /// Fills the texture last made under `name` if it is such a one, or else a new one.
@@ -46,8 +46,7 @@ impl Texture {
         source: &Buffer,
         desc: TextureDesc,
     ) -> Result<Self, CallError> {
-        let limits = shared.device.read().limits();
-        desc.check(&limits)?;
+        desc.check(&shared.device.read().limits())?;
         source.0.check_runtime(Arc::as_ptr(shared))?;
         check_source(source, desc)?;
         let last = shared
@@ -58,15 +57,9 @@ impl Texture {
             .map(|last| Self(Handle::new(Arc::downgrade(shared), last)));
         let texture = match last.filter(|last| last.desc() == desc) {
             Some(last) => last,
-            None => Self::create(shared, Some(owner), name, desc)?,
+            None => Self::create(shared, Name::new(Some(owner), name), desc)?,
         };
-        let can_bind = |bytes| bytes <= limits.max_storage_buffer_binding_size;
-        // It may make a short-lived buffer, so it is refused while those have filled the queue.
-        texture.0.record(1, |queue| {
-            source.0.check_alive()?;
-            lowering::copy_to_texture(queue, &source.0, &texture.0, desc, can_bind);
-            Ok(())
-        })?;
+        texture.copy_from_buffer(source)?;
         Ok(texture)
     }
 
@@ -75,9 +68,68 @@ impl Texture {
         self.0.desc.kind
     }
 
-    /// The width, height and depth. A 2D texture has a depth of 1.
+    /// The width, the height, and the depth or the layers. A plain 2D texture has a depth of 1.
     pub fn extent(&self) -> [u32; 3] {
         self.desc().extent
+    }
+
+    /// The number of mip levels.
+    pub fn mips(&self) -> u32 {
+        self.desc().mips
+    }
+
+    /// The number of layers. A cube has six, and a volume one.
+    pub fn layers(&self) -> u32 {
+        self.desc().layer_count()
+    }
+
+    /// The [`label`](Self::label), followed by the level and the layer if this is a view.
+    pub fn view_label(&self) -> String {
+        format!("{}{}", self.label(), self.0.texture_view)
+    }
+
+    /// A view of one mip level, counted from 0.
+    ///
+    /// # Errors
+    /// If there is no such level.
+    pub fn mip(&self, mip: u32) -> Result<Self, CallError> {
+        self.check_part("mip level", mip, self.mips())?;
+        let mut view = self.0.texture_view;
+        view.mip.get_or_insert(mip);
+        Ok(Self(self.0.with_texture_view(view)))
+    }
+
+    /// A view of one layer, or of one face of a cube, counted from 0.
+    ///
+    /// # Errors
+    /// If there is no such layer. Only 2D textures have any.
+    pub fn layer(&self, layer: u32) -> Result<Self, CallError> {
+        let dimension = self.desc().dimension.compatible_texture_dimension();
+        let count = if dimension == wgpu::TextureDimension::D2 {
+            self.layers()
+        } else {
+            0
+        };
+        self.check_part("layer", layer, count)?;
+        let mut view = self.0.texture_view;
+        view.layer.get_or_insert(layer);
+        Ok(Self(self.0.with_texture_view(view)))
+    }
+
+    fn check_part(&self, what: &'static str, asked: u32, count: u32) -> Result<(), CallError> {
+        self.0.check_alive()?;
+        if asked < count {
+            return Ok(());
+        }
+        let (key, size) = (self.view_label().into(), self.desc().spell_size());
+        Err(TextureError::NoSuchPart {
+            key,
+            size,
+            what,
+            asked,
+            count,
+        }
+        .into())
     }
 
     /// The format of the texels.
@@ -85,56 +137,9 @@ impl Texture {
         self.desc().own_format()
     }
 
-    /// The texture's size, both sides of a history pair counted.
+    /// The texture's size, every level and both sides of a history pair counted.
     pub fn bytes(&self) -> u64 {
-        self.0.desc.bytes * self.0.ids().count() as u64
-    }
-
-    /// Writes every channel of every texel. 8-bit channels take 0 to 1.
-    ///
-    /// # Errors
-    /// If the numbers are too few or too many, or a channel cannot hold one of them.
-    pub fn write<N: Copy + Into<f64>>(&self, numbers: &[N]) -> Result<(), CallError> {
-        self.desc().check_numbers(numbers)?;
-        self.write_bytes(self.format().encoding().encode(numbers))
-    }
-
-    /// Writes every texel, in the texture's own format.
-    ///
-    /// # Errors
-    /// If the bytes are too few or too many.
-    pub fn write_bytes(&self, bytes: impl Into<Vec<u8>>) -> Result<(), CallError> {
-        let (bytes, desc) = (bytes.into(), self.desc());
-        desc.check_length("bytes", bytes.len() as u64, desc.bytes())?;
-        self.0.record(self.bytes(), |queue| {
-            let copies = std::iter::repeat_n(bytes, self.0.ids().count());
-            for (to, bytes) in self.0.ids().zip(copies) {
-                queue.push(Command::WriteTexture { to, bytes });
-            }
-            Ok(())
-        })
-    }
-
-    /// Sets every texel to zero.
-    pub fn clear(&self) -> Result<(), CallError> {
-        self.0.record(0, |queue| {
-            self.0.ids().for_each(|id| queue.push(Command::Clear(id)));
-            Ok(())
-        })
-    }
-
-    /// Starts reading every texel, as the calls before this one leave them.
-    pub fn read(&self) -> Result<Readback, CallError> {
-        let size = self.desc().bytes();
-        self.0.record(size, |queue| {
-            let (readback, reply) = queue.start_readback(Contents::Texels(self.format()), size)?;
-            queue.push(Command::ReadTexture {
-                from: self.0.id,
-                size,
-                reply,
-            });
-            Ok(readback)
-        })
+        self.desc().total_bytes() * self.0.ids().count() as u64
     }
 
     /// Exchanges a history pair's sides now, if a dispatch has written its current side since the
@@ -175,16 +180,22 @@ impl Texture {
         Ok(())
     }
 
-    fn desc(&self) -> TextureDesc {
+    /// The view as a texture of its own.
+    pub(super) fn desc(&self) -> TextureDesc {
+        self.texels().shape
+    }
+
+    /// Every texel of the view.
+    pub(super) fn texels(&self) -> Texels {
         match self.0.desc.form {
-            Form::Texture(desc) => desc,
+            Form::Texture(desc) => Texels::of_view(self.0.id, desc, self.0.texture_view),
             _ => unreachable!("a texture's handle is made only for a texture"),
         }
     }
 }
 
 /// Checks that `source` is exactly the tight rows of such a texture.
-fn check_source(source: &Buffer, desc: TextureDesc) -> Result<(), CallError> {
+pub(super) fn check_source(source: &Buffer, desc: TextureDesc) -> Result<(), CallError> {
     source.0.check_alive()?;
     let format = desc.own_format();
     // Other channels come packed in words.

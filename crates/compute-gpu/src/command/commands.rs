@@ -9,7 +9,7 @@ use super::launch::Launch;
 use crate::device::Object;
 use crate::model::{
     CompileError, Generation, NamedValue, Numbers, Permit, Place, ProgramId, ResourceDesc,
-    ResourceId,
+    ResourceId, Texels,
 };
 use crate::observe::{ReportRequest, ReportSubject};
 use crate::staging::{ReadbackSender, Upload};
@@ -42,19 +42,24 @@ pub(crate) enum Command {
         size: u64,
         reply: ReadbackSender,
     },
+    /// Tight rows, or staged pieces of [`MAX_PIECE_BYTES`](crate::staging::MAX_PIECE_BYTES).
     WriteTexture {
-        to: ResourceId,
-        bytes: Vec<u8>,
+        to: Texels,
+        bytes: Payload,
     },
+    ClearTexture(Texels),
     ReadTexture {
-        from: ResourceId,
-        size: u64,
+        from: Texels,
         reply: ReadbackSender,
     },
     CopyToTexture {
-        from: ResourceId,
+        from: Place,
         row_stride: u64,
-        to: ResourceId,
+        to: Texels,
+    },
+    CopyTexture {
+        from: Texels,
+        to: Texels,
     },
     /// Swaps the history pair, if its current side has been written since the last swap.
     Swap(ResourceId),
@@ -95,10 +100,16 @@ impl Command {
             Self::Destroy { id, .. }
             | Self::Clear(id)
             | Self::SetNumbers(id, _)
-            | Self::Swap(id)
-            | Self::WriteTexture { to: id, .. }
-            | Self::ReadTexture { from: id, .. } => visit(*id),
-            Self::CopyToTexture { from, to, .. } => [*from, *to].into_iter().for_each(visit),
+            | Self::Swap(id) => visit(*id),
+            Self::WriteTexture { to: texels, .. }
+            | Self::ClearTexture(texels)
+            | Self::ReadTexture { from: texels, .. } => visit(texels.texture),
+            Self::CopyToTexture { from, to, .. } => {
+                [from.buffer, to.texture].into_iter().for_each(visit)
+            }
+            Self::CopyTexture { from, to } => {
+                [from.texture, to.texture].into_iter().for_each(visit)
+            }
             Self::Write { to: place, .. } | Self::Read { from: place, .. } => visit(place.buffer),
             Self::Copy { from, to, .. } => {
                 visit(from.buffer);
@@ -131,9 +142,9 @@ impl Command {
     pub(crate) fn payload_bytes(&self) -> u64 {
         match self {
             Self::Launch(launch) => launch.payload_bytes.into(),
-            Self::Write { bytes, .. } => bytes.size(),
-            Self::WriteTexture { bytes, .. } => bytes.len() as u64,
-            Self::Read { size, .. } | Self::ReadTexture { size, .. } => *size,
+            Self::Write { bytes, .. } | Self::WriteTexture { bytes, .. } => bytes.size(),
+            Self::Read { size, .. } => *size,
+            Self::ReadTexture { from, .. } => from.shape.bytes(),
             Self::Destroy {
                 short_lived_bytes, ..
             } => *short_lived_bytes,
@@ -142,7 +153,7 @@ impl Command {
     }
 }
 
-/// The whole words that a write brings.
+/// The bytes that a write brings. For a buffer they are whole words.
 pub(crate) enum Payload {
     Owned(Vec<u8>),
     Staged(Upload),

@@ -10,6 +10,7 @@ use smol_str::SmolStr;
 
 use crate::model::{
     ElementType, Generation, LaunchError, NamedValue, ParamWords, Place, ProgramId, ResourceId,
+    TextureView,
 };
 
 /// One run of a program over some resources.
@@ -52,6 +53,8 @@ pub(crate) struct View {
     pub(crate) element: Option<ElementType>,
     /// The word that says how many of a buffer's elements are live.
     pub(crate) counter: Option<ResourceId>,
+    /// The level and the layer of a texture.
+    pub(crate) texture: TextureView,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -220,6 +223,13 @@ impl Binding {
     #[inline]
     pub(crate) fn counter(&self) -> Option<ResourceId> {
         self.view.as_ref()?.counter
+    }
+
+    #[inline]
+    pub(crate) fn texture_view(&self) -> TextureView {
+        self.view
+            .as_ref()
+            .map_or(TextureView::WHOLE, |view| view.texture)
     }
 
     pub(crate) fn element(&self) -> Option<&ElementType> {

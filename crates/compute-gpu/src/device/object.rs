@@ -2,7 +2,7 @@
 
 use compute_observe::Usage;
 
-use crate::model::{Filter, Form, ResourceDesc, SamplerDesc, TextureDesc, Wrap};
+use crate::model::{Compare, Filter, Form, ResourceDesc, SamplerDesc, TextureDesc, Wrap};
 
 /// What a resource is on the device.
 #[derive(Clone, Debug)]
@@ -30,7 +30,10 @@ impl Object {
             })),
             Form::Texture(desc) => {
                 let texture = device.create_texture(&texture_descriptor(label, desc));
-                let view = texture.create_view(&wgpu::TextureViewDescriptor::default());
+                let view = texture.create_view(&wgpu::TextureViewDescriptor {
+                    dimension: Some(desc.dimension),
+                    ..Default::default()
+                });
                 Self::Texture(texture, view)
             }
             Form::Sampler(desc) => {
@@ -73,6 +76,20 @@ fn sampler_descriptor(label: Option<&str>, desc: SamplerDesc) -> wgpu::SamplerDe
         Filter::Linear => wgpu::FilterMode::Linear,
         Filter::Nearest => wgpu::FilterMode::Nearest,
     };
+    let mipmap_filter = match desc.mip_filter.unwrap_or(desc.filter) {
+        Filter::Linear => wgpu::MipmapFilterMode::Linear,
+        Filter::Nearest => wgpu::MipmapFilterMode::Nearest,
+    };
+    let compare = desc.compare.map(|compare| match compare {
+        Compare::Never => wgpu::CompareFunction::Never,
+        Compare::Less => wgpu::CompareFunction::Less,
+        Compare::Equal => wgpu::CompareFunction::Equal,
+        Compare::LessEqual => wgpu::CompareFunction::LessEqual,
+        Compare::Greater => wgpu::CompareFunction::Greater,
+        Compare::NotEqual => wgpu::CompareFunction::NotEqual,
+        Compare::GreaterEqual => wgpu::CompareFunction::GreaterEqual,
+        Compare::Always => wgpu::CompareFunction::Always,
+    });
     let wrap = match desc.wrap {
         Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
         Wrap::Repeat => wgpu::AddressMode::Repeat,
@@ -85,6 +102,8 @@ fn sampler_descriptor(label: Option<&str>, desc: SamplerDesc) -> wgpu::SamplerDe
         address_mode_w: wrap,
         mag_filter: filter,
         min_filter: filter,
+        mipmap_filter,
+        compare,
         ..Default::default()
     }
 }

@@ -1,13 +1,12 @@
 //! A frame's staging chunks: filled, sent along with its commands, and taken back.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender};
 use slab::Slab;
 
 use super::transfer::{BufferPlace, Transfer};
-use crate::model::GpuError;
+use crate::model::{GpuError, Rows};
 use crate::staging::{Chunk, Pool, ReadbackError, ReadbackSender};
 
 /// Enough for a mapping, and for the largest texel.
@@ -31,8 +30,8 @@ struct ActiveChunk {
     used: u64,
     /// The reads that are copied out of the chunk once it is back.
     reads: Vec<Piece>,
-    /// The large read that gets the chunk itself, and the chunk's offset in that read.
-    large_read: Option<(ReadbackSender, u64)>,
+    /// The large read that gets the chunk itself, with the chunk's offset in that read and its rows.
+    large_read: Option<(ReadbackSender, u64, Rows)>,
 }
 
 /// A part of a read, with its offsets in the chunk and in the readback.
@@ -41,35 +40,6 @@ struct Piece {
     rows: Rows,
     offset: u64,
     reply: ReadbackSender,
-}
-
-/// Bytes that are adjacent for the caller, and lie in rows `padded` apart in staging.
-#[derive(Clone, Copy)]
-pub(crate) struct Rows {
-    pub(crate) count: u64,
-    pub(crate) tight: u64,
-    pub(crate) padded: u64,
-}
-
-impl Rows {
-    pub(crate) fn one(bytes: u64) -> Self {
-        Self {
-            count: 1,
-            tight: bytes,
-            padded: bytes,
-        }
-    }
-
-    /// Each stretch that is adjacent on both sides: its start for the caller, and its range in staging.
-    fn stretches(self) -> impl Iterator<Item = (usize, Range<usize>)> {
-        let rows = if self.tight == self.padded {
-            Self::one(self.count * self.tight)
-        } else {
-            self
-        };
-        let (tight, padded) = (rows.tight as usize, rows.padded as usize);
-        (0..rows.count as usize).map(move |row| (row * tight, row * padded..row * padded + tight))
-    }
 }
 
 /// A chunk's index among the sent ones, and the outcome of its mapping.
@@ -165,18 +135,19 @@ impl StagingBelt {
         Ok((active.chunk.buffer.clone(), at))
     }
 
-    /// Gives a place to copy `size` bytes of a large read to. `reply` gets the chunk itself, uncopied.
+    /// Gives a place to copy `rows` of a large read to. `reply` gets the chunk itself, uncopied.
     pub(super) fn download_large(
         &mut self,
-        size: u64,
+        rows: Rows,
         reply: &ReadbackSender,
         offset: u64,
     ) -> Result<BufferPlace, GpuError> {
+        let size = rows.staged_bytes();
         let chunk = self.pool.take(size)?;
         let place = (chunk.buffer.clone(), 0);
         self.dedicated.push(ActiveChunk {
             used: size,
-            large_read: Some((reply.clone(), offset)),
+            large_read: Some((reply.clone(), offset, rows)),
             ..ActiveChunk::new(chunk)
         });
         Ok(place)
@@ -244,8 +215,8 @@ impl StagingBelt {
             let mut active = self.sent.remove(place);
             if let Err(error) = outcome.and_then(|()| active.copy_out()) {
                 active.fail(&error);
-            } else if let Some((reply, offset)) = active.large_read {
-                reply.hand_over(active.chunk, offset as usize, active.used as usize);
+            } else if let Some((reply, offset, rows)) = active.large_read {
+                reply.hand_over(active.chunk, offset as usize, rows);
             }
         }
     }
@@ -263,7 +234,7 @@ impl ActiveChunk {
 
     fn fail(&self, error: &ReadbackError) {
         let readers = self.reads.iter().map(|piece| &piece.reply);
-        for reply in readers.chain(self.large_read.iter().map(|(reply, _)| reply)) {
+        for reply in readers.chain(self.large_read.iter().map(|(reply, ..)| reply)) {
             reply.fail(error.clone());
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::transfer::BufferPlace;
-use crate::model::TextureDesc;
+use crate::model::Texels;
 
 /// The stages in which a resource was last used.
 #[derive(Default)]
@@ -49,6 +49,6 @@ impl BufferEnd<'_> {
 #[derive(Clone, Copy)]
 pub(crate) struct TextureEnd<'a> {
     pub(crate) texture: &'a wgpu::Texture,
-    pub(crate) desc: TextureDesc,
+    pub(crate) texels: Texels,
     pub(crate) stage_use: &'a StageUse,
 }

@@ -7,7 +7,7 @@
 
 use std::sync::Arc;
 
-use super::belt::{Rows, StagingBelt};
+use super::belt::StagingBelt;
 use super::ends::{BufferEnd, StageUse};
 use super::params_arena::{OwnUniform, ParamsArena, ParamsPlace};
 use super::pass::{BoundPipeline, Counts, Pass};
@@ -15,6 +15,7 @@ use super::profiler::Profiler;
 use super::transfer::{BufferPlace, Transfer};
 use crate::command::{Params, Payload};
 use crate::device::catch_errors;
+use crate::model::Rows;
 use crate::model::{GpuError, Limits};
 use crate::observe::Profiling;
 use crate::staging::{LARGE_BYTES, MAX_PIECE_BYTES, ReadbackError, ReadbackSender};
@@ -94,7 +95,8 @@ impl FrameEncoder {
         for offset in (0..size).step_by(MAX_PIECE_BYTES as usize) {
             let size = (size - offset).min(MAX_PIECE_BYTES);
             let place = if is_large {
-                self.downloads.download_large(size, reply, offset)
+                self.downloads
+                    .download_large(Rows::one(size), reply, offset)
             } else {
                 self.downloads.download(Rows::one(size), reply, offset)
             };

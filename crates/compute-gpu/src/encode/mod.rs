@@ -9,7 +9,7 @@ mod profiler;
 mod texture_transfers;
 mod transfer;
 
-pub(crate) use belt::{Rows, StagingBelt};
+pub(crate) use belt::StagingBelt;
 pub(crate) use ends::{BufferEnd, StageUse, TextureEnd};
 pub(crate) use frame::{FrameEncoder, new_encoder};
 pub(crate) use params_arena::{OwnUniform, create_uniform};

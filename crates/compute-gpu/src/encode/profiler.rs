@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::belt::{Rows, StagingBelt};
+use super::belt::StagingBelt;
 use super::transfer::new_buffer;
 use crate::device::catch_errors;
+use crate::model::Rows;
 use crate::model::{ElementType, GpuError};
 use crate::observe::{GpuTiming, Profiling, TimedPart, TimingRows};
 use crate::staging::{Contents, Readback};

@@ -2,7 +2,7 @@
 
 use crate::command::Encoding;
 use crate::device::Object;
-use crate::model::TextureDesc;
+use crate::model::Texels;
 
 pub(crate) type BufferPlace = (wgpu::Buffer, u64);
 
@@ -32,51 +32,19 @@ pub(crate) enum Transfer {
     Host(Encoding, Vec<Object>),
     ToTexture(Box<TextureCopy>),
     FromTexture(Box<TextureCopy>),
-    BetweenTextures {
-        from: wgpu::Texture,
-        to: wgpu::Texture,
-    },
+    BetweenTextures(Box<[TexturePlace; 2]>),
+}
+
+/// Texels of one mip level.
+pub(crate) struct TexturePlace {
+    pub(crate) texture: wgpu::Texture,
+    pub(crate) texels: Texels,
 }
 
 pub(crate) struct TextureCopy {
+    /// Where the rows start. If there are several, they are padded.
     pub(crate) buffer: BufferPlace,
-    /// The bytes between rows, which must be aligned only if there is more than one row.
-    pub(crate) row_stride: u64,
-    pub(crate) texture: wgpu::Texture,
-    pub(crate) region: Region,
-}
-
-/// Rows that are adjacent in a texture's tight bytes: whole slices, or part of one.
-#[derive(Clone, Copy)]
-pub(crate) struct Region {
-    /// The number of rows before the region, over all slices.
-    pub(super) first_row: u64,
-    origin: wgpu::Origin3d,
-    size: wgpu::Extent3d,
-}
-
-impl Region {
-    pub(crate) fn rows(&self) -> u64 {
-        u64::from(self.size.height) * u64::from(self.size.depth_or_array_layers)
-    }
-
-    /// Covers a texture with regions of at most `max_rows` rows, or of one if that is 0.
-    pub(super) fn cover(texture: TextureDesc, max_rows: u64) -> impl Iterator<Item = Self> {
-        let [width, height, depth] = texture.extent;
-        let rows = max_rows.clamp(1, height.into()) as u32;
-        let slices = (max_rows / u64::from(height)).clamp(1, depth.into()) as u32;
-        (0..depth).step_by(slices as usize).flat_map(move |z| {
-            (0..height).step_by(rows as usize).map(move |y| Self {
-                first_row: u64::from(z) * u64::from(height) + u64::from(y),
-                origin: wgpu::Origin3d { x: 0, y, z },
-                size: wgpu::Extent3d {
-                    width,
-                    height: rows.min(height - y),
-                    depth_or_array_layers: slices.min(depth - z),
-                },
-            })
-        })
-    }
+    pub(crate) place: TexturePlace,
 }
 
 impl Transfer {
@@ -96,43 +64,47 @@ impl Transfer {
             Self::Clear((buffer, offset), size) => {
                 encoder.clear_buffer(&buffer, offset, Some(size))
             }
-            Self::ToTexture(copy) => {
-                encoder.copy_buffer_to_texture(copy.buffer_side(), copy.texture_side(), copy.size())
-            }
-            Self::FromTexture(copy) => {
-                encoder.copy_texture_to_buffer(copy.texture_side(), copy.buffer_side(), copy.size())
-            }
-            Self::BetweenTextures { from, to } => encoder.copy_texture_to_texture(
-                from.as_image_copy(),
-                to.as_image_copy(),
-                from.size(),
+            Self::ToTexture(copy) => encoder.copy_buffer_to_texture(
+                copy.buffer_side(),
+                copy.place.start(),
+                copy.place.texels.shape.size(),
             ),
+            Self::FromTexture(copy) => encoder.copy_texture_to_buffer(
+                copy.place.start(),
+                copy.buffer_side(),
+                copy.place.texels.shape.size(),
+            ),
+            Self::BetweenTextures(ends) => {
+                let [from, to] = &*ends;
+                encoder.copy_texture_to_texture(from.start(), to.start(), to.texels.shape.size())
+            }
         }
     }
 }
 
 impl TextureCopy {
     fn buffer_side(&self) -> wgpu::TexelCopyBufferInfo<'_> {
-        let has_rows = self.region.rows() > 1;
+        let shape = self.place.texels.shape;
+        let has_rows = shape.rows() > 1;
         let layout = wgpu::TexelCopyBufferLayout {
             offset: self.buffer.1,
-            bytes_per_row: has_rows.then_some(self.row_stride as u32),
-            rows_per_image: has_rows.then_some(self.region.size.height),
+            bytes_per_row: has_rows.then_some(shape.padded_row_bytes() as u32),
+            rows_per_image: has_rows.then_some(shape.extent[1]),
         };
         wgpu::TexelCopyBufferInfo {
             buffer: &self.buffer.0,
             layout,
         }
     }
+}
 
-    fn texture_side(&self) -> wgpu::TexelCopyTextureInfo<'_> {
+impl TexturePlace {
+    fn start(&self) -> wgpu::TexelCopyTextureInfo<'_> {
+        let [x, y, z] = self.texels.origin;
         wgpu::TexelCopyTextureInfo {
-            origin: self.region.origin,
+            origin: wgpu::Origin3d { x, y, z },
+            mip_level: self.texels.mip,
             ..self.texture.as_image_copy()
         }
-    }
-
-    fn size(&self) -> wgpu::Extent3d {
-        self.region.size
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use compute_schema::{BindingKind, FilledBy};
+use compute_schema::{BindingKind, FilledBy, SampleClass, SampledTexture};
 
 use super::texture::TextureDesc;
 
@@ -174,20 +174,24 @@ impl BindError {
     /// The error for a `texture` of another sample class than `wanted`.
     pub(crate) fn sample_class(
         slot: &str,
-        wanted: &'static str,
+        wanted: SampledTexture,
         key: &Arc<str>,
         texture: &TextureDesc,
     ) -> Self {
-        let given = texture.class().unwrap_or_default();
+        let class = texture.class().unwrap_or(SampleClass::Float);
+        let (given, kind) = (
+            class.tag(),
+            BindingKind::Texture(SampledTexture { class, ..wanted }),
+        );
         Self::SampleClass {
             slot: slot.into(),
-            wanted,
+            wanted: wanted.class.tag(),
             key: key.clone(),
             format: texture.format_tag(),
             given,
-            fix: match given {
-                "depth" => "`kind: texture_depth`".into(),
-                _ => format!("`kind: texture2d, sample: {given}`"),
+            fix: match kind.tag() {
+                "texture_depth" => "`kind: texture_depth`".into(),
+                kind => format!("`kind: {kind}, sample: {given}`"),
             },
         }
     }

@@ -57,6 +57,7 @@ impl TextureDesc {
             format: texture.format(),
             kind: ResourceKind::Texture2d,
             usage: Usage::SAMPLED,
+            has_any_role: false,
         };
         if storage {
             desc.usage |= Usage::STORAGE | transfer_usage();

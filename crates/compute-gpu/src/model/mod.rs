@@ -17,7 +17,10 @@ mod permit;
 mod resource;
 mod sampler;
 mod slots;
+mod texels;
 mod texture;
+mod texture_error;
+mod texture_view;
 
 pub use bind_error::BindError;
 pub use compile_error::CompileError;
@@ -41,7 +44,11 @@ pub(crate) use params::{
 pub(crate) use permit::Kept;
 pub use permit::Permit;
 pub(crate) use resource::{Form, Listing, ResourceDesc, params_row};
-pub use sampler::{Filter, SamplerDesc, Wrap};
+pub use sampler::{Compare, Filter, SamplerDesc, Wrap};
 pub(crate) use slots::{INDIRECT_COUNTS, describe_slot, is_never_filtered, is_writable};
-pub(crate) use texture::wgpu_format;
-pub use texture::{TextureDesc, TextureError};
+pub use texels::TextureRegion;
+pub(crate) use texels::{Rows, Texels};
+pub use texture::TextureDesc;
+pub(crate) use texture::{wgpu_dimension, wgpu_format};
+pub use texture_error::TextureError;
+pub(crate) use texture_view::{Subresources, TextureView};

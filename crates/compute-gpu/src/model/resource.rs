@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use compute_observe::{Resource, ResourceKind, Usage};
 
 use super::element::ElementType;
-use super::sampler::{Filter, SamplerDesc};
+use super::sampler::SamplerDesc;
 use super::texture::TextureDesc;
 
 #[derive(Debug)]
@@ -80,7 +80,13 @@ impl ResourceDesc {
     /// The description of a texture, with no key yet.
     pub(crate) fn of_texture(texture: TextureDesc, listing: Listing) -> Self {
         let form = Form::Texture(texture);
-        Self::new(texture.kind, form, texture.bytes(), texture.usage, listing)
+        Self::new(
+            texture.kind,
+            form,
+            texture.total_bytes(),
+            texture.usage,
+            listing,
+        )
     }
 
     /// The description of another GPU object like this one, under the same key.
@@ -142,6 +148,7 @@ impl ResourceDesc {
         );
         if let Form::Texture(texture) = &self.form {
             row.extent = Some(texture.extent);
+            row.mips = Some(texture.mips).filter(|&mips| mips > 1);
             row.format = Some(texture.format_tag());
         }
         row
@@ -152,15 +159,9 @@ impl ResourceDesc {
         match &self.form {
             Form::Buffer(_) => "a buffer".into(),
             Form::AccelerationStructure => "an acceleration structure".into(),
-            Form::Texture(texture)
-                if texture.dimension == wgpu::TextureViewDimension::CubeArray =>
-            {
-                "an array of cubes".into()
-            }
-            Form::Texture(texture) => {
-                format!("a {} of {}", self.kind.as_str(), texture.format_tag())
-            }
-            Form::Sampler(desc) if desc.filter == Filter::Linear => "a linear sampler".into(),
+            Form::Texture(texture) => texture.describe(),
+            Form::Sampler(desc) if desc.compare.is_some() => "a comparison sampler".into(),
+            Form::Sampler(desc) if desc.is_linear() => "a linear sampler".into(),
             Form::Sampler(_) => "a nearest sampler".into(),
         }
     }

@@ -24,6 +24,20 @@ pub enum Wrap {
     Mirror,
 }
 
+/// How a comparison sampler tests a reference against each depth. `Less` passes if the reference is less.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is named for its test")]
+pub enum Compare {
+    Never,
+    Less,
+    Equal,
+    LessEqual,
+    Greater,
+    NotEqual,
+    GreaterEqual,
+    Always,
+}
+
 /// What kind of sampler to make.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,11 +46,24 @@ pub struct SamplerDesc {
     pub filter: Filter,
     /// What to read outside the texture, along every axis.
     pub wrap: Wrap,
+    /// How to read between mip levels. By default as `filter` says.
+    pub mip_filter: Option<Filter>,
+    /// The test of a sampler for a `sampler_comparison`.
+    pub compare: Option<Compare>,
 }
 
 impl SamplerDesc {
     /// A sampler with this filter and wrap.
     pub fn new(filter: Filter, wrap: Wrap) -> Self {
-        Self { filter, wrap }
+        Self {
+            filter,
+            wrap,
+            ..Self::default()
+        }
+    }
+
+    /// Whether the sampler blends texels or levels.
+    pub(crate) fn is_linear(&self) -> bool {
+        self.filter == Filter::Linear || self.mip_filter == Some(Filter::Linear)
     }
 }

@@ -14,7 +14,7 @@ fn access(slot: &Slot) -> TextureAccess {
         SlotKind::Storage(buffer) if buffer.access == BufferAccess::ReadWrite => {
             TextureAccess::ReadWrite
         }
-        SlotKind::Storage2d(texture) | SlotKind::Storage3d(texture) => texture.access,
+        SlotKind::StorageTexture(texture) => texture.access,
         _ => TextureAccess::Read,
     }
 }
@@ -25,8 +25,5 @@ pub(crate) fn describe_slot(slot: &Slot) -> String {
 
 /// Integer and depth textures, which no device filters.
 pub(crate) fn is_never_filtered(texture: &Slot) -> bool {
-    matches!(
-        texture.kind,
-        SlotKind::TextureDepth | SlotKind::Texture2d(SampleClass::Uint | SampleClass::Sint)
-    )
+    matches!(texture.kind, SlotKind::Texture(it) if it.class != SampleClass::Float)
 }

@@ -1,10 +1,10 @@
-//! The description of a texture, and what is wrong with a call on one.
-
-use std::sync::Arc;
+//! The description of a texture.
 
 use compute_observe::{ResourceKind, Usage};
-use compute_schema::{TextureAccess, TextureFormat};
+use compute_schema::{Dimension, SampleClass, TextureFormat};
 use wgpu::{TextureSampleType, TextureViewDimension};
+
+use super::texture_error::TextureError;
 
 /// What kind of texture to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,54 +18,8 @@ pub struct TextureDesc {
     pub(crate) format: wgpu::TextureFormat,
     pub(crate) kind: ResourceKind,
     pub(crate) usage: Usage,
-}
-
-/// Why a call on a texture was refused.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its variant")]
-pub enum TextureError {
-    #[error("a texture's {side} must be from 1 to {limit} ({name}), not {size}")]
-    #[non_exhaustive]
-    Size {
-        side: &'static str,
-        size: u32,
-        limit: u32,
-        name: &'static str,
-    },
-    #[error(
-        "the texture would take {bytes} bytes, and the limit is that of a buffer, {limit} (max_buffer_size)"
-    )]
-    #[non_exhaustive]
-    TooLarge { bytes: u64, limit: u64 },
-    #[error(
-        "a storage texture cannot be `{format}`; use {}",
-        TextureFormat::list(TextureAccess::Write, TextureFormat::tag)
-    )]
-    #[non_exhaustive]
-    NotStorageFormat { format: TextureFormat },
-    #[error("a {size} texture of {format} takes {needed} {unit}, not {given}")]
-    #[non_exhaustive]
-    WrongLength {
-        size: String,
-        format: TextureFormat,
-        unit: &'static str,
-        needed: u64,
-        given: u64,
-    },
-    #[error(
-        "{value:?}, in texel {texel}, does not fit `{format}`, whose channels hold {}",
-        format.encoding().describe_range()
-    )]
-    #[non_exhaustive]
-    OutOfRange {
-        value: f64,
-        texel: usize,
-        format: TextureFormat,
-    },
-    #[error("'{key}' is not a history pair, so it has no sides")]
-    #[non_exhaustive]
-    NotHistory { key: Arc<str> },
+    /// Whether a call may take the texture both for a `texture2d` and for a `storage2d`.
+    pub(crate) has_any_role: bool,
 }
 
 /// The wgpu format that a row of the table names.
@@ -83,21 +37,41 @@ pub(super) fn transfer_usage() -> Usage {
     Usage::READBACK | Usage::COPY_SRC | Usage::COPY_DST
 }
 
-/// The names in messages of some formats that only a host's texture can have.
-const HOST_FORMATS: [(wgpu::TextureFormat, &str); 2] = [
-    (wgpu::TextureFormat::Rgba8Uint, "rgba8uint"),
-    (wgpu::TextureFormat::Depth32Float, "depth32f"),
-];
+/// The wgpu dimension of a binding's type.
+pub(crate) fn wgpu_dimension(dimension: Dimension) -> TextureViewDimension {
+    match dimension {
+        Dimension::D1 => TextureViewDimension::D1,
+        Dimension::D2 => TextureViewDimension::D2,
+        Dimension::D2Array => TextureViewDimension::D2Array,
+        Dimension::Cube => TextureViewDimension::Cube,
+        Dimension::CubeArray => TextureViewDimension::CubeArray,
+        Dimension::D3 => TextureViewDimension::D3,
+    }
+}
 
 impl TextureDesc {
+    /// A 2D texture that shaders sample, and write if its format allows.
+    pub fn new(width: u32, height: u32, format: TextureFormat) -> Self {
+        let desc = match format.supports_storage() {
+            true => Self::storage(width, height, format),
+            false => Self::image(width, height, format),
+        };
+        Self {
+            has_any_role: true,
+            ..desc
+        }
+    }
+
     /// A 3D texture. With `storage`, shaders can write it too.
-    pub fn volume(extent: [u32; 3], format: TextureFormat, storage: bool) -> Self {
-        let mut desc = Self::image(1, 1, format);
-        desc.extent = extent;
-        desc.dimension = TextureViewDimension::D3;
-        desc.kind = ResourceKind::Texture3d;
+    pub fn volume([width, height, depth]: [u32; 3], format: TextureFormat, storage: bool) -> Self {
+        let mut desc = Self::image(width, height, format).depth(depth);
         desc.usage.set(Usage::STORAGE, storage);
         desc
+    }
+
+    /// A 1D texture that shaders load from, and write if its format allows.
+    pub fn row(width: u32, format: TextureFormat) -> Self {
+        Self::new(width, 1, format).shaped(TextureViewDimension::D1, 1)
     }
 
     /// A 2D texture that shaders only read.
@@ -109,6 +83,7 @@ impl TextureDesc {
             format: wgpu_format(format),
             kind: ResourceKind::Texture2d,
             usage: Usage::SAMPLED | transfer_usage(),
+            has_any_role: false,
         }
     }
 
@@ -126,6 +101,102 @@ impl TextureDesc {
             kind: ResourceKind::History,
             ..Self::storage(width, height, format)
         }
+    }
+
+    /// The same texture as a volume of so many slices.
+    #[must_use]
+    pub fn depth(mut self, slices: u32) -> Self {
+        self.kind = ResourceKind::Texture3d;
+        self.shaped(TextureViewDimension::D3, slices)
+    }
+
+    /// The same texture as an array of so many layers.
+    #[must_use]
+    pub fn layers(self, layers: u32) -> Self {
+        self.shaped(TextureViewDimension::D2Array, layers)
+    }
+
+    /// The same texture as so many cubes. Each is six layers: +x, -x, +y, -y, +z and -z.
+    #[must_use]
+    pub fn cubes(self, cubes: u32) -> Self {
+        match cubes {
+            1 => self.shaped(TextureViewDimension::Cube, 6),
+            _ => self.shaped(TextureViewDimension::CubeArray, cubes.saturating_mul(6)),
+        }
+    }
+
+    /// The same texture with so many mip levels. Each has half the sides of the one before, rounded
+    /// down. Shaders can write a texture of several levels, if its format allows.
+    #[must_use]
+    pub fn mips(mut self, mips: u32) -> Self {
+        if mips > 1
+            && self
+                .table_format()
+                .is_some_and(TextureFormat::supports_storage)
+        {
+            self.usage |= Usage::STORAGE;
+        }
+        Self { mips, ..self }
+    }
+
+    /// The same texture with mip levels down to one texel. Give a volume its depth first.
+    #[must_use]
+    pub fn all_mips(self) -> Self {
+        self.mips(
+            self.size()
+                .max_mips(self.dimension.compatible_texture_dimension()),
+        )
+    }
+
+    fn shaped(mut self, dimension: TextureViewDimension, depth_or_layers: u32) -> Self {
+        self.dimension = dimension;
+        self.has_any_role = dimension != TextureViewDimension::D3;
+        self.extent[2] = depth_or_layers;
+        self
+    }
+
+    /// The number of layers. A volume is one.
+    pub(crate) fn layer_count(&self) -> u32 {
+        if self.is_volume() { 1 } else { self.extent[2] }
+    }
+
+    /// One mip level, as a texture of its own.
+    pub(crate) fn level(mut self, mip: u32) -> Self {
+        let axes = if self.is_volume() { 3 } else { 2 };
+        for side in &mut self.extent[..axes] {
+            *side = (*side >> mip).max(1);
+        }
+        Self { mips: 1, ..self }
+    }
+
+    /// The size for a message, such as `4x3`.
+    pub(crate) fn spell_size(&self) -> String {
+        let sides = self.extent.map(|side| side.to_string());
+        sides[..if self.is_volume() || self.extent[2] > 1 {
+            3
+        } else {
+            2
+        }]
+            .join("x")
+    }
+
+    /// The texture in a message's words, such as "a storage2d of rgba8".
+    pub(crate) fn describe(&self) -> String {
+        let shape = match self.dimension {
+            TextureViewDimension::D1 => "a 1D texture".into(),
+            TextureViewDimension::D2Array => format!("a {}-layer array", self.extent[2]),
+            TextureViewDimension::Cube => "a cube".into(),
+            TextureViewDimension::CubeArray => "an array of cubes".into(),
+            _ => format!("a {}", self.kind.as_str()),
+        };
+        format!("{shape} of {}", self.format_tag())
+    }
+
+    pub(crate) fn is_cube(&self) -> bool {
+        matches!(
+            self.dimension,
+            TextureViewDimension::Cube | TextureViewDimension::CubeArray
+        )
     }
 
     pub(crate) fn is_volume(&self) -> bool {
@@ -159,8 +230,10 @@ impl TextureDesc {
     }
 
     pub(crate) fn format_tag(&self) -> &'static str {
-        let of_host = HOST_FORMATS.iter().find(|it| it.0 == self.format);
-        let otherwise = of_host.map_or("a format of the host's", |(_, name)| name);
+        let otherwise = match self.format {
+            wgpu::TextureFormat::Depth32Float => "depth32f",
+            _ => "a format of the host's",
+        };
         self.table_format().map_or(otherwise, TextureFormat::tag)
     }
 
@@ -173,13 +246,13 @@ impl TextureDesc {
         }
     }
 
-    /// The sample class as `bindings.yaml` names it, or `depth`. `None` if shaders cannot sample it.
-    pub(crate) fn class(&self) -> Option<&'static str> {
+    /// What shaders get from the texture, if they can sample it.
+    pub(crate) fn class(&self) -> Option<SampleClass> {
         Some(match self.format.sample_type(Some(self.aspect()), None)? {
-            TextureSampleType::Float { .. } => "float",
-            TextureSampleType::Depth => "depth",
-            TextureSampleType::Sint => "sint",
-            TextureSampleType::Uint => "uint",
+            TextureSampleType::Float { .. } => SampleClass::Float,
+            TextureSampleType::Depth => SampleClass::Depth,
+            TextureSampleType::Sint => SampleClass::Sint,
+            TextureSampleType::Uint => SampleClass::Uint,
         })
     }
 
@@ -203,6 +276,11 @@ impl TextureDesc {
         self.format.theoretical_memory_footprint(self.size())
     }
 
+    /// The bytes of all mip levels.
+    pub(crate) fn total_bytes(&self) -> u64 {
+        (0..self.mips).map(|mip| self.level(mip).bytes()).sum()
+    }
+
     pub(crate) fn rows(&self) -> u64 {
         u64::from(self.extent[1]) * u64::from(self.extent[2])
     }
@@ -219,12 +297,24 @@ impl TextureDesc {
 
     /// Checks that a device with these limits can make the texture.
     pub(crate) fn check(&self, limits: &wgpu::Limits) -> Result<(), TextureError> {
-        let (limit, name) = if self.is_volume() {
-            (limits.max_texture_dimension_3d, "max_texture_dimension_3d")
-        } else {
-            (limits.max_texture_dimension_2d, "max_texture_dimension_2d")
+        let side = match self.dimension {
+            TextureViewDimension::D1 => {
+                (limits.max_texture_dimension_1d, "max_texture_dimension_1d")
+            }
+            TextureViewDimension::D3 => {
+                (limits.max_texture_dimension_3d, "max_texture_dimension_3d")
+            }
+            _ => (limits.max_texture_dimension_2d, "max_texture_dimension_2d"),
         };
-        for (side, size) in ["width", "height", "depth"].into_iter().zip(self.extent) {
+        let third = match self.is_volume() {
+            true => ("depth", side),
+            false => (
+                "layers",
+                (limits.max_texture_array_layers, "max_texture_array_layers"),
+            ),
+        };
+        let sides = [("width", side), ("height", side), third];
+        for ((side, (limit, name)), size) in sides.into_iter().zip(self.extent) {
             if size == 0 || size > limit {
                 return Err(TextureError::Size {
                     side,
@@ -234,8 +324,20 @@ impl TextureDesc {
                 });
             }
         }
+        let ([width, height, _], mips, most) = (self.extent, self.mips, self.all_mips().mips);
+        if self.is_cube() && width != height {
+            return Err(TextureError::NotSquare { width, height });
+        }
+        if !(1..=most).contains(&mips) {
+            let size = self.spell_size();
+            return Err(TextureError::Mips { size, mips, most });
+        }
+        let is_flat = self.dimension.compatible_texture_dimension() == wgpu::TextureDimension::D2;
+        if self.format.has_depth_aspect() && !is_flat {
+            return Err(TextureError::Depth);
+        }
         // A device states no limit on a texture's bytes, and a software one would try to give them all.
-        let (bytes, limit) = (self.bytes(), limits.max_buffer_size);
+        let (bytes, limit) = (self.total_bytes(), limits.max_buffer_size);
         if bytes > limit {
             return Err(TextureError::TooLarge { bytes, limit });
         }
@@ -254,8 +356,7 @@ impl TextureDesc {
         let format = self.own_format();
         let needed = self.rows() * u64::from(self.extent[0]) * format.channels() as u64;
         self.check_length("numbers", numbers.len() as u64, needed)?;
-        let encoding = format.encoding();
-        let Some(at) = numbers.iter().position(|&it| !encoding.holds(it.into())) else {
+        let Some(at) = format.encoding().find_misfit(numbers) else {
             return Ok(());
         };
         Err(TextureError::OutOfRange {
@@ -274,9 +375,8 @@ impl TextureDesc {
         if given == needed {
             return Ok(());
         }
-        let sides = self.extent.map(|side| side.to_string());
         Err(TextureError::WrongLength {
-            size: sides[..if self.is_volume() { 3 } else { 2 }].join("x"),
+            size: self.spell_size(),
             format: self.own_format(),
             unit,
             needed,

@@ -52,6 +52,7 @@ pub struct TexturePeek {
     pub(crate) peek: Peek,
     /// The rectangle's size and format.
     pub(crate) desc: TextureDesc,
+    pub(crate) extent: [u32; 3],
 }
 
 impl Peek {
@@ -83,6 +84,11 @@ impl TexturePeek {
     /// The width and height of the rectangle.
     pub fn size(&self) -> [u32; 2] {
         [self.desc.extent[0], self.desc.extent[1]]
+    }
+
+    /// The width, the height, and the depth or the layers of the whole mip level.
+    pub fn extent(&self) -> [u32; 3] {
+        self.extent
     }
 
     /// The format of the texture.
@@ -126,6 +132,7 @@ pub(crate) enum PeekPart {
     /// As many rows as the staging holds.
     Rows {
         origin: wgpu::Origin3d,
+        mip: u32,
         width: u32,
         /// Whether to take the side of a history pair that was not written last.
         is_previous: bool,

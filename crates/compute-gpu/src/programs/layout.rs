@@ -4,9 +4,9 @@ use compute_schema::{
     BufferAccess, FilledBy, SampleClass, SlotKind, StorageTexture, TextureAccess,
 };
 use compute_wgsl::Compiled;
-use wgpu::{BindingType, SamplerBindingType, TextureSampleType, TextureViewDimension};
+use wgpu::{BindingType, SamplerBindingType, TextureSampleType};
 
-use crate::model::{is_never_filtered, wgpu_format};
+use crate::model::{is_never_filtered, wgpu_dimension, wgpu_format};
 
 pub(super) fn layout_entries(
     compiled: &Compiled,
@@ -37,34 +37,28 @@ fn binding_type(compiled: &Compiled, index: usize, unfiltered: &[usize]) -> Bind
         };
         !unfiltered.contains(&sampler) && !compiled.sampling.iter().any(samples_unfilterable)
     };
-    let sampled = |sample_type, view_dimension| BindingType::Texture {
-        sample_type,
-        view_dimension,
-        multisampled: false,
-    };
     // A slot that is only loaded from then takes every float format, on every device.
     let filterable = compiled
         .sampling
         .iter()
         .any(|&(texture, sampler)| texture == index && filters(sampler));
-    let float = TextureSampleType::Float { filterable };
     match &slot.kind {
         SlotKind::Storage(binding) => buffer(wgpu::BufferBindingType::Storage {
             read_only: binding.access == BufferAccess::Read,
         }),
         SlotKind::Uniform(_) => buffer(wgpu::BufferBindingType::Uniform),
-        SlotKind::Texture2d(SampleClass::Float) => sampled(float, TextureViewDimension::D2),
-        SlotKind::Texture2d(SampleClass::Uint) => {
-            sampled(TextureSampleType::Uint, TextureViewDimension::D2)
-        }
-        SlotKind::Texture2d(SampleClass::Sint) => {
-            sampled(TextureSampleType::Sint, TextureViewDimension::D2)
-        }
-        SlotKind::Texture3d => sampled(float, TextureViewDimension::D3),
-        SlotKind::TextureDepth => sampled(TextureSampleType::Depth, TextureViewDimension::D2),
-        SlotKind::TextureCubeArray => sampled(float, TextureViewDimension::CubeArray),
-        SlotKind::Storage2d(texture) => storage_texture(texture, TextureViewDimension::D2),
-        SlotKind::Storage3d(texture) => storage_texture(texture, TextureViewDimension::D3),
+        SlotKind::Texture(texture) => BindingType::Texture {
+            sample_type: match texture.class {
+                SampleClass::Float => TextureSampleType::Float { filterable },
+                SampleClass::Uint => TextureSampleType::Uint,
+                SampleClass::Sint => TextureSampleType::Sint,
+                SampleClass::Depth => TextureSampleType::Depth,
+            },
+            view_dimension: wgpu_dimension(texture.dimension),
+            multisampled: false,
+        },
+        SlotKind::StorageTexture(texture) => storage_texture(texture),
+        SlotKind::ComparisonSampler => BindingType::Sampler(SamplerBindingType::Comparison),
         SlotKind::Sampler if filters(index) => BindingType::Sampler(SamplerBindingType::Filtering),
         SlotKind::Sampler => BindingType::Sampler(SamplerBindingType::NonFiltering),
         SlotKind::AccelerationStructure => BindingType::AccelerationStructure {
@@ -74,7 +68,7 @@ fn binding_type(compiled: &Compiled, index: usize, unfiltered: &[usize]) -> Bind
     }
 }
 
-fn storage_texture(texture: &StorageTexture, view_dimension: TextureViewDimension) -> BindingType {
+fn storage_texture(texture: &StorageTexture) -> BindingType {
     BindingType::StorageTexture {
         access: match texture.access {
             TextureAccess::Write => wgpu::StorageTextureAccess::WriteOnly,
@@ -82,7 +76,7 @@ fn storage_texture(texture: &StorageTexture, view_dimension: TextureViewDimensio
             TextureAccess::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
         },
         format: wgpu_format(texture.format),
-        view_dimension,
+        view_dimension: wgpu_dimension(texture.dimension),
     }
 }
 

@@ -22,17 +22,22 @@ pub(crate) fn note_transfer(command: &Command, resources: &mut Resources, frame:
         } => {
             note(to.buffer, Touch::Uploaded);
         }
-        Command::WriteTexture { to, .. } => note(to, Touch::Uploaded),
+        Command::WriteTexture { to, .. } => note(to.texture, Touch::Uploaded),
+        Command::ClearTexture(to) => note(to.texture, Touch::Written),
         Command::Clear(id) => note(id, Touch::Written),
         Command::Read { from, .. } => note(from.buffer, Touch::Read),
-        Command::ReadTexture { from, .. } => note(from, Touch::Read),
+        Command::ReadTexture { from, .. } => note(from.texture, Touch::Read),
         Command::Copy { from, to, .. } => {
             note(from.buffer, Touch::Read);
             note(to.buffer, Touch::Written);
         }
         Command::CopyToTexture { from, to, .. } => {
-            note(from, Touch::Read);
-            note(to, Touch::Written);
+            note(from.buffer, Touch::Read);
+            note(to.texture, Touch::Written);
+        }
+        Command::CopyTexture { from, to } => {
+            note(from.texture, Touch::Read);
+            note(to.texture, Touch::Written);
         }
         _ => {}
     }

@@ -11,7 +11,8 @@ use crate::command::Binding;
 use crate::device::{Gpu, HandleRotation, Object, catch_errors};
 use crate::encode::{BufferEnd, StageUse, TextureEnd};
 use crate::model::{
-    Form, GpuError, Listing, Numbers, Place, ResourceDesc, ResourceId, Unallocated,
+    Form, GpuError, Listing, Numbers, Place, ResourceDesc, ResourceId, Subresources, Texels,
+    Unallocated,
 };
 use crate::observe::{NoticeKind, Outcomes};
 
@@ -46,6 +47,8 @@ pub(crate) struct ResourceEntry {
     pub(crate) numbers: Numbers,
     /// Whether the resource is a buffer of floats that has filled a writable binding of integers.
     pub(crate) may_hold_integers: Cell<bool>,
+    /// The views that launches have needed of a texture.
+    views: FxHashMap<Subresources, wgpu::TextureView>,
     own_stage_use: StageUse,
     host_stage_use: Option<Arc<StageUse>>,
     /// The cached targets that bind the resource.
@@ -114,6 +117,7 @@ impl Resources {
             activity: Activity::default(),
             may_hold_integers: Cell::new(false),
             numbers: Numbers::default(),
+            views: FxHashMap::default(),
             own_stage_use,
             host_stage_use,
             users: FxHashSet::default(),
@@ -218,6 +222,7 @@ impl Resources {
         }
         for entry in self.entries.values_mut() {
             entry.object = Err(reason.clone());
+            entry.views.clear();
         }
         self.free_list = FreeList::default();
         self.device_handles = HandleRotation::default();
@@ -279,16 +284,43 @@ impl Resources {
         }
     }
 
-    pub(crate) fn texture_end(&self, id: ResourceId) -> Result<TextureEnd<'_>, Unallocated> {
-        let entry = self.get(id);
-        match (entry.object()?, &entry.desc.form) {
-            (Object::Texture(texture, _), &Form::Texture(desc)) => Ok(TextureEnd {
+    pub(crate) fn texture_end(&self, texels: Texels) -> Result<TextureEnd<'_>, Unallocated> {
+        let entry = self.get(texels.texture);
+        match entry.object()? {
+            Object::Texture(texture, _) => Ok(TextureEnd {
                 texture,
-                desc,
+                texels,
                 stage_use: entry.stage_use(),
             }),
             _ => unreachable!("only a texture's handle makes such a command"),
         }
+    }
+
+    /// A view of a texture, which is made at its first use. `None` if the texture has no memory.
+    pub(crate) fn texture_view(
+        &mut self,
+        id: ResourceId,
+        seen: &Subresources,
+    ) -> Option<wgpu::TextureView> {
+        let entry = self.entries.get_mut(&id)?;
+        let (Ok(Object::Texture(texture, _)), Form::Texture(desc)) =
+            (&entry.object, &entry.desc.form)
+        else {
+            return None;
+        };
+        let view = entry.views.entry(seen.clone()).or_insert_with(|| {
+            self.created += 1;
+            texture.create_view(&wgpu::TextureViewDescriptor {
+                dimension: Some(seen.dimension),
+                aspect: desc.aspect(),
+                base_mip_level: seen.mips.start,
+                mip_level_count: Some(seen.mips.len() as u32),
+                base_array_layer: seen.layers.start,
+                array_layer_count: Some(seen.layers.len() as u32),
+                ..Default::default()
+            })
+        });
+        Some(view.clone())
     }
 
     pub(crate) fn stop_using(&mut self, id: ResourceId, target: usize) {

@@ -86,7 +86,7 @@ impl Engine {
             check.judge(&self.resources)?;
         }
         let built = &resident.built;
-        if plan.written.iter().any(|id| id.is_history()) {
+        if plan.writes_history {
             self.check_sides(launch, built)
                 .map_err(|error| self.reason(error))?;
         }
@@ -153,8 +153,8 @@ impl Engine {
             _ => None,
         };
         for &(original, copy) in &plan.copies {
-            let [from, to] =
-                [original, copy].map(|id| resources.texture_end(id).map_err(|it| it.reason));
+            let [from, to] = [original, original.within(copy)]
+                .map(|it| resources.texture_end(it).map_err(|it| it.reason));
             encoder.copy_texture(from?, to?);
         }
         let stage_use = |&id: &ResourceId| resources.get(id).stage_use();
@@ -188,8 +188,10 @@ impl Engine {
             let (offset, label) = (place.map(|it| it.offset), launch.options.label.as_ref());
             encoder.dispatch(pipeline, used, offset, counts, label);
         }
-        for &texture in plan.written.iter().filter(|id| id.is_history()) {
-            self.histories.note_write(texture);
+        if plan.writes_history {
+            for &texture in plan.written.iter().filter(|id| id.is_history()) {
+                self.histories.note_write(texture);
+            }
         }
         Ok(())
     }

@@ -82,6 +82,7 @@ fn encode(
             Object::Texture(texture, _),
             &PeekPart::Rows {
                 mut origin,
+                mip,
                 width,
                 padded_row_bytes,
                 ..
@@ -90,6 +91,7 @@ fn encode(
             for buffer in staging {
                 let from = wgpu::TexelCopyTextureInfo {
                     origin,
+                    mip_level: mip,
                     ..texture.as_image_copy()
                 };
                 let layout = wgpu::TexelCopyBufferLayout {

@@ -4,7 +4,7 @@ use super::engine::Engine;
 use crate::binding::Flow;
 use crate::command::{Command, HostWork};
 use crate::encode::Transfer;
-use crate::model::{Form, GpuError, Numbers, Place, ResourceId};
+use crate::model::{GpuError, Numbers, Place, ResourceId, Texels};
 use crate::resources::{ResourceEntry, note_host_work};
 use crate::staging::{ReadbackError, ReadbackSender};
 
@@ -32,9 +32,12 @@ impl Engine {
         }
     }
 
-    fn read_texture(&mut self, from: ResourceId, reply: ReadbackSender) {
-        if let Some(reply) = self.admit_read(from, reply) {
-            match self.resources.texture_end(self.histories.latest(from)) {
+    fn read_texture(&mut self, from: Texels, reply: ReadbackSender) {
+        if let Some(reply) = self.admit_read(from.texture, reply) {
+            match self
+                .resources
+                .texture_end(from.within(self.histories.latest(from.texture)))
+            {
                 Ok(from) => self.encoder.read_texture(from, &reply),
                 Err(unallocated) => reply.fail(unallocated.into()),
             }
@@ -70,8 +73,18 @@ impl Engine {
             }
             Command::Write { to, ref bytes } => (None, to.buffer, bytes.size()),
             Command::Copy { from, to, size, .. } => (Some(from.buffer), to.buffer, size),
-            Command::Clear(to) | Command::WriteTexture { to, .. } => (None, to, u64::MAX),
-            Command::CopyToTexture { from, to, .. } => (Some(from), to, u64::MAX),
+            Command::Clear(to) => (None, to, u64::MAX),
+            Command::WriteTexture { to, .. } | Command::ClearTexture(to) => {
+                (None, to.texture, to.shape.total_bytes())
+            }
+            Command::CopyToTexture { from, to, .. } => {
+                (Some(from.buffer), to.texture, to.shape.total_bytes())
+            }
+            Command::CopyTexture { from, to } => (
+                Some(from.texture.whole()),
+                to.texture,
+                to.shape.total_bytes(),
+            ),
             _ => unreachable!("the other commands have their own paths"),
         };
         let flow = || Flow::transfer(from, to, bytes, &self.resources).into();
@@ -81,13 +94,15 @@ impl Engine {
 
     fn write(&mut self, command: Command) -> Result<(), GpuError> {
         let (resources, encoder) = (&self.resources, &mut self.encoder);
+        let histories = &self.histories;
+        let texture = |it: Texels| resources.texture_end(it.within(histories.resolve(it.texture)));
         match command {
             Command::Write { to, bytes } => encoder.write(resources.end(to)?, bytes)?,
-            Command::WriteTexture { to, bytes } => {
-                encoder.write_texture(resources.texture_end(to)?, &bytes)?
-            }
-            Command::Clear(id) if matches!(resources.get(id).desc.form, Form::Texture(_)) => {
-                encoder.clear_texture(resources.texture_end(id)?)?
+            Command::WriteTexture { to, bytes } => encoder.write_texture(texture(to)?, bytes)?,
+            Command::ClearTexture(to) => encoder.clear_texture(texture(to)?)?,
+            Command::CopyTexture { from, to } => {
+                let from = from.within(histories.latest(from.texture));
+                encoder.copy_texture(resources.texture_end(from)?, texture(to)?)
             }
             Command::Clear(id) => encoder.clear(resources.start(id)?, resources.get(id).desc.bytes),
             Command::Copy { from, to, size, .. } => {
@@ -97,11 +112,7 @@ impl Engine {
                 from,
                 row_stride,
                 to,
-            } => encoder.copy_to_texture(
-                resources.start(from)?,
-                row_stride,
-                resources.texture_end(to)?,
-            ),
+            } => encoder.copy_to_texture(resources.end(from)?, row_stride, texture(to)?),
             _ => unreachable!("the other commands write nothing"),
         }
         Ok(())

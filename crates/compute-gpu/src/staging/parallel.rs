@@ -7,7 +7,7 @@ use std::thread;
 use parking_lot::Mutex;
 
 /// Threads take this much at a time, so one that starts late or is preempted holds nobody up.
-pub(super) const BLOCK_BYTES: usize = 1 << 20;
+pub(super) const BLOCK_BYTES: u64 = 1 << 20;
 
 /// A thread costs about as much to start as a block does to copy, so each must have several.
 const BLOCKS_A_THREAD: usize = 4;

@@ -9,7 +9,7 @@ use super::large::Download;
 use super::pool::Chunk;
 use super::read_data::{Contents, ReadData};
 use super::readback_error::ReadbackError;
-use crate::model::{Damage, LaunchError, Mark};
+use crate::model::{Damage, LaunchError, Mark, Rows};
 
 /// A read from the GPU, whose data arrives a frame or two after the earlier work has run.
 #[derive(Clone)]
@@ -334,9 +334,11 @@ impl ReadbackSender {
         });
     }
 
-    /// Leaves the reader a mapped chunk that begins with the `size` bytes at `offset`.
-    pub(crate) fn hand_over(&self, chunk: Chunk, offset: usize, size: usize) {
-        self.receive(size, |arrived, _| arrived.staged.add(chunk, offset, size));
+    /// Leaves the reader a mapped chunk that begins with the `rows` at `offset`.
+    pub(crate) fn hand_over(&self, chunk: Chunk, offset: usize, rows: Rows) {
+        self.receive(rows.bytes() as usize, |arrived, _| {
+            arrived.staged.add(chunk, offset, rows)
+        });
     }
 
     /// Lets `store` add `size` bytes, if anyone still waits. `store` is told the size of the whole

@@ -8,10 +8,19 @@ use compute_schema::TextureFormat::{self, R16f, R32f, Rgba32f};
 
 use crate::rig::*;
 
-/// Each format, the bytes of its texel, and its channels.
-fn formats() -> impl Iterator<Item = (TextureFormat, usize, usize)> {
-    let formats = TextureFormat::ALL.iter();
+/// Each colour format, the bytes of its texel, and its channels.
+fn colour_formats() -> impl Iterator<Item = (TextureFormat, usize, usize)> {
+    let formats = TextureFormat::ALL
+        .iter()
+        .filter(|&&it| it != TextureFormat::Depth16);
     formats.map(|&format| (format, format.texel_bytes(), format.channels()))
+}
+
+/// Those whose channels are plain floats, or bytes for 0 to 1.
+fn formats() -> impl Iterator<Item = (TextureFormat, usize, usize)> {
+    use ChannelEncoding::{Float16, Float32, Unorm8};
+    colour_formats()
+        .filter(|(it, ..)| matches!(it.encoding(), Unorm8 | Float16 | Float32) && !it.is_srgb())
 }
 
 /// Bytes with no short period. Every other one is small, so that no float among them is a NaN.
@@ -104,6 +113,9 @@ fn textures_larger_than_one_staging_chunk_arrive_whole() {
     let owner = owner(&rig);
     for desc in [
         TextureDesc::image(1101, 1000, Rgba32f),
+        TextureDesc::image(1024, 1100, Rgba32f),
+        TextureDesc::image(1025, 700, R32f).layers(7),
+        TextureDesc::image(3001, 3000, TextureFormat::Depth16),
         TextureDesc::volume([101, 100, 110], Rgba32f, false),
     ] {
         let texture = owner.create_texture("large", desc).unwrap();

@@ -1,6 +1,6 @@
 //! The functions of `asset` and `vfs`, and texture assets.
 
-use compute_runtime::{AssetType, TextureRef};
+use compute_runtime::{AssetType, TextureForm, TextureRef};
 use mlua::{Lua, Result, UserData, UserDataFields, UserDataMethods, Value};
 
 use super::args::{self, done, refuse, to_luau};
@@ -76,8 +76,16 @@ impl UserData for TextureAsset {
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         methods.add_label("TextureAsset", |this| this.0.identity().to_owned());
-        methods.add_call("handle", |lua, this, ()| {
-            texture::value_of(lua, this.0.handle().map_err(refuse)?, true)
+        methods.add_call("handle", |lua, this, options: Value| {
+            let [srgb, mips] = args::optional_options(&options, ["srgb", "mips"])?;
+            let mut form = TextureForm::default();
+            form.srgb = args::optional(&srgb, |it| args::flag("`srgb`", it))?.unwrap_or(false);
+            form.mips = match mips {
+                Value::String(text) if text.as_bytes().eq_ignore_ascii_case(b"all") => true,
+                mips => args::optional(&mips, |it| args::flag("`mips`", it))?.unwrap_or(false),
+            };
+            let texture = this.0.handle_as(form).map_err(refuse)?;
+            texture::value_of(lua, texture, form == TextureForm::default())
         });
     }
 }

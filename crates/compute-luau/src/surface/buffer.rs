@@ -105,17 +105,8 @@ impl ComputeBuffer {
     }
 
     pub(super) fn write_bytes(&self, lua: &Lua, data: &Value, at: &Value) -> Result<()> {
-        let written = match data {
-            Value::String(text) => self.0.write_bytes(&*text.as_bytes(), offset(at)?),
-            Value::Buffer(buffer) => {
-                let (at, memory) = (offset(at)?, values::memory_of(lua, buffer)?);
-                // SAFETY: `buffer` keeps the memory alive, and the write runs no Luau code that could
-                // change it.
-                self.0.write_bytes(unsafe { &*memory }, at)
-            }
-            _ => return Err(args::wrong("the data", "a string or a buffer", data)),
-        };
-        written.map_err(refuse)
+        let at = offset(at)?;
+        values::with_bytes(lua, data, |bytes| self.0.write_bytes(bytes, at))?.map_err(refuse)
     }
 
     pub(super) fn read(&self, lua: &Lua, at: &Value, len: &Value) -> Result<AnyUserData> {

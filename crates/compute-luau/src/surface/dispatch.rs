@@ -10,12 +10,15 @@ use super::texture::HistorySide;
 use super::{args, handles, mesh, param_value};
 
 /// The kinds of a `resources` entry, the engine's own spellings last. `scene_depth` names no resource of ours.
-const KINDS: [(&str, Option<Role>); 12] = [
+const KINDS: [(&str, Option<Role>); 15] = [
     ("buffer", Some(Role::Buffer)),
     ("texture3d", Some(Role::Texture3d)),
     ("storage3d", Some(Role::Texture3d)),
     ("texture2d", Some(Role::Texture2d)),
     ("storage2d", Some(Role::Storage2d)),
+    ("texture2dArray", Some(Role::Texture2d)),
+    ("storage2dArray", Some(Role::Storage2d)),
+    ("textureCube", Some(Role::Texture2d)),
     ("history_curr", Some(Role::HistoryCurrent)),
     ("history_prev", Some(Role::HistoryPrevious)),
     ("scene_depth", None),

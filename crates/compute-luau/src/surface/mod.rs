@@ -32,6 +32,7 @@ mod scene;
 mod shader;
 mod stack;
 mod texture;
+mod texture_options;
 mod values;
 mod wording;
 mod yielding;

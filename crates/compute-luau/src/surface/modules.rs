@@ -89,7 +89,8 @@ pub(super) fn substrate(module: &Module<'_>) -> Result<()> {
     module.add("createBuffer", |lua, runtime, options: Value| {
         let (name, options) = buffer::read_named_options(&options)?;
         buffer::value_of(lua, runtime.create_buffer(&name, options).map_err(refuse)?)
-    })
+    })?;
+    module.add("createTexture", super::texture_options::create_unowned)
 }
 
 pub(super) fn renderer(module: &Module<'_>) -> Result<()> {

@@ -9,7 +9,7 @@ use super::arity::{CheckedMethods, check_surplus};
 use super::collector::Collector;
 use super::dispatch_argument::DispatchArgument;
 use super::{
-    buffer, dispatch as options, handles, launch, param_value, program, texture, yielding,
+    buffer, dispatch as options, handles, launch, param_value, program, texture_options, yielding,
 };
 
 #[derive(PartialEq)]
@@ -54,15 +54,15 @@ const METHODS: [(&str, usize, Method); 17] = [
         let found = shader.buffer(&args::text("the name", name)?);
         lua.pack(found.map(|it| buffer::value_of(lua, it)).transpose()?)
     }),
-    ("createTexture3D", 2, texture::create_volume),
+    ("createTexture3D", 2, texture_options::create_volume),
     ("createStorageTexture2D", 2, |lua, shader, arguments| {
-        texture::create_flat(lua, shader, arguments, TextureDesc::storage)
+        texture_options::create_flat(lua, shader, arguments, TextureDesc::storage)
     }),
     ("createTextureHistory", 2, |lua, shader, arguments| {
-        texture::create_flat(lua, shader, arguments, TextureDesc::history)
+        texture_options::create_flat(lua, shader, arguments, TextureDesc::history)
     }),
-    ("createSampler", 2, texture::create_sampler),
-    ("copyBufferToTexture", 3, texture::copy_from_buffer),
+    ("createSampler", 2, texture_options::create_sampler),
+    ("copyBufferToTexture", 3, texture_options::copy_from_buffer),
 ];
 
 pub(super) fn dispatch(_: &Lua, shader: &ShaderRef, [call, ..]: &[Value; 3]) -> Result<Value> {

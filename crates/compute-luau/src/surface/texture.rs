@@ -1,8 +1,7 @@
-//! Texture and sampler handles, and the options that make them.
+//! Texture and sampler handles.
 
-use compute_gpu::{Bind, CallError, Filter, Sampler, SamplerDesc, Texture, TextureDesc, Wrap};
-use compute_runtime::{Runtime, ShaderRef};
-use compute_schema::TextureFormat;
+use compute_gpu::{Bind, CallError, ElementType, Sampler, Texture};
+use compute_runtime::Runtime;
 use mlua::{
     AnyUserData, Function, Lua, Result, UserData, UserDataFields, UserDataMethods,
     UserDataRegistry, Value,
@@ -10,17 +9,9 @@ use mlua::{
 
 use super::args::{self, refuse, within};
 use super::arity::CheckedMethods;
-use super::buffer::ComputeBuffer;
-use super::wording;
-use super::{handles, readback, values, yielding};
-
-const FILTERS: [(&str, Filter); 2] = [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
-
-const WRAPS: [(&str, Wrap); 3] = [
-    ("clamp", Wrap::Clamp),
-    ("repeat", Wrap::Repeat),
-    ("mirror", Wrap::Mirror),
-];
+use super::assets::TextureAsset;
+use super::texture_options::region;
+use super::{handles, output, readback, values, wording, yielding};
 
 #[derive(PartialEq)]
 pub(super) struct ComputeTexture {
@@ -29,132 +20,82 @@ pub(super) struct ComputeTexture {
     is_asset: bool,
 }
 
+type Side = fn(&Texture) -> std::result::Result<Bind, CallError>;
+
+/// Gives a view of a texture.
+type View = fn(&Texture, u32) -> std::result::Result<Texture, CallError>;
+
+const VIEWS: [(&str, View); 2] = [("mip", Texture::mip), ("layer", Texture::layer)];
+
 /// One side of a history pair, which can only be bound.
 pub(super) struct HistorySide {
     pub(super) bind: Bind,
     pub(super) pair: Texture,
+    side: Side,
 }
 
 #[derive(PartialEq)]
 pub(super) struct ComputeSampler(pub(super) Sampler);
 
 pub(super) fn value_of(lua: &Lua, texture: Texture, is_asset: bool) -> Result<AnyUserData> {
-    let label = texture.label().clone();
+    let label = texture.view_label();
     let handle = ComputeTexture { texture, is_asset };
     handles::value_of(lua, &label, handle, Lua::create_any_userdata)
 }
 
-fn format(value: &Value) -> Result<TextureFormat> {
-    let known = TextureFormat::ALL.iter().map(|&it| (it.tag(), it));
-    args::choice("format", value, &Vec::from_iter(known))
-}
+/// A method that changes a texture, given its arguments.
+type Change = fn(&Lua, &Texture, &Value, &Value) -> Result<()>;
 
-fn flat(options: &Value) -> Result<([u32; 2], TextureFormat)> {
-    let [width, height, tag] =
-        args::options("the options", options, ["width", "height", "format"])?;
-    let width = args::word("`width`", &width)?;
-    let height = args::word("`height`", &height)?;
-    Ok(([width, height], format(&tag)?))
-}
-
-fn create(lua: &Lua, shader: &ShaderRef, name: &str, desc: TextureDesc) -> Result<Value> {
-    let texture = shader.create_texture(name, desc).map_err(refuse)?;
-    value_of(lua, texture, false).map(Value::UserData)
-}
-
-pub(super) fn create_volume(
-    lua: &Lua,
-    shader: &ShaderRef,
-    [name, options, _]: &[Value; 3],
-) -> Result<Value> {
-    let name = args::text("the name", name)?;
-    let [width, height, depth, tag, storage] = args::options(
-        "the options",
-        options,
-        ["width", "height", "depth", "format", "storage"],
-    )?;
-    let extent = [
-        args::word("`width`", &width)?,
-        args::word("`height`", &height)?,
-        args::word("`depth`", &depth)?,
-    ];
-    let storage = !storage.is_nil() && args::flag("`storage`", &storage)?;
-    let desc = TextureDesc::volume(extent, format(&tag)?, storage);
-    create(lua, shader, &name, desc)
-}
-
-/// Makes a 2D texture of the kind that `describe` gives.
-pub(super) fn create_flat(
-    lua: &Lua,
-    shader: &ShaderRef,
-    [name, options, _]: &[Value; 3],
-    describe: fn(u32, u32, TextureFormat) -> TextureDesc,
-) -> Result<Value> {
-    let (name, ([width, height], format)) = (args::text("the name", name)?, flat(options)?);
-    create(lua, shader, &name, describe(width, height, format))
-}
-
-pub(super) fn copy_from_buffer(
-    lua: &Lua,
-    shader: &ShaderRef,
-    [name, source, options]: &[Value; 3],
-) -> Result<Value> {
-    let name = args::text("the name", name)?;
-    let buffer = handles::expect::<ComputeBuffer>("the source", "a buffer", source)?;
-    let (size, format) = flat(options)?;
-    let texture = shader.copy_buffer_to_texture(&name, &buffer.0, size, format);
-    value_of(lua, texture.map_err(wording::refuse_call)?, false).map(Value::UserData)
-}
-
-pub(super) fn create_sampler(
-    lua: &Lua,
-    shader: &ShaderRef,
-    [name, options, _]: &[Value; 3],
-) -> Result<Value> {
-    let name = args::text("the name", name)?;
-    let mut desc = SamplerDesc::default();
-    let [filter, wrap] = args::optional_options(options, ["filter", "wrap"])?;
-    if !filter.is_nil() {
-        desc.filter = args::choice("filter", &filter, &FILTERS)?;
-    }
-    if !wrap.is_nil() {
-        desc.wrap = args::choice("wrap", &wrap, &WRAPS)?;
-    }
-    let sampler = shader.create_sampler(&name, desc).map_err(refuse)?;
-    lua.pack(ComputeSampler(sampler))
-}
-
-/// A method that changes a texture, given its argument.
-type Change = fn(&Texture, &Value) -> Result<()>;
-
-const CHANGES: [(&str, usize, Change); 5] = [
-    ("write", 1, |texture, list| {
+const CHANGES: [(&str, usize, Change); 7] = [
+    ("write", 2, |_, texture, list, at| {
         let name = ["f32", "vec2", "vec3", "vec4"][texture.format().channels() - 1];
-        let texel =
-            compute_gpu::ElementType::named(name).unwrap_or_else(compute_gpu::ElementType::f32);
+        let texel = ElementType::named(name).unwrap_or_else(ElementType::f32);
         let texels = texture.extent().map(u64::from).iter().product();
+        let numbers = values::flatten(&texel, list, texels)?;
         texture
-            .write(&values::flatten(&texel, list, texels)?)
+            .write_region(&numbers, region(at)?)
             .map_err(wording::refuse_call)
     }),
-    ("writeBytes", 1, |texture, data| {
-        texture.write_bytes(values::bytes(data)?).map_err(refuse)
+    ("writeBytes", 2, |lua, texture, data, at| {
+        let region = region(at)?;
+        values::with_bytes(lua, data, |bytes| texture.write_region_bytes(bytes, region))?
+            .map_err(refuse)
     }),
-    ("clear", 0, |texture, _| texture.clear().map_err(refuse)),
-    ("swap", 0, |texture, _| texture.swap().map_err(refuse)),
-    ("destroy", 0, |texture, _| {
+    ("copyFrom", 1, |_, texture, source, _| {
+        copy_from(texture, source)
+    }),
+    ("generateMips", 0, |_, texture, _, _| {
+        texture.generate_mips().map_err(refuse)
+    }),
+    ("clear", 0, |_, texture, _, _| {
+        texture.clear().map_err(refuse)
+    }),
+    ("swap", 0, |_, texture, _, _| texture.swap().map_err(refuse)),
+    ("destroy", 0, |_, texture, _, _| {
         texture.destroy();
         Ok(())
     }),
 ];
 
-/// Nothing takes an offset or a region, and a caller who gives one must not get the whole instead.
+fn copy_from(texture: &Texture, source: &Value) -> Result<()> {
+    let copied = if let Some(source) = handles::borrow::<ComputeTexture>(source) {
+        texture.copy_from(&source.texture)
+    } else if let Some(asset) = handles::borrow::<TextureAsset>(source) {
+        texture.copy_from(&asset.0.handle().map_err(refuse)?)
+    } else {
+        let wrong = || args::wrong("the source", "a texture or a buffer", source);
+        texture.copy_from_buffer(&output::find("the source", source)?.ok_or_else(wrong)?)
+    };
+    copied.map_err(wording::refuse_call)
+}
+
+/// A caller who gives an argument too many, such as a level, must not get the whole instead.
 fn check_arity(arguments: &mlua::MultiValue, most: usize) -> Result<()> {
     if arguments.iter().skip(most).all(Value::is_nil) {
         return Ok(());
     }
     Err(refuse(
-        "has an argument too many; it always takes the whole texture",
+        "has an argument too many; for a level or a layer, call it on `mip(i)` or `layer(i)`",
     ))
 }
 
@@ -170,20 +111,28 @@ pub(super) fn register(lua: &Lua, runtime: &Runtime, next_frame: Function) -> Re
     lua.register_userdata_type::<ComputeTexture>(|registry| {
         registry.add_field("save", save);
         add_fields(registry);
-        registry.add_label("ComputeTexture", |this| this.texture.label().to_owned());
+        registry.add_label("ComputeTexture", |this| this.texture.view_label());
         registry.add_call("alive", |_, this, ()| Ok(this.texture.is_alive()));
         registry.add_method("read", |lua, this, arguments| {
             within("read", || {
-                check_arity(&arguments, 0)
-                    .and_then(|()| readback::start(lua, || this.texture.read()))
+                check_arity(&arguments, 1)?;
+                let region = region(arguments.front().unwrap_or(&Value::Nil))?;
+                readback::start(lua, || this.texture.read_region(region))
             })
         });
         for (name, arity, change) in CHANGES {
-            registry.add_method(name, move |_, this, arguments: mlua::MultiValue| {
+            registry.add_method(name, move |lua, this, arguments: mlua::MultiValue| {
                 within(name, || {
                     check_arity(&arguments, arity)?;
-                    change(&this.texture, arguments.front().unwrap_or(&Value::Nil)).map(|()| true)
+                    let [first, second] = [0, 1].map(|at| arguments.get(at).unwrap_or(&Value::Nil));
+                    change(lua, &this.texture, first, second).map(|()| true)
                 })
+            });
+        }
+        for (name, view) in VIEWS {
+            registry.add_call(name, move |lua, this, index: Value| {
+                let view = view(&this.texture, args::word("the index", &index)?);
+                value_of(lua, view.map_err(refuse)?, false)
             });
         }
     })
@@ -200,7 +149,8 @@ fn add_fields(registry: &mut UserDataRegistry<ComputeTexture>) {
     for (axis, name) in ["width", "height", "depth"].into_iter().enumerate() {
         registry.add_field_method_get(name, move |_, this| Ok(this.texture.extent()[axis]));
     }
-    type Side = fn(&Texture) -> std::result::Result<Bind, CallError>;
+    registry.add_field_method_get("mips", |_, this| Ok(this.texture.mips()));
+    registry.add_field_method_get("layers", |_, this| Ok(this.texture.layers()));
     let sides: [(&str, Side); 2] = [
         ("previous", Texture::previous),
         ("current", Texture::current),
@@ -209,7 +159,7 @@ fn add_fields(registry: &mut UserDataRegistry<ComputeTexture>) {
         registry.add_field_method_get(name, move |_, this| {
             let bind = within(name, || side(&this.texture).map_err(refuse))?;
             let pair = this.texture.clone();
-            Ok(HistorySide { bind, pair })
+            Ok(HistorySide { bind, pair, side })
         });
     }
 }
@@ -223,7 +173,14 @@ impl UserData for HistorySide {
     }
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_label("HistorySide", |this| this.pair.label().to_owned());
+        methods.add_label("HistorySide", |this| this.pair.view_label());
+        for (name, view) in VIEWS {
+            methods.add_call(name, move |_, this, index: Value| {
+                let pair = view(&this.pair, args::word("the index", &index)?).map_err(refuse)?;
+                let (bind, side) = ((this.side)(&pair).map_err(refuse)?, this.side);
+                Ok(Self { bind, pair, side })
+            });
+        }
     }
 }
 

@@ -38,6 +38,16 @@ pub(super) fn bytes(data: &Value) -> Result<Vec<u8>> {
     }
 }
 
+/// Lends `work` the bytes of a string or a buffer, uncopied. `work` must not run any Luau code.
+pub(super) fn with_bytes<T>(lua: &Lua, data: &Value, work: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    match data {
+        Value::String(text) => Ok(work(&text.as_bytes())),
+        // SAFETY: `buffer` keeps the bytes alive, and no script runs that could change them.
+        Value::Buffer(buffer) => Ok(work(unsafe { &*memory_of(lua, buffer)? })),
+        _ => Err(args::wrong("the data", "a string or a buffer", data)),
+    }
+}
+
 /// Where a buffer's bytes lie. Luau neither moves nor resizes them, and `buffer` keeps them alive.
 pub(super) fn memory_of(lua: &Lua, buffer: &mlua::Buffer) -> Result<*mut [u8]> {
     let (mut start, mut len) = (std::ptr::null_mut(), 0);

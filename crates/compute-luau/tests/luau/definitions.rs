@@ -17,13 +17,13 @@ fn an_editor_is_told_every_texture_format() {
     let [(_, text), _] = compute_luau::definitions();
     let mut lines = text.lines();
     let union = lines.find_map(|line| line.strip_prefix("export type TextureFormat = "));
-    let tags = compute_schema::TextureFormat::ALL.iter();
-    assert!(
-        union
-            .unwrap()
-            .split(" | ")
-            .eq(tags.map(|tag| format!("\"{tag}\"")))
-    );
+    let listed = Vec::from_iter(union.unwrap().split(" | ").map(|it| it.trim_matches('"')));
+    for format in compute_schema::TextureFormat::ALL {
+        assert!(
+            listed.contains(&format.tag()) && listed.contains(&format.wgsl()),
+            "{format}"
+        );
+    }
     assert!(text.contains("--- A storage texture is `r32f`, `rgba8`"));
 }
 

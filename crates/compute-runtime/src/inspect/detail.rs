@@ -209,8 +209,8 @@ impl BindingRow {
             ),
             BindingKind::Buffer(buffer) => (buffer.element.to_string(), Some(buffer.access.tag())),
             BindingKind::Uniform(element) => (element.to_string(), None),
-            BindingKind::Texture2d(class) => (class.tag().into(), None),
-            BindingKind::Storage2d(texture) | BindingKind::Storage3d(texture) => {
+            BindingKind::Texture(texture) => (texture.class.tag().into(), None),
+            BindingKind::StorageTexture(texture) => {
                 (texture.format.tag().into(), Some(texture.access.tag()))
             }
             BindingKind::Columns(access) | BindingKind::Vertices(access) => {

@@ -27,7 +27,9 @@ pub struct PreviewQuery {
     pub offset: u64,
     /// How many elements, up to 1,024 and as far as the buffer goes.
     pub count: u64,
-    /// A volume's slice.
+    /// A texture's mip level.
+    pub mip: u32,
+    /// A volume's slice, or a layer.
     pub slice: u32,
     /// Of a history pair, the side before the one that was written last.
     pub previous: bool,
@@ -46,6 +48,7 @@ impl Default for PreviewQuery {
         Self {
             offset: 0,
             count: 256,
+            mip: 0,
             slice: 0,
             previous: false,
             x: 0,
@@ -112,9 +115,13 @@ pub struct TexturePreview {
     pub frame: u64,
     /// The tag of the texture's format.
     pub format: &'static str,
-    /// The whole texture's width, height and depth.
+    /// The whole mip level's width, height, and depth or layers.
     pub extent: [u32; 3],
-    /// The slice given.
+    /// The mip level given.
+    pub mip: u32,
+    /// How many levels the texture has.
+    pub mips: u32,
+    /// The slice or the layer given.
     pub slice: u32,
     /// The region's first column, first row, width and height.
     pub region: [u32; 4],
@@ -245,6 +252,7 @@ impl Inspector {
         let PreviewQuery { x, y, slice, .. } = query;
         let region = compute_gpu::PeekRegion {
             origin: [x, y, slice],
+            mip: query.mip,
             size: [query.width, query.height],
             is_previous: query.previous,
         };
@@ -256,7 +264,9 @@ impl Inspector {
             key: row.key,
             frame: 0,
             format: format.tag(),
-            extent: row.extent.unwrap_or([1; 3]),
+            extent: peek.extent(),
+            mip: query.mip,
+            mips: row.mips.unwrap_or(1),
             slice,
             region: [x, y, width, height],
             step,

@@ -1,5 +1,6 @@
 //! Image assets as textures, the scene's environment, and textures saved as pictures.
 
+mod form;
 mod reference;
 #[cfg(feature = "images")]
 mod saving;
@@ -12,10 +13,11 @@ use compute_assets::{MediaKind, OutputStore, ResolveError};
 use compute_gpu::Texture;
 use compute_gpu::{Absence, LaunchError};
 use compute_scene::Channel;
-use compute_schema::BindingKind;
+use compute_schema::{BindingKind, Dimension};
 use parking_lot::Mutex;
 
 use crate::context::Context;
+pub use form::TextureForm;
 pub use reference::{TextureError, TextureRef};
 #[cfg(feature = "images")]
 pub use saving::{PendingSave, SaveError};
@@ -160,9 +162,9 @@ pub(crate) fn reword_failure(error: &LaunchError) -> Option<String> {
     match error {
         LaunchError::Absent {
             why: Absence::Unknown,
-            kind: Some(BindingKind::Texture2d(_)),
+            kind: Some(BindingKind::Texture(texture)),
             ..
-        } => Some(format!(
+        } if texture.dimension == Dimension::D2 => Some(format!(
             "{error}; a texture asset has none until its `handle()` is called"
         )),
         _ => None,

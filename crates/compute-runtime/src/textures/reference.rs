@@ -7,11 +7,12 @@ use std::sync::Arc;
 #[cfg(feature = "images")]
 use compute_assets::images::{self, ImageError};
 use compute_assets::{ChangeSet, MediaAsset, MediaKind, StoreError};
-use compute_gpu::{CallError, Texture, TextureDesc};
+use compute_gpu::{CallError, Texture};
 use compute_scene::SceneError;
 use compute_schema::TextureFormat;
 use parking_lot::Mutex;
 
+use super::TextureForm;
 use crate::context::Context;
 use crate::reload::Rereads;
 
@@ -50,6 +51,8 @@ struct Inner {
 struct State {
     asset: MediaAsset,
     texture: Option<Texture>,
+    /// The asset's textures in other forms, which follow its edits too.
+    others: Vec<(TextureForm, Texture)>,
     /// Whether the texture's colours are sRGB values.
     is_srgb: bool,
     /// The file's version and the hash of its bytes when it was last read, well or not.
@@ -78,6 +81,7 @@ impl TextureRef {
             state: Mutex::new(State {
                 asset,
                 texture: None,
+                others: Vec::new(),
                 is_srgb: false,
                 version: None,
                 hash: None,
@@ -119,6 +123,28 @@ impl TextureRef {
         state.hash = Some(hash);
         let image = self.decode(&path, &bytes)?;
         self.upload(state, image)
+    }
+
+    /// A separate texture of the picture in another form, or for the default form the
+    /// [`handle`](Self::handle). It follows edits as that does.
+    ///
+    /// # Errors
+    /// As for [`handle`](Self::handle).
+    pub fn handle_as(&self, form: TextureForm) -> Result<Texture, TextureError> {
+        let plain = self.handle()?;
+        if form == TextureForm::default() {
+            return Ok(plain);
+        }
+        let state = &mut *self.0.state.lock();
+        state.others.retain(|(_, texture)| texture.is_alive());
+        if let Some((_, known)) = state.others.iter().find(|(known, _)| *known == form) {
+            return Ok(known.clone());
+        }
+        let path = &state.asset.path;
+        let image = self.decode(path, &self.read(path)?.0)?;
+        let texture = self.fill(path, form, None, image)?;
+        state.others.push((form, texture.clone()));
+        Ok(texture)
     }
 
     pub(crate) fn asset(&self) -> MediaAsset {
@@ -267,29 +293,51 @@ impl TextureRef {
     }
 
     fn upload(&self, state: &mut State, image: Decoded) -> Result<Texture, TextureError> {
-        let client = &self.0.context.client;
+        let (path, is_srgb) = (&state.asset.path, image.3);
+        for (form, texture) in state.others.iter_mut().filter(|(_, it)| it.is_alive()) {
+            *texture = self.fill(path, *form, Some(texture), image.clone())?;
+        }
+        let texture = self.fill(path, TextureForm::default(), state.resident(), image)?;
+        state.is_srgb = is_srgb;
+        Ok(state.texture.insert(texture).clone())
+    }
+
+    /// Puts a picture in the `old` texture of a form if it fits, and else in a new one.
+    fn fill(
+        &self,
+        path: &Arc<str>,
+        form: TextureForm,
+        old: Option<&Texture>,
+        image: Decoded,
+    ) -> Result<Texture, TextureError> {
+        let (client, key) = (&self.0.context.client, form.key(self.guid()));
         let ([width, height], format, texels, is_srgb) = image;
-        if let Some(old) = state.resident() {
+        let (format, texels) = form.convert(format, texels, is_srgb);
+        let bytes = texels.len() as u64;
+        let write = |texture: &Texture| {
+            texture.write_bytes(texels)?;
+            Ok(texture.generate_mips()?)
+        };
+        if let Some(old) = old {
             if old.extent() == [width, height, 1] && old.format() == format {
-                old.write_bytes(texels)?;
-                let same = old.clone();
-                state.is_srgb = is_srgb;
-                return Ok(same);
+                return write(old).map(|()| old.clone());
             }
-            client.check_replacement(self.guid(), texels.len() as u64, old.bytes())?;
+            client.check_replacement(
+                &key,
+                if form.mips { 2 * bytes } else { bytes },
+                old.bytes(),
+            )?;
             old.destroy();
         }
-        let texture =
-            client.create_texture(self.guid(), TextureDesc::image(width, height, format))?;
-        let filled = if **texture.label() == **self.guid() {
-            texture.write_bytes(texels).map_err(TextureError::from)
+        let texture = client.create_texture(&key, form.describe([width, height], format))?;
+        let filled = if **texture.label() == *key {
+            write(&texture)
         } else {
-            let (path, guid) = (state.asset.path.clone(), self.guid().clone());
+            let (path, guid) = (path.clone(), key.into());
             Err(TextureError::GuidTaken { path, guid })
         };
         filled.inspect_err(|_| texture.destroy())?;
-        state.is_srgb = is_srgb;
-        Ok(state.texture.insert(texture).clone())
+        Ok(texture)
     }
 }
 

@@ -13,7 +13,7 @@ use compute_runtime::inspect::{
     TexturePreview,
 };
 use compute_runtime::{BufferOptions, HeadlessRuntime, ShaderRef};
-use compute_schema::{ChannelEncoding, TextureFormat};
+use compute_schema::TextureFormat;
 
 use crate::live_support::{Live, add_shader, body};
 
@@ -228,17 +228,24 @@ fn a_struct_has_a_column_for_each_number_and_none_for_padding() {
 #[test]
 fn one_slice_of_a_volume_comes_in_every_format() {
     let mut rig = Rig::new();
-    for &format in TextureFormat::ALL {
+    for &format in TextureFormat::ALL
+        .iter()
+        .filter(|&&it| it != TextureFormat::Depth16)
+    {
         let desc = TextureDesc::volume([5, 3, 4], format, false);
         let volume = rig.shader.create_texture("volume", desc).unwrap();
         let per_slice = 15 * format.channels();
-        let scale = if format.encoding() == ChannelEncoding::Unorm8 {
-            255.0
-        } else {
-            4.0
-        };
-        let values = Vec::from_iter((0..4 * per_slice).map(|index| index as f32 / scale));
-        volume.write(&values).unwrap();
+        // No float among these is a NaN.
+        let bytes =
+            Vec::from_iter((0..60 * format.texel_bytes()).map(|index| (index * 7 % 59) as u8));
+        let values = Vec::from_iter(
+            format
+                .encoding()
+                .decode(&bytes)
+                .into_iter()
+                .map(|it| it as f32),
+        );
+        volume.write_bytes(bytes).unwrap();
         let preview = rig.texels(volume.key(), |it| it.slice = 2);
         assert_eq!(
             preview.texels,
@@ -252,6 +259,33 @@ fn one_slice_of_a_volume_comes_in_every_format() {
             Err(PeekError::OutOfRange { available: 4, .. })
         ));
     }
+}
+
+#[test]
+fn any_level_and_layer_can_be_previewed() {
+    let mut rig = Rig::new();
+    let desc = TextureDesc::new(5, 4, TextureFormat::R32f)
+        .layers(3)
+        .all_mips();
+    let texture = rig.shader.create_texture("levels", desc).unwrap();
+    texture
+        .mip(1)
+        .unwrap()
+        .layer(2)
+        .unwrap()
+        .write(&[1.0, 2.0, 3.0, 4.0])
+        .unwrap();
+    let preview = rig.texels(texture.key(), |it| [it.mip, it.slice] = [1, 2]);
+    assert_eq!(
+        (preview.extent, preview.mip, preview.mips),
+        ([2, 2, 3], 1, 3)
+    );
+    assert_eq!(preview.texels, [1.0, 2.0, 3.0, 4.0]);
+    let past = rig.preview(texture.key(), |it| it.mip = 3);
+    assert!(matches!(
+        past,
+        Err(PeekError::OutOfRange { available: 3, .. })
+    ));
 }
 
 #[test]

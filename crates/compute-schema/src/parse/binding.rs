@@ -5,8 +5,9 @@ use super::{Errors, collisions, element, names};
 use crate::error::excerpt;
 use crate::yaml::Node;
 use crate::{
-    Binding, BindingKind, BufferAccess, BufferBinding, Element, SampleClass, Scalar, Schema,
-    SchemaErrorKind, StorageTexture, TextureAccess, TextureFormat, Vec3Stride,
+    Binding, BindingKind, BufferAccess, BufferBinding, Dimension, Element, SampleClass,
+    SampledTexture, Scalar, Schema, SchemaErrorKind, StorageTexture, TextureAccess, TextureFormat,
+    Vec3Stride,
 };
 
 /// A value of `kind`: the keys it takes, and how to read them.
@@ -42,21 +43,44 @@ const KINDS: &[Kind] = &[
     kind("columns", &["access"], |fields, errors| {
         BindingKind::Columns(buffer_access(fields, errors))
     }),
-    kind("texture2d", &["sample"], |fields, errors| {
-        BindingKind::Texture2d(sample_class(fields, errors))
+    kind("texture1d", &["sample"], |fields, errors| {
+        sampled_texture(Dimension::D1, fields, errors)
     }),
-    kind("texture3d", &[], |_, _| BindingKind::Texture3d),
-    kind("texture_depth", &[], |_, _| BindingKind::TextureDepth),
-    kind("textureCubeArray", &[], |_, _| {
-        BindingKind::TextureCubeArray
+    kind("texture2d", &["sample"], |fields, errors| {
+        sampled_texture(Dimension::D2, fields, errors)
+    }),
+    kind("texture2dArray", &["sample"], |fields, errors| {
+        sampled_texture(Dimension::D2Array, fields, errors)
+    }),
+    kind("texture3d", &["sample"], |fields, errors| {
+        sampled_texture(Dimension::D3, fields, errors)
+    }),
+    kind("textureCube", &["sample"], |fields, errors| {
+        sampled_texture(Dimension::Cube, fields, errors)
+    }),
+    kind("textureCubeArray", &["sample"], |fields, errors| {
+        sampled_texture(Dimension::CubeArray, fields, errors)
+    }),
+    kind("texture_depth", &[], |_, _| {
+        let (dimension, class) = (Dimension::D2, SampleClass::Depth);
+        BindingKind::Texture(SampledTexture { dimension, class })
+    }),
+    kind("storage1d", &["format", "access"], |fields, errors| {
+        storage_texture(Dimension::D1, fields, errors)
     }),
     kind("storage2d", &["format", "access"], |fields, errors| {
-        BindingKind::Storage2d(storage_texture(fields, errors))
+        storage_texture(Dimension::D2, fields, errors)
+    }),
+    kind("storage2dArray", &["format", "access"], |fields, errors| {
+        storage_texture(Dimension::D2Array, fields, errors)
     }),
     kind("storage3d", &["format", "access"], |fields, errors| {
-        BindingKind::Storage3d(storage_texture(fields, errors))
+        storage_texture(Dimension::D3, fields, errors)
     }),
     kind("sampler", &[], |_, _| BindingKind::Sampler),
+    kind("sampler_comparison", &[], |_, _| {
+        BindingKind::ComparisonSampler
+    }),
     kind("vertices", &["access"], |fields, errors| {
         BindingKind::Vertices(buffer_access(fields, errors))
     }),
@@ -197,15 +221,20 @@ fn buffer_access(fields: &Fields<'_>, errors: &mut Errors) -> BufferAccess {
         .unwrap_or(ReadWrite)
 }
 
-fn sample_class(fields: &Fields<'_>, errors: &mut Errors) -> SampleClass {
-    use SampleClass::{Float, Sint, Uint};
-    fields
+fn sampled_texture(dimension: Dimension, fields: &Fields<'_>, errors: &mut Errors) -> BindingKind {
+    use SampleClass::{Depth, Float, Sint, Uint};
+    let classes: &[_] = match dimension {
+        Dimension::D1 | Dimension::D3 => &[Float, Uint, Sint],
+        _ => &[Float, Uint, Sint, Depth],
+    };
+    let class = fields
         .get("sample")
-        .and_then(|field| field.choice(&[Float, Uint, Sint], SampleClass::tag, errors))
-        .unwrap_or(Float)
+        .and_then(|field| field.choice(classes, SampleClass::tag, errors));
+    let class = class.unwrap_or(Float);
+    BindingKind::Texture(SampledTexture { dimension, class })
 }
 
-fn storage_texture(fields: &Fields<'_>, errors: &mut Errors) -> StorageTexture {
+fn storage_texture(dimension: Dimension, fields: &Fields<'_>, errors: &mut Errors) -> BindingKind {
     use TextureAccess::{Read, ReadWrite, Write};
     let format = storage_format(fields, errors);
     let access = fields.get("access").and_then(|field| {
@@ -218,10 +247,11 @@ fn storage_texture(fields: &Fields<'_>, errors: &mut Errors) -> StorageTexture {
         }
         Some(access)
     });
-    StorageTexture {
+    BindingKind::StorageTexture(StorageTexture {
+        dimension,
         format: format.unwrap_or(TextureFormat::R32f),
         access: access.unwrap_or(Write),
-    }
+    })
 }
 
 fn storage_format(fields: &Fields<'_>, errors: &mut Errors) -> Option<TextureFormat> {
@@ -229,10 +259,10 @@ fn storage_format(fields: &Fields<'_>, errors: &mut Errors) -> Option<TextureFor
         errors.push(SchemaErrorKind::MissingFormat.at(fields.position));
     }
     let field = fields.get("format")?;
-    if let Some(format) = field.value.text().and_then(TextureFormat::from_tag)
-        && !format.supports_storage()
-    {
-        errors.push(SchemaErrorKind::NotStorageFormat(format).at(field.position()));
+    if let Some(format) = field.value.text().and_then(TextureFormat::from_tag) {
+        if !format.supports_storage() {
+            errors.push(SchemaErrorKind::NotStorageFormat(format).at(field.position()));
+        }
         return Some(format);
     }
     let formats = Vec::from_iter(TextureFormat::allowing(TextureAccess::Write));

@@ -1,9 +1,9 @@
 //! Defaults, elements and params.
 
 use compute_schema::{
-    BindingKind, BufferAccess, BufferBinding, DefaultProblem, Element, ParamType, ParamValue,
-    Position, SampleClass, Scalar, Schema, SchemaErrorKind, StorageTexture, TextureAccess,
-    TextureFormat, Vec3Stride,
+    BindingKind, BufferAccess, BufferBinding, DefaultProblem, Dimension, Element, ParamType,
+    ParamValue, Position, SampleClass, SampledTexture, Scalar, Schema, SchemaErrorKind,
+    StorageTexture, TextureAccess, TextureFormat, Vec3Stride,
 };
 
 use crate::{only_error, parse};
@@ -37,23 +37,27 @@ fn a_name_alone_is_a_writable_array_of_f32() {
 fn other_kinds_have_their_defaults() {
     assert_eq!(
         kind("kind: texture2d"),
-        BindingKind::Texture2d(SampleClass::Float)
+        BindingKind::Texture(SampledTexture {
+            dimension: Dimension::D2,
+            class: SampleClass::Float
+        })
     );
     assert_eq!(
         kind("kind: vertices"),
         BindingKind::Vertices(BufferAccess::ReadWrite)
     );
-    let texture = StorageTexture {
+    let texture = |dimension| StorageTexture {
+        dimension,
         format: TextureFormat::Rgba8,
         access: TextureAccess::Write,
     };
     assert_eq!(
         kind("kind: storage2d, format: rgba8"),
-        BindingKind::Storage2d(texture)
+        BindingKind::StorageTexture(texture(Dimension::D2))
     );
     assert_eq!(
         kind("kind: storage3d, format: rgba8"),
-        BindingKind::Storage3d(texture)
+        BindingKind::StorageTexture(texture(Dimension::D3))
     );
 }
 
@@ -76,7 +80,7 @@ fn storage_textures_take_exactly_the_formats_and_accesses_in_the_manuals_table()
             }
             let (wgsl, wgpu, accesses) = (format.wgsl(), format.wgpu_name(), accepted.join(", "));
             rows.push(if accepted.is_empty() {
-                format!("| `{format}` | | `{wgpu}` | none |")
+                format!("| `{format}` | `{wgsl}` | `{wgpu}` | none |")
             } else {
                 format!("| `{format}` | `{wgsl}` | `{wgpu}` | {accesses} |")
             });

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use compute_schema::{
     BindingKind, BufferBinding, Choice, Element, FilledBy, Position, Scalar, Slot, SlotKind,
-    StorageTexture, Supplied,
+    Supplied,
 };
 
 use super::tuned::Tuning;
@@ -119,15 +119,10 @@ impl Writer<'_> {
                 Some(element) => self.element(element, position),
                 None => self.push(type_name, position),
             },
-            SlotKind::Texture2d(class) => {
-                self.push(&format!("texture_2d<{}>", class.scalar()), position)
-            }
-            SlotKind::Texture3d => self.push("texture_3d<f32>", position),
-            SlotKind::TextureDepth => self.push("texture_depth_2d", position),
-            SlotKind::TextureCubeArray => self.push("texture_cube_array<f32>", position),
-            SlotKind::Storage2d(texture) => self.push(&storage_texture("2d", texture), position),
-            SlotKind::Storage3d(texture) => self.push(&storage_texture("3d", texture), position),
+            SlotKind::Texture(texture) => self.push(&texture.to_string(), position),
+            SlotKind::StorageTexture(texture) => self.push(&texture.to_string(), position),
             SlotKind::Sampler => self.push("sampler", position),
+            SlotKind::ComparisonSampler => self.push("sampler_comparison", position),
             SlotKind::AccelerationStructure => self.push("acceleration_structure", position),
             _ => unreachable!("the slot {slot:?} has no declaration"),
         }
@@ -241,12 +236,4 @@ fn extension_of(element: &Element) -> Option<&'static str> {
         Element::Other(text) if text.contains("<f16") => Some("f16"),
         _ => None,
     }
-}
-
-fn storage_texture(dimensions: &str, texture: &StorageTexture) -> String {
-    format!(
-        "texture_storage_{dimensions}<{}, {}>",
-        texture.format.wgsl(),
-        texture.access.tag()
-    )
 }

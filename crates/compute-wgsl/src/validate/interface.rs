@@ -29,16 +29,13 @@ pub(crate) fn check_slots(context: &Context<'_>) -> Vec<Diagnostic> {
     };
     let errors = [
         check("sampled textures", profile.max_sampled_textures, |kind| {
-            matches!(
-                kind,
-                Texture2d(_) | Texture3d | TextureDepth | TextureCubeArray
-            )
+            matches!(kind, Texture(_))
         }),
         check("storage textures", profile.max_storage_textures, |kind| {
-            matches!(kind, Storage2d(_) | Storage3d(_))
+            matches!(kind, StorageTexture(_))
         }),
         check("samplers", profile.max_samplers, |kind| {
-            matches!(kind, Sampler)
+            matches!(kind, Sampler | ComparisonSampler)
         }),
         check("uniform buffers", profile.max_uniform_buffers, |kind| {
             matches!(kind, Uniform(_))

@@ -21,6 +21,7 @@ const START = {
   follow: "",
   offset: "",
   as: "",
+  mip: "",
   slice: "",
   side: "",
   x: "",
@@ -165,5 +166,6 @@ export function toShader(shader) {
  */
 export function toResource(key) {
   const look = { as: "", channel: "", low: "", high: "", exposure: "", srgb: "" };
-  return { view: "memory", key, offset: "", slice: "", side: "", x: "", y: "", span: "", ...look };
+  const part = { offset: "", mip: "", slice: "", side: "", x: "", y: "", span: "" };
+  return { view: "memory", key, ...part, ...look };
 }

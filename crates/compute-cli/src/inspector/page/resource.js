@@ -42,11 +42,16 @@ function previewAddress() {
   if (!resource.extent)
     return api("preview", { key, offset: indexAt("offset", 2 ** 32 - 1), count: PAGE });
   const side = place.side === "previous" ? "previous" : "current";
+  const mip = indexAt("mip", (resource.mips ?? 1) - 1);
+  // Layers are as many in every level.
+  const axes = resource.kind === "texture3d" ? 3 : 2;
+  const extent = resource.extent.map((size, i) => (i < axes ? Math.max(1, size >> mip) : size));
   return api("preview", {
     key,
-    slice: indexAt("slice", resource.extent[2] - 1),
+    mip,
+    slice: indexAt("slice", extent[2] - 1),
     side: resource.kind === "history" ? side : undefined,
-    ...region(resource.extent),
+    ...region(extent),
   });
 }
 
@@ -128,6 +133,7 @@ function describe({ key, reason, resource, current }) {
         { class: "figures small" },
         figure("Kind", resource.kind),
         resource.extent && figure("Shape", shape(resource)),
+        resource.mips !== undefined && figure("Levels", count(resource.mips)),
         figure("Size", bytes(resource.bytes), `${count(resource.bytes)} bytes`),
         figure("Frame", count(resource.createdFrame), "The frame that made it"),
         resource.usageNames.length > 0 && figure("Usage", resource.usageNames.join(", ")),

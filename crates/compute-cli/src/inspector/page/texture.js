@@ -12,7 +12,9 @@ const NAN_COLOUR = [255, 0, 255];
 const INFINITE_COLOUR = [0, 255, 255];
 
 const canvas = typed("pixels", HTMLCanvasElement);
-const [low, high, slice] = ["low", "high", "slice"].map((id) => typed(id, HTMLInputElement));
+const [low, high, mip, slice] = ["low", "high", "mip", "slice"].map((id) =>
+  typed(id, HTMLInputElement),
+);
 
 /** @type {TexturePreview | undefined} */
 let shown;
@@ -56,8 +58,9 @@ export function showTexture(preview, isPair) {
   const watched = single < 0 ? [...present.keys()] : [single];
   const sources = single < 0 ? watched.slice(0, 3) : [single, single, single];
   measured = combine(preview, sources, watched);
-  // One channel of floats is data, of any scale. Anything else is taken for a colour.
-  const usual = single >= 0 && preview.encoding.startsWith("float") ? fitted() : [0, 1];
+  // Integers and one channel of floats are data, of any scale. Anything else is taken for a colour.
+  const isData = holdsIntegers() || (single >= 0 && preview.encoding.startsWith("float"));
+  const usual = isData ? fitted() : [0, 1];
   const stops = numberAt("exposure") ?? 0;
   const [black, white] = [numberAt("low") ?? usual[0], numberAt("high") ?? usual[1]];
   repaint = () => paint(preview, sources, watched, black, white, 2 ** stops);
@@ -68,6 +71,10 @@ export function showTexture(preview, isPair) {
   for (const option of typed("channel", HTMLSelectElement).options)
     option.hidden = CHANNELS.indexOf(option.value) >= channels;
   byId("side").hidden = !isPair;
+  byId("mips").hidden = preview.mips === 1;
+  mip.max = String(preview.mips - 1);
+  mip.value = place.mip || "0";
+  patch(byId("mip-number"), `${preview.mip} / ${preview.mips - 1}`);
   byId("slices").hidden = extent[2] === 1;
   slice.max = String(extent[2] - 1);
   slice.value = place.slice || "0";
@@ -109,6 +116,10 @@ function decode(base64) {
   return new Float32Array(text.length / 4).map((_, i) => bytes.getFloat32(i * 4, true));
 }
 
+function holdsIntegers() {
+  return shown?.encoding.includes("int") ?? false;
+}
+
 /** The range of the values on view, unless they are all the same. */
 function fitted() {
   return measured.least < measured.greatest ? [measured.least, measured.greatest] : [0, 1];
@@ -119,6 +130,7 @@ function fitted() {
  * @param {number} value
  */
 function write(value) {
+  if (holdsIntegers()) return String(value);
   const bits = Number(shown?.encoding.match(/\d+/) ?? 32);
   if (bits >= 32 || !Number.isFinite(value)) return float(value);
   return String(Number(value.toPrecision(bits <= 8 ? 3 : 5)));
@@ -279,4 +291,5 @@ bind(low, "low");
 bind(high, "high");
 bind(typed("exposure", HTMLInputElement), "exposure", "0");
 bind(typed("srgb", HTMLInputElement), "srgb");
+bind(mip, "mip", "0");
 bind(slice, "slice", "0");

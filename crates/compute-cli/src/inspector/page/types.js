@@ -78,6 +78,7 @@
  * @property {string} kind
  * @property {number} bytes
  * @property {number[]} [extent]
+ * @property {number} [mips]
  * @property {string} [format]
  * @property {string[]} usageNames
  * @property {number} createdFrame
@@ -127,6 +128,8 @@
  * @property {number} frame
  * @property {string} format
  * @property {number[]} extent
+ * @property {number} mip
+ * @property {number} mips
  * @property {number} slice
  * @property {number[]} region
  * @property {number} step

@@ -13,6 +13,7 @@ pub(crate) use numbers::NumberRule;
 use super::bind_error::BindError;
 use super::element::ElementType;
 use super::resource::{Form, ResourceDesc};
+use super::texture_view::TextureView;
 
 /// Checks a resource's kind and type. `view` is the type that a buffer is seen as, in place of its own.
 ///
@@ -23,6 +24,7 @@ pub(crate) fn check_fit(
     layout: Option<&BufferLayout>,
     desc: &ResourceDesc,
     view: Option<&ElementType>,
+    texture_view: TextureView,
     uses_numbers: bool,
 ) -> Result<Option<(NumberRule, BindError)>, BindError> {
     if let (Some(layout), Form::Buffer(own)) = (layout, &desc.form) {
@@ -30,13 +32,8 @@ pub(crate) fn check_fit(
         if uses_numbers {
             return NumberRule::of(&slot.name, layout, &desc.key, own, view);
         }
-    } else if !textures::fits(slot, desc)? {
-        return Err(BindError::WrongKind {
-            slot: slot.name.clone(),
-            wanted: textures::wanted(slot),
-            key: desc.key.clone(),
-            given: desc.describe(),
-        });
+    } else {
+        textures::check(slot, desc, texture_view)?;
     }
     Ok(None)
 }

@@ -1,58 +1,102 @@
 //! Whether a texture or a sampler fits a slot.
 
-use compute_schema::{SampleClass, Slot, SlotKind};
+use compute_schema::{Dimension, SampleClass, Slot, SlotKind};
+use wgpu::TextureViewDimension;
 
 use crate::model::bind_error::BindError;
 use crate::model::resource::{Form, ResourceDesc};
-use crate::model::texture::wgpu_format;
+use crate::model::texture::{TextureDesc, wgpu_format};
+use crate::model::texture_view::TextureView;
+
+/// Checks a resource, or a view of it, in a slot that does not take it as a buffer.
+pub(super) fn check(slot: &Slot, desc: &ResourceDesc, view: TextureView) -> Result<(), BindError> {
+    let (fits, seen) = match desc.form {
+        Form::Texture(texture) => {
+            let seen = view.of(texture);
+            (texture_fits(slot, desc, &seen)?, Some(seen))
+        }
+        Form::Sampler(it) if it.compare.is_some() => {
+            (slot.kind == SlotKind::ComparisonSampler, None)
+        }
+        Form::Sampler(_) => (slot.kind == SlotKind::Sampler, None),
+        Form::AccelerationStructure => (slot.kind == SlotKind::AccelerationStructure, None),
+        Form::Buffer(_) => (false, None),
+    };
+    fits.then_some(()).ok_or_else(|| BindError::WrongKind {
+        slot: slot.name.clone(),
+        wanted: wanted(slot),
+        key: desc.key.clone(),
+        given: seen.map_or_else(|| desc.describe(), |it| it.describe()),
+    })
+}
 
 /// What a slot takes, for a message.
-pub(super) fn wanted(slot: &Slot) -> String {
+fn wanted(slot: &Slot) -> String {
+    let shape = |dimension| match dimension {
+        Dimension::D1 => "a 1D texture",
+        Dimension::D2 => "a texture2d, a storage2d, one layer or a side of a history",
+        Dimension::D2Array => "a 2D texture with any number of layers",
+        Dimension::Cube => "a cube",
+        Dimension::CubeArray => "an array of cubes",
+        Dimension::D3 => "a texture3d",
+    };
     match &slot.kind {
         SlotKind::Storage(_) | SlotKind::Uniform(_) => "a buffer".into(),
-        SlotKind::Texture2d(_) => "a texture2d, a storage2d or a side of a history".into(),
-        SlotKind::Texture3d => "a texture3d".into(),
-        SlotKind::Storage2d(texture) => format!("a storage2d or history of {}", texture.format),
-        SlotKind::Storage3d(texture) => format!("a texture3d of {}", texture.format),
+        SlotKind::Texture(it)
+            if (it.dimension, it.class) == (Dimension::D2, SampleClass::Depth) =>
+        {
+            "a depth texture".into()
+        }
+        SlotKind::Texture(it) => shape(it.dimension).into(),
+        SlotKind::StorageTexture(it) if it.dimension == Dimension::D2 => {
+            format!("a storage2d or history of {}", it.format)
+        }
+        SlotKind::StorageTexture(it) => format!("{} of {}", shape(it.dimension), it.format),
         SlotKind::Sampler => "a sampler".into(),
-        SlotKind::TextureDepth => "a depth texture".into(),
-        SlotKind::TextureCubeArray => "an array of cubes".into(),
+        SlotKind::ComparisonSampler => "a sampler that has a `compare`".into(),
         SlotKind::AccelerationStructure => "an acceleration structure".into(),
         _ => "another kind of resource".into(),
     }
 }
 
-/// Says whether `desc` is the kind of thing that the slot takes, and fails if it is and still does not fit.
-pub(super) fn fits(slot: &Slot, desc: &ResourceDesc) -> Result<bool, BindError> {
-    use wgpu::TextureViewDimension::{CubeArray, D2, D3};
-    let texture = match &desc.form {
-        Form::Texture(texture) => texture,
-        Form::Sampler(_) => return Ok(slot.kind == SlotKind::Sampler),
-        Form::AccelerationStructure => return Ok(slot.kind == SlotKind::AccelerationStructure),
-        Form::Buffer(_) => return Ok(false),
-    };
-    let wanted = match (&slot.kind, texture.dimension) {
-        (SlotKind::Texture2d(SampleClass::Float), D2) if texture.format.has_depth_aspect() => {
-            "depth"
+/// Says whether `texture` is the kind of thing that the slot takes, and fails if it is and still does not fit.
+fn texture_fits(
+    slot: &Slot,
+    desc: &ResourceDesc,
+    texture: &TextureDesc,
+) -> Result<bool, BindError> {
+    match slot.kind {
+        SlotKind::Texture(wanted) if can_be_seen_as(texture, wanted.dimension) => {
+            match (wanted.class, texture.class()) {
+                (SampleClass::Float, Some(SampleClass::Depth)) => Ok(true),
+                (class, given) if given == Some(class) => Ok(true),
+                _ => Err(BindError::sample_class(
+                    &slot.name, wanted, &desc.key, texture,
+                )),
+            }
         }
-        (SlotKind::Texture2d(class), D2) => class.tag(),
-        (SlotKind::TextureDepth, D2) => "depth",
-        (SlotKind::Texture3d, D3) | (SlotKind::TextureCubeArray, CubeArray) => "float",
-        (SlotKind::Storage2d(storage), D2) | (SlotKind::Storage3d(storage), D3)
-            if wgpu_format(storage.format) == texture.format =>
+        SlotKind::StorageTexture(wanted)
+            if can_be_seen_as(texture, wanted.dimension)
+                && wgpu_format(wanted.format) == texture.format =>
         {
             if texture.is_volume() && !texture.is_storage() {
                 let (slot, key) = (slot.name.clone(), desc.key.clone());
                 return Err(BindError::NotStorage { slot, key });
             }
-            return Ok(texture.is_storage());
+            Ok(texture.is_storage())
         }
-        _ => return Ok(false),
-    };
-    if texture.class() != Some(wanted) {
-        return Err(BindError::sample_class(
-            &slot.name, wanted, &desc.key, texture,
-        ));
+        _ => Ok(false),
     }
-    Ok(true)
+}
+
+fn can_be_seen_as(texture: &TextureDesc, dimension: Dimension) -> bool {
+    let is_flat = texture.dimension.compatible_texture_dimension() == wgpu::TextureDimension::D2;
+    match dimension {
+        Dimension::D1 => texture.dimension == TextureViewDimension::D1,
+        Dimension::D2 => is_flat && texture.layer_count() == 1,
+        Dimension::D2Array => is_flat,
+        Dimension::Cube => texture.is_cube() && texture.layer_count() == 6,
+        Dimension::CubeArray => texture.is_cube(),
+        Dimension::D3 => texture.is_volume(),
+    }
 }

@@ -1,8 +1,8 @@
 //! The kind of binding that a WGSL variable amounts to.
 
 use compute_schema::{
-    BindingKind, BufferAccess, BufferBinding, Element, SampleClass, StorageTexture, TextureAccess,
-    TextureFormat,
+    BindingKind, BufferAccess, BufferBinding, Dimension, Element, SampleClass, SampledTexture,
+    StorageTexture, TextureAccess, TextureFormat,
 };
 use naga::common::wgsl::{ToWgsl, TypeContext};
 use naga::{
@@ -41,10 +41,7 @@ pub(super) fn kind_of(module: &Module, global: &GlobalVariable) -> Result<Bindin
             Ok(BindingKind::Buffer(buffer(module, global.ty, access)))
         }
         (_, TypeInner::Sampler { comparison: false }) => Ok(BindingKind::Sampler),
-        (_, TypeInner::Sampler { .. }) => refuse(
-            "a comparison sampler",
-            "read the depth with `textureLoad` and compare it yourself",
-        ),
+        (_, TypeInner::Sampler { .. }) => Ok(BindingKind::ComparisonSampler),
         (
             _,
             &TypeInner::Image {
@@ -92,44 +89,29 @@ fn element(module: &Module, ty: Handle<Type>) -> Element {
 }
 
 fn texture(dim: ImageDimension, arrayed: bool, class: ImageClass) -> Result<BindingKind, Refusal> {
-    use ImageClass::{Depth, External, Sampled, Storage};
-    use ImageDimension::{Cube, D1, D2, D3};
-    const KINDS: &str = "the textures that can be bound are `texture_2d`, `texture_3d<f32>`, \
-        `texture_depth_2d`, `texture_cube_array<f32>`, `texture_storage_2d` and `texture_storage_3d`";
-    let what = match (dim, arrayed, class) {
-        (_, _, External) => "an external texture",
-        (_, _, Sampled { multi: true, .. } | Depth { multi: true }) => "a multisampled texture",
-        (D1, ..) => "a 1D texture",
-        (D2 | D3, true, _) => "an arrayed texture",
-        (D2, _, Sampled { kind, .. }) => return Ok(BindingKind::Texture2d(sample_class(kind))),
-        (D2, _, Depth { .. }) => return Ok(BindingKind::TextureDepth),
-        (D2, _, Storage { format, access }) => {
-            return storage(format, access).map(BindingKind::Storage2d);
-        }
-        (D3, _, Storage { format, access }) => {
-            return storage(format, access).map(BindingKind::Storage3d);
-        }
-        (
-            D3,
-            _,
-            Sampled {
-                kind: ScalarKind::Float,
-                ..
-            },
-        ) => return Ok(BindingKind::Texture3d),
-        (D3, ..) => "a 3D texture of integers",
-        (Cube, false, _) => "a cube texture",
-        (
-            Cube,
-            _,
-            Sampled {
-                kind: ScalarKind::Float,
-                ..
-            },
-        ) => return Ok(BindingKind::TextureCubeArray),
-        (Cube, ..) => "a cube array of integers or depths",
+    let dimension = match (dim, arrayed) {
+        (ImageDimension::D1, _) => Dimension::D1,
+        (ImageDimension::D2, false) => Dimension::D2,
+        (ImageDimension::D2, true) => Dimension::D2Array,
+        (ImageDimension::D3, _) => Dimension::D3,
+        (ImageDimension::Cube, false) => Dimension::Cube,
+        (ImageDimension::Cube, true) => Dimension::CubeArray,
     };
-    refuse(what, KINDS)
+    let class = match class {
+        ImageClass::External => return refuse("an external texture", "bind a `texture_2d<f32>`"),
+        ImageClass::Sampled { multi: true, .. } | ImageClass::Depth { multi: true } => {
+            return refuse(
+                "a multisampled texture",
+                "resolve it, and bind the result as a `texture_2d`",
+            );
+        }
+        ImageClass::Storage { format, access } => {
+            return storage(dimension, format, access).map(BindingKind::StorageTexture);
+        }
+        ImageClass::Sampled { kind, .. } => sample_class(kind),
+        ImageClass::Depth { .. } => SampleClass::Depth,
+    };
+    Ok(BindingKind::Texture(SampledTexture { dimension, class }))
 }
 
 fn sample_class(kind: ScalarKind) -> SampleClass {
@@ -140,13 +122,29 @@ fn sample_class(kind: ScalarKind) -> SampleClass {
     }
 }
 
-fn storage(format: StorageFormat, access: StorageAccess) -> Result<StorageTexture, Refusal> {
+fn storage(
+    dimension: Dimension,
+    format: StorageFormat,
+    access: StorageAccess,
+) -> Result<StorageTexture, Refusal> {
     let name = format.to_wgsl();
     let allowing = |access| TextureFormat::list(access, TextureFormat::wgsl);
-    let Some(format) = TextureFormat::allowing(TextureAccess::Write).find(|it| it.wgsl() == name)
-    else {
-        let fix = format!("use {}", allowing(TextureAccess::Write));
-        return refuse(format!("a storage texture of `{name}`"), fix);
+    let known = TextureFormat::from_tag(name);
+    let Some(format) = known.filter(|it| it.supports_storage()) else {
+        let feature = match format {
+            StorageFormat::Bgra8Unorm => "bgra8unorm-storage",
+            StorageFormat::R64Uint => "texture-int64-atomic",
+            _ => "texture-formats-tier1",
+        };
+        let nearest =
+            known.map(|it| format!("`{}`", it.nearest_allowing(TextureAccess::Write).wgsl()));
+        let fix = nearest.unwrap_or_else(|| allowing(TextureAccess::Write));
+        return refuse(
+            format!("a storage texture of `{name}`"),
+            format!(
+                "that needs the optional feature `{feature}`, which compute does not use; use {fix}"
+            ),
+        );
     };
     let access = match access {
         StorageAccess::LOAD => TextureAccess::Read,
@@ -159,11 +157,15 @@ fn storage(format: StorageFormat, access: StorageAccess) -> Result<StorageTextur
             return refuse(
                 format!("a `read_write` texture of `{name}`"),
                 format!(
-                    "only {} can be both; write this one, and read through a second binding",
+                    "only {} can be both without the optional feature `texture-formats-tier2`; write this one, and read through a second binding",
                     allowing(TextureAccess::ReadWrite)
                 ),
             );
         }
     };
-    Ok(StorageTexture { format, access })
+    Ok(StorageTexture {
+        dimension,
+        format,
+        access,
+    })
 }

@@ -24,6 +24,8 @@ pub(crate) fn reflect_schema(
 ) -> Result<Schema, Diagnostics> {
     let syntax = parsed.syntax;
     let mut resources = candidates(parsed, entry_point);
+    // What cannot be bound is refused only by an entry point that uses it.
+    resources.retain(|resource| resource.used || kind_of(parsed.module, resource.global).is_ok());
     // Of those that share a number, the one in use stands for the rest.
     resources.sort_by_key(|resource| (resource.global.binding, !resource.used, resource.name));
     resources.dedup_by(|later, first| !later.used && shares_number(first, later));

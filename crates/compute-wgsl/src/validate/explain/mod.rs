@@ -309,8 +309,7 @@ fn forbidden_use(
 ) -> Diagnostic {
     let global = &parsed.module.global_variables[global];
     let name = global.name.as_deref().unwrap_or_default();
-    let is_texture =
-        |kind: &BindingKind| matches!(kind, BindingKind::Storage2d(_) | BindingKind::Storage3d(_));
+    let is_texture = |kind: &BindingKind| matches!(kind, BindingKind::StorageTexture(_));
     let fix = match parsed.generated.binding(name).map(|binding| &binding.kind) {
         None | Some(BindingKind::Uniform(_)) => {
             "it is filled from outside the shader; copy it into a `var` to change it".to_owned()
