@@ -14,6 +14,56 @@ pub(crate) const METADATA: &str = ".metadata";
 /// The files that carry a sidecar.
 pub(crate) const FILES: [&str; 4] = [BODY, BINDINGS, README, METADATA];
 
+/// The image formats that are read, for messages.
+pub(crate) const READ_FORMATS: &str = "PNG, JPEG, WebP, TGA, Radiance or EXR";
+
+/// The endings of texture files.
+const TEXTURES: [(&str, Rank); 23] = [
+    (".png", Rank::First),
+    (".exr", Rank::First),
+    (".jpg", Rank::Second),
+    (".jpeg", Rank::Second),
+    (".webp", Rank::Second),
+    (".tga", Rank::Second),
+    (".hdr", Rank::Second),
+    (".dds", Rank::Unread("DDS")),
+    (".ktx", Rank::Unread("KTX")),
+    (".ktx2", Rank::Unread("KTX2")),
+    (".basis", Rank::Unread("Basis")),
+    (".astc", Rank::Unread("ASTC")),
+    (".pvr", Rank::Unread("PVR")),
+    (".gif", Rank::Unread("GIF")),
+    (".bmp", Rank::Unread("BMP")),
+    (".tif", Rank::Unread("TIFF")),
+    (".tiff", Rank::Unread("TIFF")),
+    (".avif", Rank::Unread("AVIF")),
+    (".heic", Rank::Unread("HEIC")),
+    (".heif", Rank::Unread("HEIF")),
+    (".psd", Rank::Unread("PSD")),
+    (".jxl", Rank::Unread("JPEG XL")),
+    (".qoi", Rank::Unread("QOI")),
+];
+
+/// Which of the textures and models that share a name it stands for: those of the lowest rank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Rank {
+    First,
+    Second,
+    /// A file of the named format, which is found only so that it can be refused by that name.
+    Unread(&'static str),
+}
+
+impl Rank {
+    /// The rank of the texture or model at this store path.
+    pub(crate) fn of(path: &str) -> Self {
+        texture_stem(last_part(path)).map_or(Self::First, |(_, rank)| rank)
+    }
+
+    pub(crate) fn is_read(self) -> bool {
+        !matches!(self, Self::Unread(_))
+    }
+}
+
 /// What an asset is, going by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
@@ -29,7 +79,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MediaKind {
-    /// A `.png` or `.exr` file.
+    /// A `.png`, `.jpg`, `.jpeg`, `.webp`, `.tga`, `.hdr` or `.exr` file.
     Texture,
     /// A `.gltf` or `.glb` file.
     Model,
@@ -68,6 +118,11 @@ fn stem(name: &str, suffix: &str) -> Option<String> {
     (end.eq_ignore_ascii_case(suffix) && !stem.is_empty()).then(|| composed(stem))
 }
 
+fn texture_stem(name: &str) -> Option<(String, Rank)> {
+    let with_ending = |&(ending, rank)| Some((stem(name, ending)?, rank));
+    TEXTURES.iter().find_map(with_ending)
+}
+
 /// The identity of the shader in the folder at this store path.
 pub(crate) fn identity_at(folder: &str) -> Option<String> {
     identity_of(last_part(folder))
@@ -76,7 +131,7 @@ pub(crate) fn identity_at(folder: &str) -> Option<String> {
 /// The kind and the identity of the asset at this store path, if it is named as one.
 pub(crate) fn classify(path: &str) -> Option<(Kind, String)> {
     let name = last_part(path);
-    let texture = || stem(name, ".png").or_else(|| stem(name, ".exr"));
+    let texture = || texture_stem(name).map(|(stem, _)| stem);
     let model = || stem(name, ".gltf").or_else(|| stem(name, ".glb"));
     identity_of(name)
         .map(|identity| (Kind::Folder, identity))

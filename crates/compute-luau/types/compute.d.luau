@@ -125,7 +125,8 @@ declare extern type ComputeTexture with
 	function clear(self): boolean
 	function read(self): Readback
 	--- Writes a `.png` or `.exr` file under the working folder, and yields until it is written.
-	function save(self, path: string): boolean
+	--- `srgb` encodes linear colours as sRGB, in a PNG.
+	function save(self, path: string, options: { srgb: boolean? }?): boolean
 	--- Exchanges a history pair's sides now, if the current one has been written since the last swap.
 	function swap(self): boolean
 	function alive(self): boolean
@@ -138,7 +139,7 @@ declare extern type ComputeSampler with
 	function destroy(self): boolean
 end
 
---- A resolved PNG or EXR file.
+--- A resolved PNG, JPEG, WebP, TGA, Radiance or EXR file.
 declare extern type TextureAsset with
 	guid: string
 	identity: string

@@ -26,7 +26,7 @@ fn only_its_feature_brings_each_optional_dependency() {
         ("luau", "mlua"),
         ("watch", "notify"),
         ("models", "gltf"),
-        ("images", "png"),
+        ("images", "image"),
         ("images", "exr"),
         ("rays", "range-alloc"),
     ] {

@@ -30,7 +30,11 @@ const LAYERS: &[Layer] = &[
     layer("compute-wgsl", &["wgpu", "mlua"], &[]),
     layer("compute-gpu", &["mlua"], &[]),
     layer("compute-abi", &["mlua"], &[]),
-    layer("compute-scene", &["mlua", "gltf", "png", "exr"], &[]),
+    layer(
+        "compute-scene",
+        &["mlua", "gltf", "image", "png", "exr"],
+        &[],
+    ),
     layer("compute-assets", &["wgpu", "mlua"], &[]),
     layer("compute-runtime", &["mlua"], &[]),
     layer("compute-luau", &[], &["wgpu"]),

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use compute_schema::text::{Escape, escape};
 
 use super::ImageFormat;
+use crate::paths::READ_FORMATS;
 
 /// Why an image could not be read or written. It names no file: the caller knows which.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,11 +14,13 @@ use super::ImageFormat;
 pub enum ImageError {
     #[error("an image's file name must end in .png or .exr")]
     UnknownExtension,
-    #[error("the file is empty; expected a PNG or EXR image")]
+    #[error("the file is empty; expected a {READ_FORMATS} image")]
     EmptyFile,
-    #[error("the file is not a PNG or EXR image")]
+    #[error("the file is not a {READ_FORMATS} image")]
     NotAnImage,
-    #[error("the file is a {name} image; convert it to PNG or EXR")]
+    #[error("the file is a Git LFS pointer; fetch the image with `git lfs pull`")]
+    LfsPointer,
+    #[error("{name} images are not read; convert the file to {READ_FORMATS}")]
     #[non_exhaustive]
     OtherFormat { name: &'static str },
     #[error("the image is {width}x{height}; both sides must be at least 1")]
@@ -44,6 +47,8 @@ pub enum ImageError {
     Unsupported { reason: String },
     #[error("the image needs {expected} bytes of texels, but has {actual}")]
     WrongLength { expected: u64, actual: u64 },
+    #[error("an EXR file holds linear values; leave out `srgb`, or save a .png")]
+    SrgbExr,
     #[error("the image cannot be written as {format}: {reason}")]
     #[non_exhaustive]
     Encode { format: ImageFormat, reason: String },

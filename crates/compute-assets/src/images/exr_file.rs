@@ -1,4 +1,6 @@
 //! Reading and writing OpenEXR, a block at a time, so that only the texels are ever held whole.
+//!
+//! The `image` crate would widen half floats, refuse grey files, and crop to the display window.
 
 use std::borrow::Cow;
 use std::collections::HashSet;

@@ -1,16 +1,19 @@
-//! PNG and EXR files as texels. No gamma or colour conversion happens in either direction.
+//! Image files as texels. No gamma or colour is converted, unless [`SaveOptions`] asks for it.
 
 mod error;
 mod exr_file;
-mod png_file;
+mod format;
+mod png_writing;
+mod reading;
 mod texels;
+mod truncation;
 
 use std::panic::{UnwindSafe, catch_unwind};
-use std::path::Path;
 
 use compute_schema::TextureFormat;
 
 pub use error::ImageError;
+pub use format::ImageFormat;
 
 /// A 2D image in one of the texture formats.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,72 +41,57 @@ impl Image {
     }
 }
 
-/// A kind of image file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How an image's numbers become a file's. The default converts nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum ImageFormat {
-    /// Written with 8 bits a channel.
-    Png,
-    /// OpenEXR, written with exact values.
-    Exr,
+pub struct SaveOptions {
+    /// Whether to take the colours as linear light, and encode them as sRGB. Alpha stays as it is.
+    pub srgb: bool,
 }
 
-impl ImageFormat {
-    /// The format that the extension of `path` names, in either case.
+impl SaveOptions {
+    /// These options, with [`srgb`](field@Self::srgb) set.
+    #[must_use]
+    pub fn srgb(mut self, srgb: bool) -> Self {
+        self.srgb = srgb;
+        self
+    }
+
+    /// Checks that a file of `format` can be written with these options.
     ///
     /// # Errors
-    /// If it names neither.
-    pub fn of_path(path: &str) -> Result<Self, ImageError> {
-        match Path::new(path).extension() {
-            Some(extension) if extension.eq_ignore_ascii_case("png") => Ok(Self::Png),
-            Some(extension) if extension.eq_ignore_ascii_case("exr") => Ok(Self::Exr),
-            _ => Err(ImageError::UnknownExtension),
+    /// If they ask for sRGB in an EXR file.
+    pub fn check(self, format: ImageFormat) -> Result<(), ImageError> {
+        if self.srgb && format == ImageFormat::Exr {
+            return Err(ImageError::SrgbExr);
         }
-    }
-
-    fn of_bytes(bytes: &[u8]) -> Result<Self, ImageError> {
-        let name = match bytes {
-            [0x89, b'P', b'N', b'G', ..] => return Ok(Self::Png),
-            [0x76, 0x2f, 0x31, 0x01, ..] => return Ok(Self::Exr),
-            [] => return Err(ImageError::EmptyFile),
-            [0xff, 0xd8, 0xff, ..] => "JPEG",
-            _ if bytes.starts_with(b"GIF8") => "GIF",
-            _ if bytes.starts_with(b"BM") => "BMP",
-            _ if bytes.starts_with(b"DDS ") => "DDS",
-            _ if bytes.starts_with(b"\xabKTX") => "KTX",
-            _ if bytes.starts_with(b"#?RADIANCE") => "Radiance HDR",
-            _ if bytes.starts_with(b"II*\0") || bytes.starts_with(b"MM\0*") => "TIFF",
-            _ if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") => "WebP",
-            _ => return Err(ImageError::NotAnImage),
-        };
-        Err(ImageError::OtherFormat { name })
+        Ok(())
     }
 }
 
-impl std::fmt::Display for ImageFormat {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(match self {
-            Self::Png => "PNG",
-            Self::Exr => "EXR",
-        })
-    }
-}
-
-/// Reads a PNG or EXR file, told apart by their first bytes, into four channels.
+/// Reads a file of any [`ImageFormat`], known by its content, into four channels.
 ///
-/// A PNG of up to 8 bits gives `rgba8`, and one of 16 bits `rgba32f`. An EXR gives the data window
-/// of its first part: `rgba16f` if the channels read are all half floats, else `rgba32f`. Grey
-/// fills red, green and blue, and a missing alpha is 1.
+/// A file of up to 8 bits a channel gives `rgba8`. A PNG of 16 bits and a Radiance file give
+/// `rgba32f`. An EXR gives the data window of its first part: `rgba16f` if the channels read are
+/// all half floats, else `rgba32f`. Grey fills red, green and blue, and a missing alpha is 1. A
+/// JPEG or a WebP is turned as its EXIF data says.
 ///
 /// A side longer than `max_side`, or more than 2 GiB of texels, is refused from the header.
 ///
 /// # Errors
-/// If the file is of another format, damaged, or too large.
+/// If the file is of another format, cut off, damaged, or too large.
 pub fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
     let format = ImageFormat::of_bytes(bytes)?;
-    // Both libraries meet damaged files here, and a slip of theirs must stay an error.
+    if truncation::is_truncated(bytes, format) {
+        return Err(ImageError::Truncated { format });
+    }
+    // The libraries meet damaged files here, and a slip of theirs must stay an error.
     without_panic(|| match format {
-        ImageFormat::Png => png_file::decode(bytes, max_side),
+        ImageFormat::Png => reading::png(bytes, max_side),
+        ImageFormat::Jpeg => reading::jpeg(bytes, max_side),
+        ImageFormat::WebP => reading::webp(bytes, max_side),
+        ImageFormat::Tga => reading::tga(bytes, max_side),
+        ImageFormat::Radiance => reading::radiance(bytes, max_side),
         ImageFormat::Exr => exr_file::decode(bytes, max_side),
     })
     .unwrap_or_else(|| Err(ImageError::damaged(format, "its data cannot be decoded")))
@@ -111,7 +99,8 @@ pub fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
 
 /// Whether a file's colours are sRGB values, and not linear light.
 pub fn is_srgb(bytes: &[u8]) -> bool {
-    matches!(ImageFormat::of_bytes(bytes), Ok(ImageFormat::Png))
+    use ImageFormat::{Jpeg, Png, Tga, WebP};
+    matches!(ImageFormat::of_bytes(bytes), Ok(Png | Jpeg | WebP | Tga))
 }
 
 /// The bytes of a file that holds `image`. One channel is written as grey, and two as red and green.
@@ -120,12 +109,26 @@ pub fn is_srgb(bytes: &[u8]) -> bool {
 /// floats as they are, and holds 8-bit channels as floats in 0..1.
 ///
 /// # Errors
-/// If the texels disagree with the size.
+/// If the texels disagree with the size, or the format is neither PNG nor EXR.
 pub fn encode(image: &Image, format: ImageFormat) -> Result<Vec<u8>, ImageError> {
+    encode_with(image, format, SaveOptions::default())
+}
+
+/// Like [`encode`], with options.
+///
+/// # Errors
+/// As for `encode`, or if the options [do not suit](SaveOptions::check) the format.
+pub fn encode_with(
+    image: &Image,
+    format: ImageFormat,
+    options: SaveOptions,
+) -> Result<Vec<u8>, ImageError> {
+    options.check(format)?;
     texels::check_length(image)?;
     without_panic(|| match format {
-        ImageFormat::Png => png_file::encode(image).map_err(|error| error.to_string()),
+        ImageFormat::Png => png_writing::encode(image, options).map_err(|error| error.to_string()),
         ImageFormat::Exr => exr_file::encode(image).map_err(|error| error.to_string()),
+        _ => Err("only PNG and EXR are written".to_owned()),
     })
     .unwrap_or_else(|| Err("the encoder failed".to_owned()))
     .map_err(|reason| ImageError::Encode { format, reason })

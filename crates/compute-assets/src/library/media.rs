@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::index::{Entry, Index};
 use super::resolve_error::with_nearest;
-use crate::paths::{Kind, MediaKind, classify, composed, last_part, sidecar_of, tidy};
+use crate::paths::{Kind, MediaKind, Rank, classify, composed, last_part, sidecar_of, tidy};
 use crate::store::include_spellings;
 use crate::{Library, ResolveError, StoreError, StoreProblem};
 
@@ -33,20 +33,26 @@ impl Library {
     pub fn media_identities(&self, kind: MediaKind) -> Vec<Arc<str>> {
         let index = self.index.read();
         let entries = index.media(kind).values().flatten();
+        let entries = entries.filter(|entry| Rank::of(&entry.path).is_read());
         let names = entries.map(|entry| self.shortest_name(&index, kind, entry));
         BTreeSet::from_iter(names).into_iter().collect()
     }
 
     /// The texture or model with this stem, file name, path from a root or guid.
     ///
+    /// A `.png` or `.exr` file goes before the other textures that share the name.
+    ///
     /// # Errors
-    /// If the name leads to no file or to several, or the file's sidecar is broken.
+    /// If the name leads to no file, to several, or to an image format that is not read, or if the
+    /// file's sidecar is broken.
     pub fn find_media(&self, kind: MediaKind, name: &str) -> Result<MediaAsset, ResolveError> {
         let index = self.index.read();
-        let mut found = self.media_called(&index, kind, name);
-        if found.is_empty() {
-            let entries = index.media(kind).values().flatten();
-            found.extend(entries.filter(|entry| self.has_guid(entry, name)));
+        let found = self.media_for(&index, kind, name);
+        if let Some(entry) = found.first()
+            && let Rank::Unread(format) = Rank::of(&entry.path)
+        {
+            let file = entry.path.clone();
+            return Err(ResolveError::UnreadFormat { file, format });
         }
         match found[..] {
             [] => {
@@ -69,6 +75,19 @@ impl Library {
                 files: found.iter().map(|entry| entry.path.clone()).collect(),
             }),
         }
+    }
+
+    /// The kind of asset that `name` stands for, where either would do. A `.png` or `.exr` file
+    /// goes before a model, and a model before any other texture.
+    pub fn media_kind_of(&self, name: &str) -> Option<MediaKind> {
+        let index = self.index.read();
+        let ranked = |kind| {
+            let entry = *self.media_for(&index, kind, name).first()?;
+            Some((kind, Rank::of(&entry.path)))
+        };
+        let kinds = [MediaKind::Texture, MediaKind::Model].into_iter();
+        let best = kinds.filter_map(ranked).min_by_key(|&(_, rank)| rank);
+        best.map(|(kind, _)| kind)
     }
 
     /// Like [`find_media`](Self::find_media), and searches the store again before it fails. So it
@@ -128,6 +147,16 @@ impl Library {
         composed(&self.store().relative(&entry.path))
     }
 
+    /// The entries with this name or, failing that, with this guid.
+    fn media_for<'a>(&self, index: &'a Index, kind: MediaKind, name: &str) -> Vec<&'a Arc<Entry>> {
+        let called = self.media_called(index, kind, name);
+        if !called.is_empty() {
+            return called;
+        }
+        let entries = index.media(kind).values().flatten();
+        lowest_ranked(entries.filter(|entry| self.has_guid(entry, name)).collect())
+    }
+
     /// A whole path goes before a file name, or the file at the top of a root could have no name.
     fn media_called<'a>(
         &self,
@@ -147,17 +176,18 @@ impl Library {
                 found = matching(&stem, &|entry| composed(last_part(&entry.path)) == name);
             }
         }
-        if found.is_empty() {
+        // `rock.dds` is also the stem of `rock.dds.png`.
+        if !found.iter().any(|entry| Rank::of(&entry.path).is_read()) {
             let is_path_to = |entry: &Entry| {
                 self.relative(entry)
                     .rsplit_once('.')
                     .is_some_and(|(path, _)| path == name)
             };
-            found = matching(last_part(&name), &|entry| {
+            found.extend(matching(last_part(&name), &|entry| {
                 !name.contains('/') || is_path_to(entry)
-            });
+            }));
         }
-        found
+        lowest_ranked(found)
     }
 
     fn shortest_name(&self, index: &Index, media: MediaKind, entry: &Arc<Entry>) -> Arc<str> {
@@ -168,4 +198,10 @@ impl Library {
             })
             .unwrap_or_else(|| self.relative(entry).into())
     }
+}
+
+fn lowest_ranked(mut entries: Vec<&Arc<Entry>>) -> Vec<&Arc<Entry>> {
+    let lowest = entries.iter().map(|entry| Rank::of(&entry.path)).min();
+    entries.retain(|entry| Some(Rank::of(&entry.path)) == lowest);
+    entries
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compute_schema::text::truncate;
 use compute_wgsl::Diagnostic;
 
-use crate::paths::{MediaKind, classify, composed};
+use crate::paths::{MediaKind, READ_FORMATS, classify, composed};
 use crate::shader::builtin;
 
 /// Why a name does not lead to one asset.
@@ -42,6 +42,15 @@ pub enum ResolveError {
         name: String,
         /// The files.
         files: Vec<Arc<str>>,
+    },
+    /// The name leads only to an image whose extension is of a format that is not read.
+    #[error("{file}: {format} images are not read; convert the file to {READ_FORMATS}")]
+    #[non_exhaustive]
+    UnreadFormat {
+        /// The file.
+        file: Arc<str>,
+        /// The format's name.
+        format: &'static str,
     },
     /// A `.shader` file has that identity, and is not for compute.
     #[error("{file} is not a compute shader: {reason}")]

@@ -51,7 +51,7 @@ pub trait AssetStore: Send + Sync {
         sidecar::shader_guid(self, folder, identity)
     }
 
-    /// Like [`shader_folders`](Self::shader_folders), with `.shader`, `.png`, `.exr`, `.gltf` and
+    /// Like [`shader_folders`](Self::shader_folders), with `.shader`, image, `.gltf` and
     /// `.glb` files too.
     ///
     /// Given a `place`, only what is at or under that store path. It is asked so after each change,

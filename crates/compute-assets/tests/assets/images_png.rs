@@ -1,6 +1,8 @@
 //! PNG files of every kind, good and bad.
 
-use compute_assets::images::{Image, ImageError, ImageFormat, decode, encode};
+use compute_assets::images::{
+    Image, ImageError, ImageFormat, SaveOptions, decode, encode, encode_with,
+};
 use compute_schema::TextureFormat;
 use png::{BitDepth, ColorType, Info};
 
@@ -149,9 +151,9 @@ fn a_file_cut_or_changed_anywhere_is_an_error() {
 #[test]
 fn other_files_and_extensions_are_named() {
     let refusal = |bytes: &[u8]| decode(bytes, 8).unwrap_err().to_string();
-    assert!(refusal(b"\xff\xd8\xff\xe0").contains("is a JPEG image"));
-    assert!(refusal(b"RIFF....WEBP").contains("is a WebP image"));
-    assert!(refusal(b"words").contains("not a PNG or EXR"));
+    assert!(refusal(b"\xff\xd8\xff\xe0").contains("the JPEG file is truncated"));
+    assert!(refusal(b"RIFF....WEBP").contains("the WebP file is truncated"));
+    assert!(refusal(b"words").contains("not a PNG, JPEG, WebP, TGA, Radiance or EXR"));
     assert!(refusal(b"").contains("empty"));
     assert_eq!(ImageFormat::of_path("a.exr/b.PNG"), Ok(PNG));
     assert_eq!(ImageFormat::of_path("b.exr"), Ok(ImageFormat::Exr));
@@ -203,5 +205,63 @@ fn an_image_that_disagrees_with_its_size_is_not_written() {
             height: 2,
         };
         assert_eq!(encode(&image(0, Vec::new()), format), Err(empty));
+    }
+}
+
+#[test]
+fn srgb_encodes_colours_and_leaves_alpha() {
+    let srgb = SaveOptions::default().srgb(true);
+    let floats = |values: &[f32]| values.iter().flat_map(|it| it.to_le_bytes()).collect();
+    let cases: [(_, Vec<u8>, _); 5] = [
+        (TextureFormat::R32f, floats(&[0.5]), [188, 188, 188, 255]),
+        (
+            TextureFormat::Rg32f,
+            floats(&[0.002, 0.18]),
+            [7, 118, 0, 255],
+        ),
+        (
+            TextureFormat::Rgba32f,
+            floats(&[-1.0, f32::NAN, 9.0, 0.5]),
+            [0, 0, 255, 128],
+        ),
+        (
+            TextureFormat::Rgba32f,
+            floats(&[0.0, 0.25, 1.0, 0.25]),
+            [0, 137, 255, 64],
+        ),
+        (
+            TextureFormat::Rgba8,
+            vec![1, 128, 255, 128],
+            [13, 188, 255, 128],
+        ),
+    ];
+    for (format, texels, expected) in cases {
+        let image = Image::new(1, 1, format, texels);
+        let read = decode(&encode_with(&image, PNG, srgb).unwrap(), 1).unwrap();
+        assert_eq!(read.texels, expected, "{format:?}");
+        let refusal = encode_with(&image, ImageFormat::Exr, srgb);
+        assert_eq!(refusal, Err(ImageError::SrgbExr));
+    }
+}
+
+#[test]
+fn broken_text_and_profiles_and_an_orientation_change_nothing() {
+    let turned = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0";
+    let chunks: [(_, &[u8]); 5] = [
+        (png::chunk::tEXt, b"no separator"),
+        (png::chunk::zTXt, b"\0\x07"),
+        (png::chunk::iTXt, b"key\0\0\0\0\0\xff"),
+        (png::chunk::iCCP, b"name\0\0junk"),
+        (png::chunk::eXIf, turned),
+    ];
+    for (kind, data) in chunks {
+        let mut bytes = Vec::new();
+        let mut writer = png::Encoder::new(&mut bytes, 2, 1).write_header().unwrap();
+        writer.write_chunk(kind, data).unwrap();
+        writer.write_image_data(&[7, 9]).unwrap();
+        writer.finish().unwrap();
+        bytes.extend(b"after the end");
+        let expected = Image::new(2, 1, TextureFormat::Rgba8, vec![7, 7, 7, 255, 9, 9, 9, 255]);
+        assert_eq!(decode(&bytes, 2), Ok(expected), "{kind:?}");
     }
 }

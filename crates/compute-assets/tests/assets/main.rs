@@ -8,6 +8,8 @@ mod files;
 #[cfg(feature = "images")]
 mod images_exr;
 #[cfg(feature = "images")]
+mod images_formats;
+#[cfg(feature = "images")]
 mod images_png;
 mod library;
 #[cfg(feature = "files")]
@@ -16,3 +18,4 @@ mod output;
 mod portable_wgsl;
 mod support;
 mod text;
+mod texture_names;

@@ -1,6 +1,7 @@
 //! Texture and sampler handles, and the options that make them.
 
 use compute_gpu::{Bind, CallError, Filter, Sampler, SamplerDesc, Texture, TextureDesc, Wrap};
+use compute_runtime::assets::images::SaveOptions;
 use compute_runtime::{Runtime, ShaderRef};
 use compute_schema::TextureFormat;
 use mlua::{
@@ -160,10 +161,12 @@ fn check_arity(arguments: &mlua::MultiValue, most: usize) -> Result<()> {
 
 pub(super) fn register(lua: &Lua, runtime: &Runtime, next_frame: Function) -> Result<()> {
     let runtime = runtime.clone();
-    let save = yielding::function(lua, "save", next_frame, move |(this, path)| {
+    let save = yielding::function(lua, "save", next_frame, move |(this, path, options)| {
         let this = handles::expect::<ComputeTexture>("`self`", "a texture", &this)?;
         let path = args::text("the path", &path)?;
-        let save = runtime.textures().save(&this.texture, &path);
+        let [srgb] = args::optional_options("the options", &options, ["srgb"])?;
+        let options = SaveOptions::default().srgb(args::optional_flag("`srgb`", &srgb)?);
+        let save = runtime.textures().save_with(&this.texture, &path, options);
         let mut save = save.map_err(refuse)?;
         Ok(move |_: &Lua| Ok(save.poll().map_err(refuse)?.is_ready().then_some(true)))
     })?;

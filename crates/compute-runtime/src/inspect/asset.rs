@@ -16,7 +16,7 @@ use crate::{Runtime, ShaderRef};
 pub enum AssetType {
     /// A `.computeShader` folder, or a `.shader` file marked for compute.
     ComputeShader,
-    /// A PNG or EXR file.
+    /// An image file.
     Texture,
     /// A glTF file.
     Mesh,
@@ -49,13 +49,10 @@ impl Inspection {
             Err(unknown @ ResolveError::Unknown { .. }) => unknown,
             shader => return Ok(Self::of_shader(runtime, &shader?)),
         };
-        for kind in [MediaKind::Texture, MediaKind::Model] {
-            match runtime.context().library.find_media(kind, name) {
-                Err(ResolveError::UnknownMedia { .. }) => {}
-                asset => return Ok(Self::of_media(runtime, kind, asset?)),
-            }
-        }
-        Err(unknown)
+        let library = &runtime.context().library;
+        let kind = library.media_kind_of(name).ok_or(unknown)?;
+        let asset = library.find_media(kind, name)?;
+        Ok(Self::of_media(runtime, kind, asset))
     }
 
     fn of_shader(runtime: &Runtime, shader: &ShaderRef) -> Self {

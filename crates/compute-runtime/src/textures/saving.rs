@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::Poll;
 use std::thread::JoinHandle;
 
-use compute_assets::images::{self, Image, ImageError, ImageFormat};
+use compute_assets::images::{self, Image, ImageError, ImageFormat, SaveOptions};
 use compute_assets::{OutputStore, StoreError};
 use compute_gpu::{CallError, Readback, ReadbackError, ReadbackState, Texture};
 
@@ -54,6 +54,7 @@ enum Step {
 struct Picture {
     image: Image,
     format: ImageFormat,
+    options: SaveOptions,
     path: String,
     output: Arc<dyn OutputStore>,
     writers: Arc<AtomicUsize>,
@@ -86,13 +87,28 @@ impl Textures {
     /// # Errors
     /// If the path has another extension or may not be written, or the texture cannot be read.
     pub fn save(&self, texture: &Texture, path: &str) -> Result<PendingSave, SaveError> {
+        self.save_with(texture, path, SaveOptions::default())
+    }
+
+    /// Like [`save`](Self::save), with options such as encoding linear values as sRGB.
+    ///
+    /// # Errors
+    /// As for `save`, or if the options [do not suit](SaveOptions::check) the file's format.
+    pub fn save_with(
+        &self,
+        texture: &Texture,
+        path: &str,
+        options: SaveOptions,
+    ) -> Result<PendingSave, SaveError> {
         let format = ImageFormat::of_path(path)?;
+        options.check(format)?;
         let output = self.output.lock().clone().ok_or(SaveError::NoOutput)?;
         output.check(path)?;
         let [width, height, depth] = texture.extent();
         let picture = Picture {
             image: Image::new(width, height * depth, texture.format(), Vec::new()),
             format,
+            options,
             path: path.into(),
             output,
             writers: self.writers.clone(),
@@ -160,7 +176,7 @@ impl Picture {
 
     fn write(mut self, texels: Vec<u8>) -> Result<(), SaveError> {
         self.image.texels = texels;
-        let file = images::encode(&self.image, self.format)?;
+        let file = images::encode_with(&self.image, self.format, self.options)?;
         Ok(self.output.write(&self.path, &file)?)
     }
 }

@@ -76,6 +76,10 @@ expect(buffer.tostring(bytes:handle():read():wait():resultBytes()), "\0\64\255\2
 expect({ bytes:handle().guid, compute.diagnose(bytes.guid).resource.format }, { bytes.guid, "rgba8" })
 expect(asset.dependencies(), { "made", "exact copy", "bytes copy" })
 
+picture:save("encoded.png", { srgb = true })
+local encoded = asset.resolve("encoded", "texture"):handle()
+expect(buffer.tostring(encoded:read():wait():resultBytes()), "\0\137\255\255\0\255\203\0")
+
 vfs.write("cut.png", string.sub(vfs.read("pictures/bytes.png"), 1, 45))
 local cut = asset.resolve("cut", "texture")
 for _, refused in
@@ -83,6 +87,8 @@ for _, refused in
 		{ cut.handle, cut },
 		{ picture.save, picture, "../outside.png" },
 		{ picture.save, picture, "picture.jpg" },
+		{ picture.save, picture, "picture.exr", { srgb = true } },
+		{ picture.save, picture, "picture.png", { srgb = 1 } },
 		{ vfs.write, "../outside.txt", "" },
 		{ vfs.read, "../outside.txt" },
 	}
