@@ -164,7 +164,7 @@ pub(super) fn register(lua: &Lua, runtime: &Runtime, next_frame: Function) -> Re
     let save = yielding::function(lua, "save", next_frame, move |(this, path, options)| {
         let this = handles::expect::<ComputeTexture>("`self`", "a texture", &this)?;
         let path = args::text("the path", &path)?;
-        let [srgb] = args::optional_options("the options", &options, ["srgb"])?;
+        let [srgb] = args::optional_options(&options, ["srgb"])?;
         let options = SaveOptions::default().srgb(args::optional_flag("`srgb`", &srgb)?);
         let save = runtime.textures().save_with(&this.texture, &path, options);
         let mut save = save.map_err(refuse)?;

@@ -26,7 +26,7 @@ pub use saving::{PendingSave, SaveError};
 pub enum Environment {
     /// No environment. Passes that bind it fail.
     None,
-    /// A file, whose edits it follows. A PNG's sRGB values become linear light.
+    /// A file, whose edits it follows. The sRGB values of a PNG, JPEG, WebP or TGA become linear light.
     Asset(TextureRef),
     /// A texture, with the values that it has at the call.
     Texture(Texture),
@@ -66,7 +66,7 @@ impl Textures {
         }
     }
 
-    /// The PNG or EXR file with this stem, file name, path from a root or guid. It becomes a
+    /// The image file with this stem, file name, path from a root or guid. It becomes a
     /// dependency, and is not read until [`TextureRef::handle`].
     ///
     /// # Errors

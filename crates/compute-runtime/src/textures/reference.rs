@@ -36,7 +36,7 @@ pub enum TextureError {
     Scene(#[from] SceneError),
 }
 
-/// A resolved PNG or EXR asset. Cheap to clone, and usable from any thread.
+/// A resolved image asset. Cheap to clone, and usable from any thread.
 #[derive(Clone)]
 pub struct TextureRef(Arc<Inner>);
 
