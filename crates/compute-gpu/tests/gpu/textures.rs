@@ -46,7 +46,7 @@ fn numbers(rig: &mut Rig, texture: &Texture) -> Vec<f64> {
 fn every_kind_and_format_starts_as_zeros_keeps_its_bytes_and_is_listed_truly() {
     let mut rig = Rig::portable();
     let owner = owner(&rig);
-    for (format, texel, _) in formats() {
+    for (format, texel, _) in colour_formats() {
         let mut kinds = vec![
             (
                 "texture3d",
