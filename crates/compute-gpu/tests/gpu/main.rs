@@ -13,6 +13,7 @@ mod failures;
 mod generated;
 mod host;
 mod jobs;
+mod language;
 mod large_transfers;
 mod library;
 mod lifetime;

@@ -6,6 +6,7 @@ mod declarations;
 mod own_names;
 mod parameters;
 mod scene;
+mod spellings;
 mod tuned;
 mod wrapper;
 
@@ -75,6 +76,8 @@ impl Generated {
     ) -> Self {
         let converted = bool_params::convert_reads(code, shader.schema());
         let code = converted.as_ref().unwrap_or(code);
+        let respelled = spellings::for_naga(code);
+        let code = respelled.as_ref().unwrap_or(code);
         let renamed = own_names::rename(code, shader, &declared_slots);
         let code = renamed.as_ref().unwrap_or(code);
         let mut source = MappedText::new(code.main());
@@ -84,7 +87,10 @@ impl Generated {
             .cloned()
             .partition(|slot| shader.binds(slot));
         // Most shaders need no pass over their names.
-        let mut our_names = wrapper::FUNCTIONS.into_iter().chain([scene::CAMERA_NAME]);
+        let mut our_names = wrapper::FUNCTIONS
+            .into_iter()
+            .chain(wrapper::LINEAR_INDICES)
+            .chain([scene::CAMERA_NAME]);
         let asks_for_code = shader.has_extent()
             || our_names.any(|name| code.text().contains(name))
             || declared_slots.iter().any(|slot| slot.is_counter);
@@ -108,7 +114,10 @@ impl Generated {
             source.push(prelude, code.main(), Origin::Generated(Position::START));
         }
         let asks_extent = wrapper::FUNCTIONS.iter().any(|it| mentioned.contains(it));
-        let wraps = shader.has_extent() || tuning.is_some() || asks_extent;
+        let asks_index = syntax
+            .as_ref()
+            .is_some_and(|it| wrapper::linear_indices(it).next().is_some());
+        let wraps = shader.has_extent() || tuning.is_some() || asks_extent || asks_index;
         let wrapper = match &syntax {
             Some(syntax) if wraps => wrapper::write(&mut source, syntax, shader, tuning),
             _ => {

@@ -19,6 +19,9 @@ use crate::text::{MappedText, Origin, SourceFile};
 /// The functions whose use calls for the wrapper.
 pub(crate) const FUNCTIONS: [&str; 2] = ["zero_extent", "zero_n"];
 
+/// The built-ins of `linear_indexing`, which naga lacks and the wrapper computes.
+pub(super) const LINEAR_INDICES: [&str; 2] = ["global_invocation_index", "workgroup_index"];
+
 const ZERO_N: &str = include_str!("zero_n.wgsl");
 const ZERO_N_OF_ROW: &str = include_str!("zero_n_of_row.wgsl");
 
@@ -74,7 +77,28 @@ pub(super) fn write(
     (writer.file, writer.position) = syntax.source.anchor(syntax.tokens[main.name].start).place();
     writer.entry_point(&main, tuning);
     writer.code_without(main.moved_attributes());
+    // Those that are left stand in structs and in other entry points, and only have to parse.
+    if linear_indices(syntax).next().is_some() {
+        let written = Syntax::new(out);
+        let stand_in = |token: usize| {
+            (
+                written.tokens[token].span(),
+                "local_invocation_index".into(),
+            )
+        };
+        if let Some(text) = out.replaced(linear_indices(&written).map(stand_in).collect()) {
+            *out = text;
+        }
+    }
     Some(WRAPPER)
+}
+
+/// The tokens that name one of [`LINEAR_INDICES`] in a `@builtin`.
+pub(super) fn linear_indices(syntax: &Syntax<'_>) -> impl Iterator<Item = usize> {
+    (3..syntax.tokens.len()).filter(|&token| {
+        LINEAR_INDICES.contains(&syntax.text_at(token))
+            && [3, 2, 1].map(|back| syntax.text_at(token - back)) == ["@", "builtin", "("]
+    })
 }
 
 /// The author's entry point.
@@ -197,6 +221,9 @@ impl Writer<'_> {
             .iter()
             .map(|parameter| self.parameters_for(parameter, &mut declared))
             .collect();
+        let grid = declared
+            .takes_linear_index
+            .then(|| self.grid(&mut declared));
         let lane = tuning.map_or_else(String::new, |_| {
             self.builtin("local_invocation_index", "zero_lane", &mut declared)
         });
@@ -218,8 +245,30 @@ impl Writer<'_> {
         };
         let (open, close) = calling.split_once("$CALL").unwrap_or_default();
         self.push(&(before + open));
+        if let Some(grid) = grid {
+            self.set_linear_indices(main, &grid);
+        }
         self.call(main, &arguments);
         self.push(&format!("{close}{after}}}\n"));
+    }
+
+    /// What `main` would be given for its global id, its workgroup's id and the number of
+    /// workgroups. The parameters count as the author's, since `main` depends on them.
+    fn grid(&mut self, declared: &mut Parameters) -> [String; 3] {
+        ["global_invocation_id", "workgroup_id", "num_workgroups"].map(|builtin| {
+            let name = self.builtin(builtin, &format!("{AUTHORS_INPUT}_{builtin}"), declared);
+            declared.builtins.insert(builtin.to_owned(), name.clone());
+            self.given_for(builtin, name)
+        })
+    }
+
+    fn set_linear_indices(&mut self, main: &Main, [id, group, groups]: &[String; 3]) {
+        self.push(&format!("let zero_ids = {groups} * "));
+        self.workgroup_size(main);
+        self.push(&format!(
+            ";\n    let zero_global_invocation_index = {id}.x + zero_ids.x * ({id}.y + zero_ids.y * {id}.z);\n    \
+             let zero_workgroup_index = {group}.x + {groups}.x * ({group}.y + {groups}.y * {group}.z);\n    "
+        ));
     }
 
     fn call(&mut self, main: &Main, arguments: &[Argument]) {
@@ -323,6 +372,15 @@ impl Writer<'_> {
 
     /// Declares one parameter, and returns what `main` is given for it.
     fn parameter(&mut self, input: &Input, is_member: bool, declared: &mut Parameters) -> String {
+        let syntax = self.syntax;
+        let linear_index = (input.attributes.iter())
+            .filter(|attribute| name_of(syntax, attribute) == "builtin")
+            .map(|attribute| syntax.text_at(attribute.start + 3))
+            .find(|builtin| LINEAR_INDICES.contains(builtin));
+        if let Some(builtin) = linear_index {
+            declared.takes_linear_index = true;
+            return format!("zero_{builtin}");
+        }
         let name = format!("{AUTHORS_INPUT}{}", declared.count);
         declared.count += 1;
         let mut builtin = "";
@@ -344,6 +402,11 @@ impl Writer<'_> {
         self.push(": ");
         self.copy(&input.ty);
         self.push(",\n");
+        self.given_for(builtin, name)
+    }
+
+    /// What `main` is given for a built-in that the parameter `name` holds.
+    fn given_for(&self, builtin: &str, name: String) -> String {
         match (self.has_extent, builtin) {
             (true, "global_invocation_id") => "zero_id".to_owned(),
             (true, "workgroup_id") => "zero_group".to_owned(),
@@ -383,6 +446,8 @@ struct Parameters {
     /// The parameter that holds each built-in, which may be declared only once.
     builtins: HashMap<String, String>,
     structs: HashSet<usize>,
+    /// Whether `main` takes one of [`LINEAR_INDICES`].
+    takes_linear_index: bool,
 }
 
 /// What `main` is given for one parameter.

@@ -85,6 +85,11 @@ impl<'a> Builder<'a> {
         self.span
     }
 
+    /// Sets the span of what is added next.
+    pub(crate) fn set_span(&mut self, span: Span) {
+        self.span = span;
+    }
+
     /// What stands for an old expression. One that is never emitted is copied at its first use.
     pub(crate) fn new_handle(&mut self, old: Handle<Expression>) -> Handle<Expression> {
         if let Some(new) = self.new_handles[old.index()] {

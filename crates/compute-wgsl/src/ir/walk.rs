@@ -48,7 +48,7 @@ pub(crate) fn blocks(statement: &Statement) -> Vec<&Block> {
 }
 
 /// [`blocks`], to be changed.
-pub(crate) fn blocks_mut(statement: &mut Statement, mut visit: impl FnMut(&mut Block)) {
+pub(crate) fn blocks_mut<'a>(statement: &'a mut Statement, mut visit: impl FnMut(&'a mut Block)) {
     match statement {
         Statement::Block(block) => visit(block),
         Statement::If { accept, reject, .. } => [accept, reject].into_iter().for_each(visit),

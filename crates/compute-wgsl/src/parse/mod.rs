@@ -9,7 +9,7 @@ use compute_schema::text::truncate;
 use naga::Module;
 
 pub(crate) use context::{Context, Parsed};
-pub(crate) use explain::{change_access, replace_handles, restyle};
+pub(crate) use explain::{change_access, replace_handles, restyle, unsupported};
 pub(crate) use guard::{USE_A_BUFFER, check_text};
 
 use crate::source::Body;

@@ -28,6 +28,20 @@ struct Parts {
     limits: Limits,
 }
 
+/// The language extensions that naga refuses in a `requires`. The directive changes no meaning, so
+/// it is dropped: each of these either works, or is refused where it is used.
+const UNKNOWN_TO_NAGA: &[&str] = &[
+    "buffer_view",
+    "fragment_depth",
+    "linear_indexing",
+    "subgroup_id",
+    "subgroup_uniformity",
+    "swizzle_assignment",
+    "texture_formats_tier1",
+    "uniform_buffer_standard_layout",
+    "unrestricted_pointer_parameters",
+];
+
 /// Who writes the `@group` and `@binding` lines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Bindings {
@@ -314,8 +328,10 @@ impl Expander<'_> {
         loop {
             let name = lexer.next_if(|token| token.kind == Kind::Word)?;
             // WGSL asks for `enable subgroups;`. naga has the operations and refuses the directive.
-            let needed = keyword.text == "requires"
-                || (name.text != "subgroups" && self.parts.extensions.insert(name.text.to_owned()));
+            let needed = match keyword.text {
+                "requires" => !UNKNOWN_TO_NAGA.contains(&name.text),
+                _ => name.text != "subgroups" && self.parts.extensions.insert(name.text.to_owned()),
+            };
             if needed {
                 directives.push_copy(file, keyword.span());
                 directives.push_glue(" ");

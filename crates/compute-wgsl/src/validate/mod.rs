@@ -22,6 +22,7 @@ pub(crate) use names::check_names;
 
 use crate::parse::{self, Context, Parsed};
 use crate::text::{Diagnostic, Diagnostics};
+use crate::workarounds::specialize_callees;
 use explain::{override_error, validation_error};
 use workgroup::check_workgroup;
 
@@ -38,6 +39,7 @@ pub(crate) fn parse_entry_point(context: Context<'_>) -> Result<Module, Diagnost
     if context.is_complete() {
         renumber(&mut module, context.generated.slots());
     }
+    specialize_callees(context, &mut module)?;
     Ok(module)
 }
 

@@ -8,6 +8,8 @@
 //! | [`initializers`] | An element of an abstract constant loses its abstract type in an initializer | None is known |
 //! | [`lets`] | A `let` of a constant is confused with that constant | None is known |
 //! | [`pointers`] | Passing a pointer to a member or an element panics the SPIR-V writer | gfx-rs/wgpu#9969 |
+//! | [`places`] | A parameter cannot point into storage, uniform or workgroup memory | gfx-rs/wgpu#5158 |
+//! | [`constants`] | Some built-ins are not evaluated in a `const` | None is known |
 //! | [`shifts`] | A shift by the width or more is undefined in SPIR-V | None is known |
 //! | [`barriers`] | `subgroupBarrier()` orders no memory in SPIR-V | None is known |
 //!
@@ -16,10 +18,12 @@
 
 mod aliases;
 mod barriers;
+mod constants;
 mod constness;
 mod initializers;
 mod lets;
 mod overrides;
+mod places;
 mod pointers;
 mod shifts;
 mod vectors;
@@ -28,6 +32,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use naga::Module;
 
+pub(crate) use places::specialize_callees;
 pub(crate) use pointers::Variables;
 
 use crate::parse::{Context, check_text};
@@ -86,7 +91,8 @@ fn for_first_attempt(context: Context<'_>) -> Result<Option<MappedText>, Diagnos
 /// The text with the edits for what naga wrongly refuses, unless none of them applies.
 fn for_second_attempt(context: Context<'_>) -> Option<MappedText> {
     check_text(context.syntax, context.limits()).ok()?;
-    let edits: [fn(Context<'_>) -> Option<MappedText>; 3] = [
+    let edits: [fn(Context<'_>) -> Option<MappedText>; 4] = [
+        |context| constants::at_run_time(context.syntax, context.limits()),
         |context| aliases::written_out(context.syntax, context.limits()),
         |context| initializers::with_named_elements(context.syntax),
         |context| lets::as_variables(context.syntax),

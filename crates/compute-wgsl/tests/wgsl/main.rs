@@ -8,6 +8,7 @@ mod entries;
 mod fixtures;
 mod includes;
 mod known_faults;
+mod language;
 mod layouts;
 mod library;
 mod limits;

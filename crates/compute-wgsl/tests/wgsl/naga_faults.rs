@@ -179,6 +179,26 @@ mod pointers {
     }
 }
 
+mod places {
+    use super::*;
+
+    #[test]
+    fn a_parameter_still_cannot_point_into_workgroup_memory() {
+        assert!(validate(&parsed("fn f(p: ptr<workgroup, u32>) {}", "")).is_none());
+    }
+}
+
+mod constants {
+    use super::*;
+
+    #[test]
+    fn some_built_ins_still_are_not_evaluated() {
+        for value in ["transpose(mat2x2f(1, 2, 3, 4))", "mix(1.0, 2.0, 0.5)"] {
+            assert!(parse_str(&format!("const C = {value};")).is_err());
+        }
+    }
+}
+
 mod shifts {
     use super::*;
 

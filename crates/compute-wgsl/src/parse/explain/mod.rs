@@ -80,7 +80,10 @@ fn reworded(context: &Context<'_>, message: &str, span: Range<usize>) -> Option<
     let token = syntax.token_from(span.start);
     let written = context.snippet(span.clone());
     let at_span = |message: String| syntax.source.diagnostic(span.clone(), message);
-    if message.starts_with("no definition in scope for identifier") {
+    if message.starts_with("no definition in scope for identifier") && is_buffer_view(syntax, token)
+    {
+        Some(at_span(unsupported("buffer_view")))
+    } else if message.starts_with("no definition in scope for identifier") {
         Some(unknown_identifier(context, token))
     } else if message.starts_with("invalid field accessor") {
         unknown_param(context, token)
@@ -104,6 +107,19 @@ fn reworded(context: &Context<'_>, message: &str, span: Range<usize>) -> Option<
             .strip_prefix("expected ")?
             .split_once(", found \"")?;
         Some(unexpected_token(context, expected, token))
+    }
+}
+
+/// Names a language extension of WGSL that the shader uses, and that cannot be compiled.
+pub(crate) fn unsupported(extension: &str) -> String {
+    format!("WGSL's `{extension}` extension is not supported")
+}
+
+fn is_buffer_view(syntax: &Syntax<'_>, token: usize) -> bool {
+    match syntax.text_at(token) {
+        "bufferView" | "bufferArrayView" | "bufferLength" => true,
+        "buffer" => syntax.text_at(token.wrapping_sub(1)) == ":",
+        _ => false,
     }
 }
 
@@ -180,7 +196,12 @@ fn add_notes<'a>(mut diagnostic: Diagnostic, error: &'a ParseError) -> Diagnosti
     let mut allowed: Vec<&str> = error.notes().filter_map(as_allowed).collect();
     if allowed.is_empty() {
         for note in error.notes().filter(|it| !it.contains("Naga maintainers")) {
-            diagnostic.notes.push(restyle(without_dump(note)));
+            diagnostic.notes.push(match note {
+                "WGSL does not support assignments to swizzles" => {
+                    unsupported("swizzle_assignment")
+                }
+                _ => restyle(without_dump(note)),
+            });
         }
         return diagnostic;
     }

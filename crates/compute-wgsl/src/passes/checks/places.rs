@@ -35,7 +35,7 @@ pub(super) fn steps(
 ) -> Vec<Step> {
     let type_of = |expression: Handle<Expression>| info[expression].ty.inner_with(&module.types);
     let (mut chain, mut at) = (Vec::new(), pointer);
-    // naga lets no function take a pointer into storage, so each such chain starts at the binding.
+    // No function of a valid module takes a pointer into storage, so each such chain starts at the binding.
     let global = loop {
         let (base, index) = match expressions[at] {
             Expression::AccessIndex { base, index } => (base, Index::Constant(index)),

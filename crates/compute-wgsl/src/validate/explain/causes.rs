@@ -136,11 +136,12 @@ impl Wording<'_> {
             E::InvalidArgumentType { name, .. } => {
                 format!("the type of {} cannot be passed to a function", quote(name))
             }
-            E::InvalidArgumentPointerSpace { name, space, .. } => format!(
-                "{} points into {} memory; a parameter can only point into `function` or `private`",
-                quote(name),
-                space_name(*space)
-            ),
+            E::InvalidArgumentPointerSpace { name, .. } => {
+                format!(
+                    "{} is a pointer, which an entry point cannot take",
+                    quote(name)
+                )
+            }
             E::ConflictingSwitchCase(value) => match value {
                 naga::SwitchValue::I32(value) => format!("the `switch` has two cases for {value}"),
                 naga::SwitchValue::U32(value) => format!("the `switch` has two cases for {value}"),

@@ -5,7 +5,7 @@ use naga::{AddressSpace, Handle, Span, Type, TypeInner};
 
 use super::handles::Wording;
 use crate::ir::type_contains;
-use crate::parse::Parsed;
+use crate::parse::{Parsed, unsupported};
 use crate::text::{Diagnostic, quote};
 
 /// The error of a uniform whose array or struct is not aligned as WGSL asks.
@@ -55,6 +55,7 @@ pub(super) fn layout_error(parsed: &Parsed<'_>, error: &ValidationError) -> Opti
     };
     let span = member.unwrap_or(module.global_variables.get_span(*global));
     let error = parsed.error(span, message).with_note(fix);
+    let error = error.with_note(unsupported("uniform_buffer_standard_layout"));
     Some(error.with_note(format!("in the binding {}", quote(name))))
 }
 
