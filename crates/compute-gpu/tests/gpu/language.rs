@@ -220,7 +220,7 @@ fn overrides_without_defaults_size_the_workgroup_and_its_arrays() {
 #[test]
 fn constants_take_built_ins_that_naga_does_not_evaluate() {
     let shader = complete(&format!(
-        "{OUT} const TURNED = transpose(mat2x2f(1, 2, 3, 4));
+        "{OUT} const TURNED = transpose(mat2x2(1.0, 2.0, 3.0, 4.0));
         const COLUMN: vec2f = TURNED[1] * 10;
         const HALFWAY = mix(2.0, 8.0, 0.5);
         const BITS = bitcast<u32>(1f);
@@ -228,10 +228,10 @@ fn constants_take_built_ins_that_naga_does_not_evaluate() {
             const AREA = determinant(TURNED);
             const TWICE = AREA * -2;
             out[0] = u32(COLUMN.x + COLUMN.y);
-            out[1] = u32(HALFWAY);
+            out[1] = u32(HALFWAY + smoothstep(0.0, 1.0, 2.0) * 10);
             out[2] = BITS;
             out[3] = u32(TWICE);
         }}"
     ));
-    assert_eq!(run(&shader, 1, &[&[0; 4]]), [60, 5, 1f32.to_bits(), 4]);
+    assert_eq!(run(&shader, 1, &[&[0; 4]]), [60, 15, 1f32.to_bits(), 4]);
 }

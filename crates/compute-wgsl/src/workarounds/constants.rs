@@ -2,30 +2,38 @@
 //! it leaves them to the device.
 //!
 //! So a module-scope constant that needs one is written out at each use, and a local one becomes a
-//! `let`. Where WGSL asks for a constant, as in an array's size, the error stays. This edit is only
-//! for a text that naga has refused.
+//! `let`. Where WGSL asks for a constant, as in an array's size, the error stays. A device has no
+//! abstract floats, so `mix(0.0, 1.0, 0.5)` also needs a typed argument. These edits are only for a
+//! text that naga has refused.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::constness::{Constness, Operand};
 use crate::limits::Limits;
 use crate::syntax::{DeclarationKind, DependencyOrder, Meaning, Syntax};
 use crate::text::MappedText;
 
-const UNEVALUATED: &[&str] = &[
-    "bitcast",
+/// The built-ins that naga does not evaluate, and whose first argument may be an abstract float.
+const OF_FLOATS: &[&str] = &[
     "determinant",
     "frexp",
     "ldexp",
     "mix",
     "modf",
-    "quantizeToF16",
     "smoothstep",
     "transpose",
 ];
 
-/// How the names of the other such built-ins start.
-const UNEVALUATED_FAMILIES: &[&str] = &["pack2x", "pack4x8", "unpack2x", "unpack4x8"];
+/// How the names of the others start.
+const OTHERS: &[&str] = &[
+    "bitcast",
+    "quantizeToF16",
+    "pack2x",
+    "pack4x8",
+    "unpack2x",
+    "unpack4x8",
+];
 
 /// A constant's value, as an operand.
 struct Value<'a> {
@@ -55,6 +63,30 @@ pub(super) fn at_run_time(syntax: &Syntax<'_>, limits: &Limits) -> Option<Mapped
     syntax.source.replaced(editor.edits)
 }
 
+/// The text with an `f32` first argument in each such call of constants, unless it has none. A text
+/// that enables `f16` is left alone, since the argument might be one.
+pub(super) fn with_typed_arguments(syntax: &Syntax<'_>) -> Option<MappedText> {
+    let mut pairs = syntax.tokens.windows(2);
+    if pairs.any(|pair| pair[0].text == "enable" && pair[1].text == "f16") {
+        return None;
+    }
+    let operands = Constness::of(syntax).operands;
+    let mut edits = Vec::new();
+    for (name, token) in syntax.tokens.iter().enumerate() {
+        if syntax.meanings[name] == Meaning::Free
+            && OF_FLOATS.contains(&token.text)
+            && let Some((arguments, end)) = syntax.list(name + 1, "(")
+            && let Some(first) = arguments.first()
+            && !operands[name..end].contains(&Operand::Runtime)
+        {
+            let (open, after) = (syntax.tokens[name + 1], syntax.tokens[first.end]);
+            edits.push((open.span(), "(1f * (".to_owned()));
+            edits.push((after.span(), format!("){}", after.text)));
+        }
+    }
+    syntax.source.replaced(edits)
+}
+
 struct Editor<'a> {
     syntax: &'a Syntax<'a>,
     /// The constants that are now computed at run time.
@@ -76,8 +108,7 @@ impl<'a> Editor<'a> {
             let name = syntax.text_at(token);
             match syntax.meanings[token] {
                 Meaning::Free => {
-                    UNEVALUATED.contains(&name)
-                        || UNEVALUATED_FAMILIES.iter().any(|it| name.starts_with(it))
+                    OF_FLOATS.contains(&name) || OTHERS.iter().any(|it| name.starts_with(it))
                 }
                 meaning => self.moved.contains(&meaning),
             }

@@ -91,8 +91,9 @@ fn for_first_attempt(context: Context<'_>) -> Result<Option<MappedText>, Diagnos
 /// The text with the edits for what naga wrongly refuses, unless none of them applies.
 fn for_second_attempt(context: Context<'_>) -> Option<MappedText> {
     check_text(context.syntax, context.limits()).ok()?;
-    let edits: [fn(Context<'_>) -> Option<MappedText>; 4] = [
+    let edits: [fn(Context<'_>) -> Option<MappedText>; 5] = [
         |context| constants::at_run_time(context.syntax, context.limits()),
+        |context| constants::with_typed_arguments(context.syntax),
         |context| aliases::written_out(context.syntax, context.limits()),
         |context| initializers::with_named_elements(context.syntax),
         |context| lets::as_variables(context.syntax),
