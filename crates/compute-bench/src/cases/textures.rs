@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use compute::gpu::Readback;
-use compute::{BufferOptions, LaunchArgs, Texture, TextureDesc, TextureFormat};
+use compute::schema::TextureFormat;
+use compute::{BufferOptions, LaunchArgs, Texture, TextureDesc};
 
 use crate::bench::{Bench, timed};
 use crate::host::{Host, add_shader, store};
