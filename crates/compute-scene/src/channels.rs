@@ -3,7 +3,6 @@
 use compute_gpu::{
     Bind, Buffer, BufferDesc, Client, Dispatch, Imported, Object, Texture, TextureDesc, wgpu,
 };
-use compute_observe::ResourceKind;
 use compute_schema::TextureFormat;
 
 use crate::kernel::Kernel;
@@ -213,12 +212,10 @@ impl Scene {
 
     fn unwrap_panorama(&self, panorama: &Texture, is_srgb: bool) -> Result<(), SceneError> {
         let [width, ..] = panorama.extent();
-        if panorama.kind() == ResourceKind::Texture3d
-            || panorama.layers() > 1
-            || !panorama.is_alive()
-        {
+        let is_picture = panorama.layers() == 1 && panorama.layer(0).is_ok();
+        if !is_picture || panorama.format().class() != compute_schema::SampleClass::Float {
             return Err(SceneError::Channel(
-                "the environment is made from a live 2D texture",
+                "the environment is made from a live 2D texture, with one layer and no integers",
             ));
         }
         let (client, side) = (self.client(), (width / 4).clamp(1, MAX_FACE));

@@ -47,7 +47,16 @@ pub(super) fn webp(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
 }
 
 pub(super) fn tga(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
-    read(TgaDecoder::new(bytes), ImageFormat::Tga, max_side)
+    let mut image = read(TgaDecoder::new(bytes), ImageFormat::Tga, max_side)?;
+    // Many files that have alpha declare no bits of it, so only a fourth byte of all zeros is padding.
+    let declares_alpha = bytes
+        .get(17)
+        .is_some_and(|descriptor| descriptor & 0xf != 0);
+    let (texels, _) = image.texels.as_chunks_mut::<4>();
+    if !declares_alpha && texels.iter().all(|texel| texel[3] == 0) {
+        texels.iter_mut().for_each(|texel| texel[3] = u8::MAX);
+    }
+    Ok(image)
 }
 
 pub(super) fn radiance(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {

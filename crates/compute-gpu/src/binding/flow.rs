@@ -7,7 +7,7 @@ use compute_schema::Schema;
 use smallvec::{SmallVec, smallvec};
 
 use crate::command::{Binding, Extent, Launch, Output, SlotNames};
-use crate::model::{Form, Listing, ResourceId, ResourceIds};
+use crate::model::{Form, Listing, ResourceId, ResourceIds, Subresources, Texels, TextureDesc};
 use crate::programs::BuiltProgram;
 use crate::resources::Resources;
 
@@ -18,6 +18,18 @@ pub(crate) struct Flow {
     pub(crate) writes: SmallVec<[(ResourceId, Coverage); 3]>,
     /// Whether what is written is simply what was read.
     pub(crate) is_copy: bool,
+    /// The levels and layers of each use of a texture that has several.
+    pub(crate) parts: Vec<(ResourceId, Access, Subresources)>,
+}
+
+/// What a command does with some levels and layers of a texture.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    /// A write of some of their texels.
+    Change,
+    /// A write of all their texels, or of as many as a shader chooses.
+    Fill,
 }
 
 /// How much of a resource a write covers.
@@ -50,7 +62,46 @@ impl Flow {
             reads: from.into_iter().collect(),
             writes: smallvec![(to.whole(), coverage)],
             is_copy: true,
+            parts: Vec::new(),
         }
+    }
+
+    /// Notes the levels and layers that a transfer reads or writes.
+    pub(crate) fn add_texels(&mut self, texels: Texels, is_written: bool, resources: &Resources) {
+        let Form::Texture(desc) = resources.get(texels.texture).desc.form else {
+            return;
+        };
+        let axes = if desc.is_volume() { 3 } else { 2 };
+        let access = match is_written {
+            false => Access::Read,
+            true if texels.shape.extent[..axes] == desc.level(texels.mip).extent[..axes] => {
+                Access::Fill
+            }
+            true => Access::Change,
+        };
+        self.add_part(texels.texture, &desc, access, texels.subresources());
+    }
+
+    fn add_part(&mut self, id: ResourceId, desc: &TextureDesc, access: Access, part: Subresources) {
+        if desc.mips > 1 || desc.layer_count() > 1 {
+            self.parts.push((id.whole(), access, part));
+        }
+    }
+
+    /// Each level and layer of a texture that the command uses in a way that `is_wanted` accepts.
+    pub(crate) fn cells(
+        &self,
+        texture: ResourceId,
+        is_wanted: fn(Access) -> bool,
+    ) -> impl Iterator<Item = [u32; 2]> {
+        let parts = self
+            .parts
+            .iter()
+            .filter(move |(id, access, _)| *id == texture && is_wanted(*access));
+        parts.flat_map(|(.., part)| {
+            let layers = |mip| part.layers.clone().map(move |layer| [mip, layer]);
+            part.mips.clone().flat_map(layers)
+        })
     }
 
     /// The flow of a host's work, which does not say what it does. The work is taken to fill the
@@ -92,15 +143,23 @@ impl Flow {
                 None => usage.is_none_or(|usage| usage.read || usage.used && !is_written),
             };
             flow.reads.extend(is_read.then_some(id.whole()));
-            // Scratch that is only written owes nothing to its earlier uses.
             let desc = &resources.get(id).desc;
-            let written = match &desc.form {
-                Form::Texture(it) if !binding.texture_view().in_slot(it, slot).is_all_of(it) => {
-                    Coverage::Part
-                }
-                _ if desc.listing == Listing::Pool && !is_read => Coverage::Whole,
+            // Scratch that is only written owes nothing to its earlier uses.
+            let mut written = match desc.listing {
+                Listing::Pool if !is_read => Coverage::Whole,
                 _ => Coverage::Unknown,
             };
+            if let Form::Texture(texture) = &desc.form {
+                let part = binding.texture_view().in_slot(texture, slot);
+                if !part.is_all_of(texture) {
+                    written = Coverage::Part;
+                }
+                for (access, is_so) in [(Access::Read, is_read), (Access::Fill, is_written)] {
+                    if is_so {
+                        flow.add_part(id, texture, access, part.clone());
+                    }
+                }
+            }
             let output = binding.output().map(Coverage::from);
             if let Some(coverage) = output.or(is_written.then_some(written)) {
                 flow.add_write(id, coverage, resources);
@@ -125,6 +184,14 @@ impl Flow {
             let written = is_written.then_some(Coverage::Unknown);
             if let Some(coverage) = binding.output().map(Coverage::from).or(written) {
                 flow.add_write(binding.resource, coverage, resources);
+                if let Form::Texture(desc) = resources.get(binding.resource).desc.form {
+                    let view = binding.texture_view().for_storage();
+                    flow.add_texels(
+                        Texels::of_view(binding.resource, desc, view),
+                        true,
+                        resources,
+                    );
+                }
             }
         }
         flow

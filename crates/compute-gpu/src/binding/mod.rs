@@ -12,7 +12,7 @@ mod textures;
 mod validate;
 
 pub(crate) use arrange::arrange_bindings;
-pub(crate) use flow::{Coverage, Flow};
+pub(crate) use flow::{Access, Coverage, Flow};
 pub(crate) use kept::KeptBindGroups;
 pub(crate) use pipeline_key::pipeline_key;
 pub(crate) use plan::Plan;

@@ -9,16 +9,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
+use super::mark_table::Table;
 use crate::binding::{Coverage, Flow};
-use crate::model::{Damage, Failure, FailureOrigin, FailureReason, Mark, ResourceId};
+use crate::model::{Damage, Failure, FailureOrigin, FailureReason, ResourceId};
 use crate::observe::NewFailures;
 use crate::resources::Resources;
 use crate::staging::ReadbackSender;
-
-/// The marks that one resource keeps. Each unseen one costs its reader an error.
-const MAX_MARKS: usize = 8;
 
 /// The shader and target that a frame which the device refused is filed under.
 const NO_SHADER: &str = "";
@@ -49,11 +46,6 @@ pub(crate) struct FailedLaunch {
     pub(crate) reason: Arc<FailureReason>,
 }
 
-type Marks = SmallVec<[Mark; 1]>;
-
-#[derive(Default)]
-struct Table(FxHashMap<ResourceId, Marks>);
-
 impl FailureMarks {
     /// Whether a late check is awaited.
     #[inline]
@@ -63,12 +55,12 @@ impl FailureMarks {
 
     #[inline]
     pub(crate) fn has_marks(&self) -> bool {
-        !self.table.0.is_empty()
+        !self.table.is_empty()
     }
 
     #[inline]
     pub(crate) fn is_marked(&self, id: ResourceId) -> bool {
-        self.table.0.contains_key(&id.whole())
+        !self.table.get(id.whole()).is_empty()
     }
 
     /// Follows a command that has run. `flow` is called only if there is anything to follow.
@@ -142,7 +134,7 @@ impl FailureMarks {
                 Coverage::Whole | Coverage::Continued => Damage::Unfilled,
                 Coverage::Part | Coverage::Unknown => Damage::Stale,
             };
-            self.table.add(id, &failure, damage);
+            self.table.add(id, &failure, damage, flow);
         }
     }
 
@@ -156,7 +148,10 @@ impl FailureMarks {
     ) -> Arc<Failure> {
         let failure = Arc::new(Failure::new(None, frame, reason));
         new.file(&NO_SHADER.into(), &NO_SHADER.into(), &failure);
-        written.for_each(|id| self.table.add(id, &failure, Damage::Stale));
+        written.for_each(|id| {
+            self.table
+                .add(id, &failure, Damage::Stale, &Flow::default())
+        });
         failure
     }
 
@@ -179,7 +174,7 @@ impl FailureMarks {
                     if let Some((_, failed)) = failures.next_if(|(at, _)| *at == place) {
                         let failure = self.failure_for(flow, failed, &reached, new);
                         for &(id, _) in &flow.writes {
-                            reached.add(id, &failure, Damage::Stale);
+                            reached.add(id, &failure, Damage::Stale, flow);
                         }
                     }
                 }
@@ -187,12 +182,8 @@ impl FailureMarks {
             }
         }
         self.log = log;
-        reached.0.retain(|&id, _| resources.find(id).is_some());
-        for (id, marks) in reached.0 {
-            for mark in marks {
-                self.table.add(id, &mark.failure, mark.damage);
-            }
-        }
+        self.table
+            .absorb(reached, |id| resources.find(id).is_some());
     }
 
     /// Drops the log up to the oldest check that is still awaited, and lets the reads there be ready.
@@ -209,7 +200,7 @@ impl FailureMarks {
     #[inline]
     pub(crate) fn forget(&mut self, id: ResourceId) {
         if self.has_marks() {
-            self.table.0.remove(&id);
+            self.table.remove(id);
         }
     }
 
@@ -239,71 +230,5 @@ impl FailureMarks {
             self.unmarked.insert(shader, failure.clone());
         }
         failure
-    }
-}
-
-impl Table {
-    fn get(&self, id: ResourceId) -> &[Mark] {
-        self.0.get(&id).map_or(&[], |marks| marks)
-    }
-
-    fn unfilled(&self, id: ResourceId) -> Option<&Mark> {
-        let mut marks = self.get(id).iter();
-        marks.rfind(|mark| mark.damage == Damage::Unfilled)
-    }
-
-    fn tell(&self, id: ResourceId, key: &Arc<str>, reply: &ReadbackSender) {
-        if let Some(marks) = self.0.get(&id) {
-            reply.mark(key, marks);
-        }
-    }
-
-    fn pass(&mut self, flow: &Flow) {
-        if self.0.is_empty() {
-            return;
-        }
-        let incoming = flow.reads.iter().flat_map(|&id| self.get(id));
-        let incoming: SmallVec<[Mark; 4]> = incoming.filter(|it| it.counts()).cloned().collect();
-        let worst = if flow.is_copy {
-            Damage::Unfilled
-        } else {
-            Damage::Stale
-        };
-        for &(id, coverage) in &flow.writes {
-            match (coverage, self.0.get_mut(&id)) {
-                (Coverage::Whole, Some(_)) => drop(self.0.remove(&id)),
-                (Coverage::Unknown, Some(marks)) => {
-                    let stale = marks.iter_mut().filter(|it| it.damage == Damage::Stale);
-                    stale.for_each(|mark| mark.damage = Damage::Overwritten);
-                    marks.retain(|mark| mark.counts());
-                    if marks.is_empty() {
-                        self.0.remove(&id);
-                    }
-                }
-                _ => {}
-            }
-            for Mark { failure, damage } in &incoming {
-                self.add(id, failure, worst.min(*damage));
-            }
-        }
-    }
-
-    fn add(&mut self, id: ResourceId, failure: &Arc<Failure>, damage: Damage) {
-        let marks = self.0.entry(id).or_default();
-        let is_known = |mark: &&mut Mark| Arc::ptr_eq(&mark.failure, failure);
-        if let Some(known) = marks.iter_mut().find(is_known) {
-            known.damage = known.damage.max(damage);
-            return;
-        }
-        let failure = failure.clone();
-        marks.push(Mark { failure, damage });
-        if marks.len() > MAX_MARKS {
-            // The newest unseen failure goes only if all the others are unseen too.
-            let worth = |mark: &Mark| (!mark.failure.is_seen(), mark.damage);
-            let least = (0..marks.len()).rev().min_by_key(|&at| worth(&marks[at]));
-            let gone = marks.remove(least.unwrap_or(MAX_MARKS));
-            // What is refused, seen or not, stays refused.
-            marks[0].damage = marks[0].damage.max(gone.damage);
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod checker;
 mod logs;
+mod mark_table;
 mod marks;
 mod verdict;
 

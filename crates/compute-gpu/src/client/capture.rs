@@ -240,16 +240,18 @@ impl<'a> Capture<'a> {
         ))
     }
 
-    /// A pair with no role is its previous side where the call reads it and also writes it elsewhere.
+    /// A pair with no role is its previous side where the call reads texels that it also writes.
     #[cold]
     fn means_previous_side(&self, position: usize, pair: ResourceId) -> bool {
         let binds = &self.call.binds;
+        let view = |at: usize| match self.declared(at).map(|it| &it.kind) {
+            Some(BindingKind::StorageTexture(_)) => binds[at].texture_view().for_storage(),
+            _ => binds[at].texture_view(),
+        };
         let writes_it = |other: usize| {
             matches!(self.find(other), Ok(Ok(resource)) if resource.id == pair)
                 && self.may_write(other)
-                && !binds[other]
-                    .texture_view()
-                    .is_apart_from(binds[position].texture_view())
+                && !view(other).is_apart_from(view(position))
         };
         match binds[position].role {
             Some(role) => role == Role::HistoryPrevious,

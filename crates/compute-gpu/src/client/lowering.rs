@@ -10,7 +10,7 @@ use compute_wgsl::Shader;
 use super::queue::CallQueue;
 use super::resource::Resource;
 use crate::command::{Author, Binding, Command, Extent, Launch, Output, Part, Payload, View};
-use crate::model::{ProgramId, ResourceId, Texels};
+use crate::model::{ProgramId, ResourceId, Rows, Texels};
 
 pub(super) struct TransferShader<'a> {
     pub(super) identity: &'a str,
@@ -125,8 +125,7 @@ pub(super) fn copy_to_texture(
     } else {
         FEW_ROWS
     };
-    let can_pad = rows.staged_bytes() <= most_bound && rows.count <= u16::MAX.into();
-    if rows.tight == rows.padded || rows.count <= few_rows || !can_pad {
+    if rows.tight == rows.padded || rows.count <= few_rows || !can_pad(rows, most_bound) {
         return copy(queue, source.id, rows.tight);
     }
     with_scratch(queue, texture, rows.staged_bytes(), |queue, padded| {
@@ -136,6 +135,11 @@ pub(super) fn copy_to_texture(
         PAD_ROWS.launch(queue, bindings, extent, &[rows.tight as u32, words]);
         copy(queue, padded, rows.padded);
     });
+}
+
+/// Whether one launch can pad these rows.
+pub(super) fn can_pad(rows: Rows, most_bound: u64) -> bool {
+    rows.staged_bytes() <= most_bound && rows.count <= u16::MAX.into()
 }
 
 /// Lends `work` a buffer of at least `bytes`, which `texture` keeps for the next time.

@@ -158,6 +158,10 @@ impl Texture {
         source.0.check_runtime(self.0.runtime.as_ptr())?;
         check_source(source, self.desc())?;
         let most_bound = self.most_bound_bytes()?;
+        let (rows, has_depths) = (self.texels().rows(), self.desc().format.has_depth_aspect());
+        if has_depths && rows.tight != rows.padded && !lowering::can_pad(rows, most_bound) {
+            return Err(TextureError::TooManyDepths.into());
+        }
         // It may make a short-lived buffer, so it is refused while those have filled the queue.
         self.0.record(1, |queue| {
             source.0.check_alive()?;

@@ -61,6 +61,20 @@ impl Texels {
         }
     }
 
+    /// The levels and layers that the texels lie in.
+    pub(crate) fn subresources(&self) -> Subresources {
+        let first_layer = if self.shape.is_volume() {
+            0
+        } else {
+            self.origin[2]
+        };
+        Subresources {
+            mips: self.mip..self.mip + self.shape.mips,
+            layers: first_layer..first_layer + self.shape.layer_count(),
+            dimension: self.shape.dimension,
+        }
+    }
+
     /// The same texels of another texture.
     pub(crate) fn within(self, texture: ResourceId) -> Self {
         Self { texture, ..self }

@@ -55,6 +55,10 @@ pub enum TextureError {
     NotSquare { width: u32, height: u32 },
     #[error("a texture of depths is 2D, and is written and read in whole layers")]
     Depth,
+    #[error(
+        "these are too many rows of depths for one copy from a buffer; fill each layer by itself"
+    )]
+    TooManyDepths,
     #[error("'{key}' is {size} with {}, counted from 0, so it has no {what} {asked}", match count {
         0 => format!("no {what}s"),
         1 => format!("1 {what}"),

@@ -39,17 +39,25 @@ impl TextureView {
         desc
     }
 
+    /// The view as a storage slot takes it: one level, by default the first.
+    pub(crate) fn for_storage(self) -> Self {
+        Self {
+            mip: self.mip.or(Some(0)),
+            ..self
+        }
+    }
+
     /// Whether the two views have no texel in common.
     pub(crate) fn is_apart_from(self, other: Self) -> bool {
         let differ = |ours: Option<u32>, theirs| ours.zip(theirs).is_some_and(|(a, b)| a != b);
         differ(self.mip, other.mip) || differ(self.layer, other.layer)
     }
 
-    /// What the view comes to in a slot. A storage slot takes one level, by default the first.
+    /// What the view comes to in a slot.
     pub(crate) fn in_slot(self, texture: &TextureDesc, slot: &Slot) -> Subresources {
         let (mip, dimension) = match slot.kind {
             SlotKind::Texture(it) => (self.mip, wgpu_dimension(it.dimension)),
-            SlotKind::StorageTexture(it) => (self.mip.or(Some(0)), wgpu_dimension(it.dimension)),
+            SlotKind::StorageTexture(it) => (self.for_storage().mip, wgpu_dimension(it.dimension)),
             _ => (self.mip, texture.dimension),
         };
         let range = |one: Option<u32>, all| one.map_or(0..all, |one| one..one + 1);

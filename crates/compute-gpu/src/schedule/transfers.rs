@@ -87,8 +87,20 @@ impl Engine {
             ),
             _ => unreachable!("the other commands have their own paths"),
         };
-        let flow = || Flow::transfer(from, to, bytes, &self.resources).into();
-        self.marks.pass(flow);
+        self.marks.pass(|| {
+            let mut flow = Flow::transfer(from, to, bytes, &self.resources);
+            if let Command::CopyTexture { from, .. } = command {
+                flow.add_texels(from, false, &self.resources);
+            }
+            if let Command::WriteTexture { to, .. }
+            | Command::ClearTexture(to)
+            | Command::CopyToTexture { to, .. }
+            | Command::CopyTexture { to, .. } = command
+            {
+                flow.add_texels(to, true, &self.resources);
+            }
+            flow.into()
+        });
         self.write(command).map_err(|error| (to, error))
     }
 

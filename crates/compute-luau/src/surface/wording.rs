@@ -23,7 +23,9 @@ pub(super) fn reword_failure(error: &LaunchError) -> Option<String> {
         }
         LaunchError::Bind(error) => match error {
             BindError::NotStorage { .. } => "make it with `storage = true`".into(),
-            BindError::CannotFilter { .. } => "use `filter = \"nearest\"`".into(),
+            BindError::CannotFilter { .. } => {
+                "use `filter = \"nearest\"`, with no linear `mipFilter`".into()
+            }
             BindError::CountStride { .. } => "bind `buffer:whole()` to go without the count".into(),
             BindError::Reinterpreted {
                 view, is_padded, ..

@@ -476,8 +476,8 @@ fn what_cannot_be_shown_says_why() {
             wgpu::TextureUsages::empty(),
         ),
         (
-            "packed",
-            wgpu::TextureFormat::Rgb10a2Unorm,
+            "depths",
+            wgpu::TextureFormat::Depth32Float,
             wgpu::TextureUsages::COPY_SRC,
         ),
         (
@@ -512,7 +512,7 @@ fn what_cannot_be_shown_says_why() {
         ),
         ("sealed", false, "the host made it without COPY_SRC usage"),
         (
-            "packed",
+            "depths",
             false,
             "only the runtime's own formats can be decoded",
         ),

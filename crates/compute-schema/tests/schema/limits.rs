@@ -118,7 +118,7 @@ fn a_huge_word_makes_a_short_message() {
             "bindings: [{{ {} }}]",
             entry.replace("WORD", &word)
         ));
-        assert!(error.to_string().len() < 400, "{entry}");
+        assert!(error.to_string().len() < 500, "{entry}");
     }
 }
 

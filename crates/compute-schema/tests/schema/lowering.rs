@@ -86,12 +86,12 @@ bindings:
     assert_eq!(
         slots(text, RayBackend::Software),
         [
-            "a: Texture2d(Sint), Caller, Some(0)",
-            "b: Texture3d, Caller, Some(1)",
-            "c: TextureDepth, Caller, Some(2)",
-            "d: TextureCubeArray, Caller, Some(3)",
-            "e: Storage2d(StorageTexture { format: Rgba8, access: Write }), Caller, Some(4)",
-            "f: Storage3d(StorageTexture { format: R32f, access: Read }), Caller, Some(5)",
+            "a: Texture(SampledTexture { dimension: D2, class: Sint }), Caller, Some(0)",
+            "b: Texture(SampledTexture { dimension: D3, class: Float }), Caller, Some(1)",
+            "c: Texture(SampledTexture { dimension: D2, class: Depth }), Caller, Some(2)",
+            "d: Texture(SampledTexture { dimension: CubeArray, class: Float }), Caller, Some(3)",
+            "e: StorageTexture(StorageTexture { dimension: D2, format: Rgba8, access: Write }), Caller, Some(4)",
+            "f: StorageTexture(StorageTexture { dimension: D3, format: R32f, access: Read }), Caller, Some(5)",
         ]
     );
 }

@@ -177,10 +177,18 @@ fn bindings_and_their_errors_may_be_in_an_include() {
         &["1 uniform buffers", "this device allows 0"],
     );
     assert_error(
-        with("var line: texture_1d<f32>").complete(None),
+        Folder::new(&program(
+            "#include \"io.wgsl\"",
+            "_ = textureDimensions(video);",
+        ))
+        .with(
+            "io.wgsl",
+            "\n\n@group(0) @binding(0) var video: texture_external;",
+        )
+        .complete(None),
         "io.wgsl",
         3,
-        &["1D"],
+        &["an external texture"],
     );
     let large = with("var<uniform> table: array<vec4f, 5000>");
     assert_error(compile(&large, None), "io.wgsl", 3, &["80000 bytes"]);
