@@ -96,11 +96,13 @@ fn check_and_wgsl_know_the_calls() {
 #[test]
 fn no_world_indexes_out_of_range() {
     for (name, options) in [
+        ("bloom", "levels=16"),
         ("clouds", "width=37 height=21 frames=2 volume=19"),
         ("filter", "radius=2"),
         ("fluid", "columns=23 rows=13 steps=3"),
         ("nbody", "bodies=70 steps=3"),
         ("neighbours", "particles=1001"),
+        ("occlusion", "width=37 height=21 instances=70"),
         ("particles", "slots=301 rate=37 frames=20"),
         ("path_tracer", "width=19 height=13 samples=4"),
         ("terrain", "width=37 height=21 side=19"),

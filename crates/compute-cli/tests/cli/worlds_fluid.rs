@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::support::{Project, world};
 use crate::worlds_library::curl;
-use crate::worlds_picture::{Picture, Tolerance};
+use crate::worlds_picture::{Picture, Tolerance, shown};
 
 const COLUMNS: usize = 61;
 const ROWS: usize = 35;
@@ -100,13 +100,6 @@ fn linear(level: u8) -> f64 {
     match f64::from(level) / 255.0 {
         dark @ ..=0.04045 => dark / 12.92,
         srgb => ((srgb + 0.055) / 1.055).powf(2.4),
-    }
-}
-
-fn shown(x: f64) -> f64 {
-    match (x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14)).min(1.0) {
-        dark @ ..=0.003_130_8 => 12.92 * dark,
-        light => 1.055 * light.powf(1.0 / 2.4) - 0.055,
     }
 }
 

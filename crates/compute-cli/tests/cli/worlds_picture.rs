@@ -17,6 +17,14 @@ pub(crate) struct Tolerance {
     pub(crate) worst: f64,
 }
 
+/// Linear light, tonemapped and encoded as sRGB.
+pub(crate) fn shown(x: f64) -> f64 {
+    match (x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14)).min(1.0) {
+        dark @ ..=0.003_130_8 => 12.92 * dark,
+        light => 1.055 * light.powf(1.0 / 2.4) - 0.055,
+    }
+}
+
 impl Picture {
     pub(crate) fn from_fn(
         width: usize,
