@@ -18,20 +18,20 @@ pub(super) struct TransferShader<'a> {
     pub(super) body: &'a str,
 }
 
-const MERGE_WORD: TransferShader<'_> = TransferShader {
+pub(super) const MERGE_WORD: TransferShader<'_> = TransferShader {
     identity: "@builtin::internal.merge_word",
     bindings: "bindings: [{ name: words, element: u32 }]",
     body: include_str!("merge_word.wgsl"),
 };
 
-const PAD_ROWS: TransferShader<'_> = TransferShader {
+pub(super) const PAD_ROWS: TransferShader<'_> = TransferShader {
     identity: "@builtin::internal.pad_rows",
     bindings: "bindings: [{ name: tight, element: u32, access: read }, { name: padded, element: u32 }]\n\
                params: [{ name: row_bytes, type: int }, { name: padded_words, type: int }]",
     body: include_str!("pad_rows.wgsl"),
 };
 
-const CLAMP_COUNT: TransferShader<'_> = TransferShader {
+pub(super) const CLAMP_COUNT: TransferShader<'_> = TransferShader {
     identity: "@builtin::internal.clamp_count",
     bindings: "bindings: [{ name: counter, element: u32, access: read }, { name: words, element: u32 }]\n\
                params: [{ name: word, type: int }, { name: capacity, type: int }]",
@@ -200,31 +200,5 @@ impl TransferShader<'_> {
         let id = record.desc.id;
         queue.transfer_programs.insert(self.identity.into(), id);
         id
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::path::Path;
-    use std::{env, fs};
-
-    use compute_wgsl::Profile;
-
-    use super::*;
-
-    /// `cargo xtask tint` has the texts written out.
-    #[test]
-    fn each_is_portable_wgsl() {
-        let profile = Profile::portable();
-        for own in [MERGE_WORD, PAD_ROWS, CLAMP_COUNT] {
-            let shader = Shader::from_text(own.bindings, own.body).unwrap();
-            let generated = shader.generate(&profile).unwrap();
-            generated.validate(&profile).unwrap();
-            if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
-                let (_, name) = own.identity.split_once('.').unwrap();
-                let path = Path::new(&folder).join(format!("compute-gpu/{name}.wgsl"));
-                fs::write(path, generated.text()).unwrap();
-            }
-        }
     }
 }

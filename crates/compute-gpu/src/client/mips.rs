@@ -163,7 +163,7 @@ fn texts(shape: TextureDesc, levels: usize) -> [String; 3] {
             "const TEXEL_BYTES = {bytes}u;\nfn pack(value: vec4f) -> u32 {{ return {packed}; }}\n"
         );
     }
-    let identity = format!("@builtin::internal.mips({format}, {kind}, {levels})");
+    let identity = format!("@builtin::internal.mips_{format}_{kind}_{levels}");
     [identity, bindings, body]
 }
 
@@ -182,5 +182,44 @@ fn packed(format: TextureFormat) -> String {
         ChannelEncoding::Rg11b10 => "pack_rg11b10(value)".into(),
         ChannelEncoding::Rgb9e5 => "pack_rgb9e5(value)".into(),
         _ => format!("pack4x8unorm({value})"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::{env, fs};
+
+    use compute_wgsl::{Profile, Shader};
+
+    use super::*;
+    use crate::client::lowering::{CLAMP_COUNT, MERGE_WORD, PAD_ROWS};
+
+    /// `cargo xtask tint` has the texts written out.
+    #[test]
+    fn each_transfer_shader_is_portable_wgsl() {
+        let profile = Profile::portable();
+        let formats = TextureFormat::ALL
+            .iter()
+            .filter(|it| it.class() == SampleClass::Float);
+        let flat = formats.map(|&format| TextureDesc::new(1, 1, format));
+        let mips = Vec::from_iter(flat.flat_map(|it| [texts(it, 4), texts(it.depth(1), 1)]));
+        let mips = mips
+            .iter()
+            .map(|[identity, bindings, body]| TransferShader {
+                identity,
+                bindings,
+                body,
+            });
+        for own in [MERGE_WORD, PAD_ROWS, CLAMP_COUNT].into_iter().chain(mips) {
+            let shader = Shader::from_text(own.bindings, own.body).unwrap();
+            let generated = shader.generate(&profile).unwrap();
+            generated.validate(&profile).unwrap();
+            if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
+                let (_, name) = own.identity.split_once('.').unwrap();
+                let path = Path::new(&folder).join(format!("compute-gpu/{name}.wgsl"));
+                fs::write(path, generated.text()).unwrap();
+            }
+        }
     }
 }

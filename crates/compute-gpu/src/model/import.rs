@@ -72,8 +72,8 @@ impl TextureDesc {
         if storage {
             let can_store = desc.table_format().is_some_and(|it| it.supports_storage());
             let is_plain = has_shape([D2, D3]) && desc.mips == 1;
-            require(has_usage, ImportError::StorageUsage)?;
             require(can_store, ImportError::StorageFormat)?;
+            require(has_usage, ImportError::StorageUsage)?;
             require(is_plain, ImportError::StorageShape)?;
         } else {
             require(has_usage, ImportError::SampledUsage)?;

@@ -115,7 +115,13 @@ fn a_texture_that_shaders_cannot_write_is_refused_with_the_reason() {
             |it| it.usage = WRITABLE - wgpu::TextureUsages::COPY_SRC,
             "usage",
         ),
-        (|it| it.format = wgpu::TextureFormat::R8Unorm, "R32Float"),
+        (
+            |it| {
+                it.format = wgpu::TextureFormat::R8Unorm;
+                it.usage = WRITABLE - wgpu::TextureUsages::STORAGE_BINDING;
+            },
+            "R32Float",
+        ),
         (|it| it.mip_level_count = 2, "one mip level"),
         (|it| it.size.depth_or_array_layers = 2, "one layer"),
         (|it| it.dimension = wgpu::TextureDimension::D1, "2D or 3D"),

@@ -59,7 +59,10 @@ Kit.case("sampled and storage textures of each dimension and scalar", function()
 			local function storage(access: string): { string }
 				return { `t: texture_storage_{dimension}<{format}, {access}>` }
 			end
-			complete(storage("read_write"), `textureStore(t, {at}, 3 * textureLoad(t, {at}));`):launch({ t = t }, { over = 1 })
+			complete(storage("read_write"), `textureStore(t, {at}, 3 * textureLoad(t, {at}));`):launch(
+				{ t = t },
+				{ over = 1 }
+			)
 			expect.equal(gives(storage("read"), `textureLoad(t, {at}).x`, { t = t }), 3 * number)
 			complete(storage("write"), `textureStore(t, {at}, vec4<{scalar}>(7));`):launch({ t = t }, { over = 1 })
 			expect.equal(read(t)[number], 7)
@@ -74,7 +77,14 @@ Kit.case("cubes and arrays of them", function()
 	-- This looks at the first texel of -y, which is the fourth face.
 	local towards = "vec3f(-0.5, -1.0, 0.5)"
 	local cube, cubes = numbered({ cube = true }, "r16f"), numbered({ cube = 2 }, "r16f")
-	expect.equal(gives({ "t: texture_cube<f32>", "s: sampler" }, `textureSampleLevel(t, s, {towards}, 0.0).x`, { t = cube, s = nearest }), 13)
+	expect.equal(
+		gives(
+			{ "t: texture_cube<f32>", "s: sampler" },
+			`textureSampleLevel(t, s, {towards}, 0.0).x`,
+			{ t = cube, s = nearest }
+		),
+		13
+	)
 	local array = { "t: texture_cube_array<f32>", "s: sampler" }
 	expect.equal(gives(array, `textureSampleLevel(t, s, {towards}, 1, 0.0).x`, { t = cubes, s = nearest }), 37)
 	expect.equal(gives({ "t: texture_2d_array<f32>" }, "textureLoad(t, vec2(0), 3, 0).x", { t = cube }), 13)
@@ -102,11 +112,16 @@ Kit.case("depth textures and comparison samplers", function()
 	end
 	local plain = complete({ "t: texture_depth_2d" }, "seen[0] = textureLoad(t, vec2(1, 1), 0);")
 	local seen = Kit.floats({ 0 })
-	local resources: any = { { kind = "buffer", name = seen }, { kind = "texture2d", name = numbered({}, "depth16", 8) } }
+	local resources: any =
+		{ { kind = "buffer", name = seen }, { kind = "texture2d", name = numbered({}, "depth16", 8) } }
 	plain:dispatchEx({ resources = resources, workgroups = 1 })
 	expect.near(read(seen)[1], 0.5, 1e-4)
 	expect.raises(function()
-		gives({ "t: texture_depth_2d", "s: sampler_comparison" }, "textureSampleCompareLevel(t, s, vec2f(), 0.0)", { t = numbered({}, "depth16", 8), s = nearest })
+		gives(
+			{ "t: texture_depth_2d", "s: sampler_comparison" },
+			"textureSampleCompareLevel(t, s, vec2f(), 0.0)",
+			{ t = numbered({}, "depth16", 8), s = nearest }
+		)
 	end, "a sampler that has a `compare`")
 end)
 

@@ -93,13 +93,22 @@ Kit.case("an asset's other forms decode sRGB, have levels, and follow its edits"
 	vfs.write("grey.png", vfs.read("first.png"))
 	local grey = asset.resolve("grey", "texture")
 	local light = grey:handle({ srgb = true, mips = true })
-	assert(light == grey:handle({ srgb = true, mips = true }) and light ~= grey:handle() and grey:handle().guid == grey.guid)
+	assert(light == grey:handle({ srgb = true, mips = true }) and light ~= grey:handle(), "one texture for each form")
+	expect.equal(grey:handle().guid, grey.guid)
 	expect.near({ sampled(grey:handle(), 0), sampled(light, 0) }, { 0.502, 0.216 }, 0.004)
 	expect.near({ sampled(grey:handle({ mips = true }), 1), sampled(light, 1) }, { 0.625, 0.554 }, 0.006)
 	light:mip(1):save("small.png", { srgb = true })
 	expect.near(read(asset.resolve("small", "texture"):handle()), read(light:mip(1)), 1e-6)
 	vfs.write("grey.png", vfs.read("second.png"))
 	expect.near(sampled(light, 1), 1, 1e-3)
+end)
+
+Kit.case("a TGA's fourth byte is padding only if it is neither declared nor used", function()
+	for name, case in { padded = { 0, 0, 1 }, undeclared = { 0, 51, 0.2 }, clear = { 8, 0, 0 } } do
+		local header = string.pack("<BBBxxxxxI2I2I2I2BB", 0, 0, 2, 0, 0, 1, 1, 32, case[1])
+		vfs.write(`{name}.tga`, header .. string.char(255, 0, 0, case[2]))
+		expect.near(read(asset.resolve(name, "texture"):handle()), { 0, 0, 1, case[3] }, 1e-6)
+	end
 end)
 
 Kit.finish()

@@ -26,13 +26,20 @@ local function raises(part: string, call: (...any) -> ...any, ...: any)
 end
 
 local YAML = "bindings: [{ name: src, kind: texture2d }, { name: dst, kind: storage2d, format: r32f }]"
-local double = Kit.files("double", YAML, entry("main", "8, 8", "textureStore(dst, id.xy, 2.0 * textureLoad(src, id.xy, 0));"))
+local double =
+	Kit.files("double", YAML, entry("main", "8, 8", "textureStore(dst, id.xy, 2.0 * textureLoad(src, id.xy, 0));"))
 
 Kit.case("each level and layer is written, read, copied and cleared by itself", function()
 	local levels = texture({ width = 5, height = 4, layers = 3, mips = "all" })
 	expect.equal({ levels.mips, levels.layers, levels.bytes }, { 3, 3, 4 * 3 * (20 + 4 + 1) })
-	expect.equal({ levels:mip(1).width, levels:mip(1).height, levels:mip(1).depth, levels:layer(1).mips }, { 2, 2, 3, 3 })
-	assert(levels:mip(1):layer(2) == levels:layer(2):mip(1) and levels:mip(1) ~= levels:mip(2))
+	expect.equal(
+		{ levels:mip(1).width, levels:mip(1).height, levels:mip(1).depth, levels:layer(1).mips },
+		{ 2, 2, 3, 3 }
+	)
+	assert(
+		levels:mip(1):layer(2) == levels:layer(2):mip(1) and levels:mip(1) ~= levels:mip(2),
+		"one value for each view"
+	)
 	levels:write(counting(60))
 	levels:mip(1):write(counting(12, 100))
 	levels:layer(1):mip(2):write({ 7 })
