@@ -127,9 +127,9 @@ impl Texture {
             let describe = |it: TextureDesc| format!("{} ({})", it.describe(), it.spell_size());
             return Err(TextureError::CopyMismatch {
                 from: source.view_label().into(),
-                given: describe(from.shape),
+                given: describe(from.shape).into(),
                 to: self.view_label().into(),
-                wanted: describe(to.shape),
+                wanted: describe(to.shape).into(),
             }
             .into());
         }
@@ -191,7 +191,7 @@ impl Texture {
     fn region(&self, region: TextureRegion) -> Result<Texels, TextureError> {
         let (whole, mut texels) = (self.desc(), self.texels());
         texels.shape.mips = 1;
-        for (at, (axis, side)) in [("x", "width"), ("y", "height"), ("z", "depth")]
+        for (at, (axis, side)) in [('x', "width"), ('y', "height"), ('z', "depth")]
             .into_iter()
             .enumerate()
         {
@@ -199,7 +199,7 @@ impl Texture {
             let room = whole.extent[at].saturating_sub(start);
             let len = region.size[at].unwrap_or(room);
             if !(1..=room).contains(&len) {
-                let (key, size) = (self.view_label().into(), whole.spell_size());
+                let (key, size) = (self.view_label().into(), whole.spell_size().into());
                 return Err(TextureError::Region {
                     key,
                     size,

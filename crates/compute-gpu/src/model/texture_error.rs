@@ -76,8 +76,8 @@ pub enum TextureError {
     #[non_exhaustive]
     Region {
         key: Arc<str>,
-        size: String,
-        axis: &'static str,
+        size: Box<str>,
+        axis: char,
         start: u32,
         side: &'static str,
         len: u32,
@@ -86,9 +86,9 @@ pub enum TextureError {
     #[non_exhaustive]
     CopyMismatch {
         from: Arc<str>,
-        given: String,
+        given: Box<str>,
         to: Arc<str>,
-        wanted: String,
+        wanted: Box<str>,
     },
     #[error(
         "`{format}` cannot be filtered, so its mip levels cannot be made; use a float format such as `r32f` or `rgba16f`, or fill each level with a shader"
