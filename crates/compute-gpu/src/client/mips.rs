@@ -203,7 +203,15 @@ mod tests {
             .iter()
             .filter(|it| it.class() == SampleClass::Float);
         let flat = formats.map(|&format| TextureDesc::new(1, 1, format));
-        let mips = Vec::from_iter(flat.flat_map(|it| [texts(it, 4), texts(it.depth(1), 1)]));
+        let mut mips = Vec::from_iter(flat.flat_map(|it| [texts(it, 4), texts(it.depth(1), 1)]));
+        // One text of each source also goes under that source's name.
+        for (name, format) in [
+            ("mips", TextureFormat::Rgba8),
+            ("mips_packed", TextureFormat::R8),
+        ] {
+            let [_, bindings, body] = texts(TextureDesc::new(1, 1, format), 2);
+            mips.push([format!("internal.{name}"), bindings, body]);
+        }
         let mips = mips
             .iter()
             .map(|[identity, bindings, body]| TransferShader {

@@ -121,10 +121,7 @@ export function adjust(changed) {
  * @param {string} [unset] What the control holds while the field is empty.
  */
 export function bind(control, field, unset = "") {
-  const box =
-    control instanceof HTMLInputElement &&
-    control.type === "checkbox" &&
-    control;
+  const box = control instanceof HTMLInputElement && control.type === "checkbox" && control;
   const value = () => (box ? (box.checked ? "1" : "") : control.value);
   const show = () => {
     if (box) box.checked = place[field] !== "";
@@ -168,22 +165,7 @@ export function toShader(shader) {
  * @returns {Changes}
  */
 export function toResource(key) {
-  const look = {
-    as: "",
-    channel: "",
-    low: "",
-    high: "",
-    exposure: "",
-    srgb: "",
-  };
-  const part = {
-    offset: "",
-    mip: "",
-    slice: "",
-    side: "",
-    x: "",
-    y: "",
-    span: "",
-  };
+  const look = { as: "", channel: "", low: "", high: "", exposure: "", srgb: "" };
+  const part = { offset: "", mip: "", slice: "", side: "", x: "", y: "", span: "" };
   return { view: "memory", key, ...part, ...look };
 }

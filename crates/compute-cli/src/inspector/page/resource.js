@@ -5,16 +5,7 @@ import { PAGE, showBuffer } from "./buffer.js";
 import { byId, h, patch, typed } from "./dom.js";
 import { api, Feed } from "./feed.js";
 import { bytes, count, shape, shortKey } from "./format.js";
-import {
-  adjust,
-  bind,
-  go,
-  href,
-  indexAt,
-  place,
-  toResource,
-  toShader,
-} from "./place.js";
+import { adjust, bind, go, href, indexAt, place, toResource, toShader } from "./place.js";
 import { showTexture } from "./texture.js";
 import { faint, figure, keyLink, tag } from "./widgets.js";
 import { region } from "./zoom.js";
@@ -35,17 +26,13 @@ let key = "";
 let outdated = false;
 
 /** @type {Feed<Diagnosis>} */
-const diagnosis = new Feed(
-  () => (key ? api("diagnose", { key }) : undefined),
-  draw,
-);
+const diagnosis = new Feed(() => (key ? api("diagnose", { key }) : undefined), draw);
 /** @type {Feed<BufferPreview | TexturePreview>} */
 const preview = new Feed(previewAddress, draw);
 
 /** @returns {Resource | undefined} */
 function previewed() {
-  const resource =
-    diagnosis.data?.key === key ? diagnosis.data.resource : undefined;
+  const resource = diagnosis.data?.key === key ? diagnosis.data.resource : undefined;
   return resource?.kind === "sampler" ? undefined : resource;
 }
 
@@ -53,18 +40,12 @@ function previewAddress() {
   const resource = previewed();
   if (!resource) return undefined;
   if (!resource.extent)
-    return api("preview", {
-      key,
-      offset: indexAt("offset", 2 ** 32 - 1),
-      count: PAGE,
-    });
+    return api("preview", { key, offset: indexAt("offset", 2 ** 32 - 1), count: PAGE });
   const side = place.side === "previous" ? "previous" : "current";
   const mip = indexAt("mip", (resource.mips ?? 1) - 1);
   // Layers are as many in every level.
   const axes = resource.kind === "texture3d" ? 3 : 2;
-  const extent = resource.extent.map((size, i) =>
-    i < axes ? Math.max(1, size >> mip) : size,
-  );
+  const extent = resource.extent.map((size, i) => (i < axes ? Math.max(1, size >> mip) : size));
   return api("preview", {
     key,
     mip,
@@ -107,21 +88,17 @@ function draw() {
     "Choose a resource to see its contents, or enter a key to learn why it names nothing.";
   patch(
     byId("diagnosis"),
-    found
-      ? describe(found)
-      : h("p", { class: "empty" }, key ? diagnosis.error : hint),
+    found ? describe(found) : h("p", { class: "empty" }, key ? diagnosis.error : hint),
   );
 
   const resource = previewed();
   if (outdated) void preview.refresh();
   outdated = !resource;
   preview.sync();
-  const contents =
-    resource && preview.data?.key === key ? preview.data : undefined;
+  const contents = resource && preview.data?.key === key ? preview.data : undefined;
   const error = preview.current && preview.error;
   // A refused page leaves the controls in place, to ask for another with.
-  const kind =
-    contents?.kind ?? (error && resource && place.offset && "buffer");
+  const kind = contents?.kind ?? (error && resource && place.offset && "buffer");
   byId("preview-bar").hidden = !resource;
   byId("buffer").hidden = kind !== "buffer";
   byId("texture").hidden = kind !== "texture";
@@ -131,17 +108,13 @@ function draw() {
       ? h("span", { class: "bad" }, error)
       : faint(contents ? `as of frame ${count(contents.frame)}` : "reading…"),
   );
-  if (kind === "buffer")
-    showBuffer(contents?.kind === "buffer" ? contents : undefined);
-  if (contents?.kind === "texture")
-    showTexture(contents, resource?.kind === "history");
+  if (kind === "buffer") showBuffer(contents?.kind === "buffer" ? contents : undefined);
+  if (contents?.kind === "texture") showTexture(contents, resource?.kind === "history");
 }
 
 /** @param {Diagnosis} found */
 function describe({ key, reason, resource, current }) {
-  const owner = run?.shaders.find(({ guid }) =>
-    (current ?? key).startsWith(`${guid}::`),
-  );
+  const owner = run?.shaders.find(({ guid }) => (current ?? key).startsWith(`${guid}::`));
   const search = href({ table: "", owner: "", filter: key });
   return [
     h(
@@ -149,20 +122,11 @@ function describe({ key, reason, resource, current }) {
       { class: "title" },
       h("h2", {}, shortKey(key)),
       tag(reason, resource ? "ready" : "warn"),
-      owner &&
-        h(
-          "a",
-          { class: "key", href: href(toShader(owner.identity)) },
-          owner.identity,
-        ),
+      owner && h("a", { class: "key", href: href(toShader(owner.identity)) }, owner.identity),
     ),
     !resource && h("p", {}, REASONS.get(reason)),
-    current &&
-      current !== key &&
-      h("p", {}, "The newest is ", keyLink(current), "."),
-    reason === "unowned" &&
-      !current &&
-      h("a", { href: search }, "Search the inventory for it"),
+    current && current !== key && h("p", {}, "The newest is ", keyLink(current), "."),
+    reason === "unowned" && !current && h("a", { href: search }, "Search the inventory for it"),
     resource &&
       h(
         "dl",
@@ -172,8 +136,7 @@ function describe({ key, reason, resource, current }) {
         resource.mips !== undefined && figure("Levels", count(resource.mips)),
         figure("Size", bytes(resource.bytes), `${count(resource.bytes)} bytes`),
         figure("Frame", count(resource.createdFrame), "The frame that made it"),
-        resource.usageNames.length > 0 &&
-          figure("Usage", resource.usageNames.join(", ")),
+        resource.usageNames.length > 0 && figure("Usage", resource.usageNames.join(", ")),
       ),
   ];
 }

@@ -59,20 +59,14 @@ export function showTexture(preview, isPair) {
   const sources = single < 0 ? watched.slice(0, 3) : [single, single, single];
   measured = combine(preview, sources, watched);
   // Integers and one channel of floats are data, of any scale. Anything else is taken for a colour.
-  const isData =
-    holdsIntegers() || (single >= 0 && preview.encoding.startsWith("float"));
+  const isData = holdsIntegers() || (single >= 0 && preview.encoding.startsWith("float"));
   const usual = isData ? fitted() : [0, 1];
   const stops = numberAt("exposure") ?? 0;
-  const [black, white] = [
-    numberAt("low") ?? usual[0],
-    numberAt("high") ?? usual[1],
-  ];
+  const [black, white] = [numberAt("low") ?? usual[0], numberAt("high") ?? usual[1]];
   repaint = () => paint(preview, sources, watched, black, white, 2 ** stops);
   repaint();
 
-  [low.placeholder, high.placeholder] = usual.map((value) =>
-    String(Number(value.toPrecision(3))),
-  );
+  [low.placeholder, high.placeholder] = usual.map((value) => String(Number(value.toPrecision(3))));
   byId("channel").hidden = channels === 1;
   for (const option of typed("channel", HTMLSelectElement).options)
     option.hidden = CHANNELS.indexOf(option.value) >= channels;
@@ -93,9 +87,7 @@ export function showTexture(preview, isPair) {
     byId("texture-summary"),
     spread(measured, (value) => write(value)),
     isZoomed(preview) &&
-      faint(
-        `in x ${range(left, left + across - 1)}, y ${range(top, top + down - 1)}`,
-      ),
+      faint(`in x ${range(left, left + across - 1)}, y ${range(top, top + down - 1)}`),
     step > 1 && faint(`a pixel is ${step}×${step} texels`),
   );
   tell();
@@ -108,9 +100,7 @@ export function showTexture(preview, isPair) {
  * @param {number[]} watched
  */
 function combine({ ranges }, sources, watched) {
-  const ends = sources.flatMap((i) =>
-    [ranges[i].min ?? [], ranges[i].max ?? []].flat(),
-  );
+  const ends = sources.flatMap((i) => [ranges[i].min ?? [], ranges[i].max ?? []].flat());
   return {
     ...measure(ends.map(Math.fround)),
     nans: watched.reduce((sum, i) => sum + ranges[i].nans, 0),
@@ -123,9 +113,7 @@ function decode(base64) {
   const text = atob(base64);
   const bytes = new DataView(new ArrayBuffer(text.length));
   for (let i = 0; i < text.length; i++) bytes.setUint8(i, text.charCodeAt(i));
-  return new Float32Array(text.length / 4).map((_, i) =>
-    bytes.getFloat32(i * 4, true),
-  );
+  return new Float32Array(text.length / 4).map((_, i) => bytes.getFloat32(i * 4, true));
 }
 
 function holdsIntegers() {
@@ -134,9 +122,7 @@ function holdsIntegers() {
 
 /** The range of the values on view, unless they are all the same. */
 function fitted() {
-  return measured.least < measured.greatest
-    ? [measured.least, measured.greatest]
-    : [0, 1];
+  return measured.least < measured.greatest ? [measured.least, measured.greatest] : [0, 1];
 }
 
 /**
@@ -158,14 +144,7 @@ function write(value) {
  * @param {number} white
  * @param {number} gain
  */
-function paint(
-  { width, height, channels },
-  sources,
-  watched,
-  black,
-  white,
-  gain,
-) {
+function paint({ width, height, channels }, sources, watched, black, white, gain) {
   [canvas.width, canvas.height] = [width, height];
   byId("picture").style.setProperty("--columns", String(width));
   byId("picture").style.setProperty("--rows", String(height));
@@ -181,8 +160,7 @@ function paint(
     image.data[pixel * 4 + 3] = 255;
   }
   /** @type {(test: (value: number) => boolean) => (pixel: number) => boolean} */
-  const has = (test) => (pixel) =>
-    watched.some((i) => test(values[pixel * channels + i]));
+  const has = (test) => (pixel) => watched.some((i) => test(values[pixel * channels + i]));
   if (measured.infinities)
     mark(
       image,
@@ -203,26 +181,20 @@ function paint(
 function mark({ width, height, data }, colour, isMarked) {
   /** @type {(side: number, room: number) => number} */
   const reach = (side, room) => (room ? Math.ceil(side / room) : 1);
-  const [across, down] = [
-    reach(width, canvas.clientWidth),
-    reach(height, canvas.clientHeight),
-  ];
+  const [across, down] = [reach(width, canvas.clientWidth), reach(height, canvas.clientHeight)];
   for (let pixel = 0; pixel < width * height; pixel++) {
     if (!isMarked(pixel)) continue;
     const left = Math.min(pixel % width, width - across);
     const top = Math.min(Math.floor(pixel / width), height - down);
     for (let y = top; y < top + down; y++) {
-      for (let x = left; x < left + across; x++)
-        data.set(colour, (y * width + x) * 4);
+      for (let x = left; x < left + across; x++) data.set(colour, (y * width + x) * 4);
     }
   }
 }
 
 /** @param {number} linear */
 function encodeSrgb(linear) {
-  return linear <= 0.0031308
-    ? 12.92 * linear
-    : 1.055 * linear ** (1 / 2.4) - 0.055;
+  return linear <= 0.0031308 ? 12.92 * linear : 1.055 * linear ** (1 / 2.4) - 0.055;
 }
 
 /**
@@ -231,8 +203,7 @@ function encodeSrgb(linear) {
  * @param {{ x: number, y: number }} texel
  */
 function pixelOf({ region: [left, top, across, down], step }, { x, y }) {
-  if (x < left || y < top || x >= left + across || y >= top + down)
-    return undefined;
+  if (x < left || y < top || x >= left + across || y >= top + down) return undefined;
   return { x: Math.floor((x - left) / step), y: Math.floor((y - top) / step) };
 }
 
@@ -241,10 +212,7 @@ function tell() {
   const pixel = shown && probe && pixelOf(shown, probe);
   marker.hidden = !pixel;
   if (!pixel || !shown) {
-    patch(
-      byId("texel"),
-      faint("Point at a texel for its value, and click to zoom."),
-    );
+    patch(byId("texel"), faint("Point at a texel for its value, and click to zoom."));
     return;
   }
   const { width, channels, step, extent, region } = shown;
@@ -258,20 +226,14 @@ function tell() {
     byId("texel"),
     h("span", {}, `(${position.join(", ")})`),
     channelValues.map((value, i) =>
-      h(
-        "span",
-        { class: oddity(value) },
-        faint(`${CHANNELS[i]} `),
-        write(value),
-      ),
+      h("span", { class: oddity(value) }, faint(`${CHANNELS[i]} `), write(value)),
     ),
     step > 1 && channelValues.some(oddity) && faint("in its block"),
   );
 }
 
 /** @type {(value: number, size: number) => number} */
-const inside = (value, size) =>
-  Math.max(0, Math.min(Math.floor(value), size - 1));
+const inside = (value, size) => Math.max(0, Math.min(Math.floor(value), size - 1));
 
 /** @param {MouseEvent} event */
 function pointAt({ clientX, clientY }) {
@@ -279,10 +241,7 @@ function pointAt({ clientX, clientY }) {
   const { left, top, width, height } = canvas.getBoundingClientRect();
   const x = inside(((clientX - left) / width) * shown.width, shown.width);
   const y = inside(((clientY - top) / height) * shown.height, shown.height);
-  probe = {
-    x: shown.region[0] + x * shown.step,
-    y: shown.region[1] + y * shown.step,
-  };
+  probe = { x: shown.region[0] + x * shown.step, y: shown.region[1] + y * shown.step };
   tell();
 }
 
@@ -295,13 +254,9 @@ function pointAt({ clientX, clientY }) {
 function stepProbe(preview, dx, dy) {
   const { extent, region, step } = preview;
   probe = probe
-    ? {
-        x: inside(probe.x + dx * step, extent[0]),
-        y: inside(probe.y + dy * step, extent[1]),
-      }
+    ? { x: inside(probe.x + dx * step, extent[0]), y: inside(probe.y + dy * step, extent[1]) }
     : { x: region[0], y: region[1] };
-  if (!pixelOf(preview, probe))
-    adjust({ x: String(probe.x), y: String(probe.y) });
+  if (!pixelOf(preview, probe)) adjust({ x: String(probe.x), y: String(probe.y) });
   tell();
 }
 
@@ -312,10 +267,8 @@ canvas.addEventListener("click", (event) => {
 });
 canvas.addEventListener("keydown", (event) => {
   if (!shown || event.ctrlKey || event.metaKey || event.altKey) return;
-  const dx =
-    Number(event.key === "ArrowRight") - Number(event.key === "ArrowLeft");
-  const dy =
-    Number(event.key === "ArrowDown") - Number(event.key === "ArrowUp");
+  const dx = Number(event.key === "ArrowRight") - Number(event.key === "ArrowLeft");
+  const dy = Number(event.key === "ArrowDown") - Number(event.key === "ArrowUp");
   const stride = event.shiftKey ? 10 : 1;
   if (dx || dy) stepProbe(shown, dx * stride, dy * stride);
   else if (event.key === "+" || event.key === "=") zoomIn(shown, probe);
@@ -327,10 +280,7 @@ byId("fit").addEventListener("click", () => {
   const [least, greatest] = fitted().map(float);
   adjust({ low: least, high: greatest, exposure: "" });
 });
-byId("zoom-in").addEventListener(
-  "click",
-  () => shown && zoomIn(shown, centre(shown.extent)),
-);
+byId("zoom-in").addEventListener("click", () => shown && zoomIn(shown, centre(shown.extent)));
 byId("zoom-out").addEventListener("click", () => shown && zoomOut(shown));
 new ResizeObserver(() => repaint()).observe(canvas);
 bind(typed("texel-x", HTMLInputElement), "x");
