@@ -12,6 +12,10 @@ use super::{accessors, parameters, scene};
 use crate::source::{Shader, live_uniform};
 use crate::text::{MappedText, Origin, one_line};
 
+/// Where the numbers of generated variables start in complete WGSL, clear of those that authors
+/// use. A compile numbers all of them anew, so this only keeps the text valid.
+const FIRST_BESIDE_AUTHORS: usize = 990;
+
 /// `mentioned` holds the names that the body leaves undeclared, if any code depends on them.
 pub(super) fn write(
     out: &mut MappedText,
@@ -47,7 +51,12 @@ pub(super) fn write(
     }
     slots.iter().for_each(|slot| writer.uniform_struct(slot));
     writer.out.push_glue("\n");
-    for (number, slot) in slots.iter().enumerate() {
+    let first = if shader.is_complete() {
+        FIRST_BESIDE_AUTHORS
+    } else {
+        0
+    };
+    for (number, slot) in (first..).zip(slots) {
         writer.variable(number, slot);
     }
     slots
