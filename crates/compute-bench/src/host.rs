@@ -130,6 +130,15 @@ impl<'a> Host<'a> {
         Ok(())
     }
 
+    /// The CPU time of a script's frame, until it is submitted.
+    pub(crate) fn time_step(&mut self, script: &mut Sandbox) -> Result<Duration> {
+        self.bench.time_frame(|| {
+            script.step()?;
+            self.submit();
+            Ok(())
+        })
+    }
+
     pub(crate) fn submit(&mut self) {
         self.runtime.end_frame();
         let commands = self.renderer.record();

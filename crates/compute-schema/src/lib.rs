@@ -28,6 +28,7 @@ mod size;
 mod slot;
 mod specialize;
 mod spelling;
+pub mod srgb;
 mod suggest;
 pub mod text;
 mod yaml;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use compute_schema::ChannelEncoding;
+use compute_schema::{ChannelEncoding, srgb};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder, ImageResult};
 
@@ -40,16 +40,8 @@ fn to_levels(row: &[u8], image: &Image, options: SaveOptions) -> Vec<u8> {
     if options.srgb {
         let texels = numbers.chunks_mut(image.format.channels());
         for colour in texels.flat_map(|texel| texel.iter_mut().take(3)) {
-            *colour = linear_to_srgb(*colour);
+            *colour = srgb::from_linear(*colour);
         }
     }
     ChannelEncoding::Unorm8.encode(&numbers)
-}
-
-fn linear_to_srgb(light: f64) -> f64 {
-    if light <= 0.003_130_8 {
-        12.92 * light
-    } else {
-        1.055 * light.powf(1.0 / 2.4) - 0.055
-    }
 }

@@ -102,13 +102,7 @@ fn cached(bench: &Bench, kernel: &Kernel) -> Result<[Row; 2]> {
         host.borrow().script(SCRIPT, &arguments)
     };
     let (mut launches, mut dispatches) = (script("launch")?, script("dispatch")?);
-    let step = |script: &mut Sandbox| {
-        bench.time_frame(|| {
-            script.step()?;
-            host.borrow_mut().submit();
-            Ok(())
-        })
-    };
+    let step = |script: &mut Sandbox| host.borrow_mut().time_step(script);
     let frames = bench.medians([
         &mut || frame(kernel.launch),
         &mut || frame(kernel.dispatch),

@@ -144,8 +144,9 @@ impl Plan {
                 let before = shapes.iter().filter(|&&earlier| earlier == shape).count();
                 shapes.push(shape);
                 self.bound[index] = lend(resources, (shape, before), *id);
+                let view = bindings[index].texture_view().for_slot(&slots[index]);
                 self.copies
-                    .push((Texels::of_slot(*id, *desc, seen), self.bound[index]));
+                    .push((Texels::of_view(*id, *desc, view), self.bound[index]));
             }
             if !seen.is_all_of(desc) || seen.dimension != desc.dimension {
                 let view = resources.texture_view(self.bound[index], seen);

@@ -12,26 +12,26 @@ use super::resource::Resource;
 use crate::command::{Author, Binding, Command, Extent, Launch, Output, Part, Payload, View};
 use crate::model::{ProgramId, ResourceId, Rows, Texels};
 
-pub(super) struct TransferShader<'a> {
-    pub(super) identity: &'a str,
-    pub(super) bindings: &'a str,
-    pub(super) body: &'a str,
+pub(super) struct TransferShader {
+    pub(super) identity: &'static str,
+    pub(super) bindings: &'static str,
+    pub(super) body: &'static str,
 }
 
-pub(super) const MERGE_WORD: TransferShader<'_> = TransferShader {
+pub(super) const MERGE_WORD: TransferShader = TransferShader {
     identity: "@builtin::internal.merge_word",
     bindings: "bindings: [{ name: words, element: u32 }]",
     body: include_str!("merge_word.wgsl"),
 };
 
-pub(super) const PAD_ROWS: TransferShader<'_> = TransferShader {
+pub(super) const PAD_ROWS: TransferShader = TransferShader {
     identity: "@builtin::internal.pad_rows",
     bindings: "bindings: [{ name: tight, element: u32, access: read }, { name: padded, element: u32 }]\n\
                params: [{ name: row_bytes, type: int }, { name: padded_words, type: int }]",
     body: include_str!("pad_rows.wgsl"),
 };
 
-pub(super) const CLAMP_COUNT: TransferShader<'_> = TransferShader {
+pub(super) const CLAMP_COUNT: TransferShader = TransferShader {
     identity: "@builtin::internal.clamp_count",
     bindings: "bindings: [{ name: counter, element: u32, access: read }, { name: words, element: u32 }]\n\
                params: [{ name: word, type: int }, { name: capacity, type: int }]",
@@ -174,31 +174,48 @@ pub(super) fn clamp_count(
     CLAMP_COUNT.launch(queue, bindings, Extent::Ids([1; 3]), &params);
 }
 
-impl TransferShader<'_> {
-    pub(super) fn launch(
+impl TransferShader {
+    fn launch(
         &self,
         queue: &mut CallQueue,
         bindings: impl IntoIterator<Item = Binding>,
         extent: Extent,
         params: &[u32],
     ) {
-        let mut launch = Launch::new(self.program(queue), queue.last_id);
-        launch.bindings.extend(bindings);
-        launch.params.words.extend_from_slice(params);
-        launch.extent = extent;
-        queue.push_launch(launch);
+        let program = program(queue, self.identity, || {
+            [self.bindings, self.body].map(String::from)
+        });
+        launch(queue, program, bindings, extent, params);
     }
+}
 
-    fn program(&self, queue: &mut CallQueue) -> ProgramId {
-        if let Some(&id) = queue.transfer_programs.get(self.identity) {
-            return id;
-        }
-        let mut record =
-            queue.add_program(self.identity, self.identity, Part::Whole, Author::Transfer);
-        let shader = Shader::from_text(self.bindings, self.body);
-        queue.push(record.compile(shader, None, &queue.quotas));
-        let id = record.desc.id;
-        queue.transfer_programs.insert(self.identity.into(), id);
-        id
+/// The transfer program with this identity. `texts` gives its bindings and its body, if it is new.
+pub(super) fn program(
+    queue: &mut CallQueue,
+    identity: &str,
+    texts: impl FnOnce() -> [String; 2],
+) -> ProgramId {
+    if let Some(&id) = queue.transfer_programs.get(identity) {
+        return id;
     }
+    let mut record = queue.add_program(identity, identity, Part::Whole, Author::Transfer);
+    let [bindings, body] = texts();
+    queue.push(record.compile(Shader::from_text(&bindings, &body), None, &queue.quotas));
+    let id = record.desc.id;
+    queue.transfer_programs.insert(identity.into(), id);
+    id
+}
+
+pub(super) fn launch(
+    queue: &mut CallQueue,
+    program: ProgramId,
+    bindings: impl IntoIterator<Item = Binding>,
+    extent: Extent,
+    params: &[u32],
+) {
+    let mut launch = Launch::new(program, queue.last_id);
+    launch.bindings.extend(bindings);
+    launch.params.words.extend_from_slice(params);
+    launch.extent = extent;
+    queue.push_launch(launch);
 }

@@ -6,7 +6,7 @@
 use compute_schema::{ChannelEncoding, SampleClass, TextureFormat};
 
 use super::error::CallError;
-use super::lowering::{TransferShader, with_scratch};
+use super::lowering::{self, with_scratch};
 use super::queue::CallQueue;
 use super::resource::Resource;
 use super::texture::Texture;
@@ -79,19 +79,26 @@ fn queue_levels(
         let count = (1 + even as usize).min(MOST_LEVELS).min(levels.len() - 1);
         let made = &levels[1..=count];
         let extent = Extent::Workgroups([width.div_ceil(TILE), height.div_ceil(TILE), depth]);
-        let [identity, bindings, body] = &texts(shape, count);
-        let shader = TransferShader {
-            identity,
-            bindings,
-            body,
-        };
+        let program = lowering::program(queue, &identity(shape, count), || texts(shape, count));
         if shape.own_format().supports_storage() {
-            shader.launch(queue, levels[..=count].iter().map(bind), extent, &[]);
+            lowering::launch(
+                queue,
+                program,
+                levels[..=count].iter().map(bind),
+                extent,
+                &[],
+            );
         } else {
             let bytes = made.iter().map(|it| it.rows().staged_bytes()).sum();
             with_scratch(queue, texture, bytes, |queue, scratch| {
                 let launch = |queue: &mut CallQueue, params: &[u32]| {
-                    shader.launch(queue, [bind(source), Binding::new(scratch)], extent, params);
+                    lowering::launch(
+                        queue,
+                        program,
+                        [bind(source), Binding::new(scratch)],
+                        extent,
+                        params,
+                    );
                 };
                 queue_through_buffer(queue, scratch, made, launch);
             });
@@ -126,8 +133,16 @@ fn queue_through_buffer(
     }
 }
 
-/// The identity, the bindings and the body of the shader that makes so many levels of such a texture.
-fn texts(shape: TextureDesc, levels: usize) -> [String; 3] {
+fn identity(shape: TextureDesc, levels: usize) -> String {
+    let kind = if shape.is_volume() { "3d" } else { "2dArray" };
+    format!(
+        "@builtin::internal.mips_{}_{kind}_{levels}",
+        shape.own_format()
+    )
+}
+
+/// The bindings and the body of the shader that makes so many levels of such a texture.
+fn texts(shape: TextureDesc, levels: usize) -> [String; 2] {
     let format = shape.own_format();
     let (kind, at, size) = match shape.is_volume() {
         true => ("3d", "at", "textureDimensions(source)"),
@@ -163,8 +178,7 @@ fn texts(shape: TextureDesc, levels: usize) -> [String; 3] {
             "const TEXEL_BYTES = {bytes}u;\nfn pack(value: vec4f) -> u32 {{ return {packed}; }}\n"
         );
     }
-    let identity = format!("@builtin::internal.mips_{format}_{kind}_{levels}");
-    [identity, bindings, body]
+    [bindings, body]
 }
 
 /// The WGSL for the bytes of a texel, `value`.
@@ -203,28 +217,31 @@ mod tests {
             .iter()
             .filter(|it| it.class() == SampleClass::Float);
         let flat = formats.map(|&format| TextureDesc::new(1, 1, format));
-        let mut mips = Vec::from_iter(flat.flat_map(|it| [texts(it, 4), texts(it.depth(1), 1)]));
+        let shapes = flat.flat_map(|it| [(it, 4), (it.depth(1), 1)]);
+        let mut all =
+            Vec::from_iter(shapes.map(|(it, levels)| (identity(it, levels), texts(it, levels))));
         // One text of each source also goes under that source's name.
         for (name, format) in [
             ("mips", TextureFormat::Rgba8),
             ("mips_packed", TextureFormat::R8),
         ] {
-            let [_, bindings, body] = texts(TextureDesc::new(1, 1, format), 2);
-            mips.push([format!("internal.{name}"), bindings, body]);
+            all.push((
+                format!("internal.{name}"),
+                texts(TextureDesc::new(1, 1, format), 2),
+            ));
         }
-        let mips = mips
-            .iter()
-            .map(|[identity, bindings, body]| TransferShader {
-                identity,
-                bindings,
-                body,
-            });
-        for own in [MERGE_WORD, PAD_ROWS, CLAMP_COUNT].into_iter().chain(mips) {
-            let shader = Shader::from_text(own.bindings, own.body).unwrap();
+        for own in [MERGE_WORD, PAD_ROWS, CLAMP_COUNT] {
+            all.push((
+                own.identity.into(),
+                [own.bindings, own.body].map(String::from),
+            ));
+        }
+        for (identity, [bindings, body]) in all {
+            let shader = Shader::from_text(&bindings, &body).unwrap();
             let generated = shader.generate(&profile).unwrap();
             generated.validate(&profile).unwrap();
             if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
-                let (_, name) = own.identity.split_once('.').unwrap();
+                let (_, name) = identity.split_once('.').unwrap();
                 let path = Path::new(&folder).join(format!("compute-gpu/{name}.wgsl"));
                 fs::write(path, generated.text()).unwrap();
             }

@@ -104,8 +104,7 @@ impl Texture {
     /// # Errors
     /// If there is no such layer. Only 2D textures have any.
     pub fn layer(&self, layer: u32) -> Result<Self, CallError> {
-        let dimension = self.desc().dimension.compatible_texture_dimension();
-        let count = if dimension == wgpu::TextureDimension::D2 {
+        let count = if self.desc().is_flat() {
             self.layers()
         } else {
             0

@@ -46,21 +46,6 @@ impl Texels {
         }
     }
 
-    /// All that a slot sees of the texture that `desc` describes.
-    pub(crate) fn of_slot(texture: ResourceId, desc: TextureDesc, seen: &Subresources) -> Self {
-        let mut shape = desc.level(seen.mips.start);
-        shape.mips = seen.mips.len() as u32;
-        if !desc.is_volume() {
-            shape.extent[2] = seen.layers.len() as u32;
-        }
-        Self {
-            texture,
-            mip: seen.mips.start,
-            origin: [0, 0, seen.layers.start],
-            shape,
-        }
-    }
-
     /// The levels and layers that the texels lie in.
     pub(crate) fn subresources(&self) -> Subresources {
         let first_layer = if self.shape.is_volume() {

@@ -192,6 +192,11 @@ impl TextureDesc {
         format!("{shape} of {}", self.format_tag())
     }
 
+    /// Whether the texture is 2D, with any number of layers.
+    pub(crate) fn is_flat(&self) -> bool {
+        self.dimension.compatible_texture_dimension() == wgpu::TextureDimension::D2
+    }
+
     pub(crate) fn is_cube(&self) -> bool {
         matches!(
             self.dimension,
@@ -332,8 +337,7 @@ impl TextureDesc {
             let size = self.spell_size();
             return Err(TextureError::Mips { size, mips, most });
         }
-        let is_flat = self.dimension.compatible_texture_dimension() == wgpu::TextureDimension::D2;
-        if self.format.has_depth_aspect() && !is_flat {
+        if self.format.has_depth_aspect() && !self.is_flat() {
             return Err(TextureError::Depth);
         }
         // A device states no limit on a texture's bytes, and a software one would try to give them all.

@@ -53,16 +53,24 @@ impl TextureView {
         differ(self.mip, other.mip) || differ(self.layer, other.layer)
     }
 
+    /// The view as this slot takes it.
+    pub(crate) fn for_slot(self, slot: &Slot) -> Self {
+        match slot.kind {
+            SlotKind::StorageTexture(_) => self.for_storage(),
+            _ => self,
+        }
+    }
+
     /// What the view comes to in a slot.
     pub(crate) fn in_slot(self, texture: &TextureDesc, slot: &Slot) -> Subresources {
-        let (mip, dimension) = match slot.kind {
-            SlotKind::Texture(it) => (self.mip, wgpu_dimension(it.dimension)),
-            SlotKind::StorageTexture(it) => (self.for_storage().mip, wgpu_dimension(it.dimension)),
-            _ => (self.mip, texture.dimension),
+        let dimension = match slot.kind {
+            SlotKind::Texture(it) => wgpu_dimension(it.dimension),
+            SlotKind::StorageTexture(it) => wgpu_dimension(it.dimension),
+            _ => texture.dimension,
         };
         let range = |one: Option<u32>, all| one.map_or(0..all, |one| one..one + 1);
         Subresources {
-            mips: range(mip, texture.mips),
+            mips: range(self.for_slot(slot).mip, texture.mips),
             layers: range(self.layer, texture.layer_count()),
             dimension,
         }

@@ -7,23 +7,11 @@ use super::args::{self, refuse, within};
 use super::arity::CheckedMethods;
 use super::launch_outputs::Outputs;
 use super::module::Module;
-use super::repeated::{Fields, KEYS};
+use super::repeated::{Fields, KEYS, SHARED_KEYS, shared_keys_and};
 use super::{dispatch, shader, wording};
 
 /// The keys of a job's `executor`.
-const EXECUTOR_KEYS: [&str; 11] = [
-    "shader",
-    "args",
-    "over",
-    "workgroups",
-    "entry",
-    "params",
-    "keep",
-    "label",
-    "kind",
-    "buffers",
-    "resources",
-];
+const EXECUTOR_KEYS: [&str; 11] = shared_keys_and(&["kind", "buffers", "resources"]);
 
 const PHASES: [(&str, Phase); 3] = [
     ("early", Phase::Early),
@@ -84,8 +72,7 @@ fn without_pass_keys(given: [Value; 8]) -> [Value; KEYS.len()] {
 
 impl Job {
     fn set(&mut self, changes: &Value) -> Result<bool> {
-        let [keys @ .., _, _] = KEYS;
-        let given = without_pass_keys(args::options("the argument", changes, keys)?);
+        let given = without_pass_keys(args::options("the argument", changes, SHARED_KEYS)?);
         let Some(fields) = self.fields.clone() else {
             return Err(refuse(
                 "the job was cancelled, or was not registered with `args`",

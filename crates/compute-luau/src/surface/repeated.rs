@@ -12,8 +12,8 @@ use super::args::{self, refuse};
 use super::mesh::MeshRef;
 use super::{dispatch, handles, launch, param_value, shader};
 
-/// The keys that jobs and passes share, and then those of passes alone.
-pub(super) const KEYS: [&str; 10] = [
+/// The keys that jobs and passes share.
+pub(super) const SHARED_KEYS: [&str; 8] = [
     "shader",
     "args",
     "over",
@@ -22,9 +22,19 @@ pub(super) const KEYS: [&str; 10] = [
     "params",
     "keep",
     "label",
-    "bind",
-    "once",
 ];
+
+/// The keys of a pass.
+pub(super) const KEYS: [&str; 10] = shared_keys_and(&["bind", "once"]);
+
+/// The [`SHARED_KEYS`], followed by `own`.
+pub(super) const fn shared_keys_and<const N: usize>(own: &[&'static str]) -> [&'static str; N] {
+    let mut keys = [""; N];
+    let (shared, rest) = keys.split_at_mut(SHARED_KEYS.len());
+    shared.copy_from_slice(&SHARED_KEYS);
+    rest.copy_from_slice(own);
+    keys
+}
 
 #[derive(Clone)]
 pub(super) struct Fields {

@@ -1,7 +1,7 @@
 //! The other textures that an image asset can become: one that decodes sRGB, or has mip levels.
 
 use compute_gpu::TextureDesc;
-use compute_schema::TextureFormat;
+use compute_schema::{TextureFormat, srgb};
 
 /// What to make of a picture. The default is its values as they are, in one level.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,18 +38,10 @@ impl TextureForm {
             _ if self.srgb && is_srgb => {
                 let mut numbers = format.encoding().decode(&texels);
                 let colours = numbers.chunks_mut(4).flat_map(|texel| &mut texel[..3]);
-                colours.for_each(|value| *value = to_linear(*value));
+                colours.for_each(|value| *value = srgb::to_linear(*value));
                 (format, format.encoding().encode(&numbers))
             }
             _ => (format, texels),
         }
-    }
-}
-
-fn to_linear(value: f64) -> f64 {
-    if value <= 0.04045 {
-        value / 12.92
-    } else {
-        ((value + 0.055) / 1.055).powf(2.4)
     }
 }

@@ -316,7 +316,10 @@ impl TextureRef {
         let bytes = texels.len() as u64;
         let write = |texture: &Texture| {
             texture.write_bytes(texels)?;
-            Ok(texture.generate_mips()?)
+            if form.mips {
+                texture.generate_mips()?;
+            }
+            Ok(())
         };
         if let Some(old) = old {
             if old.extent() == [width, height, 1] && old.format() == format {

@@ -155,8 +155,5 @@ fn overflows(number: f64) -> bool {
 
 /// The light that a channel of sRGB stands for.
 fn linear(channel: u8) -> f64 {
-    match f64::from(channel) / 255.0 {
-        encoded @ ..=0.04045 => encoded / 12.92,
-        encoded => ((encoded + 0.055) / 1.055).powf(2.4),
-    }
+    crate::srgb::to_linear(f64::from(channel) / 255.0)
 }

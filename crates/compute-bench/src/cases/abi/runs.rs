@@ -64,13 +64,7 @@ pub(super) fn cached(bench: &Bench) -> Result<[Row; 2]> {
             .script(include_str!("../../scripts/run.luau"), &arguments)
     };
     let (mut runs, mut dispatches) = (script("run")?, script("dispatch")?);
-    let step = |script: &mut Sandbox| {
-        bench.time_frame(|| {
-            script.step()?;
-            host.borrow_mut().submit();
-            Ok(())
-        })
-    };
+    let step = |script: &mut Sandbox| host.borrow_mut().time_step(script);
     let frames = bench.medians([
         &mut || frame(&run),
         &mut || frame(&dispatch),

@@ -90,11 +90,10 @@ fn texture_fits(
 }
 
 fn can_be_seen_as(texture: &TextureDesc, dimension: Dimension) -> bool {
-    let is_flat = texture.dimension.compatible_texture_dimension() == wgpu::TextureDimension::D2;
     match dimension {
         Dimension::D1 => texture.dimension == TextureViewDimension::D1,
-        Dimension::D2 => is_flat && texture.layer_count() == 1,
-        Dimension::D2Array => is_flat,
+        Dimension::D2 => texture.is_flat() && texture.layer_count() == 1,
+        Dimension::D2Array => texture.is_flat(),
         Dimension::Cube => texture.is_cube() && texture.layer_count() == 6,
         Dimension::CubeArray => texture.is_cube(),
         Dimension::D3 => texture.is_volume(),
