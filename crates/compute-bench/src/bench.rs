@@ -17,6 +17,8 @@ pub(crate) struct Bench {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     pub(crate) rounds: u32,
+    /// Text that the name of a plain kernel or a game kernel must contain, to be measured.
+    pub(crate) only_cases: String,
     pub(crate) peers: Peers,
     pub(crate) model: Option<PathBuf>,
 }

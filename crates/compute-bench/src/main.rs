@@ -4,6 +4,7 @@ mod bench;
 mod by_hand;
 mod cases;
 mod host;
+mod kernel;
 mod report;
 mod soak;
 
@@ -24,7 +25,7 @@ struct Args {
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
-    /// Run only the groups whose names contain this text
+    /// Run only the groups whose names contain this text. `GROUP/NAME` picks among a group's kernels
     #[arg(long, value_name = "TEXT", default_value = "")]
     only: String,
     /// Timed rounds of each case; the median is reported
@@ -52,15 +53,17 @@ fn main() -> Result<()> {
     let peers = args.peers.as_deref().map(Peers::read).transpose()?;
     let (device, queue) = compute::gpu::open_device(DeviceOptions::default().software_rays(true))?;
     let mut report = Report::new(&device.adapter_info());
+    let (only_groups, only_cases) = args.only.split_once('/').unwrap_or((&args.only, ""));
     let bench = Bench {
         device,
         queue,
         rounds: args.rounds,
+        only_cases: only_cases.into(),
         peers: peers.unwrap_or_default(),
         model: args.model,
     };
     for (name, group) in cases::GROUPS {
-        if name.contains(&args.only) {
+        if name.contains(only_groups) {
             eprintln!("measuring {name}");
             report.rows.extend(group(&bench)?);
         }

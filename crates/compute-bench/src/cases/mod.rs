@@ -3,6 +3,7 @@
 mod abi;
 mod algorithms;
 mod dispatch;
+mod game_kernels;
 mod inspector;
 mod late_checks;
 mod launch;
@@ -37,6 +38,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("late checks", late_checks::measure),
     ("algorithms", algorithms::measure),
     ("plain kernels", plain_kernels::measure),
+    ("game kernels", game_kernels::measure),
     ("scene rays", scene::rays::measure),
     ("scene objects", scene::objects::measure),
     ("scene vertices", scene::vertices::measure),

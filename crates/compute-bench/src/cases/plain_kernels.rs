@@ -1,128 +1,78 @@
-//! Kernels written as the reference teaches, beside CUB and beside themselves with tuning off.
+//! The simplest kernels under every kind of call, beside CUB and beside themselves with tuning off.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use anyhow::{Context, Result, ensure};
-use compute::abi::{CountRead, RunArgs, Variant};
-use compute::gpu::{KernelTuning, Limits, Profiling};
-use compute::{Buffer, BufferOptions, Builder, MemoryStore};
+use anyhow::{Result, ensure};
+use compute::gpu::KernelTuning;
 
 use crate::bench::Bench;
-use crate::host::{Host, add_shader};
+pub(super) use crate::kernel::fingerprint;
+use crate::kernel::{Call, Data, F32, Kernel, Resource, Side, Source, U32};
 use crate::report::Row;
 
-/// The numbers of elements, as powers of two. The first is below the threshold of tuning.
-const SIZES: &[u32] = &[12, 17, 20, 25, 27];
-const SIZES_ON_A_CPU: &[u32] = &[12, 17];
+/// The numbers of elements, as powers of two.
+const SIZES: &[u32] = &[20, 27];
+const SIZES_ON_A_CPU: &[u32] = &[17];
 const TARGET_SIZE: u32 = 27;
 
-/// A GPU's clocks drop while the CPU prepares a case, and take this much work to rise again.
-const WARM_UP: Duration = Duration::from_millis(600);
+/// The workgroups in a row of a dispatch, which may have at most 65,535 along an axis.
+const GRID_WIDTH: usize = 1024;
 
-/// A name, its `bindings.yaml` and its body.
-type Source = (&'static str, &'static str, &'static str);
+const INVERT: Source = Source {
+    name: "invert",
+    bindings: "bindings: [{ name: data }]",
+    wgsl: include_str!("../shaders/plain/invert.wgsl"),
+};
 
-const DOUBLE: Source = (
-    "double",
-    "bindings: [{ name: data }]",
-    include_str!("../shaders/plain/double.wgsl"),
-);
+const INVERT_GRID: Source = Source {
+    wgsl: include_str!("../shaders/plain/invert_grid.wgsl"),
+    ..INVERT
+};
 
-const KEEP_ODD: Source = (
-    "keep_odd",
-    "determinism: float_order
+const KEEP_ODD: Source = Source {
+    name: "keep_odd",
+    bindings: "determinism: float_order
 bindings:
   - { name: src, access: read, element: u32 }
   - { name: kept, element: u32, capacity: len(src), append: true }",
-    include_str!("../shaders/plain/keep_odd.wgsl"),
-);
-
-/// One kernel on a host of its own.
-struct Side<'a> {
-    host: Host<'a>,
-    name: &'static str,
-    variant: Variant,
-    args: RunArgs,
-}
-
-impl<'a> Side<'a> {
-    fn new(bench: &'a Bench, source: Source, tuning: KernelTuning, n: usize) -> Result<Self> {
-        let (name, bindings, body) = source;
-        let store = MemoryStore::new();
-        add_shader(&store, name, bindings, body);
-        let mut limits = Limits::default();
-        limits.kernel_tuning = tuning;
-        let builder = Builder::new().store(Arc::new(store)).gpu_limits(limits);
-        let mut host = Host::built_by(bench, builder, name, 0)?;
-        host.runtime.client().set_profiling(Profiling::EveryFrame);
-        let variant = host.shader.kernel()?.variant([])?;
-        host.drain()?;
-        Ok(Self {
-            host,
-            name,
-            variant,
-            args: RunArgs::new(n as u64),
-        })
-    }
-
-    fn buffer(&mut self, element: &str, words: &[u32]) -> Result<Buffer> {
-        let options = BufferOptions::new(element, words.len() as u64).readback();
-        let buffer = self.host.shader.create_buffer("data", options)?;
-        buffer.write_bytes(bytemuck::cast_slice(words), 0)?;
-        self.host.drain()?;
-        Ok(buffer)
-    }
-
-    fn time(&mut self) -> Result<Duration> {
-        self.variant.run(&self.args)?;
-        self.host.gpu_time(self.name, 1)
-    }
-}
+    wgsl: include_str!("../shaders/plain/keep_odd.wgsl"),
+};
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
-    if !bench.can_time_the_gpu() {
-        return Ok(rows);
-    }
     for &size in bench.size(SIZES, SIZES_ON_A_CPU) {
         if !bench.can_bind(size) {
             continue;
         }
-        let mut random = fastrand::Rng::with_seed(size.into());
-        let words: Vec<_> = (0..1 << size).map(|_| random.u32(..)).collect();
-        for (case, [tuned, plain], peer, target) in [
-            ("map", map(bench, &words)?, "copy", 1.33),
-            ("append half", append(bench, &words)?, "compact", 2.0),
-        ] {
-            let row = || Row::new(format!("{case}, 2^{size}"), tuned, "us");
-            rows.push(row().beside("tuning off", plain));
+        let mut compare = |name: &str, kernel: &dyn Fn() -> Kernel, peer, target| -> Result<()> {
+            let case = format!("{name}, 2^{size}");
+            if !case.contains(&bench.only_cases) {
+                return Ok(());
+            }
+            let comparison = kernel().compare(bench)?;
+            rows.extend(comparison.rows(&case));
             if let Some(micros) = bench.peers.micros_at("cub", peer, Some(1 << size)) {
-                let row = row().beside(format!("CUB {peer}"), micros);
+                let row = Row::new(case, comparison.tuned, "us");
+                let row = row.beside(format!("CUB {peer}"), micros);
                 rows.push(row.at_most_if(size == TARGET_SIZE, target));
             }
+            Ok(())
+        };
+        let n = 1 << size;
+        let grid = [GRID_WIDTH, n / 64 / GRID_WIDTH, 1];
+        for (name, source, call) in [
+            ("map by run", INVERT, Call::Run(n)),
+            ("map by launch", INVERT, Call::Launch([n, 1, 1])),
+            ("map by dispatch", INVERT_GRID, Call::Dispatch(grid)),
+            (
+                "map by indirect dispatch",
+                INVERT_GRID,
+                Call::Indirect(grid),
+            ),
+        ] {
+            compare(name, &|| map(source, n, call), "copy", 1.1)?;
         }
+        compare("append half", &|| append(n), "compact", 1.15)?;
     }
     Ok(rows)
-}
-
-/// The times with tuning and without. `bind` gives a side its buffers, and `check` gets back the
-/// one that it returns.
-fn compare(
-    bench: &Bench,
-    source: Source,
-    n: usize,
-    bind: impl Fn(&mut Side<'_>) -> Result<Buffer>,
-    check: impl Fn(&mut Host<'_>, &Buffer) -> Result<()>,
-) -> Result<[f64; 2]> {
-    let mut tuned = Side::new(bench, source, KernelTuning::Automatic, n)?;
-    let mut plain = Side::new(bench, source, KernelTuning::Off, n)?;
-    let results = [bind(&mut tuned)?, bind(&mut plain)?];
-    raise_clocks(bench)?;
-    let micros = bench.medians([&mut || tuned.time(), &mut || plain.time()])?;
-    check(&mut tuned.host, &results[0])?;
-    check(&mut plain.host, &results[1])?;
-    Ok(micros)
 }
 
 /// Keeps the GPU busy for a while. One that has been idle runs at half its speed or less.
@@ -130,66 +80,46 @@ pub(super) fn raise_clocks(bench: &Bench) -> Result<()> {
     if bench.is_on_a_cpu() {
         return Ok(());
     }
-    let zeros = vec![0; 1 << 24];
-    let mut side = Side::new(bench, DOUBLE, KernelTuning::Off, zeros.len())?;
-    let data = side.buffer("f32", &zeros)?;
-    side.args.input("data", &data);
-    let start = Instant::now();
-    while start.elapsed() < WARM_UP {
-        for _ in 0..32 {
-            side.variant.run(&side.args)?;
-        }
-        side.host.drain()?;
+    let kernel = map(INVERT, 1 << 24, Call::Run(1 << 24));
+    Side::new(bench, &kernel, KernelTuning::Off)?.raise_clocks(32)
+}
+
+fn map(source: Source, n: usize, call: Call) -> Kernel {
+    let data = Data::fractions(1);
+    let expected = data.map(|word| (1.0 - f32::from_bits(word)).to_bits());
+    Kernel {
+        source,
+        resources: vec![Resource::buffer("data", F32, n, &data)],
+        params: Vec::new(),
+        call,
+        oracle: Box::new(move |found| {
+            let is_right = found.len() == n && expected.starts_with(found);
+            ensure!(is_right, "an element is not inverted");
+            Ok(())
+        }),
     }
-    Ok(())
 }
 
-fn map(bench: &Bench, words: &[u32]) -> Result<[f64; 2]> {
-    // Random fractions of the least exponent, which can be doubled 253 times.
-    let start: Vec<_> = words.iter().map(|word| 1 << 23 | word >> 9).collect();
-    let doubled = |bits: u32| {
-        let exponent = 1 + bench.runs() as u32;
-        match exponent {
-            ..255 => exponent << 23 | bits & 0x7f_ffff,
-            _ => f32::INFINITY.to_bits(),
-        }
-    };
-    let bind = |side: &mut Side<'_>| {
-        let data = side.buffer("f32", &start)?;
-        side.args.input("data", &data);
-        Ok(data)
-    };
-    compare(bench, DOUBLE, words.len(), bind, |host, data| {
-        let (found, expected) = (host.read::<u32>(data)?, start.iter().copied().map(doubled));
-        ensure!(found.into_iter().eq(expected), "the map's result is wrong");
-        Ok(())
-    })
-}
-
-fn append(bench: &Bench, words: &[u32]) -> Result<[f64; 2]> {
-    let expected = fingerprint(words.iter().filter(|&word| word & 1 == 1));
-    let bind = |side: &mut Side<'_>| {
-        let src = side.buffer("u32", words)?;
-        let first = side.variant.run(side.args.input("src", &src))?;
-        let kept = first.output("kept").context("the run has no `kept`")?;
-        side.args.output("kept", kept);
-        side.host.drain()?;
-        Ok(kept.clone())
-    };
-    compare(bench, KEEP_ODD, words.len(), bind, |host, kept| {
-        let mut count = CountRead::start(kept)?;
-        let found = host.read::<u32>(kept)?;
-        let (stored, _) = count.poll()?.context("a count never arrived")?;
-        let found = fingerprint(found[..stored as usize].iter());
-        ensure!(found == expected, "other elements were appended");
-        Ok(())
-    })
-}
-
-/// The count of `words` and the sum of their hashes, which are the same in any order.
-pub(super) fn fingerprint<'a>(words: impl Iterator<Item = &'a u32>) -> (u64, u64) {
-    words.fold((0, 0), |(count, sum), &word| {
-        let hash = fastrand::Rng::with_seed(word.into()).u64(..);
-        (count + 1, sum.wrapping_add(hash))
-    })
+fn append(n: usize) -> Kernel {
+    let src = Data::random(1);
+    let mut expected = (0, 0);
+    for (at, times) in src.repeats(n).filter(|&(at, _)| src.word(at) & 1 == 1) {
+        let (_, hash) = fingerprint([src.word(at)].iter());
+        expected.0 += times as u64;
+        expected.1 += times as u64 * hash;
+    }
+    Kernel {
+        source: KEEP_ODD,
+        resources: vec![
+            Resource::buffer("src", U32, n, &src),
+            Resource::buffer("kept", U32, n, &Data::zeros()),
+        ],
+        params: Vec::new(),
+        call: Call::Launch([n, 1, 1]),
+        oracle: Box::new(move |found| {
+            let is_right = fingerprint(found.iter()) == expected;
+            ensure!(is_right, "other elements were appended");
+            Ok(())
+        }),
+    }
 }

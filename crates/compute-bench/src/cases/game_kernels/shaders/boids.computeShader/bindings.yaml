@@ -1,0 +1,4 @@
+bindings:
+  - { name: boids, element: Boid }
+params:
+  - { name: dt }

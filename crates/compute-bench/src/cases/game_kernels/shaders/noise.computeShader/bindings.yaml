@@ -1,0 +1,5 @@
+bindings:
+  - { name: heights }
+params:
+  - { name: width, type: uint }
+  - { name: height, type: uint }

@@ -1,0 +1,4 @@
+bindings:
+  - { name: particles, element: Particle }
+params:
+  - { name: dt }

@@ -1,0 +1,5 @@
+bindings:
+  - { name: x, access: read }
+  - { name: y }
+params:
+  - { name: a }
