@@ -30,7 +30,7 @@ pub(crate) struct Side<'a> {
 }
 
 enum Prepared {
-    Run(Variant, RunArgs),
+    Run(Variant, Box<RunArgs>),
     Launch(Box<LaunchArgs>),
     Dispatch(Box<Dispatch>),
 }
@@ -144,7 +144,7 @@ impl Prepared {
                     };
                     args.input(name, buffer);
                 }
-                Self::Run(shader.kernel()?.variant([])?, args)
+                Self::Run(shader.kernel()?.variant([])?, Box::new(args))
             }
             Call::Launch(ids) => {
                 let mut args = LaunchArgs::new();
