@@ -17,18 +17,16 @@ const SETTING: &str = "COMPUTE_WGSL_FOLDER";
 const TESTS: &str = "portable_wgsl";
 
 /// The subfolders that the tests fill.
-const GROUPS: [&str; 11] = [
+const GROUPS: [&str; 9] = [
     "algorithms",
     "builtin",
     "complete",
     "compute-gpu",
     "compute-scene",
-    "gathered",
     "plain",
     "run",
     "launch",
     "software-rays",
-    "widened",
 ];
 
 /// Crates in which each WGSL file is a shader's body, and gives a text of the same name.

@@ -82,7 +82,7 @@ pub use model::{
 pub use observe::{
     Change, GpuTiming, MemoryChanges, Notice, NoticeKind, PastFailure, Peek, PeekError, Profiling,
     ReportDepth, ReportReadback, StatusRecord, StatusSummary, StatusTotals, TexturePeek,
-    TimedFrame,
+    TimedFrame, TuningBasis, TuningChoice, TuningReport,
 };
 pub use schedule::{Headless, RenderStats, Renderer, connect};
 pub use staging::{ReadData, Readback, ReadbackError, ReadbackState, RefuseOn};

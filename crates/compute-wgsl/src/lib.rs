@@ -21,7 +21,7 @@
 
 // The stages run in one direction, and each uses only those before it:
 // text -> syntax -> source -> generate -> parse -> workarounds -> validate -> analysis -> passes
-// -> compile. `limits`, `profile`, `layout` and `ir` are what they share.
+// -> tuning -> compile. `limits`, `profile`, `layout` and `ir` are what they share.
 
 mod analysis;
 mod compile;
@@ -35,12 +35,13 @@ mod profile;
 mod source;
 mod syntax;
 mod text;
+mod tuning;
 mod validate;
 mod workarounds;
 
 pub use analysis::{BindingUsage, ShaderUsage};
 pub use compile::{Compiled, OverrideError, Signature, StructError};
-pub use generate::{Gathered, Generated, MESH_TREE_DEPTH, OBJECT_TREE_DEPTH, Tuning};
+pub use generate::{Generated, MESH_TREE_DEPTH, OBJECT_TREE_DEPTH};
 pub use layout::{BufferLayout, ColumnLayout, Field, Shape, TableError, TableLayout, TypeLayout};
 pub use limits::{COMPILE_STACK_BYTES, Limits};
 pub use naga;
@@ -50,3 +51,4 @@ pub use source::{
     Body, EntryError, Ids, IncludeError, IncludeResolver, NoIncludes, Shader, parse_schema,
 };
 pub use text::{Diagnostic, Diagnostics, Excerpt, SourceFile, domain_of};
+pub use tuning::{IndirectCounts, Pass, Survey, Tile, Tuned, Tuner, Tuning, TuningError, Verdict};

@@ -1,7 +1,7 @@
 //! A widened kernel runs exactly the invocations that the plain one does.
 
 use compute_abi::RunArgs;
-use compute_gpu::{KernelTuning, wgpu};
+use compute_gpu::KernelTuning;
 
 use crate::rig::{Rig, out};
 use crate::tuning_rig::off_and_on;
@@ -109,7 +109,7 @@ fn a_live_count_cuts_the_ids_short() {
 }
 
 #[test]
-fn a_kernel_that_takes_a_name_the_tuned_text_needs_runs_plainly() {
+fn a_kernel_that_hides_a_built_in_function_is_tuned() {
     off_and_on(|rig| {
         let (_, kernel) = rig.whole(
             "hider",
@@ -120,7 +120,7 @@ fn a_kernel_that_takes_a_name_the_tuned_text_needs_runs_plainly() {
         );
         let run = kernel.variant([]).unwrap().run(&RunArgs::new(640)).unwrap();
         assert_eq!(rig.sorted(out(&run)), Vec::from_iter(5..645));
-        0
+        1
     });
 }
 
@@ -134,25 +134,4 @@ fn an_error_reads_the_same_with_tuning_on() {
     });
     assert!(on.contains("shader.wgsl:4:12"), "{on}");
     assert_eq!(on, off);
-}
-
-#[test]
-fn by_default_only_large_runs_on_a_gpu_are_widened() {
-    let mut rig = Rig::new();
-    let is_gpu = rig.gpu.device().adapter_info().device_type != wgpu::DeviceType::Cpu;
-    let variant = rig
-        .whole("hits", HITS, &counting(64))
-        .1
-        .variant([])
-        .unwrap();
-    check_ids(&mut rig, &variant, RunArgs::new(4096), 4096);
-    assert_eq!(rig.tuned(), 0);
-    let large = (1 << 22) + 64;
-    check_ids(
-        &mut rig,
-        &variant,
-        RunArgs::new(u64::from(large) - 9),
-        large,
-    );
-    assert_eq!(rig.tuned(), u64::from(is_gpu));
 }

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use compute_assets::{FileStore, Library, Limits, identity_of, identity_of_file, scaffold};
 use compute_schema::{BindingKind, Schema, Specialization};
-use compute_wgsl::{Compiled, Generated, Ids, NoIncludes, Profile, Shader, SourceFile};
+use compute_wgsl::{Compiled, Generated, Ids, NoIncludes, Profile, Shader, SourceFile, Tuning};
 
 use crate::support::{library_of, memory_store};
 
@@ -79,15 +79,15 @@ fn keep_every_text(group: &str, name: &str, shader: &Shader) {
         for (group, how, shader) in texts {
             let name = format!("{name}.{index}.{how}");
             let generated = shader.generate(&Profile::portable()).unwrap();
-            if let Some(tuning) = keep(group, &name, &generated).tuning {
-                let tuned = generated.tuned(&tuning).unwrap();
-                let kind = if tuning.gathered.is_empty() {
-                    "widened"
-                } else {
-                    "gathered"
-                };
-                keep(kind, &format!("{name}.{group}"), &tuned);
-            }
+            let tuner = keep(group, &name, &generated).tuner;
+            let candidates = tuner
+                .survey()
+                .unwrap()
+                .candidates(Some([1 << 10, 1 << 10, 1]));
+            let tuning = candidates.first().copied().unwrap_or(Tuning::LOOPS);
+            tuner
+                .tune(tuning, None)
+                .unwrap_or_else(|error| panic!("{name}: {error}"));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use compute::abi::{RunArgs, Variant};
-use compute::gpu::{KernelTuning, Limits};
+use compute::gpu::{KernelTuning, Limits, Probe, TuningBasis, TuningChoice};
 use compute::schema::TextureFormat;
 use compute::{
     Bind, Buffer, BufferOptions, Builder, Dispatch, LaunchArgs, MemoryStore, ShaderRef, Texture,
@@ -40,9 +40,11 @@ enum Made {
     Texture(Texture),
 }
 
-/// Whether the host may still change how it runs a kernel.
-fn is_tuning(host: &Host<'_>) -> bool {
-    !host.renderer.is_idle()
+/// What tuning has chosen so far.
+fn choices(host: &Host<'_>) -> Vec<TuningChoice> {
+    let programs = Probe::new(host.runtime.client()).programs();
+    let reports = programs.into_iter().filter_map(|it| it.tuning);
+    reports.flat_map(|it| it.choices).collect()
 }
 
 impl<'a> Side<'a> {
@@ -53,6 +55,7 @@ impl<'a> Side<'a> {
         add_shader(&store, source.name, source.bindings, source.wgsl);
         let mut limits = Limits::default();
         limits.kernel_tuning = tuning;
+        limits.tuning_cache = None;
         let builder = Builder::new().store(Arc::new(store)).gpu_limits(limits);
         let host = Host::built_by(bench, builder, source.name, 0)?;
         let make = |resource| Made::new(&host.shader, resource);
@@ -69,13 +72,23 @@ impl<'a> Side<'a> {
         Ok(side)
     }
 
-    /// Runs frames until tuning has settled.
+    /// Runs frames until tuning has settled, and prints what it found.
     pub(super) fn finish_tuning(&mut self) -> Result<()> {
-        let (start, mut frames) = (Instant::now(), 0);
-        while frames < 3 || is_tuning(&self.host) {
+        let start = Instant::now();
+        while (choices(&self.host).iter()).any(|it| it.basis == TuningBasis::Searching) {
             ensure!(start.elapsed() < TUNING_DEADLINE, "tuning never ended");
             self.frame(4)?;
-            frames += 1;
+        }
+        for choice in choices(&self.host) {
+            eprintln!(
+                "  {}, after {:.1?}: {}",
+                self.host.shader.identity(),
+                start.elapsed(),
+                choice.program
+            );
+            for (candidate, ratio) in &choice.times {
+                eprintln!("    {ratio:.3} {candidate}");
+            }
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! How a validated set of resources is bound to a program.
 
+use std::sync::Arc;
+
 use compute_observe::ResourceKind;
 use compute_schema::{FilledBy, Slot, SlotKind};
 use smallvec::SmallVec;
@@ -17,7 +19,7 @@ use crate::model::{
     describe_slot, is_writable,
 };
 use crate::observe::Wording;
-use crate::programs::{BuiltProgram, Pipeline, Resident};
+use crate::programs::{Autotuner, BuiltProgram, Pipeline, Resident};
 use crate::resources::{Memory, ResourceEntry, Resources};
 
 /// Stands for the counter of a buffer that has none. No resource has this id.
@@ -184,8 +186,9 @@ impl Plan {
         Ok(())
     }
 
-    pub(crate) fn can_run_tuned(&self) -> bool {
-        self.pipeline.tuned.is_some()
+    #[inline]
+    pub(crate) fn autotuner(&self) -> Option<&Arc<Autotuner>> {
+        self.pipeline.autotuner.as_ref()
     }
 
     /// Finds or makes the bind group whose params come from `params`, and keeps it under that uniform's `source`.
@@ -228,7 +231,6 @@ impl Plan {
         let state = PassState {
             shader: is_timed.then(|| built.desc.timing_name.clone()),
             pipeline: self.pipeline.pipeline.clone(),
-            tuned: self.pipeline.tuned.clone(),
             bind_group,
         };
         let len = self.bind_groups.len().max(source + 1);

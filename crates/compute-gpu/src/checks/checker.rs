@@ -11,7 +11,7 @@ use super::logs::Logs;
 use super::marks::FailureMarks;
 use super::verdict::{Answers, Append, Fold, LateCheck};
 use crate::command::{Extent, Launch};
-use crate::encode::{FrameEncoder, StagingBelt};
+use crate::encode::{Extras, FrameEncoder, StagingBelt};
 use crate::model::{GpuError, Limits, Listing, Place, ResourceId, Rows};
 use crate::observe::{Feedback, Outcomes};
 use crate::programs::{BuiltProgram, covering_grid, folded_grid};
@@ -130,7 +130,10 @@ impl Checker {
                 _ => 0,
             };
             let region = logs.reserve(format.bytes(prints))?;
-            encoder.log_last_dispatch(logs.bind_group(region)?, region.offset as u32);
+            encoder.amend_last_dispatch(Extras {
+                second_group: Some((logs.bind_group(region)?, region.offset as u32)),
+                ..Extras::default()
+            });
             check.log = Some(region);
         }
         Ok(())

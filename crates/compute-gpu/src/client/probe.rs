@@ -15,7 +15,7 @@ use crate::device::catch_errors;
 use crate::model::{ElementType, Form, Messages, ProgramId, TextureDesc};
 use crate::observe::{
     PastFailure, Peek, PeekError, PeekPart, PeekRequest, ShaderStatus, StatusRecord, StatusSummary,
-    TexturePeek, TimedFrame,
+    TexturePeek, TimedFrame, TuningReport,
 };
 
 /// A texture's rows are copied into buffers of at most this size, which every device allows.
@@ -39,6 +39,8 @@ pub struct ProgramReport {
     pub shader: Option<Shader>,
     /// What the program that dispatches run on really uses.
     pub usage: Option<Arc<ShaderUsage>>,
+    /// What tuning has done for that program, unless tuning is off.
+    pub tuning: Option<TuningReport>,
 }
 
 /// Reads a runtime's state from any thread, and changes nothing that its calls can tell.
@@ -77,6 +79,7 @@ impl Probe {
             let (id, generation) = report.serial;
             if let Some(outcome) = self.0.shared.published().compiles.get(&ProgramId(id)) {
                 report.usage = outcome.usage.clone();
+                report.tuning = outcome.tuning.as_ref().map(|it| it.lock().clone());
                 if outcome.generation >= generation {
                     report.state = state_of(outcome);
                 }
@@ -265,6 +268,7 @@ fn report(record: &ProgramRecord) -> ProgramReport {
         state: ProgramState::Pending,
         shader: record.shader.clone(),
         usage: None,
+        tuning: None,
     }
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::belt::StagingBelt;
 use super::ends::{BufferEnd, StageUse};
 use super::params_arena::{OwnUniform, ParamsArena, ParamsPlace};
-use super::pass::{BoundPipeline, Counts, Pass};
+use super::pass::{BoundPipeline, Counts, Extras, Pass};
 use super::profiler::Profiler;
 use super::transfer::{BufferPlace, Transfer};
 use crate::command::{Params, Payload};
@@ -200,9 +200,9 @@ impl FrameEncoder {
         self.pass.push(pipeline, params_offset, counts, label);
     }
 
-    /// Gives the latest [`dispatch`](Self::dispatch) the log of a checked dispatch.
-    pub(crate) fn log_last_dispatch(&mut self, log: wgpu::BindGroup, offset: u32) {
-        self.pass.log_last(log, offset);
+    /// Adds to the latest [`dispatch`](Self::dispatch).
+    pub(crate) fn amend_last_dispatch(&mut self, extras: Extras) {
+        self.pass.amend_last(extras);
     }
 
     /// Adds a transfer that follows everything so far. Only [`finish`](Self::finish) may come next.

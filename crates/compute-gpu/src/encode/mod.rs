@@ -13,5 +13,7 @@ pub(crate) use belt::StagingBelt;
 pub(crate) use ends::{BufferEnd, StageUse, TextureEnd};
 pub(crate) use frame::{FrameEncoder, new_encoder};
 pub(crate) use params_arena::{OwnUniform, create_uniform};
+pub(crate) use pass::Extras;
 pub(crate) use pass::{BoundPipeline, Counts, PassState};
+pub(crate) use profiler::Trial;
 pub(crate) use transfer::{Transfer, new_buffer};

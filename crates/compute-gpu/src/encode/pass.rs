@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::profiler::{Profiler, Stamping};
+use super::profiler::{Profiler, Stamping, Trial};
 use super::transfer::BufferPlace;
 
 /// A pipeline with a bind group, and their index in the pass of the stage that last used them.
@@ -19,7 +19,6 @@ pub(crate) struct PassState {
     /// The shader's name in the timings, or `None` for a shader that is not timed.
     pub(crate) shader: Option<Arc<str>>,
     pub(crate) pipeline: wgpu::ComputePipeline,
-    pub(crate) tuned: Option<wgpu::ComputePipeline>,
     pub(crate) bind_group: wgpu::BindGroup,
 }
 
@@ -35,9 +34,17 @@ impl BoundPipeline {
 
 pub(crate) enum Counts {
     Direct([u32; 3]),
-    /// Workgroups of the tuned pipeline.
-    Tuned([u32; 3]),
     Indirect(Box<BufferPlace>),
+}
+
+/// What few dispatches have.
+#[derive(Default)]
+pub(crate) struct Extras {
+    /// A tuned pipeline, in place of the plain one.
+    pub(crate) pipeline: Option<wgpu::ComputePipeline>,
+    /// Group 1 and its offset: a checked dispatch's log, or a tuned one's workgroup counts.
+    pub(crate) second_group: Option<(wgpu::BindGroup, u32)>,
+    pub(crate) trial: Option<Trial>,
 }
 
 struct PassDispatch {
@@ -50,19 +57,21 @@ struct PassDispatch {
 pub(super) struct Pass {
     states: Vec<PassState>,
     dispatches: Vec<PassDispatch>,
-    /// In checked mode, each log's bind group and offset, by the place of its dispatch. In order.
-    logs: Vec<(usize, wgpu::BindGroup, u32)>,
+    /// By the place of the dispatch, in order.
+    extras: Vec<(usize, Extras)>,
     spans: Vec<Span>,
     /// How many frames ago the dispatches that are pushed now were called.
     pub(super) frames_blocked: u64,
 }
 
-/// Consecutive dispatches of one shader, under one label, that were called in one frame.
+/// Consecutive dispatches of one shader, under one label, that were called in one frame. A trial has a
+/// span to itself.
 struct Span {
     /// The indices of the dispatches in the pass.
     dispatches: Range<usize>,
     label: Option<Arc<str>>,
     frames_blocked: u64,
+    trial: Option<Trial>,
 }
 
 impl Pass {
@@ -86,6 +95,7 @@ impl Pass {
         let shader = pipeline.state.shader.as_ref().map(Arc::as_ptr);
         let continues = self.spans.last().is_some_and(|span| {
             span.frames_blocked == self.frames_blocked
+                && span.trial.is_none()
                 && self.shader_of(span).map(Arc::as_ptr) == shader
                 && span.label.as_ref() == label
         });
@@ -96,6 +106,7 @@ impl Pass {
                 dispatches: index..index + 1,
                 label: label.cloned(),
                 frames_blocked: self.frames_blocked,
+                trial: None,
             }),
         }
         self.dispatches.push(PassDispatch {
@@ -105,10 +116,25 @@ impl Pass {
         });
     }
 
-    pub(super) fn log_last(&mut self, log: wgpu::BindGroup, offset: u32) {
-        if let Some(last) = self.dispatches.len().checked_sub(1) {
-            self.logs.push((last, log, offset));
+    /// Adds to the latest dispatch, which has no extras yet.
+    pub(super) fn amend_last(&mut self, mut extras: Extras) {
+        let (Some(last), Some(span)) =
+            (self.dispatches.len().checked_sub(1), self.spans.last_mut())
+        else {
+            return;
+        };
+        if let Some(trial) = extras.trial.take() {
+            span.dispatches.end = last;
+            let own = Span {
+                dispatches: last..last + 1,
+                label: span.label.clone(),
+                frames_blocked: span.frames_blocked,
+                trial: Some(trial),
+            };
+            self.spans.pop_if(|it| it.dispatches.is_empty());
+            self.spans.push(own);
         }
+        self.extras.push((last, extras));
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -122,12 +148,14 @@ impl Pass {
         profiler: &mut Profiler,
     ) -> u64 {
         let untimed = wgpu::ComputePassDescriptor::default();
-        let end_span = |profiler: &mut Profiler, span: &Span| {
+        let mut spans = std::mem::take(&mut self.spans);
+        let end_span = |profiler: &mut Profiler, span: &mut Span| {
+            profiler.end_trial(span.trial.take());
             let (shader, label) = (self.shader_of(span), span.label.as_ref());
             profiler.end_span(shader, label, span.dispatches.len(), span.frames_blocked);
         };
         let mut passes = 1;
-        match profiler.reserve(self.spans.len()) {
+        match profiler.reserve(spans.len(), spans.iter().any(|it| it.trial.is_some())) {
             None => {
                 let mut pass = encoder.begin_compute_pass(&untimed);
                 self.encode_range(&mut pass, 0..self.dispatches.len());
@@ -135,15 +163,15 @@ impl Pass {
             Some(Stamping::InsidePasses) => {
                 let mut pass = encoder.begin_compute_pass(&untimed);
                 profiler.stamp(&mut pass);
-                for span in &self.spans {
+                for span in &mut spans {
                     self.encode_range(&mut pass, span.dispatches.clone());
                     profiler.stamp(&mut pass);
                     end_span(profiler, span);
                 }
             }
             Some(Stamping::AroundPasses) => {
-                passes = self.spans.len() as u64;
-                for span in &self.spans {
+                passes = spans.len() as u64;
+                for span in &mut spans {
                     let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
                         label: None,
                         timestamp_writes: Some(profiler.stamps_around()),
@@ -155,8 +183,9 @@ impl Pass {
         }
         self.states.clear();
         self.dispatches.clear();
-        self.logs.clear();
-        self.spans.clear();
+        self.extras.clear();
+        spans.clear();
+        self.spans = spans;
         passes
     }
 
@@ -168,28 +197,24 @@ impl Pass {
 
     fn encode_range(&self, pass: &mut wgpu::ComputePass<'_>, range: Range<usize>) {
         let mut current = None;
-        let mut logs = &self.logs[self.logs.partition_point(|log| log.0 < range.start)..];
+        let first = self.extras.partition_point(|it| it.0 < range.start);
+        let mut all_extras = self.extras[first..].iter().peekable();
         for (place, dispatch) in (range.start..).zip(&self.dispatches[range]) {
             let state = &self.states[dispatch.state as usize];
-            let pipeline = match (&dispatch.counts, &state.tuned) {
-                (Counts::Tuned(_), Some(tuned)) => tuned,
-                _ => &state.pipeline,
-            };
+            let extras = all_extras.next_if(|it| it.0 == place).map(|it| &it.1);
+            let pipeline = extras
+                .and_then(|it| it.pipeline.as_ref())
+                .unwrap_or(&state.pipeline);
             if current != Some(pipeline) {
                 pass.set_pipeline(pipeline);
                 current = Some(pipeline);
             }
             pass.set_bind_group(0, &state.bind_group, dispatch.params_offset.as_slice());
-            if let [(logged, log, offset), later @ ..] = logs
-                && *logged == place
-            {
-                pass.set_bind_group(1, log, &[*offset]);
-                logs = later;
+            if let Some((group, offset)) = extras.and_then(|it| it.second_group.as_ref()) {
+                pass.set_bind_group(1, group, &[*offset]);
             }
             match &dispatch.counts {
-                &Counts::Direct([x, y, z]) | &Counts::Tuned([x, y, z]) => {
-                    pass.dispatch_workgroups(x, y, z)
-                }
+                &Counts::Direct([x, y, z]) => pass.dispatch_workgroups(x, y, z),
                 Counts::Indirect(place) => pass.dispatch_workgroups_indirect(&place.0, place.1),
             }
         }

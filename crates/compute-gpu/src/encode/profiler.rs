@@ -19,6 +19,10 @@ const SET_BYTES: u64 = STAMPS_A_SET as u64 * 8;
 const SAMPLES_A_SECOND: f64 = 250.0;
 const SAMPLE_BURST: f64 = 256.0;
 
+/// Takes the nanoseconds of one dispatch, which is timed whether its frame is or not. It is dropped
+/// without a call if there is no time to give.
+pub(crate) type Trial = Box<dyn FnMut(f64) + Send + Sync>;
+
 #[derive(Clone, Copy)]
 pub(super) enum Stamping {
     InsidePasses,
@@ -49,7 +53,9 @@ struct TimedSpan {
 struct InFlight {
     /// The stamps, or `None` if there were too many to take.
     stamps: Option<Readback>,
-    spans: Vec<TimedSpan>,
+    /// `None` if only trials were timed.
+    spans: Option<Vec<TimedSpan>>,
+    trials: Vec<(usize, Trial)>,
     frame: u64,
     oldest_blocked_frame: Option<u64>,
 }
@@ -69,6 +75,8 @@ pub(crate) struct Profiler {
     is_out_of_room: bool,
     stamps: usize,
     spans: Vec<TimedSpan>,
+    /// Each with the stamp at its end.
+    trials: Vec<(usize, Trial)>,
     pub(super) frame: u64,
     /// The frame of the oldest call that is still blocked behind a compile.
     pub(super) oldest_blocked_frame: Option<u64>,
@@ -95,14 +103,16 @@ impl Profiler {
             is_out_of_room: false,
             stamps: 0,
             spans: Vec::new(),
+            trials: Vec::new(),
             frame: 0,
             oldest_blocked_frame: None,
             in_flight: VecDeque::new(),
         }
     }
 
-    /// Makes room to time a pass of this many spans, and says how, unless this frame is not timed.
-    pub(super) fn reserve(&mut self, spans: usize) -> Option<Stamping> {
+    /// Makes room to time a pass of this many spans, and says how, if this frame is timed or the pass
+    /// has trials.
+    pub(super) fn reserve(&mut self, spans: usize, has_trials: bool) -> Option<Stamping> {
         let stamping = self.stamping?;
         let needed = match stamping {
             Stamping::InsidePasses => self.stamps + spans + 1,
@@ -110,9 +120,12 @@ impl Profiler {
         };
         let decided = self.times_this_frame;
         let is_wanted = decided.unwrap_or_else(|| self.takes_a_sample());
-        let is_timed = is_wanted && needed <= stamping.max_stamps() && self.grow(needed).is_ok();
-        self.is_out_of_room |= is_wanted && !is_timed;
-        self.times_this_frame.insert(is_timed).then_some(stamping)
+        let has_room = (is_wanted || has_trials)
+            && needed <= stamping.max_stamps()
+            && self.grow(needed).is_ok();
+        self.is_out_of_room |= is_wanted && !has_room;
+        self.times_this_frame = Some(is_wanted && has_room);
+        has_room.then_some(stamping)
     }
 
     fn takes_a_sample(&mut self) -> bool {
@@ -166,6 +179,11 @@ impl Profiler {
         }
     }
 
+    /// Gives the time between the last two stamps to a trial.
+    pub(super) fn end_trial(&mut self, trial: Option<Trial>) {
+        self.trials.extend(trial.map(|it| (self.stamps - 1, it)));
+    }
+
     /// Gives the time between the last two stamps to `shader`.
     pub(super) fn end_span(
         &mut self,
@@ -194,12 +212,14 @@ impl Profiler {
     ) {
         let stamps = std::mem::take(&mut self.stamps);
         let spans = std::mem::take(&mut self.spans);
+        let trials = std::mem::take(&mut self.trials);
         let is_timed = self.times_this_frame.take() == Some(true);
         if std::mem::take(&mut self.is_out_of_room) {
             // Or an earlier frame's timings would pass for this one's.
-            return self.send(None, Vec::new());
+            return self.send(None, Some(Vec::new()), Vec::new());
         }
-        if !is_timed || spans.is_empty() {
+        let spans = Some(spans).filter(|it| is_timed && !it.is_empty());
+        if spans.is_none() && trials.is_empty() {
             return;
         }
         let contents = Contents::Elements(ElementType::u32());
@@ -213,13 +233,19 @@ impl Profiler {
             encoder.resolve_query_set(set, 0..count as u32, resolved, 0);
             encoder.copy_buffer_to_buffer(resolved, 0, &staging, at, count * 8);
         }
-        self.send(Some(readback), spans);
+        self.send(Some(readback), spans, trials);
     }
 
-    fn send(&mut self, stamps: Option<Readback>, spans: Vec<TimedSpan>) {
+    fn send(
+        &mut self,
+        stamps: Option<Readback>,
+        spans: Option<Vec<TimedSpan>>,
+        trials: Vec<(usize, Trial)>,
+    ) {
         self.in_flight.push_back(InFlight {
             stamps,
             spans,
+            trials,
             frame: self.frame,
             oldest_blocked_frame: self.oldest_blocked_frame,
         });
@@ -227,23 +253,29 @@ impl Profiler {
 
     /// The timings of the oldest submit that has come back since the last call.
     pub(crate) fn collect(&mut self) -> Option<TimedPart> {
-        let ticks = loop {
-            match self.in_flight.front()?.stamps.as_ref().map(Readback::take) {
-                Some(Ok(Some(data))) => break data.to_vec::<u64>(),
+        let (ticks, spans, submit) = loop {
+            let ticks = match self.in_flight.front()?.stamps.as_ref().map(Readback::take) {
+                Some(Ok(Some(data))) => Some(data.to_vec::<u64>()),
                 Some(Ok(None)) => return None,
-                Some(Err(_)) => drop(self.in_flight.pop_front()),
-                None => break Vec::new(),
+                Some(Err(_)) => None,
+                None => Some(Vec::new()),
+            };
+            let mut submit = self.in_flight.pop_front()?;
+            let Some(ticks) = ticks else { continue };
+            for (end, mut trial) in submit.trials.drain(..) {
+                trial(self.nanos(&ticks, end));
+            }
+            if let Some(spans) = submit.spans.take() {
+                break (ticks, spans, submit);
             }
         };
-        let submit = self.in_flight.pop_front()?;
         let mut by_call_frame = BTreeMap::<u64, TimingRows>::new();
-        for span in submit.spans {
-            let ticks = ticks[span.end].saturating_sub(ticks[span.end - 1]);
+        for span in spans {
             let rows = by_call_frame.entry(span.call_frame).or_default();
             rows.add(GpuTiming {
                 name: span.name,
                 shader: span.shader,
-                ms: ticks as f64 * self.nanos_a_tick / 1e6,
+                ms: self.nanos(&ticks, span.end) / 1e6,
                 dispatches: span.dispatches,
             });
         }
@@ -253,6 +285,11 @@ impl Profiler {
             oldest_blocked_frame: submit.oldest_blocked_frame,
             by_call_frame: by_call_frame.into_iter().map(listed).collect(),
         })
+    }
+
+    /// The time between the stamp `end` and the one before.
+    fn nanos(&self, ticks: &[u64], end: usize) -> f64 {
+        ticks[end].saturating_sub(ticks[end - 1]) as f64 * self.nanos_a_tick
     }
 
     pub(super) fn set_count(&self) -> u64 {

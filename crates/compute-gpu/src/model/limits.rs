@@ -1,5 +1,9 @@
 //! The bounds on what content can make a runtime hold.
 
+use std::path::PathBuf;
+
+use compute_wgsl::Tuning;
+
 /// Bounds on queued work and on bookkeeping. Device limits come from the device.
 ///
 /// While any of `programs`, `jobs`, `reports` and `kept_bytes` is reached, every further compile,
@@ -43,8 +47,11 @@ pub struct Limits {
     pub notices: usize,
     /// Bytes of idle staging memory kept for reuse, in each direction.
     pub staging_pool_bytes: u64,
-    /// When kernels may run through a faster entry point than the author's.
+    /// When kernels run as tuned programs.
     pub kernel_tuning: KernelTuning,
+    /// The folder that remembers which tuned programs were fastest. By default it is `compute/tuning`
+    /// in the user's cache folder. With `None`, every run times them anew.
+    pub tuning_cache: Option<PathBuf>,
     /// Checked mode: `zero_assert`, `zero_print` and indices out of range become
     /// [messages](crate::Client::take_messages). It is slower, and turns kernel tuning off.
     pub checked: bool,
@@ -63,17 +70,22 @@ pub struct Limits {
     pub always_guard_storage: bool,
 }
 
-/// When a kernel is widened and its appends are gathered, where that cannot change its results.
+/// When a kernel runs as a tuned program, which gives the same results and may be faster.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum KernelTuning {
-    /// Never, and no second pipeline is built.
+    /// Never.
     Off,
-    /// When a launch is large enough to gain, except on a CPU adapter.
+    /// Loops are tuned, and a large launch takes the program that is timed to be fastest. A CPU
+    /// adapter is left untuned.
     #[default]
     Automatic,
-    /// At any size and on any adapter, which is for tests.
+    /// As `Automatic`, at any size and on any adapter.
+    Timed,
+    /// Every launch takes the likeliest tuned program, and waits for it to be built. It is for tests.
     Always,
+    /// As `Always`, with these passes as far as each shader allows them.
+    Fixed(Tuning),
 }
 
 impl Default for Limits {
@@ -95,6 +107,7 @@ impl Default for Limits {
             notices: 256,
             staging_pool_bytes: 256 << 20,
             kernel_tuning: KernelTuning::default(),
+            tuning_cache: dirs::cache_dir().map(|it| it.join("compute").join("tuning")),
             checked: false,
             logged_failures_are_seen: false,
             messages: 4096,

@@ -16,6 +16,7 @@ use super::notices::Notice;
 use super::peek::PeekQueue;
 use super::status::ShaderStatus;
 use super::timings::{FrameTimings, Profiling, TimingHistory};
+use super::tuning::SharedTuningReport;
 use super::unseen::Unseen;
 use super::wording::Wording;
 use crate::model::{CompileError, Generation, GpuError, ProgramId};
@@ -72,7 +73,8 @@ pub(crate) struct Published {
 pub(crate) struct CompileOutcome {
     pub(crate) generation: Generation,
     pub(crate) error: Option<Arc<CompileError>>,
-    /// The usage and schema of the program that was resident afterwards.
+    /// The usage, schema and tuning of the program that was resident afterwards.
     pub(crate) usage: Option<Arc<ShaderUsage>>,
     pub(crate) schema: Option<Arc<Schema>>,
+    pub(crate) tuning: Option<SharedTuningReport>,
 }

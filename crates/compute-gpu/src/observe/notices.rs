@@ -33,6 +33,8 @@ pub enum NoticeKind {
     DeviceLost,
     /// In checked mode, a shader runs without its checks.
     Unchecked,
+    /// A tuned program could not be built. The shader runs without it, and gives the same results.
+    Untuned,
 }
 
 impl fmt::Display for Notice {
@@ -43,6 +45,10 @@ impl fmt::Display for Notice {
             NoticeKind::Dispatch => write!(f, "[compute] dispatch '{subject}' failed: {reason}"),
             NoticeKind::DeviceLost => write!(f, "[compute] {reason}"),
             NoticeKind::Unchecked => write!(f, "[compute] '{subject}' runs unchecked: {reason}"),
+            NoticeKind::Untuned => write!(
+                f,
+                "[compute] '{subject}' runs without a tuned program: {reason}"
+            ),
             NoticeKind::Device => write!(f, "[compute] the device refused '{subject}': {reason}"),
         }
     }

@@ -1,29 +1,27 @@
 //! From a shader's text to pipelines, on a worker's thread.
 
-use std::borrow::Cow;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use compute_schema::{FilledBy, Overflow, Schema, Slot};
-use compute_wgsl::{Compiled, Generated, Profile, Tuning};
+use compute_wgsl::{Compiled, Shader};
 use crossbeam_channel::Sender;
 
 use super::built::{BuiltProgram, Pipeline, PipelineKey};
+use super::factory::{Factory, Stage};
 use super::instrument::Instrumenter;
 use super::layout::layout_entries;
 use super::state::Version;
-use super::tuned::Tuned;
+use super::tuning::{Autotuner, Recipe, first_passes};
 use super::workers::Task;
 use crate::command::{Author, ProgramDesc};
-use crate::device::{catch_errors, profile_of};
+use crate::device::catch_errors;
 use crate::encode::create_uniform;
 use crate::model::{CompileError, KernelTuning, Limits};
+use crate::observe::SharedTuningReport;
 
 /// What every compile for one device shares.
 pub(super) struct Builder {
-    device: wgpu::Device,
-    profile: Profile,
-    tuning: KernelTuning,
+    factory: Arc<Factory>,
     instrumenter: Option<Instrumenter>,
 }
 
@@ -32,41 +30,34 @@ pub(super) struct BuildJob {
     pub(super) desc: Arc<ProgramDesc>,
     pub(super) version: Version,
     pub(super) key: PipelineKey,
-    /// Where further tasks of this compile go.
-    pub(super) queue: Sender<Task>,
+    /// Where the builds of tuned pipelines go, unless tuning is off.
+    pub(super) background: Option<Sender<Task>>,
+    pub(super) tuning: SharedTuningReport,
 }
-
-/// The tuned pipeline and the rule for running it, if one could be built.
-type Twin = Option<(Tuned, wgpu::ComputePipeline)>;
 
 impl Builder {
     pub(super) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
-        let is_cpu = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-        let tuning = match limits.kernel_tuning {
-            _ if limits.checked => KernelTuning::Off,
-            KernelTuning::Automatic if is_cpu => KernelTuning::Off,
-            tuning => tuning,
-        };
-        let mut profile = profile_of(device);
-        if limits.always_guard_storage {
-            profile.robustness = compute_wgsl::Robustness::Unspecified;
-        }
         Self {
-            device: device.clone(),
-            profile,
-            tuning,
+            factory: Arc::new(Factory::new(device, limits)),
             instrumenter: limits.checked.then(|| Instrumenter::new(device, limits)),
         }
     }
 
-    pub(super) fn build(self: &Arc<Self>, job: &BuildJob) -> Result<BuiltProgram, CompileError> {
+    pub(super) fn tunes(&self) -> bool {
+        self.factory.tuning != KernelTuning::Off
+    }
+
+    pub(super) fn build(&self, job: &BuildJob) -> Result<BuiltProgram, CompileError> {
         // The call side refuses every launch of a shader that needs trial values.
-        let (shader, profile) = (&job.version.shader.with_trial_overrides(), &self.profile);
-        let generated = Arc::new(shader.generate(profile).map_err(CompileError::Source)?);
+        let (shader, profile) = (
+            &job.version.shader.with_trial_overrides(),
+            &self.factory.profile,
+        );
+        let generated = shader.generate(profile).map_err(CompileError::Source)?;
         let compiled = generated.validate(profile).map_err(CompileError::Source)?;
         let assemble = |compiled, log: Option<&_>| {
-            let assemble = || self.assemble(job, &generated, compiled, log);
-            catch_errors(&self.device, assemble)
+            let assemble = || self.assemble(job, shader, compiled, log);
+            catch_errors(&self.factory.device, assemble)
         };
         let (checked, built) = match &self.instrumenter {
             Some(instrumenter) if job.desc.author == Author::Content => {
@@ -84,31 +75,38 @@ impl Builder {
         Ok(built)
     }
 
-    /// Builds a validated module's pipelines. `log` is the layout of group 1, for a module with checks.
+    /// Builds a validated module's pipeline. `log` is the layout of group 1, for a module with checks.
     fn assemble(
-        self: &Arc<Self>,
+        &self,
         job: &BuildJob,
-        generated: &Arc<Generated>,
+        compiled_shader: &Shader,
         mut compiled: Compiled,
         log: Option<&wgpu::BindGroupLayout>,
     ) -> BuiltProgram {
-        let (device, label) = (&self.device, Some(&*job.desc.identity));
+        let (device, label) = (&self.factory.device, Some(&*job.desc.identity));
         let shader = &job.version.shader;
         let schema = shader.schema();
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label,
             entries: &layout_entries(&compiled, &job.key.unfiltered),
         });
-        let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label,
-            bind_group_layouts: &[Some(&layout), log][..1 + usize::from(log.is_some())],
-            immediate_size: 0,
+        let recipe = job.background.is_some().then(|| Recipe {
+            factory: self.factory.clone(),
+            shader: compiled_shader.clone(),
+            identity: job.desc.identity.clone(),
+            layout: layout.clone(),
         });
-        let tuning = compiled.tuning.take();
-        let tuning = tuning.filter(|_| self.tuning != KernelTuning::Off);
-        let twin = tuning.map(|tuning| self.start_twin(job, generated, tuning, &pipeline_layout));
-        let pipeline = self.pipeline(label, &pipeline_layout, &mut compiled);
-        let (tuned, twin) = twin.and_then(|twin| LazyLock::force(&twin).clone()).unzip();
+        let tuned = recipe
+            .as_ref()
+            .and_then(|it| self.with_tuned_loops(job, it, &compiled));
+        let pipeline = tuned.unwrap_or_else(|| {
+            let stage = Stage::plain(&mut compiled);
+            self.factory
+                .pipeline(&job.desc.identity, &layout, log, stage)
+        });
+        let autotuner = recipe.zip(job.background.clone());
+        let autotuner = autotuner
+            .map(|(recipe, queue)| Arc::new(Autotuner::new(recipe, queue, job.tuning.clone())));
 
         let is_count = |slot: &Slot| matches!(slot.filled_by, FilledBy::LiveCount(_));
         let has_counts = compiled.slots.iter().any(is_count);
@@ -136,70 +134,29 @@ impl Builder {
             pipeline: Pipeline {
                 layout,
                 pipeline,
-                tuned: twin,
+                autotuner,
                 all_live,
             },
-            tuned,
+            tuning: job.background.is_some().then(|| job.tuning.clone()),
             params_uniform: (!schema.params.is_empty()).then(params_uniform),
             checked: None,
         }
     }
 
-    /// Queues the tuned twin as one more task, so that an edit does not wait for two compiles in a
-    /// row. Whichever worker asks for the twin first builds it.
-    ///
-    /// The plain pipeline can do all the work, so nothing that goes wrong with the twin is an error.
-    fn start_twin(
-        self: &Arc<Self>,
-        job: &BuildJob,
-        generated: &Arc<Generated>,
-        tuning: Tuning,
-        layout: &wgpu::PipelineLayout,
-    ) -> Arc<LazyLock<Twin, impl FnOnce() -> Twin + use<>>> {
-        let (builder, desc) = (self.clone(), job.desc.clone());
-        let (generated, layout) = (generated.clone(), layout.clone());
-        let build = move || {
-            let tuned = generated.tuned(&tuning).ok()?;
-            let mut compiled = tuned.validate(&builder.profile).ok()?;
-            let build = || builder.pipeline(Some(&desc.identity), &layout, &mut compiled);
-            let pipeline = catch_errors(&builder.device, build).ok()?;
-            Some((Tuned::new(&tuning, builder.tuning), pipeline))
-        };
-        let twin = Arc::new(LazyLock::new(|| {
-            catch_unwind(AssertUnwindSafe(build)).ok()?
-        }));
-        let queued = Arc::downgrade(&twin);
-        let _ = job.queue.send(Box::new(move || {
-            if let Some(twin) = queued.upgrade() {
-                LazyLock::force(&twin);
-            }
-        }));
-        twin
-    }
-
-    /// Builds one pipeline, taking the module out of `compiled`.
-    fn pipeline(
+    /// A first pipeline with the passes for loops, which gain at any size and need no timing. The
+    /// plain pipeline can do all the work, so nothing that goes wrong here is an error.
+    fn with_tuned_loops(
         &self,
-        label: Option<&str>,
-        layout: &wgpu::PipelineLayout,
-        compiled: &mut Compiled,
-    ) -> wgpu::ComputePipeline {
-        let device = &self.device;
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label,
-            source: wgpu::ShaderSource::Naga(Cow::Owned(std::mem::take(&mut compiled.module))),
-        });
-        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: Some(layout),
-            module: &module,
-            entry_point: Some(&compiled.entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                zero_initialize_workgroup_memory: compiled.needs_zeroing,
-                ..Default::default()
-            },
-            cache: None,
-        })
+        job: &BuildJob,
+        recipe: &Recipe,
+        compiled: &Compiled,
+    ) -> Option<wgpu::ComputePipeline> {
+        let (tuner, passes) = (&compiled.tuner, first_passes(self.factory.tuning));
+        let built = tuner
+            .has_loops()
+            .then(|| recipe.build(tuner, &compiled.entry_point, passes, None))?;
+        let built = built.inspect_err(|error| job.tuning.lock().failure = Some(error.to_string()));
+        built.ok().map(|it| it.pipeline)
     }
 }
 

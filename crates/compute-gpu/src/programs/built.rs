@@ -7,9 +7,10 @@ use compute_wgsl::{BufferLayout, Shader, ShaderUsage};
 use smallvec::SmallVec;
 
 use super::instrument::Instrumented;
-use super::tuned::Tuned;
+use super::tuning::Autotuner;
 use crate::command::ProgramDesc;
 use crate::model::is_writable;
+use crate::observe::SharedTuningReport;
 
 /// A pipeline, with all that a launch is validated against.
 pub(crate) struct BuiltProgram {
@@ -32,8 +33,8 @@ pub(crate) struct BuiltProgram {
     pub(crate) workgroup_size: [u32; 3],
     pub(crate) filters_float32: bool,
     pub(crate) pipeline: Pipeline,
-    /// When to run the tuned twin, if the pipelines have one.
-    pub(crate) tuned: Option<Tuned>,
+    /// What tuning has done for all of the pipelines, unless it is off.
+    pub(crate) tuning: Option<SharedTuningReport>,
     pub(crate) params_uniform: Option<wgpu::Buffer>,
     /// What checked mode knows of the program. A library's shaders are never checked.
     pub(crate) checked: Option<Arc<Instrumented>>,
@@ -43,8 +44,8 @@ pub(crate) struct BuiltProgram {
 pub(crate) struct Pipeline {
     pub(crate) layout: wgpu::BindGroupLayout,
     pub(crate) pipeline: wgpu::ComputePipeline,
-    /// The tuned twin, which takes the plain pipeline's bind groups.
-    pub(crate) tuned: Option<wgpu::ComputePipeline>,
+    /// Finds faster pipelines for large launches, which take this one's bind groups.
+    pub(crate) autotuner: Option<Arc<Autotuner>>,
     /// What fills a live count's slot for a buffer with no count, if the pipeline has such slots.
     pub(crate) all_live: Option<wgpu::Buffer>,
 }

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
@@ -13,6 +13,7 @@ use super::state::Version;
 use super::workers::Workers;
 use crate::command::ProgramDesc;
 use crate::model::{CompileError, GpuError, Limits, ProgramId};
+use crate::observe::SharedTuningReport;
 
 pub(crate) struct CompileResult {
     pub(crate) program: ProgramId,
@@ -24,10 +25,11 @@ pub(crate) struct CompileResult {
 pub(crate) struct Compiler {
     builder: Arc<Builder>,
     workers: Workers,
+    /// The threads that build tuned pipelines, so that no compile queues behind one.
+    background: Workers,
     send_result: Sender<CompileResult>,
     results: Receiver<CompileResult>,
     unfinished: Arc<AtomicUsize>,
-    is_closing: Arc<AtomicBool>,
 }
 
 impl Compiler {
@@ -36,10 +38,10 @@ impl Compiler {
         Self {
             builder: Arc::new(Builder::new(device, limits)),
             workers: Workers::new(),
+            background: Workers::new(),
             send_result,
             results,
             unfinished: Arc::default(),
-            is_closing: Arc::default(),
         }
     }
 
@@ -49,11 +51,11 @@ impl Compiler {
         desc: &Arc<ProgramDesc>,
         version: Version,
         key: PipelineKey,
+        tuning: SharedTuningReport,
         is_wanted: impl FnOnce() -> bool + Send + 'static,
     ) {
         let stack_bytes = version.shader.body().limits().stack_bytes();
-        // One thread for this compile, and one for a tuned twin.
-        let threads = self.unfinished.load(Ordering::Relaxed) + 2;
+        let threads = self.unfinished.load(Ordering::Relaxed) + 1;
         let (program, results) = (desc.id, self.send_result.clone());
         let finish = move |version, key, outcome| {
             let _ = results.send(CompileResult {
@@ -72,19 +74,21 @@ impl Compiler {
                 return finish(version, key, refused(&reason));
             }
         };
+        let background = || self.background.queue(stack_bytes, 1).ok();
         let job = BuildJob {
             desc: desc.clone(),
             version,
             key,
-            queue: queue.clone(),
+            background: self.builder.tunes().then(background).flatten(),
+            tuning,
         };
         let builder = self.builder.clone();
-        let (unfinished, is_closing) = (self.unfinished.clone(), self.is_closing.clone());
+        let unfinished = self.unfinished.clone();
         unfinished.fetch_add(1, Ordering::Relaxed);
         // Cannot fail: the workers keep a receiver.
         let _ = queue.send(Box::new(move || {
             let build = || catch_unwind(AssertUnwindSafe(|| builder.build(&job)));
-            let outcome = (is_wanted() && !is_closing.load(Ordering::Relaxed)).then(build);
+            let outcome = is_wanted().then(build);
             unfinished.fetch_sub(1, Ordering::Relaxed);
             if let Some(outcome) = outcome {
                 let outcome = outcome.unwrap_or_else(|_| refused("its compiler crashed"));
@@ -108,11 +112,5 @@ impl Compiler {
             select.recv(&self.results);
             let _ = select.ready_timeout(timeout);
         }
-    }
-}
-
-impl Drop for Compiler {
-    fn drop(&mut self) {
-        self.is_closing.store(true, Ordering::Relaxed);
     }
 }

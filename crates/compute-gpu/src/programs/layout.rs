@@ -82,13 +82,30 @@ fn storage_texture(texture: &StorageTexture) -> BindingType {
 
 /// Group 1 of a checked pipeline. wgpu takes equal layouts for one.
 pub(crate) fn log_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    of_one_buffer(
+        device,
+        "log",
+        wgpu::BufferBindingType::Storage { read_only: false },
+    )
+}
+
+/// Group 1 of a tuned pipeline that is given workgroup counts.
+pub(super) fn counts_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    of_one_buffer(device, "workgroup counts", wgpu::BufferBindingType::Uniform)
+}
+
+fn of_one_buffer(
+    device: &wgpu::Device,
+    label: &str,
+    ty: wgpu::BufferBindingType,
+) -> wgpu::BindGroupLayout {
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-        label: Some("log"),
+        label: Some(label),
         entries: &[wgpu::BindGroupLayoutEntry {
             binding: 0,
             visibility: wgpu::ShaderStages::COMPUTE,
             ty: wgpu::BindingType::Buffer {
-                ty: wgpu::BufferBindingType::Storage { read_only: false },
+                ty,
                 has_dynamic_offset: true,
                 min_binding_size: None,
             },

@@ -3,12 +3,13 @@
 mod build;
 mod built;
 mod compiler;
+mod factory;
 mod grid;
 mod instrument;
 mod layout;
 mod state;
 mod table;
-mod tuned;
+mod tuning;
 mod workers;
 
 pub(crate) use built::{BuiltProgram, Pipeline, PipelineKey};
@@ -18,3 +19,4 @@ pub(crate) use instrument::Instrumented;
 pub(crate) use layout::log_layout;
 pub(crate) use state::{CompileRequest, Event, Version};
 pub(crate) use table::{ProgramEntry, Programs, Resident};
+pub(crate) use tuning::{Autotuner, CountBindings, CountSource, LaunchSize};

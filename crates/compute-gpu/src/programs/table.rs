@@ -155,8 +155,9 @@ impl Programs {
                 version.shader = version.shader.following_live_counts();
             }
             self.compiles += 1;
+            let tuning = resident.built.tuning.clone().unwrap_or_default();
             self.compiler
-                .start(&entry.desc, version, key.clone(), || true);
+                .start(&entry.desc, version, key.clone(), tuning, || true);
             None
         });
         pipeline.as_ref().map_or(Poll::Pending, |_| Poll::Ready(()))
@@ -214,8 +215,13 @@ impl Programs {
             let awaited = entry.awaited.clone();
             let is_wanted = move || awaited.load(Ordering::Relaxed) == generation;
             self.compiles += 1;
-            self.compiler
-                .start(&entry.desc, version, PipelineKey::default(), is_wanted);
+            self.compiler.start(
+                &entry.desc,
+                version,
+                PipelineKey::default(),
+                Arc::default(),
+                is_wanted,
+            );
         }
         entry.report_change(&before, outcomes);
     }
@@ -299,12 +305,19 @@ impl ProgramEntry {
                 let notices = &mut outcomes.notices;
                 notices.post(NoticeKind::Unchecked, identity, reason);
             }
+            let tuning = resident.and_then(|it| it.built.tuning.as_ref());
+            if let Some(reason) = tuning.and_then(|it| it.lock().failure.clone()) {
+                outcomes
+                    .notices
+                    .post(NoticeKind::Untuned, identity, &reason);
+            }
         }
         if let Some(generation) = self.state.settled() {
             let outcome = CompileOutcome {
                 generation,
                 error: self.state.error().cloned(),
                 usage: resident.map(|it| it.built.usage.clone()),
+                tuning: resident.and_then(|it| it.built.tuning.clone()),
                 schema: resident.map(|it| it.built.shader.schema().clone()),
             };
             outcomes.compiled(self.desc.id, outcome);

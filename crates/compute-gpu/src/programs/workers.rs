@@ -13,12 +13,14 @@ const MAX_THREADS: usize = 8;
 pub(super) type Task = Box<dyn FnOnce() + Send>;
 
 pub(super) struct Workers {
-    /// The queue, which is `None` before the first task, and once shutdown has closed the channel.
+    /// The queue, which is `None` before the first task.
     queue: Option<Sender<Task>>,
     tasks: Receiver<Task>,
+    /// Never sent on. The threads end when the sender is dropped, whoever still holds a queue.
+    open: (Option<Sender<()>>, Receiver<()>),
     stack_bytes: usize,
     threads: Vec<JoinHandle<()>>,
-    /// Threads whose stacks were too small for a later task. Each ends once its queue is empty.
+    /// Threads whose stacks were too small for a later task. Each ends once nobody can queue for it.
     outgrown: Vec<JoinHandle<()>>,
     max_threads: usize,
 }
@@ -26,9 +28,11 @@ pub(super) struct Workers {
 impl Workers {
     pub(super) fn new() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let (open, closed) = crossbeam_channel::bounded(0);
         Self {
             queue: None,
             tasks: crossbeam_channel::never(),
+            open: (Some(open), closed),
             stack_bytes: 0,
             threads: Vec::new(),
             outgrown: Vec::new(),
@@ -43,7 +47,7 @@ impl Workers {
             Some(queue) if stack_bytes <= self.stack_bytes => queue.clone(),
             _ => {
                 let (queue, tasks) = crossbeam_channel::unbounded();
-                let first = spawn(tasks.clone(), stack_bytes)?;
+                let first = self.spawn(tasks.clone(), stack_bytes)?;
                 self.outgrown.append(&mut self.threads);
                 self.threads.push(first);
                 self.tasks = tasks;
@@ -52,25 +56,32 @@ impl Workers {
             }
         };
         while self.threads.len() < wanted.min(self.max_threads)
-            && let Ok(thread) = spawn(self.tasks.clone(), self.stack_bytes)
+            && let Ok(thread) = self.spawn(self.tasks.clone(), self.stack_bytes)
         {
             self.threads.push(thread);
         }
         Ok(queue)
     }
-}
 
-fn spawn(tasks: Receiver<Task>, stack_bytes: usize) -> io::Result<JoinHandle<()>> {
-    std::thread::Builder::new()
-        .name("compute-compiler".into())
-        .stack_size(stack_bytes)
-        .spawn(move || tasks.into_iter().for_each(|task| task()))
+    fn spawn(&self, tasks: Receiver<Task>, stack_bytes: usize) -> io::Result<JoinHandle<()>> {
+        let closed = self.open.1.clone();
+        let next = move || {
+            crossbeam_channel::select_biased! {
+                recv(closed) -> _ => None,
+                recv(tasks) -> task => task.ok(),
+            }
+        };
+        std::thread::Builder::new()
+            .name("compute-compiler".into())
+            .stack_size(stack_bytes)
+            .spawn(move || std::iter::from_fn(next).for_each(|task| task()))
+    }
 }
 
 impl Drop for Workers {
     /// Waits for the tasks under way: a process that exits beneath a driver's compiler can crash.
     fn drop(&mut self) {
-        self.queue = None;
+        self.open.0 = None;
         for thread in self.threads.drain(..).chain(self.outgrown.drain(..)) {
             let _ = thread.join();
         }

@@ -11,6 +11,7 @@ use crate::device::Gpu;
 use crate::encode::FrameEncoder;
 use crate::model::{GpuError, Limits};
 use crate::observe::{Feedback, NoticeKind, Outcomes, Published};
+use crate::programs::CountBindings;
 use crate::resources::{Histories, Resources, TextureCopies};
 use crate::staging::ReadbackError;
 
@@ -22,6 +23,7 @@ pub(super) struct Engine {
     pub(super) histories: Histories,
     pub(super) texture_copies: TextureCopies,
     pub(super) kept_bind_groups: KeptBindGroups,
+    pub(super) count_bindings: CountBindings,
     pub(super) marks: FailureMarks,
     pub(super) encoder: FrameEncoder,
     pub(super) checker: Checker,
@@ -38,7 +40,7 @@ pub struct RenderStats {
     pub buffers_created: u64,
     /// Bind groups made so far.
     pub bind_groups_created: u64,
-    /// Launches so far that were widened, or had their appends gathered.
+    /// Launches so far that ran on a tuned pipeline, and not on their program's first.
     pub tuned_dispatches: u64,
     /// Compute passes encoded so far.
     pub passes: u64,
@@ -66,6 +68,7 @@ impl Engine {
             histories: Histories::default(),
             texture_copies: TextureCopies::default(),
             kept_bind_groups: KeptBindGroups::default(),
+            count_bindings: CountBindings::default(),
             marks: FailureMarks::default(),
             encoder: FrameEncoder::new(device, queue, limits),
             checker: Checker::new(device, limits),
@@ -79,6 +82,7 @@ impl Engine {
         self.stats = self.stats();
         self.stats.buffers_created -= self.resources.created;
         self.gpu = Gpu::new(device);
+        self.count_bindings = CountBindings::default();
         self.encoder = FrameEncoder::new(device, queue, limits);
         self.checker = Checker::new(device, limits);
     }

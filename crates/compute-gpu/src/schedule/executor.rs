@@ -76,6 +76,7 @@ impl Renderer {
                     targets.retire(target, programs, resources, outcomes);
                 }
                 engine.texture_copies.forget(id, resources, outcomes);
+                engine.count_bindings.forget(id);
                 engine.histories.forget(id);
                 engine.marks.forget(id);
             }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use compute_schema::Schema;
 
 use super::engine::Engine;
+use super::tune::TuningStep;
 use crate::binding::{Plan, Target, Targets, arrange_bindings, indirect_source, reconcile_launch};
 use crate::checks::LateCheck;
 use crate::command::{Extent, Launch};
@@ -132,20 +133,9 @@ impl Engine {
         Ok(())
     }
 
-    /// The workgroups of the tuned pipeline, if the launch gains by running on it.
-    #[inline]
-    fn tune(&self, launch: &Launch, validated: &Validated<'_>) -> Option<[u32; 3]> {
-        let built = &validated.resident.built;
-        let tuned = built.tuned.filter(|_| validated.plan.can_run_tuned())?;
-        let limit = self.gpu.limits.max_compute_workgroups_per_dimension;
-        let [width, ..] = built.workgroup_size;
-        tuned.counts(launch.extent, validated.counts, width, limit)
-    }
-
     /// Adds the launch to the frame's pass.
     #[inline]
     fn encode(&mut self, launch: &Launch, validated: Validated<'_>) -> Result<(), LaunchError> {
-        let tuned = self.tune(launch, &validated);
         let (plan, resident) = (validated.plan, validated.resident);
         let (built, resources, encoder) = (&resident.built, &self.resources, &mut self.encoder);
         let indirect = match launch.extent {
@@ -161,12 +151,15 @@ impl Engine {
         let used = plan.bound.iter().map(stage_use);
         encoder.prepare_for(used.chain(indirect.map(|from| from.stage_use)));
         encoder.prepare_to_write(plan.written.iter().map(stage_use));
-        let counts = match (indirect, tuned) {
-            (Some(from), _) => encoder.indirect(from),
-            (None, Some(tuned)) => Counts::Tuned(tuned),
-            (None, None) => Counts::Direct(validated.counts),
+        let mut counts =
+            indirect.map_or(Counts::Direct(validated.counts), |it| encoder.indirect(it));
+        let tuning = TuningStep {
+            gpu: &self.gpu,
+            encoder,
+            count_bindings: &mut self.count_bindings,
+            notices: &mut self.outcomes.notices,
         };
-        self.stats.tuned_dispatches += u64::from(tuned.is_some());
+        let extras = tuning.run(launch.extent, indirect, plan, built, &mut counts)?;
 
         let place = built
             .params_uniform
@@ -187,6 +180,10 @@ impl Engine {
             let used = plan.bound.iter().map(stage_use);
             let (offset, label) = (place.map(|it| it.offset), launch.options.label.as_ref());
             encoder.dispatch(pipeline, used, offset, counts, label);
+            if let Some(extras) = extras {
+                self.stats.tuned_dispatches += u64::from(extras.pipeline.is_some());
+                encoder.amend_last_dispatch(extras);
+            }
         }
         if plan.writes_history {
             for &texture in plan.written.iter().filter(|id| id.is_history()) {

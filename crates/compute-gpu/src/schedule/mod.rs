@@ -13,6 +13,7 @@ mod peeks;
 mod renderer;
 mod reports;
 mod transfers;
+mod tune;
 
 pub use engine::RenderStats;
 pub use headless::Headless;

@@ -30,6 +30,7 @@ mod status;
 mod texture_failures;
 mod textures;
 mod timings;
+mod tuning;
 mod usage;
 #[cfg(target_os = "linux")]
 mod validation;

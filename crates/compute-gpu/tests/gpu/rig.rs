@@ -132,3 +132,12 @@ pub(crate) fn job(program: &Program, mut call: Dispatch) -> Dispatch {
     program.make_job(&mut call, None).unwrap();
     call
 }
+
+/// The number in an environment variable, or else `default`.
+pub(crate) fn setting(name: &str, default: u64) -> u64 {
+    let parse = |text: String| {
+        text.parse()
+            .unwrap_or_else(|_| panic!("{name} is no number"))
+    };
+    std::env::var(name).map_or(default, parse)
+}

@@ -14,13 +14,21 @@ pub(crate) fn cooperates(module: &Module, info: &ModuleInfo) -> bool {
         || summarize_calls(module, info, |function, _, callees: &[bool]| {
             statements(&function.body).any(|(statement, _)| match statement {
                 Statement::Call { function, .. } => callees[function.index()],
-                Statement::ControlBarrier(_)
-                | Statement::MemoryBarrier(_)
-                | Statement::SubgroupBallot { .. }
-                | Statement::SubgroupGather { .. }
-                | Statement::SubgroupCollectiveOperation { .. }
-                | Statement::CooperativeStore { .. } => true,
-                _ => false,
+                other => takes_several_invocations(other),
             })
         })
+}
+
+/// Whether a statement is a barrier, a subgroup operation or the like.
+pub(crate) fn takes_several_invocations(statement: &Statement) -> bool {
+    matches!(
+        statement,
+        Statement::ControlBarrier(_)
+            | Statement::MemoryBarrier(_)
+            | Statement::WorkGroupUniformLoad { .. }
+            | Statement::SubgroupBallot { .. }
+            | Statement::SubgroupGather { .. }
+            | Statement::SubgroupCollectiveOperation { .. }
+            | Statement::CooperativeStore { .. }
+    )
 }

@@ -45,7 +45,7 @@ impl Generated {
                 buffers: plain.buffers.clone(),
                 entry_point: context.entry_point().to_owned(),
                 usage: plain.usage.clone(),
-                tuning: None,
+                tuner: plain.tuner.clone(),
                 ..*plain
             };
             Ok(Some((compiled, format)))
@@ -79,7 +79,7 @@ fn with_markers<T: Send>(
         let calls = shader.calls()?;
         let code = calls.map_or(shader.code()?, |calls| &calls.marked);
         let slots = plain.declared_slots.clone();
-        let generated = &Generated::write(shader, slots, None, code, prelude);
+        let generated = &Generated::write(shader, slots, code, prelude);
         let selected = selected_text(generated, &LOG_FUNCTIONS);
         let syntax = Syntax::new(selected.as_ref().unwrap_or(&generated.source));
         let context = Context::new(generated, &syntax, profile);

@@ -5,12 +5,13 @@ use naga::Module;
 use naga::valid::ModuleInfo;
 
 use crate::analysis::{self, ShaderUsage};
-use crate::generate::{Generated, Tuning};
+use crate::generate::Generated;
 use crate::layout::BufferLayout;
 use crate::parse::{Context, on_compile_stack};
-use crate::profile::{Profile, Robustness};
+use crate::profile::Profile;
 use crate::syntax::Syntax;
 use crate::text::{Diagnostics, MappedText};
+use crate::tuning::Tuner;
 use crate::workarounds::{self, Variables, with_workarounds};
 use crate::{passes, validate};
 
@@ -39,8 +40,8 @@ pub struct Compiled {
     pub needs_zeroing: bool,
     /// The bindings, params, functions and structs that the entry point really touches.
     pub usage: ShaderUsage,
-    /// How the shader can be made faster over many elements, if it can. See [`Generated::tuned`].
-    pub tuning: Option<Tuning>,
+    /// Makes faster modules that give the same results.
+    pub tuner: Tuner,
     /// Whether the entry point needs all of a workgroup's invocations.
     pub(crate) cooperates: bool,
 }
@@ -86,9 +87,6 @@ fn compile_text(context: Context<'_>) -> Result<Compiled, Diagnostics> {
     validate::check_uniform_sizes(&context, &buffers)?;
     let (module, info) = validate::resolve_overrides(context, module, info)?;
 
-    // What a tuned text stages, it writes before it reads.
-    let tuning = generated.tuning.as_ref();
-    let only_stages = tuning.is_some_and(|tuning| !tuning.has_authors_workgroup_memory);
     let lists_more = generated.leaves_slots_out() && !generated.shader.mode().is_for_launch;
     Ok(Compiled {
         slots: generated.slots().to_vec(),
@@ -97,10 +95,10 @@ fn compile_text(context: Context<'_>) -> Result<Compiled, Diagnostics> {
         buffers,
         entry_point: generated.entry_point().to_owned(),
         workgroup_size: module.entry_points[0].workgroup_size,
-        needs_zeroing: !(generated.shader.mode().fills_workgroup_memory || only_stages),
+        needs_zeroing: !generated.shader.mode().fills_workgroup_memory,
         sampling: analysis::sampled_pairs(&module, &info),
         usage: analysis::analyze_usage(&context, &module, &info),
-        tuning: analysis::choose_tuning(&context, &module, &info),
+        tuner: Tuner::new(&context, &module),
         module: run_passes(context, module, &info)?,
     })
 }
@@ -111,10 +109,7 @@ pub(super) fn run_passes(
     mut module: Module,
     info: &ModuleInfo,
 ) -> Result<Module, Diagnostics> {
-    let robustness = context.profile.robustness;
-    if !(robustness == Robustness::Zeroes && context.shader().mode().fills_workgroup_memory) {
-        passes::contain_overruns(&mut module, info, robustness);
-    }
+    passes::contain_overruns(&mut module, info, context.shader(), context.profile);
     if workarounds::patch_module(&mut module, context.profile) == Variables::Added {
         let parsed = context.parsed(&module);
         validate::check_invocation(&parsed, &validate::check_module(&parsed)?)?;

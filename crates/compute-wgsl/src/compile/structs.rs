@@ -74,7 +74,7 @@ pub(super) fn with_types<T: Send>(
     on_compile_stack(shader.body(), || {
         let slots = shader.specialized_schema().slots(RayBackend::Hardware);
         // The calls go with the functions, so a malformed one is no obstacle.
-        let generated = Generated::write(shader, slots, None, shader.code_with_calls()?, "");
+        let generated = Generated::write(shader, slots, shader.code_with_calls()?, "");
         // No type can depend on a function or a variable. One that is never closed stays, for naga.
         let types = Syntax::new(&generated.source).filtered(|_, it| {
             !(it.closed && matches!(it.kind, DeclarationKind::Function | DeclarationKind::Var))

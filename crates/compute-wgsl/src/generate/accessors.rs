@@ -4,8 +4,6 @@ use std::collections::HashSet;
 
 use compute_schema::{BufferAccess, BufferBinding, Determinism};
 
-use super::tuned;
-use super::tuned::Tuning;
 use crate::layout::with_header_reads;
 
 /// The parameters and locals of the templates, each with the name it takes if a binding has its
@@ -68,7 +66,6 @@ pub(super) fn of_append(
     buffer: &BufferBinding,
     determinism: Determinism,
     mentioned: &HashSet<&str>,
-    tuning: Option<&Tuning>,
 ) -> String {
     let wanted =
         |suffix| buffer.has_accessors() || mentioned.contains(&*format!("{name}_{suffix}"));
@@ -81,9 +78,7 @@ pub(super) fn of_append(
     }
     template.push_str(include_str!("append_count.wgsl"));
     if appends {
-        let plain = include_str!("append_unordered.wgsl");
-        let gathered = tuning.and_then(|tuning| tuned::append(plain, name, tuning));
-        template.push_str(gathered.as_deref().unwrap_or(plain));
+        template.push_str(include_str!("append_unordered.wgsl"));
     }
     template
 }

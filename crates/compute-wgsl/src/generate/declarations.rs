@@ -7,7 +7,6 @@ use compute_schema::{
     Supplied,
 };
 
-use super::tuned::Tuning;
 use super::{accessors, parameters, scene};
 use crate::source::{Shader, live_uniform};
 use crate::text::{MappedText, Origin, one_line};
@@ -23,7 +22,6 @@ pub(super) fn write(
     slots: &[Slot],
     mentioned: &HashSet<&str>,
     declares_camera: bool,
-    tuning: Option<&Tuning>,
 ) {
     let holds_camera = |slot: &&Slot| {
         element_of(shader, slot).is_some_and(|it| it.to_string().contains(scene::CAMERA_NAME))
@@ -34,11 +32,7 @@ pub(super) fn write(
     if slots.is_empty() && shader.schema().specialize.is_empty() && !needs_camera {
         return;
     }
-    let mut writer = Writer {
-        out,
-        shader,
-        tuning,
-    };
+    let mut writer = Writer { out, shader };
     writer.extensions(slots);
     let path = one_line(&shader.schema_file().path);
     writer
@@ -67,7 +61,6 @@ pub(super) fn write(
 struct Writer<'a> {
     out: &'a mut MappedText,
     shader: &'a Shader,
-    tuning: Option<&'a Tuning>,
 }
 
 impl Writer<'_> {
@@ -188,7 +181,7 @@ impl Writer<'_> {
                 }
                 if binding.appends() {
                     let (name, order) = (&slot.name, schema.determinism);
-                    template += &accessors::of_append(name, buffer, order, mentioned, self.tuning);
+                    template += &accessors::of_append(name, buffer, order, mentioned);
                 }
                 template
             }

@@ -7,15 +7,13 @@ mod own_names;
 mod parameters;
 mod scene;
 mod spellings;
-mod tuned;
 mod wrapper;
 
 use compute_schema::{Binding, Position, STORAGE_BUDGET, Slot, SlotKind};
 
 pub(crate) use accessors::fill;
 pub use scene::{MESH_TREE_DEPTH, OBJECT_TREE_DEPTH};
-pub use tuned::{Gathered, Tuning};
-pub(crate) use wrapper::{AUTHORS_INPUT, FUNCTIONS as EXTENT_FUNCTIONS};
+pub(crate) use wrapper::FUNCTIONS as EXTENT_FUNCTIONS;
 
 use crate::profile::Profile;
 use crate::source::Shader;
@@ -33,7 +31,6 @@ pub struct Generated {
     pub(crate) declared_slots: Vec<Slot>,
     /// The generated entry point that calls the author's, if there is one.
     wrapper: Option<&'static str>,
-    pub(crate) tuning: Option<Tuning>,
 }
 
 impl Shader {
@@ -44,7 +41,7 @@ impl Shader {
     /// The entry point's bindings are past the storage budget, the text of a source parameter is
     /// refused, a name clashes with the library, or a `zero_assert` or `zero_print` is malformed.
     pub fn generate(&self, profile: &Profile) -> Result<Generated, Diagnostics> {
-        let generated = Generated::write(self, self.slots(profile.rays), None, self.code()?, "");
+        let generated = Generated::write(self, self.slots(profile.rays), self.code()?, "");
         let budget = self.schema().check_budget(generated.slots(), profile.rays);
         match budget {
             Ok(()) => Ok(generated),
@@ -70,7 +67,6 @@ impl Generated {
     pub(crate) fn write(
         shader: &Shader,
         declared_slots: Vec<Slot>,
-        tuning: Option<&Tuning>,
         code: &MappedText,
         prelude: &str,
     ) -> Self {
@@ -102,14 +98,7 @@ impl Generated {
                 .any(|it| it.globals.contains_key(scene::CAMERA_NAME));
         let mut to_declare = [&slots[..], &unbound[..]].concat();
         to_declare.retain(|slot| !shader.is_complete() || slot.declared_by.is_none());
-        declarations::write(
-            &mut source,
-            shader,
-            &to_declare,
-            &mentioned,
-            has_camera,
-            tuning,
-        );
+        declarations::write(&mut source, shader, &to_declare, &mentioned, has_camera);
         if !prelude.is_empty() {
             source.push(prelude, code.main(), Origin::Generated(Position::START));
         }
@@ -117,9 +106,9 @@ impl Generated {
         let asks_index = syntax
             .as_ref()
             .is_some_and(|it| wrapper::linear_indices(it).next().is_some());
-        let wraps = shader.has_extent() || tuning.is_some() || asks_extent || asks_index;
+        let wraps = shader.has_extent() || asks_extent || asks_index;
         let wrapper = match &syntax {
-            Some(syntax) if wraps => wrapper::write(&mut source, syntax, shader, tuning),
+            Some(syntax) if wraps => wrapper::write(&mut source, syntax, shader),
             _ => {
                 source.append(code);
                 None
@@ -131,22 +120,7 @@ impl Generated {
             slots,
             declared_slots,
             wrapper,
-            tuning: tuning.cloned(),
         }
-    }
-
-    /// The same shader with the same slots, written as its own
-    /// [`Compiled::tuning`](crate::Compiled::tuning) says.
-    ///
-    /// It may fail to validate where this text does not, as when the author has taken a name that
-    /// it needs. Such errors are not the author's: run this text instead.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Shader::generate`].
-    pub fn tuned(&self, tuning: &Tuning) -> Result<Self, Diagnostics> {
-        let (slots, code) = (self.declared_slots.clone(), self.shader.code()?);
-        Ok(Self::write(&self.shader, slots, Some(tuning), code, ""))
     }
 
     /// The name of the text's entry point: the author's, or the generated one that calls it.

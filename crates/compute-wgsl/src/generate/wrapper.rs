@@ -3,15 +3,14 @@
 //!
 //! The entry point takes each input of `main` as a parameter of its own, struct members too, and
 //! hands them on one by one. What the extent is, and what `main` sees for each built-in, are
-//! both decided here, whatever the author's signature.
+//! both decided here, whatever the author's signature. `tuning/kernel.rs` reads the call of `main`
+//! back out of the IR, by the names that are given here.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use compute_schema::Position;
 
-use super::tuned;
-use super::tuned::Tuning;
 use crate::source::{Ids, Shader};
 use crate::syntax::{Declaration, DeclarationKind, Meaning, Syntax};
 use crate::text::{MappedText, Origin, SourceFile};
@@ -28,7 +27,7 @@ const ZERO_N_OF_ROW: &str = include_str!("zero_n_of_row.wgsl");
 const WRAPPER: &str = "zero_entry";
 
 /// How the wrapper's parameters start that stand for those of `main`.
-pub(crate) const AUTHORS_INPUT: &str = "zero_in";
+const AUTHORS_INPUT: &str = "zero_in";
 
 /// More aliases in a row than this are taken for a cycle.
 const MOST_ALIASES: usize = 64;
@@ -43,7 +42,6 @@ pub(super) fn write(
     out: &mut MappedText,
     syntax: &Syntax<'_>,
     shader: &Shader,
-    tuning: Option<&Tuning>,
 ) -> Option<&'static str> {
     let mention = |names: &[&str]| {
         let is_free = |&token: &usize| syntax.meanings[token] == Meaning::Free;
@@ -75,7 +73,7 @@ pub(super) fn write(
         return None;
     };
     (writer.file, writer.position) = syntax.source.anchor(syntax.tokens[main.name].start).place();
-    writer.entry_point(&main, tuning);
+    writer.entry_point(&main);
     writer.code_without(main.moved_attributes());
     // Those that are left stand in structs and in other entry points, and only have to parse.
     if linear_indices(syntax).next().is_some() {
@@ -202,17 +200,11 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn entry_point(&mut self, main: &Main, tuning: Option<&Tuning>) {
-        let wide = tuning.filter(|tuning| tuning.is_wide);
+    fn entry_point(&mut self, main: &Main) {
         self.push("\n");
-        if let Some(wide) = wide {
-            let size = wide.invocations;
-            self.push(&format!("@compute\n@workgroup_size({size})\n"));
-        } else {
-            for attribute in &main.stage {
-                self.copy(attribute);
-                self.push("\n");
-            }
+        for attribute in &main.stage {
+            self.copy(attribute);
+            self.push("\n");
         }
         self.push(&format!("fn {WRAPPER}(\n"));
         let mut declared = Parameters::default();
@@ -224,32 +216,23 @@ impl Writer<'_> {
         let grid = declared
             .takes_linear_index
             .then(|| self.grid(&mut declared));
-        let lane = tuning.map_or_else(String::new, |_| {
-            self.builtin("local_invocation_index", "zero_lane", &mut declared)
-        });
         if self.has_extent {
-            self.find_place(main, wide, &mut declared);
+            self.find_place(main, &mut declared);
         } else {
             self.set_extent(main, &mut declared);
         }
 
-        let (before, after) = tuning
-            .map(|tuning| tuned::around_main(tuning, &lane))
-            .unwrap_or_default();
-        let calling = match wide {
-            Some(wide) => {
-                tuned::sized(include_str!("run_wide_loop.wgsl"), wide).replace("$lane", &lane)
-            }
-            None if self.is_exact => include_str!("run_exact.wgsl").to_owned(),
-            None => "    $CALL;\n".to_owned(),
+        let calling = match self.is_exact {
+            true => include_str!("run_exact.wgsl"),
+            false => "    $CALL;\n",
         };
         let (open, close) = calling.split_once("$CALL").unwrap_or_default();
-        self.push(&(before + open));
+        self.push(open);
         if let Some(grid) = grid {
             self.set_linear_indices(main, &grid);
         }
         self.call(main, &arguments);
-        self.push(&format!("{close}{after}}}\n"));
+        self.push(&format!("{close}}}\n"));
     }
 
     /// What `main` would be given for its global id, its workgroup's id and the number of
@@ -296,26 +279,15 @@ impl Writer<'_> {
     }
 
     /// Ends the signature, drops the workgroups past the extent, and gives the rest their places.
-    fn find_place(&mut self, main: &Main, wide: Option<&Tuning>, declared: &mut Parameters) {
+    fn find_place(&mut self, main: &Main, declared: &mut Parameters) {
         let groups = self.builtin("num_workgroups", "zero_groups", declared);
         let group = self.builtin("workgroup_id", "zero_place", declared);
         let needs_id = self.is_exact || declared.builtins.contains_key("global_invocation_id");
-        let local = (wide.is_none() && needs_id)
-            .then(|| self.builtin("local_invocation_id", "zero_local", declared));
+        let local = needs_id.then(|| self.builtin("local_invocation_id", "zero_local", declared));
         self.push(") {\n    let zero_all = zero_extent();\n    let zero_shape = ");
         self.workgroup_size(main);
         self.push(";\n");
-        let end = match self.is_exact {
-            true => "zero_all.x",
-            false => {
-                "(zero_all.x / zero_shape.x + u32(zero_all.x % zero_shape.x != 0u)) * zero_shape.x"
-            }
-        };
-        let template = match wide {
-            Some(wide) => tuned::sized(include_str!("run_wide.wgsl"), wide).replace("$END", end),
-            None => include_str!("run_group.wgsl").to_owned(),
-        };
-        let template = template.replace("$workgroup_id", &group);
+        let template = include_str!("run_group.wgsl").replace("$workgroup_id", &group);
         self.push(&template.replace("$num_workgroups", &groups));
         if let Some(local) = local {
             self.push(&format!(
@@ -343,11 +315,7 @@ impl Writer<'_> {
     /// The parameter that holds a built-in. It is declared as `name` if `main` has none.
     fn builtin(&mut self, builtin: &str, name: &str, declared: &mut Parameters) -> String {
         declared.builtins.remove(builtin).unwrap_or_else(|| {
-            let ty = match builtin {
-                "local_invocation_index" => "u32",
-                _ => "vec3<u32>",
-            };
-            self.push(&format!("    @builtin({builtin}) {name}: {ty},\n"));
+            self.push(&format!("    @builtin({builtin}) {name}: vec3<u32>,\n"));
             name.to_owned()
         })
     }

@@ -11,7 +11,7 @@ use naga::{
 };
 
 use super::operands::{visit_operands, visit_statement_operands};
-use super::walk::blocks_mut;
+use super::walk::{blocks, blocks_mut, result_of};
 
 /// What [`rebuild`] changes. Each method is given a part of the old function, with the old handles.
 pub(crate) trait Edit {
@@ -32,9 +32,32 @@ pub(crate) trait Edit {
         builder.translate(&mut statement);
         builder.push(statement);
     }
+
+    /// Adds what the edit has held back, at the end of a row of such statements.
+    fn end_of_row(&mut self, _builder: &mut Builder<'_>) {}
 }
 
-/// Builds a valid function again, in the order that it runs.
+/// The edit that changes nothing.
+pub(crate) struct Verbatim;
+
+impl Edit for Verbatim {}
+
+/// Gives the statements that `fill` adds, whose expressions and variables join the function's own.
+pub(crate) fn extend(function: &mut Function, fill: impl FnOnce(&mut Builder<'_>)) -> Block {
+    let mut builder = Builder {
+        new_handles: Vec::new(),
+        old: &Arena::new(),
+        function,
+        block: Block::new(),
+        span: Span::UNDEFINED,
+    };
+    builder.block(fill)
+}
+
+/// Builds a function again, in the order that it runs.
+///
+/// The function need not be quite valid: where statements were duplicated, each copy gets
+/// expressions of its own.
 pub(crate) fn rebuild(function: &mut Function, edit: &mut impl Edit) {
     let (old, body) = (function.expressions.take(), take(&mut function.body));
     let mut builder = Builder {
@@ -74,6 +97,29 @@ impl<'a> Builder<'a> {
     /// The expressions of the function as it was.
     pub(crate) fn old(&self) -> &'a Arena<Expression> {
         self.old
+    }
+
+    /// The expressions of the new function.
+    pub(crate) fn expressions(&self) -> &Arena<Expression> {
+        &self.function.expressions
+    }
+
+    /// Has `fill` add parts of another function, whose expressions are the old ones meanwhile.
+    pub(crate) fn copying_from<T>(
+        &mut self,
+        source: &Function,
+        fill: impl FnOnce(&mut Builder<'_>) -> T,
+    ) -> T {
+        let mut inner = Builder {
+            old: &source.expressions,
+            new_handles: vec![None; source.expressions.len()],
+            function: self.function,
+            block: take(&mut self.block),
+            span: self.span,
+        };
+        let result = fill(&mut inner);
+        self.block = inner.block;
+        result
     }
 
     /// An expression of the new function.
@@ -134,6 +180,11 @@ impl<'a> Builder<'a> {
         handle
     }
 
+    /// Adds an expression that a statement will give its value.
+    pub(crate) fn result(&mut self, expression: Expression) -> Handle<Expression> {
+        self.function.expressions.append(expression, self.span)
+    }
+
     /// Adds a `u32`.
     pub(crate) fn literal(&mut self, value: u32) -> Handle<Expression> {
         self.add(Expression::Literal(Literal::U32(value)))
@@ -183,8 +234,15 @@ impl<'a> Builder<'a> {
     }
 
     fn rebuilt(&mut self, block: Block, edit: &mut impl Edit) -> Block {
-        let outer = take(&mut self.block);
+        self.block(|builder| builder.append(block, edit))
+    }
+
+    /// Adds old statements, as `edit` has them.
+    pub(crate) fn append(&mut self, block: Block, edit: &mut impl Edit) {
         for (mut statement, span) in block.span_into_iter() {
+            if matches!(statement, Statement::Emit(_)) || !blocks(&statement).is_empty() {
+                edit.end_of_row(self);
+            }
             if let Statement::Emit(range) = statement {
                 for old in range {
                     self.span = self.old.get_span(old);
@@ -203,9 +261,12 @@ impl<'a> Builder<'a> {
                 self.translate(&mut statement);
                 self.push(statement);
             } else {
+                if let Some(result) = result_of(&statement) {
+                    self.new_handles[result.index()] = None;
+                }
                 edit.statement(self, statement);
             }
         }
-        replace(&mut self.block, outer)
+        edit.end_of_row(self);
     }
 }

@@ -1,11 +1,15 @@
 //! Walks and edits of naga's IR, which the analyses and the passes share.
 
+mod build;
 mod edit;
 mod operands;
+mod place;
 mod walk;
 
-pub(crate) use edit::{Builder, Edit, rebuild};
-pub(crate) use operands::visit_operands;
+pub(crate) use build::{Value, intern};
+pub(crate) use edit::{Builder, Edit, Verbatim, extend, rebuild};
+pub(crate) use operands::{used_values, visit_operands};
+pub(crate) use place::Place;
 pub(crate) use walk::{
     blocks, blocks_mut, for_each_statement, functions, functions_mut, result_of, root, spanned,
     statements, summarize_calls, type_contains,

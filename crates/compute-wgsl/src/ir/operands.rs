@@ -1,11 +1,38 @@
 //! The handles that each kind of expression and statement holds.
 
+use std::collections::HashSet;
+
 use naga::{
-    AtomicFunction, Expression, GatherMode, Handle, HitObjectFunction, ImageQuery,
+    AtomicFunction, Expression, Function, GatherMode, Handle, HitObjectFunction, ImageQuery,
     RayPipelineFunction, RayQueryFunction, SampleLevel, Statement,
 };
 
+use super::walk::{blocks, result_of, statements};
+
 type Operand = Handle<Expression>;
+
+/// The expressions of a function that another expression, or a statement, takes.
+pub(crate) fn used_values(function: &Function) -> HashSet<Operand> {
+    let mut used = HashSet::new();
+    for (_, expression) in function.expressions.iter() {
+        visit_operands(&mut expression.clone(), |it| _ = used.insert(*it));
+    }
+    for (statement, _) in statements(&function.body) {
+        match *statement {
+            Statement::If { condition, .. } => used.extend([condition]),
+            Statement::Switch { selector, .. } => used.extend([selector]),
+            Statement::Loop { break_if, .. } => used.extend(break_if),
+            _ if blocks(statement).is_empty() => {
+                let result = result_of(statement);
+                visit_statement_operands(&mut statement.clone(), |it| {
+                    used.extend(Some(*it).filter(|&it| Some(it) != result));
+                });
+            }
+            _ => {}
+        }
+    }
+    used
+}
 
 pub(crate) fn visit_operands(expression: &mut Expression, mut visit: impl FnMut(&mut Operand)) {
     use Expression as E;

@@ -1,7 +1,10 @@
 //! Ways through a valid module's calls, statements, pointers and types.
 
 use naga::valid::{FunctionInfo, ModuleInfo};
-use naga::{Arena, Block, Expression, Function, Handle, Module, Span, Statement, Type, TypeInner};
+use naga::{
+    Arena, Block, Expression, Function, Handle, Module, RayQueryFunction, Span, Statement, Type,
+    TypeInner,
+};
 
 /// Summarizes each function, and gives the summary of the module's one entry point. `summarize` is
 /// given the summaries of all that a function may call, by the index of their handles.
@@ -96,7 +99,11 @@ pub(crate) fn result_of(statement: &Statement) -> Option<Handle<Expression>> {
         | Statement::SubgroupBallot { result, .. }
         | Statement::SubgroupBallotFindBit { result, .. }
         | Statement::SubgroupGather { result, .. }
-        | Statement::SubgroupCollectiveOperation { result, .. } => Some(result),
+        | Statement::SubgroupCollectiveOperation { result, .. }
+        | Statement::RayQuery {
+            fun: RayQueryFunction::Proceed { result },
+            ..
+        } => Some(result),
         _ => None,
     }
 }

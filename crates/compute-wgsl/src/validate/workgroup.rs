@@ -12,9 +12,7 @@ pub(super) fn check_workgroup(parsed: &Parsed<'_>, info: &ModuleInfo) -> Result<
     let (module, profile) = (parsed.module, parsed.profile);
     let size = module.entry_points[0].workgroup_size;
     let mut errors = Vec::from_iter(check_workgroup_size(parsed, size));
-    if parsed.generated.tuning.is_none() {
-        errors.extend(check_stated_workgroup(parsed, size));
-    }
+    errors.extend(check_stated_workgroup(parsed, size));
 
     let mut used = 0;
     let mut first_over = None;

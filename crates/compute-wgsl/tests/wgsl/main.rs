@@ -19,6 +19,7 @@ mod profiles;
 mod run;
 mod strides;
 mod support;
+mod tuned_loops;
 mod tuning;
 mod usage;
 mod workarounds;

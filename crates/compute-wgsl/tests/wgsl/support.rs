@@ -158,8 +158,12 @@ pub(crate) fn assert_error<T>(
 
 /// Does what wgpu does with a module, for each of its back ends, on the stack we advise.
 pub(crate) fn translate(compiled: &Compiled) {
+    translate_module(&compiled.module);
+}
+
+pub(crate) fn translate_module(module: &compute_wgsl::naga::Module) {
     let run = || {
-        let module = &compiled.module.clone();
+        let module = &module.clone();
         let info = Validator::new(ValidationFlags::all(), Capabilities::all())
             .validate(module)
             .unwrap();

@@ -1,9 +1,10 @@
-//! Which shaders are widened and gathered, and the text that they then get.
+//! Which shaders get a new shape, vectors and gathering, and which candidates they get.
 
-use compute_wgsl::{Compiled, Profile, Shader};
+use compute_wgsl::naga::AddressSpace;
+use compute_wgsl::naga::valid::Capabilities;
+use compute_wgsl::{IndirectCounts, Pass, Profile, Shader, Survey};
 
-use crate::fixtures::snapshot;
-use crate::support::translate;
+use crate::support::translate_module;
 
 const KEPT: &str = "determinism: float_order
 bindings: [{ name: kept, element: u32, capacity: n, append: true }]";
@@ -20,40 +21,49 @@ fn run(yaml: &str, wgsl: &str) -> Shader {
     Shader::from_text(yaml, wgsl).unwrap().for_run()
 }
 
-/// Whether it is widened and what it gathers, and its tuned text, which must compile.
-fn tune(shader: &Shader) -> Option<((bool, Vec<String>), String, Compiled)> {
+/// The shader's survey. The first of its candidates, for each kind of call, must reach every back end.
+fn survey(shader: &Shader) -> Survey {
     let mut profile = Profile::portable();
-    profile.capabilities |= compute_wgsl::naga::valid::Capabilities::SUBGROUP;
-    let generated = shader.generate(&profile).unwrap();
-    let tuning = generated.validate(&profile).unwrap().tuning?;
-    let tuned = generated.tuned(&tuning).unwrap();
-    let compiled = tuned.validate(&profile).unwrap();
-    let gathered = tuning.gathered.into_iter().map(|it| it.name).collect();
-    Some((
-        (tuning.is_wide, gathered),
-        tuned.text().to_owned(),
-        compiled,
-    ))
-}
-
-fn choice(yaml: &str, wgsl: &str) -> (bool, Vec<String>) {
-    tune(&run(yaml, wgsl)).map(|it| it.0).unwrap_or_default()
-}
-
-#[test]
-fn tuned_texts_match_their_snapshots() {
-    let wgsl = kernel("", "64", ID, "if id.x % 2u == 0u { kept_append(id.x); }");
-    let plain = Shader::from_text(KEPT, &wgsl).unwrap();
-    for (name, shader) in [("tuned_run", plain.for_run()), ("tuned_dispatch", plain)] {
-        let (_, text, compiled) = tune(&shader).unwrap();
-        snapshot(name.into(), &text);
-        assert!(!compiled.needs_zeroing);
-        translate(&compiled);
+    profile.capabilities |= Capabilities::SUBGROUP;
+    let tuner = shader
+        .compile(&profile)
+        .unwrap_or_else(|errors| panic!("{errors}"))
+        .tuner;
+    let survey = tuner.survey().unwrap();
+    let (first_word, limit) = (5, 65_535);
+    for (ids, indirect) in [
+        (Some([1 << 20, 1, 1]), None),
+        (None, Some(IndirectCounts { first_word, limit })),
+    ] {
+        if let Some(&tuning) = survey.candidates(ids).first() {
+            let tuned = tuner.tune(tuning, indirect).unwrap();
+            assert_eq!(tuned.tuning.to_string(), tuning.to_string());
+            translate_module(&tuned.module);
+        }
     }
+    survey
+}
+
+/// Whether a run gets a new shape, and whether `kept` is gathered.
+fn choice(yaml: &str, wgsl: &str) -> (bool, bool) {
+    let survey = survey(&run(yaml, wgsl));
+    (
+        survey.applies(Pass::Shape),
+        detail(&survey, Pass::Gathering).starts_with("`kept`"),
+    )
+}
+
+fn detail(survey: &Survey, pass: Pass) -> &str {
+    &survey
+        .verdicts
+        .iter()
+        .find(|it| it.pass == pass)
+        .unwrap()
+        .detail
 }
 
 #[test]
-fn a_body_that_knows_only_its_id_is_widened() {
+fn invocations_that_work_alone_get_a_new_shape() {
     let unreached = "var<workgroup> w: u32; var<private> p: u32;
         fn unused() { w = p; workgroupBarrier(); }";
     for wgsl in [
@@ -66,30 +76,35 @@ fn a_body_that_knows_only_its_id_is_widened() {
             "kept_store(it.id.x, 1u);",
         ),
         kernel(unreached, "64", ID, "atomicAdd(&kept_count, 1u);"),
+        kernel("", "8, 8", "@builtin(local_invocation_index) lane: u32", ""),
+        kernel(
+            "",
+            "64",
+            "@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u",
+            "",
+        ),
+        kernel(
+            "",
+            "64",
+            "@builtin(global_invocation_index) index: u32",
+            "kept_store(index, zero_n());",
+        ),
+        kernel("var<private> p: u32;", "64", ID, "p += 1u;"),
     ] {
         assert!(choice(KEPT, &wgsl).0, "{wgsl}");
+        assert!(
+            survey(&Shader::from_text(KEPT, &wgsl).unwrap()).applies(Pass::Shape),
+            "{wgsl}"
+        );
     }
     assert!(choice(&format!("workgroup: 64\n{KEPT}"), &kernel("", "64", ID, "")).0);
 }
 
 #[test]
-fn a_body_that_could_observe_its_workgroup_is_not_widened() {
-    let local = "@builtin(local_invocation_id) local: vec3u";
+fn invocations_that_work_together_keep_their_workgroup() {
     for wgsl in [
-        kernel("", "64", local, ""),
-        kernel("", "64", "@builtin(local_invocation_index) lane: u32", ""),
-        kernel("", "64", "@builtin(workgroup_id) group: vec3u", ""),
-        kernel("", "64", "@builtin(num_workgroups) groups: vec3u", ""),
         kernel("", "64", "@builtin(subgroup_invocation_id) lane: u32", ""),
-        kernel(
-            &format!("struct In {{ {ID}, {local} }}"),
-            "64",
-            "it: In",
-            "",
-        ),
-        kernel("", "8, 8", ID, ""),
         kernel("var<workgroup> w: u32;", "64", ID, "w = 1u;"),
-        kernel("var<private> p: u32;", "64", ID, "p += 1u;"),
         kernel(
             "fn wait() { loop { storageBarrier(); break; } }",
             "64",
@@ -107,7 +122,7 @@ fn appends_are_gathered_unless_the_body_could_tell() {
     let helpers = "fn put(v: u32) { kept_append(v); } fn slot() -> u32 { return kept_append(1u); }";
     let gathers = |statements| {
         let wgsl = kernel(helpers, "64", ID, &format!("put(id.x); {statements}"));
-        choice(KEPT, &wgsl).1 == ["kept"]
+        choice(KEPT, &wgsl).1
     };
     for statements in [
         "",
@@ -136,30 +151,141 @@ fn appends_are_gathered_unless_the_body_could_tell() {
 #[test]
 fn an_append_function_of_the_authors_own_is_left_alone() {
     let wgsl = kernel("fn kept_append(v: u32) {}", "64", ID, "kept_append(1u);");
-    assert!(
-        choice(&KEPT.replace("float_order", "exact"), &wgsl)
-            .1
-            .is_empty()
-    );
+    assert!(!choice(&KEPT.replace("float_order", "exact"), &wgsl).1);
 }
 
 #[test]
 fn gathering_takes_only_the_workgroup_memory_that_is_free() {
     let with = |words: u32, size| {
         let memory = format!("var<workgroup> w: array<u32, {words}>;");
-        tune(&run(
-            KEPT,
-            &kernel(&memory, size, ID, "kept_append(w[id.x]);"),
-        ))
+        run(KEPT, &kernel(&memory, size, ID, "kept_append(w[id.x]);"))
     };
-    let (_, text, compiled) = with(4000, "256").unwrap();
-    assert!(text.contains("zero_staged_kept: array<u32, 84u>"), "{text}");
-    assert!(compiled.needs_zeroing);
-    assert!(with(4090, "256").is_none());
-    assert!(with(1, "8").is_none());
+    let tuner = with(4000, "256")
+        .compile(&Profile::portable())
+        .unwrap()
+        .tuner;
+    let tuned = tuner
+        .tune(tuner.survey().unwrap().candidates(None)[0], None)
+        .unwrap();
+    let shared = tuned
+        .module
+        .global_variables
+        .iter()
+        .filter(|it| it.1.space == AddressSpace::WorkGroup);
+    let sizes = shared.map(|it| {
+        tuned.module.types[it.1.ty]
+            .inner
+            .size(tuned.module.to_ctx())
+    });
+    let bytes: u32 = sizes.map(|it| it.next_multiple_of(16)).sum();
+    assert!(
+        (16_256..=16_384).contains(&bytes) && tuned.needs_zeroing,
+        "{bytes}"
+    );
+    for (shader, reason) in [
+        (
+            with(4090, "256"),
+            "not `kept`: too little workgroup memory is free",
+        ),
+        (
+            with(1, "8"),
+            "not `kept`: the workgroup has fewer than 64 invocations",
+        ),
+    ] {
+        assert_eq!(detail(&survey(&shader), Pass::Gathering), reason);
+    }
 }
 
-/// Whether a body with these statements is widened and gathered. It is both or neither.
+#[test]
+fn atomics_are_gathered_if_they_commute_and_nothing_sees_them() {
+    let yaml = "bindings: [{ name: bins, element: atomic<u32> }, { name: boxes, element: Box }]";
+    let before = "struct Box { low: atomic<i32>, high: atomic<i32>, scale: i32, grid: array<atomic<u32>, 4> }";
+    let gathers = |statements| {
+        let shader = Shader::from_text(yaml, &kernel(before, "64", ID, statements)).unwrap();
+        survey(&shader).applies(Pass::Gathering)
+    };
+    for statements in [
+        "atomicAdd(&bins[id.x], 1u); let unused = atomicSub(&bins[3], 2u);",
+        "atomicMin(&bins[0], id.x); atomicMax(&bins[1], id.x);",
+        "atomicMin(&boxes[id.x].low, boxes[id.y].scale); atomicMax(&boxes[id.y].high, 1);",
+        "atomicOr(&boxes[0].grid[id.x], 1u);",
+    ] {
+        assert!(gathers(statements), "{statements}");
+    }
+    for statements in [
+        "atomicAdd(&bins[id.x], 1u); atomicMax(&bins[3], 2u);",
+        "atomicAdd(&bins[id.x], atomicLoad(&bins[0]));",
+        "atomicAdd(&bins[0], 1u); atomicStore(&bins[id.x], 0u);",
+        "if atomicAdd(&bins[0], 1u) == 5u { return; }",
+        "atomicExchange(&bins[0], 1u);",
+        "atomicOr(&boxes[id.y].grid[id.x], 1u);",
+    ] {
+        assert!(!gathers(statements), "{statements}");
+    }
+}
+
+#[test]
+fn structs_of_words_are_moved_as_vectors() {
+    let verdict = |members: &str, statements| {
+        let wgsl = kernel(
+            &format!("struct Item {{ {members} }}"),
+            "64",
+            ID,
+            statements,
+        );
+        let shader = Shader::from_text("bindings: [{ name: items, element: Item }]", &wgsl);
+        detail(&survey(&shader.unwrap()), Pass::Vectors).to_owned()
+    };
+    let copy = "items[id.x] = items[0];";
+    for members in [
+        "a: vec3f, b: f32",
+        "a: vec3f, b: vec3i",
+        "a: f32, b: u32",
+        "a: mat3x3f, b: array<vec2f, 2>",
+    ] {
+        assert_eq!(verdict(members, copy), "`items`", "{members}");
+    }
+    for (members, statements, reason) in [
+        ("a: f32, b: f32, c: f32", copy, "no multiple of 8"),
+        (
+            "a: atomic<u32>, b: u32",
+            "items[0].b = 1u;",
+            "holds an atomic",
+        ),
+        ("a: vec4f", "items[0].a[id.x] = 1.0;", "computes an index"),
+    ] {
+        assert!(verdict(members, statements).contains(reason), "{members}");
+    }
+}
+
+#[test]
+fn candidates_fit_the_launch() {
+    let wgsl = kernel("", "8, 8", ID, "data[id.x + 4096u * id.y] += 1.0;");
+    let survey = survey(&Shader::from_text("bindings: [{ name: data }]", &wgsl).unwrap());
+    for ids in [
+        [1 << 20, 1, 1],
+        [4096, 4096, 1],
+        [4, 1 << 16, 1],
+        [1, 1, 1 << 16],
+        [16, 16, 256],
+    ] {
+        let candidates = survey.candidates(Some(ids));
+        assert!((2..=8).contains(&candidates.len()), "{ids:?}");
+        for tile in candidates.iter().map(|it| it.tile.unwrap()) {
+            assert_eq!(
+                tile.lanes.iter().product::<u32>(),
+                256,
+                "{tile} for {ids:?}"
+            );
+            assert!(
+                std::iter::zip(tile.extent(), ids).all(|(own, all)| own <= all),
+                "{tile} for {ids:?}"
+            );
+        }
+    }
+}
+
+/// Whether a body with these statements gets a new shape and is gathered. It is both or neither.
 fn is_tuned(statements: &str) -> bool {
     let yaml = "determinism: float_order
 bindings:
@@ -178,11 +304,15 @@ bindings:
         statements.replace("CAS", "atomicCompareExchangeWeak")
     );
     let wgsl = kernel(helpers, "64", ID, &body);
-    let (is_wide, gathered) = choice(yaml, &wgsl);
-    assert_eq!(is_wide, gathered == ["kept"], "{statements}");
-    let dispatched = tune(&Shader::from_text(yaml, &wgsl).unwrap());
-    assert_eq!(is_wide, dispatched.is_some(), "{statements}");
-    is_wide
+    let (is_reshaped, is_gathered) = choice(yaml, &wgsl);
+    assert_eq!(is_reshaped, is_gathered, "{statements}");
+    let dispatched = survey(&Shader::from_text(yaml, &wgsl).unwrap());
+    assert_eq!(
+        is_reshaped,
+        !dispatched.candidates(None).is_empty(),
+        "{statements}"
+    );
+    is_reshaped
 }
 
 #[test]
@@ -256,6 +386,6 @@ fn a_wait_through_private_or_workgroup_memory_is_not_gathered() {
     ] {
         let body = format!("kept_append(1u); atomicStore(&ready, 1u); {statements}");
         let (_, gathered) = choice(KEPT, &kernel(before, "64", ID, &body));
-        assert_eq!(gathered == ["kept"], is_gathered, "{statements}");
+        assert_eq!(gathered, is_gathered, "{statements}");
     }
 }

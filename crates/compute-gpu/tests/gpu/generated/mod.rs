@@ -10,7 +10,7 @@ mod values;
 use compute_gpu::{DeviceOptions, Dispatch, KernelTuning, Limits, ProgramState};
 use compute_wgsl::{NoIncludes, Profile, Shader, SourceFile};
 
-use crate::rig::Rig;
+use crate::rig::{Rig, setting};
 use programs::{Dialect, Generator, INPUTS, Program};
 
 const PROGRAMS_IN_A_SHADER: usize = 8;
@@ -26,7 +26,6 @@ enum Compile {
     Complete,
 }
 
-/// The append output is what gives a plain dispatch a tuned pipeline.
 const BINDINGS: &str = "determinism: float_order
 bindings:
   - { name: inputs, element: u32, access: read }
@@ -64,32 +63,27 @@ fn shader(programs: &[Program], compile: Compile) -> Result<Shader, String> {
     shader.map_err(|errors| errors.to_string())
 }
 
-/// A tuned or checked compile that fails is replaced by the plain one, which would pass unnoticed.
-fn require_second_compile(
-    shader: &Shader,
-    compile: Compile,
-) -> Result<(), compute_wgsl::Diagnostics> {
+/// A checked compile that fails is replaced by the plain one, which would pass unnoticed.
+fn require_checked_compile(shader: &Shader) -> Result<(), compute_wgsl::Diagnostics> {
     let profile = Profile::portable();
     let generated = shader.generate(&profile)?;
-    let plain = generated.validate(&profile)?;
-    if compile == Compile::Tuned {
-        generated
-            .tuned(&plain.tuning.unwrap())?
-            .validate(&profile)?;
-    } else {
-        generated.checked(&plain, &profile, 1)?.unwrap();
-    }
+    generated
+        .checked(&generated.validate(&profile)?, &profile, 1)?
+        .unwrap();
     Ok(())
 }
 
 fn check(programs: &[Program], compile: Compile) -> Result<(), String> {
     let shader = shader(programs, compile)?;
-    if matches!(compile, Compile::Checked | Compile::Tuned) {
-        require_second_compile(&shader, compile).map_err(|errors| errors.to_string())?;
+    if compile == Compile::Checked {
+        require_checked_compile(&shader).map_err(|errors| errors.to_string())?;
     }
     let mut limits = Limits::default();
     limits.checked = compile == Compile::Checked;
-    limits.kernel_tuning = KernelTuning::Always;
+    limits.kernel_tuning = match compile {
+        Compile::Tuned => KernelTuning::Always,
+        _ => KernelTuning::Off,
+    };
     let mut rig = Rig::with(DeviceOptions::default(), limits);
     let program = rig.pending("generated", shader);
     rig.gpu.drain();
@@ -108,7 +102,12 @@ fn check(programs: &[Program], compile: Compile) -> Result<(), String> {
     let read = rig.gpu.wait(&checksums.read().unwrap());
     let found = read.map_err(|error| error.to_string())?.to_vec::<i32>();
     let expected = Vec::from_iter(programs.iter().map(|it| it.checksum));
-    if found == expected {
+    if compile == Compile::Tuned && rig.gpu.renderer().stats().tuned_dispatches == 0 {
+        Err(format!(
+            "it was not tuned: {:?}",
+            rig.gpu.client().take_notices()
+        ))
+    } else if found == expected {
         Ok(())
     } else {
         Err(format!("the checksums are {found:?}, not {expected:?}"))
@@ -134,14 +133,6 @@ fn failure(seed: u64) -> Option<String> {
     });
     let reason = alone.unwrap_or(together);
     Some(format!("seed {seed}, {compile:?}, {dialect:?}: {reason}"))
-}
-
-fn setting(name: &str, default: u64) -> u64 {
-    let parse = |text: String| {
-        text.parse()
-            .unwrap_or_else(|_| panic!("{name} is no number"))
-    };
-    std::env::var(name).map_or(default, parse)
 }
 
 #[test]

@@ -4,17 +4,20 @@
 //! A loop may wait if its end depends on shared memory that it reads, where "shared" is any memory
 //! that the shader also writes and that other invocations see.
 
+mod retry;
+mod scope;
+
 use std::collections::{HashMap, HashSet};
 
 use naga::valid::{FunctionInfo, GlobalUse, ModuleInfo};
 use naga::{AddressSpace, Block, Function, Module, Statement};
 
-use super::retry::Round;
-use super::scope::{Node, Scope, Summary};
 use crate::ir::{result_of, statements, summarize_calls};
+use retry::Round;
+use scope::{Node, Scope, Summary};
 
 /// Whether the entry point reaches such a loop.
-pub(super) fn may_wait(module: &Module, info: &ModuleInfo) -> bool {
+pub(crate) fn may_wait(module: &Module, info: &ModuleInfo) -> bool {
     let summarize = |function: &Function, own: &FunctionInfo, callees: &[Summary]| {
         let scope = Scope {
             module,

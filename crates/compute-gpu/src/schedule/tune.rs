@@ -1,0 +1,94 @@
+//! The step of a launch that may put a tuned pipeline, and its workgroups, in the place of the plain.
+
+use compute_wgsl::IndirectCounts;
+
+use crate::binding::Plan;
+use crate::command::Extent;
+use crate::device::Gpu;
+use crate::encode::{BufferEnd, Counts, Extras, FrameEncoder};
+use crate::model::GpuError;
+use crate::observe::{NoticeKind, Notices};
+use crate::programs::{BuiltProgram, CountBindings, CountSource, LaunchSize, covering_grid};
+
+/// The parts of the engine that tuning a launch works on.
+pub(super) struct TuningStep<'a> {
+    pub(super) gpu: &'a Gpu,
+    pub(super) encoder: &'a mut FrameEncoder,
+    pub(super) count_bindings: &'a mut CountBindings,
+    pub(super) notices: &'a mut Notices,
+}
+
+impl TuningStep<'_> {
+    /// Gives what the dispatch needs besides its plan, and changes `counts` to suit.
+    #[inline]
+    pub(super) fn run(
+        self,
+        extent: Extent,
+        indirect: Option<BufferEnd<'_>>,
+        plan: &Plan,
+        built: &BuiltProgram,
+        counts: &mut Counts,
+    ) -> Result<Option<Extras>, GpuError> {
+        let Some(tuner) = plan.autotuner() else {
+            return Ok(None);
+        };
+        let limits = &self.gpu.limits;
+        let limit = limits.max_compute_workgroups_per_dimension;
+        let groups = match extent {
+            Extent::Ids(ids) => covering_grid(ids, built.workgroup_size),
+            Extent::Workgroups(groups) => groups,
+            Extent::Indirect(_) => [limit; 3],
+        };
+        // A uniform can start only at some offsets, so it may have to start before the counts.
+        let lead = indirect.map_or(0, |it| {
+            it.offset % u64::from(limits.min_uniform_buffer_offset_alignment)
+        });
+        let size =
+            LaunchSize::of_grid(groups, built.workgroup_size).and_then(|size| match indirect {
+                Some(from) => {
+                    let first_word = lead as u32 / 4;
+                    let can_bind = from.buffer.usage().contains(wgpu::BufferUsages::UNIFORM)
+                        && from.offset <= u32::MAX.into();
+                    can_bind.then_some(LaunchSize::Indirect(IndirectCounts { first_word, limit }))
+                }
+                None => Some(size),
+            });
+        let Some(size) = size.filter(|&it| tuner.takes(it)) else {
+            return Ok(None);
+        };
+
+        let choice = tuner.choose(size, limit);
+        if let Some(reason) = &choice.failure {
+            self.notices
+                .post(NoticeKind::Untuned, &built.desc.identity, reason);
+        }
+        if let Some(workgroups) = choice.workgroups {
+            *counts = Counts::Direct(workgroups);
+        }
+        let device = &self.gpu.device;
+        let counts_bytes = choice.pipeline.as_ref().and_then(|it| it.counts_bytes);
+        let second_group = match (counts_bytes, extent, indirect) {
+            (None, ..) => None,
+            (Some(bytes), Extent::Indirect(place), Some(from)) => {
+                let source = CountSource::Indirect(place.buffer);
+                let group = self
+                    .count_bindings
+                    .find(device, source, from.buffer, bytes)?;
+                Some((group, (from.offset - lead) as u32))
+            }
+            (Some(bytes), ..) => {
+                let arena = &mut self.encoder.arena;
+                let place = arena.push(device, &groups, bytes as usize)?;
+                let (source, block) = (CountSource::Arena(place.source), arena.block(place.source));
+                let group =
+                    block.map(|block| self.count_bindings.find(device, source, block, bytes));
+                group.transpose()?.map(|group| (group, place.offset))
+            }
+        };
+        Ok(Some(Extras {
+            pipeline: choice.pipeline.map(|it| it.pipeline.clone()),
+            second_group,
+            trial: choice.trial,
+        }))
+    }
+}

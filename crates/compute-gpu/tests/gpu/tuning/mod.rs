@@ -1,0 +1,6 @@
+//! Tuned programs give the plain one's results, and the fastest of them is found.
+
+mod choosing;
+mod kernels;
+mod oracle;
+mod passes;

@@ -1,0 +1,138 @@
+//! The tunings that are worth timing for a launch.
+
+use super::plan::{Tile, Tuning};
+use super::survey::{Pass, Survey};
+use super::tuner::MOST_OPERATIONS;
+
+/// The invocations of a tile, on a device that has as many.
+const INVOCATIONS: u32 = 256;
+
+/// Workgroups that fill the largest GPUs once. Each folds its atomics into the buffer, so no more.
+const ONE_WAVE: u32 = 1024;
+
+/// Workgroups for a launch of unknown size: enough that the last to end leave little of a GPU idle.
+const SOME_WAVES: u32 = 4096;
+
+/// An id with more operations, or with a loop, hides the wait for its loads by itself.
+const MOST_IN_A_LIGHT_ID: u32 = 1500;
+
+/// A tile, as the invocations along its fastest axis, the ids of each, and the axis of those.
+type Outline = (u32, u32, usize);
+
+const FOR_A_ROW: &[Outline] = &[(256, 4, 0), (256, 8, 0), (256, 2, 0), (256, 1, 0)];
+const FOR_A_PLANE: &[Outline] = &[
+    (128, 4, 1),
+    (32, 4, 1),
+    (32, 8, 1),
+    (256, 4, 0),
+    (32, 2, 1),
+    (32, 1, 0),
+];
+const FOR_A_BOX: &[Outline] = &[(64, 4, 2), (32, 4, 1), (16, 4, 2), (32, 2, 2), (32, 1, 0)];
+
+impl Survey {
+    /// The tunings to time beside [`Tuning::LOOPS`], with the likeliest first. They suit a launch of
+    /// about `ids` ids along each axis, or else an indirect one. Each is exact for any launch.
+    pub fn candidates(&self, ids: Option<[u32; 3]>) -> Vec<Tuning> {
+        let every_pass = Tuning {
+            uses_vectors: self.applies(Pass::Vectors),
+            gathers: self.applies(Pass::Gathering),
+            ..Tuning::LOOPS
+        };
+        let tiled = |tile| Tuning {
+            tile: Some(tile),
+            interleaves: self.applies(Pass::LoadsFirst)
+                && (tile.ids > 1 || every_pass.uses_vectors),
+            ..every_pass
+        };
+        let mut all = Vec::from_iter(self.tiles(ids).into_iter().map(tiled));
+        let likeliest = all.first().copied().unwrap_or(every_pass);
+        let mut ungathered = Tuning {
+            gathers: false,
+            ..likeliest
+        };
+        if let Some(tile) = &mut ungathered.tile {
+            tile.most_workgroups = ids.is_none().then_some(SOME_WAVES);
+        }
+        let without_vectors = Tuning {
+            uses_vectors: false,
+            ..likeliest
+        };
+        all.extend([likeliest, ungathered, without_vectors]);
+
+        let mut distinct = Vec::new();
+        for tuning in all {
+            if tuning != Tuning::LOOPS && !distinct.contains(&tuning) {
+                distinct.push(tuning);
+            }
+        }
+        distinct
+    }
+
+    /// Whether the first of the [`candidates`](Self::candidates) is so likely to gain that it may run
+    /// before it has been timed.
+    pub fn is_likely_to_gain(&self) -> bool {
+        self.is_light() || self.applies(Pass::Gathering)
+    }
+
+    fn is_light(&self) -> bool {
+        !self.cost.has_loops && self.cost.operations <= MOST_IN_A_LIGHT_ID
+    }
+
+    fn tiles(&self, ids: Option<[u32; 3]>) -> Vec<Tile> {
+        if !self.applies(Pass::Shape) {
+            return Vec::new();
+        }
+        // Without a size, the author's workgroup tells which axes are in use.
+        let [_, height, depth] = self
+            .workgroup_size
+            .map(|it| if it > 1 { u32::MAX } else { 1 });
+        let extent = ids.unwrap_or([u32::MAX, height, depth]);
+        let outlines = match extent {
+            [_, _, depth] if depth > 1 => FOR_A_BOX,
+            [_, height, _] if height > 1 => FOR_A_PLANE,
+            _ => FOR_A_ROW,
+        };
+        let most_ids = match self.is_light() {
+            true => MOST_OPERATIONS / self.cost.operations.max(1),
+            false => (MOST_OPERATIONS / self.cost.operations.max(1)).clamp(1, 2),
+        };
+        let most_workgroups = match ids {
+            _ if self.gathers_atomics => Some(ONE_WAVE),
+            None => Some(SOME_WAVES),
+            Some(_) => None,
+        };
+        let tile = |&(width, ids, axis): &Outline, is_transposed| {
+            let mut tile = Tile {
+                is_transposed,
+                most_workgroups,
+                ..Tile::new([1; 3], ids.min(most_ids).min(extent[axis]).max(1), axis)
+            };
+            if tile.ids == 1 {
+                tile.axis = 0;
+            }
+            self.spread_lanes(&mut tile, width, extent);
+            tile
+        };
+        let mut tiles = Vec::from_iter(outlines.iter().map(|it| tile(it, false)));
+        if outlines == FOR_A_PLANE {
+            // For a kernel that takes x for the row of a matrix.
+            tiles.push(tile(&(32, 4, 0), true));
+        }
+        tiles
+    }
+
+    /// Gives the tile's fastest axis `width` invocations and the others the rest, as far as each has
+    /// ids for them.
+    fn spread_lanes(&self, tile: &mut Tile, width: u32, mut extent: [u32; 3]) {
+        extent[tile.axis] = extent[tile.axis].div_ceil(tile.ids);
+        let mut left = INVOCATIONS.min(1 << self.most_invocations.ilog2());
+        let [first, second, third] = tile.order();
+        for (axis, most) in [(first, width), (second, left), (third, left), (first, left)] {
+            let useful = extent[axis].min(INVOCATIONS).next_power_of_two() / tile.lanes[axis];
+            let factor = most.min(left).min(useful);
+            tile.lanes[axis] *= factor;
+            left /= factor;
+        }
+    }
+}
