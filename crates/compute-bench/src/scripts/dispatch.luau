@@ -1,8 +1,8 @@
 --!strict
 -- Each frame, COUNT dispatches over the buffers b0 to b99. The option tables are built at every
--- call, as authors write them.
+-- call, as authors write them. With "wait", the script then waits for the GPU, and prints.
 
-local mode, countText = ...
+local mode, countText, ending = ...
 local count = assert(tonumber(countText))
 local shader = asset.resolve(if mode == "params" then "bump_by" else "bump", "computeShader")
 local buffers: { ComputeBuffer } = {}
@@ -22,5 +22,9 @@ while true do
 		for i = 0, count - 1 do
 			shader:dispatch({ buffers = { buffers[i % 100 + 1] }, workgroups = { 1 } })
 		end
+	end
+	if ending == "wait" then
+		buffers[(count - 1) % 100 + 1]:read():wait():result()
+		print("done")
 	end
 end

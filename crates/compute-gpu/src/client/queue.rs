@@ -21,6 +21,7 @@ use crate::staging::{Contents, Pool, Readback, ReadbackSender};
 
 pub(super) struct CallQueue {
     link: Link,
+    feedback: Arc<Feedback>,
     batch: Batch,
     /// Set once the render side is gone, when nothing queued would ever run.
     closed: bool,
@@ -48,6 +49,7 @@ impl CallQueue {
     ) -> Self {
         Self {
             link,
+            feedback: feedback.clone(),
             batch: Batch::new(),
             closed: false,
             names: Names::new(&limits),
@@ -174,6 +176,11 @@ impl CallQueue {
 
     #[inline]
     pub(super) fn push(&mut self, command: Command) {
+        if matches!(command, Command::Create(_, _, Some(_)) | Command::Encode(_)) {
+            self.feedback
+                .has_met_the_host
+                .store(true, Ordering::Relaxed);
+        }
         self.quotas.count_call(command.payload_bytes());
         self.batch.push(command);
     }

@@ -166,8 +166,8 @@ impl StagingBelt {
         Ok((active, at))
     }
 
-    /// Arranges for this frame's chunks to be mapped, and come back, once `commands` has run.
-    pub(super) fn close(&mut self, commands: &wgpu::CommandBuffer) {
+    /// Arranges for the chunks so far to be mapped, and come back, once `commands` has run.
+    pub(super) fn close(&mut self, commands: &wgpu::CommandEncoder) {
         let mode = self.pool.mode;
         for mut active in self.shared.drain(..).chain(self.dedicated.drain(..)) {
             active.chunk.send();

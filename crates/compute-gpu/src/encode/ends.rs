@@ -12,9 +12,12 @@ pub(crate) struct StageUse {
     pub(super) in_late_transfer: Stage,
     /// The last stage that copied from the resource for a late check.
     pub(super) in_sample: Stage,
+    /// The last [wave](super::waves) that bound the resource, and the last that could write it.
+    pub(super) in_wave: Stage,
+    pub(super) written_in_wave: Stage,
 }
 
-/// A stage's number, which is atomic only so that the ranges of one buffer can share it.
+/// A stage's or a wave's number, which is atomic only so that the ranges of one buffer can share it.
 #[derive(Default)]
 pub(super) struct Stage(AtomicU64);
 

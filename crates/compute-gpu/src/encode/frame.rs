@@ -13,6 +13,7 @@ use super::params_arena::{OwnUniform, ParamsArena, ParamsPlace};
 use super::pass::{BoundPipeline, Counts, Pass};
 use super::profiler::Profiler;
 use super::transfer::{BufferPlace, Transfer};
+use super::waves::Waves;
 use crate::command::{Params, Payload};
 use crate::device::catch_errors;
 use crate::model::Rows;
@@ -33,6 +34,9 @@ pub(crate) struct FrameEncoder {
     early: Vec<Transfer>,
     late: Vec<Transfer>,
     pass: Pass,
+    waves: Waves,
+    /// The dispatches since the last [`cut`](Self::cut) or [`finish`](Self::finish).
+    pub(crate) dispatches: usize,
     pub(crate) arena: ParamsArena,
     pub(crate) uploads: StagingBelt,
     pub(crate) downloads: StagingBelt,
@@ -53,6 +57,8 @@ impl FrameEncoder {
             early: Vec::new(),
             late: Vec::new(),
             pass: Pass::default(),
+            waves: Waves::new(),
+            dispatches: 0,
             zeros: None,
             profiler: Profiler::new(device, queue),
             arena: ParamsArena::new(device),
@@ -183,16 +189,22 @@ impl FrameEncoder {
         Ok(ParamsPlace::default())
     }
 
-    /// Adds a dispatch to the pass. `bound` are the resources of the bind group.
+    /// Adds a dispatch to the pass. `bound` are the resources of the bind group, and `written` those
+    /// of them that are writable.
     #[inline]
     pub(crate) fn dispatch<'a>(
         &mut self,
         pipeline: &mut BoundPipeline,
-        bound: impl Iterator<Item = &'a StageUse>,
+        bound: impl Iterator<Item = &'a StageUse> + Clone,
+        written: impl Iterator<Item = &'a StageUse> + Clone,
         params_offset: Option<u32>,
         counts: Counts,
         label: Option<&Arc<str>>,
     ) {
+        self.dispatches += 1;
+        if let Some(start) = self.waves.add(self.pass.len(), bound.clone(), written) {
+            self.pass.break_before(start);
+        }
         if pipeline.stage != self.stage {
             self.pass.enter(pipeline, self.stage);
             bound.for_each(|stage_use| stage_use.in_pass.set(self.stage));
@@ -238,6 +250,26 @@ impl FrameEncoder {
         }
         std::mem::swap(&mut self.early, &mut self.late);
         self.stage += 1;
+        self.waves.end_stage();
+    }
+
+    /// Encodes all that is gathered, and gives the encoder if there was any work.
+    fn take_encoder(&mut self) -> Option<wgpu::CommandEncoder> {
+        // The second stage holds only the late transfers of the first.
+        self.end_stage();
+        self.end_stage();
+        self.dispatches = 0;
+        let encoder = self.encoder.take()?;
+        self.uploads.close(&encoder);
+        Some(encoder)
+    }
+
+    /// The work so far, as a part that may be submitted before the frame is finished, unless the
+    /// frame must not run. Reads, checks and timings all come back with the frame's last part.
+    pub(crate) fn cut(&mut self) -> Option<wgpu::CommandEncoder> {
+        let part = self.take_encoder();
+        self.encoder = Some(new_encoder(&self.device, "compute"));
+        part.filter(|_| self.fatal_error.is_none())
     }
 
     /// The frame's command buffer, if there is any work. `checks` are mapped before any readback is.
@@ -245,18 +277,12 @@ impl FrameEncoder {
         &mut self,
         checks: &mut StagingBelt,
     ) -> Result<Option<wgpu::CommandBuffer>, GpuError> {
-        // The second stage holds only the late transfers of the first.
-        self.end_stage();
-        self.end_stage();
-        let commands = self.encoder.take().map(|mut encoder| {
+        let commands = self.take_encoder().map(|mut encoder| {
             self.profiler.finish(&mut encoder, &mut self.downloads);
+            checks.close(&encoder);
+            self.downloads.close(&encoder);
             encoder.finish()
         });
-        if let Some(commands) = &commands {
-            checks.close(commands);
-            self.uploads.close(commands);
-            self.downloads.close(commands);
-        }
         self.fatal_error.take().map_or(Ok(commands), Err)
     }
 

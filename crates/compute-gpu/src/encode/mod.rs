@@ -8,6 +8,7 @@ mod pass;
 mod profiler;
 mod texture_transfers;
 mod transfer;
+mod waves;
 
 pub(crate) use belt::StagingBelt;
 pub(crate) use ends::{BufferEnd, StageUse, TextureEnd};

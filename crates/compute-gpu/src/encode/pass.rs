@@ -53,6 +53,8 @@ pub(super) struct Pass {
     /// In checked mode, each log's bind group and offset, by the place of its dispatch. In order.
     logs: Vec<(usize, wgpu::BindGroup, u32)>,
     spans: Vec<Span>,
+    /// The dispatches before which a new pass saves barriers. In order.
+    breaks: Vec<usize>,
     /// How many frames ago the dispatches that are pushed now were called.
     pub(super) frames_blocked: u64,
 }
@@ -111,6 +113,14 @@ impl Pass {
         }
     }
 
+    pub(super) fn break_before(&mut self, dispatch: usize) {
+        self.breaks.push(dispatch);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.dispatches.len()
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.dispatches.is_empty()
     }
@@ -126,19 +136,25 @@ impl Pass {
             let (shader, label) = (self.shader_of(span), span.label.as_ref());
             profiler.end_span(shader, label, span.dispatches.len(), span.frames_blocked);
         };
-        let mut passes = 1;
+        let mut passes = self.breaks.len() as u64 + 1;
         match profiler.reserve(self.spans.len()) {
-            None => {
-                let mut pass = encoder.begin_compute_pass(&untimed);
-                self.encode_range(&mut pass, 0..self.dispatches.len());
-            }
-            Some(Stamping::InsidePasses) => {
-                let mut pass = encoder.begin_compute_pass(&untimed);
-                profiler.stamp(&mut pass);
-                for span in &self.spans {
-                    self.encode_range(&mut pass, span.dispatches.clone());
-                    profiler.stamp(&mut pass);
-                    end_span(profiler, span);
+            stamping @ (None | Some(Stamping::InsidePasses)) => {
+                let is_timed = stamping.is_some();
+                let mut timed = self.spans.iter().filter(|_| is_timed).peekable();
+                let mut start = 0;
+                for &end in self.breaks.iter().chain([&self.len()]) {
+                    let mut pass = encoder.begin_compute_pass(&untimed);
+                    if is_timed && start == 0 {
+                        profiler.stamp(&mut pass);
+                    }
+                    while let Some(span) = timed.next_if(|span| span.dispatches.end <= end) {
+                        self.encode_range(&mut pass, start..span.dispatches.end);
+                        profiler.stamp(&mut pass);
+                        end_span(profiler, span);
+                        start = span.dispatches.end;
+                    }
+                    self.encode_range(&mut pass, start..end);
+                    start = end;
                 }
             }
             Some(Stamping::AroundPasses) => {
@@ -157,6 +173,7 @@ impl Pass {
         self.dispatches.clear();
         self.logs.clear();
         self.spans.clear();
+        self.breaks.clear();
         passes
     }
 

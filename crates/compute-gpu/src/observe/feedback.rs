@@ -38,6 +38,9 @@ pub(crate) struct Feedback {
     pub(crate) refused_resources: AtomicU64,
     /// What the device's lost callback said, if the host passed that on.
     pub(crate) loss_cause: Mutex<Option<String>>,
+    /// Whether a host has ever imported an object or encoded work of its own, which the call side
+    /// sets. No validation of ours sees what a host does to its objects.
+    pub(crate) has_met_the_host: AtomicBool,
     pub(crate) peeks: PeekQueue,
     /// Whether anyone has asked for the history of timings.
     pub(crate) keeps_timings: AtomicBool,

@@ -35,7 +35,7 @@ impl Compiler {
         let (send_result, results) = crossbeam_channel::unbounded();
         Self {
             builder: Arc::new(Builder::new(device, limits)),
-            workers: Workers::new(),
+            workers: Workers::new("compute-compiler"),
             send_result,
             results,
             unfinished: Arc::default(),

@@ -18,3 +18,4 @@ pub(crate) use instrument::Instrumented;
 pub(crate) use layout::log_layout;
 pub(crate) use state::{CompileRequest, Event, Version};
 pub(crate) use table::{ProgramEntry, Programs, Resident};
+pub(crate) use workers::Workers;

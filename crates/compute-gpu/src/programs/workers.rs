@@ -1,4 +1,4 @@
-//! The threads that compiles run on.
+//! The threads that compiles run on, and those that submit the parts of a long frame.
 //!
 //! They last as long as the device, because wgpu keeps a record, for good, of every thread that has
 //! opened an error scope.
@@ -10,9 +10,10 @@ use crossbeam_channel::{Receiver, Sender};
 
 const MAX_THREADS: usize = 8;
 
-pub(super) type Task = Box<dyn FnOnce() + Send>;
+pub(crate) type Task = Box<dyn FnOnce() + Send>;
 
-pub(super) struct Workers {
+pub(crate) struct Workers {
+    name: &'static str,
     /// The queue, which is `None` before the first task, and once shutdown has closed the channel.
     queue: Option<Sender<Task>>,
     tasks: Receiver<Task>,
@@ -24,9 +25,10 @@ pub(super) struct Workers {
 }
 
 impl Workers {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new(name: &'static str) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
+            name,
             queue: None,
             tasks: crossbeam_channel::never(),
             stack_bytes: 0,
@@ -38,12 +40,12 @@ impl Workers {
     }
 
     /// The queue of threads with at least this much stack, of which there are up to `wanted`.
-    pub(super) fn queue(&mut self, stack_bytes: usize, wanted: usize) -> io::Result<Sender<Task>> {
+    pub(crate) fn queue(&mut self, stack_bytes: usize, wanted: usize) -> io::Result<Sender<Task>> {
         let queue = match &self.queue {
             Some(queue) if stack_bytes <= self.stack_bytes => queue.clone(),
             _ => {
                 let (queue, tasks) = crossbeam_channel::unbounded();
-                let first = spawn(tasks.clone(), stack_bytes)?;
+                let first = spawn(self.name, tasks.clone(), stack_bytes)?;
                 self.outgrown.append(&mut self.threads);
                 self.threads.push(first);
                 self.tasks = tasks;
@@ -52,7 +54,7 @@ impl Workers {
             }
         };
         while self.threads.len() < wanted.min(self.max_threads)
-            && let Ok(thread) = spawn(self.tasks.clone(), self.stack_bytes)
+            && let Ok(thread) = spawn(self.name, self.tasks.clone(), self.stack_bytes)
         {
             self.threads.push(thread);
         }
@@ -60,9 +62,9 @@ impl Workers {
     }
 }
 
-fn spawn(tasks: Receiver<Task>, stack_bytes: usize) -> io::Result<JoinHandle<()>> {
+fn spawn(name: &str, tasks: Receiver<Task>, stack_bytes: usize) -> io::Result<JoinHandle<()>> {
     std::thread::Builder::new()
-        .name("compute-compiler".into())
+        .name(name.into())
         .stack_size(stack_bytes)
         .spawn(move || tasks.into_iter().for_each(|task| task()))
 }

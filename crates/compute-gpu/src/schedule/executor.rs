@@ -21,6 +21,7 @@ impl Renderer {
     }
 
     fn execute_launch(&mut self, launch: &mut Launch, call_schema: Option<&Schema>) {
+        self.submit_full_part();
         let program = self.programs.get_mut(launch.program);
         self.engine
             .launch(launch, call_schema, program, &mut self.targets);
@@ -62,7 +63,6 @@ impl Renderer {
                 programs.forget(program, outcomes);
             }
             Command::Create(id, desc, imported) => {
-                self.has_met_the_host |= imported.is_some();
                 let imported = imported.map(|it| *it);
                 if resources.create(&engine.gpu, id, desc, imported, outcomes) == Memory::Reused {
                     // A buffer that is there can always be cleared.
@@ -82,10 +82,7 @@ impl Renderer {
             Command::SetNumbers(id, numbers) => resources.set_numbers(id, numbers),
             Command::Swap(pair) => engine.histories.swap(pair),
             Command::Report(request) => engine.answer_report(*request, programs),
-            Command::Encode(host) => {
-                self.has_met_the_host = true;
-                engine.encode_host_work(*host);
-            }
+            Command::Encode(host) => engine.encode_host_work(*host),
             transfer => {
                 note_transfer(&transfer, resources, outcomes.frame);
                 if let Err((lost, error)) = engine.transfer(transfer) {

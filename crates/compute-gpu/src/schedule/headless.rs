@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use super::parts::PartSubmitter;
 use super::renderer::{Renderer, connect};
 use crate::client::Client;
 use crate::device::{DeviceError, DeviceOptions, catch_errors, catch_only, open_device};
@@ -22,6 +23,10 @@ const COMPILE_NAP: Duration = Duration::from_millis(16);
 const WAIT_STEP: Duration = Duration::from_micros(500);
 
 /// A frame loop without a host: each [`frame`](Self::frame) flushes, encodes, submits and polls.
+///
+/// A frame of hundreds of dispatches is submitted in parts, from worker threads, so that the GPU
+/// starts while the rest is encoded. Once the client has imported an object or encoded work of the
+/// host's, each frame is submitted whole.
 pub struct Headless {
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -74,7 +79,8 @@ impl Headless {
 
     /// Runs on `device` and its queue.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> Self {
-        let (client, renderer) = connect(device, queue, limits);
+        let (client, mut renderer) = connect(device, queue, limits);
+        renderer.parts = Some(PartSubmitter::new(device, queue));
         Self {
             device: device.clone(),
             queue: queue.clone(),
@@ -92,6 +98,7 @@ impl Headless {
     /// Moves to a new device, as [`Renderer::attach`] does.
     pub fn attach(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
         self.renderer.attach(device, queue);
+        self.renderer.parts = Some(PartSubmitter::new(device, queue));
         self.device = device.clone();
         self.queue = queue.clone();
         self.spin = spin_for(device);
@@ -191,7 +198,7 @@ impl Headless {
         commands: Vec<wgpu::CommandBuffer>,
     ) -> Result<Option<wgpu::SubmissionIndex>, GpuError> {
         let submit = || self.queue.submit(commands);
-        if self.renderer.has_met_the_host {
+        if self.renderer.has_met_the_host() {
             catch_errors(&self.device, submit)
         } else {
             catch_only([wgpu::ErrorFilter::OutOfMemory], &self.device, submit)

@@ -186,7 +186,8 @@ impl Engine {
         if let Some(pipeline) = &mut plan.bind_groups[source] {
             let used = plan.bound.iter().map(stage_use);
             let (offset, label) = (place.map(|it| it.offset), launch.options.label.as_ref());
-            encoder.dispatch(pipeline, used, offset, counts, label);
+            let written = plan.written.iter().map(stage_use);
+            encoder.dispatch(pipeline, used, written, offset, counts, label);
         }
         if plan.writes_history {
             for &texture in plan.written.iter().filter(|id| id.is_history()) {

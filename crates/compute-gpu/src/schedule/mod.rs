@@ -9,6 +9,7 @@ mod headless;
 mod launch;
 mod loss;
 mod order;
+mod parts;
 mod peeks;
 mod renderer;
 mod reports;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::blocked::BlockedQueue;
 use super::engine::{Engine, RenderStats};
+use super::parts::PartSubmitter;
 use crate::binding::Targets;
 use crate::client::{Client, Shared};
 use crate::command::Link;
@@ -27,8 +28,10 @@ pub struct Renderer {
     pub(super) calls: Weak<Shared>,
     pub(super) executed_calls: u64,
     pub(super) executed_bytes: u64,
-    /// Whether a host has ever imported an object or encoded work of its own.
-    pub(super) has_met_the_host: bool,
+    /// Takes the early parts of a long frame, unless the host owns the submit.
+    pub(super) parts: Option<PartSubmitter>,
+    /// The commands that follow the one being admitted.
+    left_in_batch: usize,
 }
 
 /// Joins a call side to a render side on `device`.
@@ -53,7 +56,8 @@ pub fn connect(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> (C
         calls: Arc::downgrade(&client.shared),
         executed_calls: 0,
         executed_bytes: 0,
-        has_met_the_host: false,
+        parts: None,
+        left_in_batch: 0,
     };
     (client, renderer)
 }
@@ -132,7 +136,12 @@ impl Renderer {
         self.engine.encoder.set_profiling(profiling);
         let device = self.engine.gpu.device.clone();
         // Every command is validated before it is encoded. This net is for what no check can know.
-        match catch_errors(&device, || self.encode_commands()).flatten() {
+        let encoded = catch_errors(&device, || self.encode_commands()).flatten();
+        if let Some(Err(error)) = self.parts.as_mut().map(PartSubmitter::wait) {
+            self.refuse_submit(error);
+            return Vec::new();
+        }
+        match encoded {
             Ok(commands) => Vec::from_iter(commands),
             Err(error) => {
                 self.refuse_frame(error);
@@ -148,7 +157,9 @@ impl Renderer {
             let Ok(mut batch) = self.link.receive.try_recv() else {
                 break;
             };
+            self.left_in_batch = batch.len();
             for command in batch.drain(..) {
+                self.left_in_batch -= 1;
                 self.admit(command);
             }
             // A full return channel only means that the call side has enough empty batches.
@@ -159,6 +170,27 @@ impl Renderer {
             .encoder
             .set_oldest_blocked_frame(self.blocked.oldest_frame());
         engine.checker.finish(&mut engine.encoder, &engine.outcomes)
+    }
+
+    /// Submits the work so far, if there is enough for a part. A host's objects can make wgpu
+    /// refuse a frame, so with those a frame stays whole: all of it runs, or none.
+    #[inline]
+    pub(super) fn submit_full_part(&mut self) {
+        let dispatches = self.engine.encoder.dispatches;
+        let commands_left = self.left_in_batch + self.blocked.len();
+        let is_full = |parts: &PartSubmitter| parts.wants(dispatches, commands_left);
+        if self.parts.as_ref().is_some_and(is_full)
+            && !self.has_met_the_host()
+            && let Some(parts) = &mut self.parts
+            && let Some(part) = self.engine.encoder.cut()
+        {
+            parts.send(part, dispatches);
+        }
+    }
+
+    pub(super) fn has_met_the_host(&self) -> bool {
+        let feedback = &self.engine.feedback;
+        feedback.has_met_the_host.load(Ordering::Relaxed)
     }
 
     /// Adds the copies that a probe has asked for.

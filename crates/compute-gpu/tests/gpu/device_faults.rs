@@ -217,6 +217,27 @@ fn running_out_of_memory_in_a_submit_loses_the_device_and_says_why() {
 }
 
 #[test]
+fn a_device_that_is_lost_between_the_parts_of_a_frame_fails_its_reads() {
+    let thresholds = wgpu::MemoryBudgetThresholds {
+        for_device_loss: Some(0),
+        ..Default::default()
+    };
+    let mut rig = starved(thresholds).unwrap();
+    let long_frame = |rig: &mut Rig, add: &compute_gpu::Program| {
+        // Nothing is written first, so the first submit is a part of this frame.
+        let data = rig.buffer("data", "u32", 1);
+        (0..3000).for_each(|_| add.dispatch(&over(&data)).unwrap());
+        let read = rig.gpu.wait(&data.read().unwrap());
+        read.map(|data| data.to_vec::<u32>())
+    };
+    let add = rig.pending("add", adder(1));
+    let error = lost("the device was lost: Out of memory");
+    assert_eq!(long_frame(&mut rig, &add), Err(error));
+    attach_another(&mut rig, DeviceOptions::default());
+    assert_eq!(long_frame(&mut rig, &add), Ok(vec![3000]));
+}
+
+#[test]
 fn a_buffer_that_the_device_has_no_memory_for_fails_alone() {
     let limited_to = |percent| {
         starved(wgpu::MemoryBudgetThresholds {

@@ -18,6 +18,7 @@ mod large_transfers;
 mod library;
 mod lifetime;
 mod live_counts;
+mod long_frames;
 mod memory_reports;
 mod numbers;
 mod ordering;
