@@ -268,6 +268,7 @@ impl FrameEncoder {
     /// frame must not run. Reads, checks and timings all come back with the frame's last part.
     pub(crate) fn cut(&mut self) -> Option<wgpu::CommandEncoder> {
         let part = self.take_encoder();
+        self.profiler.stamps_of_cuts += 2;
         self.encoder = Some(new_encoder(&self.device, "compute"));
         part.filter(|_| self.fatal_error.is_none())
     }

@@ -68,6 +68,8 @@ pub(crate) struct Profiler {
     /// Whether this frame was to be timed, and there was no room for its stamps.
     is_out_of_room: bool,
     stamps: usize,
+    /// The stamps that cutting this frame into parts has added, which count against no limit.
+    pub(super) stamps_of_cuts: usize,
     spans: Vec<TimedSpan>,
     pub(super) frame: u64,
     /// The frame of the oldest call that is still blocked behind a compile.
@@ -94,6 +96,7 @@ impl Profiler {
             times_this_frame: None,
             is_out_of_room: false,
             stamps: 0,
+            stamps_of_cuts: 0,
             spans: Vec::new(),
             frame: 0,
             oldest_blocked_frame: None,
@@ -110,7 +113,8 @@ impl Profiler {
         };
         let decided = self.times_this_frame;
         let is_wanted = decided.unwrap_or_else(|| self.takes_a_sample());
-        let is_timed = is_wanted && needed <= stamping.max_stamps() && self.grow(needed).is_ok();
+        let most = stamping.max_stamps() + self.stamps_of_cuts;
+        let is_timed = is_wanted && needed <= most && self.grow(needed).is_ok();
         self.is_out_of_room |= is_wanted && !is_timed;
         self.times_this_frame.insert(is_timed).then_some(stamping)
     }
@@ -193,6 +197,7 @@ impl Profiler {
         downloads: &mut StagingBelt,
     ) {
         let stamps = std::mem::take(&mut self.stamps);
+        self.stamps_of_cuts = 0;
         let spans = std::mem::take(&mut self.spans);
         let is_timed = self.times_this_frame.take() == Some(true);
         if std::mem::take(&mut self.is_out_of_room) {

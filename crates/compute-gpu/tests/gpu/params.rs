@@ -86,6 +86,8 @@ fn copies_stay_apart_past_one_block_of_the_arena() {
     );
     let count = 9000;
     let data = rig.buffer("data", "f32", count);
+    // The host's own work keeps the frame whole. Each part would start again from the first block.
+    rig.gpu.client().encode([], |_, _| {}).unwrap();
     for at in 0..count as u32 {
         program.dispatch(&over(&data).param("at", at)).unwrap();
     }

@@ -151,6 +151,18 @@ fn more_changes_of_shader_than_a_query_set_holds_still_run() {
 }
 
 #[test]
+fn a_frame_in_parts_is_timed_up_to_the_same_number_of_changes() {
+    let mut rig = rig_with(Features::TIMESTAMP_QUERY);
+    let programs = [rig.ready("a", adder(1)), rig.ready("b", adder(2))];
+    let data = rig.words("data", &[0]);
+    for program in programs.iter().cycle().take(512) {
+        (0..3).for_each(|_| program.dispatch(&over(&data)).unwrap());
+    }
+    let expected = [("compute.a".into(), 768), ("compute.b".into(), 768)];
+    assert_eq!(counts(&mut rig), expected);
+}
+
+#[test]
 fn a_device_without_timestamps_gives_an_empty_answer() {
     let mut rig = Rig::portable();
     let data = rig.words("data", &[0]);
