@@ -60,6 +60,8 @@ pub(super) struct Pass {
     /// By the place of the dispatch, in order.
     extras: Vec<(usize, Extras)>,
     spans: Vec<Span>,
+    /// The dispatches before which a new pass saves barriers. In order.
+    breaks: Vec<usize>,
     /// How many frames ago the dispatches that are pushed now were called.
     pub(super) frames_blocked: u64,
 }
@@ -137,6 +139,14 @@ impl Pass {
         self.extras.push((last, extras));
     }
 
+    pub(super) fn break_before(&mut self, dispatch: usize) {
+        self.breaks.push(dispatch);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.dispatches.len()
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.dispatches.is_empty()
     }
@@ -154,19 +164,25 @@ impl Pass {
             let (shader, label) = (self.shader_of(span), span.label.as_ref());
             profiler.end_span(shader, label, span.dispatches.len(), span.frames_blocked);
         };
-        let mut passes = 1;
+        let mut passes = self.breaks.len() as u64 + 1;
         match profiler.reserve(spans.len(), spans.iter().any(|it| it.trial.is_some())) {
-            None => {
-                let mut pass = encoder.begin_compute_pass(&untimed);
-                self.encode_range(&mut pass, 0..self.dispatches.len());
-            }
-            Some(Stamping::InsidePasses) => {
-                let mut pass = encoder.begin_compute_pass(&untimed);
-                profiler.stamp(&mut pass);
-                for span in &mut spans {
-                    self.encode_range(&mut pass, span.dispatches.clone());
-                    profiler.stamp(&mut pass);
-                    end_span(profiler, span);
+            stamping @ (None | Some(Stamping::InsidePasses)) => {
+                let is_timed = stamping.is_some();
+                let mut timed = spans.iter_mut().filter(|_| is_timed).peekable();
+                let mut start = 0;
+                for &end in self.breaks.iter().chain([&self.len()]) {
+                    let mut pass = encoder.begin_compute_pass(&untimed);
+                    if is_timed && start == 0 {
+                        profiler.stamp(&mut pass);
+                    }
+                    while let Some(span) = timed.next_if(|span| span.dispatches.end <= end) {
+                        self.encode_range(&mut pass, start..span.dispatches.end);
+                        profiler.stamp(&mut pass);
+                        end_span(profiler, span);
+                        start = span.dispatches.end;
+                    }
+                    self.encode_range(&mut pass, start..end);
+                    start = end;
                 }
             }
             Some(Stamping::AroundPasses) => {
@@ -184,6 +200,7 @@ impl Pass {
         self.states.clear();
         self.dispatches.clear();
         self.extras.clear();
+        self.breaks.clear();
         spans.clear();
         self.spans = spans;
         passes

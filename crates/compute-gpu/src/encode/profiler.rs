@@ -74,6 +74,8 @@ pub(crate) struct Profiler {
     /// Whether this frame was to be timed, and there was no room for its stamps.
     is_out_of_room: bool,
     stamps: usize,
+    /// The stamps that cutting this frame into parts has added, which count against no limit.
+    pub(super) stamps_of_cuts: usize,
     spans: Vec<TimedSpan>,
     /// Each with the stamp at its end.
     trials: Vec<(usize, Trial)>,
@@ -102,6 +104,7 @@ impl Profiler {
             times_this_frame: None,
             is_out_of_room: false,
             stamps: 0,
+            stamps_of_cuts: 0,
             spans: Vec::new(),
             trials: Vec::new(),
             frame: 0,
@@ -121,7 +124,7 @@ impl Profiler {
         let decided = self.times_this_frame;
         let is_wanted = decided.unwrap_or_else(|| self.takes_a_sample());
         let has_room = (is_wanted || has_trials)
-            && needed <= stamping.max_stamps()
+            && needed <= stamping.max_stamps() + self.stamps_of_cuts
             && self.grow(needed).is_ok();
         self.is_out_of_room |= is_wanted && !has_room;
         self.times_this_frame = Some(is_wanted && has_room);
@@ -211,6 +214,7 @@ impl Profiler {
         downloads: &mut StagingBelt,
     ) {
         let stamps = std::mem::take(&mut self.stamps);
+        self.stamps_of_cuts = 0;
         let spans = std::mem::take(&mut self.spans);
         let trials = std::mem::take(&mut self.trials);
         let is_timed = self.times_this_frame.take() == Some(true);

@@ -37,8 +37,8 @@ impl Compiler {
         let (send_result, results) = crossbeam_channel::unbounded();
         Self {
             builder: Arc::new(Builder::new(device, limits)),
-            workers: Workers::new(),
-            background: Workers::new(),
+            workers: Workers::new("compute-compiler"),
+            background: Workers::new("compute-tuner"),
             send_result,
             results,
             unfinished: Arc::default(),

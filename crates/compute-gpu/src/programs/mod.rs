@@ -20,3 +20,4 @@ pub(crate) use layout::log_layout;
 pub(crate) use state::{CompileRequest, Event, Version};
 pub(crate) use table::{ProgramEntry, Programs, Resident};
 pub(crate) use tuning::{Autotuner, CountBindings, CountSource, LaunchSize};
+pub(crate) use workers::Workers;

@@ -1,4 +1,4 @@
-//! The threads that compiles run on.
+//! The threads that compiles run on, and those that submit the parts of a long frame.
 //!
 //! They last as long as the device, because wgpu keeps a record, for good, of every thread that has
 //! opened an error scope.
@@ -10,9 +10,10 @@ use crossbeam_channel::{Receiver, Sender};
 
 const MAX_THREADS: usize = 8;
 
-pub(super) type Task = Box<dyn FnOnce() + Send>;
+pub(crate) type Task = Box<dyn FnOnce() + Send>;
 
-pub(super) struct Workers {
+pub(crate) struct Workers {
+    name: &'static str,
     /// The queue, which is `None` before the first task.
     queue: Option<Sender<Task>>,
     tasks: Receiver<Task>,
@@ -26,10 +27,11 @@ pub(super) struct Workers {
 }
 
 impl Workers {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new(name: &'static str) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (open, closed) = crossbeam_channel::bounded(0);
         Self {
+            name,
             queue: None,
             tasks: crossbeam_channel::never(),
             open: (Some(open), closed),
@@ -42,7 +44,7 @@ impl Workers {
     }
 
     /// The queue of threads with at least this much stack, of which there are up to `wanted`.
-    pub(super) fn queue(&mut self, stack_bytes: usize, wanted: usize) -> io::Result<Sender<Task>> {
+    pub(crate) fn queue(&mut self, stack_bytes: usize, wanted: usize) -> io::Result<Sender<Task>> {
         let queue = match &self.queue {
             Some(queue) if stack_bytes <= self.stack_bytes => queue.clone(),
             _ => {
@@ -72,7 +74,7 @@ impl Workers {
             }
         };
         std::thread::Builder::new()
-            .name("compute-compiler".into())
+            .name(self.name.into())
             .stack_size(stack_bytes)
             .spawn(move || std::iter::from_fn(next).for_each(|task| task()))
     }
