@@ -339,6 +339,11 @@ impl<'a> Loop<'a> {
             (Op::Subtract, Op::Greater | Op::GreaterEqual) => false,
             _ => return None,
         };
+        // Constants have had their answer.
+        let [bound, step] = [counter.bound, counter.step].map(|it| self.integer(it));
+        if step.is_some_and(|step| step <= 0 || bound.is_some()) {
+            return None;
+        }
         let mut invariants = Vec::new();
         self.gather_invariant(counter.bound, &mut invariants)?;
         self.gather_invariant(counter.step, &mut invariants)?;
