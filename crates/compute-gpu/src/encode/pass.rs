@@ -94,11 +94,11 @@ impl Pass {
         counts: Counts,
         label: Option<&Arc<str>>,
     ) {
-        let shader = pipeline.state.shader.as_ref().map(Arc::as_ptr);
+        let shader = pipeline.state.shader.as_ref();
         let continues = self.spans.last().is_some_and(|span| {
             span.frames_blocked == self.frames_blocked
                 && span.trial.is_none()
-                && self.shader_of(span).map(Arc::as_ptr) == shader
+                && self.shader_of(span) == shader
                 && span.label.as_ref() == label
         });
         let index = self.dispatches.len();
