@@ -31,7 +31,7 @@ pub(super) struct Cache {
     programs: HashMap<(&'static str, Step), (Program, u64)>,
     scratch: HashMap<String, Scratch>,
     /// By [`StandIn`].
-    stand_ins: [Option<Buffer>; 3],
+    stand_ins: [Option<Buffer>; 4],
     /// Counts the uses of expressions and programs.
     clock: u64,
     /// The kernels' shape, with the generation of the device that the shape was chosen for.
@@ -55,6 +55,8 @@ pub(super) enum StandIn {
     Input,
     /// An empty result.
     Result,
+    /// The counter of a result whose count a step leaves alone.
+    Counter,
 }
 
 impl Cache {
@@ -178,6 +180,7 @@ impl Cache {
             StandIn::AllLive => ("__live", u32::MAX),
             StandIn::Input => ("__empty", 0),
             StandIn::Result => ("__no_room", 0),
+            StandIn::Counter => ("__no_count", 0),
         };
         // One launch may hold the smaller one still, which is freed with its last handle.
         let desc = BufferDesc::new(ElementType::u32(), words).unnamed();

@@ -68,16 +68,52 @@ impl Whole {
 
     /// Declares `Whole` and `PIECES`.
     pub(super) fn wgsl(self) -> String {
+        let (pieces, array) = (self.pieces(), self.array());
+        format!("const PIECES = {pieces}u;\nalias Whole = {array};\n")
+    }
+
+    /// The element's type in WGSL, as an array of its pieces.
+    fn array(self) -> String {
         let piece = match self.piece_words() {
             1 => "u32".to_owned(),
             words => format!("vec{words}<u32>"),
         };
-        let pieces = self.pieces();
-        format!("const PIECES = {pieces}u;\nalias Whole = array<{piece}, PIECES>;\n")
+        format!("array<{piece}, {}>", self.pieces())
     }
 
     fn piece_words(self) -> u32 {
         1 << self.words.trailing_zeros().min(2)
+    }
+}
+
+/// The elements of the buffers that move with a sort's keys: none, one or two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Cargo([Option<Whole>; 2]);
+
+impl Cargo {
+    pub(super) fn of<'a>(elements: impl IntoIterator<Item = &'a ElementType>) -> Self {
+        let mut wholes = elements.into_iter().map(Whole::of);
+        Self([wholes.next(), wholes.next()])
+    }
+
+    pub(super) fn wholes(self) -> impl Iterator<Item = Whole> {
+        self.0.into_iter().flatten()
+    }
+
+    /// Declares `Cargo0` and so on, and `move_cargo(i, to)` from each `cargo_0` to its `moved_0`.
+    pub(super) fn wgsl(self) -> String {
+        let (mut aliases, mut moves) = (String::new(), String::new());
+        for (n, whole) in self.wholes().enumerate() {
+            let _ = writeln!(aliases, "alias Cargo{n} = {};", whole.array());
+            let _ = writeln!(
+                moves,
+                "    for (var piece = 0u; piece < {}u; piece++) {{
+        moved_{n}[to][piece] = cargo_{n}[i][piece];
+    }}",
+                whole.pieces()
+            );
+        }
+        format!("{aliases}fn move_cargo(i: u32, to: u32) {{\n{moves}}}\n")
     }
 }
 

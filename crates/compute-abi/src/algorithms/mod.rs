@@ -9,6 +9,7 @@ mod operands;
 mod options;
 mod queue;
 mod shape;
+mod sorts;
 mod step;
 mod steps;
 mod text;
@@ -27,10 +28,10 @@ use element::{Numeric, words_of};
 use expression::{Checked, Formula, Need};
 use operands::{check_apart, check_beside, check_usable, most_elements, numbers_of, unfit};
 pub use options::{Expression, Histogram, Keep, Op, Param, Reduce, Scan, Sort};
-use queue::{Extent, OWNER, Queue};
+use queue::{OWNER, Queue};
 pub use shape::AlgorithmPath;
 use shape::Shape;
-use step::{Keys, Source, Terms, Values};
+use step::{Source, Terms, Values};
 
 /// Reduce, scan, compact, sort and histogram, over buffers of scalars, vectors and structs.
 ///
@@ -88,20 +89,10 @@ impl Algorithms {
         }
     }
 
-    /// How many elements each kernel's workgroups take on this device: the sizes worth testing around.
+    /// The lengths worth testing around on this device, in rising order: those that fill a
+    /// workgroup's tile, and those past which an algorithm takes other steps.
     pub fn tile_lens(&self) -> Vec<u64> {
-        let Shape {
-            reduce,
-            scan,
-            compact,
-            sort: [keys, pairs],
-            ..
-        } = self.shape();
-        let mut lens = Vec::from([reduce, scan, compact, keys, pairs].map(|tile| tile.len()));
-        lens.extend([keys, pairs].map(|tile| tile.len() * shape::GROUP_TILES));
-        lens.sort_unstable();
-        lens.dedup();
-        lens
+        self.shape().edges()
     }
 
     /// Combines all elements into one, which is `op`'s identity if there are none. It goes in a new
@@ -161,13 +152,7 @@ impl Algorithms {
         };
         self.with_result(call, |queue, out| {
             let terms = Terms::Values(values, options.op, words_of(out.element()));
-            let (mut src, extent) = (input.clone(), Extent::of(input));
-            if out == input {
-                // A late tile is read again by those after it.
-                src = queue.copy_of(input)?;
-            }
-            queue.scan(&terms, options.exclusive, &src, &extent, out, 0)?;
-            Ok(crate::run::pass_count(input, out, || self.new_counter())?)
+            queue.scan(&terms, options.exclusive, input, out, || self.new_counter())
         })
     }
 
@@ -256,18 +241,8 @@ impl Algorithms {
         if elements.is_empty() {
             return Ok(());
         }
-        let kind = Keys {
-            scalar: keys.numbers.scalar,
-            descending: options.descending,
-            has_values: options.values.is_some(),
-        };
-        let is_word = |values: &Buffer| words_of(values.element()) == 1;
         self.queue("sort", options.by, |queue| {
-            if options.by.is_none() && options.values.is_none_or(is_word) {
-                queue.sort_words(kind, &Extent::of(elements), elements, options.values)
-            } else {
-                queue.sort_wholes(kind, keys, elements, options.values)
-            }
+            queue.sort(keys, options.descending, elements, options.values)
         })
     }
 

@@ -61,6 +61,11 @@ impl Queue<'_> {
         Ok(self.cache.scratch(self.client, name, len)?.buffer.clone())
     }
 
+    /// What a scan binds in place of a counter that it does not store.
+    pub(super) fn no_counter(&mut self) -> Result<Buffer, AbiError> {
+        self.cache.stand_in(self.client, StandIn::Counter, 1)
+    }
+
     /// The table of these bins, which is written only if it is not there from an earlier call.
     pub(super) fn edges(&mut self, bins: Bins) -> Result<Buffer, AbiError> {
         let name = format!("edges of {}", bins.count);

@@ -42,16 +42,28 @@ pub(super) struct Shape {
     /// Whether an expression may use `f16`.
     pub(super) has_f16: bool,
     pub(super) reduce: Tile,
+    /// The tile of a scan or a compaction.
     pub(super) scan: Tile,
-    pub(super) compact: Tile,
-    /// The tiles for keys alone, and for keys with values.
-    pub(super) sort: [Tile; 2],
+    /// The tile of a radix sort.
+    pub(super) radix: Tile,
+    /// The tiles whose digits one workgroup counts. Fewer are quicker, and need more scratch. Their
+    /// keys must be fewer than 2^16.
+    pub(super) group_tiles: u32,
     /// The lanes that rank a sort's keys together by ballot, if they do.
     pub(super) ballot_lanes: Option<u32>,
 }
 
-/// The tiles whose digits one workgroup counts. Their keys must be fewer than 2^16.
-pub(super) const GROUP_TILES: u64 = 8;
+/// The most elements of a sort whose tiles are merged in one step.
+pub(super) const MOST_MERGED_AT_ONCE: u64 = 1 << 14;
+
+/// The most elements of a merge sort. A radix sort takes more steps, and does less work in all.
+pub(super) const MOST_MERGED: u64 = 1 << 17;
+
+/// The tile that a merge sort starts with. Its length is a power of two.
+pub(super) const SORTED_TILE: Tile = tile(256, 2);
+
+/// An invocation of a merge takes one key. Its items are the runs that it searches at once.
+pub(super) const MERGE_TILE: Tile = tile(128, 8);
 
 const fn tile(workgroup: u32, items: u32) -> Tile {
     Tile { workgroup, items }
@@ -65,8 +77,8 @@ impl Shape {
         has_f16: false,
         reduce: tile(256, 16),
         scan: tile(256, 13),
-        compact: tile(256, 13),
-        sort: [tile(256, 15); 2],
+        radix: tile(256, 15),
+        group_tiles: 8,
         ballot_lanes: None,
     };
 
@@ -94,11 +106,11 @@ impl Shape {
             widths: Some(widths),
             is_adversarial: path == AlgorithmPath::Adversarial,
             scan: tile(128, 23),
-            compact: tile(128, 23),
-            sort: match most_invocations {
-                512.. => [tile(256, 16), tile(512, 15)],
-                _ => [tile(256, 16), tile(256, 24)],
+            radix: match most_invocations {
+                512.. => tile(512, 10),
+                _ => tile(256, 16),
             },
+            group_tiles: 4,
             ballot_lanes: (most_invocations >= 256).then_some(lanes),
             ..portable
         }
@@ -107,6 +119,26 @@ impl Shape {
     /// The lanes that rank keys together. Without ballots, each lane has a bit in half of a word.
     pub(super) fn team_lanes(&self) -> u32 {
         self.ballot_lanes.unwrap_or(16)
+    }
+
+    /// The most elements of a scan or a compaction whose tiles fold the earlier tiles themselves.
+    pub(super) fn most_refolded(&self) -> u64 {
+        if self.is_adversarial {
+            self.scan.len()
+        } else {
+            1 << 14
+        }
+    }
+
+    /// The lengths at which a tile fills, or an algorithm takes other steps. In rising order.
+    pub(super) fn edges(&self) -> Vec<u64> {
+        let mut lens = Vec::from([SORTED_TILE, self.scan, self.reduce].map(Tile::len));
+        lens.extend([self.most_refolded(), MOST_MERGED_AT_ONCE, MOST_MERGED]);
+        let group = self.radix.len() * u64::from(self.group_tiles);
+        lens.push(MOST_MERGED.next_multiple_of(group));
+        lens.sort_unstable();
+        lens.dedup();
+        lens
     }
 
     /// How often a tile finds an earlier one late before it does that tile's work itself.

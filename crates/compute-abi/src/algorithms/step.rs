@@ -4,9 +4,9 @@ use compute_gpu::{Buffer, ElementType};
 use compute_schema::Scalar;
 
 use super::Op;
-use super::element::{Numeric, Whole};
+use super::element::{Cargo, Numeric, Whole};
 use super::expression::Checked;
-use super::shape::{Shape, Tile};
+use super::shape::{MERGE_TILE, SORTED_TILE, Shape, Tile};
 
 /// One launch of an algorithm. Equal steps share a program.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +23,9 @@ pub(super) enum Step {
     },
     /// Copies the elements, and stores each one's key and index.
     MakeKeys(Values, Whole),
+    /// Sorts each tile by the values, which it stores as keys.
+    SortTiles(Values, Keys),
+    Merge(Keys),
     CountDigits(Keys),
     Scatter(Keys),
     Copy(Whole),
@@ -58,13 +61,16 @@ pub(super) enum Terms {
 pub(super) enum Tiling {
     Reduce,
     Scan,
-    Compact,
 }
 
 /// How a tile learns the sum of the earlier tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Carry {
+    /// The tile folds the earlier tiles itself.
+    Refold,
+    /// Earlier passes have reduced the tiles, and scanned their totals.
     Given,
+    /// The tile reads the sums that the earlier tiles post.
     LookBack,
 }
 
@@ -72,7 +78,21 @@ pub(super) enum Carry {
 pub(super) struct Keys {
     pub(super) scalar: Scalar,
     pub(super) descending: bool,
-    pub(super) has_values: bool,
+    pub(super) cargo: Cargo,
+}
+
+impl Keys {
+    pub(super) fn has_cargo(self) -> bool {
+        self.cargo != Cargo::default()
+    }
+
+    /// The keys, as the elements of a buffer.
+    pub(super) fn stored(self) -> Values {
+        Values {
+            numbers: Numeric::scalar(self.scalar),
+            source: Source::Words(1),
+        }
+    }
 }
 
 impl Values {
@@ -130,12 +150,13 @@ impl Step {
                 items: 1,
             },
             Self::Reduce(_, Tiling::Reduce) | Self::Histogram { .. } => shape.reduce,
-            Self::Reduce(_, Tiling::Scan) | Self::Scan(..) => shape.scan,
-            Self::Reduce(_, Tiling::Compact) | Self::Compact(..) => shape.compact,
-            Self::Scatter(keys) => shape.sort[usize::from(keys.has_values)],
-            Self::CountDigits(keys) => Tile {
+            Self::Reduce(_, Tiling::Scan) | Self::Scan(..) | Self::Compact(..) => shape.scan,
+            Self::SortTiles(..) => SORTED_TILE,
+            Self::Merge(_) => MERGE_TILE,
+            Self::Scatter(_) => shape.radix,
+            Self::CountDigits(_) => Tile {
                 workgroup: 256,
-                items: Self::Scatter(*keys).tile(shape).len() as u32 / 256,
+                items: shape.radix.len() as u32 / 256,
             },
         }
     }
@@ -149,6 +170,8 @@ impl Step {
             Self::Compact(..) => "compact",
             Self::Histogram { .. } => "histogram",
             Self::MakeKeys(..) => "make keys",
+            Self::SortTiles(..) => "sort tiles",
+            Self::Merge(_) => "merge",
             Self::CountDigits(_) => "count digits",
             Self::Scatter(_) => "scatter",
             Self::Copy(_) => "copy",
@@ -166,6 +189,7 @@ impl Step {
     pub(super) fn values(&self) -> Option<&Values> {
         match (self, self.terms()) {
             (Self::Histogram { values, .. } | Self::MakeKeys(values, _), _)
+            | (Self::SortTiles(values, _), _)
             | (_, Some(Terms::Values(values, ..))) => Some(values),
             _ => None,
         }
@@ -191,8 +215,21 @@ impl Step {
         }
     }
 
+    /// The keys that the step sorts, if it sorts any.
+    pub(super) fn keys(&self) -> Option<Keys> {
+        match *self {
+            Self::SortTiles(_, keys)
+            | Self::Merge(keys)
+            | Self::CountDigits(keys)
+            | Self::Scatter(keys) => Some(keys),
+            _ => None,
+        }
+    }
+
     /// Whether content can ask for any number of steps like this one.
     pub(super) fn is_open_ended(&self) -> bool {
-        self.expression().is_some() || self.whole().is_some_and(|whole| whole.words > 1)
+        let cargo = self.keys().map(|keys| keys.cargo).unwrap_or_default();
+        let mut wholes = cargo.wholes().chain(self.whole());
+        self.expression().is_some() || wholes.any(|whole| whole.words > 1)
     }
 }

@@ -1,13 +1,13 @@
-//! The steps that each algorithm comes to.
+//! The steps that a reduction, a scan, a compaction or a histogram comes to.
 
 use compute_gpu::{Buffer, CallError};
 
 use super::bins::{Bins, LOCAL_BINS};
 use super::element::Whole;
 use super::queue::{Extent, Queue, StepArgs};
-use super::shape::GROUP_TILES;
-use super::step::{Carry, Keys, Step, Terms, Tiling, Values};
+use super::step::{Carry, Step, Terms, Tiling, Values};
 use crate::AbiError;
+use crate::run::pass_count;
 
 /// Enough workgroups to fill any GPU, and few enough for one more to fold their results at once.
 const MOST_PARTIALS: u64 = 8192;
@@ -35,24 +35,73 @@ impl Queue<'_> {
         self.fold(of_totals, Tiling::Reduce, tiles, &groups, &partials, dst)
     }
 
-    /// Queues a scan. `depth` counts the scans that this one serves, whose scratch is in use.
+    /// Queues a scan, and gives `dst` as many live elements as `input` has.
     pub(super) fn scan(
         &mut self,
         terms: &Terms,
         is_exclusive: bool,
+        input: &Buffer,
+        dst: &Buffer,
+        new_counter: impl Fn() -> Result<Buffer, CallError>,
+    ) -> Result<(), AbiError> {
+        let extent = &Extent::of(input);
+        let step = Step::Scan(terms.clone(), self.carry_for(terms, extent));
+        // A call with no room for its program is refused before `dst` is given a count.
+        self.program(step.clone())?;
+        let mut src = input.clone();
+        if dst == input {
+            // A tile may be read again by those after it.
+            src = self.scratch("copy", input.bytes() / 4)?;
+            let copy = Step::Copy(Whole::of(input.element()));
+            self.by_pieces(copy, extent, &[input], &[&src])?;
+        }
+        // The step stores the count itself, since a copy would end the compute pass.
+        let stores_count = extent.live.is_some() && extent.live != dst.live_count();
+        let counter = if stores_count {
+            dst.start_count(&new_counter)?
+        } else {
+            self.no_counter()?
+        };
+        let args = StepArgs {
+            extent,
+            groups: 0,
+            reads: &[&src],
+            writes: &[dst, &counter],
+            params: &[
+                ("is_exclusive", is_exclusive.into()),
+                ("counts", stores_count.into()),
+                // A count past the input's capacity must not make more of a longer result live.
+                ("clamps", (dst.len() > input.len()).into()),
+            ],
+        };
+        self.by_tiles(step, terms, 0, &args)?;
+        if stores_count {
+            dst.note_count_of(input);
+        } else {
+            pass_count(input, dst, new_counter)?;
+        }
+        Ok(())
+    }
+
+    /// Queues an exclusive scan of `len` totals. `depth` counts the scans that this one serves,
+    /// whose scratch is in use.
+    pub(super) fn scan_totals(
+        &mut self,
+        terms: &Terms,
+        len: u64,
         src: &Buffer,
-        extent: &Extent,
         dst: &Buffer,
         depth: u32,
     ) -> Result<(), AbiError> {
+        let extent = &Extent::whole(len);
         let args = StepArgs {
             extent,
             groups: 0,
             reads: &[src],
-            writes: &[dst],
-            params: &[("is_exclusive", is_exclusive.into())],
+            writes: &[dst, &self.no_counter()?],
+            params: &[("is_exclusive", 1), ("counts", 0), ("clamps", 0)],
         };
-        let step = Step::Scan(terms.clone(), self.carry_for(terms));
+        let step = Step::Scan(terms.clone(), self.carry_for(terms, extent));
         self.by_tiles(step, terms, depth, &args)
     }
 
@@ -66,12 +115,13 @@ impl Queue<'_> {
         new_counter: impl FnOnce() -> Result<Buffer, CallError>,
     ) -> Result<(), AbiError> {
         let whole = Whole::of(elements.element());
-        let step = Step::Compact(terms.clone(), self.carry_for(terms), whole);
+        let extent = &Extent::of(elements);
+        let step = Step::Compact(terms.clone(), self.carry_for(terms, extent), whole);
         // A call with no room for its program is refused before `dst` is given a count.
         self.program(step.clone())?;
         let counter = dst.start_count(new_counter)?;
         let args = StepArgs {
-            extent: &Extent::of(elements),
+            extent,
             groups: 0,
             reads: &[tested, elements],
             writes: &[dst, &counter],
@@ -105,99 +155,6 @@ impl Queue<'_> {
         };
         self.clear(dst, bins.count.into())?;
         self.launch(step, &args)
-    }
-
-    /// Sorts each element's key with its index, and then gathers the elements from a copy. The pass
-    /// that makes the keys makes that copy too, so the elements are read and written twice in all.
-    pub(super) fn sort_wholes(
-        &mut self,
-        kind: Keys,
-        by: Values,
-        elements: &Buffer,
-        values: Option<&Buffer>,
-    ) -> Result<(), AbiError> {
-        let extent = &Extent::of(elements);
-        let keys = self.scratch("keys", extent.len)?;
-        let order = self.scratch("order", extent.len)?;
-        let bytes = elements.bytes().max(values.map_or(0, Buffer::bytes));
-        let copy = self.scratch("elements", bytes / 4)?;
-        let whole = Whole::of(elements.element());
-        // A call with no room for a program is refused before the elements have moved.
-        if let Some(values) = values {
-            self.program(Step::Copy(Whole::of(values.element())))?;
-            self.program(Step::Gather(Whole::of(values.element())))?;
-        }
-        let (reads, writes) = ([elements, elements], [&copy, &keys, &order]);
-        self.by_pieces(Step::MakeKeys(by, whole), extent, &reads, &writes)?;
-        let pairs = Keys {
-            has_values: true,
-            ..kind
-        };
-        self.sort_words(pairs, extent, &keys, Some(&order))?;
-        self.by_pieces(Step::Gather(whole), extent, &[&copy, &order], &[elements])?;
-        if let Some(values) = values {
-            let whole = Whole::of(values.element());
-            self.by_pieces(Step::Copy(whole), extent, &[values], &[&copy])?;
-            self.by_pieces(Step::Gather(whole), extent, &[&copy, &order], &[values])?;
-        }
-        Ok(())
-    }
-
-    /// Sorts keys and values of one word each, by 8-bit digits from the lowest, to the scratch and
-    /// back twice.
-    pub(super) fn sort_words(
-        &mut self,
-        kind: Keys,
-        extent: &Extent,
-        keys: &Buffer,
-        values: Option<&Buffer>,
-    ) -> Result<(), AbiError> {
-        let tiles = Step::Scatter(kind).tile(self.shape).count(extent.len);
-        let groups = tiles.div_ceil(GROUP_TILES);
-        let by_group = Extent::whole(256 * groups);
-        let tile_counts = self.scratch("tile counts", 256 * tiles)?;
-        let group_counts = self.scratch("group counts", by_group.len)?;
-        let group_starts = self.scratch("group starts", by_group.len)?;
-        let other_keys = self.scratch("copy", extent.len)?;
-        let other_values = values.map(|_| self.scratch("second copy", extent.len));
-        let other_values = other_values.transpose()?;
-        let (mut from, mut to) = ((keys, values), (&other_keys, other_values.as_ref()));
-        for shift in [0, 8, 16, 24] {
-            let count = StepArgs {
-                extent,
-                groups,
-                reads: &[from.0],
-                writes: &[&tile_counts, &group_counts],
-                params: &[("groups", groups), ("shift", shift)],
-            };
-            self.launch(Step::CountDigits(kind), &count)?;
-            self.scan(
-                &Terms::COUNTS,
-                true,
-                &group_counts,
-                &by_group,
-                &group_starts,
-                0,
-            )?;
-            let reads = [from.0, &tile_counts, &group_starts];
-            let scatter = StepArgs {
-                groups: tiles,
-                reads: &[&reads, from.1.as_slice()].concat(),
-                writes: &[&[to.0], to.1.as_slice()].concat(),
-                ..count
-            };
-            self.launch(Step::Scatter(kind), &scatter)?;
-            (from, to) = (to, from);
-        }
-        Ok(())
-    }
-
-    /// A copy in the scratch, which owes nothing to the failure of an earlier call.
-    pub(super) fn copy_of(&mut self, input: &Buffer) -> Result<Buffer, AbiError> {
-        let copy = self.scratch("copy", input.bytes() / 4)?;
-        self.clear(&copy, 1)?;
-        copy.copy_words(0, input, 0, input.bytes() / 4)?;
-        Ok(copy)
     }
 
     /// Zeroes the first `len` words. As a run's output, the whole buffer is sound again.
@@ -235,7 +192,7 @@ impl Queue<'_> {
     }
 
     /// Runs a step that has an invocation for each piece of each element.
-    fn by_pieces(
+    pub(super) fn by_pieces(
         &mut self,
         step: Step,
         extent: &Extent,
@@ -254,8 +211,10 @@ impl Queue<'_> {
     }
 
     /// The order in which tiles look back varies, and a sum of floats would vary with it.
-    fn carry_for(&self, terms: &Terms) -> Carry {
-        if self.shape.widths.is_some() && !terms.adds_floats() {
+    fn carry_for(&self, terms: &Terms, extent: &Extent) -> Carry {
+        if extent.len <= self.shape.most_refolded() {
+            Carry::Refold
+        } else if self.shape.widths.is_some() && !terms.adds_floats() {
             Carry::LookBack
         } else {
             Carry::Given
@@ -273,34 +232,29 @@ impl Queue<'_> {
         let tiles = step.tile(self.shape).count(launch.extent.len);
         let groups = tiles * terms.lanes();
         let launch = StepArgs { groups, ..*launch };
-        if self.carry_for(terms) == Carry::LookBack {
-            let posts = self.scratch("posts", 2 * groups)?;
-            self.clear(&posts, 2 * groups)?;
-            let writes = &[&[&posts], launch.writes].concat();
-            return self.launch(step, &StepArgs { writes, ..launch });
+        match self.carry_for(terms, launch.extent) {
+            Carry::Refold => self.launch(step, &launch),
+            Carry::LookBack => {
+                let posts = self.scratch("posts", 2 * groups)?;
+                self.clear(&posts, 2 * groups)?;
+                let writes = &[&[&posts], launch.writes].concat();
+                self.launch(step, &StepArgs { writes, ..launch })
+            }
+            Carry::Given => {
+                let totals = self.scratch(&format!("totals {depth}"), tiles * terms.stride())?;
+                let carries = self.scratch(&format!("carries {depth}"), tiles * terms.stride())?;
+                self.fold(
+                    terms,
+                    Tiling::Scan,
+                    1,
+                    launch.extent,
+                    launch.reads[0],
+                    &totals,
+                )?;
+                self.scan_totals(&terms.of_totals(), tiles, &totals, &carries, depth + 1)?;
+                let reads = &[launch.reads, &[&carries]].concat();
+                self.launch(step, &StepArgs { reads, ..launch })
+            }
         }
-        // A single tile takes no carry, and any buffer will do for the binding.
-        let src = launch.reads[0];
-        let mut carries = src.clone();
-        if tiles > 1 {
-            let tiling = match step {
-                Step::Compact(..) => Tiling::Compact,
-                _ => Tiling::Scan,
-            };
-            let totals = self.scratch(&format!("totals {depth}"), tiles * terms.stride())?;
-            carries = self.scratch(&format!("carries {depth}"), tiles * terms.stride())?;
-            self.fold(terms, tiling, 1, launch.extent, src, &totals)?;
-            let extent = Extent::whole(tiles);
-            self.scan(
-                &terms.of_totals(),
-                true,
-                &totals,
-                &extent,
-                &carries,
-                depth + 1,
-            )?;
-        }
-        let reads = &[launch.reads, &[&carries]].concat();
-        self.launch(step, &StepArgs { reads, ..launch })
     }
 }

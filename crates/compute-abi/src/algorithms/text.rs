@@ -9,7 +9,7 @@ use super::Op;
 use super::bins::LOCAL_BINS;
 use super::element::Whole;
 use super::expression::{Checked, PARAM_PREFIX};
-use super::shape::{GROUP_TILES, Shape};
+use super::shape::Shape;
 use super::step::{Carry, Source, Step, Terms};
 use crate::AbiError;
 
@@ -58,6 +58,9 @@ impl Step {
         }
         let mut body = self.expression().map(Checked::wgsl).unwrap_or_default();
         body += &self.whole().map(Whole::wgsl).unwrap_or_default();
+        if let Self::SortTiles(_, keys) | Self::Merge(keys) = self {
+            body += &keys.cargo.wgsl();
+        }
         body += &(self.constants(shape) + &code);
         Ok(Shader::from_text(&bindings, &body)?.filling_workgroup_memory())
     }
@@ -67,6 +70,8 @@ impl Step {
         let element = match name {
             "src" => self.expression().map_or("u32", |it| it.formula.binding()),
             "wholes" | "moved" => "Whole",
+            "cargo_0" | "moved_0" => "Cargo0",
+            "cargo_1" | "moved_1" => "Cargo1",
             "out" if self.moves_words() => "u32, capacity: n, append: true",
             "out" => "Whole, capacity: n, append: true",
             "posts" | "counts" => "atomic<u32>",
@@ -123,10 +128,16 @@ impl Step {
             }
             None => {}
         }
+        if self.keys().is_some() {
+            add(&[part!("sort_order")], &[], &[], &[]);
+        }
         match self {
             Self::Clear => add(&[part!("clear")], &[], &["dst"], &[]),
             Self::Reduce(..) => add(&[part!("reduce")], &[], &["dst"], &["groups", "tiles"]),
-            Self::Scan(..) => add(&[part!("scan")], &[], &["dst"], &["is_exclusive"]),
+            Self::Scan(..) => {
+                let params = ["is_exclusive", "counts", "clamps"];
+                add(&[part!("scan")], &[], &["dst", "counter"], &params);
+            }
             Self::Compact(..) => {
                 let test = if self.tests_words() {
                     part!("compact_test_words")
@@ -161,6 +172,14 @@ impl Step {
                 let code = [part!("move"), part!("move_gathering")];
                 add(&code, &["wholes", "order"], &["moved"], &[]);
             }
+            Self::SortTiles(..) => {
+                let code = [part!("sort_search"), part!("sort_tiles")];
+                add(&code, &[], &["dst"], &[]);
+            }
+            Self::Merge(_) => {
+                let code = [part!("sort_search"), part!("sort_merge")];
+                add(&code, &["src"], &["dst"], &["run", "ways"]);
+            }
             Self::CountDigits(_) => {
                 let code = [part!("sort_digit"), part!("sort_count")];
                 let writes = ["tile_counts", "group_counts"];
@@ -175,7 +194,7 @@ impl Step {
                 let code = [part!("sort_digit"), part!("sort_scatter"), rank];
                 let reads = ["src", "tile_counts", "group_starts"];
                 add(&code, &reads, &["dst"], &["groups", "shift"]);
-                if keys.has_values {
+                if keys.has_cargo() {
                     let code = [part!("sort_values")];
                     add(&code, &["values"], &["sorted_values"], &[]);
                 } else {
@@ -183,8 +202,14 @@ impl Step {
                 }
             }
         }
+        if let Self::SortTiles(_, keys) | Self::Merge(keys) = self {
+            let count = keys.cargo.wholes().count();
+            let (cargo, moved) = (["cargo_0", "cargo_1"], ["moved_0", "moved_1"]);
+            add(&[], &cargo[..count], &moved[..count], &[]);
+        }
         if let Self::Scan(_, carry) | Self::Compact(_, carry, _) = self {
             match carry {
+                Carry::Refold => add(&[part!("carry_refold")], &[], &[], &[]),
                 Carry::Given => add(&[part!("carry_given")], &["carries"], &[], &[]),
                 Carry::LookBack => {
                     add(&[part!("carry_look_back")], &[], &[], &[]);
@@ -201,8 +226,8 @@ impl Step {
             Some(&Terms::Values(_, op, _)) => Some(op),
             _ => None,
         };
-        let (scalar, is_reversed) = match (self, self.terms(), self.values()) {
-            (Self::CountDigits(keys) | Self::Scatter(keys), ..) => (keys.scalar, keys.descending),
+        let (scalar, is_reversed) = match (self.keys(), self.terms(), self.values()) {
+            (Some(keys), ..) => (keys.scalar, keys.descending),
             (_, Some(&Terms::Flags(scalar)), _) => (scalar, false),
             (.., Some(values)) => (values.numbers.scalar, op == Some(Op::Min)),
             _ => (Scalar::U32, false),
@@ -229,7 +254,7 @@ impl Step {
             ("LANES", shape.team_lanes()),
             ("LEAST_WIDTH", least),
             ("MOST_WIDTH", most),
-            ("GROUP_TILES", GROUP_TILES as u32),
+            ("GROUP_TILES", shape.group_tiles),
             ("PATIENCE", shape.patience()),
             ("LOCAL_BINS", LOCAL_BINS),
             ("COMPONENTS", self.terms().map_or(1, Terms::lanes) as u32),
@@ -271,7 +296,7 @@ mod tests {
     use compute_gpu::ElementType;
     use compute_wgsl::Profile;
 
-    use super::super::element::Numeric;
+    use super::super::element::{Cargo, Numeric};
     use super::super::expression::Formula;
     use super::super::step::{Keys, Tiling, Values};
     use super::super::{Expression, Param};
@@ -292,17 +317,19 @@ mod tests {
         std::sync::Arc::new(formula).check("of", false).unwrap()
     }
 
-    fn sums(terms: Terms) -> [Step; 3] {
+    fn sums(terms: Terms) -> [Step; 4] {
         [
+            Step::Scan(terms.clone(), Carry::Refold),
             Step::Reduce(terms.clone(), Tiling::Reduce),
             Step::Reduce(terms.clone(), Tiling::Scan),
             Step::Scan(terms, Carry::Given),
         ]
     }
 
-    fn compaction(terms: Terms, whole: Whole) -> [Step; 2] {
+    fn compaction(terms: Terms, whole: Whole) -> [Step; 3] {
         [
-            Step::Reduce(terms.clone(), Tiling::Compact),
+            Step::Compact(terms.clone(), Carry::Refold, whole),
+            Step::Reduce(terms.clone(), Tiling::Scan),
             Step::Compact(terms, Carry::Given, whole),
         ]
     }
@@ -347,6 +374,12 @@ mod tests {
             let vectors = Terms::Values(values(&format!("vec3({scalar})")), Op::Add, 4);
             steps.extend(sums(vectors.of_totals()).into_iter().chain(sums(vectors)));
             steps.extend([Step::Copy(whole), Step::Gather(whole)]);
+            let keys = Keys {
+                scalar: Scalar::F32,
+                descending: false,
+                cargo: Cargo::of([&element, &named("vec2")]),
+            };
+            steps.extend([Step::SortTiles(values(scalar), keys), Step::Merge(keys)]);
         }
         steps
     }
@@ -368,14 +401,13 @@ mod tests {
                 steps.extend(compaction(terms, word));
             }
             steps.extend(of_scalars(&values, word));
-            for (descending, has_values) in
-                [(false, false), (false, true), (true, false), (true, true)]
-            {
+            for (descending, columns) in [(false, 0), (false, 1), (true, 0), (true, 1)] {
                 let keys = Keys {
                     scalar,
                     descending,
-                    has_values,
+                    cargo: Cargo::of(&vec![ElementType::u32(); columns]),
                 };
+                steps.extend([Step::SortTiles(values.clone(), keys), Step::Merge(keys)]);
                 steps.extend([Step::CountDigits(keys), Step::Scatter(keys)]);
             }
         }

@@ -1,19 +1,23 @@
 //! How the algorithms fit among other calls: live counts, reused results, failures and scratch.
 
-use compute_abi::{AlgorithmPath, Algorithms, Keep, Op, Overflow, RunArgs, Scan, Sort};
+use compute_abi::{
+    AlgorithmPath, Algorithms, Histogram, Keep, Op, Overflow, Reduce, RunArgs, Scan, Sort,
+};
+use compute_gpu::{Buffer, Probe};
 
-use crate::algorithm_oracle::{Bench, RANDOM, Type};
+use crate::algorithm_oracle::{Bench, PATHS, RANDOM, Type, particle};
 use crate::rig::{Rig, out};
 
 #[test]
 fn only_the_live_elements_count_and_the_rest_are_left_alone() {
     for mut bench in [AlgorithmPath::Tuned, AlgorithmPath::Portable].map(Bench::new) {
-        for wanted in [0, 1, 5000, 40_000, 90_000] {
-            let (bits, algorithms) = (bench.bits(40_000, RANDOM), bench.algorithms.clone());
-            let live = &bits[..wanted.min(40_000)];
+        let counts = |len| [0, 1, 5000, len, len + 50_000].map(|wanted| (len, wanted));
+        for (len, wanted) in [9000, 40_000, 140_000].into_iter().flat_map(counts) {
+            let (bits, algorithms) = (bench.bits(len as u64, RANDOM), bench.algorithms.clone());
+            let live = &bits[..wanted.min(len)];
             let (input, roomy) = (
                 bench.buffer(Type::U32, &bits),
-                bench.buffer(Type::U32, &[0; 50_000]),
+                bench.buffer(Type::U32, &vec![0; len + 10_000]),
             );
             let counter = input.start_count(|| Ok(bench.buffer(Type::U32, &[0])));
             counter.unwrap().write_u32(&[wanted as u32], 0).unwrap();
@@ -48,6 +52,68 @@ fn only_the_live_elements_count_and_the_rest_are_left_alone() {
             let mut expected = bits.clone();
             expected[..live.len()].sort_unstable();
             assert!(bench.read(&input) == expected);
+        }
+    }
+}
+
+/// The dispatches that `call` takes, which must share a compute pass with a reader of its result.
+fn dispatches_of(bench: &mut Bench, call: impl Fn(&Algorithms) -> Buffer) -> u64 {
+    let (algorithms, total) = (bench.algorithms.clone(), bench.buffer(Type::U32, &[0]));
+    let mut totals = || {
+        let reader = Reduce::default().of("i");
+        let result = call(&algorithms);
+        algorithms.reduce(&result, reader, Some(&total)).unwrap();
+        bench.gpu.drain();
+        let probe = Probe::new(bench.gpu.client());
+        let status = |name| probe.status(&format!("@builtin::algorithms.{name}"));
+        let records = ["sort", "scan", "compact", "histogram"].map(status);
+        let dispatches: u64 = records.iter().flatten().map(|it| it.dispatches).sum();
+        (dispatches, bench.gpu.renderer().stats().passes)
+    };
+    // The first call waits for its compiles.
+    let (before, after) = (totals(), totals());
+    assert_eq!(after.1 - before.1, 1, "passes");
+    after.0 - before.0
+}
+
+#[test]
+fn thousands_of_elements_take_one_or_two_dispatches_and_leave_the_pass_open() {
+    for mut bench in PATHS.map(Bench::new) {
+        for (len, is_counted) in [(1, false), (5000, true), (16_384, false)] {
+            let bits = bench.bits(len, RANDOM);
+            let [words, values, out] = [(); 3].map(|()| bench.buffer(Type::U32, &bits));
+            let [structs, kept] = [(); 2].map(|()| bench.buffer_of(&particle(), &bits.repeat(8)));
+            if is_counted {
+                bench.count(&words, 3000);
+                bench.count(&structs, 3000);
+            }
+            for (input, by, values) in [
+                (&words, None, None),
+                (&words, None, Some(&values)),
+                (&words, None, Some(&structs)),
+                (&structs, Some("v.life"), None),
+                (&structs, Some("v.life"), Some(&values)),
+            ] {
+                let mut options = Sort::default().values(values);
+                options.by = by.map(Into::into);
+                let sort = |algorithms: &Algorithms| {
+                    algorithms.sort(input, options).unwrap();
+                    input.clone()
+                };
+                assert_eq!(dispatches_of(&mut bench, sort), 2, "{len} {options:?}");
+            }
+            for (out, expected) in [(&out, 1), (&words, 2)] {
+                let scan = |it: &Algorithms| it.scan(&words, Scan::default().out(out)).unwrap();
+                assert_eq!(dispatches_of(&mut bench, scan), expected, "{len}");
+            }
+            for (input, out) in [(&words, &out), (&structs, &kept)] {
+                let keep = Keep::Where("i % 2u == 0u");
+                let compact = |it: &Algorithms| it.compact(input, keep, Some(out)).unwrap();
+                assert_eq!(dispatches_of(&mut bench, compact), 1, "{len}");
+            }
+            let options = Histogram::new(1, [0.0, 9.0]);
+            let histogram = |it: &Algorithms| it.histogram(&words, options).unwrap();
+            assert_eq!(dispatches_of(&mut bench, histogram), 2, "{len}");
         }
     }
 }

@@ -145,6 +145,10 @@ fn whole_elements_of_every_layout_move_with_their_padding() {
             case.check(&mut bench, 4001, None, REPEATING);
             case.check(&mut bench, 0, None, RANDOM);
         }
+        // Past one merge, the elements are gathered, in pieces of one, two and four words.
+        for case in cases().iter().filter(|it| matches!(it.key, "v.d" | "v.y")) {
+            case.check(&mut bench, 17_001, None, REPEATING);
+        }
     }
 }
 
@@ -165,6 +169,7 @@ fn structs_around_every_edge_with_awkward_keys_and_live_counts() {
         }
         for live in [0, 1, 5000, 20_000] {
             case.check(&mut bench, 9000, Some(live), REPEATING);
+            case.check(&mut bench, 17_000, Some(live), REPEATING);
         }
     }
 }
@@ -172,12 +177,13 @@ fn structs_around_every_edge_with_awkward_keys_and_live_counts() {
 #[test]
 fn scalar_keys_take_values_of_any_type() {
     let keys = case(named("f32"), "v", 0, Type::F32);
-    for mut bench in PATHS.map(Bench::new) {
-        let bits = bench.bits(5000, AWKWARD[3]);
+    for (path, len) in PATHS.into_iter().flat_map(|it| [(it, 5000), (it, 17_000)]) {
+        let mut bench = Bench::new(path);
+        let bits = bench.bits(len, AWKWARD[3]);
         let order = keys.order(&bits, bits.len(), false);
         for element in [particle(), struct_of("One", "struct One { only: f32 }")] {
             let words = element.stride() as usize / 4;
-            let value_bits = bench.bits(5000 * words as u64, RANDOM);
+            let value_bits = bench.bits(len * words as u64, RANDOM);
             let (input, values) = (
                 bench.buffer(Type::F32, &bits),
                 bench.buffer_of(&element, &value_bits),

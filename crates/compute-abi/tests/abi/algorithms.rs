@@ -53,6 +53,23 @@ fn every_type_and_operation_on_awkward_values() {
     }
 }
 
+#[test]
+fn awkward_values_in_a_sort_of_several_merges_and_in_a_radix_sort() {
+    for mut bench in PATHS.map(Bench::new) {
+        for len in [20_000, 140_000] {
+            for (kind, descending, fill) in [
+                (Type::U32, false, AWKWARD[0]),
+                (Type::I32, true, AWKWARD[3]),
+                (Type::F32, false, AWKWARD[3]),
+                (Type::F32, true, RANDOM),
+            ] {
+                let bits = bench.bits(len, fill);
+                bench.check_sort(kind, descending, &bits);
+            }
+        }
+    }
+}
+
 /// Races show on a real GPU, so there it goes round many times.
 #[test]
 fn millions_of_elements() {
@@ -65,11 +82,15 @@ fn millions_of_elements() {
 
 #[test]
 fn totals_that_fill_more_than_one_tile_are_scanned_in_turn() {
-    let mut bench = Bench::new(AlgorithmPath::Portable);
-    let len = bench.algorithms.tile_lens()[0].pow(2) as usize + 5000;
-    let ones = bench.buffer(Type::U32, &vec![1; len]);
-    let scanned = bench.algorithms.scan(&ones, Scan::default()).unwrap();
-    assert!(bench.read(&scanned).into_iter().eq(1..=len as u32));
+    // The adversarial path gives even two tiles of totals their carries from a further pass.
+    for mut bench in [AlgorithmPath::Portable, AlgorithmPath::Adversarial].map(Bench::new) {
+        let scan_tile = bench.algorithms.tile_lens()[1];
+        let len = scan_tile.pow(2) as usize + 5000;
+        let ones = bench.buffer(Type::F32, &vec![1f32.to_bits(); len]);
+        let scanned = bench.algorithms.scan(&ones, Scan::default()).unwrap();
+        let counts = (1..=len).map(|count| (count as f32).to_bits());
+        assert!(bench.read(&scanned).into_iter().eq(counts));
+    }
 }
 
 #[test]
@@ -90,8 +111,9 @@ fn no_workgroup_needs_another_to_have_started() {
 
 #[test]
 fn sums_of_floats_are_close_and_the_same_bits_on_every_run() {
-    for mut bench in PATHS.map(Bench::new) {
-        let bits = bench.bits(300_000, |rng, _| {
+    for (path, len) in PATHS.into_iter().flat_map(|it| [(it, 9000), (it, 300_000)]) {
+        let mut bench = Bench::new(path);
+        let bits = bench.bits(len, |rng, _| {
             (rng.f32() * 10f32.powi(rng.i32(-3..3))).to_bits()
         });
         let input = bench.buffer(Type::F32, &bits);
@@ -119,7 +141,8 @@ fn subgroups_of_other_widths() {
     let mut bench = Bench::new(AlgorithmPath::Tuned);
     let bits = bench.bits(100_000, RANDOM);
     bench.check_sums(Type::I32, Op::Max, &bits);
-    bench.check_all(100_000, RANDOM);
+    bench.check_all(5000, RANDOM);
+    bench.check_all(140_000, RANDOM);
     if let Ok(vector_bits) = std::env::var(VECTOR_BITS) {
         assert_eq!(
             (32 * bench.gpu.device().adapter_info().subgroup_max_size).to_string(),

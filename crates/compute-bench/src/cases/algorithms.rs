@@ -14,21 +14,24 @@ use crate::host::Host;
 use crate::report::Row;
 
 /// The numbers of elements, as powers of two.
-const SIZES: &[u32] = &[20, 25, 27];
-const SIZES_ON_A_CPU: &[u32] = &[16];
+const SIZES: &[u32] = &[10, 12, 14, 17, 20, 25, 27];
+const SIZES_ON_A_CPU: &[u32] = &[12, 18];
 
-/// The size at which the targets beside CUB hold.
+/// The size at which the targets of [`CASES`] hold.
 const TARGET_SIZE: u32 = 27;
+/// The largest of the sizes that a game has, at each of which a sort has a target.
+const GAME_SIZE: u32 = 20;
+const GAME_SORT_TARGET: f64 = 1.5;
 /// The size at which the portable path's target holds.
 const PORTABLE_SIZE: u32 = 25;
 
 /// The algorithms, each with the most that it may take of CUB's time.
 const CASES: [(&str, f64); 5] = [
     ("reduce", 1.1),
-    ("scan", 1.2),
-    ("compact", 1.3),
-    ("sort_keys", 1.5),
-    ("sort_pairs", 1.5),
+    ("scan", 1.1),
+    ("compact", 1.1),
+    ("sort_keys", 1.15),
+    ("sort_pairs", 1.15),
 ];
 
 /// Histograms of all `u32`: with many copies of each bin in workgroup memory, with one, and with none.
@@ -44,15 +47,23 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             continue;
         }
         let rig = Rig::new(bench, 1 << size)?;
-        for (case, target) in CASES {
+        for (case, _) in CASES {
             rig.compile(case)?;
-            raise_clocks(bench)?;
+        }
+        for (index, (case, target)) in CASES.into_iter().enumerate() {
+            // A small case is checked too quickly for the clocks to fall.
+            if index == 0 || size >= GAME_SIZE {
+                raise_clocks(bench)?;
+            }
             let [tuned, portable] =
                 bench.medians([&mut || rig.time(case, 0), &mut || rig.time(case, 1)])?;
             rig.check(case)?;
             let name = format!("{case}, 2^{size}");
             let row = Row::new(&name, tuned, "us");
             rows.push(match bench.peers.micros_at("cub", case, Some(1 << size)) {
+                Some(cub) if size <= GAME_SIZE && case.starts_with("sort") => {
+                    row.beside("CUB", cub).at_most(GAME_SORT_TARGET)
+                }
                 Some(cub) => row
                     .beside("CUB", cub)
                     .at_most_if(size == TARGET_SIZE, target),
@@ -60,6 +71,11 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             });
             let row = Row::new(format!("{name}, portable"), portable, "us").beside("tuned", tuned);
             rows.push(row.at_most_if(size == PORTABLE_SIZE, 3.0));
+        }
+        let share = rig.scratch_share()?;
+        rows.push(Row::new(format!("scratch, 2^{size}"), share, "of the input").at_most(1.1));
+        if size < bench.size(GAME_SIZE, SIZES_ON_A_CPU[1]) {
+            continue;
         }
         for bins in BINS {
             rig.time_histogram(bins)?;
@@ -72,8 +88,6 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             let row = Row::new(format!("histogram, {bins} bins, 2^{size}"), histogram, "us");
             rows.push(row.beside("reduce", reduce));
         }
-        let share = rig.scratch_share()?;
-        rows.push(Row::new(format!("scratch, 2^{size}"), share, "of the input").at_most(1.1));
     }
     rows.extend(super::struct_algorithms::measure(bench)?);
     Ok(rows)

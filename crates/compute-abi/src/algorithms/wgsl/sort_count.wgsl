@@ -1,7 +1,10 @@
 // Counts the digits of a few tiles in a row. For each tile and digit it stores how many came in the
 // workgroup's earlier tiles and, above that, how many of the tile's keys have a smaller digit.
 // There is one invocation for each digit.
-var<workgroup> counts: array<atomic<u32>, 256>;
+//
+// The keys past the end have the last count. A branch around them would let a driver move each load
+// into it, and the loads would wait for each other.
+var<workgroup> counts: array<atomic<u32>, 257>;
 
 @compute @workgroup_size(WORKGROUP)
 fn main(grid: Grid, place: Place) {
@@ -13,7 +16,8 @@ fn main(grid: Grid, place: Place) {
     let len = element_count();
     var earlier = 0u;
     atomicStore(&counts[thread], 0u);
-    for (var tile = group * GROUP_TILES; tile < (group + 1u) * GROUP_TILES && tile * TILE < len; tile++) {
+    let end = min((group + 1u) * GROUP_TILES, (len + TILE - 1u) / TILE);
+    for (var tile = group * GROUP_TILES; tile < end; tile++) {
         let first = tile * TILE + thread;
         var keys: array<u32, ITEMS>;
         for (var k = 0u; k < ITEMS; k++) {
@@ -21,9 +25,7 @@ fn main(grid: Grid, place: Place) {
         }
         workgroupBarrier();
         for (var k = 0u; k < ITEMS; k++) {
-            if first + k * WORKGROUP < len {
-                atomicAdd(&counts[digit_of(keys[k])], 1u);
-            }
+            atomicAdd(&counts[select(256u, digit_of(keys[k]), first + k * WORKGROUP < len)], 1u);
         }
         workgroupBarrier();
         let count = atomicExchange(&counts[thread], 0u);

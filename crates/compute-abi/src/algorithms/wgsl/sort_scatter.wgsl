@@ -21,11 +21,9 @@ fn main(grid: Grid, place: Place) {
     let row = thread / LANES * 256u;
     let first = thread / LANES * LANES * ITEMS + thread % LANES;
 
-    // Past the end come keys that sort last.
-    let last_key = of_rank(select(0xffffffffu, 0u, IS_REVERSED));
     var keys: array<u32, ITEMS>;
     for (var k = 0u; k < ITEMS; k++) {
-        keys[k] = select(last_key, src[tile * TILE + first + k * LANES], first + k * LANES < count);
+        keys[k] = select(last_key(), src[tile * TILE + first + k * LANES], first + k * LANES < count);
     }
     // The first 256 invocations each look after one digit.
     let digit = thread % 256u;
