@@ -51,4 +51,6 @@ pub use source::{
     Body, EntryError, Ids, IncludeError, IncludeResolver, NoIncludes, Shader, parse_schema,
 };
 pub use text::{Diagnostic, Diagnostics, Excerpt, SourceFile, domain_of};
-pub use tuning::{IndirectCounts, Pass, Survey, Tile, Tuned, Tuner, Tuning, TuningError, Verdict};
+pub use tuning::{
+    IndirectCounts, LaunchSize, Pass, Survey, Tile, Tuned, Tuner, Tuning, TuningError, Verdict,
+};

@@ -7,7 +7,9 @@ use std::{env, fs};
 
 use compute_assets::{FileStore, Library, Limits, identity_of, identity_of_file, scaffold};
 use compute_schema::{BindingKind, Schema, Specialization};
-use compute_wgsl::{Compiled, Generated, Ids, NoIncludes, Profile, Shader, SourceFile, Tuning};
+use compute_wgsl::{
+    Compiled, Generated, Ids, LaunchSize, NoIncludes, Profile, Shader, SourceFile, Tuning,
+};
 
 use crate::support::{library_of, memory_store};
 
@@ -80,13 +82,10 @@ fn keep_every_text(group: &str, name: &str, shader: &Shader) {
             let name = format!("{name}.{index}.{how}");
             let generated = shader.generate(&Profile::portable()).unwrap();
             let tuner = keep(group, &name, &generated).tuner;
-            let candidates = tuner
-                .survey()
-                .unwrap()
-                .candidates(Some([1 << 10, 1 << 10, 1]));
+            let candidates = tuner.survey().unwrap().candidates(LaunchSize::LARGEST);
             let tuning = candidates.first().copied().unwrap_or(Tuning::LOOPS);
             tuner
-                .tune(tuning, None)
+                .tune(tuning, LaunchSize::LARGEST)
                 .unwrap_or_else(|error| panic!("{name}: {error}"));
         }
     }

@@ -116,9 +116,10 @@ impl Kernel {
     pub(crate) fn compare(&self, bench: &Bench) -> Result<Comparison> {
         let mut tuned = Side::new(bench, self, KernelTuning::Automatic)?;
         let mut plain = Side::new(bench, self, KernelTuning::Off)?;
-        tuned.finish_tuning()?;
-        let (tuned_calls, plain_calls) = (calls_a_frame(&mut tuned)?, calls_a_frame(&mut plain)?);
+        let plain_calls = calls_a_frame(&mut plain)?;
         plain.raise_clocks(plain_calls)?;
+        tuned.finish_tuning()?;
+        let tuned_calls = calls_a_frame(&mut tuned)?;
         let [tuned_frame, plain_frame] = bench.medians_within(
             MOST_ROUNDS,
             [&mut || tuned.frame(tuned_calls), &mut || {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use compute::runtime::assets::{
     AssetStore, FileStore, Library, Limits, Report, ResolveError, check, write_missing_sidecars,
 };
-use compute::wgsl::{Diagnostic, SourceFile};
+use compute::wgsl::{Diagnostic, Profile, SourceFile, Verdict};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::asset_paths::{RootArgs, Target};
@@ -24,6 +25,9 @@ pub(crate) struct Args {
     /// Write missing .meta files first
     #[arg(long)]
     fix: bool,
+    /// Say which tuning passes apply to each entry point, and why the others do not
+    #[arg(long)]
+    tuning: bool,
     #[command(flatten)]
     roots: RootArgs,
 }
@@ -50,17 +54,76 @@ pub(crate) fn execute(args: &Args) -> Result<()> {
         }
     }
 
-    let mut report = check(&Library::new(Arc::new(store), Limits::default()));
+    let library = Library::new(Arc::new(store), Limits::default());
+    let mut report = check(&library);
     report.errors.extend(errors);
+    let sound = report.shaders.iter().filter(|it| args.tuning && it.ok);
+    let tuning = Vec::from_iter(sound.flat_map(|it| survey(&library, &it.identity)));
     if args.json {
-        terminal::print(as_json(&report, &written))?;
+        let mut json = as_json(&report, &written);
+        if args.tuning {
+            json["tuning"] = json!(tuning);
+        }
+        terminal::print(json)?;
     } else {
+        tuning.iter().try_for_each(EntryTuning::print)?;
         print_for_people(&report, &written)?;
     }
     if !report.errors.is_empty() {
         return Err(CommandError::Reported);
     }
     Ok(())
+}
+
+/// What tuning makes of one entry point.
+#[derive(Serialize)]
+struct EntryTuning {
+    identity: Arc<str>,
+    entry: String,
+    passes: Vec<Verdict>,
+}
+
+/// Surveys each entry point of a shader that compiles, under its default choices.
+fn survey(library: &Library, identity: &Arc<str>) -> Vec<EntryTuning> {
+    let Some(shader) = (library.find(identity).ok()).and_then(|it| library.load(&it).shader.ok())
+    else {
+        return Vec::new();
+    };
+    let of_entry = |entry: &String| {
+        let shader = shader.with_entry(entry).ok()?.with_trial_overrides();
+        let survey = shader
+            .compile(&Profile::portable())
+            .ok()?
+            .tuner
+            .survey()
+            .ok()?;
+        Some(EntryTuning {
+            identity: identity.clone(),
+            entry: entry.clone(),
+            passes: survey.verdicts,
+        })
+    };
+    shader.entry_points().iter().filter_map(of_entry).collect()
+}
+
+impl EntryTuning {
+    fn print(&self) -> Result<()> {
+        terminal::print(format_args!(
+            "tuning of {} ({}):",
+            self.identity, self.entry
+        ))?;
+        for Verdict {
+            pass,
+            applies,
+            detail,
+            ..
+        } in &self.passes
+        {
+            let applies = if *applies { "yes" } else { "no" };
+            terminal::print(format_args!("  {pass:<12} {applies:<4} {detail}"))?;
+        }
+        Ok(())
+    }
 }
 
 fn why_no_shader(store: &FileStore, target: &Target) -> Result<Option<String>> {

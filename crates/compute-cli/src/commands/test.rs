@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use compute::FileStore;
-use compute::gpu::Limits;
+use compute::gpu::{KernelTuning, Limits};
 use compute::luau::sandbox::{FileModules, ModuleSource};
 
 use crate::adapter::AdapterArgs;
@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Fail a file that takes longer than this
     #[arg(long, value_name = "SECONDS", value_parser = watchdog::seconds)]
     timeout: Option<Duration>,
+    /// Run each test that passes once more, unchecked, with every launch on a tuned program
+    #[arg(long)]
+    tuned: bool,
 }
 
 pub(crate) fn execute(args: &Args) -> Result<()> {
@@ -41,7 +44,16 @@ pub(crate) fn execute(args: &Args) -> Result<()> {
             return Err(failed(reason));
         }
         let start = Instant::now();
-        let problems = run(file, args)?;
+        let mut checked = Limits::default();
+        checked.checked = true;
+        let mut problems = run(file, args, checked)?;
+        // Checked mode turns tuning off, and `zero_assert` needs it, so neither run can stand for both.
+        if args.tuned && problems.is_empty() {
+            let mut tuned = Limits::default();
+            tuned.kernel_tuning = KernelTuning::Always;
+            let found = run(file, args, tuned)?.into_iter();
+            problems.extend(found.map(|problem| format!("with tuned programs: {problem}")));
+        }
         let verdict = if problems.is_empty() { "ok  " } else { "FAIL" };
         let seconds = start.elapsed().as_secs_f64();
         // A name must not be able to pass for a result of its own.
@@ -61,7 +73,7 @@ pub(crate) fn execute(args: &Args) -> Result<()> {
 }
 
 /// Runs one test, and gives its problems. An error is one that no other test would escape.
-fn run(file: &Path, args: &Args) -> Result<Vec<String>> {
+fn run(file: &Path, args: &Args, limits: Limits) -> Result<Vec<String>> {
     let home = home_of(file);
     let roots = match &args.assets[..] {
         [] => std::slice::from_ref(&home),
@@ -74,8 +86,6 @@ fn run(file: &Path, args: &Args) -> Result<Vec<String>> {
         Ok(source) => source,
         Err(error) => return Ok(vec![error.to_string()]),
     };
-    let mut limits = Limits::default();
-    limits.checked = true;
     let mut runner = script_host::open(Arc::new(store), modules, &args.adapter, limits)?;
     let start_watchdog = |timeout| Watchdog::start(timeout, runner.sandbox().interrupter());
     let watchdog = args.timeout.map(start_watchdog).transpose()?;

@@ -145,3 +145,27 @@ fn an_expression_that_would_overflow_the_stack_is_an_error() {
         project.compute(&["check", "."]).exits(code);
     }
 }
+
+#[test]
+fn tuning_is_explained_for_each_entry_point_that_compiles() {
+    let project = one_good_one_broken();
+    let body = "var<workgroup> seen: f32;
+@compute @workgroup_size(64) fn spin() {
+    while data[0] < 1.0 { seen += 1.0; }
+}
+@compute @workgroup_size(64) fn main() { data[0] = 1.0; }";
+    project.shader("world/good.computeShader", body);
+    (project.compute(&["check", ".", "--tuning"]).exits(1))
+        .prints("tuning of good (spin):\n")
+        .prints("  loop guards  no   kept at world/good.computeShader/shader.wgsl:3, where ")
+        .prints("  shape        no   the shader uses workgroup memory")
+        .prints("tuning of good (main):\n");
+    let outcome = project.compute(&["check", ".", "--tuning", "--json"]);
+    let tuning = serde_json::from_str::<Value>(&outcome.stdout).unwrap()["tuning"].take();
+    assert_eq!(tuning.as_array().map(Vec::len), Some(2));
+    let shape = &tuning[1]["passes"][2];
+    assert_eq!(
+        (&shape["pass"], &shape["applies"]),
+        (&json!("shape"), &json!(true))
+    );
+}

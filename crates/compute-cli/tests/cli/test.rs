@@ -131,3 +131,45 @@ fn a_test_is_run_whatever_its_letter_case_or_luau_extension() {
         .prints("FAIL ./C.Test.Luau")
         .prints("1 passed, 2 failed");
 }
+
+#[test]
+fn the_projects_own_script_tests_pass_through_tuned_programs() {
+    let outcome = Project::new().compute(&["test", &world("../scripts"), "--tuned"]);
+    let outcome = outcome.exits(0).prints(", 0 failed");
+    assert!(
+        !outcome.stderr.contains("tuned program"),
+        "{}",
+        outcome.stderr
+    );
+}
+
+#[test]
+fn a_tuned_run_finds_a_race_and_the_checked_run_still_counts() {
+    let project = Project::new();
+    // Id 256 reads what id 0 writes. A tuned invocation runs both, and loads first.
+    let racy = "@compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {
+        let seen = data[0];
+        if id.x == 0u { data[0] = 1.0; }
+        if id.x == 256u { data[1] = seen; }
+    }";
+    project.shader("one.computeShader", racy);
+    let calls = DISPATCH.replace("{ 1 }", "{ 257 }");
+    let script = format!("{EXPECT}{calls}print(table.concat(data:read():wait():result(), ' '))");
+    project.write("a.test.luau", script);
+    let outcome = project
+        .compute(&["test", ".", "--tuned"])
+        .exits(0)
+        .prints("1 passed");
+    assert_eq!(
+        outcome.stdout.lines().nth(1),
+        Some("1 0"),
+        "{}",
+        outcome.stdout
+    );
+
+    project.shader(
+        "one.computeShader",
+        &racy.replace("let seen", "zero_assert(id.x != 9u); let seen"),
+    );
+    project.compute(&["test", ".", "--tuned"]).exits(1);
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use compute_schema::{FilledBy, Overflow, Schema, Slot};
-use compute_wgsl::{Compiled, Shader};
+use compute_wgsl::{Compiled, LaunchSize, Shader};
 use crossbeam_channel::Sender;
 
 use super::built::{BuiltProgram, Pipeline, PipelineKey};
@@ -154,7 +154,7 @@ impl Builder {
         let (tuner, passes) = (&compiled.tuner, first_passes(self.factory.tuning));
         let built = tuner
             .has_loops()
-            .then(|| recipe.build(tuner, &compiled.entry_point, passes, None))?;
+            .then(|| recipe.build(tuner, &compiled.entry_point, passes, LaunchSize::LARGEST))?;
         let built = built.inspect_err(|error| job.tuning.lock().failure = Some(error.to_string()));
         built.ok().map(|it| it.pipeline)
     }

@@ -19,5 +19,5 @@ pub(crate) use instrument::Instrumented;
 pub(crate) use layout::log_layout;
 pub(crate) use state::{CompileRequest, Event, Version};
 pub(crate) use table::{ProgramEntry, Programs, Resident};
-pub(crate) use tuning::{Autotuner, CountBindings, CountSource, LaunchSize};
+pub(crate) use tuning::{Autotuner, CountBindings, CountSource};
 pub(crate) use workers::Workers;

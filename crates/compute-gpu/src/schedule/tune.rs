@@ -1,6 +1,6 @@
 //! The step of a launch that may put a tuned pipeline, and its workgroups, in the place of the plain.
 
-use compute_wgsl::IndirectCounts;
+use compute_wgsl::{IndirectCounts, LaunchSize};
 
 use crate::binding::Plan;
 use crate::command::Extent;
@@ -8,7 +8,7 @@ use crate::device::Gpu;
 use crate::encode::{BufferEnd, Counts, Extras, FrameEncoder};
 use crate::model::GpuError;
 use crate::observe::{NoticeKind, Notices};
-use crate::programs::{BuiltProgram, CountBindings, CountSource, LaunchSize, covering_grid};
+use crate::programs::{BuiltProgram, CountBindings, CountSource, covering_grid};
 
 /// The parts of the engine that tuning a launch works on.
 pub(super) struct TuningStep<'a> {
@@ -43,19 +43,22 @@ impl TuningStep<'_> {
         let lead = indirect.map_or(0, |it| {
             it.offset % u64::from(limits.min_uniform_buffer_offset_alignment)
         });
-        let size =
-            LaunchSize::of_grid(groups, built.workgroup_size).and_then(|size| match indirect {
-                Some(from) => {
-                    let first_word = lead as u32 / 4;
-                    let can_bind = from.buffer.usage().contains(wgpu::BufferUsages::UNIFORM)
-                        && from.offset <= u32::MAX.into();
-                    can_bind.then_some(LaunchSize::Indirect(IndirectCounts { first_word, limit }))
-                }
-                None => Some(size),
-            });
-        let Some(size) = size.filter(|&it| tuner.takes(it)) else {
-            return Ok(None);
+        let ids =
+            std::array::from_fn(|axis| groups[axis].saturating_mul(built.workgroup_size[axis]));
+        let size = indirect.map_or(LaunchSize::Ids(ids), |_| {
+            let first_word = lead as u32 / 4;
+            LaunchSize::Indirect(IndirectCounts { first_word, limit })
+        });
+        let can_bind = |from: BufferEnd<'_>| {
+            from.buffer.usage().contains(wgpu::BufferUsages::UNIFORM)
+                && from.offset <= u32::MAX.into()
         };
+        if !tuner.takes(size)
+            || ids.iter().any(|&it| it > LaunchSize::MOST_IDS)
+            || !indirect.is_none_or(can_bind)
+        {
+            return Ok(None);
+        }
 
         let choice = tuner.choose(size, limit);
         if let Some(reason) = &choice.failure {

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::sources::revision;
 use super::subject::{Home, Subject, reason_of};
-use super::{InspectError, Inspector, PastFailure, ShaderSummary, TimedFrame};
+use super::{InspectError, Inspector, PastFailure, ShaderSummary, TimedFrame, TuningRow};
 
 /// What [`Inspector::shader`] gives.
 #[derive(Clone, Debug, Serialize)]
@@ -38,6 +38,8 @@ pub struct ShaderDetail {
     pub params: Vec<ParamRow>,
     /// The variants that are in use.
     pub variants: Vec<VariantRow>,
+    /// What tuning makes of the first few programs that are ready.
+    pub tuning: Vec<TuningRow>,
     /// The latest timed frames in which the shader ran, the oldest first: at most 240.
     pub timings: Vec<TimedFrame>,
     /// In checked mode, the latest prints and failed checks, the oldest first.
@@ -145,6 +147,7 @@ impl Inspector {
                 .collect(),
             params: params.map(|it| ParamRow::new(it, &set, &usages)).collect(),
             variants,
+            tuning: self.verdicts.rows(&self.runtime, &subject),
             timings: self.probe.timings(subject.filed_as(), usize::MAX),
             messages,
             omitted_messages,

@@ -27,6 +27,9 @@ mod resources;
 mod sources;
 mod subject;
 mod thumbnail;
+mod tuning;
+
+use std::sync::Arc;
 
 use compute_gpu::Probe;
 
@@ -38,12 +41,14 @@ pub use preview::{BufferPreview, Column, PendingPreview, Preview, PreviewQuery, 
 pub use resources::{OwnerRow, ResourcePage, ResourceQuery, ResourceRow, SortBy};
 pub use sources::{Mark, Source, SourceRole, Sources};
 pub use thumbnail::ChannelRange;
+pub use tuning::TuningRow;
 
 /// Answers questions about a runtime, from any thread. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Inspector {
     runtime: Runtime,
     probe: Probe,
+    verdicts: Arc<tuning::Verdicts>,
 }
 
 impl Inspector {
@@ -52,6 +57,7 @@ impl Inspector {
         Self {
             runtime: runtime.clone(),
             probe: Probe::new(runtime.client()),
+            verdicts: Arc::default(),
         }
     }
 

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use compute_abi::{Op, RunArgs};
-use compute_gpu::{Dispatch, Profiling, wgpu};
-use compute_runtime::BufferOptions;
+use compute_gpu::{DeviceOptions, Dispatch, Headless, KernelTuning, Profiling, wgpu};
 use compute_runtime::assets::MemoryStore;
 use compute_runtime::inspect::{InspectError, Inspector, Source, SourceRole};
+use compute_runtime::{BufferOptions, HeadlessRuntime};
 use serde_json::{json, to_value};
 
-use crate::live_support::{BINDINGS, Live, add_shader, body, complete, constant, including};
+use crate::live_support::{
+    BINDINGS, Live, Running, add_shader, body, complete, constant, including,
+};
 
 fn inspected(store: &Arc<MemoryStore>) -> (Live, Inspector) {
     let live = Live::on(store.clone());
@@ -335,4 +337,34 @@ fn the_latest_240_timed_frames_are_kept_from_the_first_inspector_on() {
     let timed = Vec::from_iter(detail.timings.iter().map(|it| (it.frame, it.dispatches)));
     assert_eq!(timed, expected[250 - kept..]);
     assert_eq!(detail.summary.gpu_ms, detail.timings.last().map(|it| it.ms));
+}
+
+#[test]
+fn tuning_is_described_for_a_compiled_program() {
+    compute_testing::claim_device();
+    let store = Arc::new(MemoryStore::new());
+    add_shader(&store, "a", &body(1));
+    let mut limits = compute_gpu::Limits::default();
+    limits.kernel_tuning = KernelTuning::Always;
+    let gpu = Headless::open_with(DeviceOptions::default(), limits).unwrap();
+    let mut host = HeadlessRuntime::new(gpu, store, Default::default());
+    let inspector = Inspector::new(host.runtime());
+    assert!(inspector.shader("a").unwrap().tuning.is_empty());
+
+    let running = Running::of(host.runtime().resolve("a").unwrap());
+    running
+        .shader
+        .dispatch(&Dispatch::new(1).bind(&running.data))
+        .unwrap();
+    host.drain();
+    let tuning = to_value(inspector.shader("a").unwrap().tuning).unwrap();
+    let vectors =
+        json!({ "pass": "vectors", "applies": false, "detail": "no buffer holds structs" });
+    assert_eq!(tuning[0]["passes"][4], vectors);
+    let program = "workgroups of 1×1×1, loads first";
+    let choice = json!({ "ids": [1, 1, 1], "program": program, "basis": "untimed", "times": [] });
+    assert_eq!(
+        tuning[0]["report"],
+        json!({ "choices": [choice], "failure": null })
+    );
 }

@@ -1,6 +1,6 @@
 //! The tunings that are worth timing for a launch.
 
-use super::plan::{Tile, Tuning};
+use super::plan::{LaunchSize, Tile, Tuning};
 use super::survey::{Pass, Survey};
 use super::tuner::MOST_OPERATIONS;
 
@@ -31,9 +31,10 @@ const FOR_A_PLANE: &[Outline] = &[
 const FOR_A_BOX: &[Outline] = &[(64, 4, 2), (32, 4, 1), (16, 4, 2), (32, 2, 2), (32, 1, 0)];
 
 impl Survey {
-    /// The tunings to time beside [`Tuning::LOOPS`], with the likeliest first. They suit a launch of
-    /// about `ids` ids along each axis, or else an indirect one. Each is exact for any launch.
-    pub fn candidates(&self, ids: Option<[u32; 3]>) -> Vec<Tuning> {
+    /// The tunings to time beside [`Tuning::LOOPS`] for launches of about this size, with the likeliest
+    /// first.
+    pub fn candidates(&self, size: LaunchSize) -> Vec<Tuning> {
+        let ids = size.ids();
         let every_pass = Tuning {
             uses_vectors: self.applies(Pass::Vectors),
             gathers: self.applies(Pass::Gathering),

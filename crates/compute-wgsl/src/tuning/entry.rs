@@ -76,6 +76,8 @@ pub(super) struct Tiling<'a> {
     pub(super) kernel: &'a Kernel,
     pub(super) tile: Tile,
     pub(super) indirect: Option<IndirectCounts>,
+    /// For each axis, whether every launch has one id along it.
+    pub(super) is_flat: [bool; 3],
     /// Whether the ids that round the extent up to whole workgroups are skipped.
     pub(super) is_exact: bool,
     /// For ids that are interleaved, the appends that can wait.
@@ -173,15 +175,32 @@ impl Tiling<'_> {
                 word: types.word,
             };
             let (groups, ids) = self.find_grid(builder, types, shape, counts);
+            let [groups, ids] = [groups, ids].map(|it| self.flattened(builder, types, it, 1));
             let tiles = types.cover(builder, ids, self.tile.extent());
             self.gathering.begin(builder, workgroup);
             self.for_each_tile(builder, types, [own, all, tiles], |builder, tile| {
+                let tile = self.flattened(builder, types, tile, 0);
                 builder.call(work, [tile, lane, groups, ids]);
                 self.gathering.end_tile(builder, workgroup, !self.repeats());
             });
             self.gathering.end(builder, workgroup);
         });
         module.entry_points[0].function = entry;
+    }
+
+    /// A vector with the value that it is known to have along each flat axis, for a driver to fold.
+    fn flattened(
+        &self,
+        builder: &mut Builder<'_>,
+        types: Types,
+        vector: Value,
+        known: u32,
+    ) -> Value {
+        let lanes = [0, 1, 2].map(|axis| match self.is_flat[axis as usize] {
+            true => builder.literal(known),
+            false => builder.part(vector, axis),
+        });
+        builder.compose(types.triple, lanes)
     }
 
     /// Whether each workgroup goes on to further tiles.

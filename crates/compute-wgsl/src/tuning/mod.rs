@@ -21,6 +21,6 @@ mod unroll;
 mod vectors;
 mod workgroup;
 
-pub use plan::{IndirectCounts, Tile, Tuning};
+pub use plan::{IndirectCounts, LaunchSize, Tile, Tuning};
 pub use survey::{Pass, Survey, Verdict};
 pub use tuner::{Tuned, Tuner, TuningError};

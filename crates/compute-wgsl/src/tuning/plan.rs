@@ -38,6 +38,38 @@ pub struct Tile {
     pub most_workgroups: Option<u32>,
 }
 
+/// The size of a launch or, for a tuned module, of the largest that it will be given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LaunchSize {
+    /// The ids along each axis, in whole workgroups of the author's.
+    Ids([u32; 3]),
+    /// Any number of workgroups, which a shader wrote.
+    Indirect(IndirectCounts),
+}
+
+impl LaunchSize {
+    /// The largest direct launch that a tile can number the ids of.
+    pub const LARGEST: Self = Self::Ids([Self::MOST_IDS; 3]);
+
+    /// The most ids along one axis of [`LARGEST`](Self::LARGEST).
+    pub const MOST_IDS: u32 = 1 << 31;
+
+    /// The ids along each axis, unless only the GPU knows them.
+    pub fn ids(self) -> Option<[u32; 3]> {
+        match self {
+            Self::Ids(ids) => Some(ids),
+            Self::Indirect(_) => None,
+        }
+    }
+
+    pub(super) fn indirect(self) -> Option<IndirectCounts> {
+        match self {
+            Self::Ids(_) => None,
+            Self::Indirect(counts) => Some(counts),
+        }
+    }
+}
+
 /// Workgroup counts that only the GPU knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IndirectCounts {
@@ -60,9 +92,6 @@ impl Tuning {
 }
 
 impl Tile {
-    /// The most ids along one axis that a tiled program can run.
-    pub const MOST_IDS: u32 = 1 << 31;
-
     /// A tile with these invocations, each of which runs `ids` ids along `axis`.
     pub const fn new(lanes: [u32; 3], ids: u32, axis: usize) -> Self {
         Self {

@@ -12,7 +12,7 @@ use super::entry::{Tiling, wrap};
 use super::facts::Facts;
 use super::gather::Gathering;
 use super::guards::guard_loops;
-use super::plan::{IndirectCounts, Tile, Tuning};
+use super::plan::{LaunchSize, Tile, Tuning};
 use super::unroll::unroll;
 use super::vectors::use_vectors;
 use crate::parse::{Context, on_compile_stack};
@@ -100,17 +100,13 @@ impl Tuner {
             .has_loops
     }
 
-    /// Makes one tuned module. `indirect` is for a program that is given workgroup counts, and has a
-    /// tile read them from where a shader wrote them.
+    /// Makes one tuned module. If it has a tile, it is only for launches up to `size`, and is indirect
+    /// only for a program that is given workgroup counts.
     ///
     /// # Errors
     ///
     /// A pass went wrong.
-    pub fn tune(
-        &self,
-        tuning: Tuning,
-        indirect: Option<IndirectCounts>,
-    ) -> Result<Tuned, TuningError> {
+    pub fn tune(&self, tuning: Tuning, size: LaunchSize) -> Result<Tuned, TuningError> {
         self.on_compile_stack(|mut module| {
             let mut tuned = Tuned {
                 module: Module::default(),
@@ -120,7 +116,7 @@ impl Tuner {
             };
             tuned.tuning.unrolls = tuning.unrolls && unroll(&mut module) > 0;
             if tuning.tile.is_some() || tuning.uses_vectors || tuning.gathers {
-                self.restructure(&mut module, tuning, indirect, &mut tuned)?;
+                self.restructure(&mut module, tuning, size, &mut tuned)?;
             }
             if tuning.drops_guards {
                 // This comes last, so that it also answers for the loops of the other passes.
@@ -160,7 +156,7 @@ impl Tuner {
         &self,
         module: &mut Module,
         wanted: Tuning,
-        indirect: Option<IndirectCounts>,
+        size: LaunchSize,
         tuned: &mut Tuned,
     ) -> Result<(), TuningError> {
         let facts = Facts::of(self, module, &self.validate(module)?);
@@ -186,11 +182,14 @@ impl Tuner {
         tuned.needs_zeroing &= facts.workgroup_bytes > 0;
         if let Some((kernel, tile)) = tiled {
             let blind = Vec::from_iter(facts.appends.iter().map(|it| it.append));
-            let indirect = indirect.filter(|_| kernel.extent.is_none());
+            let indirect = size.indirect().filter(|_| kernel.extent.is_none());
             let tiling = Tiling {
                 kernel,
                 tile,
                 indirect,
+                is_flat: size
+                    .ids()
+                    .map_or([false; 3], |[_, y, z]| [false, y == 1, z == 1]),
                 is_exact: self.shader.mode().is_exact,
                 interleaves: applied.interleaves.then_some(&blind),
                 gathering: &gathering,

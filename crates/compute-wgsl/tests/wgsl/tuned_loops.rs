@@ -1,6 +1,6 @@
 //! Which loops are unrolled, and which lose their guards.
 
-use compute_wgsl::{Pass, Profile, Shader, Survey, Tuning};
+use compute_wgsl::{LaunchSize, Pass, Profile, Shader, Survey, Tuning};
 
 use crate::support::translate_module;
 
@@ -19,7 +19,12 @@ fn survey(statements: &str) -> Survey {
         .unwrap()
         .compile(&Profile::portable());
     let tuner = compiled.unwrap_or_else(|errors| panic!("{errors}")).tuner;
-    translate_module(&tuner.tune(Tuning::LOOPS, None).unwrap().module);
+    translate_module(
+        &tuner
+            .tune(Tuning::LOOPS, LaunchSize::LARGEST)
+            .unwrap()
+            .module,
+    );
     tuner.survey().unwrap()
 }
 
@@ -106,7 +111,11 @@ fn a_kept_guard_is_in_the_module() {
             .unwrap()
             .compile(&Profile::portable())
             .unwrap();
-        let module = compiled.tuner.tune(Tuning::LOOPS, None).unwrap().module;
+        let module = compiled
+            .tuner
+            .tune(Tuning::LOOPS, LaunchSize::LARGEST)
+            .unwrap()
+            .module;
         let variables = module.entry_points[0].function.local_variables.iter();
         variables.filter(|it| it.1.name.is_none()).count() / 2
     };

@@ -2,7 +2,7 @@
 
 use compute_wgsl::naga::AddressSpace;
 use compute_wgsl::naga::valid::Capabilities;
-use compute_wgsl::{IndirectCounts, Pass, Profile, Shader, Survey};
+use compute_wgsl::{IndirectCounts, LaunchSize, Pass, Profile, Shader, Survey};
 
 use crate::support::translate_module;
 
@@ -31,12 +31,12 @@ fn survey(shader: &Shader) -> Survey {
         .tuner;
     let survey = tuner.survey().unwrap();
     let (first_word, limit) = (5, 65_535);
-    for (ids, indirect) in [
-        (Some([1 << 20, 1, 1]), None),
-        (None, Some(IndirectCounts { first_word, limit })),
+    for size in [
+        LaunchSize::Ids([1 << 20, 1, 1]),
+        LaunchSize::Indirect(IndirectCounts { first_word, limit }),
     ] {
-        if let Some(&tuning) = survey.candidates(ids).first() {
-            let tuned = tuner.tune(tuning, indirect).unwrap();
+        if let Some(&tuning) = survey.candidates(size).first() {
+            let tuned = tuner.tune(tuning, size).unwrap();
             assert_eq!(tuned.tuning.to_string(), tuning.to_string());
             translate_module(&tuned.module);
         }
@@ -165,7 +165,10 @@ fn gathering_takes_only_the_workgroup_memory_that_is_free() {
         .unwrap()
         .tuner;
     let tuned = tuner
-        .tune(tuner.survey().unwrap().candidates(None)[0], None)
+        .tune(
+            tuner.survey().unwrap().candidates(LaunchSize::LARGEST)[0],
+            LaunchSize::LARGEST,
+        )
         .unwrap();
     let shared = tuned
         .module
@@ -269,8 +272,8 @@ fn candidates_fit_the_launch() {
         [1, 1, 1 << 16],
         [16, 16, 256],
     ] {
-        let candidates = survey.candidates(Some(ids));
-        assert!((2..=8).contains(&candidates.len()), "{ids:?}");
+        let candidates = survey.candidates(LaunchSize::Ids(ids));
+        assert!((2..=9).contains(&candidates.len()), "{ids:?}");
         for tile in candidates.iter().map(|it| it.tile.unwrap()) {
             assert_eq!(
                 tile.lanes.iter().product::<u32>(),
@@ -309,7 +312,7 @@ bindings:
     let dispatched = survey(&Shader::from_text(yaml, &wgsl).unwrap());
     assert_eq!(
         is_reshaped,
-        !dispatched.candidates(None).is_empty(),
+        !dispatched.candidates(LaunchSize::LARGEST).is_empty(),
         "{statements}"
     );
     is_reshaped

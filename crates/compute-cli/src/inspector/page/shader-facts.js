@@ -1,7 +1,7 @@
 // One shader's heading and tables.
 
 /** @import { Child } from "./dom.js" */
-/** @import { Failure, Message, Param, Shader, ShaderSummary, Target, Usage } from "./types.js" */
+/** @import { Failure, Message, Param, Shader, ShaderSummary, Target, Tuning, Usage } from "./types.js" */
 import { h } from "./dom.js";
 import { bytes, count, counted, fileName, range } from "./format.js";
 import { currentLanes, defaultLanes, swatch, valueText } from "./param.js";
@@ -113,6 +113,7 @@ export function tables(shader, checked) {
         cells: [variantLink(name), tag(state)],
         note: reason && h("pre", { class: "error" }, reason),
       })),
+    ...shader.tuning.map(tuningSection),
     shader.readme?.trim() &&
       h(
         "section",
@@ -121,6 +122,35 @@ export function tables(shader, checked) {
         h("p", { class: "readme" }, prose(shader.readme.trim())),
       ),
   ];
+}
+
+/** @param {Tuning} tuning */
+function tuningSection({ variant, passes, report }) {
+  const title = variant ? `Tuning of ${variant}` : "Tuning";
+  const passRows = passes.map(({ pass, applies, detail }) => ({
+    key: pass,
+    cells: [pass.replace("_", " "), applies ? tag("yes", "ready") : faint("no"), detail],
+  }));
+  const choiceRows = (report?.choices ?? []).map(({ ids, program, basis, times }, index) => {
+    const time = times.find(([name]) => name === program)?.[1];
+    return {
+      key: String(index),
+      cells: [ids?.map(count).join(" × ") ?? "indirect", program, basis, time?.toFixed(2)],
+    };
+  });
+  const idle = report
+    ? "No launch has been large enough for more than the passes for loops."
+    : "Tuning is off here: the adapter is a CPU, the mode is checked, or the host says so.";
+  return h(
+    "section",
+    { "data-key": title },
+    h("h3", {}, title),
+    table(["Pass", "Applies", "Detail"], passRows),
+    choiceRows.length
+      ? table(["Launches of", "Run on", "Chosen", ">Time over plain"], choiceRows)
+      : h("p", { class: "more faint" }, idle),
+    report?.failure && h("pre", { class: "error" }, report.failure),
+  );
 }
 
 /**

@@ -45,6 +45,7 @@
  * @property {Binding[]} bindings
  * @property {Param[]} params
  * @property {{ name: string, state: State, reason?: string }[]} variants
+ * @property {Tuning[]} tuning
  * @property {Timing[]} timings
  * @property {Message[]} [messages]
  * @property {number} omittedMessages
@@ -64,6 +65,9 @@
  * @typedef {{ target: string, ok: boolean, dispatches: number, failures: number, lastError?: string, stale?: boolean }} Target
  * @typedef {{ used: boolean, read: boolean, written: boolean }} Usage
  * @typedef {{ index: number, name: string, kind: string, type: string, access?: string, usage?: Usage }} Binding
+ * @typedef {{ pass: string, applies: boolean, detail: string }} Verdict
+ * @typedef {{ ids: number[] | null, program: string, basis: string, times: [string, number][] }} TuningChoice
+ * @typedef {{ variant?: string, passes: Verdict[], report?: { choices: TuningChoice[], failure: string | null } }} Tuning
  * @typedef {{ frame: number, ms: number, dispatches: number }} Timing
  * @typedef {{ kind: string, file: string, line: number, invocation: number[], text: string, old?: boolean }} Message
  * @typedef {{ target: string, reason: string, count: number, firstFrame: number, lastFrame: number, old?: boolean }} Failure

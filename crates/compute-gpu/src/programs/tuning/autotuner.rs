@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, Weak};
 
-use compute_wgsl::Tuning;
+use compute_wgsl::{LaunchSize, Tuning};
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::cache::CacheEntry;
 use super::search::{Event, Search, Ticket};
-use super::size::{Class, LaunchSize};
+use super::size::{Class, tiled_grid, total_ids};
 use super::workshop::{BuildError, Recipe, TunedPipeline, Workshop};
 use crate::encode::Trial;
 use crate::model::KernelTuning;
@@ -114,7 +114,7 @@ impl Autotuner {
     #[inline]
     pub(crate) fn takes(&self, size: LaunchSize) -> bool {
         self.recipe.factory.tuning != KernelTuning::Automatic
-            || size.total().is_none_or(|it| it >= LEAST_IDS)
+            || total_ids(size).is_none_or(|it| it >= LEAST_IDS)
     }
 
     /// Says how to run a launch, on a device with this `limit` on workgroups. It waits for a build
@@ -125,9 +125,9 @@ impl Autotuner {
             KernelTuning::Always | KernelTuning::Fixed(_)
         );
         let class = if is_forced {
-            size.coarse_class()
+            Class::coarse(size)
         } else {
-            size.class()
+            Class::of(size)
         };
         let mut state = self.state.lock();
         if !state.classes.contains_key(&class) && state.classes.len() < MOST_CLASSES {
@@ -148,14 +148,14 @@ impl Autotuner {
         drop(state);
 
         let tile = pipeline.as_ref().and_then(|it| it.tuning.tile);
-        let workgroups = tile.and_then(|tile| size.workgroups(&tile, limit));
+        let workgroups = tile.and_then(|tile| tiled_grid(size, &tile, limit));
         pipeline.take_if(|_| tile.is_some() && workgroups.is_none());
         let trial = ticket.map(|ticket| -> Trial {
             let mut stopwatch = Stopwatch {
                 tuner: Arc::downgrade(self),
                 class,
                 ticket,
-                ids: size.total().map_or(1.0, |it| it as f64),
+                ids: total_ids(size).map_or(1.0, |it| it as f64),
                 nanos: None,
             };
             Box::new(move |nanos| stopwatch.stop(nanos))
@@ -221,8 +221,8 @@ impl Autotuner {
                 return self.update(class, TuningBasis::Untimed, |_| {});
             }
         };
-        let (factory, ids) = (&self.recipe.factory, class.typical.ids());
-        let mut wanted = workshop.survey.candidates(ids);
+        let (factory, ids) = (&self.recipe.factory, class.bound.ids());
+        let mut wanted = workshop.survey.candidates(class.bound);
         let is_likely = is_first && ids.is_some() && workshop.survey.is_likely_to_gain();
         let remembered = workshop
             .cached

@@ -10,5 +10,4 @@ mod workshop;
 pub(crate) use autotuner::Autotuner;
 pub(super) use cache::WinnerCache;
 pub(crate) use counts::{CountBindings, CountSource};
-pub(crate) use size::LaunchSize;
 pub(super) use workshop::{Recipe, first_passes};

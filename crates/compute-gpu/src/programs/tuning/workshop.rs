@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use compute_wgsl::{Diagnostics, IndirectCounts, Shader, Survey, Tuner, Tuning, TuningError};
+use compute_wgsl::{Diagnostics, LaunchSize, Shader, Survey, Tuner, Tuning, TuningError};
 
 use super::cache::CacheEntry;
 use super::size::Class;
@@ -46,7 +46,7 @@ pub(super) struct Workshop {
     entry_point: String,
     pub(super) survey: Survey,
     pub(super) cached: Option<CacheEntry>,
-    indirect: Option<IndirectCounts>,
+    size: LaunchSize,
 }
 
 /// The passes of a program's first pipeline. All of its other pipelines have them too, so a driver
@@ -71,7 +71,7 @@ impl Recipe {
             tuner: compiled.tuner,
             entry_point: compiled.entry_point,
             cached: cache.map(|it| it.entry(self.shader.entry_point(), generated.text(), class)),
-            indirect: class.typical.indirect(),
+            size: class.bound,
         })
     }
 
@@ -80,9 +80,9 @@ impl Recipe {
         tuner: &Tuner,
         entry_point: &str,
         tuning: Tuning,
-        indirect: Option<IndirectCounts>,
+        size: LaunchSize,
     ) -> Result<TunedPipeline, BuildError> {
-        let tuned = tuner.tune(tuning, indirect)?;
+        let tuned = tuner.tune(tuning, size)?;
         let (tuning, counts_bytes) = (tuned.tuning, tuned.counts_bytes);
         let device = &self.factory.device;
         let build = || {
@@ -107,7 +107,7 @@ impl Workshop {
         recipe: &Recipe,
         tuning: Tuning,
     ) -> Result<Option<Arc<TunedPipeline>>, BuildError> {
-        let built = recipe.build(&self.tuner, &self.entry_point, tuning, self.indirect)?;
+        let built = recipe.build(&self.tuner, &self.entry_point, tuning, self.size)?;
         let passes = built.tuning;
         Ok(
             (passes.tile.is_some() || passes.uses_vectors || passes.gathers)

@@ -1,6 +1,12 @@
-//! Random kernels give the CPU's integers, and the plain program's floats, with and without each pass.
+//! Random kernels give the CPU's integers with and without each pass, and the same floats.
+//!
+//! Without its guard, a driver may unroll a loop and fold constants in it, with other rounding. So the
+//! floats must have the same bits among the programs that have the same passes for loops, as all of
+//! one shader's do, and be close otherwise.
 //!
 //! `COMPUTE_TUNING_SEED` is the first seed, and `COMPUTE_TUNING_KERNELS` how many to run.
+
+use std::collections::HashMap;
 
 use compute_gpu::{
     BufferDesc, DeviceOptions, Dispatch, ElementType, Headless, KernelTuning, Limits, Usage,
@@ -41,7 +47,7 @@ fn random_tile(random: &mut Rng) -> Tile {
     tile
 }
 
-/// Each pass alone, and all together.
+/// Each pass alone, those for loops, and all together.
 fn tunings(random: &mut Rng) -> Vec<Tuning> {
     let passes: [fn(&mut Tuning, Tile); 6] = [
         |it, _| it.drops_guards = true,
@@ -60,7 +66,7 @@ fn tunings(random: &mut Rng) -> Vec<Tuning> {
     };
     passes
         .chunks(1)
-        .chain([&passes[..]])
+        .chain([&passes[..2], &passes[..]])
         .map(&mut with)
         .collect()
 }
@@ -214,7 +220,7 @@ fn random_kernels_give_the_same_bits_with_and_without_each_pass() {
     let (device, mut failures, mut tuned) = (device(DeviceOptions::default()), Vec::new(), 0);
     for seed in first..first + count {
         let case = Case::new(seed);
-        let mut plain_floats = None;
+        let mut floats_by_loop_passes = HashMap::new();
         let modes = case.tunings.iter().copied().map(KernelTuning::Fixed);
         for mode in [KernelTuning::Off].into_iter().chain(modes) {
             let mut limits = Limits::default();
@@ -222,6 +228,19 @@ fn random_kernels_give_the_same_bits_with_and_without_each_pass() {
             limits.always_guard_storage = seed % 4 == 3;
             let (memory, floats, is_tuned) = case.run(&device, limits);
             tuned += u64::from(is_tuned);
+            let loop_passes = match mode {
+                KernelTuning::Fixed(tuning) => (tuning.drops_guards, tuning.unrolls),
+                _ => (false, false),
+            };
+            let has_same_bits = *floats_by_loop_passes
+                .entry(loop_passes)
+                .or_insert_with(|| floats.clone())
+                == floats;
+            let is_close = std::iter::zip(&floats, &floats_by_loop_passes[&(false, false)]).all(
+                |(&this, &plain)| {
+                    this == plain || (f32::from_bits(this) - f32::from_bits(plain)).abs() < 1e-4
+                },
+            );
             let problems = [
                 (memory.words != case.after.words, "words"),
                 (memory.cells != case.after.cells, "cells"),
@@ -230,10 +249,7 @@ fn random_kernels_give_the_same_bits_with_and_without_each_pass() {
                     "atomics",
                 ),
                 (memory.kept != case.after.kept, "appends"),
-                (
-                    floats != *plain_floats.get_or_insert_with(|| floats.clone()),
-                    "floats",
-                ),
+                (!has_same_bits || !is_close, "floats"),
             ];
             let wrong = problems.into_iter().filter(|it| it.0);
             failures.extend(wrong.map(|(_, what)| {
