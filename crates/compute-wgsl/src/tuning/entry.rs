@@ -11,6 +11,7 @@ use naga::{
 };
 
 use super::gather::Gathering;
+use super::inlining::Inlining;
 use super::interleave::Interleaver;
 use super::kernel::{Grid, Kernel, demote_entry_point, linear_index};
 use super::plan::{IndirectCounts, Tile};
@@ -80,8 +81,10 @@ pub(super) struct Tiling<'a> {
     pub(super) is_flat: [bool; 3],
     /// Whether the ids that round the extent up to whole workgroups are skipped.
     pub(super) is_exact: bool,
-    /// For ids that are interleaved, the appends that can wait.
-    pub(super) interleaves: Option<&'a [Handle<Function>]>,
+    /// How the ids are interleaved, if they are.
+    pub(super) inlining: Option<&'a Inlining>,
+    /// The appends that nothing can observe.
+    pub(super) blind: &'a [Handle<Function>],
     pub(super) gathering: &'a Gathering,
 }
 
@@ -346,8 +349,8 @@ impl Tiling<'_> {
             let grid = Grid { shape, groups, ids };
             let first = self.first_id(builder, types, tile, lane);
             let mut interleaver = self
-                .interleaves
-                .map(|blind| Interleaver::new(module, blind));
+                .inlining
+                .map(|it| Interleaver::new(module, it, self.blind));
             for round in 0..self.tile.ids {
                 let step = types.constant(builder, self.tile.step().map(|it| it * round));
                 let id = builder.binary(first, Op::Add, step);

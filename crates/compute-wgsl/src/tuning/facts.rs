@@ -7,7 +7,7 @@ use super::appends::Appends;
 use super::atomics::{Totals, find_totals};
 use super::cost::{Cost, Costs};
 use super::gather::LEAST_BYTES;
-use super::interleave::can_inline;
+use super::inlining::Inlining;
 use super::kernel::Kernel;
 use super::tuner::Tuner;
 use super::vectors::struct_buffers;
@@ -21,7 +21,8 @@ const WAITS: &str = "a loop may wait for another invocation's write";
 pub(super) struct Facts {
     /// The author's function, or why its ids must stay in its own workgroups.
     pub(super) kernel: Result<Kernel, &'static str>,
-    pub(super) can_inline: bool,
+    /// How ids are interleaved, or why they cannot be.
+    pub(super) inlining: Result<Inlining, &'static str>,
     /// The cost of one id.
     pub(super) cost: Cost,
     pub(super) vectors: Vec<Handle<GlobalVariable>>,
@@ -58,13 +59,21 @@ impl Facts {
         };
         let entry = &module.entry_points[0];
         let main = kernel.as_ref().ok().and_then(|it| it.main);
+        let inlining = match kernel {
+            Ok(_) => Inlining::of(
+                module,
+                info,
+                main.map_or(module.functions.len(), |it| it.index()),
+            ),
+            Err(_) => Err("the shape must stay"),
+        };
         let main = main.map_or(&entry.function, |it| &module.functions[it]);
         let globals = module.global_variables.iter().map(|it| it.1);
         let shared = globals.filter(|it| it.space == AddressSpace::WorkGroup);
         let sizes = shared.map(|it| module.types[it.ty].inner.size(module.to_ctx()));
         let mut facts = Self {
             kernel,
-            can_inline: can_inline(module, main),
+            inlining,
             cost: Costs::of_module(module).of_blocks([&main.body]),
             vectors: Vec::new(),
             totals: Vec::new(),

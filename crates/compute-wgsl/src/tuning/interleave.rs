@@ -11,6 +11,7 @@
 //! - Nothing orders one id's stores against another id's loads, unless the shader may wait.
 //! - A binding that is written shares memory with no other, which every launch checks.
 //! - An id's own stores keep their order, and are made before it reads anything that they may touch.
+//! - Floats flow as they did, since [`Inlining`] keeps the branches and calls that they leave.
 
 use std::collections::{HashMap, HashSet};
 
@@ -20,35 +21,13 @@ use naga::{
 };
 
 use super::counter::written;
+use super::inlining::{Inlining, only_returns, returns};
 use crate::ir::{self, Builder, Place, Value, Verbatim};
-
-/// The most bytes of variables in a function that is inlined, since each id gets its own.
-const MOST_VARIABLE_BYTES: u32 = 512;
-
-/// Whether a function's code can stand in the place of its call.
-pub(super) fn can_inline(module: &Module, function: &Function) -> bool {
-    let mut bytes = 0;
-    for (_, variable) in function.local_variables.iter() {
-        match &module.types[variable.ty].inner {
-            TypeInner::RayQuery { .. } | TypeInner::HitObject => return false,
-            other => bytes += other.size(module.to_ctx()),
-        }
-    }
-    let returns_from_within = |(statement, _): (&Statement, _)| {
-        matches!(statement, Statement::Loop { .. } | Statement::Switch { .. }) && returns(statement)
-    };
-    bytes <= MOST_VARIABLE_BYTES && !ir::statements(&function.body).any(returns_from_within)
-}
-
-/// Whether a statement's blocks hold a `return`.
-fn returns(statement: &Statement) -> bool {
-    let mut inner = ir::blocks(statement).into_iter().flat_map(ir::statements);
-    inner.any(|(it, _)| matches!(it, Statement::Return { .. }))
-}
 
 /// Writes one straight line. All that it adds must lie in one block.
 pub(super) struct Interleaver<'m> {
     module: &'m Module,
+    inlining: &'m Inlining,
     /// The functions whose calls can wait as stores do: the appends that nothing can observe.
     blind: &'m [Handle<Function>],
     /// The effects that wait for the end: those of earlier ids, and then those of the current one.
@@ -58,6 +37,10 @@ pub(super) struct Interleaver<'m> {
     numbered: HashMap<Key, Value>,
     /// For a predicate that narrows another, that other.
     wider: HashMap<Value, Value>,
+    /// The predicates that fail only for an id that does nothing more.
+    certain: HashSet<Value>,
+    /// How many calls are being inlined.
+    depth: usize,
 }
 
 struct Deferred {
@@ -80,6 +63,7 @@ enum Key {
 
 /// A call that is being inlined.
 struct Frame<'m> {
+    handle: Handle<Function>,
     function: &'m Function,
     used: HashSet<Value>,
     /// The pointer to each of the function's variables.
@@ -89,18 +73,25 @@ struct Frame<'m> {
 }
 
 impl<'m> Interleaver<'m> {
-    pub(super) fn new(module: &'m Module, blind: &'m [Handle<Function>]) -> Self {
+    pub(super) fn new(
+        module: &'m Module,
+        inlining: &'m Inlining,
+        blind: &'m [Handle<Function>],
+    ) -> Self {
         Self {
             module,
+            inlining,
             blind,
             deferred: Vec::new(),
             first_of_id: 0,
             numbered: HashMap::new(),
             wider: HashMap::new(),
+            certain: HashSet::new(),
+            depth: 0,
         }
     }
 
-    /// Adds one id's call of a function that [`can_inline`], if `runs`.
+    /// Adds one id's call of the author's function, if `runs`.
     pub(super) fn add_id(
         &mut self,
         builder: &mut Builder<'_>,
@@ -109,6 +100,7 @@ impl<'m> Interleaver<'m> {
         runs: Value,
     ) {
         self.first_of_id = self.deferred.len();
+        self.certain.insert(runs);
         self.inline(builder, main, arguments, runs);
     }
 
@@ -131,12 +123,13 @@ impl<'m> Interleaver<'m> {
     fn inline(
         &mut self,
         builder: &mut Builder<'_>,
-        function: Handle<Function>,
+        handle: Handle<Function>,
         arguments: &[Value],
         active: Value,
     ) -> Option<Value> {
-        let function = &self.module.functions[function];
+        let function = &self.module.functions[handle];
         let mut frame = Frame {
+            handle,
             function,
             used: ir::used_values(function),
             variables: Vec::new(),
@@ -160,7 +153,9 @@ impl<'m> Interleaver<'m> {
                 };
                 builder.substitute(old, new);
             }
+            self.depth += 1;
             self.block(builder, &mut frame, &function.body, active);
+            self.depth -= 1;
         });
 
         let ty = function.result.as_ref()?.ty;
@@ -197,13 +192,14 @@ impl<'m> Interleaver<'m> {
                     condition,
                     accept,
                     reject,
-                } => {
+                } if !self.inlining.stays(frame.handle, *condition) => {
                     let holds = builder.new_handle(*condition);
                     let fails = builder.not(holds);
                     let ends = [
-                        self.branch(builder, frame, accept, active, [holds, fails]),
-                        self.branch(builder, frame, reject, active, [fails, holds]),
+                        self.branch(builder, frame, [accept, reject], active, [holds, fails]),
+                        self.branch(builder, frame, [reject, accept], active, [fails, holds]),
                     ];
+                    let before = active;
                     match ends {
                         _ if !returns(statement) => {}
                         [Some(this), Some(that)] => {
@@ -213,13 +209,16 @@ impl<'m> Interleaver<'m> {
                         }
                         [this, that] => active = this.or(that)?,
                     }
+                    if self.depth == 1 && self.certain.contains(&before) {
+                        self.certain.insert(active);
+                    }
                 }
                 Statement::Return { value } => {
                     let result = value.map(|value| (active, builder.new_handle(value)));
                     frame.results.extend(result);
                     return None;
                 }
-                Statement::Loop { .. } | Statement::Switch { .. } => {
+                Statement::If { .. } | Statement::Loop { .. } | Statement::Switch { .. } => {
                     self.catch_up(builder);
                     let mut whole = Block::new();
                     whole.push(statement.clone(), span);
@@ -237,7 +236,7 @@ impl<'m> Interleaver<'m> {
         &mut self,
         builder: &mut Builder<'_>,
         frame: &mut Frame<'m>,
-        block: &Block,
+        [block, other]: [&Block; 2],
         active: Value,
         [is_taken, is_skipped]: [Value; 2],
     ) -> Option<Value> {
@@ -248,13 +247,19 @@ impl<'m> Interleaver<'m> {
         let saved = Vec::from_iter(pointers.map(|pointer| (pointer, builder.load(pointer))));
         let inside = builder.binary(active, Op::LogicalAnd, is_taken);
         self.wider.insert(inside, active);
+        let is_guarded = self.depth == 1 && only_returns(other) && self.certain.contains(&active);
+        self.certain.extend(is_guarded.then_some(inside));
         let end = self.block(builder, frame, block, inside);
-        if !saved.is_empty() {
-            builder.when(is_skipped, |builder| {
-                for (pointer, value) in saved {
-                    builder.store(pointer, value);
-                }
-            });
+        let restore = |builder: &mut Builder<'_>| {
+            saved
+                .iter()
+                .for_each(|&(pointer, value)| builder.store(pointer, value));
+        };
+        match end {
+            _ if saved.is_empty() || only_returns(other) => {}
+            // Whatever goes on has skipped this side.
+            None => restore(builder),
+            Some(_) => builder.when(is_skipped, restore),
         }
         end
     }
@@ -274,7 +279,7 @@ impl<'m> Interleaver<'m> {
             result,
         } = statement
             && !self.blind.contains(&function)
-            && can_inline(self.module, &self.module.functions[function])
+            && self.inlining.can_inline(function)
         {
             let arguments = Vec::from_iter(arguments.iter().map(|&it| builder.new_handle(it)));
             let value = self.inline(builder, function, &arguments, active);
@@ -293,6 +298,7 @@ impl<'m> Interleaver<'m> {
             | Statement::ImageStore { image: pointer, .. }
             | Statement::ImageAtomic { image: pointer, .. } => match self.bound(builder, pointer) {
                 Some(place) => (Some(place), result.is_none()),
+                None if self.certain.contains(&active) => return builder.push(statement),
                 None => return builder.when(active, |builder| builder.push(statement)),
             },
             Statement::Call { function, .. } => (None, self.blind.contains(&function)),

@@ -74,8 +74,16 @@ impl Tuner {
             let verdicts = vec![
                 unrolling(unrolled, self.has_loops()),
                 self.loop_guards(&guard_loops(&mut module)),
-                shape(&facts),
-                loads_first(&facts),
+                of_whole(
+                    Pass::Shape,
+                    &facts.kernel,
+                    "any workgroup size, and several ids an invocation",
+                ),
+                of_whole(
+                    Pass::LoadsFirst,
+                    &facts.inlining,
+                    "stores wait until an invocation's ids have all loaded",
+                ),
                 of_buffers(
                     Pass::Vectors,
                     &vectors,
@@ -160,29 +168,10 @@ fn unrolling(unrolled: usize, had_loops: bool) -> Verdict {
     Verdict::new(Pass::Unrolling, unrolled > 0, parts, otherwise)
 }
 
-fn shape(facts: &Facts) -> Verdict {
-    let detail = facts
-        .kernel
-        .as_ref()
-        .err()
-        .unwrap_or(&"any workgroup size, and several ids an invocation");
-    Verdict::new(Pass::Shape, facts.kernel.is_ok(), Vec::new(), detail)
-}
-
-fn loads_first(facts: &Facts) -> Verdict {
-    let detail = match (&facts.kernel, facts.can_inline) {
-        (Err(_), _) => "the shape must stay",
-        (_, false) => {
-            "the entry point returns from a loop or a `switch`, has a ray query, or has over 512 bytes of variables"
-        }
-        (_, true) => "stores wait until an invocation's ids have all loaded",
-    };
-    Verdict::new(
-        Pass::LoadsFirst,
-        facts.kernel.is_ok() && facts.can_inline,
-        Vec::new(),
-        detail,
-    )
+/// The verdict of a pass that applies to the whole shader or not at all.
+fn of_whole<T>(pass: Pass, condition: &Result<T, &str>, effect: &str) -> Verdict {
+    let detail = condition.as_ref().err().unwrap_or(&effect);
+    Verdict::new(pass, condition.is_ok(), Vec::new(), detail)
 }
 
 fn of_buffers(pass: Pass, taken: &[String], left: &[(String, &str)], otherwise: &str) -> Verdict {

@@ -166,7 +166,7 @@ impl Tuner {
         );
         let applied = &mut tuned.tuning;
         applied.tile = tiled.map(|it| it.1);
-        applied.interleaves = wanted.interleaves && tiled.is_some() && facts.can_inline;
+        applied.interleaves = wanted.interleaves && tiled.is_some() && facts.inlining.is_ok();
         applied.uses_vectors = wanted.uses_vectors && !facts.vectors.is_empty();
 
         let extent = applied
@@ -191,7 +191,8 @@ impl Tuner {
                     .ids()
                     .map_or([false; 3], |[_, y, z]| [false, y == 1, z == 1]),
                 is_exact: self.shader.mode().is_exact,
-                interleaves: applied.interleaves.then_some(&blind),
+                inlining: facts.inlining.as_ref().ok().filter(|_| applied.interleaves),
+                blind: &blind,
                 gathering: &gathering,
             };
             tiling.apply(module);

@@ -77,7 +77,8 @@ pub(super) enum Statement {
     Count(&'static str, Expression, Expression),
     Record(usize, Expression),
     Append(Expression),
-    Float(usize, Expression),
+    /// One of [`FLOATS`], on one of [`FLOAT_PLACES`].
+    Float(usize, usize, Expression),
     If(Condition, Vec<Self>, Vec<Self>),
     Switch(Expression, Vec<Self>, Vec<Self>),
     For(usize, Range, Vec<Self>),
@@ -109,6 +110,8 @@ const FLOATS: [&str; 4] = [
     "mix(x, sin(y), 0.3) + exp(-y)",
 ];
 
+const FLOAT_PLACES: [&str; 4] = ["local", "local", "kept_float", "floats[it.me * 2u]"];
+
 /// The last function is the kernel's own, and each may call those before it.
 pub(super) struct Kernel {
     pub(super) functions: Vec<Vec<Statement>>,
@@ -119,6 +122,8 @@ pub(super) struct Kernel {
 
 pub(super) struct Generator {
     pub(super) random: Rng,
+    /// Whether there may be floats, which keep branches and calls from being dissolved.
+    has_floats: bool,
     helpers: usize,
     loops: usize,
     /// Whether a `break` would leave a `switch`, and not the loop around it.
@@ -129,6 +134,7 @@ impl Generator {
     pub(super) fn new(seed: u64) -> Self {
         Self {
             random: Rng::with_seed(seed),
+            has_floats: seed.is_multiple_of(2),
             helpers: 0,
             loops: 0,
             is_in_switch: false,
@@ -196,14 +202,18 @@ impl Generator {
             6 => Statement::Count(["Add", "Sub"][member % 2], value, self.expression(0)),
             7 => Statement::Record(self.random.usize(..RECORDS.len()), value),
             8 => Statement::Append(value),
-            9 | 10 => Statement::Float(self.random.usize(..FLOATS.len()), value),
+            9 | 10 if self.has_floats => Statement::Float(
+                self.random.usize(..FLOATS.len()),
+                member % FLOAT_PLACES.len(),
+                value,
+            ),
             11 if self.helpers > 0 => Statement::Call {
                 helper: self.random.usize(..self.helpers),
                 to: self.random.usize(..3),
                 lent: self.random.usize(..3),
                 argument: value,
             },
-            11..=14 => Statement::Assign(self.random.usize(..3), value),
+            9..=14 => Statement::Assign(self.random.usize(..3), value),
             15..=18 => {
                 let (accept, reject) = (
                     self.block(depth - 1, true),
@@ -308,11 +318,14 @@ impl Display for Statement {
             ),
             Self::Record(index, value) => write!(f, "{}({value}));", RECORDS[*index]),
             Self::Append(value) => write!(f, "kept_append({value});"),
-            Self::Float(index, value) => write!(
-                f,
-                "{{ let y = f32({value} % 50u) * 0.1; x = {}; }}",
-                FLOATS[*index]
-            ),
+            Self::Float(index, held, value) => {
+                let held = FLOAT_PLACES[*held];
+                write!(
+                    f,
+                    "{{ let y = f32({value} % 50u) * 0.1; let x = {held}; {held} = {}; }}",
+                    FLOATS[*index]
+                )
+            }
             Self::If(condition, accept, reject) => {
                 write!(
                     f,
@@ -368,7 +381,7 @@ impl Display for Kernel {
 struct Stats { least: atomic<i32>, most: atomic<u32>, any: atomic<u32>, every: atomic<u32>, parity: atomic<u32> }
 struct It { id: vec3u, local: vec3u, lane: u32, group: vec3u, groups: vec3u, me: u32, none: u32 }
 var<private> own = 5u;
-var<private> x = 1.5;
+var<private> kept_float = 1.5;
 ",
         )?;
         for (index, body) in self.functions.iter().enumerate() {
@@ -376,8 +389,15 @@ var<private> x = 1.5;
                 f,
                 "fn f{index}(it: It, given: u32, lent: ptr<function, u32>) -> u32 {{"
             )?;
-            writeln!(f, "var v0 = given; var v1 = *lent; var v2 = 3u;")?;
-            writeln!(f, "{}*lent += v2;\nreturn v0 + v1;\n}}", Block(body))?;
+            writeln!(
+                f,
+                "var v0 = given; var v1 = *lent; var v2 = 3u; var local = 0.7;"
+            )?;
+            writeln!(
+                f,
+                "{}floats[it.me * 2u + 1u] = local;\n*lent += v2;\nreturn v0 + v1;\n}}",
+                Block(body)
+            )?;
         }
         let ([x, y, z], [width, height]) = (self.workgroup, self.pitch);
         write!(
@@ -390,7 +410,7 @@ var lent = me;
 let got = f{}(It(id, local, lane, group, groups, me, 0u), inputs[me % 64u], &lent);
 words[me * 2u] += got ^ lent ^ own;
 cells[me].e += 1u;
-floats[me] = x;
+floats[me * 2u] += kept_float;
 atomicAdd(&bins[7], 1u);
 atomicMax(&stats[0].most, me);
 if got % 3u == 0u {{ kept_append(got); }}

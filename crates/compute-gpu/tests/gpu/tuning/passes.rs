@@ -179,7 +179,14 @@ impl Case {
             raw("cells", cells),
             rig.words("bins", bins),
             raw("stats", stats),
-            raw("floats", &words[..words.len() / 2]),
+            raw(
+                "floats",
+                &Vec::from_iter(
+                    words
+                        .iter()
+                        .map(|it| ((it % 1000) as f32 / 999.0).to_bits()),
+                ),
+            ),
             rig.buffer("kept", "u32", self.after.kept.len() as u64 + 1),
             rig.words("counter", &[0]),
         ];
