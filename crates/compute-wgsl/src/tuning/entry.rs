@@ -11,6 +11,7 @@ use naga::{
 };
 
 use super::gather::Gathering;
+use super::inlining::Inlining;
 use super::interleave::Interleaver;
 use super::kernel::{Grid, Kernel, demote_entry_point, linear_index};
 use super::plan::{IndirectCounts, Tile};
@@ -76,10 +77,14 @@ pub(super) struct Tiling<'a> {
     pub(super) kernel: &'a Kernel,
     pub(super) tile: Tile,
     pub(super) indirect: Option<IndirectCounts>,
+    /// For each axis, whether every launch has one id along it.
+    pub(super) is_flat: [bool; 3],
     /// Whether the ids that round the extent up to whole workgroups are skipped.
     pub(super) is_exact: bool,
-    /// For ids that are interleaved, the appends that can wait.
-    pub(super) interleaves: Option<&'a [Handle<Function>]>,
+    /// How the ids are interleaved, if they are.
+    pub(super) inlining: Option<&'a Inlining>,
+    /// The appends that nothing can observe.
+    pub(super) blind: &'a [Handle<Function>],
     pub(super) gathering: &'a Gathering,
 }
 
@@ -173,15 +178,32 @@ impl Tiling<'_> {
                 word: types.word,
             };
             let (groups, ids) = self.find_grid(builder, types, shape, counts);
+            let [groups, ids] = [groups, ids].map(|it| self.flattened(builder, types, it, 1));
             let tiles = types.cover(builder, ids, self.tile.extent());
             self.gathering.begin(builder, workgroup);
             self.for_each_tile(builder, types, [own, all, tiles], |builder, tile| {
+                let tile = self.flattened(builder, types, tile, 0);
                 builder.call(work, [tile, lane, groups, ids]);
                 self.gathering.end_tile(builder, workgroup, !self.repeats());
             });
             self.gathering.end(builder, workgroup);
         });
         module.entry_points[0].function = entry;
+    }
+
+    /// A vector with the value that it is known to have along each flat axis, for a driver to fold.
+    fn flattened(
+        &self,
+        builder: &mut Builder<'_>,
+        types: Types,
+        vector: Value,
+        known: u32,
+    ) -> Value {
+        let lanes = [0, 1, 2].map(|axis| match self.is_flat[axis as usize] {
+            true => builder.literal(known),
+            false => builder.part(vector, axis),
+        });
+        builder.compose(types.triple, lanes)
     }
 
     /// Whether each workgroup goes on to further tiles.
@@ -327,8 +349,8 @@ impl Tiling<'_> {
             let grid = Grid { shape, groups, ids };
             let first = self.first_id(builder, types, tile, lane);
             let mut interleaver = self
-                .interleaves
-                .map(|blind| Interleaver::new(module, blind));
+                .inlining
+                .map(|it| Interleaver::new(module, it, self.blind));
             for round in 0..self.tile.ids {
                 let step = types.constant(builder, self.tile.step().map(|it| it * round));
                 let id = builder.binary(first, Op::Add, step);

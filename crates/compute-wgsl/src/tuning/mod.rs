@@ -11,6 +11,7 @@ mod entry;
 mod facts;
 mod gather;
 mod guards;
+mod inlining;
 mod interleave;
 mod kernel;
 mod loops;
@@ -21,6 +22,6 @@ mod unroll;
 mod vectors;
 mod workgroup;
 
-pub use plan::{IndirectCounts, Tile, Tuning};
+pub use plan::{IndirectCounts, LaunchSize, Tile, Tuning};
 pub use survey::{Pass, Survey, Verdict};
 pub use tuner::{Tuned, Tuner, TuningError};
