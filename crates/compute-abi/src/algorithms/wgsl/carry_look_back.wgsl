@@ -20,7 +20,8 @@ fn post(tile: u32, mark: u32, sum: u32) {
     atomicMax(&posts[post_of(tile) + 1u], mark | (sum >> 16u));
 }
 
-// One subgroup reads a subgroup's width of posts at a time.
+// One subgroup reads a subgroup's width of posts at a time. Its lanes must take no branch of their
+// own, such as that of `&&`: nothing makes them meet again before the next subgroup operation.
 fn poll(place: Place, start: vec2<u32>) -> vec2<u32> {
     var left = start.x;
     var sum = start.y;
@@ -29,7 +30,7 @@ fn poll(place: Place, start: vec2<u32>) -> vec2<u32> {
         let tile = select(0u, left - 1u - place.lane, is_tile);
         let low = atomicLoad(&posts[post_of(tile)]);
         let high = atomicLoad(&posts[post_of(tile) + 1u]);
-        let mark = select(0u, low & MARKS, is_tile && ((low ^ high) & MARKS) == 0u);
+        let mark = select(0u, low & MARKS, is_tile & (((low ^ high) & MARKS) == 0u));
         // The lanes up to the first that is late, or through the first that has everything.
         let stop = subgroupMin(select(2u * width_of(place), 2u * place.lane + u32(mark == POSTED_ALL), mark != POSTED_OWN));
         let taken = (stop + 1u) / 2u;
