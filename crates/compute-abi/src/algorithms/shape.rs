@@ -105,7 +105,7 @@ impl Shape {
         Self {
             widths: Some(widths),
             is_adversarial: path == AlgorithmPath::Adversarial,
-            scan: tile(128, 23),
+            scan: tile(256, 15),
             radix: match most_invocations {
                 512.. => tile(512, 10),
                 _ => tile(256, 16),

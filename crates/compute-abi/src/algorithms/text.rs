@@ -81,7 +81,7 @@ impl Step {
         format!("{{ name: {name}, access: {access}, element: {element} }}")
     }
 
-    /// Whether a compaction can take its elements through workgroup memory.
+    /// Whether a compaction can hold its elements themselves, and not their indices.
     fn moves_words(&self) -> bool {
         self.whole().is_some_and(|whole| whole.words == 1)
     }
@@ -135,8 +135,13 @@ impl Step {
             Self::Clear => add(&[part!("clear")], &[], &["dst"], &[]),
             Self::Reduce(..) => add(&[part!("reduce")], &[], &["dst"], &["groups", "tiles"]),
             Self::Scan(..) => {
-                let params = ["is_exclusive", "counts", "clamps"];
-                add(&[part!("scan")], &[], &["dst", "counter"], &params);
+                let scan = if shape.widths.is_some() {
+                    part!("scan_rows")
+                } else {
+                    part!("scan_runs")
+                };
+                let (code, writes) = ([part!("scan_count"), scan], ["dst", "counter"]);
+                add(&code, &[], &writes, &["is_exclusive", "counts", "clamps"]);
             }
             Self::Compact(..) => {
                 let test = if self.tests_words() {
@@ -144,11 +149,14 @@ impl Step {
                 } else {
                     part!("compact_test_terms")
                 };
-                add(&[part!("compact"), test], &[], &["out"], &["capacity"]);
-                if self.moves_words() {
-                    add(&[part!("compact_words")], &["words"], &[], &[]);
+                add(&[test], &[], &["out"], &["capacity"]);
+                let runs = part!("compact_runs");
+                if !self.moves_words() {
+                    add(&[runs, part!("compact_wholes")], &["wholes"], &[], &[]);
+                } else if shape.widths.is_some() {
+                    add(&[part!("compact_rows")], &["words"], &[], &[]);
                 } else {
-                    add(&[part!("compact_wholes")], &["wholes"], &[], &[]);
+                    add(&[runs, part!("compact_words")], &["words"], &[], &[]);
                 }
             }
             Self::Histogram { is_local, .. } => {

@@ -26,11 +26,11 @@ fn poll(place: Place, start: vec2<u32>) -> vec2<u32> {
     var left = start.x;
     var sum = start.y;
     for (var polls = 0u; left > 0u && polls < PATIENCE;) {
-        let is_tile = place.lane < left;
-        let tile = select(0u, left - 1u - place.lane, is_tile);
+        let was_left = left;
+        let tile = left - min(left, 1u + place.lane);
         let low = atomicLoad(&posts[post_of(tile)]);
         let high = atomicLoad(&posts[post_of(tile) + 1u]);
-        let mark = select(0u, low & MARKS, is_tile & (((low ^ high) & MARKS) == 0u));
+        let mark = select(0u, low & MARKS, (place.lane < left) & (((low ^ high) & MARKS) == 0u));
         // The lanes up to the first that is late, or through the first that has everything.
         let stop = subgroupMin(select(2u * width_of(place), 2u * place.lane + u32(mark == POSTED_ALL), mark != POSTED_OWN));
         let taken = (stop + 1u) / 2u;
@@ -41,7 +41,7 @@ fn poll(place: Place, start: vec2<u32>) -> vec2<u32> {
             sum += subgroupAdd(term);
         }
         left = select(left - taken, 0u, (stop & 1u) == 1u);
-        polls += u32(taken == 0u);
+        polls += u32(left == was_left);
     }
     return vec2(left, sum);
 }
@@ -67,7 +67,13 @@ fn carry_into(place: Place, tile: u32, total: u32) -> u32 {
             break;
         }
         let late = known.x - 1u;
-        let folded = scan_group(place, fold_tile(late * TILE, thread, element_count())).total;
+        // On NVIDIA's driver, a fold whose rounds are the same for all invocations has given wrong
+        // carries to the kernels that keep their tiles in registers.
+        var share = 0u;
+        for (var i = late * TILE + thread; i < known.x * TILE; i += WORKGROUP) {
+            share = combine(share, term_at(i));
+        }
+        let folded = scan_group(place, share).total;
         if thread == 0u {
             post(late, POSTED_OWN, folded);
         }

@@ -7,10 +7,7 @@ fn main(grid: Grid, place: Place) {
     let tile = take_share(grid);
     let thread = thread_of(place);
     let len = element_count();
-    // The result gets the input's live count, if the call asks for that.
-    if group_of(grid) == 0u && thread == 0u && params.counts != 0 {
-        counter[0] = select(live[0], len, params.clamps != 0);
-    }
+    store_count(grid, thread);
     if tile * TILE >= len {
         return;
     }
