@@ -33,6 +33,8 @@ pub struct Profile {
     pub robustness: Robustness,
     /// Whether the device's shaders become SPIR-V.
     pub is_vulkan: bool,
+    /// Whether the device may fuse a product with a sum, and round only once. Every GPU does.
+    pub fuses_products: bool,
 }
 
 /// What a device does by itself with an access past the end of a storage buffer.
@@ -65,6 +67,7 @@ impl Profile {
             max_bindings: 1000,
             robustness: Robustness::Unspecified,
             is_vulkan: false,
+            fuses_products: true,
         }
     }
 
@@ -86,6 +89,7 @@ impl Profile {
         let portable = Self {
             robustness: self.robustness,
             is_vulkan: self.is_vulkan,
+            fuses_products: self.fuses_products,
             ..Self::portable()
         };
         if *self == portable {

@@ -109,7 +109,7 @@ pub(super) fn run_passes(
     mut module: Module,
     info: &ModuleInfo,
 ) -> Result<Module, Diagnostics> {
-    passes::contain_overruns(&mut module, info, context.shader(), context.profile);
+    passes::finish(&mut module, info, context.shader(), context.profile);
     if workarounds::patch_module(&mut module, context.profile) == Variables::Added {
         let parsed = context.parsed(&module);
         validate::check_invocation(&parsed, &validate::check_module(&parsed)?)?;

@@ -14,20 +14,10 @@ use naga::{
 };
 
 use crate::ir::{self, Builder, Edit};
-use crate::profile::{Profile, Robustness};
-use crate::source::Shader;
+use crate::profile::Robustness;
 
 /// `info` describes the module, which has no overrides. It is out of date afterwards.
-pub(crate) fn contain_overruns(
-    module: &mut Module,
-    info: &ModuleInfo,
-    shader: &Shader,
-    profile: &Profile,
-) {
-    let robustness = profile.robustness;
-    if robustness == Robustness::Zeroes && shader.mode().fills_workgroup_memory {
-        return;
-    }
+pub(crate) fn contain_overruns(module: &mut Module, info: &ModuleInfo, robustness: Robustness) {
     let (globals, functions) = (&module.global_variables, module.functions.iter_mut());
     let functions = functions.map(|(handle, function)| (function, &info[handle]));
     let entry_point = (

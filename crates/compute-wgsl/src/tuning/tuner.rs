@@ -124,7 +124,7 @@ impl Tuner {
                 tuned.tuning.drops_guards = true;
             }
             let info = self.validate(&module)?;
-            passes::contain_overruns(&mut module, &info, &self.shader, &self.profile);
+            passes::finish(&mut module, &info, &self.shader, &self.profile);
             workarounds::patch_module(&mut module, &self.profile);
             tuned.module = module;
             Ok(tuned)

@@ -1,7 +1,7 @@
 //! Which shaders get a new shape, vectors and gathering, and which candidates they get.
 
-use compute_wgsl::naga::AddressSpace;
 use compute_wgsl::naga::valid::Capabilities;
+use compute_wgsl::naga::{AddressSpace, Expression, MathFunction};
 use compute_wgsl::{IndirectCounts, LaunchSize, Pass, Profile, Shader, Survey};
 
 use crate::support::translate_module;
@@ -390,5 +390,56 @@ fn a_wait_through_private_or_workgroup_memory_is_not_gathered() {
         let body = format!("kept_append(1u); atomicStore(&ready, 1u); {statements}");
         let (_, gathered) = choice(KEPT, &kernel(before, "64", ID, &body));
         assert_eq!(gathered, is_gathered, "{statements}");
+    }
+}
+
+#[test]
+fn only_a_sum_of_two_products_is_told_which_to_fuse() {
+    let fused = |expression: &str, fuses_products| {
+        let statements = format!(
+            "let s = data[0]; let v = vec2(data[1], s); let m = mat2x2(v, v); let k = id.x;
+            data[2] = vec2f({expression}).x;"
+        );
+        let shader = Shader::from_text(
+            "bindings: [{ name: data }]",
+            &kernel("", "1", ID, &statements),
+        );
+        let mut profile = Profile::portable();
+        profile.fuses_products = fuses_products;
+        let module = shader.unwrap().compile(&profile).unwrap().module;
+        translate_module(&module);
+        let expressions = module.entry_points[0].function.expressions.iter();
+        expressions
+            .filter(|it| {
+                matches!(
+                    it.1,
+                    Expression::Math {
+                        fun: MathFunction::Fma,
+                        ..
+                    }
+                )
+            })
+            .count()
+    };
+    for expression in [
+        "s * s + s * 2.0",
+        "v * s - 3.0 * v",
+        "v / s - s * v",
+        "s * v + m * v",
+    ] {
+        assert_eq!(
+            [true, false].map(|it| fused(expression, it)),
+            [1, 0],
+            "{expression}"
+        );
+    }
+    for expression in [
+        "s * s + s",
+        "s / 3.0 + s / 7.0",
+        "m * v + v * m",
+        "s * s + v * v",
+        "f32(k * k + k * 2u)",
+    ] {
+        assert_eq!(fused(expression, true), 0, "{expression}");
     }
 }

@@ -17,7 +17,7 @@ use fastrand::Rng;
 
 use super::kernels::{BINDINGS, BINS, CELL_WORDS, Generator, Kernel};
 use super::oracle::{self, Memory};
-use crate::rig::{Rig, device, setting};
+use crate::rig::{Rig, device, kernel, over, setting};
 
 /// Each kind of call, in one to three dimensions.
 const QUICK_KERNELS: u64 = 9;
@@ -275,5 +275,24 @@ fn random_kernels_give_the_same_bits_with_and_without_each_pass() {
     assert!(
         count < QUICK_KERNELS || tuned >= 3 * count,
         "only {tuned} runs were tuned"
+    );
+}
+
+#[test]
+fn sums_and_differences_of_products_keep_their_signs() {
+    let mut rig = Rig::new();
+    let statements = "if i == 0u {
+        let a = data[0]; let b = data[1]; let c = data[2]; let d = data[3];
+        let v = vec2(a, b) * c - d * vec2(b, a);
+        data[0] = a * b + c * d; data[1] = a * b - c * d; data[2] = a * b - c / a; data[3] = c / a - b * d;
+        data[4] = v.x; data[5] = v.y;
+    }";
+    let program = rig.ready("products", kernel("bindings: [{ name: data }]", statements));
+    let data = rig.buffer("data", "f32", 6);
+    data.write(&[2f32, 3.0, 5.0, 7.0], 0).unwrap();
+    program.dispatch(&over(&data)).unwrap();
+    assert_eq!(
+        rig.read::<f32>(&data),
+        [41.0, -29.0, 3.5, -18.5, -11.0, 1.0]
     );
 }
