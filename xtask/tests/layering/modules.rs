@@ -44,6 +44,7 @@ const LAYERS: &[(&str, &[&str])] = &[
             "validate",
             "analysis",
             "passes",
+            "tuning",
             "compile",
         ],
     ),

@@ -110,7 +110,6 @@ fn a_tuned_launch_runs_exactly_its_ids() {
             let again = row.launch(LaunchArgs::new().over(&ids["ids"])).unwrap();
             assert_eq!(rig.sorted(&again["ids"]), Vec::from_iter(0..width * height));
         }
-        // A widened entry point takes only one row.
-        2 * cases.len() as u64 - 1
+        2 * cases.len() as u64
     });
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
-use compute::FileStore;
-use compute::gpu::{KernelTuning, Limits};
+use compute::gpu::{KernelTuning, Limits, NoticeKind};
 use compute::luau::sandbox::{FileModules, ModuleSource};
+use compute::{FileStore, Runtime};
 
 use crate::adapter::AdapterArgs;
 use crate::asset_paths::{folder_of, is_bulk, is_script};
@@ -46,19 +46,24 @@ pub(crate) fn execute(args: &Args) -> Result<()> {
         let start = Instant::now();
         let mut checked = Limits::default();
         checked.checked = true;
-        let mut problems = run(file, args, checked)?;
+        let mut problems = run(file, args, checked)?.problems;
+        let mut tuned_dispatches = String::new();
         // Checked mode turns tuning off, and `zero_assert` needs it, so neither run can stand for both.
         if args.tuned && problems.is_empty() {
             let mut tuned = Limits::default();
             tuned.kernel_tuning = KernelTuning::Always;
-            let found = run(file, args, tuned)?.into_iter();
+            let outcome = run(file, args, tuned)?;
+            tuned_dispatches = format!(", {} tuned", outcome.tuned_dispatches);
+            let found = outcome.problems.into_iter();
             problems.extend(found.map(|problem| format!("with tuned programs: {problem}")));
         }
         let verdict = if problems.is_empty() { "ok  " } else { "FAIL" };
         let seconds = start.elapsed().as_secs_f64();
         // A name must not be able to pass for a result of its own.
         let name = file.to_string_lossy().replace('\n', "\\n");
-        terminal::print(format_args!("{verdict} {name} ({seconds:.2} s)"))?;
+        terminal::print(format_args!(
+            "{verdict} {name} ({seconds:.2} s{tuned_dispatches})"
+        ))?;
         for line in problems.iter().flat_map(|problem| problem.lines()) {
             terminal::print(format_args!("     {line}"))?;
         }
@@ -72,8 +77,14 @@ pub(crate) fn execute(args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// Runs one test, and gives its problems. An error is one that no other test would escape.
-fn run(file: &Path, args: &Args, limits: Limits) -> Result<Vec<String>> {
+/// How one run of a test went.
+struct Outcome {
+    problems: Vec<String>,
+    tuned_dispatches: u64,
+}
+
+/// Runs one test. An error is one that no other test would escape.
+fn run(file: &Path, args: &Args, limits: Limits) -> Result<Outcome> {
     let home = home_of(file);
     let roots = match &args.assets[..] {
         [] => std::slice::from_ref(&home),
@@ -84,7 +95,12 @@ fn run(file: &Path, args: &Args, limits: Limits) -> Result<Vec<String>> {
     let path = file.to_string_lossy();
     let source = match modules.read(&path) {
         Ok(source) => source,
-        Err(error) => return Ok(vec![error.to_string()]),
+        Err(error) => {
+            return Ok(Outcome {
+                problems: vec![error.to_string()],
+                tuned_dispatches: 0,
+            });
+        }
     };
     let mut runner = script_host::open(Arc::new(store), modules, &args.adapter, limits)?;
     let start_watchdog = |timeout| Watchdog::start(timeout, runner.sandbox().interrupter());
@@ -97,6 +113,7 @@ fn run(file: &Path, args: &Args, limits: Limits) -> Result<Vec<String>> {
                 .map(|at| format!("{at}: nothing resumed the test here, so the rest never ran"))
                 .chain(script_host::failures(runner.host().runtime(), true))
                 .chain(script_host::unchecked(runner.host().runtime()))
+                .chain(untuned(runner.host().runtime()))
                 .collect()
         }
         Err(error) if signals::received().is_some() => {
@@ -109,10 +126,22 @@ fn run(file: &Path, args: &Args, limits: Limits) -> Result<Vec<String>> {
             vec![error.to_string()]
         }
     };
+    let tuned_dispatches = runner.host().gpu().renderer().stats().tuned_dispatches;
     // This waits for the GPU, so it is under the time limit too.
     drop(runner);
     watchdog.inspect(Watchdog::cancel);
-    Ok(problems)
+    Ok(Outcome {
+        problems,
+        tuned_dispatches,
+    })
+}
+
+/// The tuned programs that could not be built, which the test has therefore not run.
+fn untuned(runtime: &Runtime) -> impl Iterator<Item = String> {
+    let notices = runtime.client().take_notices().into_iter();
+    notices
+        .filter(|it| it.kind == NoticeKind::Untuned)
+        .map(|it| it.to_string())
 }
 
 /// The folder whose assets and modules a test is about.

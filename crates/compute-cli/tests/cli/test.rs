@@ -159,7 +159,7 @@ fn a_tuned_run_finds_a_race_and_the_checked_run_still_counts() {
     let outcome = project
         .compute(&["test", ".", "--tuned"])
         .exits(0)
-        .prints("1 passed");
+        .prints(" s, 1 tuned)\n1 passed");
     assert_eq!(
         outcome.stdout.lines().nth(1),
         Some("1 0"),

@@ -17,7 +17,6 @@ mod wording;
 pub use change_log::{Change, MemoryChanges};
 pub use failure_history::PastFailure;
 pub(crate) use feedback::{CompileOutcome, Feedback, Published};
-pub(crate) use notices::Notices;
 pub use notices::{Notice, NoticeKind};
 pub(crate) use outcomes::Outcomes;
 pub use peek::{Peek, PeekError, TexturePeek};

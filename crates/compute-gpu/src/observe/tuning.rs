@@ -43,6 +43,6 @@ pub enum TuningBasis {
     Timed,
     /// The cache on disk says that it was the fastest.
     Cached,
-    /// Nothing was timed: there is no other candidate, the device has no timestamps, or the host chose.
+    /// Nothing was timed: there is no other candidate, the device gives no times, or the host chose.
     Untimed,
 }

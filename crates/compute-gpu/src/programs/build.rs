@@ -11,7 +11,7 @@ use super::factory::{Factory, Stage};
 use super::instrument::Instrumenter;
 use super::layout::layout_entries;
 use super::state::Version;
-use super::tuning::{Autotuner, Recipe, first_passes};
+use super::tuning::{Autotuner, Recipe, WinnerCache, first_passes};
 use super::workers::Task;
 use crate::command::{Author, ProgramDesc};
 use crate::device::catch_errors;
@@ -22,6 +22,7 @@ use crate::observe::SharedTuningReport;
 /// What every compile for one device shares.
 pub(super) struct Builder {
     factory: Arc<Factory>,
+    winners: Option<Arc<WinnerCache>>,
     instrumenter: Option<Instrumenter>,
 }
 
@@ -37,8 +38,10 @@ pub(super) struct BuildJob {
 
 impl Builder {
     pub(super) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
+        let folder = limits.tuning_cache.as_ref();
         Self {
             factory: Arc::new(Factory::new(device, limits)),
+            winners: folder.map(|it| Arc::new(WinnerCache::new(it, &device.adapter_info()))),
             instrumenter: limits.checked.then(|| Instrumenter::new(device, limits)),
         }
     }
@@ -92,6 +95,7 @@ impl Builder {
         });
         let recipe = job.background.is_some().then(|| Recipe {
             factory: self.factory.clone(),
+            winners: self.winners.clone(),
             shader: compiled_shader.clone(),
             identity: job.desc.identity.clone(),
             layout: layout.clone(),

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use compute_wgsl::naga::Module;
 use compute_wgsl::{Compiled, Profile, Tuned};
 
-use super::tuning::WinnerCache;
 use crate::device::profile_of;
 use crate::model::{KernelTuning, Limits};
 
@@ -16,7 +15,6 @@ pub(crate) struct Factory {
     /// The host's choice, as it holds for this device.
     pub(super) tuning: KernelTuning,
     pub(super) has_timestamps: bool,
-    pub(super) winners: Option<WinnerCache>,
 }
 
 /// A module, and how to run it.
@@ -68,7 +66,6 @@ impl Factory {
             profile,
             tuning,
             has_timestamps: device.features().contains(wgpu::Features::TIMESTAMP_QUERY),
-            winners: (limits.tuning_cache.as_ref()).map(|it| WinnerCache::new(it, &adapter)),
         }
     }
 

@@ -157,7 +157,7 @@ impl Engine {
             gpu: &self.gpu,
             encoder,
             count_bindings: &mut self.count_bindings,
-            notices: &mut self.outcomes.notices,
+            outcomes: &mut self.outcomes,
         };
         let extras = tuning.run(launch.extent, indirect, plan, built, &mut counts)?;
 

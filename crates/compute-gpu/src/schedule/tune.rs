@@ -7,7 +7,7 @@ use crate::command::Extent;
 use crate::device::Gpu;
 use crate::encode::{BufferEnd, Counts, Extras, FrameEncoder};
 use crate::model::GpuError;
-use crate::observe::{NoticeKind, Notices};
+use crate::observe::{NoticeKind, Outcomes};
 use crate::programs::{BuiltProgram, CountBindings, CountSource, covering_grid};
 
 /// The parts of the engine that tuning a launch works on.
@@ -15,7 +15,7 @@ pub(super) struct TuningStep<'a> {
     pub(super) gpu: &'a Gpu,
     pub(super) encoder: &'a mut FrameEncoder,
     pub(super) count_bindings: &'a mut CountBindings,
-    pub(super) notices: &'a mut Notices,
+    pub(super) outcomes: &'a mut Outcomes,
 }
 
 impl TuningStep<'_> {
@@ -60,9 +60,10 @@ impl TuningStep<'_> {
             return Ok(None);
         }
 
-        let choice = tuner.choose(size, limit);
+        let choice = tuner.choose(size, self.outcomes.frame, limit);
         if let Some(reason) = &choice.failure {
-            self.notices
+            self.outcomes
+                .notices
                 .post(NoticeKind::Untuned, &built.desc.identity, reason);
         }
         if let Some(workgroups) = choice.workgroups {

@@ -359,9 +359,9 @@ fn tuning_is_described_for_a_compiled_program() {
     host.drain();
     let tuning = to_value(inspector.shader("a").unwrap().tuning).unwrap();
     let vectors =
-        json!({ "pass": "vectors", "applies": false, "detail": "no buffer holds structs" });
+        json!({ "pass": "vectors", "applies": false, "detail": "no buffer is a list of structs" });
     assert_eq!(tuning[0]["passes"][4], vectors);
-    let program = "workgroups of 1×1×1, loads first";
+    let program = "workgroups of 1×1×1";
     let choice = json!({ "ids": [1, 1, 1], "program": program, "basis": "untimed", "times": [] });
     assert_eq!(
         tuning[0]["report"],

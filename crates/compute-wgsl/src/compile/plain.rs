@@ -109,7 +109,8 @@ pub(super) fn run_passes(
     mut module: Module,
     info: &ModuleInfo,
 ) -> Result<Module, Diagnostics> {
-    passes::finish(&mut module, info, context.shader(), context.profile);
+    passes::contain_overruns(&mut module, info, context.shader(), context.profile);
+    passes::settle_fusion(&mut module, context.profile);
     if workarounds::patch_module(&mut module, context.profile) == Variables::Added {
         let parsed = context.parsed(&module);
         validate::check_invocation(&parsed, &validate::check_module(&parsed)?)?;

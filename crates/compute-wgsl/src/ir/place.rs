@@ -50,6 +50,30 @@ impl Place {
             && steps.all(|(this, that)| this.is_none() || that.is_none() || this == that)
     }
 
+    /// The place as its author might write it, such as `boxes[…].low`.
+    pub(crate) fn name(&self, module: &Module) -> String {
+        let mut name = module.global_variables[self.global]
+            .name
+            .clone()
+            .unwrap_or_default();
+        for (depth, &step) in self.steps.iter().enumerate() {
+            let whole = self
+                .type_at(module, depth)
+                .map(|it| &module.types[it].inner);
+            name += &match (whole, step) {
+                (Some(TypeInner::Struct { members, .. }), Some(member)) => {
+                    format!(
+                        ".{}",
+                        members[member as usize].name.as_deref().unwrap_or_default()
+                    )
+                }
+                (_, Some(index)) => format!("[{index}]"),
+                (_, None) => "[…]".to_owned(),
+            };
+        }
+        name
+    }
+
     /// The type that the first `depth` steps lead to, unless they go into a vector or a matrix.
     pub(crate) fn type_at(&self, module: &Module, depth: usize) -> Option<Handle<Type>> {
         let whole = module.global_variables[self.global].ty;

@@ -15,8 +15,12 @@ use naga::{
 };
 
 use crate::ir::{self, Builder, Edit, Value};
+use crate::profile::Profile;
 
-pub(crate) fn settle_fusion(module: &mut Module) {
+pub(crate) fn settle_fusion(module: &mut Module, profile: &Profile) {
+    if !profile.fuses_products {
+        return;
+    }
     let all = Vec::from_iter(ir::functions(module).map(|it| Sums::find(module, it)));
     for (function, mut sums) in ir::functions_mut(module).zip(all) {
         if !sums.0.is_empty() {

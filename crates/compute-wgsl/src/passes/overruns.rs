@@ -14,10 +14,20 @@ use naga::{
 };
 
 use crate::ir::{self, Builder, Edit};
-use crate::profile::Robustness;
+use crate::profile::{Profile, Robustness};
+use crate::source::Shader;
 
 /// `info` describes the module, which has no overrides. It is out of date afterwards.
-pub(crate) fn contain_overruns(module: &mut Module, info: &ModuleInfo, robustness: Robustness) {
+pub(crate) fn contain_overruns(
+    module: &mut Module,
+    info: &ModuleInfo,
+    shader: &Shader,
+    profile: &Profile,
+) {
+    let robustness = profile.robustness;
+    if robustness == Robustness::Zeroes && shader.mode().fills_workgroup_memory {
+        return;
+    }
     let (globals, functions) = (&module.global_variables, module.functions.iter_mut());
     let functions = functions.map(|(handle, function)| (function, &info[handle]));
     let entry_point = (

@@ -22,8 +22,8 @@ pub(super) struct Totals {
     scalar: Scalar,
 }
 
-/// The words that can be gathered, and the buffers that have atomic operations which cannot.
-pub(super) fn find_totals(module: &Module) -> (Vec<Totals>, Vec<Handle<GlobalVariable>>) {
+/// The words that can be gathered, and the other atomic ones, each with the reason against it.
+pub(super) fn find_totals(module: &Module) -> (Vec<Totals>, Vec<(Place, &'static str)>) {
     let all = Vec::from_iter(ir::functions(module).flat_map(|it| accesses(module, it)));
     let mut distinct: Vec<(&Place, _)> = Vec::new();
     for Access { place, blind } in &all {
@@ -37,19 +37,39 @@ pub(super) fn find_totals(module: &Module) -> (Vec<Totals>, Vec<Handle<GlobalVar
         let commutes = distinct
             .iter()
             .all(|it| it.1 == fun || !it.0.may_overlap(place));
-        let has_one_index = place.steps.iter().filter(|it| it.is_none()).count() <= 1;
-        match (fun, scalar_of(module, place)) {
-            (Some(fun), Some(scalar @ (Scalar::U32 | Scalar::I32)))
-                if commutes && has_one_index =>
-            {
+        let indices = place.steps.iter().filter(|it| it.is_none()).count();
+        let reason = match (fun, scalar_of(module, place)) {
+            (None, _) => "the shader loads it, stores it, or uses an operation's result",
+            _ if !commutes => "the shader may do something of another kind to the same word",
+            _ if indices > 1 => "more than one computed index leads to it",
+            (Some(fun), Some(scalar @ (Scalar::U32 | Scalar::I32))) => {
                 let place = place.clone();
                 found.push(Totals { place, fun, scalar });
+                continue;
             }
-            _ if refused.contains(&place.global) => {}
-            _ => refused.push(place.global),
+            _ => "it is no 32-bit integer",
+        };
+        if refused.iter().all(|(known, _)| known != place) {
+            refused.push((place.clone(), reason));
         }
     }
     (found, refused)
+}
+
+/// Whether the module loads an atomic, in any memory, or uses the result of an operation on one.
+pub(super) fn reads_atomics(module: &Module) -> bool {
+    ir::functions(module).any(|function| {
+        let used = ir::used_values(function);
+        function
+            .expressions
+            .iter()
+            .any(|(handle, expression)| match *expression {
+                Expression::AtomicResult { .. } => used.contains(&handle),
+                Expression::Load { pointer } => Place::of(&function.expressions, pointer)
+                    .is_some_and(|it| scalar_of(module, &it).is_some()),
+                _ => false,
+            })
+    })
 }
 
 /// The type of the atomic at a place. WGSL can load or store nothing larger that holds one.

@@ -33,8 +33,8 @@ pub(super) struct Loop<'a> {
 pub(super) struct Counter {
     pub(super) variable: Variable,
     scalar: Scalar,
-    /// The comparison itself.
-    pub(super) condition: Value,
+    /// The comparison itself, and its value in a round that goes on.
+    pub(super) condition: (Value, bool),
     test: Op,
     bound: Value,
     op: Op,
@@ -150,8 +150,8 @@ impl<'a> Loop<'a> {
             };
             let test = if holds { op } else { negated(op)? };
             Some([
-                self.counter(condition, left, test, right),
-                self.counter(condition, right, mirrored(test)?, left),
+                self.counter((condition, holds), left, test, right),
+                self.counter((condition, holds), right, mirrored(test)?, left),
             ])
         });
         comparisons.flatten().flatten().collect()
@@ -218,7 +218,13 @@ impl<'a> Loop<'a> {
             .then_some((variable, (left, right, otherwise)))
     }
 
-    fn counter(&self, condition: Value, tested: Value, test: Op, bound: Value) -> Option<Counter> {
+    fn counter(
+        &self,
+        condition: (Value, bool),
+        tested: Value,
+        test: Op,
+        bound: Value,
+    ) -> Option<Counter> {
         let variable = self.loaded(tested)?;
         let ty = self.function.local_variables[variable].ty;
         let TypeInner::Scalar(scalar @ (Scalar::I32 | Scalar::U32)) = self.module.types[ty].inner

@@ -23,7 +23,15 @@ const MOST_TO_DUPLICATE: u32 = 300;
 pub(super) struct Guards {
     /// How many run without a guard, always or whenever their bounds allow it.
     pub(super) dropped: usize,
+    twins: usize,
     pub(super) kept: Vec<Span>,
+}
+
+impl Guards {
+    /// Whether any loop may not end.
+    pub(super) fn has_doubts(&self) -> bool {
+        self.twins > 0 || !self.kept.is_empty()
+    }
 }
 
 pub(super) fn guard_loops(module: &mut Module) -> Guards {
@@ -35,6 +43,7 @@ pub(super) fn guard_loops(module: &mut Module) -> Guards {
             Ending::Unknown => guards.kept.push(site.span),
             _ => guards.dropped += 1,
         }
+        guards.twins += usize::from(matches!(ending, Ending::Provided(_)));
         ir::extend(site.function, |builder| {
             builder.set_span(site.span);
             match ending {

@@ -63,7 +63,9 @@ impl Inlining {
                 }
             }
             if bytes > MOST_VARIABLE_BYTES {
-                return Err("a function has over 512 bytes of variables");
+                return Err(
+                    "a function of the shader's, or one that traces rays for it, has over 512 bytes of variables",
+                );
             }
             let scope = Scope {
                 module,
@@ -103,6 +105,31 @@ pub(super) fn only_returns(block: &Block) -> bool {
     matches!(block[..], [Statement::Return { .. }])
 }
 
+/// How often some code loads from each variable, or lends it to a call.
+pub(super) type Reads = HashMap<Handle<LocalVariable>, usize>;
+
+pub(super) fn reads(function: &Function, block: &Block) -> Reads {
+    let expressions = &function.expressions;
+    let loaded = |value| match expressions[value] {
+        Expression::Load { pointer } => Some(pointer),
+        _ => None,
+    };
+    let mut counts = HashMap::new();
+    for (statement, _) in ir::statements(block) {
+        let pointers = match statement {
+            Statement::Emit(range) => range.clone().filter_map(loaded).collect(),
+            Statement::Call { arguments, .. } => arguments.clone(),
+            _ => Vec::new(),
+        };
+        for pointer in pointers {
+            if let Expression::LocalVariable(variable) = *ir::root(expressions, pointer) {
+                *counts.entry(variable).or_default() += 1;
+            }
+        }
+    }
+    counts
+}
+
 struct Scope<'a> {
     module: &'a Module,
     function: &'a Function,
@@ -114,7 +141,7 @@ struct Scope<'a> {
 impl Scope<'_> {
     fn summary(&self) -> Summary {
         let body = &self.function.body;
-        let (work, reads) = (self.work(body), self.reads(body));
+        let (work, all_reads) = (self.work(body), reads(self.function, body));
         let mut branches = HashSet::new();
         for (statement, _) in ir::statements(body) {
             if let Statement::If {
@@ -122,8 +149,8 @@ impl Scope<'_> {
                 accept,
                 reject,
             } = statement
-                && (self.lets_floats_out(accept, reject, &reads)
-                    || self.lets_floats_out(reject, accept, &reads))
+                && (self.lets_floats_out(accept, reject, &all_reads)
+                    || self.lets_floats_out(reject, accept, &all_reads))
             {
                 branches.insert(*condition);
             }
@@ -151,21 +178,16 @@ impl Scope<'_> {
 
     /// Whether one side of an `if` computes floats and writes what other code may read. `all_reads`
     /// are those of the whole function.
-    fn lets_floats_out(
-        &self,
-        side: &Block,
-        other: &Block,
-        all_reads: &HashMap<Handle<LocalVariable>, usize>,
-    ) -> bool {
+    fn lets_floats_out(&self, side: &Block, other: &Block, all_reads: &Reads) -> bool {
         let work = self.work(side);
         // An id that does not pass such a guard does nothing more.
         if !work.computes_floats || self.is_main && only_returns(other) {
             return false;
         }
-        let reads = self.reads(side);
+        let own_reads = reads(self.function, side);
         let is_read_later = |variable: Handle<LocalVariable>| {
             self.holds_floats(self.function.local_variables[variable].ty)
-                && reads.get(&variable) != all_reads.get(&variable)
+                && own_reads.get(&variable) != all_reads.get(&variable)
         };
         let goes_on = !matches!(side.last(), Some(Statement::Return { .. }));
         work.writes_outside
@@ -211,29 +233,6 @@ impl Scope<'_> {
             }
         }
         work
-    }
-
-    /// How often a block loads from each variable, or lends it to a call.
-    fn reads(&self, block: &Block) -> HashMap<Handle<LocalVariable>, usize> {
-        let expressions = &self.function.expressions;
-        let loaded = |value| match expressions[value] {
-            Expression::Load { pointer } => Some(pointer),
-            _ => None,
-        };
-        let mut counts = HashMap::new();
-        for (statement, _) in ir::statements(block) {
-            let pointers = match statement {
-                Statement::Emit(range) => range.clone().filter_map(loaded).collect(),
-                Statement::Call { arguments, .. } => arguments.clone(),
-                _ => Vec::new(),
-            };
-            for pointer in pointers {
-                if let Expression::LocalVariable(variable) = *ir::root(expressions, pointer) {
-                    *counts.entry(variable).or_default() += 1;
-                }
-            }
-        }
-        counts
     }
 
     fn holds_floats(&self, ty: Handle<Type>) -> bool {

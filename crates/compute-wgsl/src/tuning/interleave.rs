@@ -21,7 +21,7 @@ use naga::{
 };
 
 use super::counter::written;
-use super::inlining::{Inlining, only_returns, returns};
+use super::inlining::{Inlining, Reads, only_returns, reads, returns};
 use crate::ir::{self, Builder, Place, Value, Verbatim};
 
 /// Writes one straight line. All that it adds must lie in one block.
@@ -66,6 +66,7 @@ struct Frame<'m> {
     handle: Handle<Function>,
     function: &'m Function,
     used: HashSet<Value>,
+    reads: Reads,
     /// The pointer to each of the function's variables.
     variables: Vec<Value>,
     /// Each value that the function may return, with its predicate.
@@ -132,6 +133,7 @@ impl<'m> Interleaver<'m> {
             handle,
             function,
             used: ir::used_values(function),
+            reads: reads(function, &function.body),
             variables: Vec::new(),
             results: Vec::new(),
         };
@@ -231,7 +233,7 @@ impl<'m> Interleaver<'m> {
     }
 
     /// Adds one side of an `if`. It writes its function's variables whether it is taken or not, and
-    /// they get their values back afterwards if it was not.
+    /// those that other code reads get their values back afterwards if it was not.
     fn branch(
         &mut self,
         builder: &mut Builder<'_>,
@@ -243,6 +245,8 @@ impl<'m> Interleaver<'m> {
         let mut changed = Vec::from_iter(block.iter().flat_map(|it| written(frame.function, it)));
         changed.sort_unstable();
         changed.dedup();
+        let own_reads = reads(frame.function, block);
+        changed.retain(|it| own_reads.get(it) != frame.reads.get(it));
         let pointers = changed.iter().map(|it| frame.variables[it.index()]);
         let saved = Vec::from_iter(pointers.map(|pointer| (pointer, builder.load(pointer))));
         let inside = builder.binary(active, Op::LogicalAnd, is_taken);
@@ -373,23 +377,23 @@ impl<'m> Interleaver<'m> {
             return None;
         };
         let mut implied = std::iter::successors(Some(active), |it| self.wider.get(it).copied());
-        let whole = &self.module.types[place.type_at(self.module, 0)?].inner;
+        let depth = place.steps.iter().position(Option::is_none)?;
+        let [list, ty] = [
+            place.type_at(self.module, depth)?,
+            place.type_at(self.module, place.steps.len())?,
+        ];
         let is_list = matches!(
-            whole,
+            self.module.types[list].inner,
             TypeInner::Array {
                 size: ArraySize::Dynamic,
                 ..
             }
         );
-        let is_one_element = matches!(&place.steps[..], [None, rest @ ..] if !rest.contains(&None));
-        if pointer != loaded
-            || !is_list
-            || !is_one_element
-            || !implied.any(|it| it == store.predicate)
-        {
+        let is_plain = !place.steps[depth + 1..].contains(&None)
+            && !matches!(self.module.types[ty].inner, TypeInner::Atomic(_));
+        if pointer != loaded || !is_list || !is_plain || !implied.any(|it| it == store.predicate) {
             return None;
         }
-        let ty = place.type_at(self.module, place.steps.len())?;
         // Past the end, the store is dropped and the load gives zero.
         let (array, index) = Place::computed_index(builder.expressions(), pointer)?;
         let index = builder.convert(index, Scalar::U32);

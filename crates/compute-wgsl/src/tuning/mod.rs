@@ -11,6 +11,7 @@ mod entry;
 mod facts;
 mod gather;
 mod guards;
+mod indices;
 mod inlining;
 mod interleave;
 mod kernel;

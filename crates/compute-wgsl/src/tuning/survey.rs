@@ -68,7 +68,7 @@ impl Tuner {
     pub fn survey(&self) -> Result<Survey, TuningError> {
         self.on_compile_stack(|mut module| {
             let unrolled = unroll(&mut module);
-            let facts = Facts::of(self, &module, &self.validate(&module)?);
+            let facts = Facts::of(&self.setting, &module, &self.validate(&module)?);
             let vectors = Vec::from_iter(facts.vectors.iter().map(|&it| name_of(&module, it)));
             let gathered = facts.gathered(&module);
             let verdicts = vec![
@@ -88,7 +88,7 @@ impl Tuner {
                     Pass::Vectors,
                     &vectors,
                     &facts.without_vectors,
-                    "no buffer holds structs",
+                    "no buffer is a list of structs",
                 ),
                 of_buffers(
                     Pass::Gathering,
@@ -125,14 +125,14 @@ impl Tuner {
             places.dedup();
             let places = listed(places);
             parts.push(format!(
-                "kept at {places}, where no integer counter is sure to reach a bound"
+                "kept at {places}, where no integer counter is sure to reach its bound"
             ));
         }
         Verdict::new(
             Pass::LoopGuards,
             guards.dropped > 0,
             parts,
-            "no loop is left",
+            "no loop to guard",
         )
     }
 }

@@ -9,7 +9,7 @@ use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 
 use super::cost::Costs;
 use super::entry::{Tiling, wrap};
-use super::facts::Facts;
+use super::facts::{Facts, Setting};
 use super::gather::Gathering;
 use super::guards::guard_loops;
 use super::plan::{LaunchSize, Tile, Tuning};
@@ -34,10 +34,7 @@ pub struct Tuner {
     pub(super) source: Arc<MappedText>,
     pub(super) shader: Shader,
     pub(super) profile: Profile,
-    pub(super) is_wrapped: bool,
-    pub(super) has_a_free_uniform: bool,
-    /// The bindings that have a generated `NAME_append`.
-    pub(super) outputs: Vec<String>,
+    pub(super) setting: Setting,
 }
 
 /// A tuned module. Its entry point has the name and the group 0 of the plain one.
@@ -86,9 +83,12 @@ impl Tuner {
             source: Arc::new(context.syntax.source.clone()),
             shader: context.shader().clone(),
             profile: profile.clone(),
-            is_wrapped: generated.is_wrapped(),
-            has_a_free_uniform: uniforms.count() < profile.max_uniform_buffers as usize,
-            outputs: names.filter(is_generated).collect(),
+            setting: Setting {
+                max_workgroup_bytes: profile.max_workgroup_bytes,
+                is_wrapped: generated.is_wrapped(),
+                has_a_free_uniform: uniforms.count() < profile.max_uniform_buffers as usize,
+                outputs: names.filter(is_generated).collect(),
+            },
         }
     }
 
@@ -114,6 +114,8 @@ impl Tuner {
                 counts_bytes: None,
                 needs_zeroing: !self.shader.mode().fills_workgroup_memory,
             };
+            // This comes first, so that inlining shows it no sum that the plain module lacks.
+            passes::settle_fusion(&mut module, &self.profile);
             tuned.tuning.unrolls = tuning.unrolls && unroll(&mut module) > 0;
             if tuning.tile.is_some() || tuning.uses_vectors || tuning.gathers {
                 self.restructure(&mut module, tuning, size, &mut tuned)?;
@@ -124,7 +126,7 @@ impl Tuner {
                 tuned.tuning.drops_guards = true;
             }
             let info = self.validate(&module)?;
-            passes::finish(&mut module, &info, &self.shader, &self.profile);
+            passes::contain_overruns(&mut module, &info, &self.shader, &self.profile);
             workarounds::patch_module(&mut module, &self.profile);
             tuned.module = module;
             Ok(tuned)
@@ -159,7 +161,7 @@ impl Tuner {
         size: LaunchSize,
         tuned: &mut Tuned,
     ) -> Result<(), TuningError> {
-        let facts = Facts::of(self, module, &self.validate(module)?);
+        let facts = Facts::of(&self.setting, module, &self.validate(module)?);
         let tiled = Option::zip(
             facts.kernel.as_ref().ok(),
             wanted.tile.filter(|it| self.fits(it, &facts)),
@@ -172,7 +174,7 @@ impl Tuner {
         let extent = applied
             .tile
             .map_or(module.entry_points[0].workgroup_size, |it| it.extent());
-        let (free, ids) = (facts.free_bytes(self), extent.iter().product());
+        let (free, ids) = (facts.free_bytes(&self.setting), extent.iter().product());
         let gathering = match wanted.gathers {
             true => Gathering::declare(module, &facts.totals, &facts.appends, free, ids),
             false => Gathering::default(),

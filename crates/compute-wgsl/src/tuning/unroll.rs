@@ -6,6 +6,7 @@
 use naga::{Block, Module, Span, Statement};
 
 use super::counter::{Loop, continues};
+use super::indices::fold_indices;
 use super::loops::{Site, replace_loops};
 use crate::ir;
 
@@ -32,6 +33,9 @@ pub(super) fn unroll(module: &mut Module) -> usize {
         }
         block
     });
+    if unrolled > 0 {
+        fold_indices(module);
+    }
     unrolled
 }
 
@@ -66,7 +70,9 @@ fn as_rounds(site: &Site<'_>, statement: &Statement) -> Option<(Block, u32, u32)
     }
     let repeat = Loop::new(site.module, site.function, statement)?;
     let counters = repeat.counters();
-    let counter = counters.iter().find(|it| it.condition == *condition)?;
+    let counter = counters
+        .iter()
+        .find(|it| it.condition == (*condition, accept.is_empty()))?;
     let rounds = site
         .rounds(&repeat, counter)
         .filter(|&it| it <= MOST_ROUNDS)?;

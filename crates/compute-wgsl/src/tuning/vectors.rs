@@ -12,8 +12,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU32;
 
 use naga::{
-    AddressSpace, ArraySize, Expression, GlobalVariable, Handle, Module, Scalar, Statement, Type,
-    TypeInner, UniqueArena, VectorSize,
+    AddressSpace, ArraySize, Expression, GlobalVariable, Handle, Module, Scalar, Span, Statement,
+    Type, TypeInner, UniqueArena, VectorSize,
 };
 
 use crate::ir::{self, Builder, Edit, Place, Value};
@@ -28,7 +28,12 @@ pub(super) fn struct_buffers(
     let mut types = module.types.clone();
     let mut found = Vec::new();
     for (handle, global) in module.global_variables.iter() {
-        let Some((element, stride)) = element_of(&types, global) else {
+        let Some(List {
+            depth,
+            element,
+            stride,
+        }) = List::of(&types, global.ty).filter(|_| is_storage(global))
+        else {
             continue;
         };
         let is_indexed = || {
@@ -37,7 +42,7 @@ pub(super) fn struct_buffers(
                 all.filter_map(|(pointer, _)| Place::of(&function.expressions, pointer))
             });
             let mut own = pointers.filter(|it| it.global == handle);
-            own.any(|it| it.steps.iter().skip(1).any(Option::is_none))
+            own.any(|it| it.steps.iter().skip(depth + 1).any(Option::is_none))
         };
         let obstacle = if stride % 8 != 0 || stride > MOST_BYTES {
             Some("its element's size is no multiple of 8 bytes, or is over 256")
@@ -51,18 +56,38 @@ pub(super) fn struct_buffers(
     found
 }
 
-/// The type and the stride of a storage array's structs.
-fn element_of(types: &UniqueArena<Type>, global: &GlobalVariable) -> Option<(Handle<Type>, u32)> {
-    match (global.space, &types[global.ty].inner) {
-        (
-            AddressSpace::Storage { .. },
-            &TypeInner::Array {
-                base,
-                size: ArraySize::Dynamic,
-                stride,
-            },
-        ) if matches!(types[base].inner, TypeInner::Struct { .. }) => Some((base, stride)),
-        _ => None,
+fn is_storage(global: &GlobalVariable) -> bool {
+    matches!(global.space, AddressSpace::Storage { .. })
+}
+
+/// An array of structs whose length is the buffer's to say.
+#[derive(Clone, Copy)]
+struct List {
+    /// 0 if the array is all of its buffer, and 1 if it is the last member.
+    depth: usize,
+    element: Handle<Type>,
+    stride: u32,
+}
+
+impl List {
+    fn of(types: &UniqueArena<Type>, buffer: Handle<Type>) -> Option<Self> {
+        let (depth, array) = match &types[buffer].inner {
+            TypeInner::Struct { members, .. } => (1, members.last()?.ty),
+            _ => (0, buffer),
+        };
+        let TypeInner::Array {
+            base: element,
+            size: ArraySize::Dynamic,
+            stride,
+        } = types[array].inner
+        else {
+            return None;
+        };
+        matches!(types[element].inner, TypeInner::Struct { .. }).then_some(Self {
+            depth,
+            element,
+            stride,
+        })
     }
 }
 
@@ -111,8 +136,8 @@ pub(super) fn use_vectors(module: &mut Module, buffers: &[Handle<GlobalVariable>
     let mut layouts = HashMap::new();
     for &handle in buffers {
         let global = &mut module.global_variables[handle];
-        if let Some(layout) = Layout::of(&mut types, global) {
-            global.ty = layout.array;
+        if let Some(layout) = Layout::of(&mut types, global.ty) {
+            global.ty = layout.buffer;
             layouts.insert(handle, layout);
         }
     }
@@ -136,14 +161,18 @@ struct Layout {
     lanes: u32,
     vector: Handle<Type>,
     /// The buffer's new type.
-    array: Handle<Type>,
+    buffer: Handle<Type>,
+    /// The steps from the buffer to its array.
+    steps: Vec<Option<u32>>,
     /// For each word of an element, whether it is padding.
     is_padding: Vec<bool>,
 }
 
 impl Layout {
-    fn of(types: &mut UniqueArena<Type>, global: &GlobalVariable) -> Option<Self> {
-        let (element, stride) = element_of(types, global)?;
+    fn of(types: &mut UniqueArena<Type>, old: Handle<Type>) -> Option<Self> {
+        let List {
+            element, stride, ..
+        } = List::of(types, old)?;
         let size = match stride % 16 {
             0 => VectorSize::Quad,
             _ => VectorSize::Bi,
@@ -155,12 +184,21 @@ impl Layout {
         let count = ArraySize::Constant(NonZeroU32::new(stride / 4 / lanes)?);
         let vectors = array_of(vector, count, 4 * lanes);
         let array = array_of(vectors, ArraySize::Dynamic, stride);
+        let (mut buffer, mut steps) = (types[old].clone(), Vec::new());
+        match &mut buffer.inner {
+            TypeInner::Struct { members, .. } => {
+                steps.push(Some(members.len() as u32 - 1));
+                members.last_mut()?.ty = array;
+            }
+            _ => buffer = types[array].clone(),
+        }
         let filled = words(types, element, 0)?;
         Some(Self {
             element,
             lanes,
             vector,
-            array,
+            buffer: types.insert(buffer, Span::UNDEFINED),
+            steps,
             is_padding: (0..stride / 4).map(|it| !filled.contains(&it)).collect(),
         })
     }
@@ -204,8 +242,9 @@ impl Edit for Vectors<'_> {
                 whole.element
             }
             Expression::Access { base, .. } | Expression::AccessIndex { base, .. }
-                if let Expression::GlobalVariable(global) = builder.old()[base]
-                    && let Some(layout) = self.layouts.get(&global) =>
+                if let Some(array) = Place::of(builder.old(), base)
+                    && let Some(layout) = self.layouts.get(&array.global)
+                    && layout.steps == array.steps =>
             {
                 let element = builder.copy(old);
                 for (number, words) in (0..).zip(layout.is_padding.chunks(layout.lanes as usize)) {

@@ -212,6 +212,7 @@ fn atomics_are_gathered_if_they_commute_and_nothing_sees_them() {
         "atomicMin(&bins[0], id.x); atomicMax(&bins[1], id.x);",
         "atomicMin(&boxes[id.x].low, boxes[id.y].scale); atomicMax(&boxes[id.y].high, 1);",
         "atomicOr(&boxes[0].grid[id.x], 1u);",
+        "for (var k = 0; k < 3; k++) { atomicMin(&bins[k], id.x); atomicMax(&bins[k + 3], id.x); }",
     ] {
         assert!(gathers(statements), "{statements}");
     }
@@ -221,6 +222,8 @@ fn atomics_are_gathered_if_they_commute_and_nothing_sees_them() {
         "atomicAdd(&bins[0], 1u); atomicStore(&bins[id.x], 0u);",
         "if atomicAdd(&bins[0], 1u) == 5u { return; }",
         "atomicExchange(&bins[0], 1u);",
+        "atomicStore(&bins[id.x], 5u); atomicAdd(&bins[id.x], atomicLoad(&bins[id.x]));",
+        "for (var k = 0; k < 3; k++) { atomicMin(&bins[k], id.x); atomicMax(&bins[k + 2], id.x); }",
         "atomicOr(&boxes[id.y].grid[id.x], 1u);",
     ] {
         assert!(!gathers(statements), "{statements}");
@@ -248,6 +251,8 @@ fn structs_of_words_are_moved_as_vectors() {
     ] {
         assert_eq!(verdict(members, copy), "`items`", "{members}");
     }
+    let unrolled = "for (var k = 0; k < 4; k++) { items[id.x].a[k] = 1.0; }";
+    assert_eq!(verdict("a: vec4f", unrolled), "`items`");
     for (members, statements, reason) in [
         ("a: f32, b: f32, c: f32", copy, "no multiple of 8"),
         (
@@ -339,6 +344,7 @@ fn a_body_that_may_wait_for_another_invocation_is_not_tuned() {
         "while v == 0u { for (var i = 0u; i < flag(); i++) { v++; } }",
         "var late = 0u; while v == 0u { v = late; late = flag(); }",
         "while v < 9u && flag() == 0u {}",
+        "for (var i = 0; i < 1000000; i++) { if flag() == 1u { break; } }",
         // Locks.
         "while !CAS(p, 0u, 1u).exchanged {}",
         "v = atomicLoad(p); loop { if CAS(p, v, 1u).exchanged { break; } }",
@@ -366,6 +372,7 @@ fn loops_that_end_by_themselves_are_tuned() {
         "while unwritten[v] != v { v = unwritten[v]; }",
         "while v > 0u { halve(&v); data[v] += 1u; }",
         "for (var i = 0; i < 4; i++) { switch flag() { case 0u: { break; } default: { v++; } } }",
+        "for (var i = 0u; i < data[id.x]; i++) { data[id.x] -= 1u; }",
         // Retries.
         "loop { let old = atomicLoad(p); if CAS(p, old, old * 2u).exchanged { break; } }",
         "loop { let old = atomicLoad(&flags[id.x % 4u]); if CAS(&flags[id.x % 4u], old, 1u).exchanged { return; } }",

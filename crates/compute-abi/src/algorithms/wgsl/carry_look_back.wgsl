@@ -53,6 +53,8 @@ fn carry_into(place: Place, tile: u32, total: u32) -> u32 {
     }
     var known = vec2(tile, 0u);
     loop {
+        // The first invocation has just posted by itself, and must be back among its lanes.
+        workgroupBarrier();
         if place.subgroup == 0u {
             known = poll(place, known);
             if thread == 0u {

@@ -117,9 +117,9 @@ impl Autotuner {
             || total_ids(size).is_none_or(|it| it >= LEAST_IDS)
     }
 
-    /// Says how to run a launch, on a device with this `limit` on workgroups. It waits for a build
+    /// Says how to run a launch of this frame, on a device with this `limit` on workgroups. It waits for a build
     /// only if the host has asked for one program at every size.
-    pub(crate) fn choose(self: &Arc<Self>, size: LaunchSize, limit: u32) -> Choice {
+    pub(crate) fn choose(self: &Arc<Self>, size: LaunchSize, frame: u64, limit: u32) -> Choice {
         let is_forced = matches!(
             self.recipe.factory.tuning,
             KernelTuning::Always | KernelTuning::Fixed(_)
@@ -143,7 +143,10 @@ impl Autotuner {
             }
             state = self.state.lock();
         }
-        let next = state.classes.get_mut(&class).map(|it| it.search.next());
+        let next = state
+            .classes
+            .get_mut(&class)
+            .map(|it| it.search.next(frame));
         let ((mut pipeline, ticket), failure) = (next.unwrap_or_default(), state.unposted.take());
         drop(state);
 
@@ -304,6 +307,7 @@ impl Autotuner {
                 self.update(class, TuningBasis::Searching, |_| {});
                 self.in_background(move |tuner| tuner.start(class, false));
             }
+            Some(Event::Abandoned) => self.update(class, TuningBasis::Untimed, |_| {}),
             None => {}
         }
     }

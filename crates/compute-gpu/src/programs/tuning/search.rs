@@ -1,18 +1,22 @@
 //! Which candidate each launch of one class runs on, and which of them wins.
 //!
 //! Every candidate gives the same results, so the author's own launches serve as trials, and no work
-//! is done twice.
+//! is done twice. Only the first launch of a frame is a trial: a frame's launches may differ in their
+//! work, but its first is much like that of the frame before.
 
 /// The trials of each candidate, unless it is out before.
 const TRIALS: usize = 9;
 
-/// The most trials of one candidate that are on the GPU at once, so that a slow one is out soon.
-const TRIALS_AT_ONCE: usize = 2;
+/// The trials that a candidate has before it can be out, and the most that it has on the GPU at once.
+const FIRST_TRIALS: usize = 2;
+
+/// After this many trials that came back with no time, the leader stays.
+const MOST_LOST: u32 = 32;
 
 /// A candidate whose best time is this many times another's worst is out.
 const HOPELESS: f64 = 1.5;
 
-/// The winner is timed on one launch in this many. If it takes `SURPRISE` times as long as it did,
+/// The winner is timed in one frame of this many. If it takes `SURPRISE` times as long as it did,
 /// or as short, `SURPRISES` times in a row, the work has changed and the search starts again.
 const WATCH_EVERY: u32 = 256;
 const SURPRISE: f64 = 4.0;
@@ -30,6 +34,9 @@ pub(super) struct Search<P> {
     number: u32,
     /// The state of the choice among equals, which must not fall in step with the author's launches.
     shuffle: u32,
+    /// The frame of the latest launch.
+    frame: u64,
+    lost: u32,
 }
 
 enum Phase<P> {
@@ -37,7 +44,7 @@ enum Phase<P> {
     /// The first is the plain program.
     Timing(Vec<Candidate<P>>),
     Watching {
-        launches: u32,
+        frames: u32,
         usual: Option<f64>,
         surprises: u32,
     },
@@ -66,6 +73,8 @@ pub(super) enum Event<P> {
     Decided(Vec<(P, f64)>),
     /// The candidates must be built and [timed](Search::time) again.
     Reopened,
+    /// Trials cannot be timed, as in frames with too many passes, so the leader stays.
+    Abandoned,
 }
 
 impl<P> Candidate<P> {
@@ -91,6 +100,8 @@ impl<P: Clone> Search<P> {
             phase: Phase::Building,
             number: 1,
             shuffle: 1,
+            frame: 0,
+            lost: 0,
         }
     }
 
@@ -120,7 +131,7 @@ impl<P: Clone> Search<P> {
         self.phase = match self.number {
             MOST_SEARCHES.. => Phase::Settled,
             _ => Phase::Watching {
-                launches: 0,
+                frames: 0,
                 usual: None,
                 surprises: 0,
             },
@@ -128,10 +139,12 @@ impl<P: Clone> Search<P> {
     }
 
     /// The program for the next launch, and a ticket if that launch is to be timed.
-    pub(super) fn next(&mut self) -> (Option<P>, Option<Ticket>) {
+    pub(super) fn next(&mut self, frame: u64) -> (Option<P>, Option<Ticket>) {
         let search = self.number;
         let ticket = |candidate| Ticket { search, candidate };
+        let is_first = std::mem::replace(&mut self.frame, frame) != frame;
         match &mut self.phase {
+            _ if !is_first => {}
             Phase::Timing(candidates) => {
                 self.shuffle = self
                     .shuffle
@@ -142,7 +155,7 @@ impl<P: Clone> Search<P> {
                     |&index: &usize| candidates[index].times.len() + candidates[index].awaited;
                 let is_free = |index: &usize| {
                     let candidate = &candidates[*index];
-                    !candidate.is_out && candidate.awaited < TRIALS_AT_ONCE && tried(index) < TRIALS
+                    !candidate.is_out && candidate.awaited < FIRST_TRIALS && tried(index) < TRIALS
                 };
                 let order = (first..first + count).map(|it| it % count);
                 if let Some(index) = order.filter(is_free).min_by_key(tried) {
@@ -150,9 +163,9 @@ impl<P: Clone> Search<P> {
                     return (candidates[index].program.clone(), Some(ticket(Some(index))));
                 }
             }
-            Phase::Watching { launches, .. } => {
-                *launches = (*launches + 1) % WATCH_EVERY;
-                return (self.leader.clone(), (*launches == 1).then(|| ticket(None)));
+            Phase::Watching { frames, .. } => {
+                *frames = (*frames + 1) % WATCH_EVERY;
+                return (self.leader.clone(), (*frames == 1).then(|| ticket(None)));
             }
             Phase::Building | Phase::Settled => {}
         }
@@ -166,7 +179,14 @@ impl<P: Clone> Search<P> {
             (Phase::Timing(candidates), Some(index)) => {
                 let candidate = &mut candidates[index];
                 candidate.awaited -= 1;
-                candidate.times.push(time?);
+                let Some(time) = time else {
+                    self.lost += 1;
+                    return (self.lost >= MOST_LOST).then(|| {
+                        self.phase = Phase::Settled;
+                        Event::Abandoned
+                    });
+                };
+                candidate.times.push(time);
                 candidate.times.sort_by(f64::total_cmp);
                 self.decide()
             }
@@ -193,7 +213,7 @@ impl<P: Clone> Search<P> {
         let Phase::Timing(candidates) = &mut self.phase else {
             return None;
         };
-        let is_tried = |it: &Candidate<P>| it.times.len() >= TRIALS_AT_ONCE;
+        let is_tried = |it: &Candidate<P>| it.times.len() >= FIRST_TRIALS;
         let worst = candidates
             .iter()
             .filter(|it| is_tried(it))
@@ -234,7 +254,7 @@ mod tests {
     ) -> (Event<char>, Vec<Option<char>>) {
         let mut ran = Vec::new();
         for _ in 0..10_000 {
-            let (program, ticket) = search.next();
+            let (program, ticket) = search.next(search.frame + 1);
             ran.push(program);
             let time = time(program);
             if let Some(event) = ticket.and_then(|it| search.record(it, Some(time))) {
@@ -280,23 +300,30 @@ mod tests {
     }
 
     #[test]
-    fn launches_that_alternate_do_not_crown_a_slower_candidate() {
-        for (programs, period) in [("a", 2), ("ab", 3), ("abc", 2), ("abc", 4)] {
-            let (mut search, mut launch) = (timing(programs), 0);
-            run(&mut search, |program| {
-                launch += 1;
-                let work = if launch % period == 0 { 1.0 } else { 10.0 };
-                work * if program.is_some() { 1.2 } else { 1.0 }
-            });
-            assert_eq!(search.leader(), None, "{programs}, {period}");
-        }
+    fn only_the_first_launch_of_a_frame_is_a_trial() {
+        let mut search = timing("ab");
+        search.lead(Some('b'));
+        assert!(search.next(1).1.is_some());
+        assert!((0..5).all(|_| matches!(search.next(1), (Some('b'), None))));
+        assert!(search.next(2).1.is_some());
+    }
+
+    #[test]
+    fn a_search_whose_trials_are_all_lost_ends() {
+        let mut search = timing("a");
+        let lose = |frame| {
+            let ticket = search.next(frame).1?;
+            search.record(ticket, None)
+        };
+        assert!(matches!((1..100).find_map(lose), Some(Event::Abandoned)));
+        assert!(search.next(100).1.is_none());
     }
 
     #[test]
     fn trials_that_are_lost_are_made_again() {
         let mut search = timing("a");
-        let tickets = Vec::from_iter((0..10).filter_map(|_| search.next().1));
-        assert_eq!(tickets.len(), 2 * TRIALS_AT_ONCE);
+        let tickets = Vec::from_iter((1..10).filter_map(|frame| search.next(frame).1));
+        assert_eq!(tickets.len(), 2 * FIRST_TRIALS);
         for ticket in tickets {
             assert!(search.record(ticket, None).is_none());
         }
@@ -319,6 +346,6 @@ mod tests {
             assert_eq!(ran, vec![Some('a'); (SURPRISES * WATCH_EVERY + 1) as usize]);
         }
         search.watch();
-        assert!((0..1000).all(|_| search.next().1.is_none()));
+        assert!((0..1000).all(|frame| search.next(frame).1.is_none()));
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use compute_wgsl::{Diagnostics, LaunchSize, Shader, Survey, Tuner, Tuning, TuningError};
 
-use super::cache::CacheEntry;
+use super::cache::{CacheEntry, WinnerCache};
 use super::size::Class;
 use crate::device::catch_errors;
 use crate::model::{GpuError, KernelTuning};
@@ -35,6 +35,7 @@ pub(crate) struct TunedPipeline {
 /// What a program keeps in order to build more pipelines. The IR is made again when one is needed.
 pub(crate) struct Recipe {
     pub(crate) factory: Arc<Factory>,
+    pub(crate) winners: Option<Arc<WinnerCache>>,
     pub(crate) shader: Shader,
     pub(crate) identity: Arc<str>,
     pub(crate) layout: wgpu::BindGroupLayout,
@@ -65,7 +66,7 @@ impl Recipe {
         let profile = &self.factory.profile;
         let generated = self.shader.generate(profile)?;
         let compiled = generated.validate(profile)?;
-        let cache = self.factory.winners.as_ref();
+        let cache = self.winners.as_ref();
         Ok(Workshop {
             survey: compiled.tuner.survey()?,
             tuner: compiled.tuner,

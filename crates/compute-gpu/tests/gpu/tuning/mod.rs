@@ -4,3 +4,4 @@ mod choosing;
 mod kernels;
 mod oracle;
 mod passes;
+mod shapes_of_code;
