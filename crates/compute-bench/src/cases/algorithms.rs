@@ -22,6 +22,8 @@ const TARGET_SIZE: u32 = 27;
 /// The largest of the sizes that a game has, at each of which a sort has a target.
 const GAME_SIZE: u32 = 20;
 const GAME_SORT_TARGET: f64 = 1.5;
+/// Calls of such a size are timed back to back, as CUB's are, so that a frame's own cost is left out.
+const CALLS_A_FRAME: usize = 32;
 /// The size at which the portable path's target holds.
 const PORTABLE_SIZE: u32 = 25;
 
@@ -103,6 +105,8 @@ struct Rig<'a> {
     indices: Buffer,
     out: Buffer,
     values: Buffer,
+    /// Keys and values for the further calls of a frame, since a sort works in place.
+    spares: Vec<[Buffer; 2]>,
     /// Room for the largest histogram.
     counts: Buffer,
 }
@@ -118,6 +122,13 @@ impl<'a> Rig<'a> {
         let buffer = |name| host.shader.create_buffer(name, options());
         let (input, indices) = (buffer("input")?, buffer("indices")?);
         let (out, values) = (buffer("out")?, buffer("values")?);
+        let spare = |_| Ok([buffer("spare keys")?, buffer("spare values")?]);
+        let calls = if len <= 1 << GAME_SIZE {
+            bench.size(CALLS_A_FRAME, 2)
+        } else {
+            1
+        };
+        let spares = (1..calls).map(spare).collect::<Result<_>>()?;
         let options = BufferOptions::new("u32", BINS[3].into()).readback();
         let counts = host.shader.create_buffer("counts", options)?;
         input.write_u32(&keys, 0)?;
@@ -132,6 +143,7 @@ impl<'a> Rig<'a> {
             indices,
             out,
             values,
+            spares,
             counts,
         })
     }
@@ -140,25 +152,33 @@ impl<'a> Rig<'a> {
         (0..self.paths.len()).try_for_each(|path| self.time(case, path).map(drop))
     }
 
-    /// The GPU time of all the steps of one call, in a frame of its own.
+    /// The GPU time of all the steps of one call.
     fn time(&self, case: &str, path: usize) -> Result<Duration> {
         let (algorithms, out) = (&self.paths[path], Some(&self.out));
         let mut host = self.host.borrow_mut();
-        match case {
-            "reduce" => _ = algorithms.reduce(&self.input, Op::Add, out)?,
-            "scan" => _ = algorithms.scan(&self.input, Scan::default().out(out))?,
-            "compact" => _ = algorithms.compact(&self.input, Keep::Where("(v & 1u) == 1u"), out)?,
-            _ => {
-                self.out.end_count();
-                self.out.copy_from(&self.input, CopyRange::default())?;
-                self.values.copy_from(&self.indices, CopyRange::default())?;
-                host.drain()?;
-                let values = (case == "sort_pairs").then_some(&self.values);
-                algorithms.sort(&self.out, Sort::default().values(values))?;
+        let spares = self.spares.iter().map(<[Buffer; 2]>::each_ref);
+        let calls = Vec::from_iter(spares.chain([[&self.out, &self.values]]));
+        for [keys, values] in calls.iter().filter(|_| case.starts_with("sort")) {
+            keys.end_count();
+            keys.copy_from(&self.input, CopyRange::default())?;
+            values.copy_from(&self.indices, CopyRange::default())?;
+        }
+        host.drain()?;
+        for &[keys, values] in &calls {
+            match case {
+                "reduce" => _ = algorithms.reduce(&self.input, Op::Add, out)?,
+                "scan" => _ = algorithms.scan(&self.input, Scan::default().out(out))?,
+                "compact" => {
+                    _ = algorithms.compact(&self.input, Keep::Where("(v & 1u) == 1u"), out)?
+                }
+                _ => algorithms.sort(
+                    keys,
+                    Sort::default().values((case == "sort_pairs").then_some(values)),
+                )?,
             }
         }
         host.drain()?;
-        Ok(host.gpu_frame_time(""))
+        Ok(host.gpu_frame_time("") / calls.len() as u32)
     }
 
     fn check(&self, case: &str) -> Result<()> {

@@ -56,9 +56,16 @@ pub(super) fn find_totals(module: &Module) -> (Vec<Totals>, Vec<(Place, &'static
     (found, refused)
 }
 
-/// Whether the module loads an atomic, in any memory, or uses the result of an operation on one.
-pub(super) fn reads_atomics(module: &Module) -> bool {
-    ir::functions(module).any(|function| {
+/// Whether the module loads an atomic, in any memory, or uses the result of an operation on one. The
+/// generated appends to `outputs` do not count.
+pub(super) fn reads_atomics(module: &Module, outputs: &[String]) -> bool {
+    let is_append = |name: &str| {
+        outputs
+            .iter()
+            .any(|it| name.strip_suffix("_append") == Some(it))
+    };
+    let mut authors = ir::functions(module).filter(|it| !it.name.as_deref().is_some_and(is_append));
+    authors.any(|function| {
         let used = ir::used_values(function);
         function
             .expressions

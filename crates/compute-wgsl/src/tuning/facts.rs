@@ -60,7 +60,8 @@ impl Facts {
     pub(super) fn of(setting: &Setting, module: &Module, info: &ModuleInfo) -> Self {
         // Only an atomic tells of another invocation's write, so without one a counted loop is no wait.
         let waits = may_wait(module, info)
-            && (reads_atomics(module) || guard_loops(&mut module.clone()).has_doubts());
+            && (reads_atomics(module, &setting.outputs)
+                || guard_loops(&mut module.clone()).has_doubts());
         let kernel = match Kernel::read(module, setting.is_wrapped) {
             _ if waits => Err(WAITS),
             _ if cooperates(module, info) => {

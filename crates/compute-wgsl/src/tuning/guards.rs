@@ -110,15 +110,19 @@ fn guard(builder: &mut Builder<'_>, mut statement: Statement, word: Handle<Type>
     let (low, high) = (builder.variable(word), builder.variable(word));
     if let Statement::Loop { body, .. } = &mut statement {
         let mut counted: Block = builder.block(|builder| {
-            let (rounds, wraps) = (builder.load(low), builder.load(high));
-            let rounds = builder.with_number(rounds, Op::Add, 1);
+            let increment = |builder: &mut Builder<'_>, word| {
+                let before = builder.load(word);
+                let after = builder.with_number(before, Op::Add, 1);
+                builder.store(word, after);
+                after
+            };
+            let rounds = increment(builder, low);
             let has_wrapped = builder.with_number(rounds, Op::Equal, 0);
-            let carry = builder.convert(has_wrapped, Scalar::U32);
-            let wraps = builder.binary(wraps, Op::Add, carry);
-            builder.store(low, rounds);
-            builder.store(high, wraps);
-            let goes_on = builder.with_number(wraps, Op::NotEqual, u32::MAX);
-            builder.break_unless(goes_on);
+            builder.when(has_wrapped, |builder| {
+                let wraps = increment(builder, high);
+                let goes_on = builder.with_number(wraps, Op::NotEqual, u32::MAX);
+                builder.break_unless(goes_on);
+            });
         });
         counted.append(body);
         *body = counted;

@@ -223,7 +223,7 @@ fn atomics_are_gathered_if_they_commute_and_nothing_sees_them() {
         "if atomicAdd(&bins[0], 1u) == 5u { return; }",
         "atomicExchange(&bins[0], 1u);",
         "atomicStore(&bins[id.x], 5u); atomicAdd(&bins[id.x], atomicLoad(&bins[id.x]));",
-        "for (var k = 0; k < 3; k++) { atomicMin(&bins[k], id.x); atomicMax(&bins[k + 2], id.x); }",
+        "for (var k = 0; k < 3; k++) { atomicMin(&bins[k], id.x); atomicMax(&bins[2 - k], id.x); }",
         "atomicOr(&boxes[id.y].grid[id.x], 1u);",
     ] {
         assert!(!gathers(statements), "{statements}");

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use compute::abi::{Column, RunArgs, Table};
-use compute::gpu::Profiling;
-use compute::{Buffer, BufferOptions, Dispatch};
+use compute::gpu::{KernelTuning, Limits, Profiling};
+use compute::{Buffer, BufferOptions, Builder, Dispatch};
 
 use crate::bench::Bench;
 use crate::host::{Host, store_of};
@@ -148,7 +148,11 @@ struct Rig<'a> {
 
 impl<'a> Rig<'a> {
     fn new(bench: &'a Bench) -> Result<Self> {
-        let host = Host::over(bench, store_of(SHADERS), "weigh_vec3", 0)?;
+        // Tuning would give each side a shape of its own, and hide what the accessors cost.
+        let mut limits = Limits::default();
+        limits.kernel_tuning = KernelTuning::Off;
+        let builder = Builder::new().store(store_of(SHADERS)).gpu_limits(limits);
+        let host = Host::built_by(bench, builder, "weigh_vec3", 0)?;
         host.runtime.client().set_profiling(Profiling::EveryFrame);
         Ok(Self {
             host: RefCell::new(host),
