@@ -1,4 +1,5 @@
-//! What a `bindings.yaml` says of the shader as a kernel: its workgroup, outputs and determinism.
+//! What a `bindings.yaml` says of the shader as a kernel: its workgroup, outputs, determinism and
+//! checks.
 
 use crate::{Position, Schema, SizeExpr};
 
@@ -21,6 +22,43 @@ pub enum Determinism {
     Exact,
     /// `float_order`: the order of appended elements may differ from run to run.
     FloatOrder,
+}
+
+/// The checks that a shader gets in checked mode. All are on unless the file says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[non_exhaustive]
+pub struct Checks {
+    /// Indices and texels that are out of range.
+    pub bounds: bool,
+    /// Accesses of two invocations to one place, in no fixed order.
+    pub race: bool,
+    /// NaNs that arithmetic gives, and that are stored.
+    pub nan: bool,
+}
+
+impl Default for Checks {
+    fn default() -> Self {
+        Self {
+            bounds: true,
+            race: true,
+            nan: true,
+        }
+    }
+}
+
+impl Checks {
+    /// What a file calls the checks.
+    pub const NAMES: [&str; 3] = ["bounds", "race", "nan"];
+
+    /// The switch with one of those names.
+    pub fn named(&mut self, name: &str) -> Option<&mut bool> {
+        let switches = [&mut self.bounds, &mut self.race, &mut self.nan];
+        Self::NAMES
+            .into_iter()
+            .zip(switches)
+            .find(|it| it.0 == name)
+            .map(|it| it.1)
+    }
 }
 
 /// What it means when a dispatch appends more than its output can hold.

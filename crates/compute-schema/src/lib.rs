@@ -40,7 +40,7 @@ pub use error::{
 };
 pub use format::TextureFormat;
 pub use json_schema::json_schema;
-pub use kernel::{Determinism, Output, Overflow, Workgroup};
+pub use kernel::{Checks, Determinism, Output, Overflow, Workgroup};
 pub use limits::Limits;
 pub use lower::STORAGE_BUDGET;
 pub use model::*;

@@ -1,6 +1,6 @@
 //! What a `bindings.yaml` declares, with every default filled in.
 
-use crate::{Determinism, Output, Param, Specializer, TextureFormat, Workgroup};
+use crate::{Checks, Determinism, Output, Param, Specializer, TextureFormat, Workgroup};
 
 /// A parsed `bindings.yaml`, or the resources that complete WGSL declares.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +14,8 @@ pub struct Schema {
     pub workgroup: Option<Workgroup>,
     /// What the kernel promises about its results.
     pub determinism: Determinism,
+    /// What checked mode looks for.
+    pub checks: Checks,
     /// The compile-time parameters, in file order.
     pub specialize: Vec<Specializer>,
     pub(crate) states_determinism: bool,

@@ -24,6 +24,9 @@ impl Serialize for Schema {
         if self.states_determinism {
             map.serialize_entry("determinism", self.determinism.tag())?;
         }
+        if self.checks != crate::Checks::default() {
+            map.serialize_entry("checks", &self.checks)?;
+        }
         map.end()
     }
 }

@@ -45,7 +45,7 @@ pub use generate::{Generated, MESH_TREE_DEPTH, OBJECT_TREE_DEPTH};
 pub use layout::{BufferLayout, ColumnLayout, Field, Shape, TableError, TableLayout, TypeLayout};
 pub use limits::{COMPILE_STACK_BYTES, Limits};
 pub use naga;
-pub use passes::{LogFormat, Report, ReportKind};
+pub use passes::{Findings, LogFormat, OtherAccess, Report, ReportKind};
 pub use profile::{Profile, Robustness};
 pub use source::{
     Body, EntryError, Ids, IncludeError, IncludeResolver, NoIncludes, Shader, parse_schema,

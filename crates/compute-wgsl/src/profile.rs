@@ -23,6 +23,8 @@ pub struct Profile {
     pub max_storage_textures: u32,
     /// Samplers in one shader.
     pub max_samplers: u32,
+    /// Storage buffers in one shader. An author may bind eight, and checked mode needs two more.
+    pub max_storage_buffers: u32,
     /// Uniform buffers in one shader.
     pub max_uniform_buffers: u32,
     /// Bytes of one uniform buffer binding.
@@ -62,6 +64,7 @@ impl Profile {
             max_sampled_textures: 16,
             max_storage_textures: 4,
             max_samplers: 16,
+            max_storage_buffers: 8,
             max_uniform_buffers: 12,
             max_uniform_bytes: 65_536,
             max_bindings: 1000,

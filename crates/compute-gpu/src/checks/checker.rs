@@ -9,12 +9,13 @@ use rustc_hash::FxHashMap;
 
 use super::logs::Logs;
 use super::marks::FailureMarks;
+use super::shadow::{Shadow, Stretch};
 use super::verdict::{Answers, Append, Fold, LateCheck};
 use crate::command::{Extent, Launch};
 use crate::encode::{Extras, FrameEncoder, StagingBelt};
 use crate::model::{GpuError, Limits, Listing, Place, ResourceId, Rows};
 use crate::observe::{Feedback, Outcomes};
-use crate::programs::{BuiltProgram, covering_grid, folded_grid};
+use crate::programs::{BuiltProgram, Instrumented, covering_grid, folded_grid};
 use crate::resources::Resources;
 use crate::staging::{Contents, Readback, ReadbackState};
 
@@ -27,6 +28,9 @@ const COUNTS_BYTES: u64 = 12;
 pub(crate) struct Checker {
     /// The memory of the logs, in checked mode.
     logs: Option<Logs>,
+    shadow: Shadow,
+    /// The shadow of the launch that is being encoded.
+    stretch: Option<Stretch>,
     /// A belt apart from the readbacks' belt, so that the checks can be taken in first.
     pub(crate) downloads: StagingBelt,
     /// The checks of the command buffer being encoded, and the words that are copied out for them.
@@ -54,6 +58,8 @@ impl Checker {
     pub(crate) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
         Self {
             logs: limits.checked.then(|| Logs::new(device)),
+            shadow: Shadow::new(device),
+            stretch: None,
             downloads: StagingBelt::new(device, wgpu::MapMode::Read, limits.staging_pool_bytes),
             late_checks: Vec::new(),
             samples: Vec::new(),
@@ -63,6 +69,26 @@ impl Checker {
             max_messages: limits.messages,
             max_workgroups: device.limits().max_compute_workgroups_per_dimension,
         }
+    }
+
+    /// Finds a shadow for the launch that is encoded next. `counts` are its workgroups, unless it is
+    /// indirect.
+    pub(crate) fn prepare(
+        &mut self,
+        program: &Instrumented,
+        launch: &Launch,
+        counts: Option<[u32; 3]>,
+        resources: &Resources,
+        encoder: &mut FrameEncoder,
+    ) -> Result<(), GpuError> {
+        let workgroups = counts.map(|it| it.map(u64::from).iter().product());
+        let format = program.format().filter(|it| it.has_shadow());
+        let stretch = format.map(|it| {
+            self.shadow
+                .reserve(it, launch, workgroups, resources, encoder)
+        });
+        self.stretch = stretch.transpose()?;
+        Ok(())
     }
 
     /// Gives the launch that was just encoded its late checks, and keeps `check` if there are any.
@@ -122,16 +148,21 @@ impl Checker {
                 wanted: self.sample(counter, 4, resources, encoder)?,
             });
         }
-        if let (Some(logs), Some(checked)) = (&mut self.logs, &built.checked)
-            && let Ok(Some(format)) = &checked.log
+        if let Some(logs) = &mut self.logs
+            && let Some(format) = built.checked.as_ref().and_then(|it| it.format())
         {
             let prints = match logs.used() {
                 ..FRAME_PRINT_BYTES => self.prints_per_dispatch,
                 _ => 0,
             };
             let region = logs.reserve(format.bytes(prints))?;
+            let shadow = self.stretch.take();
+            let offsets = [region.offset]
+                .into_iter()
+                .chain(shadow.as_ref().map(|it| it.offset));
+            let group = logs.bind_group(region, shadow.as_ref())?;
             encoder.amend_last_dispatch(Extras {
-                second_group: Some((logs.bind_group(region)?, region.offset as u32)),
+                second_group: Some((group, offsets.map(|it| it as u32).collect())),
                 ..Extras::default()
             });
             check.log = Some(region);
@@ -172,6 +203,10 @@ impl Checker {
         let late_checks = std::mem::take(&mut self.late_checks);
         let samples = std::mem::take(&mut self.samples);
         self.sampled.clear();
+        if let Some(logs) = &mut self.logs {
+            self.shadow.end_submit(commands.is_ok());
+            logs.keep_only(self.shadow.buffer());
+        }
         let (blocks, commands) = (blocks.transpose()?, commands?);
         if !late_checks.is_empty() {
             self.in_flight.push_back(CheckedSubmit {
@@ -216,9 +251,10 @@ impl Checker {
         }
     }
 
-    /// The GPU memory of checked mode's logs.
+    /// The GPU memory of checked mode's logs and shadow.
     pub(crate) fn log_bytes(&self) -> u64 {
         self.logs.as_ref().map_or(0, Logs::gpu_bytes)
+            + self.shadow.buffer().map_or(0, wgpu::Buffer::size)
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use wgpu::BufferUsages;
 
+use super::shadow::Stretch;
 use crate::device::catch_errors;
 use crate::encode::{FrameEncoder, StagingBelt, Transfer, new_buffer};
 use crate::model::{GpuError, Rows};
@@ -13,21 +14,25 @@ use crate::staging::{Contents, MAX_PIECE_BYTES, Readback};
 
 const BLOCK_BYTES: u64 = 1 << 20;
 
+/// A block forgets its bind groups when it has this many.
+const MAX_BIND_GROUPS: usize = 256;
+
 pub(super) struct Logs {
     device: wgpu::Device,
-    layout: wgpu::BindGroupLayout,
     alignment: u64,
     blocks: Vec<Block>,
     /// The block being filled. Later blocks are empty.
     current: usize,
     used: u64,
+    /// The shadow buffer that the bind groups hold.
+    shadow: Option<wgpu::Buffer>,
 }
 
 struct Block {
     buffer: wgpu::Buffer,
     used: u64,
-    /// The bind groups, by the size of the log.
-    bind_groups: FxHashMap<u64, wgpu::BindGroup>,
+    /// The bind groups, by the sizes of the log and of the shadow.
+    bind_groups: FxHashMap<(u64, Option<u64>), wgpu::BindGroup>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,11 +53,11 @@ impl Logs {
     pub(super) fn new(device: &wgpu::Device) -> Self {
         Self {
             device: device.clone(),
-            layout: log_layout(device),
             alignment: device.limits().min_storage_buffer_offset_alignment.into(),
             blocks: Vec::new(),
             current: 0,
             used: 0,
+            shadow: None,
         }
     }
 
@@ -86,26 +91,55 @@ impl Logs {
         })
     }
 
-    /// The bind group of a log, which takes the region's offset as a dynamic offset.
-    pub(super) fn bind_group(&mut self, region: LogRegion) -> Result<wgpu::BindGroup, GpuError> {
-        let block = &mut self.blocks[region.block];
-        if let Some(bind_group) = block.bind_groups.get(&region.size) {
+    /// Drops the bind groups that hold any other shadow buffer.
+    pub(super) fn keep_only(&mut self, shadow: Option<&wgpu::Buffer>) {
+        if self.shadow.as_ref() != shadow {
+            self.shadow = shadow.cloned();
+            self.blocks
+                .iter_mut()
+                .for_each(|it| it.bind_groups.retain(|sizes, _| sizes.1.is_none()));
+        }
+    }
+
+    /// The bind group of a log and a shadow, which takes their offsets as dynamic offsets.
+    pub(super) fn bind_group(
+        &mut self,
+        region: LogRegion,
+        shadow: Option<&Stretch>,
+    ) -> Result<wgpu::BindGroup, GpuError> {
+        if let Some(shadow) = shadow {
+            self.keep_only(Some(&shadow.buffer));
+        }
+        let (block, sizes) = (
+            &mut self.blocks[region.block],
+            (region.size, shadow.map(|it| it.size)),
+        );
+        if let Some(bind_group) = block.bind_groups.get(&sizes) {
             return Ok(bind_group.clone());
         }
+        let buffers = [(&block.buffer, region.size)]
+            .into_iter()
+            .chain(shadow.map(|it| (&it.buffer, it.size)));
+        let entries = buffers
+            .zip(0..)
+            .map(|((buffer, size), binding)| wgpu::BindGroupEntry {
+                binding,
+                resource: wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                    buffer,
+                    offset: 0,
+                    size: wgpu::BufferSize::new(size),
+                }),
+            });
         let descriptor = wgpu::BindGroupDescriptor {
             label: Some("log"),
-            layout: &self.layout,
-            entries: &[wgpu::BindGroupEntry {
-                binding: 0,
-                resource: wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                    buffer: &block.buffer,
-                    offset: 0,
-                    size: wgpu::BufferSize::new(region.size),
-                }),
-            }],
+            layout: &log_layout(&self.device, shadow.is_some()),
+            entries: &Vec::from_iter(entries),
         };
         let bind_group = catch_errors(&self.device, || self.device.create_bind_group(&descriptor))?;
-        block.bind_groups.insert(region.size, bind_group.clone());
+        if block.bind_groups.len() == MAX_BIND_GROUPS {
+            block.bind_groups.clear();
+        }
+        block.bind_groups.insert(sizes, bind_group.clone());
         Ok(bind_group)
     }
 

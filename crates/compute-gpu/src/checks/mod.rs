@@ -4,6 +4,7 @@ mod checker;
 mod logs;
 mod mark_table;
 mod marks;
+mod shadow;
 mod verdict;
 
 pub(crate) use checker::Checker;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use compute_wgsl::Shader;
+use compute_wgsl::{Findings, LogFormat, Shader};
 use smallvec::SmallVec;
 
 use super::logs::LogRegion;
@@ -59,6 +59,8 @@ pub(super) struct Answers {
 pub(super) struct Verdict {
     messages: Messages,
     failure: Option<Arc<FailureReason>>,
+    /// The checks that the dispatch was too large for.
+    left_out: Vec<&'static str>,
 }
 
 impl LateCheck {
@@ -84,8 +86,14 @@ impl LateCheck {
         let too_many = counts
             .copied()
             .filter(|counts: &[u32; 3]| counts.iter().any(|&count| count > limit));
+        let format = self.checked.as_ref().and_then(|it| it.format());
+        let read = |(format, log): (&LogFormat, LogRegion)| {
+            format.findings(log.of(&answers.blocks), |id| self.as_main_saw(id))
+        };
+        let mut findings = format.zip(self.log).map(read).unwrap_or_default();
+        let left_out = std::mem::take(&mut findings.left_out);
         let messages = match &self.checked {
-            Some(program) => self.messages(program, answers, too_many, limit),
+            Some(program) => self.messages(program, findings, too_many, limit),
             None => Messages::default(),
         };
         let overflow = |append: &Append| {
@@ -103,6 +111,7 @@ impl LateCheck {
             .or_else(|| self.appends.iter().find_map(overflow));
         Verdict {
             messages,
+            left_out,
             failure: failure.map(|error| FailureReason::new(error, None)),
         }
     }
@@ -111,7 +120,7 @@ impl LateCheck {
     fn messages(
         &self,
         program: &Instrumented,
-        answers: &Answers,
+        findings: Findings,
         too_many: Option<[u32; 3]>,
         limit: u32,
     ) -> Messages {
@@ -122,18 +131,20 @@ impl LateCheck {
             line,
             invocation,
             text,
+            other: None,
+            count: 1,
             source: program.source,
             old: false,
         };
-        let mut messages = Messages::default();
-        if let (Some(log), Ok(Some(format))) = (self.log, &program.log) {
-            let (reports, dropped) = format.read(log.of(&answers.blocks));
-            messages.dropped = dropped;
-            messages.list.extend(reports.into_iter().map(|report| {
-                let id = self.as_main_saw(report.invocation);
-                message(report.kind, report.file, report.line, id, report.text)
-            }));
-        }
+        let list = findings.reports.into_iter().map(|it| Message {
+            other: it.other,
+            count: it.count,
+            ..message(it.kind, it.file, it.line, it.invocation, it.text)
+        });
+        let mut messages = Messages {
+            list: list.collect(),
+            dropped: findings.dropped,
+        };
         if let Some(counts) = too_many {
             let (file, line) = self.shader.entry_place();
             let text = format!(
@@ -182,7 +193,11 @@ impl LateCheck {
 
     pub(super) fn publish(
         &self,
-        Verdict { messages, failure }: Verdict,
+        Verdict {
+            messages,
+            failure,
+            left_out,
+        }: Verdict,
         round: u64,
         limit: usize,
         outcomes: &mut Outcomes,
@@ -191,6 +206,12 @@ impl LateCheck {
         let shader = &self.desc.identity;
         if let Some(program) = &self.checked {
             self.tell(program, &messages);
+            let always = program.format().into_iter().flat_map(LogFormat::left_out);
+            for reason in always.map(String::as_str).chain(left_out) {
+                outcomes
+                    .notices
+                    .post(NoticeKind::PartlyChecked, shader, &reason);
+            }
         }
         if let Some(failure) = &failure {
             outcomes.notices.post(NoticeKind::Dispatch, shader, failure);

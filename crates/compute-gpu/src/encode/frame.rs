@@ -217,6 +217,12 @@ impl FrameEncoder {
         self.pass.amend_last(extras);
     }
 
+    /// Zeroes the start of a buffer that is no resource, between the work so far and all that follows.
+    pub(crate) fn clear_now(&mut self, buffer: &wgpu::Buffer, size: u64) {
+        self.late.push(Transfer::Clear((buffer.clone(), 0), size));
+        self.end_stage();
+    }
+
     /// Adds a transfer that follows everything so far. Only [`finish`](Self::finish) may come next.
     pub(crate) fn transfer_last(&mut self, transfer: Transfer) {
         self.late.push(transfer);

@@ -42,8 +42,8 @@ pub(crate) enum Counts {
 pub(crate) struct Extras {
     /// A tuned pipeline, in place of the plain one.
     pub(crate) pipeline: Option<wgpu::ComputePipeline>,
-    /// Group 1 and its offset: a checked dispatch's log, or a tuned one's workgroup counts.
-    pub(crate) second_group: Option<(wgpu::BindGroup, u32)>,
+    /// Group 1 and its offsets: a checked dispatch's log and shadow, or a tuned one's workgroup counts.
+    pub(crate) second_group: Option<(wgpu::BindGroup, smallvec::SmallVec<[u32; 2]>)>,
     pub(crate) trial: Option<Trial>,
 }
 
@@ -227,8 +227,8 @@ impl Pass {
                 current = Some(pipeline);
             }
             pass.set_bind_group(0, &state.bind_group, dispatch.params_offset.as_slice());
-            if let Some((group, offset)) = extras.and_then(|it| it.second_group.as_ref()) {
-                pass.set_bind_group(1, group, &[*offset]);
+            if let Some((group, offsets)) = extras.and_then(|it| it.second_group.as_ref()) {
+                pass.set_bind_group(1, group, offsets);
             }
             match &dispatch.counts {
                 &Counts::Direct([x, y, z]) => pass.dispatch_workgroups(x, y, z),

@@ -52,9 +52,11 @@ pub struct Limits {
     /// The folder that remembers which tuned programs were fastest. By default it is `compute/tuning`
     /// in the user's cache folder. With `None`, every run times them anew.
     pub tuning_cache: Option<PathBuf>,
-    /// Checked mode: `zero_assert`, `zero_print` and indices out of range become
+    /// Checked mode: `zero_assert`, `zero_print`, indices out of range, races and NaNs become
     /// [messages](crate::Client::take_messages). It is slower, and turns kernel tuning off.
     pub checked: bool,
+    /// Whether checked mode also checks the shaders of libraries, such as the algorithms.
+    pub checks_libraries: bool,
     /// Whether a [`Failure`](crate::Failure) counts as seen once it is logged, as suits a live
     /// session in which the author watches the log.
     pub logged_failures_are_seen: bool,
@@ -109,6 +111,7 @@ impl Default for Limits {
             kernel_tuning: KernelTuning::default(),
             tuning_cache: dirs::cache_dir().map(|it| it.join("compute").join("tuning")),
             checked: false,
+            checks_libraries: false,
             logged_failures_are_seen: false,
             messages: 4096,
             prints_per_dispatch: 256,

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use compute_wgsl::Shader;
 use serde::Serialize;
 
-pub use compute_wgsl::ReportKind as MessageKind;
+pub use compute_wgsl::{OtherAccess, ReportKind as MessageKind};
 
-/// A print, a failed assertion or an index out of range, from one invocation.
+/// A print, a failed assertion, an index out of range, a race or a NaN, from one invocation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Message {
@@ -25,6 +25,11 @@ pub struct Message {
     pub invocation: [u32; 3],
     /// What was printed, or what failed.
     pub text: String,
+    /// The other access of a race, or the store of a NaN.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other: Option<OtherAccess>,
+    /// How many findings the message stands for. Only races and NaNs are folded into one.
+    pub count: u64,
     /// Whether the shader has been edited since, so that `line` may have moved. Only an inspector
     /// sets this.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -57,7 +62,11 @@ impl fmt::Display for Message {
             f,
             "{file}:{line}: invocation ({x}, {y}, {z}): {}",
             self.text
-        )
+        )?;
+        match self.count {
+            ..2 => Ok(()),
+            count => write!(f, " ({count} times)"),
+        }
     }
 }
 

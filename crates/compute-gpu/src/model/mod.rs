@@ -36,7 +36,7 @@ pub(crate) use import::require;
 pub use launch_error::{Absence, ExtentError, FailureReason, LaunchError};
 pub(crate) use limits::Quota;
 pub use limits::{KernelTuning, LimitError, Limits};
-pub use message::{Message, MessageKind, Messages, SourceHash};
+pub use message::{Message, MessageKind, Messages, OtherAccess, SourceHash};
 pub(crate) use numbers::Numbers;
 pub(crate) use params::{
     GivenParams, NamedValue, ParamWords, carry_params_over, default_params, set_params,

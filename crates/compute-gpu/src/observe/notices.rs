@@ -33,6 +33,8 @@ pub enum NoticeKind {
     DeviceLost,
     /// In checked mode, a shader runs without its checks.
     Unchecked,
+    /// In checked mode, a shader or a dispatch is too large for some of its checks. Nothing fails.
+    PartlyChecked,
     /// A tuned program could not be built. The shader runs without it, and gives the same results.
     Untuned,
 }
@@ -45,6 +47,9 @@ impl fmt::Display for Notice {
             NoticeKind::Dispatch => write!(f, "[compute] dispatch '{subject}' failed: {reason}"),
             NoticeKind::DeviceLost => write!(f, "[compute] {reason}"),
             NoticeKind::Unchecked => write!(f, "[compute] '{subject}' runs unchecked: {reason}"),
+            NoticeKind::PartlyChecked => {
+                write!(f, "[compute] '{subject}' is not checked for {reason}")
+            }
             NoticeKind::Untuned => write!(
                 f,
                 "[compute] '{subject}' runs without a tuned program: {reason}"

@@ -13,7 +13,7 @@ use super::layout::layout_entries;
 use super::state::Version;
 use super::tuning::{Autotuner, Recipe, WinnerCache, first_passes};
 use super::workers::Task;
-use crate::command::{Author, ProgramDesc};
+use crate::command::ProgramDesc;
 use crate::device::catch_errors;
 use crate::encode::create_uniform;
 use crate::model::{CompileError, KernelTuning, Limits};
@@ -63,7 +63,7 @@ impl Builder {
             catch_errors(&self.factory.device, assemble)
         };
         let (checked, built) = match &self.instrumenter {
-            Some(instrumenter) if job.desc.author == Author::Content => {
+            Some(instrumenter) if instrumenter.covers(job.desc.author) => {
                 let with_log = |compiled, log: &_| assemble(compiled, Some(log));
                 let (checked, built) =
                     instrumenter.build(shader, &generated, &compiled, profile, with_log);

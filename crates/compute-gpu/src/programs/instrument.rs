@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::layout::log_layout;
+use crate::command::Author;
 use crate::model::{GpuError, Limits, SourceHash};
 
 /// The most failures in one log, which must fit in a block.
@@ -22,19 +23,32 @@ pub(crate) struct Instrumented {
     pub(crate) told: Mutex<FxHashSet<(Arc<str>, u32)>>,
 }
 
+impl Instrumented {
+    /// The format of the log, if the program writes one.
+    pub(crate) fn format(&self) -> Option<&LogFormat> {
+        self.log.as_ref().ok()?.as_ref()
+    }
+}
+
 pub(super) struct Instrumenter {
-    layout: wgpu::BindGroupLayout,
+    device: wgpu::Device,
     failures: u32,
+    checks_libraries: bool,
     max_storage_buffers: u32,
 }
 
 impl Instrumenter {
     pub(super) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
         Self {
-            layout: log_layout(device),
+            device: device.clone(),
             failures: limits.failures_per_dispatch.clamp(1, MAX_FAILURES),
+            checks_libraries: limits.checks_libraries,
             max_storage_buffers: device.limits().max_storage_buffers_per_shader_stage,
         }
+    }
+
+    pub(super) fn covers(&self, author: Author) -> bool {
+        author == Author::Content || self.checks_libraries
     }
 
     /// Builds a shader with checks. `build` gets the checked module and the layout of group 1.
@@ -63,7 +77,7 @@ impl Instrumenter {
                     self.max_storage_buffers
                 ));
             }
-            let built = build(compiled, &self.layout)
+            let built = build(compiled, &log_layout(&self.device, format.has_shadow()))
                 .map_err(|reason| format!("the device refused it with its checks: {reason}"))?;
             Ok(Some((format, built)))
         };

@@ -80,36 +80,41 @@ fn storage_texture(texture: &StorageTexture) -> BindingType {
     }
 }
 
-/// Group 1 of a checked pipeline. wgpu takes equal layouts for one.
-pub(crate) fn log_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
-    of_one_buffer(
-        device,
-        "log",
-        wgpu::BufferBindingType::Storage { read_only: false },
-    )
+/// Group 1 of a checked pipeline: the log, and the shadow if there is one. wgpu takes equal layouts
+/// for one.
+pub(crate) fn log_layout(device: &wgpu::Device, has_shadow: bool) -> wgpu::BindGroupLayout {
+    let ty = wgpu::BufferBindingType::Storage { read_only: false };
+    of_buffers(device, "log", ty, 1 + u32::from(has_shadow))
 }
 
 /// Group 1 of a tuned pipeline that is given workgroup counts.
 pub(super) fn counts_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
-    of_one_buffer(device, "workgroup counts", wgpu::BufferBindingType::Uniform)
+    of_buffers(
+        device,
+        "workgroup counts",
+        wgpu::BufferBindingType::Uniform,
+        1,
+    )
 }
 
-fn of_one_buffer(
+fn of_buffers(
     device: &wgpu::Device,
     label: &str,
     ty: wgpu::BufferBindingType,
+    count: u32,
 ) -> wgpu::BindGroupLayout {
+    let entry = |binding| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer {
+            ty,
+            has_dynamic_offset: true,
+            min_binding_size: None,
+        },
+        count: None,
+    };
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
         label: Some(label),
-        entries: &[wgpu::BindGroupLayoutEntry {
-            binding: 0,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer {
-                ty,
-                has_dynamic_offset: true,
-                min_binding_size: None,
-            },
-            count: None,
-        }],
+        entries: &Vec::from_iter((0..count).map(entry)),
     })
 }

@@ -142,6 +142,11 @@ impl Engine {
             Extent::Indirect(place) => Some(indirect_source(place, launch, built, resources)?),
             _ => None,
         };
+        if let Some(program) = &built.checked {
+            let counts = indirect.is_none().then_some(validated.counts);
+            self.checker
+                .prepare(program, launch, counts, resources, encoder)?;
+        }
         for &(original, copy) in &plan.copies {
             let [from, to] = [original, original.within(copy)]
                 .map(|it| resources.texture_end(it).map_err(|it| it.reason));

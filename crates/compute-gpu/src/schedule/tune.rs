@@ -91,7 +91,7 @@ impl TuningStep<'_> {
         };
         Ok(Some(Extras {
             pipeline: choice.pipeline.map(|it| it.pipeline.clone()),
-            second_group,
+            second_group: second_group.map(|(group, offset)| (group, smallvec::smallvec![offset])),
             trial: choice.trial,
         }))
     }

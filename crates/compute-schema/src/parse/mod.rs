@@ -4,6 +4,7 @@
 //! A schema that holds a stand-in never leaves this module.
 
 mod binding;
+mod checks;
 mod collisions;
 mod element;
 mod fields;
@@ -30,6 +31,7 @@ const FILE_KEYS: &[&str] = &[
     "workgroup",
     "specialize",
     "determinism",
+    "checks",
 ];
 
 impl Schema {
@@ -103,6 +105,10 @@ fn read_file(root: &Node, source: &str, limits: &Limits, errors: &mut Errors) ->
             .get("workgroup")
             .and_then(|field| workgroup::read(field, errors)),
         determinism: determinism.unwrap_or_default(),
+        checks: fields
+            .get("checks")
+            .and_then(|field| checks::read(field, errors))
+            .unwrap_or_default(),
         states_determinism: determinism.is_some(),
     };
     binding::check_strides(&schema, &binding_fields, errors);

@@ -1,13 +1,14 @@
 //! Checked mode: a second compile, of a text with markers where `zero_assert` and `zero_print`
 //! stood.
 
+use compute_schema::{Slot, SlotKind};
 use naga::Module;
 use naga::valid::ModuleInfo;
 
 use super::plain::{Compiled, run_passes, selected_text};
 use crate::generate::Generated;
 use crate::parse::{Context, on_compile_stack};
-use crate::passes::{self, LOG_FUNCTIONS, LOG_VARIABLE, LogFormat, MARKER_TEXT, Values};
+use crate::passes::{self, LOG_VARIABLES, LogFormat, MARKER_TEXT, Values, Wanted};
 use crate::profile::Profile;
 use crate::syntax::Syntax;
 use crate::text::Diagnostics;
@@ -19,7 +20,8 @@ impl Generated {
     /// [`validate`](Self::validate) gave, and only its module and its sampling change.
     ///
     /// The log is a storage buffer at group 1, binding 0, which starts as zeros and has room for
-    /// `failures` failures.
+    /// `failures` failures. A shader that is too large for all of the checks gets fewer, and its
+    /// format [says so](LogFormat::left_out).
     ///
     /// # Errors
     ///
@@ -30,11 +32,57 @@ impl Generated {
         profile: &Profile,
         failures: u32,
     ) -> Result<Option<(Compiled, LogFormat)>, Diagnostics> {
-        let compile = |context: Context<'_>, mut module, info, values| {
-            let Some(format) = passes::instrument(&context, &mut module, &info, &values, failures)
-            else {
-                return Ok(None);
+        let mut wanted = Wanted {
+            checks: self.shader.checks()?,
+            failures,
+            workgroup_size: plain.workgroup_size,
+        };
+        // Such a shader leans on the device for what is out of range.
+        wanted.checks.bounds &= !self.shader.mode().fills_workgroup_memory;
+        let mut left_out = Vec::new();
+        loop {
+            let errors = match self.with_checks(plain, profile, &wanted) {
+                Ok((mut compiled, mut format)) => {
+                    let is_storage = |slot: &&Slot| matches!(slot.kind, SlotKind::Storage(_));
+                    let spare = (profile.max_storage_buffers as usize)
+                        .saturating_sub(plain.slots.iter().filter(is_storage).count());
+                    if format.has_shadow() && spare < 2 {
+                        wanted.checks.race = false;
+                        left_out.push(
+                            "races, since the device has no storage buffer to spare for them"
+                                .to_owned(),
+                        );
+                        continue;
+                    }
+                    // Cells in workgroup memory must start empty.
+                    compiled.needs_zeroing = true;
+                    format.left_out.append(&mut left_out);
+                    return Ok((!format.is_empty()).then_some((compiled, format)));
+                }
+                Err(errors) => errors,
             };
+            let checks = &mut wanted.checks;
+            let costliest = [(&mut checks.race, "races"), (&mut checks.nan, "NaNs")];
+            let (is_on, name) = costliest
+                .into_iter()
+                .find(|it| *it.0)
+                .ok_or_else(|| errors.clone())?;
+            *is_on = false;
+            left_out.push(format!(
+                "{name}, since with their checks {}",
+                errors.first().message
+            ));
+        }
+    }
+
+    fn with_checks(
+        &self,
+        plain: &Compiled,
+        profile: &Profile,
+        wanted: &Wanted,
+    ) -> Result<(Compiled, LogFormat), Diagnostics> {
+        let compile = |context: Context<'_>, mut module, info, values| {
+            let format = passes::instrument(&context, &mut module, &info, &values, wanted);
             let info = validate::check_module(&context.parsed(&module))?;
             let (module, info) = validate::resolve_overrides(context, module, info)?;
             let compiled = Compiled {
@@ -48,9 +96,9 @@ impl Generated {
                 tuner: plain.tuner.clone(),
                 ..*plain
             };
-            Ok(Some((compiled, format)))
+            Ok((compiled, format))
         };
-        let prelude = passes::checks_prelude(&self.shader, failures);
+        let prelude = passes::checks_prelude(&self.shader, wanted.checks, wanted.failures);
         with_markers(self, &prelude, profile, compile)
     }
 }
@@ -80,7 +128,7 @@ fn with_markers<T: Send>(
         let code = calls.map_or(shader.code()?, |calls| &calls.marked);
         let slots = plain.declared_slots.clone();
         let generated = &Generated::write(shader, slots, code, prelude);
-        let selected = selected_text(generated, &LOG_FUNCTIONS);
+        let selected = selected_text(generated, &passes::log_functions());
         let syntax = Syntax::new(selected.as_ref().unwrap_or(&generated.source));
         let context = Context::new(generated, &syntax, profile);
         Diagnostics::check(validate::check_names(&context))?;
@@ -102,7 +150,8 @@ fn with_markers<T: Send>(
 /// that was left to another entry point.
 fn check_bound(context: &Context<'_>, module: &Module) -> Result<(), Diagnostics> {
     let slots = context.generated.slots();
-    let is_bound = |name: &str| name == LOG_VARIABLE || slots.iter().any(|slot| slot.name == name);
+    let is_bound =
+        |name: &str| LOG_VARIABLES.contains(&name) || slots.iter().any(|slot| slot.name == name);
     let errors = module.global_variables.iter().filter_map(|(handle, global)| {
         let name = global.binding.and(global.name.as_deref())?;
         (!is_bound(name)).then(|| {

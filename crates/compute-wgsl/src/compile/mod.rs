@@ -40,6 +40,7 @@ impl Generated {
     /// The shader is not valid WGSL, or passes a limit of the profile or of its body.
     pub fn validate(&self, profile: &Profile) -> Result<Compiled, Diagnostics> {
         let compiled = compile_plain(self, profile)?;
+        self.shader.checks()?;
         check_calls(self, profile)?;
         Ok(compiled)
     }

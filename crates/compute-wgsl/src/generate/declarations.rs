@@ -22,6 +22,7 @@ pub(super) fn write(
     slots: &[Slot],
     mentioned: &HashSet<&str>,
     declares_camera: bool,
+    prelude: &str,
 ) {
     let holds_camera = |slot: &&Slot| {
         element_of(shader, slot).is_some_and(|it| it.to_string().contains(scene::CAMERA_NAME))
@@ -29,11 +30,17 @@ pub(super) fn write(
     let camera_slot = slots.iter().find(holds_camera);
     let needs_camera =
         !declares_camera && (camera_slot.is_some() || mentioned.contains(scene::CAMERA_NAME));
+    let mut writer = Writer { out, shader };
+    writer.extensions(slots);
+    if !prelude.is_empty() {
+        let file = shader.body().code().main();
+        writer
+            .out
+            .push(prelude, file, Origin::Generated(Position::START));
+    }
     if slots.is_empty() && shader.schema().specialize.is_empty() && !needs_camera {
         return;
     }
-    let mut writer = Writer { out, shader };
-    writer.extensions(slots);
     let path = one_line(&shader.schema_file().path);
     writer
         .out

@@ -18,7 +18,7 @@ pub(crate) use wrapper::FUNCTIONS as EXTENT_FUNCTIONS;
 use crate::profile::Profile;
 use crate::source::Shader;
 use crate::syntax::Syntax;
-use crate::text::{Diagnostic, Diagnostics, MappedText, Origin, SourceFile};
+use crate::text::{Diagnostic, Diagnostics, MappedText, SourceFile};
 
 /// A shader's complete WGSL, with the slots it declares and its source map.
 #[derive(Clone, Debug)]
@@ -63,7 +63,7 @@ impl Shader {
 }
 
 impl Generated {
-    /// `code` stands for the author's, and `prelude` goes between it and the accessors.
+    /// `code` stands for the author's, and `prelude` goes before all other declarations.
     pub(crate) fn write(
         shader: &Shader,
         declared_slots: Vec<Slot>,
@@ -98,10 +98,14 @@ impl Generated {
                 .any(|it| it.globals.contains_key(scene::CAMERA_NAME));
         let mut to_declare = [&slots[..], &unbound[..]].concat();
         to_declare.retain(|slot| !shader.is_complete() || slot.declared_by.is_none());
-        declarations::write(&mut source, shader, &to_declare, &mentioned, has_camera);
-        if !prelude.is_empty() {
-            source.push(prelude, code.main(), Origin::Generated(Position::START));
-        }
+        declarations::write(
+            &mut source,
+            shader,
+            &to_declare,
+            &mentioned,
+            has_camera,
+            prelude,
+        );
         let asks_extent = wrapper::FUNCTIONS.iter().any(|it| mentioned.contains(it));
         let asks_index = syntax
             .as_ref()

@@ -5,9 +5,9 @@ mod checks;
 mod fusion;
 mod overruns;
 
+pub use checks::{Findings, LogFormat, OtherAccess, Report, ReportKind};
 pub(crate) use checks::{
-    LOG_FUNCTIONS, LOG_VARIABLE, MARKER_TEXT, Values, checks_prelude, instrument,
+    LOG_VARIABLES, MARKER_TEXT, Values, Wanted, checks_prelude, instrument, log_functions,
 };
-pub use checks::{LogFormat, Report, ReportKind};
 pub(crate) use fusion::settle_fusion;
 pub(crate) use overruns::contain_overruns;

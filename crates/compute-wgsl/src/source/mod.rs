@@ -4,6 +4,7 @@
 
 mod body;
 mod calls;
+mod checks;
 mod choices;
 mod entry;
 mod format;

@@ -1,105 +1,194 @@
-//! Puts the calls of the log's functions into the author's. The log's functions come first in the
-//! text, and so in the module.
+//! Puts the calls of the log's functions into the author's, and into the accessors. The log's functions
+//! come first in the text, and so in the module.
 
 use std::collections::HashMap;
-use std::mem::take;
+use std::num::NonZeroU32;
 
-use naga::valid::{FunctionInfo, ModuleInfo};
+use compute_schema::Checks;
+use naga::valid::ModuleInfo;
 use naga::{
-    Binding, BuiltIn, Expression, Function, FunctionArgument, Handle, Literal, Module, Scalar,
-    Span, Statement, Type, TypeInner,
+    ArraySize, Binding, BuiltIn, Expression, Function, FunctionArgument, Handle, Literal, Module,
+    Statement, Type, TypeInner,
 };
 
-use super::accessors::Check;
-use super::log::{Indexed, LogFormat, Site, SiteKind};
-use super::places::{Index, Length};
-use super::values::{Value, Values};
-use super::{accessors, places};
-use crate::ir::{self, Builder, Edit};
+use super::accessors::{self, Check};
+use super::bounds::Bounds;
+use super::leaves::Leaves;
+use super::log::{LogFormat, Site, SiteKind};
+use super::nans::{self, Nans};
+use super::races::{self, Races, UsedParts};
+use super::shadow::{Shadow, reached};
+use super::sites::{Scope, Sites};
+use super::texels::Texel;
+use super::values::{Value as CallValue, Values};
+use crate::ir::{self, Builder, Edit, Value};
 use crate::parse::Context;
 use crate::source::{Call, CallKind, MARKER};
-use crate::text::MappedText;
 
 const ENTER: &str = "zero_log_enter";
 const WORD: &str = "zero_log_word";
 const PRINT: &str = "zero_log_print";
-const INDEX: &str = "zero_log_index";
 const ASSERT: &str = "zero_log_assert";
 
-/// The functions that the text declares and only the IR calls.
-pub(crate) const LOG_FUNCTIONS: [&str; 5] = [ENTER, WORD, PRINT, INDEX, ASSERT];
+/// The functions that the text may declare, and that only the IR calls.
+pub(crate) fn log_functions() -> Vec<&'static str> {
+    let own = [ENTER, WORD, PRINT, "zero_log_index", ASSERT];
+    [&own[..], &races::FUNCTIONS, &nans::FUNCTIONS].concat()
+}
 
 /// What is the same for every function.
 struct Shared<'a> {
-    source: &'a MappedText,
-    /// The generated functions.
-    handles: HashMap<String, Handle<Function>>,
-    checks: HashMap<Handle<Function>, Check>,
+    info: &'a ModuleInfo,
+    checks: Checks,
+    accessors: HashMap<Handle<Function>, Check>,
     calls: &'a [Call],
     values: &'a Values,
-    print_words: u32,
     word: Handle<Type>,
 }
 
-/// Adds the checks, and says how to read their log. `None` if there is nothing to check.
+/// What a module is to be checked for.
+pub(crate) struct Wanted {
+    pub(crate) checks: Checks,
+    /// The room for failures in the log.
+    pub(crate) failures: u32,
+    /// The entry point's workgroup size, with its overrides resolved.
+    pub(crate) workgroup_size: [u32; 3],
+}
+
+/// Adds the checks, and says how to read their log.
 pub(crate) fn instrument(
     context: &Context<'_>,
     module: &mut Module,
     info: &ModuleInfo,
     values: &Values,
-    failures: u32,
-) -> Option<LogFormat> {
-    let named = module.functions.iter();
-    let (generated, authors): (Vec<_>, Vec<_>) = named
-        .map(|(handle, function)| (function.name.clone().unwrap_or_default(), handle))
-        .partition(|(name, _)| context.syntax.generates(name));
-    let handles = HashMap::<_, _>::from_iter(generated);
-    let checks = accessors::by_accessor(context.shader()).into_iter();
-    let checks = checks.filter_map(|(name, check)| Some((*handles.get(&name)?, check)));
+    wanted: &Wanted,
+) -> LogFormat {
+    let named = module
+        .functions
+        .iter()
+        .filter_map(|(handle, it)| Some((it.name.clone()?, handle)));
+    let mut sites = Sites {
+        context,
+        generated: named
+            .filter(|(name, _)| context.syntax.generates(name))
+            .collect(),
+        list: Vec::new(),
+    };
+    let accessors = accessors::by_accessor(context.shader()).into_iter();
+    let accessors =
+        accessors.filter_map(|(name, check)| Some((*sites.generated.get(&name)?, check)));
     let calls = context.shader().calls().ok().flatten();
-    let shared = Shared {
-        source: context.syntax.source,
-        checks: checks.collect(),
+    let mut shared = Shared {
+        info,
+        checks: wanted.checks,
+        accessors: accessors.collect(),
         calls: calls.map_or(&[], |calls| &calls.list),
         values,
-        print_words: values.print_words(),
-        word: module.functions[handles[WORD]].arguments[0].ty,
-        handles,
+        word: module.functions[sites.generated[WORD]].arguments[0].ty,
     };
+    shared.checks.nan &= nans::can_store(module, info);
+    let shadow = wanted
+        .checks
+        .race
+        .then(|| Shadow::plan(module, shared.word, context.profile.max_workgroup_bytes));
+    let mut races = shadow.and_then(|shadow| Races::new(module, &sites, shadow));
 
-    let mut sites = Vec::new();
-    let mut edit = |module: &Module, mut function: Function, info, id| {
+    let mut edited = Vec::new();
+    for (handle, function) in reached(module) {
+        let info = handle.map_or(info.get_entry_point(0), |it| &info[it]);
+        let scope = Scope {
+            module,
+            function,
+            info,
+        };
+        let is_authors = !sites.is_generated(function);
         let mut editor = Editor {
             shared: &shared,
-            module,
-            info,
-            id,
+            scope,
+            is_authors,
+            nans: (is_authors && shared.checks.nan)
+                .then(|| Nans::new(scope, shared.info, shared.word)),
+            parts: UsedParts::find(function),
+            races: races.as_mut(),
             sites: &mut sites,
         };
+        let mut function = function.clone();
         ir::rebuild(&mut function, &mut editor);
-        function
-    };
-    for (_, handle) in authors {
-        let function = take(&mut module.functions[handle]);
-        module.functions[handle] = edit(module, function, &info[handle], None);
+        edited.push((handle, function));
     }
-    let mut entry = take(&mut module.entry_points[0].function);
-    let id_type = module.functions[shared.handles[ENTER]].arguments[0].ty;
-    let id = invocation_id(module, &mut entry.arguments, id_type);
-    module.entry_points[0].function = edit(module, entry, info.get_entry_point(0), Some(id));
-    (!sites.is_empty()).then(|| LogFormat::new(sites, failures, shared.print_words))
+    let mut entry = Function::default();
+    for (handle, function) in edited {
+        *handle.map_or(&mut entry, |it| &mut module.functions[it]) = function;
+    }
+    let watching = races.as_ref().filter(|it| !it.lines.is_empty());
+    begin(module, &mut entry, &sites, watching, wanted.workgroup_size);
+    module.entry_points[0].function = entry;
+
+    let mut format = LogFormat::new(sites.list, wanted.failures, values.print_words());
+    if let Some(Races { shadow, lines, .. }) = races {
+        size_near_shadow(module, shadow.near_pairs);
+        format.watch(
+            shadow.regions.into_iter().map(|it| it.watched).collect(),
+            lines,
+        );
+        format.left_out = shadow.left_out;
+    }
+    format
+}
+
+/// Has the entry point say first which invocation it is.
+fn begin(
+    module: &Module,
+    entry: &mut Function,
+    sites: &Sites<'_>,
+    races: Option<&Races>,
+    workgroup_size: [u32; 3],
+) {
+    let triple = module.functions[sites.generated[ENTER]].arguments[0].ty;
+    let mut input = |built_in| find_input(module, &mut entry.arguments, built_in, triple);
+    let id = input(BuiltIn::GlobalInvocationId);
+    let races = races.map(|it| (it, input(BuiltIn::NumWorkGroups)));
+    let mut body = ir::extend(entry, |builder| {
+        let value = |builder: &mut Builder<'_>, (position, member): Input| {
+            let argument = builder.add(Expression::FunctionArgument(position));
+            member.map_or(argument, |member| builder.part(argument, member))
+        };
+        let id = value(builder, id);
+        sites.call(builder, ENTER, [id]);
+        if let Some((races, groups)) = races {
+            let groups = value(builder, groups);
+            races.begin(builder, sites, module, workgroup_size, groups);
+        }
+    });
+    body.append(&mut entry.body);
+    entry.body = body;
+}
+
+/// Gives `zero_log_near` its length, which the text could not know.
+fn size_near_shadow(module: &mut Module, pairs: u32) {
+    let near = module
+        .global_variables
+        .iter_mut()
+        .find(|it| it.1.name.as_deref() == Some("zero_log_near"));
+    if let (Some((_, near)), Some(words)) = (near, NonZeroU32::new(2 * pairs))
+        && let TypeInner::Array { base, stride, .. } = module.types[near.ty].inner
+    {
+        let size = ArraySize::Constant(words);
+        near.ty = ir::intern(&mut module.types, TypeInner::Array { base, size, stride });
+    }
 }
 
 /// An argument's position, and the member if it is a struct.
 type Input = (u32, Option<u32>);
 
 /// A built-in may be declared only once, so one is added only if the author has none.
-fn invocation_id(
+fn find_input(
     module: &Module,
     arguments: &mut Vec<FunctionArgument>,
+    built_in: BuiltIn,
     ty: Handle<Type>,
 ) -> Input {
-    let binding = Some(Binding::BuiltIn(BuiltIn::GlobalInvocationId));
+    let binding = Some(Binding::BuiltIn(built_in));
     for (argument, position) in arguments.iter().zip(0..) {
         if argument.binding == binding {
             return (position, None);
@@ -114,97 +203,120 @@ fn invocation_id(
     (arguments.len() as u32 - 1, None)
 }
 
-struct Editor<'a> {
+struct Editor<'a, 'b> {
     shared: &'a Shared<'a>,
-    module: &'a Module,
-    info: &'a FunctionInfo,
-    /// Where the entry point has its `global_invocation_id`. `None` in any other function.
-    id: Option<Input>,
-    sites: &'a mut Vec<Site>,
+    scope: Scope<'a>,
+    /// Generated code is checked only for races, and those are reported at the author's call.
+    is_authors: bool,
+    nans: Option<Nans<'a>>,
+    parts: UsedParts,
+    races: Option<&'a mut Races>,
+    sites: &'a mut Sites<'b>,
 }
 
-/// A pointer is checked where it is used: merely to take one out of range does no harm.
-impl Edit for Editor<'_> {
-    fn begin(&mut self, builder: &mut Builder<'_>) {
-        if let Some((position, member)) = self.id {
-            let base = builder.add(Expression::FunctionArgument(position));
-            let id = member.map(|index| builder.add(Expression::AccessIndex { base, index }));
-            self.call(builder, ENTER, vec![id.unwrap_or(base)]);
-        }
-    }
-
-    fn expression(
-        &mut self,
-        builder: &mut Builder<'_>,
-        old: Handle<Expression>,
-    ) -> Handle<Expression> {
-        if let Expression::Load { pointer } = builder.old()[old] {
-            self.check_pointer(builder, pointer);
-        }
-        builder.copy(old)
-    }
-
-    fn statement(&mut self, builder: &mut Builder<'_>, mut statement: Statement) {
-        match &statement {
-            Statement::Store { pointer, .. } | Statement::Atomic { pointer, .. } => {
-                self.check_pointer(builder, *pointer);
+impl Edit for Editor<'_, '_> {
+    fn expression(&mut self, builder: &mut Builder<'_>, old: Value) -> Value {
+        if let Some(mut bounds) = self.bounds() {
+            match builder.old()[old] {
+                Expression::Load { pointer } => bounds.pointer(builder, pointer),
+                Expression::Access { base, index } => bounds.value(builder, base, index),
+                ref other => Texel::loaded_by(other)
+                    .into_iter()
+                    .for_each(|it| bounds.texel(builder, it)),
             }
+        }
+        if let Some(races) = &mut self.races {
+            races.expression(builder, self.sites, self.scope, old, &self.parts);
+        }
+        let new = builder.copy(old);
+        if let Some(nans) = &self.nans {
+            nans.expression(builder, self.sites, old, new);
+        }
+        new
+    }
+
+    fn statement(&mut self, builder: &mut Builder<'_>, old: Statement) {
+        if let Some(mut bounds) = self.bounds() {
+            match old {
+                Statement::Store { pointer, .. }
+                | Statement::Atomic { pointer, .. }
+                | Statement::WorkGroupUniformLoad { pointer, .. } => {
+                    bounds.pointer(builder, pointer)
+                }
+                Statement::Call { ref arguments, .. } => {
+                    arguments.iter().for_each(|&it| bounds.pointer(builder, it))
+                }
+                _ => Texel::stored_by(&old)
+                    .into_iter()
+                    .for_each(|it| bounds.texel(builder, it.0)),
+            }
+        }
+        if let Statement::Call {
+            function,
+            ref arguments,
+            ..
+        } = old
+            && self.is_authors
+        {
+            self.before_call(builder, function, arguments);
+        }
+        if let Some(races) = &mut self.races {
+            races.statement(builder, self.sites, self.scope, self.shared.info, &old);
+        }
+        if let Some(nans) = &self.nans {
+            nans.statement(builder, self.sites, &old);
+        }
+        let mut new = old.clone();
+        builder.translate(&mut new);
+        builder.push(new);
+        if let (
+            Some(nans),
             Statement::Call {
                 function,
-                arguments,
+                result: Some(result),
                 ..
-            } => self.before_call(builder, *function, arguments),
-            _ => {}
+            },
+        ) = (&self.nans, old)
+            && self
+                .sites
+                .is_generated(&self.scope.module.functions[function])
+        {
+            nans.result(builder, self.sites, function, result);
         }
-        builder.translate(&mut statement);
-        builder.push(statement);
     }
 }
 
-impl Editor<'_> {
-    fn check_pointer(&mut self, builder: &mut Builder<'_>, pointer: Handle<Expression>) {
-        for step in places::steps(self.module, builder.old(), self.info, pointer) {
-            let site = builder.literal(self.sites.len() as u32);
-            let (span, is_signed) = (
-                builder.old().get_span(step.access),
-                matches!(step.index, Index::Signed(_)),
-            );
-            self.add_bounds_site(span, Indexed::Array(step.path), is_signed);
-            let index = match step.index {
-                Index::Constant(index) => builder.literal(index),
-                Index::Unsigned(index) | Index::Signed(index) => {
-                    let index = builder.new_handle(index);
-                    builder.convert(index, Scalar::U32)
-                }
-            };
-            let length = match step.length {
-                Length::Constant(length) => builder.literal(length),
-                Length::Of(array) => {
-                    let array = builder.new_handle(array);
-                    builder.add(Expression::ArrayLength(array))
-                }
-            };
-            self.call(builder, INDEX, vec![site, index, length]);
-        }
+impl<'b> Editor<'_, 'b> {
+    fn bounds(&mut self) -> Option<Bounds<'_, 'b>> {
+        (self.is_authors && self.shared.checks.bounds).then_some(Bounds {
+            sites: self.sites,
+            scope: self.scope,
+        })
     }
 
     fn before_call(
         &mut self,
         builder: &mut Builder<'_>,
         callee: Handle<Function>,
-        arguments: &[Handle<Expression>],
+        arguments: &[Value],
     ) {
         let shared = self.shared;
-        if let Some(check) = shared.checks.get(&callee) {
-            let mut passed = vec![builder.literal(self.sites.len() as u32)];
-            for indexed in &check.sites {
-                self.add_bounds_site(builder.span(), indexed.clone(), false);
+        if let Some(check) = shared
+            .accessors
+            .get(&callee)
+            .filter(|_| shared.checks.bounds)
+        {
+            let mut passed = vec![builder.literal(self.sites.list.len() as u32)];
+            for indexed in check.sites.iter().cloned() {
+                let is_signed = false;
+                self.sites
+                    .add(builder.span(), SiteKind::Bounds { indexed, is_signed });
             }
             let checked = &arguments[..check.passed];
             passed.extend(checked.iter().map(|&old| builder.new_handle(old)));
             passed.extend(check.constant.map(|constant| builder.literal(constant)));
-            self.call(builder, &check.function, passed);
-        } else if shared.handles.get(MARKER) == Some(&callee)
+            self.sites.call(builder, &check.function, passed);
+        } else if self.sites.generated.get(MARKER) == Some(&callee)
             && let Expression::Literal(Literal::U32(number)) = builder.old()[arguments[0]]
             && let Some(call) = shared.calls.get(number as usize)
         {
@@ -212,58 +324,41 @@ impl Editor<'_> {
         }
     }
 
-    fn log(&mut self, builder: &mut Builder<'_>, call: &Call, values: &[Value]) {
-        let site = builder.literal(self.sites.len() as u32);
+    fn log(&mut self, builder: &mut Builder<'_>, call: &Call, values: &[CallValue]) {
+        let site = builder.literal(self.sites.list.len() as u32);
         let kind = match &call.kind {
             CallKind::Assert(condition) => {
                 let holds = load(builder, values[0]);
-                self.call(builder, ASSERT, vec![site, holds]);
+                self.sites.call(builder, ASSERT, [site, holds]);
                 SiteKind::Assert(condition.clone())
             }
             CallKind::Print(pieces) => {
-                let words = builder.literal(self.shared.print_words);
-                self.call(builder, PRINT, vec![site, words]);
+                let words = builder.literal(self.shared.values.print_words());
+                self.sites.call(builder, PRINT, [site, words]);
                 values.iter().for_each(|&value| self.print(builder, value));
                 SiteKind::Print(pieces.clone(), values.iter().map(|it| it.ty).collect())
             }
         };
-        self.sites.push(Site::new(call.anchor.clone(), kind));
+        self.sites.list.push(Site::new(call.anchor.clone(), kind));
     }
 
-    fn print(&self, builder: &mut Builder<'_>, value: Value) {
-        let base = load(builder, value);
-        for index in 0..value.ty.lanes {
-            let lane = match value.ty.lanes {
-                1 => base,
-                _ => builder.add(Expression::AccessIndex { base, index }),
-            };
-            let word = if matches!(value.ty.scalar, Scalar::F32 | Scalar::F16) {
-                let (expr, ty) = (builder.convert(lane, Scalar::F32), self.shared.word);
-                builder.add(Expression::Bitcast { expr, ty })
-            } else {
-                builder.convert(lane, Scalar::U32)
-            };
-            self.call(builder, WORD, vec![word]);
+    fn print(&self, builder: &mut Builder<'_>, value: CallValue) {
+        let leaves = Leaves {
+            module: self.scope.module,
+            splits_vectors: false,
+            word: self.shared.word,
+        };
+        let (whole, lanes) = (
+            load(builder, value),
+            Some(value.ty.lanes).filter(|&it| it > 1),
+        );
+        for word in leaves.words(builder, whole, lanes, value.ty.scalar) {
+            self.sites.call(builder, WORD, [word]);
         }
-    }
-
-    fn add_bounds_site(&mut self, span: Span, indexed: Indexed, is_signed: bool) {
-        let offset = span.to_range().map_or(0, |range| range.start);
-        let anchor = self.shared.source.anchor(offset);
-        let kind = SiteKind::Bounds { indexed, is_signed };
-        self.sites.push(Site::new(anchor, kind));
-    }
-
-    fn call(&self, builder: &mut Builder<'_>, name: &str, arguments: Vec<Handle<Expression>>) {
-        builder.push(Statement::Call {
-            function: self.shared.handles[name],
-            arguments,
-            result: None,
-        });
     }
 }
 
-fn load(builder: &mut Builder<'_>, value: Value) -> Handle<Expression> {
+fn load(builder: &mut Builder<'_>, value: CallValue) -> Value {
     let pointer = builder.add(Expression::LocalVariable(value.variable));
-    builder.add(Expression::Load { pointer })
+    builder.load(pointer)
 }

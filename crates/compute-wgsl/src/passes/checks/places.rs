@@ -1,8 +1,9 @@
-//! The indices on the way from a storage binding to the place that a pointer names.
+//! The indices on the way from a variable to the place that a pointer names.
 
 use compute_schema::text::truncate;
-use naga::valid::FunctionInfo;
-use naga::{AddressSpace, Arena, ArraySize, Expression, Handle, Module, ScalarKind, TypeInner};
+use naga::{ArraySize, Expression, Handle, TypeInner};
+
+use super::sites::Scope;
 
 /// One `[...]` that could be out of range.
 pub(super) struct Step {
@@ -16,8 +17,7 @@ pub(super) struct Step {
 
 pub(super) enum Index {
     Constant(u32),
-    Unsigned(Handle<Expression>),
-    Signed(Handle<Expression>),
+    Computed(Handle<Expression>),
 }
 
 pub(super) enum Length {
@@ -26,34 +26,31 @@ pub(super) enum Length {
     Of(Handle<Expression>),
 }
 
-/// Outermost first. Empty unless the pointer leads into storage.
-pub(super) fn steps(
-    module: &Module,
-    expressions: &Arena<Expression>,
-    info: &FunctionInfo,
-    pointer: Handle<Expression>,
-) -> Vec<Step> {
-    let type_of = |expression: Handle<Expression>| info[expression].ty.inner_with(&module.types);
+/// The name of a variable or a parameter.
+pub(super) fn name_of(scope: Scope<'_>, named: Handle<Expression>) -> Option<String> {
+    match scope.function.expressions[named] {
+        Expression::GlobalVariable(global) => scope.module.global_variables[global].name.clone(),
+        Expression::LocalVariable(local) => scope.function.local_variables[local].name.clone(),
+        Expression::FunctionArgument(at) => scope.function.arguments[at as usize].name.clone(),
+        _ => None,
+    }
+}
+
+/// Outermost first. Empty unless `pointer` is one.
+pub(super) fn steps(scope: Scope<'_>, pointer: Handle<Expression>) -> Vec<Step> {
+    let (module, type_of) = (scope.module, |it| scope.type_of(it));
     let (mut chain, mut at) = (Vec::new(), pointer);
-    // No function of a valid module takes a pointer into storage, so each such chain starts at the binding.
-    let global = loop {
-        let (base, index) = match expressions[at] {
+    while type_of(at).pointer_space().is_some() {
+        let (base, index) = match scope.function.expressions[at] {
             Expression::AccessIndex { base, index } => (base, Index::Constant(index)),
-            Expression::Access { base, index } => match type_of(index).scalar_kind() {
-                Some(ScalarKind::Sint) => (base, Index::Signed(index)),
-                _ => (base, Index::Unsigned(index)),
-            },
-            Expression::GlobalVariable(global) => break &module.global_variables[global],
-            _ => return Vec::new(),
+            Expression::Access { base, index } => (base, Index::Computed(index)),
+            _ => break,
         };
         chain.push((at, base, index));
         at = base;
-    };
-    if !matches!(global.space, AddressSpace::Storage { .. }) {
-        return Vec::new();
     }
 
-    let mut path = global.name.clone().unwrap_or_default();
+    let mut path = name_of(scope, at).unwrap_or_default();
     let mut steps = Vec::new();
     for (access, base, index) in chain.into_iter().rev() {
         let indexed = match type_of(base) {

@@ -1,0 +1,133 @@
+//! The texel that a `textureLoad` or a `textureStore` names.
+
+use naga::{Expression, ImageDimension, ImageQuery, Scalar, Statement, TypeInner};
+
+use super::sites::Scope;
+use crate::ir::{Builder, Value};
+
+/// Its handles are those of the old function.
+#[derive(Clone, Copy)]
+pub(super) struct Texel {
+    pub(super) image: Value,
+    coordinate: Value,
+    layer: Option<Value>,
+    pub(super) level: Option<Value>,
+}
+
+/// One of a texel's coordinates, or its layer.
+pub(super) struct Axis {
+    pub(super) name: &'static str,
+    /// What the length is called.
+    pub(super) measure: &'static str,
+    /// The old expression that the index is, or is a lane of.
+    pub(super) old: Value,
+    /// A `u32`, so a negative index is a large one.
+    pub(super) index: Value,
+    pub(super) length: Value,
+}
+
+impl Texel {
+    pub(super) fn loaded_by(expression: &Expression) -> Option<Self> {
+        let &Expression::ImageLoad {
+            image,
+            coordinate,
+            array_index: layer,
+            level,
+            ..
+        } = expression
+        else {
+            return None;
+        };
+        Some(Self {
+            image,
+            coordinate,
+            layer,
+            level,
+        })
+    }
+
+    /// The texel, and the value.
+    pub(super) fn stored_by(statement: &Statement) -> Option<(Self, Value)> {
+        let &Statement::ImageStore {
+            image,
+            coordinate,
+            array_index: layer,
+            value,
+        } = statement
+        else {
+            return None;
+        };
+        Some((
+            Self {
+                image,
+                coordinate,
+                layer,
+                level: None,
+            },
+            value,
+        ))
+    }
+
+    pub(super) fn axes(self, builder: &mut Builder<'_>, scope: Scope<'_>) -> Vec<Axis> {
+        const NAMES: [(&str, &str); 3] = [("x", "width"), ("y", "height"), ("z", "depth")];
+        let [image, coordinate] = [self.image, self.coordinate].map(|it| builder.new_handle(it));
+        let (level, coordinate) = (
+            self.level.map(|it| builder.new_handle(it)),
+            builder.convert(coordinate, Scalar::U32),
+        );
+        let mut lengths = lengths(builder, image, scope.type_of(self.image), level);
+        let layers = self.layer.and_then(|old| Some((old, lengths.pop()?)));
+        let is_row = lengths.len() == 1;
+        let axes = (0..)
+            .zip(lengths)
+            .zip(NAMES)
+            .map(|((lane, length), (name, measure))| Axis {
+                name,
+                measure,
+                old: self.coordinate,
+                index: if is_row {
+                    coordinate
+                } else {
+                    builder.part(coordinate, lane)
+                },
+                length,
+            });
+        let mut axes = Vec::from_iter(axes);
+        if let Some((old, length)) = layers {
+            let layer = builder.new_handle(old);
+            axes.push(Axis {
+                name: "layer",
+                measure: "layer count",
+                old,
+                index: builder.convert(layer, Scalar::U32),
+                length,
+            });
+        }
+        axes
+    }
+}
+
+/// A texture's size along each of its axes, and then its layers if it is an array.
+pub(super) fn lengths(
+    builder: &mut Builder<'_>,
+    image: Value,
+    ty: &TypeInner,
+    level: Option<Value>,
+) -> Vec<Value> {
+    let mut ask = |query| builder.add(Expression::ImageQuery { image, query });
+    let size = ask(ImageQuery::Size { level });
+    let layers =
+        matches!(ty, TypeInner::Image { arrayed: true, .. }).then(|| ask(ImageQuery::NumLayers));
+    let sides = match ty {
+        TypeInner::Image {
+            dim: ImageDimension::D1,
+            ..
+        } => vec![size],
+        TypeInner::Image {
+            dim: ImageDimension::D3,
+            ..
+        } => [0, 1, 2].map(|it| builder.part(size, it)).into(),
+        _ => [0, 1].map(|it| builder.part(size, it)).into(),
+    };
+    sides.into_iter().chain(layers).collect()
+}
