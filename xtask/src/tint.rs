@@ -17,7 +17,7 @@ const SETTING: &str = "COMPUTE_WGSL_FOLDER";
 const TESTS: &str = "portable_wgsl";
 
 /// The subfolders that the tests fill.
-const GROUPS: [&str; 9] = [
+const GROUPS: [&str; 10] = [
     "algorithms",
     "builtin",
     "complete",
@@ -26,6 +26,7 @@ const GROUPS: [&str; 9] = [
     "plain",
     "run",
     "launch",
+    "seeded",
     "software-rays",
 ];
 
@@ -39,7 +40,7 @@ const RENDER_SHADERS: [&str; 3] = [
     "crates/compute-window/src/sprites.wgsl",
 ];
 
-/// A shader that Tint must refuse. One of [`TESTS`] shows that naga accepts it.
+/// A shader that Tint must refuse. One of [`TESTS`] shows that naga compiles it.
 const REFUSED: &str = "fixtures/tint/divergent_barrier.wgsl";
 const REFUSAL: &str = "'workgroupBarrier' must only be called from uniform control flow";
 
@@ -78,7 +79,7 @@ fn write_texts(repo: &Repo, folder: &Path) -> Result<()> {
     process::run_aside(
         repo.cargo("test")
             .args(["--workspace", "--locked", "--quiet"])
-            .args(["--lib", "--test", "assets", TESTS])
+            .args(["--lib", "--test", "assets", "--test", "wgsl", TESTS])
             .env(SETTING, folder),
     )
 }

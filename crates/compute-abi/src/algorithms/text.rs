@@ -429,8 +429,9 @@ mod tests {
         for (index, step) in portable_steps().into_iter().enumerate() {
             let shader = step.shader(&Shape::PORTABLE).unwrap();
             let generated = shader.generate(&profile).unwrap();
-            if let Err(errors) = generated.validate(&profile) {
-                panic!("{step:?}: {errors}");
+            match generated.validate(&profile) {
+                Ok(compiled) => assert_eq!(compiled.unportable, [], "{step:?}"),
+                Err(errors) => panic!("{step:?}: {errors}"),
             }
             if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
                 let name = format!("{}_{index}", step.name().replace(' ', "_"));

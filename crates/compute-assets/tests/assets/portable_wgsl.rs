@@ -37,8 +37,10 @@ fn keep(group: &str, name: &str, generated: &Generated) -> Compiled {
         let path = Path::new(&folder).join(format!("{group}/{name}.wgsl"));
         fs::write(path, generated.text()).unwrap();
     }
-    (generated.validate(&Profile::portable()))
-        .unwrap_or_else(|errors| panic!("{group} {name}: {errors}"))
+    let compiled = (generated.validate(&Profile::portable()))
+        .unwrap_or_else(|errors| panic!("{group} {name}: {errors}"));
+    assert_eq!(compiled.unportable, [], "{group} {name}");
+    compiled
 }
 
 /// Every combination of options. Source parameters keep their defaults.
@@ -157,9 +159,10 @@ fn the_complete_wgsl_is_valid() {
 }
 
 #[test]
-fn naga_accepts_the_barrier_that_tint_must_refuse() {
+fn the_barrier_that_tint_must_refuse_compiles_and_is_unportable() {
     let path = repository().join("fixtures/tint/divergent_barrier.wgsl");
-    complete(&path).compile(&Profile::portable()).unwrap();
+    let compiled = complete(&path).compile(&Profile::portable()).unwrap();
+    assert_eq!(compiled.unportable.len(), 1);
 }
 
 #[test]

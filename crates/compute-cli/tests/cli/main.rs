@@ -15,6 +15,7 @@ mod manual;
 mod nbody;
 mod new;
 mod pack;
+mod portability;
 mod rasterizer;
 mod report;
 mod resources;

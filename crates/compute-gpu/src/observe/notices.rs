@@ -35,6 +35,8 @@ pub enum NoticeKind {
     Unchecked,
     /// A tuned program could not be built. The shader runs without it, and gives the same results.
     Untuned,
+    /// A shader runs, though WebGPU refuses it, as for a barrier that only some invocations reach.
+    Unportable,
 }
 
 impl fmt::Display for Notice {
@@ -49,6 +51,10 @@ impl fmt::Display for Notice {
                 f,
                 "[compute] '{subject}' runs without a tuned program: {reason}"
             ),
+            NoticeKind::Unportable => write!(
+                f,
+                "[compute] '{subject}' runs, but WebGPU would refuse it: {reason}"
+            ),
             NoticeKind::Device => write!(f, "[compute] the device refused '{subject}': {reason}"),
         }
     }
@@ -58,6 +64,8 @@ impl fmt::Display for Notice {
 pub(crate) struct Notices {
     limit: usize,
     seen: FxHashMap<Arc<str>, FxHashSet<u64>>,
+    /// The reasons that are never forgotten, since each kind of call compiles the shader again.
+    unportable: FxHashSet<u64>,
     fresh: Vec<Notice>,
 }
 
@@ -66,6 +74,7 @@ impl Notices {
         Self {
             limit,
             seen: FxHashMap::default(),
+            unportable: FxHashSet::default(),
             fresh: Vec::new(),
         }
     }
@@ -76,12 +85,12 @@ impl Notices {
             // Further lines are a compile's excerpt, which that compile's own notice has shown.
             reason.truncate(reason.find('\n').unwrap_or(reason.len()));
         }
-        // Resources come and go without end, so their notices share one bounded set.
-        let group = match kind {
-            NoticeKind::Device => "".into(),
-            _ => subject.clone(),
+        let seen = match kind {
+            // Resources come and go without end, so their notices share one bounded set.
+            NoticeKind::Device => self.seen.entry("".into()).or_default(),
+            NoticeKind::Unportable => &mut self.unportable,
+            _ => self.seen.entry(subject.clone()).or_default(),
         };
-        let seen = self.seen.entry(group).or_default();
         let text = format!("{subject} {reason}");
         if seen.len() < self.limit && seen.insert(fingerprint(kind, &text)) {
             let notice = Notice {

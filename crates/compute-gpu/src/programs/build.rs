@@ -122,7 +122,11 @@ impl Builder {
         let params_uniform =
             || create_uniform(device, &job.desc.identity, schema.params_size().into());
         let features = device.features();
+        let unportable = (compiled.unportable.iter())
+            .filter(|_| job.desc.author == Author::Content)
+            .map(|error| error.to_string().replacen(": error: ", ": ", 1));
         BuiltProgram {
+            unportable: unportable.collect(),
             desc: job.desc.clone(),
             shader: shader.clone(),
             slots: compiled.slots,

@@ -36,6 +36,8 @@ pub(crate) struct BuiltProgram {
     /// What tuning has done for all of the pipelines, unless it is off.
     pub(crate) tuning: Option<SharedTuningReport>,
     pub(crate) params_uniform: Option<wgpu::Buffer>,
+    /// Why WebGPU would refuse the shader. A library answers for its own shaders, and has none.
+    pub(crate) unportable: Vec<String>,
     /// What checked mode knows of the program. A library's shaders are never checked.
     pub(crate) checked: Option<Arc<Instrumented>>,
 }

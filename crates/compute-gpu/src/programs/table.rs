@@ -305,6 +305,10 @@ impl ProgramEntry {
                 let notices = &mut outcomes.notices;
                 notices.post(NoticeKind::Unchecked, identity, reason);
             }
+            for reason in resident.iter().flat_map(|it| &it.built.unportable) {
+                let notices = &mut outcomes.notices;
+                notices.post(NoticeKind::Unportable, identity, reason);
+            }
             let tuning = resident.and_then(|it| it.built.tuning.as_ref());
             if let Some(reason) = tuning.and_then(|it| it.lock().failure.clone()) {
                 outcomes

@@ -44,6 +44,7 @@ impl Generated {
                 listed_slots: plain.listed_slots.clone(),
                 buffers: plain.buffers.clone(),
                 entry_point: context.entry_point().to_owned(),
+                unportable: plain.unportable.clone(),
                 usage: plain.usage.clone(),
                 tuner: plain.tuner.clone(),
                 ..*plain

@@ -10,7 +10,7 @@ use crate::layout::BufferLayout;
 use crate::parse::{Context, on_compile_stack};
 use crate::profile::Profile;
 use crate::syntax::Syntax;
-use crate::text::{Diagnostics, MappedText};
+use crate::text::{Diagnostic, Diagnostics, MappedText};
 use crate::tuning::Tuner;
 use crate::workarounds::{self, Variables, with_workarounds};
 use crate::{passes, validate};
@@ -40,6 +40,9 @@ pub struct Compiled {
     pub needs_zeroing: bool,
     /// The bindings, params, functions and structs that the entry point really touches.
     pub usage: ShaderUsage,
+    /// The errors that WebGPU would give, though the module runs here: barriers and subgroup
+    /// operations in control flow that is not uniform, and aliased pointer arguments.
+    pub unportable: Vec<Diagnostic>,
     /// Makes faster modules that give the same results.
     pub tuner: Tuner,
     /// Whether the entry point needs all of a workgroup's invocations.
@@ -76,7 +79,9 @@ pub(super) fn selected_text(generated: &Generated, also: &[&str]) -> Option<Mapp
 
 fn compile_text(context: Context<'_>) -> Result<Compiled, Diagnostics> {
     let generated = context.generated;
-    let module = validate::parse_entry_point(context)?;
+    let mut module = validate::parse_as_written(context)?;
+    let unportable = analysis::unportable(&context.parsed(&module));
+    workarounds::specialize_callees(context, &mut module)?;
     let parsed = context.parsed(&module);
     validate::check_globals(&parsed)?;
     validate::check_atomics(&parsed)?;
@@ -93,6 +98,7 @@ fn compile_text(context: Context<'_>) -> Result<Compiled, Diagnostics> {
         listed_slots: lists_more.then(|| generated.declared_slots.clone()),
         cooperates: analysis::cooperates(&module, &info),
         buffers,
+        unportable,
         entry_point: generated.entry_point().to_owned(),
         workgroup_size: module.entry_points[0].workgroup_size,
         needs_zeroing: !generated.shader.mode().fills_workgroup_memory,

@@ -29,6 +29,7 @@ impl Shader {
     /// # Errors
     ///
     /// Each error is reported once. Unless every variant has it, a note gives the first that does.
+    /// What is [unportable](crate::Compiled::unportable) is an error here.
     pub fn check_variants(&self, profile: &Profile) -> Result<(), Diagnostics> {
         let schema = self.schema();
         let mut options: Vec<(&str, Vec<String>)> = Vec::new();
@@ -77,6 +78,7 @@ impl Shader {
             .filter_map(|shader| {
                 shader
                     .and_then(|it| it.with_trial_overrides().compile(profile))
+                    .and_then(|it| Diagnostics::check(it.unportable))
                     .err()
             });
         Vec::from_iter(errors.flatten().take(MAX_REPORTED)).into_iter()

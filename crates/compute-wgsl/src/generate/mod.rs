@@ -13,7 +13,8 @@ use compute_schema::{Binding, Position, STORAGE_BUDGET, Slot, SlotKind};
 
 pub(crate) use accessors::fill;
 pub use scene::{MESH_TREE_DEPTH, OBJECT_TREE_DEPTH};
-pub(crate) use wrapper::FUNCTIONS as EXTENT_FUNCTIONS;
+pub(crate) use spellings::{SUBGROUP_FILTER, SUBGROUP_RULE};
+pub(crate) use wrapper::{EXTENT_VARIABLE, FUNCTIONS as EXTENT_FUNCTIONS};
 
 use crate::profile::Profile;
 use crate::source::Shader;

@@ -8,6 +8,12 @@ use crate::text::MappedText;
 const ELECT: &str = "subgroupElect";
 const PREFIX_SUM: &str = "subgroupExclusiveAdd";
 
+/// The diagnostic rule for subgroup operations in control flow that is not uniform.
+pub(crate) const SUBGROUP_RULE: &str = "subgroup_uniformity";
+
+/// The comment that stands for a statement's filter, if that makes the rule less than an error.
+pub(crate) const SUBGROUP_FILTER: &str = "/* zero: subgroup_uniformity is off */";
+
 /// The code without `subgroupElect()` and without `@diagnostic` on statements, unless it has neither.
 pub(super) fn for_naga(code: &MappedText) -> Option<MappedText> {
     if !code.text().contains(ELECT) && !code.text().contains("diagnostic") {
@@ -43,5 +49,7 @@ fn diagnostic_filter(syntax: &Syntax<'_>, token: usize) -> Option<(Range<usize>,
         syntax.tokens[at].kind == Kind::Word || matches!(syntax.text_at(at), "," | ".")
     };
     let close = (token + 3..syntax.tokens.len()).find(|at| !is_argument(at))?;
-    (syntax.text_at(close) == ")").then(|| (syntax.span(token..close + 1), " ".to_owned()))
+    let is_off = syntax.text_at(token + 3) != "error" && syntax.text_at(token + 5) == SUBGROUP_RULE;
+    let left = if is_off { SUBGROUP_FILTER } else { " " };
+    (syntax.text_at(close) == ")").then(|| (syntax.span(token..close + 1), left.to_owned()))
 }

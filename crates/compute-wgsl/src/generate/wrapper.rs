@@ -18,6 +18,9 @@ use crate::text::{MappedText, Origin, SourceFile};
 /// The functions whose use calls for the wrapper.
 pub(crate) const FUNCTIONS: [&str; 2] = ["zero_extent", "zero_n"];
 
+/// The private variable that holds a plain dispatch's extent.
+pub(crate) const EXTENT_VARIABLE: &str = "zero_size";
+
 /// The built-ins of `linear_indexing`, which naga lacks and the wrapper computes.
 pub(super) const LINEAR_INDICES: [&str; 2] = ["global_invocation_index", "workgroup_index"];
 
@@ -273,7 +276,7 @@ impl Writer<'_> {
     /// Ends the signature, and sets the extent for a plain dispatch.
     fn set_extent(&mut self, main: &Main, declared: &mut Parameters) {
         let groups = self.builtin("num_workgroups", "zero_groups", declared);
-        self.push(&format!(") {{\n    zero_size = {groups} * "));
+        self.push(&format!(") {{\n    {EXTENT_VARIABLE} = {groups} * "));
         self.workgroup_size(main);
         self.push(";\n");
     }

@@ -26,8 +26,15 @@ use crate::workarounds::specialize_callees;
 use explain::{override_error, validation_error};
 use workgroup::check_workgroup;
 
-/// Parses the context's text to a module whose only entry point is the shader's.
+/// [`parse_as_written`], without the pointer parameters that naga refuses.
 pub(crate) fn parse_entry_point(context: Context<'_>) -> Result<Module, Diagnostic> {
+    let mut module = parse_as_written(context)?;
+    specialize_callees(context, &mut module)?;
+    Ok(module)
+}
+
+/// Parses the context's text to a module whose only entry point is the shader's.
+pub(crate) fn parse_as_written(context: Context<'_>) -> Result<Module, Diagnostic> {
     let mut module = parse::parse(&context)?;
     let name = context.entry_point();
     module
@@ -39,7 +46,6 @@ pub(crate) fn parse_entry_point(context: Context<'_>) -> Result<Module, Diagnost
     if context.is_complete() {
         renumber(&mut module, context.generated.slots());
     }
-    specialize_callees(context, &mut module)?;
     Ok(module)
 }
 

@@ -15,6 +15,8 @@ mod limits;
 mod mutations;
 mod naga_faults;
 mod params;
+mod portability;
+mod portability_seeds;
 mod profiles;
 mod run;
 mod strides;
