@@ -422,6 +422,44 @@ mod tests {
         steps
     }
 
+    /// A look-back branches on what a subgroup has agreed on, which WGSL's rule for subgroup
+    /// operations cannot see. The rules for barriers and aliases hold all the same.
+    #[test]
+    fn the_steps_with_subgroups_keep_their_barriers_uniform() {
+        let shape = Shape {
+            widths: Some([32, 32]),
+            ballot_lanes: Some(32),
+            ..Shape::PORTABLE
+        };
+        let mut profile = Profile::portable();
+        profile.capabilities = compute_wgsl::naga::valid::Capabilities::all();
+        profile.max_workgroup_bytes = 32 << 10;
+        let values = Values {
+            numbers: Numeric::scalar(Scalar::U32),
+            source: Source::Words(1),
+        };
+        let keys = Keys {
+            scalar: Scalar::U32,
+            descending: false,
+            cargo: Cargo::of([&ElementType::u32()]),
+        };
+        let mut steps = vec![Step::CountDigits(keys), Step::Scatter(keys)];
+        for carry in [Carry::Refold, Carry::Given, Carry::LookBack] {
+            let (sum, flags) = (
+                Terms::Values(values.clone(), Op::Add, 1),
+                Terms::Flags(Scalar::U32),
+            );
+            steps.push(Step::Scan(sum, carry));
+            steps.push(Step::Compact(flags, carry, Whole { words: 1 }));
+        }
+        for step in steps {
+            let compiled = step.shader(&shape).unwrap().compile(&profile).unwrap();
+            for error in compiled.unportable {
+                assert!(error.message.contains("its subgroup"), "{step:?}: {error}");
+            }
+        }
+    }
+
     /// `cargo xtask tint` has the texts written out.
     #[test]
     fn every_step_has_portable_wgsl() {

@@ -159,8 +159,8 @@ fn a_long_chain_loses_its_middle_and_many_jumps_cost_little() {
 #[test]
 fn the_deepest_nesting_that_the_limits_allow_is_analysed() {
     let limits = Limits::default();
-    let chain = "if group.x > 0u { x++; } else ".repeat(limits.max_else_if_chain as usize - 1);
-    let depth = limits.max_nesting as usize / 2 - 2;
+    let chain = "if group.x > 0u { x++; } else ".repeat(limits.max_else_if_chain - 1);
+    let depth = limits.max_nesting / 2 - 2;
     let (open, close) = ("while x > 0u {".repeat(depth), "}".repeat(depth));
     let body = format!("var x = 0u; {chain} {{ {open} workgroupBarrier(); x = id.x; {close} }}");
     assert_eq!(found_in("", &body).len(), 1);
