@@ -13,6 +13,7 @@ const SEEDS: u64 = 900;
 const HELPERS: usize = 3;
 
 const DECLARATIONS: &str = "enable subgroups;
+diagnostic(off, chromium.unreachable_code);
 struct Pair { a: u32, b: array<u32, 4> }
 @group(0) @binding(0) var<storage, read_write> written: array<u32>;
 @group(0) @binding(1) var<storage> given: array<u32>;
