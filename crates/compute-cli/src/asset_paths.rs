@@ -108,6 +108,18 @@ pub(crate) fn folder_of(file: &Path) -> &Path {
     parent.unwrap_or(Path::new("."))
 }
 
+/// The folder whose assets and modules a test is about.
+pub(crate) fn home_of(file: &Path) -> PathBuf {
+    let folder = folder_of(file);
+    if !fs::canonicalize(folder).is_ok_and(|real| real.ends_with("tests")) {
+        return folder.into();
+    }
+    let above = folder
+        .parent()
+        .filter(|it| folder.ends_with("tests") && !it.as_os_str().is_empty());
+    above.map_or_else(|| folder.join(".."), Path::to_owned)
+}
+
 fn shader_in(folder: &Path) -> Option<String> {
     let name = match folder.file_name() {
         Some(name) => name.to_owned(),

@@ -13,6 +13,7 @@ mod rasterizer;
 mod script_host;
 mod signals;
 mod terminal;
+mod trace;
 mod watchdog;
 
 use std::process::ExitCode;
@@ -49,14 +50,16 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    terminal::start_logging();
-    let outcome = execute();
-    match &outcome {
-        Ok(()) | Err(CommandError::Reported | CommandError::Usage) => {}
-        Err(error) => terminal::tell(format_args!("error: {error}")),
-    }
+    let outcome = execute().inspect_err(tell);
+    let outcome = outcome.and(trace::finish().inspect_err(tell));
     signals::die_if_received();
     outcome.map_or_else(|error| error.exit_code().into(), |()| ExitCode::SUCCESS)
+}
+
+fn tell(error: &CommandError) {
+    if !matches!(error, CommandError::Reported | CommandError::Usage) {
+        terminal::tell(format_args!("error: {error}"));
+    }
 }
 
 fn execute() -> Result<()> {
@@ -69,6 +72,7 @@ fn execute() -> Result<()> {
         }
         Err(help) => return terminal::print(help.to_string().trim_end()),
     };
+    terminal::start_logging(matches!(&cli.command, Command::Run(args) if args.trace.is_some()));
     match cli.command {
         Command::Run(args) => run::execute(&args),
         Command::Test(args) => test::execute(&args),

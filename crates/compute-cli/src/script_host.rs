@@ -1,9 +1,11 @@
 //! The headless runtime that `run` and `test` give a script.
 
 use std::cell::{OnceCell, RefCell};
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use compute::assets::images::ExpectedPictures;
 use compute::gpu::Limits;
 use compute::luau::Runner;
 use compute::luau::sandbox::{FileModules, Interrupter, Options};
@@ -11,6 +13,7 @@ use compute::runtime::assets::OutputFolder;
 use compute::{Builder, FileStore, Runtime};
 
 use crate::adapter::AdapterArgs;
+use crate::asset_paths::{folder_of, home_of};
 use crate::error::{Result, failed};
 use crate::progress::Progress;
 use crate::rasterizer::Rasterizer;
@@ -48,6 +51,17 @@ pub(crate) fn open(
     signals::stop_on_signal(runner.sandbox().interrupter())
         .map_err(|error| failed(format_args!("cannot listen for Ctrl-C: {error}")))?;
     Ok(runner)
+}
+
+/// The pictures that a script expects. Their paths start at its folder, and stay in its home.
+pub(crate) fn pictures(script: &Path) -> ExpectedPictures {
+    let home = home_of(script);
+    let folder = if home == folder_of(script) {
+        ""
+    } else {
+        "tests"
+    };
+    ExpectedPictures::new(Arc::new(OutputFolder::new(home)), folder)
 }
 
 /// How many unseen failures are spelt out.

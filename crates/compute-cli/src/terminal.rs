@@ -4,14 +4,18 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
 
+use compute::gpu::TRACE_TARGET;
 use compute::schema::text::{Escape, escape};
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::registry::LookupSpan;
+use tracing_subscriber::util::SubscriberInitExt;
 
 use crate::error::{Result, failed};
+use crate::trace::TraceLayer;
 
 const LOG_VARIABLE: &str = "COMPUTE_LOG";
 /// The default filter. It matches by prefix, so `compute` covers all our crates and `wgpu` all of theirs.
@@ -65,8 +69,9 @@ fn write_stdout(text: &str) -> Result<()> {
     }
 }
 
-/// Sends logs to stderr, one plain line each, filtered by `COMPUTE_LOG` if it is set.
-pub(crate) fn start_logging() {
+/// Sends logs to stderr, one plain line each, filtered by `COMPUTE_LOG` if it is set. Only
+/// `is_traced` turns the timeline on, which goes to the trace and never to stderr.
+pub(crate) fn start_logging(is_traced: bool) {
     let wanted = std::env::var(LOG_VARIABLE)
         .ok()
         .filter(|wanted| !wanted.is_empty());
@@ -75,12 +80,16 @@ pub(crate) fn start_logging() {
             tell(format_args!("warning: {LOG_VARIABLE} is ignored: {error}"));
             EnvFilter::new(DEFAULT_LOG)
         });
+    let timeline = format!("{TRACE_TARGET}={}", if is_traced { "trace" } else { "off" });
+    let timeline = timeline.parse().expect("a target and a level");
     tracing_subscriber::fmt()
-        .with_env_filter(filter)
+        .with_env_filter(filter.add_directive(timeline))
         .with_writer(io::stderr)
         // These are printed with `eprintln!`, which panics on a closed stderr.
         .log_internal_errors(false)
         .event_format(PlainLine)
+        .finish()
+        .with(TraceLayer)
         .init();
 }
 
@@ -97,6 +106,9 @@ where
         mut line: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
+        if event.metadata().target() == TRACE_TARGET {
+            return Ok(());
+        }
         let label = match *event.metadata().level() {
             Level::ERROR => "error: ",
             Level::WARN => "warning: ",

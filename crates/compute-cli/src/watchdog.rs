@@ -6,7 +6,7 @@ use std::time::Duration;
 use compute::luau::sandbox::Interrupter;
 
 use crate::error::{CommandError, Result, failed};
-use crate::terminal;
+use crate::{terminal, trace};
 
 /// How long an interrupted run has to end by itself.
 pub(crate) const GRACE: Duration = Duration::from_secs(2);
@@ -21,14 +21,19 @@ pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a number of seconds above 0")
 }
 
-/// Says that the run is stuck. Returns even if the stuck thing is a stderr that nobody reads.
+/// Ends the trace, and says that the run is stuck. Returns even if the stuck thing is a stderr that
+/// nobody reads.
 pub(crate) fn tell_stuck(reason: &str) {
     const PATIENCE: Duration = Duration::from_secs(1);
     let line = format!("error: {reason}, and a shader or a compile is still running");
     let (writing, written) = mpsc::channel::<()>();
     // Either way `writing` is dropped, which ends the wait.
     let _ = std::thread::Builder::new().spawn(move || {
+        let traced = trace::finish();
         terminal::tell(line);
+        if let Err(error) = traced {
+            terminal::tell(format_args!("error: {error}"));
+        }
         drop(writing);
     });
     let _ = written.recv_timeout(PATIENCE);

@@ -76,8 +76,8 @@ pub use device::{DeviceError, DeviceOptions, Object, device_descriptor, open_dev
 pub use model::{
     Absence, BindError, Compare, CompileError, ElementError, ElementType, ExtentError, Failure,
     FailureReason, Filter, GpuError, ImportError, KernelTuning, LaunchError, LimitError, Limits,
-    Message, MessageKind, Messages, Permit, SamplerDesc, SourceHash, TextureDesc, TextureError,
-    TextureRegion, Unallocated, Wrap,
+    Message, MessageKind, Messages, Permit, SamplerDesc, SourceHash, TRACE_TARGET, TextureDesc,
+    TextureError, TextureRegion, Unallocated, Wrap,
 };
 pub use observe::{
     Change, GpuTiming, MemoryChanges, Notice, NoticeKind, PastFailure, Peek, PeekError, Profiling,

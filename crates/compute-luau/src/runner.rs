@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use compute_gpu::TRACE_TARGET;
 use compute_runtime::HeadlessRuntime;
 
 use crate::sandbox::{ModuleSource, Options, Sandbox, ScriptError, ScriptErrorKind, Wake};
@@ -67,7 +68,7 @@ impl Runner {
     /// # Errors
     /// With the error that has ended the run.
     pub fn start(&mut self, path: &str, source: &str, args: &[String]) -> Result<(), ScriptError> {
-        self.sandbox.start(path, source, args)?;
+        script_span().in_scope(|| self.sandbox.start(path, source, args))?;
         self.end_frame();
         Ok(())
     }
@@ -77,7 +78,7 @@ impl Runner {
     /// # Errors
     /// With the error that has ended the run, or if the device is lost.
     pub fn frame(&mut self) -> Result<(), ScriptError> {
-        self.sandbox.step()?;
+        script_span().in_scope(|| self.sandbox.step())?;
         // After the tasks, so that those which waited on the GPU have heard why it did not answer.
         self.check_device()?;
         self.end_frame();
@@ -143,4 +144,8 @@ impl Runner {
         self.host.frame();
         self.frames += 1;
     }
+}
+
+fn script_span() -> tracing::Span {
+    tracing::trace_span!(target: TRACE_TARGET, "script")
 }

@@ -410,6 +410,15 @@ export type ComputeAlgorithms = {
 	) -> ComputeBuffer,
 }
 
+export type PictureOptions = {
+	--- How far each channel may be off (1e-5). One level of a PNG is `1 / 255`.
+	tolerance: number?,
+	--- The share of the texels that may be further off (0).
+	outliers: number?,
+	--- Encodes linear values as sRGB first, as for `save`.
+	srgb: boolean?,
+}
+
 --- For `require("@builtin::modules.expect") :: Expect`. Each raises at the caller's line.
 export type Expect = {
 	--- Compares all the way down, and names the first index that differs. A NaN equals a NaN.
@@ -418,6 +427,10 @@ export type Expect = {
 	near: (actual: any, expected: any, tolerance: number?) -> (),
 	--- `call` must raise an error that holds `part`. Gives its message.
 	raises: (call: () -> ...any, part: string?) -> string,
+	--- Compares a texture or a view, as `save` would write it, with a `.png` or `.exr` whose path starts
+	--- at the test's folder. A miss writes `NAME.actual.*` and `NAME.diff.*` beside that, and
+	--- `compute test --update` accepts it. Yields.
+	picture: (texture: ComputeTexture, path: string, tolerance: (number | PictureOptions)?) -> boolean,
 }
 
 --- Values by the name of a binding, a param, a `specialize` parameter or an `override`. Only the shader

@@ -92,6 +92,12 @@ impl Runtime {
         *self.textures().output.lock() = Some(output);
     }
 
+    /// Says which pictures [`Textures::compare`] compares with. Until it is called, that is refused.
+    #[cfg(feature = "images")]
+    pub fn set_expected_pictures(&self, pictures: Arc<compute_assets::images::ExpectedPictures>) {
+        *self.textures().expected.lock() = Some(pictures);
+    }
+
     /// The shader asset with this identity or guid, which becomes a
     /// [dependency](Self::dependencies). Every call for one shader gives the same reference.
     ///

@@ -36,7 +36,7 @@ all_are!([Error + Send + Sync]:
 );
 
 #[cfg(feature = "images")]
-all_are!([Error + Send + Sync]: runtime::assets::images::ImageError, runtime::SaveError);
+all_are!([Error + Send + Sync]: runtime::assets::images::ImageError, runtime::assets::images::PictureError, runtime::SaveError);
 
 #[cfg(feature = "sandbox")]
 all_are!([Error + Send + Sync]: crate::luau::sandbox::ScriptError, crate::luau::sandbox::ModuleError);

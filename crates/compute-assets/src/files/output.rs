@@ -11,14 +11,18 @@ use crate::{AssetStore, FileStore, OutputStore, StoreError, StoreProblem};
 #[derive(Clone, Debug)]
 pub struct OutputFolder {
     folder: PathBuf,
+    /// The folder as it was given, for messages.
+    given: PathBuf,
 }
 
 impl OutputFolder {
     /// Saves under `folder`, which is made when first used. A relative one is taken from the
     /// working folder of this moment.
     pub fn new(folder: impl AsRef<Path>) -> Self {
-        let folder = Path::new(".").join(folder);
+        let given = folder.as_ref();
+        let folder = Path::new(".").join(given);
         Self {
+            given: given.strip_prefix(".").unwrap_or(given).into(),
             folder: std::path::absolute(&folder).unwrap_or(folder),
         }
     }
@@ -34,6 +38,21 @@ impl OutputFolder {
             Ok(old) if !old.is_file() => Err(StoreError::new(path, StoreProblem::NotAFile)),
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failed(error)),
             _ => Ok((store, file)),
+        }
+    }
+
+    /// Does `work` on the file at `path`, and gives `None` if there is no such file.
+    fn if_present<T>(
+        &self,
+        path: &str,
+        work: impl FnOnce(PathBuf) -> io::Result<T>,
+    ) -> Result<Option<T>, StoreError> {
+        let located = self.locate(path);
+        let (store, file) = located.map_err(|error| self.reword(path, error))?;
+        match work(store.disk_path(&file)) {
+            Ok(outcome) => Ok(Some(outcome)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(StoreError::new(path, error)),
         }
     }
 
@@ -63,6 +82,18 @@ impl OutputStore for OutputFolder {
         self.locate(path)
             .and_then(|(store, file)| store.write(&file, bytes))
             .map_err(|error| self.reword(path, error))
+    }
+
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        self.if_present(path, fs::read)
+    }
+
+    fn remove(&self, path: &str) -> Result<(), StoreError> {
+        self.if_present(path, fs::remove_file).map(drop)
+    }
+
+    fn display_path(&self, path: &str) -> String {
+        self.given.join(path).display().to_string()
     }
 }
 

@@ -75,6 +75,14 @@ pub(super) fn decode(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
     Ok(Image::new(width as u32, height as u32, format, texels))
 }
 
+/// How many of red, green, blue and alpha a file holds. Grey counts as one.
+pub(super) fn channels(bytes: &[u8]) -> Result<usize, ImageError> {
+    let reader = block::read(Cursor::new(bytes), false).map_err(explain)?;
+    let first = reader.headers().first();
+    let sources = sources(first.map_or(&[], |header| &header.channels.list))?;
+    Ok(HashSet::<&usize>::from_iter(sources.iter().flatten()).len())
+}
+
 fn sources(channels: &[ChannelDescription]) -> Result<Sources, ImageError> {
     let names: Vec<_> = channels.iter().map(|one| one.name.to_string()).collect();
     let find = |name: &str| names.iter().position(|one| one.eq_ignore_ascii_case(name));

@@ -1,6 +1,8 @@
 //! Image files as texels. No gamma or colour is converted, unless [`SaveOptions`] asks for it.
 
+mod comparison;
 mod error;
+mod expected;
 mod exr_file;
 mod format;
 mod png_writing;
@@ -12,7 +14,9 @@ use std::panic::{UnwindSafe, catch_unwind};
 
 use compute_schema::TextureFormat;
 
+pub use comparison::{CompareOptions, Mismatch};
 pub use error::ImageError;
+pub use expected::{ExpectedPictures, PictureError};
 pub use format::ImageFormat;
 
 /// A 2D image in one of the texture formats.

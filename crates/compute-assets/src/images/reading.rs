@@ -28,6 +28,13 @@ pub(super) fn png(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
     read(decoder, ImageFormat::Png, max_side)
 }
 
+/// How many channels a PNG holds. A palette counts as its colours do.
+pub(super) fn png_channels(bytes: &[u8]) -> Result<usize, ImageError> {
+    let decoder = PngDecoder::new(Cursor::new(bytes));
+    let decoder = decoder.map_err(|error| ImageError::damaged(ImageFormat::Png, error))?;
+    Ok(decoder.color_type().channel_count().into())
+}
+
 pub(super) fn jpeg(bytes: &[u8], max_side: u32) -> Result<Image, ImageError> {
     let format = ImageFormat::Jpeg;
     let decoder = JpegDecoder::new(Cursor::new(bytes));

@@ -147,6 +147,34 @@ pub trait OutputStore: Send + Sync {
     /// # Errors
     /// If the file cannot be written. The old file then stays whole.
     fn write(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError>;
+
+    /// The bytes of the file at `path`, or `None` if there is no such file. Only comparisons with
+    /// expected pictures read.
+    ///
+    /// # Errors
+    /// If the file cannot be read, as by default.
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        Err(StoreError::new(
+            path,
+            io::Error::from(io::ErrorKind::Unsupported),
+        ))
+    }
+
+    /// Removes the file at `path`, if there is one. Only comparisons with expected pictures remove.
+    ///
+    /// # Errors
+    /// If the file cannot be removed, as by default.
+    fn remove(&self, path: &str) -> Result<(), StoreError> {
+        Err(StoreError::new(
+            path,
+            io::Error::from(io::ErrorKind::Unsupported),
+        ))
+    }
+
+    /// The name by which a user finds the file at `path`.
+    fn display_path(&self, path: &str) -> String {
+        path.to_owned()
+    }
 }
 
 /// Why a store could not read or write a file, or search a folder.

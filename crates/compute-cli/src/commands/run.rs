@@ -16,7 +16,7 @@ use crate::inspector::Port;
 use crate::memory_log::LogFile;
 use crate::pack::{Destination, Manifest, Used, version_1};
 use crate::watchdog::{self, Watchdog};
-use crate::{script_host, terminal};
+use crate::{script_host, terminal, trace};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -45,6 +45,9 @@ pub(crate) struct Args {
     /// Write each change in GPU memory to this file, for `compute report`
     #[arg(long, value_name = "FILE")]
     memory_log: Option<PathBuf>,
+    /// Write frames, compiles, transfers and each dispatch's GPU time to this file, for Perfetto
+    #[arg(long, value_name = "FILE")]
+    pub(crate) trace: Option<PathBuf>,
     /// Refuse a buffer or texture that would take them past this in all, such as 512MiB
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     memory_budget: Option<u64>,
@@ -90,12 +93,18 @@ pub(crate) fn execute(args: &Args) -> Result<()> {
     let modules = FileModules::new(module_roots).init_is_plain_file(script.is_from_version_1);
     let source = modules.read(&script.path).map_err(failed)?;
 
+    args.trace.as_deref().map(trace::start).transpose()?;
     let port = args.inspect.map(Port::open).transpose()?;
     let mut limits = Limits::default();
     limits.checked = args.checked;
     limits.memory_budget = args.memory_budget;
     limits.logged_failures_are_seen = args.watch;
     let mut runner = script_host::open(store.clone(), modules, &args.adapter, limits)?;
+    let pictures = script_host::pictures(Path::new(&script.path));
+    runner
+        .host()
+        .runtime()
+        .set_expected_pictures(Arc::new(pictures));
     if script.is_from_version_1 {
         version_1::decode_marked_text(&runner).map_err(failed)?;
     }
@@ -118,9 +127,13 @@ pub(crate) fn execute(args: &Args) -> Result<()> {
         // Said before the runner is dropped, which waits for the GPU.
         terminal::tell(format_args!("error: {error}"));
         runner.collect_messages_after(&error);
-        // It may have failed for want of memory. A script that was interrupted gets no more time.
-        if let Some(log) = memory_log.filter(|_| error.kind != ScriptErrorKind::Interrupted) {
-            log.finish(runner.host_mut())?;
+        // A script that was interrupted gets no more time.
+        if error.kind != ScriptErrorKind::Interrupted {
+            if args.trace.is_some() {
+                runner.host_mut().drain();
+            }
+            // It may have failed for want of memory.
+            memory_log.map_or(Ok(()), |log| log.finish(runner.host_mut()))?;
         }
         return Err(CommandError::Reported);
     }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
+use compute::assets::images::ExpectedPictures;
 use compute::gpu::{KernelTuning, Limits, NoticeKind};
 use compute::luau::sandbox::{FileModules, ModuleSource};
 use compute::{FileStore, Runtime};
 
 use crate::adapter::AdapterArgs;
-use crate::asset_paths::{folder_of, is_bulk, is_script};
+use crate::asset_paths::{home_of, is_bulk, is_script};
 use crate::error::{CommandError, Result, failed, wrong_call, wrong_path};
 use crate::pack::Manifest;
 use crate::watchdog::{self, Watchdog};
@@ -34,6 +35,9 @@ pub(crate) struct Args {
     /// Run each test that passes once more, unchecked, with every launch on a tuned program
     #[arg(long)]
     tuned: bool,
+    /// Accept each picture that `expect.picture` finds missing or different
+    #[arg(long)]
+    update: bool,
 }
 
 pub(crate) fn execute(args: &Args) -> Result<()> {
@@ -46,13 +50,19 @@ pub(crate) fn execute(args: &Args) -> Result<()> {
         let start = Instant::now();
         let mut checked = Limits::default();
         checked.checked = true;
-        let mut problems = run(file, args, checked)?.problems;
+        let pictures = Arc::new(script_host::pictures(file).updating(args.update));
+        let outcome = run(file, args, checked, pictures.clone());
+        for path in pictures.updated() {
+            terminal::print(format_args!("updated {}", path.replace('\n', "\\n")))?;
+        }
+        let mut problems = outcome?.problems;
         let mut tuned_dispatches = String::new();
         // Checked mode turns tuning off, and `zero_assert` needs it, so neither run can stand for both.
         if args.tuned && problems.is_empty() {
             let mut tuned = Limits::default();
             tuned.kernel_tuning = KernelTuning::Always;
-            let outcome = run(file, args, tuned)?;
+            // Tuned programs are held to the pictures of the first run, and never replace them.
+            let outcome = run(file, args, tuned, Arc::new(script_host::pictures(file)))?;
             tuned_dispatches = format!(", {} tuned", outcome.tuned_dispatches);
             let found = outcome.problems.into_iter();
             problems.extend(found.map(|problem| format!("with tuned programs: {problem}")));
@@ -84,7 +94,12 @@ struct Outcome {
 }
 
 /// Runs one test. An error is one that no other test would escape.
-fn run(file: &Path, args: &Args, limits: Limits) -> Result<Outcome> {
+fn run(
+    file: &Path,
+    args: &Args,
+    limits: Limits,
+    pictures: Arc<ExpectedPictures>,
+) -> Result<Outcome> {
     let home = home_of(file);
     let roots = match &args.assets[..] {
         [] => std::slice::from_ref(&home),
@@ -103,6 +118,7 @@ fn run(file: &Path, args: &Args, limits: Limits) -> Result<Outcome> {
         }
     };
     let mut runner = script_host::open(Arc::new(store), modules, &args.adapter, limits)?;
+    runner.host().runtime().set_expected_pictures(pictures);
     let start_watchdog = |timeout| Watchdog::start(timeout, runner.sandbox().interrupter());
     let watchdog = args.timeout.map(start_watchdog).transpose()?;
     let started = runner.start(&path, &source, &[]);
@@ -142,18 +158,6 @@ fn untuned(runtime: &Runtime) -> impl Iterator<Item = String> {
     notices
         .filter(|it| it.kind == NoticeKind::Untuned)
         .map(|it| it.to_string())
-}
-
-/// The folder whose assets and modules a test is about.
-fn home_of(file: &Path) -> PathBuf {
-    let folder = folder_of(file);
-    if !fs::canonicalize(folder).is_ok_and(|real| real.ends_with("tests")) {
-        return folder.into();
-    }
-    let above = folder
-        .parent()
-        .filter(|it| folder.ends_with("tests") && !it.as_os_str().is_empty());
-    above.map_or_else(|| folder.join(".."), Path::to_owned)
 }
 
 /// Each test once, in the order of the paths and then of their names.

@@ -8,6 +8,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use libc::{SIGINT, SIGTERM};
 
 use crate::support::{BODY, Outcome, Project};
+use crate::trace::Trace;
 
 const SPIN: &str = "print('go')\nwhile true do pcall(function() while true do end end) end";
 
@@ -158,6 +159,30 @@ fn what_the_run_was_writing_is_whole_and_no_pack_is_made() {
 fn stuck(project: &Project) -> Running {
     project.write("main.luau", "print('go\\n' .. string.rep('x', 1e7))");
     Running::start(project, &["run", "main.luau"])
+}
+
+#[test]
+fn a_trace_is_whole_however_the_run_ends() {
+    let project = Project::new();
+    let args = ["run", "main.luau", "--trace", "trace.json"];
+    project.write("main.luau", SPIN);
+    Running::start(&project, &args).end_with(SIGINT);
+    assert_eq!(Trace::read(&project).of("script").len(), 1);
+
+    project.write("main.luau", "print('go\\n' .. string.rep('x', 1e7))");
+    Running::start(&project, &args).end_with(SIGINT);
+    assert_eq!(
+        Trace::read(&project).of("script")[0]["args"]["unfinished"],
+        true
+    );
+
+    // The events go to the file as the run goes on, and do not gather in memory.
+    project.write(
+        "main.luau",
+        format!("for _ = 1, 2000 do task.wait() end {SPIN}"),
+    );
+    Running::start(&project, &args).end_with(libc::SIGKILL);
+    assert!(Trace::read(&project).of("frame").len() > 1000);
 }
 
 #[test]

@@ -229,7 +229,7 @@ impl Plan {
         };
         let is_timed = built.desc.author != Author::Transfer;
         let state = PassState {
-            shader: is_timed.then(|| built.desc.timing_name.clone()),
+            kernel: is_timed.then(|| built.name.clone()),
             pipeline: self.pipeline.pipeline.clone(),
             bind_group,
         };

@@ -268,7 +268,7 @@ impl FrameEncoder {
     /// frame must not run. Reads, checks and timings all come back with the frame's last part.
     pub(crate) fn cut(&mut self) -> Option<wgpu::CommandEncoder> {
         let part = self.take_encoder();
-        self.profiler.stamps_of_cuts += 2;
+        self.profiler.cut();
         self.encoder = Some(new_encoder(&self.device, "compute"));
         part.filter(|_| self.fatal_error.is_none())
     }
@@ -308,7 +308,7 @@ impl FrameEncoder {
     }
 
     pub(crate) fn begin_frame(&mut self, frame: u64) {
-        self.profiler.frame = frame;
+        self.profiler.begin_frame(frame);
         self.uploads.pool.begin_frame(frame);
         self.downloads.pool.begin_frame(frame);
     }

@@ -7,6 +7,7 @@ mod params_arena;
 mod pass;
 mod profiler;
 mod texture_transfers;
+mod timeline;
 mod transfer;
 mod waves;
 
@@ -17,4 +18,5 @@ pub(crate) use params_arena::{OwnUniform, create_uniform};
 pub(crate) use pass::Extras;
 pub(crate) use pass::{BoundPipeline, Counts, PassState};
 pub(crate) use profiler::Trial;
+pub(crate) use timeline::KernelName;
 pub(crate) use transfer::{Transfer, new_buffer};

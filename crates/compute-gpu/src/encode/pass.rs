@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::profiler::{Profiler, Stamping, Trial};
+use super::timeline::{KernelName, TracedDispatch};
 use super::transfer::BufferPlace;
 
 /// A pipeline with a bind group, and their index in the pass of the stage that last used them.
@@ -16,8 +17,8 @@ pub(crate) struct BoundPipeline {
 /// What a pass must have set for a dispatch.
 #[derive(Clone)]
 pub(crate) struct PassState {
-    /// The shader's name in the timings, or `None` for a shader that is not timed.
-    pub(crate) shader: Option<Arc<str>>,
+    /// The program's name, or `None` for one that is not timed.
+    pub(crate) kernel: Option<Arc<KernelName>>,
     pub(crate) pipeline: wgpu::ComputePipeline,
     pub(crate) bind_group: wgpu::BindGroup,
 }
@@ -76,6 +77,18 @@ struct Span {
     trial: Option<Trial>,
 }
 
+impl Span {
+    /// A span for each dispatch.
+    fn split(mut self) -> impl Iterator<Item = Self> {
+        self.dispatches.clone().map(move |index| Self {
+            dispatches: index..index + 1,
+            label: self.label.clone(),
+            frames_blocked: self.frames_blocked,
+            trial: self.trial.take(),
+        })
+    }
+}
+
 impl Pass {
     /// Adds a pipeline that the stage has not used yet.
     #[inline]
@@ -94,7 +107,7 @@ impl Pass {
         counts: Counts,
         label: Option<&Arc<str>>,
     ) {
-        let shader = pipeline.state.shader.as_ref();
+        let shader = pipeline.state.kernel.as_ref().map(|it| &it.timing);
         let continues = self.spans.last().is_some_and(|span| {
             span.frames_blocked == self.frames_blocked
                 && span.trial.is_none()
@@ -159,14 +172,24 @@ impl Pass {
     ) -> u64 {
         let untimed = wgpu::ComputePassDescriptor::default();
         let mut spans = std::mem::take(&mut self.spans);
+        if profiler.is_tracing {
+            spans = spans.into_iter().flat_map(Span::split).collect();
+        }
         let end_span = |profiler: &mut Profiler, span: &mut Span| {
+            if profiler.is_tracing {
+                self.trace(span, Some(profiler.last_stamp()), profiler);
+            }
             profiler.end_trial(span.trial.take());
             let (shader, label) = (self.shader_of(span), span.label.as_ref());
             profiler.end_span(shader, label, span.dispatches.len(), span.frames_blocked);
         };
         let mut passes = self.breaks.len() as u64 + 1;
-        match profiler.reserve(spans.len(), spans.iter().any(|it| it.trial.is_some())) {
-            stamping @ (None | Some(Stamping::InsidePasses)) => {
+        let stamping = profiler.reserve(spans.len(), spans.iter().any(|it| it.trial.is_some()));
+        if profiler.is_tracing && stamping.is_none() {
+            spans.iter().for_each(|it| self.trace(it, None, profiler));
+        }
+        match stamping {
+            None | Some(Stamping::InsidePasses) => {
                 let is_timed = stamping.is_some();
                 let mut timed = spans.iter_mut().filter(|_| is_timed).peekable();
                 let mut start = 0;
@@ -209,7 +232,24 @@ impl Pass {
     #[inline]
     fn shader_of(&self, span: &Span) -> Option<&Arc<str>> {
         let first = &self.dispatches[span.dispatches.start];
-        self.states[first.state as usize].shader.as_ref()
+        let kernel = self.states[first.state as usize].kernel.as_ref();
+        kernel.map(|it| &it.timing)
+    }
+
+    /// Hands on a span of one dispatch, which ends at the stamp `end` if it was timed.
+    fn trace(&self, span: &Span, end: Option<usize>, profiler: &mut Profiler) {
+        let dispatch = &self.dispatches[span.dispatches.start];
+        if let Some(kernel) = &self.states[dispatch.state as usize].kernel {
+            profiler.trace(TracedDispatch {
+                kernel: kernel.clone(),
+                label: span.label.clone(),
+                workgroups: match dispatch.counts {
+                    Counts::Direct(workgroups) => Some(workgroups),
+                    Counts::Indirect(_) => None,
+                },
+                end,
+            });
+        }
     }
 
     fn encode_range(&self, pass: &mut wgpu::ComputePass<'_>, range: Range<usize>) {

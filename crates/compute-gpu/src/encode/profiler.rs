@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::belt::StagingBelt;
+use super::timeline::{Timeline, TracedDispatch, TracedWork};
 use super::transfer::new_buffer;
 use crate::device::catch_errors;
 use crate::model::Rows;
-use crate::model::{ElementType, GpuError};
+use crate::model::{ElementType, GpuError, TRACE_TARGET};
 use crate::observe::{GpuTiming, Profiling, TimedPart, TimingRows};
 use crate::staging::{Contents, Readback};
 
@@ -56,6 +57,7 @@ struct InFlight {
     /// `None` if only trials were timed.
     spans: Option<Vec<TimedSpan>>,
     trials: Vec<(usize, Trial)>,
+    traced: TracedWork,
     frame: u64,
     oldest_blocked_frame: Option<u64>,
 }
@@ -75,11 +77,15 @@ pub(crate) struct Profiler {
     is_out_of_room: bool,
     stamps: usize,
     /// The stamps that cutting this frame into parts has added, which count against no limit.
-    pub(super) stamps_of_cuts: usize,
+    stamps_of_cuts: usize,
     spans: Vec<TimedSpan>,
     /// Each with the stamp at its end.
     trials: Vec<(usize, Trial)>,
-    pub(super) frame: u64,
+    /// Whether a subscriber wants each dispatch of this frame.
+    pub(super) is_tracing: bool,
+    traced: TracedWork,
+    timeline: Timeline,
+    frame: u64,
     /// The frame of the oldest call that is still blocked behind a compile.
     pub(super) oldest_blocked_frame: Option<u64>,
     in_flight: VecDeque<InFlight>,
@@ -89,6 +95,7 @@ impl Profiler {
     pub(super) fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let has = |feature| device.features().contains(feature);
         let inside = has(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES);
+        let nanos_a_tick = queue.get_timestamp_period().into();
         Self {
             device: device.clone(),
             stamping: has(wgpu::Features::TIMESTAMP_QUERY).then_some(if inside {
@@ -96,7 +103,7 @@ impl Profiler {
             } else {
                 Stamping::AroundPasses
             }),
-            nanos_a_tick: queue.get_timestamp_period().into(),
+            nanos_a_tick,
             profiling: Profiling::default(),
             samples: SAMPLE_BURST,
             refilled: Instant::now(),
@@ -107,10 +114,24 @@ impl Profiler {
             stamps_of_cuts: 0,
             spans: Vec::new(),
             trials: Vec::new(),
+            is_tracing: false,
+            traced: TracedWork::default(),
+            timeline: Timeline::new(nanos_a_tick),
             frame: 0,
             oldest_blocked_frame: None,
             in_flight: VecDeque::new(),
         }
+    }
+
+    pub(super) fn begin_frame(&mut self, frame: u64) {
+        self.frame = frame;
+        self.is_tracing = tracing::event_enabled!(target: TRACE_TARGET, tracing::Level::TRACE);
+    }
+
+    /// Notes that the work so far leaves as a part of the frame.
+    pub(super) fn cut(&mut self) {
+        self.stamps_of_cuts += 2;
+        self.traced.end_part(self.stamps);
     }
 
     /// Makes room to time a pass of this many spans, and says how, if this frame is timed or the pass
@@ -122,7 +143,7 @@ impl Profiler {
             Stamping::AroundPasses => self.stamps + 2 * spans,
         };
         let decided = self.times_this_frame;
-        let is_wanted = decided.unwrap_or_else(|| self.takes_a_sample());
+        let is_wanted = decided.unwrap_or_else(|| self.is_tracing || self.takes_a_sample());
         let has_room = (is_wanted || has_trials)
             && needed <= stamping.max_stamps() + self.stamps_of_cuts
             && self.grow(needed).is_ok();
@@ -207,6 +228,16 @@ impl Profiler {
         });
     }
 
+    /// The latest stamp.
+    pub(super) fn last_stamp(&self) -> usize {
+        self.stamps - 1
+    }
+
+    /// Keeps a dispatch for the subscriber, until its time is known.
+    pub(super) fn trace(&mut self, dispatch: TracedDispatch) {
+        self.traced.dispatches.push(dispatch);
+    }
+
     /// Sends the frame's stamps on their way back.
     pub(super) fn finish(
         &mut self,
@@ -218,9 +249,15 @@ impl Profiler {
         let spans = std::mem::take(&mut self.spans);
         let trials = std::mem::take(&mut self.trials);
         let is_timed = self.times_this_frame.take() == Some(true);
+        let mut traced = std::mem::take(&mut self.traced);
+        traced.end_part(stamps);
+        if self.stamping.is_none() {
+            return traced.report_untimed(self.frame, "the device has no timestamp queries");
+        }
         if std::mem::take(&mut self.is_out_of_room) {
+            traced.report_untimed(self.frame, "the frame has too many dispatches to time");
             // Or an earlier frame's timings would pass for this one's.
-            return self.send(None, Some(Vec::new()), Vec::new());
+            return self.send(None, Some(Vec::new()), Vec::new(), TracedWork::default());
         }
         let spans = Some(spans).filter(|it| is_timed && !it.is_empty());
         if spans.is_none() && trials.is_empty() {
@@ -232,12 +269,12 @@ impl Profiler {
             let count = (stamps - first).min(STAMPS_A_SET) as u64;
             let place = downloads.download(Rows::one(count * 8), &reply, first as u64 * 8);
             let Ok((staging, at)) = place else {
-                return;
+                return traced.report_untimed(self.frame, "there is no memory for the timestamps");
             };
             encoder.resolve_query_set(set, 0..count as u32, resolved, 0);
             encoder.copy_buffer_to_buffer(resolved, 0, &staging, at, count * 8);
         }
-        self.send(Some(readback), spans, trials);
+        self.send(Some(readback), spans, trials, traced);
     }
 
     fn send(
@@ -245,11 +282,13 @@ impl Profiler {
         stamps: Option<Readback>,
         spans: Option<Vec<TimedSpan>>,
         trials: Vec<(usize, Trial)>,
+        traced: TracedWork,
     ) {
         self.in_flight.push_back(InFlight {
             stamps,
             spans,
             trials,
+            traced,
             frame: self.frame,
             oldest_blocked_frame: self.oldest_blocked_frame,
         });
@@ -265,7 +304,12 @@ impl Profiler {
                 None => Some(Vec::new()),
             };
             let mut submit = self.in_flight.pop_front()?;
-            let Some(ticks) = ticks else { continue };
+            let traced = std::mem::take(&mut submit.traced);
+            let Some(ticks) = ticks else {
+                traced.report_untimed(submit.frame, "the timestamps did not come back");
+                continue;
+            };
+            self.timeline.report(&traced, submit.frame, &ticks);
             for (end, mut trial) in submit.trials.drain(..) {
                 trial(self.nanos(&ticks, end));
             }

@@ -21,6 +21,7 @@ mod texels;
 mod texture;
 mod texture_error;
 mod texture_view;
+mod trace;
 
 pub use bind_error::BindError;
 pub use compile_error::CompileError;
@@ -52,3 +53,4 @@ pub use texture::TextureDesc;
 pub(crate) use texture::{wgpu_dimension, wgpu_format};
 pub use texture_error::TextureError;
 pub(crate) use texture_view::{Subresources, TextureView};
+pub use trace::TRACE_TARGET;

@@ -15,7 +15,7 @@ use super::tuning::{Autotuner, Recipe, WinnerCache, first_passes};
 use super::workers::Task;
 use crate::command::{Author, ProgramDesc};
 use crate::device::catch_errors;
-use crate::encode::create_uniform;
+use crate::encode::{KernelName, create_uniform};
 use crate::model::{CompileError, KernelTuning, Limits};
 use crate::observe::SharedTuningReport;
 
@@ -124,6 +124,11 @@ impl Builder {
         let features = device.features();
         BuiltProgram {
             desc: job.desc.clone(),
+            name: Arc::new(KernelName {
+                timing: job.desc.timing_name.clone(),
+                identity: job.desc.identity.clone(),
+                entry: shader.entry_point().to_owned(),
+            }),
             shader: shader.clone(),
             slots: compiled.slots,
             listed_slots: compiled.listed_slots,

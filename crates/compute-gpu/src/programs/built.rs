@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::instrument::Instrumented;
 use super::tuning::Autotuner;
 use crate::command::ProgramDesc;
+use crate::encode::KernelName;
 use crate::model::is_writable;
 use crate::observe::SharedTuningReport;
 
@@ -22,6 +23,7 @@ pub(crate) struct BuiltProgram {
     /// The slots whose `NAME_len()` can follow a live count.
     pub(crate) live_slots: Vec<usize>,
     pub(crate) desc: Arc<ProgramDesc>,
+    pub(crate) name: Arc<KernelName>,
     /// The slots of each append output whose overflow is a failure, and of that output's counter.
     pub(crate) appends: Vec<(usize, usize)>,
     /// Whether the program has such outputs, or was built in checked mode.

@@ -12,7 +12,7 @@ use super::built::{BuiltProgram, PipelineKey};
 use super::state::Version;
 use super::workers::Workers;
 use crate::command::ProgramDesc;
-use crate::model::{CompileError, GpuError, Limits, ProgramId};
+use crate::model::{CompileError, GpuError, Limits, ProgramId, TRACE_TARGET};
 use crate::observe::SharedTuningReport;
 
 pub(crate) struct CompileResult {
@@ -87,7 +87,11 @@ impl Compiler {
         unfinished.fetch_add(1, Ordering::Relaxed);
         // Cannot fail: the workers keep a receiver.
         let _ = queue.send(Box::new(move || {
-            let build = || catch_unwind(AssertUnwindSafe(|| builder.build(&job)));
+            let build = || {
+                let (shader, entry) = (&*job.desc.identity, job.version.shader.entry_point());
+                tracing::trace_span!(target: TRACE_TARGET, "compile", shader, entry)
+                    .in_scope(|| catch_unwind(AssertUnwindSafe(|| builder.build(&job))))
+            };
             let outcome = is_wanted().then(build);
             unfinished.fetch_sub(1, Ordering::Relaxed);
             if let Some(outcome) = outcome {

@@ -5,7 +5,7 @@ use compute_schema::Schema;
 use super::blocked::Obstacle;
 use super::renderer::Renderer;
 use crate::command::{Command, Launch};
-use crate::model::ProgramId;
+use crate::model::{ProgramId, TRACE_TARGET};
 use crate::programs::{CompileRequest, Event, Resident};
 use crate::resources::{Memory, note_transfer};
 
@@ -86,6 +86,8 @@ impl Renderer {
             Command::Encode(host) => engine.encode_host_work(*host),
             transfer => {
                 note_transfer(&transfer, resources, outcomes.frame);
+                let is_traced = tracing::span_enabled!(target: TRACE_TARGET, tracing::Level::TRACE);
+                let _span = is_traced.then(|| engine.transfer_span(&transfer).entered());
                 if let Err((lost, error)) = engine.transfer(transfer) {
                     targets.reset(engine.resources.lose(lost, error, &mut engine.outcomes));
                 }

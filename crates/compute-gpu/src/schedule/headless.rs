@@ -9,7 +9,7 @@ use super::parts::PartSubmitter;
 use super::renderer::{Renderer, connect};
 use crate::client::Client;
 use crate::device::{DeviceError, DeviceOptions, catch_errors, catch_only, open_device};
-use crate::model::{GpuError, Limits};
+use crate::model::{GpuError, Limits, TRACE_TARGET};
 use crate::staging::{ReadData, Readback, ReadbackError};
 
 /// A frame does not end until the one this many before it has left the GPU.
@@ -122,6 +122,7 @@ impl Headless {
 
     /// Runs one frame, as fast as the GPU takes them. The frame lasts while a job awaits its first compile.
     pub fn frame(&mut self) {
+        let _span = self.renderer.next_frame_span().entered();
         self.frame += 1;
         self.client.flush();
         self.renderer.begin_frame();
@@ -197,6 +198,7 @@ impl Headless {
         &self,
         commands: Vec<wgpu::CommandBuffer>,
     ) -> Result<Option<wgpu::SubmissionIndex>, GpuError> {
+        let _span = tracing::trace_span!(target: TRACE_TARGET, "submit").entered();
         let submit = || self.queue.submit(commands);
         if self.renderer.has_met_the_host() {
             catch_errors(&self.device, submit)
@@ -206,6 +208,7 @@ impl Headless {
     }
 
     fn wait_for_frame(&mut self, frame: u64) {
+        let _span = tracing::trace_span!(target: TRACE_TARGET, "wait").entered();
         let mut started = None;
         while let Some(oldest) = self.in_flight.front()
             && oldest.frame <= frame

@@ -12,7 +12,7 @@ use crate::binding::Targets;
 use crate::client::{Client, Shared};
 use crate::command::Link;
 use crate::device::catch_errors;
-use crate::model::{GpuError, Limits};
+use crate::model::{GpuError, Limits, TRACE_TARGET};
 use crate::observe::Feedback;
 use crate::programs::{Compiler, Programs};
 use crate::staging::ReadbackError;
@@ -75,6 +75,7 @@ impl Renderer {
     /// themselves. The command buffers are always valid, and hold only this runtime's work.
     #[must_use = "nothing runs until the command buffers are submitted"]
     pub fn record(&mut self) -> Vec<wgpu::CommandBuffer> {
+        let _span = self.next_frame_span().entered();
         self.begin_frame();
         let mut commands = self.encode();
         self.encode_peeks(&mut commands);
@@ -122,6 +123,10 @@ impl Renderer {
         }
     }
 
+    pub(super) fn next_frame_span(&self) -> tracing::Span {
+        tracing::trace_span!(target: TRACE_TARGET, "frame", frame = self.engine.outcomes.frame + 1)
+    }
+
     pub(super) fn begin_frame(&mut self) {
         self.collect();
         self.engine.begin_frame();
@@ -132,6 +137,7 @@ impl Renderer {
         if !self.programs.compiler.has_results() && self.link.receive.is_empty() {
             return Vec::new();
         }
+        let _span = tracing::trace_span!(target: TRACE_TARGET, "encode").entered();
         let profiling = self.engine.feedback.latest.lock().profiling;
         self.engine.encoder.set_profiling(profiling);
         let device = self.engine.gpu.device.clone();

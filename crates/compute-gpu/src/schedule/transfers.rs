@@ -4,7 +4,7 @@ use super::engine::Engine;
 use crate::binding::Flow;
 use crate::command::{Command, HostWork};
 use crate::encode::Transfer;
-use crate::model::{GpuError, Numbers, Place, ResourceId, Texels};
+use crate::model::{GpuError, Numbers, Place, ResourceId, TRACE_TARGET, Texels};
 use crate::resources::{ResourceEntry, note_host_work};
 use crate::staging::{ReadbackError, ReadbackSender};
 
@@ -58,6 +58,26 @@ impl Engine {
             self.encoder
                 .transfer(&used, Transfer::Host(host.work, objects));
         }
+    }
+
+    /// The span of a transfer in a trace. A copy names the resource that it fills.
+    #[cold]
+    pub(super) fn transfer_span(&self, command: &Command) -> tracing::Span {
+        let (kind, id, bytes) = match command {
+            Command::Write { to, bytes } => ("write", to.buffer, bytes.size()),
+            Command::WriteTexture { to, .. } => ("write", to.texture, to.shape.total_bytes()),
+            Command::Read { from, size, .. } => ("read", from.buffer, *size),
+            Command::ReadTexture { from, .. } => ("read", from.texture, from.shape.total_bytes()),
+            Command::Copy { to, size, .. } => ("copy", to.buffer, *size),
+            Command::CopyToTexture { to, .. } | Command::CopyTexture { to, .. } => {
+                ("copy", to.texture, to.shape.total_bytes())
+            }
+            Command::Clear(id) => ("clear", *id, self.resources.get(*id).desc.bytes),
+            Command::ClearTexture(to) => ("clear", to.texture, to.shape.total_bytes()),
+            _ => return tracing::Span::none(),
+        };
+        let resource = &*self.resources.get(id).desc.key;
+        tracing::trace_span!(target: TRACE_TARGET, "transfer", kind, resource, bytes)
     }
 
     /// Encodes a transfer. An error comes with the resource that did not get its new contents.

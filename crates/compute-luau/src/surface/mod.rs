@@ -11,6 +11,7 @@ mod columns;
 mod deprecated;
 mod dispatch;
 mod dispatch_argument;
+mod expect;
 mod handles;
 mod jobs;
 mod launch;
@@ -106,12 +107,11 @@ impl Surface {
             table: lua.create_table()?,
         };
         let build = |(name, fill)| Ok((name, root.build(name, fill)?));
-        let expect = lua.load(include_str!("expect.luau"));
         let matrix = lua.load(include_str!("matrix.luau"));
         Ok(Self {
             modules: MODULES.into_iter().map(build).collect::<Result<_>>()?,
             algorithms: root.build(algorithms::NAME, algorithms::module)?,
-            expect: expect.set_name("=compute.expect").call(())?,
+            expect: expect::module(lua, runtime, next_frame.clone())?,
             matrix: matrix.set_name("=compute.matrix").call(())?,
             abi: root.build(abi::NAME, abi::module)?,
         })

@@ -44,6 +44,8 @@ pub struct Textures {
     /// The generation of the device that the textures are on.
     device_generation: AtomicU64,
     pub(crate) output: Mutex<Option<Arc<dyn OutputStore>>>,
+    #[cfg(feature = "images")]
+    pub(crate) expected: Mutex<Option<Arc<compute_assets::images::ExpectedPictures>>>,
     /// The number of pictures that are being encoded.
     #[cfg(feature = "images")]
     writers: Arc<std::sync::atomic::AtomicUsize>,
@@ -63,6 +65,8 @@ impl Textures {
             environment: Mutex::default(),
             device_generation: 0.into(),
             output: Mutex::default(),
+            #[cfg(feature = "images")]
+            expected: Mutex::default(),
             #[cfg(feature = "images")]
             writers: Arc::default(),
         }

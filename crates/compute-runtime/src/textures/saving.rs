@@ -1,12 +1,14 @@
-//! Saves a texture as a picture, without holding up a frame.
+//! Saves a texture as a picture, or compares it with one, without holding up a frame.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::Poll;
 use std::thread::JoinHandle;
 
-use compute_assets::images::{self, Image, ImageError, ImageFormat, SaveOptions};
-use compute_assets::{OutputStore, StoreError};
+use compute_assets::StoreError;
+use compute_assets::images::{
+    self, CompareOptions, Image, ImageError, ImageFormat, PictureError, SaveOptions,
+};
 use compute_gpu::{CallError, Readback, ReadbackError, ReadbackState, Texture};
 
 use super::Textures;
@@ -14,13 +16,17 @@ use super::Textures;
 /// Pictures that are encoded at once. The rest wait as readbacks, which have a limit.
 const MAX_WRITERS: usize = 8;
 
-/// Why a texture was not saved.
+/// Why a texture was not saved, or did not pass a comparison.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant")]
 pub enum SaveError {
     #[error("this host has no folder to save in")]
     NoOutput,
+    #[error("this host has no expected pictures")]
+    NoExpectedPictures,
+    #[error(transparent)]
+    Picture(#[from] PictureError),
     #[error(transparent)]
     Call(#[from] CallError),
     #[error("{0}\nnothing was saved; write or clear the texture, and what it was made from")]
@@ -35,7 +41,8 @@ pub enum SaveError {
     Thread,
 }
 
-/// A save under way. It advances only when it is polled. Dropping it waits for a write that has begun.
+/// A save or a comparison under way. It advances only when it is polled. Dropping it waits for a write
+/// that has begun.
 pub struct PendingSave(Step);
 
 impl std::fmt::Debug for PendingSave {
@@ -50,13 +57,13 @@ enum Step {
     Ended,
 }
 
+/// What to do with the whole image, on a thread of its own.
+type Finish = dyn FnOnce(&Image) -> Result<(), SaveError> + Send + Sync;
+
 /// Everything but the texels.
 struct Picture {
     image: Image,
-    format: ImageFormat,
-    options: SaveOptions,
-    path: String,
-    output: Arc<dyn OutputStore>,
+    finish: Box<Finish>,
     writers: Arc<AtomicUsize>,
 }
 
@@ -104,13 +111,48 @@ impl Textures {
         options.check(format)?;
         let output = self.output.lock().clone().ok_or(SaveError::NoOutput)?;
         output.check(path)?;
+        let path = path.to_owned();
+        self.read_picture(
+            texture,
+            Box::new(move |image| {
+                let file = images::encode_with(image, format, options)?;
+                Ok(output.write(&path, &file)?)
+            }),
+        )
+    }
+
+    /// Starts comparing `texture`, as [`save`](Self::save) would write it, with one of the
+    /// [expected pictures](crate::Runtime::set_expected_pictures). Polling gives
+    /// [`SaveError::Picture`] for a miss. A texture that a failure has reached neither passes nor
+    /// replaces the expected picture.
+    ///
+    /// # Errors
+    /// If the host has no expected pictures, and as for [`save_with`](Self::save_with).
+    pub fn compare(
+        &self,
+        texture: &Texture,
+        path: &str,
+        options: CompareOptions,
+    ) -> Result<PendingSave, SaveError> {
+        let expected = self.expected.lock().clone();
+        let expected = expected.ok_or(SaveError::NoExpectedPictures)?;
+        expected.check(path, options)?;
+        let path = path.to_owned();
+        self.read_picture(
+            texture,
+            Box::new(move |image| Ok(expected.compare(image, &path, options)?)),
+        )
+    }
+
+    fn read_picture(
+        &self,
+        texture: &Texture,
+        finish: Box<Finish>,
+    ) -> Result<PendingSave, SaveError> {
         let [width, height, depth] = texture.extent();
         let picture = Picture {
             image: Image::new(width, height * depth, texture.format(), Vec::new()),
-            format,
-            options,
-            path: path.into(),
-            output,
+            finish,
             writers: self.writers.clone(),
         };
         Ok(PendingSave(Step::Reading(
@@ -121,7 +163,7 @@ impl Textures {
 }
 
 impl PendingSave {
-    /// Advances the save, and is ready once the file is written. Call it once a frame.
+    /// Advances the save, and is ready once the file is written or has passed. Call it once a frame.
     ///
     /// # Errors
     /// If the texture could not be read, encoded or written. An error is given only once.
@@ -176,7 +218,7 @@ impl Picture {
 
     fn write(mut self, texels: Vec<u8>) -> Result<(), SaveError> {
         self.image.texels = texels;
-        let file = images::encode_with(&self.image, self.format, self.options)?;
-        Ok(self.output.write(&self.path, &file)?)
+        let finish = self.finish;
+        finish(&self.image)
     }
 }

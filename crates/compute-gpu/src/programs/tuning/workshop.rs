@@ -8,7 +8,7 @@ use compute_wgsl::{Diagnostics, LaunchSize, Shader, Survey, Tuner, Tuning, Tunin
 use super::cache::{CacheEntry, WinnerCache};
 use super::size::Class;
 use crate::device::catch_errors;
-use crate::model::{GpuError, KernelTuning};
+use crate::model::{GpuError, KernelTuning, TRACE_TARGET};
 use crate::programs::factory::{Factory, Stage};
 use crate::programs::layout::counts_layout;
 
@@ -62,7 +62,14 @@ pub(crate) fn first_passes(mode: KernelTuning) -> Tuning {
 }
 
 impl Recipe {
+    fn span(&self, passes: Option<Tuning>) -> tracing::Span {
+        let (shader, entry) = (&*self.identity, self.shader.entry_point());
+        let passes = passes.map(tracing::field::display);
+        tracing::trace_span!(target: TRACE_TARGET, "tune", shader, entry, passes)
+    }
+
     pub(super) fn open(&self, class: Class) -> Result<Workshop, BuildError> {
+        let _span = self.span(None).entered();
         let profile = &self.factory.profile;
         let generated = self.shader.generate(profile)?;
         let compiled = generated.validate(profile)?;
@@ -108,6 +115,7 @@ impl Workshop {
         recipe: &Recipe,
         tuning: Tuning,
     ) -> Result<Option<Arc<TunedPipeline>>, BuildError> {
+        let _span = recipe.span(Some(tuning)).entered();
         let built = recipe.build(&self.tuner, &self.entry_point, tuning, self.size)?;
         let passes = built.tuning;
         Ok(
