@@ -182,3 +182,52 @@ impl<S: Subscriber> Layer<S> for TraceLayer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::sync::Arc;
+
+    use compute::gpu::{KernelTuning, Limits};
+    use compute::luau::Runner;
+    use compute::luau::sandbox::{FileModules, Options};
+    use compute::{Builder, DeviceOptions, FileStore};
+
+    use super::*;
+
+    /// `compute run` tunes nothing on a CPU adapter, so this test has a host of its own.
+    #[test]
+    fn a_build_of_tuning_is_on_the_track_of_its_thread() {
+        compute_testing::claim_device();
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("trace.json");
+        crate::terminal::start_logging(true);
+        start(&path).unwrap();
+
+        let mut limits = Limits::default();
+        limits.kernel_tuning = KernelTuning::Always;
+        let store = Arc::new(FileStore::open([folder.path()]).unwrap());
+        let builder = Builder::new().store(store).gpu_limits(limits);
+        let host = builder.headless(DeviceOptions::default()).unwrap();
+        let modules = FileModules::new(vec![folder.path().into()]);
+        let mut runner = Runner::new(host, modules, Options::default()).unwrap();
+        let script = r#"
+            vfs.write("add.computeShader/README.md", "Adds one.")
+            vfs.write("add.computeShader/bindings.yaml", "bindings: [{ name: data }]")
+            vfs.write("add.computeShader/shader.wgsl", [[@compute @workgroup_size(64)
+                fn main(@builtin(global_invocation_id) id: vec3u) { data[id.x] += 1.0; }]])
+            local add = asset.resolve("add")
+            add:launch({ data = add:createBuffer("data", { type = "f32", len = 4096 }) })"#;
+        runner.start("main.luau", script, &[]).unwrap();
+        runner.finish(0).unwrap();
+        finish().unwrap();
+
+        let trace: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        let events = || trace["traceEvents"].as_array().unwrap().iter();
+        let build = events().find(|it| it["args"]["passes"].is_string());
+        let build = build.unwrap();
+        assert_eq!(build["name"], "tune add");
+        let track = events().find(|it| it["ph"] == "M" && it["tid"] == build["tid"]);
+        assert_eq!(track.unwrap()["args"]["name"], "compute-tuner");
+    }
+}

@@ -133,26 +133,6 @@ fn it_has_frames_compiles_transfers_and_each_dispatch() {
 }
 
 #[test]
-fn it_has_the_builds_of_tuning() {
-    let project = project(
-        "local one = asset.resolve('one')
-        local data = one:createBuffer('data', { type = 'f32', len = 2 ^ 22 })
-        for _ = 1, 12 do
-            one:launch({ data = data })
-            task.wait(0.02)
-        end",
-    );
-    let body = "@compute @workgroup_size(64)
-        fn main(@builtin(global_invocation_id) id: vec3u) { data[id.x] += 1.0; }";
-    project.shader("one.computeShader", body);
-    run(&project, &[]).exits(0);
-    let trace = Trace::read(&project);
-    let build = trace.of("tune")[0];
-    assert_eq!(build["name"], "tune one");
-    assert_ne!(build["tid"], trace.of("frame")[0]["tid"]);
-}
-
-#[test]
 fn a_frame_with_too_many_dispatches_says_so_and_lists_them() {
     let flood = "for _ = 1, 70000 do one:dispatch({ buffers = { data }, workgroups = { 1 } }) end";
     let project = project(&format!("{WORK}{flood}"));
