@@ -13,6 +13,7 @@ use super::layout::layout_entries;
 use super::state::Version;
 use super::tuning::{Autotuner, Recipe, WinnerCache, first_passes};
 use super::workers::Task;
+use crate::command::Author;
 use crate::command::ProgramDesc;
 use crate::device::catch_errors;
 use crate::encode::{KernelName, create_uniform};
