@@ -245,13 +245,17 @@ export type VertexDispatchOptions = {
 --- What one invocation reported in checked mode.
 export type Message = {
 	shader: string,
-	kind: "assert" | "print" | "bounds",
+	kind: "assert" | "print" | "bounds" | "race" | "nan",
 	--- The author's file, which may be an include.
 	file: string,
 	line: number,
 	--- Its `global_invocation_id`, as `{ x, y, z }`.
 	invocation: { number },
 	text: string,
+	--- The other access of a race, or the store of a NaN.
+	other: { file: string, line: number, invocation: { number } }?,
+	--- How many findings the message stands for. Only races and NaNs are folded into one.
+	count: number,
 }
 
 --- The dispatches of one shader over one set of resources.

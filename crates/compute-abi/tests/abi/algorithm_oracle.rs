@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use compute_abi::{AlgorithmPath, Algorithms, Keep, Op, Scan, Sort};
-use compute_gpu::{Buffer, BufferDesc, DeviceOptions, ElementType, Headless};
+use compute_gpu::{Buffer, BufferDesc, DeviceOptions, ElementType, Headless, Limits, open_device};
 use compute_wgsl::Shader;
 use fastrand::Rng;
 
@@ -96,8 +96,17 @@ pub(crate) struct Bench {
 impl Bench {
     /// The portable path runs on a device with no more than WebGPU guarantees.
     pub(crate) fn new(path: AlgorithmPath) -> Self {
+        Self::with(
+            path,
+            DeviceOptions::portable(path == AlgorithmPath::Portable),
+            Limits::default(),
+        )
+    }
+
+    pub(crate) fn with(path: AlgorithmPath, options: DeviceOptions, limits: Limits) -> Self {
         compute_testing::claim_device();
-        let gpu = Headless::open(DeviceOptions::portable(path == AlgorithmPath::Portable)).unwrap();
+        let (device, queue) = open_device(options).unwrap();
+        let gpu = Headless::new(&device, &queue, limits);
         let algorithms = Algorithms::new(gpu.client(), path);
         assert_eq!(algorithms.path(), path, "the adapter has no subgroups");
         Self {

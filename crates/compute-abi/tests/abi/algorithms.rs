@@ -1,7 +1,7 @@
 //! Both paths of the algorithms, held to the CPU's results.
 
 use compute_abi::{AlgorithmPath, Op, Scan};
-use compute_gpu::wgpu;
+use compute_gpu::{DeviceOptions, Limits, wgpu};
 
 use crate::algorithm_oracle::{AWKWARD, Bench, PATHS, RANDOM, Type};
 
@@ -23,6 +23,20 @@ fn sizes_around_every_edge() {
         for len in edges.flat_map(|edge| edge - 1..=edge + 1) {
             bench.check_all(len, RANDOM);
         }
+    }
+}
+
+#[test]
+fn the_race_check_finds_nothing_in_any_algorithm() {
+    for path in PATHS {
+        let mut limits = Limits::default();
+        (limits.checked, limits.checks_libraries) = (true, true);
+        let mut bench = Bench::with(path, DeviceOptions::default(), limits);
+        for len in [700, 9000, 140_000] {
+            bench.check_all(len, RANDOM);
+        }
+        assert_eq!(bench.gpu.client().take_messages().list, []);
+        assert_eq!(bench.gpu.client().take_notices(), []);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use compute_gpu::{
     Buffer, BufferDesc, DeviceOptions, Dispatch, ElementType, Limits, Message, MessageKind,
-    NoticeKind, Usage, Workgroups, wgpu,
+    NoticeKind, TextureDesc, Usage, Workgroups, wgpu,
 };
 use compute_wgsl::{NoIncludes, Shader, SourceFile, TableLayout};
 
@@ -22,7 +22,7 @@ pub(crate) fn checked() -> Rig {
 }
 
 /// One invocation, with the first of `lines` on line 2. `one` is a 1 that is no constant.
-fn single(bindings: &str, declarations: &str, lines: &[&str]) -> Shader {
+pub(crate) fn single(bindings: &str, declarations: &str, lines: &[&str]) -> Shader {
     let body = format!(
         "{declarations} @compute @workgroup_size(1) fn main(@builtin(num_workgroups) n: vec3u) {{ let one = n.x;\n{}\n}}",
         lines.join("\n")
@@ -30,7 +30,7 @@ fn single(bindings: &str, declarations: &str, lines: &[&str]) -> Shader {
     Shader::from_text(bindings, &body).unwrap()
 }
 
-fn run(
+pub(crate) fn run(
     rig: &mut Rig,
     shader: Shader,
     groups: impl Into<Workgroups>,
@@ -44,10 +44,13 @@ fn run(
         notices.iter().all(|it| it.kind != NoticeKind::Unchecked),
         "{notices:?}"
     );
-    rig.gpu.client().take_messages().list
+    let messages = rig.gpu.client().take_messages().list;
+    let has_failed = notices.iter().any(|it| it.kind == NoticeKind::Dispatch);
+    assert!(!has_failed || !messages.is_empty(), "{notices:?}");
+    messages
 }
 
-fn lines(messages: &[Message]) -> Vec<String> {
+pub(crate) fn lines(messages: &[Message]) -> Vec<String> {
     assert!(messages.iter().all(|it| &*it.file == "shader.wgsl"));
     (messages
         .iter()
@@ -376,5 +379,59 @@ fn a_shader_that_hides_what_the_checks_need_runs_without_them() {
     assert!(
         matches!(&notices[..], [it] if it.kind == NoticeKind::Unchecked && it.reason.contains("atomicSub")),
         "{notices:?}"
+    );
+}
+
+#[test]
+fn every_other_array_and_every_texel_is_checked() {
+    let bindings = "bindings: [{ name: table, kind: uniform, element: Table }, { name: picture, kind: texture2d }, \
+                    { name: image, kind: storage2d, format: r32f }]";
+    let shader = single(
+        bindings,
+        "struct Table { rows: array<vec4f, 2> } var<workgroup> tile: array<array<u32, 3>, 2>; var<private> own: vec3f; const STEPS = array(1, 2); \
+         fn last(p: ptr<function, array<u32, 2>>, k: u32) -> u32 { return p[k]; }",
+        &[
+            "tile[one][3u * one] = 1u;",
+            "own[-i32(one)] = 1.0;",
+            "var local: array<u32, 2>; local[one + 1u] = last(&local, one + 2u);",
+            "_ = table.rows[one + 1u];",
+            "_ = STEPS[one + 1u];",
+            "_ = textureLoad(picture, vec2(1u, one), 1);",
+            "_ = textureLoad(picture, vec2(0, 0), one + 1u);",
+            "textureStore(image, vec2(-i32(one), 1), vec4(0.0));",
+            "textureStore(image, vec2(3u, one), textureLoad(picture, vec2(1u, 0u), one));",
+        ],
+    );
+    let mut rig = checked();
+    let format = compute_schema::TextureFormat::R32f;
+    let picture = rig
+        .gpu
+        .client()
+        .create_texture("picture", TextureDesc::new(4, 2, format).mips(2))
+        .unwrap();
+    let image = rig
+        .gpu
+        .client()
+        .create_texture("image", TextureDesc::storage(4, 2, format))
+        .unwrap();
+    let table = BufferDesc::new(ElementType::named("vec4").unwrap(), 2).usage(Usage::UNIFORM);
+    let table = rig.gpu.client().create_buffer("table", table).unwrap();
+    rig.ready("probe", shader)
+        .dispatch(&Dispatch::new(1).bind(&table).bind(&picture).bind(&image))
+        .unwrap();
+    rig.gpu.drain();
+    assert_eq!(
+        lines(&rig.gpu.client().take_messages().list),
+        [
+            "2: index 3 is out of range for `tile[_]`, whose length is 3",
+            "3: index -1 is out of range for `own`, whose length is 3",
+            "1: index 3 is out of range for `p`, whose length is 2",
+            "4: index 2 is out of range for `local`, whose length is 2",
+            "5: index 2 is out of range for `table.rows`, whose length is 2",
+            "6: index 2 is out of range for `STEPS`, whose length is 2",
+            "7: y 1 is out of range for `picture`, whose height is 1",
+            "8: level 2 is out of range for `picture`, whose level count is 2",
+            "9: x -1 is out of range for `image`, whose width is 4",
+        ]
     );
 }

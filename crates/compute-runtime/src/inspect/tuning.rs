@@ -31,7 +31,9 @@ pub struct TuningRow {
 /// The verdicts of the programs that were asked about last, by their serials. Working one out takes
 /// naga a few milliseconds, and a page asks twice a second.
 #[derive(Debug, Default)]
-pub(super) struct Verdicts(Mutex<HashMap<(u64, u64), Arc<[Verdict]>>>);
+pub(super) struct Verdicts(Mutex<HashMap<Serials, Arc<[Verdict]>>>);
+
+type Serials = (u64, u64);
 
 impl Verdicts {
     pub(super) fn rows(&self, runtime: &Runtime, subject: &Subject) -> Vec<TuningRow> {

@@ -1,7 +1,7 @@
 // One shader's heading and tables.
 
 /** @import { Child } from "./dom.js" */
-/** @import { Failure, Message, Param, Shader, ShaderSummary, Target, Tuning, Usage } from "./types.js" */
+/** @import { Access, Failure, Message, Param, Shader, ShaderSummary, Target, Tuning, Usage } from "./types.js" */
 import { h } from "./dom.js";
 import { bytes, count, counted, fileName, range } from "./format.js";
 import { currentLanes, defaultLanes, swatch, valueText } from "./param.js";
@@ -255,25 +255,30 @@ function variantLink(variant) {
 }
 
 /** @param {Message} message */
-function messageRow({ kind, file, line, invocation, text, old }) {
-  const at = `${fileName(file)}:${line}`;
+function messageRow(message) {
+  const { kind, file, line, invocation, text, other, count: times, old } = message;
+  const places = other ? [message, other] : [message];
   return {
-    key: `${file}:${line} ${invocation}`,
+    key: `${file}:${line} ${invocation} ${other?.line}`,
     cells: [
       tag(kind, kind === "print" || old ? "absent" : "failed"),
-      old
-        ? h(
-            "span",
-            { class: "unbroken" },
-            h("code", { class: "faint", title: file }, at),
-            " ",
-            oldTag(),
-          )
-        : h("a", { class: "key", href: href({ file, line: String(line) }), title: file }, at),
-      h("code", { class: "unbroken" }, invocation.join(", ")),
-      h("code", { class: "wrapped" }, text),
+      places.map((place) => h("div", { class: "unbroken" }, lineLink(place, old))),
+      places.map((place) => h("div", {}, h("code", { class: "unbroken" }, place.invocation.join(", ")))),
+      h("code", { class: "wrapped" }, times > 1 ? `${text} (${count(times)} times)` : text),
     ],
   };
+}
+
+/**
+ * A link to a line, or only its name if the file has been edited since.
+ * @param {Access} place
+ * @param {boolean | undefined} old
+ */
+function lineLink({ file, line }, old) {
+  const at = `${fileName(file)}:${line}`;
+  return old
+    ? [h("code", { class: "faint", title: file }, at), " ", oldTag()]
+    : h("a", { class: "key", href: href({ file, line: String(line) }), title: file }, at);
 }
 
 /** @param {Usage | undefined} use */

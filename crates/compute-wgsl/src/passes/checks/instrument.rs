@@ -17,7 +17,7 @@ use super::leaves::Leaves;
 use super::log::{LogFormat, Site, SiteKind};
 use super::nans::{self, Nans};
 use super::races::{self, Races, UsedParts};
-use super::shadow::{Shadow, reached};
+use super::shadow::reached;
 use super::sites::{Scope, Sites};
 use super::texels::Texel;
 use super::values::{Value as CallValue, Values};
@@ -87,11 +87,7 @@ pub(crate) fn instrument(
         word: module.functions[sites.generated[WORD]].arguments[0].ty,
     };
     shared.checks.nan &= nans::can_store(module, info);
-    let shadow = wanted
-        .checks
-        .race
-        .then(|| Shadow::plan(module, shared.word, context.profile.max_workgroup_bytes));
-    let mut races = shadow.and_then(|shadow| Races::new(module, &sites, shadow));
+    let mut races = wanted.checks.race.then(|| Races::new(module, &sites));
 
     let mut edited = Vec::new();
     for (handle, function) in reached(module) {

@@ -18,8 +18,6 @@ var<private> zero_log_group_shifts: vec3<u32>;
 var<private> zero_log_shape: vec3<u32>;
 var<private> zero_log_groups: vec3<u32>;
 var<private> zero_log_group: u32;
-// The line of the author's latest call of an accessor.
-var<private> zero_log_caller: u32;
 // The pairs of words in `zero_log_far` that have been given out.
 var<private> zero_log_taken: u32;
 

@@ -4,6 +4,10 @@
 // and then looks at the others', so of two that race at least one sees the other, in whatever order
 // they come. The tests against values that no word can have make each step wait for the one before.
 
+// The latest write that this invocation repeated with the same value, and so hid: its cell, its stamp
+// and the value.
+var<private> zero_log_hidden_$HOME: vec3<u32>;
+
 // The first word of a cell, or else 0xffffffff.
 fn zero_log_find_$HOME(zero_what: u32, zero_start: u32, zero_cell: u32) -> u32 {
     let zero_pairs = 1u + ((zero_what >> 2u) & 1u);
@@ -65,6 +69,14 @@ fn zero_log_write_$HOME(zero_what: u32, zero_start: u32, zero_cell: u32, zero_li
         let zero_later = atomicLoad(&zero_log_$HOME[zero_word + 1u]);
         if (zero_counts & (zero_change > 0x1fffu)) | ((zero_later ^ zero_value) > 0x1fffu) {
             zero_other = zero_writer;
+            zero_writes = 3u;
+        } else {
+            zero_log_hidden_$HOME = vec3(zero_word, zero_writer, zero_value);
+        }
+    } else if zero_log_hidden_$HOME.x == zero_word {
+        let zero_hidden = zero_log_hidden_$HOME;
+        if zero_log_unordered(zero_space, zero_hidden.y, zero_own) & ((zero_hidden.z ^ zero_value) > 0x1fffu) {
+            zero_other = zero_hidden.y;
             zero_writes = 3u;
         }
     }

@@ -11,7 +11,7 @@ use naga::{
 
 use super::leaves::{Leaves, Part};
 use super::log::{SiteKind, Space};
-use super::shadow::{Region, Shadow, Start, list_of};
+use super::shadow::{Region, Shadow, Start, declare_private, list_of};
 use super::sites::{Scope, Sites};
 use super::texels::{Texel, lengths};
 use crate::ir::{Builder, Place, Value};
@@ -37,7 +37,7 @@ pub(super) struct Races {
     /// Those indices, by the line's number in the text that naga parsed.
     by_number: HashMap<usize, u32>,
     newlines: Vec<usize>,
-    /// `zero_log_caller`.
+    /// The variable that holds the line of the author's latest call of an accessor.
     caller: Handle<GlobalVariable>,
     word: Handle<Type>,
     triple: Handle<Type>,
@@ -63,20 +63,19 @@ impl Access {
 }
 
 impl Races {
-    pub(super) fn new(module: &Module, sites: &Sites<'_>, shadow: Shadow) -> Option<Self> {
+    pub(super) fn new(module: &mut Module, sites: &Sites<'_>) -> Self {
         let arguments = &module.functions[sites.generated[BEGIN]].arguments;
+        let (triple, word) = (arguments[0].ty, arguments[2].ty);
         let text = sites.context.syntax.source.text();
-        Some(Self {
-            shadow,
+        Self {
+            shadow: Shadow::plan(module, word, sites.context.profile.max_workgroup_bytes),
             lines: Vec::new(),
             by_number: HashMap::new(),
             newlines: text.match_indices('\n').map(|it| it.0).collect(),
-            caller: module
-                .global_variables
-                .fetch_if(|it| it.name.as_deref() == Some("zero_log_caller"))?,
-            word: arguments[2].ty,
-            triple: arguments[0].ty,
-        })
+            caller: declare_private(module, word),
+            word,
+            triple,
+        }
     }
 
     /// Adds the entry point's first steps. Every function must have been edited by then.

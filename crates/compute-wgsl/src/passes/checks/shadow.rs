@@ -227,7 +227,7 @@ pub(super) fn list_of(module: &Module, ty: &TypeInner) -> Option<(Option<u32>, H
     }
 }
 
-fn declare_private(module: &mut Module, ty: Handle<Type>) -> Handle<GlobalVariable> {
+pub(super) fn declare_private(module: &mut Module, ty: Handle<Type>) -> Handle<GlobalVariable> {
     let variable = GlobalVariable {
         name: None,
         space: AddressSpace::Private,

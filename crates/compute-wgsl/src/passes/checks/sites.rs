@@ -42,7 +42,12 @@ impl Sites<'_> {
 
     /// The author's text at a span, on one short line.
     pub(super) fn text(&self, span: Span) -> String {
-        self.context.snippet(span.to_range().unwrap_or_default())
+        let (mut span, syntax) = (span.to_range().unwrap_or_default(), self.context.syntax);
+        // naga's span of a built-in's call ends with the name.
+        if let Some((_, after)) = syntax.list(syntax.token_from(span.end), "(") {
+            span.end = syntax.span(after - 1..after).end;
+        }
+        self.context.snippet(span)
     }
 
     pub(super) fn is_generated(&self, function: &Function) -> bool {
