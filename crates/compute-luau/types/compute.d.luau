@@ -254,8 +254,8 @@ export type Message = {
 	text: string,
 	--- The other access of a race, or the store of a NaN.
 	other: { file: string, line: number, invocation: { number } }?,
-	--- How many findings the message stands for. Only races and NaNs are folded into one.
-	count: number,
+	--- How many findings the message stands for, if more than one.
+	count: number?,
 }
 
 --- The dispatches of one shader over one set of resources.

@@ -39,6 +39,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("algorithms", algorithms::measure),
     ("plain kernels", plain_kernels::measure),
     ("game kernels", game_kernels::measure),
+    ("checked kernels", game_kernels::measure_checks),
     ("scene rays", scene::rays::measure),
     ("scene objects", scene::objects::measure),
     ("scene vertices", scene::vertices::measure),

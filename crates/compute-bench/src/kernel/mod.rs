@@ -1,5 +1,6 @@
 //! A kernel with its inputs, its call and its oracle, timed with tuning and without.
 
+mod checked;
 mod data;
 mod side;
 

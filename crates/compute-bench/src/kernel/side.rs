@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use compute::abi::{RunArgs, Variant};
-use compute::gpu::{KernelTuning, Limits, Probe, TuningBasis, TuningChoice};
+use compute::gpu::{Client, KernelTuning, Limits, Probe, TuningBasis, TuningChoice};
 use compute::schema::TextureFormat;
 use compute::{
     Bind, Buffer, BufferOptions, Builder, Dispatch, LaunchArgs, MemoryStore, ShaderRef, Texture,
@@ -50,11 +50,15 @@ fn choices(host: &Host<'_>) -> Vec<TuningChoice> {
 impl<'a> Side<'a> {
     /// A side whose kernel is compiled, and has run once.
     pub(crate) fn new(bench: &'a Bench, kernel: &'a Kernel, tuning: KernelTuning) -> Result<Self> {
+        let mut limits = Limits::default();
+        limits.kernel_tuning = tuning;
+        Self::with(bench, kernel, limits)
+    }
+
+    pub(super) fn with(bench: &'a Bench, kernel: &'a Kernel, mut limits: Limits) -> Result<Self> {
         let source = kernel.source;
         let store = MemoryStore::new();
         add_shader(&store, source.name, source.bindings, source.wgsl);
-        let mut limits = Limits::default();
-        limits.kernel_tuning = tuning;
         limits.tuning_cache = None;
         let builder = Builder::new().store(Arc::new(store)).gpu_limits(limits);
         let host = Host::built_by(bench, builder, source.name, 0)?;
@@ -70,6 +74,10 @@ impl<'a> Side<'a> {
         side.queue_call()?;
         side.host.drain()?;
         Ok(side)
+    }
+
+    pub(super) fn client(&self) -> &Client {
+        self.host.runtime.client()
     }
 
     /// Runs frames until tuning has settled, and prints what it found.

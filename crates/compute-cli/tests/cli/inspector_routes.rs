@@ -165,7 +165,7 @@ fn a_checked_run_shows_its_messages_and_still_prints_them() {
     assert_eq!(run.json("/api/overview")["checked"], true);
     let print = json!({
         "shader": "fill", "kind": "print", "file": "fill.computeShader/shader.wgsl",
-        "line": 2, "invocation": [0, 0, 0], "text": "<7>", "count": 1,
+        "line": 2, "invocation": [0, 0, 0], "text": "<7>",
     });
     let messages = &run.json("/api/shader?identity=fill")["messages"];
     assert_eq!(*messages, json!([print, print]));

@@ -144,10 +144,11 @@ fn the_projects_own_script_tests_pass_through_tuned_programs() {
 }
 
 #[test]
-fn a_tuned_run_finds_a_race_and_the_checked_run_still_counts() {
+fn a_tuned_run_shows_a_race_that_is_not_checked_and_the_checked_run_still_counts() {
     let project = Project::new();
     // Id 256 reads what id 0 writes. A tuned invocation runs both, and loads first.
-    let racy = "@compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {
+    let racy = "// @checks: race=false
+    @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {
         let seen = data[0];
         if id.x == 0u { data[0] = 1.0; }
         if id.x == 256u { data[1] = seen; }

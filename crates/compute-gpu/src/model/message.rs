@@ -29,6 +29,7 @@ pub struct Message {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other: Option<OtherAccess>,
     /// How many findings the message stands for. Only races and NaNs are folded into one.
+    #[serde(skip_serializing_if = "is_one")]
     pub count: u64,
     /// Whether the shader has been edited since, so that `line` may have moved. Only an inspector
     /// sets this.
@@ -47,6 +48,10 @@ pub struct Messages {
     pub list: Vec<Message>,
     /// How many more there were, past a limit.
     pub dropped: u64,
+}
+
+fn is_one(count: &u64) -> bool {
+    *count == 1
 }
 
 impl Message {

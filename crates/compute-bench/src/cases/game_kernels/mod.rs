@@ -71,6 +71,15 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
+pub(super) fn measure_checks(bench: &Bench) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for (name, make) in KERNELS.iter().filter(|it| it.0.contains(&bench.only_cases)) {
+        let has_target = ["matmul", "stencil_2d", "particles"].contains(name);
+        rows.extend(make(bench).cost_of_checks(bench, has_target)?);
+    }
+    Ok(rows)
+}
+
 /// The elements of a one-dimensional kernel.
 fn stream_len(bench: &Bench) -> usize {
     bench.size(4_000_000, 70_001)

@@ -264,7 +264,7 @@ function messageRow(message) {
       tag(kind, kind === "print" || old ? "absent" : "failed"),
       places.map((place) => h("div", { class: "unbroken" }, lineLink(place, old))),
       places.map((place) => h("div", {}, h("code", { class: "unbroken" }, place.invocation.join(", ")))),
-      h("code", { class: "wrapped" }, times > 1 ? `${text} (${count(times)} times)` : text),
+      h("code", { class: "wrapped" }, times ? `${text} (${count(times)} times)` : text),
     ],
   };
 }

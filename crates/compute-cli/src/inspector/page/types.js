@@ -70,7 +70,7 @@
  * @typedef {{ variant?: string, passes: Verdict[], report?: { choices: TuningChoice[], failure: string | null } }} Tuning
  * @typedef {{ frame: number, ms: number, dispatches: number }} Timing
  * @typedef {{ file: string, line: number, invocation: number[] }} Access
- * @typedef {Access & { kind: string, text: string, other?: Access, count: number, old?: boolean }} Message
+ * @typedef {Access & { kind: string, text: string, other?: Access, count?: number, old?: boolean }} Message
  * @typedef {{ target: string, reason: string, count: number, firstFrame: number, lastFrame: number, old?: boolean }} Failure
  * @typedef {{ line: number, column: number, length: number, message: string }} Mark
  * @typedef {{ role: string, name: string, path?: string, text: string, marks: Mark[] }} SourceFile

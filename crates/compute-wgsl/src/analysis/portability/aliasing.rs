@@ -4,11 +4,14 @@ use std::collections::HashMap;
 
 use naga::{Expression, Function, Handle, Module, Span, Statement};
 
+use super::notes::{is_authors, name_of, with_chain};
 use super::roots::{Root, Roots, pointer_space};
-use super::{MOST_PARAMETERS, is_authors, name_of, with_chain};
 use crate::ir;
 use crate::parse::Parsed;
 use crate::text::{Diagnostic, MAX_REPORTED};
+
+/// WGSL's limit on a function's parameters, which also bounds the size of a function's summary.
+pub(super) const MOST_PARAMETERS: usize = 255;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Access {

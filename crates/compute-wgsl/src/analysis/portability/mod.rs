@@ -5,22 +5,16 @@
 //! yet, so nothing here relies on types or on the number of a call's arguments.
 
 mod aliasing;
+mod notes;
 mod roots;
 mod uniformity;
 
 use std::collections::HashSet;
 
-use naga::{Function, Span};
-
 use crate::ir;
 use crate::parse::Parsed;
-use crate::text::{Diagnostic, MAX_REPORTED, quote};
-
-/// WGSL's limit on a function's parameters, which also bounds the size of a function's summary.
-const MOST_PARAMETERS: usize = 255;
-
-/// The most notes of one error. A longer chain loses its middle.
-const MOST_NOTES: usize = 16;
+use crate::text::{Diagnostic, MAX_REPORTED};
+use aliasing::MOST_PARAMETERS;
 
 /// The errors that WebGPU would give for a module.
 pub(crate) fn unportable(parsed: &Parsed<'_>) -> Vec<Diagnostic> {
@@ -36,33 +30,4 @@ pub(crate) fn unportable(parsed: &Parsed<'_>) -> Vec<Diagnostic> {
     errors.retain(|error| places.insert(error.place()));
     errors.truncate(MAX_REPORTED);
     errors
-}
-
-/// Adds a chain of causes to an error. Each is a sentence, and the place that it is about.
-fn with_chain(parsed: &Parsed<'_>, mut error: Diagnostic, chain: &[(String, Span)]) -> Diagnostic {
-    let skipped = MOST_NOTES / 2..chain.len().saturating_sub(MOST_NOTES / 2);
-    for (index, (sentence, span)) in chain.iter().enumerate() {
-        if !skipped.contains(&index) {
-            let place = parsed.error(*span, "").place();
-            error.notes.push(format!("{place}: {sentence}"));
-        } else if index == skipped.start {
-            error.notes.push(format!("… and {} more", skipped.len()));
-        }
-    }
-    error
-}
-
-/// Whether a span is part of what the author wrote.
-fn is_authors(parsed: &Parsed<'_>, span: Span) -> bool {
-    let source = parsed.syntax.source;
-    span.to_range()
-        .is_some_and(|range| !source.is_generated(range.start))
-}
-
-fn quoted(name: Option<&String>) -> String {
-    quote(name.map_or("", String::as_str))
-}
-
-fn name_of(function: &Function) -> String {
-    quoted(function.name.as_ref())
 }

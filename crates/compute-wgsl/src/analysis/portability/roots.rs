@@ -4,7 +4,7 @@ use naga::{
     AddressSpace, Expression, Function, GlobalVariable, Handle, LocalVariable, Module, TypeInner,
 };
 
-use super::quoted;
+use super::notes::quoted;
 
 /// What WGSL calls a pointer's root identifier.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

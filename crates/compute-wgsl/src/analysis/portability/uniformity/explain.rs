@@ -3,8 +3,8 @@
 use naga::Span;
 
 use super::graph::{Graph, Input, Node, Step};
-use super::{Scope, Summary};
-use crate::analysis::portability::{is_authors, name_of, quoted, with_chain};
+use super::summary::{Scope, Summary};
+use crate::analysis::portability::notes::{is_authors, name_of, quoted, with_chain};
 use crate::parse::Parsed;
 use crate::text::{Diagnostic, quote};
 

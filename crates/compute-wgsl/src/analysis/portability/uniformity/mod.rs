@@ -8,64 +8,17 @@ mod explain;
 mod filters;
 mod graph;
 mod statements;
+mod summary;
 mod values;
 mod variables;
 
-use naga::{AddressSpace, Function};
-
-use super::roots::pointer_space;
 use crate::ir;
 use crate::parse::Parsed;
 use crate::text::{Diagnostic, MAX_REPORTED};
 use filters::Filters;
-use graph::{Graph, Node};
+use graph::Node;
 use statements::Walk;
-
-/// The invocations that must agree.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Scope {
-    Workgroup,
-    Subgroup,
-}
-
-impl Scope {
-    /// Parts of the names of the built-in functions that need uniformity in this scope.
-    fn words(self) -> [&'static str; 2] {
-        match self {
-            Self::Workgroup => ["Barrier", "workgroupUniformLoad"],
-            Self::Subgroup => ["subgroup", "quad"],
-        }
-    }
-}
-
-/// A function's graph, and the inputs that each of its outputs depends on.
-struct Summary<'a> {
-    graph: Graph<'a>,
-    required: Vec<Node>,
-    result: Vec<Node>,
-    /// For each parameter that points into a function's memory: its place, and what it is left with.
-    written: Vec<(usize, Vec<Node>)>,
-}
-
-impl<'a> Summary<'a> {
-    fn new(parsed: &Parsed<'_>, function: &Function, graph: Graph<'a>) -> Self {
-        let written = local_pointers(parsed, function)
-            .map(|position| (position, graph.inputs_of(Node::written(position))));
-        Self {
-            required: graph.inputs_of(Node::REQUIRED),
-            result: graph.inputs_of(Node::RESULT),
-            written: written.collect(),
-            graph,
-        }
-    }
-}
-
-/// The places of the parameters that point into a function's memory.
-fn local_pointers(parsed: &Parsed<'_>, function: &Function) -> impl Iterator<Item = usize> {
-    (0..function.arguments.len()).filter(|&position| {
-        pointer_space(parsed.module, function, position) == Some(AddressSpace::Function)
-    })
-}
+use summary::{Scope, Summary};
 
 /// For each scope, an error for each function that makes some operation's control flow vary.
 pub(super) fn check(parsed: &Parsed<'_>) -> Vec<Diagnostic> {

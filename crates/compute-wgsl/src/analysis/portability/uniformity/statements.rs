@@ -11,8 +11,8 @@ use naga::{
 
 use super::filters::Filters;
 use super::graph::{Graph, Input, Node, Step};
+use super::summary::{Scope, Summary, local_pointers};
 use super::variables::{Join, Variables};
-use super::{Scope, Summary, local_pointers};
 use crate::analysis::portability::roots::Roots;
 use crate::ir;
 use crate::parse::Parsed;

@@ -8,7 +8,7 @@ use naga::{
 
 use super::graph::{Node, Step};
 use super::statements::Walk;
-use super::{Scope, local_pointers};
+use super::summary::{Scope, local_pointers};
 use crate::analysis::portability::roots::{Root, pointer_space};
 use crate::generate::EXTENT_VARIABLE;
 use crate::ir;
