@@ -24,7 +24,7 @@ module.exports = [
     },
   },
   {
-    files: ["crates/compute-cli/src/inspector/page/*.js"],
+    files: ["crates/compute-cli/src/inspector/page/*.js", "crates/compute-web/page/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-console": "error",
@@ -38,7 +38,7 @@ module.exports = [
   { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
   // These hand functions to the page.
   {
-    files: ["crates/compute-cli/tests/browser/*.mjs"],
+    files: ["crates/compute-cli/tests/browser/*.mjs", "crates/compute-web-tests/browser/*.mjs"],
     languageOptions: { globals: globals.browser },
   },
 ];

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use crate::repo::Repo;
-use crate::{features, fuzz, luau, process, web};
+use crate::{features, fuzz, luau, process, wasm, web};
 
 /// Which languages a command works on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,6 +97,7 @@ fn rustfmt(repo: &Repo, args: &[&str]) -> Result<()> {
     workspace("Cargo.toml")
         .and(workspace(luau::CHECKER_MANIFEST))
         .and(workspace(fuzz::MANIFEST))
+        .and(workspace(wasm::BINDGEN_MANIFEST))
 }
 
 fn clippy(repo: &Repo) -> Result<()> {

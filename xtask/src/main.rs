@@ -13,9 +13,11 @@ mod node;
 mod process;
 mod repo;
 mod snapshots;
+mod targets;
 mod tasks;
 mod tint;
 mod validation;
+mod wasm;
 mod web;
 
 use std::ffi::OsString;
@@ -40,6 +42,7 @@ Usage: cargo xtask COMMAND
   lint [rust|luau|web]        Check formatting, lints, documentation and types
   fmt [rust|luau|web]         Format the code
   tint                        Check the portable WGSL with Tint
+  web [--release] [--serve]   Build the example page, and test it in Chromium or serve it
   check-install               Install from packages and from git, and use what that gives
 
 On a machine with no GPU adapter, those that need one install lavapipe, Mesa's software driver.";
@@ -64,6 +67,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         (Some("bench"), _) => tasks::bench(&repo, args)?,
         (Some("soak"), _) => tasks::soak(&repo, args)?,
         (Some("fuzz"), _) => fuzz::run(&repo, args)?,
+        (Some("web"), _) => wasm::run(&repo, args)?,
         (Some("env"), _) if args.is_empty() => tasks::env(&repo)?,
         (Some("snapshots"), _) => snapshots::run(&repo, args)?,
         (Some("lint"), Some(languages)) => lint::check(&repo, languages)?,

@@ -13,7 +13,7 @@ use crate::{browser, display, process, validation};
 const DEMO: &str = "fixtures/worlds/nbody/main.luau";
 
 #[derive(Clone, Copy)]
-enum Profile {
+pub(crate) enum Profile {
     Dev,
     Release,
 }
@@ -90,7 +90,7 @@ pub(crate) fn may_run(args: &[OsString], binary: &str, module: &str) -> bool {
 }
 
 /// Builds the program `name`, and gives a command that runs it with an adapter.
-fn program(repo: &Repo, profile: Profile, name: &str) -> Result<Command> {
+pub(crate) fn program(repo: &Repo, profile: Profile, name: &str) -> Result<Command> {
     let mut command = repo.command(binary(repo, profile, name));
     build(repo, profile, name)?.apply(&mut command);
     Ok(command)

@@ -31,9 +31,7 @@ mod store;
 mod text;
 
 #[cfg(feature = "files")]
-pub use files::{
-    FileStore, OutputFolder, PACK_MANIFEST, Roots, ScaffoldError, scaffold, write_missing_sidecars,
-};
+pub use files::{FileStore, OutputFolder, Roots, ScaffoldError, scaffold, write_missing_sidecars};
 pub use library::{
     CheckedShader, Library, MediaAsset, Report, ResolveError, ShaderAsset, Warning, check,
 };
@@ -42,5 +40,6 @@ pub use paths::{MediaKind, identity_of, identity_of_file, is_bindings_file};
 pub use shader::load::LoadedShader;
 pub use shader::sidecar::{Metadata, derived_guid};
 pub use store::changes::{Change, ChangeQueue, ChangeSet, ChangeSink};
+pub use store::pack::{PACK_MANIFEST, PACK_VERSION};
 pub use store::{AssetStore, MemoryStore, OutputStore, StoreError, StoreProblem};
 pub use text::{TextError, decode_keeping_line_ends, decode_text};

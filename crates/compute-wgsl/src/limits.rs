@@ -5,7 +5,11 @@
 /// address space: only the pages that a compile touches become memory.
 pub const COMPILE_STACK_BYTES: usize = 256 << 20;
 
-/// Bounds that keep a shader from exhausting the stack or memory of naga or a driver.
+/// Whether a compile gets a thread with such a stack. In a browser it runs on its caller's.
+pub(crate) const HAS_OWN_STACK: bool = !cfg!(target_family = "wasm");
+
+/// Bounds that keep a shader from exhausting the stack or memory of naga or a driver. In a browser,
+/// the default depths are lower.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
@@ -41,14 +45,15 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
+        let depth = |native, browser| if HAS_OWN_STACK { native } else { browser };
         Self {
             max_bytes: 4 << 20,
             max_include_depth: 32,
-            max_nesting: 127,
-            max_expression_depth: 4096,
-            max_else_if_chain: 512,
-            max_dependency_depth: 1024,
-            max_type_depth: 64,
+            max_nesting: depth(127, 32),
+            max_expression_depth: depth(4096, 128),
+            max_else_if_chain: depth(512, 32),
+            max_dependency_depth: depth(1024, 64),
+            max_type_depth: depth(64, 16),
             max_declarations: 16_384,
             max_name_bytes: 1024,
             max_constant_values: 1 << 22,

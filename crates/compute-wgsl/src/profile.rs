@@ -35,6 +35,8 @@ pub struct Profile {
     pub robustness: Robustness,
     /// Whether the device's shaders become SPIR-V.
     pub is_vulkan: bool,
+    /// Whether what is [unportable](crate::Compiled::unportable) is an error, as in a browser.
+    pub refuses_unportable: bool,
     /// Whether the device may fuse a product with a sum, and round only once. Every GPU does.
     pub fuses_products: bool,
 }
@@ -70,6 +72,7 @@ impl Profile {
             max_bindings: 1000,
             robustness: Robustness::Unspecified,
             is_vulkan: false,
+            refuses_unportable: false,
             fuses_products: true,
         }
     }
@@ -92,6 +95,7 @@ impl Profile {
         let portable = Self {
             robustness: self.robustness,
             is_vulkan: self.is_vulkan,
+            refuses_unportable: self.refuses_unportable,
             fuses_products: self.fuses_products,
             ..Self::portable()
         };

@@ -42,6 +42,8 @@ const LAYERS: &[Layer] = &[
     layer(CLI, &[], &["wgpu", "naga", "mlua"]),
     layer("compute-bench", &[], &[]),
     layer("compute-window", &[], &["wgpu", "naga", "mlua"]),
+    layer("compute-web", &[], &["wgpu", "naga", "mlua"]),
+    layer("compute-web-tests", &[], &["wgpu", "naga", "mlua"]),
     layer("compute-manual", &[], &[]),
     // It has to build in seconds, before anything else does.
     layer("xtask", &["compute", "wgpu", "naga", "mlua"], &[]),

@@ -3,10 +3,10 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use compute_gpu::{Bind, Buffer, Compare, Program, ProgramState, SamplerDesc};
+use compute_gpu::{Bind, Buffer, Compare, CompileError, Program, ProgramState, SamplerDesc};
 use compute_schema::{BindingKind, SlotKind};
 use compute_wgsl::{
-    BindingUsage, BufferLayout, Diagnostics, Ids, Shader, Shape, Signature, TypeLayout,
+    BindingUsage, BufferLayout, Diagnostic, Diagnostics, Ids, Shader, Shape, Signature, TypeLayout,
 };
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -141,6 +141,18 @@ impl Entry {
         states
             .iter()
             .any(|state| matches!(state, ProgramState::Pending))
+    }
+
+    /// Why the device would not build a program of the entry, though naga accepts its text.
+    pub(super) fn refusal(&self) -> Option<Diagnostics> {
+        let mut programs = self.programs.iter().filter_map(OnceLock::get);
+        programs.find_map(|program| match program.peek_state() {
+            ProgramState::Failed(error) if matches!(*error, CompileError::Device(_)) => {
+                let file = &self.shader.body().files()[0];
+                Some(Diagnostic::whole_file(file, error.to_string()).into())
+            }
+            _ => None,
+        })
     }
 
     /// Has a program report that it stands in for a later `revision` of the text, which has `errors`.

@@ -321,9 +321,15 @@ impl State {
     ) -> Result<Chosen, AbiError> {
         let error = match latest {
             Ok(latest) => {
-                let earlier = self.earlier.iter().rev().find_map(|text| text.known(args));
+                let mut known = self.earlier.iter().rev().filter_map(|it| it.known(args));
+                let earlier = known.find(|entry| entry.refusal().is_none());
                 if let Some(earlier) = earlier.filter(|it| latest.is_catching_up_with(it)) {
                     return Ok((if never_waits { earlier.clone() } else { latest }, None));
+                }
+                if let Some(earlier) = earlier
+                    && let Some(errors) = latest.refusal()
+                {
+                    return Ok((earlier.clone(), Some((self.revision, errors))));
                 }
                 self.earlier.iter_mut().for_each(|text| text.forget(args));
                 self.earlier.retain(Text::has_entries);
@@ -333,8 +339,9 @@ impl State {
             Err(error @ (AbiError::Source(_) | AbiError::Call(CallError::Entry(_)))) => error,
             Err(error) => return Err(error),
         };
-        let mut texts = self.earlier.iter_mut().rev();
-        let Some(earlier) = texts.find_map(|text| text.entry(owner, args).ok()) else {
+        let texts = self.earlier.iter_mut().rev();
+        let mut entries = texts.filter_map(|text| text.entry(owner, args).ok());
+        let Some(earlier) = entries.find(|entry| entry.refusal().is_none()) else {
             return Err(error);
         };
         let errors = match error {

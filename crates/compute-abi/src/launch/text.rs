@@ -77,7 +77,8 @@ impl Text {
 
     /// Whether the text has been launched, and has never compiled.
     pub(super) fn is_broken(&self) -> bool {
-        !self.entries.is_empty() && !self.has_entries()
+        let mut made = self.entries.values().flatten();
+        !self.entries.is_empty() && made.all(|entry| entry.refusal().is_some())
     }
 
     fn choosable(&self) -> impl Iterator<Item = &String> {

@@ -15,5 +15,4 @@ pub use fix::write_missing_sidecars;
 pub use output::OutputFolder;
 pub use roots::Roots;
 pub use scaffold::{ScaffoldError, scaffold};
-pub use search::PACK_MANIFEST;
 pub use store::FileStore;

@@ -7,11 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::roots::Roots;
 use crate::paths::{identity_of, is_asset_file};
+use crate::store::pack::PACK_MANIFEST;
 use crate::{StoreError, StoreProblem};
-
-/// The file that marks a folder as a pack. A pack holds copies of assets, so it is searched only
-/// when it is itself a root.
-pub const PACK_MANIFEST: &str = "compute-pack.json";
 
 /// Where to start so as to find what a search from `start` finds at or under `place`.
 pub(super) fn narrow(start: &Path, place: &Path) -> Option<PathBuf> {

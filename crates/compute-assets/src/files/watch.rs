@@ -10,8 +10,8 @@ use notify::event::ModifyKind;
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::roots::{Roots, spell};
-use super::search::PACK_MANIFEST;
 use crate::store::changes::Sinks;
+use crate::store::pack::PACK_MANIFEST;
 use crate::{Change, StoreError};
 
 /// How often a root that has gone is looked for. Nothing is watching the folder above it.

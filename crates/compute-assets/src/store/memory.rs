@@ -1,6 +1,7 @@
 //! A store with no disk behind it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::ops::Bound;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -8,16 +9,20 @@ use parking_lot::RwLock;
 
 use crate::paths::{identity_at, is_asset_file, is_under, lineage, tidy};
 use crate::store::changes::Sinks;
-use crate::store::{AssetStore, StoreError, StoreProblem, include_spellings};
+use crate::store::pack::{Contents, PACK_MANIFEST};
+use crate::store::{AssetStore, StoreError, StoreProblem, include_spellings, within_root};
 use crate::{Change, ChangeSink};
 
-/// Files held in memory under one root, for tests and for programs that embed their shaders.
+/// Files held in memory under one root or under a pack's, for tests, for programs that embed their
+/// shaders, and for browsers.
 ///
 /// A runtime takes up each [`insert`](Self::insert), [`remove`](Self::remove) and
 /// [`rename`](Self::rename) at the end of its frame. Images and complete WGSL are then read in the
 /// background, and land in a later frame.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct MemoryStore {
+    /// The asset roots, in order. The topmost folder is the empty path.
+    roots: Vec<String>,
     files: RwLock<BTreeMap<String, File>>,
     writes: AtomicU64,
     sinks: Sinks,
@@ -29,10 +34,56 @@ struct File {
     version: u64,
 }
 
+impl Default for MemoryStore {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl MemoryStore {
     /// An empty store.
     pub fn new() -> Self {
-        Self::default()
+        Self {
+            roots: vec![String::new()],
+            files: RwLock::default(),
+            writes: AtomicU64::default(),
+            sinks: Sinks::default(),
+        }
+    }
+
+    /// A store of the files that `compute run --pack` wrote, each with its path from the pack's
+    /// folder. Names, includes and guids are as they are when the pack runs from disk.
+    ///
+    /// # Errors
+    /// The [manifest](PACK_MANIFEST) is missing, damaged or of a later version, or it lists a file
+    /// that is not given.
+    pub fn from_pack(
+        files: impl IntoIterator<Item = (String, Vec<u8>)>,
+    ) -> Result<Self, StoreError> {
+        let mut store = Self::new();
+        for (path, bytes) in files {
+            store.insert(&path, bytes);
+        }
+        let contents = Contents::parse(&store.read(PACK_MANIFEST, u64::MAX)?)
+            .map_err(|error| StoreError::new(PACK_MANIFEST, io::Error::other(error)))?;
+        let held = store.files.get_mut();
+        if let Some(missing) = contents.files.iter().find(|it| !held.contains_key(*it)) {
+            return Err(StoreError::new(missing, StoreProblem::NotFound));
+        }
+        store.roots = Vec::from_iter(contents.roots.iter().map(|root| tidy_if_possible(root)));
+        Ok(store)
+    }
+
+    /// The roots as an error names them.
+    fn root_names(&self) -> Vec<String> {
+        let name = |root: &String| {
+            if root.is_empty() {
+                ".".into()
+            } else {
+                root.clone()
+            }
+        };
+        self.roots.iter().map(name).collect()
     }
 
     /// Adds or replaces the file at `path`, such as `blur.computeShader/shader.wgsl`.
@@ -148,6 +199,26 @@ impl AssetStore for MemoryStore {
         )
     }
 
+    /// Under the first root that has the file, or else under the first root.
+    fn locate(&self, relative: &str) -> Result<String, StoreError> {
+        let tidied = within_root(relative, || self.root_names())?;
+        let under = |root| tidy_if_possible(&format!("{root}/{tidied}"));
+        let mut candidates = self.roots.iter().map(under);
+        let files = self.files.read();
+        let found = candidates.clone().find(|path| files.contains_key(path));
+        Ok(found
+            .or_else(|| candidates.next())
+            .unwrap_or(tidied.clone()))
+    }
+
+    fn relative(&self, path: &str) -> String {
+        let rest = self.roots.iter().find_map(|root| match root.as_str() {
+            "" => Some(path),
+            root => path.strip_prefix(root)?.strip_prefix('/'),
+        });
+        rest.unwrap_or(path).to_owned()
+    }
+
     fn is_in_memory(&self) -> bool {
         true
     }
@@ -161,8 +232,8 @@ impl AssetStore for MemoryStore {
         let beside = including.rsplit_once('/').map_or("", |(folder, _)| folder);
         let under = |folder: &str, spelling: &str| tidy(&format!("{folder}/{spelling}"));
         let files = self.files.read();
-        [beside, ""]
-            .into_iter()
+        std::iter::once(beside)
+            .chain(self.roots.iter().map(String::as_str))
             .flat_map(|folder| {
                 spellings
                     .iter()
@@ -170,7 +241,7 @@ impl AssetStore for MemoryStore {
             })
             .find(|candidate| files.contains_key(candidate))
             .ok_or_else(|| {
-                let roots = vec![".".to_owned()];
+                let roots = self.root_names();
                 match under(beside, &spellings[0]) {
                     Some(_) => StoreError::new(path, StoreProblem::IncludeNotFound { roots }),
                     None => StoreError::new(path, StoreProblem::OutsideRoots { roots }),

@@ -2,6 +2,7 @@
 
 pub(crate) mod changes;
 mod memory;
+pub(crate) mod pack;
 pub(crate) mod read;
 
 use std::hash::{DefaultHasher, Hash, Hasher};

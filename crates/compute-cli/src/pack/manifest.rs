@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::PackError;
 
 /// The version of the format that is written.
-pub(super) const VERSION: u64 = 2;
+pub(super) const VERSION: u64 = compute::runtime::assets::PACK_VERSION;
 
 /// A pack's manifest. Its paths are from the pack's folder, with `/` between their parts.
 #[derive(Clone, Serialize, Deserialize)]

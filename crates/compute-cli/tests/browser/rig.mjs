@@ -24,6 +24,7 @@ function findChromium() {
 /**
  * Starts `run` and a browser for a file's tests. Gives `check(name, place, body)`, which declares
  * a test of the page, loaded afresh at that place. One tab serves them all: a new one is slow.
+ * The browser has no GPU, unless `run` has `gpuFlags`.
  */
 export function suite(run, ...args) {
   let browser, page, problems;
@@ -33,8 +34,7 @@ export function suite(run, ...args) {
     const launched = chromium.launch({
       executablePath: findChromium(),
       args: [
-        "--disable-gpu",
-        "--disable-software-rasterizer",
+        ...(run.gpuFlags ?? ["--disable-gpu", "--disable-software-rasterizer"]),
         "--disable-quic",
         "--disable-background-networking",
         "--disable-component-update",

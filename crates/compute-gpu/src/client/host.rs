@@ -26,6 +26,7 @@ handle_basics!(Imported);
 
 impl Client {
     /// Gives what `make` makes, or the device's error, which the host's handler then never sees.
+    /// A browser tells the handler instead, and refuses the frame that uses the object.
     pub fn make<T>(&self, make: impl FnOnce(&wgpu::Device) -> T) -> Result<T, CallError> {
         let device = self.device();
         catch_errors(&device, || make(&device)).map_err(CallError::Device)

@@ -1,6 +1,7 @@
 //! The device that the render side works on.
 
-use super::backend::LossWatch;
+use super::late_errors::LateErrors;
+use super::platform::LossWatch;
 use crate::model::GpuError;
 
 /// A device, its limits, and whether it has been lost.
@@ -9,6 +10,7 @@ pub(crate) struct Gpu {
     pub(crate) limits: wgpu::Limits,
     pub(crate) filters_float32: bool,
     pub(crate) loss_watch: LossWatch,
+    pub(crate) late_errors: LateErrors,
     /// Set from the frame that finds the device lost. Nothing is made or run then.
     pub(crate) loss: Option<GpuError>,
 }
@@ -21,6 +23,7 @@ impl Gpu {
             limits: device.limits(),
             filters_float32: features.contains(wgpu::Features::FLOAT32_FILTERABLE),
             loss_watch: LossWatch::of(device),
+            late_errors: LateErrors::default(),
             loss: None,
         }
     }

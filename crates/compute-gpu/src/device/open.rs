@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::options::{DeviceOptions, device_descriptor};
+use super::platform::IS_BROWSER;
 
 /// Why there is no device to run on.
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +20,9 @@ pub enum DeviceError {
         /// wgpu's reason.
         source: wgpu::RequestDeviceError,
     },
+    /// The call would have to wait, which nothing in a browser may.
+    #[error("a browser has no headless host: request a device, and record a frame at a time on it")]
+    InBrowser,
 }
 
 /// Opens the machine's fastest adapter, for a program that has no device of its own.
@@ -26,8 +30,11 @@ pub enum DeviceError {
 ///
 /// # Errors
 ///
-/// There is no adapter, or the adapter would not open.
+/// There is no adapter, the adapter would not open, or the program runs in a browser.
 pub fn open_device(options: DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue), DeviceError> {
+    if IS_BROWSER {
+        return Err(DeviceError::InBrowser);
+    }
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     // Without this a debug build would switch on whatever validation layers are installed.
     descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;

@@ -22,12 +22,17 @@ pub(crate) struct StagingBelt {
     returned: Receiver<Returned>,
     /// The chunks that the GPU has.
     sent: Slab<ActiveChunk>,
+    frame: u64,
+    /// The first frame whose chunks are not to be collected yet, though they may be back.
+    pub(crate) held_from_frame: Option<u64>,
 }
 
 /// A chunk in use, and the reads that wait for it.
 struct ActiveChunk {
     chunk: Chunk,
     used: u64,
+    /// The frame that the chunk was sent with.
+    frame: u64,
     /// The reads that are copied out of the chunk once it is back.
     reads: Vec<Piece>,
     /// The large read that gets the chunk itself, with the chunk's offset in that read and its rows.
@@ -76,7 +81,14 @@ impl StagingBelt {
             send_back,
             returned,
             sent: Slab::new(),
+            frame: 0,
+            held_from_frame: None,
         }
+    }
+
+    pub(super) fn begin_frame(&mut self, frame: u64) {
+        self.frame = frame;
+        self.pool.begin_frame(frame);
     }
 
     /// Takes over a chunk that the caller has filled, and gives the place to copy from.
@@ -171,6 +183,7 @@ impl StagingBelt {
         let mode = self.pool.mode;
         for mut active in self.shared.drain(..).chain(self.dedicated.drain(..)) {
             active.chunk.send();
+            active.frame = self.frame;
             let buffer = active.chunk.buffer.clone();
             let mapped = match mode {
                 wgpu::MapMode::Read => active.used,
@@ -212,6 +225,13 @@ impl StagingBelt {
 
     pub(super) fn collect_first(&mut self, chunks: usize) {
         for (place, outcome) in self.returned.try_iter().take(chunks) {
+            if let Some(held) = self.held_from_frame
+                && self.sent[place].frame >= held
+            {
+                // Cannot fail: the belt has the receiver.
+                let _ = self.send_back.send((place, outcome));
+                continue;
+            }
             let mut active = self.sent.remove(place);
             if let Err(error) = outcome.and_then(|()| active.copy_out()) {
                 active.fail(&error);
@@ -227,6 +247,7 @@ impl ActiveChunk {
         Self {
             chunk,
             used: 0,
+            frame: 0,
             reads: Vec::new(),
             large_read: None,
         }

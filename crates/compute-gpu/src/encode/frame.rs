@@ -315,8 +315,8 @@ impl FrameEncoder {
 
     pub(crate) fn begin_frame(&mut self, frame: u64) {
         self.profiler.begin_frame(frame);
-        self.uploads.pool.begin_frame(frame);
-        self.downloads.pool.begin_frame(frame);
+        self.uploads.begin_frame(frame);
+        self.downloads.begin_frame(frame);
     }
 
     /// Completes only the reads that had arrived before `first` ran.

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::belt::StagingBelt;
 use super::timeline::{Timeline, TracedDispatch, TracedWork};

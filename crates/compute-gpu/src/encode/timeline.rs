@@ -1,7 +1,9 @@
 //! Tells a `tracing` subscriber of each dispatch, with its GPU time laid on the CPU's clock.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Duration;
+
+use web_time::{Instant, SystemTime};
 
 use crate::model::TRACE_TARGET;
 

@@ -47,7 +47,7 @@ pub struct Limits {
     pub notices: usize,
     /// Bytes of idle staging memory kept for reuse, in each direction.
     pub staging_pool_bytes: u64,
-    /// When kernels run as tuned programs.
+    /// When kernels run as tuned programs. In a browser they never do.
     pub kernel_tuning: KernelTuning,
     /// The folder that remembers which tuned programs were fastest. By default it is `compute/tuning`
     /// in the user's cache folder. With `None`, every run times them anew.

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Instant;
 
 use compute_observe::{GpuMemory, Inventory, Resource};
+use web_time::Instant;
 
 /// What one frame did to the memory in use.
 #[derive(Clone, Debug)]

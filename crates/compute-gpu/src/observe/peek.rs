@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use compute_schema::TextureFormat;
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TryRecvError};
 use parking_lot::Mutex;
 
+use crate::device::IS_BROWSER;
 use crate::model::{GpuError, ResourceId, TextureDesc};
 
 /// The peeks that may wait for one frame.
@@ -57,7 +58,8 @@ pub struct TexturePeek {
 
 impl Peek {
     /// Waits up to `timeout`, which may be zero, for the copy. Then shows `read` the bytes, in one
-    /// piece for a buffer, and gives the frame. That happens once, on the caller's thread.
+    /// piece for a buffer, and gives the frame. That happens once, on the caller's thread. In a
+    /// browser the call never waits.
     ///
     /// # Errors
     ///
@@ -67,7 +69,12 @@ impl Peek {
         timeout: Duration,
         mut read: impl FnMut(&[u8]),
     ) -> Result<Option<u64>, PeekError> {
-        let frame = match self.arrival.recv_timeout(timeout) {
+        let arrival = match self.arrival.try_recv() {
+            Err(TryRecvError::Empty) if IS_BROWSER => return Ok(None),
+            Err(TryRecvError::Empty) => self.arrival.recv_timeout(timeout),
+            arrival => arrival.or(Err(RecvTimeoutError::Disconnected)),
+        };
+        let frame = match arrival {
             Ok(outcome) => outcome?,
             Err(RecvTimeoutError::Timeout) => return Ok(None),
             Err(RecvTimeoutError::Disconnected) => return Err(PeekError::Abandoned),

@@ -17,7 +17,7 @@ use crate::command::Author;
 use crate::command::ProgramDesc;
 use crate::device::catch_errors;
 use crate::encode::{KernelName, create_uniform};
-use crate::model::{CompileError, KernelTuning, Limits};
+use crate::model::{CompileError, GpuError, KernelTuning, Limits};
 use crate::observe::SharedTuningReport;
 
 /// What every compile for one device shares.
@@ -47,6 +47,10 @@ impl Builder {
         }
     }
 
+    pub(super) fn device(&self) -> &wgpu::Device {
+        &self.factory.device
+    }
+
     pub(super) fn tunes(&self) -> bool {
         self.factory.tuning != KernelTuning::Off
     }
@@ -61,7 +65,7 @@ impl Builder {
         let compiled = generated.validate(profile).map_err(CompileError::Source)?;
         let assemble = |compiled, log: Option<&_>| {
             let assemble = || self.assemble(job, shader, compiled, log);
-            catch_errors(&self.factory.device, assemble)
+            catch_errors(&self.factory.device, assemble).flatten()
         };
         let (checked, built) = match &self.instrumenter {
             Some(instrumenter) if instrumenter.covers(job.desc.author) => {
@@ -86,7 +90,7 @@ impl Builder {
         compiled_shader: &Shader,
         mut compiled: Compiled,
         log: Option<&wgpu::BindGroupLayout>,
-    ) -> BuiltProgram {
+    ) -> Result<BuiltProgram, GpuError> {
         let (device, label) = (&self.factory.device, Some(&*job.desc.identity));
         let shader = &job.version.shader;
         let schema = shader.schema();
@@ -104,11 +108,12 @@ impl Builder {
         let tuned = recipe
             .as_ref()
             .and_then(|it| self.with_tuned_loops(job, it, &compiled));
-        let pipeline = tuned.unwrap_or_else(|| {
+        let plain = || {
             let stage = Stage::plain(&mut compiled);
             self.factory
                 .pipeline(&job.desc.identity, &layout, log, stage)
-        });
+        };
+        let pipeline = tuned.map_or_else(plain, Ok)?;
         let autotuner = recipe.zip(job.background.clone());
         let autotuner = autotuner
             .map(|(recipe, queue)| Arc::new(Autotuner::new(recipe, queue, job.tuning.clone())));
@@ -126,7 +131,7 @@ impl Builder {
         let unportable = (compiled.unportable.iter())
             .filter(|_| job.desc.author == Author::Content)
             .map(|error| error.to_string().replacen(": error: ", ": ", 1));
-        BuiltProgram {
+        Ok(BuiltProgram {
             unportable: unportable.collect(),
             desc: job.desc.clone(),
             name: Arc::new(KernelName {
@@ -154,7 +159,7 @@ impl Builder {
             tuning: job.background.is_some().then(|| job.tuning.clone()),
             params_uniform: (!schema.params.is_empty()).then(params_uniform),
             checked: None,
-        }
+        })
     }
 
     /// A first pipeline with the passes for loops, which gain at any size and need no timing. The

@@ -1,4 +1,5 @@
-//! Hands compiles to the workers, and takes their results back.
+//! Hands compiles to the workers, and takes their results back. A browser has no workers, and runs
+//! each compile between frames.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use super::built::{BuiltProgram, PipelineKey};
 use super::state::Version;
 use super::workers::Workers;
 use crate::command::ProgramDesc;
+use crate::device::{IS_BROWSER, catch_errors_later, run_future};
 use crate::model::{CompileError, GpuError, Limits, ProgramId, TRACE_TARGET};
 use crate::observe::SharedTuningReport;
 
@@ -67,7 +69,8 @@ impl Compiler {
         };
         let refused = |reason: &str| Err(CompileError::Device(GpuError::refused(reason)));
         let stack_bytes = stack_bytes.max(compute_wgsl::COMPILE_STACK_BYTES);
-        let queue = match self.workers.queue(stack_bytes, threads) {
+        let queue = (!IS_BROWSER).then(|| self.workers.queue(stack_bytes, threads));
+        let queue = match queue.transpose() {
             Ok(queue) => queue,
             Err(error) => {
                 let reason = format!("no thread to compile on: {error}");
@@ -85,20 +88,29 @@ impl Compiler {
         let builder = self.builder.clone();
         let unfinished = self.unfinished.clone();
         unfinished.fetch_add(1, Ordering::Relaxed);
-        // Cannot fail: the workers keep a receiver.
-        let _ = queue.send(Box::new(move || {
+        let compile = async move {
             let build = || {
                 let (shader, entry) = (&*job.desc.identity, job.version.shader.entry_point());
                 tracing::trace_span!(target: TRACE_TARGET, "compile", shader, entry)
                     .in_scope(|| catch_unwind(AssertUnwindSafe(|| builder.build(&job))))
             };
-            let outcome = is_wanted().then(build);
-            unfinished.fetch_sub(1, Ordering::Relaxed);
-            if let Some(outcome) = outcome {
-                let outcome = outcome.unwrap_or_else(|_| refused("its compiler crashed"));
+            let built = is_wanted().then(|| catch_errors_later(builder.device(), build));
+            if let Some((outcome, refusal)) = built {
+                let outcome = match refusal.await {
+                    Some(error) => Err(CompileError::Device(error)),
+                    None => outcome.unwrap_or_else(|_| refused("its compiler crashed")),
+                };
+                unfinished.fetch_sub(1, Ordering::Relaxed);
                 finish(job.version, job.key, outcome);
+            } else {
+                unfinished.fetch_sub(1, Ordering::Relaxed);
             }
-        }));
+        };
+        match queue {
+            // Cannot fail: the workers keep a receiver.
+            Some(queue) => drop(queue.send(Box::new(|| run_future(compile)))),
+            None => run_future(compile),
+        }
     }
 
     pub(crate) fn has_results(&self) -> bool {
@@ -111,7 +123,7 @@ impl Compiler {
 
     /// Sleeps until there is a result, if one is to come.
     pub(crate) fn wait(&self, timeout: Duration) {
-        if self.unfinished.load(Ordering::Relaxed) > 0 {
+        if !IS_BROWSER && self.unfinished.load(Ordering::Relaxed) > 0 {
             let mut select = crossbeam_channel::Select::new();
             select.recv(&self.results);
             let _ = select.ready_timeout(timeout);

@@ -1,12 +1,10 @@
 //! Makes a pipeline of a module, for one device.
 
-use std::borrow::Cow;
-
 use compute_wgsl::naga::Module;
 use compute_wgsl::{Compiled, Profile, Tuned};
 
-use crate::device::profile_of;
-use crate::model::{KernelTuning, Limits};
+use crate::device::{IS_BROWSER, profile_of, shader_source};
+use crate::model::{GpuError, KernelTuning, Limits};
 
 /// What every build for one device shares.
 pub(crate) struct Factory {
@@ -51,7 +49,8 @@ impl Factory {
     pub(super) fn new(device: &wgpu::Device, limits: &Limits) -> Self {
         let adapter = device.adapter_info();
         let tuning = match limits.kernel_tuning {
-            _ if limits.checked => KernelTuning::Off,
+            // A search needs a thread of its own, and to hear at once of a refused candidate.
+            _ if limits.checked || IS_BROWSER => KernelTuning::Off,
             KernelTuning::Automatic if adapter.device_type == wgpu::DeviceType::Cpu => {
                 KernelTuning::Off
             }
@@ -77,14 +76,14 @@ impl Factory {
         first: &wgpu::BindGroupLayout,
         second: Option<&wgpu::BindGroupLayout>,
         stage: Stage<'_>,
-    ) -> wgpu::ComputePipeline {
+    ) -> Result<wgpu::ComputePipeline, GpuError> {
         let (device, label) = (&self.device, Some(label));
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
             bind_group_layouts: &[Some(first), second][..1 + usize::from(second.is_some())],
             immediate_size: 0,
         });
-        let source = wgpu::ShaderSource::Naga(Cow::Owned(stage.module));
+        let source = shader_source(stage.module)?;
         let checks = wgpu::ShaderRuntimeChecks {
             force_loop_bounding: !stage.loops_end,
             ..wgpu::ShaderRuntimeChecks::checked()
@@ -98,16 +97,18 @@ impl Factory {
                 checks,
             )
         };
-        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: Some(&layout),
-            module: &module,
-            entry_point: Some(stage.entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                zero_initialize_workgroup_memory: stage.needs_zeroing,
-                ..Default::default()
-            },
-            cache: None,
-        })
+        Ok(
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: Some(&layout),
+                module: &module,
+                entry_point: Some(stage.entry_point),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: stage.needs_zeroing,
+                    ..Default::default()
+                },
+                cache: None,
+            }),
+        )
     }
 }

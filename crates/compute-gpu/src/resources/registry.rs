@@ -189,12 +189,12 @@ impl Resources {
         }
     }
 
-    /// The resources that commands have written in this frame.
-    pub(crate) fn written_in(&self, frame: u64) -> impl Iterator<Item = ResourceId> {
+    /// The resources that commands have written in this frame or a later one.
+    pub(crate) fn written_since(&self, frame: u64) -> impl Iterator<Item = ResourceId> {
         self.entries.iter().filter_map(move |(&id, entry)| {
             let activity = &entry.activity;
             let writes = [activity.last_written_frame, activity.last_uploaded_frame];
-            writes.contains(&Some(frame)).then_some(id)
+            writes.iter().any(|it| *it >= Some(frame)).then_some(id)
         })
     }
 

@@ -9,7 +9,7 @@ use crate::binding::KeptBindGroups;
 use crate::checks::{Checker, FailureMarks};
 use crate::device::Gpu;
 use crate::encode::FrameEncoder;
-use crate::model::{GpuError, Limits};
+use crate::model::{Failure, GpuError, Limits};
 use crate::observe::{Feedback, NoticeKind, Outcomes, Published};
 use crate::programs::CountBindings;
 use crate::resources::{Histories, Resources, TextureCopies};
@@ -104,6 +104,9 @@ impl Engine {
             self.checker
                 .collect(marks, &self.resources, outcomes, feedback)
         };
+        // The staging of a frame that was refused is mapped too, with no results in it.
+        let unanswered = self.gpu.late_errors.oldest_frame();
+        self.encoder.downloads.held_from_frame = unanswered;
         self.encoder.collect(take_checks);
         let keeps_history = feedback.keeps_timings.load(Ordering::Relaxed);
         while let Some(part) = self.encoder.profiler.collect() {
@@ -124,18 +127,27 @@ impl Engine {
 
     /// Fails all that the frame has encoded, because the device took none of it.
     pub(super) fn refuse_frame(&mut self, error: GpuError) {
+        self.outcomes.revoked = Some(self.fail_writes_since(self.outcomes.frame, error));
+    }
+
+    /// Fails a frame that is already published, and the reads and writes of those since, which may
+    /// have built on it.
+    #[cold]
+    pub(super) fn refuse_earlier_frame(&mut self, frame: u64, error: GpuError) {
+        self.abandon_transfers(&ReadbackError::Device(error.clone()));
+        self.fail_writes_since(frame, error);
+    }
+
+    fn fail_writes_since(&mut self, frame: u64, error: GpuError) -> Arc<Failure> {
         let Outcomes {
-            notices,
-            failures,
-            revoked,
-            frame,
-            ..
+            notices, failures, ..
         } = &mut self.outcomes;
         notices.post(NoticeKind::Device, &"a frame's work".into(), &error);
-        let written = self.resources.written_in(*frame);
+        let written = self.resources.written_since(frame);
         let reason = self.feedback.wording.reason(error);
-        *revoked = Some(self.marks.fail_frame(written, *frame, reason, failures));
+        let failure = self.marks.fail_frame(written, frame, reason, failures);
         self.feedback.refused_frames.fetch_add(1, Ordering::Release);
+        failure
     }
 
     pub(super) fn publish(&mut self, published: &mut Published) {

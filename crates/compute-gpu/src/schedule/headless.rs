@@ -3,12 +3,16 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::parts::PartSubmitter;
 use super::renderer::{Renderer, connect};
 use crate::client::Client;
-use crate::device::{DeviceError, DeviceOptions, catch_errors, catch_only, open_device};
+use crate::device::{
+    DeviceError, DeviceOptions, IS_BROWSER, catch_errors, catch_only, open_device,
+};
 use crate::model::{GpuError, Limits, TRACE_TARGET};
 use crate::staging::{ReadData, Readback, ReadbackError};
 
@@ -78,7 +82,14 @@ impl Headless {
     }
 
     /// Runs on `device` and its queue.
+    ///
+    /// # Panics
+    ///
+    /// In a browser, where a frame cannot wait for the GPU.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> Self {
+        if IS_BROWSER {
+            panic!("{}", DeviceError::InBrowser);
+        }
         let (client, mut renderer) = connect(device, queue, limits);
         renderer.parts = Some(PartSubmitter::new(device, queue));
         Self {

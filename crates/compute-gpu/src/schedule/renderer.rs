@@ -11,7 +11,7 @@ use super::parts::PartSubmitter;
 use crate::binding::Targets;
 use crate::client::{Client, Shared};
 use crate::command::Link;
-use crate::device::catch_errors;
+use crate::device::{LateErrors, catch_errors};
 use crate::model::{GpuError, Limits, TRACE_TARGET};
 use crate::observe::Feedback;
 use crate::programs::{Compiler, Programs};
@@ -90,6 +90,10 @@ impl Renderer {
         if self.engine.gpu.loss_watch.is_lost() {
             self.lose_device("the device was lost");
         }
+        while let Some((frame, error)) = self.engine.gpu.late_errors.next_refusal() {
+            self.programs.forget_uploads();
+            self.engine.refuse_earlier_frame(frame, error);
+        }
         self.engine.collect();
     }
 
@@ -100,10 +104,11 @@ impl Renderer {
             && self.link.receive.is_empty()
             && !self.engine.encoder.has_reads_in_flight()
             && !self.engine.marks.is_logging()
+            && self.engine.gpu.late_errors.oldest_frame().is_none()
     }
 
     /// Sleeps until a compile ends, for at most `timeout`, if one is under way. For a host with
-    /// nothing to draw.
+    /// nothing to draw. In a browser the call returns at once.
     pub fn wait_for_compile(&mut self, timeout: Duration) {
         self.programs.compiler.wait(timeout);
     }
@@ -142,7 +147,12 @@ impl Renderer {
         self.engine.encoder.set_profiling(profiling);
         let device = self.engine.gpu.device.clone();
         // Every command is validated before it is encoded. This net is for what no check can know.
-        let encoded = catch_errors(&device, || self.encode_commands()).flatten();
+        let encode = || catch_errors(&device, || self.encode_commands()).flatten();
+        let (encoded, answer) = LateErrors::around(&device, encode);
+        if let Some(answer) = answer {
+            let frame = self.engine.outcomes.frame;
+            self.engine.gpu.late_errors.expect(frame, answer);
+        }
         if let Some(Err(error)) = self.parts.as_mut().map(PartSubmitter::wait) {
             self.refuse_submit(error);
             return Vec::new();

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use compute_gpu::{Change, MemoryChanges, ReportDepth};
 use compute_observe::log::LogWriter;
+use web_time::Instant;
 
 use super::PendingReport;
 use crate::shaders::Catalog;

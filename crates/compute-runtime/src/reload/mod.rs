@@ -11,13 +11,13 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::Thread;
-use std::time::Instant;
 
 use compute_assets::{AssetStore, Change, ChangeQueue, ChangeSet, Library, Limits, StoreError};
 use compute_gpu::Client;
 use compute_scene::Scene;
 use indexmap::IndexMap;
 use parking_lot::{Mutex, MutexGuard};
+use web_time::Instant;
 
 use crate::context::Context;
 use crate::shaders::Catalog;
@@ -37,7 +37,7 @@ pub(crate) struct Reloader {
     /// Locked from taking assets out of `unread` until they are in `read`.
     reading: Mutex<()>,
     read: Mutex<Edited>,
-    /// Spares an idle frame the lock above.
+    /// Whether a frame has anything to land. It spares an idle one the lock above.
     has_read: AtomicBool,
     /// The thread to wake when there is something to read.
     reader: OnceLock<Thread>,
@@ -119,7 +119,10 @@ impl Reloader {
     /// Has a shader's files read again, in the background.
     pub(crate) fn queue_shader(&self, shader: &ShaderRef) {
         self.unread.lock().add_shader(shader, false);
-        self.reader.get().inspect(|reader| reader.unpark());
+        match self.reader.get() {
+            Some(reader) => reader.unpark(),
+            None => self.has_read.store(true, Ordering::Release),
+        }
     }
 
     /// Writes a file, and reloads what depends on it before returning.
@@ -183,6 +186,10 @@ impl Reloader {
         }
         self.unread.lock().append(edited);
         self.reader.get().inspect(|reader| reader.unpark());
+        self.read_if_there_is_no_thread();
+    }
+
+    fn read_if_there_is_no_thread(&self) {
         while self.reader.get().is_none() && self.read_next() {}
     }
 
@@ -207,6 +214,7 @@ impl Reloader {
 
     #[cold]
     fn land_what_is_read(&self) {
+        self.read_if_there_is_no_thread();
         self.has_read.store(false, Ordering::Release);
         let edited = std::mem::take(&mut *self.read.lock());
         self.land(&edited, Writer::Outside);

@@ -1,10 +1,12 @@
 //! The thread that reads what was edited, so that no frame has to.
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::Reloader;
 
@@ -15,7 +17,7 @@ pub(crate) struct ReloadThread {
 }
 
 impl ReloadThread {
-    /// If there is no thread to be had, frames do the reading.
+    /// If there is no thread to be had, as in a browser, frames do the reading.
     pub(crate) fn start(reloader: &Arc<Reloader>) -> Self {
         let is_closing = Arc::new(AtomicBool::new(false));
         let run = {
@@ -25,7 +27,11 @@ impl ReloadThread {
         let thread = thread::Builder::new()
             .name("compute-reload".into())
             .spawn(run)
-            .inspect_err(|error| tracing::warn!("[compute] no thread to reload on: {error}"))
+            .inspect_err(|error| {
+                if error.kind() != io::ErrorKind::Unsupported {
+                    tracing::warn!("[compute] no thread to reload on: {error}");
+                }
+            })
             .ok();
         if let Some(thread) = thread.as_ref().map(JoinHandle::thread) {
             reloader.reader.get_or_init(|| thread.clone());

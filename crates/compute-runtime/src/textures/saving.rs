@@ -211,6 +211,9 @@ impl Picture {
             let _writer = writer;
             self.write(data.into_bytes())
         };
+        if cfg!(target_family = "wasm") {
+            return write().map(|()| Step::Ended);
+        }
         let thread = std::thread::Builder::new().name("compute-save".into());
         let thread = thread.spawn(write).or(Err(SaveError::Thread))?;
         Ok(Step::Writing(thread))

@@ -81,6 +81,9 @@ fn compile_text(context: Context<'_>) -> Result<Compiled, Diagnostics> {
     let generated = context.generated;
     let mut module = validate::parse_as_written(context)?;
     let unportable = analysis::unportable(&context.parsed(&module));
+    if context.profile.refuses_unportable {
+        Diagnostics::check(unportable.clone())?;
+    }
     workarounds::specialize_callees(context, &mut module)?;
     let parsed = context.parsed(&module);
     validate::check_globals(&parsed)?;

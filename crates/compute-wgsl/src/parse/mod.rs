@@ -12,6 +12,7 @@ pub(crate) use context::{Context, Parsed};
 pub(crate) use explain::{change_access, replace_handles, restyle, unsupported};
 pub(crate) use guard::{USE_A_BUFFER, check_text};
 
+use crate::limits::HAS_OWN_STACK;
 use crate::source::Body;
 use crate::text::{Diagnostic, Diagnostics};
 use explain::parse_error;
@@ -23,6 +24,9 @@ pub(crate) fn on_compile_stack<T: Send>(
     body: &Body,
     work: impl FnOnce() -> Result<T, Diagnostics> + Send,
 ) -> Result<T, Diagnostics> {
+    if !HAS_OWN_STACK {
+        return work();
+    }
     let thread = std::thread::Builder::new()
         .name("compute-wgsl".to_owned())
         .stack_size(body.limits().stack_bytes());

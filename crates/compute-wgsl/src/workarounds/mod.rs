@@ -67,6 +67,10 @@ pub(crate) fn with_workarounds<T>(
     };
     // The unedited text is compiled only for the words of its error. Its result could be wrong.
     context.in_text(&text, attempt_twice).map_err(|errors| {
+        // naga may panic on that text.
+        if cfg!(panic = "abort") {
+            return errors;
+        }
         match catch_unwind(AssertUnwindSafe(|| compile(context))) {
             Ok(Err(unedited)) => worded_as(unedited, errors),
             _ => errors,

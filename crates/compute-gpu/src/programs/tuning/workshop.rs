@@ -99,7 +99,7 @@ impl Recipe {
             self.factory
                 .pipeline(&self.identity, &self.layout, counts.as_ref(), stage)
         };
-        let built = catch_unwind(AssertUnwindSafe(|| catch_errors(device, build)));
+        let built = catch_unwind(AssertUnwindSafe(|| catch_errors(device, build).flatten()));
         Ok(TunedPipeline {
             pipeline: built.unwrap_or_else(|_| Err(GpuError::refused("its compiler crashed")))?,
             tuning,
