@@ -113,3 +113,26 @@ mod luau_state {}
 /// # compute_manual::Outcome::Ok(())
 /// ```
 mod inspector {}
+
+/// ```
+/// use compute::{Builder, DeviceOptions, LaunchArgs, MemoryStore, wgpu};
+/// use std::sync::Arc;
+/// let files = [
+///     ("compute-pack.json", r#"{ "version": 2, "roots": ["."], "files": [] }"#),
+///     ("ramp.computeShader/bindings.yaml", "bindings: [{ name: values, count: n }]"),
+///     ("ramp.computeShader/shader.wgsl", "@compute @workgroup_size(4)
+///      fn main(@builtin(global_invocation_id) id: vec3u) { values[id.x] = f32(id.x); }"),
+/// ].map(|(path, text)| (path.into(), text.into()));
+/// let shown = std::cell::OnceCell::new();
+/// let show = |numbers| shown.set(numbers).unwrap();
+/// pollster::block_on(async {
+#[doc = block!("browser/Start")]
+/// while shown.get().is_none() {
+#[doc = block!("browser/Each frame")]
+///     device.poll(wgpu::PollType::wait_indefinitely())?;
+/// }
+/// compute_manual::Outcome::Ok(())
+/// }).unwrap();
+/// assert_eq!(shown.get().unwrap(), &[0.0, 1.0, 2.0, 3.0]);
+/// ```
+mod in_a_browser {}

@@ -5,7 +5,10 @@ import fs from "node:fs";
 
 import { WEBGPU, built, site, suite } from "./site.mjs";
 
-const native = JSON.parse(fs.readFileSync(built("compute-web-tests/native.json")));
+/** Parses a result. How many frames a compile takes differs from run to run. */
+const parse = (text) => JSON.parse(text.replaceAll(/frame \d+/g, "frame N"));
+
+const native = parse(fs.readFileSync(built("compute-web-tests/native.json"), "utf8"));
 fs.copyFileSync(built("compute-web/pack.js"), built("compute-web-tests/pack.js"));
 fs.writeFileSync(built("compute-web-tests/index.html"), '<link rel="icon" href="data:,">');
 
@@ -40,9 +43,9 @@ const EXPECTATIONS = {
       [2, 3],
     ),
   missing_features(errors) {
-    assert.match(errors.f16, /f16/);
-    assert.match(errors.subgroups, /subgroup/);
-    assert.match(errors.u64, /64/);
+    assert.match(errors.f16, /this needs the `f16` extension/);
+    assert.match(errors.subgroups, /this needs subgroups/);
+    assert.match(errors.u64, /this needs `u64`/);
   },
   refused_frame: (result) =>
     assert.deepEqual(result, { notices: ["Device"], refused: 1, afterwards: [10, 12] }),
@@ -66,9 +69,9 @@ for (const [name, { ...expected }] of Object.entries(native)) {
       const thrown = new Promise((_, reject) => addEventListener("error", (e) => reject(e.error)));
       return Promise.race([check(name, await fetchPack("pack")), thrown]);
     }, name);
-    EXPECTATIONS[name]?.(JSON.parse(text));
+    EXPECTATIONS[name]?.(parse(text));
 
-    const found = { ...JSON.parse(text) };
+    const found = { ...parse(text) };
     for (const key of Object.keys(TOLERANCES).filter((key) => key in expected)) {
       const isNear = (value, i) => Math.abs(value - expected[key][i]) <= TOLERANCES[key];
       found[key] = found[key].map((value, i) => (isNear(value, i) ? expected[key][i] : value));

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { describe } from "node:test";
 
-import { WEBGPU, built, eventually, shows, site, suite, texts } from "./site.mjs";
+import { WEBGPU, built, eventually, inView, shows, site, suite, texts } from "./site.mjs";
 
 const RUNNING = "Running";
 const STALE = "The last good version is running";
@@ -64,7 +64,7 @@ describe("with WebGPU", () => {
 
   check("the pointer adds to the dish, and a restart clears it", {}, async (page) => {
     await shows(page, "#state", RUNNING);
-    await edit(page, "% 40 == 0", "% 40 == 41");
+    await edit(page, "% 20 == 0", "% 20 == 21");
     await shows(page, "#state", "Compiling…");
     await shows(page, "#state", RUNNING);
     await page.click("#restart");
@@ -86,6 +86,8 @@ describe("with WebGPU", () => {
     await shows(page, "#errors", new RegExp(`shader.wgsl:${line}:\\d+: error: .*\`there\``));
     await shows(page, "#state", STALE);
     await marks(page, [line]);
+    await page.click("#errors");
+    await inView(page, ".mistake", "#scroller");
     await moves(page);
     await shoot(page, "mistake");
 

@@ -119,8 +119,8 @@ pub(crate) async fn deep_shaders(_: &Pack<'_>) -> Result<Value> {
     let nesting = limits.max_nesting.min(32) - 4;
     let terms = limits.max_expression_depth.min(128) - 4;
     let branches = limits.max_else_if_chain.min(32);
-    let calls = limits.max_dependency_depth.min(64) - 4;
     let structs = limits.max_type_depth.min(16) - 1;
+    let chain = limits.max_dependency_depth.min(64) - 4;
 
     let each = |count, line: fn(usize) -> String| String::from_iter((0..count).map(line));
     let deepest = |nesting: usize, terms: usize, branches: usize, calls: usize, structs: usize| {
@@ -140,17 +140,29 @@ pub(crate) async fn deep_shaders(_: &Pack<'_>) -> Result<Value> {
         format!("{top} @compute @workgroup_size(1) fn main() {{ let a0 = data[0]; {body} }}")
     };
     let calls_in_calls = format!("{}a0{}", "abs(".repeat(nesting), ")".repeat(nesting));
-    let constants = each(calls, |n| format!("const c{} = c{n} + 1;", n + 1));
+    let constants = each(chain, |n| format!("const c{} = c{n} + 1;", n + 1));
     let lets = each(3000, |n| format!("let a{} = a{n} * 3 + a0;", n + 1));
     for wgsl in [
-        deepest(nesting, terms, branches, calls, structs),
+        deepest(nesting, terms, branches, chain - structs, structs),
         main(String::new(), format!("data[0] = {calls_in_calls};")),
-        main(constants + "const c0 = 1u;", format!("data[0] = c{calls};")),
+        main(constants + "const c0 = 1u;", format!("data[0] = c{chain};")),
         main(String::new(), lets + "data[a3000] = a3000;"),
     ] {
         let outcome = compile(&mut host, &wgsl).await?;
         ensure!(outcome == "ready", "{outcome}");
     }
+
+    // Only through naga, since a driver takes long over so many branches.
+    let (open, close) = ("if data[0] > 1 {".repeat(nesting), "}".repeat(nesting));
+    let nested = (0..chain).map(|n| {
+        format!(
+            "fn f{}(p: ptr<function, u32>) {{ {open} f{n}(p); {close} }}",
+            n + 1
+        )
+    });
+    let top = String::from_iter(nested) + "fn f0(p: ptr<function, u32>) { data[*p] = 1; }";
+    let wgsl = main(top, format!("var v = a0; f{chain}(&v);"));
+    Shader::from_text(DATA, &wgsl)?.compile(&compute::gpu::profile_of(&host.device))?;
 
     let mut refused = Vec::new();
     for (limit, wgsl) in [

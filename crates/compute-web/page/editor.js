@@ -53,6 +53,11 @@ export class Editor {
     );
   }
 
+  /** Scrolls to the first marked line. */
+  reveal() {
+    this.copy.querySelector(".mistake")?.scrollIntoView({ block: "center", inline: "start" });
+  }
+
   colour() {
     const lines = document.createDocumentFragment();
     for (const text of this.area.value.split("\n")) lines.append(colouredLine(text));

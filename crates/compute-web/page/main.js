@@ -60,6 +60,7 @@ function run(host) {
   let wantsSeed = false;
   editor.area.addEventListener("input", () => (editedAt = performance.now()));
   byId("restart").addEventListener("click", () => (wantsSeed = true));
+  byId("errors").addEventListener("click", () => editor.reveal());
   byId("revert").addEventListener("click", () => {
     editor.setText(original);
     editedAt = 0;

@@ -3,10 +3,18 @@
 /// A stack on which any shader within the default [`Limits`] gets through naga's
 /// front end, its validator and its back ends, in a debug build too. It is
 /// address space: only the pages that a compile touches become memory.
-pub const COMPILE_STACK_BYTES: usize = 256 << 20;
+///
+/// In a browser the stack is taken from the heap, and is smaller.
+pub const COMPILE_STACK_BYTES: usize = natively_or_in_a_browser(256 << 20, 16 << 20);
 
-/// Whether a compile gets a thread with such a stack. In a browser it runs on its caller's.
-pub(crate) const HAS_OWN_STACK: bool = !cfg!(target_family = "wasm");
+/// A browser also bounds the depth of calls by a stack of its own, which nothing can enlarge.
+const fn natively_or_in_a_browser(native: usize, browser: usize) -> usize {
+    if cfg!(target_family = "wasm") {
+        browser
+    } else {
+        native
+    }
+}
 
 /// Bounds that keep a shader from exhausting the stack or memory of naga or a driver. In a browser,
 /// the default depths are lower.
@@ -45,7 +53,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        let depth = |native, browser| if HAS_OWN_STACK { native } else { browser };
+        let depth = natively_or_in_a_browser;
         Self {
             max_bytes: 4 << 20,
             max_include_depth: 32,

@@ -32,7 +32,7 @@ fn openers(source: &str) -> Vec<(&str, bool)> {
     found
 }
 
-fn rust_files(path: &Path) -> Vec<PathBuf> {
+pub(crate) fn rust_files(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
         Ok(entries) => entries
             .flat_map(|entry| rust_files(&entry.unwrap().path()))

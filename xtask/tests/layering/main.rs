@@ -1,5 +1,6 @@
 //! Other teams take single crates, so each must stand on the layers above it alone.
 
+mod clocks;
 mod devices;
 mod features;
 mod graph;

@@ -94,7 +94,9 @@ impl Shape {
             has_f16: device.features().contains(wgpu::Features::SHADER_F16),
             ..Self::PORTABLE
         };
-        if path == AlgorithmPath::Portable || !is_fit {
+        // The tuned kernels are not uniform by WebGPU's rules.
+        let is_browser = info.backend == wgpu::Backend::BrowserWebGpu;
+        if path == AlgorithmPath::Portable || !is_fit || is_browser {
             return portable;
         }
         // Each team has a KiB of counts, which leaves room for 32 of them.

@@ -14,6 +14,7 @@ mod images_png;
 mod library;
 #[cfg(feature = "files")]
 mod output;
+mod pack;
 #[cfg(feature = "files")]
 mod portable_wgsl;
 mod support;

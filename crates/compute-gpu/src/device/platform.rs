@@ -104,12 +104,17 @@ mod target {
         wasm_bindgen_futures::spawn_local(future);
     }
 
-    /// A module as WGSL. wgpu would write the text too, but it panics where naga cannot, and naga
-    /// leaves out the directives for subgroups.
+    /// A module as WGSL. wgpu would write the text too, but on a small stack. It also panics where
+    /// naga cannot write, and naga leaves out the directives for subgroups.
     pub(crate) fn shader_source(module: Module) -> Result<wgpu::ShaderSource<'static>, GpuError> {
+        let text = stacker::grow(compute_wgsl::COMPILE_STACK_BYTES, || write_wgsl(&module))?;
+        Ok(wgpu::ShaderSource::Wgsl(text.into()))
+    }
+
+    fn write_wgsl(module: &Module) -> Result<String, GpuError> {
         // The author's filters are not written either. Uniformity was checked under them before.
         const SUBGROUPS: &str = "enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n";
-        let validate = |allowed| Validator::new(ValidationFlags::all(), allowed).validate(&module);
+        let validate = |allowed| Validator::new(ValidationFlags::all(), allowed).validate(module);
         let (directives, info) = match validate(Capabilities::all() - Capabilities::SUBGROUP) {
             Ok(info) => ("", info),
             Err(_) => {
@@ -117,8 +122,7 @@ mod target {
                 (SUBGROUPS, info)
             }
         };
-        let text = wgsl::write_string(&module, &info, wgsl::WriterFlags::empty());
-        let text = directives.to_owned() + &text.map_err(GpuError::refused)?;
-        Ok(wgpu::ShaderSource::Wgsl(text.into()))
+        let text = wgsl::write_string(module, &info, wgsl::WriterFlags::empty());
+        Ok(directives.to_owned() + &text.map_err(GpuError::refused)?)
     }
 }

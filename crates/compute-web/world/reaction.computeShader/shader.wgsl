@@ -58,7 +58,7 @@ fn paint(@builtin(global_invocation_id) id: vec3u) {
 
 @compute @workgroup_size(8, 8)
 fn seed(@builtin(global_invocation_id) id: vec3u) {
-    let is_seed = random_hash2(id.xy / 8) % 40 == 0;
+    let is_seed = random_hash2(id.xy / 8) % 20 == 0;
     let cell = select(vec2(1.0, 0.0), vec2(0.5, 0.3), is_seed);
     textureStore(after, id.xy, vec4(cell, 0.0, 0.0));
 }

@@ -5,28 +5,33 @@ mod explain;
 mod front_end;
 mod guard;
 
-use compute_schema::text::truncate;
 use naga::Module;
 
 pub(crate) use context::{Context, Parsed};
 pub(crate) use explain::{change_access, replace_handles, restyle, unsupported};
 pub(crate) use guard::{USE_A_BUFFER, check_text};
 
-use crate::limits::HAS_OWN_STACK;
 use crate::source::Body;
 use crate::text::{Diagnostic, Diagnostics};
 use explain::parse_error;
 use front_end::parse_unguarded;
 use guard::zero_value_trial;
 
+/// Runs `work` on a stack that is large enough for the body's limits.
+#[cfg(target_family = "wasm")]
+pub(crate) fn on_compile_stack<T>(
+    body: &Body,
+    work: impl FnOnce() -> Result<T, Diagnostics>,
+) -> Result<T, Diagnostics> {
+    stacker::grow(body.limits().stack_bytes(), work)
+}
+
 /// Runs `work` on a stack that is large enough for the body's limits. A panic becomes an error.
+#[cfg(not(target_family = "wasm"))]
 pub(crate) fn on_compile_stack<T: Send>(
     body: &Body,
     work: impl FnOnce() -> Result<T, Diagnostics> + Send,
 ) -> Result<T, Diagnostics> {
-    if !HAS_OWN_STACK {
-        return work();
-    }
     let thread = std::thread::Builder::new()
         .name("compute-wgsl".to_owned())
         .stack_size(body.limits().stack_bytes());
@@ -36,7 +41,7 @@ pub(crate) fn on_compile_stack<T: Send>(
         Ok(Err(panic)) => {
             let reason = panic.downcast_ref::<String>().map(String::as_str);
             let reason = reason.or_else(|| panic.downcast_ref::<&str>().copied());
-            let reason = truncate(reason.unwrap_or("no reason given"), 200);
+            let reason = compute_schema::text::truncate(reason.unwrap_or("no reason given"), 200);
             format!("the WGSL compiler crashed on this shader: {reason}")
         }
         Err(error) => format!("the WGSL compiler's thread could not start: {error}"),

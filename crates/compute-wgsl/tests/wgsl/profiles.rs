@@ -46,6 +46,27 @@ fn a_workgroup_past_a_limit_names_its_size_and_the_limit() {
 }
 
 #[test]
+fn a_conversion_names_the_type_that_the_device_lacks() {
+    for ty in ["f64", "i64", "u64"] {
+        let compiled = compile(
+            DATA,
+            &program("", &format!("data[0] = f32({ty}(data[1]));")),
+        );
+        assert_error(compiled, "shader.wgsl", 3, &[&format!("this needs `{ty}`")]);
+    }
+}
+
+#[test]
+fn a_profile_may_refuse_what_webgpu_does() {
+    let text = program("", "if data[0] > 0.0 { workgroupBarrier(); }");
+    assert_eq!(compile(DATA, &text).unwrap().unportable.len(), 1);
+    let mut browser = Profile::portable();
+    browser.refuses_unportable = true;
+    let compiled = Shader::from_text(DATA, &text).unwrap().compile(&browser);
+    assert_error(compiled, "shader.wgsl", 3, &["uniform"]);
+}
+
+#[test]
 fn another_profile_has_its_own_limits_and_name() {
     let mut device = Profile::portable();
     (device.max_workgroup_size, device.max_workgroup_invocations) = ([1024, 1024, 64], 1024);

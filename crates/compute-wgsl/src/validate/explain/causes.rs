@@ -8,7 +8,7 @@ use naga::valid::{
     ExpressionError, FunctionError, GlobalVariableError, LiteralError, LocalVariableError,
     SubgroupError, TypeError, TypeFlags, VaryingError, WidthError,
 };
-use naga::{AddressSpace, Expression, Handle, ImageClass};
+use naga::{AddressSpace, Expression, Handle, ImageClass, Scalar};
 
 use super::handles::Wording;
 use crate::parse::restyle;
@@ -161,6 +161,9 @@ impl Wording<'_> {
         match error {
             E::MissingCapabilities(needed) => self.capability(*needed),
             E::Literal(LiteralError::Width(error)) => self.width(error),
+            E::InvalidCastArgument if let Some(name) = self.missing_cast_target() => {
+                self.parsed.lacks(&format!("`{name}`"))
+            }
             E::InvalidBinaryOperandTypes {
                 op,
                 lhs_expr,
@@ -269,6 +272,23 @@ impl Wording<'_> {
             }
             _ => self.with_types(error),
         }
+    }
+
+    /// The first type that the function converts to and the device lacks. naga names none.
+    fn missing_cast_target(&self) -> Option<&'static str> {
+        let mut expressions = self.function?.expressions.iter();
+        expressions.find_map(|(_, expression)| {
+            let Expression::As { target, .. } = *expression else {
+                return None;
+            };
+            let (name, needed) = match target {
+                Scalar::F64 => ("f64", Capabilities::FLOAT64),
+                Scalar::I64 => ("i64", Capabilities::SHADER_INT64),
+                Scalar::U64 => ("u64", Capabilities::SHADER_INT64),
+                _ => return None,
+            };
+            (!self.parsed.profile.capabilities.contains(needed)).then_some(name)
+        })
     }
 
     fn width(&self, error: &WidthError) -> String {
