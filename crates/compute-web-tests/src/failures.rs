@@ -142,8 +142,17 @@ pub(crate) async fn deep_shaders(_: &Pack<'_>) -> Result<Value> {
     let calls_in_calls = format!("{}a0{}", "abs(".repeat(nesting), ")".repeat(nesting));
     let constants = each(chain, |n| format!("const c{} = c{n} + 1;", n + 1));
     let lets = each(3000, |n| format!("let a{} = a{n} * 3 + a0;", n + 1));
+    // All depths at once are past what a browser's own compiler takes, since naga writes a pair of
+    // brackets for each operator.
+    let wgsl = deepest(nesting, terms, branches, chain - structs, structs);
+    let outcome = compile(&mut host, &wgsl).await?;
+    ensure!(
+        outcome == "ready" || outcome.contains("maximum parser recursive depth"),
+        "{outcome}"
+    );
     for wgsl in [
-        deepest(nesting, terms, branches, chain - structs, structs),
+        deepest(1, 100, 1, 1, 1),
+        deepest(nesting, 1, branches, chain - structs, structs),
         main(String::new(), format!("data[0] = {calls_in_calls};")),
         main(constants + "const c0 = 1u;", format!("data[0] = c{chain};")),
         main(String::new(), lets + "data[a3000] = a3000;"),

@@ -21,6 +21,7 @@ function halt(title, detail) {
   byId("halt-title").textContent = title;
   byId("halt-detail").textContent = detail;
   byId("halt").hidden = false;
+  byId("hint").hidden = true;
   show("halted", "Not running", "");
   for (const control of document.querySelectorAll("button, textarea")) control.disabled = true;
 }
