@@ -13,6 +13,7 @@ mod node;
 mod process;
 mod repo;
 mod snapshots;
+mod targets;
 mod tasks;
 mod tint;
 mod validation;
