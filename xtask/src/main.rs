@@ -18,6 +18,7 @@ mod tasks;
 mod tint;
 mod validation;
 mod web;
+mod windows;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -41,6 +42,7 @@ Usage: cargo xtask COMMAND
   lint [rust|luau|web]        Check formatting, lints, documentation and types
   fmt [rust|luau|web]         Format the code
   tint                        Check the portable WGSL with Tint
+  windows [vulkan|dx12|hlsl]  Test the Windows build under Wine, and compile the HLSL
   check-install               Install from packages and from git, and use what that gives
 
 On a machine with no GPU adapter, those that need one install lavapipe, Mesa's software driver.";
@@ -70,6 +72,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         (Some("lint"), Some(languages)) => lint::check(&repo, languages)?,
         (Some("fmt"), Some(languages)) => lint::format(&repo, languages)?,
         (Some("tint"), _) if args.is_empty() => tint::run(&repo)?,
+        (Some("windows"), _) => windows::run(&repo, args)?,
         (Some("check-install"), _) if args.is_empty() => check_install::run(&repo)?,
         (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
         (Some("env" | "lint" | "fmt" | "tint" | "check-install"), _) => {

@@ -35,6 +35,11 @@ impl Node {
             .env("NODE_PATH", &self.modules)
     }
 
+    /// A file or a folder of a package, such as `webgpu/dist`.
+    pub(crate) fn package_file(&self, path: &str) -> PathBuf {
+        self.modules.join(path)
+    }
+
     /// A command that runs a package's script, such as `eslint/bin/eslint.js`.
     pub(crate) fn script(&self, repo: &Repo, script: &str) -> Command {
         self.own_script(repo, self.modules.join(script))

@@ -49,6 +49,11 @@ pub(crate) fn env(repo: &Repo) -> Result<()> {
     Ok(())
 }
 
+/// The variables under which a program finds an adapter.
+pub(crate) fn driver(repo: &Repo) -> Result<Exports> {
+    build(repo, Profile::Dev, "compute")
+}
+
 /// `cargo test` with an adapter and what else the tests that `args` select need, set to compare
 /// snapshots and never write them.
 pub(crate) fn cargo_test(repo: &Repo, args: &[OsString]) -> Result<Command> {

@@ -1,10 +1,14 @@
 //! Ctrl-C and SIGTERM: the script is stopped, the run tidies up, and the process dies of the signal.
+//!
+//! On Windows, Ctrl-Break and closing the console count as SIGTERM.
 
-use std::io;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Mutex, PoisonError};
+use std::{io, thread};
 
 use compute::luau::sandbox::Interrupter;
+
+use crate::watchdog;
 
 /// The signal that has asked the process to end, or 0.
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
@@ -40,18 +44,26 @@ pub(crate) fn die_if_received() {
     }
 }
 
+/// Stops the script, and ends the process if the run has not done so in time.
+fn handle(signal: i32) {
+    RECEIVED.store(signal, Ordering::SeqCst);
+    let reason = received().unwrap_or_default();
+    if let Some(script) = &*SCRIPT.lock().unwrap_or_else(PoisonError::into_inner) {
+        script.interrupt(reason);
+    }
+    thread::sleep(watchdog::GRACE);
+    watchdog::tell_stuck(reason);
+    system::die_of(signal);
+}
+
 #[cfg(unix)]
 mod system {
-    use std::sync::atomic::Ordering;
-    use std::sync::{Arc, PoisonError};
+    use std::sync::Arc;
     use std::{io, mem, ptr, thread};
 
     use libc::{SIGINT, SIGTERM};
     use signal_hook::iterator::Signals;
     use signal_hook::{flag, low_level};
-
-    use super::{RECEIVED, SCRIPT, received};
-    use crate::watchdog;
 
     pub(super) fn listen() -> io::Result<()> {
         let wanted = Vec::from_iter([SIGINT, SIGTERM].into_iter().filter(|&it| !is_ignored(it)));
@@ -63,17 +75,9 @@ mod system {
         }
         let mut signals = Signals::new(wanted)?;
         let wait = move || {
-            let Some(signal) = signals.forever().next() else {
-                return;
-            };
-            RECEIVED.store(signal, Ordering::SeqCst);
-            let reason = received().unwrap_or_default();
-            if let Some(script) = &*SCRIPT.lock().unwrap_or_else(PoisonError::into_inner) {
-                script.interrupt(reason);
+            if let Some(signal) = signals.forever().next() {
+                super::handle(signal);
             }
-            thread::sleep(watchdog::GRACE);
-            watchdog::tell_stuck(reason);
-            die_of(signal);
         };
         let thread = thread::Builder::new().name("signals".into());
         thread.spawn(wait).map(drop)
@@ -95,12 +99,35 @@ mod system {
     }
 }
 
-/// Elsewhere Ctrl-C ends the process at once.
-#[cfg(not(unix))]
+#[cfg(windows)]
 mod system {
-    pub(super) fn listen() -> std::io::Result<()> {
-        Ok(())
+    use std::io;
+
+    use libc::{SIGINT, SIGTERM};
+    use windows_sys::Win32::Foundation::{FALSE, STATUS_CONTROL_C_EXIT, TRUE};
+    use windows_sys::Win32::System::Console::{CTRL_C_EVENT, SetConsoleCtrlHandler};
+    use windows_sys::core::BOOL;
+
+    pub(super) fn listen() -> io::Result<()> {
+        // SAFETY: the handler is a function, so it lives as long as the process.
+        match unsafe { SetConsoleCtrlHandler(Some(on_event), TRUE) } {
+            FALSE => Err(io::Error::last_os_error()),
+            _ => Ok(()),
+        }
     }
 
-    pub(super) fn die_of(_: i32) {}
+    /// Runs on a new thread for each event. A second one is left to Windows, which ends the process.
+    extern "system" fn on_event(event: u32) -> BOOL {
+        if super::received().is_none() {
+            let is_ctrl_c = event == CTRL_C_EVENT;
+            super::handle(if is_ctrl_c { SIGINT } else { SIGTERM });
+        }
+        FALSE
+    }
+
+    /// Exits with the code that Windows gives a process that any of the events has ended.
+    pub(super) fn die_of(_: i32) {
+        // SAFETY: `_exit` has no preconditions. It skips exit handlers, as a signal does.
+        unsafe { libc::_exit(STATUS_CONTROL_C_EXIT) }
+    }
 }

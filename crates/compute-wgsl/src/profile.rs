@@ -35,6 +35,8 @@ pub struct Profile {
     pub robustness: Robustness,
     /// Whether the device's shaders become SPIR-V.
     pub is_vulkan: bool,
+    /// Whether the device's shaders become HLSL.
+    pub is_dx12: bool,
     /// Whether the device may fuse a product with a sum, and round only once. Every GPU does.
     pub fuses_products: bool,
 }
@@ -70,6 +72,7 @@ impl Profile {
             max_bindings: 1000,
             robustness: Robustness::Unspecified,
             is_vulkan: false,
+            is_dx12: false,
             fuses_products: true,
         }
     }
@@ -92,6 +95,7 @@ impl Profile {
         let portable = Self {
             robustness: self.robustness,
             is_vulkan: self.is_vulkan,
+            is_dx12: self.is_dx12,
             fuses_products: self.fuses_products,
             ..Self::portable()
         };

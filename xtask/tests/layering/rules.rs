@@ -28,6 +28,7 @@ const LAYERS: &[Layer] = &[
     layer("compute-schema", &["wgpu", "naga", "mlua"], &[]),
     layer("compute-observe", &["wgpu", "mlua"], &[]),
     layer("compute-wgsl", &["wgpu", "mlua"], &[]),
+    layer("compute-hlsl", &["wgpu", "mlua"], &[]),
     layer("compute-gpu", &["mlua"], &[]),
     layer("compute-abi", &["mlua"], &[]),
     layer(

@@ -84,10 +84,9 @@ impl Shape {
 
     pub(super) fn new(device: &wgpu::Device, path: AlgorithmPath) -> Self {
         let (info, limits) = (device.adapter_info(), device.limits());
-        let needed = wgpu::Features::SUBGROUP | wgpu::Features::SUBGROUP_BARRIER;
         let widths = [info.subgroup_min_size, info.subgroup_max_size];
         let is_usable = |width: &u32| width.is_power_of_two() && (4..=128).contains(width);
-        let is_fit = device.features().contains(needed)
+        let is_fit = device.features().contains(wgpu::Features::SUBGROUP)
             && widths.iter().all(is_usable)
             && limits.max_compute_workgroup_storage_size >= 32 << 10;
         let portable = Self {
@@ -102,16 +101,18 @@ impl Shape {
         let most_invocations = (32 * lanes)
             .min(limits.max_compute_invocations_per_workgroup)
             .min(limits.max_compute_workgroup_size_x);
+        // Direct3D 12 has no barrier for a subgroup, and only ranking by ballot needs one.
+        let has_barrier = device.features().contains(wgpu::Features::SUBGROUP_BARRIER);
         Self {
             widths: Some(widths),
             is_adversarial: path == AlgorithmPath::Adversarial,
             scan: tile(256, 15),
             radix: match most_invocations {
-                512.. => tile(512, 10),
+                512.. if has_barrier => tile(512, 10),
                 _ => tile(256, 16),
             },
             group_tiles: 4,
-            ballot_lanes: (most_invocations >= 256).then_some(lanes),
+            ballot_lanes: (has_barrier && most_invocations >= 256).then_some(lanes),
             ..portable
         }
     }

@@ -460,6 +460,43 @@ mod tests {
         }
     }
 
+    /// `cargo xtask windows` has the texts written out.
+    #[test]
+    fn the_steps_with_subgroups_need_no_subgroup_barrier_for_hlsl() {
+        let shape = Shape {
+            widths: Some([32, 32]),
+            ..Shape::PORTABLE
+        };
+        let mut profile = compute_hlsl::profile();
+        profile.capabilities |= compute_wgsl::naga::valid::Capabilities::SUBGROUP;
+        let words = Values {
+            numbers: Numeric::scalar(Scalar::U32),
+            source: Source::Words(1),
+        };
+        let keys = Keys {
+            scalar: Scalar::U32,
+            descending: false,
+            cargo: Cargo::of([&ElementType::u32()]),
+        };
+        let flags = Terms::Flags(Scalar::U32);
+        let mut steps = vec![Step::CountDigits(keys), Step::Scatter(keys)];
+        for op in [Op::Add, Op::Max] {
+            let terms = Terms::Values(words.clone(), op, 1);
+            steps.push(Step::Scan(terms.clone(), Carry::LookBack));
+            steps.extend(sums(terms));
+        }
+        for whole in [Whole { words: 1 }, Whole { words: 4 }] {
+            steps.push(Step::Compact(flags.clone(), Carry::LookBack, whole));
+            steps.extend(compaction(flags.clone(), whole));
+        }
+        for (index, step) in steps.into_iter().enumerate() {
+            let shader = step.shader(&shape).unwrap();
+            shader.compile(&profile).unwrap();
+            let name = format!("subgroups/{}_{index}", step.name().replace(' ', "_"));
+            compute_hlsl::keep_with_subgroups(&name, &shader);
+        }
+    }
+
     /// `cargo xtask tint` has the texts written out.
     #[test]
     fn every_step_has_portable_wgsl() {
@@ -471,8 +508,9 @@ mod tests {
                 Ok(compiled) => assert_eq!(compiled.unportable, [], "{step:?}"),
                 Err(errors) => panic!("{step:?}: {errors}"),
             }
+            let name = format!("{}_{index}", step.name().replace(' ', "_"));
+            compute_hlsl::keep(&format!("algorithms/{name}"), &shader);
             if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
-                let name = format!("{}_{index}", step.name().replace(' ', "_"));
                 let path = Path::new(&folder).join(format!("algorithms/{name}.wgsl"));
                 fs::write(path, generated.text()).unwrap();
             }

@@ -106,7 +106,10 @@ impl Bench {
     pub(crate) fn with(path: AlgorithmPath, options: DeviceOptions, limits: Limits) -> Self {
         compute_testing::claim_device();
         let (device, queue) = open_device(options).unwrap();
-        let gpu = Headless::new(&device, &queue, limits);
+        Self::on(path, Headless::new(&device, &queue, limits))
+    }
+
+    pub(crate) fn on(path: AlgorithmPath, gpu: Headless) -> Self {
         let algorithms = Algorithms::new(gpu.client(), path);
         assert_eq!(algorithms.path(), path, "the adapter has no subgroups");
         Self {

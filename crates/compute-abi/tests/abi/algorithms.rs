@@ -1,7 +1,7 @@
 //! Both paths of the algorithms, held to the CPU's results.
 
 use compute_abi::{AlgorithmPath, Op, Scan};
-use compute_gpu::{DeviceOptions, Limits, wgpu};
+use compute_gpu::{DeviceOptions, Headless, Limits, device_descriptor, wgpu};
 
 use crate::algorithm_oracle::{AWKWARD, Bench, PATHS, RANDOM, Type};
 
@@ -23,6 +23,23 @@ fn sizes_around_every_edge() {
         for len in edges.flat_map(|edge| edge - 1..=edge + 1) {
             bench.check_all(len, RANDOM);
         }
+    }
+}
+
+/// Direct3D 12 has no subgroup barrier.
+#[test]
+fn the_tuned_path_needs_no_subgroup_barrier() {
+    compute_testing::claim_device();
+    let instance = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    let request = wgpu::Instance::new(instance).request_adapter(&Default::default());
+    let adapter = pollster::block_on(request).unwrap();
+    let mut descriptor = device_descriptor(&adapter, DeviceOptions::default());
+    descriptor.required_features -= wgpu::Features::SUBGROUP_BARRIER;
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+    let gpu = Headless::new(&device, &queue, Limits::default());
+    let mut bench = Bench::on(AlgorithmPath::Tuned, gpu);
+    for len in [700, 20_000, 140_000] {
+        bench.check_all(len, RANDOM);
     }
 }
 

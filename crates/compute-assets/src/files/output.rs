@@ -34,7 +34,12 @@ impl OutputFolder {
         let real = fs::canonicalize(&self.folder).map_err(failed)?;
         let store = FileStore::open([&real])?;
         let file = store.locate(below(&real, path).unwrap_or(path))?;
-        match fs::metadata(store.disk_path(&file)) {
+        let on_disk = store.disk_path(&file);
+        // Windows says of a path through a file only that nothing is there.
+        if on_disk.ancestors().skip(1).any(Path::is_file) {
+            return Err(failed(io::ErrorKind::NotADirectory.into()));
+        }
+        match fs::metadata(on_disk) {
             Ok(old) if !old.is_file() => Err(StoreError::new(path, StoreProblem::NotAFile)),
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failed(error)),
             _ => Ok((store, file)),

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf, Prefix};
 
 use crate::paths::identity_of;
 use crate::{StoreError, StoreProblem};
@@ -46,6 +46,23 @@ impl Roots {
             Ok(_) => Err(StoreError::new(spell(typed), StoreProblem::NotAFolder)),
             Err(error) => Err(StoreError::new(spell(typed), error)),
         }
+    }
+
+    /// A real path as people and other programs write it: on Windows, without the `\\?\` in front.
+    pub fn plain(real: &Path) -> PathBuf {
+        let mut parts = real.components();
+        let Some(Component::Prefix(prefix)) = parts.next() else {
+            return real.to_owned();
+        };
+        let mut plain = match prefix.kind() {
+            Prefix::VerbatimDisk(letter) => PathBuf::from(format!("{}:", char::from(letter))),
+            Prefix::VerbatimUNC(server, share) => {
+                PathBuf::from(format!(r"\\{}\{}", server.display(), share.display()))
+            }
+            _ => return real.to_owned(),
+        };
+        plain.extend(parts);
+        plain
     }
 
     /// Adds the folder at `typed`, and returns its real path.
@@ -120,9 +137,7 @@ impl Roots {
     /// The real path of the store path's root, and the way from there.
     pub(super) fn split<'a>(&self, path: &'a str) -> Option<(&Path, &'a Path)> {
         self.roots.iter().find_map(|root| {
-            // The name of a root that is not Unicode was spelled with losses.
-            let shown = root.shown.to_string_lossy();
-            let rest = Path::new(path).strip_prefix(&*shown).ok()?;
+            let rest = Path::new(path).strip_prefix(as_text(&root.shown)).ok()?;
             let descends = rest
                 .components()
                 .all(|part| matches!(part, Component::Normal(_)));
@@ -164,7 +179,13 @@ impl Roots {
                     continue;
                 }
                 real.push(part);
-                if let Ok(target) = fs::read_link(&real) {
+                if !matches!(part, Component::Normal(_)) {
+                    continue;
+                }
+                // Windows has many spellings of one place, and the roots have the real one.
+                if let Ok(found) = fs::canonicalize(&real) {
+                    real = found;
+                } else if let Ok(target) = fs::read_link(&real) {
                     real.pop();
                     path = real.join(target).components().chain(parts).collect();
                     continue 'links;
@@ -233,6 +254,11 @@ pub(super) fn spell(path: &Path) -> String {
     if path.as_os_str().is_empty() {
         return ".".to_owned();
     }
-    path.to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
+    as_text(path)
+}
+
+/// Like [`spell`], but an empty path stays empty. A name that is not Unicode is spelled with losses.
+fn as_text(path: &Path) -> String {
+    let plain = Roots::plain(path);
+    plain.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

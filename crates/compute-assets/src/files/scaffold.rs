@@ -1,6 +1,6 @@
 //! Creates a working shader folder.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 use std::{fs, io};
 
 use uuid::Uuid;
@@ -69,7 +69,8 @@ pub fn scaffold(name: &Path) -> Result<PathBuf, ScaffoldError> {
 
 fn identity_for(name: &Path) -> Result<String, &'static str> {
     let typed = name.as_os_str().to_string_lossy();
-    let last = name.file_name().filter(|_| !typed.ends_with("/."));
+    let last = name.file_name();
+    let last = last.filter(|_| typed.rsplit(is_separator).next() != Some("."));
     let last = last.ok_or("it does not end in a name")?;
     let last = last.to_str().ok_or("it is not valid UTF-8")?;
     let identity = identity_of(last).unwrap_or_else(|| composed(last));

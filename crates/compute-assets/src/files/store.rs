@@ -155,7 +155,7 @@ impl AssetStore for FileStore {
     }
 
     fn on_disk(&self, path: &str) -> Option<PathBuf> {
-        Some(self.disk_path(path))
+        Some(Roots::plain(&self.disk_path(path)))
     }
 
     fn canonical(&self, path: &str) -> String {

@@ -257,3 +257,17 @@ fn a_folder_that_cannot_be_searched_is_reported_and_costs_no_other() {
         ["kept/a.computeShader", "lost: no such file or folder"]
     );
 }
+
+#[cfg(windows)]
+#[test]
+fn a_real_path_of_a_drive_or_a_share_has_a_plain_spelling() {
+    for (real, plain) in [
+        (r"\\?\C:\my world\a.png", r"C:\my world\a.png"),
+        (r"\\?\C:\", r"C:\"),
+        (r"\\?\UNC\host\share\a.png", r"\\host\share\a.png"),
+        (r"world\a.png", r"world\a.png"),
+    ] {
+        let found = compute_assets::Roots::plain(real.as_ref());
+        assert_eq!(found.to_str(), Some(plain));
+    }
+}

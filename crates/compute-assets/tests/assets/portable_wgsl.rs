@@ -43,6 +43,17 @@ fn keep(group: &str, name: &str, generated: &Generated) -> Compiled {
     compiled
 }
 
+/// Has a text written out as HLSL, if that is asked for. Direct3D's compilers are too slow for every
+/// text, and the other groups only wrap the same code in other ways.
+fn keep_hlsl(group: &str, name: &str, shader: &Shader) {
+    let is_launch = group == "launch" && name.ends_with(".Extent");
+    if is_launch || group == "builtin" {
+        let name = name.replace(['/', '\\', ':'], "_");
+        compute_hlsl::keep(&format!("shaders/{name}"), shader);
+        compute_hlsl::keep_checked_and_tuned(&name, shader);
+    }
+}
+
 /// Every combination of options. Source parameters keep their defaults.
 fn variants(schema: &Schema) -> Vec<Specialization> {
     let mut all = vec![Vec::new()];
@@ -82,6 +93,7 @@ fn keep_every_text(group: &str, name: &str, shader: &Shader) {
         }
         for (group, how, shader) in texts {
             let name = format!("{name}.{index}.{how}");
+            keep_hlsl(group, &name, &shader);
             let generated = shader.generate(&Profile::portable()).unwrap();
             let tuner = keep(group, &name, &generated).tuner;
             let candidates = tuner.survey().unwrap().candidates(LaunchSize::LARGEST);
@@ -163,6 +175,21 @@ fn the_barrier_that_tint_must_refuse_compiles_and_is_unportable() {
     let path = repository().join("fixtures/tint/divergent_barrier.wgsl");
     let compiled = complete(&path).compile(&Profile::portable()).unwrap();
     assert_eq!(compiled.unportable.len(), 1);
+}
+
+#[test]
+fn the_render_shaders_have_hlsl() {
+    let crates = repository().join("crates");
+    let shaders = [
+        ("compute-cli", "rasterizer"),
+        ("compute-window", "backdrop"),
+        ("compute-window", "sprites"),
+    ];
+    // A test binary may have been copied with the fixtures alone.
+    for (owner, name) in shaders.into_iter().filter(|_| crates.is_dir()) {
+        let text = fs::read_to_string(crates.join(format!("{owner}/src/{name}.wgsl"))).unwrap();
+        compute_hlsl::keep_wgsl(&format!("kernels/{name}"), &text);
+    }
 }
 
 #[test]

@@ -10,12 +10,14 @@ mod inspector_guards;
 mod inspector_routes;
 #[cfg(target_os = "linux")]
 mod launch;
+#[cfg(unix)]
 mod limits;
 mod manual;
 mod nbody;
 mod new;
 mod pack;
 mod pictures;
+mod platform;
 mod portability;
 mod rasterizer;
 mod report;
@@ -31,6 +33,8 @@ mod texture_views;
 mod trace;
 mod watch;
 mod wgsl;
+#[cfg(windows)]
+mod windows;
 mod worlds_bloom;
 mod worlds_clouds;
 mod worlds_clouds_reference;

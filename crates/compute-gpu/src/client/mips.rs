@@ -240,6 +240,7 @@ mod tests {
             let shader = Shader::from_text(&bindings, &body).unwrap();
             let generated = shader.generate(&profile).unwrap();
             assert_eq!(generated.validate(&profile).unwrap().unportable, []);
+            compute_hlsl::keep(&format!("kernels/{identity}"), &shader);
             if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
                 let (_, name) = identity.split_once('.').unwrap();
                 let path = Path::new(&folder).join(format!("compute-gpu/{name}.wgsl"));

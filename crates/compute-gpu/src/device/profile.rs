@@ -37,6 +37,7 @@ pub fn profile_of(device: &wgpu::Device) -> Profile {
     profile.max_uniform_bytes = limits.max_uniform_buffer_binding_size;
     profile.max_bindings = limits.max_bindings_per_bind_group;
     profile.is_vulkan = device.adapter_info().backend == wgpu::Backend::Vulkan;
+    profile.is_dx12 = device.adapter_info().backend == wgpu::Backend::Dx12;
     profile.max_storage_buffers = limits.max_storage_buffers_per_shader_stage;
     profile.fuses_products = device.adapter_info().device_type != wgpu::DeviceType::Cpu;
     profile.robustness = robustness::of(device);

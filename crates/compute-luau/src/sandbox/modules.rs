@@ -89,14 +89,13 @@ impl FileModules {
             return Err(ModuleError::OutsideRoots { request });
         }
         let Some(found) = candidates.iter().find(|path| path.is_file()) else {
-            let tried = candidates.iter().map(|path| path.display().to_string());
-            let tried = tried.collect();
+            let tried = candidates.iter().map(|path| shown(path)).collect();
             return Err(ModuleError::NotFound { request, tried });
         };
         let refused = |problem| refusal(found, &request, problem);
-        let real = self.roots.follow(found).map_err(refused)?.into_os_string();
-        real.into_string()
-            .or(Err(refused(StoreProblem::NotUnicode)))
+        let real = self.roots.follow(found).map_err(refused)?;
+        let path = Roots::plain(&real).into_os_string().into_string();
+        path.or(Err(refused(StoreProblem::NotUnicode)))
     }
 }
 
@@ -174,9 +173,13 @@ fn candidates(request: &str) -> Vec<String> {
     [files, inits].concat()
 }
 
+fn shown(real: &Path) -> String {
+    Roots::plain(real).display().to_string()
+}
+
 /// The error for a `problem` at `path`, which `request` led to.
 fn refusal(path: &Path, request: &str, problem: StoreProblem) -> ModuleError {
-    let (path, request) = (path.display().to_string(), request.to_owned());
+    let (path, request) = (shown(path), request.to_owned());
     let (limit, reason) = (MAX_SOURCE_BYTES, problem.to_string());
     match problem {
         StoreProblem::OutsideRoots { .. } => ModuleError::OutsideRoots { request },

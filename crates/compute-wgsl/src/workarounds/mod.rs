@@ -12,6 +12,8 @@
 //! | [`constants`] | Some built-ins are not evaluated in a `const` | None is known |
 //! | [`shifts`] | A shift by the width or more is undefined in SPIR-V | None is known |
 //! | [`barriers`] | `subgroupBarrier()` orders no memory in SPIR-V | None is known |
+//! | [`inputs`] | In HLSL, a copy of an input struct has the workgroup's id for `num_workgroups` | None is known |
+//! | [`stores`] | FXC refuses the HLSL of `vector[i] = x` and `local.array[i] = x` | None is known |
 //!
 //! `tests/wgsl/naga_faults.rs` shows each fault in naga alone. When the tests of a module fail
 //! there, naga is mended and the module can go.
@@ -21,16 +23,19 @@ mod barriers;
 mod constants;
 mod constness;
 mod initializers;
+mod inputs;
 mod lets;
 mod overrides;
 mod places;
 mod pointers;
 mod shifts;
+mod stores;
 mod vectors;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use naga::Module;
+use naga::valid::Capabilities;
 
 pub(crate) use places::specialize_callees;
 pub(crate) use pointers::Variables;
@@ -121,5 +126,13 @@ pub(crate) fn patch_module(module: &mut Module, profile: &Profile) -> Variables 
         barriers::order_workgroup_memory(module);
         shifts::mask_amounts(module);
     }
-    pointers::pass_whole_variables(module)
+    let variables = pointers::pass_whole_variables(module);
+    if profile.is_dx12 {
+        inputs::copy_by_member(module);
+        // A device with subgroups has DXC.
+        if !profile.capabilities.contains(Capabilities::SUBGROUP) {
+            stores::make_addressable(module);
+        }
+    }
+    variables
 }

@@ -7,7 +7,7 @@ use std::panic::catch_unwind;
 
 use compute_wgsl::naga::Module;
 use compute_wgsl::naga::back::pipeline_constants::process_overrides;
-use compute_wgsl::naga::back::spv;
+use compute_wgsl::naga::back::{hlsl, spv};
 use compute_wgsl::naga::front::wgsl::parse_str;
 use compute_wgsl::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
@@ -45,6 +45,41 @@ fn instructions(module: &Module, opcode: u32) -> Vec<Vec<u32>> {
         }
     }
     found
+}
+
+fn hlsl(module: &Module) -> String {
+    let options = hlsl::Options {
+        special_constants_binding: Some(Default::default()),
+        ..Default::default()
+    };
+    let (mut text, pipeline) = (String::new(), Default::default());
+    let mut writer = hlsl::Writer::new(&mut text, &options, &pipeline);
+    (writer.write(module, &validate(module).unwrap(), None)).unwrap();
+    text
+}
+
+/// Passes its input struct on whole.
+pub(crate) const PASSES_ITS_INPUT: &str = "
+    struct Grid { @builtin(num_workgroups) count: vec3u }
+    fn width(grid: Grid) -> u32 { return grid.count.x; }
+    @compute @workgroup_size(1) fn main(grid: Grid) { _ = width(grid); }";
+
+/// Whether the HLSL reads the uniform in which wgpu passes the number of workgroups.
+pub(crate) fn reads_workgroup_counts(module: &Module) -> bool {
+    hlsl(module).contains("_NagaConstants.first_vertex")
+}
+
+/// Stores at a computed lane, and at a computed lane of a computed column.
+pub(crate) const STORES_AT_LANES: &str =
+    "var i = 1; var v: vec3f; var m: mat3x3f; v[i] = 1.0; m[i][i] = 2.0;";
+
+/// The stores in the HLSL whose place has a computed index.
+pub(crate) fn computed_stores(module: &Module) -> usize {
+    let is_computed = |line: &&str| {
+        let sides = line.split_once(" = ");
+        sides.is_some_and(|(place, _)| place.contains("[min("))
+    };
+    hlsl(module).lines().filter(is_computed).count()
 }
 
 pub(crate) fn array_types(module: &Module) -> usize {
@@ -205,6 +240,26 @@ mod shifts {
     #[test]
     fn the_amount_of_a_shift_still_is_not_masked() {
         assert_eq!(masks(&parsed("", "var x = 33u; x <<= x;")), 0);
+    }
+}
+
+mod inputs {
+    use super::*;
+
+    #[test]
+    fn a_copied_struct_still_lacks_the_number_of_workgroups() {
+        assert!(!reads_workgroup_counts(
+            &parse_str(PASSES_ITS_INPUT).unwrap()
+        ));
+    }
+}
+
+mod stores {
+    use super::*;
+
+    #[test]
+    fn a_store_at_a_computed_lane_is_still_written_as_it_is() {
+        assert_eq!(computed_stores(&parsed("", STORES_AT_LANES)), 2);
     }
 }
 

@@ -4,7 +4,10 @@ use compute_wgsl::naga::compact::{KeepUnused, compact};
 use compute_wgsl::naga::valid::Capabilities;
 use compute_wgsl::{Profile, Shader};
 
-use crate::naga_faults::{array_types, masks, orders_workgroup_memory};
+use crate::naga_faults::{
+    PASSES_ITS_INPUT, STORES_AT_LANES, array_types, computed_stores, masks,
+    orders_workgroup_memory, reads_workgroup_counts,
+};
 use crate::support::{DATA, assert_error, compile, only_error, program, translate};
 
 #[test]
@@ -133,4 +136,19 @@ fn only_shifts_by_an_unknown_amount_are_masked() {
     profile.is_vulkan = true;
     let shader = Shader::from_text("bindings: []", &program("", body)).unwrap();
     assert_eq!(masks(&shader.compile(&profile).unwrap().module), 2);
+}
+
+#[test]
+fn what_hlsl_lacks_is_rewritten_on_direct3d_alone() {
+    for is_dx12 in [false, true] {
+        let mut profile = Profile::portable();
+        profile.is_dx12 = is_dx12;
+        let module = |body: &str| {
+            let shader = Shader::from_text("bindings: []", body).unwrap();
+            shader.compile(&profile).unwrap().module
+        };
+        assert_eq!(reads_workgroup_counts(&module(PASSES_ITS_INPUT)), is_dx12);
+        let stores = computed_stores(&module(&program("", STORES_AT_LANES)));
+        assert_eq!(stores, if is_dx12 { 0 } else { 2 });
+    }
 }
