@@ -20,18 +20,13 @@ const HLSL_SETTING: &str = "COMPUTE_HLSL_FOLDER";
 const HLSL_TESTS: [&str; 2] = ["portable_wgsl", "hlsl"];
 
 /// The subfolders that those tests fill.
-const HLSL_GROUPS: [&str; 6] = [
-    "kernels",
-    "algorithms",
-    "subgroups",
-    "shaders",
-    "tuned",
-    "checked",
-];
+const HLSL_GROUPS: &str = "kernels algorithms subgroups shaders tuned checked";
 
-/// The tests of the `cli` binary that run on each back end. Only Vulkan has those of paths alone.
-const ON_DX12: [&str; 1] = ["platform::"];
-const ON_VULKAN: [&str; 1] = ["platform::"];
+/// The filters of the tests that run on each back end. The worlds and the manual are too slow here.
+const ON_DX12: &str = "platform:: rasterizer:: watch::a_running_script";
+const ON_VULKAN: &str = "platform:: windows:: watch:: pack:: stored:: pictures:: test:: new:: \
+                         check:: run:: wgsl:: create:: files:: output:: library:: \
+                         --skip manual:: --skip worlds_ --skip portable_wgsl::";
 
 #[derive(Clone, Copy)]
 enum Part {
@@ -58,15 +53,15 @@ pub(crate) fn run(repo: &Repo, args: &[OsString]) -> Result<()> {
         target: Target::ensure(repo, TARGET)?,
         wine: Wine::start(repo, tasks::driver(repo)?)?,
     };
-    let or = |usual: &[&str]| match chosen {
-        [] => usual.iter().map(OsString::from).collect(),
+    let or = |usual: &str| match chosen {
+        [] => usual.split_whitespace().map(OsString::from).collect(),
         _ => chosen.to_vec(),
     };
     for part in parts {
         match part {
-            Part::Vulkan => windows.test("vulkan", &["assets", "cli"], &or(&ON_VULKAN))?,
-            Part::Dx12 => windows.test("dx12", &["cli"], &or(&ON_DX12))?,
-            Part::Hlsl => windows.compile_hlsl(&or(&HLSL_GROUPS))?,
+            Part::Vulkan => windows.test("vulkan", &["assets", "cli"], &or(ON_VULKAN))?,
+            Part::Dx12 => windows.test("dx12", &["cli"], &or(ON_DX12))?,
+            Part::Hlsl => windows.compile_hlsl(&or(HLSL_GROUPS))?,
         }
     }
     Ok(())

@@ -34,7 +34,9 @@ fn the_tuned_path_needs_no_subgroup_barrier() {
     let request = wgpu::Instance::new(instance).request_adapter(&Default::default());
     let adapter = pollster::block_on(request).unwrap();
     let mut descriptor = device_descriptor(&adapter, DeviceOptions::default());
-    descriptor.required_features -= wgpu::Features::SUBGROUP_BARRIER;
+    descriptor
+        .required_features
+        .remove(wgpu::Features::SUBGROUP_BARRIER);
     let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
     let gpu = Headless::new(&device, &queue, Limits::default());
     let mut bench = Bench::on(AlgorithmPath::Tuned, gpu);

@@ -311,14 +311,17 @@ fn files_in_any_letter_case_are_checked_fixed_and_packed() {
         .prints("wrote a.COMPUTESHADER/Shader.wgsl.meta")
         .prints("0 errors, 0 warnings");
 
-    project.write(&file("bindings.yml"), "bindings: []");
-    (project.compute(&["check", "."]).exits(1))
-        .tells("Bindings.YML and bindings.yml each stand for bindings.yaml");
-    // The usual spelling goes before both.
-    project.write(&file("bindings.yaml"), "bindings: [{ name: other }]");
-    (project.compute(&["check", "."]).exits(1)).tells("unknown identifier `data`");
-    for name in ["bindings.yml", "bindings.yaml"] {
-        fs::remove_file(project.path(&file(name))).unwrap();
+    // Only some file systems can hold names that differ in case alone.
+    if !project.path(&file("bindings.yml")).exists() {
+        project.write(&file("bindings.yml"), "bindings: []");
+        (project.compute(&["check", "."]).exits(1))
+            .tells("Bindings.YML and bindings.yml each stand for bindings.yaml");
+        // The usual spelling goes before both.
+        project.write(&file("bindings.yaml"), "bindings: [{ name: other }]");
+        (project.compute(&["check", "."]).exits(1)).tells("unknown identifier `data`");
+        for name in ["bindings.yml", "bindings.yaml"] {
+            fs::remove_file(project.path(&file(name))).unwrap();
+        }
     }
 
     let (elsewhere, printed) = round_trip(project, &["main.luau"], &["a"]);

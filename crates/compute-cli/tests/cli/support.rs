@@ -1,6 +1,6 @@
 //! A temporary folder to run the `compute` binary in.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -107,7 +107,7 @@ impl Outcome {
     #[track_caller]
     pub(crate) fn prints(self, part: &str) -> Self {
         assert!(
-            self.stdout.contains(part),
+            holds(&self.stdout, part),
             "expected {part:?} on stdout: {self:#?}"
         );
         self
@@ -117,11 +117,16 @@ impl Outcome {
     #[track_caller]
     pub(crate) fn tells(self, part: &str) -> Self {
         assert!(
-            self.stderr.contains(part),
+            holds(&self.stderr, part),
             "expected {part:?} on stderr: {self:#?}"
         );
         self
     }
+}
+
+/// Whether `text` holds `part`, whose paths may have `/` where Windows has `\`.
+fn holds(text: &str, part: &str) -> bool {
+    text.contains(part) || text.replace(MAIN_SEPARATOR, "/").contains(part)
 }
 
 /// Runs a script of cases, plain and then checked on the portable profile.

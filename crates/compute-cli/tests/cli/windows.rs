@@ -1,16 +1,16 @@
 //! What only Windows has: drive letters, backslashes, names in any letter case, and console events.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::windows::process::CommandExt;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
+use std::{env, fs};
 
-use windows_sys::Win32::Foundation::STATUS_CONTROL_C_EXIT;
+use windows_sys::Win32::Foundation::{FALSE, STATUS_CONTROL_C_EXIT, TRUE};
 use windows_sys::Win32::System::Console::{
-    AllocConsole, CTRL_BREAK_EVENT, GenerateConsoleCtrlEvent,
+    AttachConsole, CTRL_C_EVENT, FreeConsole, GenerateConsoleCtrlEvent, SetConsoleCtrlHandler,
 };
 
-use crate::support::{BODY, Project};
+use crate::support::{BODY, Outcome, Project};
 
 const SCRIPT: &str = r#"
 local a = asset.resolve("a")
@@ -74,8 +74,9 @@ fn a_mistake_is_placed_by_a_path_that_opens() {
         let (file, _) = lines.next().unwrap_or_else(|| panic!("{path}: {told}"));
         let file = format!("{}.wgsl", file.trim_start_matches([' ', '-', '>']));
         assert!(!file.contains('?'), "{file}");
-        let text = fs::read_to_string(project.path("").join(&file));
-        assert!(text.is_ok_and(|text| text.contains("oops")), "{file}");
+        let mut opener = Command::new("cmd");
+        opener.args(["/c", "type", &file.replace('/', r"\")]);
+        Outcome::of(opener.current_dir(project.path(""))).prints("oops");
     }
 }
 
@@ -129,30 +130,43 @@ fn a_pack_and_a_test_run_take_absolute_paths() {
     outcome.exits(0).prints("7\tmodule");
 }
 
-/// Ctrl-C itself can be sent only to every process of a console, and takes the same way.
+/// Presses Ctrl-C in the console of the process with this id, and leaves this process's own.
+fn press_ctrl_c(process: u32) {
+    // SAFETY: none of the calls has preconditions. With no handler given, this process ignores the
+    // event.
+    unsafe {
+        FreeConsole();
+        assert_ne!(AttachConsole(process), FALSE);
+        assert_ne!(SetConsoleCtrlHandler(None, TRUE), FALSE);
+        assert_ne!(GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0), FALSE);
+    }
+}
+
+/// Ctrl-C goes to every process of a console. So the run has a hidden one of its own, and a second
+/// process of this test joins that to press the keys.
 #[test]
-fn ctrl_break_stops_the_script_and_lets_the_run_tidy_up() {
-    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-    // SAFETY: no preconditions. It fails, and does nothing, if the tests have a console.
-    unsafe { AllocConsole() };
+fn ctrl_c_stops_the_script_and_lets_the_run_tidy_up() {
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    const RUN: &str = "COMPUTE_TEST_CTRL_C";
+    if let Ok(process) = env::var(RUN) {
+        return press_ctrl_c(process.parse().unwrap());
+    }
     let project = Project::new();
     project.write("main.luau", "\nprint('go') while true do end");
     let args = ["run", "main.luau", "--memory-log", "log", "--timeout", "60"];
-    let mut child = (project.command(&args))
-        .creation_flags(CREATE_NEW_PROCESS_GROUP)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut command = project.command(&args);
+    command.creation_flags(CREATE_NO_WINDOW);
+    let piped = command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     assert_eq!(lines.next().unwrap().unwrap(), "go");
-    // SAFETY: no preconditions. The group is the child's alone.
-    let is_sent = unsafe { GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, child.id()) };
+    let mut keys = Command::new(env::current_exe().unwrap());
+    let pressed = Outcome::of(keys.arg("windows::ctrl_c").env(RUN, child.id().to_string()));
     let output = child.wait_with_output().unwrap();
 
-    assert_ne!(is_sent, 0);
+    pressed.exits(0);
     let told = String::from_utf8(output.stderr).unwrap();
-    assert!(told.contains("main.luau:2: terminated"), "{told}");
+    assert!(told.contains("main.luau:2: interrupted"), "{told}");
     assert_eq!(output.status.code(), Some(STATUS_CONTROL_C_EXIT));
     let log = fs::read_to_string(project.path("log")).unwrap();
     assert!(log.lines().last().unwrap().contains("\"end\""), "{log}");
