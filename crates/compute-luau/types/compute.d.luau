@@ -254,7 +254,7 @@ export type Message = {
 	text: string,
 	--- The other access of a race, or the store of a NaN.
 	other: { file: string, line: number, invocation: { number } }?,
-	--- How many findings the message stands for, if more than one.
+	--- How many invocations the message stands for, if more than one.
 	count: number?,
 }
 

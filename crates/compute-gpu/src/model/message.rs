@@ -28,7 +28,7 @@ pub struct Message {
     /// The other access of a race, or the store of a NaN.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other: Option<OtherAccess>,
-    /// How many findings the message stands for. Only races and NaNs are folded into one.
+    /// How many invocations the message stands for. Only races and NaNs are folded into one.
     #[serde(skip_serializing_if = "is_one")]
     pub count: u64,
     /// Whether the shader has been edited since, so that `line` may have moved. Only an inspector

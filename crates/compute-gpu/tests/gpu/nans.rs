@@ -4,7 +4,7 @@ use compute_gpu::{Buffer, Dispatch, MessageKind, TextureDesc};
 use compute_schema::TextureFormat;
 
 use crate::checked::{checked, lines, run, single};
-use crate::rig::{Rig, kernel};
+use crate::rig::{Rig, kernel, kernel_with};
 
 const BINDINGS: &str = "bindings: [{ name: data, element: f32 }]";
 
@@ -62,6 +62,8 @@ fn copies_bitcasts_infinities_and_nans_that_are_never_stored_pass() {
         "data_set(2u, data_get(1u));",
         "data[2] = bitcast<f32>(0x7fc00000u + one);",
         "data[2] = 1.0 / data[0];",
+        "data[2] = select(data[1], data[0] / data[0], data[0] != 0.0);",
+        "_ = data[0] / data[0]; data[2] = bitcast<f32>(0x7fc00000u + one);",
         "let bad = data[0] / data[0]; data[2] = select(bad, 1.0, one == 1u);",
     ] {
         assert_eq!(
@@ -142,4 +144,35 @@ fn structs_appends_and_texels_are_stores_and_many_are_folded() {
             messages[0]
         );
     }
+}
+
+#[test]
+fn a_nan_that_a_select_passes_over_is_not_blamed() {
+    let mut rig = checked();
+    for (guard, line) in [("!=", 4), ("==", 2)] {
+        let data = floats(&rig, &[0.0, 0.0]);
+        let chosen = format!("let safe = select(0.0, 2.0 * unit, data[0] {guard} 0.0);");
+        let lines = [
+            "let unit = data[0] / abs(data[0]);",
+            &chosen,
+            "data[1] = safe + sqrt(data[0] - 1.0);",
+        ];
+        let messages = run(&mut rig, single(BINDINGS, "", &lines), 1, &[&data]);
+        assert_eq!(Vec::from_iter(messages.iter().map(|it| it.line)), [line]);
+    }
+}
+
+#[test]
+fn a_nan_is_followed_through_workgroup_memory_to_another_invocation() {
+    let mut rig = checked();
+    let data = floats(&rig, &[0.0; 64]);
+    let statements = "tile[i] = sqrt(f32(i) - 1.0);\nworkgroupBarrier();\ndata[i] = tile[63u - i];";
+    let shader = kernel_with(BINDINGS, "var<workgroup> tile: array<f32, 64>;", statements);
+    let messages = run(&mut rig, shader, 1, &[&data]);
+    assert_eq!(
+        lines(&messages),
+        ["5: `sqrt(f32(i) - 1.0)` gave a NaN, and a NaN is stored in `data` at shader.wgsl:7"]
+    );
+    let other = messages[0].other.as_ref().unwrap();
+    assert_eq!((messages[0].invocation[0], other.invocation[0]), (0, 63));
 }

@@ -54,10 +54,12 @@ fn check(case: &Case) {
             case.workgroups,
             &[&src, &dst],
         ));
-        let mut named = found.concat();
-        named.sort();
-        named.dedup();
-        assert_eq!(named, marked, "{name}: {found:?}");
+        // An invocation reports only its first race, and which that is depends on the device.
+        let is_right = found.as_flattened().iter().all(|it| marked.contains(it));
+        assert!(
+            is_right && !found.is_empty(),
+            "{name}: {found:?} among {marked:?}"
+        );
     }
 }
 

@@ -149,10 +149,11 @@ fn a_dispatch_is_reported_if_it_has_a_race_and_only_for_pairs_that_race() {
         let may_hide = all
             .clone()
             .any(|(a, b)| a.meets(b) && a.value.is_some() && a.value == b.value);
-        let races = BTreeSet::from_iter(
-            all.filter(|(a, b)| a.races_with(*b))
-                .map(|(a, b)| (a.side(), b.side())),
-        );
+        let races = Vec::from_iter(all.clone().filter(|(a, b)| a.races_with(*b)));
+        // Of three writes, two that agree may be named for the third.
+        let is_racy = |a: &Access| races.iter().any(|it| it.0.place == a.place);
+        let fair = all.filter(|(a, b)| a.meets(*b) && a.value.or(b.value).is_some() && is_racy(a));
+        let fair = BTreeSet::from_iter(fair.map(|(a, b)| (a.side(), b.side())));
         let sides = |it: &Message| {
             let other = it.other.as_ref().unwrap();
             (
@@ -161,10 +162,8 @@ fn a_dispatch_is_reported_if_it_has_a_race_and_only_for_pairs_that_race() {
             )
         };
         let found = BTreeSet::from_iter(rig.gpu.client().take_messages().list.iter().map(sides));
-        if (found.is_empty() && !races.is_empty() && !may_hide) || !found.is_subset(&races) {
-            wrong.push(format!(
-                "seed {seed}: found {found:?} of {races:?} in {list:?}"
-            ));
+        if (found.is_empty() && !races.is_empty() && !may_hide) || !found.is_subset(&fair) {
+            wrong.push(format!("seed {seed}: found {found:?} in {list:?}"));
         }
         racy += u64::from(!races.is_empty());
     }

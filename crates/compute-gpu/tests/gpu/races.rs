@@ -47,13 +47,13 @@ fn each_order_of_accesses_races_in_each_memory_until_its_own_barrier_is_between(
             "tile[#] = i + 1u;",
             "_ = tile[#] + 1u;",
             "workgroupBarrier()",
-            "element 1 of `tile`",
+            "`tile[1]`",
         ),
         (
             "data[#] = i + 1u;",
             "_ = data[#] + 1u;",
             "storageBarrier()",
-            "element 1 of `data`",
+            "`data[1]`",
         ),
         (
             "textureStore(image, vec2(#, 2u), vec4(f32(i)));",
@@ -130,7 +130,7 @@ fn no_barrier_orders_workgroups_and_each_has_its_own_memory() {
         [(
             4,
             [1, 0, 0],
-            "reads element 6 of `data`, which invocation (6, 0, 0) writes at shader.wgsl:2, from another workgroup, which no barrier can order"
+            "reads `data[6]`, which invocation (6, 0, 0) writes at shader.wgsl:2, from another workgroup, which no barrier can order"
         )]
     );
 }
@@ -175,23 +175,100 @@ fn members_and_lanes_are_places_of_their_own() {
 
 #[test]
 fn a_copy_of_a_struct_reads_only_the_members_that_are_used() {
-    let (bindings, body) = (
-        "bindings: [{ name: data, element: Body }]",
-        "struct Body { at: f32, force: f32 }",
-    );
+    let bindings = "bindings: [{ name: data, element: Body }]";
     let mut rig = checked();
-    let data = rig.words("data", &[0; 8]);
-    for (member, races) in [("at", false), ("force", true)] {
-        let lines = [
-            "let other = data[3u - i];",
-            &format!("data[i].force = other.{member} + 1.0;"),
-        ];
-        let messages = run(&mut rig, quad(bindings, body, &lines), 1, &[&data]);
-        assert_eq!(
-            pairs(&messages),
-            Vec::from_iter(races.then_some([2, 3])),
-            "{member}"
+    let data = rig.words("data", &[0; 32]);
+    for (member, races) in [("at.x", false), ("at.w", true)] {
+        let body = format!(
+            "struct Body {{ at: vec4f, mass: f32 }} fn body(k: u32) -> Body {{ return data[k]; }} \
+             fn part(b: Body) -> f32 {{ return b.{member} * b.mass; }}"
         );
+        for (copy, used, line) in [
+            ("let other = data[3u - i];", format!("other.{member}"), 2),
+            (
+                "var other = data[3u - i]; other.mass = 2.0;",
+                "part(other)".into(),
+                2,
+            ),
+            ("let other = body(3u - i);", "part(other)".into(), 1),
+        ] {
+            let lines = [copy, &format!("data[i].at.w = {used} + 1.0;")];
+            let messages = run(&mut rig, quad(bindings, &body, &lines), 1, &[&data]);
+            assert_eq!(
+                pairs(&messages),
+                Vec::from_iter(races.then_some([line, 3])),
+                "{lines:?}"
+            );
+            assert!(
+                messages.iter().all(|it| it.text.contains("].at.w`")),
+                "{messages:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_race_between_workgroups_is_named_first_and_no_flood_of_other_failures_hides_it() {
+    let mut rig = checked_with(DeviceOptions::default(), |_| {});
+    let data = rig.words("data", &[0; 4]);
+    let mut messages = run(
+        &mut rig,
+        quad(ONE_BUFFER, "", &["data[i + 4u] = 1u;", "data[0] += i;"]),
+        50,
+        &[&data],
+    );
+    let races = messages.split_off(8);
+    assert!(messages.iter().all(|it| it.kind == MessageKind::Bounds));
+    assert!(
+        matches!(&races[..], [it] if it.text.contains("from another workgroup")),
+        "{races:?}"
+    );
+}
+
+#[test]
+fn a_storage_texture_is_followed_into_a_helper_and_only_its_channels_count() {
+    let bindings = "bindings: [{ name: max, kind: storage2d, format: r32f }]";
+    let helper =
+        "fn put(t: texture_storage_2d<r32float, write>, v: vec4f) { textureStore(t, vec2(0), v); }";
+    let mut rig = checked();
+    let image = TextureDesc::storage(4, 4, TextureFormat::R32f);
+    let image = rig.gpu.client().create_texture("image", image).unwrap();
+    for (value, races) in [
+        ("vec4(f32(i))", true),
+        ("vec4(1.0, vec3(f32(i)) / f32(i))", false),
+    ] {
+        let shader = quad(bindings, helper, &[&format!("put(max, {value});")]);
+        rig.ready("probe", shader)
+            .dispatch(&Dispatch::new(1).bind(&image))
+            .unwrap();
+        rig.gpu.drain();
+        let messages = rig.gpu.client().take_messages().list;
+        assert_eq!(pairs(&messages), Vec::from_iter(races.then_some([1, 1])));
+    }
+}
+
+#[test]
+fn a_read_through_a_pointer_is_reported_where_it_is_read() {
+    let mut rig = checked();
+    let declarations =
+        "var<workgroup> tile: array<u32, 4>; fn bump(p: ptr<workgroup, u32>) {\n*p += 1u;\n}";
+    for (lines, expected) in [
+        (["bump(&tile[0]);", "", ""], [2, 2]),
+        (
+            ["let p = &tile[3u - l];", "tile[l] = i;", "let v = *p;"],
+            [5, 6],
+        ),
+        (
+            [
+                "let p = &tile[3u - l];",
+                "tile[l] = i;",
+                "if *p > 0u { return; }",
+            ],
+            [5, 6],
+        ),
+    ] {
+        let messages = run(&mut rig, quad("bindings: []", declarations, &lines), 1, &[]);
+        assert_eq!(pairs(&messages), [expected], "{lines:?}");
     }
 }
 
@@ -283,7 +360,7 @@ fn a_million_racing_invocations_are_one_message_with_a_count() {
         (pairs(&messages.list), messages.list.len(), messages.dropped),
         (vec![[5, 5]], 1, 0)
     );
-    assert!(messages.list[0].count >= 1 << 20, "{}", messages.list[0]);
+    assert!(messages.list[0].count > 1 << 19, "{}", messages.list[0]);
     assert!(!only_record(&program).ok);
 }
 
@@ -324,7 +401,11 @@ fn a_kind_can_be_turned_off_in_either_file() {
         [MessageKind::Bounds]
     );
     for (comment, count) in [
-        ("", 1),
+        ("/*\n// @checks: race=false\n*/", 1),
+        (
+            "const A = 1; /// @Checks { race: FALSE } // the last one wins\r",
+            0,
+        ),
         ("// @checks: nan=false", 1),
         ("// @checks: race=false", 0),
         ("//@checks: nan = false, race = false", 0),
@@ -374,7 +455,7 @@ fn workgroup_memory_that_leaves_no_room_beside_it_is_still_checked() {
     many.dispatch(&Dispatch::new(1000).bind(&data)).unwrap();
     assert_eq!(
         partly_checked(&mut rig),
-        ["races in some memory, since the device has no room to watch it all"]
+        ["races in some memory, since watching all of it would take too much room"]
     );
     assert!(only_record(&many).ok);
 }

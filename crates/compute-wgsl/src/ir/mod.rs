@@ -8,7 +8,7 @@ mod walk;
 
 pub(crate) use build::{Value, intern};
 pub(crate) use edit::{Builder, Edit, Verbatim, extend, rebuild};
-pub(crate) use operands::{used_values, visit_operands};
+pub(crate) use operands::{User, Users, used_values, users, visit_operands};
 pub(crate) use place::Place;
 pub(crate) use walk::{
     blocks, blocks_mut, for_each_statement, functions, functions_mut, result_of, root, spanned,

@@ -1,37 +1,59 @@
 //! The handles that each kind of expression and statement holds.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use naga::{
     AtomicFunction, Expression, Function, GatherMode, Handle, HitObjectFunction, ImageQuery,
-    RayPipelineFunction, RayQueryFunction, SampleLevel, Statement,
+    RayPipelineFunction, RayQueryFunction, SampleLevel, Span, Statement,
 };
 
 use super::walk::{blocks, result_of, statements};
 
 type Operand = Handle<Expression>;
 
-/// The expressions of a function that another expression, or a statement, takes.
-pub(crate) fn used_values(function: &Function) -> HashSet<Operand> {
-    let mut used = HashSet::new();
-    for (_, expression) in function.expressions.iter() {
-        visit_operands(&mut expression.clone(), |it| _ = used.insert(*it));
+/// What takes an expression's value.
+#[derive(Clone, Copy)]
+pub(crate) enum User<'a> {
+    Expression(Operand),
+    Statement(&'a Statement, Span),
+}
+
+/// The users of each expression that has any: expressions first, and once for each time they take it.
+pub(crate) type Users<'a> = HashMap<Operand, Vec<User<'a>>>;
+
+pub(crate) fn users(function: &Function) -> Users<'_> {
+    let mut users = Users::new();
+    for (handle, expression) in function.expressions.iter() {
+        let user = User::Expression(handle);
+        visit_operands(&mut expression.clone(), |it| {
+            users.entry(*it).or_default().push(user)
+        });
     }
-    for (statement, _) in statements(&function.body) {
+    for (statement, span) in statements(&function.body) {
+        let mut add = |operand| {
+            if Some(operand) != result_of(statement) {
+                users
+                    .entry(operand)
+                    .or_default()
+                    .push(User::Statement(statement, span));
+            }
+        };
         match *statement {
-            Statement::If { condition, .. } => used.extend([condition]),
-            Statement::Switch { selector, .. } => used.extend([selector]),
-            Statement::Loop { break_if, .. } => used.extend(break_if),
+            Statement::If { condition, .. } => add(condition),
+            Statement::Switch { selector, .. } => add(selector),
+            Statement::Loop { break_if, .. } => break_if.into_iter().for_each(add),
             _ if blocks(statement).is_empty() => {
-                let result = result_of(statement);
-                visit_statement_operands(&mut statement.clone(), |it| {
-                    used.extend(Some(*it).filter(|&it| Some(it) != result));
-                });
+                visit_statement_operands(&mut statement.clone(), |it| add(*it))
             }
             _ => {}
         }
     }
-    used
+    users
+}
+
+/// The expressions of a function that another expression, or a statement, takes.
+pub(crate) fn used_values(function: &Function) -> HashSet<Operand> {
+    users(function).into_keys().collect()
 }
 
 pub(crate) fn visit_operands(expression: &mut Expression, mut visit: impl FnMut(&mut Operand)) {

@@ -160,6 +160,25 @@ pub(crate) fn tokenize(text: &str) -> Vec<Token<'_>> {
     tokens
 }
 
+/// Where the text of each `//` comment is.
+pub(crate) fn line_comments(text: &str) -> Vec<Range<usize>> {
+    let (mut comments, mut at) = (Vec::new(), 0);
+    let tokens = Lexer::new(text).map(|it| it.span());
+    for token in tokens.chain(std::iter::once(text.len()..text.len())) {
+        while let Some(start) = text[at..token.start].find('/').map(|it| at + it) {
+            let rest = &text[start..token.start];
+            if rest.starts_with("//") {
+                at = start + rest.find(is_line_break).unwrap_or(rest.len());
+                comments.push(start + 2..at);
+            } else {
+                at = start + block_comment_length(rest.as_bytes()).unwrap_or(rest.len());
+            }
+        }
+        at = token.end;
+    }
+    comments
+}
+
 fn is_line_break(c: char) -> bool {
     matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }

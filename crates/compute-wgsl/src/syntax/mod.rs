@@ -8,7 +8,7 @@ mod outline;
 mod scopes;
 
 pub(crate) use declarations::{Declaration, DeclarationKind};
-pub(crate) use lexer::{Kind, Lexer, Token, tokenize};
+pub(crate) use lexer::{Kind, Lexer, Token, line_comments, tokenize};
 pub(crate) use order::DependencyOrder;
 pub(crate) use outline::Syntax;
 pub(crate) use scopes::Meaning;

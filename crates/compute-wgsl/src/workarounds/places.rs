@@ -3,7 +3,8 @@
 //!
 //! Those hold only module-scope variables, and a pointer cannot be stored or chosen at run time. So
 //! each call knows its argument's variable and path. It gets a copy of the callee that names that
-//! place itself, and passes only the indices. Later stages see ordinary accesses.
+//! place itself, and passes only the indices. Later stages see ordinary accesses. A storage texture
+//! is passed the same way, so that they know which one is written.
 
 use std::collections::HashMap;
 use std::mem::take;
@@ -75,8 +76,12 @@ fn is_generic(module: &Module, function: &Function) -> bool {
 }
 
 fn needs_place(module: &Module, parameter: &FunctionArgument) -> bool {
-    let space = module.types[parameter.ty].inner.pointer_space();
-    space.is_some_and(|space| !matches!(space, AddressSpace::Function | AddressSpace::Private))
+    match module.types[parameter.ty].inner {
+        TypeInner::Image { class, .. } => matches!(class, naga::ImageClass::Storage { .. }),
+        ref other => other
+            .pointer_space()
+            .is_some_and(|it| !matches!(it, AddressSpace::Function | AddressSpace::Private)),
+    }
 }
 
 struct Copier<'a> {

@@ -7,16 +7,18 @@ use std::num::NonZeroU32;
 use compute_schema::Checks;
 use naga::valid::ModuleInfo;
 use naga::{
-    ArraySize, Binding, BuiltIn, Expression, Function, FunctionArgument, Handle, Literal, Module,
-    Statement, Type, TypeInner,
+    ArraySize, Expression, Function, Handle, Literal, Module, Statement, Type, TypeInner,
+    VectorSize,
 };
 
 use super::accessors::{self, Check};
 use super::bounds::Bounds;
+use super::demand::Demand;
+use super::entry::{ENTER, Entry};
 use super::leaves::Leaves;
 use super::log::{LogFormat, Site, SiteKind};
 use super::nans::{self, Nans};
-use super::races::{self, Races, UsedParts};
+use super::races::{self, Races};
 use super::shadow::reached;
 use super::sites::{Scope, Sites};
 use super::texels::Texel;
@@ -25,7 +27,6 @@ use crate::ir::{self, Builder, Edit, Value};
 use crate::parse::Context;
 use crate::source::{Call, CallKind, MARKER};
 
-const ENTER: &str = "zero_log_enter";
 const WORD: &str = "zero_log_word";
 const PRINT: &str = "zero_log_print";
 const ASSERT: &str = "zero_log_assert";
@@ -90,11 +91,15 @@ pub(crate) fn instrument(
     let mut races = wanted.checks.race.then(|| Races::new(module, &sites));
 
     let mut edited = Vec::new();
-    for (handle, function) in reached(module) {
+    let functions = reached(module);
+    let mut demand = Demand::new(&functions);
+    for &(handle, function) in &functions {
         let info = handle.map_or(info.get_entry_point(0), |it| &info[it]);
         let scope = Scope {
             module,
+            handle,
             function,
+            users: &ir::users(function),
             info,
         };
         let is_authors = !sites.is_generated(function);
@@ -104,7 +109,7 @@ pub(crate) fn instrument(
             is_authors,
             nans: (is_authors && shared.checks.nan)
                 .then(|| Nans::new(scope, shared.info, shared.word)),
-            parts: UsedParts::find(function),
+            demand: &mut demand,
             races: races.as_mut(),
             sites: &mut sites,
         };
@@ -116,8 +121,17 @@ pub(crate) fn instrument(
     for (handle, function) in edited {
         *handle.map_or(&mut entry, |it| &mut module.functions[it]) = function;
     }
-    let watching = races.as_ref().filter(|it| !it.lines.is_empty());
-    begin(module, &mut entry, &sites, watching, wanted.workgroup_size);
+    let steps = Entry {
+        module,
+        sites: &sites,
+        races: races.as_ref().filter(|it| !it.lines.is_empty()),
+        follows_nans: sites
+            .list
+            .iter()
+            .any(|it| matches!(it.kind, SiteKind::Value(_))),
+        workgroup_size: wanted.workgroup_size,
+    };
+    steps.enclose(&mut entry);
     module.entry_points[0].function = entry;
 
     let mut format = LogFormat::new(sites.list, wanted.failures, values.print_words());
@@ -130,34 +144,6 @@ pub(crate) fn instrument(
         format.left_out = shadow.left_out;
     }
     format
-}
-
-/// Has the entry point say first which invocation it is.
-fn begin(
-    module: &Module,
-    entry: &mut Function,
-    sites: &Sites<'_>,
-    races: Option<&Races>,
-    workgroup_size: [u32; 3],
-) {
-    let triple = module.functions[sites.generated[ENTER]].arguments[0].ty;
-    let mut input = |built_in| find_input(module, &mut entry.arguments, built_in, triple);
-    let id = input(BuiltIn::GlobalInvocationId);
-    let races = races.map(|it| (it, input(BuiltIn::NumWorkGroups)));
-    let mut body = ir::extend(entry, |builder| {
-        let value = |builder: &mut Builder<'_>, (position, member): Input| {
-            let argument = builder.add(Expression::FunctionArgument(position));
-            member.map_or(argument, |member| builder.part(argument, member))
-        };
-        let id = value(builder, id);
-        sites.call(builder, ENTER, [id]);
-        if let Some((races, groups)) = races {
-            let groups = value(builder, groups);
-            races.begin(builder, sites, module, workgroup_size, groups);
-        }
-    });
-    body.append(&mut entry.body);
-    entry.body = body;
 }
 
 /// Gives `zero_log_near` its length, which the text could not know.
@@ -174,43 +160,18 @@ fn size_near_shadow(module: &mut Module, pairs: u32) {
     }
 }
 
-/// An argument's position, and the member if it is a struct.
-type Input = (u32, Option<u32>);
-
-/// A built-in may be declared only once, so one is added only if the author has none.
-fn find_input(
-    module: &Module,
-    arguments: &mut Vec<FunctionArgument>,
-    built_in: BuiltIn,
-    ty: Handle<Type>,
-) -> Input {
-    let binding = Some(Binding::BuiltIn(built_in));
-    for (argument, position) in arguments.iter().zip(0..) {
-        if argument.binding == binding {
-            return (position, None);
-        } else if let TypeInner::Struct { members, .. } = &module.types[argument.ty].inner
-            && let Some(member) = members.iter().position(|it| it.binding == binding)
-        {
-            return (position, Some(member as u32));
-        }
-    }
-    let name = None;
-    arguments.push(FunctionArgument { name, ty, binding });
-    (arguments.len() as u32 - 1, None)
-}
-
-struct Editor<'a, 'b> {
+struct Editor<'a, 'b, 'c> {
     shared: &'a Shared<'a>,
     scope: Scope<'a>,
     /// Generated code is checked only for races, and those are reported at the author's call.
     is_authors: bool,
     nans: Option<Nans<'a>>,
-    parts: UsedParts,
+    demand: &'a mut Demand<'c>,
     races: Option<&'a mut Races>,
     sites: &'a mut Sites<'b>,
 }
 
-impl Edit for Editor<'_, '_> {
+impl Edit for Editor<'_, '_, '_> {
     fn expression(&mut self, builder: &mut Builder<'_>, old: Value) -> Value {
         if let Some(mut bounds) = self.bounds() {
             match builder.old()[old] {
@@ -222,7 +183,7 @@ impl Edit for Editor<'_, '_> {
             }
         }
         if let Some(races) = &mut self.races {
-            races.expression(builder, self.sites, self.scope, old, &self.parts);
+            races.expression(builder, self.sites, self.scope, old, self.demand);
         }
         let new = builder.copy(old);
         if let Some(nans) = &self.nans {
@@ -282,7 +243,7 @@ impl Edit for Editor<'_, '_> {
     }
 }
 
-impl<'b> Editor<'_, 'b> {
+impl<'b> Editor<'_, 'b, '_> {
     fn bounds(&mut self) -> Option<Bounds<'_, 'b>> {
         (self.is_authors && self.shared.checks.bounds).then_some(Bounds {
             sites: self.sites,
@@ -339,18 +300,21 @@ impl<'b> Editor<'_, 'b> {
     }
 
     fn print(&self, builder: &mut Builder<'_>, value: CallValue) {
-        let leaves = Leaves {
-            module: self.scope.module,
-            splits_vectors: false,
-            word: self.shared.word,
-        };
-        let (whole, lanes) = (
-            load(builder, value),
-            Some(value.ty.lanes).filter(|&it| it > 1),
-        );
-        for word in leaves.words(builder, whole, lanes, value.ty.scalar) {
-            self.sites.call(builder, WORD, [word]);
-        }
+        let (whole, scalar) = (load(builder, value), value.ty.scalar);
+        let sizes = [VectorSize::Bi, VectorSize::Tri, VectorSize::Quad];
+        let size = sizes
+            .into_iter()
+            .find(|&it| u32::from(it) == value.ty.lanes);
+        let ty = size.map_or(TypeInner::Scalar(scalar), |size| TypeInner::Vector {
+            size,
+            scalar,
+        });
+        let leaves = Leaves::scalars_and_vectors(self.scope.module, self.shared.word);
+        leaves.words(builder, &ty, whole, |builder, words, _| {
+            words
+                .into_iter()
+                .for_each(|it| self.sites.call(builder, WORD, [it]));
+        });
     }
 }
 

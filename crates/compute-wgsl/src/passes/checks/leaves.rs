@@ -1,4 +1,4 @@
-//! The scalars and vectors that a value is made of, and the cells that those have in shadow memory.
+//! The leaves that a value is made of, each of which has a cell in shadow memory.
 
 use naga::{ArraySize, BinaryOperator as Op, Handle, Module, Scalar, Type, TypeInner};
 
@@ -8,8 +8,8 @@ use crate::ir::{Builder, Value};
 #[derive(Clone, Copy)]
 pub(super) struct Leaves<'a> {
     pub(super) module: &'a Module,
-    /// Whether each lane of a vector is a leaf, and not the whole vector.
-    pub(super) splits_vectors: bool,
+    /// The types whose parts are told apart. With `None`, the leaves are the scalars and the vectors.
+    pub(super) splits: Option<&'a [TypeInner]>,
     /// `u32`.
     pub(super) word: Handle<Type>,
 }
@@ -22,14 +22,37 @@ pub(super) struct Part {
     pub(super) value: Option<Value>,
 }
 
-impl Leaves<'_> {
+impl<'a> Leaves<'a> {
+    pub(super) fn scalars_and_vectors(module: &'a Module, word: Handle<Type>) -> Self {
+        let splits = None;
+        Self {
+            module,
+            splits,
+            word,
+        }
+    }
+
+    pub(super) fn is_leaf(&self, ty: &TypeInner) -> bool {
+        match (ty, self.splits) {
+            (
+                TypeInner::Atomic(_)
+                | TypeInner::Array {
+                    size: ArraySize::Dynamic,
+                    ..
+                },
+                _,
+            ) => false,
+            (_, Some(splits)) => !splits.contains(ty),
+            (_, None) => matches!(ty, TypeInner::Scalar(_) | TypeInner::Vector { .. }),
+        }
+    }
+
     /// How many leaves a type has, less those in an array whose length is not fixed.
     pub(super) fn count(&self, ty: &TypeInner) -> u32 {
         match ty {
-            TypeInner::Scalar(_) => 1,
-            TypeInner::Vector { .. } if !self.splits_vectors => 1,
+            _ if self.is_leaf(ty) => 1,
             TypeInner::Struct { members, .. } => self.before(ty, members.len() as u32),
-            _ => self.element(ty).map_or(0, |(length, element)| {
+            _ => element_of(self.module, ty).map_or(0, |(length, element)| {
                 length.unwrap_or(0) * self.count(&element)
             }),
         }
@@ -46,26 +69,6 @@ impl Leaves<'_> {
             .sum()
     }
 
-    /// The length, if that is fixed, and the element of an array, a matrix or a vector.
-    pub(super) fn element(&self, ty: &TypeInner) -> Option<(Option<u32>, TypeInner)> {
-        Some(match *ty {
-            TypeInner::Vector { size, scalar } => (Some(size.into()), TypeInner::Scalar(scalar)),
-            TypeInner::Matrix {
-                columns,
-                rows: size,
-                scalar,
-            } => (Some(columns.into()), TypeInner::Vector { size, scalar }),
-            TypeInner::Array { base, size, .. } => {
-                let length = match size {
-                    ArraySize::Constant(length) => Some(length.get()),
-                    _ => None,
-                };
-                (length, self.module.types[base].inner.clone())
-            }
-            _ => return None,
-        })
-    }
-
     /// A member, an element or a lane of `whole`, with its type.
     pub(super) fn part(
         &self,
@@ -80,7 +83,7 @@ impl Leaves<'_> {
                 self.before(ty, index),
             ),
             _ => {
-                let (_, element) = self.element(ty)?;
+                let (_, element) = element_of(self.module, ty)?;
                 let skipped = index * self.count(&element);
                 (element, skipped)
             }
@@ -92,7 +95,27 @@ impl Leaves<'_> {
         Some((inner, part))
     }
 
-    /// Visits each leaf of a value, with its number of lanes, if it is a vector, and their type.
+    /// Visits each leaf of a value that lies on one of these paths, or below one.
+    pub(super) fn visit_some(
+        &self,
+        builder: &mut Builder<'_>,
+        ty: &TypeInner,
+        whole: Part,
+        paths: &[&[u32]],
+        visit: &mut Visit<'_>,
+    ) {
+        if paths.iter().any(|it| it.is_empty() || self.is_leaf(ty)) {
+            return self.visit(builder, ty, whole, visit);
+        }
+        for same in paths.chunk_by(|a, b| a[0] == b[0]) {
+            if let Some((inner, part)) = self.part(builder, ty, whole, same[0][0]) {
+                let rests = Vec::from_iter(same.iter().map(|it| &it[1..]));
+                self.visit_some(builder, &inner, part, &rests, visit);
+            }
+        }
+    }
+
+    /// Visits each leaf of a value, with its type.
     pub(super) fn visit(
         &self,
         builder: &mut Builder<'_>,
@@ -101,10 +124,7 @@ impl Leaves<'_> {
         visit: &mut Visit<'_>,
     ) {
         let parts = match *ty {
-            TypeInner::Scalar(scalar) => return visit(builder, whole, None, scalar),
-            TypeInner::Vector { size, scalar } if !self.splits_vectors => {
-                return visit(builder, whole, Some(size.into()), scalar);
-            }
+            _ if self.is_leaf(ty) => return visit(builder, whole, ty),
             TypeInner::Vector { size, .. } | TypeInner::Matrix { columns: size, .. } => size.into(),
             TypeInner::Struct { ref members, .. } => members.len() as u32,
             _ => return self.visit_elements(builder, ty, whole, visit),
@@ -123,7 +143,7 @@ impl Leaves<'_> {
         whole: Part,
         visit: &mut Visit<'_>,
     ) {
-        let Some((Some(length), element)) = self.element(ty) else {
+        let Some((Some(length), element)) = element_of(self.module, ty) else {
             return;
         };
         let (next, zero) = (builder.variable(self.word), builder.literal(0));
@@ -143,28 +163,57 @@ impl Leaves<'_> {
         });
     }
 
-    /// Each lane of a leaf as the bits of a `u32`. A wider number loses some of its own.
+    /// Gives `visit` the lanes of each scalar and vector of a value as the bits of `u32`s, and their
+    /// type. A wider number loses some of its own bits.
     pub(super) fn words(
         &self,
         builder: &mut Builder<'_>,
-        leaf: Value,
-        lanes: Option<u32>,
-        scalar: Scalar,
-    ) -> Vec<Value> {
-        let word = |lane| {
-            let value = if lanes.is_some() {
-                builder.part(leaf, lane)
-            } else {
-                leaf
-            };
-            if scalar.kind != naga::ScalarKind::Float {
-                return builder.convert(value, Scalar::U32);
-            }
-            let (expr, ty) = (builder.convert(value, Scalar::F32), self.word);
-            builder.add(naga::Expression::Bitcast { expr, ty })
+        ty: &TypeInner,
+        value: Value,
+        mut visit: impl FnMut(&mut Builder<'_>, Vec<Value>, Scalar),
+    ) {
+        let whole = Part {
+            first: builder.literal(0),
+            value: Some(value),
         };
-        (0..lanes.unwrap_or(1)).map(word).collect()
+        let smallest = Self::scalars_and_vectors(self.module, self.word);
+        smallest.visit(builder, ty, whole, &mut |builder, leaf, ty| {
+            let (Some(leaf), Some((size, scalar))) = (leaf.value, ty.vector_size_and_scalar())
+            else {
+                return;
+            };
+            let word = |lane| {
+                let value = size.map_or(leaf, |_| builder.part(leaf, lane));
+                if scalar.kind != naga::ScalarKind::Float {
+                    return builder.convert(value, Scalar::U32);
+                }
+                let (expr, ty) = (builder.convert(value, Scalar::F32), self.word);
+                builder.add(naga::Expression::Bitcast { expr, ty })
+            };
+            let words = (0..size.map_or(1, u32::from)).map(word).collect();
+            visit(builder, words, scalar);
+        });
     }
 }
 
-pub(super) type Visit<'a> = dyn FnMut(&mut Builder<'_>, Part, Option<u32>, Scalar) + 'a;
+pub(super) type Visit<'a> = dyn FnMut(&mut Builder<'_>, Part, &TypeInner) + 'a;
+
+/// The length, if that is fixed, and the element of an array, a matrix or a vector.
+pub(super) fn element_of(module: &Module, ty: &TypeInner) -> Option<(Option<u32>, TypeInner)> {
+    Some(match *ty {
+        TypeInner::Vector { size, scalar } => (Some(size.into()), TypeInner::Scalar(scalar)),
+        TypeInner::Matrix {
+            columns,
+            rows: size,
+            scalar,
+        } => (Some(columns.into()), TypeInner::Vector { size, scalar }),
+        TypeInner::Array { base, size, .. } => {
+            let length = match size {
+                ArraySize::Constant(length) => Some(length.get()),
+                _ => None,
+            };
+            (length, module.types[base].inner.clone())
+        }
+        _ => return None,
+    })
+}

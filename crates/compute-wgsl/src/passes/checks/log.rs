@@ -7,21 +7,26 @@ use naga::Scalar;
 
 use crate::text::Anchor;
 
-/// Races are counted under this many numbers, and NaNs under as many more. Only the first of each
-/// number gets a record.
-pub(super) const FOLDS: u32 = 16;
+/// The slots for each of three kinds of finding: races within a workgroup, races between two, and
+/// NaNs. A finding's line chooses among them.
+pub(super) const FOLDS: usize = 8;
 
-/// The number of failures, that of prints, why accesses went unchecked, and the folded counts.
-pub(super) const HEADER_WORDS: usize = 3 + 2 * FOLDS as usize;
+/// The slot of the NaNs that were stored by an invocation that made none.
+pub(super) const RECEIVED_NAN: usize = 3 * FOLDS;
 
-/// Every record opens with its site and its invocation.
+/// The slot of the NaNs that an invocation made, and left where others could get them.
+pub(super) const SHARED_NAN: usize = RECEIVED_NAN + 1;
+
+pub(super) const SLOTS: usize = SHARED_NAN + 1;
+
+/// The number of failures, that of prints, why accesses went unchecked, and the counts of the slots.
+pub(super) const HEADER_WORDS: usize = (3 + SLOTS).next_multiple_of(4);
+
+/// Every record and every print opens with its site and its invocation.
 pub(super) const OPENING_WORDS: u32 = 4;
 
 /// A race has most to say after that: the other line and invocation, the variable and the place.
-pub(super) const FAILURE_WORDS: u32 = OPENING_WORDS + 8;
-
-/// Marks the site of a race, which is an index into the lines.
-pub(super) const RACE: u32 = 1 << 31;
+pub(super) const RECORD_WORDS: usize = OPENING_WORDS as usize + 8;
 
 /// How to size and read the log of one [checked](crate::Generated::checked) shader.
 #[derive(Debug)]
@@ -98,10 +103,57 @@ pub(super) struct Watched {
     pub(super) cells: u32,
     /// The cells and the bytes of one element of such an array.
     pub(super) list: Option<(u32, u32)>,
-    /// Whether the variable holds an array.
-    pub(super) is_indexed: bool,
+    /// The types that have more than one cell, by which a cell is named. The last is the variable's.
+    pub(super) splits: Vec<Split>,
     /// Whether the cells are in the shadow buffer, and not in workgroup memory.
     pub(super) is_far: bool,
+}
+
+/// The parts of a type. Each has a number of cells, and an index among the splits unless it is a leaf.
+#[derive(Debug)]
+pub(super) enum Split {
+    Members(Vec<(String, u32, Option<usize>)>),
+    Elements(u32, Option<usize>),
+    Lanes,
+}
+
+impl Watched {
+    /// How an author would write a place, which is a texel or else a cell and two zeros.
+    pub(super) fn place(&self, [mut cell, y, z]: [u32; 3]) -> String {
+        let mut path = self.name.clone();
+        match self.space {
+            Space::Texture if z > 0 => return format!("texel ({cell}, {y}, {z}) of `{path}`"),
+            Space::Texture => return format!("texel ({cell}, {y}) of `{path}`"),
+            Space::Workgroup => cell %= self.cells,
+            Space::Buffer => {}
+        }
+        let mut split = self.splits.last();
+        while let Some(whole) = split {
+            let inner = match *whole {
+                Split::Members(ref members) => {
+                    // The last member takes the rest, since its length may be the buffer's.
+                    let mut member = 0;
+                    while member + 1 < members.len() && cell >= members[member].1 {
+                        cell -= members[member].1;
+                        member += 1;
+                    }
+                    path += &format!(".{}", members[member].0);
+                    members[member].2
+                }
+                Split::Elements(each, inner) => {
+                    path += &format!("[{}]", cell / each.max(1));
+                    cell %= each.max(1);
+                    inner
+                }
+                Split::Lanes => {
+                    path += [".x", ".y", ".z", ".w"][cell as usize % 4];
+                    None
+                }
+            };
+            split = inner.map(|it| &self.splits[it]);
+        }
+        format!("`{path}`")
+    }
 }
 
 impl LogFormat {
@@ -136,8 +188,9 @@ impl LogFormat {
 
     /// The size of a log with room for this many prints. The shader fills whatever it is bound.
     pub fn bytes(&self, prints: u32) -> u64 {
-        let failures = u64::from(self.failures) * u64::from(FAILURE_WORDS);
-        4 * (HEADER_WORDS as u64 + failures + u64::from(prints) * u64::from(self.print_words))
+        let records = (SLOTS + self.failures as usize) * RECORD_WORDS;
+        let prints = u64::from(prints) * u64::from(self.print_words);
+        4 * ((HEADER_WORDS + records) as u64 + prints.max(4))
     }
 
     /// Whether the shader has a shadow buffer, at group 1, binding 1. It must start as zeros, and may

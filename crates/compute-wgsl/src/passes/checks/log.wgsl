@@ -1,10 +1,12 @@
 
-// The counts include what found no room. `words` holds the failures, and then the prints.
+// The counts include what found no room. Races and NaNs are counted in slots, and only the first of a
+// slot has a record. The other failures' records follow those, and `words` holds the prints.
 struct ZeroLog {
     failures: atomic<u32>,
     prints: atomic<u32>,
     skipped: atomic<u32>,
-    folded: array<atomic<u32>, 2u * $FOLDS>,
+    slots: array<atomic<u32>, $SLOTS>,
+    records: array<array<vec4<u32>, 3>, $SLOTS + $FAILURES>,
     words: array<u32>,
 }
 
@@ -12,7 +14,7 @@ struct ZeroLog {
 
 var<private> zero_log_invocation: vec3<u32>;
 
-// Where the next word of the open record goes, plus one. It is 0 if the record found no room.
+// Where the next word of the open print goes, plus one. It is 0 if the print found no room.
 var<private> zero_log_next: u32;
 
 fn zero_log_enter(zero_id: vec3<u32>) {
@@ -26,45 +28,29 @@ fn zero_log_word(zero_word: u32) {
     }
 }
 
-fn zero_log_words(zero_words: vec3<u32>) {
-    zero_log_word(zero_words.x);
-    zero_log_word(zero_words.y);
-    zero_log_word(zero_words.z);
-}
-
-fn zero_log_open(zero_site: u32, zero_fits: bool, zero_at: u32) {
-    zero_log_next = u32(zero_fits) * (zero_at + 1u);
-    zero_log_word(zero_site);
-    zero_log_words(zero_log_invocation);
-}
-
 fn zero_log_print(zero_site: u32, zero_words: u32) {
-    let zero_first = $FAILURES * $FAILURE_WORDS;
-    let zero_room = (arrayLength(&zero_log.words) - zero_first) / zero_words;
-    let zero_slot = atomicAdd(&zero_log.prints, 1u);
+    let zero_number = atomicAdd(&zero_log.prints, 1u);
     // A count stops short of wrapping round to records that are taken.
-    if zero_slot >= 0xf0000000u {
+    if zero_number >= 0xf0000000u {
         atomicSub(&zero_log.prints, 1u);
     }
-    zero_log_open(zero_site, zero_slot < zero_room, zero_first + zero_slot * zero_words);
+    zero_log_next = u32(zero_number < arrayLength(&zero_log.words) / zero_words) * (zero_number * zero_words + 1u);
+    zero_log_word(zero_site);
+    zero_log_word(zero_log_invocation.x);
+    zero_log_word(zero_log_invocation.y);
+    zero_log_word(zero_log_invocation.z);
 }
 
-fn zero_log_fail(zero_site: u32) {
-    let zero_slot = atomicAdd(&zero_log.failures, 1u);
-    if zero_slot >= 0xf0000000u {
-        atomicSub(&zero_log.failures, 1u);
-    }
-    zero_log_open(zero_site, zero_slot < $FAILURES, zero_slot * $FAILURE_WORDS);
+fn zero_log_record(zero_record: u32, zero_site: u32, zero_details: vec4<u32>) {
+    zero_log.records[zero_record][0] = vec4(zero_site, zero_log_invocation);
+    zero_log.records[zero_record][1] = zero_details;
 }
 
-// Counts a failure under a number. If it is the first, opens its record and says so.
-fn zero_log_fold(zero_site: u32, zero_number: u32) -> bool {
-    let zero_before = atomicAdd(&zero_log.folded[zero_number], 1u);
+// Counts a finding in a slot, and says whether it is the first.
+fn zero_log_is_first(zero_slot: u32) -> bool {
+    let zero_before = atomicAdd(&zero_log.slots[zero_slot], 1u);
     if zero_before >= 0xf0000000u {
-        atomicSub(&zero_log.folded[zero_number], 1u);
-    }
-    if zero_before == 0u {
-        zero_log_fail(zero_site);
+        atomicSub(&zero_log.slots[zero_slot], 1u);
     }
     return zero_before == 0u;
 }
@@ -74,10 +60,12 @@ fn zero_log_within(zero_site: u32, zero_index: u32, zero_length: u32, zero_colum
     if zero_index < zero_length {
         return true;
     }
-    zero_log_fail(zero_site);
-    zero_log_word(zero_index);
-    zero_log_word(zero_length);
-    zero_log_word(zero_column);
+    let zero_number = atomicAdd(&zero_log.failures, 1u);
+    if zero_number < $FAILURES {
+        zero_log_record($SLOTS + zero_number, zero_site, vec4(zero_index, zero_length, zero_column, 0u));
+    } else if zero_number >= 0xf0000000u {
+        atomicSub(&zero_log.failures, 1u);
+    }
     return false;
 }
 

@@ -6,6 +6,8 @@
 
 mod accessors;
 mod bounds;
+mod demand;
+mod entry;
 mod instrument;
 mod leaves;
 mod log;
@@ -26,7 +28,7 @@ pub use report::{Findings, OtherAccess, Report, ReportKind};
 pub(crate) use values::Values;
 
 use crate::source::Shader;
-use log::{FAILURE_WORDS, FOLDS, RACE};
+use log::{FOLDS, RECEIVED_NAN, SHARED_NAN, SLOTS};
 
 /// Declares the function that marks a call.
 pub(crate) const MARKER_TEXT: &str = include_str!("marker.wgsl");
@@ -36,27 +38,29 @@ pub(crate) const LOG_VARIABLES: [&str; 2] = ["zero_log", "zero_log_far"];
 
 /// The WGSL of all that these checks call, for a log with room for this many failures.
 pub(crate) fn checks_prelude(shader: &Shader, checks: Checks, failures: u32) -> String {
-    let cells = |home, is_past| {
-        let template = include_str!("race_cell.wgsl");
-        template.replace("$HOME", home).replace("$IS_PAST", is_past)
+    let cells = |home, is_past, is_outrun| {
+        let template = include_str!("race_cell.wgsl").replace("$HOME", home);
+        template
+            .replace("$IS_PAST", is_past)
+            .replace("$IS_OUTRUN", is_outrun)
     };
     let mut text = [MARKER_TEXT, include_str!("log.wgsl")].concat();
     if checks.race {
         text += include_str!("race.wgsl");
-        text += &cells("near", "false");
-        text += &cells(
-            "far",
-            "zero_cell >= (arrayLength(&zero_log_far) / 2u - zero_start) / zero_pairs",
-        );
+        text += &cells("near", "false", "zero_log_is_outrun(zero_word)");
+        let is_past = "zero_cell >= (arrayLength(&zero_log_far) / 2u - zero_start) / zero_pairs";
+        text += &cells("far", is_past, "false");
     }
     if checks.nan {
         text += include_str!("nan.wgsl");
     }
     let numbers = [
         ("$FAILURES", failures),
-        ("$FAILURE_WORDS", FAILURE_WORDS),
-        ("$FOLDS", FOLDS),
-        ("$RACE", RACE),
+        ("$FOLDS", FOLDS as u32),
+        ("$RECEIVED_NAN", RECEIVED_NAN as u32),
+        ("$SHARED_NAN", SHARED_NAN as u32),
+        ("$SLOTS", SLOTS as u32),
+        ("$TICKETS", shadow::TICKETS),
     ];
     let filled = numbers.iter().fold(text, |text, (name, number)| {
         text.replace(name, &format!("{number}u"))

@@ -1,35 +1,37 @@
 //! Notes the first operation of each invocation that gives a NaN, and reports it if a NaN is stored.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashSet};
 
 use naga::valid::{GlobalUse, ModuleInfo};
 use naga::{
-    AddressSpace, BinaryOperator as Op, Expression, Function, GlobalVariable, Handle, MathFunction,
-    Module, Scalar, ScalarKind, Statement, Type,
+    AddressSpace, BinaryOperator as Op, Expression, Function, GlobalVariable, Handle, Literal,
+    MathFunction, Module, ScalarKind, Statement, Type, TypeInner,
 };
 
-use super::leaves::{Leaves, Part};
+use super::leaves::Leaves;
 use super::log::SiteKind;
 use super::places;
 use super::sites::{Scope, Sites};
 use super::texels::Texel;
-use crate::ir::{self, Builder, Place, Value};
+use crate::ir::{self, Builder, Place, User, Value};
 
 const COMPUTED: &str = "zero_log_computed";
 const LOADED: &str = "zero_log_loaded";
-const HAS_ORIGIN: &str = "zero_log_has_origin";
+const SHARED: &str = "zero_log_shared";
+pub(super) const END: &str = "zero_log_end_nans";
 const STORED: &str = "zero_log_stored";
 
 /// The functions that `nan.wgsl` declares and only the IR calls.
-pub(super) const FUNCTIONS: [&str; 4] = [COMPUTED, LOADED, HAS_ORIGIN, STORED];
+pub(super) const FUNCTIONS: [&str; 5] = [COMPUTED, LOADED, SHARED, STORED, END];
 
 /// The check of one function.
 pub(super) struct Nans<'a> {
     scope: Scope<'a>,
     all: &'a ModuleInfo,
     leaves: Leaves<'a>,
-    /// How many sums, products and quotients take each expression.
-    operands: HashMap<Value, usize>,
+    /// The values that only reach a `select`, as in `select(0.0, a / b, b != 0.0)`. A NaN among them
+    /// counts once it is chosen.
+    guarded: HashSet<Value>,
 }
 
 /// Whether the entry point writes any binding.
@@ -49,26 +51,66 @@ fn is_arithmetic(op: Op) -> bool {
 
 impl<'a> Nans<'a> {
     pub(super) fn new(scope: Scope<'a>, all: &'a ModuleInfo, word: Handle<Type>) -> Self {
-        let mut operands = HashMap::new();
-        for (_, expression) in scope.function.expressions.iter() {
-            if let Expression::Binary { op, left, right } = *expression
-                && is_arithmetic(op)
+        let (expressions, mut guarded) = (&scope.function.expressions, HashSet::new());
+        for (value, _) in expressions.iter().rev() {
+            let is_guard = |user: &User<'_>| match *user {
+                User::Expression(user) => match expressions[user] {
+                    Expression::Select { condition, .. } => condition != value,
+                    _ => guarded.contains(&user),
+                },
+                User::Statement(..) => false,
+            };
+            let is_float = scope.type_of(value).scalar_kind() == Some(ScalarKind::Float);
+            let is_select = matches!(expressions[value], Expression::Select { .. });
+            if is_float
+                && !is_select
+                && scope
+                    .users
+                    .get(&value)
+                    .is_some_and(|it| it.iter().all(is_guard))
             {
-                [left, right]
-                    .into_iter()
-                    .for_each(|it| *operands.entry(it).or_default() += 1);
+                guarded.insert(value);
             }
         }
-        let (module, splits_vectors) = (scope.module, false);
         Self {
             scope,
             all,
-            leaves: Leaves {
-                module,
-                splits_vectors,
-                word,
-            },
-            operands,
+            leaves: Leaves::scalars_and_vectors(scope.module, word),
+            guarded,
+        }
+    }
+
+    /// Whether an expression is arithmetic whose result is tested.
+    fn computes(&self, old: Value) -> bool {
+        let expressions = &self.scope.function.expressions;
+        let passes_on = |user: &User<'_>| match *user {
+            User::Expression(user) => {
+                matches!(expressions[user], Expression::Binary { op, .. } if is_arithmetic(op))
+            }
+            User::Statement(..) => false,
+        };
+        match expressions[old] {
+            // A NaN passes through a sum or a product, so a chain of them is tested at its end. That
+            // is cheaper, and leaves a driver to fuse the same products as without the test.
+            Expression::Binary {
+                op: Op::Add | Op::Subtract | Op::Multiply,
+                ..
+            } => !self
+                .scope
+                .users
+                .get(&old)
+                .is_some_and(|it| it.iter().all(passes_on)),
+            Expression::Binary { op, .. } => is_arithmetic(op),
+            Expression::Math { fun, .. } => fun != MathFunction::Unpack2x16float,
+            _ => false,
+        }
+    }
+
+    fn is_loaded(&self, old: Value) -> bool {
+        match self.scope.function.expressions[old] {
+            Expression::Load { pointer } => self.binding_at(pointer).is_some(),
+            Expression::ImageLoad { .. } | Expression::ImageSample { .. } => true,
+            _ => false,
         }
     }
 
@@ -80,25 +122,64 @@ impl<'a> Nans<'a> {
         old: Value,
         new: Value,
     ) {
-        // A NaN passes through a sum or a product, so a chain of them is tested at its end. That is
-        // cheaper, and leaves a driver to fuse the same products as without the test.
-        let is_passed_on = self.operands.get(&old) == Some(&self.scope.info[old].ref_count);
-        let function = match self.scope.function.expressions[old] {
-            Expression::Binary {
-                op: Op::Add | Op::Subtract | Op::Multiply,
-                ..
-            } if is_passed_on => return,
-            Expression::Binary { op, .. } if is_arithmetic(op) => COMPUTED,
-            Expression::Math {
-                fun: MathFunction::Unpack2x16float,
-                ..
-            } => return,
-            Expression::Math { .. } => COMPUTED,
-            Expression::Load { pointer } if self.binding_at(pointer).is_some() => LOADED,
-            Expression::ImageLoad { .. } | Expression::ImageSample { .. } => LOADED,
-            _ => return,
+        if let Expression::Select {
+            condition,
+            accept,
+            reject,
+        } = self.scope.function.expressions[old]
+        {
+            self.choice(builder, sites, condition, accept, true);
+            self.choice(builder, sites, condition, reject, false);
+        } else if self.is_loaded(old) {
+            self.follow(builder, sites, LOADED, old, new);
+        } else if self.computes(old) && !self.guarded.contains(&old) {
+            self.follow(builder, sites, COMPUTED, old, new);
+        }
+    }
+
+    /// Follows the guarded operations behind one side of a `select`, if that side gave it a NaN.
+    fn choice(
+        &self,
+        builder: &mut Builder<'_>,
+        sites: &mut Sites<'_>,
+        condition: Value,
+        side: Value,
+        is_accepted: bool,
+    ) {
+        let (expressions, ty) = (&self.scope.function.expressions, self.scope.type_of(side));
+        let (mut behind, mut next) = (BTreeSet::new(), vec![side]);
+        while let Some(value) = next.pop() {
+            if self.guarded.contains(&value) && behind.insert(value) {
+                ir::visit_operands(&mut expressions[value].clone(), |it| next.push(*it));
+            }
+        }
+        behind.retain(|&it| self.computes(it));
+        let Some((size, zero)) = ty
+            .vector_size_and_scalar()
+            .and_then(|it| Some((it.0, Literal::zero(it.1)?)))
+            .filter(|_| !behind.is_empty())
+        else {
+            return;
         };
-        self.follow(builder, sites, function, old, new);
+        let value = builder.add(Expression::Literal(zero));
+        let zero = size.map_or(value, |size| builder.add(Expression::Splat { size, value }));
+        let [condition, side] = [condition, side].map(|it| builder.new_handle(it));
+        let [accept, reject] = if is_accepted {
+            [side, zero]
+        } else {
+            [zero, side]
+        };
+        let (chosen, span) = (builder.select(condition, accept, reject), builder.span());
+        self.for_each_float(builder, ty, chosen, |builder, is_nan| {
+            builder.when(is_nan, |builder| {
+                for &old in &behind {
+                    builder.set_span(expressions.get_span(old));
+                    let new = builder.new_handle(old);
+                    self.follow(builder, sites, COMPUTED, old, new);
+                }
+            });
+        });
+        builder.set_span(span);
     }
 
     /// Follows the result of a generated function, which is an accessor's load or the library's work.
@@ -126,7 +207,7 @@ impl<'a> Nans<'a> {
         new: Value,
     ) {
         let mut site = None;
-        self.for_each_float(builder, old, new, |builder, is_nan| {
+        self.for_each_float(builder, self.scope.type_of(old), new, |builder, is_nan| {
             let span = builder.span();
             let site =
                 *site.get_or_insert_with(|| sites.add(span, SiteKind::Value(sites.text(span))));
@@ -135,69 +216,74 @@ impl<'a> Nans<'a> {
         });
     }
 
-    /// Checks what a statement is about to store in a binding.
+    /// Checks what a statement is about to store in a binding, or to give to other invocations.
     pub(super) fn statement(
         &self,
         builder: &mut Builder<'_>,
         sites: &mut Sites<'_>,
         statement: &Statement,
     ) {
-        let module = self.scope.module;
+        let (module, texel) = (self.scope.module, Texel::stored_by(statement));
+        let name_of = |global: Handle<GlobalVariable>| module.global_variables[global].name.clone();
         let (target, old) = match *statement {
-            Statement::Store { pointer, value } | Statement::Atomic { pointer, value, .. } => (
-                self.binding_at(pointer)
-                    .and_then(|it| module.global_variables[it].name.clone()),
-                value,
-            ),
+            Statement::Store { pointer, value }
+                if self.scope.type_of(pointer).pointer_space() == Some(AddressSpace::WorkGroup) =>
+            {
+                return self.share(builder, sites, value);
+            }
+            Statement::SubgroupCollectiveOperation { argument, .. }
+            | Statement::SubgroupGather { argument, .. } => {
+                return self.share(builder, sites, argument);
+            }
+            Statement::Store { pointer, value } | Statement::Atomic { pointer, value, .. } => {
+                (self.binding_at(pointer).and_then(name_of), value)
+            }
             Statement::Call {
                 function,
                 ref arguments,
                 ..
             } if sites.is_generated(&module.functions[function]) => {
-                let written = self.binding_used_by(function, GlobalUse::WRITE);
                 let Some(&value) = arguments.last() else {
                     return;
                 };
                 (
-                    written.and_then(|it| module.global_variables[it].name.clone()),
+                    self.binding_used_by(function, GlobalUse::WRITE)
+                        .and_then(name_of),
                     value,
                 )
             }
-            _ => match Texel::stored_by(statement) {
+            _ => match texel {
                 Some((texel, value)) => (places::name_of(self.scope, texel.image), value),
                 None => return,
             },
         };
-        let Some(target) = target.filter(|_| self.holds_floats(old)) else {
+        let is_bitcast = matches!(
+            self.scope.function.expressions[old],
+            Expression::Bitcast { .. }
+        );
+        let Some(target) = target.filter(|_| !is_bitcast && !self.is_loaded(old)) else {
             return;
         };
-        let site = sites.add(builder.span(), SiteKind::Value(target));
-        let (site, new) = (builder.literal(site), builder.new_handle(old));
-        let has_origin = sites.evaluate(builder, HAS_ORIGIN, []);
-        builder.when(has_origin, |builder| {
-            let boolean = module.functions[sites.generated[STORED]].arguments[1].ty;
-            let (any, none) = (
-                builder.variable(boolean),
-                builder.add(Expression::ZeroValue(boolean)),
-            );
-            builder.store(any, none);
-            self.for_each_float(builder, old, new, |builder, is_nan| {
-                builder.when(is_nan, |it| it.store(any, is_nan))
-            });
-            let any = builder.load(any);
-            sites.call(builder, STORED, [site, any]);
+        let (new, ty) = match texel {
+            Some((texel, _)) => texel.kept(builder, sites, self.scope, old),
+            None => (builder.new_handle(old), self.scope.type_of(old).clone()),
+        };
+        let mut site = None;
+        self.for_each_float(builder, &ty, new, |builder, is_nan| {
+            let site = *site
+                .get_or_insert_with(|| sites.add(builder.span(), SiteKind::Value(target.clone())));
+            let site = builder.literal(site);
+            sites.call(builder, STORED, [site, is_nan]);
         });
     }
 
-    fn holds_floats(&self, old: Value) -> bool {
-        let module = self.scope.module;
-        let is_float =
-            |ty: Handle<Type>| module.types[ty].inner.scalar_kind() == Some(ScalarKind::Float);
-        self.scope.type_of(old).scalar_kind() == Some(ScalarKind::Float)
-            || self.scope.info[old]
-                .ty
-                .handle()
-                .is_some_and(|ty| ir::type_contains(module, ty, &is_float))
+    fn share(&self, builder: &mut Builder<'_>, sites: &Sites<'_>, old: Value) {
+        if !self.is_loaded(old) {
+            let new = builder.new_handle(old);
+            self.for_each_float(builder, self.scope.type_of(old), new, |builder, is_nan| {
+                sites.call(builder, SHARED, [is_nan])
+            });
+        }
     }
 
     /// Gives `visit` whether each float scalar or vector of a value has a NaN. A driver may assume that
@@ -205,31 +291,37 @@ impl<'a> Nans<'a> {
     fn for_each_float(
         &self,
         builder: &mut Builder<'_>,
-        old: Value,
+        ty: &TypeInner,
         new: Value,
         mut visit: impl FnMut(&mut Builder<'_>, Value),
     ) {
-        if !self.holds_floats(old) {
+        let module = self.scope.module;
+        let is_float =
+            |ty: Handle<Type>| module.types[ty].inner.scalar_kind() == Some(ScalarKind::Float);
+        let holds_floats = match *ty {
+            TypeInner::Array { base, .. } => ir::type_contains(module, base, &is_float),
+            TypeInner::Struct { ref members, .. } => members
+                .iter()
+                .any(|it| ir::type_contains(module, it.ty, &is_float)),
+            _ => ty.scalar_kind() == Some(ScalarKind::Float),
+        };
+        if !holds_floats {
             return;
         }
-        let whole = Part {
-            first: builder.literal(0),
-            value: Some(new),
-        };
-        let mut test = |builder: &mut Builder<'_>, leaf: Part, lanes, scalar: Scalar| {
-            let Some(leaf) = leaf.value.filter(|_| scalar.kind == ScalarKind::Float) else {
-                return;
-            };
-            let mut any = None;
-            for word in self.leaves.words(builder, leaf, lanes, scalar) {
-                let magnitude = builder.with_number(word, Op::And, 0x7fff_ffff);
-                let is_nan = builder.with_number(magnitude, Op::Greater, f32::INFINITY.to_bits());
-                any = Some(any.map_or(is_nan, |it| builder.binary(it, Op::LogicalOr, is_nan)));
-            }
-            any.into_iter().for_each(|it| visit(builder, it));
-        };
         self.leaves
-            .visit(builder, self.scope.type_of(old), whole, &mut test);
+            .words(builder, ty, new, |builder, words, scalar| {
+                let mut any = None;
+                for word in words
+                    .into_iter()
+                    .filter(|_| scalar.kind == ScalarKind::Float)
+                {
+                    let magnitude = builder.with_number(word, Op::And, 0x7fff_ffff);
+                    let is_nan =
+                        builder.with_number(magnitude, Op::Greater, f32::INFINITY.to_bits());
+                    any = Some(any.map_or(is_nan, |it| builder.binary(it, Op::LogicalOr, is_nan)));
+                }
+                any.into_iter().for_each(|it| visit(builder, it));
+            });
     }
 
     /// The storage buffer that a pointer leads into.

@@ -8,29 +8,23 @@
 // and the value.
 var<private> zero_log_hidden_$HOME: vec3<u32>;
 
-// The first word of a cell, or else 0xffffffff.
-fn zero_log_find_$HOME(zero_what: u32, zero_start: u32, zero_cell: u32) -> u32 {
-    let zero_pairs = 1u + ((zero_what >> 2u) & 1u);
-    let zero_reason = u32(zero_log_stamps[zero_what & 3u] == 0u) | (u32($IS_PAST) << 1u);
-    if zero_reason != 0u {
-        zero_log_skip(zero_reason);
-        return 0xffffffffu;
-    }
-    return 2u * (zero_start + zero_cell * zero_pairs);
-}
-
 fn zero_log_read_$HOME(zero_what: u32, zero_start: u32, zero_cell: u32, zero_line: u32, zero_at: vec3<u32>) {
-    let zero_word = zero_log_find_$HOME(zero_what, zero_start, zero_cell);
-    if zero_word == 0xffffffffu {
+    let zero_pairs = 2u;
+    if $IS_PAST {
+        zero_log_is_full = true;
         return;
     }
+    let zero_word = 2u * (zero_start + zero_cell * zero_pairs);
     let zero_space = zero_what & 3u;
     let zero_own = zero_log_stamps[zero_space] | zero_line;
     let zero_high = atomicLoad(&zero_log_$HOME[zero_word + 2u]);
     let zero_low = zero_log_reversed(zero_space, atomicLoad(&zero_log_$HOME[zero_word + 3u]));
     // Two readers that any write would race with one of stand for this one too.
     let zero_are_abreast = zero_log_abreast(zero_high, zero_low) & ((zero_high ^ zero_own) >> zero_log_time_shift == 0u);
-    if ((zero_high & zero_low) >= 0x80000000u) & (zero_log_apart(zero_space, zero_high, zero_low) | zero_are_abreast) {
+    if (((zero_high & zero_low) >= 0x80000000u) & zero_log_apart(zero_space, zero_high, zero_low)) | zero_are_abreast {
+        return;
+    }
+    if $IS_OUTRUN {
         return;
     }
     var zero_before = atomicMax(&zero_log_$HOME[zero_word + 2u], zero_own);
@@ -47,10 +41,12 @@ fn zero_log_read_$HOME(zero_what: u32, zero_start: u32, zero_cell: u32, zero_lin
 }
 
 fn zero_log_write_$HOME(zero_what: u32, zero_start: u32, zero_cell: u32, zero_line: u32, zero_at: vec3<u32>, zero_hash: u32) {
-    let zero_word = zero_log_find_$HOME(zero_what, zero_start, zero_cell);
-    if zero_word == 0xffffffffu {
+    let zero_pairs = 1u + ((zero_what >> 2u) & 1u);
+    if $IS_PAST {
+        zero_log_is_full = true;
         return;
     }
+    let zero_word = 2u * (zero_start + zero_cell * zero_pairs);
     let zero_space = zero_what & 3u;
     let zero_own = zero_log_stamps[zero_space] | zero_line;
     // Below the hash is the count of barriers, which tells a value that is out of date.
@@ -83,7 +79,10 @@ fn zero_log_write_$HOME(zero_what: u32, zero_start: u32, zero_cell: u32, zero_li
     if ((zero_what & 4u) != 0u) & (zero_writer != 1u) {
         let zero_high = atomicLoad(&zero_log_$HOME[zero_word + 2u]);
         let zero_low = zero_log_reversed(zero_space, atomicLoad(&zero_log_$HOME[zero_word + 3u]));
-        let zero_reader = select(zero_low, zero_high, zero_log_unordered(zero_space, zero_high, zero_own));
+        var zero_reader = zero_low;
+        if zero_log_unordered(zero_space, zero_high, zero_own) {
+            zero_reader = zero_high;
+        }
         if zero_log_unordered(zero_space, zero_reader, zero_own) {
             zero_other = zero_reader;
             zero_writes = 1u;

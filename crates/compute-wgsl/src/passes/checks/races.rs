@@ -1,7 +1,9 @@
 //! Has each load and store of a [watched](super::shadow) variable leave a stamp in its cell, and each
 //! barrier advance the stamps. `race.wgsl` and `race_cell.wgsl` do the rest.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
+
+use compute_schema::BindingKind;
 
 use naga::valid::ModuleInfo;
 use naga::{
@@ -9,14 +11,16 @@ use naga::{
     Span, Statement, Type, TypeInner,
 };
 
-use super::leaves::{Leaves, Part};
+use super::demand::{Demand, place_of_use};
+use super::leaves::{Leaves, Part, Visit, element_of};
 use super::log::{SiteKind, Space};
 use super::shadow::{Region, Shadow, Start, declare_private, list_of};
 use super::sites::{Scope, Sites};
 use super::texels::{Texel, lengths};
-use crate::ir::{Builder, Place, Value};
+use crate::ir::{self, Builder, Place, Value};
 
 const BEGIN: &str = "zero_log_begin";
+const END: &str = "zero_log_end_races";
 const RESERVE: &str = "zero_log_reserve";
 const SHARE: &str = "zero_log_share";
 const BARRIER: &str = "zero_log_barrier";
@@ -25,8 +29,8 @@ const READ: [&str; 2] = ["zero_log_read_near", "zero_log_read_far"];
 const WRITE: [&str; 2] = ["zero_log_write_near", "zero_log_write_far"];
 
 /// The functions that the text declares and only the IR calls.
-pub(super) const FUNCTIONS: [&str; 9] = [
-    BEGIN, RESERVE, SHARE, BARRIER, MIX, READ[0], READ[1], WRITE[0], WRITE[1],
+pub(super) const FUNCTIONS: [&str; 10] = [
+    BEGIN, END, RESERVE, SHARE, BARRIER, MIX, READ[0], READ[1], WRITE[0], WRITE[1],
 ];
 
 /// The race check of a module.
@@ -46,8 +50,8 @@ pub(super) struct Races {
 /// An access, as far as all of its cells go. Its handles are those of the new function.
 struct Access {
     region: usize,
-    /// Where the author would look for the place: an element's index, or a texel.
-    at: Vec<Value>,
+    /// The coordinates of a texel. A place in other memory is known by its cell.
+    texel: Vec<Value>,
     first: Value,
     /// Whether every index is in range, if any could fail to be. Other accesses touch nothing.
     is_inside: Option<Value>,
@@ -68,7 +72,7 @@ impl Races {
         let (triple, word) = (arguments[0].ty, arguments[2].ty);
         let text = sites.context.syntax.source.text();
         Self {
-            shadow: Shadow::plan(module, word, sites.context.profile.max_workgroup_bytes),
+            shadow: Shadow::plan(module, word, sites.context),
             lines: Vec::new(),
             by_number: HashMap::new(),
             newlines: text.match_indices('\n').map(|it| it.0).collect(),
@@ -107,6 +111,13 @@ impl Races {
                 builder.store(start, first);
             }
         }
+    }
+
+    /// Adds the entry point's last step.
+    pub(super) fn end(&self, builder: &mut Builder<'_>, sites: &Sites<'_>) {
+        let regions = self.shadow.regions.iter();
+        let spaces = builder.literal(regions.fold(0, |all, it| all | 1 << it.watched.space as u32));
+        sites.call(builder, END, [spaces]);
     }
 
     fn cells_in_all(
@@ -189,11 +200,21 @@ impl Races {
         sites: &mut Sites<'_>,
         scope: Scope<'_>,
         old: Value,
-        parts: &UsedParts,
+        demand: &mut Demand<'_>,
     ) {
         match scope.function.expressions[old] {
             Expression::Load { pointer } => {
-                self.pointer(builder, sites, scope, pointer, None, parts.of(scope, old))
+                let Some(region) = self.region_of(scope, pointer) else {
+                    return;
+                };
+                if self.is_a_tables_header(sites, scope, region, pointer) {
+                    return;
+                }
+                let (paths, span) = (demand.of(scope.handle, old), builder.span());
+                builder.set_span(place_of_use(sites.context.syntax, scope, old));
+                let paths = Vec::from_iter(paths.iter().map(Vec::as_slice));
+                self.pointer(builder, sites, scope, pointer, None, &paths);
+                builder.set_span(span);
             }
             ref other => {
                 if let Some(texel) = Texel::loaded_by(other) {
@@ -214,7 +235,7 @@ impl Races {
     ) {
         match *statement {
             Statement::Store { pointer, value } => {
-                self.pointer(builder, sites, scope, pointer, Some(value), None)
+                self.pointer(builder, sites, scope, pointer, Some(value), &[&[]])
             }
             Statement::ControlBarrier(kind) => {
                 let spaces = [
@@ -274,15 +295,38 @@ impl Races {
         }
     }
 
-    fn leaves<'m>(&self, module: &'m Module, region: usize) -> Leaves<'m> {
+    /// Whether an accessor loads from a column table at an index that it did not load. Nothing writes there.
+    fn is_a_tables_header(
+        &self,
+        sites: &Sites<'_>,
+        scope: Scope<'_>,
+        region: usize,
+        pointer: Value,
+    ) -> bool {
+        fn loads(scope: Scope<'_>, value: Value) -> bool {
+            let mut expression = scope.function.expressions[value].clone();
+            let mut found = matches!(expression, Expression::Load { .. });
+            ir::visit_operands(&mut expression, |it| found |= loads(scope, *it));
+            found
+        }
+        let binding = sites
+            .context
+            .generated
+            .binding(&self.shadow.regions[region].watched.name);
+        binding.is_some_and(|it| matches!(it.kind, BindingKind::Columns(_)))
+            && sites.is_generated(scope.function)
+            && !loads(scope, pointer)
+    }
+
+    fn leaves<'m>(&'m self, module: &'m Module, region: usize) -> Leaves<'m> {
         Leaves {
             module,
-            splits_vectors: self.shadow.regions[region].splits_vectors,
+            splits: Some(&self.shadow.regions[region].splits),
             word: self.word,
         }
     }
 
-    /// Stamps a load, or the store of the old value `stored`. A load may be of some `parts` only.
+    /// Stamps a load of these `paths` of a value, or the store of the old value `stored`.
     fn pointer(
         &mut self,
         builder: &mut Builder<'_>,
@@ -290,29 +334,28 @@ impl Races {
         scope: Scope<'_>,
         pointer: Value,
         stored: Option<Value>,
-        parts: Option<&BTreeSet<u32>>,
+        paths: &[&[u32]],
     ) {
-        let Some(region) = self.region_of(scope, pointer) else {
+        let is_atomic = scope
+            .type_of(pointer)
+            .is_atomic_pointer(&scope.module.types);
+        let Some(region) = self.region_of(scope, pointer).filter(|_| !is_atomic) else {
             return;
         };
+        let line = self.line(builder, sites, scope);
         let leaves = self.leaves(scope.module, region);
         let (access, ty) = self.locate(builder, sites, scope, region, pointer);
-        if leaves.count(&ty) == 0 {
-            return;
-        }
         let value = stored.map(|it| builder.new_handle(it));
-        let is_one_cell = leaves.count(&ty) == 1;
-        self.stamp(builder, sites, scope, access, |builder, first, visit| {
-            let whole = Part { first, value };
-            let Some(parts) = parts.filter(|_| !is_one_cell) else {
-                return leaves.visit(builder, &ty, whole, visit);
-            };
-            for &index in parts {
-                if let Some((inner, part)) = leaves.part(builder, &ty, whole, index) {
-                    leaves.visit(builder, &inner, part, visit);
-                }
-            }
-        });
+        self.stamp(
+            builder,
+            sites,
+            scope,
+            access,
+            line,
+            |builder, first, visit| {
+                leaves.visit_some(builder, &ty, Part { first, value }, paths, visit);
+            },
+        );
     }
 
     /// Follows an old pointer to its first cell, and gives the type that it points to.
@@ -341,12 +384,12 @@ impl Races {
                     }
                     _ => builder.literal(0),
                 };
-                let (at, is_inside) = (Vec::new(), None);
+                let (texel, is_inside) = (Vec::new(), None);
                 let ty = scope.module.global_variables[*global].ty;
                 return (
                     Access {
                         region,
-                        at,
+                        texel,
                         first,
                         is_inside,
                     },
@@ -356,8 +399,8 @@ impl Races {
         };
         let (mut access, whole) = self.locate(builder, sites, scope, region, base);
         let leaves = self.leaves(scope.module, region);
-        let (length, element) = match (&whole, leaves.element(&whole), index) {
-            (TypeInner::Vector { .. }, ..) if !leaves.splits_vectors => return (access, whole),
+        let (length, element) = match (&whole, element_of(scope.module, &whole), index) {
+            _ if leaves.is_leaf(&whole) => return (access, whole),
             (_, Some(found), _) => found,
             (TypeInner::Struct { members, .. }, _, Ok(member)) => {
                 access.first =
@@ -386,9 +429,6 @@ impl Races {
             }
         };
         access.require(builder, index, length);
-        if access.at.is_empty() && matches!(whole, TypeInner::Array { .. }) {
-            access.at.push(index);
-        }
         let skipped = builder.with_number(index, Op::Multiply, leaves.count(&element));
         access.first = builder.binary(access.first, Op::Add, skipped);
         (access, element)
@@ -407,39 +447,43 @@ impl Races {
         };
         let mut access = Access {
             region,
-            at: Vec::new(),
+            texel: Vec::new(),
             first: builder.literal(0),
             is_inside: None,
         };
         for axis in texel.axes(builder, scope).into_iter().rev() {
             access.require(builder, axis.index, axis.length);
-            access.at.insert(0, axis.index);
+            access.texel.insert(0, axis.index);
             let before = builder.binary(access.first, Op::Multiply, axis.length);
             access.first = builder.binary(before, Op::Add, axis.index);
         }
-        let scalar = stored
-            .and_then(|it| scope.type_of(it).scalar())
-            .unwrap_or(Scalar::U32);
-        let value = stored.map(|it| builder.new_handle(it));
-        self.stamp(builder, sites, scope, access, |builder, first, visit| {
-            visit(builder, Part { first, value }, Some(4), scalar)
+        let kept = stored.map(|it| texel.kept(builder, sites, scope, it));
+        let (value, ty) = kept.map_or((None, TypeInner::Scalar(Scalar::U32)), |it| {
+            (Some(it.0), it.1)
         });
+        let line = self.line(builder, sites, scope);
+        self.stamp(
+            builder,
+            sites,
+            scope,
+            access,
+            line,
+            |builder, first, visit| visit(builder, Part { first, value }, &ty),
+        );
     }
 
     /// Stamps each cell that `cells` visits, from the access's first. One with a value is written.
     fn stamp(
-        &mut self,
+        &self,
         builder: &mut Builder<'_>,
-        sites: &mut Sites<'_>,
+        sites: &Sites<'_>,
         scope: Scope<'_>,
-        mut access: Access,
-        cells: impl FnOnce(&mut Builder<'_>, Value, &mut super::leaves::Visit<'_>),
+        access: Access,
+        line: Value,
+        cells: impl FnOnce(&mut Builder<'_>, Value, &mut Visit<'_>),
     ) {
-        let line = self.line(builder, sites, scope);
-        let (region, leaves) = (
-            &self.shadow.regions[access.region],
-            self.leaves(scope.module, access.region),
-        );
+        let region = &self.shadow.regions[access.region];
+        let leaves = self.leaves(scope.module, access.region);
         let what = (access.region as u32) << 3
             | (region.watched.pairs - 1) << 2
             | region.watched.space as u32;
@@ -451,16 +495,27 @@ impl Races {
                 (builder.load(start), 1)
             }
         };
-        access.at.resize(3, zero);
-        let at = builder.compose(self.triple, access.at);
-        let mut stamp = |builder: &mut Builder<'_>, leaf: Part, lanes, scalar| {
+        let mut stamp = |builder: &mut Builder<'_>, leaf: Part, ty: &TypeInner| {
+            let mut at = if access.texel.is_empty() {
+                vec![leaf.first]
+            } else {
+                access.texel.clone()
+            };
+            at.resize(3, zero);
+            let at = builder.compose(self.triple, at);
             let Some(value) = leaf.value else {
                 return sites.call(builder, READ[home], [what, start, leaf.first, line, at]);
             };
-            let words = leaves.words(builder, value, lanes, scalar).into_iter();
-            let hash = words.fold(zero, |hash, word| {
-                sites.evaluate(builder, MIX, [hash, word])
+            let hash = builder.variable(self.word);
+            builder.store(hash, zero);
+            leaves.words(builder, ty, value, |builder, words, _| {
+                let before = builder.load(hash);
+                let after = words.into_iter().fold(before, |sum, word| {
+                    sites.evaluate(builder, MIX, [sum, word])
+                });
+                builder.store(hash, after);
             });
+            let hash = builder.load(hash);
             sites.call(
                 builder,
                 WRITE[home],
@@ -473,43 +528,5 @@ impl Races {
             }),
             None => cells(builder, access.first, &mut stamp),
         }
-    }
-}
-
-/// The members and the lanes that a function takes from each of its values, and how often it does.
-///
-/// `let other = bodies[j];` loads a whole struct, but only what is used of it can change a result.
-pub(super) struct UsedParts(HashMap<Value, (BTreeSet<u32>, usize)>);
-
-impl UsedParts {
-    pub(super) fn find(function: &Function) -> Self {
-        let mut all = HashMap::<_, (BTreeSet<_>, _)>::new();
-        for (_, expression) in function.expressions.iter() {
-            let (whole, parts) = match *expression {
-                Expression::AccessIndex { base, index } => (base, vec![index]),
-                Expression::Swizzle {
-                    size,
-                    vector,
-                    pattern,
-                } => (
-                    vector,
-                    pattern[..size as usize]
-                        .iter()
-                        .map(|it| it.index())
-                        .collect(),
-                ),
-                _ => continue,
-            };
-            let (taken, times) = all.entry(whole).or_default();
-            taken.extend(parts);
-            *times += 1;
-        }
-        Self(all)
-    }
-
-    /// The parts of a value that are used, unless it is also used whole.
-    fn of(&self, scope: Scope<'_>, value: Value) -> Option<&BTreeSet<u32>> {
-        let (parts, times) = self.0.get(&value)?;
-        (*times == scope.info[value].ref_count).then_some(parts)
     }
 }

@@ -6,8 +6,8 @@ use naga::Scalar;
 use serde::Serialize;
 
 use super::log::{
-    FAILURE_WORDS, FOLDS, HEADER_WORDS, Indexed, LogFormat, OPENING_WORDS, RACE, SiteKind, Space,
-    ValueType, Watched,
+    FOLDS, HEADER_WORDS, Indexed, LogFormat, OPENING_WORDS, RECEIVED_NAN, RECORD_WORDS, SHARED_NAN,
+    SLOTS, SiteKind, Space, ValueType,
 };
 
 /// One record of a log.
@@ -26,7 +26,7 @@ pub struct Report {
     pub text: String,
     /// The other access of a race, or the store of a NaN.
     pub other: Option<OtherAccess>,
-    /// How many findings the report stands for. Only races and NaNs are folded into one.
+    /// How many invocations the report stands for. Only races and NaNs are folded into one.
     pub count: u64,
 }
 
@@ -74,7 +74,7 @@ pub struct Findings {
 /// For each bit of the log's word of skipped accesses, what it means.
 const SKIPPED: [&str; 2] = [
     "races among some accesses, since the dispatch has too many invocations or passes too many barriers",
-    "races in some memory, since the device has no room to watch it all",
+    "races in some memory, since watching all of it would take too much room",
 ];
 
 /// One side of a race.
@@ -92,52 +92,84 @@ impl LogFormat {
 
     /// Reads a log. `id_of` turns a `global_invocation_id` of the pipeline into the one to report.
     pub fn findings(&self, log: &[u32], id_of: impl Fn([u32; 3]) -> [u32; 3]) -> Findings {
-        let Some((&[failed, printed, skipped, ref counts @ ..], records)) =
+        let Some((&[failed, printed, skipped, ref counts @ ..], rest)) =
             log.split_first_chunk::<HEADER_WORDS>()
         else {
             return Findings::default();
         };
-        let failure_words = self.failures as usize * FAILURE_WORDS as usize;
-        let (failures, prints) = records.split_at(failure_words.min(records.len()));
-        let prints = prints.chunks_exact(self.print_words.max(OPENING_WORDS) as usize);
-        let failures = failures.chunks_exact(FAILURE_WORDS as usize);
-        let mut findings = Findings {
-            reports: Vec::new(),
-            dropped: u64::from(failed) + u64::from(printed),
-            left_out: (0..)
-                .zip(SKIPPED)
-                .filter(|it| skipped >> it.0 & 1u32 == 1)
-                .map(|it| it.1)
-                .collect(),
+        let Some((records, prints)) =
+            rest.split_at_checked((SLOTS + self.failures as usize) * RECORD_WORDS)
+        else {
+            return Findings::default();
         };
-        let records = prints
-            .take(printed as usize)
-            .chain(failures.take(failed as usize));
-        for report in records.filter_map(|record| self.report(record, counts, &id_of)) {
-            findings.dropped -= 1;
-            // Each side of a race may have seen the other.
-            let lines = |it: &Report| {
-                (
-                    it.kind,
-                    it.file.clone(),
-                    it.line,
-                    it.other.clone().map(|it| (it.file, it.line)),
-                )
+        let (slots, failures) = records.as_chunks::<RECORD_WORDS>().0.split_at(SLOTS);
+        let reader = Reader {
+            format: self,
+            id_of: &id_of,
+        };
+        let prints = prints.chunks_exact(self.print_words.max(OPENING_WORDS) as usize);
+        let failures = failures.iter().map(|it| &it[..]).take(failed as usize);
+        let single = prints.take(printed as usize).chain(failures);
+        let mut reports = Vec::from_iter(single.filter_map(|it| reader.single(it)));
+        let dropped = u64::from(failed) + u64::from(printed) - reports.len() as u64;
+
+        let filled =
+            |slot: usize| (counts[slot] > 0).then(|| (&slots[slot], u64::from(counts[slot])));
+        // Of two reports for the same lines, the one between workgroups is kept: no barrier mends it.
+        let mut races = Vec::<Report>::new();
+        for slot in (FOLDS..2 * FOLDS).chain(0..FOLDS) {
+            let Some(race) = filled(slot).and_then(|(record, count)| reader.race(record, count))
+            else {
+                continue;
             };
-            let is_twin =
-                |it: &&mut Report| it.kind == ReportKind::Race && lines(it) == lines(&report);
-            match (report.kind == ReportKind::Race)
-                .then(|| findings.reports.iter_mut().find(is_twin))
-            {
-                Some(Some(twin)) => twin.count += report.count,
-                _ => findings.reports.push(report),
+            match races.iter_mut().find(|it| it.lines() == race.lines()) {
+                Some(twin) => twin.count += race.count,
+                None => races.push(race),
             }
         }
-        findings
+        reports.append(&mut races);
+        let shared = filled(SHARED_NAN).map(|it| it.0);
+        let nans = (2 * FOLDS..=RECEIVED_NAN).filter_map(filled);
+        reports.extend(nans.filter_map(|(record, count)| reader.nan(record, count, shared)));
+        let left_out = (0..).zip(SKIPPED).filter(|it| skipped >> it.0 & 1u32 == 1);
+        Findings {
+            reports,
+            dropped,
+            left_out: left_out.map(|it| it.1).collect(),
+        }
+    }
+}
+
+impl Report {
+    fn at(access: OtherAccess, kind: ReportKind, text: String) -> Self {
+        Self {
+            kind,
+            file: access.file,
+            line: access.line,
+            invocation: access.invocation,
+            text,
+            other: None,
+            count: 1,
+        }
     }
 
+    fn lines(&self) -> [Option<(&str, u32)>; 2] {
+        [
+            Some((&self.file, self.line)),
+            self.other.as_ref().map(|it| (&*it.file, it.line)),
+        ]
+    }
+}
+
+struct Reader<'a> {
+    format: &'a LogFormat,
+    id_of: &'a dyn Fn([u32; 3]) -> [u32; 3],
+}
+
+impl Reader<'_> {
     fn access(&self, site: u32, invocation: [u32; 3]) -> Option<OtherAccess> {
-        let (file, line) = self.sites.get(site as usize)?.place();
+        let (file, line) = self.format.sites.get(site as usize)?.place();
+        let invocation = (self.id_of)(invocation);
         Some(OtherAccess {
             file,
             line,
@@ -145,26 +177,10 @@ impl LogFormat {
         })
     }
 
-    fn report(
-        &self,
-        record: &[u32],
-        counts: &[u32],
-        id_of: impl Fn([u32; 3]) -> [u32; 3],
-    ) -> Option<Report> {
+    /// A print, a failed assertion or an index out of range.
+    fn single(&self, record: &[u32]) -> Option<Report> {
         let (&[site, x, y, z], words) = record.split_first_chunk()?;
-        let invocation = id_of([x, y, z]);
-        if site & RACE != 0 {
-            let line = site & !RACE;
-            return self.race(
-                line,
-                invocation,
-                words,
-                counts[(line % FOLDS) as usize],
-                id_of,
-            );
-        }
-        let (mut other, mut count) = (None, 1);
-        let (kind, text) = match &self.sites.get(site as usize)?.kind {
+        let (kind, text) = match &self.format.sites.get(site as usize)?.kind {
             SiteKind::Assert(condition) => {
                 (ReportKind::Assert, format!("assertion failed: {condition}"))
             }
@@ -173,76 +189,68 @@ impl LogFormat {
                 ReportKind::Bounds,
                 out_of_range(indexed, *is_signed, *words.first_chunk()?),
             ),
-            SiteKind::Value(operation) => {
-                let &[store, source] = words.first_chunk()?;
-                other = self.access(store, invocation);
-                count = counts[(FOLDS + site % FOLDS) as usize];
-                (
-                    ReportKind::Nan,
-                    self.nan(operation, store, source.checked_sub(1))?,
-                )
-            }
-            SiteKind::Line => return None,
+            SiteKind::Value(_) | SiteKind::Line => return None,
         };
-        let OtherAccess { file, line, .. } = self.access(site, invocation)?;
-        Some(Report {
-            kind,
-            file,
-            line,
-            invocation,
-            text,
-            other,
-            count: count.into(),
-        })
+        Some(Report::at(self.access(site, [x, y, z])?, kind, text))
     }
 
-    /// A site's text in backticks, and its place.
-    fn quoted(&self, site: u32) -> Option<String> {
-        let site = self.sites.get(site as usize)?;
+    /// The text and the place of a site, whose number is one less than `mark`.
+    fn value(&self, mark: u32) -> Option<(&str, String)> {
+        let site = self.format.sites.get(mark.checked_sub(1)? as usize)?;
         let (SiteKind::Value(text), (file, line)) = (&site.kind, site.place()) else {
             return None;
         };
-        Some(format!("`{text}` at {file}:{line}"))
+        Some((text, format!("`{text}` at {file}:{line}")))
     }
 
-    fn nan(&self, operation: &str, store: u32, source: Option<u32>) -> Option<String> {
-        let mut text = format!(
-            "`{operation}` gave a NaN, and a NaN is stored in {}",
-            self.quoted(store)?
-        );
-        if let Some(source) = source {
-            text += &format!("; {} was a NaN already", self.quoted(source)?);
-        }
-        Some(text)
-    }
-
-    fn race(
+    /// The store of a NaN. One that the invocation did not make is reported if a NaN was `shared`.
+    fn nan(
         &self,
-        line: u32,
-        invocation: [u32; 3],
-        words: &[u32],
-        count: u32,
-        id_of: impl Fn([u32; 3]) -> [u32; 3],
+        record: &[u32; RECORD_WORDS],
+        count: u64,
+        shared: Option<&[u32; RECORD_WORDS]>,
     ) -> Option<Report> {
-        let &[other_line, x, y, z, what, ref at @ ..] = words.first_chunk::<8>()?;
-        let side = |line: u32, invocation, bit: u32| {
-            let access = self.access(*self.lines.get(line as usize)?, invocation)?;
+        let &[own, x, y, z, store, ..] = record;
+        let other = self.access(store.checked_sub(1)?, [x, y, z]);
+        let &[origin, x, y, z, _, source, ..] = if own == 0 { shared? } else { record };
+        let mut text = format!(
+            "`{}` gave a NaN, and a NaN is stored in {}",
+            self.value(origin)?.0,
+            self.value(store)?.1
+        );
+        if let Some((_, load)) = self.value(source) {
+            text += &format!("; {load} was a NaN already");
+        } else if let Some((_, first)) = shared
+            .filter(|it| it[0] != origin)
+            .and_then(|it| self.value(it[0]))
+        {
+            text += &format!("; {first} had given a NaN to other invocations");
+        }
+        let report = Report::at(self.access(origin - 1, [x, y, z])?, ReportKind::Nan, text);
+        Some(Report {
+            other,
+            count,
+            ..report
+        })
+    }
+
+    fn race(&self, record: &[u32; RECORD_WORDS], count: u64) -> Option<Report> {
+        let [own, other, [what, at @ ..]] = *record.as_chunks::<4>().0.first_chunk()?;
+        let side = |[line, invocation @ ..]: [u32; 4], bit: u32| {
+            let access = self.access(*self.format.lines.get(line as usize)?, invocation)?;
             Some(Side {
                 access,
                 writes: what & bit != 0,
             })
         };
-        let mut sides = [
-            side(line, invocation, 1)?,
-            side(other_line, id_of([x, y, z]), 2)?,
-        ];
+        let mut sides = [side(own, 1)?, side(other, 2)?];
         // Whichever side saw the other, the report is of the read, or else of the later write.
         sides.sort_by_key(|it| (it.writes, std::cmp::Reverse(it.access.line)));
         let [Side { access, writes }, Side { access: other, .. }] = sides;
-        let watched = self.watched.get(what as usize >> 3)?;
-        let (place, [x, y, z]) = (watched.place(*at), other.invocation);
+        let watched = self.format.watched.get(what as usize >> 3)?;
+        let (place, [x, y, z]) = (watched.place(at), other.invocation);
         let (deed, clash) = if writes {
-            ("writes", "gives another value")
+            ("writes", "also writes")
         } else {
             ("reads", "writes")
         };
@@ -252,29 +260,16 @@ impl LogFormat {
             Space::Buffer => "with no `storageBarrier()` between them",
             Space::Texture => "with no `textureBarrier()` between them",
         };
+        let text = format!(
+            "{deed} {place}, which invocation ({x}, {y}, {z}) {clash} at {}:{}, {disorder}",
+            other.file, other.line
+        );
+        let other = Some(other);
         Some(Report {
-            kind: ReportKind::Race,
-            text: format!(
-                "{deed} {place}, which invocation ({x}, {y}, {z}) {clash} at {}:{}, {disorder}",
-                other.file, other.line
-            ),
-            file: access.file,
-            line: access.line,
-            invocation: access.invocation,
-            other: Some(other),
-            count: count.into(),
+            other,
+            count,
+            ..Report::at(access, ReportKind::Race, text)
         })
-    }
-}
-
-impl Watched {
-    fn place(&self, [x, y, z]: [u32; 3]) -> String {
-        match self.space {
-            Space::Texture if z > 0 => format!("texel ({x}, {y}, {z}) of `{}`", self.name),
-            Space::Texture => format!("texel ({x}, {y}) of `{}`", self.name),
-            _ if self.is_indexed => format!("element {x} of `{}`", self.name),
-            _ => format!("`{}`", self.name),
-        }
     }
 }
 

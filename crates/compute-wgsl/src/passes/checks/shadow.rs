@@ -5,14 +5,19 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use compute_schema::{BindingKind, Element};
 use naga::{
     AddressSpace, Barrier, Expression, Function, GlobalVariable, Handle, MemoryDecorations, Module,
     Span, Statement, Type, TypeInner,
 };
 
-use super::leaves::Leaves;
-use super::log::{Space, Watched};
+use super::leaves::{Leaves, element_of};
+use super::log::{Space, Split, Watched};
 use crate::ir::{self, Place, Value};
+use crate::parse::Context;
+
+/// The length of a row of tickets in `race.wgsl`. The two rows take as many pairs of words.
+pub(super) const TICKETS: u32 = 32;
 
 /// The variables that are watched, in the order in which their cells get room.
 pub(super) struct Shadow {
@@ -27,8 +32,8 @@ pub(super) struct Shadow {
 pub(super) struct Region {
     pub(super) global: Handle<GlobalVariable>,
     pub(super) watched: Watched,
-    /// Whether some store is to a single lane. If none is, a whole vector needs only one cell.
-    pub(super) splits_vectors: bool,
+    /// The types that some store is to a part of. A value of any other needs only one cell.
+    pub(super) splits: Vec<TypeInner>,
     pub(super) start: Start,
 }
 
@@ -45,8 +50,31 @@ pub(super) enum Start {
 struct Use {
     is_read: bool,
     is_written: bool,
-    has_lane_stores: bool,
-    is_passed: bool,
+    splits: Vec<TypeInner>,
+}
+
+impl Use {
+    fn note_store(&mut self, module: &Module, place: &Place) {
+        let part = |ty: &TypeInner, step: Option<u32>| match ty {
+            TypeInner::Struct { members, .. } => {
+                Some(module.types[members[step? as usize].ty].inner.clone())
+            }
+            _ => element_of(module, ty).map(|it| it.1),
+        };
+        let mut ty = module.types[module.global_variables[place.global].ty]
+            .inner
+            .clone();
+        let mut passed = Vec::new();
+        for &step in &place.steps {
+            let Some(inner) = part(&ty, step) else { break };
+            passed.push(std::mem::replace(&mut ty, inner));
+        }
+        if !matches!(ty, TypeInner::Atomic(_)) {
+            self.is_written = true;
+            passed.retain(|it| !self.splits.contains(it));
+            self.splits.append(&mut passed);
+        }
+    }
 }
 
 /// The functions that the entry point reaches, and then its own.
@@ -88,18 +116,7 @@ fn uses(module: &Module) -> (BTreeMap<Handle<GlobalVariable>, Use>, bool) {
                     note(pointer, &|it, _| it.is_read = true)
                 }
                 Statement::Store { pointer, .. } | Statement::ImageStore { image: pointer, .. } => {
-                    note(pointer, &|it, place| {
-                        let ty = place
-                            .type_at(module, place.steps.len())
-                            .map(|ty| &module.types[ty].inner);
-                        it.is_written |= !matches!(ty, Some(TypeInner::Atomic(_)));
-                        it.has_lane_stores |= ty.is_none();
-                    })
-                }
-                Statement::Call { ref arguments, .. } => {
-                    arguments
-                        .iter()
-                        .for_each(|&argument| note(argument, &|it, _| it.is_passed = true));
+                    note(pointer, &|it, place| it.note_store(module, place))
                 }
                 Statement::ControlBarrier(kind) => {
                     has_subgroup_barrier |= kind.contains(Barrier::SUB_GROUP)
@@ -113,11 +130,11 @@ fn uses(module: &Module) -> (BTreeMap<Handle<GlobalVariable>, Use>, bool) {
 
 impl Shadow {
     /// Chooses the variables, and declares what says where their cells start.
-    pub(super) fn plan(module: &mut Module, word: Handle<Type>, max_workgroup_bytes: u32) -> Self {
+    pub(super) fn plan(module: &mut Module, word: Handle<Type>, context: &Context<'_>) -> Self {
         let (uses, has_subgroup_barrier) = uses(module);
         let mut shadow = Self {
             regions: Vec::new(),
-            near_pairs: 0,
+            near_pairs: TICKETS,
             left_out: Vec::new(),
         };
         let globals = module
@@ -133,7 +150,7 @@ impl Shadow {
         let taken = sizes.fold(0u32, |sum, it| {
             sum.saturating_add(it.saturating_add(15) & !15)
         });
-        let free_pairs = max_workgroup_bytes.saturating_sub(taken) / 16 * 2;
+        let free_pairs = context.profile.max_workgroup_bytes.saturating_sub(taken) / 16 * 2;
         for (global, how) in uses {
             let variable = &module.global_variables[global];
             let name = variable.name.clone().unwrap_or_default();
@@ -152,11 +169,10 @@ impl Shadow {
             };
             let leaves = Leaves {
                 module,
-                splits_vectors: how.has_lane_stores,
+                splits: Some(&how.splits),
                 word,
             };
             let obstacle = match space {
-                Space::Texture if how.is_passed => Some("it is passed to a function"),
                 _ if !how.is_written => continue,
                 Space::Workgroup if has_subgroup_barrier => {
                     Some("the shader has a `subgroupBarrier()`")
@@ -172,6 +188,19 @@ impl Shadow {
             }
             let list = list_of(module, ty)
                 .map(|(_, element, stride)| (leaves.count(&module.types[element].inner), stride));
+            let mut splits = Vec::new();
+            let holds_scalars = list_of(module, ty)
+                .is_some_and(|it| matches!(module.types[it.1].inner, TypeInner::Scalar(_)));
+            match context.generated.binding(&name).map(|it| &it.kind) {
+                // Only the accessors know where these have their elements.
+                Some(BindingKind::Columns(_) | BindingKind::Vertices(_)) => {}
+                Some(BindingKind::Buffer(it))
+                    if holds_scalars && matches!(it.element, Element::Vector(3, _)) =>
+                {
+                    splits = vec![Split::Lanes, Split::Elements(3, Some(0))];
+                }
+                _ => _ = describe(&leaves, ty, &mut splits),
+            }
             let mut watched = Watched {
                 name,
                 space,
@@ -179,13 +208,13 @@ impl Shadow {
                 pairs: 1 + u32::from(how.is_read),
                 cells: leaves.count(ty),
                 list,
-                is_indexed: ir::type_contains(module, variable.ty, &|it| {
-                    matches!(module.types[it].inner, TypeInner::Array { .. })
-                }),
+                splits,
                 is_far: true,
             };
             let pairs = watched.cells.saturating_mul(watched.pairs);
-            let start = if space == Space::Workgroup && pairs <= free_pairs - shadow.near_pairs {
+            let start = if space == Space::Workgroup
+                && pairs <= free_pairs.saturating_sub(shadow.near_pairs)
+            {
                 watched.is_far = false;
                 shadow.near_pairs += pairs;
                 Start::Near(shadow.near_pairs - pairs)
@@ -195,7 +224,7 @@ impl Shadow {
             shadow.regions.push(Region {
                 global,
                 watched,
-                splits_vectors: how.has_lane_stores,
+                splits: how.splits,
                 start,
             });
         }
@@ -205,6 +234,31 @@ impl Shadow {
             .sort_by_key(|it| it.watched.space == Space::Workgroup);
         shadow
     }
+}
+
+/// Adds a type to `splits` after its parts, and gives its index, unless it is a leaf.
+fn describe(leaves: &Leaves<'_>, ty: &TypeInner, splits: &mut Vec<Split>) -> Option<usize> {
+    let split = match ty {
+        _ if leaves.is_leaf(ty) => return None,
+        TypeInner::Vector { .. } => Split::Lanes,
+        TypeInner::Struct { members, .. } => {
+            let member = |member: &naga::StructMember| {
+                let ty = &leaves.module.types[member.ty].inner;
+                (
+                    member.name.clone().unwrap_or_default(),
+                    leaves.count(ty),
+                    describe(leaves, ty, splits),
+                )
+            };
+            Split::Members(members.iter().map(member).collect())
+        }
+        _ => {
+            let (_, element) = element_of(leaves.module, ty)?;
+            Split::Elements(leaves.count(&element), describe(leaves, &element, splits))
+        }
+    };
+    splits.push(split);
+    Some(splits.len() - 1)
 }
 
 /// The array in a buffer whose length the buffer gives: which member it is, if any, its element and

@@ -7,7 +7,7 @@ use naga::valid::FunctionInfo;
 use naga::{Function, Handle, Module, Span, TypeInner};
 
 use super::log::{Site, SiteKind};
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, Users, Value};
 use crate::parse::Context;
 
 pub(super) struct Sites<'a> {
@@ -21,7 +21,10 @@ pub(super) struct Sites<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Scope<'a> {
     pub(super) module: &'a Module,
+    /// `None` for the entry point.
+    pub(super) handle: Option<Handle<Function>>,
     pub(super) function: &'a Function,
+    pub(super) users: &'a Users<'a>,
     pub(super) info: &'a FunctionInfo,
 }
 

@@ -1,8 +1,13 @@
 //! The texel that a `textureLoad` or a `textureStore` names.
 
-use naga::{Expression, ImageDimension, ImageQuery, Scalar, Statement, TypeInner};
+use compute_schema::BindingKind;
+use naga::{
+    Expression, ImageDimension, ImageQuery, Scalar, Statement, SwizzleComponent, TypeInner,
+    VectorSize,
+};
 
-use super::sites::Scope;
+use super::places::name_of;
+use super::sites::{Scope, Sites};
 use crate::ir::{Builder, Value};
 
 /// Its handles are those of the old function.
@@ -66,6 +71,39 @@ impl Texel {
             },
             value,
         ))
+    }
+
+    /// The channels of an old value that the texture's format keeps, and their type.
+    pub(super) fn kept(
+        self,
+        builder: &mut Builder<'_>,
+        sites: &Sites<'_>,
+        scope: Scope<'_>,
+        old: Value,
+    ) -> (Value, TypeInner) {
+        let binding =
+            name_of(scope, self.image).and_then(|it| sites.context.generated.binding(&it));
+        let (vector, whole) = (builder.new_handle(old), scope.type_of(old));
+        let (Some(BindingKind::StorageTexture(texture)), Some(scalar)) =
+            (binding.map(|it| &it.kind), whole.scalar())
+        else {
+            return (vector, whole.clone());
+        };
+        match texture.format.channels() {
+            1 => (builder.part(vector, 0), TypeInner::Scalar(scalar)),
+            2 => {
+                let (size, pattern) = (VectorSize::Bi, SwizzleComponent::XYZW);
+                (
+                    builder.add(Expression::Swizzle {
+                        size,
+                        vector,
+                        pattern,
+                    }),
+                    TypeInner::Vector { size, scalar },
+                )
+            }
+            _ => (vector, whole.clone()),
+        }
     }
 
     pub(super) fn axes(self, builder: &mut Builder<'_>, scope: Scope<'_>) -> Vec<Axis> {
