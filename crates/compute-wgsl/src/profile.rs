@@ -37,6 +37,8 @@ pub struct Profile {
     pub is_vulkan: bool,
     /// Whether what is [unportable](crate::Compiled::unportable) is an error, as in a browser.
     pub refuses_unportable: bool,
+    /// Whether the device's shaders become HLSL.
+    pub is_dx12: bool,
     /// Whether the device may fuse a product with a sum, and round only once. Every GPU does.
     pub fuses_products: bool,
 }
@@ -73,6 +75,7 @@ impl Profile {
             robustness: Robustness::Unspecified,
             is_vulkan: false,
             refuses_unportable: false,
+            is_dx12: false,
             fuses_products: true,
         }
     }
@@ -96,6 +99,7 @@ impl Profile {
             robustness: self.robustness,
             is_vulkan: self.is_vulkan,
             refuses_unportable: self.refuses_unportable,
+            is_dx12: self.is_dx12,
             fuses_products: self.fuses_products,
             ..Self::portable()
         };
