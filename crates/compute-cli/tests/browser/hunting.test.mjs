@@ -17,6 +17,17 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 }
 `,
 );
+run.write("racy.computeShader/bindings.yaml", "bindings: []\n");
+run.write(
+  "racy.computeShader/shader.wgsl",
+  `var<workgroup> flag: u32;
+@compute @workgroup_size(4)
+fn main(@builtin(local_invocation_index) lane: u32) {
+  if lane == 0u { flag = 1u; }
+  if lane == 3u { _ = flag + 1u; }
+}
+`,
+);
 run.write(
   "spots.computeShader/bindings.yaml",
   `bindings: [{ name: image, kind: storage2d, format: rgba32f }]
@@ -65,6 +76,7 @@ run.write(
   spots:dispatchEx({ resources = { { kind = "storage2d", name = image } }, workgroups = { 128, 128 } })
   image:read():wait()
   asset.resolve("check", "computeShader"):dispatch({ workgroups = 100 })
+  asset.resolve("racy", "computeShader"):dispatch({ workgroups = 2 })
 
   local ramp = asset.resolve("ramp", "computeShader")
   local gone = ramp:createBuffer("gone", { type = "f32", len = 64 })
@@ -115,6 +127,14 @@ check("a failure stays after its record has retired", { shader: "ramp" }, async 
   await shows(page, '[data-key="Last failures"] pre', /::gone#1.*destroyed/);
   await page.click('[data-key="Last failures"] a:text-is("gone#1")');
   await shows(page, "#diagnosis .tag", "nameUnused");
+});
+
+check("a race links both of its lines", { shader: "racy" }, async (page) => {
+  await shows(page, `${rows("Messages")} .tag`, "race");
+  await shows(page, `${rows("Messages")} a`, ["shader.wgsl:5", "shader.wgsl:4"]);
+  await shows(page, `${rows("Messages")} .wrapped`, /^reads `flag`.* \(\d times\)$/);
+  await page.click(`${rows("Messages")} a:text-is("shader.wgsl:4")`);
+  assert.match(page.url(), /line=4/);
 });
 
 check("a param that is no finite number shows as it is", { shader: "spots" }, async (page) => {

@@ -25,6 +25,25 @@ fn the_scripts_own_tests_pass() {
     Project::new().compute(&["check", &folder]).exits(0);
 }
 
+/// The others draw, and have tests of their pictures.
+#[test]
+fn the_worlds_without_a_picture_run_clean() {
+    for (name, options) in [
+        ("nbody", ["bodies=300", "steps=2"]),
+        ("neighbours", ["particles=2000", "seed=1"]),
+        ("particles", ["rate=50", "frames=5"]),
+    ] {
+        let script = world(&format!("{name}/main.luau"));
+        let command = [
+            &["run", &script, "--checked", "--deny-failures", "--"][..],
+            &options,
+        ]
+        .concat();
+        let outcome = Project::new().compute(&command).exits(0);
+        assert!(!outcome.stderr.contains("[compute]"), "{}", outcome.stderr);
+    }
+}
+
 #[test]
 fn messages_reach_stderr_before_the_end_as_plain_text() {
     let project = project("zero_print(\"\u{1b}[2J\u{202e} {}\", 1.5); data[2] = 1.0;");

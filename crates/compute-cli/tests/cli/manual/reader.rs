@@ -113,7 +113,10 @@ impl<'a> Reader<'a> {
 
     fn snippet(&mut self, text: &str, shown: &[&str]) -> Result<(), String> {
         self.project.write(SNIPPET, text);
-        self.compute(&["run", SNIPPET, "--deny-failures"], Some(shown), 0)
+        let mut command = vec!["run", SNIPPET, "--deny-failures"];
+        // People copy the recipes, which must therefore have no race.
+        command.extend((self.page.name() == "recipes").then_some("--checked"));
+        self.compute(&command, Some(shown), 0)
     }
 
     fn transcript(&mut self, text: &str, code: i32) -> Result<(), String> {
