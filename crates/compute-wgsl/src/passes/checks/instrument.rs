@@ -21,6 +21,7 @@ use super::nans::{self, Nans};
 use super::races::{self, Races};
 use super::shadow::reached;
 use super::sites::{Scope, Sites};
+use super::stamps;
 use super::texels::Texel;
 use super::values::{Value as CallValue, Values};
 use crate::ir::{self, Builder, Edit, Value};
@@ -34,7 +35,13 @@ const ASSERT: &str = "zero_log_assert";
 /// The functions that the text may declare, and that only the IR calls.
 pub(crate) fn log_functions() -> Vec<&'static str> {
     let own = [ENTER, WORD, PRINT, "zero_log_index", ASSERT];
-    [&own[..], &races::FUNCTIONS, &nans::FUNCTIONS].concat()
+    [
+        &own[..],
+        &races::FUNCTIONS,
+        &stamps::FUNCTIONS,
+        &nans::FUNCTIONS,
+    ]
+    .concat()
 }
 
 /// What is the same for every function.

@@ -17,6 +17,7 @@ mod races;
 mod report;
 mod shadow;
 mod sites;
+mod stamps;
 mod texels;
 mod values;
 

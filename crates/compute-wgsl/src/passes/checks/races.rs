@@ -7,31 +7,26 @@ use compute_schema::BindingKind;
 
 use naga::valid::ModuleInfo;
 use naga::{
-    Barrier, BinaryOperator as Op, Expression, Function, GlobalVariable, Handle, Module, Scalar,
-    Span, Statement, Type, TypeInner,
+    Barrier, BinaryOperator as Op, Expression, Function, GlobalVariable, Handle, Module, Span,
+    Statement, Type,
 };
 
 use super::demand::{Demand, place_of_use};
-use super::leaves::{Leaves, Part, Visit, element_of};
+use super::leaves::Leaves;
 use super::log::{SiteKind, Space};
 use super::shadow::{Region, Shadow, Start, declare_private, list_of};
 use super::sites::{Scope, Sites};
+use super::stamps::Stamper;
 use super::texels::{Texel, lengths};
 use crate::ir::{self, Builder, Place, Value};
 
 const BEGIN: &str = "zero_log_begin";
 const END: &str = "zero_log_end_races";
 const RESERVE: &str = "zero_log_reserve";
-const SHARE: &str = "zero_log_share";
 const BARRIER: &str = "zero_log_barrier";
-const MIX: &str = "zero_log_mix";
-const READ: [&str; 2] = ["zero_log_read_near", "zero_log_read_far"];
-const WRITE: [&str; 2] = ["zero_log_write_near", "zero_log_write_far"];
 
 /// The functions that the text declares and only the IR calls.
-pub(super) const FUNCTIONS: [&str; 10] = [
-    BEGIN, END, RESERVE, SHARE, BARRIER, MIX, READ[0], READ[1], WRITE[0], WRITE[1],
-];
+pub(super) const FUNCTIONS: [&str; 4] = [BEGIN, END, RESERVE, BARRIER];
 
 /// The race check of a module.
 pub(super) struct Races {
@@ -45,25 +40,6 @@ pub(super) struct Races {
     caller: Handle<GlobalVariable>,
     word: Handle<Type>,
     triple: Handle<Type>,
-}
-
-/// An access, as far as all of its cells go. Its handles are those of the new function.
-struct Access {
-    region: usize,
-    /// The coordinates of a texel. A place in other memory is known by its cell.
-    texel: Vec<Value>,
-    first: Value,
-    /// Whether every index is in range, if any could fail to be. Other accesses touch nothing.
-    is_inside: Option<Value>,
-}
-
-impl Access {
-    fn require(&mut self, builder: &mut Builder<'_>, index: Value, length: Value) {
-        let is_inside = builder.binary(index, Op::Less, length);
-        self.is_inside = Some(self.is_inside.map_or(is_inside, |it| {
-            builder.binary(it, Op::LogicalAnd, is_inside)
-        }));
-    }
 }
 
 impl Races {
@@ -164,7 +140,14 @@ impl Races {
         }
     }
 
+    /// The index of the region that a pointer or a texture leads into. An atomic is in none.
     fn region_of(&self, scope: Scope<'_>, pointer: Value) -> Option<usize> {
+        if scope
+            .type_of(pointer)
+            .is_atomic_pointer(&scope.module.types)
+        {
+            return None;
+        }
         let global = Place::of(&scope.function.expressions, pointer)?.global;
         self.shadow
             .regions
@@ -213,12 +196,16 @@ impl Races {
                 let (paths, span) = (demand.of(scope.handle, old), builder.span());
                 builder.set_span(place_of_use(sites.context.syntax, scope, old));
                 let paths = Vec::from_iter(paths.iter().map(Vec::as_slice));
-                self.pointer(builder, sites, scope, pointer, None, &paths);
+                if let Some(stamper) = self.stamper(builder, sites, scope, pointer) {
+                    stamper.pointer(builder, pointer, None, &paths);
+                }
                 builder.set_span(span);
             }
             ref other => {
-                if let Some(texel) = Texel::loaded_by(other) {
-                    self.texel(builder, sites, scope, texel, None);
+                if let Some(texel) = Texel::loaded_by(other)
+                    && let Some(stamper) = self.stamper(builder, sites, scope, texel.image)
+                {
+                    stamper.texel(builder, texel, None);
                 }
             }
         }
@@ -235,7 +222,9 @@ impl Races {
     ) {
         match *statement {
             Statement::Store { pointer, value } => {
-                self.pointer(builder, sites, scope, pointer, Some(value), &[&[]])
+                if let Some(stamper) = self.stamper(builder, sites, scope, pointer) {
+                    stamper.pointer(builder, pointer, Some(value), &[&[]]);
+                }
             }
             Statement::ControlBarrier(kind) => {
                 let spaces = [
@@ -261,8 +250,10 @@ impl Races {
                 builder.store(caller, line);
             }
             _ => {
-                if let Some((texel, value)) = Texel::stored_by(statement) {
-                    self.texel(builder, sites, scope, texel, Some(value));
+                if let Some((texel, value)) = Texel::stored_by(statement)
+                    && let Some(stamper) = self.stamper(builder, sites, scope, texel.image)
+                {
+                    stamper.texel(builder, texel, Some(value));
                 }
             }
         }
@@ -318,215 +309,29 @@ impl Races {
             && !loads(scope, pointer)
     }
 
-    fn leaves<'m>(&'m self, module: &'m Module, region: usize) -> Leaves<'m> {
-        Leaves {
-            module,
-            splits: Some(&self.shadow.regions[region].splits),
-            word: self.word,
-        }
-    }
-
-    /// Stamps a load of these `paths` of a value, or the store of the old value `stored`.
-    fn pointer(
-        &mut self,
+    /// What stamps an access on the line that is being edited, if the variable is watched.
+    fn stamper<'a>(
+        &'a mut self,
         builder: &mut Builder<'_>,
-        sites: &mut Sites<'_>,
-        scope: Scope<'_>,
+        sites: &'a mut Sites<'_>,
+        scope: Scope<'a>,
         pointer: Value,
-        stored: Option<Value>,
-        paths: &[&[u32]],
-    ) {
-        let is_atomic = scope
-            .type_of(pointer)
-            .is_atomic_pointer(&scope.module.types);
-        let Some(region) = self.region_of(scope, pointer).filter(|_| !is_atomic) else {
-            return;
-        };
+    ) -> Option<Stamper<'a>> {
+        let number = self.region_of(scope, pointer)?;
         let line = self.line(builder, sites, scope);
-        let leaves = self.leaves(scope.module, region);
-        let (access, ty) = self.locate(builder, sites, scope, region, pointer);
-        let value = stored.map(|it| builder.new_handle(it));
-        self.stamp(
-            builder,
+        let region = &self.shadow.regions[number];
+        Some(Stamper {
             sites,
             scope,
-            access,
-            line,
-            |builder, first, visit| {
-                leaves.visit_some(builder, &ty, Part { first, value }, paths, visit);
-            },
-        );
-    }
-
-    /// Follows an old pointer to its first cell, and gives the type that it points to.
-    fn locate(
-        &self,
-        builder: &mut Builder<'_>,
-        sites: &Sites<'_>,
-        scope: Scope<'_>,
-        region: usize,
-        pointer: Value,
-    ) -> (Access, TypeInner) {
-        let (base, index) = match scope.function.expressions[pointer] {
-            Expression::Access { base, index } => (base, Err(index)),
-            Expression::AccessIndex { base, index } => (base, Ok(index)),
-            _ => {
-                let Region {
-                    global,
-                    watched,
-                    start,
-                    ..
-                } = &self.shadow.regions[region];
-                let first = match (watched.space, start) {
-                    (Space::Workgroup, Start::Far(_)) => {
-                        let cells = builder.literal(watched.cells);
-                        sites.evaluate(builder, SHARE, [cells])
-                    }
-                    _ => builder.literal(0),
-                };
-                let (texel, is_inside) = (Vec::new(), None);
-                let ty = scope.module.global_variables[*global].ty;
-                return (
-                    Access {
-                        region,
-                        texel,
-                        first,
-                        is_inside,
-                    },
-                    scope.module.types[ty].inner.clone(),
-                );
-            }
-        };
-        let (mut access, whole) = self.locate(builder, sites, scope, region, base);
-        let leaves = self.leaves(scope.module, region);
-        let (length, element) = match (&whole, element_of(scope.module, &whole), index) {
-            _ if leaves.is_leaf(&whole) => return (access, whole),
-            (_, Some(found), _) => found,
-            (TypeInner::Struct { members, .. }, _, Ok(member)) => {
-                access.first =
-                    builder.with_number(access.first, Op::Add, leaves.before(&whole, member));
-                return (
-                    access,
-                    scope.module.types[members[member as usize].ty]
-                        .inner
-                        .clone(),
-                );
-            }
-            _ => return (access, whole),
-        };
-        let index = match index {
-            Ok(constant) => builder.literal(constant),
-            Err(computed) => {
-                let computed = builder.new_handle(computed);
-                builder.convert(computed, Scalar::U32)
-            }
-        };
-        let length = match length {
-            Some(length) => builder.literal(length),
-            None => {
-                let array = builder.new_handle(base);
-                builder.add(Expression::ArrayLength(array))
-            }
-        };
-        access.require(builder, index, length);
-        let skipped = builder.with_number(index, Op::Multiply, leaves.count(&element));
-        access.first = builder.binary(access.first, Op::Add, skipped);
-        (access, element)
-    }
-
-    fn texel(
-        &mut self,
-        builder: &mut Builder<'_>,
-        sites: &mut Sites<'_>,
-        scope: Scope<'_>,
-        texel: Texel,
-        stored: Option<Value>,
-    ) {
-        let Some(region) = self.region_of(scope, texel.image) else {
-            return;
-        };
-        let mut access = Access {
             region,
-            texel: Vec::new(),
-            first: builder.literal(0),
-            is_inside: None,
-        };
-        for axis in texel.axes(builder, scope).into_iter().rev() {
-            access.require(builder, axis.index, axis.length);
-            access.texel.insert(0, axis.index);
-            let before = builder.binary(access.first, Op::Multiply, axis.length);
-            access.first = builder.binary(before, Op::Add, axis.index);
-        }
-        let kept = stored.map(|it| texel.kept(builder, sites, scope, it));
-        let (value, ty) = kept.map_or((None, TypeInner::Scalar(Scalar::U32)), |it| {
-            (Some(it.0), it.1)
-        });
-        let line = self.line(builder, sites, scope);
-        self.stamp(
-            builder,
-            sites,
-            scope,
-            access,
+            number: number as u32,
             line,
-            |builder, first, visit| visit(builder, Part { first, value }, &ty),
-        );
-    }
-
-    /// Stamps each cell that `cells` visits, from the access's first. One with a value is written.
-    fn stamp(
-        &self,
-        builder: &mut Builder<'_>,
-        sites: &Sites<'_>,
-        scope: Scope<'_>,
-        access: Access,
-        line: Value,
-        cells: impl FnOnce(&mut Builder<'_>, Value, &mut Visit<'_>),
-    ) {
-        let region = &self.shadow.regions[access.region];
-        let leaves = self.leaves(scope.module, access.region);
-        let what = (access.region as u32) << 3
-            | (region.watched.pairs - 1) << 2
-            | region.watched.space as u32;
-        let (what, zero) = (builder.literal(what), builder.literal(0));
-        let (start, home) = match region.start {
-            Start::Near(start) => (builder.literal(start), 0),
-            Start::Far(start) => {
-                let start = builder.global(start);
-                (builder.load(start), 1)
-            }
-        };
-        let mut stamp = |builder: &mut Builder<'_>, leaf: Part, ty: &TypeInner| {
-            let mut at = if access.texel.is_empty() {
-                vec![leaf.first]
-            } else {
-                access.texel.clone()
-            };
-            at.resize(3, zero);
-            let at = builder.compose(self.triple, at);
-            let Some(value) = leaf.value else {
-                return sites.call(builder, READ[home], [what, start, leaf.first, line, at]);
-            };
-            let hash = builder.variable(self.word);
-            builder.store(hash, zero);
-            leaves.words(builder, ty, value, |builder, words, _| {
-                let before = builder.load(hash);
-                let after = words.into_iter().fold(before, |sum, word| {
-                    sites.evaluate(builder, MIX, [sum, word])
-                });
-                builder.store(hash, after);
-            });
-            let hash = builder.load(hash);
-            sites.call(
-                builder,
-                WRITE[home],
-                [what, start, leaf.first, line, at, hash],
-            );
-        };
-        match access.is_inside {
-            Some(is_inside) => builder.when(is_inside, |builder| {
-                cells(builder, access.first, &mut stamp)
-            }),
-            None => cells(builder, access.first, &mut stamp),
-        }
+            leaves: Leaves {
+                module: scope.module,
+                splits: Some(&region.splits),
+                word: self.word,
+            },
+            triple: self.triple,
+        })
     }
 }
