@@ -47,7 +47,7 @@ fn a_workgroup_past_a_limit_names_its_size_and_the_limit() {
 
 #[test]
 fn a_conversion_names_the_type_that_the_device_lacks() {
-    for ty in ["f64", "i64", "u64"] {
+    for ty in ["i64", "u64"] {
         let compiled = compile(
             DATA,
             &program("", &format!("data[0] = f32({ty}(data[1]));")),

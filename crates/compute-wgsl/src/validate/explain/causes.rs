@@ -274,20 +274,18 @@ impl Wording<'_> {
         }
     }
 
-    /// The first type that the function converts to and the device lacks. naga names none.
+    /// The first 64-bit integer that the function converts to, if the device lacks those. naga names
+    /// no type.
     fn missing_cast_target(&self) -> Option<&'static str> {
+        let capabilities = self.parsed.profile.capabilities;
+        if capabilities.contains(Capabilities::SHADER_INT64) {
+            return None;
+        }
         let mut expressions = self.function?.expressions.iter();
-        expressions.find_map(|(_, expression)| {
-            let Expression::As { target, .. } = *expression else {
-                return None;
-            };
-            let (name, needed) = match target {
-                Scalar::F64 => ("f64", Capabilities::FLOAT64),
-                Scalar::I64 => ("i64", Capabilities::SHADER_INT64),
-                Scalar::U64 => ("u64", Capabilities::SHADER_INT64),
-                _ => return None,
-            };
-            (!self.parsed.profile.capabilities.contains(needed)).then_some(name)
+        expressions.find_map(|(_, expression)| match *expression {
+            Expression::As { target, .. } if target == Scalar::I64 => Some("i64"),
+            Expression::As { target, .. } if target == Scalar::U64 => Some("u64"),
+            _ => None,
         })
     }
 
