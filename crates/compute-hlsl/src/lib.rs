@@ -100,9 +100,13 @@ fn options(compiled: &Compiled) -> Options {
 
 fn write(name: &str, module: &Module, options: &Options) {
     let Some(folder) = folder() else { return };
+    let (group, name) = name.split_once('/').expect("a name begins with its group");
+    let name = name.replace(['/', '\\', ':'], "_");
+    fs::create_dir_all(folder.join(group)).unwrap();
     for (index, entry) in module.entry_points.iter().enumerate() {
-        let path = folder.join(format!("{name}.{}.hlsl", entry.name));
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let path = folder
+            .join(group)
+            .join(format!("{name}.{}.hlsl", entry.name));
         fs::write(path, translate_entry(module, index, options)).unwrap();
     }
 }

@@ -48,9 +48,8 @@ fn keep(group: &str, name: &str, generated: &Generated) -> Compiled {
 fn keep_hlsl(group: &str, name: &str, shader: &Shader) {
     let is_launch = group == "launch" && name.ends_with(".Extent");
     if is_launch || group == "builtin" {
-        let name = name.replace(['/', '\\', ':'], "_");
         compute_hlsl::keep(&format!("shaders/{name}"), shader);
-        compute_hlsl::keep_checked_and_tuned(&name, shader);
+        compute_hlsl::keep_checked_and_tuned(name, shader);
     }
 }
 

@@ -1,51 +1,66 @@
-//! HLSL has no `num_workgroups`. naga reads it from a uniform wherever an entry point names that
-//! member of its input struct, and leaves the workgroup's id in the struct itself. A copy of the
-//! struct, such as a helper's argument, would hold that id.
+//! HLSL lacks some built-in inputs, and naga makes up for them properly only in plain parameters.
 //!
-//! So the entry point starts by making a new struct of the members, and uses only that.
+//! In a struct, `num_workgroups` is right only where the entry point names that member: a copy, such
+//! as a helper's argument, holds the workgroup's id. A subgroup's built-ins give HLSL that DXC refuses.
+//!
+//! So each member becomes a parameter, and the entry point starts by making the struct of them.
 
-use naga::{Binding, BuiltIn, Expression, Handle, Module, Type, TypeInner};
+use std::mem::take;
+use std::ops::Range;
+
+use naga::{Expression, FunctionArgument, Handle, Module, Type, TypeInner};
 
 use crate::ir::{self, Builder, Edit};
 
-pub(super) fn copy_by_member(module: &mut Module) {
+pub(super) fn take_apart(module: &mut Module) {
     let function = &mut module.entry_points[0].function;
-    let counts = Some(Binding::BuiltIn(BuiltIn::NumWorkGroups));
-    let mut arguments = (0..).zip(&function.arguments);
-    let input = arguments.find_map(|(position, argument)| {
-        let TypeInner::Struct { members, .. } = &module.types[argument.ty].inner else {
-            return None;
-        };
-        let input = Input {
-            position,
-            ty: argument.ty,
-            members: members.len() as u32,
-        };
-        members
-            .iter()
-            .any(|it| it.binding == counts)
-            .then_some(input)
-    });
-    if let Some(mut input) = input {
-        ir::rebuild(function, &mut input);
+    if function.arguments.iter().all(|it| it.binding.is_some()) {
+        return;
     }
+    let mut inputs = Inputs(Vec::new());
+    for argument in take(&mut function.arguments) {
+        let first = function.arguments.len() as u32;
+        let TypeInner::Struct { members, .. } = &module.types[argument.ty].inner else {
+            function.arguments.push(argument);
+            inputs.0.push(Input::Plain(first));
+            continue;
+        };
+        let parameters = members.iter().map(|member| FunctionArgument {
+            name: member.name.clone(),
+            ty: member.ty,
+            binding: member.binding.clone(),
+        });
+        function.arguments.extend(parameters);
+        let positions = first..function.arguments.len() as u32;
+        inputs.0.push(Input::Struct(argument.ty, positions));
+    }
+    ir::rebuild(function, &mut inputs);
 }
 
-/// The entry point's parameter that has `num_workgroups` as a member.
-struct Input {
-    position: u32,
-    ty: Handle<Type>,
-    members: u32,
+/// The positions of the new parameters that stand for an old one.
+enum Input {
+    Plain(u32),
+    Struct(Handle<Type>, Range<u32>),
 }
 
-impl Edit for Input {
+/// The entry point's old parameters, in order.
+struct Inputs(Vec<Input>);
+
+impl Edit for Inputs {
     fn begin(&mut self, builder: &mut Builder<'_>) {
-        let argument = Expression::FunctionArgument(self.position);
-        let given = builder.add(argument.clone());
-        let members = Vec::from_iter((0..self.members).map(|index| builder.part(given, index)));
-        let copy = builder.compose(self.ty, members);
-        for (old, _) in builder.old().iter().filter(|(_, it)| **it == argument) {
-            builder.substitute(old, copy);
+        for (old, expression) in builder.old().iter() {
+            let &Expression::FunctionArgument(position) = expression else {
+                continue;
+            };
+            let mut parameter = |position| builder.add(Expression::FunctionArgument(position));
+            let new = match &self.0[position as usize] {
+                &Input::Plain(position) => parameter(position),
+                Input::Struct(ty, positions) => {
+                    let members = Vec::from_iter(positions.clone().map(parameter));
+                    builder.compose(*ty, members)
+                }
+            };
+            builder.substitute(old, new);
         }
     }
 }

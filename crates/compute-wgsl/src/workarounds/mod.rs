@@ -12,7 +12,7 @@
 //! | [`constants`] | Some built-ins are not evaluated in a `const` | None is known |
 //! | [`shifts`] | A shift by the width or more is undefined in SPIR-V | None is known |
 //! | [`barriers`] | `subgroupBarrier()` orders no memory in SPIR-V | None is known |
-//! | [`inputs`] | In HLSL, a copy of an input struct has the workgroup's id for `num_workgroups` | None is known |
+//! | [`inputs`] | In HLSL, an input struct loses `num_workgroups` when copied, and cannot hold a subgroup's built-ins | None is known |
 //! | [`stores`] | FXC refuses the HLSL of `vector[i] = x` and `local.array[i] = x` | None is known |
 //!
 //! `tests/wgsl/naga_faults.rs` shows each fault in naga alone. When the tests of a module fail
@@ -128,7 +128,7 @@ pub(crate) fn patch_module(module: &mut Module, profile: &Profile) -> Variables 
     }
     let variables = pointers::pass_whole_variables(module);
     if profile.is_dx12 {
-        inputs::copy_by_member(module);
+        inputs::take_apart(module);
         // A device with subgroups has DXC.
         if !profile.capabilities.contains(Capabilities::SUBGROUP) {
             stores::make_addressable(module);

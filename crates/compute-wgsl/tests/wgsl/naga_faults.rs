@@ -252,6 +252,13 @@ mod inputs {
             &parse_str(PASSES_ITS_INPUT).unwrap()
         ));
     }
+
+    #[test]
+    fn a_lane_in_a_struct_is_still_never_asked_for() {
+        let text = "struct Place { @builtin(subgroup_invocation_id) lane: u32 }
+            @compute @workgroup_size(1) fn main(place: Place) {}";
+        assert!(!hlsl(&parse_str(text).unwrap()).contains("WaveGetLaneIndex"));
+    }
 }
 
 mod stores {
