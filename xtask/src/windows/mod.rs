@@ -23,7 +23,7 @@ const HLSL_TESTS: [&str; 2] = ["portable_wgsl", "hlsl"];
 const HLSL_GROUPS: &str = "kernels algorithms subgroups shaders tuned checked";
 
 /// The filters of the tests that run on each back end. The worlds and the manual are too slow here.
-const ON_DX12: &str = "platform:: rasterizer:: watch::a_running_script";
+const ON_DX12: &str = "platform:: rasterizer::passes watch::a_running_script";
 const ON_VULKAN: &str = "platform:: windows:: watch:: pack:: stored:: pictures:: test:: new:: \
                          check:: run:: wgsl:: create:: files:: output:: library:: \
                          --skip manual:: --skip worlds_ --skip portable_wgsl::";

@@ -3,6 +3,10 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::thread;
+use std::time::Duration;
+
+use tempfile::TempPath;
 
 use crate::StoreProblem;
 
@@ -28,6 +32,21 @@ pub(super) fn replace(file: &Path, bytes: &[u8]) -> Result<(), StoreProblem> {
     }
     draft.as_file_mut().write_all(bytes)?;
     draft.as_file().sync_all()?;
-    draft.persist(file).map_err(io::Error::from)?;
-    Ok(())
+    Ok(persist(draft.into_temp_path(), file)?)
+}
+
+/// Windows replaces no file that is open, and a reload or a virus scanner may be reading this one.
+/// So there a refusal is tried again, for about a second in all.
+fn persist(mut draft: TempPath, file: &Path) -> io::Result<()> {
+    let retries = if cfg!(windows) { 10 } else { 0 };
+    for retry in 0..retries {
+        match draft.persist(file) {
+            Err(refused) if refused.error.kind() == io::ErrorKind::PermissionDenied => {
+                draft = refused.path;
+                thread::sleep(Duration::from_millis(1 << retry));
+            }
+            outcome => return Ok(outcome?),
+        }
+    }
+    Ok(draft.persist(file)?)
 }

@@ -75,6 +75,21 @@ fn a_folder_is_not_written_over_nor_a_file_written_through() {
     assert_refused(&store, "folder/a.png/b.png", "");
 }
 
+/// Windows replaces no file that is open.
+#[test]
+fn a_file_is_replaced_though_another_thread_is_reading_it() {
+    let (outer, store) = store();
+    let (path, bytes) = (outer.path().join("out/a.png"), [0; 4096]);
+    store.write("a.png", &bytes).unwrap();
+    for _ in 0..5 {
+        let reader = fs::File::open(&path).unwrap();
+        #[expect(clippy::unbuffered_bytes, reason = "the reader is to be slow")]
+        let reading = std::thread::spawn(move || std::io::Read::bytes(reader).count());
+        store.write("a.png", &bytes).unwrap();
+        assert_eq!(reading.join().unwrap(), bytes.len());
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn links_are_followed_only_inside_the_folder() {
