@@ -68,7 +68,9 @@ mod tests {
         ] {
             let shader = Shader::from_text(own.bindings, own.body).unwrap();
             let generated = shader.generate(&profile).unwrap();
-            assert_eq!(generated.validate(&profile).unwrap().unportable, []);
+            let compiled = generated.validate(&profile).unwrap();
+            assert_eq!(compiled.unportable, []);
+            compute_msl::translate(&compiled.module).unwrap();
             if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
                 let (_, name) = own.identity.split_once('.').unwrap();
                 let path = Path::new(&folder).join(format!("compute-scene/{name}.wgsl"));

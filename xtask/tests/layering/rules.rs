@@ -25,6 +25,7 @@ const fn layer(
 /// A crate depends only on those above it. A row may come before its crate exists.
 const LAYERS: &[Layer] = &[
     layer("compute-testing", &["wgpu", "naga", "mlua"], &[]),
+    layer("compute-msl", &["wgpu", "mlua"], &[]),
     layer("compute-schema", &["wgpu", "naga", "mlua"], &[]),
     layer("compute-observe", &["wgpu", "mlua"], &[]),
     layer("compute-wgsl", &["wgpu", "mlua"], &[]),

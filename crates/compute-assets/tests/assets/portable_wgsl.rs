@@ -8,7 +8,7 @@ use std::{env, fs};
 use compute_assets::{FileStore, Library, Limits, identity_of, identity_of_file, scaffold};
 use compute_schema::{BindingKind, Schema, Specialization};
 use compute_wgsl::{
-    Compiled, Generated, Ids, LaunchSize, NoIncludes, Profile, Shader, SourceFile, Tuning,
+    Compiled, Generated, Ids, LaunchSize, NoIncludes, Profile, Shader, SourceFile, Tuning, naga,
 };
 
 use crate::support::{library_of, memory_store};
@@ -30,7 +30,11 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
     (fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path())
 }
 
-/// Validates a text, and writes it out if that is asked for.
+fn assert_has_msl(name: &str, module: &naga::Module) {
+    compute_msl::translate(module).unwrap_or_else(|error| panic!("{name} for Metal: {error:?}"));
+}
+
+/// Validates and translates a text, and writes it out if that is asked for.
 fn keep(group: &str, name: &str, generated: &Generated) -> Compiled {
     if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
         let name = name.replace(['/', '\\', ':'], "_");
@@ -40,6 +44,7 @@ fn keep(group: &str, name: &str, generated: &Generated) -> Compiled {
     let compiled = (generated.validate(&Profile::portable()))
         .unwrap_or_else(|errors| panic!("{group} {name}: {errors}"));
     assert_eq!(compiled.unportable, [], "{group} {name}");
+    assert_has_msl(name, &compiled.module);
     compiled
 }
 
@@ -86,9 +91,10 @@ fn keep_every_text(group: &str, name: &str, shader: &Shader) {
             let tuner = keep(group, &name, &generated).tuner;
             let candidates = tuner.survey().unwrap().candidates(LaunchSize::LARGEST);
             let tuning = candidates.first().copied().unwrap_or(Tuning::LOOPS);
-            tuner
+            let tuned = tuner
                 .tune(tuning, LaunchSize::LARGEST)
                 .unwrap_or_else(|error| panic!("{name}: {error}"));
+            assert_has_msl(&name, &tuned.module);
         }
     }
 }
@@ -156,6 +162,30 @@ fn the_complete_wgsl_is_valid() {
         let name = path.file_stem().unwrap().to_string_lossy();
         keep_every_text("complete", &name, &complete(&path));
     }
+}
+
+#[test]
+fn the_render_shaders_have_msl() {
+    let crates = repository().join("crates");
+    let shaders = [
+        "compute-cli/src/rasterizer.wgsl",
+        "compute-window/src/backdrop.wgsl",
+        "compute-window/src/sprites.wgsl",
+    ];
+    // A test binary may have been copied with the fixtures alone.
+    for name in shaders.into_iter().filter(|_| crates.is_dir()) {
+        let text = fs::read_to_string(crates.join(name)).unwrap();
+        assert_has_msl(name, &naga::front::wgsl::parse_str(&text).unwrap());
+    }
+}
+
+#[test]
+fn what_metal_lacks_has_no_msl() {
+    let text = "enable wgpu_f64;
+        @group(0) @binding(0) var<storage, read_write> wide: f64;
+        @compute @workgroup_size(1) fn main() { wide *= wide; }";
+    let module = naga::front::wgsl::parse_str(text).unwrap();
+    assert!(compute_msl::translate(&module).is_err());
 }
 
 #[test]
