@@ -72,7 +72,10 @@ pub use client::{
 pub use command::Output;
 pub use compute_observe::Usage;
 pub use compute_schema::{ParamError, ParamType, Value};
-pub use device::{DeviceError, DeviceOptions, Object, device_descriptor, open_device, profile_of};
+pub use device::{
+    DeviceError, DeviceOptions, Object, device_descriptor, has_full_subgroups, open_device,
+    profile_of,
+};
 pub use model::{
     Absence, BindError, Compare, CompileError, ElementError, ElementType, ExtentError, Failure,
     FailureReason, Filter, GpuError, ImportError, KernelTuning, LaunchError, LimitError, Limits,

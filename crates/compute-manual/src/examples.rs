@@ -86,6 +86,22 @@ mod what_to_ask_the_adapter_for {}
 mod drawing {}
 
 /// ```
+/// use compute::{Builder, DeviceOptions};
+/// let (device, queue) = compute::gpu::open_device(DeviceOptions::default())?;
+/// let mut limits = compute::gpu::Limits::default();
+/// limits.metal_workarounds = true;
+/// let (runtime, mut renderer) = Builder::new().gpu_limits(limits).build(&device, &queue);
+/// for _ in 0..2000 {
+///     runtime.client().encode([], |encoder, _| drop(encoder.begin_compute_pass(&Default::default())))?;
+/// }
+/// runtime.end_frame();
+#[doc = block!("platforms/Frames with many passes")]
+/// assert_eq!(runtime.client().queued_calls(), 0);
+/// # compute_manual::Outcome::Ok(())
+/// ```
+mod frames_with_many_passes {}
+
+/// ```
 /// use compute::luau::{Surface, TaskWait, mlua::Lua};
 /// let host = compute::Builder::new().headless(Default::default())?;
 /// let (lua, runtime) = (Lua::new(), host.runtime().clone());

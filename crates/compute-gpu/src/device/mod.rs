@@ -8,6 +8,7 @@ mod open;
 mod options;
 mod profile;
 mod robustness;
+mod subgroups;
 
 pub(crate) use backend::HandleRotation;
 pub(crate) use error_scopes::{catch_errors, catch_only};
@@ -16,3 +17,4 @@ pub use object::Object;
 pub use open::{DeviceError, open_device};
 pub use options::{DeviceOptions, device_descriptor};
 pub use profile::profile_of;
+pub use subgroups::has_full_subgroups;

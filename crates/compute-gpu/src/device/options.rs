@@ -2,7 +2,13 @@
 
 use wgpu::Features;
 
-pub(super) const RAY_QUERY: Features = Features::EXPERIMENTAL_RAY_QUERY;
+const RAY_QUERY: Features = Features::EXPERIMENTAL_RAY_QUERY;
+
+/// Whether ray queries can be relied on. On Metal, wgpu puts no barrier between the builds of two
+/// acceleration structures, so rays can miss at random (gfx-rs/wgpu#9215).
+pub(super) fn has_ray_queries(backend: wgpu::Backend, features: Features) -> bool {
+    features.contains(RAY_QUERY) && backend != wgpu::Backend::Metal
+}
 
 /// What [`open_device`](crate::open_device) and [`device_descriptor`] ask an adapter for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,7 +51,7 @@ const OPTIONAL: Features = Features::SUBGROUP
 /// None is required: WebGPU's defaults are enough to run on.
 ///
 /// A descriptor that asks for ray queries also accepts wgpu's experimental features.
-/// [`DeviceOptions::software_rays`] leaves both out.
+/// [`DeviceOptions::software_rays`] leaves both out, and so does a Metal adapter.
 ///
 /// ```
 /// # use compute_gpu::{DeviceOptions, device_descriptor, wgpu};
@@ -68,7 +74,7 @@ pub fn device_descriptor(
     }
     descriptor.required_features = adapter.features() & OPTIONAL;
     descriptor.required_limits = adapter.limits();
-    if !options.software_rays && adapter.features().contains(RAY_QUERY) {
+    if !options.software_rays && has_ray_queries(adapter.get_info().backend, adapter.features()) {
         descriptor.required_features |= RAY_QUERY;
         // SAFETY: this accepts that wgpu may not catch every misuse of ray queries. Generated code
         // refuses the rays that have no defined result, as naga's own checks do for an author's,
@@ -76,4 +82,18 @@ pub fn device_descriptor(
         descriptor.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
     }
     descriptor
+}
+
+#[cfg(test)]
+mod tests {
+    use wgpu::Backend;
+
+    use super::*;
+
+    #[test]
+    fn metal_traces_rays_in_software() {
+        assert!(has_ray_queries(Backend::Vulkan, RAY_QUERY));
+        assert!(!has_ray_queries(Backend::Vulkan, OPTIONAL));
+        assert!(!has_ray_queries(Backend::Metal, RAY_QUERY));
+    }
 }

@@ -3,7 +3,7 @@
 use compute_schema::RayBackend;
 use compute_wgsl::Profile;
 
-use super::options::RAY_QUERY;
+use super::options::has_ray_queries;
 use super::robustness;
 
 /// What shaders may use on `device`.
@@ -20,7 +20,8 @@ pub fn profile_of(device: &wgpu::Device) -> Profile {
         limits.max_tlas_instance_count,
         limits.max_acceleration_structures_per_shader_stage,
     ];
-    if device.features().contains(RAY_QUERY) && !ray_limits.contains(&0) {
+    if has_ray_queries(device.adapter_info().backend, device.features()) && !ray_limits.contains(&0)
+    {
         profile.rays = RayBackend::Hardware;
     }
     profile.max_workgroup_size = [

@@ -11,7 +11,7 @@ use super::belt::StagingBelt;
 use super::ends::{BufferEnd, StageUse};
 use super::params_arena::{OwnUniform, ParamsArena, ParamsPlace};
 use super::pass::{BoundPipeline, Counts, Extras, Pass};
-use super::profiler::Profiler;
+use super::profiler::{Profiler, Resolving};
 use super::transfer::{BufferPlace, Transfer};
 use super::waves::Waves;
 use crate::command::{Params, Payload};
@@ -23,6 +23,11 @@ use crate::staging::{LARGE_BYTES, MAX_PIECE_BYTES, ReadbackError, ReadbackSender
 
 /// The size of the buffer that textures are cleared from, since `clear_texture` is not portable.
 pub(super) const ZERO_BYTES: u64 = 1 << 20;
+
+/// The compute passes at which a submit is full on Metal, where 4,096 unsubmitted command buffers lose
+/// the device. wgpu makes three for a pass, and timing may add 512 passes that take two each. That
+/// leaves the host some 750.
+const METAL_PASSES: u64 = 768;
 
 pub(crate) struct FrameEncoder {
     pub(super) device: wgpu::Device,
@@ -45,10 +50,21 @@ pub(crate) struct FrameEncoder {
     /// Why a dispatch could not get its params or its log, without which the frame must not run.
     pub(crate) fatal_error: Option<GpuError>,
     pub(crate) passes: u64,
+    /// The passes that fill a submit.
+    most_passes: u64,
+    /// The passes since the last [`finish`](Self::finish), with one for each work of the host's.
+    unsubmitted_passes: u64,
 }
 
 impl FrameEncoder {
     pub(crate) fn new(device: &wgpu::Device, queue: &wgpu::Queue, limits: &Limits) -> Self {
+        let is_metal =
+            limits.metal_workarounds || device.adapter_info().backend == wgpu::Backend::Metal;
+        let resolving = if is_metal {
+            Resolving::AfterCompletion
+        } else {
+            Resolving::WithTheFrame
+        };
         Self {
             device: device.clone(),
             encoder: None,
@@ -60,13 +76,27 @@ impl FrameEncoder {
             waves: Waves::new(),
             dispatches: 0,
             zeros: None,
-            profiler: Profiler::new(device, queue),
+            profiler: Profiler::new(device, queue, resolving),
             arena: ParamsArena::new(device),
             uploads: StagingBelt::new(device, wgpu::MapMode::Write, limits.staging_pool_bytes),
             downloads: StagingBelt::new(device, wgpu::MapMode::Read, limits.staging_pool_bytes),
             fatal_error: None,
             passes: 0,
+            most_passes: if is_metal { METAL_PASSES } else { u64::MAX },
+            unsubmitted_passes: 0,
         }
+    }
+
+    /// Whether the work so far must be submitted before any more is added.
+    #[inline]
+    pub(crate) fn is_full(&self) -> bool {
+        self.unsubmitted_passes + self.pass.passes() >= self.most_passes
+    }
+
+    /// Adds a host's own work, which is taken to begin one pass.
+    pub(crate) fn host_work(&mut self, touches: &[&StageUse], work: Transfer) {
+        self.unsubmitted_passes += 1;
+        self.transfer(touches, work);
     }
 
     pub(crate) fn write(&mut self, mut to: BufferEnd<'_>, bytes: Payload) -> Result<(), GpuError> {
@@ -251,7 +281,9 @@ impl FrameEncoder {
                 transfer.encode(encoder);
             }
             if !self.pass.is_empty() {
-                self.passes += self.pass.encode(encoder, &mut self.profiler);
+                let passes = self.pass.encode(encoder, &mut self.profiler);
+                self.passes += passes;
+                self.unsubmitted_passes += passes;
             }
         }
         std::mem::swap(&mut self.early, &mut self.late);
@@ -284,12 +316,16 @@ impl FrameEncoder {
         &mut self,
         checks: &mut StagingBelt,
     ) -> Result<Option<wgpu::CommandBuffer>, GpuError> {
+        if self.profiler.has_stamps_to_resolve() && self.encoder.is_none() {
+            self.encoder = Some(new_encoder(&self.device, "compute"));
+        }
         let commands = self.take_encoder().map(|mut encoder| {
             self.profiler.finish(&mut encoder, &mut self.downloads);
             checks.close(&encoder);
             self.downloads.close(&encoder);
             encoder.finish()
         });
+        self.unsubmitted_passes = 0;
         self.fatal_error.take().map_or(Ok(commands), Err)
     }
 

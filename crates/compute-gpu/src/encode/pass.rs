@@ -156,6 +156,12 @@ impl Pass {
         self.breaks.push(dispatch);
     }
 
+    /// The compute passes that the dispatches take, unless timing splits them further.
+    #[inline]
+    pub(super) fn passes(&self) -> u64 {
+        self.breaks.len() as u64 + u64::from(!self.is_empty())
+    }
+
     pub(super) fn len(&self) -> usize {
         self.dispatches.len()
     }
@@ -183,7 +189,7 @@ impl Pass {
             let (shader, label) = (self.shader_of(span), span.label.as_ref());
             profiler.end_span(shader, label, span.dispatches.len(), span.frames_blocked);
         };
-        let mut passes = self.breaks.len() as u64 + 1;
+        let mut passes = self.passes();
         let stamping = profiler.reserve(spans.len(), spans.iter().any(|it| it.trial.is_some()));
         if profiler.is_tracing && stamping.is_none() {
             spans.iter().for_each(|it| self.trace(it, None, profiler));

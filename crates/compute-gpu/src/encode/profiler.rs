@@ -11,12 +11,16 @@ use crate::device::catch_errors;
 use crate::model::Rows;
 use crate::model::{ElementType, GpuError, TRACE_TARGET};
 use crate::observe::{GpuTiming, Profiling, TimedPart, TimingRows};
-use crate::staging::{Contents, Readback};
+use crate::staging::{Contents, Readback, ReadbackError, ReadbackState};
 
 const STAMPS_A_SET: usize = wgpu::QUERY_SET_MAX_QUERIES as usize;
 const SET_BYTES: u64 = STAMPS_A_SET as u64 * 8;
 
-/// Under [`Profiling::Sampled`]: the frames timed in a second, and how many may be saved up.
+/// A frame goes untimed while earlier ones hold this many query sets, of which Metal has few.
+const MAX_HELD_SETS: usize = 12;
+
+/// Under [`Profiling::Sampled`]: the samples in a second, and how many may be saved up. A timed frame
+/// takes one, and one more for each pass that timing adds.
 const SAMPLES_A_SECOND: f64 = 250.0;
 const SAMPLE_BURST: f64 = 256.0;
 
@@ -41,6 +45,18 @@ impl Stamping {
     }
 }
 
+/// When a frame's stamps are copied out of their query sets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Resolving {
+    WithTheFrame,
+    /// In a submit that is made once the frame has left the GPU. Metal may resolve a stamp before it
+    /// is written (gfx-rs/wgpu#9414), so there the frame's own copy only says when that is.
+    AfterCompletion,
+}
+
+/// A query set, with its resolve buffer.
+type StampSet = (wgpu::QuerySet, wgpu::Buffer);
+
 /// Dispatches of one shader, between the stamp `end` and the stamp before.
 struct TimedSpan {
     name: Arc<str>,
@@ -54,6 +70,10 @@ struct TimedSpan {
 struct InFlight {
     /// The stamps, or `None` if there were too many to take.
     stamps: Option<Readback>,
+    /// The number of stamps, while they have yet to be resolved [again](Resolving::AfterCompletion).
+    unresolved: Option<usize>,
+    /// The sets that no later frame may write until the stamps are back.
+    held_sets: Vec<StampSet>,
     /// `None` if only trials were timed.
     spans: Option<Vec<TimedSpan>>,
     trials: Vec<(usize, Trial)>,
@@ -62,18 +82,26 @@ struct InFlight {
     oldest_blocked_frame: Option<u64>,
 }
 
+impl InFlight {
+    fn can_resolve(&self) -> bool {
+        let has_arrived = |stamps: &Readback| stamps.peek_state() == ReadbackState::Ready;
+        self.unresolved.is_some() && self.stamps.as_ref().is_some_and(has_arrived)
+    }
+}
+
 pub(crate) struct Profiler {
     device: wgpu::Device,
+    resolving: Resolving,
     stamping: Option<Stamping>,
     nanos_a_tick: f64,
     pub(super) profiling: Profiling,
     samples: f64,
     refilled: Instant,
-    /// Query sets, each with its resolve buffer. Every frame reuses them, in the GPU's own order.
-    sets: Vec<(wgpu::QuerySet, wgpu::Buffer)>,
+    /// The sets that no submit holds. Every frame reuses them, in the GPU's own order.
+    sets: Vec<StampSet>,
     /// Whether this frame is timed, which is undecided until its first pass.
     times_this_frame: Option<bool>,
-    /// Whether this frame was to be timed, and there was no room for its stamps.
+    /// Whether this frame was to be timed, and there was no room for the stamps of one of its submits.
     is_out_of_room: bool,
     stamps: usize,
     /// The stamps that cutting this frame into parts has added, which count against no limit.
@@ -92,12 +120,13 @@ pub(crate) struct Profiler {
 }
 
 impl Profiler {
-    pub(super) fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+    pub(super) fn new(device: &wgpu::Device, queue: &wgpu::Queue, resolving: Resolving) -> Self {
         let has = |feature| device.features().contains(feature);
         let inside = has(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES);
         let nanos_a_tick = queue.get_timestamp_period().into();
         Self {
             device: device.clone(),
+            resolving,
             stamping: has(wgpu::Features::TIMESTAMP_QUERY).then_some(if inside {
                 Stamping::InsidePasses
             } else {
@@ -125,6 +154,7 @@ impl Profiler {
 
     pub(super) fn begin_frame(&mut self, frame: u64) {
         self.frame = frame;
+        self.is_out_of_room = false;
         self.is_tracing = tracing::event_enabled!(target: TRACE_TARGET, tracing::Level::TRACE);
     }
 
@@ -145,10 +175,16 @@ impl Profiler {
         let decided = self.times_this_frame;
         let is_wanted = decided.unwrap_or_else(|| self.is_tracing || self.takes_a_sample());
         let has_room = (is_wanted || has_trials)
+            && !self.is_out_of_room
             && needed <= stamping.max_stamps() + self.stamps_of_cuts
+            && self.held_sets() < MAX_HELD_SETS
             && self.grow(needed).is_ok();
         self.is_out_of_room |= is_wanted && !has_room;
         self.times_this_frame = Some(is_wanted && has_room);
+        let splits_the_pass = is_wanted && has_room && matches!(stamping, Stamping::AroundPasses);
+        if splits_the_pass && self.profiling == Profiling::Sampled {
+            self.samples -= (spans - 1) as f64;
+        }
         has_room.then_some(stamping)
     }
 
@@ -244,6 +280,10 @@ impl Profiler {
         encoder: &mut wgpu::CommandEncoder,
         downloads: &mut StagingBelt,
     ) {
+        for submit in self.in_flight.iter_mut().filter(|it| it.can_resolve()) {
+            let (stamps, sets) = (submit.unresolved.take(), &submit.held_sets);
+            submit.stamps = stamps.map(|stamps| resolve(sets, stamps, encoder, downloads));
+        }
         let stamps = std::mem::take(&mut self.stamps);
         self.stamps_of_cuts = 0;
         let spans = std::mem::take(&mut self.spans);
@@ -254,56 +294,56 @@ impl Profiler {
         if self.stamping.is_none() {
             return traced.report_untimed(self.frame, "the device has no timestamp queries");
         }
-        if std::mem::take(&mut self.is_out_of_room) {
+        if self.is_out_of_room {
             traced.report_untimed(self.frame, "the frame has too many dispatches to time");
             // Or an earlier frame's timings would pass for this one's.
-            return self.send(None, Some(Vec::new()), Vec::new(), TracedWork::default());
+            let submit = self.submit(Some(Vec::new()), Vec::new(), TracedWork::default());
+            return self.in_flight.push_back(submit);
         }
         let spans = Some(spans).filter(|it| is_timed && !it.is_empty());
         if spans.is_none() && trials.is_empty() {
             return;
         }
-        let contents = Contents::Elements(ElementType::u32());
-        let (readback, reply) = Readback::new(contents, stamps as u64 * 8, Arc::default());
-        for ((set, resolved), first) in self.sets.iter().zip((0..stamps).step_by(STAMPS_A_SET)) {
-            let count = (stamps - first).min(STAMPS_A_SET) as u64;
-            let place = downloads.download(Rows::one(count * 8), &reply, first as u64 * 8);
-            let Ok((staging, at)) = place else {
-                return traced.report_untimed(self.frame, "there is no memory for the timestamps");
-            };
-            encoder.resolve_query_set(set, 0..count as u32, resolved, 0);
-            encoder.copy_buffer_to_buffer(resolved, 0, &staging, at, count * 8);
+        let mut submit = self.submit(spans, trials, traced);
+        submit.stamps = Some(resolve(&self.sets, stamps, encoder, downloads));
+        if self.resolving == Resolving::AfterCompletion {
+            submit.unresolved = Some(stamps);
+            submit.held_sets = Vec::from_iter(self.sets.drain(..stamps.div_ceil(STAMPS_A_SET)));
         }
-        self.send(Some(readback), spans, trials, traced);
+        self.in_flight.push_back(submit);
     }
 
-    fn send(
-        &mut self,
-        stamps: Option<Readback>,
+    /// This frame's submit, with no stamps yet.
+    fn submit(
+        &self,
         spans: Option<Vec<TimedSpan>>,
         trials: Vec<(usize, Trial)>,
         traced: TracedWork,
-    ) {
-        self.in_flight.push_back(InFlight {
-            stamps,
+    ) -> InFlight {
+        InFlight {
+            stamps: None,
+            unresolved: None,
+            held_sets: Vec::new(),
             spans,
             trials,
             traced,
             frame: self.frame,
             oldest_blocked_frame: self.oldest_blocked_frame,
-        });
+        }
     }
 
     /// The timings of the oldest submit that has come back since the last call.
     pub(crate) fn collect(&mut self) -> Option<TimedPart> {
         let (ticks, spans, submit) = loop {
-            let ticks = match self.in_flight.front()?.stamps.as_ref().map(Readback::take) {
-                Some(Ok(Some(data))) => Some(data.to_vec::<u64>()),
+            let oldest = self.in_flight.front().filter(|it| !it.can_resolve())?;
+            let ticks = match oldest.stamps.as_ref().map(Readback::take) {
+                Some(Ok(Some(data))) => Some(data.to_vec::<u64>()).filter(|it| were_taken(it)),
                 Some(Ok(None)) => return None,
                 Some(Err(_)) => None,
                 None => Some(Vec::new()),
             };
             let mut submit = self.in_flight.pop_front()?;
+            self.sets.append(&mut submit.held_sets);
             let traced = std::mem::take(&mut submit.traced);
             let Some(ticks) = ticks else {
                 traced.report_untimed(submit.frame, "the timestamps did not come back");
@@ -340,11 +380,94 @@ impl Profiler {
         ticks[end].saturating_sub(ticks[end - 1]) as f64 * self.nanos_a_tick
     }
 
+    /// Whether a frame that has left the GPU waits for a submit to fetch its stamps.
+    pub(crate) fn has_stamps_to_resolve(&self) -> bool {
+        self.resolving == Resolving::AfterCompletion
+            && self.in_flight.iter().any(InFlight::can_resolve)
+    }
+
+    /// Gives up on the stamps that need a further submit.
+    pub(crate) fn abandon(&mut self) {
+        self.in_flight.retain(|submit| !submit.can_resolve());
+    }
+
+    fn held_sets(&self) -> usize {
+        self.in_flight.iter().map(|it| it.held_sets.len()).sum()
+    }
+
     pub(super) fn set_count(&self) -> u64 {
-        self.sets.len() as u64
+        (self.sets.len() + self.held_sets()) as u64
     }
 
     pub(super) fn gpu_bytes(&self) -> u64 {
         self.set_count() * SET_BYTES
+    }
+}
+
+/// Reads back the first `stamps` of `sets`.
+fn resolve(
+    sets: &[StampSet],
+    stamps: usize,
+    encoder: &mut wgpu::CommandEncoder,
+    downloads: &mut StagingBelt,
+) -> Readback {
+    let contents = Contents::Elements(ElementType::u32());
+    let (readback, reply) = Readback::new(contents, stamps as u64 * 8, Arc::default());
+    for ((set, resolved), first) in sets.iter().zip((0..stamps).step_by(STAMPS_A_SET)) {
+        let count = (stamps - first).min(STAMPS_A_SET) as u64;
+        match downloads.download(Rows::one(count * 8), &reply, first as u64 * 8) {
+            Ok((staging, at)) => {
+                encoder.resolve_query_set(set, 0..count as u32, resolved, 0);
+                encoder.copy_buffer_to_buffer(resolved, 0, &staging, at, count * 8);
+            }
+            Err(reason) => reply.fail(ReadbackError::Device(reason)),
+        }
+    }
+    readback
+}
+
+/// Whether the device took every stamp. Metal gives zero or all ones for a stamp that it missed.
+fn were_taken(ticks: &[u64]) -> bool {
+    !ticks.iter().any(|&tick| tick == 0 || tick == u64::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::device::{DeviceOptions, open_device};
+
+    #[test]
+    fn frames_that_nobody_asked_to_time_are_split_only_as_far_as_the_samples_last() {
+        compute_testing::claim_device();
+        let (device, queue) = open_device(DeviceOptions::default()).unwrap();
+        if !device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+            return;
+        }
+        let timed_frames = |stamping, profiling| {
+            let mut profiler = Profiler::new(&device, &queue, Resolving::WithTheFrame);
+            profiler.stamping = Some(stamping);
+            profiler.profiling = profiling;
+            let is_timed = |_: &u32| {
+                // So that no sample is earned meanwhile.
+                profiler.refilled += Duration::from_secs(3600);
+                profiler.times_this_frame = None;
+                profiler.reserve(100, false).is_some()
+            };
+            (0..20).filter(is_timed).count()
+        };
+        assert_eq!(timed_frames(Stamping::AroundPasses, Profiling::Sampled), 3);
+        assert_eq!(timed_frames(Stamping::InsidePasses, Profiling::Sampled), 20);
+        assert_eq!(
+            timed_frames(Stamping::AroundPasses, Profiling::EveryFrame),
+            20
+        );
+    }
+
+    #[test]
+    fn a_missed_stamp_gives_no_time() {
+        assert!(were_taken(&[5, 9]));
+        assert!(!were_taken(&[0, 9]) && !were_taken(&[5, u64::MAX]));
     }
 }

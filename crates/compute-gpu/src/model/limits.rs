@@ -66,6 +66,10 @@ pub struct Limits {
     pub prints_per_dispatch: u32,
     /// Failed assertions and indices kept from one dispatch, from 1 to 65,536.
     pub failures_per_dispatch: u32,
+    /// Treats any device's frames as Metal's must be treated, so that a host can try its frame loop
+    /// without a Mac. A frame of many compute passes leaves a
+    /// [backlog](crate::Renderer::has_backlog), and GPU times take one more submit to arrive.
+    pub metal_workarounds: bool,
     /// Compares each index into a storage buffer with its length even where the device need not,
     /// which is for tests.
     #[doc(hidden)]
@@ -116,6 +120,7 @@ impl Default for Limits {
             messages: 4096,
             prints_per_dispatch: 256,
             failures_per_dispatch: 8,
+            metal_workarounds: false,
             always_guard_storage: false,
         }
     }

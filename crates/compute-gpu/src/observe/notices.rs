@@ -39,6 +39,8 @@ pub enum NoticeKind {
     Untuned,
     /// A shader runs, though WebGPU refuses it, as for a barrier that only some invocations reach.
     Unportable,
+    /// A frame has more compute passes than the device takes at once, so its work runs late.
+    Backlog,
 }
 
 impl fmt::Display for Notice {
@@ -47,7 +49,7 @@ impl fmt::Display for Notice {
         match self.kind {
             NoticeKind::Compile => write!(f, "[compute] Compile of '{subject}' failed: {reason}"),
             NoticeKind::Dispatch => write!(f, "[compute] dispatch '{subject}' failed: {reason}"),
-            NoticeKind::DeviceLost => write!(f, "[compute] {reason}"),
+            NoticeKind::DeviceLost | NoticeKind::Backlog => write!(f, "[compute] {reason}"),
             NoticeKind::Unchecked => write!(f, "[compute] '{subject}' runs unchecked: {reason}"),
             NoticeKind::PartlyChecked => {
                 write!(f, "[compute] '{subject}' is not checked for {reason}")

@@ -30,7 +30,7 @@ pub struct GpuTiming {
 pub enum Profiling {
     /// No frame.
     Off,
-    /// Up to 250 a second, so that a tight loop of round trips does not pay for timings that
+    /// Up to 250 a second, and fewer where timing splits compute passes, so that a tight loop of round trips does not pay for timings that
     /// nobody reads. The first call to [`Client::gpu_frame`](crate::Client::gpu_frame) makes it `EveryFrame`.
     #[default]
     Sampled,

@@ -161,6 +161,10 @@ impl BlockedQueue {
         self.woken.pop_first()
     }
 
+    pub(super) fn has_woken(&self) -> bool {
+        !self.woken.is_empty()
+    }
+
     pub(super) fn entry(&self, turn: Turn) -> &BlockedCommand {
         &self.entries[&turn]
     }

@@ -120,6 +120,7 @@ impl Engine {
         self.encoder.uploads.abandon(error);
         self.encoder.downloads.abandon(error);
         self.checker.downloads.abandon(error);
+        self.encoder.profiler.abandon();
     }
 
     /// Fails all that the frame has encoded, because the device took none of it.

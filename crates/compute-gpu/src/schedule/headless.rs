@@ -26,7 +26,7 @@ const WAIT_STEP: Duration = Duration::from_micros(500);
 ///
 /// A frame of hundreds of dispatches is submitted in parts, from worker threads, so that the GPU
 /// starts while the rest is encoded. Once the client has imported an object or encoded work of the
-/// host's, each frame is submitted whole.
+/// host's, each frame is submitted whole, unless Metal [has no room](Renderer::has_backlog) for it.
 pub struct Headless {
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -171,6 +171,13 @@ impl Headless {
     }
 
     fn encode_and_submit(&mut self) {
+        self.submit_once();
+        while self.renderer.has_backlog() {
+            self.submit_once();
+        }
+    }
+
+    fn submit_once(&mut self) {
         let mut commands = self.renderer.encode();
         if !self.is_draining {
             self.renderer.encode_peeks(&mut commands);

@@ -38,14 +38,13 @@ impl Renderer {
     /// Carries out all that is flushed, with no device to run it. Gives the host's own work.
     fn fail_queued_work(&mut self) -> Vec<Command> {
         let mut unrun = Vec::new();
-        while let Ok(batch) = self.link.receive.try_recv() {
-            for command in batch {
-                if matches!(command, Command::Encode(_)) {
-                    self.count_as_executed(&command);
-                    unrun.push(command);
-                } else {
-                    self.admit(command);
-                }
+        self.backlog.extend(self.link.receive.try_iter().flatten());
+        while let Some(command) = self.backlog.pop_front() {
+            if matches!(command, Command::Encode(_)) {
+                self.count_as_executed(&command);
+                unrun.push(command);
+            } else {
+                self.admit(command);
             }
         }
         unrun

@@ -41,7 +41,10 @@ impl Renderer {
 
     #[inline]
     pub(super) fn retry_woken(&mut self) {
-        while let Some(turn) = self.blocked.next_woken() {
+        while self.blocked.has_woken()
+            && !self.engine.encoder.is_full()
+            && let Some(turn) = self.blocked.next_woken()
+        {
             self.retry(turn);
         }
     }

@@ -1,5 +1,6 @@
 //! The render side: commands in, command buffers out, once a frame.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
@@ -10,16 +11,22 @@ use super::engine::{Engine, RenderStats};
 use super::parts::PartSubmitter;
 use crate::binding::Targets;
 use crate::client::{Client, Shared};
-use crate::command::Link;
+use crate::command::{Command, Link};
 use crate::device::catch_errors;
 use crate::model::{GpuError, Limits, TRACE_TARGET};
-use crate::observe::Feedback;
+use crate::observe::{Feedback, NoticeKind};
 use crate::programs::{Compiler, Programs};
 use crate::staging::ReadbackError;
+
+const BACKLOG: &str = "a frame has more compute passes than Metal takes in one submit, so the rest runs \
+    late; write before dispatching instead of between dispatches, or have the host record again while \
+    `Renderer::has_backlog`";
 
 /// The render side, which encodes the calls of a [`Client`] and never builds a pipeline, waits or submits.
 pub struct Renderer {
     pub(super) link: Link,
+    /// The commands for which the last submit had no room, in order.
+    pub(super) backlog: VecDeque<Command>,
     pub(super) blocked: BlockedQueue,
     pub(super) programs: Programs,
     pub(super) targets: Targets,
@@ -48,6 +55,7 @@ pub fn connect(device: &wgpu::Device, queue: &wgpu::Queue, limits: Limits) -> (C
     let client = Client::new(client_link, feedback, uploads, device, limits.clone());
     let renderer = Renderer {
         link,
+        backlog: VecDeque::new(),
         blocked: BlockedQueue::default(),
         programs: Programs::new(Compiler::new(device, &limits)),
         targets: Targets::default(),
@@ -72,15 +80,29 @@ impl Renderer {
     /// Records everything flushed since the last frame, and publishes the frame's outcome.
     ///
     /// Submit the result before the next call, and poll the device as usual: readbacks map by
-    /// themselves. The command buffers are always valid, and hold only this runtime's work.
+    /// themselves. The command buffers are always valid, and hold only this runtime's work. On Metal
+    /// a frame of many compute passes leaves a [backlog](Self::has_backlog).
     #[must_use = "nothing runs until the command buffers are submitted"]
     pub fn record(&mut self) -> Vec<wgpu::CommandBuffer> {
         let _span = self.next_frame_span().entered();
         self.begin_frame();
+        if self.has_backlog() && !self.link.receive.is_empty() {
+            let notices = &mut self.engine.outcomes.notices;
+            notices.post(NoticeKind::Backlog, &"the device".into(), &BACKLOG);
+        }
         let mut commands = self.encode();
         self.encode_peeks(&mut commands);
         self.publish();
         commands
+    }
+
+    /// Whether the last [`record`](Self::record) stopped short, and left the rest for the next.
+    ///
+    /// That happens only on Metal, after some 750 compute passes, since more in one submit could lose
+    /// the device. Calls keep their order. To have the whole frame run before drawing, submit and
+    /// record again until this is false.
+    pub fn has_backlog(&self) -> bool {
+        !self.backlog.is_empty() || self.blocked.has_woken()
     }
 
     /// Completes the readbacks that polling the device has brought in.
@@ -97,7 +119,7 @@ impl Renderer {
     pub fn is_idle(&self) -> bool {
         !self.programs.any_pending()
             && self.blocked.is_empty()
-            && self.link.receive.is_empty()
+            && !self.has_work_to_encode()
             && !self.engine.encoder.has_reads_in_flight()
             && !self.engine.marks.is_logging()
     }
@@ -134,7 +156,7 @@ impl Renderer {
 
     /// Encodes what has become possible. A frame may do this several times.
     pub(super) fn encode(&mut self) -> Vec<wgpu::CommandBuffer> {
-        if !self.programs.compiler.has_results() && self.link.receive.is_empty() {
+        if !self.programs.compiler.has_results() && !self.has_work_to_encode() {
             return Vec::new();
         }
         let _span = tracing::trace_span!(target: TRACE_TARGET, "encode").entered();
@@ -156,8 +178,23 @@ impl Renderer {
         }
     }
 
+    fn has_work_to_encode(&self) -> bool {
+        !self.link.receive.is_empty()
+            || self.has_backlog()
+            || self.engine.encoder.profiler.has_stamps_to_resolve()
+    }
+
     fn encode_commands(&mut self) -> Result<Option<wgpu::CommandBuffer>, GpuError> {
         self.receive_compiles();
+        while !self.engine.encoder.is_full()
+            && let Some(command) = self.backlog.pop_front()
+        {
+            self.left_in_batch = self.backlog.len();
+            self.admit(command);
+        }
+        if self.backlog.is_empty() {
+            self.backlog.shrink_to_fit();
+        }
         // Only what was flushed before now: a busy caller on another thread cannot prolong the frame.
         for _ in 0..self.link.receive.len() {
             let Ok(mut batch) = self.link.receive.try_recv() else {
@@ -166,7 +203,11 @@ impl Renderer {
             self.left_in_batch = batch.len();
             for command in batch.drain(..) {
                 self.left_in_batch -= 1;
-                self.admit(command);
+                if self.engine.encoder.is_full() {
+                    self.backlog.push_back(command);
+                } else {
+                    self.admit(command);
+                }
             }
             // A full return channel only means that the call side has enough empty batches.
             let _ = self.link.send.try_send(batch);

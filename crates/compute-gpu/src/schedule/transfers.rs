@@ -56,7 +56,7 @@ impl Engine {
         if let Ok(objects) = objects.collect() {
             let used = Vec::from_iter(entries.map(ResourceEntry::stage_use));
             self.encoder
-                .transfer(&used, Transfer::Host(host.work, objects));
+                .host_work(&used, Transfer::Host(host.work, objects));
         }
     }
 
