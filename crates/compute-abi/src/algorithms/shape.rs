@@ -6,7 +6,7 @@ use compute_gpu::wgpu;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AlgorithmPath {
-    /// The kernels that use subgroups, if the device has them.
+    /// The kernels that use subgroups, if the device has them and keeps them full.
     #[default]
     Tuned,
     /// The kernels that stay within WebGPU's guarantees.
@@ -41,6 +41,8 @@ pub(super) struct Shape {
     pub(super) is_adversarial: bool,
     /// Whether an expression may use `f16`.
     pub(super) has_f16: bool,
+    /// Whether the loops over an invocation's elements are written out.
+    pub(super) unrolls: bool,
     pub(super) reduce: Tile,
     /// The tile of a scan or a compaction.
     pub(super) scan: Tile,
@@ -75,6 +77,7 @@ impl Shape {
         widths: None,
         is_adversarial: false,
         has_f16: false,
+        unrolls: true,
         reduce: tile(256, 16),
         scan: tile(256, 13),
         radix: tile(256, 15),
@@ -89,9 +92,12 @@ impl Shape {
         let is_usable = |width: &u32| width.is_power_of_two() && (4..=128).contains(width);
         let is_fit = device.features().contains(needed)
             && widths.iter().all(is_usable)
+            && compute_gpu::has_full_subgroups(device)
             && limits.max_compute_workgroup_storage_size >= 32 << 10;
         let portable = Self {
             has_f16: device.features().contains(wgpu::Features::SHADER_F16),
+            // SwiftShader's time to compile multiplies with each copy of an expression's `&&` or `||`.
+            unrolls: !is_swiftshader(&info),
             ..Self::PORTABLE
         };
         if path == AlgorithmPath::Portable || !is_fit {
@@ -145,4 +151,10 @@ impl Shape {
     pub(super) fn patience(&self) -> u32 {
         if self.is_adversarial { 1 } else { 64 }
     }
+}
+
+/// A browser does not name its software adapter.
+fn is_swiftshader(info: &wgpu::AdapterInfo) -> bool {
+    let is_browser = info.backend == wgpu::Backend::BrowserWebGpu;
+    info.device_type == wgpu::DeviceType::Cpu && (is_browser || info.name.contains("SwiftShader"))
 }

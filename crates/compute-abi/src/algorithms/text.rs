@@ -53,8 +53,10 @@ impl Step {
         let tile = self.tile(shape);
         let teams = tile.workgroup / shape.team_lanes();
         let mut code = parts.code.join("\n");
-        for (bound, count) in [("ITEMS", tile.items), ("TEAMS", teams), ("8u", 8)] {
-            code = unrolled(&code, bound, count);
+        if shape.unrolls {
+            for (bound, count) in [("ITEMS", tile.items), ("TEAMS", teams), ("8u", 8)] {
+                code = unrolled(&code, bound, count);
+            }
         }
         let mut body = self.expression().map(Checked::wgsl).unwrap_or_default();
         body += &self.whole().map(Whole::wgsl).unwrap_or_default();
@@ -452,8 +454,25 @@ mod tests {
             steps.push(Step::Scan(sum, carry));
             steps.push(Step::Compact(flags, carry, Whole { words: 1 }));
         }
-        for step in steps {
+        let on_metal = Shape {
+            widths: Some([4, 64]),
+            ..Shape::PORTABLE
+        };
+        let rolled = Shape {
+            unrolls: false,
+            ..Shape::PORTABLE
+        };
+        let shapes = [shape, on_metal, rolled];
+        for (step, shape) in steps.iter().flat_map(|it| shapes.map(|shape| (it, shape))) {
+            let looks_back = matches!(
+                step,
+                Step::Scan(_, Carry::LookBack) | Step::Compact(_, Carry::LookBack, _)
+            );
+            if looks_back && shape.widths.is_none() {
+                continue;
+            }
             let compiled = step.shader(&shape).unwrap().compile(&profile).unwrap();
+            compute_msl::translate(&compiled.module).unwrap();
             for error in compiled.unportable {
                 assert!(error.message.contains("its subgroup"), "{step:?}: {error}");
             }
@@ -468,7 +487,10 @@ mod tests {
             let shader = step.shader(&Shape::PORTABLE).unwrap();
             let generated = shader.generate(&profile).unwrap();
             match generated.validate(&profile) {
-                Ok(compiled) => assert_eq!(compiled.unportable, [], "{step:?}"),
+                Ok(compiled) => {
+                    assert_eq!(compiled.unportable, [], "{step:?}");
+                    compute_msl::translate(&compiled.module).unwrap();
+                }
                 Err(errors) => panic!("{step:?}: {errors}"),
             }
             if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {

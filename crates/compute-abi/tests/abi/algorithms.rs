@@ -162,7 +162,7 @@ fn subgroups_of_other_widths() {
             (32 * bench.gpu.device().adapter_info().subgroup_max_size).to_string(),
             vector_bits
         );
-    } else if is_on_a_cpu(&bench) {
+    } else if bench.gpu.device().adapter_info().driver == "llvmpipe" {
         for vector_bits in ["128", "512"] {
             let mut again = std::process::Command::new(std::env::current_exe().unwrap());
             let output = again

@@ -49,7 +49,8 @@ fn main(grid: Grid, place: Place) {
         }
         for (var k = 0u; k < ITEMS; k++) {
             let rank = rank_of(values[k]);
-            if start + k * WORKGROUP + thread < len && rank >= least && rank <= last {
+            // With `&&`, the time that SwiftShader takes to compile multiplies with each item.
+            if (start + k * WORKGROUP + thread < len) & (rank >= least) & (rank <= last) {
                 tally(thread, bin_of(values[k]));
             }
         }

@@ -1,4 +1,4 @@
-// A workgroup's scan, with subgroups of any width.
+// A workgroup's scan, with full subgroups of any width.
 
 struct Place {
     @builtin(subgroup_id) subgroup: u32,
