@@ -1,6 +1,8 @@
 //! Assets on disk: reading, writing and watching them, and the two commands that create files.
 
 mod fix;
+#[cfg(feature = "watch")]
+mod mounts;
 mod output;
 mod roots;
 mod scaffold;

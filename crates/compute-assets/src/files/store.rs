@@ -51,14 +51,33 @@ impl FileStore {
 
     /// Watches the roots for as long as the store lives, so that runtimes reload what is edited.
     ///
+    /// On Linux, a root on a network or on WSL2's Windows drives is also
+    /// [polled](Self::watch_and_poll), since edits from the other side give no events.
+    ///
     /// # Errors
     /// If the system refuses to watch a root.
     #[cfg(feature = "watch")]
     pub fn watch(mut self) -> Result<Self, StoreError> {
         if self.watch.is_none() {
-            let watch = super::watch::Watch::start(self.roots.clone(), self.sinks.clone())?;
+            let watch = super::watch::Watch::start(
+                self.roots.clone(),
+                self.sinks.clone(),
+                super::mounts::is_remote,
+            )?;
             self.watch = Some(Arc::new(watch));
         }
+        Ok(self)
+    }
+
+    /// [Watches](Self::watch) the roots, and also scans them twice a second for the edits that the
+    /// system does not report. A scan looks at the size and time of every file.
+    ///
+    /// # Errors
+    /// If the system refuses to watch a root.
+    #[cfg(feature = "watch")]
+    pub fn watch_and_poll(mut self) -> Result<Self, StoreError> {
+        let watch = super::watch::Watch::start(self.roots.clone(), self.sinks.clone(), |_| true)?;
+        self.watch = Some(Arc::new(watch));
         Ok(self)
     }
 

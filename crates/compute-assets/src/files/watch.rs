@@ -7,7 +7,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use notify::event::ModifyKind;
-use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{
+    Config, Event, EventKind, EventKindMask, PollWatcher, RecommendedWatcher, RecursiveMode,
+    Watcher,
+};
 
 use super::roots::{Roots, spell};
 use super::search::PACK_MANIFEST;
@@ -16,6 +19,9 @@ use crate::{Change, StoreError};
 
 /// How often a root that has gone is looked for. Nothing is watching the folder above it.
 const RETRY: Duration = Duration::from_millis(50);
+
+/// How long the scanner rests between two scans of the roots that are polled.
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// A running watcher, which stops when dropped.
 #[derive(Debug)]
@@ -27,8 +33,12 @@ enum Message {
 }
 
 impl Watch {
-    /// Every change after this returns will be reported.
-    pub(super) fn start(roots: Roots, sinks: Arc<Sinks>) -> Result<Self, StoreError> {
+    /// Every change after this returns will be reported. The roots that `polls` picks are scanned too.
+    pub(super) fn start(
+        roots: Roots,
+        sinks: Arc<Sinks>,
+        polls: fn(&Path) -> bool,
+    ) -> Result<Self, StoreError> {
         let everywhere = roots.names().join(", ");
         let (sender, messages) = mpsc::channel();
         let events = sender.clone();
@@ -36,15 +46,18 @@ impl Watch {
             .with_follow_symlinks(false)
             .with_event_kinds(EventKindMask::CORE);
         let forward = move |event| drop(events.send(Message::Event(event)));
-        let mut watcher = RecommendedWatcher::new(forward, config)
+        let mut watcher = RecommendedWatcher::new(forward, config.clone())
             .map_err(|error| refused(&everywhere, error))?;
         for root in roots.real_paths() {
             watcher
                 .watch(root, RecursiveMode::Recursive)
                 .map_err(|error| refused(&spell(root), error))?;
         }
+        let polled = roots.real_paths().filter(|root| polls(root));
+        let scanners = polled.map(|root| scan(root, config.clone(), sender.clone()));
         let relay = Relay {
             watcher,
+            _scanners: scanners.collect::<Result<_, _>>()?,
             roots,
             sinks,
             lost_roots: Vec::new(),
@@ -64,6 +77,22 @@ impl Drop for Watch {
     }
 }
 
+/// Compares the sizes and times of the files under `root` now and then, until the scanner is dropped.
+fn scan(root: &Path, config: Config, events: Sender<Message>) -> Result<PollWatcher, StoreError> {
+    // An error would come again with every scan. Reading the asset reports it once.
+    let forward = move |event: notify::Result<Event>| {
+        if event.is_ok() {
+            drop(events.send(Message::Event(event)));
+        }
+    };
+    let start = || {
+        let mut scanner = PollWatcher::new(forward, config.with_poll_interval(POLL_INTERVAL))?;
+        scanner.watch(root, RecursiveMode::Recursive)?;
+        Ok(scanner)
+    };
+    start().map_err(|error| refused(&spell(root), error))
+}
+
 fn refused(path: &str, error: notify::Error) -> StoreError {
     let advice = match error.kind {
         notify::ErrorKind::MaxFilesWatch => {
@@ -80,6 +109,7 @@ fn refused(path: &str, error: notify::Error) -> StoreError {
 /// Has a thread of its own, because the watcher cannot be called from its event handler.
 struct Relay {
     watcher: RecommendedWatcher,
+    _scanners: Vec<PollWatcher>,
     roots: Roots,
     sinks: Arc<Sinks>,
     lost_roots: Vec<PathBuf>,

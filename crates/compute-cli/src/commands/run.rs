@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Reload assets when they are edited, and run at 60 frames a second until interrupted
     #[arg(long, conflicts_with = "pack")]
     watch: bool,
+    /// With --watch, also scan the assets twice a second, for a drive that reports no edits
+    #[arg(long, requires = "watch")]
+    poll: bool,
     /// Serve the inspector on 127.0.0.1 while the script runs; --watch keeps it open [default: any free port]
     #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true, default_missing_value = "0")]
     inspect: Option<u16>,
@@ -83,7 +86,9 @@ pub(crate) fn execute(args: &Args) -> Result<()> {
         &args.assets
     };
     let mut store = FileStore::open(roots).map_err(wrong_call)?;
-    if args.watch {
+    if args.poll {
+        store = store.watch_and_poll().map_err(failed)?;
+    } else if args.watch {
         store = store.watch().map_err(failed)?;
     }
     let store = Arc::new(store);

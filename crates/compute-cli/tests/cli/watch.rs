@@ -23,9 +23,14 @@ struct Watching(Child);
 
 impl Watching {
     fn start(project: &Project) -> Self {
+        Self::start_with(project, &[])
+    }
+
+    fn start_with(project: &Project, flags: &[&str]) -> Self {
         let mut command = project.command(&["run", "main.luau", "--watch", "--timeout", "60"]);
         Self(
             command
+                .args(flags)
                 .stdout(Stdio::piped())
                 .stderr(Stdio::piped())
                 .spawn()
@@ -68,6 +73,25 @@ fn a_running_script_sees_each_edit() {
     told("a.computeShader/shader.wgsl:2:");
     project.write("a.computeShader/shader.wgsl", BODY.replace("1.0", "3.0"));
     assert_eq!(printed(""), "3");
+}
+
+/// A write through a link in another folder gives the root no event, like one from another machine.
+#[test]
+fn polling_sees_the_edits_that_the_system_does_not_report() {
+    let (project, elsewhere) = (Project::new(), Project::new());
+    project.shader("a.computeShader", BODY);
+    project.write("main.luau", MONITOR);
+    let link = elsewhere.path("link");
+    std::fs::hard_link(project.path("a.computeShader/shader.wgsl"), &link).unwrap();
+    let mut run = Watching::start_with(&project, &["--poll"]);
+    let mut printed = lines_of(run.0.stdout.take());
+    assert_eq!(printed(""), "1");
+    for value in ["20", "300"] {
+        std::fs::write(&link, BODY.replace("1.0", &format!("{value}.0"))).unwrap();
+        assert_eq!(printed(""), value);
+    }
+    let alone = project.compute(&["run", "main.luau", "--poll"]);
+    alone.exits(2).tells("--watch");
 }
 
 #[test]
