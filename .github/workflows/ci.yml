@@ -16,7 +16,7 @@ env:
   CARGO_TERM_COLOR: always
 
 jobs:
-  ci:
+  linux:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
@@ -66,3 +66,46 @@ jobs:
       - uses: Swatinem/rust-cache@v2
 
       - run: cargo xtask check-install
+
+  native:
+    name: ${{ matrix.name }}
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # With no GPU, the adapter is WARP, Direct3D 12's software one.
+          - { name: windows, runner: windows-2025, backend: dx12 }
+          - { name: macos, runner: macos-15, backend: metal }
+    env:
+      CARGO_INCREMENTAL: 0
+      WGPU_BACKEND: ${{ matrix.backend }}
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+
+      - name: Install the toolchain in rust-toolchain.toml
+        run: rustup toolchain install
+
+      - uses: Swatinem/rust-cache@v2
+
+      - name: Run the tests of the parsers, the shader compiler and the assets
+        run: cargo xtask test --no-fail-fast --test schema --test observe --test wgsl --test assets
+
+      - name: Run the tour and the scripts' tests
+        if: ${{ !cancelled() }}
+        run: |
+          target/debug/compute info
+          rm -rf target/tour && mkdir target/tour
+          target/debug/compute new target/tour/scale
+          target/debug/compute run crates/compute-cli/examples/tour.luau --assets target/tour
+          target/debug/compute test fixtures/scripts
+
+      - name: Run the tests of the GPU core
+        if: ${{ !cancelled() }}
+        run: cargo xtask test --no-fail-fast --test gpu

@@ -26,7 +26,7 @@ pub(crate) fn provide(repo: &Repo, command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-fn chromium() -> Result<PathBuf> {
+pub(crate) fn chromium() -> Result<PathBuf> {
     if let Some(set) = env::var_os(SETTING) {
         let set = std::path::absolute(set).with_context(|| format!("{SETTING} is empty"))?;
         ensure!(

@@ -9,10 +9,12 @@ mod fuzz;
 mod install;
 mod lint;
 mod luau;
+mod macos;
 mod node;
 mod process;
 mod repo;
 mod snapshots;
+mod swiftshader;
 mod targets;
 mod tasks;
 mod tint;
@@ -33,6 +35,7 @@ Usage: cargo xtask COMMAND
 
   demo [--release] [ARGS]     Run the N-body demo; ARGS go to `compute run`
   test [ARGS]                 Run every test; ARGS go to `cargo test`
+  swiftshader [ARGS]          Run the tests of the algorithms and of tuning on a second driver
   bench [ARGS]                Run the benchmarks; --json prints JSON
   soak [ARGS]                 Run the model test at length, and watch memory; --frames N, --seed S
   env                         Print the exports that give `compute` a driver, if it needs any
@@ -41,6 +44,7 @@ Usage: cargo xtask COMMAND
   lint [rust|luau|web]        Check formatting, lints, documentation and types
   fmt [rust|luau|web]         Format the code
   tint                        Check the portable WGSL with Tint
+  macos                       Type-check the workspace for a Mac
   check-install               Install from packages and from git, and use what that gives
 
 On a machine with no GPU adapter, those that need one install lavapipe, Mesa's software driver.";
@@ -62,6 +66,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
     match (command.to_str(), Languages::parse(args)) {
         (Some("demo"), _) => tasks::demo(&repo, args)?,
         (Some("test"), _) => tasks::test(&repo, args)?,
+        (Some("swiftshader"), _) => swiftshader::run(&repo, args)?,
         (Some("bench"), _) => tasks::bench(&repo, args)?,
         (Some("soak"), _) => tasks::soak(&repo, args)?,
         (Some("fuzz"), _) => fuzz::run(&repo, args)?,
@@ -70,9 +75,10 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         (Some("lint"), Some(languages)) => lint::check(&repo, languages)?,
         (Some("fmt"), Some(languages)) => lint::format(&repo, languages)?,
         (Some("tint"), _) if args.is_empty() => tint::run(&repo)?,
+        (Some("macos"), _) if args.is_empty() => macos::check(&repo)?,
         (Some("check-install"), _) if args.is_empty() => check_install::run(&repo)?,
         (Some("help" | "--help" | "-h"), _) => println!("{USAGE}"),
-        (Some("env" | "lint" | "fmt" | "tint" | "check-install"), _) => {
+        (Some("env" | "lint" | "fmt" | "tint" | "macos" | "check-install"), _) => {
             eprintln!("xtask: error: {command:?} does not take {args:?}\n\n{USAGE}");
             return Ok(ExitCode::from(2));
         }

@@ -60,7 +60,7 @@ pub(crate) fn cargo_test(repo: &Repo, args: &[OsString]) -> Result<Command> {
         .env_remove("INSTA_FORCE_PASS")
         .env_remove("INSTA_FORCE_UPDATE")
         .env_remove("INSTA_FORCE_UPDATE_SNAPSHOTS");
-    validation::provide(repo, &binary(repo, Profile::Dev, "compute"), &mut command)?;
+    validation::provide(repo, &compute(repo), &mut command)?;
     if browser::is_needed(args)
         && let Err(error) = browser::provide(repo, &mut command)
     {
@@ -87,6 +87,11 @@ pub(crate) fn may_run(args: &[OsString], binary: &str, module: &str) -> bool {
     let binaries = values("--test");
     let selected = binaries.is_empty() || binaries.iter().any(|name| name == binary);
     selected && !values("--skip").iter().any(|name| name == module)
+}
+
+/// The `compute` program that [`cargo_test`] has built.
+pub(crate) fn compute(repo: &Repo) -> PathBuf {
+    binary(repo, Profile::Dev, "compute")
 }
 
 /// Builds the program `name`, and gives a command that runs it with an adapter.

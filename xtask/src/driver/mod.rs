@@ -28,7 +28,10 @@ pub(crate) fn ensure(repo: &Repo, compute: &Path) -> Result<Exports> {
 fn ensure_on(machine: &impl Machine, tools: &Path) -> Result<Exports> {
     match machine.probe(&Exports::default())? {
         Probe::Adapter => return Ok(Exports::default()),
-        Probe::WithoutRayQueries if !machine.is_ci() => return Ok(Exports::default()),
+        // Only Linux can be given another driver.
+        Probe::WithoutRayQueries if !machine.is_ci() || machine.os() != "linux" => {
+            return Ok(Exports::default());
+        }
         Probe::WithoutRayQueries => {
             eprintln!("xtask: CI needs ray queries, which this machine's adapter lacks")
         }

@@ -28,8 +28,8 @@ pub(crate) fn backends() -> Vec<Rig> {
     let rigs = vec![Rig::new(), Rig::open(DeviceOptions::default())];
     if rigs[1].scene.ray_backend() != RayBackend::Hardware {
         assert!(
-            std::env::var_os("CI").is_none(),
-            "CI must run on an adapter with ray queries"
+            std::env::var_os("CI").is_none() || !cfg!(target_os = "linux"),
+            "On Linux, CI must run on an adapter with ray queries"
         );
         // Written past the test harness, which hides what a passing test prints.
         let _ = write!(
