@@ -12,6 +12,15 @@ use naga::back::hlsl::{BindTarget, Options, PipelineOptions, ShaderModel, Writer
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
+/// The compilers that a text is for.
+#[derive(Clone, Copy, Debug)]
+pub enum Compilers {
+    /// FXC and DXC.
+    Both,
+    /// Only DXC.
+    DxcAlone,
+}
+
 /// What any Direct3D 12 device can do.
 pub fn profile() -> Profile {
     let mut profile = Profile::portable();
@@ -25,7 +34,7 @@ pub fn profile() -> Profile {
 /// Keeps the plain HLSL of a shader as `name`, which begins with a group's subfolder.
 pub fn keep(name: &str, shader: &Shader) {
     if folder().is_some() {
-        keep_plain(name, shader, &profile(), ShaderModel::V5_1);
+        keep_plain(name, shader, &profile(), Compilers::Both);
     }
 }
 
@@ -34,19 +43,19 @@ pub fn keep_with_subgroups(name: &str, shader: &Shader) {
     if folder().is_some() {
         let mut profile = profile();
         profile.capabilities |= Capabilities::SUBGROUP;
-        keep_plain(name, shader, &profile, ShaderModel::V6_0);
+        keep_plain(name, shader, &profile, Compilers::DxcAlone);
     }
 }
 
 /// Keeps a shader's HLSL with the checks of checked mode, and as its first candidate for tuning.
-pub fn keep_checked_and_tuned(name: &str, shader: &Shader) {
+pub fn keep_checked_and_tuned(name: &str, shader: &Shader, compilers: Compilers) {
     if folder().is_none() {
         return;
     }
     let (generated, plain) = compile(shader, &profile());
     if let Some((checked, _)) = generated.checked(&plain, &profile(), 16).unwrap() {
         let name = format!("checked/{name}");
-        write(&name, &checked.module, &options(&checked));
+        write(&name, &checked.module, &options(&checked, compilers));
     }
     let survey = plain.tuner.survey().unwrap();
     let candidates = survey.candidates(LaunchSize::LARGEST);
@@ -55,7 +64,7 @@ pub fn keep_checked_and_tuned(name: &str, shader: &Shader) {
     let options = Options {
         force_loop_bounding: !tuned.tuning.drops_guards,
         zero_initialize_workgroup_memory: tuned.needs_zeroing,
-        ..options(&plain)
+        ..options(&plain, compilers)
     };
     write(&format!("tuned/{name}"), &tuned.module, &options);
 }
@@ -76,22 +85,22 @@ fn compile(shader: &Shader, profile: &Profile) -> (Generated, Compiled) {
     (generated, compiled)
 }
 
-fn keep_plain(name: &str, shader: &Shader, profile: &Profile, shader_model: ShaderModel) {
+fn keep_plain(name: &str, shader: &Shader, profile: &Profile, compilers: Compilers) {
     let (_, compiled) = compile(shader, profile);
-    let options = Options {
-        shader_model,
-        ..options(&compiled)
-    };
-    write(name, &compiled.module, &options);
+    write(name, &compiled.module, &options(&compiled, compilers));
 }
 
-fn options(compiled: &Compiled) -> Options {
+fn options(compiled: &Compiled, compilers: Compilers) -> Options {
     // The uniform in which wgpu passes `num_workgroups`.
     let counts = BindTarget {
         space: 9,
         ..Default::default()
     };
     Options {
+        shader_model: match compilers {
+            Compilers::Both => ShaderModel::V5_1,
+            Compilers::DxcAlone => ShaderModel::V6_0,
+        },
         special_constants_binding: Some(counts),
         zero_initialize_workgroup_memory: compiled.needs_zeroing,
         ..Default::default()
@@ -100,9 +109,13 @@ fn options(compiled: &Compiled) -> Options {
 
 fn write(name: &str, module: &Module, options: &Options) {
     let Some(folder) = folder() else { return };
+    let (group, name) = name.split_once('/').expect("a name begins with its group");
+    let name = name.replace(['/', '\\', ':'], "_");
+    fs::create_dir_all(folder.join(group)).unwrap();
     for (index, entry) in module.entry_points.iter().enumerate() {
-        let path = folder.join(format!("{name}.{}.hlsl", entry.name));
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let path = folder
+            .join(group)
+            .join(format!("{name}.{}.hlsl", entry.name));
         fs::write(path, translate_entry(module, index, options)).unwrap();
     }
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::{env, fs};
 
 use compute_assets::{FileStore, Library, Limits, identity_of, identity_of_file, scaffold};
+use compute_hlsl::Compilers;
 use compute_schema::{BindingKind, Schema, Specialization};
 use compute_wgsl::{
-    Compiled, Generated, Ids, LaunchSize, NoIncludes, Profile, Shader, SourceFile, Tuning,
+    Compiled, Generated, Ids, LaunchSize, NoIncludes, Profile, Shader, SourceFile, Tuning, naga,
 };
 
 use crate::support::{library_of, memory_store};
@@ -20,6 +21,9 @@ const INVALID: [&str; 3] = [
     "fixtures/scripts/shaders/misspelt.computeShader",
 ];
 
+/// Parts of the names of shaders that may take FXC minutes once they are checked or tuned.
+const HEAVY: [&str; 4] = ["worlds", "compute-bench", "mesh_and_rays", "every_function"];
+
 fn repository() -> PathBuf {
     let here = env::current_dir().unwrap();
     let root = here.ancestors().find(|it| it.join("fixtures").is_dir());
@@ -30,7 +34,11 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
     (fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path())
 }
 
-/// Validates a text, and writes it out if that is asked for.
+fn assert_has_msl(name: &str, module: &naga::Module) {
+    compute_msl::translate(module).unwrap_or_else(|error| panic!("{name} for Metal: {error:?}"));
+}
+
+/// Validates and translates a text, and writes it out if that is asked for.
 fn keep(group: &str, name: &str, generated: &Generated) -> Compiled {
     if let Some(folder) = env::var_os("COMPUTE_WGSL_FOLDER") {
         let name = name.replace(['/', '\\', ':'], "_");
@@ -40,6 +48,7 @@ fn keep(group: &str, name: &str, generated: &Generated) -> Compiled {
     let compiled = (generated.validate(&Profile::portable()))
         .unwrap_or_else(|errors| panic!("{group} {name}: {errors}"));
     assert_eq!(compiled.unportable, [], "{group} {name}");
+    assert_has_msl(name, &compiled.module);
     compiled
 }
 
@@ -48,9 +57,14 @@ fn keep(group: &str, name: &str, generated: &Generated) -> Compiled {
 fn keep_hlsl(group: &str, name: &str, shader: &Shader) {
     let is_launch = group == "launch" && name.ends_with(".Extent");
     if is_launch || group == "builtin" {
-        let name = name.replace(['/', '\\', ':'], "_");
         compute_hlsl::keep(&format!("shaders/{name}"), shader);
-        compute_hlsl::keep_checked_and_tuned(&name, shader);
+        let is_heavy = HEAVY.iter().any(|part| name.contains(part));
+        let compilers = if is_heavy {
+            Compilers::DxcAlone
+        } else {
+            Compilers::Both
+        };
+        compute_hlsl::keep_checked_and_tuned(name, shader, compilers);
     }
 }
 
@@ -98,9 +112,10 @@ fn keep_every_text(group: &str, name: &str, shader: &Shader) {
             let tuner = keep(group, &name, &generated).tuner;
             let candidates = tuner.survey().unwrap().candidates(LaunchSize::LARGEST);
             let tuning = candidates.first().copied().unwrap_or(Tuning::LOOPS);
-            tuner
+            let tuned = tuner
                 .tune(tuning, LaunchSize::LARGEST)
                 .unwrap_or_else(|error| panic!("{name}: {error}"));
+            assert_has_msl(&name, &tuned.module);
         }
     }
 }
@@ -171,25 +186,35 @@ fn the_complete_wgsl_is_valid() {
 }
 
 #[test]
+fn the_render_shaders_have_msl_and_hlsl() {
+    let crates = repository().join("crates");
+    let shaders = [
+        "compute-cli/src/rasterizer.wgsl",
+        "compute-window/src/backdrop.wgsl",
+        "compute-window/src/sprites.wgsl",
+    ];
+    // A test binary may have been copied with the fixtures alone.
+    for name in shaders.into_iter().filter(|_| crates.is_dir()) {
+        let text = fs::read_to_string(crates.join(name)).unwrap();
+        assert_has_msl(name, &naga::front::wgsl::parse_str(&text).unwrap());
+        compute_hlsl::keep_wgsl(&format!("kernels/{name}"), &text);
+    }
+}
+
+#[test]
+fn what_metal_lacks_has_no_msl() {
+    let text = "enable wgpu_f64;
+        @group(0) @binding(0) var<storage, read_write> wide: f64;
+        @compute @workgroup_size(1) fn main() { wide *= wide; }";
+    let module = naga::front::wgsl::parse_str(text).unwrap();
+    assert!(compute_msl::translate(&module).is_err());
+}
+
+#[test]
 fn the_barrier_that_tint_must_refuse_compiles_and_is_unportable() {
     let path = repository().join("fixtures/tint/divergent_barrier.wgsl");
     let compiled = complete(&path).compile(&Profile::portable()).unwrap();
     assert_eq!(compiled.unportable.len(), 1);
-}
-
-#[test]
-fn the_render_shaders_have_hlsl() {
-    let crates = repository().join("crates");
-    let shaders = [
-        ("compute-cli", "rasterizer"),
-        ("compute-window", "backdrop"),
-        ("compute-window", "sprites"),
-    ];
-    // A test binary may have been copied with the fixtures alone.
-    for (owner, name) in shaders.into_iter().filter(|_| crates.is_dir()) {
-        let text = fs::read_to_string(crates.join(format!("{owner}/src/{name}.wgsl"))).unwrap();
-        compute_hlsl::keep_wgsl(&format!("kernels/{name}"), &text);
-    }
 }
 
 #[test]

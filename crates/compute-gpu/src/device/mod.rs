@@ -10,6 +10,7 @@ mod options;
 mod platform;
 mod profile;
 mod robustness;
+mod subgroups;
 
 pub(crate) use error_scopes::{catch_errors, catch_errors_later, catch_only};
 pub(crate) use gpu::Gpu;
@@ -20,3 +21,4 @@ pub use open::{DeviceError, open_device};
 pub use options::{DeviceOptions, device_descriptor};
 pub(crate) use platform::{IS_BROWSER, run_future, shader_source};
 pub use profile::profile_of;
+pub use subgroups::has_full_subgroups;
