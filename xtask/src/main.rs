@@ -10,6 +10,7 @@ mod install;
 mod lint;
 mod luau;
 mod macos;
+mod neovim;
 mod node;
 mod process;
 mod repo;

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use crate::driver::{self, Exports};
 use crate::repo::Repo;
-use crate::{browser, display, process, validation};
+use crate::{browser, display, neovim, process, validation};
 
 const DEMO: &str = "fixtures/worlds/nbody/main.luau";
 
@@ -71,6 +71,13 @@ pub(crate) fn cargo_test(repo: &Repo, args: &[OsString]) -> Result<Command> {
     {
         eprintln!(
             "xtask: {error:#}\nxtask: the browser tests will fail; `-- --skip browser` leaves them out"
+        );
+    }
+    if neovim::is_needed(args)
+        && let Err(error) = neovim::provide(repo, &mut command)
+    {
+        eprintln!(
+            "xtask: {error:#}\nxtask: the editor's test will fail; `-- --skip neovim` leaves it out"
         );
     }
     if display::is_needed(args)

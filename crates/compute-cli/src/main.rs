@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, info, new, report, run, test, wgsl};
+use crate::commands::{check, info, lsp, new, report, run, test, wgsl};
 use crate::error::{CommandError, Result};
 
 /// Runs, checks and creates GPU compute shaders.
@@ -43,6 +43,8 @@ enum Command {
     Wgsl(wgsl::Args),
     /// Create a working NAME.computeShader folder
     New(new::Args),
+    /// Serve an editor as a language server, over stdin and stdout, with no GPU
+    Lsp(lsp::Args),
     /// Summarise a memory log, with no GPU
     Report(report::Args),
     /// Describe the GPU adapter, and the optional paths that it enables
@@ -79,6 +81,7 @@ fn execute() -> Result<()> {
         Command::Info(args) => info::execute(&args),
         Command::Check(args) => check::execute(&args),
         Command::Wgsl(args) => wgsl::execute(&args),
+        Command::Lsp(args) => lsp::execute(&args),
         Command::Report(args) => report::execute(&args),
         Command::New(args) => new::execute(&args),
     }

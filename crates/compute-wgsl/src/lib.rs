@@ -21,7 +21,8 @@
 
 // The stages run in one direction, and each uses only those before it:
 // text -> syntax -> source -> generate -> parse -> workarounds -> validate -> analysis -> passes
-// -> tuning -> compile. `limits`, `profile`, `layout` and `ir` are what they share.
+// -> tuning -> compile. `limits`, `profile`, `layout` and `ir` are what they share. `symbols`
+// serves editors, and uses the stages up to `generate`.
 
 mod analysis;
 mod compile;
@@ -33,6 +34,7 @@ mod parse;
 mod passes;
 mod profile;
 mod source;
+mod symbols;
 mod syntax;
 mod text;
 mod tuning;
@@ -50,6 +52,7 @@ pub use profile::{Profile, Robustness};
 pub use source::{
     Body, EntryError, Ids, IncludeError, IncludeResolver, NoIncludes, Shader, parse_schema,
 };
+pub use symbols::{Symbol, SymbolIndex, SymbolKind, library_modules};
 pub use text::{Diagnostic, Diagnostics, Excerpt, SourceFile, domain_of};
 pub use tuning::{
     IndirectCounts, LaunchSize, Pass, Survey, Tile, Tuned, Tuner, Tuning, TuningError, Verdict,

@@ -25,6 +25,8 @@ mod promises;
 pub use compute_abi as abi;
 pub use compute_assets as assets;
 pub use compute_gpu as gpu;
+#[cfg(feature = "lsp")]
+pub use compute_lsp as lsp;
 #[cfg(feature = "luau")]
 pub use compute_luau as luau;
 pub use compute_observe as observe;

@@ -24,6 +24,7 @@ fn only_its_feature_brings_each_optional_dependency() {
     let bare = built_with("compute-sdk", "");
     for (feature, package) in [
         ("luau", "mlua"),
+        ("lsp", "lsp-server"),
         ("watch", "notify"),
         ("models", "gltf"),
         ("images", "image"),

@@ -39,6 +39,7 @@ const LAYERS: &[(&str, &[&str])] = &[
             "ir",
             "source",
             "generate",
+            "symbols",
             "parse",
             "workarounds",
             "validate",

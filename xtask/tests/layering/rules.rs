@@ -38,6 +38,7 @@ const LAYERS: &[Layer] = &[
         &[],
     ),
     layer("compute-assets", &["wgpu", "mlua"], &[]),
+    layer("compute-lsp", &["wgpu", "mlua"], &[]),
     layer("compute-runtime", &["mlua"], &[]),
     layer("compute-luau", &[], &["wgpu"]),
     layer(FACADE, &["winit"], &[]),

@@ -119,6 +119,16 @@ impl Library {
         shaders.into_iter().filter_map(look).collect()
     }
 
+    /// Every shader folder and `.shader` file of the store, as [`check`] reads them: also those that
+    /// share an identity or are not marked for compute. One with a broken sidecar has an empty guid.
+    pub fn listed_shaders(&self) -> Vec<ShaderAsset> {
+        let shaders = self.index.read().shaders.clone();
+        let entries = shaders.values().flatten().filter(|entry| !entry.builtin);
+        let asset =
+            |entry: &Arc<Entry>| ShaderAsset::new(entry, self.guid_of(entry).unwrap_or_default());
+        entries.map(asset).collect()
+    }
+
     /// The shader with this identity, folder name, file name or guid.
     ///
     /// # Errors

@@ -5,6 +5,7 @@ mod algorithms;
 mod dispatch;
 mod game_kernels;
 mod inspector;
+mod language_server;
 mod late_checks;
 mod launch;
 mod limits;
@@ -31,6 +32,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("transfers", transfers::measure),
     ("textures", textures::measure),
     ("reload", reload::measure),
+    ("language server", language_server::measure),
     ("scaling", scaling::measure),
     ("limits", limits::measure),
     ("inspector", inspector::measure),

@@ -2,6 +2,7 @@
 
 pub(crate) mod check;
 pub(crate) mod info;
+pub(crate) mod lsp;
 pub(crate) mod new;
 pub(crate) mod report;
 pub(crate) mod run;

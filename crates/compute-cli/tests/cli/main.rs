@@ -14,6 +14,7 @@ mod launch;
 mod limits;
 mod manual;
 mod nbody;
+mod neovim;
 mod new;
 mod pack;
 mod pictures;

@@ -9,7 +9,9 @@ mod scene;
 mod spellings;
 mod wrapper;
 
-use compute_schema::{Binding, Position, STORAGE_BUDGET, Slot, SlotKind};
+use std::collections::HashSet;
+
+use compute_schema::{Binding, Position, RayBackend, STORAGE_BUDGET, Slot, SlotKind};
 
 pub(crate) use accessors::fill;
 pub use scene::{MESH_TREE_DEPTH, OBJECT_TREE_DEPTH};
@@ -61,6 +63,19 @@ impl Shader {
             Err(errors) => Err(Diagnostics::from_schema(self.schema_file(), &errors)),
         }
     }
+}
+
+/// Every declaration that the shader's schema can bring about, whether or not the body uses it.
+pub(crate) fn all_declarations(shader: &Shader) -> MappedText {
+    let shader = shader.naming_every_binding();
+    let bindings = shader.specialized_schema().bindings.iter();
+    let accessors = Vec::from_iter(bindings.flat_map(Binding::accessor_names));
+    let names = accessors.iter().map(String::as_str);
+    let mentioned = HashSet::from_iter(names.chain([scene::CAMERA_NAME]));
+    let slots = shader.slots(RayBackend::Software);
+    let mut text = MappedText::new(shader.body().code().main());
+    declarations::write(&mut text, &shader, &slots, &mentioned, false, "");
+    text
 }
 
 impl Generated {

@@ -72,6 +72,18 @@ impl Body {
     ) -> Result<Self, Diagnostics> {
         check_length(main.text.len(), limits)
             .map_err(|error| Diagnostic::whole_file(&main, error.to_string()))?;
+        let (body, errors) = Self::expand_past_errors(main, resolver, limits, bindings);
+        Diagnostics::check(errors)?;
+        Ok(body)
+    }
+
+    /// As much of the body as can be read, and what is wrong with the rest.
+    pub(crate) fn expand_past_errors(
+        main: SourceFile,
+        resolver: &dyn IncludeResolver,
+        limits: &Limits,
+        bindings: Bindings,
+    ) -> (Self, Vec<Diagnostic>) {
         let mut expander = Expander {
             resolver,
             bindings,
@@ -92,8 +104,7 @@ impl Body {
             errors: Vec::new(),
         };
         expander.expand(&main);
-        Diagnostics::check(expander.errors)?;
-        Ok(Self(Arc::new(expander.parts)))
+        (Self(Arc::new(expander.parts)), expander.errors)
     }
 
     /// The main file, then each included file in the order read. The library's modules are no files.

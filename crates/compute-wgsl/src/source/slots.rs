@@ -56,6 +56,15 @@ impl Shader {
         self.cache().asks_length.get_or_init(find)[binding_index]
     }
 
+    /// The same shader, as if its code named each binding and called each `NAME_len()`.
+    pub(crate) fn naming_every_binding(&self) -> Self {
+        let shader = self.with(|_| {});
+        let all = || vec![true; self.schema().bindings.len()];
+        shader.cache().asks_length.get_or_init(all);
+        shader.cache().used_directly.get_or_init(all);
+        shader
+    }
+
     /// Whether the pipeline has this one of the [`slots`](Self::slots).
     ///
     /// A launch, or one entry point among several, binds only what it reaches. So the limits on

@@ -11,4 +11,4 @@ pub(crate) use declarations::{Declaration, DeclarationKind};
 pub(crate) use lexer::{Kind, Lexer, Token, line_comments, tokenize};
 pub(crate) use order::DependencyOrder;
 pub(crate) use outline::Syntax;
-pub(crate) use scopes::Meaning;
+pub(crate) use scopes::{Meaning, locals_before};

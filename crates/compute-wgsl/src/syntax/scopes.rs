@@ -31,12 +31,29 @@ pub(super) fn resolve(
     meanings
 }
 
-fn resolve_declaration(
+/// The tokens that declare the locals and parameters which are in scope before the token `end` of
+/// a declaration, the latest first.
+pub(crate) fn locals_before(
     tokens: &[Token<'_>],
+    declaration: &Declaration,
+    end: usize,
+) -> Vec<usize> {
+    let mut start = declaration.clone();
+    start.tokens.end = end;
+    let mut meanings = vec![Meaning::None; tokens.len()];
+    let scopes = resolve_declaration(tokens, &start, &HashMap::new(), &mut meanings);
+    let mut locals = Vec::from_iter(scopes.visible.into_values().flatten());
+    locals.sort_unstable_by(|a, b| b.cmp(a));
+    locals
+}
+
+/// Gives the scopes that are still open at the declaration's end.
+fn resolve_declaration<'a>(
+    tokens: &[Token<'a>],
     declaration: &Declaration,
     globals: &HashMap<&str, usize>,
     meanings: &mut [Meaning],
-) {
+) -> Scopes<'a> {
     let text_at = |index: usize| tokens.get(index).map_or("", |token| token.text);
     let mut scopes = Scopes::default();
     // Declared but not yet visible: a local until its `;`, a parameter until the body.
@@ -82,6 +99,7 @@ fn resolve_declaration(
             }
         }
     }
+    scopes
 }
 
 #[derive(Default)]

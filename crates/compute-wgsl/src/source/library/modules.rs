@@ -22,6 +22,8 @@ pub(crate) struct Module {
     pub(crate) name: &'static str,
     /// The names of all the modules that come with this one.
     includes: &'static [&'static str],
+    /// The module's whole WGSL.
+    pub(crate) text: &'static str,
     pub(super) functions: Vec<Function>,
 }
 
@@ -57,6 +59,7 @@ impl Module {
         Self {
             name,
             includes,
+            text,
             functions,
         }
     }
