@@ -26,6 +26,7 @@ const HLSL_GROUPS: &str = "kernels algorithms subgroups shaders tuned checked";
 const ON_DX12: &str = "platform:: rasterizer::passes watch::a_running_script";
 const ON_VULKAN: &str = "platform:: windows:: watch:: pack:: stored:: pictures:: test:: new:: \
                          check:: run:: wgsl:: create:: files:: output:: library:: \
+                         diagnostics:: positions:: \
                          --skip manual:: --skip worlds_ --skip portable_wgsl::";
 
 #[derive(Clone, Copy)]
@@ -59,7 +60,7 @@ pub(crate) fn run(repo: &Repo, args: &[OsString]) -> Result<()> {
     };
     for part in parts {
         match part {
-            Part::Vulkan => windows.test("vulkan", &["assets", "cli"], &or(ON_VULKAN))?,
+            Part::Vulkan => windows.test("vulkan", &["assets", "cli", "lsp"], &or(ON_VULKAN))?,
             Part::Dx12 => windows.test("dx12", &["cli"], &or(ON_DX12))?,
             Part::Hlsl => windows.compile_hlsl(&or(HLSL_GROUPS))?,
         }

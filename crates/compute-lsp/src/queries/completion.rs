@@ -70,7 +70,11 @@ fn of_symbol(query: &Query<'_>, symbol: &Symbol, format: Format) -> CompletionIt
         SymbolKind::Member => CompletionItemKind::Field,
         _ => CompletionItemKind::Keyword,
     };
-    let one_line = Vec::from_iter(symbol.declaration.split_whitespace()).join(" ");
+    let code = symbol
+        .declaration
+        .lines()
+        .filter_map(|line| line.split("//").next());
+    let one_line = Vec::from_iter(code.flat_map(str::split_whitespace)).join(" ");
     let detail = escape(&truncate(&one_line, 120), Escape::Line).into_owned();
     let include = |module| TextEdit {
         range: query.document.text.range(Position::START, 0),

@@ -202,6 +202,7 @@ fn hover_shows_the_declaration_and_where_it_comes_from() {
             ["gain: f32\n", "default: 2, range: [0, 4]"],
         ),
         ("if params.wr‸aps", ["wraps: bool\n", "name: wraps"]),
+        ("par‸ams", [".gain: f32\n", ".wraps: bool\n"]),
         (
             "zero_ex‸tent(",
             ["fn zero_extent() -> vec3<u32>\n", "each axis"],
@@ -285,7 +286,7 @@ fn an_include_has_the_names_of_the_shader_that_uses_it() {
         ["gain", "wraps"]
     );
     let alone = client.labels("lib/spare.wgsl", "#include \"common.wgsl\"\nfn own() { ‸");
-    assert_offers(&alone, "own f zero_n", "params");
+    assert_offers(&alone, "own f zero_n", "params ZeroCamera");
 }
 
 #[test]

@@ -57,6 +57,7 @@ impl SymbolIndex {
         resolver: &dyn IncludeResolver,
         limits: &Limits,
     ) -> Self {
+        let is_complete = bindings.is_none();
         let (schema, schema_file) = bindings.unwrap_or_else(|| (Schema::default(), main.clone()));
         let (main, resolver) = (without_open_strings(main), Mending(resolver));
         let (body, _) = Body::expand_past_errors(main, &resolver, limits, Bindings::HandWritten);
@@ -71,7 +72,9 @@ impl SymbolIndex {
             library.push((start..source.text().len(), module));
         }
         source.push_glue(INTRINSICS);
-        source.append(&all_declarations(&shader));
+        if !is_complete {
+            source.append(&all_declarations(&shader));
+        }
         let code_start = source.text().len();
         source.append(code);
         Self {

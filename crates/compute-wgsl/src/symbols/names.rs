@@ -143,12 +143,25 @@ impl Names<'_> {
             {
                 symbol.declaration.drain(..at);
             }
+            if symbol.name == "params" && !is_binding {
+                symbol.declaration += &self.list_of_members(token);
+            }
         } else if param.is_some_and(|it| it.ty() == ParamType::BOOL) {
             symbol.declaration = format!("{name}: bool");
         }
         let is_listed = binding.is_some() || param.is_some() || is_parameter;
         symbol.place = is_listed.then_some((file, position));
         Some(symbol)
+    }
+
+    /// The members of the variable at `token`, as lines of comment.
+    fn list_of_members(&self, token: usize) -> String {
+        let members = self.members_before(token + 1).unwrap_or_default();
+        String::from_iter(
+            members
+                .iter()
+                .map(|it| format!("\n//   .{}", it.declaration)),
+        )
     }
 
     /// What the name at `token` is, and the tokens to show for it.
