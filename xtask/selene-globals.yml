@@ -6,7 +6,11 @@ globals:
     any: true
   compute:
     any: true
+  input:
+    any: true
   jobs:
+    any: true
+  persist:
     any: true
   profiler:
     any: true
@@ -19,6 +23,8 @@ globals:
   task:
     any: true
   vfs:
+    any: true
+  view:
     any: true
   warn:
     args:

@@ -1,8 +1,9 @@
 //! The choice of GPU, shared by the commands that need one.
 
 use compute::DeviceOptions;
+use compute::gpu::{DeviceError, Headless, Limits};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct AdapterArgs {
     /// Use only WebGPU's guaranteed limits, and no optional feature
     #[arg(long)]
@@ -12,6 +13,10 @@ pub(crate) struct AdapterArgs {
 impl AdapterArgs {
     pub(crate) fn options(&self) -> DeviceOptions {
         DeviceOptions::portable(self.portable)
+    }
+
+    pub(crate) fn open(&self, limits: Limits) -> Result<Headless, DeviceError> {
+        Headless::open_with(self.options(), limits)
     }
 }
 

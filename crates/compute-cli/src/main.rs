@@ -6,11 +6,15 @@ mod commands;
 mod editor;
 mod error;
 mod inspector;
+mod live;
 mod memory_log;
 mod pack;
+#[cfg(feature = "window")]
+mod play;
 mod progress;
 mod rasterizer;
 mod script_host;
+mod session;
 mod signals;
 mod terminal;
 mod trace;
@@ -35,6 +39,8 @@ struct Cli {
 enum Command {
     /// Run a Luau script on the GPU, with no window
     Run(run::Args),
+    /// Run a Luau script in a window, with a control for each param, and follow its edits
+    Play(commands::play::Args),
     /// Run each *.test.luau under the paths, in a runtime of its own
     Test(test::Args),
     /// Validate every shader under the paths, with no GPU
@@ -72,9 +78,14 @@ fn execute() -> Result<()> {
         }
         Err(help) => return terminal::print(help.to_string().trim_end()),
     };
-    terminal::start_logging(matches!(&cli.command, Command::Run(args) if args.trace.is_some()));
+    terminal::start_logging(match &cli.command {
+        Command::Run(args) => args.session.trace.is_some(),
+        Command::Play(args) => args.session.trace.is_some(),
+        _ => false,
+    });
     match cli.command {
         Command::Run(args) => run::execute(&args),
+        Command::Play(args) => commands::play::execute(&args),
         Command::Test(args) => test::execute(&args),
         Command::Info(args) => info::execute(&args),
         Command::Check(args) => check::execute(&args),

@@ -1,4 +1,4 @@
-//! The headless runtime that `run` and `test` give a script.
+//! The headless runtime that `run`, `play` and `test` give a script.
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
@@ -6,30 +6,25 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use compute::assets::images::ExpectedPictures;
-use compute::gpu::Limits;
+use compute::gpu::Headless;
 use compute::luau::Runner;
-use compute::luau::sandbox::{FileModules, Interrupter, Options};
+use compute::luau::sandbox::{Interrupter, ModuleSource, Options};
 use compute::runtime::assets::OutputFolder;
-use compute::{Builder, FileStore, Runtime};
+use compute::{FileStore, HeadlessRuntime, Runtime};
 
-use crate::adapter::AdapterArgs;
 use crate::asset_paths::{folder_of, home_of};
 use crate::error::{Result, failed};
 use crate::progress::Progress;
 use crate::rasterizer::Rasterizer;
 use crate::{signals, terminal};
 
-/// Opens the GPU, and a sandbox that Ctrl-C interrupts.
+/// Makes a runtime on `gpu`, and a sandbox that Ctrl-C interrupts.
 pub(crate) fn open(
+    gpu: Headless,
     store: Arc<FileStore>,
-    modules: FileModules,
-    adapter: &AdapterArgs,
-    limits: Limits,
+    modules: impl ModuleSource + 'static,
 ) -> Result<Runner> {
-    let host = Builder::new()
-        .store(store)
-        .gpu_limits(limits)
-        .headless(adapter.options())?;
+    let host = HeadlessRuntime::new(gpu, store, Default::default());
     host.runtime().set_output(Arc::new(OutputFolder::new(".")));
     host.runtime().scene().set_painter(Rasterizer::default());
     let interrupter = Rc::new(OnceCell::<Interrupter>::new());

@@ -65,16 +65,16 @@ mod checks;
 mod schedule;
 
 pub use client::{
-    AdapterSummary, Bind, Buffer, BufferDesc, CallError, Client, CopyRange, Dispatch, Imported,
-    JobTicket, LiveLen, MemoryPressure, PeekRegion, Probe, Program, ProgramReport, ProgramState,
-    Role, Sampler, Texture, Workgroups, WriteWatcher,
+    AdapterSummary, Bind, Buffer, BufferDesc, CallError, Client, Control, Controls, CopyRange,
+    Dispatch, Imported, JobTicket, LiveLen, MemoryPressure, PeekRegion, Probe, Program,
+    ProgramReport, ProgramState, Role, Sampler, Texture, Workgroups, WriteWatcher,
 };
 pub use command::Output;
 pub use compute_observe::Usage;
 pub use compute_schema::{ParamError, ParamType, Value};
 pub use device::{
     DeviceError, DeviceOptions, Object, device_descriptor, has_full_subgroups, open_device,
-    profile_of,
+    open_device_for, profile_of,
 };
 pub use model::{
     Absence, BindError, Compare, CompileError, ElementError, ElementType, ExtentError, Failure,

@@ -42,6 +42,8 @@ mod surface;
 pub use mlua;
 #[cfg(feature = "sandbox")]
 pub use runner::Runner;
+#[cfg(feature = "sandbox")]
+pub use surface::view::{Shown, View, WindowState};
 pub use surface::{Surface, TaskWait, Yielder};
 
 /// The types of what scripts see, for editors: each file's name and text.

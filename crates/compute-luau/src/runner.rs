@@ -6,18 +6,17 @@ use compute_gpu::TRACE_TARGET;
 use compute_runtime::HeadlessRuntime;
 
 use crate::sandbox::{ModuleSource, Options, Sandbox, ScriptError, ScriptErrorKind, Wake};
+use crate::surface::view::View;
 use crate::{Surface, TaskWait};
 
 /// The longest frame while every task sleeps and the GPU has nothing to do.
 const IDLE_FRAME: Duration = Duration::from_millis(16);
 
-/// A frame at 60 a second.
-const LIVE_FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
-
 /// A sandbox with the compute surface installed, and the frames that drive both.
 #[derive(Debug)]
 pub struct Runner {
     sandbox: Sandbox,
+    view: View,
     host: HeadlessRuntime,
     frames: u64,
 }
@@ -33,7 +32,9 @@ impl Runner {
         options: Options,
     ) -> Result<Self, ScriptError> {
         let sandbox = Sandbox::new(modules, options)?;
+        let view = View::default();
         let install = || {
+            view.install(sandbox.lua(), host.runtime())?;
             let surface = Surface::new(sandbox.lua(), host.runtime(), &TaskWait)?;
             surface.install(&sandbox.lua().globals())?;
             surface
@@ -43,6 +44,7 @@ impl Runner {
         install().map_err(|error| sandbox.explain(error))?;
         Ok(Self {
             sandbox,
+            view,
             host,
             frames: 0,
         })
@@ -51,6 +53,11 @@ impl Runner {
     /// The sandbox, for adding globals before the script starts or interrupting it later.
     pub fn sandbox(&self) -> &Sandbox {
         &self.sandbox
+    }
+
+    /// The host's end of `view` and `input`, which are at rest until it is given a window's state.
+    pub fn view(&self) -> &View {
+        &self.view
     }
 
     /// The runtime and its device.
@@ -78,6 +85,7 @@ impl Runner {
     /// # Errors
     /// With the error that has ended the run, or if the device is lost.
     pub fn frame(&mut self) -> Result<(), ScriptError> {
+        self.view.next_frame();
         script_span().in_scope(|| self.sandbox.step())?;
         // After the tasks, so that those which waited on the GPU have heard why it did not answer.
         self.check_device()?;
@@ -120,18 +128,42 @@ impl Runner {
         }
     }
 
-    /// Runs 60 frames a second, even after every task has ended, until a task fails or the sandbox
-    /// is interrupted. Returns that reason.
-    pub fn run_until_stopped(&mut self) -> ScriptError {
-        let mut due = Instant::now();
-        loop {
-            // A late frame is not made up for with a burst of quick ones.
-            due = (due + LIVE_FRAME).max(Instant::now());
-            std::thread::sleep(due.saturating_duration_since(Instant::now()));
-            if let Err(error) = self.frame() {
-                return error;
-            }
-        }
+    /// Runs a frame in which no task, job or pass does, and `view.time` stands still.
+    ///
+    /// # Errors
+    /// As for [`frame`](Self::frame).
+    pub fn paused_frame(&mut self) -> Result<(), ScriptError> {
+        self.sandbox.check()?;
+        self.check_device()?;
+        self.host.paused_frame();
+        Ok(())
+    }
+
+    /// Ends the tasks, and forgets the error that has ended the run. What the scripts have made stays
+    /// to be looked at, through [paused frames](Self::paused_frame).
+    ///
+    /// # Errors
+    /// As for [`Sandbox::reset`].
+    pub fn stop(&mut self) -> Result<(), ScriptError> {
+        self.sandbox.stop_tasks()
+    }
+
+    /// Undoes all that the scripts have made and set, so that one can [`start`](Self::start) again. The
+    /// values of `persist` stay, with the resources, jobs, passes and objects whose handles they hold.
+    ///
+    /// # Errors
+    /// As for [`Sandbox::reset`].
+    pub fn reset(&mut self) -> Result<(), ScriptError> {
+        self.view.show_nothing();
+        self.sandbox.reset()?;
+        self.host.runtime().reset();
+        Ok(())
+    }
+
+    /// Has the next [`reset`](Self::reset) keep nothing, and sets `view.time` back to 0.
+    pub fn forget_persisted(&self) {
+        self.sandbox.forget_persisted();
+        self.view.rewind();
     }
 
     fn check_device(&self) -> Result<(), ScriptError> {

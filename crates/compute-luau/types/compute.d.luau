@@ -883,3 +883,29 @@ declare vfs: {
 	--- Moves with each write, from any origin.
 	contentVersion: (path: string) -> number,
 }
+
+--- The window of `compute play`. Under `run` and `test` it is at rest, and time goes in steps of 1/60 s.
+declare view: {
+	--- Shows a texture from this frame on, as each frame leaves it. `srgb` encodes linear light.
+	show: (picture: ComputeTexture | HistorySide | TextureAsset, options: { srgb: boolean? }?) -> boolean,
+	--- The pixels that the window has for the picture, in `x` and `y`.
+	size: vector,
+	--- The seconds that the script has run for. A restart keeps it, and a pause stops it.
+	time: number,
+	--- The seconds since the frame before.
+	delta: number,
+	--- Whether there is a window.
+	live: boolean,
+	--- Rises whenever a control moves, or a shader or an image is reloaded.
+	revision: number,
+}
+
+--- In the shown texture's texels, from its top left corner. `dx` and `dy` are since the frame before.
+export type Mouse = { x: number, y: number, dx: number, dy: number, down: boolean }
+
+--- The mouse and the keys in the window of `compute play`.
+declare input: {
+	mouse: Mouse,
+	--- Whether a key is down: a letter, a digit, or a name such as "space", "left" or "shift".
+	key: (name: string) -> boolean,
+}

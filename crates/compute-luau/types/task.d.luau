@@ -49,3 +49,12 @@ declare function warn(...: any): ()
 
 --- Tells the host how far a long piece of work has come. The command draws a bar on stderr.
 declare function progress(done: number, total: number, label: string?): ()
+
+--- The value that `make` gave for this name, however often the script has been restarted since.
+---
+--- ```luau
+--- local score = persist("score", function()
+--- 	return { best = 0 }
+--- end)
+--- ```
+declare function persist<T>(name: string, make: () -> T): T

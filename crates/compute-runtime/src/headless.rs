@@ -44,6 +44,12 @@ impl HeadlessRuntime {
         self.gpu.frame();
     }
 
+    /// Runs a frame with no jobs and no passes, in which edits still land and queued work goes on.
+    pub fn paused_frame(&mut self) {
+        self.runtime.finish_reloads();
+        self.gpu.frame();
+    }
+
     /// Finishes all the work queued so far, reloads, compiles and readbacks included.
     pub fn drain(&mut self) {
         self.runtime.finish_reloads();

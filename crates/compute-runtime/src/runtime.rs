@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use compute_abi::{AbiError, AlgorithmPath, Algorithms};
 use compute_assets::{AssetStore, Limits, MediaKind, OutputStore, ResolveError};
@@ -279,6 +280,31 @@ impl Runtime {
     /// they changed are pending when it returns. For tests and tools; frames land edits by themselves.
     pub fn finish_reloads(&self) {
         self.0.reloader.finish();
+    }
+
+    /// How many times an edit from outside the runtime has changed a shader or a texture.
+    pub fn reloads(&self) -> u64 {
+        self.0.reloader.landed.load(Ordering::Relaxed)
+    }
+
+    /// Whether a job or a pass will run on the next frame.
+    pub fn has_repeated_calls(&self) -> bool {
+        !self.0.jobs.is_empty() || !self.0.passes.is_empty()
+    }
+
+    /// Undoes what callers have made and set, so that a script can start again.
+    ///
+    /// Each job, pass, object, mesh, buffer, texture and sampler goes, unless it has a handle. So do
+    /// registered shaders, set params, the camera, the environment and ray tracing. Shader assets stay
+    /// compiled, and texture assets resident.
+    pub fn reset(&self) {
+        self.0.jobs.cancel_unheld();
+        self.0.passes.remove_unheld();
+        self.catalog().destroy_registered();
+        self.models().forget_uploads();
+        self.textures().forget_environment();
+        self.scene().reset();
+        self.client().reset();
     }
 
     pub(crate) fn context(&self) -> &Context {

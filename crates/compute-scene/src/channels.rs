@@ -102,6 +102,10 @@ impl Channels {
         Ok(())
     }
 
+    pub(crate) fn clear_camera(&mut self) {
+        self.camera.take().inspect(|(_, buffer)| buffer.destroy());
+    }
+
     /// Whether the channel with this key has been given anything.
     pub(crate) fn supplies(&self, key: &str) -> bool {
         let mut textures = self.textures.iter().flatten();

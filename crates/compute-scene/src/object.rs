@@ -20,6 +20,7 @@ pub struct Object {
     slot: u32,
     serial: u64,
     mesh: Mesh,
+    _held: Arc<()>,
 }
 
 /// An object's current mesh, place and material.
@@ -38,6 +39,8 @@ pub struct Placed {
 
 pub(crate) struct Entry {
     serial: u64,
+    /// Counts the object's handles.
+    handles: Weak<()>,
     pub(crate) mesh: Mesh,
     pub(crate) pose: Pose,
     pub(crate) material: u32,
@@ -80,8 +83,10 @@ impl Scene {
         }
         objects.version += 1;
         let serial = objects.version;
+        let held = Arc::new(());
         let slot = objects.slots.insert(Entry {
             serial,
+            handles: Arc::downgrade(&held),
             mesh: mesh.clone(),
             pose,
             material: objects.materials.acquire(material),
@@ -93,6 +98,7 @@ impl Scene {
             slot,
             serial,
             mesh: mesh.clone(),
+            _held: held,
         })
     }
 
@@ -187,6 +193,16 @@ impl Objects {
 
     pub(crate) fn remove_all_of(&mut self, mesh: &Mesh) {
         for slot in self.by_mesh.remove(mesh.label()).unwrap_or_default() {
+            self.remove(slot);
+        }
+    }
+
+    pub(crate) fn remove_unheld(&mut self) {
+        let unheld = self
+            .slots
+            .iter()
+            .filter(|it| it.1.handles.strong_count() == 0);
+        for slot in Vec::from_iter(unheld.map(|(slot, _)| slot)) {
             self.remove(slot);
         }
     }

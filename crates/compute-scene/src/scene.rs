@@ -7,7 +7,7 @@ use compute_schema::RayBackend;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::channels::{Channels, PainterState};
+use crate::channels::{Channel, Channels, PainterState};
 use crate::kernel::Kernels;
 use crate::mesh::{MeshEvents, Reductions};
 use crate::object::Objects;
@@ -105,6 +105,22 @@ impl Scene {
         }
         #[cfg(not(feature = "rays"))]
         let _ = is_on;
+    }
+
+    /// Removes the objects and the meshes that have no handle, the camera and the channels, and turns
+    /// ray tracing off.
+    pub fn reset(&self) {
+        self.set_raytrace(false);
+        for channel in [Channel::Depth, Channel::Material, Channel::Environment] {
+            self.clear_channel(channel);
+        }
+        let state = &mut *self.state();
+        state.channels.clear_camera();
+        state.objects.remove_unheld();
+        let meshes = state.meshes.values().map(|entry| &entry.mesh);
+        for mesh in Vec::from_iter(meshes.filter(|it| !it.is_held()).cloned()) {
+            mesh.let_go(state, self.client());
+        }
     }
 
     /// Queues the bounding of the meshes written in this frame. Call this once a frame, after the

@@ -40,7 +40,8 @@ const LAYERS: &[Layer] = &[
     layer("compute-assets", &["wgpu", "mlua"], &[]),
     layer("compute-runtime", &["mlua"], &[]),
     layer("compute-luau", &[], &["wgpu"]),
-    layer(FACADE, &["winit"], &[]),
+    layer(FACADE, &["winit", "egui"], &[]),
+    layer(PANEL, &["winit"], &["wgpu", "naga", "mlua"]),
     layer(CLI, &[], &["wgpu", "naga", "mlua"]),
     layer("compute-bench", &[], &[]),
     layer("compute-window", &[], &["wgpu", "naga", "mlua"]),
@@ -52,6 +53,7 @@ const LAYERS: &[Layer] = &[
 ];
 
 const FACADE: &str = "compute-sdk";
+const PANEL: &str = "compute-panel";
 const CLI: &str = "compute-cli";
 
 /// One sentence for each broken rule.
@@ -73,7 +75,8 @@ fn member_violations(graph: &Graph, member: &Member) -> Vec<String> {
         }
     }
     for dependency in &member.dependencies {
-        let past_facade = name == CLI && dependency != FACADE && row_of(dependency).is_some();
+        let past_facade =
+            name == CLI && row_of(dependency).is_some_and(|it| Some(it) < row_of(FACADE));
         let mut hidden = layer.not_directly.iter();
         if past_facade || hidden.any(|family| in_family(dependency, family)) {
             found.push(format!("{name} must not depend on {dependency} directly"));

@@ -46,7 +46,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Finds the params that size an output. They are `given`, or else set on `program`.
+    /// Finds the params that size an output. They are held by a control, or `given`, or else set on `program`.
     #[inline]
     pub(crate) fn find_size_params(
         &mut self,
@@ -55,7 +55,10 @@ impl<'a> Planner<'a> {
     ) -> Result<(), AbiError> {
         for &index in &self.interface.size_params {
             let param = &self.interface.schema.params[index];
-            let value = given(&param.name).or_else(|| Some(program.param(&param.name)?.into()));
+            let held = program.held_param(param).map(Value::from);
+            let value = held
+                .or_else(|| given(&param.name))
+                .or_else(|| Some(program.param(&param.name)?.into()));
             let fitted = param.fit(&value.unwrap_or(param.default.into()));
             let value = Value::from(fitted.map_err(|source| AbiError::SizeParam { source })?);
             self.size_params

@@ -3,6 +3,7 @@
 pub(crate) mod check;
 pub(crate) mod info;
 pub(crate) mod new;
+pub(crate) mod play;
 pub(crate) mod report;
 pub(crate) mod run;
 pub(crate) mod test;

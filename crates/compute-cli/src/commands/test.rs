@@ -117,7 +117,7 @@ fn run(
             });
         }
     };
-    let mut runner = script_host::open(Arc::new(store), modules, &args.adapter, limits)?;
+    let mut runner = script_host::open(args.adapter.open(limits)?, Arc::new(store), modules)?;
     runner.host().runtime().set_expected_pictures(pictures);
     let start_watchdog = |timeout| Watchdog::start(timeout, runner.sandbox().interrupter());
     let watchdog = args.timeout.map(start_watchdog).transpose()?;

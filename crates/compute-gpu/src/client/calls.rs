@@ -114,6 +114,14 @@ impl Client {
         Texture::create(&self.shared, name, desc)
     }
 
+    /// Frees every resource that has no handle, though its name or its key could still find it, and
+    /// puts every param back to its default. This takes effect in call order.
+    pub fn reset(&self) {
+        let mut queue = self.shared.queue.lock();
+        queue.free_unheld();
+        queue.reset_params();
+    }
+
     /// Ends the call side's frame: hands its calls to the render side. The history pairs that
     /// they write swap after them. Call it once a frame, after that frame's calls.
     pub fn flush(&self) {

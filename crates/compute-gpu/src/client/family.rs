@@ -8,7 +8,7 @@ use compute_wgsl::{Diagnostics, Shader};
 
 use super::error::CallError;
 use super::queue::CallQueue;
-use crate::command::{Command, Part};
+use crate::command::{Author, Command, Part};
 use crate::model::{Generation, ProgramId};
 
 impl CallQueue {
@@ -72,6 +72,16 @@ impl CallQueue {
             let _ = self.set_param(self.program(id).family.children[index], name, value);
         }
         Ok(())
+    }
+
+    /// Has every param of the authors' shaders follow its default again.
+    pub(super) fn reset_params(&mut self) {
+        let all = self.programs.values().map(|it| &it.desc);
+        let authored = all.filter(|it| it.author == Author::Content);
+        for id in Vec::from_iter(authored.map(|it| it.id)) {
+            self.program_mut(id).params.reset();
+            self.send_leftovers(id);
+        }
     }
 
     fn send_leftovers(&mut self, id: ProgramId) {

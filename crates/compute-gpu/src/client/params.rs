@@ -86,6 +86,15 @@ impl StandingParams {
         Ok(())
     }
 
+    /// Forgets the values that were set.
+    pub(super) fn reset(&mut self) {
+        for known in self.known.values_mut() {
+            known.value = None;
+            self.leftovers_changed |= std::mem::take(&mut known.is_leftover);
+        }
+        self.words = default_params(&self.schema);
+    }
+
     pub(super) fn for_each_set(&self, mut visit: impl FnMut(&str, &Value)) {
         for (name, known) in &self.known {
             if let Some(value) = &known.value {

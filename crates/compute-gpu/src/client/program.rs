@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use compute_observe::ResourceKind;
-use compute_schema::{ParamValue, Schema, TextureFormat, Value};
+use compute_schema::{Param, ParamValue, Schema, TextureFormat, Value};
 use compute_wgsl::{Diagnostics, Shader, ShaderUsage};
 
 use super::buffer::Buffer;
@@ -272,6 +272,12 @@ impl Program {
         let queue = self.shared.queue.lock();
         let params = &queue.program(self.desc.id).params;
         Some(params.schema.param(name)?.load(&params.words))
+    }
+
+    /// The value at which [`Controls`](crate::Controls) hold a param of the shader.
+    pub fn held_param(&self, param: &Param) -> Option<ParamValue> {
+        let queue = self.shared.queue.lock();
+        queue.controls.as_ref()?.held_value(self.identity(), param)
     }
 
     /// Queues a launch. `Ok` means queued: [`status`](Self::status) says whether it ran.

@@ -7,6 +7,7 @@ use compute_observe::{ResourceKind, Usage};
 use rustc_hash::FxHashMap;
 
 use super::error::CallError;
+use super::held_params::ControlledShaders;
 use super::names::{Name, Names};
 use super::program_record::ProgramRecord;
 use super::quotas::Quotas;
@@ -38,6 +39,8 @@ pub(super) struct CallQueue {
     scratch: FxHashMap<ResourceId, (ResourceId, u64)>,
     /// The history pairs that this frame has bound, which may have to swap at its end.
     bound_histories: Vec<ResourceId>,
+    /// `None` until a tool asks for controls.
+    pub(super) controls: Option<ControlledShaders>,
 }
 
 impl CallQueue {
@@ -62,6 +65,7 @@ impl CallQueue {
             transfer_programs: FxHashMap::default(),
             scratch: FxHashMap::default(),
             bound_histories: Vec::new(),
+            controls: None,
         }
     }
 
@@ -154,6 +158,18 @@ impl CallQueue {
         }
     }
 
+    /// Frees every resource that has no handle, whatever name or key could still find it.
+    pub(super) fn free_unheld(&mut self) {
+        loop {
+            self.free_unreachable();
+            let unheld = Vec::from_iter(self.names.live().filter(|it| !it.is_held()).cloned());
+            if unheld.is_empty() {
+                return;
+            }
+            unheld.iter().for_each(|it| self.remove_resource(it));
+        }
+    }
+
     /// Starts a program, which has nothing compiled yet.
     pub(super) fn add_program(
         &mut self,
@@ -186,7 +202,10 @@ impl CallQueue {
     }
 
     #[inline]
-    pub(super) fn push_launch(&mut self, launch: Launch) {
+    pub(super) fn push_launch(&mut self, mut launch: Launch) {
+        if let Some(controls) = &mut self.controls {
+            controls.apply(&self.programs[&launch.program], &mut launch.params.words);
+        }
         for binding in &launch.bindings {
             if binding.resource.is_history() {
                 self.bound_histories.push(binding.resource.whole());

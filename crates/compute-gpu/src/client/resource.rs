@@ -126,10 +126,15 @@ impl Resource {
         self.report_if_unreachable();
     }
 
+    /// Whether a handle, or a buffer that it counts, refers to the resource.
+    pub(super) fn is_held(&self) -> bool {
+        self.references.load(Ordering::SeqCst) > 0
+    }
+
     /// Whether the resource is alive although nothing can name it.
     pub(super) fn is_unreachable(&self) -> bool {
         self.is_alive()
-            && self.references.load(Ordering::SeqCst) == 0
+            && !self.is_held()
             && !self.has_name.load(Ordering::SeqCst)
             && !self.key_was_read.load(Ordering::SeqCst)
     }

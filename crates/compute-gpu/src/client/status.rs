@@ -6,7 +6,9 @@ use compute_observe::{GpuMemory, Inventory};
 
 use super::shared::Client;
 use crate::model::{Failure, LaunchError, Message, Messages};
-use crate::observe::{GpuTiming, Notice, Profiling, Published, ShaderStatus, StatusRecord};
+use crate::observe::{
+    GpuTiming, Notice, Profiling, Published, ShaderStatus, StatusRecord, TimingRows,
+};
 
 impl Client {
     /// The number of frames the render side has recorded.
@@ -53,7 +55,14 @@ impl Client {
         if latest.profiling == Profiling::Sampled {
             latest.profiling = Profiling::EveryFrame;
         }
-        latest.timings.latest()
+        let mut by_name = TimingRows::default();
+        for timing in latest.timings.latest() {
+            by_name.add(GpuTiming {
+                entry: None,
+                ..timing
+            });
+        }
+        by_name.into_vec()
     }
 
     /// Chooses which frames are timed, from the next one on.

@@ -88,6 +88,12 @@ impl Texture {
         format!("{}{}", self.label(), self.0.texture_view)
     }
 
+    /// The mip level and the layer of the whole texture at which this view starts.
+    pub fn first_mip_and_layer(&self) -> (u32, u32) {
+        let texels = self.texels();
+        (texels.mip, texels.origin[2])
+    }
+
     /// A view of one mip level, counted from 0.
     ///
     /// # Errors

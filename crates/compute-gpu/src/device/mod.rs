@@ -17,7 +17,7 @@ pub(crate) use gpu::Gpu;
 pub(crate) use handles::HandleRotation;
 pub(crate) use late_errors::LateErrors;
 pub use object::Object;
-pub use open::{DeviceError, open_device};
+pub use open::{DeviceError, open_device, open_device_for};
 pub use options::{DeviceOptions, device_descriptor};
 pub(crate) use platform::{IS_BROWSER, run_future, shader_source};
 pub use profile::profile_of;

@@ -43,16 +43,36 @@ pub fn open_device(options: DeviceOptions) -> Result<(wgpu::Device, wgpu::Queue)
     // instance is kept. Nothing ever reads it.
     static KEEPS_DRIVER_LOADED: OnceLock<wgpu::Instance> = OnceLock::new();
     KEEPS_DRIVER_LOADED.get_or_init(|| instance.clone());
+    let (_, device, queue) = open_device_for(&instance, None, options)?;
+    Ok((device, queue))
+}
+
+/// Opens the fastest adapter of `instance` that can draw to `surface`, as [`open_device`] does.
+///
+/// # Errors
+///
+/// As for [`open_device`].
+pub fn open_device_for(
+    instance: &wgpu::Instance,
+    surface: Option<&wgpu::Surface<'_>>,
+    options: DeviceOptions,
+) -> Result<(wgpu::Adapter, wgpu::Device, wgpu::Queue), DeviceError> {
+    if IS_BROWSER {
+        return Err(DeviceError::InBrowser);
+    }
     let preference = wgpu::PowerPreference::from_env();
     let request = instance.request_adapter(&wgpu::RequestAdapterOptions {
         power_preference: preference.unwrap_or(wgpu::PowerPreference::HighPerformance),
+        compatible_surface: surface,
         ..Default::default()
     });
     let adapter = pollster::block_on(request).map_err(DeviceError::NoAdapter)?;
 
     let descriptor = device_descriptor(&adapter, options);
-    pollster::block_on(adapter.request_device(&descriptor)).map_err(|source| DeviceError::Refused {
+    let opened = pollster::block_on(adapter.request_device(&descriptor));
+    let (device, queue) = opened.map_err(|source| DeviceError::Refused {
         adapter: adapter.get_info().name,
         source,
-    })
+    })?;
+    Ok((adapter, device, queue))
 }

@@ -336,6 +336,7 @@ impl FrameEncoder {
 
     pub(crate) fn set_profiling(&mut self, profiling: Profiling) {
         self.profiler.profiling = profiling;
+        self.pass.times_entry_points = profiling == Profiling::EveryEntryPoint;
     }
 
     pub(crate) fn set_oldest_blocked_frame(&mut self, frame: Option<u64>) {

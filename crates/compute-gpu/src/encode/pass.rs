@@ -65,6 +65,8 @@ pub(super) struct Pass {
     breaks: Vec<usize>,
     /// How many frames ago the dispatches that are pushed now were called.
     pub(super) frames_blocked: u64,
+    /// Whether a span ends where the entry point changes.
+    pub(super) times_entry_points: bool,
 }
 
 /// Consecutive dispatches of one shader, under one label, that were called in one frame. A trial has a
@@ -107,11 +109,11 @@ impl Pass {
         counts: Counts,
         label: Option<&Arc<str>>,
     ) {
-        let shader = pipeline.state.kernel.as_ref().map(|it| &it.timing);
+        let name = self.timed_as(pipeline.state.kernel.as_deref());
         let continues = self.spans.last().is_some_and(|span| {
             span.frames_blocked == self.frames_blocked
                 && span.trial.is_none()
-                && self.shader_of(span) == shader
+                && self.timed_as(self.kernel_of(span)) == name
                 && span.label.as_ref() == label
         });
         let index = self.dispatches.len();
@@ -186,8 +188,8 @@ impl Pass {
                 self.trace(span, Some(profiler.last_stamp()), profiler);
             }
             profiler.end_trial(span.trial.take());
-            let (shader, label) = (self.shader_of(span), span.label.as_ref());
-            profiler.end_span(shader, label, span.dispatches.len(), span.frames_blocked);
+            let (kernel, label) = (self.kernel_of(span), span.label.as_ref());
+            profiler.end_span(kernel, label, span.dispatches.len(), span.frames_blocked);
         };
         let mut passes = self.passes();
         let stamping = profiler.reserve(spans.len(), spans.iter().any(|it| it.trial.is_some()));
@@ -236,10 +238,16 @@ impl Pass {
     }
 
     #[inline]
-    fn shader_of(&self, span: &Span) -> Option<&Arc<str>> {
+    fn kernel_of(&self, span: &Span) -> Option<&KernelName> {
         let first = &self.dispatches[span.dispatches.start];
-        let kernel = self.states[first.state as usize].kernel.as_ref();
-        kernel.map(|it| &it.timing)
+        self.states[first.state as usize].kernel.as_deref()
+    }
+
+    /// The names that the dispatches of one span share.
+    #[inline]
+    fn timed_as<'a>(&self, kernel: Option<&'a KernelName>) -> [Option<&'a Arc<str>>; 2] {
+        let entry = kernel.filter(|_| self.times_entry_points);
+        [kernel.map(|it| &it.timing), entry.map(|it| &it.entry)]
     }
 
     /// Hands on a span of one dispatch, which ends at the stamp `end` if it was timed.

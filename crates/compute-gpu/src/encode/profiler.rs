@@ -6,7 +6,7 @@ use std::sync::Arc;
 use web_time::Instant;
 
 use super::belt::StagingBelt;
-use super::timeline::{Timeline, TracedDispatch, TracedWork};
+use super::timeline::{KernelName, Timeline, TracedDispatch, TracedWork};
 use super::transfer::new_buffer;
 use crate::device::catch_errors;
 use crate::model::Rows;
@@ -62,6 +62,7 @@ type StampSet = (wgpu::QuerySet, wgpu::Buffer);
 struct TimedSpan {
     name: Arc<str>,
     shader: Arc<str>,
+    entry: Option<Arc<str>>,
     end: usize,
     dispatches: u64,
     call_frame: u64,
@@ -191,7 +192,7 @@ impl Profiler {
 
     fn takes_a_sample(&mut self) -> bool {
         if self.profiling != Profiling::Sampled {
-            return self.profiling == Profiling::EveryFrame;
+            return self.profiling != Profiling::Off;
         }
         let now = Instant::now();
         let earned = (now - self.refilled).as_secs_f64() * SAMPLES_A_SECOND;
@@ -245,20 +246,22 @@ impl Profiler {
         self.trials.extend(trial.map(|it| (self.stamps - 1, it)));
     }
 
-    /// Gives the time between the last two stamps to `shader`.
+    /// Gives the time between the last two stamps to `kernel`.
     pub(super) fn end_span(
         &mut self,
-        shader: Option<&Arc<str>>,
+        kernel: Option<&KernelName>,
         label: Option<&Arc<str>>,
         dispatches: usize,
         frames_blocked: u64,
     ) {
-        let Some(shader) = shader else {
+        let Some(kernel) = kernel else {
             return;
         };
+        let is_apart = self.profiling == Profiling::EveryEntryPoint;
         self.spans.push(TimedSpan {
-            name: label.unwrap_or(shader).clone(),
-            shader: shader.clone(),
+            name: label.unwrap_or(&kernel.timing).clone(),
+            shader: kernel.timing.clone(),
+            entry: is_apart.then(|| kernel.entry.clone()),
             end: self.stamps - 1,
             dispatches: dispatches as u64,
             call_frame: self.frame - frames_blocked,
@@ -364,6 +367,7 @@ impl Profiler {
             rows.add(GpuTiming {
                 name: span.name,
                 shader: span.shader,
+                entry: span.entry,
                 ms: self.nanos(&ticks, span.end) / 1e6,
                 dispatches: span.dispatches,
             });

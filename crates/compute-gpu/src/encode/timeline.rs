@@ -12,7 +12,7 @@ pub(crate) struct KernelName {
     /// The shader's name in timings.
     pub(crate) timing: Arc<str>,
     pub(crate) identity: Arc<str>,
-    pub(crate) entry: String,
+    pub(crate) entry: Arc<str>,
 }
 
 pub(super) struct TracedDispatch {
@@ -64,7 +64,7 @@ impl TracedDispatch {
             name: "dispatch",
             target: TRACE_TARGET,
             shader = &*self.kernel.identity,
-            entry = self.kernel.entry,
+            entry = &*self.kernel.entry,
             label = self.label.as_deref(),
             workgroups,
             frame,

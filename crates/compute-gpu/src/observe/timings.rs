@@ -18,6 +18,9 @@ pub struct GpuTiming {
     /// `compute.<identity>`, whatever the label.
     #[serde(skip)]
     pub(crate) shader: Arc<str>,
+    /// The entry point, in the rows of [`Controls::timings`](crate::Controls::timings).
+    #[serde(skip)]
+    pub entry: Option<Arc<str>>,
     /// The time, in milliseconds.
     pub ms: f64,
     /// How many dispatches ran.
@@ -36,13 +39,15 @@ pub enum Profiling {
     Sampled,
     /// Every frame.
     EveryFrame,
+    /// Every frame, and each entry point of a shader apart.
+    EveryEntryPoint,
 }
 
-/// One row for each name, in the order in which the names first came.
+/// One row for each name and entry point, in the order in which they first came.
 #[derive(Default)]
 pub(crate) struct TimingRows {
     rows: Vec<GpuTiming>,
-    places: FxHashMap<Arc<str>, usize>,
+    places: FxHashMap<(Arc<str>, Option<Arc<str>>), usize>,
 }
 
 impl TimingRows {
@@ -60,7 +65,7 @@ impl TimingRows {
     fn row(&mut self, like: &GpuTiming) -> &mut GpuTiming {
         let place = *self
             .places
-            .entry(like.name.clone())
+            .entry((like.name.clone(), like.entry.clone()))
             .or_insert(self.rows.len());
         if place == self.rows.len() {
             self.rows.push(GpuTiming {

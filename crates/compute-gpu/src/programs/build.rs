@@ -137,7 +137,7 @@ impl Builder {
             name: Arc::new(KernelName {
                 timing: job.desc.timing_name.clone(),
                 identity: job.desc.identity.clone(),
-                entry: shader.entry_point().to_owned(),
+                entry: shader.entry_point().into(),
             }),
             shader: shader.clone(),
             slots: compiled.slots,

@@ -131,6 +131,11 @@ impl Headless {
         &self.device
     }
 
+    /// The device's queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
     /// Runs one frame, as fast as the GPU takes them. The frame lasts while a job awaits its first compile.
     pub fn frame(&mut self) {
         let _span = self.renderer.next_frame_span().entered();

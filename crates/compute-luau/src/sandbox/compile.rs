@@ -9,6 +9,9 @@ use super::error::{Location, ScriptError, ScriptErrorKind};
 /// The longest script or module.
 pub(super) const MAX_SOURCE_BYTES: usize = 16 << 20;
 
+/// The globals whose fields change from frame to frame. Luau reads any other's once, at the load.
+const CHANGING_GLOBALS: [&str; 2] = ["view", "input"];
+
 /// Compiles `source`, which is always read as text: Luau does not verify bytecode.
 pub(super) fn compile(path: &str, source: &str) -> Result<Vec<u8>, ScriptError> {
     let refuse = |line: u32, message: String| ScriptError {
@@ -51,7 +54,9 @@ fn compile_on_a_deep_stack(source: &str) -> Result<Vec<u8>, String> {
     // A level takes two bytes of source or more, and up to 1 KiB of stack in an unoptimised build.
     let stack_bytes = (32 << 20) + source.len().min(2 << 20) * 640;
     // Level 2 inlines functions, which loses frames and moves the line of `error(message, 2)`.
-    let compiler = Compiler::new().set_optimization_level(1);
+    let compiler = Compiler::new()
+        .set_optimization_level(1)
+        .set_mutable_globals(CHANGING_GLOBALS);
     let job = || {
         compiler.compile(source).map_err(|error| match error {
             mlua::Error::SyntaxError { message, .. } => message,

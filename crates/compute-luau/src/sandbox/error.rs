@@ -16,6 +16,8 @@ pub enum ScriptErrorKind {
     Memory,
     /// An [`Interrupter`](super::Interrupter) stopped the run.
     Interrupted,
+    /// [`Interrupter::stop`](super::Interrupter::stop) ended the run, and another may follow.
+    Stopped,
     /// The GPU device was lost. The run can go on once another is attached.
     DeviceLost,
 }

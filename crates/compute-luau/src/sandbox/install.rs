@@ -26,6 +26,9 @@ pub(super) struct Scheduler {
     pub(super) wake: Function,
     pub(super) run_file: Function,
     pub(super) require_from: Function,
+    /// Each forgets the tasks or the modules.
+    pub(super) resets: [Function; 2],
+    pub(super) persisted: Table,
     /// The zero of the scheduler's times.
     pub(super) epoch: Instant,
     parked: Table,
@@ -68,6 +71,8 @@ pub(super) fn install(
         wake: scheduler.get("wake")?,
         run_file: modules.get("run")?,
         require_from: modules.get("requireFrom")?,
+        resets: [scheduler.get("reset")?, modules.get("reset")?],
+        persisted: library.get("persisted")?,
         epoch,
         parked: scheduler.get("parked")?,
         scheduled: scheduler.get("scheduled")?,

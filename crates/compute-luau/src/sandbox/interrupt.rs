@@ -7,9 +7,9 @@ use std::ffi::c_void;
 use std::ptr;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use mlua::{Lua, ffi};
+use mlua::{Lua, VmState, ffi};
 
 use super::error::{ScriptError, ScriptErrorKind};
 use super::frames;
@@ -17,18 +17,25 @@ use super::report::Reporter;
 
 /// Ends a sandbox's run from any thread. It may outlive the sandbox.
 #[derive(Clone, Debug)]
-pub struct Interrupter(Arc<Shared>);
+pub struct Interrupter(Arc<Mutex<Shared>>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Shared {
-    reason: OnceLock<String>,
+    /// Why the run must end.
+    request: Option<(ScriptErrorKind, String)>,
     /// `None` once the state may have closed.
-    trigger: Mutex<Option<Trigger>>,
+    trigger: Option<Trigger>,
 }
 
 impl Shared {
-    fn trigger(&self) -> MutexGuard<'_, Option<Trigger>> {
-        self.trigger.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Has Luau call the hook if there is a request, and otherwise not.
+    fn set_hook(&self) {
+        if let Some(Trigger { slot, hook }) = self.trigger {
+            let hook = self.request.as_ref().map_or(ptr::null_mut(), |_| hook);
+            // SAFETY: the state is open, because `InterruptHook` clears the trigger under the lock held
+            // here before letting go of it. The slot is an aligned, nullable function pointer.
+            unsafe { AtomicPtr::from_ptr(slot) }.store(hook, Ordering::Release);
+        }
     }
 }
 
@@ -51,13 +58,32 @@ impl Interrupter {
     /// the next `start` or `step` returns it. Only the first reason counts. This takes a lock, so
     /// call it from a thread, not from inside a signal handler.
     pub fn interrupt(&self, reason: impl Into<String>) {
-        self.0.reason.get_or_init(|| reason.into());
-        let trigger = self.0.trigger();
-        if let Some(Trigger { slot, hook }) = *trigger {
-            // SAFETY: the state is open, because `InterruptHook` clears the trigger under the lock held
-            // here before letting go of it. The slot is an aligned, nullable function pointer.
-            unsafe { AtomicPtr::from_ptr(slot) }.store(hook, Ordering::Release);
+        self.request(ScriptErrorKind::Interrupted, reason.into());
+    }
+
+    /// Ends the run as [`interrupt`](Self::interrupt) does, but with a
+    /// [`Stopped`](ScriptErrorKind::Stopped) error, after which the sandbox can be
+    /// [reset](super::Sandbox::reset). An interrupt is final, and wins over a stop.
+    pub fn stop(&self, reason: impl Into<String>) {
+        self.request(ScriptErrorKind::Stopped, reason.into());
+    }
+
+    fn request(&self, kind: ScriptErrorKind, reason: String) {
+        let mut shared = self.lock();
+        if !matches!(shared.request, Some((ScriptErrorKind::Interrupted, _))) {
+            shared.request = Some((kind, reason));
         }
+        shared.set_hook();
+    }
+
+    /// The error that has been asked for, with no location yet.
+    fn error(&self) -> Option<ScriptError> {
+        let (kind, reason) = self.lock().request.clone()?;
+        Some(ScriptError::new(kind, reason, Vec::new()))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -69,20 +95,18 @@ pub(super) struct InterruptHook {
 
 impl InterruptHook {
     pub(super) fn new(lua: &Lua, reporter: Rc<Reporter>) -> Self {
-        let shared = Arc::new(Shared {
-            reason: OnceLock::new(),
-            trigger: Mutex::new(None),
-        });
-        let seen = Arc::clone(&shared);
+        let interrupter = Interrupter(Arc::default());
+        let seen = interrupter.clone();
         // The hook stays set, so code that catches the error is stopped again at its next step.
         lua.set_interrupt(move |lua| {
-            let reason = seen.reason.wait();
+            let Some(ScriptError { kind, message, .. }) = seen.error() else {
+                return Ok(VmState::Continue);
+            };
             if reporter.ending().is_none() {
                 let traceback = frames::traceback(lua, None);
-                let kind = ScriptErrorKind::Interrupted;
-                reporter.end(ScriptError::new(kind, reason.clone(), traceback));
+                reporter.end(ScriptError::new(kind, message.clone(), traceback));
             }
-            Err(mlua::Error::runtime(reason))
+            Err(mlua::Error::runtime(message))
         });
         // SAFETY: the state is open and idle, and its callbacks stay at one address until it
         // closes. This takes out the hook that mlua has just set, leaving null for "none".
@@ -92,9 +116,9 @@ impl InterruptHook {
             let hook = slot.replace(ptr::null_mut());
             Trigger { slot, hook }
         };
-        *shared.trigger() = Some(trigger);
+        interrupter.lock().trigger = Some(trigger);
         Self {
-            interrupter: Interrupter(shared),
+            interrupter,
             _state: lua.clone(),
         }
     }
@@ -103,14 +127,22 @@ impl InterruptHook {
         self.interrupter.clone()
     }
 
-    /// Why the run was interrupted, if it was.
-    pub(super) fn reason(&self) -> Option<&String> {
-        self.interrupter.0.reason.get()
+    /// The error of the interrupt or the stop, if there has been one.
+    pub(super) fn error(&self) -> Option<ScriptError> {
+        self.interrupter.error()
+    }
+
+    pub(super) fn forget_stop(&self) {
+        let mut shared = self.interrupter.lock();
+        shared
+            .request
+            .take_if(|it| it.0 == ScriptErrorKind::Stopped);
+        shared.set_hook();
     }
 }
 
 impl Drop for InterruptHook {
     fn drop(&mut self) {
-        *self.interrupter.0.trigger() = None;
+        self.interrupter.lock().trigger = None;
     }
 }

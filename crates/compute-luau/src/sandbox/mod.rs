@@ -67,7 +67,8 @@ pub enum Wake {
 /// A Luau state and its tasks.
 ///
 /// The first error that no script catches ends the run: no task is resumed after it, and every
-/// later [`start`](Self::start) and [`step`](Self::step) returns it again.
+/// later [`start`](Self::start) and [`step`](Self::step) returns it again, until a
+/// [`reset`](Self::reset).
 pub struct Sandbox {
     scheduler: Scheduler,
     loader: Rc<Loader>,
@@ -153,6 +154,48 @@ impl Sandbox {
         self.enter(|sandbox| sandbox.scheduler.step.call(()))
     }
 
+    /// Forgets every task, every module, and the error that has ended the run, so that a script can
+    /// [`start`](Self::start) again. The values of `persist` stay, and all others are collected.
+    ///
+    /// # Errors
+    /// If the sandbox was interrupted, which is final, or is stopped again meanwhile.
+    pub fn reset(&mut self) -> Result<(), ScriptError> {
+        self.stop_tasks()?;
+        self.enter(|sandbox| {
+            // A handle that only a userdata's user value holds goes one cycle after that userdata.
+            sandbox.lua.gc_collect()?;
+            sandbox.lua.gc_collect()
+        })
+    }
+
+    /// A [`reset`](Self::reset) that collects nothing.
+    pub(crate) fn stop_tasks(&mut self) -> Result<(), ScriptError> {
+        self.interrupt_hook.forget_stop();
+        self.reporter.forget_ending();
+        self.reported = None;
+        self.enter(|sandbox| {
+            let forget = || {
+                sandbox
+                    .scheduler
+                    .resets
+                    .iter()
+                    .try_for_each(|it| it.call(()))
+            };
+            sandbox.reporter.with_headroom(&sandbox.lua, forget)
+        })
+    }
+
+    /// Gives the error that has ended the run, if there is one, and runs no task.
+    pub(crate) fn check(&mut self) -> Result<(), ScriptError> {
+        self.enter(|_| Ok(()))
+    }
+
+    /// Has each later `persist` make its value anew.
+    pub fn forget_persisted(&self) {
+        // It fails only for a read-only table, and no script can reach this one.
+        let _ = self.scheduler.persisted.clear();
+    }
+
     /// When to call [`step`](Self::step) next. An error that it has yet to return, such as an
     /// interrupt, counts as due.
     pub fn wake(&self) -> Wake {
@@ -221,7 +264,7 @@ impl Sandbox {
     }
 
     fn has_ended(&self) -> bool {
-        self.reporter.ending().is_some() || self.interrupt_hook.reason().is_some()
+        self.reporter.ending().is_some() || self.interrupt_hook.error().is_some()
     }
 
     /// Runs Luau unless the run has ended, and returns the ending if there is one by then.
@@ -241,12 +284,13 @@ impl Sandbox {
     }
 
     fn ending(&self) -> Option<ScriptError> {
-        let mut error = self.reporter.ending().cloned().or_else(|| {
-            let reason = self.interrupt_hook.reason()?.clone();
-            let kind = ScriptErrorKind::Interrupted;
-            Some(ScriptError::new(kind, reason, Vec::new()))
-        })?;
-        if error.kind == ScriptErrorKind::Interrupted && error.location.is_none() {
+        let mut error = self
+            .reporter
+            .ending()
+            .or_else(|| self.interrupt_hook.error())?;
+        let is_from_outside =
+            [ScriptErrorKind::Interrupted, ScriptErrorKind::Stopped].contains(&error.kind);
+        if is_from_outside && error.location.is_none() {
             error.location = self.parked().into_iter().next();
         }
         Some(error)

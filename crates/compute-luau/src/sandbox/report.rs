@@ -1,6 +1,6 @@
 //! Puts each error on the author's line, and keeps the one that ends the run.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use mlua::{Lua, MetaMethod, Thread, UserData, UserDataMethods, Value};
@@ -22,7 +22,7 @@ const LONGEST_UNCUT_PATH: usize = 255;
 pub(super) struct Reporter {
     memory_limit: usize,
     files: RefCell<Vec<String>>,
-    ending: OnceCell<ScriptError>,
+    ending: RefCell<Option<ScriptError>>,
 }
 
 /// An error on its way out of a module or a wrapped coroutine, with the frames that it has left.
@@ -48,7 +48,7 @@ impl Reporter {
         Self {
             memory_limit,
             files: RefCell::default(),
-            ending: OnceCell::new(),
+            ending: RefCell::default(),
         }
     }
 
@@ -65,13 +65,18 @@ impl Reporter {
     }
 
     /// The error that ended the run.
-    pub(super) fn ending(&self) -> Option<&ScriptError> {
-        self.ending.get()
+    pub(super) fn ending(&self) -> Option<ScriptError> {
+        self.ending.borrow().clone()
+    }
+
+    /// Lets another run begin.
+    pub(super) fn forget_ending(&self) {
+        self.ending.take();
     }
 
     /// Ends the run, unless an earlier error has.
     pub(super) fn end(&self, error: ScriptError) {
-        let _ = self.ending.set(error);
+        self.ending.borrow_mut().get_or_insert(error);
     }
 
     /// Ends the run with the error that killed `task`, which was scheduled at `origin`.

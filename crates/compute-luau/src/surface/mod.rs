@@ -35,6 +35,8 @@ mod stack;
 mod texture;
 mod texture_options;
 mod values;
+#[cfg(feature = "sandbox")]
+pub(crate) mod view;
 mod wording;
 mod yielding;
 

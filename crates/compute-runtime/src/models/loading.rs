@@ -138,6 +138,11 @@ impl Models {
         Ok(objects?)
     }
 
+    /// Lets go of the uploaded models, so that the next load reads its file again.
+    pub(crate) fn forget_uploads(&self) {
+        self.uploaded.lock().clear();
+    }
+
     pub(crate) fn was_read(&self, guid: &str) -> bool {
         self.read.lock().contains(guid)
     }

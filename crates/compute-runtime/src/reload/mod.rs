@@ -8,7 +8,7 @@ mod rereads;
 mod thread;
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::Thread;
 
@@ -41,6 +41,8 @@ pub(crate) struct Reloader {
     has_read: AtomicBool,
     /// The thread to wake when there is something to read.
     reader: OnceLock<Thread>,
+    /// The edits from outside that have changed a shader or a texture.
+    pub(crate) landed: AtomicU64,
 }
 
 /// Assets whose files may have changed, by guid.
@@ -112,6 +114,7 @@ impl Reloader {
                 read: Mutex::default(),
                 has_read: AtomicBool::new(false),
                 reader: OnceLock::new(),
+                landed: AtomicU64::new(0),
             }
         })
     }
@@ -223,6 +226,7 @@ impl Reloader {
     fn land(&self, edited: &Edited, writer: Writer) {
         for (shader, _) in edited.shaders.values() {
             if shader.land() && writer == Writer::Outside {
+                self.landed.fetch_add(1, Ordering::Relaxed);
                 tracing::info!("[compute] reloading '{}'", shader.identity());
             }
         }
@@ -231,6 +235,7 @@ impl Reloader {
                 continue;
             };
             if writer == Writer::Outside {
+                self.landed.fetch_add(1, Ordering::Relaxed);
                 tracing::info!("[compute] reloaded the texture '{}'", asset.identity());
             }
             self.textures.follow_edit(asset, &texture);

@@ -61,6 +61,14 @@ impl Jobs {
         })
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.lock().entries.is_empty()
+    }
+
+    pub(crate) fn cancel_unheld(&self) {
+        self.0.lock().entries.retain(|_, entry| entry.is_held());
+    }
+
     pub(crate) fn queue(&self) {
         for entry in self.0.lock().entries.values_mut() {
             let is_blocked = entry.ticket.is_blocked();

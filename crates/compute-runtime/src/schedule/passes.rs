@@ -145,6 +145,16 @@ impl Pass {
 }
 
 impl Passes {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.lock().entries.is_empty()
+    }
+
+    pub(crate) fn remove_unheld(&self) {
+        let entries = &mut self.0.lock().entries;
+        let unheld = entries.extract_if(.., |_, entry| !entry.repeated.is_held());
+        unheld.for_each(|(_, entry)| entry.retire());
+    }
+
     pub(crate) fn queue(&self, scene: &Scene) {
         self.0.lock().entries.retain(|_, entry| entry.queue(scene));
     }

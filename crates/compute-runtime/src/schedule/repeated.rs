@@ -78,6 +78,11 @@ impl Repeated {
         })
     }
 
+    /// Whether the job or the pass has a handle, which shares its outputs.
+    pub(super) fn is_held(&self) -> bool {
+        Arc::strong_count(&self.outputs) > 1
+    }
+
     /// Queues this frame's launch. `target` is its name in the shader's status.
     pub(super) fn launch(
         &self,

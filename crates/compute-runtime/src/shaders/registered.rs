@@ -65,6 +65,11 @@ impl Catalog {
         Ok(shader.clone())
     }
 
+    pub(crate) fn destroy_registered(&self) {
+        let known = self.known.lock();
+        known.registered.values().for_each(ShaderRef::unregister);
+    }
+
     pub(crate) fn destroy(&self, name: &str) {
         match self.known.lock().existing(name) {
             Some(shader) if shader.is_registered() => shader.unregister(),

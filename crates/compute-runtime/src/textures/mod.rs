@@ -121,6 +121,10 @@ impl Textures {
         Ok(())
     }
 
+    pub(crate) fn forget_environment(&self) {
+        *self.environment.lock() = None;
+    }
+
     pub(crate) fn all(&self) -> Vec<TextureRef> {
         self.known.lock().values().cloned().collect()
     }

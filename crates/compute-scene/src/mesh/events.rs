@@ -67,10 +67,7 @@ impl MeshEvents {
         }
         for guid in dropped {
             if let Some(mesh) = find(state, guid).filter(Mesh::is_unreachable) {
-                state.remove_mesh(&mesh);
-                client.forget_owner(mesh.label());
-                // A buffer that content still has a handle to lives on by itself.
-                mesh.set_pinned(false);
+                mesh.let_go(state, client);
             }
         }
     }
@@ -78,8 +75,20 @@ impl MeshEvents {
 
 impl Mesh {
     fn is_unreachable(&self) -> bool {
-        self.0.is_nameless
-            && self.0.lease.lock().strong_count() == 0
-            && !self.0.guid_was_read.load(Ordering::Relaxed)
+        self.0.is_nameless && !self.is_held() && !self.0.guid_was_read.load(Ordering::Relaxed)
+    }
+
+    /// Whether the mesh has a handle or an object.
+    pub(crate) fn is_held(&self) -> bool {
+        self.0.lease.lock().strong_count() > 0
+    }
+
+    /// Takes the mesh out of the scene. A buffer that content has a handle to lives on by itself.
+    pub(crate) fn let_go(&self, state: &mut State, client: &Client) {
+        state.remove_mesh(self);
+        if self.0.is_nameless {
+            client.forget_owner(self.label());
+        }
+        self.set_pinned(false);
     }
 }

@@ -17,6 +17,7 @@ const OP_TYPE_ARRAY: u32 = 28;
 const OP_CONSTANT: u32 = 43;
 const OP_CONSTANT_COMPOSITE: u32 = 44;
 const OP_DECORATE: u32 = 71;
+const OP_IMAGE_QUERY_SIZE_LOD: u32 = 103;
 const OP_BITWISE_AND: u32 = 199;
 const OP_CONTROL_BARRIER: u32 = 224;
 
@@ -298,4 +299,12 @@ fn an_array_outside_any_buffer_still_gets_an_explicit_layout() {
             .iter()
             .any(|operands| operands[1] == ARRAY_STRIDE)
     );
+}
+
+/// When this fails, xtask's validation layer needs one filter less.
+#[test]
+fn a_storage_texture_is_still_asked_for_its_layers_by_mip_level() {
+    let top = "@group(0) @binding(9) var pages: texture_storage_2d_array<r32float, write>;";
+    let module = parsed(top, "_ = textureNumLayers(pages);");
+    assert_eq!(instructions(&module, OP_IMAGE_QUERY_SIZE_LOD).len(), 1);
 }

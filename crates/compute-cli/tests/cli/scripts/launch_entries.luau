@@ -255,7 +255,12 @@ Kit.case("an entry point's dispatches follow setParam and edits", function()
 	shader:setSource(text("data[i] *= params.by;"))
 	expect.equal(step(), 12)
 	shader:setSource(text("oops"))
-	expect.equal({ step(), (compute.programState(shader)) } :: { any }, { 48, "failed" } :: { any })
+	expect.equal(step(), 48)
+	-- The dispatch has waited only for its own entry point's compile.
+	while compute.programState(shader) == "pending" do
+		task.wait()
+	end
+	expect.equal((compute.programState(shader)), "failed")
 end)
 
 Kit.finish()

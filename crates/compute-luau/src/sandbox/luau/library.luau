@@ -1,5 +1,5 @@
 --!strict
--- The standard functions that the sandbox replaces. Those that catch errors hand the script a plain
+-- The functions that the sandbox adds or replaces. Those that catch errors hand the script a plain
 -- `file:line: message` string for a host's error; those that resume or close a thread tell the
 -- scheduler, so that no stale wake-up follows.
 
@@ -64,6 +64,20 @@ function globals.progress(done: number, total: number, label: string?)
 	host.progress(if done < total then math.clamp(done / total, 0, 1) else 1, label or "")
 end
 
+-- Boxed, because a value may be nil.
+local persisted: { [string]: { value: any } } = {}
+
+function globals.persist(name: string, make: () -> any): any
+	expect("persist", 1, "string", name)
+	expect("persist", 2, "function", make)
+	if not persisted[name] then
+		local made = { value = (make()) }
+		-- `make` may have waited, while another task made the value.
+		persisted[name] = persisted[name] or made
+	end
+	return persisted[name].value
+end
+
 function globals.pcall(body: any, ...: any): (boolean, ...any)
 	return protect(body, reveal, ...)
 end
@@ -101,4 +115,4 @@ function coroutines.close(thread: thread): (boolean, ...any)
 	return revealed(thread, scheduler.close(thread))
 end
 
-return { globals = globals, coroutine = coroutines }
+return { globals = globals, coroutine = coroutines, persisted = persisted }

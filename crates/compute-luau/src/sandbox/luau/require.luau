@@ -137,4 +137,8 @@ local function requireFrom(file: string): Require
 	return require
 end
 
-return { run = run, requireFrom = requireFrom }
+local function reset()
+	results, loads, innermost, blockedOn = {}, {}, {}, {}
+end
+
+return { run = run, requireFrom = requireFrom, reset = reset }

@@ -22,7 +22,7 @@ type Host = {
 	fail: (thread: thread, problem: any, file: string?, line: number?) -> (),
 }
 
-type Timers = { add: (Wakeup) -> (), remove: (Wakeup) -> (), earliest: () -> Wakeup? }
+type Timers = { add: (Wakeup) -> (), remove: (Wakeup) -> (), clear: () -> (), earliest: () -> Wakeup? }
 
 local host: Host, timers: Timers = ...
 
@@ -254,6 +254,16 @@ function scheduler.step()
 	runAll(due)
 	table.clear(due)
 	runDeferred()
+end
+
+-- Forgets every task, wherever an error or an interrupt has left the queues.
+function scheduler.reset()
+	nextFrame, spare, deferred = {}, {}, {}
+	table.clear(parked)
+	table.clear(scheduled)
+	table.clear(scripts)
+	timers.clear()
+	failed = false
 end
 
 -- The time of the next wake-up: negative for the next frame, nil for never.

@@ -51,6 +51,10 @@ function timers.remove(timer: Timer)
 	end
 end
 
+function timers.clear()
+	table.clear(heap)
+end
+
 function timers.earliest(): Timer?
 	return heap[1]
 end
