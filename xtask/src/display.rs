@@ -1,4 +1,4 @@
-//! Gives the tests of the example in a window an X server, installing Debian's where there is none.
+//! Gives the tests of windows an X server, installing Debian's where there is none.
 
 use std::ffi::OsString;
 use std::process::Command;
@@ -20,7 +20,10 @@ const LIBRARIES: [(&str, &str); 7] = [
 
 /// Whether `cargo test ARGS` may run the window tests, which exist only on Linux.
 pub(crate) fn is_needed(args: &[OsString]) -> bool {
-    cfg!(target_os = "linux") && tasks::may_run(args, "window", "window")
+    cfg!(target_os = "linux")
+        && ["window", "cli"]
+            .iter()
+            .any(|binary| tasks::may_run(args, binary, "window"))
 }
 
 pub(crate) fn provide() -> Result<()> {

@@ -34,8 +34,10 @@ const GROUPS: [&str; 10] = [
 const WITH_KERNELS: [&str; 2] = ["compute-gpu", "compute-scene"];
 
 /// The render shaders, which go to wgpu as they are.
-const RENDER_SHADERS: [&str; 3] = [
+const RENDER_SHADERS: [&str; 5] = [
     "crates/compute-cli/src/rasterizer.wgsl",
+    "crates/compute-panel/src/display.wgsl",
+    "crates/compute-panel/src/painter.wgsl",
     "crates/compute-window/src/backdrop.wgsl",
     "crates/compute-window/src/sprites.wgsl",
 ];

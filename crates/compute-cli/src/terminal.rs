@@ -19,7 +19,8 @@ use crate::trace::TraceLayer;
 
 const LOG_VARIABLE: &str = "COMPUTE_LOG";
 /// The default filter. It matches by prefix, so `compute` covers all our crates and `wgpu` all of theirs.
-const DEFAULT_LOG: &str = "warn,compute=info,wgpu=error,naga=error";
+const DEFAULT_LOG: &str =
+    "warn,compute=info,wgpu=error,naga=error,winit=error,egui=error,arboard=error";
 
 /// Users' text with whatever could steer a terminal spelled out, as in `\u001b`.
 ///

@@ -188,8 +188,8 @@ fn shader_text((dimension, class, _): Variant) -> String {
         SampleClass::Sint => ("i32", "integer_color(vec4u("),
         _ => ("f32", "float_color(vec4f("),
     };
-    include_str!("display.wgsl.in")
-        .replace("TEXTURE<SCALAR>", &format!("{texture}<{scalar}>"))
-        .replace("COLOR(", color)
-        .replace("PLACE", place)
+    let load = format!("{color}textureLoad(picture, {place},");
+    include_str!("display.wgsl")
+        .replace("texture_2d<f32>", &format!("{texture}<{scalar}>"))
+        .replace("float_color(vec4f(textureLoad(picture, vec2u(x, y),", &load)
 }

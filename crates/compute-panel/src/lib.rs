@@ -10,6 +10,8 @@ mod input;
 mod painter;
 mod panel;
 mod picture;
+#[cfg(test)]
+mod tests;
 mod yaml;
 
 pub use egui;

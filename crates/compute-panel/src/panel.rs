@@ -16,6 +16,9 @@ use crate::picture::{Picture, PictureError};
 /// The seconds for which the times stand, so that they can be read.
 const TIMES_STAND: f64 = 0.25;
 
+/// The most points that the list of times takes.
+const TIMES_HEIGHT: f32 = 100.0;
+
 /// The height in points of a picture that has one row.
 const ROW_HEIGHT: f32 = 64.0;
 
@@ -115,13 +118,16 @@ struct Sidebar {
 
 impl Panel {
     /// The width of the panel beside the picture, in points.
-    pub const WIDTH: f32 = 320.0;
+    pub const WIDTH: f32 = 360.0;
 
     /// A panel that draws to textures of `format`, which must not be an sRGB one.
     pub fn new(client: &Client, queue: &wgpu::Queue, format: wgpu::TextureFormat) -> Self {
         let (context, device) = (egui::Context::default(), client.device());
         context.set_theme(egui::Theme::Dark);
-        context.global_style_mut(|style| style.spacing.slider_width = 110.0);
+        context.global_style_mut(|style| {
+            style.spacing.slider_width = 140.0;
+            style.spacing.item_spacing.x = 5.0;
+        });
         Self {
             context,
             painter: Painter::new(&device, queue, format),
@@ -157,10 +163,6 @@ impl Panel {
         let (mut actions, mut window, mut place) =
             (Vec::new(), WindowState::default(), Rect::NOTHING);
         let output = self.context.run_ui(input, |ui| {
-            // Tab would hand the script's keys to a button.
-            if !ui.ctx().text_edit_focused() {
-                ui.memory_mut(|it| it.stop_text_input());
-            }
             self.sidebar.show(ui, status, &mut actions);
             let area =
                 ui.allocate_rect(ui.available_rect_before_wrap(), Sense::CLICK | Sense::DRAG);
@@ -221,12 +223,13 @@ impl Sidebar {
         panel.show(ui, |ui| {
             ui.add_space(6.0);
             ui.horizontal(|ui| show_buttons(ui, status, actions));
+            let times = egui::Frame::NONE.inner_margin(egui::Margin::symmetric(0, 6));
+            egui::Panel::bottom("times")
+                .frame(times)
+                .show(ui, |ui| self.show_times(ui, status));
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 self.show_picture(ui, status.picture.as_ref());
                 controls::show(ui, &self.controls);
-                ui.separator();
-                self.show_times(ui, status);
-                status.notes.iter().for_each(|note| _ = ui.label(note));
             });
         });
     }
@@ -269,7 +272,17 @@ impl Sidebar {
             "GPU {total:.2} ms, at {:.0} frames a second",
             self.frame_rate
         );
+        status.notes.iter().for_each(|note| _ = ui.label(note));
         ui.strong(title);
+        let scroll = ScrollArea::vertical().auto_shrink([false, true]);
+        scroll
+            .min_scrolled_height(TIMES_HEIGHT)
+            .max_height(TIMES_HEIGHT)
+            .show(ui, |ui| self.list_times(ui));
+    }
+
+    fn list_times(&self, ui: &mut Ui) {
+        ui.spacing_mut().item_spacing.y = 0.0;
         for timing in &self.timings {
             let name = timing.name.strip_prefix("compute.").unwrap_or(&timing.name);
             let entry = timing.entry.as_deref().filter(|it| *it != "main");

@@ -3,6 +3,9 @@
 //! NVIDIA's driver (580) can deadlock when one thread destroys a device while another exits. Each
 //! test has a thread of its own, so a claim lasts until that thread is gone.
 
+#[cfg(all(target_os = "linux", feature = "screen"))]
+pub mod screen;
+
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, thread};

@@ -190,6 +190,8 @@ fn the_render_shaders_have_msl_and_hlsl() {
     let crates = repository().join("crates");
     let shaders = [
         "compute-cli/src/rasterizer.wgsl",
+        "compute-panel/src/display.wgsl",
+        "compute-panel/src/painter.wgsl",
         "compute-window/src/backdrop.wgsl",
         "compute-window/src/sprites.wgsl",
     ];

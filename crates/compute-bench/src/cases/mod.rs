@@ -9,6 +9,7 @@ mod late_checks;
 mod launch;
 mod limits;
 mod plain_kernels;
+mod play;
 mod reload;
 mod round_trip;
 mod scaling;
@@ -31,6 +32,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("transfers", transfers::measure),
     ("textures", textures::measure),
     ("reload", reload::measure),
+    ("play", play::measure),
     ("scaling", scaling::measure),
     ("limits", limits::measure),
     ("inspector", inspector::measure),

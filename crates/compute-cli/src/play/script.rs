@@ -48,8 +48,9 @@ impl<'a> Player<'a> {
         let (mut pace, mut last) = (Pace::new(), Instant::now());
         loop {
             pace.wait();
-            let state = self.shared.lock();
-            if state.is_resizing && !state.is_closed {
+            let mut state = self.shared.lock();
+            state.has_made_way = state.is_resizing && !state.is_closed;
+            if state.has_made_way {
                 continue;
             }
             drop(state);

@@ -18,6 +18,8 @@ pub(super) struct State {
     pub(super) slice: u32,
     /// Whether the script must submit nothing, since a surface changes only on an idle device.
     pub(super) is_resizing: bool,
+    /// Whether the script has seen that, and waits.
+    pub(super) has_made_way: bool,
     pub(super) is_closed: bool,
     /// The mouse and the keys as they are.
     latest: WindowState,
@@ -33,6 +35,7 @@ impl Shared {
             steps: 0,
             slice: 0,
             is_resizing: false,
+            has_made_way: false,
             is_closed: false,
             latest: WindowState::default(),
             unread: None,

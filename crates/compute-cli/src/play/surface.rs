@@ -76,7 +76,7 @@ impl Surface {
             [self.config.width, self.config.height] = size;
             let outcome = client.make(|device| self.surface.configure(device, &self.config));
             self.is_configured = outcome.is_ok();
-            outcome.map_err(failed)?;
+            outcome.map_err(|error| failed(format_args!("cannot draw to the window: {error}")))?;
         }
         Ok(())
     }

@@ -98,14 +98,19 @@ impl Window {
     pub(super) fn draw(&mut self) -> Result<()> {
         let Remote { client, shared, .. } = &self.remote;
         if self.surface.is_outdated() {
-            shared.lock().is_resizing = true;
-            // The script's frame under way may yet submit, so a failure is tried again at the next draw.
+            let mut state = shared.lock();
+            state.is_resizing = true;
+            let is_alone = state.has_made_way;
+            drop(state);
+            // Until the script has made way, a failure is tried again at the next draw.
             if let Err(error) = self.surface.configure(client) {
-                tracing::debug!("the window keeps its size for now: {error}");
-                return Ok(());
+                return if is_alone { Err(error) } else { Ok(()) };
             }
         }
-        shared.lock().is_resizing = false;
+        let mut state = shared.lock();
+        state.is_resizing = false;
+        state.has_made_way = false;
+        drop(state);
         let Some(target) = self.surface.acquire(client)? else {
             return Ok(());
         };

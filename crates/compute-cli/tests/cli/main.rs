@@ -18,6 +18,8 @@ mod new;
 mod pack;
 mod pictures;
 mod platform;
+#[cfg(all(target_os = "linux", feature = "window"))]
+mod play_window;
 mod portability;
 mod rasterizer;
 mod report;

@@ -75,6 +75,53 @@ fn a_running_script_sees_each_edit() {
     assert_eq!(printed(""), "3");
 }
 
+#[test]
+fn a_saved_script_or_module_starts_again_with_what_persists() {
+    let project = Project::new();
+    let main = |rest: &str| {
+        format!(
+            "local it = persist('it', function() return {{ 0 }} end) it[1] += 1\nprint(it[1], require('./word'))\n{rest}"
+        )
+    };
+    project.write("main.luau", main(""));
+    let mut run = Watching::start(&project);
+    let (mut printed, mut told) = (lines_of(run.0.stdout.take()), lines_of(run.0.stderr.take()));
+    told("main.luau:2: cannot find the module");
+    project.write("word.luau", "return 'made'");
+    assert_eq!(printed(""), "2\tmade");
+    project.write("word.luau", "return return");
+    told("word.luau:1:");
+    project.write("word.luau", "\u{feff}return 'mended'\r\n");
+    assert_eq!(printed(""), "4\tmended");
+
+    project.write("main.luau", main("while true do end"));
+    assert_eq!(printed(""), "5\tmended");
+    project.write("draft", main("error('boom')"));
+    std::fs::rename(project.path("draft"), project.path("main.luau")).unwrap();
+    assert_eq!(printed(""), "6\tmended");
+    told("main.luau:3: boom");
+    std::fs::remove_file(project.path("main.luau")).unwrap();
+    told("cannot read main.luau");
+    project.write("main.luau", main(""));
+    assert_eq!(printed(""), "7\tmended");
+}
+
+#[test]
+fn a_script_that_has_failed_starts_again_when_a_shader_is_saved() {
+    let project = Project::new();
+    project.write("main.luau", MONITOR);
+    let mut run = Watching::start(&project);
+    lines_of(run.0.stderr.take())("main.luau:2:");
+    let draft = Project::new();
+    draft.shader("a.computeShader", BODY);
+    std::fs::rename(
+        draft.path("a.computeShader"),
+        project.path("a.computeShader"),
+    )
+    .unwrap();
+    assert_eq!(lines_of(run.0.stdout.take())(""), "1");
+}
+
 /// A write through a link in another folder gives the root no event, like one from another machine.
 #[test]
 fn polling_sees_the_edits_that_the_system_does_not_report() {

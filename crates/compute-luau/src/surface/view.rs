@@ -18,11 +18,10 @@ use super::texture::{ComputeTexture, HistorySide};
 const RATE_AT_REST: f64 = 60.0;
 
 /// The keys that `input.key` knows, besides the letters and the digits.
-const NAMED_KEYS: [&str; 29] = [
+const NAMED_KEYS: [&str; 28] = [
     "space",
     "enter",
     "escape",
-    "tab",
     "backspace",
     "delete",
     "insert",

@@ -5,6 +5,8 @@ mod definitions;
 #[cfg(feature = "sandbox")]
 mod floods;
 mod new_device;
+#[cfg(feature = "sandbox")]
+mod restarts;
 mod sandbox;
 #[cfg(feature = "sandbox")]
 mod shutdown;

@@ -3,6 +3,4 @@
 #[cfg(target_os = "linux")]
 mod oracle;
 #[cfg(target_os = "linux")]
-mod screen;
-#[cfg(target_os = "linux")]
 mod window;

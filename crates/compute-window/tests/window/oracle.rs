@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use crate::screen::Picture;
+use compute_testing::screen::Picture;
 
 const BEAD_RADIUS: f64 = 0.0216;
 /// The backdrop's brightest channel stays under it, and that of a bead's middle over it.

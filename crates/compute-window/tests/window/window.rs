@@ -1,18 +1,22 @@
 //! What is on the screen, and how the example ends.
 
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus};
 
+use compute_testing::screen::Screen;
 use tempfile::NamedTempFile;
 
 use crate::oracle::Scene;
-use crate::screen::Screen;
 
 const FIRST_SIZE: [u16; 2] = [960, 600];
+
+fn run(args: &[&str]) -> Screen {
+    Screen::run(Command::new(env!("CARGO_BIN_EXE_compute-window")).args(args))
+}
 
 fn run_script(source: &str) -> (Screen, NamedTempFile) {
     let file = NamedTempFile::with_suffix(".luau").unwrap();
     std::fs::write(&file, source).unwrap();
-    (Screen::run(&[file.path().to_str().unwrap()]), file)
+    (run(&[file.path().to_str().unwrap()]), file)
 }
 
 #[track_caller]
@@ -23,7 +27,7 @@ fn assert_clean((status, log): (ExitStatus, String)) {
 
 #[test]
 fn the_screen_shows_exactly_the_surviving_beads_at_every_size() {
-    let (screen, scene) = (Screen::run(&["--at", "9"]), Scene::at(9.0));
+    let (screen, scene) = (run(&["--at", "9"]), Scene::at(9.0));
     let check = |size| {
         let tally = screen.shows(size, |picture| {
             let tally = scene.check(picture)?;

@@ -131,6 +131,10 @@ impl<'a> Reader<'a> {
         let words = line.split_whitespace().take_while(|word| *word != "#");
         match Vec::from_iter(words)[..] {
             [] => Ok(()),
+            // A script that plays also runs, with its input at rest.
+            ["compute", "play", ref args @ ..] => {
+                self.compute(&[&["run"], args].concat(), shown, code)
+            }
             ["compute", ref args @ ..] => self.compute(args, shown, code),
             _ if shown.is_none() && SET_UP.iter().any(|start| line.starts_with(start)) => Ok(()),
             _ => Err(format!("the test cannot run `{line}`")),

@@ -1,5 +1,6 @@
 // Draws a picture into a rectangle. Each pixel is the mean of the texels that it covers, so a large
-// picture loses no NaN, and a small one keeps its edges. The words in capitals follow its type.
+// picture loses no NaN, and a small one keeps its edges.
+// `display.rs` replaces the type of `picture` and its load for other kinds of texture.
 
 struct Look {
     // The rectangle's top left corner, in pixels.
@@ -12,7 +13,7 @@ struct Look {
 }
 
 @group(0) @binding(0) var<uniform> look: Look;
-@group(0) @binding(1) var picture: TEXTURE<SCALAR>;
+@group(0) @binding(1) var picture: texture_2d<f32>;
 
 const NAN = vec3f(1.0, 0.0, 1.0);
 const INFINITY = vec3f(0.0, 1.0, 1.0);
@@ -61,7 +62,7 @@ fn shade(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     for (var y = first.y; y < past.y; y++) {
         for (var x = first.x; x < past.x; x++) {
             let overlap = max(min(end, vec2f(vec2u(x, y) + 1u)) - max(start, vec2f(vec2u(x, y))), vec2f(1e-6));
-            let color = COLOR(textureLoad(picture, PLACE, 0)));
+            let color = float_color(vec4f(textureLoad(picture, vec2u(x, y), 0)));
             sum += overlap.x * overlap.y * vec4f(color.rgb, 1.0);
             rank = max(rank, color.a);
         }

@@ -1,0 +1,316 @@
+//! `compute play` on an X server of its own, with real input events.
+
+use compute_testing::screen::{Picture, Screen};
+
+use crate::support::{Project, world};
+
+const SIZE: [u16; 2] = [1320, 540];
+const SCRIPT: &str = include_str!("scripts/play.luau");
+const SHADER_PATH: &str = "paint.computeShader/shader.wgsl";
+const BINDINGS: &str = "bindings: [{ name: picture, kind: storage2d, format: rgba8 }]
+params: [{ name: blue, range: [0, 1] }, { name: lit, type: bool, default: true }]";
+const SHADER: &str = "@compute @workgroup_size(8, 8) fn main(@builtin(global_invocation_id) id: vec3u) {
+    textureStore(picture, id.xy, select(vec4(0.0), vec4(vec2f(2 * id.xy) / 255.0, params.blue, 1.0), params.lit));
+}";
+
+/// Where the widgets are, for a picture of 8 bits and the shader above.
+const STOP: [i16; 2] = [1094, 18];
+const SLIDERS_END: [i16; 2] = [1223, 100];
+const CHECKBOX: [i16; 2] = [1092, 124];
+const RESET_BLUE: [i16; 2] = [980, 100];
+const COPY: [i16; 2] = [1016, 148];
+const ERROR_BACKGROUND: [u8; 3] = [72, 16, 20];
+
+/// X's names for keys.
+const SHIFT: u32 = 0xffe1;
+const fn function_key(number: u32) -> u32 {
+    0xffbd + number
+}
+
+fn project(script: &str) -> Project {
+    let project = Project::new();
+    project.shader("paint.computeShader", SHADER);
+    project.write("paint.computeShader/bindings.yaml", BINDINGS);
+    project.write("main.luau", script);
+    project
+}
+
+fn play(project: &Project) -> Screen {
+    Screen::run(&mut project.command(&["play", "main.luau"]))
+}
+
+/// Whether the texels below any error are drawn `scale` pixels wide from `corner`, with this blue.
+fn is_painted(picture: &Picture, corner: [f64; 2], scale: f64, blue: u8) -> Result<(), String> {
+    for (x, y) in (0..96).flat_map(|x| (25..54).map(move |y| (x, y))) {
+        let found = picture.at(
+            corner[0] + scale * (f64::from(x) + 0.5),
+            corner[1] + scale * (f64::from(y) + 0.5),
+        );
+        if found != [2 * x, 2 * y, blue] {
+            return Err(format!("the texel {x}, {y} is {found:?}"));
+        }
+    }
+    Ok(())
+}
+
+#[track_caller]
+fn shows(screen: &Screen, blue: u8, has_error: bool) {
+    screen.shows(SIZE, |picture| {
+        let corner = picture.at(3.0, 3.0);
+        if (corner == ERROR_BACKGROUND) != has_error {
+            return Err(format!("the corner is {corner:?}"));
+        }
+        is_painted(picture, [0.0; 2], 10.0, blue)
+    });
+}
+
+#[track_caller]
+fn close(screen: Screen) -> String {
+    let (status, log) = screen.close();
+    assert!(status.success(), "{status}: {log}");
+    log
+}
+
+#[test]
+fn the_script_gets_the_mouse_in_texels_and_the_keys_at_every_size() {
+    let project = project(SCRIPT);
+    let screen = play(&project);
+    assert!(screen.says("size").starts_with("size 960 540, "));
+    shows(&screen, 51, false);
+    screen.move_to([205, 105]);
+    screen.says("mouse 20 10 false");
+    screen.button(true);
+    screen.says("mouse 20 10 true");
+    screen.move_to([305, 85]);
+    screen.says("dragged 10 -2");
+    screen.button(false);
+    screen.says("mouse 30 8 false");
+    screen.tap(' '.into());
+    screen.says("keys false true false");
+    screen.key(SHIFT, true);
+    screen.key('w'.into(), true);
+    screen.says("keys true false true");
+    screen.key('w'.into(), false);
+    screen.key(SHIFT, false);
+    screen.says("keys false false false");
+
+    screen.resize([1, 1]);
+    screen.shows([1, 1], |_| Ok(()));
+    screen.resize([840, 470]);
+    screen.minimize_and_restore();
+    screen.shows([840, 470], |picture| {
+        is_painted(picture, [0.0, 100.0], 5.0, 51)
+    });
+    screen.move_to([102, 152]);
+    screen.says("size 480 470, mouse 20 10 false");
+    screen.tap(function_key(1));
+    screen.says("size 840 470");
+    assert!(!close(screen).contains("error"));
+}
+
+#[test]
+fn a_moved_control_wins_through_edits_until_it_is_reset_and_can_be_copied() {
+    let project = project(SCRIPT);
+    let screen = play(&project);
+    shows(&screen, 51, false);
+    screen.move_to(SLIDERS_END);
+    screen.button(true);
+    shows(&screen, 255, false);
+    screen.button(false);
+    // A slider takes the place that the pointer has at the end of the frame of its release.
+    screen.tap('w'.into());
+    screen.says("keys true");
+    screen.click(COPY);
+    let copied = "params:\n  - { name: blue, default: 1, range: [0, 1] }\n  - { name: lit, type: bool, default: true }\n";
+    assert_eq!(screen.clipboard(), copied);
+
+    project.write(
+        SHADER_PATH,
+        SHADER.replace("params.blue", "0.8 * params.blue"),
+    );
+    project.write("main.luau", SCRIPT.replace("0.2", "0.5"));
+    screen.says("restarting");
+    shows(&screen, 204, false);
+    screen.click(RESET_BLUE);
+    shows(&screen, 102, false);
+    screen.click(CHECKBOX);
+    screen.shows(SIZE, |it| {
+        (it.at(500.0, 300.0) == [0; 3])
+            .then_some(())
+            .ok_or("it is lit".into())
+    });
+    close(screen);
+}
+
+#[test]
+fn an_error_shows_over_the_last_good_picture_until_it_is_mended() {
+    let project = project(SCRIPT);
+    let screen = play(&project);
+    shows(&screen, 51, false);
+    project.write(SHADER_PATH, SHADER.replace("params.blue", "oops"));
+    screen.says("shader.wgsl:2:");
+    project.write("main.luau", SCRIPT.replace("0.2", "0.4"));
+    shows(&screen, 102, true);
+    project.write(SHADER_PATH, SHADER);
+    shows(&screen, 102, false);
+
+    project.write(
+        "main.luau",
+        SCRIPT.replace("local last", "error('boom') local last"),
+    );
+    screen.says("main.luau:6: boom");
+    shows(&screen, 102, true);
+    let destroys = "paint:launch({ picture = picture, blue = 0.6 }) picture:read():wait() task.wait() picture:destroy() print('gone') do return end";
+    project.write(
+        "main.luau",
+        SCRIPT.replace("local last", &format!("{destroys} local last")),
+    );
+    screen.says("gone");
+    shows(&screen, 153, false);
+    close(screen);
+}
+
+#[test]
+fn a_script_that_has_ended_starts_again_for_an_edit() {
+    let project = project(&SCRIPT.replace("task.wait()", "break"));
+    let screen = play(&project);
+    shows(&screen, 51, false);
+    project.write(
+        SHADER_PATH,
+        SHADER.replace("params.blue", "3 * params.blue"),
+    );
+    shows(&screen, 153, false);
+    close(screen);
+}
+
+#[test]
+fn a_paused_script_runs_one_frame_for_each_step_and_its_picture_can_be_saved() {
+    let prints =
+        "task.wait() print(if view.delta == 0.016666666 then 'stepped' else 'ran', view.time)";
+    let project = project(
+        &SCRIPT
+            .replace("task.wait()", prints)
+            .replace("print(now)", ""),
+    );
+    project.write("main-1.png", "an earlier picture");
+    let screen = play(&project);
+    shows(&screen, 51, false);
+    let time = |line: String| line.split_once('\t').unwrap().1.parse::<f64>().unwrap();
+    screen.tap(function_key(3));
+    let first = time(screen.says("stepped"));
+    project.write(
+        SHADER_PATH,
+        SHADER.replace("params.blue", "2 * params.blue"),
+    );
+    screen.says("reloading");
+    screen.tap(function_key(7));
+    screen.says("saved main-2.png");
+    screen.tap(function_key(3));
+    let second = time(screen.says("stepped"));
+    assert!(
+        (second - first - 1.0 / 60.0).abs() < 1e-6,
+        "from {first} to {second}"
+    );
+    shows(&screen, 102, false);
+    screen.tap(function_key(2));
+    screen.says("ran");
+    close(screen);
+
+    let file = std::io::Cursor::new(std::fs::read(project.path("main-2.png")).unwrap());
+    let (mut reader, mut texels) = (
+        png::Decoder::new(file).read_info().unwrap(),
+        vec![0; 96 * 54 * 4],
+    );
+    let frame = reader.next_frame(&mut texels).unwrap();
+    let step = frame.color_type.samples();
+    assert_eq!(
+        (
+            frame.width,
+            frame.height,
+            &texels[(3 * 96 + 5) * step..][..3]
+        ),
+        (96, 54, &[10, 6, 51][..])
+    );
+}
+
+#[test]
+fn a_script_that_never_waits_is_stopped_restarted_and_closed_from_the_window() {
+    let project = project(
+        "local it = persist('starts', function() return { 0 } end) it[1] += 1 print('start', it[1])\nwhile true do end",
+    );
+    let screen = play(&project);
+    screen.says("start\t1");
+    screen.shows(SIZE, |_| Ok(()));
+    screen.click(STOP);
+    screen.says("main.luau:2: stopped from the window");
+    screen.tap(function_key(5));
+    screen.says("start\t2");
+    screen.tap(function_key(6));
+    screen.says("start\t1");
+    close(screen);
+}
+
+#[test]
+fn the_fluid_the_cluster_and_the_path_tracer_answer_the_mouse() {
+    let worlds: [(&str, &[&str]); 3] = [
+        ("fluid", &["columns=32", "rows=18", "sweeps=4"]),
+        ("nbody", &["bodies=64", "dt=1e-6"]),
+        ("path_tracer", &["width=32", "height=18", "bounces=0"]),
+    ];
+    for (name, arguments) in worlds {
+        let (project, script) = (Project::new(), world(&format!("{name}/main.luau")));
+        let screen = Screen::run(project.command(&["play", &script, "--"]).args(arguments));
+        let places = || {
+            (0..960).step_by(2).flat_map(|x| {
+                (0..540)
+                    .step_by(2)
+                    .map(move |y| (f64::from(x), f64::from(y)))
+            })
+        };
+        let bright = |it: &Picture| Vec::from_iter(places().map(|(x, y)| it.at(x, y)[2] > 128));
+        let before = screen.shows(SIZE, |it| {
+            Some(bright(it))
+                .filter(|it| it.contains(&true))
+                .ok_or("it is dark".into())
+        });
+        screen.move_to([300, 100]);
+        screen.button(true);
+        let x = std::cell::Cell::new(300);
+        screen.shows(SIZE, |it| {
+            screen.move_to([x.replace(300 + (x.get() + 10) % 300), 100]);
+            let has_answered = match name {
+                "fluid" => places()
+                    .map(|(x, y)| it.at(x, y))
+                    .any(|[r, g, b]| g > r.max(b).saturating_add(10)),
+                _ => {
+                    let kept = before
+                        .iter()
+                        .zip(bright(it))
+                        .filter(|(was, is)| **was && *is)
+                        .count();
+                    2 * kept < before.iter().filter(|it| **it).count()
+                }
+            };
+            has_answered
+                .then_some(())
+                .ok_or(format!("{name} looks as it did"))
+        });
+        let log = close(screen);
+        assert!(
+            !log.contains("error") && !log.contains("warning"),
+            "{name}: {log}"
+        );
+    }
+}
+
+#[test]
+fn with_no_display_it_names_run() {
+    let project = project(SCRIPT);
+    let mut command = project.command(&["play", "main.luau"]);
+    let command = command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+    crate::support::Outcome::of(command)
+        .exits(1)
+        .tells("no display")
+        .tells("`compute run`");
+    project.compute(&["play", "missing.luau"]).exits(2);
+}
