@@ -250,57 +250,61 @@ fn a_script_that_never_waits_is_stopped_restarted_and_closed_from_the_window() {
     close(screen);
 }
 
+/// The colours of every second pixel of the picture's area.
+fn pixels(picture: &Picture) -> Vec<[u8; 3]> {
+    let places = (0..270).flat_map(|y| (0..480).map(move |x| [2 * x, 2 * y].map(f64::from)));
+    places.map(|[x, y]| picture.at(x, y)).collect()
+}
+
+/// Drags upward through a world until `has_answered` says so of the pixels before and now.
+#[track_caller]
+fn answers_a_drag(
+    name: &str,
+    arguments: &[&str],
+    has_answered: fn(&[[u8; 3]], &[[u8; 3]]) -> bool,
+) {
+    let (project, script) = (Project::new(), world(&format!("{name}/main.luau")));
+    let screen = Screen::run(project.command(&["play", &script, "--"]).args(arguments));
+    let lit = |it: Vec<[u8; 3]>| it.iter().any(|it| it[2] > 128).then_some(it);
+    let before = screen.shows(SIZE, |it| lit(pixels(it)).ok_or("it is dark".into()));
+    assert!(!has_answered(&before, &before));
+    screen.move_to([400, 530]);
+    screen.button(true);
+    let y = std::cell::Cell::new(530);
+    screen.shows(SIZE, |it| {
+        screen.move_to([400, y.replace((y.get() - 8).max(0))]);
+        has_answered(&before, &pixels(it))
+            .then_some(())
+            .ok_or("it looks as it did".into())
+    });
+    let log = close(screen);
+    assert!(!log.contains("error") && !log.contains("warning"), "{log}");
+}
+
 #[test]
-fn the_fluid_the_cluster_and_the_path_tracer_answer_the_mouse() {
-    let worlds: [(&str, &[&str]); 3] = [
-        ("fluid", &["columns=32", "rows=18", "sweeps=4"]),
-        ("nbody", &["bodies=64", "dt=1e-6"]),
-        ("path_tracer", &["width=32", "height=18", "bounces=0"]),
-    ];
-    for (name, arguments) in worlds {
-        let (project, script) = (Project::new(), world(&format!("{name}/main.luau")));
-        let screen = Screen::run(project.command(&["play", &script, "--"]).args(arguments));
-        let places = || {
-            (0..960).step_by(2).flat_map(|x| {
-                (0..540)
-                    .step_by(2)
-                    .map(move |y| (f64::from(x), f64::from(y)))
-            })
-        };
-        let bright = |it: &Picture| Vec::from_iter(places().map(|(x, y)| it.at(x, y)[2] > 128));
-        let before = screen.shows(SIZE, |it| {
-            Some(bright(it))
-                .filter(|it| it.contains(&true))
-                .ok_or("it is dark".into())
-        });
-        screen.move_to([300, 100]);
-        screen.button(true);
-        let x = std::cell::Cell::new(300);
-        screen.shows(SIZE, |it| {
-            screen.move_to([x.replace(300 + (x.get() + 10) % 300), 100]);
-            let has_answered = match name {
-                "fluid" => places()
-                    .map(|(x, y)| it.at(x, y))
-                    .any(|[r, g, b]| g > r.max(b).saturating_add(10)),
-                _ => {
-                    let kept = before
-                        .iter()
-                        .zip(bright(it))
-                        .filter(|(was, is)| **was && *is)
-                        .count();
-                    2 * kept < before.iter().filter(|it| **it).count()
-                }
-            };
-            has_answered
-                .then_some(())
-                .ok_or(format!("{name} looks as it did"))
-        });
-        let log = close(screen);
-        assert!(
-            !log.contains("error") && !log.contains("warning"),
-            "{name}: {log}"
-        );
-    }
+fn the_spoon_leaves_green_ink_in_the_fluid() {
+    answers_a_drag("fluid", &["columns=32", "rows=18", "sweeps=4"], |_, now| {
+        now.iter().any(|&[r, g, b]| g > r.max(b).saturating_add(10))
+    });
+}
+
+#[test]
+fn a_cluster_that_stands_still_turns() {
+    answers_a_drag("nbody", &["bodies=64", "dt=1e-6"], |before, now| {
+        let stars = || before.iter().zip(now).filter(|(was, _)| was[2] > 128);
+        2 * stars().filter(|(_, is)| is[2] < 64).count() > stars().count()
+    });
+}
+
+#[test]
+fn the_path_tracers_camera_comes_down_until_it_sees_the_sky() {
+    let arguments = ["width=96", "height=54", "bounces=1", "tilt=16"];
+    answers_a_drag("path_tracer", &arguments, |_, now| {
+        let horizon = now[..4 * 480]
+            .iter()
+            .filter(|&&[r, _, b]| b > r.saturating_add(8));
+        horizon.count() > 4 * 400
+    });
 }
 
 #[test]
