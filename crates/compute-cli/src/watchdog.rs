@@ -45,6 +45,14 @@ pub(crate) struct Watchdog(mpsc::Sender<()>);
 impl Watchdog {
     pub(crate) fn start(timeout: Duration, script: Interrupter) -> Result<Self> {
         let reason = format!("timed out after {} s", timeout.as_secs_f64());
+        Self::with_reason(timeout, reason, script)
+    }
+
+    pub(crate) fn with_reason(
+        timeout: Duration,
+        reason: String,
+        script: Interrupter,
+    ) -> Result<Self> {
         let (cancel, cancelled) = mpsc::channel();
         let keep_open = cancel.clone();
         let watch = move || {

@@ -12,6 +12,9 @@ use crate::{Surface, TaskWait};
 /// The longest frame while every task sleeps and the GPU has nothing to do.
 const IDLE_FRAME: Duration = Duration::from_millis(16);
 
+/// A frame that has failed with more launches than this is taken for a loop that never waited.
+const RUNAWAY_LAUNCHES: usize = 1000;
+
 /// A sandbox with the compute surface installed, and the frames that drive both.
 #[derive(Debug)]
 pub struct Runner {
@@ -19,6 +22,8 @@ pub struct Runner {
     view: View,
     host: HeadlessRuntime,
     frames: u64,
+    /// The number of persisted values at the end of the latest frame.
+    persisted: usize,
 }
 
 impl Runner {
@@ -47,6 +52,7 @@ impl Runner {
             view,
             host,
             frames: 0,
+            persisted: 0,
         })
     }
 
@@ -142,9 +148,19 @@ impl Runner {
     /// Ends the tasks, and forgets the error that has ended the run. What the scripts have made stays
     /// to be looked at, through [paused frames](Self::paused_frame).
     ///
+    /// If the unfinished frame has over a thousand launches, they are dropped with a warning, and so are
+    /// the values that it has persisted.
+    ///
     /// # Errors
     /// As for [`Sandbox::reset`].
     pub fn stop(&mut self) -> Result<(), ScriptError> {
+        let client = self.host.runtime().client();
+        if let dropped @ 1.. = client.drop_launches_past(RUNAWAY_LAUNCHES) {
+            tracing::warn!(
+                "[compute] the {dropped} launches of that frame do not run; is a task.wait() missing?"
+            );
+            self.sandbox.forget_persisted(self.persisted);
+        }
         self.sandbox.stop_tasks()
     }
 
@@ -155,6 +171,7 @@ impl Runner {
     /// As for [`Sandbox::reset`].
     pub fn reset(&mut self) -> Result<(), ScriptError> {
         self.view.show_nothing();
+        self.persisted = self.sandbox.persisted();
         self.sandbox.reset()?;
         self.host.runtime().reset();
         Ok(())
@@ -162,7 +179,7 @@ impl Runner {
 
     /// Has the next [`reset`](Self::reset) keep nothing, and sets `view.time` back to 0.
     pub fn forget_persisted(&self) {
-        self.sandbox.forget_persisted();
+        self.sandbox.forget_persisted(0);
         self.view.rewind();
     }
 
@@ -175,6 +192,7 @@ impl Runner {
     fn end_frame(&mut self) {
         self.host.frame();
         self.frames += 1;
+        self.persisted = self.sandbox.persisted();
     }
 }
 

@@ -56,11 +56,19 @@ fn row(ui: &mut Ui, controls: &Controls, shader: &str, control: &Control) {
     let shown = Vec::from_iter(control.held.unwrap_or(control.given).numbers());
     let mut lanes = shown.clone();
     ui.vertical(|ui| edit(ui, param, &mut lanes));
-    // A script may have given a NaN, which equals nothing.
+    // A script may have given a NaN, which equals nothing. A typed number is not yet an `f32`.
+    let bits = |it: &f64| {
+        if is_whole(param.ty()) {
+            *it
+        } else {
+            f64::from(*it as f32)
+        }
+        .to_bits()
+    };
     let is_moved = lanes
         .iter()
         .zip(&shown)
-        .any(|(new, old)| new.to_bits() != old.to_bits());
+        .any(|(new, old)| bits(new) != bits(old));
     if is_reset {
         controls.release(shader, &param.name);
     } else if is_moved {
@@ -82,7 +90,9 @@ fn edit(ui: &mut Ui, param: &Param, lanes: &mut [f64]) {
         }
     } else if let Some([low, high]) = param.range.filter(|_| ty.columns() == 1) {
         for lane in lanes {
-            let slider = Slider::new(lane, low..=high).clamping(SliderClamping::Never);
+            let slider = Slider::new(lane, low..=high)
+                .clamping(SliderClamping::Never)
+                .custom_formatter(move |it, _| spelling(ty, it));
             ui.add(if is_whole(ty) {
                 slider.integer()
             } else {
@@ -103,12 +113,22 @@ fn drag(ui: &mut Ui, ty: ParamType, lane: &mut f64) {
     let speed = (0.005 * finite(*lane).abs()).max(least);
     let drag = DragValue::new(lane)
         .speed(speed)
-        .update_while_editing(false);
+        .update_while_editing(false)
+        .custom_formatter(move |it, _| spelling(ty, it));
     ui.add(if is_whole(ty) {
         drag.fixed_decimals(0)
     } else {
         drag
     });
+}
+
+/// A lane's exact text. A rounded one would move the param when a click into it ends.
+fn spelling(ty: ParamType, lane: f64) -> String {
+    if is_whole(ty) {
+        format!("{lane:.0}")
+    } else {
+        format!("{:?}", lane as f32)
+    }
 }
 
 fn is_whole(ty: ParamType) -> bool {

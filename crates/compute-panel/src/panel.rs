@@ -156,10 +156,14 @@ impl Panel {
     /// Lays a frame out, and submits its drawing into `target`. A moved control takes effect at once.
     pub fn draw(
         &mut self,
-        input: egui::RawInput,
+        mut input: egui::RawInput,
         status: &Status,
         target: &wgpu::TextureView,
     ) -> Response {
+        // Tab would give a button the focus, and with it the script's next Space.
+        input
+            .events
+            .retain(|it| !matches!(it, egui::Event::Key { key: Key::Tab, .. }));
         let (mut actions, mut window, mut place) =
             (Vec::new(), WindowState::default(), Rect::NOTHING);
         let output = self.context.run_ui(input, |ui| {
@@ -209,10 +213,10 @@ impl Panel {
 
 impl Sidebar {
     fn show(&mut self, ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
-        self.is_open ^= ui.input(|it| it.key_pressed(Key::F1));
+        self.is_open ^= is_pressed(ui, Key::F1, false);
         let pressed = ACTIONS
             .iter()
-            .filter(|it| ui.input(|input| input.key_pressed(it.2)));
+            .filter(|it| is_pressed(ui, it.2, it.0 == Action::Step));
         actions.extend(pressed.map(|it| it.0));
         if !self.is_open {
             return;
@@ -294,6 +298,11 @@ impl Sidebar {
             ui.add(Label::new(RichText::new(line).monospace()).truncate());
         }
     }
+}
+
+fn is_pressed(ui: &Ui, wanted: Key, repeats: bool) -> bool {
+    let is_it = |event: &egui::Event| matches!(*event, egui::Event::Key { key, pressed: true, repeat, .. } if key == wanted && (repeats || !repeat));
+    ui.input(|input| input.events.iter().any(is_it))
 }
 
 fn show_buttons(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {

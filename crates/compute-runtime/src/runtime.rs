@@ -282,9 +282,14 @@ impl Runtime {
         self.0.reloader.finish();
     }
 
-    /// How many times an edit from outside the runtime has changed a shader or a texture.
-    pub fn reloads(&self) -> u64 {
-        self.0.reloader.landed.load(Ordering::Relaxed)
+    /// How many times an edit from outside the runtime has changed a shader.
+    pub fn shader_reloads(&self) -> u64 {
+        self.0.reloader.shader_reloads.load(Ordering::Relaxed)
+    }
+
+    /// How many times an edit or a saved picture has changed a resident texture.
+    pub fn texture_reloads(&self) -> u64 {
+        self.0.reloader.texture_reloads.load(Ordering::Relaxed)
     }
 
     /// Whether a job or a pass will run on the next frame.

@@ -69,6 +69,14 @@ impl Wine {
         if !wine.prefix.is_installed() {
             wine.prefix.install(|path| wine.fill_prefix(repo, path))?;
         }
+        // The first program that needs a desktop starts one, which then holds that program's pipes
+        // open. This one has none, and keeps the desktop until Wine ends.
+        let mut desktop = Command::new("wine");
+        wine.apply(&mut desktop).args(["start", "notepad"]);
+        desktop
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status()?;
         Ok(wine)
     }
 

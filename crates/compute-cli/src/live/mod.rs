@@ -4,9 +4,9 @@ mod sources;
 
 use std::time::{Duration, Instant};
 
-use compute::gpu::TRACE_TARGET;
+use compute::gpu::{LaunchError, StatusRecord, TRACE_TARGET};
 use compute::luau::Runner;
-use compute::luau::sandbox::{ModuleSource, ScriptError, ScriptErrorKind};
+use compute::luau::sandbox::{ScriptError, ScriptErrorKind};
 
 use crate::error::{Result, failed};
 use crate::terminal;
@@ -37,8 +37,22 @@ pub(crate) struct Live<'a> {
     arguments: &'a [String],
     /// The error for which the script waits for a save.
     pub(crate) failure: Option<String>,
-    /// The runtime's reloads when the script failed. The mistake may have been in a shader.
+    /// The runtime's reloads when the script failed or began badly. The mistake may be in a shader.
     reloads: u64,
+    /// The targets that were failing when the script started, which it may never use again.
+    inherited: Vec<StatusRecord>,
+    /// The number of values that earlier starts have persisted.
+    persisted: usize,
+    opening: Opening,
+}
+
+/// What became of the launches with which the script began, which often fill its state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Opening {
+    Compiling,
+    Ran,
+    /// A shader had no program. What the script has persisted is not what it meant.
+    Lost,
 }
 
 impl<'a> Live<'a> {
@@ -59,6 +73,9 @@ impl<'a> Live<'a> {
             arguments,
             failure: None,
             reloads: 0,
+            inherited: Vec::new(),
+            persisted: 0,
+            opening: Opening::Ran,
         })
     }
 
@@ -73,7 +90,8 @@ impl<'a> Live<'a> {
         frame: fn(&mut Runner) -> Result<(), ScriptError>,
         before_start: impl FnOnce(),
     ) -> Result<(), ScriptError> {
-        if self.failure.is_some() && self.reloads != self.runner.host().runtime().reloads() {
+        let awaits_edit = self.failure.is_some() || self.opening == Opening::Lost;
+        if awaits_edit && self.reloads != self.runner.host().runtime().shader_reloads() {
             self.sources.request(Restart::Keeping);
         }
         let mut outcome = match self.sources.take_request() {
@@ -88,7 +106,32 @@ impl<'a> Live<'a> {
             self.fail(error.to_string());
             outcome = self.runner.stop();
         }
+        if self.opening == Opening::Compiling {
+            self.judge_opening();
+        }
         Ok(())
+    }
+
+    /// The targets whose latest dispatch has failed since the script started.
+    pub(crate) fn failing(&self) -> Vec<StatusRecord> {
+        let place = |it: &StatusRecord| (it.shader.clone(), it.target.clone(), it.dispatches);
+        let mut failing = self.runner.host().runtime().client().failing();
+        failing.retain(|record| self.inherited.iter().all(|it| place(it) != place(record)));
+        failing
+    }
+
+    fn judge_opening(&mut self) {
+        let lacked_a_program = |it: &StatusRecord| {
+            let error = it.last_error.as_ref().map(|it| it.error());
+            matches!(error, Some(LaunchError::CompileFailed(_)))
+        };
+        let runtime = self.runner.host().runtime();
+        if self.failing().iter().any(lacked_a_program) {
+            self.opening = Opening::Lost;
+            self.reloads = runtime.shader_reloads();
+        } else if runtime.client().queued_calls() == 0 {
+            self.opening = Opening::Ran;
+        }
     }
 
     fn restart(
@@ -100,8 +143,13 @@ impl<'a> Live<'a> {
         self.failure = None;
         if restart == Restart::Afresh {
             self.runner.forget_persisted();
+        } else if self.opening == Opening::Lost {
+            self.runner.sandbox().forget_persisted(self.persisted);
         }
-        let source = self.sources.read(self.path);
+        self.opening = Opening::Compiling;
+        self.persisted = self.runner.sandbox().persisted();
+        self.inherited = self.runner.host().runtime().client().failing();
+        let source = self.sources.read_script(self.path);
         self.runner.reset()?;
         // So that a save of a shader together with the script is one edit.
         self.runner.host().runtime().finish_reloads();
@@ -118,7 +166,7 @@ impl<'a> Live<'a> {
         if self.failure.is_none() {
             terminal::tell(format_args!("error: {error}"));
             self.failure = Some(error);
-            self.reloads = self.runner.host().runtime().reloads();
+            self.reloads = self.runner.host().runtime().shader_reloads();
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Notices a save of any Luau file that the script has read, and carries requests to start again.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io, thread};
@@ -13,6 +14,9 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(12);
 
 /// How long a restart waits for the script to yield, before it stops the script where it is.
 const PATIENCE: Duration = Duration::from_millis(250);
+
+/// No module is longer.
+const MOST_COMPARED: u64 = 16 << 20;
 
 /// Whether a restart keeps the values of `persist`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +42,8 @@ pub(crate) struct Sources {
 #[derive(Default)]
 struct State {
     stamps: BTreeMap<String, Stamp>,
+    /// The bytes of each module. A script may write one that it requires, which must not restart it for ever.
+    modules: BTreeMap<String, Vec<u8>>,
     /// The restart that is due, and since when.
     request: Option<(Restart, Instant)>,
 }
@@ -64,7 +70,15 @@ impl Sources {
         let mut state = lock(&self.state);
         let (restart, _) = state.request.take()?;
         state.stamps.clear();
+        state.modules.clear();
         Some(restart)
+    }
+
+    /// The text of the script, any save of which restarts it.
+    pub(super) fn read_script(&self, path: &str) -> Result<String, ModuleError> {
+        // Before the read, so that a save during it is noticed.
+        self.remember(path);
+        self.modules.read(path)
     }
 
     fn remember(&self, path: &str) {
@@ -84,13 +98,35 @@ impl ModuleSource for Sources {
     }
 
     fn read(&self, path: &str) -> Result<String, ModuleError> {
-        // Before the read, so that a save during it is noticed.
-        self.remember(path);
-        self.modules.read(path)
+        let before = fs::File::open(path).and_then(|file| {
+            let mut bytes = Vec::new();
+            file.take(MOST_COMPARED)
+                .read_to_end(&mut bytes)
+                .map(|_| bytes)
+        });
+        let text = self.read_script(path);
+        if let (Ok(bytes), Ok(_)) = (before, &text) {
+            lock(&self.state).modules.insert(path.to_owned(), bytes);
+        }
+        text
     }
 }
 
 impl State {
+    /// Takes in a look at the files, and says whether one has been edited.
+    fn has_edit(&mut self, look: &[Stamp]) -> bool {
+        let mut has_edit = false;
+        for ((path, stamp), now) in self.stamps.iter_mut().zip(look) {
+            let is_same = || {
+                self.modules
+                    .get(path)
+                    .is_some_and(|old| fs::read(path).is_ok_and(|new| new == *old))
+            };
+            has_edit |= std::mem::replace(stamp, *now) != *now && !is_same();
+        }
+        has_edit
+    }
+
     fn request(&mut self, restart: Restart) {
         let (due, _) = self.request.get_or_insert((restart, Instant::now()));
         *due = restart.max(*due);
@@ -102,7 +138,7 @@ fn watch(state: &Weak<Mutex<State>>, script: &Interrupter) {
     while let Some(shared) = state.upgrade() {
         let mut state = lock(&shared);
         let look = Vec::from_iter(state.stamps.keys().map(|path| stamp(path)));
-        if look == last_look && !look.iter().eq(state.stamps.values()) {
+        if look == last_look && state.has_edit(&look) {
             if state.request.is_none() {
                 tracing::info!("[compute] restarting the script");
             }

@@ -1,5 +1,7 @@
 //! The shaders' errors that stand, for the window.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use compute::gpu::StatusRecord;
@@ -12,8 +14,8 @@ const MOST_ERRORS: usize = 8;
 
 pub(super) struct ShaderErrors {
     inspector: Inspector,
-    /// The targets that were failing when the script last started, which it may never use again.
-    inherited: Vec<StatusRecord>,
+    /// Why each failing shader first failed since the latest edit. Later reasons often only follow from it.
+    reasons: BTreeMap<Arc<str>, String>,
     latest: Vec<String>,
     next_look: Instant,
 }
@@ -22,19 +24,29 @@ impl ShaderErrors {
     pub(super) fn new(runtime: &Runtime) -> Self {
         Self {
             inspector: Inspector::new(runtime),
-            inherited: Vec::new(),
+            reasons: BTreeMap::new(),
             latest: Vec::new(),
             next_look: Instant::now(),
         }
     }
 
-    pub(super) fn inherit(&mut self, failing: Vec<StatusRecord>) {
-        self.inherited = failing;
+    /// Notes a restart or an edit.
+    pub(super) fn forget(&mut self) {
+        self.reasons.clear();
         self.next_look = Instant::now();
     }
 
-    /// Each failed compile, and each other reason for which a launch is failing.
-    pub(super) fn current(&mut self) -> &[String] {
+    /// Each failed compile, and why each other shader among the `failing` has failed.
+    pub(super) fn current(&mut self, failing: Vec<StatusRecord>) -> &[String] {
+        self.reasons
+            .retain(|shader, _| failing.iter().any(|it| it.shader == *shader));
+        for record in failing {
+            if let Some(reason) = record.last_error {
+                self.reasons
+                    .entry(record.shader)
+                    .or_insert_with(|| reason.to_string());
+            }
+        }
         if Instant::now() >= self.next_look {
             self.latest = self.look();
             self.next_look = Instant::now() + BETWEEN_LOOKS;
@@ -46,12 +58,9 @@ impl ShaderErrors {
         let mut broken = self.inspector.overview().shaders;
         broken.retain(|it| it.state == "failed");
         let mut errors = Vec::from_iter(broken.iter().filter_map(|it| it.reason.clone()));
-        let place = |it: &StatusRecord| (it.shader.clone(), it.target.clone(), it.dispatches);
-        for record in self.inspector.runtime().client().failing() {
-            let is_told = broken.iter().any(|it| it.identity == record.shader);
-            let is_inherited = self.inherited.iter().any(|it| place(it) == place(&record));
-            if let Some(reason) = record.last_error.filter(|_| !is_told && !is_inherited) {
-                errors.push(format!("'{}' failed: {reason}", record.shader));
+        for (shader, reason) in &self.reasons {
+            if broken.iter().all(|it| it.identity != *shader) {
+                errors.push(format!("'{shader}' failed: {reason}"));
             }
         }
         errors.dedup();

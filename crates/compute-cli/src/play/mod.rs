@@ -175,7 +175,7 @@ impl ApplicationHandler<Report> for App {
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        if event == WindowEvent::CloseRequested {
+        if let WindowEvent::CloseRequested | WindowEvent::Destroyed = event {
             return events.exit();
         }
         let outcome = self.window.as_mut().map_or(Ok(()), |it| it.handle(&event));
@@ -189,8 +189,8 @@ impl ApplicationHandler<Report> for App {
     /// The script ends first, since the surface goes only from an idle device.
     fn exiting(&mut self, events: &ActiveEventLoop) {
         let window = self.window.take();
-        window.as_ref().inspect(|it| it.close());
+        let closed = window.as_ref().map_or(Ok(()), Window::close);
         let outcome = self.script.take().map_or(Ok(()), join);
-        self.exit_on_error(events, outcome);
+        self.exit_on_error(events, closed.and(outcome));
     }
 }

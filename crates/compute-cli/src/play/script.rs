@@ -24,6 +24,8 @@ pub(super) struct Player<'a> {
     picture: Option<Picture>,
     /// The counts of reloads and of control changes that the script has started with.
     started_with: (u64, u64),
+    /// The same counts at the latest frame.
+    edits: (u64, u64),
     /// The mean length of a frame, in seconds.
     frame_time: f64,
 }
@@ -39,6 +41,7 @@ impl<'a> Player<'a> {
             shared,
             picture: None,
             started_with: (0, 0),
+            edits: (0, 0),
             frame_time: Pace::FRAME.as_secs_f64(),
         }
     }
@@ -75,8 +78,11 @@ impl<'a> Player<'a> {
         window.delta = if is_step { Pace::FRAME } else { delta }.as_secs_f64();
         window.control_changes = self.controls.revision();
         let runtime = self.live.runner.host().runtime().clone();
-        let edits = (runtime.reloads(), window.control_changes);
+        let edits = (runtime.shader_reloads(), window.control_changes);
         self.live.runner.view().set_window(window);
+        if std::mem::replace(&mut self.edits, edits) != edits {
+            self.errors.forget();
+        }
 
         // A script with nothing left to run can show an edit only by starting again.
         let has_ended =
@@ -87,21 +93,27 @@ impl<'a> Player<'a> {
         let (errors, controls, started_with) =
             (&mut self.errors, &self.controls, &mut self.started_with);
         let before_start = || {
-            errors.inherit(runtime.client().failing());
-            controls.forget_launches();
-            *started_with = (runtime.reloads(), edits.1);
+            errors.forget();
+            controls.restart();
+            *started_with = (runtime.shader_reloads(), edits.1);
         };
-        self.live.run(
-            if runs {
-                Runner::frame
-            } else {
-                Runner::paused_frame
-            },
-            before_start,
-        )
+        let frame = if runs {
+            Runner::frame
+        } else {
+            Runner::paused_frame
+        };
+        self.live.run(frame, before_start)?;
+        // Only a later edit can mend an error, or undo a stop.
+        if self.live.failure.is_some() {
+            self.started_with = edits;
+        }
+        Ok(())
     }
 
     fn publish(&mut self) {
+        if self.live.failure.is_none() {
+            self.controls.forget_earlier_launches();
+        }
         let mut notes = Vec::new();
         // A script that has failed may have shown a texture that it never came to fill.
         let shown = self.live.runner.view().shown();
@@ -113,7 +125,7 @@ impl<'a> Player<'a> {
                 Err(error) => notes.push(format!("The picture stays as it was, since {error}.")),
             }
         }
-        let shaders = self.errors.current();
+        let shaders = self.errors.current(self.live.failing());
         // A script's error quotes the shader's that caused it.
         let script = self.live.failure.iter();
         let is_quoted = |error: &&String| script.clone().any(|it| it.contains(error.as_str()));

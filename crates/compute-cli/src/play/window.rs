@@ -17,9 +17,13 @@ use super::surface::Surface;
 use crate::error::{Result, failed};
 use crate::live::{Restart, Sources};
 use crate::terminal;
+use crate::watchdog::Watchdog;
 
 /// After so long without a frame of the script's, the panel says so.
 const LONG_FRAME: Duration = Duration::from_secs(2);
+
+/// How long the GPU has to finish, once the window is closed.
+const CLOSING: Duration = Duration::from_secs(8);
 
 /// The window's ways to reach the running script.
 pub(super) struct Remote {
@@ -89,10 +93,12 @@ impl Window {
     }
 
     /// Hides the window, and ends the script.
-    pub(super) fn close(&self) {
+    pub(super) fn close(&self) -> Result<()> {
+        const REASON: &str = "the window was closed";
         self.window.set_visible(false);
         self.remote.shared.lock().is_closed = true;
-        self.remote.interrupter.interrupt("the window was closed");
+        self.remote.interrupter.interrupt(REASON);
+        Watchdog::with_reason(CLOSING, REASON.into(), self.remote.interrupter.clone()).map(drop)
     }
 
     pub(super) fn draw(&mut self) -> Result<()> {

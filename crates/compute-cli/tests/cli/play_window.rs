@@ -22,6 +22,7 @@ const COPY: [i16; 2] = [1016, 148];
 const ERROR_BACKGROUND: [u8; 3] = [72, 16, 20];
 
 /// X's names for keys.
+const TAB: u32 = 0xff09;
 const SHIFT: u32 = 0xffe1;
 const fn function_key(number: u32) -> u32 {
     0xffbd + number
@@ -85,9 +86,15 @@ fn the_script_gets_the_mouse_in_texels_and_the_keys_at_every_size() {
     screen.says("dragged 10 -2");
     screen.button(false);
     screen.says("mouse 30 8 false");
+    screen.tap(TAB);
     screen.tap(' '.into());
     screen.says("keys false true false");
+    screen.key('1'.into(), true);
+    screen.says("keys true false false");
     screen.key(SHIFT, true);
+    screen.says("keys true false true");
+    screen.key('1'.into(), false);
+    screen.says("keys false false true");
     screen.key('w'.into(), true);
     screen.says("keys true false true");
     screen.key('w'.into(), false);
@@ -139,7 +146,15 @@ fn a_moved_control_wins_through_edits_until_it_is_reset_and_can_be_copied() {
             .then_some(())
             .ok_or("it is lit".into())
     });
-    close(screen);
+    // The edits so far are no reason to start again.
+    screen.click(STOP);
+    screen.shows(SIZE, |it| {
+        (it.at(3.0, 3.0) == ERROR_BACKGROUND)
+            .then_some(())
+            .ok_or("no error stands".into())
+    });
+    let log = close(screen);
+    assert!(log.ends_with("stopped from the window"), "{log}");
 }
 
 #[test]

@@ -122,6 +122,67 @@ fn a_script_that_has_failed_starts_again_when_a_shader_is_saved() {
     assert_eq!(lines_of(run.0.stdout.take())(""), "1");
 }
 
+#[test]
+fn a_module_that_is_written_unchanged_restarts_nothing() {
+    let project = Project::new();
+    project.write("made.luau", "return 1");
+    project.write(
+        "main.luau",
+        "require('./made') vfs.write('made.luau', 'return 1') task.wait(0.2) print('ended')",
+    );
+    let mut run = Watching::start(&project);
+    lines_of(run.0.stdout.take())("ended");
+}
+
+/// Adds 1 to a persisted buffer as it is made, and prints the buffer after `rest`.
+fn seeding(rest: &str) -> String {
+    format!(
+        "local a = asset.resolve('a')
+        local data = persist('data', function()
+            local made = a:createBuffer('data', {{ size = 4, readback = true }})
+            a:launch({{ data = made }}, {{ over = 1 }})
+            return made
+        end)
+        {rest}
+        print(data:read():wait():result()[1])"
+    )
+}
+
+#[test]
+fn what_a_broken_shader_should_have_filled_is_made_again_once_it_is_mended() {
+    let (project, adds) = (Project::new(), BODY.replace("= 1.0", "+= 1.0"));
+    project.shader("a.computeShader", &adds.replace("1.0", "oops"));
+    project.write("main.luau", seeding(""));
+    let mut run = Watching::start(&project);
+    let mut printed = lines_of(run.0.stdout.take());
+    assert_eq!(printed(""), "0");
+    project.write("a.computeShader/shader.wgsl", &adds);
+    assert_eq!(printed(""), "1");
+    project.write("main.luau", seeding("a:launch({ data = data })"));
+    assert_eq!(printed(""), "2");
+}
+
+#[test]
+fn a_frame_that_ran_away_does_not_run_and_persists_nothing() {
+    let project = Project::new();
+    project.shader("a.computeShader", &BODY.replace("= 1.0", "+= 1.0"));
+    let runs_away = |launches| {
+        seeding(&format!(
+            "for _ = 1, {launches} do a:launch({{ data = data }}) end error('boom')"
+        ))
+    };
+    project.write("main.luau", runs_away(2000));
+    let mut run = Watching::start(&project);
+    let (mut printed, mut told) = (lines_of(run.0.stdout.take()), lines_of(run.0.stderr.take()));
+    told("the 2001 launches of that frame do not run");
+    project.write("main.luau", runs_away(10));
+    told("boom");
+    project.write("main.luau", runs_away(3000));
+    told("the 3000 launches");
+    project.write("main.luau", seeding(""));
+    assert_eq!(printed(""), "11");
+}
+
 /// A write through a link in another folder gives the root no event, like one from another machine.
 #[test]
 fn polling_sees_the_edits_that_the_system_does_not_report() {

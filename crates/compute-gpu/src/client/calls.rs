@@ -122,6 +122,12 @@ impl Client {
         queue.reset_params();
     }
 
+    /// Takes back the launches of authors' shaders since the last [`flush`](Self::flush), if there are
+    /// more than `most`, and gives how many. For a script that has run away. Other calls stay.
+    pub fn drop_launches_past(&self, most: usize) -> usize {
+        self.shared.queue.lock().drop_launches_past(most)
+    }
+
     /// Ends the call side's frame: hands its calls to the render side. The history pairs that
     /// they write swap after them. Call it once a frame, after that frame's calls.
     pub fn flush(&self) {

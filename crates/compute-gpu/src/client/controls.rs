@@ -72,9 +72,23 @@ impl Controls {
         self.with(|all| all.revision)
     }
 
-    /// Leaves each shader out of [`shaders`](Self::shaders) until its next launch. Held values stay.
-    pub fn forget_launches(&self) {
-        self.with(|all| all.shaders.values_mut().for_each(|it| it.given = None));
+    /// Notes that the launches so far are those of an earlier script, and forgets their timings.
+    pub fn restart(&self) {
+        self.with(|all| {
+            all.shaders
+                .values_mut()
+                .for_each(|it| it.is_current = false)
+        });
+        self.0.shared.published().timings = Default::default();
+    }
+
+    /// Leaves out of [`shaders`](Self::shaders) each that has not been launched since the
+    /// [`restart`](Self::restart). Held values stay.
+    pub fn forget_earlier_launches(&self) {
+        self.with(|all| {
+            let earlier = all.shaders.values_mut().filter(|it| !it.is_current);
+            earlier.for_each(|it| it.given = None);
+        });
     }
 
     /// What [`Client::gpu_frame`] gives, with a row for each entry point.

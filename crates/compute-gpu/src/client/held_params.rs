@@ -21,6 +21,8 @@ pub(super) struct ControlledShaders {
 pub(super) struct ControlledShader {
     /// The params of the latest launch, before any was replaced.
     pub(super) given: Option<(Arc<Schema>, ParamWords)>,
+    /// Whether that launch came after the latest restart.
+    pub(super) is_current: bool,
     pub(super) held: BTreeMap<SmolStr, Value>,
 }
 
@@ -35,6 +37,7 @@ impl ControlledShaders {
         let identity = record.desc.identity.clone();
         let shader = self.shaders.entry(identity).or_default();
         shader.given = Some((schema.clone(), words.clone()));
+        shader.is_current = true;
         for param in schema.declared_params() {
             if let Some(value) = shader.held_value(param) {
                 words[param.words()].copy_from_slice(value.words());

@@ -214,6 +214,29 @@ impl CallQueue {
         self.push(Command::Launch(launch));
     }
 
+    /// Drops the authors' launches from the frame if there are more than `most`, and gives how many.
+    pub(super) fn drop_launches_past(&mut self, most: usize) -> usize {
+        let is_authored = |id| {
+            self.programs
+                .get(id)
+                .is_some_and(|it| it.desc.author == Author::Content)
+        };
+        let launches = self
+            .batch
+            .iter()
+            .map(|command| matches!(command, Command::Launch(it) if is_authored(&it.program)));
+        let launches = Vec::from_iter(launches);
+        let count = launches.iter().filter(|it| **it).count();
+        if count <= most {
+            return 0;
+        }
+        let mut launches = launches.into_iter();
+        for dropped in self.batch.extract_if(.., |_| launches.next() == Some(true)) {
+            self.quotas.uncount_call(dropped.payload_bytes());
+        }
+        count
+    }
+
     /// Queues leftover params. No limit refuses them, so a run of them must not make the queue
     /// grow.
     pub(super) fn push_or_replace_leftovers(

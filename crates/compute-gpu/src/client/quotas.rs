@@ -45,6 +45,12 @@ impl Quotas {
         self.issued_bytes += payload_bytes;
     }
 
+    /// Takes back a call that the render side will never get.
+    pub(super) fn uncount_call(&mut self, payload_bytes: u64) {
+        self.issued_calls -= 1;
+        self.issued_bytes -= payload_bytes;
+    }
+
     #[inline]
     pub(super) fn queued_calls(&self) -> u64 {
         self.issued_calls - self.feedback.executed_calls.load(Ordering::Acquire)

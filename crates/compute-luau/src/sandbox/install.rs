@@ -28,7 +28,9 @@ pub(super) struct Scheduler {
     pub(super) require_from: Function,
     /// Each forgets the tasks or the modules.
     pub(super) resets: [Function; 2],
+    /// The values of `persist` by name, and their names in order.
     pub(super) persisted: Table,
+    pub(super) persisted_names: Table,
     /// The zero of the scheduler's times.
     pub(super) epoch: Instant,
     parked: Table,
@@ -73,6 +75,7 @@ pub(super) fn install(
         require_from: modules.get("requireFrom")?,
         resets: [scheduler.get("reset")?, modules.get("reset")?],
         persisted: library.get("persisted")?,
+        persisted_names: library.get("persistedNames")?,
         epoch,
         parked: scheduler.get("parked")?,
         scheduled: scheduler.get("scheduled")?,

@@ -190,10 +190,17 @@ impl Sandbox {
         self.enter(|_| Ok(()))
     }
 
-    /// Has each later `persist` make its value anew.
-    pub fn forget_persisted(&self) {
-        // It fails only for a read-only table, and no script can reach this one.
-        let _ = self.scheduler.persisted.clear();
+    /// How many values `persist` has made.
+    pub fn persisted(&self) -> usize {
+        self.scheduler.persisted_names.raw_len()
+    }
+
+    /// Has `persist` make each value anew, except for the oldest `kept`.
+    pub fn forget_persisted(&self, kept: usize) {
+        let (values, names) = (&self.scheduler.persisted, &self.scheduler.persisted_names);
+        let forget = || values.raw_remove(names.raw_pop::<Value>()?);
+        // That fails only for a read-only table, and no script can reach these.
+        (kept..self.persisted()).for_each(|_| drop(forget()));
     }
 
     /// When to call [`step`](Self::step) next. An error that it has yet to return, such as an

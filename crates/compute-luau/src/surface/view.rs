@@ -170,7 +170,8 @@ impl View {
             view.add_field_method_get("delta", |_, this| Ok(this.0.0.borrow().window.delta));
             view.add_field_method_get("live", |_, this| Ok(this.0.0.borrow().is_live));
             view.add_field_method_get("revision", move |_, this| {
-                Ok(runtime.reloads() + this.0.0.borrow().window.control_changes)
+                let reloads = runtime.shader_reloads() + runtime.texture_reloads();
+                Ok(reloads + this.0.0.borrow().window.control_changes)
             });
         })?;
         let this = self.clone();

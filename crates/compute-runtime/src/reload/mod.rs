@@ -41,8 +41,9 @@ pub(crate) struct Reloader {
     has_read: AtomicBool,
     /// The thread to wake when there is something to read.
     reader: OnceLock<Thread>,
-    /// The edits from outside that have changed a shader or a texture.
-    pub(crate) landed: AtomicU64,
+    /// The edits from outside that have changed a shader, and a texture.
+    pub(crate) shader_reloads: AtomicU64,
+    pub(crate) texture_reloads: AtomicU64,
 }
 
 /// Assets whose files may have changed, by guid.
@@ -114,7 +115,8 @@ impl Reloader {
                 read: Mutex::default(),
                 has_read: AtomicBool::new(false),
                 reader: OnceLock::new(),
-                landed: AtomicU64::new(0),
+                shader_reloads: AtomicU64::new(0),
+                texture_reloads: AtomicU64::new(0),
             }
         })
     }
@@ -226,7 +228,7 @@ impl Reloader {
     fn land(&self, edited: &Edited, writer: Writer) {
         for (shader, _) in edited.shaders.values() {
             if shader.land() && writer == Writer::Outside {
-                self.landed.fetch_add(1, Ordering::Relaxed);
+                self.shader_reloads.fetch_add(1, Ordering::Relaxed);
                 tracing::info!("[compute] reloading '{}'", shader.identity());
             }
         }
@@ -235,7 +237,7 @@ impl Reloader {
                 continue;
             };
             if writer == Writer::Outside {
-                self.landed.fetch_add(1, Ordering::Relaxed);
+                self.texture_reloads.fetch_add(1, Ordering::Relaxed);
                 tracing::info!("[compute] reloaded the texture '{}'", asset.identity());
             }
             self.textures.follow_edit(asset, &texture);

@@ -8,7 +8,7 @@ while true do
 	paint:launch({ picture = picture, blue = 0.2 })
 	local mouse = input.mouse
 	local now = `size {view.size.x} {view.size.y}, mouse {mouse.x // 1} {mouse.y // 1} {mouse.down}`
-		.. `, keys {input.key("w")} {input.key("space")} {input.key("shift")}`
+		.. `, keys {input.key("w") or input.key("1")} {input.key("space")} {input.key("shift")}`
 	if now ~= last then
 		print(now)
 	end

@@ -66,6 +66,8 @@ end
 
 -- Boxed, because a value may be nil.
 local persisted: { [string]: { value: any } } = {}
+-- Their names, the oldest first.
+local persistedNames: { string } = {}
 
 function globals.persist(name: string, make: () -> any): any
 	expect("persist", 1, "string", name)
@@ -73,7 +75,10 @@ function globals.persist(name: string, make: () -> any): any
 	if not persisted[name] then
 		local made = { value = (make()) }
 		-- `make` may have waited, while another task made the value.
-		persisted[name] = persisted[name] or made
+		if not persisted[name] then
+			table.insert(persistedNames, name)
+			persisted[name] = made
+		end
 	end
 	return persisted[name].value
 end
@@ -115,4 +120,4 @@ function coroutines.close(thread: thread): (boolean, ...any)
 	return revealed(thread, scheduler.close(thread))
 end
 
-return { globals = globals, coroutine = coroutines, persisted = persisted }
+return { globals = globals, coroutine = coroutines, persisted = persisted, persistedNames = persistedNames }
