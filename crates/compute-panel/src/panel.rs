@@ -16,6 +16,9 @@ use crate::picture::{Picture, PictureError};
 /// The seconds for which the times stand, so that they can be read.
 const TIMES_STAND: f64 = 0.25;
 
+/// The most points that the list of times takes.
+const TIMES_HEIGHT: f32 = 100.0;
+
 /// The height in points of a picture that has one row.
 const ROW_HEIGHT: f32 = 64.0;
 
@@ -115,13 +118,16 @@ struct Sidebar {
 
 impl Panel {
     /// The width of the panel beside the picture, in points.
-    pub const WIDTH: f32 = 320.0;
+    pub const WIDTH: f32 = 360.0;
 
     /// A panel that draws to textures of `format`, which must not be an sRGB one.
     pub fn new(client: &Client, queue: &wgpu::Queue, format: wgpu::TextureFormat) -> Self {
         let (context, device) = (egui::Context::default(), client.device());
         context.set_theme(egui::Theme::Dark);
-        context.global_style_mut(|style| style.spacing.slider_width = 110.0);
+        context.global_style_mut(|style| {
+            style.spacing.slider_width = 140.0;
+            style.spacing.item_spacing.x = 5.0;
+        });
         Self {
             context,
             painter: Painter::new(&device, queue, format),
@@ -150,17 +156,17 @@ impl Panel {
     /// Lays a frame out, and submits its drawing into `target`. A moved control takes effect at once.
     pub fn draw(
         &mut self,
-        input: egui::RawInput,
+        mut input: egui::RawInput,
         status: &Status,
         target: &wgpu::TextureView,
     ) -> Response {
+        // Tab would give a button the focus, and with it the script's next Space.
+        input
+            .events
+            .retain(|it| !matches!(it, egui::Event::Key { key: Key::Tab, .. }));
         let (mut actions, mut window, mut place) =
             (Vec::new(), WindowState::default(), Rect::NOTHING);
         let output = self.context.run_ui(input, |ui| {
-            // Tab would hand the script's keys to a button.
-            if !ui.ctx().text_edit_focused() {
-                ui.memory_mut(|it| it.stop_text_input());
-            }
             self.sidebar.show(ui, status, &mut actions);
             let area =
                 ui.allocate_rect(ui.available_rect_before_wrap(), Sense::CLICK | Sense::DRAG);
@@ -207,10 +213,10 @@ impl Panel {
 
 impl Sidebar {
     fn show(&mut self, ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
-        self.is_open ^= ui.input(|it| it.key_pressed(Key::F1));
+        self.is_open ^= is_pressed(ui, Key::F1, false);
         let pressed = ACTIONS
             .iter()
-            .filter(|it| ui.input(|input| input.key_pressed(it.2)));
+            .filter(|it| is_pressed(ui, it.2, it.0 == Action::Step));
         actions.extend(pressed.map(|it| it.0));
         if !self.is_open {
             return;
@@ -221,12 +227,13 @@ impl Sidebar {
         panel.show(ui, |ui| {
             ui.add_space(6.0);
             ui.horizontal(|ui| show_buttons(ui, status, actions));
+            let times = egui::Frame::NONE.inner_margin(egui::Margin::symmetric(0, 6));
+            egui::Panel::bottom("times")
+                .frame(times)
+                .show(ui, |ui| self.show_times(ui, status));
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 self.show_picture(ui, status.picture.as_ref());
                 controls::show(ui, &self.controls);
-                ui.separator();
-                self.show_times(ui, status);
-                status.notes.iter().for_each(|note| _ = ui.label(note));
             });
         });
     }
@@ -269,7 +276,17 @@ impl Sidebar {
             "GPU {total:.2} ms, at {:.0} frames a second",
             self.frame_rate
         );
+        status.notes.iter().for_each(|note| _ = ui.label(note));
         ui.strong(title);
+        let scroll = ScrollArea::vertical().auto_shrink([false, true]);
+        scroll
+            .min_scrolled_height(TIMES_HEIGHT)
+            .max_height(TIMES_HEIGHT)
+            .show(ui, |ui| self.list_times(ui));
+    }
+
+    fn list_times(&self, ui: &mut Ui) {
+        ui.spacing_mut().item_spacing.y = 0.0;
         for timing in &self.timings {
             let name = timing.name.strip_prefix("compute.").unwrap_or(&timing.name);
             let entry = timing.entry.as_deref().filter(|it| *it != "main");
@@ -281,6 +298,11 @@ impl Sidebar {
             ui.add(Label::new(RichText::new(line).monospace()).truncate());
         }
     }
+}
+
+fn is_pressed(ui: &Ui, wanted: Key, repeats: bool) -> bool {
+    let is_it = |event: &egui::Event| matches!(*event, egui::Event::Key { key, pressed: true, repeat, .. } if key == wanted && (repeats || !repeat));
+    ui.input(|input| input.events.iter().any(is_it))
 }
 
 fn show_buttons(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {

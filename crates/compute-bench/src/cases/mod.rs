@@ -10,6 +10,7 @@ mod late_checks;
 mod launch;
 mod limits;
 mod plain_kernels;
+mod play;
 mod reload;
 mod round_trip;
 mod scaling;
@@ -33,6 +34,7 @@ pub(crate) const GROUPS: &[(&str, Group)] = &[
     ("textures", textures::measure),
     ("reload", reload::measure),
     ("language server", language_server::measure),
+    ("play", play::measure),
     ("scaling", scaling::measure),
     ("limits", limits::measure),
     ("inspector", inspector::measure),

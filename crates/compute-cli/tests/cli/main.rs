@@ -19,6 +19,8 @@ mod new;
 mod pack;
 mod pictures;
 mod platform;
+#[cfg(all(target_os = "linux", feature = "window"))]
+mod play_window;
 mod portability;
 mod rasterizer;
 mod report;

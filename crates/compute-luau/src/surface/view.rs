@@ -18,11 +18,10 @@ use super::texture::{ComputeTexture, HistorySide};
 const RATE_AT_REST: f64 = 60.0;
 
 /// The keys that `input.key` knows, besides the letters and the digits.
-const NAMED_KEYS: [&str; 29] = [
+const NAMED_KEYS: [&str; 28] = [
     "space",
     "enter",
     "escape",
-    "tab",
     "backspace",
     "delete",
     "insert",
@@ -171,7 +170,8 @@ impl View {
             view.add_field_method_get("delta", |_, this| Ok(this.0.0.borrow().window.delta));
             view.add_field_method_get("live", |_, this| Ok(this.0.0.borrow().is_live));
             view.add_field_method_get("revision", move |_, this| {
-                Ok(runtime.reloads() + this.0.0.borrow().window.control_changes)
+                let reloads = runtime.shader_reloads() + runtime.texture_reloads();
+                Ok(reloads + this.0.0.borrow().window.control_changes)
             });
         })?;
         let this = self.clone();
