@@ -83,7 +83,6 @@ fn a_file_is_replaced_though_another_thread_is_reading_it() {
     store.write("a.png", &bytes).unwrap();
     for _ in 0..5 {
         let reader = fs::File::open(&path).unwrap();
-        #[expect(clippy::unbuffered_bytes, reason = "the reader is to be slow")]
         let reading = std::thread::spawn(move || std::io::Read::bytes(reader).count());
         store.write("a.png", &bytes).unwrap();
         assert_eq!(reading.join().unwrap(), bytes.len());
