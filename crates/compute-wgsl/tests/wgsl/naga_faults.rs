@@ -308,3 +308,15 @@ fn a_storage_texture_is_still_asked_for_its_layers_by_mip_level() {
     let module = parsed(top, "_ = textureNumLayers(pages);");
     assert_eq!(instructions(&module, OP_IMAGE_QUERY_SIZE_LOD).len(), 1);
 }
+
+/// When this fails, checked mode's `unmeasured` module can go.
+#[test]
+fn hlsl_still_measures_float_and_normalized_textures_with_functions_of_one_name() {
+    let top = "@group(0) @binding(8) var a: texture_storage_2d<rgba8unorm, write>;
+        @group(0) @binding(9) var b: texture_storage_2d<rgba16float, write>;";
+    let text = hlsl(&parsed(
+        top,
+        "_ = textureDimensions(a) + textureDimensions(b);",
+    ));
+    assert_eq!(text.matches("uint2 NagaRWDimensions2D(").count(), 2);
+}

@@ -82,6 +82,11 @@ impl Bounds<'_, '_> {
     }
 
     pub(super) fn texel(&mut self, builder: &mut Builder<'_>, texel: Texel) {
+        if let Expression::GlobalVariable(global) = builder.old()[texel.image]
+            && self.sites.unmeasured.contains(&global)
+        {
+            return;
+        }
         let (span, name) = (
             builder.span(),
             places::name_of(self.scope, texel.image).unwrap_or_default(),

@@ -23,6 +23,7 @@ use super::shadow::reached;
 use super::sites::{Scope, Sites};
 use super::stamps;
 use super::texels::Texel;
+use super::unmeasured::unmeasured;
 use super::values::{Value as CallValue, Values};
 use crate::ir::{self, Builder, Edit, Value};
 use crate::parse::Context;
@@ -81,6 +82,7 @@ pub(crate) fn instrument(
             .filter(|(name, _)| context.syntax.generates(name))
             .collect(),
         list: Vec::new(),
+        unmeasured: unmeasured(module, context),
     };
     let accessors = accessors::by_accessor(context.shader()).into_iter();
     let accessors =
@@ -149,6 +151,16 @@ pub(crate) fn instrument(
             lines,
         );
         format.left_out = shadow.left_out;
+    }
+    for global in sites.unmeasured {
+        let name = module.global_variables[global]
+            .name
+            .as_deref()
+            .unwrap_or_default();
+        let reason = "Direct3D 12 cannot measure both a float and a normalized storage texture";
+        format.left_out.push(format!(
+            "races and texels out of range in `{name}`, since {reason}"
+        ));
     }
     format
 }

@@ -19,6 +19,7 @@ mod shadow;
 mod sites;
 mod stamps;
 mod texels;
+mod unmeasured;
 mod values;
 
 use compute_schema::Checks;

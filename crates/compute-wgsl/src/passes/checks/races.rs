@@ -48,7 +48,7 @@ impl Races {
         let (triple, word) = (arguments[0].ty, arguments[2].ty);
         let text = sites.context.syntax.source.text();
         Self {
-            shadow: Shadow::plan(module, word, sites.context),
+            shadow: Shadow::plan(module, word, sites.context, &sites.unmeasured),
             lines: Vec::new(),
             by_number: HashMap::new(),
             newlines: text.match_indices('\n').map(|it| it.0).collect(),
