@@ -92,10 +92,9 @@ impl Window {
         Ok(())
     }
 
-    /// Hides the window, and ends the script.
+    /// Ends the script, and the process too if the GPU holds that up.
     pub(super) fn close(&self) -> Result<()> {
         const REASON: &str = "the window was closed";
-        self.window.set_visible(false);
         self.remote.shared.lock().is_closed = true;
         self.remote.interrupter.interrupt(REASON);
         Watchdog::with_reason(CLOSING, REASON.into(), self.remote.interrupter.clone()).map(drop)

@@ -263,7 +263,9 @@ function messageRow(message) {
     cells: [
       tag(kind, kind === "print" || old ? "absent" : "failed"),
       places.map((place) => h("div", { class: "unbroken" }, lineLink(place, old))),
-      places.map((place) => h("div", {}, h("code", { class: "unbroken" }, place.invocation.join(", ")))),
+      places.map((place) =>
+        h("div", {}, h("code", { class: "unbroken" }, place.invocation.join(", "))),
+      ),
       h("code", { class: "wrapped" }, times ? `${text} (${count(times)} times)` : text),
     ],
   };
