@@ -4,6 +4,8 @@ use compute_testing::screen::{Picture, Screen};
 
 use crate::support::{Project, world};
 
+type Color = [u8; 3];
+
 const SIZE: [u16; 2] = [1320, 540];
 const SCRIPT: &str = include_str!("scripts/play.luau");
 const SHADER_PATH: &str = "paint.computeShader/shader.wgsl";
@@ -19,7 +21,7 @@ const SLIDERS_END: [i16; 2] = [1223, 100];
 const CHECKBOX: [i16; 2] = [1092, 124];
 const RESET_BLUE: [i16; 2] = [980, 100];
 const COPY: [i16; 2] = [1016, 148];
-const ERROR_BACKGROUND: [u8; 3] = [72, 16, 20];
+const ERROR_BACKGROUND: Color = [72, 16, 20];
 
 /// X's names for keys.
 const TAB: u32 = 0xff09;
@@ -266,21 +268,17 @@ fn a_script_that_never_waits_is_stopped_restarted_and_closed_from_the_window() {
 }
 
 /// The colours of every second pixel of the picture's area.
-fn pixels(picture: &Picture) -> Vec<[u8; 3]> {
+fn pixels(picture: &Picture) -> Vec<Color> {
     let places = (0..270).flat_map(|y| (0..480).map(move |x| [2 * x, 2 * y].map(f64::from)));
     places.map(|[x, y]| picture.at(x, y)).collect()
 }
 
 /// Drags upward through a world until `has_answered` says so of the pixels before and now.
 #[track_caller]
-fn answers_a_drag(
-    name: &str,
-    arguments: &[&str],
-    has_answered: fn(&[[u8; 3]], &[[u8; 3]]) -> bool,
-) {
+fn answers_a_drag(name: &str, arguments: &[&str], has_answered: fn(&[Color], &[Color]) -> bool) {
     let (project, script) = (Project::new(), world(&format!("{name}/main.luau")));
     let screen = Screen::run(project.command(&["play", &script, "--"]).args(arguments));
-    let lit = |it: Vec<[u8; 3]>| it.iter().any(|it| it[2] > 128).then_some(it);
+    let lit = |it: Vec<Color>| it.iter().any(|it| it[2] > 128).then_some(it);
     let before = screen.shows(SIZE, |it| lit(pixels(it)).ok_or("it is dark".into()));
     assert!(!has_answered(&before, &before));
     screen.move_to([400, 530]);

@@ -27,12 +27,18 @@ function Kit.frames(count: number)
 	end
 end
 
---- Waits for a compile. The answer is only its state, so no dispatch made later is seen by it.
-function Kit.compiled(shader: ComputeShader): ComputeShader
-	shader:compile()
+--- The state once no program of the shader is compiling. A launch waits only for its own.
+function Kit.settled(shader: ComputeShader): string
 	while compute.programState(shader) == "pending" do
 		task.wait()
 	end
+	return (compute.programState(shader))
+end
+
+--- Waits for a compile. The answer is only its state, so no dispatch made later is seen by it.
+function Kit.compiled(shader: ComputeShader): ComputeShader
+	shader:compile()
+	Kit.settled(shader)
 	return shader
 end
 

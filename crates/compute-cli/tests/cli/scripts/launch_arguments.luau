@@ -32,7 +32,7 @@ Kit.case("outputs are allocated, or are the handles given", function()
 	assert(rawequal(scale:launch({ src = src, dst = dst, by = 3 }).dst, dst), "the output is another handle")
 	expect.equal(read(dst), { 3, 6, 9 })
 	expect.equal(scale:status()[1].target, "main")
-	expect.equal(compute.programState(scale), "ready")
+	expect.equal(Kit.settled(scale), "ready")
 end)
 
 Kit.case("a param is the launch's, else the one that was set", function()

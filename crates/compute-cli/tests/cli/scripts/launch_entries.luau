@@ -222,7 +222,7 @@ Kit.case("the storage budget holds for each entry point", function()
 	task.wait()
 	pass:remove()
 	expect.equal(read(buffers[8]), { 28 })
-	expect.equal(compute.programState(wide), "ready")
+	expect.equal(Kit.settled(wide), "ready")
 
 	wide:dispatch({ buffers = buffers, workgroups = 1 })
 	expect.raises(function()
@@ -255,12 +255,7 @@ Kit.case("an entry point's dispatches follow setParam and edits", function()
 	shader:setSource(text("data[i] *= params.by;"))
 	expect.equal(step(), 12)
 	shader:setSource(text("oops"))
-	expect.equal(step(), 48)
-	-- The dispatch has waited only for its own entry point's compile.
-	while compute.programState(shader) == "pending" do
-		task.wait()
-	end
-	expect.equal((compute.programState(shader)), "failed")
+	expect.equal({ step(), Kit.settled(shader) } :: { any }, { 48, "failed" } :: { any })
 end)
 
 Kit.finish()

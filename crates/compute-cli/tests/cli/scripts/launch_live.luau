@@ -17,12 +17,7 @@ local function times(factor: string): string
 	return entry("main", "64", `dst[i] = src[i] * {factor};`)
 end
 
-local function settled(shader: ComputeShader): string
-	while compute.programState(shader) == "pending" do
-		task.wait()
-	end
-	return (compute.programState(shader))
-end
+local settled = Kit.settled
 
 Kit.case("a launch runs the text of its call, or the last good one", function()
 	local shader, src = Kit.files("edited", YAML, times("2.0")), floats({ 1 })
