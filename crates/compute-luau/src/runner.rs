@@ -161,6 +161,8 @@ impl Runner {
             );
             self.sandbox.forget_persisted(self.persisted);
         }
+        // What stays must not count toward the next frame.
+        client.flush();
         self.sandbox.stop_tasks()
     }
 

@@ -169,6 +169,30 @@ fn a_runner_starts_again_after_an_error_or_a_stop_but_not_after_an_interrupt() {
 }
 
 #[test]
+fn a_runaway_frame_takes_nothing_of_the_failed_frame_before_it() {
+    let mut rig = Rig::new();
+    let adds = |launches: u32| {
+        format!(
+            "local data = persist('data', function()
+                return substrate.createBuffer({{ name = 'data', type = 'f32', len = 1, readback = true }})
+            end)
+            for _ = 1, {launches} do asset.resolve('fill'):launch({{ data = data }}, {{ entry = 'add' }}) end "
+        )
+    };
+    for launches in [7, 2000] {
+        rig.runner.reset().unwrap();
+        rig.runner
+            .start("main.luau", &(adds(launches) + "error('boom')"), &[])
+            .unwrap_err();
+        rig.runner.stop().unwrap();
+    }
+    assert_eq!(
+        rig.run(&(adds(0) + "print(data:read():wait():result()[1])")),
+        ["7"]
+    );
+}
+
+#[test]
 fn a_held_param_wins_under_every_kind_of_call_with_no_compile_until_it_is_released() {
     let mut rig = Rig::new();
     let controls = Controls::new(rig.runner.host().runtime().client());
