@@ -42,10 +42,12 @@ const SETTINGS: [(&str, &str); 7] = [
     // naga gives every array and struct an explicit layout, which Vulkan allows only in buffers
     // (gfx-rs/wgpu#7696). It also asks for a storage texture's layers with the instruction for a
     // sampled one. No WGSL or IR avoids either. Tests in `compute-wgsl`'s `naga_faults` say when the
-    // filters can go.
+    // filters can go. The last is for a window that is resized again while its swapchain is made,
+    // which no program can prevent on X11.
     (
         "VK_KHRONOS_VALIDATION_MESSAGE_ID_FILTER",
-        "VUID-StandaloneSpirv-None-10684,VUID-StandaloneSpirv-OpImageQuerySizeLod-04659",
+        "VUID-StandaloneSpirv-None-10684,VUID-StandaloneSpirv-OpImageQuerySizeLod-04659,\
+         VUID-VkSwapchainCreateInfoKHR-pNext-07781",
     ),
 ];
 

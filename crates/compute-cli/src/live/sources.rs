@@ -22,10 +22,6 @@ const MOST_COMPARED: u64 = 16 << 20;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Restart {
     Keeping,
-    #[cfg_attr(
-        not(feature = "window"),
-        expect(dead_code, reason = "only a button asks for it")
-    )]
     Afresh,
 }
 

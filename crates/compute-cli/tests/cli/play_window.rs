@@ -104,7 +104,7 @@ fn the_script_gets_the_mouse_in_texels_and_the_keys_at_every_size() {
     screen.says("keys false false false");
 
     screen.resize([1, 1]);
-    screen.shows([1, 1], |_| Ok(()));
+    screen.says("size 1 1,");
     screen.resize([840, 470]);
     screen.minimize_and_restore();
     screen.shows([840, 470], |picture| {
