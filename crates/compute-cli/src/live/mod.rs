@@ -32,7 +32,7 @@ impl Pace {
 
 pub(crate) struct Live<'a> {
     pub(crate) runner: &'a mut Runner,
-    sources: Sources,
+    pub(crate) sources: Sources,
     path: &'a str,
     arguments: &'a [String],
     /// The error for which the script waits for a save.

@@ -1,7 +1,6 @@
 //! Notices a save of any Luau file that the script has read, and carries requests to start again.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io, thread};
@@ -14,9 +13,6 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(12);
 
 /// How long a restart waits for the script to yield, before it stops the script where it is.
 const PATIENCE: Duration = Duration::from_millis(250);
-
-/// No module is longer.
-const MOST_COMPARED: u64 = 16 << 20;
 
 /// Whether a restart keeps the values of `persist`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,8 +34,8 @@ pub(crate) struct Sources {
 #[derive(Default)]
 struct State {
     stamps: BTreeMap<String, Stamp>,
-    /// The bytes of each module. A script may write one that it requires, which must not restart it for ever.
-    modules: BTreeMap<String, Vec<u8>>,
+    /// The text of each module. A script may write one that it requires, which must not restart it for ever.
+    modules: BTreeMap<String, String>,
     /// The restart that is due, and since when.
     request: Option<(Restart, Instant)>,
 }
@@ -52,9 +48,11 @@ impl Sources {
 
     /// Looks at the files until the last clone is dropped. `script` is stopped if it holds a restart up.
     pub(super) fn watch(&self, script: Interrupter) -> io::Result<()> {
-        let state = Arc::downgrade(&self.state);
+        let (state, files) = (Arc::downgrade(&self.state), self.modules.clone());
         let thread = thread::Builder::new().name("scripts".into());
-        thread.spawn(move || watch(&state, &script)).map(drop)
+        thread
+            .spawn(move || watch(&state, &files, &script))
+            .map(drop)
     }
 
     pub(crate) fn request(&self, restart: Restart) {
@@ -94,29 +92,23 @@ impl ModuleSource for Sources {
     }
 
     fn read(&self, path: &str) -> Result<String, ModuleError> {
-        let before = fs::File::open(path).and_then(|file| {
-            let mut bytes = Vec::new();
-            file.take(MOST_COMPARED)
-                .read_to_end(&mut bytes)
-                .map(|_| bytes)
-        });
-        let text = self.read_script(path);
-        if let (Ok(bytes), Ok(_)) = (before, &text) {
-            lock(&self.state).modules.insert(path.to_owned(), bytes);
-        }
-        text
+        let text = self.read_script(path)?;
+        lock(&self.state)
+            .modules
+            .insert(path.to_owned(), text.clone());
+        Ok(text)
     }
 }
 
 impl State {
     /// Takes in a look at the files, and says whether one has been edited.
-    fn has_edit(&mut self, look: &[Stamp]) -> bool {
+    fn has_edit(&mut self, files: &FileModules, look: &[Stamp]) -> bool {
         let mut has_edit = false;
         for ((path, stamp), now) in self.stamps.iter_mut().zip(look) {
             let is_same = || {
                 self.modules
                     .get(path)
-                    .is_some_and(|old| fs::read(path).is_ok_and(|new| new == *old))
+                    .is_some_and(|old| files.read(path).is_ok_and(|new| new == *old))
             };
             has_edit |= std::mem::replace(stamp, *now) != *now && !is_same();
         }
@@ -129,12 +121,12 @@ impl State {
     }
 }
 
-fn watch(state: &Weak<Mutex<State>>, script: &Interrupter) {
+fn watch(state: &Weak<Mutex<State>>, files: &FileModules, script: &Interrupter) {
     let mut last_look = Vec::new();
     while let Some(shared) = state.upgrade() {
         let mut state = lock(&shared);
         let look = Vec::from_iter(state.stamps.keys().map(|path| stamp(path)));
-        if look == last_look && state.has_edit(&look) {
+        if look == last_look && state.has_edit(files, &look) {
             if state.request.is_none() {
                 tracing::info!("[compute] restarting the script");
             }

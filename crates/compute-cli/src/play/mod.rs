@@ -146,8 +146,8 @@ fn run_script(
         sources: sources.clone(),
         shared: shared.clone(),
     });
-    let live = Live::new(runner, sources.clone(), &files.script.path, &args.arguments)?;
-    let ending = Player::new(live, sources, &shared).run(|| waker.wake(Report::Frame));
+    let live = Live::new(runner, sources, &files.script.path, &args.arguments)?;
+    let ending = Player::new(live, &shared).run(|| waker.wake(Report::Frame));
     let is_closed = shared.lock().is_closed;
     match is_closed {
         true => session.finish_memory_log(),

@@ -9,7 +9,7 @@ use compute_panel::Picture;
 
 use super::errors::ShaderErrors;
 use super::shared::Shared;
-use crate::live::{Live, Pace, Restart, Sources};
+use crate::live::{Live, Pace, Restart};
 use crate::terminal;
 
 /// The longest `view.delta`, so that a simulation survives a hitch.
@@ -17,7 +17,6 @@ const LONGEST_DELTA: Duration = Duration::from_millis(100);
 
 pub(super) struct Player<'a> {
     live: Live<'a>,
-    sources: Sources,
     shared: &'a Shared,
     controls: Controls,
     errors: ShaderErrors,
@@ -31,13 +30,12 @@ pub(super) struct Player<'a> {
 }
 
 impl<'a> Player<'a> {
-    pub(super) fn new(live: Live<'a>, sources: Sources, shared: &'a Shared) -> Self {
+    pub(super) fn new(live: Live<'a>, shared: &'a Shared) -> Self {
         let runtime = live.runner.host().runtime();
         Self {
             controls: Controls::new(runtime.client()),
             errors: ShaderErrors::new(runtime),
             live,
-            sources,
             shared,
             picture: None,
             started_with: (0, 0),
@@ -88,7 +86,7 @@ impl<'a> Player<'a> {
         let has_ended =
             self.live.runner.sandbox().wake() == Wake::Never && !runtime.has_repeated_calls();
         if runs && has_ended && edits != self.started_with {
-            self.sources.request(Restart::Keeping);
+            self.live.sources.request(Restart::Keeping);
         }
         let (errors, controls, started_with) =
             (&mut self.errors, &self.controls, &mut self.started_with);
