@@ -8,9 +8,8 @@ mod failures;
 mod inspected;
 mod inspector_guards;
 mod inspector_routes;
-#[cfg(target_os = "linux")]
 mod launch;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod limits;
 mod manual;
 mod nbody;
