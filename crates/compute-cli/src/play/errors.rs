@@ -33,7 +33,6 @@ impl ShaderErrors {
     /// Notes a restart or an edit.
     pub(super) fn forget(&mut self) {
         self.reasons.clear();
-        self.next_look = Instant::now();
     }
 
     /// Each failed compile, and why each other shader among the `failing` has failed.

@@ -216,22 +216,18 @@ impl CallQueue {
 
     /// Drops the authors' launches from the frame if there are more than `most`, and gives how many.
     pub(super) fn drop_launches_past(&mut self, most: usize) -> usize {
-        let is_authored = |id| {
-            self.programs
-                .get(id)
-                .is_some_and(|it| it.desc.author == Author::Content)
+        let is_authored = |command: &Command| {
+            let Command::Launch(launch) = command else {
+                return false;
+            };
+            let program = self.programs.get(&launch.program);
+            program.is_some_and(|it| it.desc.author == Author::Content)
         };
-        let launches = self
-            .batch
-            .iter()
-            .map(|command| matches!(command, Command::Launch(it) if is_authored(&it.program)));
-        let launches = Vec::from_iter(launches);
-        let count = launches.iter().filter(|it| **it).count();
+        let count = self.batch.iter().filter(|it| is_authored(it)).count();
         if count <= most {
             return 0;
         }
-        let mut launches = launches.into_iter();
-        for dropped in self.batch.extract_if(.., |_| launches.next() == Some(true)) {
+        for dropped in self.batch.extract_if(.., |it| is_authored(it)) {
             self.quotas.uncount_call(dropped.payload_bytes());
         }
         count
