@@ -40,14 +40,12 @@ const SETTINGS: [(&str, &str); 7] = [
     // The cache is a file that outlives the run.
     ("VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING", "false"),
     // naga gives every array and struct an explicit layout, which Vulkan allows only in buffers
-    // (gfx-rs/wgpu#7696). It also asks for a storage texture's layers with the instruction for a
-    // sampled one. No WGSL or IR avoids either. Tests in `compute-wgsl`'s `naga_faults` say when the
-    // filters can go. The last is for a window that is resized again while its swapchain is made,
-    // which no program can prevent on X11.
+    // (gfx-rs/wgpu#7696). No WGSL or IR avoids that, and a test in `compute-wgsl`'s `naga_faults` says
+    // when its filter can go. The other is for a window that is resized again while its swapchain is
+    // made, which no program can prevent on X11.
     (
         "VK_KHRONOS_VALIDATION_MESSAGE_ID_FILTER",
-        "VUID-StandaloneSpirv-None-10684,VUID-StandaloneSpirv-OpImageQuerySizeLod-04659,\
-         VUID-VkSwapchainCreateInfoKHR-pNext-07781",
+        "VUID-StandaloneSpirv-None-10684,VUID-VkSwapchainCreateInfoKHR-pNext-07781",
     ),
 ];
 

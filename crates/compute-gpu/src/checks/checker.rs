@@ -5,6 +5,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use compute_schema::SlotKind;
 use rustc_hash::FxHashMap;
 
 use super::logs::Logs;
@@ -13,7 +14,7 @@ use super::shadow::{Shadow, Stretch};
 use super::verdict::{Answers, Append, Fold, LateCheck};
 use crate::command::{Extent, Launch};
 use crate::encode::{Extras, FrameEncoder, StagingBelt};
-use crate::model::{GpuError, Limits, Listing, Place, ResourceId, Rows};
+use crate::model::{Form, GpuError, Limits, Listing, Place, ResourceId, Rows};
 use crate::observe::{Feedback, Outcomes};
 use crate::programs::{BuiltProgram, Instrumented, covering_grid, folded_grid};
 use crate::resources::Resources;
@@ -156,6 +157,14 @@ impl Checker {
                 _ => 0,
             };
             let region = logs.reserve(format.bytes(prints))?;
+            for (index, (slot, binding)) in built.slots.iter().zip(&launch.bindings).enumerate() {
+                if let SlotKind::StorageTexture(_) = slot.kind
+                    && let Form::Texture(texture) = resources.get(binding.resource).desc.form
+                {
+                    let size = binding.texture_view().of(texture).extent;
+                    logs.write(region, format.size_offset(index), &size, encoder)?;
+                }
+            }
             let shadow = self.stretch.take();
             let offsets = [region.offset]
                 .into_iter()

@@ -91,6 +91,24 @@ impl Logs {
         })
     }
 
+    /// Puts words into a region, ahead of the latest dispatch.
+    pub(super) fn write(
+        &self,
+        region: LogRegion,
+        offset: u64,
+        words: &[u32],
+        encoder: &mut FrameEncoder,
+    ) -> Result<(), GpuError> {
+        let bytes = bytemuck::cast_slice(words);
+        let from = encoder.uploads.upload(bytes)?;
+        let to = (
+            self.blocks[region.block].buffer.clone(),
+            region.offset + offset,
+        );
+        encoder.transfer(&[], Transfer::copy(from, to, bytes.len() as u64));
+        Ok(())
+    }
+
     /// Drops the bind groups that hold any other shadow buffer.
     pub(super) fn keep_only(&mut self, shadow: Option<&wgpu::Buffer>) {
         if self.shadow.as_ref() != shadow {

@@ -435,3 +435,28 @@ fn every_other_array_and_every_texel_is_checked() {
         ]
     );
 }
+
+#[test]
+fn each_dispatch_is_held_to_the_size_of_its_own_storage_texture() {
+    let bindings = "bindings: [{ name: pages, kind: storage2dArray, format: r32f }]";
+    let store = "textureStore(pages, vec2(5u, 2u), 2u * one, vec4(1.0));";
+    let mut rig = checked();
+    let format = compute_schema::TextureFormat::R32f;
+    let [fits, thin] = [("fits", 3), ("thin", 2)].map(|(name, layers)| {
+        let desc = TextureDesc::storage(6, 3, format).layers(layers).mips(2);
+        rig.gpu.client().create_texture(name, desc).unwrap()
+    });
+    let probe = rig.ready("probe", single(bindings, "", &[store]));
+    for pages in [&fits, &thin, &fits.mip(1).unwrap(), &fits] {
+        probe.dispatch(&Dispatch::new(1).bind(pages)).unwrap();
+    }
+    rig.gpu.drain();
+    assert_eq!(
+        lines(&rig.gpu.client().take_messages().list),
+        [
+            "2: layer 2 is out of range for `pages`, whose layer count is 2",
+            "2: x 5 is out of range for `pages`, whose width is 3",
+            "2: y 2 is out of range for `pages`, whose height is 1",
+        ]
+    );
+}

@@ -19,9 +19,9 @@ impl Generated {
     /// The shader with its checks, or nothing if it has nothing to check. `plain` is what
     /// [`validate`](Self::validate) gave, and only its module and its sampling change.
     ///
-    /// The log is a storage buffer at group 1, binding 0, which starts as zeros and has room for
-    /// `failures` failures. A shader that is too large for all of the checks gets fewer, and its
-    /// format [says so](LogFormat::left_out).
+    /// The log is a storage buffer at group 1, binding 0, with room for `failures` failures. It
+    /// starts as zeros, but for [the sizes of storage textures](LogFormat::size_offset). A shader that
+    /// is too large for all of the checks gets fewer, and its format [says so](LogFormat::left_out).
     ///
     /// # Errors
     ///
@@ -35,6 +35,7 @@ impl Generated {
         let mut wanted = Wanted {
             checks: self.shader.checks()?,
             failures,
+            sizes: plain.slots.len().max(1) as u32,
             workgroup_size: plain.workgroup_size,
         };
         // Such a shader leans on the device for what is out of range.
@@ -99,7 +100,7 @@ impl Generated {
             };
             Ok((compiled, format))
         };
-        let prelude = passes::checks_prelude(&self.shader, wanted.checks, wanted.failures);
+        let prelude = passes::checks_prelude(&self.shader, wanted);
         with_markers(self, &prelude, profile, compile)
     }
 }

@@ -301,7 +301,7 @@ fn an_array_outside_any_buffer_still_gets_an_explicit_layout() {
     );
 }
 
-/// When this fails, xtask's validation layer needs one filter less.
+/// When this and the next test fail, checked mode can ask a storage texture for its size.
 #[test]
 fn a_storage_texture_is_still_asked_for_its_layers_by_mip_level() {
     let top = "@group(0) @binding(9) var pages: texture_storage_2d_array<r32float, write>;";
@@ -309,7 +309,6 @@ fn a_storage_texture_is_still_asked_for_its_layers_by_mip_level() {
     assert_eq!(instructions(&module, OP_IMAGE_QUERY_SIZE_LOD).len(), 1);
 }
 
-/// When this fails, checked mode's `unmeasured` module can go.
 #[test]
 fn hlsl_still_measures_float_and_normalized_textures_with_functions_of_one_name() {
     let top = "@group(0) @binding(8) var a: texture_storage_2d<rgba8unorm, write>;

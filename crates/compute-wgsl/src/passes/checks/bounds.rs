@@ -82,11 +82,6 @@ impl Bounds<'_, '_> {
     }
 
     pub(super) fn texel(&mut self, builder: &mut Builder<'_>, texel: Texel) {
-        if let Expression::GlobalVariable(global) = builder.old()[texel.image]
-            && self.sites.unmeasured.contains(&global)
-        {
-            return;
-        }
         let (span, name) = (
             builder.span(),
             places::name_of(self.scope, texel.image).unwrap_or_default(),
@@ -112,7 +107,7 @@ impl Bounds<'_, '_> {
     }
 
     fn coordinates(&mut self, builder: &mut Builder<'_>, texel: Texel, name: &str) {
-        for axis in texel.axes(builder, self.scope) {
+        for axis in texel.axes(builder, self.sites, self.scope) {
             let indexed = Indexed::Texture(name.to_owned(), axis.name, axis.measure);
             let (span, is_signed) = (builder.span(), self.is_signed(axis.old));
             let [site, index] = self.arguments(builder, span, indexed, axis.index, is_signed);

@@ -22,8 +22,7 @@ use super::races::{self, Races};
 use super::shadow::reached;
 use super::sites::{Scope, Sites};
 use super::stamps;
-use super::texels::Texel;
-use super::unmeasured::unmeasured;
+use super::texels::{self, Texel};
 use super::values::{Value as CallValue, Values};
 use crate::ir::{self, Builder, Edit, Value};
 use crate::parse::Context;
@@ -35,7 +34,7 @@ const ASSERT: &str = "zero_log_assert";
 
 /// The functions that the text may declare, and that only the IR calls.
 pub(crate) fn log_functions() -> Vec<&'static str> {
-    let own = [ENTER, WORD, PRINT, "zero_log_index", ASSERT];
+    let own = [ENTER, WORD, PRINT, "zero_log_index", ASSERT, texels::SIZE];
     [
         &own[..],
         &races::FUNCTIONS,
@@ -60,6 +59,8 @@ pub(crate) struct Wanted {
     pub(crate) checks: Checks,
     /// The room for failures in the log.
     pub(crate) failures: u32,
+    /// The room for sizes in the log: one for each binding, and at least one.
+    pub(crate) sizes: u32,
     /// The entry point's workgroup size, with its overrides resolved.
     pub(crate) workgroup_size: [u32; 3],
 }
@@ -82,7 +83,6 @@ pub(crate) fn instrument(
             .filter(|(name, _)| context.syntax.generates(name))
             .collect(),
         list: Vec::new(),
-        unmeasured: unmeasured(module, context),
     };
     let accessors = accessors::by_accessor(context.shader()).into_iter();
     let accessors =
@@ -143,7 +143,7 @@ pub(crate) fn instrument(
     steps.enclose(&mut entry);
     module.entry_points[0].function = entry;
 
-    let mut format = LogFormat::new(sites.list, wanted.failures, values.print_words());
+    let mut format = LogFormat::new(sites.list, wanted, values.print_words());
     if let Some(Races { shadow, lines, .. }) = races {
         size_near_shadow(module, shadow.near_pairs);
         format.watch(
@@ -151,16 +151,6 @@ pub(crate) fn instrument(
             lines,
         );
         format.left_out = shadow.left_out;
-    }
-    for global in sites.unmeasured {
-        let name = module.global_variables[global]
-            .name
-            .as_deref()
-            .unwrap_or_default();
-        let reason = "Direct3D 12 cannot measure both a float and a normalized storage texture";
-        format.left_out.push(format!(
-            "races and texels out of range in `{name}`, since {reason}"
-        ));
     }
     format
 }

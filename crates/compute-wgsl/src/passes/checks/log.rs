@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use naga::Scalar;
 
+use super::instrument::Wanted;
 use crate::text::Anchor;
 
 /// The slots for each of three kinds of finding: races within a workgroup, races between two, and
@@ -33,6 +34,7 @@ pub(super) const RECORD_WORDS: usize = OPENING_WORDS as usize + 8;
 pub struct LogFormat {
     pub(super) sites: Vec<Site>,
     pub(super) failures: u32,
+    sizes: u32,
     /// 0 if the shader never prints.
     pub(super) print_words: u32,
     pub(super) watched: Vec<Watched>,
@@ -157,13 +159,14 @@ impl Watched {
 }
 
 impl LogFormat {
-    pub(super) fn new(sites: Vec<Site>, failures: u32, print_words: u32) -> Self {
+    pub(super) fn new(sites: Vec<Site>, wanted: &Wanted, print_words: u32) -> Self {
         let prints = sites
             .iter()
             .any(|site| matches!(site.kind, SiteKind::Print(..)));
         Self {
             sites,
-            failures,
+            failures: wanted.failures,
+            sizes: wanted.sizes,
             print_words: if prints { print_words } else { 0 },
             watched: Vec::new(),
             lines: Vec::new(),
@@ -188,9 +191,19 @@ impl LogFormat {
 
     /// The size of a log with room for this many prints. The shader fills whatever it is bound.
     pub fn bytes(&self, prints: u32) -> u64 {
-        let records = (SLOTS + self.failures as usize) * RECORD_WORDS;
         let prints = u64::from(prints) * u64::from(self.print_words);
-        4 * ((HEADER_WORDS + records) as u64 + prints.max(4))
+        self.prints_offset() + 4 * prints.max(4)
+    }
+
+    /// Where in the log the host must write three words for the storage texture in `slot`: the width,
+    /// the height, and the depth or the layers of what is bound.
+    pub fn size_offset(&self, slot: usize) -> u64 {
+        let records = (SLOTS + self.failures as usize) * RECORD_WORDS;
+        4 * (HEADER_WORDS + records + 4 * slot) as u64
+    }
+
+    pub(super) fn prints_offset(&self) -> u64 {
+        self.size_offset(self.sizes as usize)
     }
 
     /// Whether the shader has a shadow buffer, at group 1, binding 1. It must start as zeros, and may

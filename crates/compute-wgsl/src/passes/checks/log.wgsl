@@ -1,12 +1,14 @@
 
 // The counts include what found no room. Races and NaNs are counted in slots, and only the first of a
-// slot has a record. The other failures' records follow those, and `words` holds the prints.
+// slot has a record. The other failures' records follow those, and `words` holds the prints. The
+// host writes `sizes`, which has a place for each binding.
 struct ZeroLog {
     failures: atomic<u32>,
     prints: atomic<u32>,
     skipped: atomic<u32>,
     slots: array<atomic<u32>, $SLOTS>,
     records: array<array<vec4<u32>, 3>, $SLOTS + $FAILURES>,
+    sizes: array<vec4<u32>, $SIZES>,
     words: array<u32>,
 }
 
@@ -19,6 +21,10 @@ var<private> zero_log_next: u32;
 
 fn zero_log_enter(zero_id: vec3<u32>) {
     zero_log_invocation = zero_id;
+}
+
+fn zero_log_size(zero_binding: u32) -> vec4<u32> {
+    return zero_log.sizes[zero_binding];
 }
 
 fn zero_log_word(zero_word: u32) {

@@ -19,10 +19,7 @@ mod shadow;
 mod sites;
 mod stamps;
 mod texels;
-mod unmeasured;
 mod values;
-
-use compute_schema::Checks;
 
 pub(crate) use instrument::{Wanted, instrument, log_functions};
 pub use log::LogFormat;
@@ -38,8 +35,8 @@ pub(crate) const MARKER_TEXT: &str = include_str!("marker.wgsl");
 /// The bindings that the checks declare: the log, and the shadow buffer.
 pub(crate) const LOG_VARIABLES: [&str; 2] = ["zero_log", "zero_log_far"];
 
-/// The WGSL of all that these checks call, for a log with room for this many failures.
-pub(crate) fn checks_prelude(shader: &Shader, checks: Checks, failures: u32) -> String {
+/// The WGSL of all that the wanted checks call.
+pub(crate) fn checks_prelude(shader: &Shader, wanted: &Wanted) -> String {
     let cells = |home, is_past, is_outrun| {
         let template = include_str!("race_cell.wgsl").replace("$HOME", home);
         template
@@ -47,20 +44,21 @@ pub(crate) fn checks_prelude(shader: &Shader, checks: Checks, failures: u32) -> 
             .replace("$IS_OUTRUN", is_outrun)
     };
     let mut text = [MARKER_TEXT, include_str!("log.wgsl")].concat();
-    if checks.race {
+    if wanted.checks.race {
         text += include_str!("race.wgsl");
         text += &cells("near", "false", "zero_log_is_outrun(zero_word)");
         let is_past = "zero_cell >= (arrayLength(&zero_log_far) / 2u - zero_start) / zero_pairs";
         text += &cells("far", is_past, "false");
     }
-    if checks.nan {
+    if wanted.checks.nan {
         text += include_str!("nan.wgsl");
     }
     let numbers = [
-        ("$FAILURES", failures),
+        ("$FAILURES", wanted.failures),
         ("$FOLDS", FOLDS as u32),
         ("$RECEIVED_NAN", RECEIVED_NAN as u32),
         ("$SHARED_NAN", SHARED_NAN as u32),
+        ("$SIZES", wanted.sizes),
         ("$SLOTS", SLOTS as u32),
         ("$TICKETS", shadow::TICKETS),
     ];

@@ -48,7 +48,7 @@ impl Races {
         let (triple, word) = (arguments[0].ty, arguments[2].ty);
         let text = sites.context.syntax.source.text();
         Self {
-            shadow: Shadow::plan(module, word, sites.context, &sites.unmeasured),
+            shadow: Shadow::plan(module, word, sites.context),
             lines: Vec::new(),
             by_number: HashMap::new(),
             newlines: text.match_indices('\n').map(|it| it.0).collect(),
@@ -77,7 +77,7 @@ impl Races {
         for region in &self.shadow.regions {
             if let Start::Far(start) = region.start {
                 let arguments = [
-                    self.cells_in_all(builder, module, region, groups),
+                    self.cells_in_all(builder, sites, module, region, groups),
                     builder.literal(region.watched.pairs),
                 ];
                 let (first, start) = (
@@ -99,6 +99,7 @@ impl Races {
     fn cells_in_all(
         &self,
         builder: &mut Builder<'_>,
+        sites: &Sites<'_>,
         module: &Module,
         region: &Region,
         groups: Value,
@@ -127,7 +128,8 @@ impl Races {
                 builder.binary(all, Op::Multiply, fixed)
             }
             (Space::Texture, _) => {
-                let (sides, one) = (lengths(builder, whole, ty, None), builder.literal(1));
+                let sides = lengths(builder, sites, module, whole, ty, None);
+                let one = builder.literal(1);
                 product(builder, sides, one)
             }
             (Space::Buffer, Some(((member, ..), (cells, _)))) => {

@@ -97,11 +97,10 @@ impl LogFormat {
         else {
             return Findings::default();
         };
-        let Some((records, prints)) =
-            rest.split_at_checked((SLOTS + self.failures as usize) * RECORD_WORDS)
-        else {
+        let Some(prints) = log.get(self.prints_offset() as usize / 4..) else {
             return Findings::default();
         };
+        let records = &rest[..(SLOTS + self.failures as usize) * RECORD_WORDS];
         let (slots, failures) = records.as_chunks::<RECORD_WORDS>().0.split_at(SLOTS);
         let reader = Reader {
             format: self,

@@ -130,12 +130,7 @@ fn uses(module: &Module) -> (BTreeMap<Handle<GlobalVariable>, Use>, bool) {
 
 impl Shadow {
     /// Chooses the variables, and declares what says where their cells start.
-    pub(super) fn plan(
-        module: &mut Module,
-        word: Handle<Type>,
-        context: &Context<'_>,
-        unmeasured: &[Handle<GlobalVariable>],
-    ) -> Self {
+    pub(super) fn plan(module: &mut Module, word: Handle<Type>, context: &Context<'_>) -> Self {
         let (uses, has_subgroup_barrier) = uses(module);
         let mut shadow = Self {
             regions: Vec::new(),
@@ -178,7 +173,7 @@ impl Shadow {
                 word,
             };
             let obstacle = match space {
-                _ if !how.is_written || unmeasured.contains(&global) => continue,
+                _ if !how.is_written => continue,
                 Space::Workgroup if has_subgroup_barrier => {
                     Some("the shader has a `subgroupBarrier()`")
                 }

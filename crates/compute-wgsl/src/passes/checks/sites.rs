@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use naga::valid::FunctionInfo;
-use naga::{Function, GlobalVariable, Handle, Module, Span, TypeInner};
+use naga::{Function, Handle, Module, Span, TypeInner};
 
 use super::log::{Site, SiteKind};
 use crate::ir::{Builder, Users, Value};
@@ -15,8 +15,6 @@ pub(super) struct Sites<'a> {
     /// The generated functions, by name.
     pub(super) generated: HashMap<String, Handle<Function>>,
     pub(super) list: Vec<Site>,
-    /// The textures whose size cannot be asked for, and which are therefore not checked.
-    pub(super) unmeasured: Vec<Handle<GlobalVariable>>,
 }
 
 /// The function that is being edited, as it was.

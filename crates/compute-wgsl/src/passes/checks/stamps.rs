@@ -77,7 +77,11 @@ impl Stamper<'_> {
     /// Stamps the load of a texel, or the store of the old value `stored`.
     pub(super) fn texel(&self, builder: &mut Builder<'_>, texel: Texel, stored: Option<Value>) {
         let mut access = Access::at(builder.literal(0));
-        for axis in texel.axes(builder, self.scope).into_iter().rev() {
+        for axis in texel
+            .axes(builder, self.sites, self.scope)
+            .into_iter()
+            .rev()
+        {
             access.require(builder, axis.index, axis.length);
             access.texel.insert(0, axis.index);
             let before = builder.binary(access.first, Op::Multiply, axis.length);

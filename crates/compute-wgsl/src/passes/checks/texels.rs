@@ -2,13 +2,15 @@
 
 use compute_schema::BindingKind;
 use naga::{
-    Expression, ImageDimension, ImageQuery, Scalar, Statement, SwizzleComponent, TypeInner,
-    VectorSize,
+    Expression, ImageClass, ImageDimension, ImageQuery, Module, Scalar, Statement,
+    SwizzleComponent, TypeInner, VectorSize,
 };
 
 use super::places::name_of;
 use super::sites::{Scope, Sites};
 use crate::ir::{Builder, Value};
+
+pub(super) const SIZE: &str = "zero_log_size";
 
 /// Its handles are those of the old function.
 #[derive(Clone, Copy)]
@@ -106,14 +108,20 @@ impl Texel {
         }
     }
 
-    pub(super) fn axes(self, builder: &mut Builder<'_>, scope: Scope<'_>) -> Vec<Axis> {
+    pub(super) fn axes(
+        self,
+        builder: &mut Builder<'_>,
+        sites: &Sites<'_>,
+        scope: Scope<'_>,
+    ) -> Vec<Axis> {
         const NAMES: [(&str, &str); 3] = [("x", "width"), ("y", "height"), ("z", "depth")];
         let [image, coordinate] = [self.image, self.coordinate].map(|it| builder.new_handle(it));
         let (level, coordinate) = (
             self.level.map(|it| builder.new_handle(it)),
             builder.convert(coordinate, Scalar::U32),
         );
-        let mut lengths = lengths(builder, image, scope.type_of(self.image), level);
+        let ty = scope.type_of(self.image);
+        let mut lengths = lengths(builder, sites, scope.module, image, ty, level);
         let layers = self.layer.and_then(|old| Some((old, lengths.pop()?)));
         let is_row = lengths.len() == 1;
         let axes = (0..)
@@ -146,26 +154,47 @@ impl Texel {
 }
 
 /// A texture's size along each of its axes, and then its layers if it is an array.
+///
+/// The host gives that of a storage texture. naga asks for one's layers with invalid SPIR-V, and for
+/// the size of a float and of a normalized one with HLSL that DXC refuses.
 pub(super) fn lengths(
     builder: &mut Builder<'_>,
+    sites: &Sites<'_>,
+    module: &Module,
     image: Value,
     ty: &TypeInner,
     level: Option<Value>,
 ) -> Vec<Value> {
+    let &TypeInner::Image {
+        dim,
+        arrayed,
+        class,
+    } = ty
+    else {
+        return Vec::new();
+    };
+    let sides = match dim {
+        ImageDimension::D1 => 1,
+        ImageDimension::D2 | ImageDimension::Cube => 2,
+        ImageDimension::D3 => 3,
+    };
+    if let ImageClass::Storage { .. } = class
+        && let Expression::GlobalVariable(global) = *builder.expression(image)
+        && let Some(bound) = module.global_variables[global].binding
+    {
+        let slot = builder.literal(bound.binding);
+        let size = sites.evaluate(builder, SIZE, [slot]);
+        return Vec::from_iter((0..sides + u32::from(arrayed)).map(|it| builder.part(size, it)));
+    }
     let mut ask = |query| builder.add(Expression::ImageQuery { image, query });
     let size = ask(ImageQuery::Size { level });
-    let layers =
-        matches!(ty, TypeInner::Image { arrayed: true, .. }).then(|| ask(ImageQuery::NumLayers));
-    let sides = match ty {
-        TypeInner::Image {
-            dim: ImageDimension::D1,
-            ..
-        } => vec![size],
-        TypeInner::Image {
-            dim: ImageDimension::D3,
-            ..
-        } => [0, 1, 2].map(|it| builder.part(size, it)).into(),
-        _ => [0, 1].map(|it| builder.part(size, it)).into(),
+    let layers = arrayed.then(|| ask(ImageQuery::NumLayers));
+    let side = |lane| {
+        if sides == 1 {
+            size
+        } else {
+            builder.part(size, lane)
+        }
     };
-    sides.into_iter().chain(layers).collect()
+    (0..sides).map(side).chain(layers).collect()
 }
