@@ -27,7 +27,7 @@ jobs:
       - name: Install the toolchain in rust-toolchain.toml
         run: rustup toolchain install
 
-      - name: Put micromamba on PATH, for lavapipe, the validation layer and selene
+      - name: Put micromamba on PATH, for lavapipe, the validation layer and the linters
         uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use crate::repo::Repo;
-use crate::{features, fuzz, luau, process, wasm, web};
+use crate::{features, fuzz, luau, process, scripts, wasm, web};
 
 /// Which languages a command works on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub(crate) enum Languages {
     Luau,
     /// JavaScript, CSS and HTML.
     Web,
+    /// Python and shell.
+    Scripts,
 }
 
 impl Languages {
@@ -24,6 +26,7 @@ impl Languages {
             [only] if only == "rust" => Some(Self::Rust),
             [only] if only == "luau" => Some(Self::Luau),
             [only] if only == "web" => Some(Self::Web),
+            [only] if only == "scripts" => Some(Self::Scripts),
             _ => None,
         }
     }
@@ -35,7 +38,7 @@ impl Languages {
 
 type Check = fn(&Repo) -> Result<()>;
 
-const CHECKS: [(Languages, &str, Check); 11] = [
+const CHECKS: [(Languages, &str, Check); 15] = [
     (Languages::Rust, "rustfmt", |repo| {
         rustfmt(repo, &["--check"])
     }),
@@ -53,6 +56,14 @@ const CHECKS: [(Languages, &str, Check); 11] = [
     }),
     (Languages::Web, "ESLint", web::eslint),
     (Languages::Web, "JavaScript types", web::type_check),
+    (Languages::Scripts, "Python's format", |repo| {
+        scripts::ruff(repo, &["format", "--check"])
+    }),
+    (Languages::Scripts, "Ruff", |repo| {
+        scripts::ruff(repo, &["check"])
+    }),
+    (Languages::Scripts, "mypy", scripts::mypy),
+    (Languages::Scripts, "ShellCheck", scripts::shellcheck),
 ];
 
 /// Runs every check, so that one run shows all there is to mend.
@@ -81,6 +92,9 @@ pub(crate) fn format(repo: &Repo, languages: Languages) -> Result<()> {
     }
     if languages.include(Languages::Web) {
         web::prettier(repo, "--write")?;
+    }
+    if languages.include(Languages::Scripts) {
+        scripts::ruff(repo, &["format"])?;
     }
     Ok(())
 }

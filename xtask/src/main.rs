@@ -14,6 +14,7 @@ mod neovim;
 mod node;
 mod process;
 mod repo;
+mod scripts;
 mod snapshots;
 mod swiftshader;
 mod targets;
@@ -44,14 +45,15 @@ Usage: cargo xtask COMMAND
   env                         Print the exports that give `compute` a driver, if it needs any
   snapshots [--check] [ARGS]  Rewrite the snapshots and list the changes, or only check them
   fuzz [TARGET] [--seconds N] Fuzz the parsers, for a minute each
-  lint [rust|luau|web]        Check formatting, lints, documentation and types
-  fmt [rust|luau|web]         Format the code
+  lint [LANGUAGE]             Check formatting, lints, documentation and types
+  fmt [LANGUAGE]              Format the code
   tint                        Check the portable WGSL with Tint
   web [--release] [--serve]   Build the example page, and test it in Chromium or serve it
   windows [vulkan|dx12|hlsl]  Test the Windows build under Wine, and compile the HLSL
   macos                       Type-check the workspace for a Mac
   check-install               Install from packages and from git, and use what that gives
 
+A LANGUAGE is rust, luau, web or scripts.
 On a machine with no GPU adapter, those that need one install lavapipe, Mesa's software driver.";
 
 fn main() -> ExitCode {
