@@ -32,10 +32,11 @@ impl Generated {
         profile: &Profile,
         failures: u32,
     ) -> Result<Option<(Compiled, LogFormat)>, Diagnostics> {
+        let is_sized = |slot: &Slot| matches!(slot.kind, SlotKind::StorageTexture(_));
         let mut wanted = Wanted {
             checks: self.shader.checks()?,
             failures,
-            sizes: plain.slots.len().max(1) as u32,
+            sizes: plain.slots.iter().rposition(is_sized).unwrap_or(0) as u32 + 1,
             workgroup_size: plain.workgroup_size,
         };
         // Such a shader leans on the device for what is out of range.

@@ -59,7 +59,8 @@ pub(crate) struct Wanted {
     pub(crate) checks: Checks,
     /// The room for failures in the log.
     pub(crate) failures: u32,
-    /// The room for sizes in the log: one for each binding, and at least one.
+    /// The room for sizes in the log: one for each slot up to the last storage texture's, and at
+    /// least one. So the slots of live counts do not change the log's layout.
     pub(crate) sizes: u32,
     /// The entry point's workgroup size, with its overrides resolved.
     pub(crate) workgroup_size: [u32; 3],

@@ -1,7 +1,7 @@
 
 // The counts include what found no room. Races and NaNs are counted in slots, and only the first of a
 // slot has a record. The other failures' records follow those, and `words` holds the prints. The
-// host writes `sizes`, which has a place for each binding.
+// host writes `sizes`, by the binding of each storage texture.
 struct ZeroLog {
     failures: atomic<u32>,
     prints: atomic<u32>,
