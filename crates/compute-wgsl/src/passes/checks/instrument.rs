@@ -144,7 +144,12 @@ pub(crate) fn instrument(
     steps.enclose(&mut entry);
     module.entry_points[0].function = entry;
 
-    let mut format = LogFormat::new(sites.list, wanted, values.print_words());
+    let mut format = LogFormat::new(
+        sites.list,
+        wanted.failures,
+        wanted.sizes,
+        values.print_words(),
+    );
     if let Some(Races { shadow, lines, .. }) = races {
         size_near_shadow(module, shadow.near_pairs);
         format.watch(

@@ -5,7 +5,6 @@ use std::sync::{Arc, OnceLock};
 
 use naga::Scalar;
 
-use super::instrument::Wanted;
 use crate::text::Anchor;
 
 /// The slots for each of three kinds of finding: races within a workgroup, races between two, and
@@ -159,14 +158,14 @@ impl Watched {
 }
 
 impl LogFormat {
-    pub(super) fn new(sites: Vec<Site>, wanted: &Wanted, print_words: u32) -> Self {
+    pub(super) fn new(sites: Vec<Site>, failures: u32, sizes: u32, print_words: u32) -> Self {
         let prints = sites
             .iter()
             .any(|site| matches!(site.kind, SiteKind::Print(..)));
         Self {
             sites,
-            failures: wanted.failures,
-            sizes: wanted.sizes,
+            failures,
+            sizes,
             print_words: if prints { print_words } else { 0 },
             watched: Vec::new(),
             lines: Vec::new(),
