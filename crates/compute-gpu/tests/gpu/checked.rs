@@ -460,3 +460,26 @@ fn each_dispatch_is_held_to_the_size_of_its_own_storage_texture() {
         ]
     );
 }
+
+#[test]
+fn a_storage_texture_is_checked_in_a_helper_that_it_is_passed_to() {
+    let bindings = "bindings: [{ name: fits, kind: storage2dArray, format: r32f }, \
+                    { name: thin, kind: storage2dArray, format: r32f }]";
+    let helper = "fn put(pages: texture_storage_2d_array<r32float, write>, layer: u32) \
+                  { textureStore(pages, vec2(0u), layer, vec4(1.0)); }";
+    let mut rig = checked();
+    let format = compute_schema::TextureFormat::R32f;
+    let [fits, thin] = [("fits", 3), ("thin", 2)].map(|(name, layers)| {
+        let desc = TextureDesc::storage(6, 3, format).layers(layers);
+        rig.gpu.client().create_texture(name, desc).unwrap()
+    });
+    let calls = ["put(fits, 2u * one);", "put(thin, 2u * one);"];
+    rig.ready("probe", single(bindings, helper, &calls))
+        .dispatch(&Dispatch::new(1).bind(&fits).bind(&thin))
+        .unwrap();
+    rig.gpu.drain();
+    assert_eq!(
+        lines(&rig.gpu.client().take_messages().list),
+        ["1: layer 2 is out of range for `thin`, whose layer count is 2"]
+    );
+}
